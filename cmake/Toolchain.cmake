@@ -1,0 +1,48 @@
+# Language standards, warnings, sanitizers and the search for nvcc.
+
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+# `cmake --compile-no-warning-as-error` lifts this for a compiler with newer warnings.
+set(CMAKE_COMPILE_WARNING_AS_ERROR ON)
+# Designated initialisers that leave members at their defaults are house style.
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wconversion;-Wno-missing-field-initializers>")
+# One seed must give the same samples on processors with and without fused multiply-add.
+add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off>)
+
+find_program(CCACHE ccache)
+if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+    set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
+endif()
+
+if(BEAMBENCH_SANITIZE)
+    add_compile_options(-fsanitize=${BEAMBENCH_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+    add_compile_definitions(_GLIBCXX_ASSERTIONS)
+    add_link_options(-fsanitize=${BEAMBENCH_SANITIZE})
+endif()
+
+set(BEAMBENCH_HAVE_CUDA OFF)
+if(BEAMBENCH_CUDA)
+    find_package(CUDAToolkit 12 QUIET)
+    if(CUDAToolkit_FOUND AND CUDAToolkit_NVCC_EXECUTABLE)
+        set(BEAMBENCH_HAVE_CUDA ON)
+        set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE} CACHE FILEPATH "")
+        # Machine code for Hopper; the driver compiles the PTX for every other GPU since Turing.
+        set(CMAKE_CUDA_ARCHITECTURES "75-virtual;90" CACHE STRING "")
+        enable_language(CUDA)
+        # CMake learnt this flag in 3.25.2; Debian 12 has 3.25.1.
+        set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
+        set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
+        set(CMAKE_CUDA_STANDARD 20)
+        add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:-lineinfo;-Xcompiler=-Wall,-Wextra,-Wconversion>")
+    else()
+        message(STATUS "Building without CUDA. To get it, install CUDA Toolkit 12 or later from "
+                       "https://developer.nvidia.com/cuda-downloads, put nvcc on PATH and configure again.")
+    endif()
+endif()

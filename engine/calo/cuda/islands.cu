@@ -1,0 +1,282 @@
+// From marks to islands. Every position comes from a prefix sum, never from an atomic counter, so the islands are
+// in time order and the same from run to run.
+
+#include "engine/calo/cuda/kernels.hpp"
+#include "engine/cuda/runtime.hpp"
+
+namespace beambench::calo::gpu {
+namespace {
+
+constexpr unsigned kWarp = 32;
+constexpr unsigned kAllLanes = 0xFFFFFFFFU;
+constexpr unsigned kThreads = 512;
+constexpr unsigned kWarps = kThreads / kWarp;
+
+struct Prefix {
+    std::uint32_t before;  ///< over the block's earlier threads
+    std::uint32_t total;
+};
+
+struct Add {
+    __device__ std::uint32_t operator()(std::uint32_t a, std::uint32_t b) const { return a + b; }
+};
+struct Larger {
+    __device__ std::uint32_t operator()(std::uint32_t a, std::uint32_t b) const { return max(a, b); }
+};
+
+/// The whole block must call this. 0 must be neutral to `combine`.
+template <class Combine>
+__device__ Prefix prefix(std::uint32_t value, Combine combine) {
+    __shared__ std::uint32_t warpTotals[kWarps];  // NOLINT(*-avoid-c-arrays)
+    const unsigned lane = threadIdx.x % kWarp;
+    for (unsigned distance = 1; distance < kWarp; distance *= 2) {
+        const std::uint32_t earlier = __shfl_up_sync(kAllLanes, value, distance);
+        value = combine(value, lane >= distance ? earlier : 0);
+    }
+    const std::uint32_t earlier = __shfl_up_sync(kAllLanes, value, 1);
+    __syncthreads();
+    if (lane == kWarp - 1) {
+        warpTotals[threadIdx.x / kWarp] = value;
+    }
+    __syncthreads();
+    Prefix result{lane == 0 ? 0 : earlier, 0};
+    for (unsigned warp = 0; warp < kWarps; ++warp) {
+        result.before = combine(result.before, warp < threadIdx.x / kWarp ? warpTotals[warp] : 0);
+        result.total = combine(result.total, warpTotals[warp]);
+    }
+    return result;
+}
+
+/// A thread's share of one set of marks. A mark is named by its sample + 1, so that 0 is none.
+class MarkShare {
+public:
+    __device__ MarkShare(const Job& job, unsigned set) {
+        const unsigned quads = job.wordsPerSet / 4;
+        const unsigned share = (quads + kThreads - 1) / kThreads;
+        quads_ = reinterpret_cast<uint4*>(job.marks + (set * job.wordsPerSet));
+        begin_ = min(threadIdx.x * share, quads);
+        end_ = min(begin_ + share, quads);
+    }
+
+    template <class Visit>
+    __device__ void forEach(Visit visit) const {
+        for (unsigned q = begin_; q < end_; ++q) {
+            const uint4 quad = quads_[q];
+            forEachBit((std::uint64_t{quad.y} << 32) | quad.x, (q * 128) + 1, visit);
+            forEachBit((std::uint64_t{quad.w} << 32) | quad.z, (q * 128) + 65, visit);
+        }
+    }
+
+    __device__ void clear() const {
+        for (unsigned q = begin_; q < end_; ++q) {
+            quads_[q] = {0, 0, 0, 0};
+        }
+    }
+
+private:
+    template <class Visit>
+    __device__ static void forEachBit(std::uint64_t bits, std::uint32_t first, Visit& visit) {
+        for (; bits != 0; bits &= bits - 1) {
+            visit(first + static_cast<std::uint32_t>(__ffsll(static_cast<long long>(bits)) - 1));
+        }
+    }
+
+    uint4* quads_;
+    unsigned begin_;
+    unsigned end_;
+};
+
+/// One block for each set of marks. A mark that does not join the one before it ends one run and begins the next.
+__global__ void __launch_bounds__(kThreads) findRuns(const __grid_constant__ Job job) {
+    const Rules& rules = job.rules;
+    const MarkShare share(job, blockIdx.x);
+    Run* runs = job.runs + (blockIdx.x * job.runsPerSet);
+    const auto begins = [&](std::uint32_t before, std::uint32_t mark) {
+        return before == 0 || !rules.joins(before, mark);
+    };
+
+    std::uint32_t first = 0;
+    std::uint32_t last = 0;
+    std::uint32_t count = 0;
+    share.forEach([&](std::uint32_t mark) {
+        count += last != 0 && begins(last, mark) ? 1 : 0;
+        first = last == 0 ? mark : first;
+        last = mark;
+    });
+    const Prefix lastMark = prefix(last, Larger{});
+    count += first != 0 && begins(lastMark.before, first) ? 1 : 0;
+    const Prefix runCount = prefix(count, Add{});
+
+    std::uint32_t index = runCount.before;
+    std::uint32_t before = lastMark.before;
+    if (count != 0) {
+        share.forEach([&](std::uint32_t mark) {
+            if (begins(before, mark)) {
+                if (before != 0) {
+                    runs[index - 1].end = rules.islandEnd(before - 1);
+                }
+                runs[index++].begin = rules.islandBegin(mark - 1);
+            }
+            before = mark;
+        });
+    }
+    if (last != 0) {
+        share.clear();
+    }
+    if (threadIdx.x == 0) {
+        job.runCounts[blockIdx.x] = runCount.total;
+        if (runCount.total != 0) {
+            runs[runCount.total - 1].end = rules.islandEnd(lastMark.total - 1);
+        }
+    }
+}
+
+/// Truncated form: a block for each run flags the crystals that mark in it, then those and their neighbours.
+__global__ void __launch_bounds__(kThreads) chooseCrystals(const __grid_constant__ Job job) {
+    const Rules& rules = job.rules;
+    for (unsigned r = blockIdx.x; r < job.runCounts[0]; r += gridDim.x) {
+        const Run run = job.runs[r];
+        std::uint8_t* hits = job.kept + (std::size_t{r} * rules.channels * 2);
+        std::uint8_t* kept = hits + rules.channels;
+        bool anyHit = false;
+        for (unsigned c = threadIdx.x / kWarp; c < rules.channels; c += kWarps) {
+            const Source source = job.sources[c];
+            bool hit = false;
+            for (unsigned t = run.begin + (threadIdx.x % kWarp); source.cut != kNever && t < run.end; t += kWarp) {
+                hit |= rules.sign * source.samples[t] > source.cut && !rules.isMaskedTime(t);
+            }
+            hit = __any_sync(kAllLanes, hit ? 1 : 0) != 0;
+            anyHit |= hit;
+            if (threadIdx.x % kWarp == 0) {
+                hits[c] = hit ? 1 : 0;
+            }
+        }
+        anyHit = __syncthreads_or(anyHit ? 1 : 0) != 0;
+        std::uint32_t count = 0;
+        for (unsigned c = threadIdx.x; c < rules.channels; c += kThreads) {
+            bool keep = !anyHit;
+            for (unsigned n = job.neighbourBegin[c]; n < job.neighbourBegin[c + 1]; ++n) {
+                keep |= hits[job.neighbours[n]] != 0;
+            }
+            kept[c] = keep ? 1 : 0;
+            count += keep ? 1 : 0;
+        }
+        count = prefix(count, Add{}).total;
+        if (threadIdx.x == 0) {
+            job.keptCounts[r] = count;
+        }
+    }
+}
+
+/// One block gives each island its place in the output, and tells the host how much there is to fetch.
+__global__ void __launch_bounds__(kThreads) placeIslands(const __grid_constant__ Job job) {
+    const Rules& rules = job.rules;
+    const bool truncated = rules.form == IslandForm::Truncated;
+    const std::uint32_t usualCount = rules.form == IslandForm::PerCrystal ? 1 : rules.channels;
+    Counts counts{0, rules.channels, 0};
+    for (unsigned set = 0; set < rules.markSets(); ++set) {
+        const std::uint32_t runCount = job.runCounts[set];
+        for (unsigned first = 0; first < runCount; first += kThreads) {
+            const unsigned r = first + threadIdx.x;
+            Island island{.channelOffset = set};
+            if (r < runCount) {
+                const Run run = job.runs[(set * job.runsPerSet) + r];
+                island.firstSample = run.begin;
+                island.length = run.end - run.begin;
+                island.channelCount = truncated ? job.keptCounts[r] : usualCount;
+            }
+            const Prefix samples = prefix(island.length * island.channelCount, Add{});
+            island.sampleOffset = counts.islandSamples + samples.before;
+            counts.islandSamples += samples.total;
+            if (truncated) {
+                const Prefix channels = prefix(island.channelCount, Add{});
+                island.channelOffset = counts.islandChannels + channels.before;
+                counts.islandChannels += channels.total;
+            }
+            if (r < runCount) {
+                job.output.islands()[counts.islands + r] = island;
+            }
+        }
+        counts.islands += runCount;
+    }
+    for (unsigned c = threadIdx.x; c < rules.channels; c += kThreads) {
+        job.output.islandChannels(counts)[c] = c;
+    }
+    if (threadIdx.x == 0) {
+        job.totals->counts = counts;
+        *job.hostCounts = counts;
+    }
+}
+
+/// Truncated form: a warp for each island lists the crystals that it keeps.
+__global__ void __launch_bounds__(kThreads) listCrystals(const __grid_constant__ Job job) {
+    const Counts counts = job.totals->counts;
+    const unsigned channels = job.rules.channels;
+    const unsigned lane = threadIdx.x % kWarp;
+    for (unsigned i = ((blockIdx.x * kThreads) + threadIdx.x) / kWarp; i < counts.islands; i += gridDim.x * kWarps) {
+        const std::uint8_t* kept = job.kept + (((std::size_t{i} * 2) + 1) * channels);
+        std::uint32_t* list = job.output.islandChannels(counts) + job.output.islands()[i].channelOffset;
+        for (unsigned first = 0; first < channels; first += kWarp) {
+            const bool keep = first + lane < channels && kept[first + lane] != 0;
+            const unsigned keeping = __ballot_sync(kAllLanes, keep ? 1 : 0);
+            if (keep) {
+                list[__popc(keeping & ((1U << lane) - 1))] = first + lane;
+            }
+            list += __popc(keeping);
+        }
+    }
+}
+
+/// Copies the islands' samples, and rounds the Q-sum. The work is shared out by output position, so one island as
+/// long as the fill costs no more than many short ones.
+__global__ void __launch_bounds__(kThreads) gather(const __grid_constant__ Job job) {
+    const unsigned thread = (blockIdx.x * kThreads) + threadIdx.x;
+    const unsigned threads = gridDim.x * kThreads;
+    for (unsigned bin = thread; bin < job.rules.sumBins; bin += threads) {
+        job.output.qSum()[bin] = job.rules.qBin(bin, job.rawSums[bin], job.totals->pedestalSum);
+        job.rawSums[bin] = 0;
+    }
+
+    const Counts counts = job.totals->counts;
+    const Island* __restrict__ islands = job.output.islands();
+    const std::uint32_t* __restrict__ channels = job.output.islandChannels(counts);
+    std::int16_t* __restrict__ samples = job.output.islandSamples(counts);
+    const unsigned share = ((counts.islandSamples / threads) + 1) * kWarp;
+    const unsigned begin = thread / kWarp * share;
+    const unsigned end = min(begin + share, counts.islandSamples);
+    if (begin >= end) {
+        return;
+    }
+    unsigned index = 0;
+    for (unsigned past = counts.islands; past - index > 1;) {
+        const unsigned middle = (index + past) / 2;
+        (islands[middle].sampleOffset <= begin ? index : past) = middle;
+    }
+    Island island = islands[index];
+    for (unsigned at = begin + (threadIdx.x % kWarp); at < end; at += kWarp) {
+        while (at - island.sampleOffset >= island.length * island.channelCount) {
+            island = islands[++index];
+        }
+        const unsigned within = at - island.sampleOffset;
+        const std::int16_t* source = job.sources[channels[island.channelOffset + (within / island.length)]].samples;
+        samples[at] = source == nullptr ? std::int16_t{0} : source[island.firstSample + (within % island.length)];
+    }
+}
+
+}  // namespace
+
+void launchIslands(const Job& job, unsigned multiprocessors, cudaStream_t stream) {
+    const bool truncated = job.rules.form == IslandForm::Truncated;
+    findRuns<<<job.rules.markSets(), kThreads, 0, stream>>>(job);
+    if (truncated) {
+        chooseCrystals<<<4 * multiprocessors, kThreads, 0, stream>>>(job);
+    }
+    placeIslands<<<1, kThreads, 0, stream>>>(job);
+    if (truncated) {
+        listCrystals<<<multiprocessors / 4 + 1, kThreads, 0, stream>>>(job);
+    }
+    gather<<<2 * multiprocessors, kThreads, 0, stream>>>(job);
+    cuda::check(cudaGetLastError(), "launching the island kernels");
+}
+
+}  // namespace beambench::calo::gpu

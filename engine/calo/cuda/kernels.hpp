@@ -1,0 +1,100 @@
+#pragma once
+
+// What the host and the calorimeter's kernels share.
+
+#include <cuda_runtime_api.h>
+
+#include <cstddef>
+#include <cstdint>
+
+#include "engine/calo/arithmetic.hpp"
+
+namespace beambench::calo::gpu {
+
+inline constexpr std::uint32_t kMarksPerWord = 32;
+
+/// A channel of the fill at hand. 16 bytes, so that the scan fetches it in one load.
+struct alignas(16) Source {
+    const std::int16_t* samples;  ///< null if absent
+    std::int32_t cut;             ///< kNever if masked or absent
+    std::uint32_t masked;
+};
+
+/// Samples [begin, end) that make an island.
+struct Run {
+    std::uint32_t begin;
+    std::uint32_t end;
+};
+
+/// How much a fill produced.
+struct Counts {
+    std::uint32_t islands;
+    std::uint32_t islandChannels;
+    std::uint32_t islandSamples;
+};
+
+/// What one kernel of a fill leaves for a later one.
+struct Totals {
+    std::int64_t pedestalSum;
+    std::int32_t sumCut;
+    Counts counts;
+};
+
+/// All of a fill's results lie end to end, so that one copy of the exact size brings them to the host.
+struct Output {
+    std::byte* base;
+    std::uint32_t channels;
+    std::uint32_t sumBins;
+
+    [[nodiscard]] BEAMBENCH_SHARED ChannelSummary* summaries() const {
+        return reinterpret_cast<ChannelSummary*>(base);
+    }
+    [[nodiscard]] BEAMBENCH_SHARED std::int64_t* qSum() const {
+        return reinterpret_cast<std::int64_t*>(summaries() + channels);
+    }
+    [[nodiscard]] BEAMBENCH_SHARED Island* islands() const { return reinterpret_cast<Island*>(qSum() + sumBins); }
+    [[nodiscard]] BEAMBENCH_SHARED std::uint32_t* islandChannels(Counts counts) const {
+        return reinterpret_cast<std::uint32_t*>(islands() + counts.islands);
+    }
+    [[nodiscard]] BEAMBENCH_SHARED std::int16_t* islandSamples(Counts counts) const {
+        return reinterpret_cast<std::int16_t*>(islandChannels(counts) + counts.islandChannels);
+    }
+    [[nodiscard]] std::size_t bytes(Counts counts) const {
+        return (channels * sizeof(ChannelSummary)) + (sumBins * sizeof(std::int64_t)) +
+               (counts.islands * sizeof(Island)) + (counts.islandChannels * sizeof(std::uint32_t)) +
+               (counts.islandSamples * sizeof(std::int16_t));
+    }
+};
+
+/// The arguments of every kernel. Pointers are to device memory unless they say otherwise.
+struct Job {
+    Rules rules;
+    const ChannelRule* channelRules;
+    const std::uint32_t* neighbourBegin;
+    const std::uint32_t* neighbours;
+    std::uint32_t wordsPerSet;  ///< a multiple of 4
+    std::uint32_t runsPerSet;
+
+    const std::int16_t* const* hostPointers;  ///< pinned: where each channel's samples are on the device
+    Counts* hostCounts;                       ///< pinned
+
+    Source* sources;
+    Totals* totals;
+    std::int32_t* histogram;
+    std::int64_t* rawSums;  ///< Q-sum bins before the subtraction; zero between fills
+    std::uint32_t* marks;
+    Run* runs;
+    std::uint32_t* runCounts;
+    std::uint8_t* kept;  ///< truncated form: for each run, which channels mark in it and then which it keeps
+    std::uint32_t* keptCounts;
+    Output output;
+};
+
+/// Step 1: pedestals, and the cuts that follow from them.
+void launchPedestals(const Job& job, cudaStream_t stream);
+/// Steps 2 and 6 to 8, in one read of the samples. Two scans must not run at once on one histogram.
+void launchScan(const Job& job, cudaStream_t stream);
+/// Steps 3 to 5, and the Q-sum's rounding.
+void launchIslands(const Job& job, unsigned multiprocessors, cudaStream_t stream);
+
+}  // namespace beambench::calo::gpu

@@ -1,0 +1,33 @@
+// Stands in for all CUDA code in a build without nvcc.
+
+#include "beambench/errors.hpp"
+#include "engine/calo/backends.hpp"
+#include "engine/cuda/device.hpp"
+
+namespace beambench::cuda {
+
+Status probe() {
+    return {.text = "this build has no CUDA; install CUDA Toolkit 12 or later, put nvcc on PATH and build again"};
+}
+
+Buffer allocatePinned(std::size_t /*bytes*/) {
+    throw BackendUnavailable(probe().text);
+}
+
+Buffer copyToDevice(std::span<const std::byte> /*host*/) {
+    throw BackendUnavailable(probe().text);
+}
+
+double secondsToRead(std::span<const Buffer> /*onDevice*/, int /*rounds*/) {
+    throw BackendUnavailable(probe().text);
+}
+
+double secondsToCopy(std::span<const Buffer> /*pinned*/, int /*rounds*/) {
+    throw BackendUnavailable(probe().text);
+}
+
+}  // namespace beambench::cuda
+
+std::unique_ptr<beambench::calo::Engine> beambench::calo::makeCudaEngine(const Config& /*config*/) {
+    throw BackendUnavailable(cuda::probe().text);
+}

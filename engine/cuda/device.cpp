@@ -1,0 +1,142 @@
+#include "engine/cuda/device.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <chrono>
+
+#include "beambench/errors.hpp"
+#include "engine/cuda/runtime.hpp"
+
+namespace beambench::cuda {
+namespace {
+
+constexpr int kOldestCapability = 75;
+
+cudaDeviceProp currentDevice() {
+    int device = 0;
+    check(cudaGetDevice(&device), "choosing the GPU");
+    cudaDeviceProp properties{};
+    check(cudaGetDeviceProperties(&properties, device), "asking for the GPU's properties");
+    return properties;
+}
+
+/// Alternates between two streams, so that no gap between launches counts against the limit.
+template <class Work>
+double secondsFor(std::span<const Buffer> buffers, int rounds, Work work) {
+    const std::array streams{makeStream(), makeStream()};
+    std::size_t turn = 0;
+    const auto start = std::chrono::steady_clock::now();
+    for (int round = 0; round < rounds; ++round) {
+        for (const Buffer& buffer : buffers) {
+            work(buffer.bytes(), streams.at(turn++ % streams.size()).get());
+        }
+    }
+    check(cudaDeviceSynchronize(), "timing a limit");
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+}  // namespace
+
+void check(cudaError_t result, const char* operation) {
+    if (result != cudaSuccess) {
+        throw DeviceError(fmt::format("CUDA failed {}: {}", operation, cudaGetErrorString(result)));
+    }
+}
+
+Status probe() {
+    int count = 0;
+    const cudaError_t result = cudaGetDeviceCount(&count);
+    if (result != cudaSuccess || count == 0) {
+        return {.text = fmt::format("no usable NVIDIA GPU ({}); check that nvidia-smi lists one, with a driver "
+                                    "for CUDA {}",
+                                    cudaGetErrorString(result), CUDART_VERSION / 1000)};
+    }
+    const cudaDeviceProp device = currentDevice();
+    const std::string name = static_cast<const char*>(device.name);
+    if ((device.major * 10) + device.minor < kOldestCapability) {
+        return {.text = name + " is too old; a GPU of compute capability 7.5 or later is needed"};
+    }
+    return {.usable = true, .text = name};
+}
+
+void StreamDeleter::operator()(cudaStream_t stream) const {
+    cudaStreamSynchronize(stream);
+    cudaStreamDestroy(stream);
+}
+
+void EventDeleter::operator()(cudaEvent_t event) const {
+    cudaEventDestroy(event);
+}
+
+Stream makeStream() {
+    cudaStream_t stream = nullptr;
+    check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "creating a stream");
+    return Stream(stream);
+}
+
+Event makeEvent() {
+    cudaEvent_t event = nullptr;
+    check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "creating an event");
+    return Event(event);
+}
+
+bool hasHappened(const Event& event) {
+    const cudaError_t result = cudaEventQuery(event.get());
+    if (result == cudaErrorNotReady) {
+        return false;
+    }
+    check(result, "running a kernel or a copy");
+    return true;
+}
+
+unsigned multiprocessors() {
+    return static_cast<unsigned>(currentDevice().multiProcessorCount);
+}
+
+Buffer allocatePinned(std::size_t bytes) {
+    void* data = nullptr;
+    check(cudaHostAlloc(&data, std::max<std::size_t>(bytes, 1), cudaHostAllocPortable | cudaHostAllocMapped),
+          "allocating pinned memory");
+    return {data, bytes, [](void* pinned) { cudaFreeHost(pinned); }};
+}
+
+Buffer allocateDevice(std::size_t bytes) {
+    void* data = nullptr;
+    check(cudaMalloc(&data, std::max<std::size_t>(bytes, 1)), "allocating GPU memory");
+    Buffer buffer(data, bytes, [](void* device) { cudaFree(device); });
+    check(cudaMemset(data, 0, bytes), "clearing GPU memory");
+    // Our streams do not wait for the default stream.
+    check(cudaStreamSynchronize(nullptr), "clearing GPU memory");
+    return buffer;
+}
+
+Buffer copyToDevice(std::span<const std::byte> host) {
+    Buffer buffer = allocateDevice(host.size());
+    check(cudaMemcpy(buffer.as<void>(), host.data(), host.size(), cudaMemcpyHostToDevice), "copying to the GPU");
+    check(cudaStreamSynchronize(nullptr), "copying to the GPU");
+    return buffer;
+}
+
+double secondsToRead(std::span<const Buffer> onDevice, int rounds) {
+    const Buffer sink = allocateDevice(sizeof(unsigned));
+    const unsigned blocks = multiprocessors() * 8;
+    return secondsFor(onDevice, rounds, [&](std::span<const std::byte> bytes, cudaStream_t stream) {
+        launchRead(bytes, sink.as<unsigned>(), blocks, stream);
+    });
+}
+
+double secondsToCopy(std::span<const Buffer> pinned, int rounds) {
+    std::size_t largest = 0;
+    for (const Buffer& buffer : pinned) {
+        largest = std::max(largest, buffer.bytes().size());
+    }
+    const Buffer target = allocateDevice(largest);
+    return secondsFor(pinned, rounds, [&](std::span<const std::byte> bytes, cudaStream_t stream) {
+        check(cudaMemcpyAsync(target.as<void>(), bytes.data(), bytes.size(), cudaMemcpyHostToDevice, stream),
+              "copying to the GPU");
+    });
+}
+
+}  // namespace beambench::cuda

@@ -1,0 +1,28 @@
+#pragma once
+
+// What the rest of the bench may ask of the GPU without CUDA's headers. In a build without CUDA, probe() says so
+// and the other functions throw BackendUnavailable.
+
+#include <cstddef>
+#include <span>
+#include <string>
+
+#include "beambench/backend.hpp"
+
+namespace beambench::cuda {
+
+struct Status {
+    bool usable = false;
+    std::string text;  ///< the GPU's name, or why there is none and what to do
+};
+
+[[nodiscard]] Status probe();
+
+[[nodiscard]] Buffer allocatePinned(std::size_t bytes);
+[[nodiscard]] Buffer copyToDevice(std::span<const std::byte> host);
+
+/// The limits that an engine is measured against: seconds to go `rounds` times through all the buffers.
+[[nodiscard]] double secondsToRead(std::span<const Buffer> onDevice, int rounds);
+[[nodiscard]] double secondsToCopy(std::span<const Buffer> pinned, int rounds);
+
+}  // namespace beambench::cuda

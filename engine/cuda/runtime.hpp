@@ -1,0 +1,37 @@
+#pragma once
+
+// Checked calls and owning handles for the CUDA runtime.
+
+#include <cuda_runtime_api.h>
+
+#include <memory>
+
+#include "beambench/backend.hpp"
+
+namespace beambench::cuda {
+
+/// Throws DeviceError with the operation and CUDA's reason.
+void check(cudaError_t result, const char* operation);
+
+struct StreamDeleter {
+    void operator()(cudaStream_t stream) const;
+};
+struct EventDeleter {
+    void operator()(cudaEvent_t event) const;
+};
+/// Finishes its work before it is destroyed: declare it after the memory that it uses.
+using Stream = std::unique_ptr<CUstream_st, StreamDeleter>;
+using Event = std::unique_ptr<CUevent_st, EventDeleter>;
+
+[[nodiscard]] Stream makeStream();
+[[nodiscard]] Event makeEvent();
+[[nodiscard]] bool hasHappened(const Event& event);
+
+/// Zeroed device memory.
+[[nodiscard]] Buffer allocateDevice(std::size_t bytes);
+[[nodiscard]] unsigned multiprocessors();
+
+/// Reads every whole 16 bytes of `bytes` once.
+void launchRead(std::span<const std::byte> bytes, unsigned* sink, unsigned blocks, cudaStream_t stream);
+
+}  // namespace beambench::cuda

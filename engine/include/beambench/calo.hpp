@@ -1,0 +1,147 @@
+#pragma once
+
+// The calorimeter engine: pedestals, islands (T-method), and the Q-sum and Q histogram (Q-method).
+// docs/engine.md defines every result.
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "beambench/backend.hpp"
+
+namespace beambench::calo {
+
+inline constexpr std::uint32_t kMaxChannels = 16384;
+inline constexpr std::uint32_t kMaxGroupSamples = 65536;  ///< for decimations and the pedestal window
+inline constexpr std::uint64_t kMaxFillSamples = std::uint64_t{1} << 29;  ///< over all channels
+
+enum class Polarity : std::uint8_t { Positive, Negative };
+enum class ThresholdOn : std::uint8_t { AnyCrystal, Sum };
+enum class IslandForm : std::uint8_t { Whole, PerCrystal, Truncated };
+
+struct Channel {
+    int x = 0;  ///< the crystal's column; crystals are neighbours when x and y each differ by at most 1
+    int y = 0;
+    std::optional<double> threshold;  ///< replaces Config::threshold for this channel
+    bool masked = false;
+};
+
+struct Config {
+    std::vector<Channel> channels;
+    std::uint32_t samples = 560000;
+    std::uint32_t pedestalSamples = 100;
+    double threshold = 60;
+    Polarity polarity = Polarity::Positive;
+    ThresholdOn thresholdOn = ThresholdOn::AnyCrystal;
+    IslandForm islandForm = IslandForm::Whole;
+    std::uint32_t presamples = 8;
+    std::uint32_t postsamples = 16;
+    std::uint32_t maskBegin = 0;  ///< samples in [maskBegin, maskEnd) mark nothing
+    std::uint32_t maskEnd = 0;
+    std::uint32_t sumDecimation = 32;
+    std::uint32_t histogramDecimation = 16;
+    std::uint32_t histogramFlush = 100;
+    std::int16_t adcMin = -2048;  ///< a sample at or beyond either end is saturated
+    std::int16_t adcMax = 2047;
+};
+
+struct Fill {
+    /// Config::samples samples for each channel. An empty span is a channel that is absent from this fill.
+    std::span<const std::span<const std::int16_t>> channels;
+    /// Optional: one buffer that holds all the channels, so that a GPU fetches them in one copy.
+    std::span<const std::byte> storage;
+    /// The samples are in GPU memory already, each channel 8-byte aligned. CUDA only.
+    bool onDevice = false;
+};
+
+inline constexpr std::uint32_t kAbsent = 1;
+inline constexpr std::uint32_t kSaturated = 2;
+inline constexpr std::uint32_t kPulseInPedestal = 4;
+
+/// A channel's pedestal window, as exact sums.
+struct ChannelSummary {
+    std::int64_t sum = 0;
+    std::int64_t sumOfSquares = 0;
+    std::uint32_t flags = 0;
+
+    [[nodiscard]] double pedestal(std::uint32_t window) const { return static_cast<double>(sum) / window; }
+    /// The sample variance, in counts squared.
+    [[nodiscard]] double variance(std::uint32_t window) const {
+        const double spread = static_cast<double>((sumOfSquares * window) - (sum * sum)) / window;
+        return window > 1 ? spread / (window - 1) : 0;
+    }
+    bool operator==(const ChannelSummary&) const = default;
+};
+
+struct Island {
+    std::uint32_t firstSample = 0;
+    std::uint32_t length = 0;
+    std::uint32_t channelCount = 0;
+    std::uint32_t channelOffset = 0;  ///< for Result::channelsOf
+    std::uint32_t sampleOffset = 0;   ///< for Result::samplesOf
+};
+
+/// Raw samples added up over the fills since the last flush.
+struct Histogram {
+    std::uint32_t fills = 0;
+    std::uint32_t binsPerChannel = 0;
+    std::span<const std::int32_t> bins;           ///< channel by channel
+    std::span<const std::int64_t> pedestalSums;   ///< ChannelSummary::sum added up over the same fills
+    std::span<const std::uint32_t> channelFills;  ///< the fills in which each channel was present
+};
+
+/// Views into the engine's memory, valid until its next call.
+struct Result {
+    std::span<const ChannelSummary> channels;
+    std::span<const Island> islands;  ///< in time order, then by channel
+    std::span<const std::uint32_t> islandChannels;
+    std::span<const std::int16_t> islandSamples;
+    std::span<const std::int64_t> qSum;
+    std::optional<Histogram> histogram;  ///< set when this fill completed one
+
+    [[nodiscard]] std::span<const std::uint32_t> channelsOf(const Island& island) const {
+        return islandChannels.subspan(island.channelOffset, island.channelCount);
+    }
+    /// Raw samples, channel by channel. An absent channel's are 0, as is its pedestal.
+    [[nodiscard]] std::span<const std::int16_t> samplesOf(const Island& island) const {
+        return islandSamples.subspan(island.sampleOffset, std::size_t{island.length} * island.channelCount);
+    }
+};
+
+/// One engine serves one thread at a time.
+class Engine {
+public:
+    Engine() = default;
+    Engine(const Engine&) = delete;
+    Engine& operator=(const Engine&) = delete;
+    virtual ~Engine() = default;
+
+    [[nodiscard]] virtual Backend backend() const = 0;
+    [[nodiscard]] virtual std::string device() const = 0;
+
+    /// How many fills may be submitted and not yet collected.
+    [[nodiscard]] virtual std::size_t depth() const = 0;
+    /// Starts on a fill, whose samples must stay in place until it is collected.
+    virtual void submit(const Fill& fill) = 0;
+    /// Waits for the oldest submitted fill.
+    virtual Result collect() = 0;
+    /// Hands over the unfinished histogram, if it has a fill. Every fill must have been collected.
+    virtual std::optional<Histogram> flush() = 0;
+
+    Result process(const Fill& fill) {
+        submit(fill);
+        return collect();
+    }
+};
+
+/// Turns Auto into the best backend at hand. Throws BackendUnavailable for one that is named but absent.
+[[nodiscard]] Backend chooseBackend(Backend wanted);
+
+/// Throws InputError for a configuration that is contradictory or past a limit.
+[[nodiscard]] std::unique_ptr<Engine> makeEngine(const Config& config, Backend backend = Backend::Auto);
+
+}  // namespace beambench::calo
