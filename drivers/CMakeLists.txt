@@ -1,0 +1,17 @@
+beambench_layer(wire drivers/wire
+    wire/channel_map.cpp
+    wire/crate_event.cpp
+    wire/crc.cpp
+    wire/unpacker.cpp)
+target_link_libraries(beambench_wire PRIVATE PkgConfig::hwy PkgConfig::isal ZLIB::ZLIB)
+
+beambench_layer(drivers drivers
+    utca/address_table.cpp
+    utca/board.cpp
+    utca/crate.cpp
+    utca/data_link.cpp
+    utca/ipbus_client.cpp
+    utca/network.cpp)
+target_link_libraries(beambench_drivers PUBLIC beambench_wire beambench_engine PRIVATE asio pugixml::pugixml)
+beambench_embed(beambench_drivers address_tables/amc13.xml)
+beambench_embed(beambench_drivers address_tables/wfd5.xml)

@@ -1,0 +1,153 @@
+#include "drivers/utca/address_table.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+#include <fstream>
+#include <pugixml.hpp>
+
+#include "beambench/errors.hpp"
+
+namespace beambench::utca {
+namespace {
+
+std::string readFile(const std::filesystem::path& file) {
+    std::error_code error;
+    const std::uintmax_t size = std::filesystem::file_size(file, error);
+    if (error || size > AddressTable::kMaxFileBytes) {
+        throw InputError(fmt::format("{}: {}", file.string(),
+                                     error ? error.message() : "an address table may have at most 16 MB"));
+    }
+    std::string text(size, '\0');
+    if (!std::ifstream(file, std::ios::binary).read(text.data(), static_cast<std::streamsize>(size))) {
+        throw InputError(file.string() + ": cannot be read");
+    }
+    return text;
+}
+
+/// Flattens one file's nodes into registers.
+class Walker {
+public:
+    Walker(std::string_view xml, std::filesystem::path origin, std::vector<Register>& registers)
+        : xml_(xml), origin_(std::move(origin)), registers_(registers) {}
+
+    // NOLINTNEXTLINE(misc-no-recursion): bounded by kMaxDepth
+    void walkFile(const Register& parent, unsigned depth) {
+        pugi::xml_document document;
+        if (const auto result = document.load_buffer(xml_.data(), xml_.size()); !result) {
+            throw InputError(fmt::format("{}: {}", place(result.offset), result.description()));
+        }
+        if (document.child("node").empty()) {
+            throw InputError(origin_.string() + ": an address table's root element is <node>");
+        }
+        walkChildren(document.child("node"), parent, depth);
+    }
+
+private:
+    [[nodiscard]] std::string place(std::ptrdiff_t offset) const {
+        const auto before = xml_.substr(0, static_cast<std::size_t>(std::max<std::ptrdiff_t>(offset, 0)));
+        return fmt::format("{}:{}", origin_.string(), std::ranges::count(before, '\n') + 1);
+    }
+
+    [[noreturn]] void fail(const pugi::xml_node& node, std::string_view cause) const {
+        throw InputError(fmt::format("{}: {}", place(node.offset_debug()), cause));
+    }
+
+    [[nodiscard]] std::uint32_t number(const pugi::xml_node& node, const char* name, std::uint32_t otherwise) const {
+        try {
+            return node.attribute(name).empty() ? otherwise : parseWord(node.attribute(name).value(), name);
+        } catch (const InputError& error) {
+            fail(node, error.what());
+        }
+    }
+
+    [[nodiscard]] Register describe(const pugi::xml_node& node, const Register& parent) const {
+        const std::string id = node.attribute("id").value();
+        const std::string_view permission = node.attribute("permission").as_string("rw");
+        const std::string_view mode = node.attribute("mode").value();
+        Register entry{.name = parent.name.empty() ? id : parent.name + "." + id,
+                       .address = parent.address + number(node, "address", 0),
+                       .mask = number(node, "mask", UINT32_MAX),
+                       .size = number(node, "size", 1),
+                       .readable = permission != "w" && permission != "write",
+                       .writable = permission != "r" && permission != "read",
+                       .isPort = mode == "port" || mode.starts_with("non-inc"),
+                       .description = node.attribute("description").value()};
+        if (id.empty() || entry.mask == 0) {
+            fail(node, "a node needs an id, and a mask with a bit set");
+        }
+        return entry;
+    }
+
+    // NOLINTNEXTLINE(misc-no-recursion)
+    void walkChildren(const pugi::xml_node& element, const Register& parent, unsigned depth) {
+        for (const pugi::xml_node& node : element.children("node")) {
+            if (depth >= AddressTable::kMaxDepth || registers_.size() >= AddressTable::kMaxRegisters) {
+                fail(node, fmt::format("an address table may have {} nodes, nested {} deep",
+                                       AddressTable::kMaxRegisters, AddressTable::kMaxDepth));
+            }
+            const Register entry = describe(node, parent);
+            registers_.push_back(entry);
+            if (std::string_view module = node.attribute("module").value(); !module.empty()) {
+                constexpr std::string_view kScheme = "file://";
+                module.remove_prefix(module.starts_with(kScheme) ? kScheme.size() : 0);
+                const std::filesystem::path file = origin_.parent_path() / module;
+                Walker(readFile(file), file, registers_).walkFile(entry, depth + 1);
+            }
+            walkChildren(node, entry, depth + 1);
+        }
+    }
+
+    std::string_view xml_;
+    std::filesystem::path origin_;
+    std::vector<Register>& registers_;
+};
+
+}  // namespace
+
+std::uint32_t parseWord(std::string_view text, std::string_view place) {
+    const bool hexadecimal = text.starts_with("0x") || text.starts_with("0X");
+    const char* end = text.data() + text.size();
+    std::uint32_t value = 0;
+    const auto parsed = std::from_chars(text.data() + (hexadecimal ? 2 : 0), end, value, hexadecimal ? 16 : 10);
+    if (parsed.ec != std::errc() || parsed.ptr != end) {
+        throw InputError(fmt::format("{}: '{}' is not a 32-bit number, decimal or after 0x", place, text));
+    }
+    return value;
+}
+
+AddressTable AddressTable::parse(std::string_view xml, const std::filesystem::path& origin) {
+    AddressTable table;
+    table.origin_ = origin.string();
+    Walker(xml, origin, table.registers_).walkFile({}, 0);
+    return table;
+}
+
+AddressTable AddressTable::load(const std::filesystem::path& file) {
+    return parse(readFile(file), file);
+}
+
+const AddressTable& AddressTable::amc13() {
+    static const AddressTable table = parse(
+#include "address_tables/amc13.xml.inc"
+        , "amc13.xml");
+    return table;
+}
+
+const AddressTable& AddressTable::wfd5() {
+    static const AddressTable table = parse(
+#include "address_tables/wfd5.xml.inc"
+        , "wfd5.xml");
+    return table;
+}
+
+const Register& AddressTable::at(std::string_view name) const {
+    const auto found = std::ranges::find(registers_, name, &Register::name);
+    if (found == registers_.end()) {
+        throw InputError(fmt::format("{} has no register '{}'; `reg dump` lists them", origin_, name));
+    }
+    return *found;
+}
+
+}  // namespace beambench::utca

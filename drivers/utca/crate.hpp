@@ -1,0 +1,78 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "drivers/utca/board.hpp"
+#include "drivers/wire/channel_map.hpp"
+#include "drivers/wire/wfd5.hpp"
+
+namespace beambench::utca {
+
+struct CrateAddress {
+    Endpoint amc13;
+    Endpoint link;
+    /// One for each slot.
+    std::vector<Endpoint> boards;
+
+    /// An empty `link` is the AMC13's host. In `wfd5`, {slot} stands for the slot; an empty one means the AMC13's
+    /// host and port + slot. Throws InputError.
+    static CrateAddress parse(std::string_view amc13, std::string_view link, std::string_view wfd5);
+};
+
+enum class TriggerSource : std::uint8_t { Ttc, Local, FrontPanel };
+
+struct CrateSetup {
+    wire::ChannelMap map;
+    TriggerSource trigger = TriggerSource::Ttc;
+    std::uint32_t sourceId = 1;
+    wire::wfd5::Acquisition muon;
+    wire::wfd5::Acquisition laser;
+    wire::wfd5::Acquisition pedestal;
+    wire::wfd5::Acquisition frontPanel;
+    /// The boards report busy when they hold this many unread fills.
+    std::uint32_t bufferFills = 32;
+
+    /// Throws InputError for what the boards cannot record.
+    void validate() const;
+};
+
+struct CrateCounters {
+    std::uint64_t triggers = 0;  ///< accepted, of every type
+    double deadFraction = 0;     ///< of the time in run mode, how much the crate was not ready
+};
+
+/// An AMC13 and its WFD5s, over IPbus. One thread at a time; failures throw DeviceError.
+class Crate {
+public:
+    /// Finds the boards.
+    Crate(const CrateAddress& address, RetryPolicy policy);
+
+    [[nodiscard]] std::vector<unsigned> slots() const;
+    [[nodiscard]] Board& amc13() { return amc13_; }
+    [[nodiscard]] Board& board(unsigned slot);
+    /// What the AMC13 has in the first word of its configuration space, if it has one.
+    [[nodiscard]] std::optional<std::uint32_t> signature() { return amc13_.client().readConfiguration(0); }
+
+    /// Stops, resets and configures everything. Returns the number that the first trigger will have.
+    std::uint32_t setUp(const CrateSetup& setup);
+    void startTriggers();
+    /// Events that the crate holds still go out.
+    void stopTriggers();
+    /// Asks the local generator for evenly spaced triggers. It skips those that find the crate busy.
+    void sendTrain(std::uint32_t triggers, std::chrono::duration<double> spacing);
+
+    [[nodiscard]] CrateCounters counters();
+    [[nodiscard]] std::uint64_t retries() const;
+
+private:
+    void setUpBoard(unsigned slot, const CrateSetup& setup);
+
+    Board amc13_;
+    std::map<unsigned, Board> boards_;
+};
+
+}  // namespace beambench::utca

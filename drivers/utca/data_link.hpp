@@ -1,0 +1,41 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <cstdint>
+#include <optional>
+
+#include "drivers/utca/network.hpp"
+#include "drivers/wire/unpacker.hpp"
+
+namespace beambench::utca {
+
+/// The TCP reader: an AMC13's events, across drops of the link. One thread reads; any may watch and close.
+class DataLink {
+public:
+    /// Throws DeviceError if the link does not open.
+    explicit DataLink(Endpoint peer);
+
+    /// Waits for the next event. Nothing once the link was closed, or `reserve` gave up.
+    std::optional<wire::CrateEvent> next(const wire::Reserve& reserve);
+    void close() { closed_ = true; }
+
+    /// How long the reader has now waited for a byte. Time spent waiting for room does not count.
+    [[nodiscard]] std::chrono::duration<double> silence() const;
+    [[nodiscard]] std::uint64_t drops() const { return drops_; }
+    [[nodiscard]] std::uint64_t skippedBytes() const { return skippedBytes_; }
+
+private:
+    std::size_t read(std::span<std::byte> to);
+    void reconnect();
+
+    Endpoint peer_;
+    std::optional<TcpStream> stream_;
+    wire::Unpacker unpacker_;
+    std::atomic<bool> closed_ = false;
+    std::atomic<std::uint64_t> drops_ = 0;
+    std::atomic<std::uint64_t> skippedBytes_ = 0;
+    std::atomic<std::int64_t> silentTicks_ = 0;
+};
+
+}  // namespace beambench::utca

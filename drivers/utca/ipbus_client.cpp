@@ -1,0 +1,158 @@
+#include "drivers/utca/ipbus_client.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <random>
+#include <utility>
+
+#include "beambench/errors.hpp"
+
+namespace beambench::utca {
+namespace {
+
+using namespace wire::ipbus;
+
+/// Status and resend requests must be big-endian, so everything is sent that way.
+void swapBytes(std::span<std::uint32_t> words) {
+    for (std::uint32_t& word : words) {
+        word = __builtin_bswap32(word);
+    }
+}
+
+std::string_view describe(Info info) {
+    switch (info) {
+        case Info::ReadError:
+            return "bus error on read";
+        case Info::WriteError:
+            return "bus error on write";
+        case Info::ReadTimeout:
+        case Info::WriteTimeout:
+            return "bus time-out";
+        case Info::Success:
+            return "a reply of the wrong length";
+        default:
+            return "the request was not understood";
+    }
+}
+
+}  // namespace
+
+// Transaction ids start at random, which tells our replies from those of another client of the same board.
+IpbusClient::IpbusClient(const Endpoint& target, RetryPolicy policy)
+    : target_(target), policy_(policy), socket_(target), transactionId_(std::random_device()()) {}
+
+std::vector<std::uint32_t> IpbusClient::read(std::uint32_t address, std::size_t count) {
+    return readBlocks(Type::Read, address, count);
+}
+
+void IpbusClient::write(std::uint32_t address, std::span<const std::uint32_t> values) {
+    writeBlocks(Type::Write, address, values);
+}
+
+std::vector<std::uint32_t> IpbusClient::readPort(std::uint32_t address, std::size_t count) {
+    return readBlocks(Type::ReadPort, address, count);
+}
+
+void IpbusClient::writePort(std::uint32_t address, std::span<const std::uint32_t> values) {
+    writeBlocks(Type::WritePort, address, values);
+}
+
+void IpbusClient::modifyBits(std::uint32_t address, std::uint32_t keep, std::uint32_t set) {
+    require(transact(Type::ModifyBits, 1, address, std::array{keep, set}), address, 1);
+}
+
+std::optional<std::uint32_t> IpbusClient::readConfiguration(std::uint32_t address) {
+    const Words reply = transact(Type::ReadConfiguration, 1, address, {});
+    return reply.size() == 2 && !kInfo.isSet(reply[0]) ? std::optional(reply[1]) : std::nullopt;
+}
+
+IpbusClient::Words IpbusClient::readBlocks(Type type, std::uint32_t address, std::size_t count) {
+    Words values;
+    while (values.size() < count) {
+        const std::size_t size = std::min<std::size_t>(count - values.size(), kMaxTransactionWords);
+        const std::uint32_t at = address + static_cast<std::uint32_t>(type == Type::Read ? values.size() : 0);
+        const Words block = require(transact(type, size, at, {}), at, size);
+        values.insert(values.end(), block.begin(), block.end());
+    }
+    return values;
+}
+
+void IpbusClient::writeBlocks(Type type, std::uint32_t address, std::span<const std::uint32_t> values) {
+    for (std::size_t done = 0; done < values.size(); done += kMaxTransactionWords) {
+        const auto block = values.subspan(done, std::min<std::size_t>(values.size() - done, kMaxTransactionWords));
+        const std::uint32_t at = address + static_cast<std::uint32_t>(type == Type::Write ? done : 0);
+        require(transact(type, block.size(), at, block), at, 0);
+    }
+}
+
+IpbusClient::Words IpbusClient::require(const Words& reply, std::uint32_t address, std::size_t expected) const {
+    const auto info = kInfo.of<Info>(reply[0]);
+    if (info != Info::Success || reply.size() != 1 + expected) {
+        throw DeviceError(fmt::format("IPbus {}, address {:#x}: {}", target_.text(), address, describe(info)));
+    }
+    return {reply.begin() + 1, reply.end()};
+}
+
+IpbusClient::Words IpbusClient::transact(Type type, std::size_t count, std::uint32_t address,
+                                         std::span<const std::uint32_t> data) {
+    Words request{0, transactionHeader(++transactionId_, count, type, Info::Request), address};
+    std::ranges::copy(data, std::back_inserter(request));
+
+    std::optional<std::uint32_t> sentAs;  // the id under which the target may have executed the request
+    std::optional<std::uint32_t> expected = std::exchange(packetId_, std::nullopt);
+    for (unsigned attempt = 0; attempt < policy_.attempts; ++attempt, ++retries_, expected.reset()) {
+        if (!expected && !(expected = askNextId())) {
+            continue;
+        }
+        if (sentAs && *sentAs != *expected) {
+            const auto stored = exchange({packetHeader(*sentAs, PacketType::Resend)}, request[0]);
+            if (!stored) {
+                continue;
+            }
+            if (stored->size() >= 2 && kTransactionId.of((*stored)[1]) == kTransactionId.of(request[1])) {
+                packetId_ = expected;
+                return {stored->begin() + 1, stored->end()};
+            }
+            // Another client took that id, so ours was dropped unseen.
+        }
+        sentAs = expected;
+        request[0] = packetHeader(*sentAs, PacketType::Control);
+        if (const auto reply = exchange(request, request[0]); reply && reply->size() >= 2) {
+            packetId_ = nextPacketId(*sentAs);
+            return {reply->begin() + 1, reply->end()};
+        }
+    }
+    throw DeviceError(fmt::format("no IPbus answer from {} in {} tries of {} ms: check the address, the cable and "
+                                  "the crate's power",
+                                  target_.text(), policy_.attempts, policy_.timeout.count()));
+}
+
+std::optional<std::uint32_t> IpbusClient::askNextId() {
+    Words request(kStatusWords);
+    request[0] = packetHeader(0, PacketType::Status);
+    const auto status = exchange(request, request[0]);
+    if (!status || status->size() != kStatusWords) {
+        return std::nullopt;
+    }
+    return kPacketId.of((*status)[kStatusNextHeader]);
+}
+
+std::optional<IpbusClient::Words> IpbusClient::exchange(Words request, std::uint32_t replyHeader) {
+    swapBytes(request);
+    socket_.send(std::as_bytes(std::span(request)));
+    const auto deadline = std::chrono::steady_clock::now() + policy_.timeout;
+    Words reply(kMaxPacketWords);
+    // Late answers to earlier requests are passed over.
+    while (const auto bytes = socket_.receive(std::as_writable_bytes(std::span(reply)), deadline)) {
+        if (*bytes >= sizeof replyHeader && __builtin_bswap32(reply[0]) == replyHeader) {
+            reply.resize(*bytes / sizeof replyHeader);
+            swapBytes(reply);
+            return reply;
+        }
+    }
+    return std::nullopt;
+}
+
+}  // namespace beambench::utca

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "drivers/utca/network.hpp"
+#include "drivers/wire/ipbus.hpp"
+
+namespace beambench::utca {
+
+struct RetryPolicy {
+    std::chrono::milliseconds timeout{100};
+    unsigned attempts = 20;
+};
+
+/// An IPbus 2.0 client over UDP. It numbers its packets, so after a time-out it can ask the target whether the
+/// request or the reply was lost: no transaction is ever executed twice. Failures throw DeviceError.
+class IpbusClient {
+public:
+    IpbusClient(const Endpoint& target, RetryPolicy policy);
+
+    std::vector<std::uint32_t> read(std::uint32_t address, std::size_t count);
+    void write(std::uint32_t address, std::span<const std::uint32_t> values);
+    /// A port is one address with a queue behind it.
+    std::vector<std::uint32_t> readPort(std::uint32_t address, std::size_t count);
+    void writePort(std::uint32_t address, std::span<const std::uint32_t> values);
+    /// Stores (old & keep) | set.
+    void modifyBits(std::uint32_t address, std::uint32_t keep, std::uint32_t set);
+    /// Nothing from a target that has no configuration space.
+    std::optional<std::uint32_t> readConfiguration(std::uint32_t address);
+
+    [[nodiscard]] const Endpoint& target() const { return target_; }
+    /// Time-outs so far, all of which were recovered from unless a call threw.
+    [[nodiscard]] std::uint64_t retries() const { return retries_; }
+
+private:
+    using Words = std::vector<std::uint32_t>;
+
+    Words readBlocks(wire::ipbus::Type type, std::uint32_t address, std::size_t count);
+    void writeBlocks(wire::ipbus::Type type, std::uint32_t address, std::span<const std::uint32_t> values);
+    /// The reply's data; throws unless the transaction succeeded and gave `expected` words.
+    Words require(const Words& reply, std::uint32_t address, std::size_t expected) const;
+    /// Returns the reply from its transaction header on.
+    Words transact(wire::ipbus::Type type, std::size_t count, std::uint32_t address,
+                   std::span<const std::uint32_t> data);
+    std::optional<std::uint32_t> askNextId();
+    std::optional<Words> exchange(Words request, std::uint32_t replyHeader);
+
+    Endpoint target_;
+    RetryPolicy policy_;
+    UdpSocket socket_;
+    std::optional<std::uint32_t> packetId_;
+    std::uint32_t transactionId_;
+    std::uint64_t retries_ = 0;
+};
+
+}  // namespace beambench::utca

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+namespace beambench::wire {
+
+/// Which digitizer input a crystal is cabled to, and where the crystal is.
+struct Cable {
+    unsigned slot = 0;     ///< 1 to 12
+    unsigned channel = 0;  ///< 0 to 4
+    int x = 0;             ///< from 1
+    int y = 0;
+
+    bool operator==(const Cable&) const = default;
+};
+
+/// In crystal order, row by row. A cable's index is its channel number in all results.
+using ChannelMap = std::vector<Cable>;
+
+inline constexpr std::size_t kCalorimeterChannels = 54;
+
+/// For 54 channels, g-2's cabling of 9 x 6 crystals. For any other count, rows of nine, cabled in slot order.
+[[nodiscard]] ChannelMap standardMap(std::size_t channels);
+
+/// A bit for each channel of `slot` that the map uses.
+[[nodiscard]] std::uint32_t channelsInSlot(const ChannelMap& map, unsigned slot);
+
+}  // namespace beambench::wire

@@ -1,0 +1,154 @@
+#include "drivers/wire/crc.hpp"
+
+#include <isa-l/crc.h>
+#include <zlib.h>
+
+#include <algorithm>
+#include <array>
+
+// clang-format off
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "drivers/wire/crc.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+// clang-format on
+
+HWY_BEFORE_NAMESPACE();
+namespace beambench::wire::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+/// value * x^power, modulo the CRC-16's polynomial.
+constexpr std::uint16_t shifted(std::uint32_t value, unsigned power) {
+    for (; power > 0; --power) {
+        value = (value << 1) ^ ((value & 0x8000U) != 0 ? 0x18005U : 0U);
+    }
+    return static_cast<std::uint16_t>(value);
+}
+
+constexpr auto kByteTable = [] {
+    std::array<std::uint16_t, 256> table{};
+    for (std::uint32_t byte = 0; byte < table.size(); ++byte) {
+        table[byte] = shifted(byte, 16);
+    }
+    return table;
+}();
+
+std::uint16_t crc16Bytewise(std::uint16_t crc, std::span<const std::uint8_t> bytes) {
+    for (const std::uint8_t byte : bytes) {
+        crc = static_cast<std::uint16_t>((crc << 8) ^ kByteTable[(crc >> 8) ^ byte]);
+    }
+    return crc;
+}
+
+#if HWY_TARGET != HWY_SCALAR
+
+using Bytes = hn::FixedTag<std::uint8_t, 16>;
+using Halves = hn::FixedTag<std::uint64_t, 2>;
+using Block = hn::Vec<Halves>;
+
+/// Between 16 bytes in memory and the polynomial whose highest term they start with.
+HWY_INLINE hn::Vec<Bytes> reversed(hn::Vec<Bytes> bytes) {
+    return hn::TableLookupBytes(bytes, hn::Sub(hn::Set(Bytes(), 15), hn::Iota(Bytes(), 0)));
+}
+
+HWY_INLINE Block loadBlock(const std::uint8_t* at) {
+    return hn::BitCast(Halves(), reversed(hn::LoadU(Bytes(), at)));
+}
+
+/// A polynomial with the remainder of block * x^Bits + next.
+template <unsigned Bits>
+HWY_INLINE Block fold(Block block, Block next) {
+    constexpr std::array<std::uint64_t, 2> kFactors{shifted(1, Bits), shifted(1, Bits + 64)};
+    const Block factors = hn::LoadU(Halves(), kFactors.data());
+    return hn::Xor(hn::Xor(hn::CLMulLower(block, factors), hn::CLMulUpper(block, factors)), next);
+}
+
+#endif
+
+std::uint16_t crc16(std::uint16_t crc, std::span<const std::uint8_t> bytes) {
+#if HWY_TARGET != HWY_SCALAR
+    // Four independent folds hide the multiplier's latency.
+    constexpr std::size_t kStep = 64;
+    if (bytes.size() >= kStep) {
+        const std::array<std::uint64_t, 2> start{0, std::uint64_t{crc} << 48};
+        Block a = hn::Xor(loadBlock(bytes.data()), hn::LoadU(Halves(), start.data()));
+        Block b = loadBlock(&bytes[16]);
+        Block c = loadBlock(&bytes[32]);
+        Block d = loadBlock(&bytes[48]);
+        for (bytes = bytes.subspan(kStep); bytes.size() >= kStep; bytes = bytes.subspan(kStep)) {
+            a = fold<512>(a, loadBlock(bytes.data()));
+            b = fold<512>(b, loadBlock(&bytes[16]));
+            c = fold<512>(c, loadBlock(&bytes[32]));
+            d = fold<512>(d, loadBlock(&bytes[48]));
+        }
+        std::array<std::uint8_t, 16> rest{};
+        const Block all = fold<128>(fold<128>(fold<128>(a, b), c), d);
+        hn::StoreU(reversed(hn::BitCast(Bytes(), all)), Bytes(), rest.data());
+        crc = crc16Bytewise(0, rest);
+    }
+#endif
+    return crc16Bytewise(crc, bytes);
+}
+
+/// The compiler vectorises this for each target.
+void swapWords(const std::byte* from, std::size_t words, std::byte* to) {
+    for (std::size_t i = 0; i < words; ++i) {
+        const Word word = loadWord(from + (i * kWordBytes));
+        std::memcpy(to + (i * kWordBytes), &word, kWordBytes);
+    }
+}
+
+}  // namespace
+}  // namespace beambench::wire::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace beambench::wire {
+
+HWY_EXPORT(crc16);
+HWY_EXPORT(swapWords);
+
+namespace {
+
+std::uint32_t crc32Of(std::uint32_t crc, const void* bytes, std::size_t size) {
+    return crc32_gzip_refl(crc, static_cast<const unsigned char*>(bytes), size);
+}
+
+}  // namespace
+
+std::uint16_t crc16(std::uint16_t crc, std::span<const std::byte> bytes) {
+    return HWY_DYNAMIC_DISPATCH(crc16)(crc, {reinterpret_cast<const std::uint8_t*>(bytes.data()), bytes.size()});
+}
+
+void swapWords(std::span<const std::byte> from, std::byte* to) {
+    HWY_DYNAMIC_DISPATCH(swapWords)(from.data(), from.size() / kWordBytes, to);
+}
+
+Crc32::Crc32(std::span<const std::byte> words) : bytes_(words.size()) {
+    alignas(64) std::array<std::byte, 8192> swapped;  // stays in the first-level cache
+    while (!words.empty()) {
+        const auto part = words.first(std::min(words.size(), swapped.size()));
+        swapWords(part, swapped.data());
+        value_ = crc32Of(value_, swapped.data(), part.size());
+        words = words.subspan(part.size());
+    }
+}
+
+void Crc32::add(Word word) {
+    value_ = crc32Of(value_, &word, kWordBytes);
+    bytes_ += kWordBytes;
+}
+
+void Crc32::add(const Crc32& later) {
+    value_ = static_cast<std::uint32_t>(crc32_combine(value_, later.value_, static_cast<z_off_t>(later.bytes_)));
+    bytes_ += later.bytes_;
+}
+
+std::uint32_t Crc32::closedBy(Word trailer) const {
+    return crc32Of(value_, &trailer, kWordBytes / 2);
+}
+
+}  // namespace beambench::wire
+#endif

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "drivers/wire/crate_event.hpp"
+
+namespace beambench::wire {
+
+/// Waits for bytes and puts as many as it has into the span. 0 means that the stream has ended.
+using ReadBytes = std::function<std::size_t(std::span<std::byte>)>;
+/// Gives 8-byte-aligned room of the size asked for, or an empty span to give up.
+using Reserve = std::function<std::span<std::byte>(std::size_t)>;
+
+inline constexpr std::size_t kMaxFramingBytes = (1 + amc13::kMaxBlocks * (amc13::kSlots + 2)) * kWordBytes;
+/// The most room that the unpacker asks for.
+inline constexpr std::size_t kMaxEventBytes = (amc13::kSlots * kWordBytes * wfd5::kMaxWords) + kMaxFramingBytes;
+
+/// A byte stream that can look ahead and take bytes back.
+class Lookahead {
+public:
+    explicit Lookahead(ReadBytes read);
+
+    /// Null if the stream ends first. Valid until the next call.
+    const std::byte* peek(std::size_t bytes);
+    void skip(std::size_t bytes) { begin_ += bytes; }
+    /// Drops what was peeked at, and returns how much that was.
+    std::size_t discard();
+    /// Returns less than the span's size only at the end of the stream.
+    std::size_t read(std::span<std::byte> to);
+    /// At most one block may be outstanding.
+    void unread(std::span<const std::byte> bytes);
+
+private:
+    ReadBytes read_;
+    std::vector<std::byte> buffer_;
+    std::size_t begin_ = 0;
+    std::size_t end_ = 0;
+};
+
+/// Cuts the bytes of an AMC13's link into events. Pieces are read straight to their place in the board's payload.
+class Unpacker {
+public:
+    /// The CRC-32s cover all but the event's last word, so a live reader can spare itself the CRC-16.
+    Unpacker(ReadBytes read, bool checkCrc16);
+    Unpacker(const Unpacker&) = delete;
+    Unpacker& operator=(const Unpacker&) = delete;
+
+    /// The next event, damaged or not; nothing once the stream has ended. It may then be called again, for a stream
+    /// that has been reopened.
+    std::optional<CrateEvent> next(const Reserve& reserve);
+
+    /// Bytes that belonged to no event.
+    [[nodiscard]] std::uint64_t skippedBytes() const { return skipped_; }
+
+private:
+    class Assembly;
+
+    bool findEventStart();
+
+    Lookahead stream_;
+    bool checkCrc16_;
+    bool ended_ = false;
+    std::uint64_t skipped_ = 0;
+};
+
+}  // namespace beambench::wire

@@ -1,0 +1,46 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<!-- The registers of the AMC13's T1 board that the bench uses, in uHAL's form. -->
+<node id="amc13">
+  <node id="action" address="0x0" permission="w" description="each bit written starts an action">
+    <node id="reset" mask="0x1" permission="w" description="general reset; drops events not yet sent"/>
+    <node id="reset_counters" mask="0x2" permission="w"/>
+    <node id="send_burst" mask="0x400" permission="w" description="one burst of local triggers; ends continuous ones"/>
+    <node id="reset_event_number" mask="0x800" permission="w"/>
+    <node id="continuous" mask="0x4000000" permission="w" description="local triggers without end"/>
+  </node>
+  <node id="serial" address="0x0" mask="0xFF000000" permission="r"/>
+  <node id="control" address="0x1">
+    <node id="run" mask="0x1" description="accept triggers"/>
+    <node id="daq_link" mask="0x2" description="send events on TCP"/>
+    <node id="local_triggers" mask="0x4" description="take triggers from the local generator"/>
+    <node id="ttc_loopback" mask="0x100"/>
+    <node id="firmware" mask="0xFFFF0000" permission="r"/>
+  </node>
+  <node id="slots" address="0x3">
+    <node id="enabled" mask="0xFFF" description="bit 0 is slot 1"/>
+    <node id="sfp_enabled" mask="0x7000"/>
+    <node id="ready" mask="0x0FFF0000" permission="r" description="slots whose link is up"/>
+    <node id="sfp_down" mask="0x70000000" permission="r"/>
+  </node>
+  <node id="source_id" address="0x7" mask="0xFFF"/>
+  <node id="tts" address="0x19" mask="0xF000" permission="r" description="8 ready, 1 overflow warning, 2 sync lost, 4 busy"/>
+  <node id="local_trigger" address="0x1C">
+    <node id="spacing" mask="0xFFFF" description="orbits or crossings, less one"/>
+    <node id="burst" mask="0x0FFF0000" description="triggers in a burst, less one"/>
+    <node id="rules" mask="0x30000000"/>
+    <node id="kind" mask="0xC0000000" description="0 by orbit, 2 by crossing, 3 random"/>
+  </node>
+  <node id="triggers" address="0x46" permission="r" description="triggers accepted">
+    <node id="lo" address="0x0" permission="r"/>
+    <node id="hi" address="0x1" mask="0xFFFF" permission="r"/>
+  </node>
+  <node id="run_time" address="0x48" permission="r" description="clock ticks in run mode">
+    <node id="lo" address="0x0" permission="r"/>
+    <node id="hi" address="0x1" mask="0xFFFF" permission="r"/>
+  </node>
+  <node id="ready_time" address="0x4A" permission="r" description="clock ticks ready for a trigger">
+    <node id="lo" address="0x0" permission="r"/>
+    <node id="hi" address="0x1" mask="0xFFFF" permission="r"/>
+  </node>
+  <node id="link_address" address="0x1C1C" description="IPv4 address of the 10 GbE port"/>
+</node>
