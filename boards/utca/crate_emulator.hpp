@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "boards/utca/crate_model.hpp"
+#include "boards/utca/detector.hpp"
+
+namespace beambench::emulator {
+
+struct ServerSettings {
+    std::string host = "127.0.0.1";
+    std::uint16_t ipbusPort = 0;  ///< the AMC13's; the WFD5 in slot s is s higher. 0 takes free ones
+    std::uint16_t dataPort = 0;
+    double udpLoss = 0;  ///< the share of requests, and of replies, that is lost
+};
+
+/// A crate on the network: IPbus on UDP for each board, and events on TCP. It serves until it is destroyed.
+class CrateEmulator {
+public:
+    /// Throws DeviceError if a port is taken.
+    CrateEmulator(Detector detector, const CrateSettings& crate, const ServerSettings& server);
+    CrateEmulator(const CrateEmulator&) = delete;
+    CrateEmulator& operator=(const CrateEmulator&) = delete;
+    ~CrateEmulator();
+
+    /// As HOST:PORT.
+    [[nodiscard]] std::string amc13Address() const;
+    [[nodiscard]] std::string linkAddress() const;
+
+    [[nodiscard]] const Detector& detector() const;
+    /// The timing system's count of the fills that it held back, which no register of a crate has.
+    [[nodiscard]] std::uint64_t throttled() const;
+
+private:
+    class Server;
+    std::unique_ptr<Server> server_;
+};
+
+}  // namespace beambench::emulator

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "boards/utca/random.hpp"
+#include "boards/utca/timing.hpp"
+#include "boards/utca/trigger.hpp"
+#include "boards/utca/wfd5_model.hpp"
+
+namespace beambench::emulator {
+
+struct CrateSettings {
+    std::vector<unsigned> slots;
+    TriggerPattern pattern;
+    double frontPanelHz = 500;
+    std::uint64_t seed = 1;
+    std::vector<Fault> faults;
+    /// What the counters start from, so that their wrap-around can be seen without waiting for days.
+    std::uint64_t firstTrigger = 1;
+    std::uint64_t firstClock = 0;
+};
+
+/// The state of a crate: the AMC13's registers, its boards, the trigger sources and the triggers not yet sent. It
+/// has no clock and no thread of its own: the caller says what time it is.
+class CrateModel {
+public:
+    /// The slot that stands for the AMC13 itself.
+    static constexpr unsigned kAmc13 = 0;
+
+    explicit CrateModel(CrateSettings settings);
+
+    /// Lets every trigger happen that is due by `seconds`.
+    void advanceTo(double seconds);
+    /// When the next trigger is due, if one is.
+    [[nodiscard]] std::optional<Beat> nextBeat() const;
+
+    std::optional<std::uint32_t> read(unsigned slot, std::uint32_t address);
+    bool write(unsigned slot, std::uint32_t address, std::uint32_t value);
+
+    /// The oldest trigger, if the link may send. It holds its memory until pop().
+    [[nodiscard]] const Trigger* front() const;
+    void pop();
+    /// Goes up with each reset, which drops all triggers.
+    [[nodiscard]] std::uint64_t resets() const { return resets_; }
+    /// Muon triggers and readouts that their source held back because the crate was busy.
+    [[nodiscard]] std::uint64_t throttled() const { return throttled_; }
+
+private:
+    [[nodiscard]] bool isEnabled(unsigned slot) const;
+    [[nodiscard]] bool isReady() const;
+    [[nodiscard]] std::uint64_t clockAt(double seconds) const;
+    [[nodiscard]] std::optional<std::uint32_t> readAmc13(std::uint32_t address) const;
+    void act(std::uint32_t actions);
+    void setControl(std::uint32_t value);
+    void passTimeTo(double seconds);
+    void stepLocalGenerator();
+    void accept(wire::wfd5::TriggerType type);
+    std::vector<std::uint64_t> takeFrontPanelPulses();
+
+    CrateSettings settings_;
+    std::map<unsigned, Wfd5Model> boards_;
+    std::map<std::uint32_t, std::uint32_t> registers_;
+    std::deque<Trigger> queue_;
+    Random random_;
+
+    double now_ = 0;
+    double runStart_ = 0;
+    std::optional<TtcSource> ttc_;
+    std::uint64_t localLeft_ = 0;
+    double localNext_ = 0;
+    double nextPulse_ = 0;
+
+    std::uint64_t nextTrigger_;
+    std::array<std::uint64_t, 5> shots_{};  ///< waveforms so far, by trigger type
+    std::uint64_t fills_ = 0;
+    std::uint64_t accepted_ = 0;
+    std::uint64_t throttled_ = 0;
+    std::uint64_t resets_ = 0;
+    double runSeconds_ = 0;
+    double busySeconds_ = 0;
+};
+
+}  // namespace beambench::emulator

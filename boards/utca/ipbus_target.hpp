@@ -1,0 +1,46 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <optional>
+#include <span>
+#include <vector>
+
+namespace beambench::emulator {
+
+/// A board's registers. An address that it lacks is a bus error: no value, or false.
+struct Bus {
+    std::function<std::optional<std::uint32_t>(std::uint32_t address)> read;
+    std::function<bool(std::uint32_t address, std::uint32_t value)> write;
+};
+
+/// The board's end of IPbus 2.0, without the socket.
+class IpbusTarget {
+public:
+    explicit IpbusTarget(Bus bus) : bus_(std::move(bus)) {}
+
+    /// The reply to a datagram, as it goes on the wire. Empty for one that is dropped.
+    std::vector<std::uint32_t> answer(std::span<const std::byte> datagram);
+
+private:
+    using Words = std::vector<std::uint32_t>;
+
+    Words control(const Words& request, bool swapped);
+    [[nodiscard]] Words status() const;
+    /// Consumes one transaction. Returns false when the packet must end.
+    bool execute(std::span<const std::uint32_t>& request, Words& reply) const;
+
+    Bus bus_;
+    std::uint32_t nextId_ = 1;
+    struct Stored {
+        std::uint32_t id;
+        Words reply;
+    };
+    std::deque<Stored> stored_;
+    std::array<std::uint32_t, 4> lastHeaders_{};
+};
+
+}  // namespace beambench::emulator

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "boards/utca/faults.hpp"
+#include "drivers/wire/amc13.hpp"
+#include "drivers/wire/wfd5.hpp"
+
+namespace beambench::emulator {
+
+/// What one board recorded for a trigger, as its registers stood then.
+struct BoardRecord {
+    bool present = false;
+    bool empty = false;  ///< the trigger's type is disabled, or belongs to the other mode
+    bool littleEndian = true;
+    std::uint32_t serial = 0;
+    std::uint32_t enabled = 0;  ///< a bit for each channel
+    std::array<wire::wfd5::Acquisition, wire::wfd5::kChannels> channels{};
+
+    [[nodiscard]] bool records(unsigned channel) const { return present && !empty && (enabled >> channel & 1U) != 0; }
+    [[nodiscard]] std::uint64_t words() const {
+        std::uint64_t total = wire::wfd5::kBoardWords;
+        for (unsigned c = 0; c < channels.size(); ++c) {
+            total += records(c) ? channels.at(c).words() : 0;
+        }
+        return total;
+    }
+};
+
+/// An accepted trigger. It stands for the data in the boards' memory: the samples are made as they are sent.
+struct Trigger {
+    wire::wfd5::TriggerType type = wire::wfd5::TriggerType::Muon;
+    std::uint64_t number = 1;
+    std::uint64_t clock = 0;
+    std::uint32_t sourceId = 0;
+    std::uint64_t firstShot = 0;  ///< the index of its first waveform among all of its type
+    std::array<BoardRecord, wire::amc13::kSlots> boards{};
+    std::vector<std::uint64_t> pulseClocks;  ///< a readout's front-panel triggers
+    std::vector<Fault> faults;
+};
+
+}  // namespace beambench::emulator
