@@ -1,0 +1,124 @@
+#include "db/io/file.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <system_error>
+#include <utility>
+
+#include "beambench/errors.hpp"
+
+namespace beambench::db {
+namespace {
+
+std::string reason() {
+    return std::generic_category().message(errno);
+}
+
+int create(const std::filesystem::path& path, Existing existing) {
+    std::error_code error;
+    if (path.has_parent_path()) {
+        std::filesystem::create_directories(path.parent_path(), error);
+    }
+    if (error) {
+        throw InputError(fmt::format("{}: cannot be made: {}", path.parent_path().string(), error.message()));
+    }
+    // An empty file, as mktemp leaves, and a pipe or a device hold nothing that could be lost.
+    const auto status = std::filesystem::status(path, error);
+    const bool harmless = std::filesystem::is_other(status) || (is_regular_file(status) && is_empty(path, error));
+    const int mode = existing == Existing::Replace || harmless ? O_TRUNC : O_EXCL;
+    const int number = open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | mode, 0666);
+    if (number < 0) {
+        throw InputError(fmt::format("{}: {}", path.string(),
+                                     errno == EEXIST ? "exists, and is not overwritten: choose another name" : reason()));
+    }
+    return number;
+}
+
+}  // namespace
+
+Descriptor::~Descriptor() {
+    if (number_ >= 0) {
+        close(number_);
+    }
+}
+
+// Without O_NONBLOCK, opening a pipe would wait for its writer before it could be refused.
+InputFile::InputFile(std::filesystem::path path)
+    : path_(std::move(path)), descriptor_(open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
+    struct stat status {};
+    if (descriptor_.get() < 0 || fstat(descriptor_.get(), &status) != 0) {
+        fail(reason());
+    }
+    if (!S_ISREG(status.st_mode)) {
+        fail(S_ISDIR(status.st_mode) ? "is a folder, not a file" : "is not a regular file");
+    }
+    size_ = static_cast<std::uint64_t>(status.st_size);
+}
+
+std::size_t InputFile::readAt(std::uint64_t offset, std::span<std::byte> to) const {
+    std::size_t done = 0;
+    while (done < to.size()) {
+        const ssize_t got = pread(descriptor_.get(), &to[done], to.size() - done, static_cast<off_t>(offset + done));
+        if (got < 0 && errno != EINTR) {
+            fail(fmt::format("byte {}: {}", offset + done, reason()));
+        }
+        if (got == 0) {
+            break;
+        }
+        done += got > 0 ? static_cast<std::size_t>(got) : 0;
+    }
+    return done;
+}
+
+std::size_t InputFile::read(std::span<std::byte> to) {
+    const std::size_t got = readAt(position_, to);
+    position_ += got;
+    return got;
+}
+
+void InputFile::fail(std::string_view cause) const {
+    throw InputError(fmt::format("{}: {}", path_.string(), cause));
+}
+
+std::string readText(const std::filesystem::path& path, std::size_t maxBytes) {
+    InputFile file(path);
+    if (file.size() > maxBytes) {
+        file.fail(fmt::format("has {} bytes, and the limit for this kind of file is {}", file.size(), maxBytes));
+    }
+    std::string text(file.size(), '\0');
+    text.resize(file.read(std::as_writable_bytes(std::span(text))));
+    return text;
+}
+
+OutputFile::OutputFile(std::filesystem::path path, Existing existing)
+    : path_(std::move(path)), descriptor_(create(path_, existing)) {}
+
+void OutputFile::write(std::span<const std::byte> bytes) {
+    while (!bytes.empty()) {
+        const ssize_t done = ::write(descriptor_.get(), bytes.data(), bytes.size());
+        if (done < 0 && errno != EINTR) {
+            throw DeviceError(fmt::format("{}: cannot write past byte {}: {}", path_.string(), size_, reason()));
+        }
+        const std::size_t written = done > 0 ? static_cast<std::size_t>(done) : 0;
+        size_ += written;
+        bytes = bytes.subspan(written);
+    }
+}
+
+void OutputFile::sync() {
+    if (fdatasync(descriptor_.get()) != 0 && errno != EINVAL) {
+        throw DeviceError(fmt::format("{}: cannot be saved: {}", path_.string(), reason()));
+    }
+}
+
+void OutputFile::cutTo(std::uint64_t size) noexcept {
+    if (ftruncate(descriptor_.get(), static_cast<off_t>(size)) == 0) {
+        size_ = size;
+    }
+}
+
+}  // namespace beambench::db

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace beambench::db {
+
+/// Owns a file's descriptor.
+class Descriptor {
+public:
+    explicit Descriptor(int number) : number_(number) {}
+    Descriptor(const Descriptor&) = delete;
+    Descriptor& operator=(const Descriptor&) = delete;
+    ~Descriptor();
+
+    [[nodiscard]] int get() const { return number_; }
+
+private:
+    int number_;
+};
+
+/// A regular file. Failures throw InputError.
+class InputFile {
+public:
+    explicit InputFile(std::filesystem::path path);
+
+    [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+    [[nodiscard]] std::uint64_t size() const { return size_; }
+    [[nodiscard]] std::uint64_t position() const { return position_; }
+
+    /// Both return less than the span's size only at the file's end.
+    [[nodiscard]] std::size_t readAt(std::uint64_t offset, std::span<std::byte> to) const;
+    std::size_t read(std::span<std::byte> to);
+
+    /// Throws InputError with the file's name in front.
+    [[noreturn]] void fail(std::string_view cause) const;
+
+private:
+    std::filesystem::path path_;
+    Descriptor descriptor_;
+    std::uint64_t size_ = 0;
+    std::uint64_t position_ = 0;
+};
+
+/// Throws InputError for a file of more than `maxBytes`.
+[[nodiscard]] std::string readText(const std::filesystem::path& path, std::size_t maxBytes);
+
+enum class Existing : std::uint8_t { Keep, Replace };
+
+/// Writes go straight to the kernel, so they survive the death of the process.
+class OutputFile {
+public:
+    /// Creates missing folders. Throws InputError if it cannot, or if the file has content that must be kept.
+    OutputFile(std::filesystem::path path, Existing existing);
+
+    [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+    [[nodiscard]] std::uint64_t size() const { return size_; }
+
+    /// Both throw DeviceError.
+    void write(std::span<const std::byte> bytes);
+    void sync();
+    /// Takes back the end of the file, if it can.
+    void cutTo(std::uint64_t size) noexcept;
+
+private:
+    std::filesystem::path path_;
+    Descriptor descriptor_;
+    std::uint64_t size_ = 0;
+};
+
+}  // namespace beambench::db

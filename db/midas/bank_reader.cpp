@@ -1,0 +1,204 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "db/io/bytes.hpp"
+#include "db/midas/banks.hpp"
+
+namespace beambench::db {
+namespace {
+
+using calo::IslandForm;
+
+std::optional<unsigned> crateOf(std::string_view name) {
+    const auto isDigit = [](char c) { return c >= '0' && c <= '9'; };
+    if (name.size() != 4 || std::string_view("CLPA").find(name[0]) == std::string_view::npos ||
+        std::string_view("IRPSTQ").find(name[1]) == std::string_view::npos || !isDigit(name[2]) || !isDigit(name[3])) {
+        return std::nullopt;
+    }
+    return static_cast<unsigned>(((name[2] - '0') * 10) + (name[3] - '0'));
+}
+
+bool hasType(const midas::Bank& bank, midas::Type type) {
+    return bank.type == static_cast<std::uint32_t>(type);
+}
+
+/// g-2's files do not say whether islands are whole or per crystal, but only one form adds up to the bank's size.
+bool addsUpAsWhole(std::span<const std::byte> islands, std::uint64_t crystals) {
+    while (islands.size() >= 8) {
+        const std::uint64_t bytes = 8 + (crystals * load<std::uint32_t>(&islands[4]) * sizeof(std::int16_t));
+        if (bytes > islands.size()) {
+            return false;
+        }
+        islands = islands.subspan(bytes);
+    }
+    return islands.empty();
+}
+
+}  // namespace
+
+class BankReader::Cursor {
+public:
+    Cursor(const BankReader& owner, const midas::Bank& bank) : owner_(owner), name_(bank.name), rest_(bank.data) {}
+
+    void require(bool condition, std::string_view cause) const {
+        if (!condition) {
+            owner_.file_.fail(fmt::format("the event at byte {}, bank {}: {}", owner_.event_.offset, name_, cause));
+        }
+    }
+
+    const std::byte* take(std::uint64_t count, std::size_t size) {
+        require(count <= rest_.size() / size, "it is shorter than its own counts say");
+        return std::exchange(rest_, rest_.subspan(count * size)).data();
+    }
+
+    template <class T>
+    T next() {
+        return load<T>(take(1, sizeof(T)));
+    }
+
+    template <class T>
+    std::vector<std::int64_t> integers(std::uint64_t count) {
+        const std::byte* first = take(count, sizeof(T));
+        std::vector<std::int64_t> values(count);
+        for (std::size_t i = 0; i < count; ++i) {
+            values[i] = load<T>(first + (i * sizeof(T)));
+        }
+        return values;
+    }
+
+    [[nodiscard]] std::span<const std::byte> rest() const { return rest_; }
+
+private:
+    const BankReader& owner_;
+    std::string_view name_;
+    std::span<const std::byte> rest_;
+};
+
+std::int32_t StoredIsland::sample(const Trace& trace, std::size_t index) const {
+    const std::byte* at = trace.samples + (index * sizeof(std::int16_t));
+    return isUnsigned ? load<std::uint16_t>(at) : load<std::int16_t>(at);
+}
+
+std::vector<unsigned> BankReader::cratesIn(const midas::Event& event) {
+    std::vector<unsigned> crates;
+    for (const midas::Bank& bank : event.banks) {
+        if (const auto crate = crateOf(bank.name); crate && std::ranges::count(crates, *crate) == 0) {
+            crates.push_back(*crate);
+        }
+    }
+    std::ranges::sort(crates);
+    return crates;
+}
+
+const midas::Bank* BankReader::find(char prefix, char letter) const {
+    const std::string name = fmt::format("{}{}{:02}", prefix, letter, crate_);
+    const auto found = std::ranges::find(event_.banks, name, &midas::Bank::name);
+    return found == event_.banks.end() ? nullptr : &*found;
+}
+
+bool BankReader::hasResults() const {
+    return find('C', 'P') != nullptr || find('C', 'S') != nullptr || find('C', 'T') != nullptr;
+}
+
+std::optional<EventInfo> BankReader::info() const {
+    const midas::Bank* bank = find('C', 'I');
+    return bank != nullptr ? std::optional(Cursor(*this, *bank).next<EventInfo>()) : std::nullopt;
+}
+
+std::optional<std::span<const std::byte>> BankReader::raw() const {
+    for (const char prefix : std::string_view("CLPA")) {
+        if (const midas::Bank* bank = find(prefix, 'R')) {
+            return bank->data;
+        }
+    }
+    return std::nullopt;
+}
+
+std::vector<StoredChannel> BankReader::channels() const {
+    std::vector<StoredChannel> channels;
+    const auto event = info();
+    if (const midas::Bank* exact = find('C', 'N'); exact != nullptr && event) {
+        const auto window = static_cast<double>(event->pedestalSamples);
+        for (Cursor in(*this, *exact); !in.rest().empty();) {
+            const auto [sum, squares, flags] = in.next<std::array<std::int64_t, 3>>();
+            const double mean = static_cast<double>(sum) / window;
+            const double spread = std::max(static_cast<double>(squares) - (mean * static_cast<double>(sum)), 0.0);
+            channels.push_back({mean, std::sqrt(spread / std::max(window - 1, 1.0)), static_cast<std::uint32_t>(flags)});
+        }
+    } else if (const midas::Bank* rounded = find('C', 'P')) {
+        Cursor in(*this, *rounded);
+        const auto count = in.next<float>();
+        while (static_cast<float>(channels.size()) < count) {
+            channels.push_back({.pedestal = in.next<float>()});
+        }
+    }
+    return channels;
+}
+
+std::vector<std::int64_t> BankReader::qSum() const {
+    const midas::Bank* bank = find('C', 'S');
+    if (bank == nullptr) {
+        return {};
+    }
+    Cursor in(*this, *bank);
+    return hasType(*bank, midas::Type::I64) ? in.integers<std::int64_t>(in.next<std::uint64_t>())
+                                            : in.integers<std::int32_t>(in.next<std::uint32_t>());
+}
+
+std::vector<StoredIsland> BankReader::islands() const {
+    std::vector<StoredIsland> islands;
+    for (const char letter : {'T', 'U'}) {
+        if (const midas::Bank* bank = find('C', letter)) {
+            readIslands(*bank, islands);
+        }
+    }
+    std::ranges::stable_sort(islands, {}, &StoredIsland::firstSample);
+    return islands;
+}
+
+/// The bank's size says how many islands there are: its own counts wrap, or are of something else.
+void BankReader::readIslands(const midas::Bank& bank, std::vector<StoredIsland>& islands) const {
+    Cursor in(*this, bank);
+    const bool truncated = in.next<std::uint32_t>() == 0xBABEDEAD;
+    in.take(truncated ? 6 : 2, 1);
+    const auto crystals = in.next<std::uint16_t>();
+    in.take(4, 1);
+    const auto event = info();
+    const bool whole = !truncated && (event ? event->islandForm == static_cast<std::int64_t>(IslandForm::Whole)
+                                            : addsUpAsWhole(in.rest(), crystals));
+    while (!in.rest().empty()) {
+        StoredIsland island{in.next<std::uint32_t>(), in.next<std::uint32_t>(), {}, hasType(bank, midas::Type::U16)};
+        in.require(island.length > 0, "an island has no samples");
+        const std::uint32_t listed = truncated ? in.next<std::uint32_t>() : 1;
+        for (std::uint32_t k = 0; k < (whole ? crystals : listed); ++k) {
+            const std::uint32_t channel = whole ? k : in.next<std::uint32_t>();
+            island.traces.push_back({channel, in.take(island.length, sizeof(std::int16_t))});
+        }
+        islands.push_back(std::move(island));
+    }
+}
+
+std::optional<StoredHistogram> BankReader::histogram() const {
+    const midas::Bank* bins = find('C', 'Q');
+    const midas::Bank* ledger = find('C', 'M');
+    if (bins == nullptr || ledger == nullptr) {
+        return std::nullopt;
+    }
+    Cursor in(*this, *bins);
+    Cursor beside(*this, *ledger);
+    const auto [count, first, last, decimation, intervals, multiplier, channels] = in.next<std::array<std::uint32_t, 7>>();
+    const auto [fills, window, isUnsigned] = beside.next<std::array<std::int64_t, 3>>();
+    in.require(channels > 0 && count > 0 && count % channels == 0, "its bins do not divide among its channels");
+    StoredHistogram histogram{decimation, count / channels,
+                              isUnsigned != 0 ? in.integers<std::uint32_t>(count) : in.integers<std::int32_t>(count)};
+    for (std::uint32_t c = 0; c < channels; ++c) {
+        histogram.channelFills.push_back(beside.next<std::int64_t>());
+        histogram.pedestalSums.push_back(static_cast<double>(beside.next<std::int64_t>()) / static_cast<double>(window));
+    }
+    return histogram;
+}
+
+}  // namespace beambench::db

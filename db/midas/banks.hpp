@@ -1,0 +1,136 @@
+#pragma once
+
+// g-2's banks and the bench's own, as docs/formats.md lays them out. A name is a prefix for the kind of trigger, a
+// letter, and the crate's two digits.
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "beambench/calo.hpp"
+#include "db/midas/midas_reader.hpp"
+#include "db/waveforms/waveform_file.hpp"
+#include "drivers/wire/crate_event.hpp"
+
+namespace beambench::db {
+
+/// The CI bank, word for word. Later formats may only add words at its end.
+struct EventInfo {
+    std::int64_t fill = -1;  ///< from 0, lost ones included; -1 for an event that is no fill
+    std::int64_t trigger = 0;
+    std::int64_t triggerType = 0;
+    std::int64_t clock = 0;
+    std::int64_t unixNs = 0;
+    std::int64_t clockInSync = 0;
+    std::int64_t damage = 0;
+    std::int64_t lostBefore = 0;
+    std::int64_t pedestalSamples = 0;
+    std::int64_t islandForm = 0;
+};
+
+inline constexpr std::uint32_t kMaxIslandsInBank = 0xFFFF;
+
+/// For the CC bank, in Unix ns; 0 where a time was not taken.
+struct Timeline {
+    std::int64_t headerRead = 0;
+    std::int64_t dataRead = 0;
+    std::int64_t engineStart = 0;
+    std::int64_t processed = 0;
+    std::uint64_t eventsRead = 0;
+};
+
+/// All that goes into one event. Any part may be missing.
+struct EventContent {
+    std::optional<EventInfo> info;
+    const wire::CrateEvent* crateEvent = nullptr;
+    bool withRaw = false;
+    Timeline timeline;
+    const calo::Result* result = nullptr;
+    std::optional<calo::Histogram> histogram;
+};
+
+/// Lays events out as the body of a MIDAS event.
+class BankWriter {
+public:
+    BankWriter(const calo::Config& config, unsigned crate, bool unsignedSamples)
+        : config_(config), crate_(crate), offset_(unsignedSamples ? kUnsignedOffset : 0) {}
+
+    [[nodiscard]] std::size_t sizeOf(const EventContent& content) const { return write(content, {}); }
+    /// With no room, it only counts.
+    std::size_t write(const EventContent& content, std::span<std::byte> room) const;
+
+    /// No event is larger, if no crate event is larger than `rawBytes`.
+    [[nodiscard]] std::size_t largest(std::size_t rawBytes) const;
+
+private:
+    class Cursor;
+
+    void writeCrateBanks(Cursor& out, const EventContent& content) const;
+    void writePedestals(Cursor& out, const calo::Result& result) const;
+    void writeIslands(Cursor& out, const calo::Result& result, char letter, std::span<const calo::Island> islands) const;
+    void writeHistogram(Cursor& out, const calo::Histogram& histogram) const;
+
+    const calo::Config& config_;
+    unsigned crate_;
+    std::int32_t offset_;
+};
+
+struct StoredIsland {
+    std::uint32_t firstSample = 0;
+    std::uint32_t length = 0;
+    struct Trace {
+        std::uint32_t channel;
+        const std::byte* samples;
+    };
+    std::vector<Trace> traces;
+    bool isUnsigned = false;
+
+    [[nodiscard]] std::int32_t sample(const Trace& trace, std::size_t index) const;
+};
+
+struct StoredChannel {
+    double pedestal = 0;
+    std::optional<double> noise;  ///< with the flags, only in the bench's own files
+    std::uint32_t flags = 0;
+};
+
+struct StoredHistogram {
+    std::uint32_t decimation = 0;
+    std::uint32_t binsPerChannel = 0;
+    std::vector<std::int64_t> bins;  ///< channel by channel
+    std::vector<std::int64_t> channelFills;
+    std::vector<double> pedestalSums;  ///< the pedestals added up over those fills
+};
+
+/// One crate's banks in an event, decoded on demand. A bank that does not add up throws InputError.
+class BankReader {
+public:
+    BankReader(const InputFile& file, const midas::Event& event, unsigned crate)
+        : file_(file), event_(event), crate_(crate) {}
+
+    /// The crates that have g-2's banks in the event, in order.
+    [[nodiscard]] static std::vector<unsigned> cratesIn(const midas::Event& event);
+
+    [[nodiscard]] bool hasResults() const;
+    [[nodiscard]] std::optional<EventInfo> info() const;
+    /// The joined board payloads, for any kind of trigger.
+    [[nodiscard]] std::optional<std::span<const std::byte>> raw() const;
+    [[nodiscard]] std::vector<StoredChannel> channels() const;
+    [[nodiscard]] std::vector<std::int64_t> qSum() const;
+    /// In time order.
+    [[nodiscard]] std::vector<StoredIsland> islands() const;
+    [[nodiscard]] std::optional<StoredHistogram> histogram() const;
+
+private:
+    class Cursor;
+
+    [[nodiscard]] const midas::Bank* find(char prefix, char letter) const;
+    void readIslands(const midas::Bank& bank, std::vector<StoredIsland>& islands) const;
+
+    const InputFile& file_;
+    const midas::Event& event_;
+    unsigned crate_;
+};
+
+}  // namespace beambench::db

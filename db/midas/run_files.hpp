@@ -1,0 +1,69 @@
+#pragma once
+
+// A run as a series of MIDAS files, one for each subrun.
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "db/midas/midas_reader.hpp"
+#include "db/midas/midas_writer.hpp"
+#include "db/midas/run_header.hpp"
+
+namespace beambench::db {
+
+/// The highest run number among a folder's run files; 0 if it has none.
+[[nodiscard]] std::uint32_t highestRunIn(const std::filesystem::path& folder);
+
+class RunWriter {
+public:
+    /// Opens the first subrun.
+    RunWriter(std::filesystem::path folder, RunHeader header, midas::Compression compression, std::uint64_t subrunBytes);
+
+    /// `soFar` goes into the last event of a subrun that is full.
+    void write(std::uint16_t id, std::uint32_t unixTime, std::span<const std::byte> banks, const FillCounts& soFar);
+    void close(const FillCounts& fills);
+
+    [[nodiscard]] const std::vector<std::filesystem::path>& files() const { return files_; }
+    [[nodiscard]] std::uint64_t bytes() const { return closedBytes_ + file_->size(); }
+
+private:
+    void open();
+    void writeDump(const std::optional<SubrunEnd>& end);
+
+    std::filesystem::path folder_;
+    RunHeader header_;
+    midas::Compression compression_;
+    std::uint64_t subrunBytes_;
+    std::unique_ptr<midas::Writer> file_;
+    std::vector<std::filesystem::path> files_;
+    std::uint64_t closedBytes_ = 0;
+    bool hasEvents_ = false;
+    std::uint32_t fillSerial_ = 0;
+};
+
+/// The events with banks, from the given file on through the subruns that follow it.
+class RunReader {
+public:
+    explicit RunReader(const std::filesystem::path& first, bool followSubruns = true);
+
+    std::optional<midas::Event> next();
+
+    /// Nothing for another program's file.
+    [[nodiscard]] const std::optional<RunHeader>& header() const { return header_; }
+    [[nodiscard]] const InputFile& file() const { return reader_->file(); }
+    /// After the last event: where the run ends early. Empty if it is whole.
+    [[nodiscard]] const std::string& cut() const { return cut_; }
+
+private:
+    bool openNextSubrun();
+
+    std::unique_ptr<midas::Reader> reader_;
+    bool followSubruns_;
+    std::optional<RunHeader> header_;
+    bool continues_ = false;
+    std::string cut_;
+};
+
+}  // namespace beambench::db

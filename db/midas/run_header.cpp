@@ -1,0 +1,125 @@
+#include "db/midas/run_header.hpp"
+
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "beambench/errors.hpp"
+#include "drivers/wire/amc13.hpp"
+#include "drivers/wire/wfd5.hpp"
+
+namespace beambench::db {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr int kMaxDepth = 32;
+
+std::string print(const Json& json) {
+    return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+Json nest(const SettingList& settings) {
+    Json sections = Json::object();
+    for (const auto& [key, literal] : settings) {
+        const std::size_t dot = key.find('.');
+        const Json value = Json::parse(literal, nullptr, false);
+        sections[key.substr(0, dot)][key.substr(dot + 1)] = value.is_discarded() ? Json(literal) : value;
+    }
+    return sections;
+}
+
+StoredHeader unpack(const Json& ours) {
+    StoredHeader stored;
+    RunHeader& header = stored.header;
+    ours.at("run").get_to(header.run);
+    ours.at("started_unix_ns").get_to(header.startedUnixNs);
+    ours.at("version").get_to(header.version);
+    ours.at("source").get_to(header.source);
+    ours.at("origin").get_to(header.origin);
+    ours.at("emulated").get_to(header.emulated);
+    ours.at("backend").get_to(header.backend);
+    ours.at("device").get_to(header.device);
+    ours.at("samples").get_to(header.samples);
+    if (!ours.at("sample_ns").is_null()) {
+        header.sampleNs = ours.at("sample_ns").get<double>();
+    }
+    for (const Json& cable : ours.at("channels")) {
+        header.map.push_back({cable.at("slot"), cable.at("channel"), cable.at("x"), cable.at("y")});
+    }
+    for (const auto& section : ours.at("settings").items()) {
+        for (const auto& setting : section.value().items()) {
+            header.settings.emplace_back(fmt::format("{}.{}", section.key(), setting.key()), print(setting.value()));
+        }
+    }
+    if (ours.contains("end")) {
+        const Json& end = ours.at("end");
+        stored.end = {end.at("run_continues"),
+                      {end.at("fills_triggered"), end.at("fills_written"), end.at("fills_lost"), end.at("fills_damaged")}};
+    }
+    return stored;
+}
+
+}  // namespace
+
+std::string toJson(const RunHeader& header, std::uint32_t subrun, const std::optional<SubrunEnd>& end) {
+    Json ours{{"format", kRunFormatVersion},
+              {"version", header.version},
+              {"run", header.run},
+              {"subrun", subrun},
+              {"started_unix_ns", header.startedUnixNs},
+              {"source", header.source},
+              {"origin", header.origin},
+              {"emulated", header.emulated},
+              {"backend", header.backend},
+              {"device", header.device},
+              {"samples", header.samples},
+              {"sample_ns", header.sampleNs ? Json(*header.sampleNs) : Json()},
+              {"channels", Json::array()},
+              {"settings", nest(header.settings)}};
+    for (const wire::Cable& cable : header.map) {
+        ours["channels"].push_back({{"slot", cable.slot}, {"channel", cable.channel}, {"x", cable.x}, {"y", cable.y}});
+    }
+    if (end) {
+        ours["end"] = {{"run_continues", end->runContinues},
+                       {"fills_triggered", end->fills.triggered},
+                       {"fills_written", end->fills.written},
+                       {"fills_lost", end->fills.lost},
+                       {"fills_damaged", end->fills.damaged}};
+    }
+    // MIDAS's tools look for the run's number and start under Runinfo.
+    const std::string started = fmt::format("{:#010x}", header.startedUnixNs / 1'000'000'000);
+    return print({{"Runinfo", {{"Run number", header.run}, {"Start time binary", started}}}, {"beambench", ours}});
+}
+
+std::string toJson(const SettingList& settings) {
+    return print(nest(settings));
+}
+
+std::optional<StoredHeader> parseRunHeader(std::string_view text, std::string_view file) {
+    if (text.find("\"beambench\":{\"format\":") == std::string_view::npos) {
+        return std::nullopt;
+    }
+    const auto fail = [&](std::string_view cause) { return InputError(fmt::format("{}: its settings {}", file, cause)); };
+    try {
+        const Json dump = Json::parse(text, [&](int depth, Json::parse_event_t /*event*/, Json& /*parsed*/) {
+            return depth <= kMaxDepth ? true : throw fail(fmt::format("are nested more than {} deep", kMaxDepth));
+        });
+        const Json& ours = dump.at("beambench");
+        if (const int format = ours.at("format"); format > kRunFormatVersion) {
+            throw fail(fmt::format("are in format {}, and this beambench reads up to {}: upgrade it", format,
+                                   kRunFormatVersion));
+        }
+        StoredHeader stored = unpack(ours);
+        for (const wire::Cable& cable : stored.header.map) {
+            if (cable.slot > wire::amc13::kSlots || cable.channel >= wire::wfd5::kChannels) {
+                throw fail(fmt::format("name slot {}, channel {}, which no crate has", cable.slot, cable.channel));
+            }
+        }
+        return stored;
+    } catch (const Json::exception& error) {
+        throw fail(fmt::format("are damaged: {}", error.what()));
+    }
+}
+
+}  // namespace beambench::db

@@ -1,0 +1,61 @@
+#pragma once
+
+// What a run's first and last events say, as JSON in the place of MIDAS's settings dump.
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "drivers/wire/channel_map.hpp"
+
+namespace beambench::db {
+
+inline constexpr int kRunFormatVersion = 1;
+
+/// Each setting's "section.key", and its value in a form that is both TOML and JSON.
+using SettingList = std::vector<std::pair<std::string, std::string>>;
+
+struct RunHeader {
+    std::uint32_t run = 0;
+    std::int64_t startedUnixNs = 0;
+    std::string version;
+    std::string source;  ///< "crate", "emulator" or "replay"
+    std::string origin;  ///< the crate's address, or the file replayed
+    bool emulated = false;
+    std::string backend;
+    std::string device;
+    std::uint32_t samples = 0;
+    std::optional<double> sampleNs;  ///< if the source says
+    wire::ChannelMap map;            ///< with slot 0 where the source has no boards
+    SettingList settings;
+};
+
+/// Triggered = written + lost, once a run has ended. Damaged fills are among the written.
+struct FillCounts {
+    std::uint64_t triggered = 0;
+    std::uint64_t written = 0;
+    std::uint64_t lost = 0;
+    std::uint64_t damaged = 0;
+};
+
+/// What only a subrun's last event says.
+struct SubrunEnd {
+    bool runContinues = false;
+    FillCounts fills;
+};
+
+struct StoredHeader {
+    RunHeader header;
+    std::optional<SubrunEnd> end;
+};
+
+[[nodiscard]] std::string toJson(const RunHeader& header, std::uint32_t subrun, const std::optional<SubrunEnd>& end);
+[[nodiscard]] std::string toJson(const SettingList& settings);
+
+/// Nothing for another program's dump. Throws InputError, naming `file`, for ours if it is damaged or too new.
+[[nodiscard]] std::optional<StoredHeader> parseRunHeader(std::string_view text, std::string_view file);
+
+}  // namespace beambench::db

@@ -1,0 +1,106 @@
+#include "db/sqlite/connection.hpp"
+
+#include <fmt/core.h>
+#include <sqlite3.h>
+
+#include <utility>
+
+#include "beambench/errors.hpp"
+
+namespace beambench::db::sql {
+namespace {
+
+/// How long to wait for another program that is writing.
+constexpr int kBusyTimeoutMs = 30000;
+
+int bind(sqlite3_stmt* statement, int index, const Value& value) {
+    if (const auto* integer = std::get_if<std::int64_t>(&value)) {
+        return sqlite3_bind_int64(statement, index, *integer);
+    }
+    if (const auto* real = std::get_if<double>(&value)) {
+        return sqlite3_bind_double(statement, index, *real);
+    }
+    if (const auto* text = std::get_if<std::string>(&value)) {
+        return sqlite3_bind_text64(statement, index, text->data(), text->size(), nullptr, SQLITE_UTF8);
+    }
+    return sqlite3_bind_null(statement, index);
+}
+
+Value column(sqlite3_stmt* statement, int index) {
+    switch (sqlite3_column_type(statement, index)) {
+        case SQLITE_NULL:
+            return {};
+        case SQLITE_INTEGER:
+            return std::int64_t{sqlite3_column_int64(statement, index)};
+        case SQLITE_FLOAT:
+            return sqlite3_column_double(statement, index);
+        default:
+            const auto* text = reinterpret_cast<const char*>(sqlite3_column_text(statement, index));
+            return std::string(text, static_cast<std::size_t>(sqlite3_column_bytes(statement, index)));
+    }
+}
+
+}  // namespace
+
+Connection::Connection(std::filesystem::path path) : path_(std::move(path)), handle_(nullptr, sqlite3_close) {
+    std::error_code reportedByOpen;
+    std::filesystem::create_directories(path_.parent_path(), reportedByOpen);
+    sqlite3* handle = nullptr;
+    const int result = sqlite3_open_v2(path_.c_str(), &handle, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, nullptr);
+    handle_.reset(handle);
+    check(result, "opening");
+    check(sqlite3_busy_timeout(handle, kBusyTimeoutMs), "opening");
+}
+
+void Connection::check(int result, std::string_view operation) const {
+    if (result == SQLITE_OK || result == SQLITE_ROW || result == SQLITE_DONE) {
+        return;
+    }
+    const std::string message = fmt::format("{}: {} ({})", path_.string(), sqlite3_errmsg(handle_.get()),
+                                            operation.substr(0, operation.find_first_of("(\n")));
+    if (result == SQLITE_NOTADB || result == SQLITE_CANTOPEN) {
+        throw InputError(message + "; name another database with --db");
+    }
+    throw DeviceError(message);
+}
+
+void Connection::executeScript(const char* script) {
+    check(sqlite3_exec(handle_.get(), script, nullptr, nullptr, nullptr), script);
+}
+
+std::vector<Row> Connection::query(const char* statement, std::initializer_list<Value> parameters) {
+    sqlite3_stmt* prepared = nullptr;
+    check(sqlite3_prepare_v2(handle_.get(), statement, -1, &prepared, nullptr), statement);
+    const std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> owner(prepared, sqlite3_finalize);
+    int index = 0;
+    for (const Value& value : parameters) {
+        check(bind(prepared, ++index, value), statement);
+    }
+    std::vector<Row> rows;
+    int result = SQLITE_OK;
+    while ((result = sqlite3_step(prepared)) == SQLITE_ROW) {
+        Row& row = rows.emplace_back();
+        for (int i = 0; i < sqlite3_column_count(prepared); ++i) {
+            row.push_back(column(prepared, i));
+        }
+    }
+    check(result, statement);
+    return rows;
+}
+
+std::int64_t Connection::queryInteger(const char* statement, std::initializer_list<Value> parameters) {
+    return std::get<std::int64_t>(query(statement, parameters).at(0).at(0));
+}
+
+void Connection::transact(const std::function<void()>& work) {
+    executeScript("BEGIN IMMEDIATE");
+    try {
+        work();
+        executeScript("COMMIT");
+    } catch (...) {
+        sqlite3_exec(handle_.get(), "ROLLBACK", nullptr, nullptr, nullptr);  // SQLite may have done so itself
+        throw;
+    }
+}
+
+}  // namespace beambench::db::sql

@@ -1,0 +1,44 @@
+#pragma once
+
+// SQLite's handles, with every result checked. Values only ever reach SQL as bound parameters.
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <initializer_list>
+#include <memory>
+#include <string>
+#include <variant>
+#include <vector>
+
+struct sqlite3;
+
+namespace beambench::db::sql {
+
+using Value = std::variant<std::monostate, std::int64_t, double, std::string>;
+using Row = std::vector<Value>;
+
+/// A file that is no database, or cannot be opened, throws InputError; other failures throw DeviceError.
+class Connection {
+public:
+    explicit Connection(std::filesystem::path path);
+
+    /// Any number of statements, without parameters.
+    void executeScript(const char* script);
+    std::vector<Row> query(const char* statement, std::initializer_list<Value> parameters = {});
+    /// The first column of the first row.
+    std::int64_t queryInteger(const char* statement, std::initializer_list<Value> parameters = {});
+
+    /// Holds the write lock from the start, and undoes everything if `work` throws.
+    void transact(const std::function<void()>& work);
+
+    [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+
+private:
+    void check(int result, std::string_view operation) const;
+
+    std::filesystem::path path_;
+    std::unique_ptr<sqlite3, int (*)(sqlite3*)> handle_;
+};
+
+}  // namespace beambench::db::sql

@@ -1,0 +1,159 @@
+#include "db/sqlite/database.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <cstdlib>
+
+#include "beambench/errors.hpp"
+
+namespace beambench::db {
+namespace {
+
+constexpr std::int64_t kApplicationId = 0x4245414D;  // "BEAM"
+
+/// Step n takes the schema from version n to n + 1. A released step is never changed.
+constexpr std::array kMigrations{R"sql(CREATE TABLE runs (
+    run INTEGER PRIMARY KEY,
+    started TEXT NOT NULL,      -- UTC
+    ended TEXT,                 -- NULL while it runs, and after a crash
+    error TEXT,
+    source TEXT NOT NULL,       -- crate, emulator or replay
+    origin TEXT NOT NULL,
+    emulated INTEGER NOT NULL,
+    backend TEXT NOT NULL,
+    device TEXT NOT NULL,
+    version TEXT NOT NULL,
+    settings TEXT NOT NULL,     -- JSON
+    fills_triggered INTEGER,
+    fills_written INTEGER,
+    fills_lost INTEGER,
+    fills_damaged INTEGER,
+    islands INTEGER,
+    raw_bytes INTEGER
+) STRICT;
+CREATE TABLE run_files (
+    run INTEGER NOT NULL REFERENCES runs,
+    subrun INTEGER NOT NULL,
+    path TEXT NOT NULL,
+    PRIMARY KEY (run, subrun)
+) STRICT;
+CREATE TABLE pedestals (
+    run INTEGER NOT NULL REFERENCES runs,
+    crate INTEGER NOT NULL,
+    channel INTEGER NOT NULL,   -- as in the run's results
+    slot INTEGER,               -- this and the next two are NULL for a source without boards
+    board_serial INTEGER,
+    board_channel INTEGER,
+    emulated INTEGER NOT NULL,
+    fills INTEGER NOT NULL,
+    pedestal REAL NOT NULL,     -- ADC counts
+    noise REAL NOT NULL,        -- ADC counts, rms
+    PRIMARY KEY (run, crate, channel)
+) STRICT;)sql"};
+
+template <class Integer>
+sql::Value integer(Integer value) {
+    return static_cast<std::int64_t>(value);
+}
+
+sql::Value integerIf(bool known, std::uint32_t value) {
+    return known ? integer(value) : sql::Value();
+}
+
+}  // namespace
+
+std::filesystem::path Database::defaultPath() {
+    // NOLINTBEGIN(concurrency-mt-unsafe): nothing here changes the environment
+    const char* data = std::getenv("XDG_DATA_HOME");
+    const char* home = std::getenv("HOME");
+    // NOLINTEND(concurrency-mt-unsafe)
+    const std::filesystem::path name = "beambench/bench.sqlite";
+    if (data != nullptr && *data == '/') {
+        return data / name;
+    }
+    if (home == nullptr || *home == '\0') {
+        throw InputError("neither XDG_DATA_HOME nor HOME is set: name the database with --db");
+    }
+    return std::filesystem::path(home) / ".local/share" / name;
+}
+
+std::int64_t Database::schemaVersion() {
+    return kMigrations.size();
+}
+
+Database::Database(const std::filesystem::path& path) : connection_(std::filesystem::absolute(path)) {
+    connection_.executeScript("PRAGMA foreign_keys = ON");
+    connection_.transact([this] { migrate(); });
+}
+
+void Database::migrate() {
+    const std::int64_t version = connection_.queryInteger("PRAGMA user_version");
+    const bool blank = connection_.queryInteger("SELECT count(*) FROM sqlite_master") == 0;
+    if (!blank && (connection_.queryInteger("PRAGMA application_id") != kApplicationId || version < 1)) {
+        throw InputError(connection_.path().string() + ": is another program's database; name another with --db");
+    }
+    if (version > schemaVersion()) {
+        throw InputError(fmt::format("{}: has schema {}, and this beambench knows up to {}: upgrade it",
+                                     connection_.path().string(), version, schemaVersion()));
+    }
+    for (auto step = static_cast<std::size_t>(blank ? 0 : version); step < kMigrations.size(); ++step) {
+        connection_.executeScript(kMigrations.at(step));
+        connection_.executeScript(
+            fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}", kApplicationId, step + 1).c_str());
+    }
+}
+
+std::uint32_t Database::beginRun(const RunHeader& header, std::uint32_t floor) {
+    std::int64_t run = 0;
+    connection_.transact([&] {
+        run = connection_.queryInteger("SELECT max(coalesce(max(run), 0), ?) + 1 FROM runs", {integer(floor)});
+        if (run > UINT32_MAX) {
+            throw InputError("run numbers are used up: a run file in the output folder has the highest one");
+        }
+        connection_.query(
+            "INSERT INTO runs (run, started, source, origin, emulated, backend, device, version, settings) "
+            "VALUES (?, strftime('%Y-%m-%dT%H:%M:%fZ', ? / 1e9, 'unixepoch'), ?, ?, ?, ?, ?, ?, ?)",
+            {run, header.startedUnixNs, header.source, header.origin, integer(header.emulated), header.backend,
+             header.device, header.version, toJson(header.settings)});
+    });
+    return static_cast<std::uint32_t>(run);
+}
+
+void Database::addFile(std::uint32_t run, std::size_t subrun, const std::filesystem::path& file) {
+    connection_.query("INSERT OR IGNORE INTO run_files (run, subrun, path) VALUES (?, ?, ?)",
+                      {integer(run), integer(subrun), std::filesystem::absolute(file).lexically_normal().string()});
+}
+
+void Database::endRun(const RunHeader& header, unsigned crate, const RunOutcome& outcome) {
+    connection_.transact([&] {
+        connection_.query(
+            "UPDATE runs SET ended = strftime('%Y-%m-%dT%H:%M:%fZ'), error = nullif(?, ''), fills_triggered = ?, "
+            "fills_written = ?, fills_lost = ?, fills_damaged = ?, islands = ?, raw_bytes = ? WHERE run = ?",
+            {outcome.error, integer(outcome.fills.triggered), integer(outcome.fills.written), integer(outcome.fills.lost),
+             integer(outcome.fills.damaged), integer(outcome.islands), integer(outcome.rawBytes), integer(header.run)});
+        for (std::size_t subrun = 0; subrun < outcome.files.size(); ++subrun) {
+            addFile(header.run, subrun, outcome.files[subrun]);
+        }
+        for (const PedestalMeasurement& measured : outcome.pedestals) {
+            const wire::Cable& cable = header.map.at(measured.channel);
+            const bool hasBoard = measured.boardSerial.has_value();
+            connection_.query(
+                "INSERT INTO pedestals (run, crate, channel, slot, board_serial, board_channel, emulated, fills, "
+                "pedestal, noise) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                {integer(header.run), integer(crate), integer(measured.channel), integerIf(hasBoard, cable.slot),
+                 integerIf(hasBoard, measured.boardSerial.value_or(0)), integerIf(hasBoard, cable.channel),
+                 integer(header.emulated), integer(measured.fills), measured.pedestal, measured.noise});
+        }
+    });
+}
+
+std::filesystem::path Database::firstFileOf(std::uint32_t run) {
+    const auto rows = connection_.query("SELECT path FROM run_files WHERE run = ? AND subrun = 0", {integer(run)});
+    if (rows.empty()) {
+        throw InputError(fmt::format("{}: has no file for run {}", connection_.path().string(), run));
+    }
+    return std::get<std::string>(rows.front().front());
+}
+
+}  // namespace beambench::db

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "db/midas/run_header.hpp"
+#include "db/sqlite/connection.hpp"
+
+namespace beambench::db {
+
+/// A channel's baseline over a run, from the pedestal windows that held no pulse.
+struct PedestalMeasurement {
+    std::uint32_t channel = 0;
+    std::optional<std::uint32_t> boardSerial;
+    std::uint64_t fills = 0;
+    double pedestal = 0;
+    double noise = 0;
+};
+
+struct RunOutcome {
+    std::string error;  ///< empty for a run that ended as asked
+    FillCounts fills;
+    std::uint64_t islands = 0;
+    std::uint64_t rawBytes = 0;
+    std::vector<std::filesystem::path> files;
+    std::vector<PedestalMeasurement> pedestals;
+};
+
+/// The bench's one database. Several programs may have it open at once.
+class Database {
+public:
+    /// beambench/bench.sqlite in the XDG data folder.
+    [[nodiscard]] static std::filesystem::path defaultPath();
+    [[nodiscard]] static std::int64_t schemaVersion();
+
+    /// Creates the file, or brings an older schema up to date. Refuses a newer one, and other programs' files.
+    explicit Database(const std::filesystem::path& path);
+
+    /// Gives the run a number: the next one, and above `floor`.
+    std::uint32_t beginRun(const RunHeader& header, std::uint32_t floor);
+    void addFile(std::uint32_t run, std::size_t subrun, const std::filesystem::path& file);
+    void endRun(const RunHeader& header, unsigned crate, const RunOutcome& outcome);
+
+    /// Throws InputError for a run that it does not know.
+    [[nodiscard]] std::filesystem::path firstFileOf(std::uint32_t run);
+    [[nodiscard]] sql::Connection& connection() { return connection_; }
+
+private:
+    void migrate();
+
+    sql::Connection connection_;
+};
+
+}  // namespace beambench::db
