@@ -1,0 +1,33 @@
+beambench_layer(bench bench
+    doctor.cpp
+    emulation.cpp
+    interrupt.cpp
+    local_bench.cpp
+    log.cpp
+    run_control.cpp
+    speed_calo.cpp
+    pipeline/engine_stage.cpp
+    pipeline/host_clock.cpp
+    pipeline/live_view.cpp
+    pipeline/packer_stage.cpp
+    pipeline/run.cpp
+    settings/derived.cpp
+    settings/schema.cpp
+    settings/settings.cpp
+    sources/crate_source.cpp
+    sources/file_source.cpp
+    sources/sequencer.cpp)
+target_link_libraries(beambench_bench
+    PUBLIC beambench_boards beambench_db beambench_drivers
+    PRIVATE PkgConfig::toml spdlog::spdlog Threads::Threads)
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/layers/bench/beambench/version.hpp CONTENT
+    "#pragma once\nnamespace beambench {\ninline constexpr const char* kVersion = \"${PROJECT_VERSION}\";\n}\n")
+
+add_executable(beambench
+    cli/bench_commands.cpp
+    cli/crate_commands.cpp
+    cli/file_commands.cpp
+    cli/main.cpp
+    cli/report.cpp
+    cli/run_commands.cpp)
+target_link_libraries(beambench PRIVATE beambench_bench CLI11::CLI11 nlohmann_json::nlohmann_json)

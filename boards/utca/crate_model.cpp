@@ -34,7 +34,6 @@ constexpr std::uint32_t kCounters = 0x46;  ///< triggers, run time and ready tim
 
 constexpr std::uint32_t kSerial = 0x4D;
 constexpr std::uint32_t kFirmware = 0x813F;
-constexpr std::uint32_t kFirstBoardSerial = 100;
 constexpr double kTickSeconds = 25e-9;
 constexpr double kOrbitSeconds = 3564 * kTickSeconds;
 constexpr std::size_t kTriggerQueue = 512;
@@ -49,7 +48,7 @@ CrateModel::CrateModel(CrateSettings settings)
       random_(settings_.seed, Purpose::FrontPanel),
       nextTrigger_(settings_.firstTrigger) {
     for (const unsigned slot : settings_.slots) {
-        boards_.emplace(slot, kFirstBoardSerial + slot);
+        boards_.emplace(slot, boardSerial(slot));
     }
 }
 

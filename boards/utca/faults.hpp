@@ -23,6 +23,9 @@ struct Fault {
     std::uint64_t fill = 0;  ///< the muon fill or front-panel readout that it hits, from 0
     double argument = 0;     ///< a slot, bytes of garbage, or seconds of stall
 
+    [[nodiscard]] bool hitsBoard() const { return kind <= Kind::WrongTrigger; }
+    [[nodiscard]] bool hitsLink() const { return kind >= Kind::Stall; }
+
     /// "kind@fill" or "kind@fill:argument". Throws InputError.
     static Fault parse(std::string_view text);
 };

@@ -10,6 +10,10 @@
 
 namespace beambench::emulator {
 
+constexpr std::uint32_t boardSerial(unsigned slot) {
+    return 100 + slot;
+}
+
 /// What one board recorded for a trigger, as its registers stood then.
 struct BoardRecord {
     bool present = false;

@@ -20,8 +20,8 @@ struct EventInfo {
     std::int64_t fill = -1;  ///< from 0, lost ones included; -1 for an event that is no fill
     std::int64_t trigger = 0;
     std::int64_t triggerType = 0;
-    std::int64_t clock = 0;
-    std::int64_t unixNs = 0;
+    std::int64_t clock = 0;  ///< -1 if unknown
+    std::int64_t unixNs = 0;  ///< 0 if unknown
     std::int64_t clockInSync = 0;
     std::int64_t damage = 0;
     std::int64_t lostBefore = 0;

@@ -73,10 +73,10 @@ void RunWriter::writeDump(const std::optional<SubrunEnd>& end) {
     }
 }
 
-void RunWriter::write(std::uint16_t id, std::uint32_t unixTime, std::span<const std::byte> banks, const FillCounts& soFar) {
+void RunWriter::write(std::uint16_t id, std::uint32_t unixTime, std::span<const std::byte> banks) {
     // A subrun is ended only when there is an event for the next, so none is empty.
     if (hasEvents_ && file_->size() >= subrunBytes_) {
-        writeDump(SubrunEnd{true, soFar});
+        writeDump(SubrunEnd{.runContinues = true});
         open();
     }
     file_->write({.id = id, .mask = 0xFFFF, .serial = id == midas::kFillEvent ? fillSerial_++ : 0, .time = unixTime}, banks);

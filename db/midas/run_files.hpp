@@ -21,8 +21,7 @@ public:
     /// Opens the first subrun.
     RunWriter(std::filesystem::path folder, RunHeader header, midas::Compression compression, std::uint64_t subrunBytes);
 
-    /// `soFar` goes into the last event of a subrun that is full.
-    void write(std::uint16_t id, std::uint32_t unixTime, std::span<const std::byte> banks, const FillCounts& soFar);
+    void write(std::uint16_t id, std::uint32_t unixTime, std::span<const std::byte> banks);
     void close(const FillCounts& fills);
 
     [[nodiscard]] const std::vector<std::filesystem::path>& files() const { return files_; }

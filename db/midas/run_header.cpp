@@ -54,8 +54,9 @@ StoredHeader unpack(const Json& ours) {
     }
     if (ours.contains("end")) {
         const Json& end = ours.at("end");
+        const auto count = [&](const char* key) { return end.value(key, std::uint64_t{0}); };
         stored.end = {end.at("run_continues"),
-                      {end.at("fills_triggered"), end.at("fills_written"), end.at("fills_lost"), end.at("fills_damaged")}};
+                      {count("fills_triggered"), count("fills_written"), count("fills_lost"), count("fills_damaged")}};
     }
     return stored;
 }
@@ -80,8 +81,10 @@ std::string toJson(const RunHeader& header, std::uint32_t subrun, const std::opt
     for (const wire::Cable& cable : header.map) {
         ours["channels"].push_back({{"slot", cable.slot}, {"channel", cable.channel}, {"x", cable.x}, {"y", cable.y}});
     }
-    if (end) {
-        ours["end"] = {{"run_continues", end->runContinues},
+    if (end && end->runContinues) {
+        ours["end"] = {{"run_continues", true}};
+    } else if (end) {
+        ours["end"] = {{"run_continues", false},
                        {"fills_triggered", end->fills.triggered},
                        {"fills_written", end->fills.written},
                        {"fills_lost", end->fills.lost},

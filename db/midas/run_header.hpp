@@ -44,7 +44,7 @@ struct FillCounts {
 /// What only a subrun's last event says.
 struct SubrunEnd {
     bool runContinues = false;
-    FillCounts fills;
+    FillCounts fills;  ///< of the whole run, once it has ended
 };
 
 struct StoredHeader {

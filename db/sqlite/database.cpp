@@ -82,7 +82,7 @@ std::int64_t Database::schemaVersion() {
     return kMigrations.size();
 }
 
-Database::Database(const std::filesystem::path& path) : connection_(std::filesystem::absolute(path)) {
+Database::Database(const std::filesystem::path& path) : connection_(std::filesystem::absolute(path.empty() ? defaultPath() : path)) {
     connection_.executeScript("PRAGMA foreign_keys = ON");
     connection_.transact([this] { migrate(); });
 }

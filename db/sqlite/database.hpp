@@ -37,6 +37,7 @@ public:
     [[nodiscard]] static std::int64_t schemaVersion();
 
     /// Creates the file, or brings an older schema up to date. Refuses a newer one, and other programs' files.
+    /// An empty path is the default one.
     explicit Database(const std::filesystem::path& path);
 
     /// Gives the run a number: the next one, and above `floor`.

@@ -1,0 +1,99 @@
+#include <fmt/core.h>
+
+#include <charconv>
+
+#include "bench/cli/commands.hpp"
+#include "bench/cli/report.hpp"
+#include "bench/emulation.hpp"
+#include "bench/log.hpp"
+#include "bench/settings/derived.hpp"
+#include "db/export_table.hpp"
+#include "db/inspect.hpp"
+#include "db/sqlite/database.hpp"
+
+namespace beambench::cli {
+namespace {
+
+void describe(const db::MidasContent& content, Report& report) {
+    report.add("run", content.run).add("events", content.events).add("banks", content.banks);
+    report.add("malformed_events", content.malformedEvents);
+    for (const auto& [name, count] : content.banksByName) {
+        report.add("bank_names/" + name, count);
+    }
+    if (content.ours) {
+        const auto& [header, end] = *content.ours;
+        report.add("version", header.version).add("source", header.source).add("emulated", header.emulated);
+        report.add("backend", header.backend).add("channels", header.map.size()).add("samples", header.samples);
+        if (end) {
+            report.add("run_continues", end->runContinues);
+        }
+        if (end && !end->runContinues) {
+            report.add("fills_triggered", end->fills.triggered).add("fills_written", end->fills.written);
+            report.add("fills_lost", end->fills.lost).add("fills_damaged", end->fills.damaged);
+        }
+    }
+}
+
+void describe(const db::WaveformContent& content, Report& report) {
+    report.add("fills", content.fills).add("channels", content.channels).add("samples", content.samples);
+    report.add("waveforms", content.waveforms).add("sample_sum", content.sampleSum);
+}
+
+void describe(const db::LinkContent& content, Report& report) {
+    describe(content.waveforms, report);
+    report.add("events", content.events).add("damaged_events", content.damagedEvents).add("skipped_bytes", content.skippedBytes);
+}
+
+db::Existing existing(const Options& options) {
+    return options.force ? db::Existing::Replace : db::Existing::Keep;
+}
+
+/// A file, or else a run's number.
+std::filesystem::path runFile(const Options& options) {
+    const char* end = options.input.data() + options.input.size();
+    std::uint32_t run = 0;
+    const auto parsed = std::from_chars(options.input.data(), end, run);
+    if (parsed.ec != std::errc() || parsed.ptr != end || std::filesystem::is_regular_file(options.input)) {
+        return options.input;
+    }
+    return db::Database(options.database).firstFileOf(run);
+}
+
+}  // namespace
+
+int inspect(const Options& options) {
+    const db::Inspection found = db::inspect(options.input);
+    Report report;
+    report.add("file", options.input).add("format", db::formatName(found.format)).add("truncated", !found.cut.empty());
+    if (!found.cut.empty()) {
+        report.add("cut", found.cut);
+    }
+    std::visit([&](const auto& content) { describe(content, report); }, found.content);
+    report.print(options.json);
+    return kDone;
+}
+
+int simulate(const Options& options) {
+    const bench::Settings settings = bench::withSeed(bench::loadSettings(options.settingsFile, options.assignments));
+    bench::Simulation simulation(settings);
+    const std::uint64_t fills = options.fills.value_or(1);
+    const std::uint64_t bytes = simulation.write(options.out, fills, existing(options));
+    Report report;
+    report.add("file", options.out).add("fills", fills).add("channels", simulation.detector().map().size());
+    report.add("samples", settings.crate.samples).add("seed", settings.seed).add("bytes", bytes).print(options.json);
+    return kDone;
+}
+
+int exportTable(const Options& options) {
+    db::RunReader run(runFile(options), !options.single);
+    const std::uint64_t rows = db::exportTable(run, options.table, options.out, existing(options));
+    if (!run.cut().empty()) {
+        bench::logWarning("the run ends early: " + run.cut());
+    }
+    Report report;
+    report.add("file", options.out).add("table", options.table).add("rows", rows).add("truncated", !run.cut().empty());
+    report.print(options.json);
+    return kDone;
+}
+
+}  // namespace beambench::cli

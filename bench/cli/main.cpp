@@ -1,0 +1,189 @@
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <charconv>
+
+#include "beambench/errors.hpp"
+#include "beambench/version.hpp"
+#include "bench/cli/commands.hpp"
+#include "bench/cli/report.hpp"
+#include "bench/log.hpp"
+#include "db/export_table.hpp"
+
+namespace beambench::cli {
+namespace {
+
+/// CLI11's own checks let "nan" through, and print a range of 308 digits.
+template <class Number>
+CLI::Validator aboveZero(const std::string& wanted) {
+    const auto check = [wanted](const std::string& text) {
+        Number value = 0;
+        const char* end = text.data() + text.size();
+        const auto parsed = std::from_chars(text.data(), end, value);
+        return parsed.ec == std::errc() && parsed.ptr == end && value > 0 ? "" : "'" + text + "' is not " + wanted + " above 0";
+    };
+    return {check, ""};
+}
+
+class CommandLine {
+public:
+    CommandLine() {
+        app_.require_subcommand(1);
+        app_.fallthrough();
+        app_.set_version_flag("--version", kVersion);
+        app_.add_flag("--json", options_.json, "Print one JSON object");
+        app_.add_flag_callback("--quiet", bench::logOnlyWarnings, "Log only warnings and errors");
+        app_.add_option("--settings", options_.settingsFile, "A TOML file of settings")->type_name("FILE");
+        app_.add_option("--set", options_.assignments, "Change one setting")->type_name("KEY=VALUE")->allow_extra_args(false);
+        app_.add_option("--backend", options_.backend, "auto, reference, cpu, cuda or aie")->type_name("NAME");
+        app_.add_option("--db", options_.database, "The bench's database")->type_name("FILE");
+        addRunCommands();
+        addFileCommands();
+        addCrateCommands();
+        addBenchCommands();
+    }
+
+    int run(int argc, char** argv) {
+        // Known before parsing, so that a usage error is reported in the form that was asked for.
+        const bool json = std::any_of(argv, argv + argc, [](std::string_view word) { return word == "--json"; });
+        const auto fail = [&](const std::string& message, int status) {
+            bench::logError(message);
+            if (json) {
+                Report().add("error", message).print(true);
+            }
+            return status;
+        };
+        try {
+            app_.parse(argc, argv);
+            options_.assignments.insert(options_.assignments.end(), shorthands_.begin(), shorthands_.end());
+            return command_(options_);
+        } catch (const CLI::Success& help) {
+            return app_.exit(help);
+        } catch (const CLI::ParseError& error) {
+            return fail(std::string(error.what()) + "; --help shows the usage", kBadInput);
+        } catch (const InputError& error) {
+            return fail(error.what(), kBadInput);
+        } catch (const std::exception& error) {
+            return fail(error.what(), kFailed);
+        }
+    }
+
+private:
+    using Command = int (*)(const Options&);
+
+    CLI::App* add(CLI::App* parent, const char* name, const char* purpose, Command command, const std::string& example) {
+        return parent->add_subcommand(name, purpose)
+            ->footer("Everywhere: --json, --quiet, --settings FILE, --set KEY=VALUE, --backend NAME, --db FILE\n\nExample:\n  beambench " + example)
+            ->callback([this, command] { command_ = command; });
+    }
+
+    CLI::App* group(const char* name, const char* purpose) { return app_.add_subcommand(name, purpose)->require_subcommand(1); }
+
+    /// An option that stands for --set.
+    CLI::Option* addShorthand(CLI::App* command, const char* name, const std::string& key) {
+        return command->add_option_function<std::string>(
+            name, [this, key](const std::string& value) { shorthands_.push_back(key + "=" + value); }, "Sets " + key);
+    }
+
+    CLI::Option* addFills(CLI::App* command, const char* meaning) {
+        return command->add_option_function<std::uint64_t>("--fills", [this](std::uint64_t n) { options_.fills = n; }, meaning)
+            ->check(aboveZero<std::int64_t>("a whole number"));
+    }
+
+    CLI::Option* addSeconds(CLI::App* command, const char* meaning) {
+        return command->add_option_function<double>("--seconds", [this](double s) { options_.seconds = s; }, meaning)
+            ->check(aboveZero<double>("a number"));
+    }
+
+    void addOutputFile(CLI::App* command) {
+        command->add_option("--out", options_.out, "The file to write")->type_name("FILE")->required();
+        command->add_flag("--force", options_.force, "Replace it if it exists");
+    }
+
+    void addOutputFolder(CLI::App* command) {
+        command->add_option("--out", options_.out, "The folder for run files; runs by default")->type_name("DIR");
+    }
+
+    void addRunCommands() {
+        CLI::App* run = add(&app_, "run", "Take a run, from an emulated crate unless the settings name one", takeRun, "run --fills 120 --out runs");
+        addSeconds(run, "Stop the triggers after this long")->excludes(addFills(run, "End after this many muon fills"));
+        addOutputFolder(run);
+        addShorthand(run, "--seed", "beam.seed")->type_name("INT");
+        run->add_option("--crates", "How many crates; this version reads one")->type_name("INT")->check(CLI::IsMember({1}));
+
+        CLI::App* process = add(&app_, "process", "Run the engine on a recording", takeRun, "process wave0.dat --set calo.threshold=25 --out runs");
+        process->add_option("FILE", options_.input, ".npy, .amc13, MIDAS with raw banks, or WaveDump")->required()->check(
+            [](const std::string& name) { return name.empty() ? "the name is empty" : ""; });
+        addFills(process, "End after this many fills");
+        addOutputFolder(process);
+    }
+
+    void addFileCommands() {
+        add(&app_, "inspect", "Say what a file holds", inspect, "inspect runs/run00001_00000.mid.lz4")
+            ->add_option("FILE", options_.input, "MIDAS, .npy, .amc13 or WaveDump")
+            ->required();
+
+        CLI::App* fills = add(&app_, "simulate", "Write the emulator's fills as .amc13 or .npy", simulate, "simulate --fills 2 --seed 7 --out fills.npy");
+        addFills(fills, "How many; 1 by default");
+        addShorthand(fills, "--seed", "beam.seed")->type_name("INT");
+        addOutputFile(fills);
+
+        CLI::App* table = add(&app_, "export", "Write one of a run's tables as CSV", exportTable, "export 1 --table islands --out islands.csv");
+        table->add_option("RUN", options_.input, "A run's number, or its first file")->required();
+        table->add_option("--table", options_.table, "Which")->required()->check(CLI::IsMember(db::exportTableNames()));
+        table->add_flag("--single", options_.single, "Only this file, without the subruns after it");
+        addOutputFile(table);
+    }
+
+    void addCrateCommands() {
+        CLI::App* crate = add(group("emulate", "Serve an emulated device"), "crate", "An AMC13 and its WFD5s", emulateCrate,
+                              "emulate crate --set emulator.faults=bad_crc@3");
+        addShorthand(crate, "--seed", "beam.seed")->type_name("INT");
+        addSeconds(crate, "End after this long, and not at Ctrl-C");
+
+        CLI::App* reg = group("reg", "Read and write a board's registers");
+        CLI::App* read = add(reg, "read", "Read one", readRegister, "reg read firmware.version --slot 3 --address 127.0.0.1");
+        CLI::App* write = add(reg, "write", "Write one", writeRegister, "reg write trigger_delay 4 --slot 3 --address 127.0.0.1");
+        CLI::App* dump = add(reg, "dump", "Read all", dumpRegisters, "reg dump --address 127.0.0.1");
+        for (CLI::App* command : {read, write, dump}) {
+            if (command != dump) {
+                command->add_option("REGISTER", options_.registerName, "A name from the address table, or an address")->required();
+            }
+            addShorthand(command, "--address", "crate.amc13")->type_name("HOST[:PORT]");
+            CLI::Option* slot = command->add_option("--slot", options_.slot, "A WFD5, and not the AMC13")->check(CLI::Range(1, 12));
+            command->add_option_function<unsigned>("--channel", [this](unsigned c) { options_.channel = c; }, "A channel chip of that WFD5")
+                ->check(CLI::Range(0, 4))
+                ->needs(slot);
+            command->add_option("--table", options_.addressTable, "An address table in uHAL's XML form")->type_name("FILE");
+        }
+        write->add_option("VALUE", options_.value, "Decimal, or hexadecimal after 0x")->required();
+    }
+
+    void addBenchCommands() {
+        CLI::App* calo = add(group("speed", "Benchmark an engine against its limit"), "calo", "The calorimeter's", speedCalo, "speed calo --backend cpu");
+        addFills(calo, "How many different fills to keep in memory; 24 by default")->check(CLI::Range(1, 256));
+        addSeconds(calo, "How long to time; 4 by default");
+        addShorthand(calo, "--seed", "beam.seed")->type_name("INT");
+
+        addOutputFolder(add(&app_, "doctor", "Check this machine and the crate", doctor, "doctor --settings crate.toml"));
+        add(&app_, "settings", "Print the settings in force, with their meanings", showSettings, "settings > bench.toml")
+            ->add_option("--from", options_.input, "Those that a run was taken with")
+            ->type_name("FILE");
+    }
+
+    CLI::App app_{"A hardware-in-the-loop test bench for particle physics", "beambench"};
+    Options options_;
+    std::vector<std::string> shorthands_;
+    Command command_ = nullptr;
+};
+
+}  // namespace
+}  // namespace beambench::cli
+
+int main(int argc, char** argv) {
+    try {
+        return beambench::cli::CommandLine().run(argc, argv);
+    } catch (const std::exception& error) {
+        beambench::bench::logError(error.what());
+        return beambench::cli::kFailed;
+    }
+}

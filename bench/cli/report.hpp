@@ -1,0 +1,52 @@
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <variant>
+#include <vector>
+
+namespace beambench::cli {
+
+/// What a command has to say: one JSON object, or lines of "key: value". A key "a/b" is b inside the object a.
+class Report {
+public:
+    using Value = std::variant<std::monostate, bool, std::int64_t, double, std::string, std::vector<std::string>>;
+
+    template <class T>
+    Report& add(std::string key, const T& value) {
+        entries_.emplace_back(std::move(key), convert(value));
+        return *this;
+    }
+
+    /// For people, in place of the keys and values.
+    void setText(std::string text) { text_ = std::move(text); }
+
+    /// On standard output.
+    void print(bool json) const;
+
+private:
+    template <class T>
+    static Value convert(const T& value) {
+        if constexpr (std::integral<T> && !std::same_as<T, bool>) {
+            return static_cast<std::int64_t>(value);
+        } else if constexpr (std::convertible_to<T, std::string_view>) {
+            return std::string(value);
+        } else {
+            return value;
+        }
+    }
+
+    template <class T>
+    static Value convert(const std::optional<T>& value) {
+        return value ? convert(*value) : Value();
+    }
+
+    std::vector<std::pair<std::string, Value>> entries_;
+    std::optional<std::string> text_;
+};
+
+}  // namespace beambench::cli

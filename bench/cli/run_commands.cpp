@@ -1,0 +1,106 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <thread>
+
+#include "bench/bench.hpp"
+#include "bench/cli/commands.hpp"
+#include "bench/cli/report.hpp"
+#include "bench/interrupt.hpp"
+#include "bench/log.hpp"
+#include "drivers/wire/crate_event.hpp"
+
+namespace beambench::cli {
+namespace {
+
+using bench::State;
+
+constexpr double kProgressSeconds = 5;
+
+bench::Snapshot awaitEnd(bench::Bench& bench) {
+    for (double nextProgress = kProgressSeconds;; std::this_thread::sleep_for(std::chrono::milliseconds(10))) {
+        bench::Snapshot now = bench.snapshot();
+        if (now.state == State::Idle || now.state == State::Failed) {
+            return now;
+        }
+        if (bench::interrupted() && bench.send(bench::StopRun{})) {
+            bench::logInfo("stopping: what was triggered is still written; interrupt again to leave at once");
+        }
+        if (now.run && now.run->seconds >= nextProgress) {
+            nextProgress += kProgressSeconds;
+            const db::FillCounts& fills = now.run->fills;
+            bench::logInfo(fmt::format("{:.0f} s: {} fills written, {} lost, {} damaged, dead time {:.1f} %", now.run->seconds,
+                                       fills.written, fills.lost, fills.damaged, 100 * now.run->source.deadFraction));
+        }
+    }
+}
+
+void describe(const bench::RunStatus& run, Report& report) {
+    const bench::SourceStatus& source = run.source;
+    const bool replay = run.header.source == "replay";
+    const std::vector<std::string> files(run.files.begin(), run.files.end());
+    report.add("file", files.front()).add("files", files).add("run", run.header.run);
+    report.add("source", run.header.source).add("emulated", run.header.emulated);
+    report.add("backend", run.header.backend).add("device", run.header.device);
+    report.add("fills_triggered", run.fills.triggered).add("fills_written", run.fills.written);
+    report.add("fills_lost", run.fills.lost).add("fills_damaged", run.fills.damaged);
+    report.add("damage", wire::damage::describe(run.damage));
+    report.add("fills_saturated", run.fillsSaturated).add("fills_with_pulse_in_pedestal", run.fillsWithPulseInPedestal);
+    report.add("seconds", run.seconds).add("fills_per_s", static_cast<double>(run.fills.written) / run.seconds);
+    report.add("raw_bytes", source.rawBytes).add("stored_bytes", run.storedBytes).add("islands", run.islands);
+    report.add("laser_events", source.laserEvents).add("pedestal_events", source.pedestalEvents);
+    report.add("other_events_damaged", source.otherEventsDamaged).add("skipped_bytes", source.skippedBytes);
+    if (replay) {
+        report.add("truncated", !source.cut.empty());
+    } else {
+        report.add("triggers_throttled", source.throttled).add("dead_time_fraction", source.deadFraction);
+        report.add("triggers_after_end", source.triggersAfterEnd).add("stalls", source.stalls);
+        report.add("link_drops", source.linkDrops).add("ipbus_retries", source.ipbusRetries);
+    }
+}
+
+void warn(const bench::RunStatus& run) {
+    if (!run.source.cut.empty()) {
+        bench::logWarning(fmt::format("{} ends early, {}", run.header.origin, run.source.cut));
+    }
+    if (run.source.skippedBytes != 0) {
+        bench::logWarning(fmt::format("{} bytes belonged to no whole event", run.source.skippedBytes));
+    }
+    if (run.source.deadFraction > 0.001 || run.source.throttled.value_or(0) > 0) {
+        bench::logWarning(fmt::format("the trigger was throttled for {:.1f} % of the run", 100 * run.source.deadFraction));
+    }
+}
+
+}  // namespace
+
+int takeRun(const Options& options) {
+    bench::catchInterrupts();
+    const auto bench = bench::makeLocalBench(bench::LiveFills::Off);
+    bench->send(bench::StartRun{.settingsFile = options.settingsFile,
+                                .assignments = options.assignments,
+                                .backend = parseBackend(options.backend),
+                                .out = options.out.empty() ? "runs" : options.out,
+                                .database = options.database,
+                                .replay = options.input,
+                                .fills = options.fills,
+                                .seconds = options.seconds});
+    const bench::Snapshot end = awaitEnd(*bench);
+    Report report;
+    if (end.run) {
+        warn(*end.run);
+        describe(*end.run, report);
+    }
+    if (end.state == State::Failed) {
+        bench::logError(end.error);
+        report.add("error", end.error);
+    }
+    if (end.run || options.json) {
+        report.print(options.json);
+    }
+    if (end.badInput) {
+        return kBadInput;
+    }
+    return end.state == State::Failed || (end.run && end.run->lostData()) ? kFailed : kDone;
+}
+
+}  // namespace beambench::cli

@@ -1,0 +1,134 @@
+#include "bench/doctor.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <fstream>
+#include <functional>
+#include <thread>
+
+#include "bench/emulation.hpp"
+#include "bench/pipeline/host_clock.hpp"
+#include "bench/settings/derived.hpp"
+#include "db/sqlite/database.hpp"
+#include "engine/calo/cpu/kernels.hpp"
+#include "engine/cuda/device.hpp"
+
+namespace beambench::bench {
+namespace {
+
+using Verdict = Finding::Verdict;
+namespace fs = std::filesystem;
+
+Finding judge(bool good, Verdict otherwise, std::string found, std::string remedy) {
+    return {"", good ? Verdict::Ok : otherwise, std::move(found), good ? "" : std::move(remedy)};
+}
+
+/// The folder itself, or the one in which it would be made.
+fs::path nearestExisting(const fs::path& path) {
+    fs::path folder = fs::absolute(path);
+    for (std::error_code absent; !fs::exists(folder, absent) && folder.has_relative_path();) {
+        folder = folder.parent_path();
+    }
+    return folder;
+}
+
+Finding checkCpu() {
+    const unsigned cores = std::thread::hardware_concurrency();
+    return judge(cores >= 2, Verdict::Note, fmt::format("{} cores, {}", cores, calo::cpu::instructionSet()),
+                 "a full-size crate at 12 Hz needs two cores");
+}
+
+Finding checkGpu() {
+    const cuda::Status gpu = cuda::probe();
+    return judge(gpu.usable, Verdict::Note, gpu.usable ? gpu.text : "none, so the cpu backend is used", gpu.text);
+}
+
+Finding checkMemory(const Settings& settings) {
+    const double gigabytes = static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE)) / 1e9;
+    const double rings = (settings.pipeline.rawRingMb + settings.pipeline.resultRingMb) / 1e3;
+    return judge(gigabytes > 2 * rings, Verdict::Note, fmt::format("{:.1f} GB; the rings take up to {:.1f} GB", gigabytes, rings),
+                 "lower pipeline.raw_ring_mb and pipeline.result_ring_mb");
+}
+
+Finding checkDisk(const fs::path& out) {
+    constexpr double kAnHourGb = 50;
+    const fs::path folder = nearestExisting(out);
+    if (!fs::is_directory(folder) || access(folder.c_str(), W_OK) != 0) {
+        return judge(false, Verdict::Problem, folder.string() + " is no folder that can be written", "choose another with --out");
+    }
+    const double gigabytes = static_cast<double>(fs::space(folder).available) / 1e9;
+    return judge(gigabytes > kAnHourGb, Verdict::Note, fmt::format("{:.1f} GB free in {}", gigabytes, folder.string()),
+                 "an hour of whole islands at 12 Hz takes about 50 GB; calo.islands = \"truncated\" takes less");
+}
+
+Finding checkDatabase(const fs::path& named) {
+    const fs::path path = named.empty() ? db::Database::defaultPath() : named;
+    if (!fs::exists(path)) {
+        return judge(access(nearestExisting(path).c_str(), W_OK) == 0, Verdict::Problem, path.string() + ", made by the first run",
+                     "its folder cannot be written: name another with --db");
+    }
+    const std::int64_t runs = db::Database(path).connection().queryInteger("SELECT count(*) FROM runs");
+    return {.found = fmt::format("{}, with {} runs", path.string(), runs)};
+}
+
+Finding checkClock() {
+    const bool inSync = hostClockInSync();
+    return judge(inSync, Verdict::Note, inSync ? "in sync" : "not in sync, and fills will say so",
+                 "run chrony or ntpd, with a GPS receiver or a time server");
+}
+
+/// A TCP socket's buffer grows by itself up to the last number of tcp_rmem.
+Finding checkSocketBuffers() {
+    constexpr std::uint64_t kWantedBytes = 6 << 20;
+    std::uint64_t most = 0;
+    std::ifstream("/proc/sys/net/ipv4/tcp_rmem") >> most >> most >> most;
+    return judge(most >= kWantedBytes, Verdict::Note,
+                 most == 0 ? "the kernel does not say" : fmt::format("a TCP socket may buffer {:.1f} MB", static_cast<double>(most) / 1e6),
+                 "sudo sysctl -w net.ipv4.tcp_rmem='4096 131072 33554432'");
+}
+
+Finding checkMtu(const utca::Endpoint& link) {
+    constexpr int kJumbo = 9000;
+    const int mtu = utca::UdpSocket(link).pathMtu();
+    return judge(mtu >= kJumbo, Verdict::Note, fmt::format("{} on the route to {}", mtu, link.host),
+                 "g-2's own reader refuses under 9000: sudo ip link set DEVICE mtu 9000, and likewise on any switch");
+}
+
+Finding checkCrate(const Settings& settings, const CrateAtHand& where) {
+    utca::Crate crate(where.address, retryPolicyOf(settings));
+    for (const wire::Cable& cable : crateSetupOf(settings).map) {
+        crate.board(cable.slot).read("firmware.version");
+    }
+    const bool emulated = crate.signature() == wire::ipbus::kEmulatorSignature;
+    const std::string place = fmt::format("{} at {}", emulated ? "an emulator" : "hardware", where.address.amc13.text());
+    return {.found = fmt::format("{}, with WFD5s in slots {}", where.ownEmulator ? "none named in crate.amc13, so runs start an emulator" : place,
+                                 fmt::join(crate.slots(), ", "))};
+}
+
+}  // namespace
+
+std::vector<Finding> examine(const Settings& settings, const fs::path& out, const fs::path& database) {
+    std::vector<Finding> findings;
+    const auto look = [&](const char* subject, const std::function<Finding()>& check) {
+        try {
+            findings.push_back(check());
+        } catch (const std::exception& error) {
+            findings.push_back({.verdict = Verdict::Problem, .found = error.what()});
+        }
+        findings.back().subject = subject;
+    };
+    const CrateAtHand where(settings);
+    look("cpu", checkCpu);
+    look("gpu", checkGpu);
+    look("memory", [&] { return checkMemory(settings); });
+    look("disk", [&] { return checkDisk(out); });
+    look("database", [&] { return checkDatabase(database); });
+    look("clock", checkClock);
+    look("socket_buffers", checkSocketBuffers);
+    look("mtu", [&] { return checkMtu(where.address.link); });
+    look("crate", [&] { return checkCrate(settings, where); });
+    return findings;
+}
+
+}  // namespace beambench::bench

@@ -1,0 +1,126 @@
+#include "bench/emulation.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "beambench/errors.hpp"
+#include "bench/settings/derived.hpp"
+#include "db/waveforms/waveform_file.hpp"
+
+namespace beambench::bench {
+namespace {
+
+emulator::CrateSettings crateSettingsOf(const Settings& settings, const wire::ChannelMap& map) {
+    emulator::CrateSettings crate{.pattern = settings.trigger,
+                                  .frontPanelHz = settings.beam.frontPanelHz,
+                                  .seed = static_cast<std::uint64_t>(settings.seed),
+                                  .firstTrigger = settings.emulator.firstTrigger,
+                                  .firstClock = settings.emulator.firstClock};
+    for (unsigned slot = 1; slot <= wire::amc13::kSlots; ++slot) {
+        if (wire::channelsInSlot(map, slot) != 0) {
+            crate.slots.push_back(slot);
+        }
+    }
+    for (const std::string& text : settings.emulator.faults) {
+        const emulator::Fault& fault = crate.faults.emplace_back(emulator::Fault::parse(text));
+        if (fault.hitsBoard() && std::ranges::count(crate.slots, fault.argument) == 0) {
+            throw InputError(fmt::format("emulator.faults: '{}' is for slot {}, which has no board", text, fault.argument));
+        }
+    }
+    return crate;
+}
+
+std::unique_ptr<emulator::CrateEmulator> startEmulator(const Settings& settings, emulator::ServerSettings server) {
+    emulator::Detector detector = makeDetector(settings);
+    const emulator::CrateSettings crate = crateSettingsOf(settings, detector.map());
+    server.udpLoss = settings.emulator.udpLoss;
+    return std::make_unique<emulator::CrateEmulator>(std::move(detector), crate, server);
+}
+
+}  // namespace
+
+emulator::Detector makeDetector(const Settings& settings) {
+    emulator::DetectorSettings detector = settings.emulator.detector;
+    if (settings.calo.polarity == calo::Polarity::Negative) {
+        detector.pedestal = -detector.pedestal;
+        detector.gain = -detector.gain;
+    }
+    return {channelMapOf(settings), settings.beam, detector, static_cast<std::uint64_t>(settings.seed)};
+}
+
+std::unique_ptr<emulator::CrateEmulator> serveEmulator(const Settings& settings) {
+    const Settings::Emulator& where = settings.emulator;
+    return startEmulator(settings, {where.host, static_cast<std::uint16_t>(where.ipbusPort), static_cast<std::uint16_t>(where.dataPort)});
+}
+
+CrateAtHand::CrateAtHand(const Settings& settings)
+    : ownEmulator(settings.crate.amc13.empty() ? startEmulator(settings, {}) : nullptr),
+      address(ownEmulator ? utca::CrateAddress::parse(ownEmulator->amc13Address(), ownEmulator->linkAddress(), "")
+                          : utca::CrateAddress::parse(settings.crate.amc13, settings.crate.link, settings.crate.wfd5)) {}
+
+Simulation::Simulation(const Settings& settings)
+    : setup_(crateSetupOf(settings)),
+      crate_(crateSettingsOf(settings, setup_.map)),
+      detector_(makeDetector(settings)),
+      encoder_(detector_) {}
+
+emulator::Trigger Simulation::trigger(std::uint64_t fill) const {
+    const emulator::TriggerPattern& pattern = crate_.pattern;
+    const std::uint64_t train = fill / pattern.trainLength;
+    const double seconds = (static_cast<double>(train) * pattern.trainSeconds()) +
+                           (static_cast<double>(fill % pattern.trainLength) * pattern.spacingSeconds());
+    emulator::Trigger trigger{
+        .number = crate_.firstTrigger + fill,
+        .clock = crate_.firstClock + static_cast<std::uint64_t>(std::llround(seconds * 1e9 / wire::wfd5::kClockTickNs)),
+        .sourceId = setup_.sourceId,
+        .firstShot = fill};
+    for (const unsigned slot : crate_.slots) {
+        emulator::BoardRecord& board = trigger.boards.at(slot - 1);
+        board = {.present = true, .serial = emulator::boardSerial(slot), .enabled = wire::channelsInSlot(setup_.map, slot)};
+        board.channels.fill(setup_.muon);
+    }
+    std::ranges::copy_if(crate_.faults, std::back_inserter(trigger.faults),
+                         [&](const emulator::Fault& fault) { return fault.fill == fill; });
+    return trigger;
+}
+
+std::uint64_t Simulation::write(const std::filesystem::path& path, std::uint64_t fills, db::Existing existing) {
+    const bool npy = path.extension() == ".npy";
+    if (!npy && path.extension() != ".amc13") {
+        throw InputError(path.string() + ": the name must end in .amc13 or .npy");
+    }
+    if (std::ranges::any_of(crate_.faults, [&](const emulator::Fault& f) { return npy || f.hitsLink(); })) {
+        throw InputError("emulator.faults: a .npy file can show no fault, and an .amc13 file no stall or drop_link");
+    }
+    db::OutputFile file(path, existing);
+    if (npy) {
+        writeNpy(file, fills);
+        return file.size();
+    }
+    for (std::uint64_t fill = 0; fill < fills; ++fill) {
+        encode(trigger(fill), [&](std::span<const std::byte> bytes) {
+            file.write(bytes);
+            return true;
+        });
+    }
+    return file.size();
+}
+
+void Simulation::writeNpy(db::OutputFile& file, std::uint64_t fills) const {
+    const db::WaveformShape shape{fills, static_cast<std::uint32_t>(setup_.map.size()), setup_.muon.bursts * wire::wfd5::kBurstSamples};
+    const std::string header = db::npyHeader(shape);
+    file.write(std::as_bytes(std::span(header)));
+    emulator::Shot shot;
+    std::vector<std::int16_t> samples(shape.samples);
+    for (std::uint64_t fill = 0; fill < fills; ++fill) {
+        detector_.shoot(wire::wfd5::TriggerType::Muon, fill, setup_.muon, shot);
+        for (std::size_t c = 0; c < shape.channels; ++c) {
+            detector_.digitize(shot, c, 0, samples);
+            file.write(std::as_bytes(std::span(samples)));
+        }
+    }
+}
+
+}  // namespace beambench::bench

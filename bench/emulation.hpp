@@ -1,0 +1,48 @@
+#pragma once
+
+// The emulator, wired up from the settings, which must have their seed.
+
+#include <filesystem>
+#include <memory>
+
+#include "bench/settings/settings.hpp"
+#include "boards/utca/event_encoder.hpp"
+#include "db/io/file.hpp"
+
+namespace beambench::bench {
+
+[[nodiscard]] emulator::Detector makeDetector(const Settings& settings);
+
+/// On the address and ports of the settings.
+[[nodiscard]] std::unique_ptr<emulator::CrateEmulator> serveEmulator(const Settings& settings);
+
+/// The crate that the settings name or, if they name none, an emulator of our own on free loopback ports.
+struct CrateAtHand {
+    explicit CrateAtHand(const Settings& settings);
+
+    std::unique_ptr<emulator::CrateEmulator> ownEmulator;
+    utca::CrateAddress address;
+};
+
+/// The emulator's muon fills without its sockets: the same samples as in a run with that seed.
+class Simulation {
+public:
+    explicit Simulation(const Settings& settings);
+
+    [[nodiscard]] const emulator::Detector& detector() const { return detector_; }
+    [[nodiscard]] emulator::Trigger trigger(std::uint64_t fill) const;
+    void encode(const emulator::Trigger& trigger, const emulator::EventEncoder::Sink& sink) { encoder_.encode(trigger, sink); }
+
+    /// As .amc13 or .npy, by the name's ending. Returns the file's size.
+    std::uint64_t write(const std::filesystem::path& path, std::uint64_t fills, db::Existing existing);
+
+private:
+    void writeNpy(db::OutputFile& file, std::uint64_t fills) const;
+
+    utca::CrateSetup setup_;
+    emulator::CrateSettings crate_;
+    emulator::Detector detector_;
+    emulator::EventEncoder encoder_;
+};
+
+}  // namespace beambench::bench

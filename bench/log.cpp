@@ -1,0 +1,44 @@
+#include "bench/log.hpp"
+
+#include <spdlog/logger.h>
+#include <spdlog/sinks/ansicolor_sink.h>
+
+namespace beambench::bench {
+namespace {
+
+spdlog::logger& logger() {
+    static spdlog::logger instance = [] {
+        spdlog::logger made("beambench", std::make_shared<spdlog::sinks::ansicolor_stderr_sink_mt>());
+        made.set_pattern("%T %^%l%$: %v");
+        return made;
+    }();
+    return instance;
+}
+
+}  // namespace
+
+void logInfo(std::string_view message) {
+    logger().log(spdlog::level::info, message);
+}
+
+void logWarning(std::string_view message) {
+    logger().log(spdlog::level::warn, message);
+}
+
+void logError(std::string_view message) {
+    logger().log(spdlog::level::err, message);
+}
+
+void logOnlyWarnings() {
+    logger().set_level(spdlog::level::warn);
+}
+
+void RepeatedWarning::operator()(const std::string& message) {
+    constexpr std::uint64_t kShownInFull = 10;
+    if (++count_ == nextShown_) {
+        nextShown_ = count_ < kShownInFull ? count_ + 1 : count_ * 10;
+        logWarning(count_ < kShownInFull ? message : fmt::format("{} ({} like this; the next shown is the {}th)", message, count_, nextShown_));
+    }
+}
+
+}  // namespace beambench::bench

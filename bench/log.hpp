@@ -1,0 +1,26 @@
+#pragma once
+
+// Messages for the operator, on standard error.
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace beambench::bench {
+
+void logInfo(std::string_view message);
+void logWarning(std::string_view message);
+void logError(std::string_view message);
+void logOnlyWarnings();
+
+/// For a warning that may come with every fill: the first ten are shown, then the 100th, the 1000th and so on.
+class RepeatedWarning {
+public:
+    void operator()(const std::string& message);
+
+private:
+    std::uint64_t count_ = 0;
+    std::uint64_t nextShown_ = 1;
+};
+
+}  // namespace beambench::bench

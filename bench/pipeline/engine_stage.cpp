@@ -1,0 +1,149 @@
+#include "bench/pipeline/engine_stage.hpp"
+
+#include <cmath>
+
+#include "bench/pipeline/host_clock.hpp"
+#include "bench/settings/derived.hpp"
+#include "bench/sources/sequencer.hpp"
+
+namespace beambench::bench {
+namespace {
+
+using wire::wfd5::TriggerType;
+
+std::uint32_t secondsOf(std::int64_t unixNs) {
+    return static_cast<std::uint32_t>((unixNs != 0 ? unixNs : unixNowNs()) / 1'000'000'000);
+}
+
+}  // namespace
+
+EngineStage::EngineStage(const Settings& settings, const SourceInfo& source, Backend backend, LiveFills liveFills)
+    : source_(source),
+      record_(settings.record),
+      config_(engineConfigOf(settings, source.map, source.samples, source.unsignedSamples)),
+      engine_(calo::makeEngine(config_, backend)),
+      banks_(config_, settings.crate.number, source.unsignedSamples),
+      liveFills_(liveFills),
+      live_(config_),
+      channels_(source.map.size()),
+      baselines_(source.map.size()) {}
+
+void EngineStage::process(const RawEvent& event, Ring<Fragment>& out) {
+    if (event.fills == 0) {
+        emit({.info = event.info, .crateEvent = event.crate ? &*event.crate : nullptr, .withRaw = true, .timeline = event.timeline},
+             {.eventId = db::midas::kFillEvent, .unixTime = secondsOf(event.info.unixNs)}, out);
+    }
+    for (std::uint32_t waveform = 0; waveform < event.fills; ++waveform) {
+        try {
+            processFill(event, waveform, out);
+        } catch (const std::exception&) {
+            lost_ += event.fills - waveform;
+            throw;
+        }
+    }
+}
+
+calo::Fill EngineStage::locate(const RawEvent& event, std::uint32_t waveform, db::EventInfo& info) {
+    if (!event.crate) {
+        for (std::size_t c = 0; c < channels_.size(); ++c) {
+            channels_[c] = event.plain.subspan(c * source_.samples, source_.samples);
+        }
+        return {channels_, std::as_bytes(event.plain)};
+    }
+    const wire::CrateEvent& crate = *event.crate;
+    const wire::ChannelIndex* any = nullptr;
+    for (std::size_t c = 0; c < channels_.size(); ++c) {
+        const wire::ChannelIndex* channel = usableChannel(crate, source_.map[c], source_.samples, waveform);
+        channels_[c] = channel != nullptr ? crate.samples(*channel, waveform) : std::span<const std::int16_t>();
+        if (channel != nullptr) {
+            baselines_[c].boardSerial = crate.board(source_.map[c].slot).serial;
+            any = channel;
+        }
+    }
+    info.fill += waveform;
+    info.lostBefore = waveform == 0 ? info.lostBefore : 0;
+    if (crate.type == TriggerType::Readout && any != nullptr) {
+        const std::int64_t clock = wire::unwrap(crate.asyncClock(*any, waveform), wire::wfd5::kClockBits, info.clock);
+        info.unixNs += info.unixNs != 0 ? (clock - info.clock) * wire::wfd5::kClockTickNs : 0;
+        info.clock = clock;
+    }
+    return {channels_, event.fills == 1 ? crate.payload : std::span<std::byte>()};
+}
+
+void EngineStage::processFill(const RawEvent& event, std::uint32_t waveform, Ring<Fragment>& out) {
+    db::EventInfo info = event.info;
+    db::EventContent content{.timeline = event.timeline};
+    const calo::Fill fill = locate(event, waveform, info);
+    content.timeline.engineStart = unixNowNs();
+    // The raw bank is as on the wire, so big-endian samples are turned round only for the engine.
+    if (event.crate && waveform == 0) {
+        content.crateEvent = &*event.crate;
+        content.withRaw = wantsRaw(event);
+        event.crate->swapBigEndianSamples();
+    }
+    const calo::Result result = engine_->process(fill);
+    content.timeline.processed = unixNowNs();
+    content.info = info;
+    content.result = &result;
+    content.histogram = result.histogram;
+
+    Fragment fragment{.eventId = db::midas::kFillEvent,
+                      .unixTime = secondsOf(info.unixNs),
+                      .isFill = true,
+                      .damage = static_cast<std::uint32_t>(info.damage),
+                      .islands = result.islands.size()};
+    for (std::size_t c = 0; c < baselines_.size(); ++c) {
+        const calo::ChannelSummary& channel = result.channels[c];
+        fragment.channelFlags |= channel.flags;
+        if ((channel.flags & (calo::kAbsent | calo::kPulseInPedestal)) == 0) {
+            ++baselines_[c].fills;
+            baselines_[c].pedestals += channel.pedestal(config_.pedestalSamples);
+            baselines_[c].variances += channel.variance(config_.pedestalSamples);
+        }
+    }
+    if (liveFills_ == LiveFills::On) {
+        live_.offer(info.fill, result);
+    }
+    emit(content, fragment, out);
+}
+
+bool EngineStage::wantsRaw(const RawEvent& event) {
+    if (event.info.triggerType == static_cast<std::int64_t>(TriggerType::Readout)) {
+        return true;
+    }
+    const bool prescaled = record_.rawPrescale != 0 && muonEvents_++ % record_.rawPrescale == 0;
+    return prescaled || (event.info.damage != 0 && damagedKept_++ < record_.damagedRawLimit);
+}
+
+void EngineStage::emit(const db::EventContent& content, Fragment fragment, Ring<Fragment>& out) const {
+    const std::span<std::byte> room = out.reserve(banks_.sizeOf(content));
+    const bool turned = content.withRaw && content.result != nullptr;
+    if (turned) {
+        content.crateEvent->swapBigEndianSamples();
+    }
+    fragment.banks = room.first(banks_.write(content, room));
+    if (turned) {
+        content.crateEvent->swapBigEndianSamples();
+    }
+    out.push(fragment);
+}
+
+void EngineStage::finish(Ring<Fragment>& out) {
+    if (const auto histogram = engine_->flush()) {
+        emit({.histogram = histogram}, {.eventId = db::midas::kHistogramEvent, .unixTime = secondsOf(0)}, out);
+    }
+}
+
+std::vector<db::PedestalMeasurement> EngineStage::pedestals() const {
+    std::vector<db::PedestalMeasurement> measured;
+    const double offset = source_.unsignedSamples ? db::kUnsignedOffset : 0;
+    for (std::uint32_t c = 0; c < baselines_.size(); ++c) {
+        const Baseline& baseline = baselines_[c];
+        if (const auto fills = static_cast<double>(baseline.fills); fills > 0) {
+            measured.push_back({c, baseline.boardSerial, baseline.fills, (baseline.pedestals / fills) + offset, std::sqrt(baseline.variances / fills)});
+        }
+    }
+    return measured;
+}
+
+}  // namespace beambench::bench

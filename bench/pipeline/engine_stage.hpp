@@ -1,0 +1,65 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <vector>
+
+#include "bench/pipeline/fragment.hpp"
+#include "bench/pipeline/live_view.hpp"
+#include "bench/pipeline/ring.hpp"
+#include "bench/sources/source.hpp"
+#include "db/sqlite/database.hpp"
+
+namespace beambench::bench {
+
+/// The engine's thread: raw events in, fragments out.
+class EngineStage {
+public:
+    /// The source's description must outlive the stage.
+    EngineStage(const Settings& settings, const SourceInfo& source, Backend backend, LiveFills liveFills);
+
+    [[nodiscard]] const calo::Engine& engine() const { return *engine_; }
+    [[nodiscard]] std::size_t largestFragment() const { return banks_.largest(source_.largestEventBytes); }
+
+    /// If it throws, the fills that it had not passed on are counted as lost.
+    void process(const RawEvent& event, Ring<Fragment>& out);
+    void discard(const RawEvent& event) { lost_ += event.fills; }
+    /// Passes on the unfinished histogram.
+    void finish(Ring<Fragment>& out);
+
+    /// Any thread may call these two.
+    [[nodiscard]] std::uint64_t lost() const { return lost_; }
+    [[nodiscard]] std::shared_ptr<const LiveFill> latestFill() { return live_.latest(); }
+
+    [[nodiscard]] std::vector<db::PedestalMeasurement> pedestals() const;
+
+private:
+    struct Baseline {
+        std::uint64_t fills = 0;
+        double pedestals = 0;
+        double variances = 0;
+        std::optional<std::uint32_t> boardSerial;
+    };
+
+    /// Points channels_ at one waveform, and dates it.
+    calo::Fill locate(const RawEvent& event, std::uint32_t waveform, db::EventInfo& info);
+    void processFill(const RawEvent& event, std::uint32_t waveform, Ring<Fragment>& out);
+    bool wantsRaw(const RawEvent& event);
+    void emit(const db::EventContent& content, Fragment fragment, Ring<Fragment>& out) const;
+
+    const SourceInfo& source_;
+    Settings::Record record_;
+    calo::Config config_;
+    std::unique_ptr<calo::Engine> engine_;
+    db::BankWriter banks_;
+    LiveFills liveFills_;
+    LiveView live_;
+
+    std::vector<std::span<const std::int16_t>> channels_;
+    std::vector<Baseline> baselines_;
+    std::uint64_t muonEvents_ = 0;
+    std::uint64_t damagedKept_ = 0;
+    std::atomic<std::uint64_t> lost_ = 0;
+};
+
+}  // namespace beambench::bench

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+namespace beambench::bench {
+
+/// One crate's part of an event, as MIDAS banks, with what the run's books need to know of it.
+struct Fragment {
+    std::span<const std::byte> banks;
+    std::uint16_t eventId = 0;
+    std::uint32_t unixTime = 0;
+    bool isFill = false;
+    std::uint32_t damage = 0;
+    std::uint32_t channelFlags = 0;  ///< of all its channels together
+    std::uint64_t islands = 0;
+};
+
+}  // namespace beambench::bench

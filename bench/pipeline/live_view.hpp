@@ -1,0 +1,39 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "beambench/calo.hpp"
+#include "bench/bench.hpp"
+
+namespace beambench::bench {
+
+/// Passes the latest fill from the engine's thread to one viewer. The engine never waits: a fill that comes while
+/// the viewer is copying is not shown.
+class LiveView {
+public:
+    static constexpr std::size_t kMaxTraces = 4;
+    static constexpr std::size_t kMaxTraceSamples = 4096;
+
+    explicit LiveView(const calo::Config& config) : config_(config) {}
+
+    void offer(std::int64_t fill, const calo::Result& result);
+    /// Null before the first fill. The same pointer until there is a newer one.
+    [[nodiscard]] std::shared_ptr<const LiveFill> latest();
+
+private:
+    [[nodiscard]] float pedestal(const calo::Result& result, const calo::Island& island, std::size_t k) const;
+    [[nodiscard]] float height(const calo::Result& result, const calo::Island& island);
+    void keepTraces(const calo::Result& result, const calo::Island& island);
+
+    const calo::Config& config_;
+    std::mutex mutex_;
+    LiveFill newest_;
+    bool fresh_ = false;
+    std::vector<float> sums_;
+    std::vector<std::pair<int, std::size_t>> ranking_;
+    std::shared_ptr<const LiveFill> shown_;
+};
+
+}  // namespace beambench::bench

@@ -1,0 +1,49 @@
+#include "bench/pipeline/packer_stage.hpp"
+
+#include <utility>
+
+#include "beambench/calo.hpp"
+
+namespace beambench::bench {
+
+PackerStage::PackerStage(db::RunWriter writer) : writer_(std::move(writer)) {
+    publish();
+}
+
+void PackerStage::write(const Fragment& fragment) {
+    try {
+        writer_.write(fragment.eventId, fragment.unixTime, fragment.banks);
+    } catch (const std::exception&) {
+        discard(fragment);
+        throw;
+    }
+    if (fragment.isFill) {
+        ++tally_.fills.written;
+        tally_.fills.damaged += fragment.damage != 0 ? 1 : 0;
+        tally_.damage |= fragment.damage;
+        tally_.saturated += (fragment.channelFlags & calo::kSaturated) != 0 ? 1 : 0;
+        tally_.withPulseInPedestal += (fragment.channelFlags & calo::kPulseInPedestal) != 0 ? 1 : 0;
+        tally_.islands += fragment.islands;
+    }
+    publish();
+}
+
+void PackerStage::discard(const Fragment& fragment) {
+    tally_.fills.lost += fragment.isFill ? 1 : 0;
+    publish();
+}
+
+void PackerStage::finish(const db::FillCounts& wholeRun) {
+    writer_.close(wholeRun);
+    publish();
+}
+
+void PackerStage::publish() {
+    tally_.bytes = writer_.bytes();
+    shared_.update([&](Tally& shared) { shared = tally_; });
+    files_.update([&](std::vector<std::filesystem::path>& files) {
+        files.insert(files.end(), writer_.files().begin() + std::ssize(files), writer_.files().end());
+    });
+}
+
+}  // namespace beambench::bench

@@ -1,0 +1,72 @@
+#include "bench/settings/derived.hpp"
+
+#include <fmt/core.h>
+
+#include <random>
+
+#include "beambench/errors.hpp"
+#include "db/channel_map_file.hpp"
+#include "db/waveforms/waveform_file.hpp"
+
+namespace beambench::bench {
+
+Settings withSeed(Settings settings) {
+    if (settings.seed == kFreshSeed) {
+        std::random_device device;
+        // 52 bits survive any JSON reader.
+        settings.seed = (std::int64_t{device()} << 20) ^ device();
+    }
+    return settings;
+}
+
+wire::ChannelMap channelMapOf(const Settings& settings) {
+    const Settings::Crate& crate = settings.crate;
+    return crate.channelMap.empty() ? wire::standardMap(crate.channels) : db::readChannelMap(crate.channelMap);
+}
+
+utca::CrateSetup crateSetupOf(const Settings& settings) {
+    using wire::wfd5::kBurstSamples;
+    constexpr std::uint32_t kLaserGap = 200;
+    const Settings::Crate& crate = settings.crate;
+    if (settings.triggerSource == utca::TriggerSource::FrontPanel && crate.frontPanelPresamples >= crate.frontPanelSamples) {
+        throw InputError("crate.front_panel_presamples must be less than crate.front_panel_samples");
+    }
+    utca::CrateSetup setup{.map = channelMapOf(settings),
+                           .trigger = settings.triggerSource,
+                           .sourceId = crate.number,
+                           .muon = {crate.samples / kBurstSamples},
+                           .laser = {crate.laserSamples / kBurstSamples, crate.laserWaveforms, kLaserGap},
+                           .pedestal = {crate.pedestalTriggerSamples / kBurstSamples},
+                           .frontPanel = {crate.frontPanelSamples / kBurstSamples, 0, crate.frontPanelPresamples / 2},
+                           .bufferFills = crate.bufferFills};
+    setup.validate();
+    return setup;
+}
+
+utca::RetryPolicy retryPolicyOf(const Settings& settings) {
+    return {std::chrono::milliseconds(settings.crate.ipbusTimeoutMs), settings.crate.ipbusAttempts};
+}
+
+calo::Config engineConfigOf(const Settings& settings, const wire::ChannelMap& map, std::uint32_t samples, bool unsignedSamples) {
+    calo::Config config = settings.calo;
+    config.samples = samples;
+    if (!settings.thresholds.empty() && settings.thresholds.size() != map.size()) {
+        throw InputError(fmt::format("calo.thresholds has {} values for {} channels", settings.thresholds.size(), map.size()));
+    }
+    for (std::size_t c = 0; c < map.size(); ++c) {
+        config.channels.push_back({map[c].x, map[c].y, settings.thresholds.empty() ? std::nullopt : std::optional(settings.thresholds[c])});
+    }
+    for (const std::uint32_t c : settings.maskedChannels) {
+        if (c >= map.size()) {
+            throw InputError(fmt::format("calo.masked_channels has {}, but the channels are 0 to {}", c, map.size() - 1));
+        }
+        config.channels[c].masked = true;
+    }
+    const std::uint32_t usualBits = unsignedSamples ? 16 : 12;
+    const std::int32_t codes = 1 << (settings.adcBits == 0 ? usualBits : settings.adcBits);
+    config.adcMin = static_cast<std::int16_t>(unsignedSamples ? -db::kUnsignedOffset : -codes / 2);
+    config.adcMax = static_cast<std::int16_t>(config.adcMin + codes - 1);
+    return config;
+}
+
+}  // namespace beambench::bench

@@ -1,0 +1,18 @@
+#pragma once
+
+// What the layers below need, worked out from the settings. Contradictions throw InputError.
+
+#include "bench/settings/settings.hpp"
+
+namespace beambench::bench {
+
+/// The settings with a fresh seed drawn, unless they name one.
+[[nodiscard]] Settings withSeed(Settings settings);
+
+[[nodiscard]] wire::ChannelMap channelMapOf(const Settings& settings);
+[[nodiscard]] utca::CrateSetup crateSetupOf(const Settings& settings);
+[[nodiscard]] utca::RetryPolicy retryPolicyOf(const Settings& settings);
+[[nodiscard]] calo::Config engineConfigOf(const Settings& settings, const wire::ChannelMap& map, std::uint32_t samples,
+                                          bool unsignedSamples);
+
+}  // namespace beambench::bench

@@ -1,0 +1,268 @@
+#include "bench/settings/settings.hpp"
+
+#include <fmt/format.h>
+#include <toml++/toml.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <utility>
+
+#include "beambench/errors.hpp"
+#include "bench/settings/schema.hpp"
+
+namespace beambench::bench {
+namespace {
+
+constexpr std::size_t kMaxFileBytes = std::size_t{1} << 20;
+/// The parser limits the nesting of values but not of dotted keys, which this does.
+constexpr std::size_t kMaxLineBytes = 8192;
+
+std::size_t editDistance(std::string_view a, std::string_view b) {
+    std::vector<std::size_t> row(b.size() + 1);
+    std::iota(row.begin(), row.end(), 0);
+    for (const char letter : a) {
+        std::size_t diagonal = row[0]++;
+        for (std::size_t j = 1; j < row.size(); ++j) {
+            const std::size_t replaced = diagonal + (letter == b[j - 1] ? 0 : 1);
+            diagonal = std::exchange(row[j], std::min({replaced, row[j] + 1, row[j - 1] + 1}));
+        }
+    }
+    return row.back();
+}
+
+/// In the form that TOML and JSON share.
+std::string literal(std::string_view text) {
+    std::string quoted = "\"";
+    for (const char c : text) {
+        const bool control = static_cast<unsigned char>(c) < 0x20 || c == 0x7F;
+        quoted += control ? fmt::format("\\u{:04x}", static_cast<int>(c)) : fmt::format("{}{}", c == '"' || c == '\\' ? "\\" : "", c);
+    }
+    return quoted + '"';
+}
+
+template <class Number>
+    requires std::is_arithmetic_v<Number>
+std::string literal(Number value) {
+    return fmt::format("{}", value);
+}
+
+template <class T>
+std::string literal(const std::vector<T>& values) {
+    constexpr std::size_t kPerLine = 18;
+    std::string text = "[";
+    for (std::size_t i = 0; i < values.size(); ++i) {
+        const std::string_view separator = i % kPerLine == 0 ? ",\n    " : ", ";
+        text.append(i == 0 ? "" : separator).append(literal(values[i]));
+    }
+    return text + ']';
+}
+
+struct ToLiteral {
+    std::string operator()(const auto* value) const { return literal(*value); }
+    std::string operator()(const Choice& choice) const { return literal(choice.names.at(*choice.value)); }
+};
+
+/// Stores one TOML value in its field.
+class Assignment {
+public:
+    Assignment(const Field& field, const toml::node& node, std::string place)
+        : field_(field), node_(node), place_(std::move(place)) {}
+
+    void operator()(auto* target) const { read(node_, *target); }
+
+    void operator()(const Choice& choice) const {
+        const auto found = std::ranges::find(choice.names, node_.value_or(std::string_view()));
+        if (found == choice.names.end()) {
+            fail(fmt::format("one of \"{}\"", fmt::join(choice.names, "\", \"")));
+        }
+        *choice.value = static_cast<std::uint8_t>(found - choice.names.begin());
+    }
+
+private:
+    [[noreturn]] void fail(std::string_view wanted) const {
+        throw InputError(fmt::format("{}: {} must be {}", place_, field_.key, wanted));
+    }
+
+    void read(const toml::node& node, std::string& text) const {
+        if (!node.is_string()) {
+            fail("text in quotes");
+        }
+        text = node.value_or(std::string());
+    }
+
+    template <class Number>
+    void read(const toml::node& node, Number& number) const {
+        const std::int64_t integer = node.is_integer() ? node.value_or(std::int64_t{0}) : 0;
+        const double value = node.is_integer() ? static_cast<double>(integer) : node.value_or(double{NAN});
+        const bool whole = node.is_integer() || (value == std::floor(value) && std::abs(value) < 0x1p53);
+        const bool inRange = value >= field_.least && value <= field_.most;
+        if constexpr (std::is_floating_point_v<Number>) {
+            number = inRange ? value : (fail(fmt::format("a number from {} to {}", field_.least, field_.most)), 0);
+        } else {
+            if (!inRange || !whole || std::fmod(value, field_.multipleOf) != 0) {
+                fail(fmt::format("a {} from {:.0f} to {:.0f}",
+                                 field_.multipleOf == 1 ? "whole number" : fmt::format("multiple of {}", field_.multipleOf),
+                                 field_.least, field_.most));
+            }
+            number = node.is_integer() ? static_cast<Number>(integer) : static_cast<Number>(value);
+        }
+    }
+
+    template <class T>
+    void read(const toml::node& node, std::vector<T>& values) const {
+        if (!node.is_array()) {
+            fail("a list in square brackets");
+        }
+        values.clear();
+        for (const toml::node& element : *node.as_array()) {
+            read(element, values.emplace_back());
+        }
+    }
+
+    const Field& field_;
+    const toml::node& node_;
+    std::string place_;
+};
+
+Field findField(Settings& settings, std::string_view key, std::string_view place) {
+    const std::vector<Field> fields = fieldsOf(settings);
+    // A key that lacks its section is nearest to the same name with one.
+    const auto distance = [&](const Field& field) {
+        return std::min(editDistance(key, field.key), 1 + editDistance(key, field.key.substr(field.key.find('.') + 1)));
+    };
+    const Field& nearest = *std::ranges::min_element(fields, {}, distance);
+    if (nearest.key != key) {
+        throw InputError(fmt::format("{}: there is no setting {}; the nearest is {}, and `beambench settings` lists all",
+                                     place, key, nearest.key));
+    }
+    return nearest;
+}
+
+void requireShortLines(std::string_view text, std::string_view origin) {
+    for (std::size_t line = 1, at = 0; at < text.size(); ++line) {
+        const std::size_t end = std::min(text.find('\n', at), text.size());
+        if (end - at > kMaxLineBytes) {
+            throw InputError(fmt::format("{}:{}: a line of settings may have {} bytes", origin, line, kMaxLineBytes));
+        }
+        at = end + 1;
+    }
+}
+
+/// On a command line, text needs no quotes and a list no brackets.
+std::string asToml(const Field& field, std::string_view text) {
+    const auto& target = field.target;
+    if (text.starts_with('[') || text.starts_with('"') || text.starts_with('\'')) {
+        return std::string(text);
+    }
+    if (std::holds_alternative<std::string*>(target) || std::holds_alternative<Choice>(target)) {
+        return literal(text);
+    }
+    if (std::holds_alternative<std::vector<std::string>*>(target)) {
+        std::vector<std::string_view> items;
+        for (; !text.empty(); text.remove_prefix(std::min(items.back().size() + 1, text.size()))) {
+            items.push_back(text.substr(0, text.find(',')));
+        }
+        return literal(items);
+    }
+    const bool list = std::holds_alternative<std::vector<double>*>(target) || std::holds_alternative<std::vector<std::uint32_t>*>(target);
+    return list ? fmt::format("[{}]", text) : std::string(text);
+}
+
+std::string_view trimmed(std::string_view text) {
+    text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
+    return text.substr(0, text.find_last_not_of(' ') + 1);
+}
+
+}  // namespace
+
+void applyFile(Settings& settings, const std::filesystem::path& file) {
+    const std::string text = db::readText(file, kMaxFileBytes);
+    requireShortLines(text, file.string());
+    const auto placeOf = [&](const toml::source_region& where) { return fmt::format("{}:{}", file.string(), where.begin.line); };
+    toml::table root;
+    try {
+        root = toml::parse(text);
+    } catch (const toml::parse_error& error) {
+        throw InputError(fmt::format("{}: {}", placeOf(error.source()), error.description()));
+    }
+    if (const toml::node* version = root.get("version")) {
+        if (const auto number = version->value_or(std::int64_t{0}); number < 1 || number > kSettingsVersion) {
+            throw InputError(fmt::format("{}: this beambench reads settings of version 1 to {}", placeOf(version->source()), kSettingsVersion));
+        }
+        root.erase("version");
+    }
+    const auto apply = [&](std::string_view key, const toml::node& value) {
+        const std::string place = placeOf(value.source());
+        const Field field = findField(settings, key, place);
+        std::visit(Assignment(field, value, place), field.target);
+    };
+    for (const auto& [name, node] : root) {
+        if (!node.is_table()) {
+            apply(name.str(), node);
+            continue;
+        }
+        for (const auto& [key, value] : *node.as_table()) {
+            apply(fmt::format("{}.{}", name.str(), key.str()), value);
+        }
+    }
+    if (!root.at_path("crate.channel_map").value_or(std::string_view()).empty()) {
+        settings.crate.channelMap = (file.parent_path() / settings.crate.channelMap).string();
+    }
+}
+
+void applyAssignment(Settings& settings, std::string_view keyEqualsValue) {
+    requireShortLines(keyEqualsValue, "--set");
+    const std::string place = fmt::format("--set {}", keyEqualsValue);
+    const std::size_t equals = keyEqualsValue.find('=');
+    if (equals == std::string_view::npos) {
+        throw InputError(place + ": write section.key=value");
+    }
+    const Field field = findField(settings, trimmed(keyEqualsValue.substr(0, equals)), place);
+    toml::table parsed;
+    try {
+        parsed = toml::parse(fmt::format("value = {}", asToml(field, trimmed(keyEqualsValue.substr(equals + 1)))));
+    } catch (const toml::parse_error&) {
+        parsed.insert("value", false);  // no field takes this, and each then says what it does take
+    }
+    std::visit(Assignment(field, parsed.at("value"), place), field.target);
+}
+
+Settings loadSettings(const std::filesystem::path& file, const std::vector<std::string>& assignments) {
+    Settings settings;
+    if (!file.empty()) {
+        applyFile(settings, file);
+    }
+    for (const std::string& assignment : assignments) {
+        applyAssignment(settings, assignment);
+    }
+    return settings;
+}
+
+db::SettingList listSettings(const Settings& settings) {
+    Settings copy = settings;
+    db::SettingList list;
+    for (const Field& field : fieldsOf(copy)) {
+        list.emplace_back(field.key, std::visit(ToLiteral(), field.target));
+    }
+    return list;
+}
+
+std::string toToml(const Settings& settings) {
+    Settings copy = settings;
+    std::string text = fmt::format("version = {}\n", kSettingsVersion);
+    std::string_view section;
+    for (const Field& field : fieldsOf(copy)) {
+        const std::size_t dot = field.key.find('.');
+        if (std::exchange(section, field.key.substr(0, dot)) != field.key.substr(0, dot)) {
+            text += fmt::format("\n[{}]\n", section);
+        }
+        const auto* choice = std::get_if<Choice>(&field.target);
+        text += fmt::format("# {}{}.\n{} = {}\n", field.meaning,
+                            choice != nullptr ? fmt::format(": {}", fmt::join(choice->names, ", ")) : "",
+                            field.key.substr(dot + 1), std::visit(ToLiteral(), field.target));
+    }
+    return text;
+}
+
+}  // namespace beambench::bench

@@ -1,0 +1,89 @@
+#pragma once
+
+// The settings as typed values, with their defaults. schema.cpp gives each its key, its range and its meaning.
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "beambench/calo.hpp"
+#include "boards/utca/crate_emulator.hpp"
+#include "db/midas/midas_writer.hpp"
+#include "db/midas/run_header.hpp"
+#include "drivers/utca/crate.hpp"
+
+namespace beambench::bench {
+
+inline constexpr std::int64_t kSettingsVersion = 1;
+inline constexpr std::int64_t kFreshSeed = -1;
+
+struct Settings {
+    struct Crate {
+        std::string amc13;
+        std::string link;
+        std::string wfd5;
+        std::uint32_t number = 1;
+        std::uint32_t channels = 54;
+        std::string channelMap;
+        std::uint32_t samples = 560000;
+        std::uint32_t laserSamples = 800;
+        std::uint32_t laserWaveforms = 4;
+        std::uint32_t pedestalTriggerSamples = 800;
+        std::uint32_t frontPanelSamples = 256;
+        std::uint32_t frontPanelPresamples = 160;
+        std::uint32_t bufferFills = 32;
+        std::uint32_t ipbusTimeoutMs = 100;
+        std::uint32_t ipbusAttempts = 20;
+        double stallSeconds = 2;
+        double giveUpSeconds = 15;
+    } crate;
+
+    utca::TriggerSource triggerSource = utca::TriggerSource::Ttc;
+    emulator::TriggerPattern trigger;
+
+    std::int64_t seed = kFreshSeed;
+    emulator::BeamSettings beam;
+
+    struct Emulator {
+        std::string host = "127.0.0.1";
+        std::uint32_t ipbusPort = wire::ipbus::kPort;
+        std::uint32_t dataPort = wire::amc13::kDataPort;
+        emulator::DetectorSettings detector;
+        std::vector<std::string> faults;
+        double udpLoss = 0;
+        std::uint64_t firstTrigger = 1;
+        std::uint64_t firstClock = 0;
+    } emulator;
+
+    /// Its channels, length and ADC range come from the source.
+    calo::Config calo;
+    std::vector<double> thresholds;
+    std::vector<std::uint32_t> maskedChannels;
+    std::uint32_t adcBits = 0;
+
+    struct Record {
+        db::midas::Compression compression = db::midas::Compression::Lz4;
+        std::uint32_t rawPrescale = 1000;
+        std::uint32_t damagedRawLimit = 4;
+        double subrunMb = 2000;
+    } record;
+
+    struct Pipeline {
+        std::uint32_t rawRingMb = 640;
+        std::uint32_t resultRingMb = 256;
+    } pipeline;
+};
+
+/// Each throws InputError, which names the file and line, or the assignment, and the cause.
+void applyFile(Settings& settings, const std::filesystem::path& file);
+void applyAssignment(Settings& settings, std::string_view keyEqualsValue);
+
+/// The defaults, then the file if one is named, then the assignments.
+[[nodiscard]] Settings loadSettings(const std::filesystem::path& file, const std::vector<std::string>& assignments);
+
+[[nodiscard]] db::SettingList listSettings(const Settings& settings);
+/// A settings file with every key and its meaning.
+[[nodiscard]] std::string toToml(const Settings& settings);
+
+}  // namespace beambench::bench

@@ -1,0 +1,226 @@
+// A live crate. The reader's thread only reads the link; a supervisor does all that needs IPbus, so that a slow or
+// lost packet never holds up the data.
+
+#include <fmt/core.h>
+
+#include <atomic>
+#include <cmath>
+#include <thread>
+#include <utility>
+
+#include "beambench/errors.hpp"
+#include "bench/emulation.hpp"
+#include "bench/pipeline/host_clock.hpp"
+#include "bench/settings/derived.hpp"
+#include "bench/sources/sequencer.hpp"
+#include "drivers/utca/data_link.hpp"
+
+namespace beambench::bench {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using Seconds = std::chrono::duration<double>;
+
+constexpr Seconds kTick{0.01};
+constexpr double kPollSeconds = 0.1;
+
+struct Supervision {
+    utca::CrateCounters crate;
+    std::optional<std::uint64_t> throttled;
+    std::uint64_t stalls = 0;
+    std::uint64_t retries = 0;
+};
+
+SourceInfo describe(const utca::CrateSetup& setup, const CrateAtHand& where, utca::Crate& crate) {
+    const bool emulated = crate.signature() == wire::ipbus::kEmulatorSignature;
+    const auto& fill = setup.trigger == utca::TriggerSource::FrontPanel ? setup.frontPanel : setup.muon;
+    return {.kind = emulated ? "emulator" : "crate",
+            .origin = where.address.amc13.text(),
+            .emulated = emulated,
+            .map = setup.map,
+            .samples = fill.bursts * wire::wfd5::kBurstSamples,
+            .sampleNs = wire::wfd5::kSampleNs,
+            .largestEventBytes = wire::kMaxEventBytes};
+}
+
+class CrateSource final : public Source {
+public:
+    CrateSource(const Settings& settings, const StartRun& request)
+        : settings_(settings),
+          fills_(request.fills),
+          seconds_(request.seconds),
+          setup_(crateSetupOf(settings)),
+          where_(settings),
+          crate_(where_.address, retryPolicyOf(settings)),
+          info_(describe(setup_, where_, crate_)),
+          sequencer_({setup_.map, info_.samples, crate_.setUp(setup_), request.fills}),
+          link_(where_.address.link) {}
+
+    [[nodiscard]] const SourceInfo& info() const override { return info_; }
+    void stop() override { stopping_ = true; }
+
+    void read(const wire::Reserve& reserve, const std::function<void(const RawEvent&)>& deliver) override {
+        std::exception_ptr failure;
+        {
+            const std::jthread supervisor([&](const std::stop_token& readerEnded) {
+                try {
+                    supervise(readerEnded);
+                } catch (const std::exception&) {
+                    failure = std::current_exception();
+                }
+                link_.close();
+            });
+            readLink(reserve, deliver);
+        }
+        sequencer_.settle(seen_.crate.triggers);
+        if (failure) {
+            std::rethrow_exception(failure);
+        }
+    }
+
+    [[nodiscard]] SourceCounts counts() const override {
+        SourceCounts counts = sequencer_.books().counts;
+        const Supervision seen = shared_.copy();
+        counts.status.skippedBytes = link_.skippedBytes();
+        counts.status.linkDrops = link_.drops();
+        counts.status.deadFraction = seen.crate.deadFraction;
+        counts.status.throttled = seen.throttled;
+        counts.status.stalls = seen.stalls;
+        counts.status.ipbusRetries = seen.retries;
+        return counts;
+    }
+
+private:
+    void readLink(const wire::Reserve& reserve, const std::function<void(const RawEvent&)>& deliver) {
+        TriggerDates dates;
+        std::int64_t headerRead = 0;
+        const wire::Reserve stamped = [&](std::size_t bytes) {
+            headerRead = unixNowNs();
+            return reserve(bytes);
+        };
+        while (!sequencer_.books().complete) {
+            const std::optional<wire::CrateEvent> event = link_.next(stamped);
+            if (!event) {
+                return;
+            }
+            if (std::optional<RawEvent> raw = sequencer_.admit(*event)) {
+                raw->timeline.headerRead = headerRead;
+                raw->timeline.dataRead = unixNowNs();
+                raw->info.unixNs = raw->info.clock < 0 ? headerRead : dates.unixNs(raw->info.clock, headerRead);
+                raw->info.clockInSync = hostClockInSync() ? 1 : 0;
+                deliver(*raw);
+            }
+        }
+    }
+
+    [[nodiscard]] double now() const { return Seconds(Clock::now() - start_).count(); }
+    [[nodiscard]] bool isLocal() const { return setup_.trigger == utca::TriggerSource::Local; }
+
+    void supervise(const std::stop_token& readerEnded) {
+        crate_.startTriggers();
+        start_ = Clock::now();
+        bool stuck = false;
+        while (!stopping_ && !readerEnded.stop_requested() && now() < seconds_.value_or(INFINITY) && !stuck &&
+               !(isLocal() && fills_ && seen_.crate.triggers >= *fills_)) {
+            if (isLocal() && now() >= nextTrain_) {
+                sendTrain();
+            } else if (now() >= nextPoll_) {
+                poll();
+            }
+            stuck = watchLink();
+            std::this_thread::sleep_for(std::min(kTick, isLocal() ? Seconds(nextTrain_ - now()) : kTick));
+        }
+        // A train that was cut off would pass for throttled triggers.
+        std::this_thread::sleep_for(Seconds(std::min(trainEnd_ - now(), 1.0)));
+        crate_.stopTriggers();
+        poll();
+        while (!stuck && !readerEnded.stop_requested() && sequencer_.books().triggers < seen_.crate.triggers && !watchLink()) {
+            std::this_thread::sleep_for(kTick);
+        }
+        if (stuck) {
+            throw DeviceError(fmt::format("the crate holds triggers, but nothing came from {} for {} s: check the link",
+                                          where_.address.link.text(), settings_.crate.giveUpSeconds));
+        }
+    }
+
+    void poll() {
+        seen_.crate = crate_.counters();
+        seen_.retries = crate_.retries();
+        if (where_.ownEmulator) {
+            seen_.throttled = where_.ownEmulator->throttled();
+        } else if (isLocal() && now() >= trainEnd_) {
+            seen_.throttled = requested_ - std::min(requested_, seen_.crate.triggers);
+        }
+        shared_.update([&](Supervision& shared) { shared = seen_; });
+        nextPoll_ = now() + kPollSeconds;
+    }
+
+    void sendTrain() {
+        const emulator::TriggerPattern& pattern = settings_.trigger;
+        poll();
+        const std::uint64_t wanted = fills_.value_or(UINT64_MAX);
+        const auto length = static_cast<std::uint32_t>(std::min<std::uint64_t>(pattern.trainLength, wanted - std::min(wanted, seen_.crate.triggers)));
+        if (length > 0) {
+            crate_.sendTrain(length, Seconds(pattern.spacingSeconds()));
+            requested_ += length;
+            trainEnd_ = now() + (length * pattern.spacingSeconds());
+        }
+        nextTrain_ = std::max(nextTrain_ + pattern.trainSeconds(), trainEnd_);
+    }
+
+    /// Reports a link that is silent or was dropped. Returns true when it is time to give up.
+    bool watchLink() {
+        constexpr double kPatienceSeconds = 10;
+        if (const std::uint64_t drops = link_.drops(); std::exchange(dropsReported_, drops) != drops) {
+            linkWarning_("the data link dropped; reconnecting");
+        }
+        if (seen_.crate.triggers == 0 && now() > kPatienceSeconds && !std::exchange(idleReported_, true)) {
+            logWarning("no trigger has come: check the timing system, or set trigger.source to \"local\"");
+        }
+        if (sequencer_.books().triggers >= seen_.crate.triggers) {
+            owedSince_ = now();
+        }
+        const double silence = std::min(link_.silence().count(), now() - owedSince_);
+        const bool stalled = silence >= settings_.crate.stallSeconds;
+        if (stalled && !stalled_) {
+            ++seen_.stalls;
+            shared_.update([&](Supervision& shared) { shared = seen_; });
+            linkWarning_(fmt::format("the crate holds triggers, and has sent nothing for {:.1f} s", silence));
+        }
+        stalled_ = stalled;
+        return silence >= settings_.crate.giveUpSeconds;
+    }
+
+    Settings settings_;
+    std::optional<std::uint64_t> fills_;
+    std::optional<double> seconds_;
+    utca::CrateSetup setup_;
+    CrateAtHand where_;
+    utca::Crate crate_;
+    SourceInfo info_;
+    Sequencer sequencer_;
+    utca::DataLink link_;
+    std::atomic<bool> stopping_ = false;
+    Guarded<Supervision> shared_;
+
+    // The supervisor's own. Times are in seconds from the start.
+    Supervision seen_;
+    Clock::time_point start_;
+    double nextPoll_ = 0;
+    double nextTrain_ = 0;
+    double trainEnd_ = 0;
+    double owedSince_ = 0;
+    std::uint64_t requested_ = 0;
+    std::uint64_t dropsReported_ = 0;
+    bool idleReported_ = false;
+    bool stalled_ = false;
+    RepeatedWarning linkWarning_;
+};
+
+}  // namespace
+
+std::unique_ptr<Source> openCrate(const Settings& settings, const StartRun& request) {
+    return std::make_unique<CrateSource>(settings, request);
+}
+
+}  // namespace beambench::bench

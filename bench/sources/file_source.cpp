@@ -1,0 +1,278 @@
+// Recordings, replayed as fast as the engine takes them.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <atomic>
+#include <map>
+#include <set>
+
+#include "beambench/errors.hpp"
+#include "bench/settings/derived.hpp"
+#include "bench/sources/sequencer.hpp"
+#include "db/file_format.hpp"
+#include "db/midas/run_files.hpp"
+
+namespace beambench::bench {
+namespace {
+
+using Deliver = std::function<void(const RawEvent&)>;
+
+class Replay : public Source {
+public:
+    explicit Replay(const std::filesystem::path& path) : info_{.kind = "replay", .origin = std::filesystem::absolute(path).string()} {}
+
+    [[nodiscard]] const SourceInfo& info() const override { return info_; }
+    void stop() override { stopping_ = true; }
+
+protected:
+    [[nodiscard]] SourceInfo& description() { return info_; }
+    [[nodiscard]] bool isStopping() const { return stopping_; }
+
+private:
+    SourceInfo info_;
+    std::atomic<bool> stopping_ = false;
+};
+
+class WaveformReplay final : public Replay {
+public:
+    WaveformReplay(const Settings& settings, const StartRun& request, db::FileFormat format)
+        : Replay(request.replay), file_(db::openWaveforms(request.replay, format)), shape_(file_->shape()) {
+        shape_.fills = std::min(shape_.fills, request.fills.value_or(UINT64_MAX));
+        SourceInfo& info = description();
+        info.map = settings.crate.channelMap.empty() ? wire::standardMap(shape_.channels) : channelMapOf(settings);
+        if (info.map.size() != shape_.channels) {
+            throw InputError(fmt::format("{} has {} channels, but {} lists {}", request.replay.string(), shape_.channels,
+                                         settings.crate.channelMap, info.map.size()));
+        }
+        for (wire::Cable& cable : info.map) {
+            cable.slot = cable.channel = 0;
+        }
+        info.samples = shape_.samples;
+        info.unsignedSamples = shape_.isUnsigned;
+        info.largestEventBytes = shape_.fillSamples() * sizeof(std::int16_t);
+    }
+
+    void read(const wire::Reserve& reserve, const Deliver& deliver) override {
+        counts_.update([&](SourceCounts& counts) { counts.status.cut = file_->cut(); });
+        for (std::uint64_t fill = 0; fill < shape_.fills && !isStopping(); ++fill) {
+            const std::span samples(reinterpret_cast<std::int16_t*>(reserve(info().largestEventBytes).data()), shape_.fillSamples());
+            file_->read(fill, samples);
+            counts_.update([&](SourceCounts& counts) {
+                ++counts.triggered;
+                counts.status.rawBytes += samples.size_bytes();
+            });
+            const auto number = static_cast<std::int64_t>(fill);
+            deliver({.plain = samples, .info = {.fill = number, .trigger = number, .clock = -1}, .fills = 1});
+        }
+    }
+
+    [[nodiscard]] SourceCounts counts() const override { return counts_.copy(); }
+
+private:
+    std::unique_ptr<db::WaveformFile> file_;
+    db::WaveformShape shape_;
+    Guarded<SourceCounts> counts_;
+};
+
+/// One pass over a file of a crate's events.
+class EventFile {
+public:
+    EventFile() = default;
+    EventFile(const EventFile&) = delete;
+    EventFile& operator=(const EventFile&) = delete;
+    virtual ~EventFile() = default;
+
+    virtual std::optional<wire::CrateEvent> next(const wire::Reserve& reserve) = 0;
+    /// Adds what the file knows about the last event, and about itself.
+    virtual void annotate(db::EventInfo& /*info*/) const {}
+    virtual void annotate(SourceStatus& status) const = 0;
+};
+
+class LinkCapture final : public EventFile {
+public:
+    explicit LinkCapture(const std::filesystem::path& path)
+        : file_(path), unpacker_([this](std::span<std::byte> to) { return file_.read(to); }, true) {}
+
+    std::optional<wire::CrateEvent> next(const wire::Reserve& reserve) override {
+        const std::uint64_t skipped = unpacker_.skippedBytes();
+        auto event = unpacker_.next(reserve);
+        lastWasCut_ = event ? (event->damage & wire::damage::kCutShort) != 0 : lastWasCut_;
+        endsEarly_ = !event && (lastWasCut_ || unpacker_.skippedBytes() != skipped);
+        return event;
+    }
+
+    using EventFile::annotate;
+    void annotate(SourceStatus& status) const override {
+        status.skippedBytes = unpacker_.skippedBytes();
+        status.cut = endsEarly_ ? fmt::format("at byte {}, in mid-event", file_.size()) : "";
+    }
+
+private:
+    db::InputFile file_;
+    wire::Unpacker unpacker_;
+    bool lastWasCut_ = false;
+    bool endsEarly_ = false;
+};
+
+/// The raw banks of one crate in a MIDAS run.
+class RawBanks final : public EventFile {
+public:
+    RawBanks(const std::filesystem::path& path, unsigned crate) : run_(path), crate_(crate) {}
+
+    std::optional<wire::CrateEvent> next(const wire::Reserve& reserve) override {
+        while (const auto event = run_.next()) {
+            const db::BankReader banks(run_.file(), *event, crate_);
+            if (const auto raw = banks.raw()) {
+                if (raw->size() > wire::kMaxEventBytes) {
+                    run_.file().fail(fmt::format("the event at byte {} has more raw data than a crate can send", event->offset));
+                }
+                const std::span<std::byte> room = reserve(raw->size());
+                std::ranges::copy(*raw, room.begin());
+                original_ = banks.info();
+                return wire::indexPayloads(room);
+            }
+        }
+        return std::nullopt;
+    }
+
+    void annotate(db::EventInfo& info) const override {
+        if (original_) {
+            info.fill = info.fill < 0 || original_->fill < 0 ? info.fill : original_->fill;
+            info.trigger = original_->trigger;
+            info.clock = original_->clock;
+            info.unixNs = original_->unixNs;
+            info.clockInSync = original_->clockInSync;
+        }
+    }
+    void annotate(SourceStatus& status) const override { status.cut = run_.cut(); }
+
+private:
+    db::RunReader run_;
+    unsigned crate_;
+    std::optional<db::EventInfo> original_;
+};
+
+struct Survey {
+    wire::ChannelMap map;
+    std::uint32_t samples = 0;  ///< 0 if no fill was found
+};
+
+/// The channels and the length of a file's first few fills, so that damage to one of them does not mislead.
+Survey survey(EventFile& file) {
+    constexpr int kFills = 4;
+    std::vector<std::byte> room;
+    const wire::Reserve reserve = [&](std::size_t bytes) {
+        room.resize(bytes);
+        return std::span(room);
+    };
+    std::set<std::pair<unsigned, unsigned>> inputs;
+    std::map<std::uint32_t, std::size_t> lengths{{0, 0}};
+    for (int fills = 0; fills < kFills;) {
+        const auto event = file.next(reserve);
+        if (!event) {
+            break;
+        }
+        if (event->type != wire::wfd5::TriggerType::Muon && event->type != wire::wfd5::TriggerType::Readout) {
+            continue;
+        }
+        for (const wire::Cable& input : wire::standardMap(std::size_t{wire::amc13::kSlots} * wire::wfd5::kChannels)) {
+            if (const wire::ChannelIndex& channel = event->board(input.slot).channels.at(input.channel); channel.enabled) {
+                inputs.emplace(input.slot, input.channel);
+                ++lengths[channel.samples];
+            }
+        }
+        fills += inputs.empty() ? 0 : 1;
+    }
+    Survey found{wire::standardMap(inputs.size()), std::ranges::max_element(lengths, {}, [](const auto& l) { return l.second; })->first};
+    if (!std::ranges::all_of(found.map, [&](const wire::Cable& c) { return inputs.contains({c.slot, c.channel}); })) {
+        // Not the standard cabling: rows of nine, in slot order.
+        for (auto cable = found.map.begin(); const auto& [slot, channel] : inputs) {
+            cable->slot = slot;
+            (cable++)->channel = channel;
+        }
+    }
+    return found;
+}
+
+class EventReplay final : public Replay {
+public:
+    EventReplay(const Settings& settings, const StartRun& request, db::FileFormat format) : Replay(request.replay) {
+        const bool midas = format == db::FileFormat::Midas;
+        const auto header = midas ? db::RunReader(request.replay).header() : std::nullopt;
+        const unsigned crate = midas ? chooseCrate(request.replay, settings.crate.number) : 0;
+        const auto open = [&]() -> std::unique_ptr<EventFile> {
+            if (midas) {
+                return std::make_unique<RawBanks>(request.replay, crate);
+            }
+            return std::make_unique<LinkCapture>(request.replay);
+        };
+        const Survey found = survey(*open());
+        if (found.samples == 0) {
+            throw InputError(fmt::format("{}: holds no whole fill's raw data{}", request.replay.string(),
+                                         midas ? " in g-2's banks; a run keeps every fill's with --set record.raw_prescale=1" : ""));
+        }
+        const bool ownMap = header && !header->map.empty() && std::ranges::count(header->map, 0U, &wire::Cable::slot) == 0;
+        SourceInfo& info = description();
+        info.map = ownMap ? header->map : found.map;
+        if (!settings.crate.channelMap.empty()) {
+            info.map = channelMapOf(settings);
+        }
+        info.emulated = header && header->emulated;
+        info.samples = found.samples;
+        info.sampleNs = wire::wfd5::kSampleNs;
+        info.largestEventBytes = wire::kMaxEventBytes;
+        file_ = open();
+        sequencer_ = std::make_unique<Sequencer>(Sequencer::Rules{info.map, info.samples, std::nullopt, request.fills, !midas});
+    }
+
+    void read(const wire::Reserve& reserve, const Deliver& deliver) override {
+        while (!isStopping() && !sequencer_->books().complete) {
+            const std::optional<wire::CrateEvent> event = file_->next(reserve);
+            fileStatus_.update([&](SourceStatus& status) { file_->annotate(status); });
+            if (!event) {
+                return;
+            }
+            if (std::optional<RawEvent> raw = sequencer_->admit(*event)) {
+                file_->annotate(raw->info);
+                deliver(*raw);
+            }
+        }
+    }
+
+    [[nodiscard]] SourceCounts counts() const override {
+        SourceCounts counts = sequencer_->books().counts;
+        const SourceStatus file = fileStatus_.copy();
+        counts.status.skippedBytes = file.skippedBytes;
+        counts.status.cut = file.cut;
+        return counts;
+    }
+
+private:
+    /// The crate of the settings, or else the file's only one.
+    static unsigned chooseCrate(const std::filesystem::path& path, unsigned wanted) {
+        db::RunReader run(path);
+        while (const auto event = run.next()) {
+            if (const std::vector<unsigned> crates = db::BankReader::cratesIn(*event); !crates.empty()) {
+                return crates.size() == 1 ? crates.front() : wanted;
+            }
+        }
+        return wanted;
+    }
+
+    std::unique_ptr<EventFile> file_;
+    std::unique_ptr<Sequencer> sequencer_;
+    Guarded<SourceStatus> fileStatus_;
+};
+
+}  // namespace
+
+std::unique_ptr<Source> openRecording(const Settings& settings, const StartRun& request) {
+    const db::FileFormat format = db::recognize(request.replay);
+    if (format == db::FileFormat::Npy || format == db::FileFormat::WaveDump) {
+        return std::make_unique<WaveformReplay>(settings, request, format);
+    }
+    return std::make_unique<EventReplay>(settings, request, format);
+}
+
+}  // namespace beambench::bench

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <algorithm>
+#include <optional>
+#include <string>
+
+#include "beambench/calo.hpp"
+
+namespace beambench::calo {
+
+/// What differs; empty if nothing.
+[[nodiscard]] inline std::string firstDifference(const std::optional<Histogram>& a, const std::optional<Histogram>& b) {
+    if (!a || !b) {
+        return a.has_value() == b.has_value() ? "" : "the time of the histogram's flush";
+    }
+    if (a->fills != b->fills || !std::ranges::equal(a->pedestalSums, b->pedestalSums) ||
+        !std::ranges::equal(a->channelFills, b->channelFills)) {
+        return "the histogram's pedestals";
+    }
+    return a->binsPerChannel == b->binsPerChannel && std::ranges::equal(a->bins, b->bins) ? "" : "the histogram's bins";
+}
+
+/// Backends may place their islands' samples differently, which is no difference.
+[[nodiscard]] inline std::string firstDifference(const Result& a, const Result& b) {
+    if (!std::ranges::equal(a.channels, b.channels)) {
+        return "the pedestals or flags";
+    }
+    if (!std::ranges::equal(a.qSum, b.qSum)) {
+        return "the Q-sum";
+    }
+    const bool sameIslands = std::ranges::equal(a.islands, b.islands, [&](const Island& ofA, const Island& ofB) {
+        return ofA.firstSample == ofB.firstSample && ofA.length == ofB.length &&
+               std::ranges::equal(a.channelsOf(ofA), b.channelsOf(ofB)) && std::ranges::equal(a.samplesOf(ofA), b.samplesOf(ofB));
+    });
+    return sameIslands ? firstDifference(a.histogram, b.histogram) : "the islands";
+}
+
+}  // namespace beambench::calo
