@@ -43,6 +43,7 @@ struct SourceStatus {
     double deadFraction = 0;
     std::uint64_t triggersAfterEnd = 0;
     std::uint64_t stalls = 0;
+    bool stalled = false;  ///< just now
     std::uint64_t linkDrops = 0;
     std::uint64_t ipbusRetries = 0;
     std::string cut;  ///< where a recording ends early
@@ -87,8 +88,8 @@ struct LiveFill {
 
 struct Snapshot {
     State state = State::Idle;
-    std::string error;       ///< why the state is Failed
-    bool badInput = false;   ///< the cause lay in the settings or the input
+    std::string error;             ///< why the state is Failed
+    bool badInput = false;         ///< the cause lay in the settings or the input
     std::optional<RunStatus> run;  ///< the current run, or the last
     std::shared_ptr<const LiveFill> live;
 };

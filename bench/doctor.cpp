@@ -45,9 +45,11 @@ Finding checkGpu() {
 }
 
 Finding checkMemory(const Settings& settings) {
-    const double gigabytes = static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE)) / 1e9;
+    const double gigabytes =
+        static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE)) / 1e9;
     const double rings = (settings.pipeline.rawRingMb + settings.pipeline.resultRingMb) / 1e3;
-    return judge(gigabytes > 2 * rings, Verdict::Note, fmt::format("{:.1f} GB; the rings take up to {:.1f} GB", gigabytes, rings),
+    return judge(gigabytes > 2 * rings, Verdict::Note,
+                 fmt::format("{:.1f} GB; the rings take up to {:.1f} GB", gigabytes, rings),
                  "lower pipeline.raw_ring_mb and pipeline.result_ring_mb");
 }
 
@@ -55,17 +57,20 @@ Finding checkDisk(const fs::path& out) {
     constexpr double kAnHourGb = 50;
     const fs::path folder = nearestExisting(out);
     if (!fs::is_directory(folder) || access(folder.c_str(), W_OK) != 0) {
-        return judge(false, Verdict::Problem, folder.string() + " is no folder that can be written", "choose another with --out");
+        return judge(false, Verdict::Problem, folder.string() + " is no folder that can be written",
+                     "choose another with --out");
     }
     const double gigabytes = static_cast<double>(fs::space(folder).available) / 1e9;
-    return judge(gigabytes > kAnHourGb, Verdict::Note, fmt::format("{:.1f} GB free in {}", gigabytes, folder.string()),
+    return judge(gigabytes > kAnHourGb, Verdict::Note,
+                 fmt::format("{:.1f} GB free in {}", gigabytes, folder.string()),
                  "an hour of whole islands at 12 Hz takes about 50 GB; calo.islands = \"truncated\" takes less");
 }
 
 Finding checkDatabase(const fs::path& named) {
     const fs::path path = named.empty() ? db::Database::defaultPath() : named;
     if (!fs::exists(path)) {
-        return judge(access(nearestExisting(path).c_str(), W_OK) == 0, Verdict::Problem, path.string() + ", made by the first run",
+        return judge(access(nearestExisting(path).c_str(), W_OK) == 0, Verdict::Problem,
+                     path.string() + ", made by the first run",
                      "its folder cannot be written: name another with --db");
     }
     const std::int64_t runs = db::Database(path).connection().queryInteger("SELECT count(*) FROM runs");
@@ -84,15 +89,17 @@ Finding checkSocketBuffers() {
     std::uint64_t most = 0;
     std::ifstream("/proc/sys/net/ipv4/tcp_rmem") >> most >> most >> most;
     return judge(most >= kWantedBytes, Verdict::Note,
-                 most == 0 ? "the kernel does not say" : fmt::format("a TCP socket may buffer {:.1f} MB", static_cast<double>(most) / 1e6),
+                 most == 0 ? "the kernel does not say"
+                           : fmt::format("a TCP socket may buffer {:.1f} MB", static_cast<double>(most) / 1e6),
                  "sudo sysctl -w net.ipv4.tcp_rmem='4096 131072 33554432'");
 }
 
 Finding checkMtu(const utca::Endpoint& link) {
     constexpr int kJumbo = 9000;
     const int mtu = utca::UdpSocket(link).pathMtu();
-    return judge(mtu >= kJumbo, Verdict::Note, fmt::format("{} on the route to {}", mtu, link.host),
-                 "g-2's own reader refuses under 9000: sudo ip link set DEVICE mtu 9000, and likewise on any switch");
+    return judge(
+        mtu >= kJumbo, Verdict::Note, fmt::format("{} on the route to {}", mtu, link.host),
+        "g-2's own reader refuses under 9000: sudo ip link set DEVICE mtu 9000, and likewise on any switch");
 }
 
 Finding checkCrate(const Settings& settings, const CrateAtHand& where) {
@@ -101,9 +108,12 @@ Finding checkCrate(const Settings& settings, const CrateAtHand& where) {
         crate.board(cable.slot).read("firmware.version");
     }
     const bool emulated = crate.signature() == wire::ipbus::kEmulatorSignature;
-    const std::string place = fmt::format("{} at {}", emulated ? "an emulator" : "hardware", where.address.amc13.text());
-    return {.found = fmt::format("{}, with WFD5s in slots {}", where.ownEmulator ? "none named in crate.amc13, so runs start an emulator" : place,
-                                 fmt::join(crate.slots(), ", "))};
+    const std::string place =
+        fmt::format("{} at {}", emulated ? "an emulator" : "hardware", where.address.amc13.text());
+    return {.found =
+                fmt::format("{}, with WFD5s in slots {}",
+                            where.ownEmulator ? "none named in crate.amc13, so runs start an emulator" : place,
+                            fmt::join(crate.slots(), ", "))};
 }
 
 }  // namespace

@@ -26,7 +26,8 @@ emulator::CrateSettings crateSettingsOf(const Settings& settings, const wire::Ch
     for (const std::string& text : settings.emulator.faults) {
         const emulator::Fault& fault = crate.faults.emplace_back(emulator::Fault::parse(text));
         if (fault.hitsBoard() && std::ranges::count(crate.slots, fault.argument) == 0) {
-            throw InputError(fmt::format("emulator.faults: '{}' is for slot {}, which has no board", text, fault.argument));
+            throw InputError(
+                fmt::format("emulator.faults: '{}' is for slot {}, which has no board", text, fault.argument));
         }
     }
     return crate;
@@ -52,13 +53,15 @@ emulator::Detector makeDetector(const Settings& settings) {
 
 std::unique_ptr<emulator::CrateEmulator> serveEmulator(const Settings& settings) {
     const Settings::Emulator& where = settings.emulator;
-    return startEmulator(settings, {where.host, static_cast<std::uint16_t>(where.ipbusPort), static_cast<std::uint16_t>(where.dataPort)});
+    return startEmulator(settings, {where.host, static_cast<std::uint16_t>(where.ipbusPort),
+                                    static_cast<std::uint16_t>(where.dataPort)});
 }
 
 CrateAtHand::CrateAtHand(const Settings& settings)
     : ownEmulator(settings.crate.amc13.empty() ? startEmulator(settings, {}) : nullptr),
-      address(ownEmulator ? utca::CrateAddress::parse(ownEmulator->amc13Address(), ownEmulator->linkAddress(), "")
-                          : utca::CrateAddress::parse(settings.crate.amc13, settings.crate.link, settings.crate.wfd5)) {}
+      address(ownEmulator
+                  ? utca::CrateAddress::parse(ownEmulator->amc13Address(), ownEmulator->linkAddress(), "")
+                  : utca::CrateAddress::parse(settings.crate.amc13, settings.crate.link, settings.crate.wfd5)) {}
 
 Simulation::Simulation(const Settings& settings)
     : setup_(crateSetupOf(settings)),
@@ -73,12 +76,15 @@ emulator::Trigger Simulation::trigger(std::uint64_t fill) const {
                            (static_cast<double>(fill % pattern.trainLength) * pattern.spacingSeconds());
     emulator::Trigger trigger{
         .number = crate_.firstTrigger + fill,
-        .clock = crate_.firstClock + static_cast<std::uint64_t>(std::llround(seconds * 1e9 / wire::wfd5::kClockTickNs)),
+        .clock =
+            crate_.firstClock + static_cast<std::uint64_t>(std::llround(seconds * 1e9 / wire::wfd5::kClockTickNs)),
         .sourceId = setup_.sourceId,
         .firstShot = fill};
     for (const unsigned slot : crate_.slots) {
         emulator::BoardRecord& board = trigger.boards.at(slot - 1);
-        board = {.present = true, .serial = emulator::boardSerial(slot), .enabled = wire::channelsInSlot(setup_.map, slot)};
+        board = {.present = true,
+                 .serial = emulator::boardSerial(slot),
+                 .enabled = wire::channelsInSlot(setup_.map, slot)};
         board.channels.fill(setup_.muon);
     }
     std::ranges::copy_if(crate_.faults, std::back_inserter(trigger.faults),
@@ -92,7 +98,8 @@ std::uint64_t Simulation::write(const std::filesystem::path& path, std::uint64_t
         throw InputError(path.string() + ": the name must end in .amc13 or .npy");
     }
     if (std::ranges::any_of(crate_.faults, [&](const emulator::Fault& f) { return npy || f.hitsLink(); })) {
-        throw InputError("emulator.faults: a .npy file can show no fault, and an .amc13 file no stall or drop_link");
+        throw InputError(
+            "emulator.faults: a .npy file can show no fault, and an .amc13 file no stall or drop_link");
     }
     db::OutputFile file(path, existing);
     if (npy) {
@@ -109,7 +116,8 @@ std::uint64_t Simulation::write(const std::filesystem::path& path, std::uint64_t
 }
 
 void Simulation::writeNpy(db::OutputFile& file, std::uint64_t fills) const {
-    const db::WaveformShape shape{fills, static_cast<std::uint32_t>(setup_.map.size()), setup_.muon.bursts * wire::wfd5::kBurstSamples};
+    const db::WaveformShape shape{fills, static_cast<std::uint32_t>(setup_.map.size()),
+                                  setup_.muon.bursts * wire::wfd5::kBurstSamples};
     const std::string header = db::npyHeader(shape);
     file.write(std::as_bytes(std::span(header)));
     emulator::Shot shot;

@@ -31,7 +31,9 @@ public:
 
     [[nodiscard]] const emulator::Detector& detector() const { return detector_; }
     [[nodiscard]] emulator::Trigger trigger(std::uint64_t fill) const;
-    void encode(const emulator::Trigger& trigger, const emulator::EventEncoder::Sink& sink) { encoder_.encode(trigger, sink); }
+    void encode(const emulator::Trigger& trigger, const emulator::EventEncoder::Sink& sink) {
+        encoder_.encode(trigger, sink);
+    }
 
     /// As .amc13 or .npy, by the name's ending. Returns the file's size.
     std::uint64_t write(const std::filesystem::path& path, std::uint64_t fills, db::Existing existing);

@@ -25,13 +25,13 @@ void onSignal(int number) {
 }  // namespace
 
 void catchInterrupts() {
-    struct sigaction action {};
+    struct sigaction action{};
     action.sa_handler = onSignal;
     action.sa_flags = SA_RESTART;
     sigaction(SIGINT, &action, nullptr);
     sigaction(SIGTERM, &action, nullptr);
     // Under nohup a hang-up is ignored, and must stay so.
-    struct sigaction before {};
+    struct sigaction before{};
     if (sigaction(SIGHUP, nullptr, &before) == 0 && before.sa_handler != SIG_IGN) {
         sigaction(SIGHUP, &action, nullptr);
     }

@@ -37,7 +37,9 @@ void RepeatedWarning::operator()(const std::string& message) {
     constexpr std::uint64_t kShownInFull = 10;
     if (++count_ == nextShown_) {
         nextShown_ = count_ < kShownInFull ? count_ + 1 : count_ * 10;
-        logWarning(count_ < kShownInFull ? message : fmt::format("{} ({} like this; the next shown is the {}th)", message, count_, nextShown_));
+        logWarning(count_ < kShownInFull ? message
+                                         : fmt::format("{} ({} like this; the next shown is the {}th)", message,
+                                                       count_, nextShown_));
     }
 }
 

@@ -9,7 +9,7 @@ namespace beambench::bench {
 enum class State : std::uint8_t { Idle, Configuring, Running, Stopping, Failed };
 
 enum class Transition : std::uint8_t {
-    Start,       ///< the operator's, as is Stop
+    Start,  ///< the operator's, as is Stop
     Stop,
     Configured,  ///< the rest are the run's own
     InputEnded,

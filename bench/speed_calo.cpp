@@ -50,7 +50,8 @@ FillSet receiveFills(Simulation& simulation, Backend backend, std::size_t count)
             return true;
         });
         unread = link;
-        const auto event = unpacker.next([&](std::size_t bytes) { return fills.buffers.emplace_back(allocateBuffer(backend, bytes)).bytes(); });
+        const auto event = unpacker.next(
+            [&](std::size_t bytes) { return fills.buffers.emplace_back(allocateBuffer(backend, bytes)).bytes(); });
         auto& channels = fills.channels.emplace_back();
         for (const wire::Cable& cable : simulation.detector().map()) {
             const wire::ChannelIndex* channel = event ? event->channel(cable.slot, cable.channel) : nullptr;
@@ -66,7 +67,8 @@ FillSet receiveFills(Simulation& simulation, Backend backend, std::size_t count)
 FillSet copyToDevice(const FillSet& host) {
     FillSet device{.onDevice = true};
     for (std::size_t fill = 0; fill < host.size(); ++fill) {
-        const auto* base = device.buffers.emplace_back(cuda::copyToDevice(host.buffers[fill].bytes())).as<std::int16_t>();
+        const auto* base =
+            device.buffers.emplace_back(cuda::copyToDevice(host.buffers[fill].bytes())).as<std::int16_t>();
         auto& channels = device.channels.emplace_back();
         for (const auto& channel : host.channels[fill]) {
             channels.emplace_back(base + (channel.data() - host.buffers[fill].as<std::int16_t>()), channel.size());
@@ -86,7 +88,8 @@ void stream(calo::Engine& engine, const FillSet& fills, std::size_t count,
     }
 }
 
-void check(calo::Engine& engine, const calo::Config& config, const FillSet& fills, const FillSet& onHost, CaloSpeed& speed) {
+void check(calo::Engine& engine, const calo::Config& config, const FillSet& fills, const FillSet& onHost,
+           CaloSpeed& speed) {
     const auto reference = calo::makeEngine(config, Backend::Reference);
     const auto note = [&](std::size_t fill, const std::string& difference) {
         if (speed.mismatch.empty() && !difference.empty()) {
@@ -143,7 +146,8 @@ Rates race(calo::Engine& engine, const FillSet& fills, std::size_t turnFills, do
 CaloSpeed measureCalo(const Settings& settings, Backend backend, std::size_t fills, double seconds) {
     CaloSpeed speed{.backend = calo::chooseBackend(backend)};
     Simulation simulation(settings);
-    const calo::Config config = engineConfigOf(settings, simulation.detector().map(), settings.crate.samples, false);
+    const calo::Config config =
+        engineConfigOf(settings, simulation.detector().map(), settings.crate.samples, false);
     const auto engine = calo::makeEngine(config, speed.backend);
     const FillSet onHost = receiveFills(simulation, speed.backend, fills);
     speed.device = engine->device();
@@ -151,7 +155,9 @@ CaloSpeed measureCalo(const Settings& settings, Backend backend, std::size_t fil
     speed.fillBytes = onHost.buffers.front().bytes().size();
 
     const std::size_t period = calo::Plan(config).flushEvery;
-    const auto wholePeriods = [&](std::size_t least) { return std::min<std::size_t>(((least - 1) / period + 1) * period, 10 * least); };
+    const auto wholePeriods = [&](std::size_t least) {
+        return std::min<std::size_t>(((least - 1) / period + 1) * period, 10 * least);
+    };
     check(*engine, config, onHost, onHost, speed);
     if (speed.backend == Backend::Cuda) {
         const FillSet onDevice = copyToDevice(onHost);
@@ -159,7 +165,8 @@ CaloSpeed measureCalo(const Settings& settings, Backend backend, std::size_t fil
         speed.resident = race(*engine, onDevice, wholePeriods(1000), seconds / 2, cuda::secondsToRead);
         speed.fromHost = race(*engine, onHost, wholePeriods(200), seconds / 2, cuda::secondsToCopy);
     } else {
-        speed.resident = race(*engine, onHost, speed.backend == Backend::Cpu ? wholePeriods(100) : fills, seconds, secondsToRead);
+        speed.resident = race(*engine, onHost, speed.backend == Backend::Cpu ? wholePeriods(100) : fills, seconds,
+                              secondsToRead);
     }
     return speed;
 }

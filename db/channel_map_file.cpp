@@ -18,7 +18,8 @@ wire::ChannelMap readChannelMap(const std::filesystem::path& path) {
     for (std::size_t row = 0; row < table.rows(); ++row) {
         const wire::Cable cable{static_cast<unsigned>(table.integer(row, 0, 1, wire::amc13::kSlots)),
                                 static_cast<unsigned>(table.integer(row, 1, 0, wire::wfd5::kChannels - 1)),
-                                table.integer(row, 2, -kFarthest, kFarthest), table.integer(row, 3, -kFarthest, kFarthest)};
+                                table.integer(row, 2, -kFarthest, kFarthest),
+                                table.integer(row, 3, -kFarthest, kFarthest)};
         for (const wire::Cable& other : map) {
             if (other.slot == cable.slot && other.channel == cable.channel) {
                 table.fail(row, fmt::format("slot {}, channel {} is listed twice", cable.slot, cable.channel));

@@ -13,7 +13,8 @@ namespace {
 
 class CsvWriter {
 public:
-    CsvWriter(const std::filesystem::path& path, Existing existing, std::string_view header) : file_(path, existing) {
+    CsvWriter(const std::filesystem::path& path, Existing existing, std::string_view header)
+        : file_(path, existing) {
         fmt::format_to(fmt::appender(text_), "{}\n", header);
     }
 
@@ -121,14 +122,17 @@ constexpr std::array<TableForm, 6> kTables{{
 
 std::vector<std::string> exportTableNames() {
     std::vector<std::string> names;
-    std::ranges::transform(kTables, std::back_inserter(names), [](const TableForm& t) { return std::string(t.name); });
+    std::ranges::transform(kTables, std::back_inserter(names),
+                           [](const TableForm& t) { return std::string(t.name); });
     return names;
 }
 
-std::uint64_t exportTable(RunReader& run, std::string_view table, const std::filesystem::path& csv, Existing existing) {
+std::uint64_t exportTable(RunReader& run, std::string_view table, const std::filesystem::path& csv,
+                          Existing existing) {
     const auto* form = std::ranges::find(kTables, table, &TableForm::name);
     if (form == kTables.end()) {
-        throw InputError(fmt::format("there is no table '{}': use {}", table, fmt::join(exportTableNames(), ", ")));
+        throw InputError(
+            fmt::format("there is no table '{}': use {}", table, fmt::join(exportTableNames(), ", ")));
     }
     if (std::error_code absent; std::filesystem::equivalent(run.file().path(), csv, absent)) {
         run.file().fail("cannot be replaced by its own export");

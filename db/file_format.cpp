@@ -12,7 +12,9 @@ namespace {
 bool holdsCrateEvent(const std::filesystem::path& path) {
     InputFile file(path);
     bool found = false;
-    const auto read = [&](std::span<std::byte> to) { return file.position() > wire::kMaxEventBytes ? 0 : file.read(to); };
+    const auto read = [&](std::span<std::byte> to) {
+        return file.position() > wire::kMaxEventBytes ? 0 : file.read(to);
+    };
     wire::Unpacker(read, false).next([&](std::size_t /*bytes*/) {
         found = true;
         return std::span<std::byte>();
@@ -46,9 +48,10 @@ FileFormat recognize(const std::filesystem::path& path) {
     if (holdsCrateEvent(path)) {
         return FileFormat::Amc13;
     }
-    stream.file().fail(start.empty() ? "is empty"
-                                     : "is in no format that beambench reads: MIDAS (plain, lz4 or gzip), .npy, an "
-                                       "AMC13's bytes, or WaveDump's binary form with headers");
+    stream.file().fail(start.empty()
+                           ? "is empty"
+                           : "is in no format that beambench reads: MIDAS (plain, lz4 or gzip), .npy, an "
+                             "AMC13's bytes, or WaveDump's binary form with headers");
 }
 
 std::unique_ptr<WaveformFile> openWaveforms(const std::filesystem::path& path, FileFormat format) {

@@ -82,11 +82,13 @@ Inspection inspectLink(const std::filesystem::path& path) {
         content.damagedEvents += event->damage != 0 ? 1U : 0U;
         addWaveforms(*event, content.waveforms);
         accounted += event->wireBytes;
-        wholeUpTo = (event->damage & wire::damage::kCutShort) == 0 ? accounted + unpacker.skippedBytes() : wholeUpTo;
+        wholeUpTo =
+            (event->damage & wire::damage::kCutShort) == 0 ? accounted + unpacker.skippedBytes() : wholeUpTo;
     }
     content.skippedBytes = unpacker.skippedBytes();
     return {FileFormat::Amc13,
-            wholeUpTo == file.size() ? "" : fmt::format("at byte {}, the last whole event ends", wholeUpTo), content};
+            wholeUpTo == file.size() ? "" : fmt::format("at byte {}, the last whole event ends", wholeUpTo),
+            content};
 }
 
 }  // namespace

@@ -44,7 +44,8 @@ std::optional<Layout> asHeader(std::string_view line, const std::vector<std::str
         Layout layout{separator, {}};
         for (const std::string& column : columns) {
             if (std::ranges::count(names, column) == 1) {
-                layout.places.push_back(static_cast<std::size_t>(std::ranges::find(names, column) - names.begin()));
+                layout.places.push_back(
+                    static_cast<std::size_t>(std::ranges::find(names, column) - names.begin()));
             }
         }
         if (layout.places.size() == columns.size()) {
@@ -84,7 +85,8 @@ Table::Table(const std::filesystem::path& path, std::vector<std::string> columns
         }
     }
     if (!layout) {
-        throw InputError(fmt::format("{}: no line names each of the columns {} once", file_, fmt::join(columns_, ", ")));
+        throw InputError(
+            fmt::format("{}: no line names each of the columns {} once", file_, fmt::join(columns_, ", ")));
     }
 }
 
@@ -94,8 +96,10 @@ int Table::integer(std::size_t row, std::size_t column, int least, int most) con
     int value = 0;
     const auto parsed = std::from_chars(cell.data(), end, value);
     const std::string_view after(parsed.ptr, end);
-    if (parsed.ec != std::errc() || !(after.empty() || after == ".0" || after == ",0") || value < least || value > most) {
-        fail(row, fmt::format("{} is '{}', and must be a whole number from {} to {}", columns_.at(column), cell, least, most));
+    if (parsed.ec != std::errc() || !(after.empty() || after == ".0" || after == ",0") || value < least ||
+        value > most) {
+        fail(row, fmt::format("{} is '{}', and must be a whole number from {} to {}", columns_.at(column), cell,
+                              least, most));
     }
     return value;
 }

@@ -9,8 +9,8 @@
 namespace beambench::db {
 
 /// A small table that a person typed or saved from a spreadsheet. The header is the first line that names all the
-/// wanted columns, in any order and case, between commas, semicolons or tabs. Empty rows and rows that start with #
-/// are passed over. Faults throw InputError with the file and line.
+/// wanted columns, in any order and case, between commas, semicolons or tabs. Empty rows and rows that start with
+/// # are passed over. Faults throw InputError with the file and line.
 class Table {
 public:
     static constexpr std::size_t kMaxBytes = std::size_t{16} << 20;

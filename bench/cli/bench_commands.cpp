@@ -19,15 +19,19 @@ int speedCalo(const Options& options) {
     bench::Settings settings = bench::loadSettings(options.settingsFile, options.assignments);
     settings.seed = settings.seed == bench::kFreshSeed ? 1 : settings.seed;
     const std::uint64_t fills = options.fills.value_or(kUsualFills);
-    const bench::CaloSpeed speed = bench::measureCalo(settings, parseBackend(options.backend), fills, options.seconds.value_or(kUsualSeconds));
+    const bench::CaloSpeed speed = bench::measureCalo(settings, parseBackend(options.backend), fills,
+                                                      options.seconds.value_or(kUsualSeconds));
 
     Report report;
     report.add("backend", backendName(speed.backend)).add("device", speed.device).add("fills", fills);
-    report.add("channels", speed.channels).add("samples", settings.crate.samples).add("fill_bytes", speed.fillBytes);
+    report.add("channels", speed.channels)
+        .add("samples", settings.crate.samples)
+        .add("fill_bytes", speed.fillBytes);
     report.add("islands_per_fill", speed.islandsPerFill).add("results_match", speed.mismatch.empty());
     const auto addRates = [&](const std::string& prefix, bench::Rates rates) {
         report.add(prefix + "items_per_s", rates.engine).add(prefix + "ms_per_fill", 1000 / rates.engine);
-        report.add(prefix + "limit_items_per_s", rates.limit).add(prefix + "share_of_limit", rates.engine / rates.limit);
+        report.add(prefix + "limit_items_per_s", rates.limit)
+            .add(prefix + "share_of_limit", rates.engine / rates.limit);
     };
     addRates("", speed.resident);
     if (speed.fromHost) {
@@ -41,12 +45,15 @@ int speedCalo(const Options& options) {
 }
 
 int doctor(const Options& options) {
-    const bench::Settings settings = bench::withSeed(bench::loadSettings(options.settingsFile, options.assignments));
+    const bench::Settings settings =
+        bench::withSeed(bench::loadSettings(options.settingsFile, options.assignments));
     Report report;
     std::string text;
     bool ok = true;
-    for (const bench::Finding& finding : bench::examine(settings, options.out.empty() ? "runs" : options.out, options.database)) {
-        const std::string_view verdict = std::array{"ok", "note", "problem"}.at(static_cast<std::size_t>(finding.verdict));
+    for (const bench::Finding& finding :
+         bench::examine(settings, options.out.empty() ? "runs" : options.out, options.database)) {
+        const std::string_view verdict =
+            std::array{"ok", "note", "problem"}.at(static_cast<std::size_t>(finding.verdict));
         report.add(finding.subject + "/verdict", verdict).add(finding.subject + "/found", finding.found);
         report.add(finding.subject + "/remedy", finding.remedy);
         text += fmt::format("{:<8}{:<16}{}\n", verdict, finding.subject, finding.found);

@@ -23,24 +23,28 @@ public:
           board_(options.slot == 0 ? where_.address.amc13 : where_.address.boards.at(options.slot - 1), table_,
                  bench::retryPolicyOf(settings_)) {
         if (where_.ownEmulator) {
-            bench::logWarning("no crate is named with --address or crate.amc13: this is an emulator that ends with the command");
+            bench::logWarning(
+                "no crate is named with --address or crate.amc13: this is an emulator that ends with the command");
         }
     }
 
     /// By name, or by address.
     [[nodiscard]] utca::Register find(const std::string& text) const {
         const bool numeric = channel_ || (!text.empty() && text.front() >= '0' && text.front() <= '9');
-        return numeric ? utca::Register{.name = text, .address = utca::parseWord(text, "the register")} : table_.at(text);
+        return numeric ? utca::Register{.name = text, .address = utca::parseWord(text, "the register")}
+                       : table_.at(text);
     }
 
     /// Those that can be read without side effects.
     [[nodiscard]] std::vector<utca::Register> all() const {
         std::vector<utca::Register> registers;
-        for (std::uint32_t address = 0; channel_ && address <= wire::wfd5::channel_register::kAsyncPretrigger; ++address) {
+        for (std::uint32_t address = 0; channel_ && address <= wire::wfd5::channel_register::kAsyncPretrigger;
+             ++address) {
             registers.push_back(find(fmt::format("{:#04x}", address)));
         }
         if (!channel_) {
-            std::ranges::copy_if(table_.registers(), std::back_inserter(registers), [](const utca::Register& r) { return r.readable && !r.isPort; });
+            std::ranges::copy_if(table_.registers(), std::back_inserter(registers),
+                                 [](const utca::Register& r) { return r.readable && !r.isPort; });
         }
         return registers;
     }
@@ -80,16 +84,18 @@ int printRegister(const Options& options, const utca::Register& where, std::uint
 
 int emulateCrate(const Options& options) {
     bench::catchInterrupts();
-    const bench::Settings settings = bench::withSeed(bench::loadSettings(options.settingsFile, options.assignments));
+    const bench::Settings settings =
+        bench::withSeed(bench::loadSettings(options.settingsFile, options.assignments));
     const auto emulator = bench::serveEmulator(settings);
     Report report;
     report.add("amc13", emulator->amc13Address()).add("link", emulator->linkAddress());
     report.add("channels", emulator->detector().map().size()).add("seed", settings.seed).print(options.json);
-    bench::logInfo(fmt::format("serving until Ctrl-C; take data with: beambench run --set crate.amc13={} --set crate.link={}",
-                               emulator->amc13Address(), emulator->linkAddress()));
+    bench::logInfo(
+        fmt::format("serving until Ctrl-C; take data with: beambench run --set crate.amc13={} --set crate.link={}",
+                    emulator->amc13Address(), emulator->linkAddress()));
     const auto start = std::chrono::steady_clock::now();
-    while (!bench::interrupted() &&
-           !(options.seconds && std::chrono::steady_clock::now() - start >= std::chrono::duration<double>(*options.seconds))) {
+    while (!bench::interrupted() && !(options.seconds && std::chrono::steady_clock::now() - start >=
+                                                             std::chrono::duration<double>(*options.seconds))) {
         std::this_thread::sleep_for(std::chrono::milliseconds(20));
     }
     return kDone;

@@ -41,7 +41,9 @@ void describe(const db::WaveformContent& content, Report& report) {
 
 void describe(const db::LinkContent& content, Report& report) {
     describe(content.waveforms, report);
-    report.add("events", content.events).add("damaged_events", content.damagedEvents).add("skipped_bytes", content.skippedBytes);
+    report.add("events", content.events)
+        .add("damaged_events", content.damagedEvents)
+        .add("skipped_bytes", content.skippedBytes);
 }
 
 db::Existing existing(const Options& options) {
@@ -64,7 +66,9 @@ std::filesystem::path runFile(const Options& options) {
 int inspect(const Options& options) {
     const db::Inspection found = db::inspect(options.input);
     Report report;
-    report.add("file", options.input).add("format", db::formatName(found.format)).add("truncated", !found.cut.empty());
+    report.add("file", options.input)
+        .add("format", db::formatName(found.format))
+        .add("truncated", !found.cut.empty());
     if (!found.cut.empty()) {
         report.add("cut", found.cut);
     }
@@ -74,13 +78,17 @@ int inspect(const Options& options) {
 }
 
 int simulate(const Options& options) {
-    const bench::Settings settings = bench::withSeed(bench::loadSettings(options.settingsFile, options.assignments));
+    const bench::Settings settings =
+        bench::withSeed(bench::loadSettings(options.settingsFile, options.assignments));
     bench::Simulation simulation(settings);
     const std::uint64_t fills = options.fills.value_or(1);
     const std::uint64_t bytes = simulation.write(options.out, fills, existing(options));
     Report report;
     report.add("file", options.out).add("fills", fills).add("channels", simulation.detector().map().size());
-    report.add("samples", settings.crate.samples).add("seed", settings.seed).add("bytes", bytes).print(options.json);
+    report.add("samples", settings.crate.samples)
+        .add("seed", settings.seed)
+        .add("bytes", bytes)
+        .print(options.json);
     return kDone;
 }
 
@@ -91,7 +99,10 @@ int exportTable(const Options& options) {
         bench::logWarning("the run ends early: " + run.cut());
     }
     Report report;
-    report.add("file", options.out).add("table", options.table).add("rows", rows).add("truncated", !run.cut().empty());
+    report.add("file", options.out)
+        .add("table", options.table)
+        .add("rows", rows)
+        .add("truncated", !run.cut().empty());
     report.print(options.json);
     return kDone;
 }

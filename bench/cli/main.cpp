@@ -1,4 +1,5 @@
 #include <CLI/CLI.hpp>
+
 #include <algorithm>
 #include <charconv>
 
@@ -19,7 +20,9 @@ CLI::Validator aboveZero(const std::string& wanted) {
         Number value = 0;
         const char* end = text.data() + text.size();
         const auto parsed = std::from_chars(text.data(), end, value);
-        return parsed.ec == std::errc() && parsed.ptr == end && value > 0 ? "" : "'" + text + "' is not " + wanted + " above 0";
+        return parsed.ec == std::errc() && parsed.ptr == end && value > 0
+                   ? ""
+                   : "'" + text + "' is not " + wanted + " above 0";
     };
     return {check, ""};
 }
@@ -33,7 +36,9 @@ public:
         app_.add_flag("--json", options_.json, "Print one JSON object");
         app_.add_flag_callback("--quiet", bench::logOnlyWarnings, "Log only warnings and errors");
         app_.add_option("--settings", options_.settingsFile, "A TOML file of settings")->type_name("FILE");
-        app_.add_option("--set", options_.assignments, "Change one setting")->type_name("KEY=VALUE")->allow_extra_args(false);
+        app_.add_option("--set", options_.assignments, "Change one setting")
+            ->type_name("KEY=VALUE")
+            ->allow_extra_args(false);
         app_.add_option("--backend", options_.backend, "auto, reference, cpu, cuda or aie")->type_name("NAME");
         app_.add_option("--db", options_.database, "The bench's database")->type_name("FILE");
         addRunCommands();
@@ -70,27 +75,38 @@ public:
 private:
     using Command = int (*)(const Options&);
 
-    CLI::App* add(CLI::App* parent, const char* name, const char* purpose, Command command, const std::string& example) {
+    CLI::App* add(CLI::App* parent, const char* name, const char* purpose, Command command,
+                  const std::string& example) {
         return parent->add_subcommand(name, purpose)
-            ->footer("Everywhere: --json, --quiet, --settings FILE, --set KEY=VALUE, --backend NAME, --db FILE\n\nExample:\n  beambench " + example)
+            ->footer(
+                "Everywhere: --json, --quiet, --settings FILE, --set KEY=VALUE, --backend NAME, --db "
+                "FILE\n\nExample:\n  beambench " +
+                example)
             ->callback([this, command] { command_ = command; });
     }
 
-    CLI::App* group(const char* name, const char* purpose) { return app_.add_subcommand(name, purpose)->require_subcommand(1); }
+    CLI::App* group(const char* name, const char* purpose) {
+        return app_.add_subcommand(name, purpose)->require_subcommand(1);
+    }
 
     /// An option that stands for --set.
     CLI::Option* addShorthand(CLI::App* command, const char* name, const std::string& key) {
         return command->add_option_function<std::string>(
-            name, [this, key](const std::string& value) { shorthands_.push_back(key + "=" + value); }, "Sets " + key);
+            name, [this, key](const std::string& value) { shorthands_.push_back(key + "=" + value); },
+            "Sets " + key);
     }
 
     CLI::Option* addFills(CLI::App* command, const char* meaning) {
-        return command->add_option_function<std::uint64_t>("--fills", [this](std::uint64_t n) { options_.fills = n; }, meaning)
+        return command
+            ->add_option_function<std::uint64_t>(
+                "--fills", [this](std::uint64_t n) { options_.fills = n; }, meaning)
             ->check(aboveZero<std::int64_t>("a whole number"));
     }
 
     CLI::Option* addSeconds(CLI::App* command, const char* meaning) {
-        return command->add_option_function<double>("--seconds", [this](double s) { options_.seconds = s; }, meaning)
+        return command
+            ->add_option_function<double>(
+                "--seconds", [this](double s) { options_.seconds = s; }, meaning)
             ->check(aboveZero<double>("a number"));
     }
 
@@ -104,15 +120,21 @@ private:
     }
 
     void addRunCommands() {
-        CLI::App* run = add(&app_, "run", "Take a run, from an emulated crate unless the settings name one", takeRun, "run --fills 120 --out runs");
-        addSeconds(run, "Stop the triggers after this long")->excludes(addFills(run, "End after this many muon fills"));
+        CLI::App* run = add(&app_, "run", "Take a run, from an emulated crate unless the settings name one",
+                            takeRun, "run --fills 120 --out runs");
+        addSeconds(run, "Stop the triggers after this long")
+            ->excludes(addFills(run, "End after this many muon fills"));
         addOutputFolder(run);
         addShorthand(run, "--seed", "beam.seed")->type_name("INT");
-        run->add_option("--crates", "How many crates; this version reads one")->type_name("INT")->check(CLI::IsMember({1}));
+        run->add_option("--crates", "How many crates; this version reads one")
+            ->type_name("INT")
+            ->check(CLI::IsMember({1}));
 
-        CLI::App* process = add(&app_, "process", "Run the engine on a recording", takeRun, "process wave0.dat --set calo.threshold=25 --out runs");
-        process->add_option("FILE", options_.input, ".npy, .amc13, MIDAS with raw banks, or WaveDump")->required()->check(
-            [](const std::string& name) { return name.empty() ? "the name is empty" : ""; });
+        CLI::App* process = add(&app_, "process", "Run the engine on a recording", takeRun,
+                                "process wave0.dat --set calo.threshold=25 --out runs");
+        process->add_option("FILE", options_.input, ".npy, .amc13, MIDAS with raw banks, or WaveDump")
+            ->required()
+            ->check([](const std::string& name) { return name.empty() ? "the name is empty" : ""; });
         addFills(process, "End after this many fills");
         addOutputFolder(process);
     }
@@ -122,50 +144,65 @@ private:
             ->add_option("FILE", options_.input, "MIDAS, .npy, .amc13 or WaveDump")
             ->required();
 
-        CLI::App* fills = add(&app_, "simulate", "Write the emulator's fills as .amc13 or .npy", simulate, "simulate --fills 2 --seed 7 --out fills.npy");
+        CLI::App* fills = add(&app_, "simulate", "Write the emulator's fills as .amc13 or .npy", simulate,
+                              "simulate --fills 2 --seed 7 --out fills.npy");
         addFills(fills, "How many; 1 by default");
         addShorthand(fills, "--seed", "beam.seed")->type_name("INT");
         addOutputFile(fills);
 
-        CLI::App* table = add(&app_, "export", "Write one of a run's tables as CSV", exportTable, "export 1 --table islands --out islands.csv");
+        CLI::App* table = add(&app_, "export", "Write one of a run's tables as CSV", exportTable,
+                              "export 1 --table islands --out islands.csv");
         table->add_option("RUN", options_.input, "A run's number, or its first file")->required();
-        table->add_option("--table", options_.table, "Which")->required()->check(CLI::IsMember(db::exportTableNames()));
+        table->add_option("--table", options_.table, "Which")
+            ->required()
+            ->check(CLI::IsMember(db::exportTableNames()));
         table->add_flag("--single", options_.single, "Only this file, without the subruns after it");
         addOutputFile(table);
     }
 
     void addCrateCommands() {
-        CLI::App* crate = add(group("emulate", "Serve an emulated device"), "crate", "An AMC13 and its WFD5s", emulateCrate,
-                              "emulate crate --set emulator.faults=bad_crc@3");
+        CLI::App* crate = add(group("emulate", "Serve an emulated device"), "crate", "An AMC13 and its WFD5s",
+                              emulateCrate, "emulate crate --set emulator.faults=bad_crc@3");
         addShorthand(crate, "--seed", "beam.seed")->type_name("INT");
         addSeconds(crate, "End after this long, and not at Ctrl-C");
 
         CLI::App* reg = group("reg", "Read and write a board's registers");
-        CLI::App* read = add(reg, "read", "Read one", readRegister, "reg read firmware.version --slot 3 --address 127.0.0.1");
-        CLI::App* write = add(reg, "write", "Write one", writeRegister, "reg write trigger_delay 4 --slot 3 --address 127.0.0.1");
+        CLI::App* read =
+            add(reg, "read", "Read one", readRegister, "reg read firmware.version --slot 3 --address 127.0.0.1");
+        CLI::App* write = add(reg, "write", "Write one", writeRegister,
+                              "reg write trigger_delay 4 --slot 3 --address 127.0.0.1");
         CLI::App* dump = add(reg, "dump", "Read all", dumpRegisters, "reg dump --address 127.0.0.1");
         for (CLI::App* command : {read, write, dump}) {
             if (command != dump) {
-                command->add_option("REGISTER", options_.registerName, "A name from the address table, or an address")->required();
+                command
+                    ->add_option("REGISTER", options_.registerName, "A name from the address table, or an address")
+                    ->required();
             }
             addShorthand(command, "--address", "crate.amc13")->type_name("HOST[:PORT]");
-            CLI::Option* slot = command->add_option("--slot", options_.slot, "A WFD5, and not the AMC13")->check(CLI::Range(1, 12));
-            command->add_option_function<unsigned>("--channel", [this](unsigned c) { options_.channel = c; }, "A channel chip of that WFD5")
+            CLI::Option* slot = command->add_option("--slot", options_.slot, "A WFD5, and not the AMC13")
+                                    ->check(CLI::Range(1, 12));
+            command
+                ->add_option_function<unsigned>(
+                    "--channel", [this](unsigned c) { options_.channel = c; }, "A channel chip of that WFD5")
                 ->check(CLI::Range(0, 4))
                 ->needs(slot);
-            command->add_option("--table", options_.addressTable, "An address table in uHAL's XML form")->type_name("FILE");
+            command->add_option("--table", options_.addressTable, "An address table in uHAL's XML form")
+                ->type_name("FILE");
         }
         write->add_option("VALUE", options_.value, "Decimal, or hexadecimal after 0x")->required();
     }
 
     void addBenchCommands() {
-        CLI::App* calo = add(group("speed", "Benchmark an engine against its limit"), "calo", "The calorimeter's", speedCalo, "speed calo --backend cpu");
+        CLI::App* calo = add(group("speed", "Benchmark an engine against its limit"), "calo", "The calorimeter's",
+                             speedCalo, "speed calo --backend cpu");
         addFills(calo, "How many different fills to keep in memory; 24 by default")->check(CLI::Range(1, 256));
         addSeconds(calo, "How long to time; 4 by default");
         addShorthand(calo, "--seed", "beam.seed")->type_name("INT");
 
-        addOutputFolder(add(&app_, "doctor", "Check this machine and the crate", doctor, "doctor --settings crate.toml"));
-        add(&app_, "settings", "Print the settings in force, with their meanings", showSettings, "settings > bench.toml")
+        addOutputFolder(
+            add(&app_, "doctor", "Check this machine and the crate", doctor, "doctor --settings crate.toml"));
+        add(&app_, "settings", "Print the settings in force, with their meanings", showSettings,
+            "settings > bench.toml")
             ->add_option("--from", options_.input, "Those that a run was taken with")
             ->type_name("FILE");
     }

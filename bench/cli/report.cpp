@@ -1,10 +1,10 @@
 #include "bench/cli/report.hpp"
 
 #include <fmt/format.h>
+#include <nlohmann/json.hpp>
 
 #include <algorithm>
 #include <cstdio>
-#include <nlohmann/json.hpp>
 
 namespace beambench::cli {
 namespace {
@@ -19,7 +19,9 @@ struct ToJson {
 struct ToText {
     std::string operator()(std::monostate /*nothing*/) const { return "unknown"; }
     std::string operator()(double value) const { return fmt::format("{:.5g}", value); }
-    std::string operator()(const std::vector<std::string>& values) const { return fmt::to_string(fmt::join(values, " ")); }
+    std::string operator()(const std::vector<std::string>& values) const {
+        return fmt::to_string(fmt::join(values, " "));
+    }
     std::string operator()(const auto& value) const { return fmt::to_string(value); }
 };
 
@@ -31,7 +33,8 @@ void Report::print(bool json) const {
         Json object = Json::object();
         for (const auto& [key, value] : entries_) {
             const std::size_t slash = key.find('/');
-            Json& place = slash == std::string::npos ? object[key] : object[key.substr(0, slash)][key.substr(slash + 1)];
+            Json& place =
+                slash == std::string::npos ? object[key] : object[key.substr(0, slash)][key.substr(slash + 1)];
             place = std::visit(ToJson(), value);
         }
         text = object.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';

@@ -29,8 +29,9 @@ bench::Snapshot awaitEnd(bench::Bench& bench) {
         if (now.run && now.run->seconds >= nextProgress) {
             nextProgress += kProgressSeconds;
             const db::FillCounts& fills = now.run->fills;
-            bench::logInfo(fmt::format("{:.0f} s: {} fills written, {} lost, {} damaged, dead time {:.1f} %", now.run->seconds,
-                                       fills.written, fills.lost, fills.damaged, 100 * now.run->source.deadFraction));
+            bench::logInfo(fmt::format("{:.0f} s: {} fills written, {} lost, {} damaged, dead time {:.1f} %",
+                                       now.run->seconds, fills.written, fills.lost, fills.damaged,
+                                       100 * now.run->source.deadFraction));
         }
     }
 }
@@ -45,7 +46,8 @@ void describe(const bench::RunStatus& run, Report& report) {
     report.add("fills_triggered", run.fills.triggered).add("fills_written", run.fills.written);
     report.add("fills_lost", run.fills.lost).add("fills_damaged", run.fills.damaged);
     report.add("damage", wire::damage::describe(run.damage));
-    report.add("fills_saturated", run.fillsSaturated).add("fills_with_pulse_in_pedestal", run.fillsWithPulseInPedestal);
+    report.add("fills_saturated", run.fillsSaturated)
+        .add("fills_with_pulse_in_pedestal", run.fillsWithPulseInPedestal);
     report.add("seconds", run.seconds).add("fills_per_s", static_cast<double>(run.fills.written) / run.seconds);
     report.add("raw_bytes", source.rawBytes).add("stored_bytes", run.storedBytes).add("islands", run.islands);
     report.add("laser_events", source.laserEvents).add("pedestal_events", source.pedestalEvents);
@@ -67,7 +69,8 @@ void warn(const bench::RunStatus& run) {
         bench::logWarning(fmt::format("{} bytes belonged to no whole event", run.source.skippedBytes));
     }
     if (run.source.deadFraction > 0.001 || run.source.throttled.value_or(0) > 0) {
-        bench::logWarning(fmt::format("the trigger was throttled for {:.1f} % of the run", 100 * run.source.deadFraction));
+        bench::logWarning(
+            fmt::format("the trigger was throttled for {:.1f} % of the run", 100 * run.source.deadFraction));
     }
 }
 

@@ -30,7 +30,10 @@ EngineStage::EngineStage(const Settings& settings, const SourceInfo& source, Bac
 
 void EngineStage::process(const RawEvent& event, Ring<Fragment>& out) {
     if (event.fills == 0) {
-        emit({.info = event.info, .crateEvent = event.crate ? &*event.crate : nullptr, .withRaw = true, .timeline = event.timeline},
+        emit({.info = event.info,
+              .crateEvent = event.crate ? &*event.crate : nullptr,
+              .withRaw = true,
+              .timeline = event.timeline},
              {.eventId = db::midas::kFillEvent, .unixTime = secondsOf(event.info.unixNs)}, out);
     }
     for (std::uint32_t waveform = 0; waveform < event.fills; ++waveform) {
@@ -63,7 +66,8 @@ calo::Fill EngineStage::locate(const RawEvent& event, std::uint32_t waveform, db
     info.fill += waveform;
     info.lostBefore = waveform == 0 ? info.lostBefore : 0;
     if (crate.type == TriggerType::Readout && any != nullptr) {
-        const std::int64_t clock = wire::unwrap(crate.asyncClock(*any, waveform), wire::wfd5::kClockBits, info.clock);
+        const std::int64_t clock =
+            wire::unwrap(crate.asyncClock(*any, waveform), wire::wfd5::kClockBits, info.clock);
         info.unixNs += info.unixNs != 0 ? (clock - info.clock) * wire::wfd5::kClockTickNs : 0;
         info.clock = clock;
     }
@@ -140,7 +144,8 @@ std::vector<db::PedestalMeasurement> EngineStage::pedestals() const {
     for (std::uint32_t c = 0; c < baselines_.size(); ++c) {
         const Baseline& baseline = baselines_[c];
         if (const auto fills = static_cast<double>(baseline.fills); fills > 0) {
-            measured.push_back({c, baseline.boardSerial, baseline.fills, (baseline.pedestals / fills) + offset, std::sqrt(baseline.variances / fills)});
+            measured.push_back({c, baseline.boardSerial, baseline.fills, (baseline.pedestals / fills) + offset,
+                                std::sqrt(baseline.variances / fills)});
         }
     }
     return measured;

@@ -24,7 +24,9 @@ std::int64_t TriggerDates::unixNs(std::int64_t clock, std::int64_t arrivalUnixNs
     constexpr std::int64_t kDriftDivisor = 5000;
     const std::int64_t ns = clock * wire::wfd5::kClockTickNs;
     const bool continues = offsetNs_ && ns >= lastNs_;  // else the crate's clock was reset
-    const std::int64_t offset = continues ? std::min(arrivalUnixNs - ns, *offsetNs_ + ((ns - lastNs_) / kDriftDivisor)) : arrivalUnixNs - ns;
+    const std::int64_t offset = continues
+                                    ? std::min(arrivalUnixNs - ns, *offsetNs_ + ((ns - lastNs_) / kDriftDivisor))
+                                    : arrivalUnixNs - ns;
     offsetNs_ = offset;
     lastNs_ = ns;
     return ns + offset;

@@ -53,7 +53,8 @@ float LiveView::height(const calo::Result& result, const calo::Island& island) {
 
 void LiveView::keepTraces(const calo::Result& result, const calo::Island& island) {
     const auto samplesOf = [&](std::size_t k) {
-        return result.samplesOf(island).subspan(k * island.length, std::min<std::size_t>(island.length, kMaxTraceSamples));
+        return result.samplesOf(island).subspan(k * island.length,
+                                                std::min<std::size_t>(island.length, kMaxTraceSamples));
     };
     ranking_.clear();
     for (std::size_t k = 0; k < island.channelCount; ++k) {

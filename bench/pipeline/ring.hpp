@@ -67,7 +67,9 @@ public:
         }
         const std::size_t size = buffer_.bytes().size();
         const std::size_t held = newest().end + (isWrapped() ? size : 0) - records_[oldest_].begin;
-        return std::min(std::max(static_cast<double>(held) / static_cast<double>(size), static_cast<double>(count_) / kMaxRecords), 1.0);
+        return std::min(std::max(static_cast<double>(held) / static_cast<double>(size),
+                                 static_cast<double>(count_) / kMaxRecords),
+                        1.0);
     }
 
 private:

@@ -30,15 +30,18 @@ Run::Run(const StartRun& request, LiveFills liveFills)
       backend_(calo::chooseBackend(request.backend)),
       source_(request.replay.empty() ? openCrate(settings_, request) : openRecording(settings_, request)),
       engine_(settings_, source_->info(), backend_, liveFills),
-      rawRing_(allocateBuffer(backend_, ringBytes(settings_.pipeline.rawRingMb, source_->info(), source_->info().largestEventBytes))),
-      resultRing_(allocateBuffer(Backend::Cpu, ringBytes(settings_.pipeline.resultRingMb, source_->info(), engine_.largestFragment()))),
+      rawRing_(allocateBuffer(
+          backend_, ringBytes(settings_.pipeline.rawRingMb, source_->info(), source_->info().largestEventBytes))),
+      resultRing_(allocateBuffer(
+          Backend::Cpu, ringBytes(settings_.pipeline.resultRingMb, source_->info(), engine_.largestFragment()))),
       database_(request.database),
       header_(beginRun(request)),
       packer_(openFiles(request)) {
-    logInfo(fmt::format("run {}: {} x {} samples from {} {}, backend {} ({}), into {}", header_.run, header_.map.size(),
-                        header_.samples, header_.source, header_.origin, header_.backend, header_.device,
-                        packer_.files().front().string()));
-    for (const auto& [name, work] : {std::pair{"packer", &Run::pack}, {"engine", &Run::process}, {"reader", &Run::read}}) {
+    logInfo(fmt::format("run {}: {} x {} samples from {} {}, backend {} ({}), into {}", header_.run,
+                        header_.map.size(), header_.samples, header_.source, header_.origin, header_.backend,
+                        header_.device, packer_.files().front().string()));
+    for (const auto& [name, work] :
+         {std::pair{"packer", &Run::pack}, {"engine", &Run::process}, {"reader", &Run::read}}) {
         threads_.emplace_back([this, name = name, work = work] {
             pthread_setname_np(pthread_self(), name);
             (this->*work)();
@@ -70,7 +73,8 @@ db::RunHeader Run::beginRun(const StartRun& request) {
 
 db::RunWriter Run::openFiles(const StartRun& request) {
     try {
-        db::RunWriter writer(request.out, header_, settings_.record.compression, static_cast<std::uint64_t>(settings_.record.subrunMb * 1e6));
+        db::RunWriter writer(request.out, header_, settings_.record.compression,
+                             static_cast<std::uint64_t>(settings_.record.subrunMb * 1e6));
         database_.addFile(header_.run, 0, writer.files().front());
         return writer;
     } catch (const std::exception& error) {
@@ -99,7 +103,8 @@ bool Run::attempt(Work work) {
 
 void Run::read() {
     attempt([&] {
-        source_->read([&](std::size_t bytes) { return rawRing_.reserve(bytes); }, [&](const RawEvent& event) { rawRing_.push(event); });
+        source_->read([&](std::size_t bytes) { return rawRing_.reserve(bytes); },
+                      [&](const RawEvent& event) { rawRing_.push(event); });
     });
     inputEnded_ = true;
     rawRing_.close();
@@ -174,8 +179,9 @@ void Run::finish() {
     threads_.clear();
     const RunStatus last = status();
     attempt([&] {
-        database_.endRun(header_, settings_.crate.number,
-                         {errorText_, last.fills, last.islands, last.source.rawBytes, last.files, engine_.pedestals()});
+        database_.endRun(
+            header_, settings_.crate.number,
+            {errorText_, last.fills, last.islands, last.source.rawBytes, last.files, engine_.pedestals()});
     });
     if (error_) {
         std::rethrow_exception(error_);

@@ -28,17 +28,19 @@ utca::CrateSetup crateSetupOf(const Settings& settings) {
     using wire::wfd5::kBurstSamples;
     constexpr std::uint32_t kLaserGap = 200;
     const Settings::Crate& crate = settings.crate;
-    if (settings.triggerSource == utca::TriggerSource::FrontPanel && crate.frontPanelPresamples >= crate.frontPanelSamples) {
+    if (settings.triggerSource == utca::TriggerSource::FrontPanel &&
+        crate.frontPanelPresamples >= crate.frontPanelSamples) {
         throw InputError("crate.front_panel_presamples must be less than crate.front_panel_samples");
     }
-    utca::CrateSetup setup{.map = channelMapOf(settings),
-                           .trigger = settings.triggerSource,
-                           .sourceId = crate.number,
-                           .muon = {crate.samples / kBurstSamples},
-                           .laser = {crate.laserSamples / kBurstSamples, crate.laserWaveforms, kLaserGap},
-                           .pedestal = {crate.pedestalTriggerSamples / kBurstSamples},
-                           .frontPanel = {crate.frontPanelSamples / kBurstSamples, 0, crate.frontPanelPresamples / 2},
-                           .bufferFills = crate.bufferFills};
+    utca::CrateSetup setup{
+        .map = channelMapOf(settings),
+        .trigger = settings.triggerSource,
+        .sourceId = crate.number,
+        .muon = {crate.samples / kBurstSamples},
+        .laser = {crate.laserSamples / kBurstSamples, crate.laserWaveforms, kLaserGap},
+        .pedestal = {crate.pedestalTriggerSamples / kBurstSamples},
+        .frontPanel = {crate.frontPanelSamples / kBurstSamples, 0, crate.frontPanelPresamples / 2},
+        .bufferFills = crate.bufferFills};
     setup.validate();
     return setup;
 }
@@ -47,18 +49,23 @@ utca::RetryPolicy retryPolicyOf(const Settings& settings) {
     return {std::chrono::milliseconds(settings.crate.ipbusTimeoutMs), settings.crate.ipbusAttempts};
 }
 
-calo::Config engineConfigOf(const Settings& settings, const wire::ChannelMap& map, std::uint32_t samples, bool unsignedSamples) {
+calo::Config engineConfigOf(const Settings& settings, const wire::ChannelMap& map, std::uint32_t samples,
+                            bool unsignedSamples) {
     calo::Config config = settings.calo;
     config.samples = samples;
     if (!settings.thresholds.empty() && settings.thresholds.size() != map.size()) {
-        throw InputError(fmt::format("calo.thresholds has {} values for {} channels", settings.thresholds.size(), map.size()));
+        throw InputError(
+            fmt::format("calo.thresholds has {} values for {} channels", settings.thresholds.size(), map.size()));
     }
     for (std::size_t c = 0; c < map.size(); ++c) {
-        config.channels.push_back({map[c].x, map[c].y, settings.thresholds.empty() ? std::nullopt : std::optional(settings.thresholds[c])});
+        config.channels.push_back(
+            {map[c].x, map[c].y,
+             settings.thresholds.empty() ? std::nullopt : std::optional(settings.thresholds[c])});
     }
     for (const std::uint32_t c : settings.maskedChannels) {
         if (c >= map.size()) {
-            throw InputError(fmt::format("calo.masked_channels has {}, but the channels are 0 to {}", c, map.size() - 1));
+            throw InputError(
+                fmt::format("calo.masked_channels has {}, but the channels are 0 to {}", c, map.size() - 1));
         }
         config.channels[c].masked = true;
     }

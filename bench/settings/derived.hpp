@@ -12,7 +12,7 @@ namespace beambench::bench {
 [[nodiscard]] wire::ChannelMap channelMapOf(const Settings& settings);
 [[nodiscard]] utca::CrateSetup crateSetupOf(const Settings& settings);
 [[nodiscard]] utca::RetryPolicy retryPolicyOf(const Settings& settings);
-[[nodiscard]] calo::Config engineConfigOf(const Settings& settings, const wire::ChannelMap& map, std::uint32_t samples,
-                                          bool unsignedSamples);
+[[nodiscard]] calo::Config engineConfigOf(const Settings& settings, const wire::ChannelMap& map,
+                                          std::uint32_t samples, bool unsignedSamples);
 
 }  // namespace beambench::bench

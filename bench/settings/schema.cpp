@@ -13,18 +13,22 @@ std::vector<Field> crateFields(Settings::Crate& c) {
         {"crate.link", &c.link, "The AMC13's data link, HOST[:PORT]. Empty: its IPbus host, port 4660"},
         {"crate.wfd5", &c.wfd5, "The WFD5s' addresses, such as 192.168.1.{slot}. Empty: the AMC13's, port + slot"},
         {"crate.number", &c.number, "The crate's number in bank names and exports", 0, 99},
-        {"crate.channels", &c.channels, "Channels read without a channel map: 54 as in g-2, others in slot order", 1, 60},
+        {"crate.channels", &c.channels, "Channels read without a channel map: 54 as in g-2, others in slot order",
+         1, 60},
         {"crate.channel_map", &c.channelMap, "A CSV file with slot,channel,x,y, relative to the settings file"},
         {"crate.samples", &c.samples, "Samples of 1.25 ns in a muon fill", 8, 4194240, 8},
         {"crate.laser_samples", &c.laserSamples, "Samples in each waveform of a laser trigger", 8, 4194240, 8},
         {"crate.laser_waveforms", &c.laserWaveforms, "Waveforms of a laser trigger", 1, 4095},
-        {"crate.pedestal_trigger_samples", &c.pedestalTriggerSamples, "Samples of a pedestal trigger", 8, 4194240, 8},
+        {"crate.pedestal_trigger_samples", &c.pedestalTriggerSamples, "Samples of a pedestal trigger", 8, 4194240,
+         8},
         {"crate.front_panel_samples", &c.frontPanelSamples, "Samples of a front-panel trigger", 8, 131064, 8},
-        {"crate.front_panel_presamples", &c.frontPanelPresamples, "How many of those come before it", 0, 131064, 2},
+        {"crate.front_panel_presamples", &c.frontPanelPresamples, "How many of those come before it", 0, 131064,
+         2},
         {"crate.buffer_fills", &c.bufferFills, "Unread fills at which the crate reports busy", 1, 500},
         {"crate.ipbus_timeout_ms", &c.ipbusTimeoutMs, "The wait for an IPbus reply", 1, 60000},
         {"crate.ipbus_attempts", &c.ipbusAttempts, "Tries for each IPbus transaction", 1, 1000},
-        {"crate.stall_seconds", &c.stallSeconds, "Silence, while the crate owes events, that is a stall", 0.05, 1e6},
+        {"crate.stall_seconds", &c.stallSeconds, "Silence, while the crate owes events, that is a stall", 0.05,
+         1e6},
         {"crate.give_up_seconds", &c.giveUpSeconds, "Such silence that ends the run", 0.05, 1e6},
     };
 }
@@ -34,10 +38,12 @@ std::vector<Field> triggerFields(Settings& s) {
     return {
         {"trigger.source", Choice(s.triggerSource, {"ttc", "local", "front_panel"}),
          "An outside timing system, the AMC13's generator, or the WFD5s' front panels"},
-        {"trigger.rate_hz", &t.rateHz, "Muon fills a second, on average (local, and the emulator's ttc)", 0.01, 1e5},
+        {"trigger.rate_hz", &t.rateHz, "Muon fills a second, on average (local, and the emulator's ttc)", 0.01,
+         1e5},
         {"trigger.train_length", &t.trainLength, "Fills in a train", 1, 4096},
         {"trigger.spacing_ms", &t.spacingMs, "Time between the fills of a train", 0.001, 5000},
-        {"trigger.laser_every", &t.laserEvery, "Emulator's ttc: trains for each laser trigger; 0 for none", 0, kAny32},
+        {"trigger.laser_every", &t.laserEvery, "Emulator's ttc: trains for each laser trigger; 0 for none", 0,
+         kAny32},
         {"trigger.pedestal_every", &t.pedestalEvery, "The same for pedestal triggers", 0, kAny32},
         {"trigger.readout_hz", &t.readoutHz, "Emulator's ttc: readouts a second in front_panel mode", 0.01, 1e4},
     };
@@ -46,15 +52,19 @@ std::vector<Field> triggerFields(Settings& s) {
 std::vector<Field> caloFields(Settings& s) {
     calo::Config& c = s.calo;
     return {
-        {"calo.pedestal_samples", &c.pedestalSamples, "First samples, whose mean is a channel's pedestal", 1, kGroup},
+        {"calo.pedestal_samples", &c.pedestalSamples, "First samples, whose mean is a channel's pedestal", 1,
+         kGroup},
         {"calo.threshold", &c.threshold, "ADC counts from the pedestal that a sample must exceed", -1e9, 1e9},
-        {"calo.thresholds", &s.thresholds, "A threshold for each channel. Empty: calo.threshold for all", -1e9, 1e9},
+        {"calo.thresholds", &s.thresholds, "A threshold for each channel. Empty: calo.threshold for all", -1e9,
+         1e9},
         {"calo.polarity", Choice(c.polarity, {"positive", "negative"}), "Which way pulses go, the emulator's too"},
         {"calo.threshold_on", Choice(c.thresholdOn, {"any", "sum"}), "Any crystal marks a sample, or their sum"},
-        {"calo.islands", Choice(c.islandForm, {"whole", "per_crystal", "truncated"}), "Which crystals an island keeps"},
+        {"calo.islands", Choice(c.islandForm, {"whole", "per_crystal", "truncated"}),
+         "Which crystals an island keeps"},
         {"calo.presamples", &c.presamples, "Samples kept before a mark", 0, kAny32},
         {"calo.postsamples", &c.postsamples, "Samples kept after a mark", 0, kAny32},
-        {"calo.masked_channels", &s.maskedChannels, "Channels, from 0, that mark nothing", 0, calo::kMaxChannels - 1},
+        {"calo.masked_channels", &s.maskedChannels, "Channels, from 0, that mark nothing", 0,
+         calo::kMaxChannels - 1},
         {"calo.mask_begin", &c.maskBegin, "The first sample of a window that marks nothing", 0, kAny32},
         {"calo.mask_end", &c.maskEnd, "The sample after that window", 0, kAny32},
         {"calo.sum_decimation", &c.sumDecimation, "Samples in a bin of the Q-sum", 1, kGroup},
@@ -67,10 +77,12 @@ std::vector<Field> caloFields(Settings& s) {
 std::vector<Field> recordFields(Settings::Record& r, Settings::Pipeline& p) {
     return {
         {"record.compression", Choice(r.compression, {"none", "lz4"}), "Of the run's files"},
-        {"record.raw_prescale", &r.rawPrescale, "Keep raw data of the first fill and each Nth; 0 for none", 0, kAny32},
+        {"record.raw_prescale", &r.rawPrescale, "Keep raw data of the first fill and each Nth; 0 for none", 0,
+         kAny32},
         {"record.damaged_raw_limit", &r.damagedRawLimit, "And of a run's first N damaged fills", 0, kAny32},
         {"record.subrun_mb", &r.subrunMb, "The size, in 1e6 bytes, past which the next file is begun", 1e-6, 1e9},
-        {"pipeline.raw_ring_mb", &p.rawRingMb, "Between reader and engine; never less than the largest event", 1, 1e6},
+        {"pipeline.raw_ring_mb", &p.rawRingMb, "Between reader and engine; never less than the largest event", 1,
+         1e6},
         {"pipeline.result_ring_mb", &p.resultRingMb, "Between engine and packer; likewise", 1, 1e6},
     };
 }
@@ -80,7 +92,8 @@ std::vector<Field> beamFields(Settings& s) {
     return {
         {"beam.seed", &s.seed, "Of the emulator's hits and noise. -1: a fresh one, which is recorded", -1, kAny63},
         {"beam.positrons_per_fill", &b.positronsPerFill, "The mean that reaches the calorimeter", 0, 1e5},
-        {"beam.injection_sample", &b.injectionSample, "The precession's t = 0; no beam comes before it", 0, kAny32},
+        {"beam.injection_sample", &b.injectionSample, "The precession's t = 0; no beam comes before it", 0,
+         kAny32},
         {"beam.lifetime_us", &b.lifetimeUs, "The muons' lifetime in the ring", 1e-3, 1e6},
         {"beam.r_ppm", &b.rPpm, "The precession frequency's offset from 0.2291 MHz", -1e6, 1e7},
         {"beam.phase", &b.phase, "The precession's phase, in radians", -100, 100},
@@ -97,7 +110,8 @@ std::vector<Field> emulatorFields(Settings::Emulator& e) {
     emulator::DetectorSettings& d = e.detector;
     return {
         {"emulator.host", &e.host, "The IPv4 address that `emulate crate` serves on"},
-        {"emulator.ipbus_port", &e.ipbusPort, "Its AMC13's port; a WFD5's is higher by its slot. 0: any", 0, 65523},
+        {"emulator.ipbus_port", &e.ipbusPort, "Its AMC13's port; a WFD5's is higher by its slot. 0: any", 0,
+         65523},
         {"emulator.data_port", &e.dataPort, "Its data link's port. 0: any", 0, 65535},
         {"emulator.seed", &d.seed, "Of each channel's own pedestal, noise, gain and delay", 0, kAny63},
         {"emulator.pedestal", &d.pedestal, "In ADC counts; mirrored for negative polarity", -2048, 2047},

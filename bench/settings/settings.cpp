@@ -36,7 +36,8 @@ std::string literal(std::string_view text) {
     std::string quoted = "\"";
     for (const char c : text) {
         const bool control = static_cast<unsigned char>(c) < 0x20 || c == 0x7F;
-        quoted += control ? fmt::format("\\u{:04x}", static_cast<int>(c)) : fmt::format("{}{}", c == '"' || c == '\\' ? "\\" : "", c);
+        quoted += control ? fmt::format("\\u{:04x}", static_cast<int>(c))
+                          : fmt::format("{}{}", c == '"' || c == '\\' ? "\\" : "", c);
     }
     return quoted + '"';
 }
@@ -101,9 +102,10 @@ private:
             number = inRange ? value : (fail(fmt::format("a number from {} to {}", field_.least, field_.most)), 0);
         } else {
             if (!inRange || !whole || std::fmod(value, field_.multipleOf) != 0) {
-                fail(fmt::format("a {} from {:.0f} to {:.0f}",
-                                 field_.multipleOf == 1 ? "whole number" : fmt::format("multiple of {}", field_.multipleOf),
-                                 field_.least, field_.most));
+                fail(fmt::format(
+                    "a {} from {:.0f} to {:.0f}",
+                    field_.multipleOf == 1 ? "whole number" : fmt::format("multiple of {}", field_.multipleOf),
+                    field_.least, field_.most));
             }
             number = node.is_integer() ? static_cast<Number>(integer) : static_cast<Number>(value);
         }
@@ -129,12 +131,14 @@ Field findField(Settings& settings, std::string_view key, std::string_view place
     const std::vector<Field> fields = fieldsOf(settings);
     // A key that lacks its section is nearest to the same name with one.
     const auto distance = [&](const Field& field) {
-        return std::min(editDistance(key, field.key), 1 + editDistance(key, field.key.substr(field.key.find('.') + 1)));
+        return std::min(editDistance(key, field.key),
+                        1 + editDistance(key, field.key.substr(field.key.find('.') + 1)));
     };
     const Field& nearest = *std::ranges::min_element(fields, {}, distance);
     if (nearest.key != key) {
-        throw InputError(fmt::format("{}: there is no setting {}; the nearest is {}, and `beambench settings` lists all",
-                                     place, key, nearest.key));
+        throw InputError(
+            fmt::format("{}: there is no setting {}; the nearest is {}, and `beambench settings` lists all", place,
+                        key, nearest.key));
     }
     return nearest;
 }
@@ -143,7 +147,8 @@ void requireShortLines(std::string_view text, std::string_view origin) {
     for (std::size_t line = 1, at = 0; at < text.size(); ++line) {
         const std::size_t end = std::min(text.find('\n', at), text.size());
         if (end - at > kMaxLineBytes) {
-            throw InputError(fmt::format("{}:{}: a line of settings may have {} bytes", origin, line, kMaxLineBytes));
+            throw InputError(
+                fmt::format("{}:{}: a line of settings may have {} bytes", origin, line, kMaxLineBytes));
         }
         at = end + 1;
     }
@@ -165,7 +170,8 @@ std::string asToml(const Field& field, std::string_view text) {
         }
         return literal(items);
     }
-    const bool list = std::holds_alternative<std::vector<double>*>(target) || std::holds_alternative<std::vector<std::uint32_t>*>(target);
+    const bool list = std::holds_alternative<std::vector<double>*>(target) ||
+                      std::holds_alternative<std::vector<std::uint32_t>*>(target);
     return list ? fmt::format("[{}]", text) : std::string(text);
 }
 
@@ -179,7 +185,9 @@ std::string_view trimmed(std::string_view text) {
 void applyFile(Settings& settings, const std::filesystem::path& file) {
     const std::string text = db::readText(file, kMaxFileBytes);
     requireShortLines(text, file.string());
-    const auto placeOf = [&](const toml::source_region& where) { return fmt::format("{}:{}", file.string(), where.begin.line); };
+    const auto placeOf = [&](const toml::source_region& where) {
+        return fmt::format("{}:{}", file.string(), where.begin.line);
+    };
     toml::table root;
     try {
         root = toml::parse(text);
@@ -188,7 +196,8 @@ void applyFile(Settings& settings, const std::filesystem::path& file) {
     }
     if (const toml::node* version = root.get("version")) {
         if (const auto number = version->value_or(std::int64_t{0}); number < 1 || number > kSettingsVersion) {
-            throw InputError(fmt::format("{}: this beambench reads settings of version 1 to {}", placeOf(version->source()), kSettingsVersion));
+            throw InputError(fmt::format("{}: this beambench reads settings of version 1 to {}",
+                                         placeOf(version->source()), kSettingsVersion));
         }
         root.erase("version");
     }

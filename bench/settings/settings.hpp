@@ -80,7 +80,8 @@ void applyFile(Settings& settings, const std::filesystem::path& file);
 void applyAssignment(Settings& settings, std::string_view keyEqualsValue);
 
 /// The defaults, then the file if one is named, then the assignments.
-[[nodiscard]] Settings loadSettings(const std::filesystem::path& file, const std::vector<std::string>& assignments);
+[[nodiscard]] Settings loadSettings(const std::filesystem::path& file,
+                                    const std::vector<std::string>& assignments);
 
 [[nodiscard]] db::SettingList listSettings(const Settings& settings);
 /// A settings file with every key and its meaning.

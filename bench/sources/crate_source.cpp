@@ -28,6 +28,7 @@ struct Supervision {
     utca::CrateCounters crate;
     std::optional<std::uint64_t> throttled;
     std::uint64_t stalls = 0;
+    bool stalled = false;
     std::uint64_t retries = 0;
 };
 
@@ -72,6 +73,7 @@ public:
             });
             readLink(reserve, deliver);
         }
+        shared_.update([](Supervision& shared) { shared.stalled = false; });
         sequencer_.settle(seen_.crate.triggers);
         if (failure) {
             std::rethrow_exception(failure);
@@ -86,6 +88,7 @@ public:
         counts.status.deadFraction = seen.crate.deadFraction;
         counts.status.throttled = seen.throttled;
         counts.status.stalls = seen.stalls;
+        counts.status.stalled = seen.stalled;
         counts.status.ipbusRetries = seen.retries;
         return counts;
     }
@@ -134,12 +137,14 @@ private:
         std::this_thread::sleep_for(Seconds(std::min(trainEnd_ - now(), 1.0)));
         crate_.stopTriggers();
         poll();
-        while (!stuck && !readerEnded.stop_requested() && sequencer_.books().triggers < seen_.crate.triggers && !watchLink()) {
+        while (!stuck && !readerEnded.stop_requested() && sequencer_.books().triggers < seen_.crate.triggers &&
+               !watchLink()) {
             std::this_thread::sleep_for(kTick);
         }
         if (stuck) {
-            throw DeviceError(fmt::format("the crate holds triggers, but nothing came from {} for {} s: check the link",
-                                          where_.address.link.text(), settings_.crate.giveUpSeconds));
+            throw DeviceError(
+                fmt::format("the crate holds triggers, but nothing came from {} for {} s: check the link",
+                            where_.address.link.text(), settings_.crate.giveUpSeconds));
         }
     }
 
@@ -159,7 +164,8 @@ private:
         const emulator::TriggerPattern& pattern = settings_.trigger;
         poll();
         const std::uint64_t wanted = fills_.value_or(UINT64_MAX);
-        const auto length = static_cast<std::uint32_t>(std::min<std::uint64_t>(pattern.trainLength, wanted - std::min(wanted, seen_.crate.triggers)));
+        const auto length = static_cast<std::uint32_t>(
+            std::min<std::uint64_t>(pattern.trainLength, wanted - std::min(wanted, seen_.crate.triggers)));
         if (length > 0) {
             crate_.sendTrain(length, Seconds(pattern.spacingSeconds()));
             requested_ += length;
@@ -182,12 +188,11 @@ private:
         }
         const double silence = std::min(link_.silence().count(), now() - owedSince_);
         const bool stalled = silence >= settings_.crate.stallSeconds;
-        if (stalled && !stalled_) {
+        if (!std::exchange(seen_.stalled, stalled) && stalled) {
             ++seen_.stalls;
-            shared_.update([&](Supervision& shared) { shared = seen_; });
             linkWarning_(fmt::format("the crate holds triggers, and has sent nothing for {:.1f} s", silence));
         }
-        stalled_ = stalled;
+        shared_.update([&](Supervision& shared) { shared = seen_; });
         return silence >= settings_.crate.giveUpSeconds;
     }
 
@@ -213,7 +218,6 @@ private:
     std::uint64_t requested_ = 0;
     std::uint64_t dropsReported_ = 0;
     bool idleReported_ = false;
-    bool stalled_ = false;
     RepeatedWarning linkWarning_;
 };
 

@@ -20,7 +20,8 @@ using Deliver = std::function<void(const RawEvent&)>;
 
 class Replay : public Source {
 public:
-    explicit Replay(const std::filesystem::path& path) : info_{.kind = "replay", .origin = std::filesystem::absolute(path).string()} {}
+    explicit Replay(const std::filesystem::path& path)
+        : info_{.kind = "replay", .origin = std::filesystem::absolute(path).string()} {}
 
     [[nodiscard]] const SourceInfo& info() const override { return info_; }
     void stop() override { stopping_ = true; }
@@ -42,8 +43,8 @@ public:
         SourceInfo& info = description();
         info.map = settings.crate.channelMap.empty() ? wire::standardMap(shape_.channels) : channelMapOf(settings);
         if (info.map.size() != shape_.channels) {
-            throw InputError(fmt::format("{} has {} channels, but {} lists {}", request.replay.string(), shape_.channels,
-                                         settings.crate.channelMap, info.map.size()));
+            throw InputError(fmt::format("{} has {} channels, but {} lists {}", request.replay.string(),
+                                         shape_.channels, settings.crate.channelMap, info.map.size()));
         }
         for (wire::Cable& cable : info.map) {
             cable.slot = cable.channel = 0;
@@ -56,7 +57,8 @@ public:
     void read(const wire::Reserve& reserve, const Deliver& deliver) override {
         counts_.update([&](SourceCounts& counts) { counts.status.cut = file_->cut(); });
         for (std::uint64_t fill = 0; fill < shape_.fills && !isStopping(); ++fill) {
-            const std::span samples(reinterpret_cast<std::int16_t*>(reserve(info().largestEventBytes).data()), shape_.fillSamples());
+            const std::span samples(reinterpret_cast<std::int16_t*>(reserve(info().largestEventBytes).data()),
+                                    shape_.fillSamples());
             file_->read(fill, samples);
             counts_.update([&](SourceCounts& counts) {
                 ++counts.triggered;
@@ -125,7 +127,8 @@ public:
             const db::BankReader banks(run_.file(), *event, crate_);
             if (const auto raw = banks.raw()) {
                 if (raw->size() > wire::kMaxEventBytes) {
-                    run_.file().fail(fmt::format("the event at byte {} has more raw data than a crate can send", event->offset));
+                    run_.file().fail(fmt::format("the event at byte {} has more raw data than a crate can send",
+                                                 event->offset));
                 }
                 const std::span<std::byte> room = reserve(raw->size());
                 std::ranges::copy(*raw, room.begin());
@@ -176,16 +179,20 @@ Survey survey(EventFile& file) {
         if (event->type != wire::wfd5::TriggerType::Muon && event->type != wire::wfd5::TriggerType::Readout) {
             continue;
         }
-        for (const wire::Cable& input : wire::standardMap(std::size_t{wire::amc13::kSlots} * wire::wfd5::kChannels)) {
-            if (const wire::ChannelIndex& channel = event->board(input.slot).channels.at(input.channel); channel.enabled) {
+        for (const wire::Cable& input :
+             wire::standardMap(std::size_t{wire::amc13::kSlots} * wire::wfd5::kChannels)) {
+            if (const wire::ChannelIndex& channel = event->board(input.slot).channels.at(input.channel);
+                channel.enabled) {
                 inputs.emplace(input.slot, input.channel);
                 ++lengths[channel.samples];
             }
         }
         fills += inputs.empty() ? 0 : 1;
     }
-    Survey found{wire::standardMap(inputs.size()), std::ranges::max_element(lengths, {}, [](const auto& l) { return l.second; })->first};
-    if (!std::ranges::all_of(found.map, [&](const wire::Cable& c) { return inputs.contains({c.slot, c.channel}); })) {
+    Survey found{wire::standardMap(inputs.size()),
+                 std::ranges::max_element(lengths, {}, [](const auto& l) { return l.second; })->first};
+    if (!std::ranges::all_of(found.map,
+                             [&](const wire::Cable& c) { return inputs.contains({c.slot, c.channel}); })) {
         // Not the standard cabling: rows of nine, in slot order.
         for (auto cable = found.map.begin(); const auto& [slot, channel] : inputs) {
             cable->slot = slot;
@@ -197,7 +204,8 @@ Survey survey(EventFile& file) {
 
 class EventReplay final : public Replay {
 public:
-    EventReplay(const Settings& settings, const StartRun& request, db::FileFormat format) : Replay(request.replay) {
+    EventReplay(const Settings& settings, const StartRun& request, db::FileFormat format)
+        : Replay(request.replay) {
         const bool midas = format == db::FileFormat::Midas;
         const auto header = midas ? db::RunReader(request.replay).header() : std::nullopt;
         const unsigned crate = midas ? chooseCrate(request.replay, settings.crate.number) : 0;
@@ -209,10 +217,12 @@ public:
         };
         const Survey found = survey(*open());
         if (found.samples == 0) {
-            throw InputError(fmt::format("{}: holds no whole fill's raw data{}", request.replay.string(),
-                                         midas ? " in g-2's banks; a run keeps every fill's with --set record.raw_prescale=1" : ""));
+            throw InputError(fmt::format(
+                "{}: holds no whole fill's raw data{}", request.replay.string(),
+                midas ? " in g-2's banks; a run keeps every fill's with --set record.raw_prescale=1" : ""));
         }
-        const bool ownMap = header && !header->map.empty() && std::ranges::count(header->map, 0U, &wire::Cable::slot) == 0;
+        const bool ownMap =
+            header && !header->map.empty() && std::ranges::count(header->map, 0U, &wire::Cable::slot) == 0;
         SourceInfo& info = description();
         info.map = ownMap ? header->map : found.map;
         if (!settings.crate.channelMap.empty()) {
@@ -223,7 +233,8 @@ public:
         info.sampleNs = wire::wfd5::kSampleNs;
         info.largestEventBytes = wire::kMaxEventBytes;
         file_ = open();
-        sequencer_ = std::make_unique<Sequencer>(Sequencer::Rules{info.map, info.samples, std::nullopt, request.fills, !midas});
+        sequencer_ = std::make_unique<Sequencer>(
+            Sequencer::Rules{info.map, info.samples, std::nullopt, request.fills, !midas});
     }
 
     void read(const wire::Reserve& reserve, const Deliver& deliver) override {

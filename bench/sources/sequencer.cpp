@@ -11,8 +11,8 @@ namespace beambench::bench {
 using wire::wfd5::TriggerType;
 namespace damage = wire::damage;
 
-const wire::ChannelIndex* usableChannel(const wire::CrateEvent& event, const wire::Cable& cable, std::uint32_t samples,
-                                        std::uint32_t waveform) {
+const wire::ChannelIndex* usableChannel(const wire::CrateEvent& event, const wire::Cable& cable,
+                                        std::uint32_t samples, std::uint32_t waveform) {
     const wire::ChannelIndex* channel = event.channel(cable.slot, cable.channel);
     return channel != nullptr && channel->samples == samples && waveform < channel->waveforms ? channel : nullptr;
 }
@@ -46,7 +46,10 @@ void Sequencer::lose(std::uint64_t triggers, std::string_view cause) {
         return;
     }
     const std::uint64_t first = books_.counts.triggered;
-    lossWarning_(fmt::format("{} lost: {}", fills == 1 ? fmt::format("fill {}", first) : fmt::format("fills {} to {}", first, first + fills - 1), cause));
+    lossWarning_(fmt::format(
+        "{} lost: {}",
+        fills == 1 ? fmt::format("fill {}", first) : fmt::format("fills {} to {}", first, first + fills - 1),
+        cause));
     books_.counts.triggered += fills;
     books_.counts.lost += fills;
     books_.triggers += fills;
@@ -83,13 +86,15 @@ std::optional<RawEvent> Sequencer::enter(const wire::CrateEvent& event) {
         trigger = expected;
     }
     if (rules_.gapsAreLosses && trigger > expected) {
-        lose(static_cast<std::uint64_t>(trigger - expected), fmt::format("trigger {} came in place of {}", trigger, expected));
+        lose(static_cast<std::uint64_t>(trigger - expected),
+             fmt::format("trigger {} came in place of {}", trigger, expected));
     }
     if (fillsLeft() == 0) {
         return std::nullopt;
     }
 
-    RawEvent raw{.crate = event, .fills = static_cast<std::uint32_t>(std::min<std::uint64_t>(fillsIn(event), fillsLeft()))};
+    RawEvent raw{.crate = event,
+                 .fills = static_cast<std::uint32_t>(std::min<std::uint64_t>(fillsIn(event), fillsLeft()))};
     std::uint32_t flags = event.damage;
     if (rules_.gapsAreLosses && trigger < expected) {
         flags |= damage::kOutOfOrder;  // the count was reset, so it is followed from here
@@ -116,8 +121,11 @@ std::optional<RawEvent> Sequencer::enter(const wire::CrateEvent& event) {
                 .damage = flags,
                 .lostBefore = static_cast<std::int64_t>(raw.fills > 0 ? std::exchange(lostSinceLast_, 0) : 0)};
     if (flags != 0) {
-        damageWarning_(fmt::format("{} damaged: {}{}", raw.fills > 0 ? fmt::format("fill {}", raw.info.fill) : fmt::format("trigger {}", trigger),
-                                   damage::describe(flags), badSlots.empty() ? "" : fmt::format(" in slot {}", fmt::join(badSlots, ", "))));
+        damageWarning_(
+            fmt::format("{} damaged: {}{}",
+                        raw.fills > 0 ? fmt::format("fill {}", raw.info.fill) : fmt::format("trigger {}", trigger),
+                        damage::describe(flags),
+                        badSlots.empty() ? "" : fmt::format(" in slot {}", fmt::join(badSlots, ", "))));
     }
     nextTrigger_ = trigger + 1;
     ++books_.triggers;

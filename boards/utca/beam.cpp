@@ -52,7 +52,8 @@ void drawFill(const BeamSettings& beam, std::uint64_t seed, std::uint64_t fill, 
     }
 }
 
-Positron drawTestBeamParticle(const BeamSettings& beam, std::uint64_t seed, std::uint64_t index, double triggerNs) {
+Positron drawTestBeamParticle(const BeamSettings& beam, std::uint64_t seed, std::uint64_t index,
+                              double triggerNs) {
     constexpr double kSpotWidth = 0.04;
     constexpr double kTriggerClockNs = 2.5;
     Random random(seed, Purpose::FrontPanel, {index});

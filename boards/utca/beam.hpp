@@ -9,7 +9,7 @@ inline constexpr double kEndpointMev = 3100;
 inline constexpr double kPrecessionMhz = 0.2291;
 
 struct BeamSettings {
-    double positronsPerFill = 500;  ///< the mean in a record without end
+    double positronsPerFill = 520;  ///< the mean in a record without end
     std::uint32_t injectionSample = 8000;
     double lifetimeUs = 64.44;
     double rPpm = 0;  ///< the precession frequency's offset from kPrecessionMhz

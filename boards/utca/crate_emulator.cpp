@@ -1,18 +1,18 @@
 #include "boards/utca/crate_emulator.hpp"
 
+#include <asio/io_context.hpp>
+#include <asio/ip/tcp.hpp>
+#include <asio/ip/udp.hpp>
 #include <fmt/core.h>
 #include <poll.h>
 #include <pthread.h>
 
-#include <asio/io_context.hpp>
-#include <asio/ip/tcp.hpp>
-#include <asio/ip/udp.hpp>
-#include <utility>
 #include <chrono>
 #include <condition_variable>
 #include <list>
 #include <mutex>
 #include <thread>
+#include <utility>
 
 #include "beambench/errors.hpp"
 #include "boards/utca/event_encoder.hpp"
@@ -52,8 +52,9 @@ public:
             settings_.dataPort = acceptor_.local_endpoint().port();
             openPorts(host, crate.slots);
         } catch (const std::system_error& error) {
-            throw DeviceError(fmt::format("the emulator cannot serve on {}, ports {} (and one more for each slot) and {}: {}",
-                                          settings.host, settings.ipbusPort, settings.dataPort, error.code().message()));
+            throw DeviceError(
+                fmt::format("the emulator cannot serve on {}, ports {} (and one more for each slot) and {}: {}",
+                            settings.host, settings.ipbusPort, settings.dataPort, error.code().message()));
         }
         for (Port& port : ports_) {
             listen(port);
@@ -92,7 +93,8 @@ private:
 
     void openPort(const udp::endpoint& where, unsigned slot) {
         Bus bus{.read = [this, slot](std::uint32_t address) { return model_.read(slot, address); },
-                .write = [this, slot](std::uint32_t address, std::uint32_t value) { return model_.write(slot, address, value); }};
+                .write = [this, slot](std::uint32_t address,
+                                      std::uint32_t value) { return model_.write(slot, address, value); }};
         ports_.push_back({udp::socket(io_, where), IpbusTarget(std::move(bus))});
     }
 

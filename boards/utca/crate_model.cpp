@@ -57,9 +57,9 @@ bool CrateModel::isEnabled(unsigned slot) const {
 }
 
 bool CrateModel::isReady() const {
-    return queue_.size() < kTriggerQueue && std::ranges::none_of(boards_, [&](const auto& entry) {
-               return isEnabled(entry.first) && entry.second.isNearlyFull();
-           });
+    return queue_.size() < kTriggerQueue &&
+           std::ranges::none_of(
+               boards_, [&](const auto& entry) { return isEnabled(entry.first) && entry.second.isNearlyFull(); });
 }
 
 std::uint64_t CrateModel::clockAt(double seconds) const {
@@ -222,7 +222,8 @@ void CrateModel::act(std::uint32_t actions) {
         nextTrigger_ = settings_.firstTrigger;
     }
     if (kContinuous.isSet(actions) || kSendBurst.isSet(actions)) {
-        const std::uint64_t burst = localLeft_ > UINT32_MAX ? 0 : localLeft_ + kBurst.of(registers_.at(kGenerator)) + 1;
+        const std::uint64_t burst =
+            localLeft_ > UINT32_MAX ? 0 : localLeft_ + kBurst.of(registers_.at(kGenerator)) + 1;
         localNext_ = std::max(localNext_, now_);
         localLeft_ = kContinuous.isSet(actions) ? UINT64_MAX : burst;
     }

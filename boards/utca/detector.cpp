@@ -39,7 +39,8 @@ void addPulses(std::span<const Pulse> pulses, const Baseline& baseline, std::siz
         }
         for (; i < samples.size() && timeOf(i) < oldest->timeNs + kPulseEndNs; ++i) {
             double signal = 0;
-            for (auto pulse = oldest; pulse != pulses.end() && pulse->timeNs + kPulseStartNs < timeOf(i); ++pulse) {
+            for (auto pulse = oldest; pulse != pulses.end() && pulse->timeNs + kPulseStartNs < timeOf(i);
+                 ++pulse) {
                 signal += pulse->height * pulseShape(timeOf(i) - pulse->timeNs);
             }
             samples[i] = baseline.digitize(noise[i], signal);
@@ -49,7 +50,8 @@ void addPulses(std::span<const Pulse> pulses, const Baseline& baseline, std::siz
 
 }  // namespace
 
-Detector::Detector(wire::ChannelMap map, const BeamSettings& beam, const DetectorSettings& settings, std::uint64_t seed)
+Detector::Detector(wire::ChannelMap map, const BeamSettings& beam, const DetectorSettings& settings,
+                   std::uint64_t seed)
     : map_(std::move(map)), beam_(beam), settings_(settings), seed_(seed), pool_(seed) {
     constexpr double kFractions = 1 << kFractionBits;
     for (std::size_t c = 0; c < map_.size() + (std::size_t{wire::amc13::kSlots} * wire::wfd5::kChannels); ++c) {
@@ -108,11 +110,13 @@ void Detector::shower(const Positron& positron, Random& random, Shot& shot) cons
 void Detector::deposit(std::size_t channel, double timeNs, double mev, Random& random, Shot& shot) const {
     if (mev >= kFaintestMev) {
         const double seen = mev + (settings_.resolution * std::sqrt(1000 * mev) * random.normal());
-        shot.pulses[channel].push_back({timeNs + channels_[channel].delayNs, std::max(seen, 0.0) * channels_[channel].gain});
+        shot.pulses[channel].push_back(
+            {timeNs + channels_[channel].delayNs, std::max(seen, 0.0) * channels_[channel].gain});
     }
 }
 
-void Detector::digitize(const Shot& shot, std::size_t channel, std::size_t first, std::span<std::int16_t> samples) const {
+void Detector::digitize(const Shot& shot, std::size_t channel, std::size_t first,
+                        std::span<std::int16_t> samples) const {
     const Baseline baseline(channels_.at(channel).pedestal, channels_[channel].noise);
     while (!samples.empty()) {
         Random offset(shot.key, Purpose::NoiseOffsets, {channel, first / NoisePool::kStretch});

@@ -33,7 +33,8 @@ public:
     BoardStream(const Detector& detector, unsigned slot) : detector_(&detector), slot_(slot) {
         const ChannelMap& map = detector.map();
         for (unsigned c = 0; c < wfd5::kChannels; ++c) {
-            const auto cable = std::ranges::find_if(map, [&](const Cable& m) { return m.slot == slot && m.channel == c; });
+            const auto cable =
+                std::ranges::find_if(map, [&](const Cable& m) { return m.slot == slot && m.channel == c; });
             const auto index = static_cast<std::size_t>(cable - map.begin());
             inputs_.at(c) = cable != map.end() ? index : index + ((slot - 1) * std::size_t{wfd5::kChannels}) + c;
         }
@@ -65,7 +66,8 @@ public:
         for (unsigned c = 0; c < kChannels; ++c) {
             if (record.records(c)) {
                 addChannel(trigger, c, record.channels.at(c), number);
-                add(channel_trailer::kVerdict(std::exchange(badChecksum, false) ? channel_trailer::kBadChecksum : 0) |
+                add(channel_trailer::kVerdict(std::exchange(badChecksum, false) ? channel_trailer::kBadChecksum
+                                                                                : 0) |
                     channel_trailer::kTicks(record.channels.at(c).words()));
             }
         }
@@ -77,9 +79,9 @@ public:
 
     [[nodiscard]] Word pieceHeader(std::uint32_t block) const {
         using namespace amc13;
-        return piece::kMore(pieceWords(left_) < left_ ? 1 : 0) | piece::kLater(block > 0 ? 1 : 0) | piece::kStatus(0xF) |
-               piece::kSize(block == 0 ? total_ : pieceWords(left_)) | piece::kBlock(block) | piece::kSlot(slot_) |
-               piece::kBoardId(1);
+        return piece::kMore(pieceWords(left_) < left_ ? 1 : 0) | piece::kLater(block > 0 ? 1 : 0) |
+               piece::kStatus(0xF) | piece::kSize(block == 0 ? total_ : pieceWords(left_)) | piece::kBlock(block) |
+               piece::kSlot(slot_) | piece::kBoardId(1);
     }
 
     /// Writes the next piece and adds it to the block's CRC.
@@ -128,8 +130,8 @@ private:
                 add(waveform1::kCount(w) | waveform1::kAsyncType(type) | waveform1::kAsyncPretrigger(shape.gap) |
                         waveform1::kAsyncBursts(shape.bursts),
                     Kind::SumLow);
-                add(kHeaderMarker(1) | waveform2::kAsyncWidth(1) | waveform2::kAsyncClock(trigger.pulseClocks.at(w)) |
-                        waveform2::kAsyncIndexHigh(w >> 12),
+                add(kHeaderMarker(1) | waveform2::kAsyncWidth(1) |
+                        waveform2::kAsyncClock(trigger.pulseClocks.at(w)) | waveform2::kAsyncIndexHigh(w >> 12),
                     Kind::SumHigh);
             } else {
                 add(waveform1::kCount(shape.waveforms) | waveform1::kType(type) | waveform1::kBursts(shape.bursts),
@@ -242,7 +244,8 @@ void EventEncoder::shoot(const Trigger& trigger) {
 
 bool EventEncoder::sendGarbage(const Trigger& trigger, const Sink& sink) {
     Random random(detector_.seed(), Purpose::Faults, {trigger.number});
-    for (auto left = static_cast<std::size_t>(findFault(trigger.faults, Fault::Kind::Garbage).value_or(0)); left > 0;) {
+    for (auto left = static_cast<std::size_t>(findFault(trigger.faults, Fault::Kind::Garbage).value_or(0));
+         left > 0;) {
         std::ranges::generate(block_, [&] { return random.bits(); });
         const auto bytes = bytesOf(block_).first(std::min(left, block_.size() * kWordBytes));
         if (!sink(bytes)) {
@@ -263,7 +266,8 @@ void EventEncoder::encode(const Trigger& trigger, const Sink& sink) {
         board.start(trigger);
     }
     const auto unfinished = [&] {
-        return static_cast<Word>(std::ranges::count_if(boards_, [](const BoardStream& b) { return b.left() > 0; }));
+        return static_cast<Word>(
+            std::ranges::count_if(boards_, [](const BoardStream& b) { return b.left() > 0; }));
     };
     const Word crossing = trigger.clock % kCrossingsPerOrbit;
     Crc32 crc;
@@ -274,7 +278,8 @@ void EventEncoder::encode(const Trigger& trigger, const Sink& sink) {
         std::size_t size = 0;
         if (number == 0) {
             put(block_[size++], kMarker(header::kMark) | header::kEventType(1) | header::kTrigger(trigger.number) |
-                                    header::kCrossing(crossing) | header::kSource(trigger.sourceId) | header::kLowByte);
+                                    header::kCrossing(crossing) | header::kSource(trigger.sourceId) |
+                                    header::kLowByte);
         }
         put(block_[size++], block::kMarker(block::kMark) | block::kBoards(unfinished()) |
                                 block::kOrbit(trigger.clock / kCrossingsPerOrbit));

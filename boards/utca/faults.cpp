@@ -49,10 +49,11 @@ Fault Fault::parse(std::string_view text) {
             return fault;
         }
     }
-    throw InputError(fmt::format("'{}' is not a fault: write bad_crc, missing_board, bad_checksum or wrong_trigger "
-                                 "@FILL[:SLOT], skip_trigger@FILL, drop_link@FILL, garbage@FILL[:BYTES] or "
-                                 "stall@FILL[:SECONDS]",
-                                 text));
+    throw InputError(
+        fmt::format("'{}' is not a fault: write bad_crc, missing_board, bad_checksum or wrong_trigger "
+                    "@FILL[:SLOT], skip_trigger@FILL, drop_link@FILL, garbage@FILL[:BYTES] or "
+                    "stall@FILL[:SECONDS]",
+                    text));
 }
 
 std::optional<double> findFault(std::span<const Fault> faults, Fault::Kind kind) {

@@ -35,8 +35,8 @@ std::size_t operandCount(Type type, std::size_t count) {
 }
 
 /// Does the `index`-th word of a transaction.
-Info step(const Bus& bus, Type type, std::uint32_t address, std::uint32_t index, std::span<const std::uint32_t> operands,
-          std::vector<std::uint32_t>& reply) {
+Info step(const Bus& bus, Type type, std::uint32_t address, std::uint32_t index,
+          std::span<const std::uint32_t> operands, std::vector<std::uint32_t>& reply) {
     address += type == Type::ReadPort || type == Type::WritePort ? 0 : index;
     if (type == Type::Write || type == Type::WritePort) {
         return bus.write(address, operands[index]) ? Info::Success : Info::WriteError;
@@ -119,7 +119,8 @@ bool IpbusTarget::execute(std::span<const std::uint32_t>& request, Words& reply)
     Info info = Info::BadHeader;
     std::uint32_t done = 0;
     if (kVersion.of(header) == 2 && kInfo.of<Info>(header) == Info::Request && type <= Type::ReadConfiguration &&
-        (!modifies || count == 1) && request.size() >= 2 + operands && reply.size() + replyWords <= kMaxPacketWords) {
+        (!modifies || count == 1) && request.size() >= 2 + operands &&
+        reply.size() + replyWords <= kMaxPacketWords) {
         info = Info::Success;
         while (done < count &&
                (info = step(bus_, type, request[1], done, request.subspan(2, operands), reply)) == Info::Success) {

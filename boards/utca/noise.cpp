@@ -27,7 +27,8 @@ std::size_t digitizeVectors(std::span<const std::int16_t> pool, std::int16_t sca
     for (; i + hn::Lanes(d) <= pool.size(); i += hn::Lanes(d)) {
         const auto fine = hn::Add(hn::MulHigh(hn::LoadU(d, &pool[i]), hn::Set(d, scale)), hn::Set(d, fraction));
         const auto counts = hn::Add(hn::ShiftRight<kFractionBits>(fine), hn::Set(d, whole));
-        hn::StoreU(hn::Clamp(counts, hn::Set(d, wire::wfd5::kAdcMin), hn::Set(d, wire::wfd5::kAdcMax)), d, samples + i);
+        hn::StoreU(hn::Clamp(counts, hn::Set(d, wire::wfd5::kAdcMin), hn::Set(d, wire::wfd5::kAdcMax)), d,
+                   samples + i);
     }
     return i;
 }
@@ -71,7 +72,8 @@ std::span<const std::int16_t> NoisePool::stretch(std::uint64_t randomBits) const
 Baseline::Baseline(double pedestal, double noise)
     : whole_(static_cast<std::int16_t>(std::floor(pedestal))),
       fraction_(static_cast<std::int16_t>(std::lround((pedestal - whole_ + 0.5) * kFractions))),
-      scale_(static_cast<std::int16_t>(std::lround(std::min(noise, kMaxNoiseCounts) * kFractions * 65536 / kPoolSigma))) {}
+      scale_(static_cast<std::int16_t>(
+          std::lround(std::min(noise, kMaxNoiseCounts) * kFractions * 65536 / kPoolSigma))) {}
 
 void Baseline::digitize(std::span<const std::int16_t> poolValues, std::int16_t* samples) const {
     std::size_t i = HWY_DYNAMIC_DISPATCH(digitizeVectors)(poolValues, scale_, fraction_, whole_, samples);
@@ -82,7 +84,8 @@ void Baseline::digitize(std::span<const std::int16_t> poolValues, std::int16_t* 
 
 std::int16_t Baseline::digitize(std::int16_t poolValue, double signal) const {
     const double level = whole_ + (((poolValue * scale_ / 65536.0) + fraction_) / kFractions) + signal;
-    return static_cast<std::int16_t>(std::clamp<double>(std::floor(level), wire::wfd5::kAdcMin, wire::wfd5::kAdcMax));
+    return static_cast<std::int16_t>(
+        std::clamp<double>(std::floor(level), wire::wfd5::kAdcMin, wire::wfd5::kAdcMax));
 }
 
 }  // namespace beambench::emulator

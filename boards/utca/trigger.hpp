@@ -23,7 +23,9 @@ struct BoardRecord {
     std::uint32_t enabled = 0;  ///< a bit for each channel
     std::array<wire::wfd5::Acquisition, wire::wfd5::kChannels> channels{};
 
-    [[nodiscard]] bool records(unsigned channel) const { return present && !empty && (enabled >> channel & 1U) != 0; }
+    [[nodiscard]] bool records(unsigned channel) const {
+        return present && !empty && (enabled >> channel & 1U) != 0;
+    }
     [[nodiscard]] std::uint64_t words() const {
         std::uint64_t total = wire::wfd5::kBoardWords;
         for (unsigned c = 0; c < channels.size(); ++c) {

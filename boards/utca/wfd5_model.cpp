@@ -74,7 +74,8 @@ Acquisition Wfd5Model::ChannelChip::acquisition(TriggerType type) const {
     using namespace channel_register;
     const auto fitted = [&](Field field, std::uint32_t address) { return field.of(field(registers.at(address))); };
     if (type == TriggerType::Readout) {
-        return {fitted(channel2::kAsyncBursts, kAsyncBursts), 0, fitted(channel1::kAsyncPretrigger, kAsyncPretrigger)};
+        return {fitted(channel2::kAsyncBursts, kAsyncBursts), 0,
+                fitted(channel1::kAsyncPretrigger, kAsyncPretrigger)};
     }
     const Group group = std::array{kMuon, kLaser, kPedestal}.at(static_cast<std::size_t>(type) - 1);
     return {fitted(channel2::kBursts, group.bursts), fitted(channel1::kWaveforms, group.waveforms),
@@ -104,7 +105,8 @@ std::optional<std::uint32_t> Wfd5Model::read(std::uint32_t address, std::uint64_
         case kStatusBase + 0x5:
             return ((isNearlyFull() ? 1U : 8U) << 7) | 1U;
         case kStatusBase + 0x8:
-            return kEnables.of(control) | (static_cast<std::uint32_t>(lastType_) << 5) | (kLittleEndian.of(control) << 15);
+            return kEnables.of(control) | (static_cast<std::uint32_t>(lastType_) << 5) |
+                   (kLittleEndian.of(control) << 15);
         case kStatusBase + 0xB:
             return Field{23, 0}.of(nextTrigger);
         case kStatusBase + 0xC:

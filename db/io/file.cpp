@@ -32,8 +32,9 @@ int create(const std::filesystem::path& path, Existing existing) {
     const int mode = existing == Existing::Replace || harmless ? O_TRUNC : O_EXCL;
     const int number = open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | mode, 0666);
     if (number < 0) {
-        throw InputError(fmt::format("{}: {}", path.string(),
-                                     errno == EEXIST ? "exists, and is not overwritten: choose another name" : reason()));
+        throw InputError(
+            fmt::format("{}: {}", path.string(),
+                        errno == EEXIST ? "exists, and is not overwritten: choose another name" : reason()));
     }
     return number;
 }
@@ -49,7 +50,7 @@ Descriptor::~Descriptor() {
 // Without O_NONBLOCK, opening a pipe would wait for its writer before it could be refused.
 InputFile::InputFile(std::filesystem::path path)
     : path_(std::move(path)), descriptor_(open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
-    struct stat status {};
+    struct stat status{};
     if (descriptor_.get() < 0 || fstat(descriptor_.get(), &status) != 0) {
         fail(reason());
     }
@@ -62,7 +63,8 @@ InputFile::InputFile(std::filesystem::path path)
 std::size_t InputFile::readAt(std::uint64_t offset, std::span<std::byte> to) const {
     std::size_t done = 0;
     while (done < to.size()) {
-        const ssize_t got = pread(descriptor_.get(), &to[done], to.size() - done, static_cast<off_t>(offset + done));
+        const ssize_t got =
+            pread(descriptor_.get(), &to[done], to.size() - done, static_cast<off_t>(offset + done));
         if (got < 0 && errno != EINTR) {
             fail(fmt::format("byte {}: {}", offset + done, reason()));
         }

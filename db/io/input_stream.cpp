@@ -49,7 +49,8 @@ public:
 private:
     Step call(std::span<const std::byte> from, std::span<std::byte> to) {
         Step step{.consumed = from.size(), .produced = to.size()};
-        const std::size_t result = LZ4F_decompress(context_, to.data(), &step.produced, from.data(), &step.consumed, nullptr);
+        const std::size_t result =
+            LZ4F_decompress(context_, to.data(), &step.produced, from.data(), &step.consumed, nullptr);
         if (LZ4F_isError(result) != 0) {
             return {.error = LZ4F_getErrorName(result)};
         }

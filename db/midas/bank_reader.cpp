@@ -15,7 +15,8 @@ using calo::IslandForm;
 std::optional<unsigned> crateOf(std::string_view name) {
     const auto isDigit = [](char c) { return c >= '0' && c <= '9'; };
     if (name.size() != 4 || std::string_view("CLPA").find(name[0]) == std::string_view::npos ||
-        std::string_view("IRPSTQ").find(name[1]) == std::string_view::npos || !isDigit(name[2]) || !isDigit(name[3])) {
+        std::string_view("IRPSTQ").find(name[1]) == std::string_view::npos || !isDigit(name[2]) ||
+        !isDigit(name[3])) {
         return std::nullopt;
     }
     return static_cast<unsigned>(((name[2] - '0') * 10) + (name[3] - '0'));
@@ -45,7 +46,8 @@ public:
 
     void require(bool condition, std::string_view cause) const {
         if (!condition) {
-            owner_.file_.fail(fmt::format("the event at byte {}, bank {}: {}", owner_.event_.offset, name_, cause));
+            owner_.file_.fail(
+                fmt::format("the event at byte {}, bank {}: {}", owner_.event_.offset, name_, cause));
         }
     }
 
@@ -126,7 +128,8 @@ std::vector<StoredChannel> BankReader::channels() const {
             const auto [sum, squares, flags] = in.next<std::array<std::int64_t, 3>>();
             const double mean = static_cast<double>(sum) / window;
             const double spread = std::max(static_cast<double>(squares) - (mean * static_cast<double>(sum)), 0.0);
-            channels.push_back({mean, std::sqrt(spread / std::max(window - 1, 1.0)), static_cast<std::uint32_t>(flags)});
+            channels.push_back(
+                {mean, std::sqrt(spread / std::max(window - 1, 1.0)), static_cast<std::uint32_t>(flags)});
         }
     } else if (const midas::Bank* rounded = find('C', 'P')) {
         Cursor in(*this, *rounded);
@@ -170,7 +173,8 @@ void BankReader::readIslands(const midas::Bank& bank, std::vector<StoredIsland>&
     const bool whole = !truncated && (event ? event->islandForm == static_cast<std::int64_t>(IslandForm::Whole)
                                             : addsUpAsWhole(in.rest(), crystals));
     while (!in.rest().empty()) {
-        StoredIsland island{in.next<std::uint32_t>(), in.next<std::uint32_t>(), {}, hasType(bank, midas::Type::U16)};
+        StoredIsland island{
+            in.next<std::uint32_t>(), in.next<std::uint32_t>(), {}, hasType(bank, midas::Type::U16)};
         in.require(island.length > 0, "an island has no samples");
         const std::uint32_t listed = truncated ? in.next<std::uint32_t>() : 1;
         for (std::uint32_t k = 0; k < (whole ? crystals : listed); ++k) {
@@ -189,14 +193,17 @@ std::optional<StoredHistogram> BankReader::histogram() const {
     }
     Cursor in(*this, *bins);
     Cursor beside(*this, *ledger);
-    const auto [count, first, last, decimation, intervals, multiplier, channels] = in.next<std::array<std::uint32_t, 7>>();
+    const auto [count, first, last, decimation, intervals, multiplier, channels] =
+        in.next<std::array<std::uint32_t, 7>>();
     const auto [fills, window, isUnsigned] = beside.next<std::array<std::int64_t, 3>>();
     in.require(channels > 0 && count > 0 && count % channels == 0, "its bins do not divide among its channels");
-    StoredHistogram histogram{decimation, count / channels,
-                              isUnsigned != 0 ? in.integers<std::uint32_t>(count) : in.integers<std::int32_t>(count)};
+    StoredHistogram histogram{
+        decimation, count / channels,
+        isUnsigned != 0 ? in.integers<std::uint32_t>(count) : in.integers<std::int32_t>(count)};
     for (std::uint32_t c = 0; c < channels; ++c) {
         histogram.channelFills.push_back(beside.next<std::int64_t>());
-        histogram.pedestalSums.push_back(static_cast<double>(beside.next<std::int64_t>()) / static_cast<double>(window));
+        histogram.pedestalSums.push_back(static_cast<double>(beside.next<std::int64_t>()) /
+                                         static_cast<double>(window));
     }
     return histogram;
 }

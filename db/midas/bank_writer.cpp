@@ -53,7 +53,8 @@ public:
 
     template <class Body>
     void bank(char prefix, char letter, Type type, Body body) {
-        put(std::array{prefix, letter, static_cast<char>('0' + (crate_ / 10)), static_cast<char>('0' + (crate_ % 10))});
+        put(std::array{prefix, letter, static_cast<char>('0' + (crate_ / 10)),
+                       static_cast<char>('0' + (crate_ % 10))});
         put(static_cast<std::uint32_t>(type));
         put(std::uint32_t{0});
         const std::size_t begin = size_;
@@ -93,7 +94,8 @@ std::size_t BankWriter::write(const EventContent& content, std::span<std::byte> 
     }
     if (const calo::Result* result = content.result) {
         writePedestals(out, *result);
-        const bool narrow = std::ranges::all_of(result->qSum, [](std::int64_t bin) { return std::in_range<std::int32_t>(bin); });
+        const bool narrow =
+            std::ranges::all_of(result->qSum, [](std::int64_t bin) { return std::in_range<std::int32_t>(bin); });
         out.bank('C', 'S', narrow ? Type::U32 : Type::I64, [&] {
             const auto count = static_cast<std::int64_t>(result->qSum.size());
             narrow ? out.put(static_cast<std::int32_t>(count)) : out.put(count);
@@ -146,11 +148,13 @@ void BankWriter::writeCrateBanks(Cursor& out, const EventContent& content) const
         const Timeline& t = content.timeline;
         const std::int64_t none = 0;
         out.putBytes(event.framing.first(kWordBytes));
-        for (const std::int64_t ns : {t.headerRead, t.headerRead, t.dataRead, t.engineStart, none, t.processed, none, none, none}) {
+        for (const std::int64_t ns :
+             {t.headerRead, t.headerRead, t.dataRead, t.engineStart, none, t.processed, none, none, none}) {
             out.put(ns / 1'000'000'000);
             out.put(ns / 1000 % 1'000'000);
         }
-        out.put(std::array{t.eventsRead, t.eventsRead, static_cast<std::uint64_t>(content.info.value_or(EventInfo{}).fill + 1)});
+        out.put(std::array{t.eventsRead, t.eventsRead,
+                           static_cast<std::uint64_t>(content.info.value_or(EventInfo{}).fill + 1)});
     });
 }
 
@@ -165,7 +169,8 @@ void BankWriter::writePedestals(Cursor& out, const calo::Result& result) const {
     out.bank('C', 'N', Type::I64, [&] {
         for (const calo::ChannelSummary& channel : result.channels) {
             const std::int64_t sum = channel.sum + (offset_ * window);
-            out.put(std::array<std::int64_t, 3>{sum, channel.sumOfSquares + (offset_ * (channel.sum + sum)), channel.flags});
+            out.put(std::array<std::int64_t, 3>{sum, channel.sumOfSquares + (offset_ * (channel.sum + sum)),
+                                                channel.flags});
         }
     });
 }
@@ -198,7 +203,8 @@ void BankWriter::writeIslands(Cursor& out, const calo::Result& result, char lett
             }
             for (std::size_t k = 0; k < island.channelCount; ++k) {
                 out.put(result.channelsOf(island)[k]);
-                out.putAll<std::int16_t>(result.samplesOf(island).subspan(k * island.length, island.length), offset_);
+                out.putAll<std::int16_t>(result.samplesOf(island).subspan(k * island.length, island.length),
+                                         offset_);
             }
         }
     });

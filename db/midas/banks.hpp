@@ -20,7 +20,7 @@ struct EventInfo {
     std::int64_t fill = -1;  ///< from 0, lost ones included; -1 for an event that is no fill
     std::int64_t trigger = 0;
     std::int64_t triggerType = 0;
-    std::int64_t clock = 0;  ///< -1 if unknown
+    std::int64_t clock = 0;   ///< -1 if unknown
     std::int64_t unixNs = 0;  ///< 0 if unknown
     std::int64_t clockInSync = 0;
     std::int64_t damage = 0;
@@ -68,7 +68,8 @@ private:
 
     void writeCrateBanks(Cursor& out, const EventContent& content) const;
     void writePedestals(Cursor& out, const calo::Result& result) const;
-    void writeIslands(Cursor& out, const calo::Result& result, char letter, std::span<const calo::Island> islands) const;
+    void writeIslands(Cursor& out, const calo::Result& result, char letter,
+                      std::span<const calo::Island> islands) const;
     void writeHistogram(Cursor& out, const calo::Histogram& histogram) const;
 
     const calo::Config& config_;

@@ -10,8 +10,9 @@ namespace {
 constexpr std::size_t kBanksHeader = 8;
 
 EventHeader loadHeader(const std::byte* at, bool swapped) {
-    return {load<std::uint16_t>(at, swapped), load<std::uint16_t>(at + 2, swapped), load<std::uint32_t>(at + 4, swapped),
-            load<std::uint32_t>(at + 8, swapped), load<std::uint32_t>(at + 12, swapped)};
+    return {load<std::uint16_t>(at, swapped), load<std::uint16_t>(at + 2, swapped),
+            load<std::uint32_t>(at + 4, swapped), load<std::uint32_t>(at + 8, swapped),
+            load<std::uint32_t>(at + 12, swapped)};
 }
 
 bool isBankFormat(std::uint32_t flags) {
@@ -78,7 +79,8 @@ std::optional<Event> Reader::next() {
         cause = got != 0 ? "an event is cut short" : "the run's last event is missing";
     }
     if (cut_.empty() && !cause.empty()) {
-        cut_ = fmt::format("at byte {}{}, {}", event.offset, stream_.isCompressed() ? " of the content" : "", cause);
+        cut_ =
+            fmt::format("at byte {}{}, {}", event.offset, stream_.isCompressed() ? " of the content" : "", cause);
     }
     return std::nullopt;
 }
@@ -89,7 +91,8 @@ bool Reader::readBody(std::size_t size) {
         return false;
     }
     for (std::size_t done = 0; done < size;) {
-        const std::size_t step = std::min(size - done, std::max<std::size_t>({done, body_.size() - done, 1 << 20}));
+        const std::size_t step =
+            std::min(size - done, std::max<std::size_t>({done, body_.size() - done, 1 << 20}));
         body_.resize(std::max(body_.size(), done + step));
         if (stream_.read(std::span(body_).subspan(done, step)) < step) {
             return false;
@@ -113,8 +116,10 @@ bool Reader::splitBanks(std::span<const std::byte> body) {
     const std::size_t headerBytes = narrow ? 8 : wideBytes;
     for (body = body.subspan(kBanksHeader); body.size() >= headerBytes;) {
         const std::string_view name(reinterpret_cast<const char*>(body.data()), 4);
-        const std::uint32_t type = narrow ? load<std::uint16_t>(&body[4], swapped) : load<std::uint32_t>(&body[4], swapped);
-        const std::uint32_t size = narrow ? load<std::uint16_t>(&body[6], swapped) : load<std::uint32_t>(&body[8], swapped);
+        const std::uint32_t type =
+            narrow ? load<std::uint16_t>(&body[4], swapped) : load<std::uint32_t>(&body[4], swapped);
+        const std::uint32_t size =
+            narrow ? load<std::uint16_t>(&body[6], swapped) : load<std::uint32_t>(&body[8], swapped);
         body = body.subspan(headerBytes);
         if (size > body.size()) {
             return false;

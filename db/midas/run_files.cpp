@@ -29,7 +29,8 @@ struct RunName {
         }
         const auto subrun = std::from_chars(run.ptr + 1, end, parsed.subrun);
         parsed.ending = std::string_view(subrun.ptr, end);
-        return subrun.ec == std::errc() && parsed.ending.starts_with(".mid") ? std::optional(parsed) : std::nullopt;
+        return subrun.ec == std::errc() && parsed.ending.starts_with(".mid") ? std::optional(parsed)
+                                                                             : std::nullopt;
     }
 };
 
@@ -46,7 +47,10 @@ std::uint32_t highestRunIn(const std::filesystem::path& folder) {
 
 RunWriter::RunWriter(std::filesystem::path folder, RunHeader header, midas::Compression compression,
                      std::uint64_t subrunBytes)
-    : folder_(std::move(folder)), header_(std::move(header)), compression_(compression), subrunBytes_(subrunBytes) {
+    : folder_(std::move(folder)),
+      header_(std::move(header)),
+      compression_(compression),
+      subrunBytes_(subrunBytes) {
     open();
 }
 
@@ -79,7 +83,9 @@ void RunWriter::write(std::uint16_t id, std::uint32_t unixTime, std::span<const 
         writeDump(SubrunEnd{.runContinues = true});
         open();
     }
-    file_->write({.id = id, .mask = 0xFFFF, .serial = id == midas::kFillEvent ? fillSerial_++ : 0, .time = unixTime}, banks);
+    file_->write(
+        {.id = id, .mask = 0xFFFF, .serial = id == midas::kFillEvent ? fillSerial_++ : 0, .time = unixTime},
+        banks);
     hasEvents_ = true;
 }
 
@@ -129,7 +135,9 @@ bool RunReader::openNextSubrun() {
     const auto path = name ? file().path().parent_path() / name->text() : std::filesystem::path();
     std::error_code absent;
     if (!name || !std::filesystem::exists(path, absent)) {
-        cut_ = promised ? fmt::format("{}: the run goes on in a subrun that is not beside it", file().path().string()) : cut_;
+        cut_ = promised
+                   ? fmt::format("{}: the run goes on in a subrun that is not beside it", file().path().string())
+                   : cut_;
         return false;
     }
     // A subrun that was opened just before a crash may not have its first event.

@@ -19,7 +19,8 @@ namespace beambench::db {
 class RunWriter {
 public:
     /// Opens the first subrun.
-    RunWriter(std::filesystem::path folder, RunHeader header, midas::Compression compression, std::uint64_t subrunBytes);
+    RunWriter(std::filesystem::path folder, RunHeader header, midas::Compression compression,
+              std::uint64_t subrunBytes);
 
     void write(std::uint16_t id, std::uint32_t unixTime, std::span<const std::byte> banks);
     void close(const FillCounts& fills);

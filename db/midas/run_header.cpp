@@ -1,7 +1,6 @@
 #include "db/midas/run_header.hpp"
 
 #include <fmt/core.h>
-
 #include <nlohmann/json.hpp>
 
 #include "beambench/errors.hpp"
@@ -49,14 +48,16 @@ StoredHeader unpack(const Json& ours) {
     }
     for (const auto& section : ours.at("settings").items()) {
         for (const auto& setting : section.value().items()) {
-            header.settings.emplace_back(fmt::format("{}.{}", section.key(), setting.key()), print(setting.value()));
+            header.settings.emplace_back(fmt::format("{}.{}", section.key(), setting.key()),
+                                         print(setting.value()));
         }
     }
     if (ours.contains("end")) {
         const Json& end = ours.at("end");
         const auto count = [&](const char* key) { return end.value(key, std::uint64_t{0}); };
-        stored.end = {end.at("run_continues"),
-                      {count("fills_triggered"), count("fills_written"), count("fills_lost"), count("fills_damaged")}};
+        stored.end = {
+            end.at("run_continues"),
+            {count("fills_triggered"), count("fills_written"), count("fills_lost"), count("fills_damaged")}};
     }
     return stored;
 }
@@ -79,7 +80,8 @@ std::string toJson(const RunHeader& header, std::uint32_t subrun, const std::opt
               {"channels", Json::array()},
               {"settings", nest(header.settings)}};
     for (const wire::Cable& cable : header.map) {
-        ours["channels"].push_back({{"slot", cable.slot}, {"channel", cable.channel}, {"x", cable.x}, {"y", cable.y}});
+        ours["channels"].push_back(
+            {{"slot", cable.slot}, {"channel", cable.channel}, {"x", cable.x}, {"y", cable.y}});
     }
     if (end && end->runContinues) {
         ours["end"] = {{"run_continues", true}};
@@ -103,7 +105,9 @@ std::optional<StoredHeader> parseRunHeader(std::string_view text, std::string_vi
     if (text.find("\"beambench\":{\"format\":") == std::string_view::npos) {
         return std::nullopt;
     }
-    const auto fail = [&](std::string_view cause) { return InputError(fmt::format("{}: its settings {}", file, cause)); };
+    const auto fail = [&](std::string_view cause) {
+        return InputError(fmt::format("{}: its settings {}", file, cause));
+    };
     try {
         const Json dump = Json::parse(text, [&](int depth, Json::parse_event_t /*event*/, Json& /*parsed*/) {
             return depth <= kMaxDepth ? true : throw fail(fmt::format("are nested more than {} deep", kMaxDepth));

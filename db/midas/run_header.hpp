@@ -52,7 +52,8 @@ struct StoredHeader {
     std::optional<SubrunEnd> end;
 };
 
-[[nodiscard]] std::string toJson(const RunHeader& header, std::uint32_t subrun, const std::optional<SubrunEnd>& end);
+[[nodiscard]] std::string toJson(const RunHeader& header, std::uint32_t subrun,
+                                 const std::optional<SubrunEnd>& end);
 [[nodiscard]] std::string toJson(const SettingList& settings);
 
 /// Nothing for another program's dump. Throws InputError, naming `file`, for ours if it is damaged or too new.

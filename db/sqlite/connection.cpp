@@ -46,7 +46,8 @@ Connection::Connection(std::filesystem::path path) : path_(std::move(path)), han
     std::error_code reportedByOpen;
     std::filesystem::create_directories(path_.parent_path(), reportedByOpen);
     sqlite3* handle = nullptr;
-    const int result = sqlite3_open_v2(path_.c_str(), &handle, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, nullptr);
+    const int result =
+        sqlite3_open_v2(path_.c_str(), &handle, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, nullptr);
     handle_.reset(handle);
     check(result, "opening");
     check(sqlite3_busy_timeout(handle, kBusyTimeoutMs), "opening");

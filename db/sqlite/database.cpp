@@ -82,7 +82,8 @@ std::int64_t Database::schemaVersion() {
     return kMigrations.size();
 }
 
-Database::Database(const std::filesystem::path& path) : connection_(std::filesystem::absolute(path.empty() ? defaultPath() : path)) {
+Database::Database(const std::filesystem::path& path)
+    : connection_(std::filesystem::absolute(path.empty() ? defaultPath() : path)) {
     connection_.executeScript("PRAGMA foreign_keys = ON");
     connection_.transact([this] { migrate(); });
 }
@@ -121,8 +122,9 @@ std::uint32_t Database::beginRun(const RunHeader& header, std::uint32_t floor) {
 }
 
 void Database::addFile(std::uint32_t run, std::size_t subrun, const std::filesystem::path& file) {
-    connection_.query("INSERT OR IGNORE INTO run_files (run, subrun, path) VALUES (?, ?, ?)",
-                      {integer(run), integer(subrun), std::filesystem::absolute(file).lexically_normal().string()});
+    connection_.query(
+        "INSERT OR IGNORE INTO run_files (run, subrun, path) VALUES (?, ?, ?)",
+        {integer(run), integer(subrun), std::filesystem::absolute(file).lexically_normal().string()});
 }
 
 void Database::endRun(const RunHeader& header, unsigned crate, const RunOutcome& outcome) {
@@ -130,8 +132,9 @@ void Database::endRun(const RunHeader& header, unsigned crate, const RunOutcome&
         connection_.query(
             "UPDATE runs SET ended = strftime('%Y-%m-%dT%H:%M:%fZ'), error = nullif(?, ''), fills_triggered = ?, "
             "fills_written = ?, fills_lost = ?, fills_damaged = ?, islands = ?, raw_bytes = ? WHERE run = ?",
-            {outcome.error, integer(outcome.fills.triggered), integer(outcome.fills.written), integer(outcome.fills.lost),
-             integer(outcome.fills.damaged), integer(outcome.islands), integer(outcome.rawBytes), integer(header.run)});
+            {outcome.error, integer(outcome.fills.triggered), integer(outcome.fills.written),
+             integer(outcome.fills.lost), integer(outcome.fills.damaged), integer(outcome.islands),
+             integer(outcome.rawBytes), integer(header.run)});
         for (std::size_t subrun = 0; subrun < outcome.files.size(); ++subrun) {
             addFile(header.run, subrun, outcome.files[subrun]);
         }

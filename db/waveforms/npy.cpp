@@ -25,7 +25,8 @@ struct ElementType {
 
 template <class T>
 constexpr ElementType elementType(std::string_view code) {
-    return {code, sizeof(T), [](const std::byte* at, bool swapped) { return static_cast<double>(load<T>(at, swapped)); }};
+    return {code, sizeof(T),
+            [](const std::byte* at, bool swapped) { return static_cast<double>(load<T>(at, swapped)); }};
 }
 
 constexpr std::array kTypes{elementType<std::int8_t>("i1"),  elementType<std::uint8_t>("u1"),
@@ -36,7 +37,8 @@ constexpr std::array kTypes{elementType<std::int8_t>("i1"),  elementType<std::ui
 
 /// The text after `key` in the header's dictionary.
 std::string_view valueOf(std::string_view header, std::string_view key) {
-    const std::size_t at = header.find_first_not_of("'\": ", std::min(header.find(key), header.size()) + key.size());
+    const std::size_t at =
+        header.find_first_not_of("'\": ", std::min(header.find(key), header.size()) + key.size());
     return header.substr(std::min(at, header.size()));
 }
 
@@ -68,7 +70,9 @@ public:
     [[nodiscard]] WaveformShape shape() const override { return shape_; }
 
     [[nodiscard]] std::string cut() const override {
-        return shape_.fills == claimedFills_ ? "" : fmt::format("at byte {}, after {} of {} fills", file_.size(), shape_.fills, claimedFills_);
+        return shape_.fills == claimedFills_
+                   ? ""
+                   : fmt::format("at byte {}, after {} of {} fills", file_.size(), shape_.fills, claimedFills_);
     }
 
     void read(std::uint64_t fill, std::span<std::int16_t> samples) override {
@@ -86,7 +90,8 @@ public:
             readExactly(first + (done * stride), chunk_);
             for (std::size_t i = 0; i < count; ++i) {
                 const std::size_t n = done + i;
-                const std::size_t to = fortranOrder_ ? (n % shape_.channels * shape_.samples) + (n / shape_.channels) : n;
+                const std::size_t to =
+                    fortranOrder_ ? (n % shape_.channels * shape_.samples) + (n / shape_.channels) : n;
                 samples[to] = narrow(type_.load(&chunk_[i * stride * type_.size], swapped_), fill, to);
             }
         }
@@ -103,7 +108,8 @@ private:
         const std::size_t begin = firstVersion ? 10 : 12;
         dataOffset_ = begin + size;
         if (size > kMaxHeaderBytes || dataOffset_ > file_.size()) {
-            file_.fail(fmt::format("its header claims {} bytes, more than the file holds or the limit of {}", size, kMaxHeaderBytes));
+            file_.fail(fmt::format("its header claims {} bytes, more than the file holds or the limit of {}", size,
+                                   kMaxHeaderBytes));
         }
         std::string header(size, '\0');
         header.resize(file_.readAt(begin, std::as_writable_bytes(std::span(header))));
@@ -121,16 +127,20 @@ private:
             at = static_cast<std::size_t>(parsed.ptr - text.data());
         }
         if (sizes.empty() || sizes.size() > 3) {
-            file_.fail(fmt::format("has {} dimensions: save channels x samples, or fills x channels x samples", sizes.size()));
+            file_.fail(fmt::format("has {} dimensions: save channels x samples, or fills x channels x samples",
+                                   sizes.size()));
         }
         sizes.insert(sizes.begin(), 3 - sizes.size(), 1);
-        if (sizes[1] == 0 || sizes[1] > calo::kMaxChannels || sizes[2] == 0 || sizes[2] > calo::kMaxFillSamples / sizes[1]) {
-            file_.fail(fmt::format("has {} channels of {} samples; a fill may have 1 to {} channels and 1 to {} samples "
-                                   "in all, and time must be the last axis",
-                                   sizes[1], sizes[2], calo::kMaxChannels, calo::kMaxFillSamples));
+        if (sizes[1] == 0 || sizes[1] > calo::kMaxChannels || sizes[2] == 0 ||
+            sizes[2] > calo::kMaxFillSamples / sizes[1]) {
+            file_.fail(
+                fmt::format("has {} channels of {} samples; a fill may have 1 to {} channels and 1 to {} samples "
+                            "in all, and time must be the last axis",
+                            sizes[1], sizes[2], calo::kMaxChannels, calo::kMaxFillSamples));
         }
         claimedFills_ = sizes[0];
-        shape_ = {.channels = static_cast<std::uint32_t>(sizes[1]), .samples = static_cast<std::uint32_t>(sizes[2])};
+        shape_ = {.channels = static_cast<std::uint32_t>(sizes[1]),
+                  .samples = static_cast<std::uint32_t>(sizes[2])};
     }
 
     void readExactly(std::uint64_t element, std::span<std::byte> to) const {
@@ -142,9 +152,10 @@ private:
     [[nodiscard]] std::int16_t narrow(double value, std::uint64_t fill, std::size_t index) const {
         const double shifted = value - (shape_.isUnsigned ? kUnsignedOffset : 0);
         if (shifted != std::floor(shifted) || shifted < INT16_MIN || shifted > INT16_MAX) {
-            file_.fail(fmt::format("fill {}, channel {}, sample {} is {}, not a whole number of 16 bits: save ADC counts "
-                                   "as int16 or uint16",
-                                   fill, index / shape_.samples, index % shape_.samples, value));
+            file_.fail(
+                fmt::format("fill {}, channel {}, sample {} is {}, not a whole number of 16 bits: save ADC counts "
+                            "as int16 or uint16",
+                            fill, index / shape_.samples, index % shape_.samples, value));
         }
         return static_cast<std::int16_t>(shifted);
     }
@@ -171,8 +182,9 @@ std::unique_ptr<WaveformFile> openNpy(const std::filesystem::path& path) {
 
 std::string npyHeader(const WaveformShape& shape) {
     constexpr std::size_t kDictionaryBytes = 118;  // so that the samples start at byte 128
-    const std::string dictionary = fmt::format("{{'descr': '<i2', 'fortran_order': False, 'shape': ({}, {}, {}), }}",
-                                               shape.fills, shape.channels, shape.samples);
+    const std::string dictionary =
+        fmt::format("{{'descr': '<i2', 'fortran_order': False, 'shape': ({}, {}, {}), }}", shape.fills,
+                    shape.channels, shape.samples);
     return fmt::format("{}\x01{}{}{}{:<{}}\n", kMagic, '\0', static_cast<char>(kDictionaryBytes), '\0', dictionary,
                        kDictionaryBytes - 1);
 }

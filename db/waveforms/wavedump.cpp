@@ -21,7 +21,8 @@ constexpr std::uint32_t kMaxBoard = 31;
 /// All zeros past the file's end.
 RecordHeader headerAt(const InputFile& file, std::uint64_t offset) {
     RecordHeader header{};
-    return file.readAt(offset, std::as_writable_bytes(std::span(&header, 1))) == sizeof header ? header : RecordHeader{};
+    return file.readAt(offset, std::as_writable_bytes(std::span(&header, 1))) == sizeof header ? header
+                                                                                               : RecordHeader{};
 }
 
 class WaveDumpFile final : public WaveformFile {
@@ -33,21 +34,25 @@ public:
     }
 
     [[nodiscard]] WaveformShape shape() const override {
-        const auto samples = static_cast<std::uint32_t>((first_.bytes - sizeof(RecordHeader)) / sizeof(std::uint16_t));
+        const auto samples =
+            static_cast<std::uint32_t>((first_.bytes - sizeof(RecordHeader)) / sizeof(std::uint16_t));
         return {file_.size() / first_.bytes, 1, samples, true};
     }
 
     [[nodiscard]] std::string cut() const override {
         const std::uint64_t rest = file_.size() % first_.bytes;
-        return rest == 0 ? "" : fmt::format("at byte {}, record {} has {} of its {} bytes", file_.size() - rest, shape().fills, rest, first_.bytes);
+        return rest == 0 ? ""
+                         : fmt::format("at byte {}, record {} has {} of its {} bytes", file_.size() - rest,
+                                       shape().fills, rest, first_.bytes);
     }
 
     void read(std::uint64_t fill, std::span<std::int16_t> samples) override {
         const std::uint64_t offset = fill * first_.bytes;
-        if (const RecordHeader header = headerAt(file_, offset); header.bytes != first_.bytes ||
+        if (const RecordHeader header = headerAt(file_, offset);
+            header.bytes != first_.bytes ||
             file_.readAt(offset + sizeof header, std::as_writable_bytes(samples)) != samples.size_bytes()) {
-            file_.fail(fmt::format("at byte {}, record {} claims {} bytes, but those before it have {}", offset, fill,
-                                   header.bytes, first_.bytes));
+            file_.fail(fmt::format("at byte {}, record {} claims {} bytes, but those before it have {}", offset,
+                                   fill, header.bytes, first_.bytes));
         }
         for (std::int16_t& sample : samples) {
             sample = static_cast<std::int16_t>(static_cast<std::uint16_t>(sample) - kUnsignedOffset);

@@ -1,11 +1,11 @@
 #include "drivers/utca/address_table.hpp"
 
 #include <fmt/core.h>
+#include <pugixml.hpp>
 
 #include <algorithm>
 #include <charconv>
 #include <fstream>
-#include <pugixml.hpp>
 
 #include "beambench/errors.hpp"
 
@@ -54,7 +54,8 @@ private:
         throw InputError(fmt::format("{}: {}", place(node.offset_debug()), cause));
     }
 
-    [[nodiscard]] std::uint32_t number(const pugi::xml_node& node, const char* name, std::uint32_t otherwise) const {
+    [[nodiscard]] std::uint32_t number(const pugi::xml_node& node, const char* name,
+                                       std::uint32_t otherwise) const {
         try {
             return node.attribute(name).empty() ? otherwise : parseWord(node.attribute(name).value(), name);
         } catch (const InputError& error) {

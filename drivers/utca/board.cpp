@@ -25,7 +25,8 @@ void Board::write(const Register& where, std::uint32_t value) {
         throw InputError(fmt::format("register {} is read-only", where.name));
     }
     if ((value & ~(where.mask >> shift)) != 0) {
-        throw InputError(fmt::format("register {} holds at most {:#x}, not {:#x}", where.name, where.mask >> shift, value));
+        throw InputError(
+            fmt::format("register {} holds at most {:#x}, not {:#x}", where.name, where.mask >> shift, value));
     }
     // An address that cannot be read back gives other bits on a read, which must not be written to it.
     if (where.mask == UINT32_MAX || !where.readable) {

@@ -31,7 +31,8 @@ public:
     [[nodiscard]] const IpbusClient& client() const { return client_; }
 
 private:
-    std::vector<std::uint32_t> askChannel(unsigned channel, std::span<const std::uint32_t> command, std::size_t words);
+    std::vector<std::uint32_t> askChannel(unsigned channel, std::span<const std::uint32_t> command,
+                                          std::size_t words);
 
     IpbusClient client_;
     const AddressTable* table_;

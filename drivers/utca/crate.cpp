@@ -28,13 +28,15 @@ CrateAddress CrateAddress::parse(std::string_view amc13, std::string_view link, 
     constexpr std::string_view kSlot = "{slot}";
     const std::size_t at = wfd5.find(kSlot);
     if (!wfd5.empty() && at == std::string_view::npos) {
-        throw InputError(fmt::format("crate.wfd5 is '{}', but must hold {} where the slot's number goes", wfd5, kSlot));
+        throw InputError(
+            fmt::format("crate.wfd5 is '{}', but must hold {} where the slot's number goes", wfd5, kSlot));
     }
     for (unsigned slot = 1; slot <= kSlots; ++slot) {
         address.boards.push_back(
-            wfd5.empty() ? Endpoint{address.amc13.host, static_cast<std::uint16_t>(address.amc13.port + slot)}
-                         : Endpoint::parse(fmt::format("{}{}{}", wfd5.substr(0, at), slot, wfd5.substr(at + kSlot.size())),
-                                           wire::ipbus::kPort));
+            wfd5.empty()
+                ? Endpoint{address.amc13.host, static_cast<std::uint16_t>(address.amc13.port + slot)}
+                : Endpoint::parse(fmt::format("{}{}{}", wfd5.substr(0, at), slot, wfd5.substr(at + kSlot.size())),
+                                  wire::ipbus::kPort));
     }
     return address;
 }
@@ -47,15 +49,17 @@ void CrateSetup::validate() const {
     for (const auto& [name, shape] : {std::pair{"muon", muon}, {"laser", laser}, {"pedestal", pedestal}}) {
         const std::uint64_t words = wire::wfd5::kBoardWords + (shape.words() * static_cast<unsigned>(most));
         if (words > wire::wfd5::kMaxWords) {
-            throw InputError(fmt::format("a {} event of {} x {} samples on {} channels is {} words, and a WFD5 sends "
-                                         "at most {}: record fewer samples",
-                                         name, shape.waveforms, shape.bursts * wire::wfd5::kBurstSamples, most, words,
-                                         wire::wfd5::kMaxWords));
+            throw InputError(
+                fmt::format("a {} event of {} x {} samples on {} channels is {} words, and a WFD5 sends "
+                            "at most {}: record fewer samples",
+                            name, shape.waveforms, shape.bursts * wire::wfd5::kBurstSamples, most, words,
+                            wire::wfd5::kMaxWords));
         }
     }
 }
 
-Crate::Crate(const CrateAddress& address, RetryPolicy policy) : amc13_(address.amc13, AddressTable::amc13(), policy) {
+Crate::Crate(const CrateAddress& address, RetryPolicy policy)
+    : amc13_(address.amc13, AddressTable::amc13(), policy) {
     const std::uint32_t ready = amc13_.read("slots.ready");
     for (unsigned slot = 1; slot <= kSlots; ++slot) {
         if ((ready >> (slot - 1) & 1U) != 0) {
@@ -76,9 +80,10 @@ std::vector<unsigned> Crate::slots() const {
 Board& Crate::board(unsigned slot) {
     const auto found = boards_.find(slot);
     if (found == boards_.end()) {
-        throw DeviceError(fmt::format("the crate at {} has no board in slot {}: seat it, or change crate.channels or "
-                                      "the channel map",
-                                      amc13_.client().target().text(), slot));
+        throw DeviceError(
+            fmt::format("the crate at {} has no board in slot {}: seat it, or change crate.channels or "
+                        "the channel map",
+                        amc13_.client().target().text(), slot));
     }
     return found->second;
 }
@@ -109,7 +114,8 @@ std::uint32_t Crate::setUp(const CrateSetup& setup) {
 void Crate::setUpBoard(unsigned slot, const CrateSetup& setup) {
     Board& wfd5 = board(slot);
     if (wfd5.read("firmware.channels_programmed") == 0 || wfd5.read("firmware.golden") != 0) {
-        throw DeviceError(fmt::format("the WFD5 in slot {} has not loaded its firmware: power-cycle or reprogram it", slot));
+        throw DeviceError(
+            fmt::format("the WFD5 in slot {} has not loaded its firmware: power-cycle or reprogram it", slot));
     }
     const std::uint32_t async = setup.trigger == TriggerSource::FrontPanel ? 1 : 0;
     const std::uint32_t channels = wire::channelsInSlot(setup.map, slot);
@@ -121,7 +127,8 @@ void Crate::setUpBoard(unsigned slot, const CrateSetup& setup) {
     wfd5.write("control.little_endian", 1);
     wfd5.write("control.trigger_types", 7);
     const std::uint64_t limit = async != 0 ? UINT64_MAX : (setup.bufferFills * setup.muon.storedBursts()) - 1;
-    wfd5.write("limits.memory", static_cast<std::uint32_t>(std::min<std::uint64_t>(limit, wire::wfd5::kMemoryLimitBursts)));
+    wfd5.write("limits.memory",
+               static_cast<std::uint32_t>(std::min<std::uint64_t>(limit, wire::wfd5::kMemoryLimitBursts)));
 
     for (unsigned channel = 0; channel < wire::wfd5::kChannels; ++channel) {
         if ((channels >> channel & 1U) == 0) {
@@ -136,9 +143,10 @@ void Crate::setUpBoard(unsigned slot, const CrateSetup& setup) {
         }
         wfd5.writeChannel(channel, channel_register::kAsyncBursts, setup.frontPanel.bursts);
         wfd5.writeChannel(channel, channel_register::kAsyncPretrigger, setup.frontPanel.gap);
-        if (const auto held = wfd5.readChannel(channel, channel_register::kMuon.bursts); held != setup.muon.bursts) {
-            throw DeviceError(fmt::format("slot {}, channel {}: wrote a length of {} bursts, and read back {}", slot,
-                                          channel, setup.muon.bursts, held));
+        if (const auto held = wfd5.readChannel(channel, channel_register::kMuon.bursts);
+            held != setup.muon.bursts) {
+            throw DeviceError(fmt::format("slot {}, channel {}: wrote a length of {} bursts, and read back {}",
+                                          slot, channel, setup.muon.bursts, held));
         }
     }
 }

@@ -124,9 +124,10 @@ IpbusClient::Words IpbusClient::transact(Type type, std::size_t count, std::uint
             return {reply->begin() + 1, reply->end()};
         }
     }
-    throw DeviceError(fmt::format("no IPbus answer from {} in {} tries of {} ms: check the address, the cable and "
-                                  "the crate's power",
-                                  target_.text(), policy_.attempts, policy_.timeout.count()));
+    throw DeviceError(
+        fmt::format("no IPbus answer from {} in {} tries of {} ms: check the address, the cable and "
+                    "the crate's power",
+                    target_.text(), policy_.attempts, policy_.timeout.count()));
 }
 
 std::optional<std::uint32_t> IpbusClient::askNextId() {

@@ -1,12 +1,12 @@
 #include "drivers/utca/network.hpp"
 
+#include <asio/io_context.hpp>
+#include <asio/ip/tcp.hpp>
+#include <asio/ip/udp.hpp>
 #include <fmt/core.h>
 #include <netinet/in.h>
 #include <poll.h>
 
-#include <asio/io_context.hpp>
-#include <asio/ip/tcp.hpp>
-#include <asio/ip/udp.hpp>
 #include <charconv>
 
 #include "beambench/errors.hpp"
@@ -20,8 +20,8 @@ using asio::ip::udp;
 template <class Protocol>
 typename Protocol::endpoint resolve(asio::io_context& io, const Endpoint& peer) {
     std::error_code error;
-    const auto found = typename Protocol::resolver(io).resolve(Protocol::v4(), peer.host, std::to_string(peer.port),
-                                                               Protocol::resolver::numeric_service, error);
+    const auto found = typename Protocol::resolver(io).resolve(
+        Protocol::v4(), peer.host, std::to_string(peer.port), Protocol::resolver::numeric_service, error);
     if (error || found.empty()) {
         throw DeviceError(fmt::format("cannot find the host {}: {}", peer.host, error.message()));
     }
@@ -77,9 +77,11 @@ void UdpSocket::send(std::span<const std::byte> datagram) {
     state_->socket.send(asio::buffer(datagram.data(), datagram.size()), 0, lost);
 }
 
-std::optional<std::size_t> UdpSocket::receive(std::span<std::byte> to, std::chrono::steady_clock::time_point deadline) {
+std::optional<std::size_t> UdpSocket::receive(std::span<std::byte> to,
+                                              std::chrono::steady_clock::time_point deadline) {
     for (auto now = std::chrono::steady_clock::now(); now < deadline; now = std::chrono::steady_clock::now()) {
-        if (awaitBytes(state_->socket.native_handle(), std::chrono::ceil<std::chrono::milliseconds>(deadline - now))) {
+        if (awaitBytes(state_->socket.native_handle(),
+                       std::chrono::ceil<std::chrono::milliseconds>(deadline - now))) {
             std::error_code error;  // such as a refusal, which says as little as silence does
             const std::size_t size = state_->socket.receive(asio::buffer(to.data(), to.size()), 0, error);
             if (!error) {

@@ -10,7 +10,8 @@ ChannelMap standardMap(std::size_t channels) {
     for (unsigned index = 0; index < channels; ++index) {
         const unsigned x = (index % kColumns) + 1;
         const unsigned y = (index / kColumns) + 1;
-        Cable cable{(index / wfd5::kChannels) + 1, index % wfd5::kChannels, static_cast<int>(x), static_cast<int>(y)};
+        Cable cable{(index / wfd5::kChannels) + 1, index % wfd5::kChannels, static_cast<int>(x),
+                    static_cast<int>(y)};
         if (channels == kCalorimeterChannels) {
             // Nine boards take a column each of the first five rows; two more share the sixth.
             const bool left = x < 5;

@@ -52,9 +52,9 @@ BoardIndex* firstSound(CrateEvent& event) {
 }  // namespace
 
 std::string damage::describe(std::uint32_t flags) {
-    constexpr std::array<std::string_view, 9> kNames{
-        "board_crc", "missing_channels", "board_layout",  "trigger_mismatch", "channel_checksum",
-        "cut_short", "block_crc",        "event_trailer", "out_of_order"};
+    constexpr std::array<std::string_view, 9> kNames{"board_crc",        "missing_channels", "board_layout",
+                                                     "trigger_mismatch", "channel_checksum", "cut_short",
+                                                     "block_crc",        "event_trailer",    "out_of_order"};
     std::string text;
     for (std::size_t bit = 0; bit < kNames.size(); ++bit) {
         if ((flags >> bit & 1U) != 0) {
@@ -125,7 +125,8 @@ void reconcileBoards(CrateEvent& event) {
     const BoardIndex* witness = firstSound(event);
     // A bad block CRC puts the event header in doubt, while a sound board's number has a CRC of its own.
     if (witness != nullptr && (event.damage & (damage::kBlockCrc | damage::kCutShort)) != 0 &&
-        std::ranges::none_of(event.boards, [&](const BoardIndex& b) { return b.sound && b.trigger == event.trigger; })) {
+        std::ranges::none_of(event.boards,
+                             [&](const BoardIndex& b) { return b.sound && b.trigger == event.trigger; })) {
         event.trigger = witness->trigger;
     }
     for (BoardIndex& board : event.boards) {
@@ -165,8 +166,9 @@ CrateEvent indexPayloads(std::span<std::byte> payload) {
     // Without an event header, the trigger number is the one that most boards have.
     std::ptrdiff_t most = 0;
     for (const BoardIndex& board : event.boards) {
-        const auto agreeing = std::ranges::count_if(
-            event.boards, [&](const BoardIndex& b) { return board.sound && b.sound && b.trigger == board.trigger; });
+        const auto agreeing = std::ranges::count_if(event.boards, [&](const BoardIndex& b) {
+            return board.sound && b.sound && b.trigger == board.trigger;
+        });
         if (agreeing > most) {
             most = agreeing;
             event.trigger = board.trigger;

@@ -56,7 +56,7 @@ struct BoardIndex {
 };
 
 struct CrateEvent {
-    std::uint32_t trigger = 0;  ///< 24 bits
+    std::uint32_t trigger = 0;                            ///< 24 bits
     wfd5::TriggerType type = wfd5::TriggerType::Unknown;  ///< Unknown if no board is sound
     std::uint64_t clock = 0;                              ///< 44 bits
     std::uint32_t damage = 0;

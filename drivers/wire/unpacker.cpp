@@ -19,7 +19,8 @@ Word wordAt(const std::byte* words, std::size_t index) {
 }
 
 bool isBlockHeader(Word word) {
-    return block::kMarker.of(word) == block::kMark && block::kBoards.of(word) <= kSlots && !block::kZero.isSet(word);
+    return block::kMarker.of(word) == block::kMark && block::kBoards.of(word) <= kSlots &&
+           !block::kZero.isSet(word);
 }
 
 bool areFirstPieces(const std::byte* headers, std::size_t count) {

@@ -50,8 +50,8 @@ public:
     Unpacker(const Unpacker&) = delete;
     Unpacker& operator=(const Unpacker&) = delete;
 
-    /// The next event, damaged or not; nothing once the stream has ended. It may then be called again, for a stream
-    /// that has been reopened.
+    /// The next event, damaged or not; nothing once the stream has ended. It may then be called again, for a
+    /// stream that has been reopened.
     std::optional<CrateEvent> next(const Reserve& reserve);
 
     /// Bytes that belonged to no event.

@@ -33,7 +33,9 @@ protected:
     [[nodiscard]] const Plan& plan() const { return plan_; }
 
 private:
-    [[nodiscard]] std::span<std::int32_t> bins() const { return {bins_.as<std::int32_t>(), plan_.histogramSize()}; }
+    [[nodiscard]] std::span<std::int32_t> bins() const {
+        return {bins_.as<std::int32_t>(), plan_.histogramSize()};
+    }
 
     Plan plan_;
     Buffer bins_;

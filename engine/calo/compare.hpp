@@ -9,7 +9,8 @@
 namespace beambench::calo {
 
 /// What differs; empty if nothing.
-[[nodiscard]] inline std::string firstDifference(const std::optional<Histogram>& a, const std::optional<Histogram>& b) {
+[[nodiscard]] inline std::string firstDifference(const std::optional<Histogram>& a,
+                                                 const std::optional<Histogram>& b) {
     if (!a || !b) {
         return a.has_value() == b.has_value() ? "" : "the time of the histogram's flush";
     }
@@ -17,7 +18,8 @@ namespace beambench::calo {
         !std::ranges::equal(a->channelFills, b->channelFills)) {
         return "the histogram's pedestals";
     }
-    return a->binsPerChannel == b->binsPerChannel && std::ranges::equal(a->bins, b->bins) ? "" : "the histogram's bins";
+    return a->binsPerChannel == b->binsPerChannel && std::ranges::equal(a->bins, b->bins) ? ""
+                                                                                          : "the histogram's bins";
 }
 
 /// Backends may place their islands' samples differently, which is no difference.
@@ -30,7 +32,8 @@ namespace beambench::calo {
     }
     const bool sameIslands = std::ranges::equal(a.islands, b.islands, [&](const Island& ofA, const Island& ofB) {
         return ofA.firstSample == ofB.firstSample && ofA.length == ofB.length &&
-               std::ranges::equal(a.channelsOf(ofA), b.channelsOf(ofB)) && std::ranges::equal(a.samplesOf(ofA), b.samplesOf(ofB));
+               std::ranges::equal(a.channelsOf(ofA), b.channelsOf(ofB)) &&
+               std::ranges::equal(a.samplesOf(ofA), b.samplesOf(ofB));
     });
     return sameIslands ? firstDifference(a.histogram, b.histogram) : "the islands";
 }

@@ -44,7 +44,8 @@ void validate(const Config& config) {
         throw InputError(fmt::format("the ADC's range, {} to {}, is empty", config.adcMin, config.adcMax));
     }
     if (config.thresholdOn == ThresholdOn::Sum && config.islandForm == IslandForm::PerCrystal) {
-        throw InputError("per-crystal islands need each crystal's own threshold: set calo.threshold_on to \"any\"");
+        throw InputError(
+            "per-crystal islands need each crystal's own threshold: set calo.threshold_on to \"any\"");
     }
 }
 
@@ -80,8 +81,8 @@ Plan::Plan(const Config& config) {
     std::multimap<std::pair<std::int64_t, std::int64_t>, std::uint32_t> byPosition;
     for (std::uint32_t c = 0; c < rules.channels; ++c) {
         const Channel& channel = config.channels[c];
-        channels.push_back(
-            {scaleThreshold(channel.threshold.value_or(config.threshold), config.pedestalSamples), channel.masked});
+        channels.push_back({scaleThreshold(channel.threshold.value_or(config.threshold), config.pedestalSamples),
+                            channel.masked});
         byPosition.emplace(std::pair{channel.x, channel.y}, c);
     }
     for (const Channel& channel : config.channels) {

@@ -224,7 +224,8 @@ private:
         bool anyHit = false;
         for (std::uint32_t c = 0; c < rules_.channels; ++c) {
             bool hit = false;
-            for (std::uint32_t t = island.firstSample; cuts_[c] != kNever && t < island.firstSample + island.length; ++t) {
+            for (std::uint32_t t = island.firstSample;
+                 cuts_[c] != kNever && t < island.firstSample + island.length; ++t) {
                 hit |= rules_.sign * channels_[c][t] > cuts_[c] && !rules_.isMaskedTime(t);
             }
             hit_[c] = hit;
@@ -233,8 +234,9 @@ private:
         island.channelOffset = static_cast<std::uint32_t>(islandChannels_.size());
         const auto neighbours = plan().neighbours.begin();
         for (std::uint32_t c = 0; c < rules_.channels; ++c) {
-            if (!anyHit || std::any_of(neighbours + plan().neighbourBegin[c], neighbours + plan().neighbourBegin[c + 1],
-                                       [&](std::uint32_t other) { return hit_[other]; })) {
+            if (!anyHit ||
+                std::any_of(neighbours + plan().neighbourBegin[c], neighbours + plan().neighbourBegin[c + 1],
+                            [&](std::uint32_t other) { return hit_[other]; })) {
                 islandChannels_.push_back(c);
             }
         }

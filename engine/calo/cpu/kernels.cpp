@@ -51,7 +51,8 @@ using Sums = hn::Vec<Wide>;
 
 HWY_INLINE bool isQuiet(const Pass& pass, Samples least, Samples most) {
     const Narrow d;
-    return hn::AllFalse(d, hn::Or(hn::Lt(least, hn::Set(d, pass.quietMin)), hn::Gt(most, hn::Set(d, pass.quietMax))));
+    return hn::AllFalse(d,
+                        hn::Or(hn::Lt(least, hn::Set(d, pass.quietMin)), hn::Gt(most, hn::Set(d, pass.quietMax))));
 }
 
 HWY_INLINE void addTo(std::int32_t* bins, Sums sums) {
@@ -70,8 +71,10 @@ HWY_INLINE Sums weighedPairs(const std::int16_t* at, Samples weights, Samples& l
 /// In each 128-bit block, lane i becomes the sum of that block of the i-th argument.
 HWY_INLINE Sums sumFour(Sums a, Sums b, Sums c, Sums d) {
     const hn::Repartition<std::int64_t, Wide> pairs;
-    const auto ab = hn::BitCast(pairs, hn::Add(hn::InterleaveLower(Wide(), a, b), hn::InterleaveUpper(Wide(), a, b)));
-    const auto cd = hn::BitCast(pairs, hn::Add(hn::InterleaveLower(Wide(), c, d), hn::InterleaveUpper(Wide(), c, d)));
+    const auto ab =
+        hn::BitCast(pairs, hn::Add(hn::InterleaveLower(Wide(), a, b), hn::InterleaveUpper(Wide(), a, b)));
+    const auto cd =
+        hn::BitCast(pairs, hn::Add(hn::InterleaveLower(Wide(), c, d), hn::InterleaveUpper(Wide(), c, d)));
     return hn::Add(hn::BitCast(Wide(), hn::InterleaveLower(pairs, ab, cd)),
                    hn::BitCast(Wide(), hn::InterleaveUpper(pairs, ab, cd)));
 }

@@ -37,8 +37,9 @@ bool fitsOneCopy(const Fill& fill, std::size_t room) {
     return !fill.storage.empty() && fill.storage.size() <= room && isAligned(fill.storage.data()) &&
            std::ranges::all_of(fill.channels, [&](std::span<const std::int16_t> channel) {
                const auto bytes = std::as_bytes(channel);
-               return bytes.empty() || (isAligned(bytes.data()) && notAfter(fill.storage.data(), bytes.data()) &&
-                                        notAfter(std::to_address(bytes.end()), std::to_address(fill.storage.end())));
+               return bytes.empty() ||
+                      (isAligned(bytes.data()) && notAfter(fill.storage.data(), bytes.data()) &&
+                       notAfter(std::to_address(bytes.end()), std::to_address(fill.storage.end())));
            });
 }
 
@@ -238,8 +239,8 @@ private:
     const HistogramBuffers& fetchHistogram(cudaStream_t stream) {
         const HistogramBuffers& histogram = histograms_[current_];
         const std::size_t bytes = histogram.host.bytes().size();
-        check(cudaMemcpyAsync(histogram.host.as<void>(), histogram.device.as<void>(), bytes, cudaMemcpyDeviceToHost,
-                              stream),
+        check(cudaMemcpyAsync(histogram.host.as<void>(), histogram.device.as<void>(), bytes,
+                              cudaMemcpyDeviceToHost, stream),
               "fetching the histogram");
         check(cudaMemsetAsync(histogram.device.as<void>(), 0, bytes, stream), "clearing the histogram");
         current_ = (current_ + 1) % histograms_.size();

@@ -213,7 +213,8 @@ __global__ void __launch_bounds__(kThreads) listCrystals(const __grid_constant__
     const Counts counts = job.totals->counts;
     const unsigned channels = job.rules.channels;
     const unsigned lane = threadIdx.x % kWarp;
-    for (unsigned i = ((blockIdx.x * kThreads) + threadIdx.x) / kWarp; i < counts.islands; i += gridDim.x * kWarps) {
+    for (unsigned i = ((blockIdx.x * kThreads) + threadIdx.x) / kWarp; i < counts.islands;
+         i += gridDim.x * kWarps) {
         const std::uint8_t* kept = job.kept + (((std::size_t{i} * 2) + 1) * channels);
         std::uint32_t* list = job.output.islandChannels(counts) + job.output.islands()[i].channelOffset;
         for (unsigned first = 0; first < channels; first += kWarp) {
@@ -258,7 +259,8 @@ __global__ void __launch_bounds__(kThreads) gather(const __grid_constant__ Job j
             island = islands[++index];
         }
         const unsigned within = at - island.sampleOffset;
-        const std::int16_t* source = job.sources[channels[island.channelOffset + (within / island.length)]].samples;
+        const std::int16_t* source =
+            job.sources[channels[island.channelOffset + (within / island.length)]].samples;
         samples[at] = source == nullptr ? std::int16_t{0} : source[island.firstSample + (within % island.length)];
     }
 }

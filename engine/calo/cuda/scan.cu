@@ -248,7 +248,8 @@ private:
         if constexpr (How == Binning::Each && Whole) {
             auto* target = reinterpret_cast<int4*>(bins + first_);
             const int4 old = __ldcs(target);
-            __stcs(target, int4{old.x + values.at[0], old.y + values.at[1], old.z + values.at[2], old.w + values.at[3]});
+            __stcs(target,
+                   int4{old.x + values.at[0], old.y + values.at[1], old.z + values.at[2], old.w + values.at[3]});
         } else if constexpr (How == Binning::Sixteen && Whole) {
             std::int32_t sum = values.at[0] + values.at[1] + values.at[2] + values.at[3];
             sum += __shfl_xor_sync(kAllLanes, sum, 1);

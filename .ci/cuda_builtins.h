@@ -1,0 +1,27 @@
+// Declarations of the CUDA built-ins that our kernels use, for clang-tidy alone.
+#pragma once
+
+#include <cstring>
+
+#define __CUDACC__
+#include <cuda_runtime_api.h>
+#include <__clang_cuda_builtin_vars.h>
+
+extern "C" unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared = 0, void* stream = nullptr);
+extern "C" unsigned cudaConfigureCall(dim3 grid, dim3 block, size_t shared = 0, void* stream = nullptr);
+
+template <class T> __device__ T min(T a, T b);
+template <class T> __device__ T max(T a, T b);
+template <class T> __device__ T atomicAdd(T* target, T value);
+template <class T> __device__ T atomicOr(T* target, T value);
+template <class T> __device__ T __ldg(const T* from);
+template <class T> __device__ T __ldcs(const T* from);
+template <class T> __device__ void __stcs(T* to, T value);
+template <class T> __device__ T __shfl_up_sync(unsigned lanes, T value, unsigned distance);
+template <class T> __device__ T __shfl_xor_sync(unsigned lanes, T value, int distance);
+__device__ int __any_sync(unsigned lanes, int condition);
+__device__ unsigned __ballot_sync(unsigned lanes, int condition);
+__device__ int __syncthreads_or(int condition);
+__device__ int __popc(unsigned bits);
+__device__ int __ffsll(long long bits);
+__device__ void* memcpy(void* to, const void* from, size_t bytes);

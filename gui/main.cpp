@@ -1,0 +1,82 @@
+#include <CLI/CLI.hpp>
+
+#include <QApplication>
+#include <QTimer>
+
+#include "beambench/errors.hpp"
+#include "beambench/version.hpp"
+#include "bench/interrupt.hpp"
+#include "bench/log.hpp"
+#include "gui/main_window.hpp"
+
+namespace beambench::gui {
+namespace {
+
+constexpr int kBadInput = 2;
+
+int run(int argc, char** argv) {
+    bench::StartRun request;
+    std::string settingsFile;
+    std::string backend = "auto";
+    std::string out = "runs";
+    std::string database;
+    bool start = false;
+    CLI::App app("The bench's window", "beambench-gui");
+    app.set_version_flag("--version", kVersion);
+    app.add_option("--settings", settingsFile, "A TOML file of settings, read at each start")->type_name("FILE");
+    app.add_option("--set", request.assignments, "Change one setting")
+        ->type_name("KEY=VALUE")
+        ->allow_extra_args(false);
+    app.add_option("--backend", backend, "auto, reference, cpu or cuda")->type_name("NAME");
+    app.add_option("--out", out, "The folder for run files; runs by default")->type_name("DIR");
+    app.add_option("--db", database, "The bench's database")->type_name("FILE");
+    app.add_flag("--start", start, "Start a run at once");
+    try {
+        app.parse(argc, argv);
+    } catch (const CLI::ParseError& error) {
+        return app.exit(error) == 0 ? 0 : kBadInput;
+    }
+    request.settingsFile = settingsFile;
+    request.backend = parseBackend(backend);
+    request.out = out;
+    request.database = database;
+    // Qt would abort, with a message about its plugins.
+    if (qEnvironmentVariableIsEmpty("DISPLAY") && qEnvironmentVariableIsEmpty("WAYLAND_DISPLAY") &&
+        qEnvironmentVariableIsEmpty("QT_QPA_PLATFORM")) {
+        throw InputError("there is no display; `beambench run` needs none");
+    }
+
+    int qtArgc = 1;
+    const QApplication application(qtArgc, argv);
+    bench::catchInterrupts();
+    QTimer interruptWatch;
+    QObject::connect(&interruptWatch, &QTimer::timeout, [] {
+        if (bench::interrupted()) {
+            QApplication::exit();
+        }
+    });
+    interruptWatch.start(100);
+
+    const auto bench = bench::makeLocalBench(bench::LiveFills::On);
+    if (start) {
+        bench->send(request);
+    }
+    MainWindow window(*bench, request);
+    window.show();
+    return QApplication::exec();
+}
+
+}  // namespace
+}  // namespace beambench::gui
+
+int main(int argc, char** argv) {
+    try {
+        return beambench::gui::run(argc, argv);
+    } catch (const beambench::InputError& error) {
+        beambench::bench::logError(error.what());
+        return beambench::gui::kBadInput;
+    } catch (const std::exception& error) {
+        beambench::bench::logError(error.what());
+        return 1;
+    }
+}
