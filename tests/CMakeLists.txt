@@ -12,8 +12,23 @@ function(beambench_tests folder)
     # Tests are built far more often than they are slow.
     target_compile_options(${folder}_tests PRIVATE -O1)
     target_link_libraries(${folder}_tests PRIVATE ${arg_LINK} GTest::gmock_main)
-    gtest_discover_tests(${folder}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
+    gtest_discover_tests(${folder}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
+        PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1 max_success=300")
 endfunction()
 
 # Links the engine alone, so that it also runs on a GPU host that has nothing else.
 beambench_tests(engine SOURCES calo_test.cpp conformance_test.cpp LINK beambench_engine PkgConfig::hwy)
+beambench_tests(drivers SOURCES crate_test.cpp properties_test.cpp wire_test.cpp LINK beambench_bench rapidcheck)
+beambench_tests(boards SOURCES beam_test.cpp crate_model_test.cpp LINK beambench_bench)
+beambench_tests(db SOURCES database_test.cpp formats_test.cpp properties_test.cpp
+    LINK beambench_bench rapidcheck ZLIB::ZLIB)
+beambench_tests(bench SOURCES cli_test.cpp faults_test.cpp parts_test.cpp run_test.cpp
+    LINK beambench_bench nlohmann_json::nlohmann_json)
+add_dependencies(bench_tests beambench)
+target_compile_definitions(bench_tests PRIVATE BEAMBENCH_PROGRAM="$<TARGET_FILE:beambench>")
+if(BEAMBENCH_HAVE_GUI)
+    beambench_tests(gui SOURCES main_window_test.cpp LINK beambench_gui Qt6::Test)
+else()
+    add_test(NAME Window COMMAND ${CMAKE_COMMAND} -E echo "Skipped: this build has no Qt")
+    set_tests_properties(Window PROPERTIES SKIP_REGULAR_EXPRESSION Skipped)
+endif()

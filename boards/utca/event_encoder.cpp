@@ -1,6 +1,7 @@
 #include "boards/utca/event_encoder.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "boards/utca/random.hpp"
@@ -283,10 +284,8 @@ void EventEncoder::encode(const Trigger& trigger, const Sink& sink) {
         }
         put(block_[size++], block::kMarker(block::kMark) | block::kBoards(unfinished()) |
                                 block::kOrbit(trigger.clock / kCrossingsPerOrbit));
-        for (const BoardStream& board : boards_) {
-            if (board.left() > 0) {
-                put(block_[size++], board.pieceHeader(number));
-            }
+        for (const BoardStream& board : boards_ | std::views::filter(&BoardStream::left)) {
+            put(block_[size++], board.pieceHeader(number));
         }
         crc.add(Crc32(bytesOf(std::span(block_).first(size))));
 

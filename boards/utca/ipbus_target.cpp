@@ -87,7 +87,7 @@ IpbusTarget::Words IpbusTarget::control(const Words& request, bool swapped) {
     for (auto rest = std::span(request).subspan(1); !rest.empty() && execute(rest, reply);) {
     }
     reply = swapIf(swapped, reply);
-    std::shift_left(lastHeaders_.begin(), lastHeaders_.end(), 1);
+    std::ranges::rotate(lastHeaders_, lastHeaders_.begin() + 1);
     lastHeaders_.back() = request[0];
     if (id != 0) {
         nextId_ = nextPacketId(id);

@@ -91,8 +91,8 @@ bool Reader::readBody(std::size_t size) {
         return false;
     }
     for (std::size_t done = 0; done < size;) {
-        const std::size_t step =
-            std::min(size - done, std::max<std::size_t>({done, body_.size() - done, 1 << 20}));
+        const std::size_t affordable = std::max({done, body_.size() - done, std::size_t{1} << 20});
+        const std::size_t step = std::min(size - done, affordable);
         body_.resize(std::max(body_.size(), done + step));
         if (stream_.read(std::span(body_).subspan(done, step)) < step) {
             return false;

@@ -102,7 +102,7 @@ std::string toJson(const SettingList& settings) {
 }
 
 std::optional<StoredHeader> parseRunHeader(std::string_view text, std::string_view file) {
-    if (text.find("\"beambench\":{\"format\":") == std::string_view::npos) {
+    if (text.find(R"("beambench":{"format":)") == std::string_view::npos) {
         return std::nullopt;
     }
     const auto fail = [&](std::string_view cause) {

@@ -13,7 +13,6 @@ namespace beambench::utca {
 namespace {
 
 using wire::amc13::kSlots;
-using wire::wfd5::Acquisition;
 namespace channel_register = wire::wfd5::channel_register;
 
 constexpr double kCrossingSeconds = 25e-9;

@@ -103,7 +103,8 @@ IpbusClient::Words IpbusClient::transact(Type type, std::size_t count, std::uint
     std::optional<std::uint32_t> sentAs;  // the id under which the target may have executed the request
     std::optional<std::uint32_t> expected = std::exchange(packetId_, std::nullopt);
     for (unsigned attempt = 0; attempt < policy_.attempts; ++attempt, ++retries_, expected.reset()) {
-        if (!expected && !(expected = askNextId())) {
+        expected = expected ? expected : askNextId();
+        if (!expected) {
             continue;
         }
         if (sentAs && *sentAs != *expected) {

@@ -33,7 +33,7 @@ bool isAligned(const void* pointer) {
 
 /// Whether the fill's storage holds every channel, each at an offset that the kernels can load from.
 bool fitsOneCopy(const Fill& fill, std::size_t room) {
-    const std::less_equal<const std::byte*> notAfter;
+    const std::less_equal<> notAfter;
     return !fill.storage.empty() && fill.storage.size() <= room && isAligned(fill.storage.data()) &&
            std::ranges::all_of(fill.channels, [&](std::span<const std::int16_t> channel) {
                const auto bytes = std::as_bytes(channel);

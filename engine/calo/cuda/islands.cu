@@ -58,12 +58,13 @@ public:
         end_ = min(begin_ + share, quads);
     }
 
+    /// Calls visit(first, last) for unbroken rows of marks, in time order.
     template <class Visit>
     __device__ void forEach(Visit visit) const {
         for (unsigned q = begin_; q < end_; ++q) {
             const uint4 quad = quads_[q];
-            forEachBit((std::uint64_t{quad.y} << 32) | quad.x, (q * 128) + 1, visit);
-            forEachBit((std::uint64_t{quad.w} << 32) | quad.z, (q * 128) + 65, visit);
+            forEachRow((std::uint64_t{quad.y} << 32) | quad.x, (q * 128) + 1, visit);
+            forEachRow((std::uint64_t{quad.w} << 32) | quad.z, (q * 128) + 65, visit);
         }
     }
 
@@ -75,9 +76,13 @@ public:
 
 private:
     template <class Visit>
-    __device__ static void forEachBit(std::uint64_t bits, std::uint32_t first, Visit& visit) {
-        for (; bits != 0; bits &= bits - 1) {
-            visit(first + static_cast<std::uint32_t>(__ffsll(static_cast<long long>(bits)) - 1));
+    __device__ static void forEachRow(std::uint64_t bits, std::uint32_t first, Visit& visit) {
+        const auto lowest = [first](std::uint64_t set) {
+            return first + static_cast<std::uint32_t>(__ffsll(static_cast<long long>(set)) - 1);
+        };
+        for (std::uint64_t starts = bits & ~(bits << 1), ends = bits & ~(bits >> 1); starts != 0;
+             starts &= starts - 1, ends &= ends - 1) {
+            visit(lowest(starts), lowest(ends));
         }
     }
 
@@ -98,10 +103,10 @@ __global__ void __launch_bounds__(kThreads) findRuns(const __grid_constant__ Job
     std::uint32_t first = 0;
     std::uint32_t last = 0;
     std::uint32_t count = 0;
-    share.forEach([&](std::uint32_t mark) {
+    share.forEach([&](std::uint32_t mark, std::uint32_t rowEnd) {
         count += last != 0 && begins(last, mark) ? 1 : 0;
         first = last == 0 ? mark : first;
-        last = mark;
+        last = rowEnd;
     });
     const Prefix lastMark = prefix(last, Larger{});
     count += first != 0 && begins(lastMark.before, first) ? 1 : 0;
@@ -110,14 +115,14 @@ __global__ void __launch_bounds__(kThreads) findRuns(const __grid_constant__ Job
     std::uint32_t index = runCount.before;
     std::uint32_t before = lastMark.before;
     if (count != 0) {
-        share.forEach([&](std::uint32_t mark) {
+        share.forEach([&](std::uint32_t mark, std::uint32_t rowEnd) {
             if (begins(before, mark)) {
                 if (before != 0) {
                     runs[index - 1].end = rules.islandEnd(before - 1);
                 }
                 runs[index++].begin = rules.islandBegin(mark - 1);
             }
-            before = mark;
+            before = rowEnd;
         });
     }
     if (last != 0) {

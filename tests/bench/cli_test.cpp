@@ -1,0 +1,205 @@
+// The command as scripts see it: its JSON, its exit status, and what survives when it is ended from outside.
+
+#include <fcntl.h>
+#include <gmock/gmock.h>
+#include <nlohmann/json.hpp>
+#include <spawn.h>
+#include <sys/wait.h>
+
+#include <csignal>
+
+#include "db/inspect.hpp"
+#include "support/runs.hpp"
+
+namespace beambench::test {
+namespace {
+
+using Arguments = std::vector<std::string>;
+using testing::HasSubstr;
+
+class Cli : public RunTest {
+protected:
+    struct Outcome {
+        int status = -1;
+        nlohmann::json json;
+    };
+
+    /// `shell` is a command for the shell that then becomes the program.
+    pid_t start(const Arguments& arguments, const std::string& name = "out", const std::string& shell = "true") {
+        Arguments all{"sh", "-c", shell + " && exec \"$@\"", "sh", BEAMBENCH_PROGRAM};
+        all.insert(all.end(), arguments.begin(), arguments.end());
+        all.insert(all.end(), {"--json", "--db", scratch() / "bench.sqlite"});
+        std::vector<char*> argv;
+        std::ranges::transform(all, std::back_inserter(argv), [](std::string& word) { return word.data(); });
+        argv.push_back(nullptr);
+        posix_spawn_file_actions_t actions{};
+        posix_spawn_file_actions_init(&actions);
+        posix_spawn_file_actions_addopen(&actions, 1, (scratch() / name).c_str(), O_WRONLY | O_CREAT | O_TRUNC,
+                                         0600);
+        posix_spawn_file_actions_addopen(&actions, 2, "/dev/null", O_WRONLY, 0);
+        pid_t process = 0;
+        if (posix_spawn(&process, "/bin/sh", &actions, nullptr, argv.data(), environ) != 0) {
+            throw std::runtime_error("cannot start the program");
+        }
+        posix_spawn_file_actions_destroy(&actions);
+        return process;
+    }
+
+    Outcome finish(pid_t process, const std::string& name = "out") {
+        int status = 0;
+        waitpid(process, &status, 0);
+        return {WIFEXITED(status) ? WEXITSTATUS(status) : -1,
+                nlohmann::json::parse(contentOf(scratch() / name), nullptr, false)};
+    }
+
+    Outcome call(const Arguments& arguments) { return finish(start(arguments)); }
+
+    static Arguments withSettings(Arguments arguments, const std::vector<std::string>& settings = {}) {
+        for (const std::string& setting : smallCrate(settings)) {
+            arguments.insert(arguments.end(), {"--set", setting});
+        }
+        return arguments;
+    }
+
+    Arguments run(Arguments more, const std::vector<std::string>& settings = {}) {
+        more.insert(more.begin(), {"run", "--out", scratch() / "runs"});
+        return withSettings(more, settings);
+    }
+
+    [[nodiscard]] std::filesystem::path firstFile() const { return scratch() / "runs/run00001_00000.mid.lz4"; }
+
+    bool awaitData() {
+        return eventually([&] {
+            return std::filesystem::exists(firstFile()) && std::filesystem::file_size(firstFile()) > 400000;
+        });
+    }
+};
+
+TEST_F(Cli, RunInspectAndExportAgree) {
+    const Outcome taken = call(run({"--fills", "4", "--seed", "9", "--backend", "cpu"}));
+    EXPECT_EQ(taken.status, 0);
+    EXPECT_EQ(taken.json.at("file"), firstFile().string());
+    EXPECT_EQ(taken.json.at("backend"), "cpu");
+    EXPECT_EQ(taken.json.at("fills_triggered"), 4);
+    EXPECT_EQ(taken.json.at("fills_written"), 4);
+    EXPECT_EQ(taken.json.at("fills_lost"), 0);
+    EXPECT_EQ(taken.json.at("fills_damaged"), 0);
+    EXPECT_EQ(taken.json.at("raw_bytes"), encodeFills(smallSettings(), 4).size());
+    EXPECT_TRUE(taken.json.at("fills_per_s").is_number());
+
+    const Outcome seen = call({"inspect", firstFile()});
+    EXPECT_EQ(seen.json.at("format"), "midas");
+    EXPECT_EQ(seen.json.at("truncated"), false);
+    EXPECT_EQ(seen.json.at("run"), taken.json.at("run"));
+    EXPECT_EQ(seen.json.at("events"), 5);
+    EXPECT_EQ(call({"settings", "--from", firstFile()}).json.at("beam").at("seed"), 9);
+
+    const Arguments islands{"export", "1", "--table", "islands", "--out", scratch() / "islands.csv"};
+    EXPECT_EQ(call(islands).json.at("rows"), taken.json.at("islands"));
+    EXPECT_EQ(call(islands).status, 2);
+    EXPECT_EQ(linesOf(scratch() / "islands.csv").at(0), "fill,crate,first_sample,length");
+}
+
+TEST_F(Cli, OneSeedGivesTheSameSamplesInBothSimulatedForms) {
+    std::vector<nlohmann::json> sums;
+    for (const char* name : {"a.npy", "a.amc13"}) {
+        EXPECT_EQ(call(withSettings({"simulate", "--fills", "2", "--out", scratch() / name})).status, 0);
+        const Outcome seen = call({"inspect", scratch() / name});
+        EXPECT_EQ(seen.json.at("waveforms"), 14);
+        sums.push_back(seen.json.at("sample_sum"));
+        EXPECT_EQ(call({"process", scratch() / name, "--out", scratch() / "runs"}).json.at("fills_written"), 2);
+    }
+    EXPECT_EQ(sums[0], sums[1]);
+}
+
+TEST_F(Cli, ExitsWithOneForLostDataAndTwoForBadInput) {
+    EXPECT_EQ(call(run({"--fills", "3"}, {"emulator.faults=bad_crc@1"})).status, 1);
+    EXPECT_EQ(call(run({"--fills", "3"}, {"emulator.faults=skip_trigger@1"})).status, 1);
+    for (const Arguments& bad :
+         {run({"--fills", "0"}), run({"--fills", "-3"}), run({"--seconds", "nan"}),
+          run({"--fills", "1", "--seconds", "1"}), run({"--backend", "aie"}), run({"--backend", "abacus"}),
+          run({}, {"crate.samples=64"}), run({}, {"emulator.faults=bad_crc@1:9"}),
+          Arguments{"inspect", scratch() / "absent"},
+          Arguments{"export", "77", "--table", "qsum", "--out", scratch() / "q.csv"}, Arguments{"fly"}}) {
+        const Outcome outcome = call(bad);
+        EXPECT_EQ(outcome.status, 2) << testing::PrintToString(bad);
+        EXPECT_TRUE(outcome.json.contains("error"));
+    }
+}
+
+TEST_F(Cli, CtrlCEndsARunCleanly) {
+    const pid_t process = start(run({}));
+    EXPECT_TRUE(awaitData());
+    kill(process, SIGINT);
+    const Outcome outcome = finish(process);
+    EXPECT_EQ(outcome.status, 0);
+    EXPECT_EQ(outcome.json.at("fills_triggered"), storedFills(firstFile()).size());
+    EXPECT_EQ(db::inspect(firstFile()).cut, "");
+}
+
+TEST_F(Cli, AfterKillNineEveryWholeEventReadsBackAndTheNextRunStarts) {
+    const pid_t process = start(run({}));
+    EXPECT_TRUE(awaitData());
+    const std::size_t seenBefore = storedFills(firstFile()).size();
+    kill(process, SIGKILL);
+    finish(process);
+    const auto fills = storedFills(firstFile());
+    ASSERT_GE(fills.size(), std::max<std::size_t>(seenBefore, 1));
+    EXPECT_EQ(fills.rbegin()->first + 1, fills.size());
+    EXPECT_EQ(call({"inspect", firstFile()}).json.at("truncated"), true);
+    EXPECT_EQ(call(run({"--fills", "1"})).json.at("run"), 2);
+}
+
+// A limit on the size of files fails a write as a full disk does.
+TEST_F(Cli, AFullDiskEndsTheRunAndWhatWasCountedAsWrittenReadsBack) {
+    for (const char* compression : {"record.compression=lz4", "record.compression=none"}) {
+        const Outcome outcome = finish(start(run({}, {compression}), "out", "ulimit -f 1500"));
+        EXPECT_EQ(outcome.status, 1);
+        EXPECT_THAT(outcome.json.at("error").get<std::string>(), HasSubstr("cannot write"));
+        const std::size_t written = outcome.json.at("fills_written");
+        const std::size_t lost = outcome.json.at("fills_lost");
+        EXPECT_GT(written, 0);
+        EXPECT_EQ(outcome.json.at("fills_triggered"), written + lost);
+        EXPECT_EQ(storedFills(outcome.json.at("file").get<std::string>()).size(), written);
+    }
+}
+
+TEST_F(Cli, RegDoctorAndRunReachAServedCrate) {
+    const pid_t server = start(
+        withSettings({"emulate", "crate", "--seconds", "120"}, {"emulator.ipbus_port=0", "emulator.data_port=0"}),
+        "server");
+    ASSERT_TRUE(eventually([&] { return contentOf(scratch() / "server").ends_with('\n'); }));
+    const auto served = nlohmann::json::parse(contentOf(scratch() / "server"));
+    const std::string amc13 = served.at("amc13");
+    const std::vector<std::string> named{"crate.amc13=" + amc13,
+                                         "crate.link=" + served.at("link").get<std::string>()};
+
+    EXPECT_EQ(call({"reg", "write", "trigger_delay", "0x2A", "--slot", "2", "--address", amc13}).status, 0);
+    EXPECT_EQ(call({"reg", "read", "0x84", "--slot", "2", "--address", amc13}).json.at("value"), 42);
+    EXPECT_EQ(call({"reg", "read", "2", "--slot", "2", "--channel", "1", "--address", amc13}).json.at("value"),
+              70000);
+    EXPECT_EQ(call({"reg", "dump", "--address", amc13}).json.at("registers").at("slots.ready"), 3);
+    EXPECT_EQ(call({"reg", "read", "nonsense", "--address", amc13}).status, 2);
+    EXPECT_EQ(call(run({"--fills", "3"}, named)).json.at("fills_written"), 3);
+
+    const Outcome healthy = call(withSettings({"doctor", "--out", scratch() / "runs"}, named));
+    EXPECT_EQ(healthy.status, 0);
+    EXPECT_THAT(healthy.json.at("crate").at("found").get<std::string>(), HasSubstr("slots 1, 2"));
+    EXPECT_THAT(healthy.json.at("mtu").at("found").get<std::string>(), HasSubstr("127.0.0.1"));
+    EXPECT_TRUE(healthy.json.contains("socket_buffers"));
+    EXPECT_EQ(call({"doctor", "--set", named[0]}).json.at("crate").at("verdict"), "problem");
+
+    kill(server, SIGTERM);
+    EXPECT_EQ(finish(server, "server").status, 0);
+}
+
+TEST_F(Cli, SpeedChecksItsResultsAndGivesTheLimit) {
+    const Outcome outcome =
+        call(withSettings({"speed", "calo", "--backend", "cpu", "--fills", "2", "--seconds", "0.01"}));
+    EXPECT_EQ(outcome.status, 0);
+    EXPECT_EQ(outcome.json.at("results_match"), true);
+    EXPECT_TRUE(outcome.json.at("items_per_s").is_number() && outcome.json.at("limit_items_per_s").is_number());
+}
+
+}  // namespace
+}  // namespace beambench::test

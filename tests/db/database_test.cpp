@@ -1,0 +1,94 @@
+#include "db/sqlite/database.hpp"
+
+#include <gmock/gmock.h>
+
+#include <set>
+
+#include "beambench/errors.hpp"
+#include "db/inspect.hpp"
+#include "support/runs.hpp"
+
+namespace beambench::test {
+namespace {
+
+using testing::HasSubstr;
+using testing::ThrowsMessage;
+
+TEST(Database, GivesEachOfManyUsersItsOwnRunNumbers) {
+    const Scratch scratch;
+    std::array<std::vector<std::uint32_t>, 4> given;
+    {
+        std::vector<std::jthread> users;
+        users.reserve(given.size());
+        for (std::vector<std::uint32_t>& numbers : given) {
+            users.emplace_back([&] {
+                while (numbers.size() < 5) {
+                    numbers.push_back(db::Database(scratch / "new/bench.sqlite").beginRun({}, 0));
+                }
+            });
+        }
+    }
+    std::set<std::uint32_t> all;
+    for (const auto& numbers : given) {
+        all.insert(numbers.begin(), numbers.end());
+    }
+    EXPECT_EQ(all.size(), 20);
+    EXPECT_EQ(*all.rbegin(), 20);
+}
+
+TEST(Database, KeepsTextAsText) {
+    const Scratch scratch;
+    db::Database database(scratch / "bench.sqlite");
+    const std::string text = "x'); DROP TABLE runs; --";
+    database.beginRun({.origin = text}, 0);
+    EXPECT_EQ(std::get<std::string>(database.connection().query("SELECT origin FROM runs").at(0).at(0)), text);
+}
+
+TEST(Database, LeavesAloneWhatItDoesNotKnow) {
+    const Scratch scratch;
+    db::sql::Connection(scratch / "other").executeScript("CREATE TABLE recipes (name)");
+    db::Database(scratch / "newer").connection().executeScript("PRAGMA user_version = 99");
+    scratch.write("text", "this is no database, though it is long enough to be taken for one");
+    for (const auto& [name, cause] :
+         {std::pair{"other", "another program's"}, {"newer", "upgrade"}, {"text", "not a database"}}) {
+        const auto file = scratch / name;
+        const std::string before = contentOf(file);
+        EXPECT_THAT([&] { const db::Database opened(file); }, ThrowsMessage<InputError>(HasSubstr(cause)));
+        EXPECT_EQ(contentOf(file), before);
+    }
+}
+
+// What each version stored must open in every later one. The samples are never made again.
+using Version1 = RunTest;
+
+TEST_F(Version1, DatabaseOpensWhole) {
+    std::filesystem::copy_file(inSource("tests/samples/v1/bench.sqlite"), scratch() / "bench.sqlite");
+    EXPECT_EQ(take(request(1)).header.run, 2);
+    db::Database database(scratch() / "bench.sqlite");
+    EXPECT_EQ(database.connection().queryInteger("SELECT fills_written FROM runs WHERE run = 1"), 3);
+    EXPECT_EQ(
+        database.connection().queryInteger("SELECT count(*) FROM pedestals WHERE run = 1 AND board_serial = 101"),
+        3);
+    EXPECT_EQ(database.firstFileOf(1).filename(), "run00001_00000.mid.lz4");
+}
+
+TEST_F(Version1, RunFileGivesItsTablesAndItsRawDataGiveThemAgain) {
+    const auto file = inSource("tests/samples/v1/run00001_00000.mid.lz4");
+    EXPECT_EQ(db::inspect(file).cut, "");
+    const auto again = replay(file).files.at(0);
+    for (const char* name : {"islands", "qsum", "pedestals", "fills"}) {
+        EXPECT_EQ(table(file, name), linesOf(inSource(std::string("tests/samples/v1/") + name + ".csv"))) << name;
+    }
+    for (const char* name : {"samples", "qsum", "pedestals", "histogram"}) {
+        EXPECT_EQ(table(again, name), table(file, name)) << name;
+    }
+}
+
+TEST_F(Version1, SettingsLoad) {
+    const bench::Settings settings = bench::loadSettings(inSource("tests/samples/v1/settings.toml"), {});
+    EXPECT_EQ(settings.crate.samples, 320);
+    EXPECT_EQ(settings.seed, 11);
+}
+
+}  // namespace
+}  // namespace beambench::test

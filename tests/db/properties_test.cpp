@@ -1,0 +1,91 @@
+// Whatever is done to a file's bytes, a reader gives a result or an InputError that names the file.
+
+#include "beambench/errors.hpp"
+#include "db/channel_map_file.hpp"
+#include "db/inspect.hpp"
+#include "support/mutation.hpp"
+#include "support/runs.hpp"
+
+namespace beambench::test {
+namespace {
+
+class ReaderProperty : public RunTest {
+protected:
+    void check(const std::string& valid, const std::function<void(const std::filesystem::path&)>& read) {
+        read(scratch().write("mutant", valid));
+        EXPECT_TRUE(rc::check([&] {
+            const auto file = scratch().write("mutant", mutated(valid));
+            try {
+                read(file);
+            } catch (const InputError& error) {
+                RC_ASSERT(std::string_view(error.what()).starts_with(file.string()));
+            }
+        }));
+    }
+
+    static void inspect(const std::filesystem::path& file) { std::ignore = db::inspect(file); }
+
+    std::string tinyRun(const std::vector<std::string>& more) {
+        std::vector<std::string> settings{"crate.channels=2", "crate.samples=104", "calo.threshold=3",
+                                          "trigger.laser_every=0"};
+        settings.insert(settings.end(), more.begin(), more.end());
+        return contentOf(take(request(2, settings)).files.at(0));
+    }
+
+    void exportAll(const std::filesystem::path& file) {
+        inspect(file);
+        for (const std::string& name : db::exportTableNames()) {
+            table(file, name);
+        }
+        db::RunReader run(file);
+        while (const auto event = run.next()) {
+            if (const auto raw = db::BankReader(run.file(), *event, 1).raw()) {
+                std::vector<std::byte> payload(raw->begin(), raw->end());
+                std::ignore = wire::indexPayloads(payload);
+            }
+        }
+    }
+};
+
+TEST_F(ReaderProperty, MidasAndItsSettingsDump) {
+    check(tinyRun({"record.compression=none"}), [&](const auto& file) { exportAll(file); });
+}
+
+TEST_F(ReaderProperty, MidasBanks) {
+    for (const char* form : {"calo.islands=whole", "calo.islands=per_crystal", "calo.islands=truncated"}) {
+        const std::string run = tinyRun({"record.compression=none", form});
+        const std::size_t first = run.find("CI01") - 24;
+        check(run.substr(first, run.rfind("{\"Runinfo") - 16 - first), [&](const auto& file) { exportAll(file); });
+    }
+}
+
+TEST_F(ReaderProperty, Lz4) {
+    check(tinyRun({}), inspect);
+}
+
+TEST_F(ReaderProperty, Npy) {
+    check(contentOf(simulate("a.npy", 2, {"crate.samples=8"})), inspect);
+}
+
+TEST_F(ReaderProperty, LinkCapture) {
+    check(contentOf(simulate("a.amc13", 2, {"crate.samples=8"})), inspect);
+}
+
+TEST_F(ReaderProperty, WaveDump) {
+    const std::string record = raw(std::array<std::uint32_t, 10>{40, 0, 0, 0, 0, 0, 1, 2, 3, 4});
+    check(record + record + record, inspect);
+}
+
+TEST_F(ReaderProperty, ChannelMap) {
+    check("slot,channel,x,y\n1,0,1,1\n\"1\",1,2,1\n",
+          [](const auto& file) { std::ignore = db::readChannelMap(file); });
+}
+
+TEST_F(ReaderProperty, Settings) {
+    const std::string text =
+        "version = 1\n[calo]\nthresholds = [1, 2.5]\npolarity = \"negative\"\n[crate]\nsamples = 800\n";
+    check(text, [](const auto& file) { std::ignore = bench::loadSettings(file, {}); });
+}
+
+}  // namespace
+}  // namespace beambench::test

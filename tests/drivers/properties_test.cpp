@@ -1,0 +1,96 @@
+#include "beambench/errors.hpp"
+#include "boards/utca/ipbus_target.hpp"
+#include "support/files.hpp"
+#include "support/link.hpp"
+#include "support/mutation.hpp"
+
+namespace beambench::test {
+namespace {
+
+constexpr std::uint64_t kFills = 3;
+
+/// Short and of one block, or long and of several.
+const std::string& someLink() {
+    static const std::array links{encodeFills(smallSettings({"crate.samples=16"}), kFills),
+                                  encodeFills(smallSettings(), kFills)};
+    return links.at(below(2));
+}
+
+bool hasSameBytes(const wire::CrateEvent& a, const wire::CrateEvent& b, unsigned slot) {
+    return std::ranges::equal(a.payload.subspan(a.board(slot).offset, a.board(slot).bytes),
+                              b.payload.subspan(b.board(slot).offset, b.board(slot).bytes));
+}
+
+TEST(UnpackerProperty, AnyShapeInAnyChunksComesBackAsItWasDigitized) {
+    EXPECT_TRUE(rc::check([] {
+        const auto samples = static_cast<std::uint32_t>(8 * (1 + below(2600)));
+        bench::Simulation simulation(smallSettings(
+            {"crate.channels=" + std::to_string(1 + below(12)), "crate.samples=" + std::to_string(samples)}));
+        const Unpacked unpacked(encode(simulation, simulation.trigger(2)), 1 + below(5000));
+        RC_ASSERT(unpacked.events.size() == 1U && unpacked.events[0].damage == 0U);
+        const std::size_t c = below(simulation.detector().map().size());
+        RC_ASSERT(samplesOf(unpacked.events[0], simulation.detector().map()[c]) ==
+                  trueSamples(simulation.detector(), 2, c, samples));
+    }));
+}
+
+TEST(UnpackerProperty, ABoardThatPassesIsOneThatWasSentAndEveryByteIsAccountedFor) {
+    EXPECT_TRUE(rc::check([] {
+        const std::string& link = someLink();
+        const Unpacked sent(link);
+        const std::string damaged = mutated(link);
+        const Unpacked got(damaged);
+        std::uint64_t bytes = got.skipped;
+        for (const wire::CrateEvent& event : got.events) {
+            bytes += event.wireBytes;
+            for (unsigned slot = 1; slot <= wire::amc13::kSlots; ++slot) {
+                if (event.board(slot).sound) {
+                    RC_ASSERT(hasSameBytes(event, sent.events.at(event.trigger - 1), slot));
+                }
+            }
+        }
+        RC_ASSERT(bytes == damaged.size());
+    }));
+}
+
+TEST(UnpackerProperty, DamageToOneEventCostsNoOther) {
+    EXPECT_TRUE(rc::check([] {
+        const std::string& link = someLink();
+        const std::size_t size = link.size() / kFills;
+        const Unpacked got(link.substr(0, size) + mutated(link.substr(size, size)) + link.substr(2 * size));
+        RC_ASSERT(got.events.size() >= 2U);
+        RC_ASSERT(got.events.front().trigger == 1U && got.events.front().damage == 0U);
+        RC_ASSERT(got.events.back().trigger == 3U && got.events.back().damage == 0U);
+    }));
+}
+
+TEST(IpbusTargetProperty, AnyDatagramGetsAReplyThatFitsOrNone) {
+    emulator::IpbusTarget target(
+        {.read = [](std::uint32_t address) { return std::optional(address); },
+         .write = [](std::uint32_t /*address*/, std::uint32_t /*value*/) { return true; }});
+    std::string valid;
+    for (const std::uint32_t word :
+         {0x200000F0U, 0x2000FF0FU, 0U, 0x2001021FU, 0U, 1U, 2U, 0x2002014FU, 0U, 1U, 2U, 0x2003FF2FU, 0U}) {
+        valid += raw(word);
+    }
+    EXPECT_TRUE(rc::check([&] {
+        const std::string datagram = mutated(valid);
+        RC_ASSERT(target.answer(std::as_bytes(std::span(datagram))).size() <= wire::ipbus::kMaxPacketWords);
+    }));
+}
+
+TEST(AddressTableProperty, AnyTextIsReadOrRefusedByName) {
+    const std::string valid = contentOf(inSource("resources/address_tables/wfd5.xml"));
+    EXPECT_TRUE(rc::check([&] {
+        const std::string xml = mutated(valid);
+        try {
+            const auto table = utca::AddressTable::parse(xml, "table.xml");
+            RC_ASSERT(std::ranges::count(table.registers(), 0U, &utca::Register::mask) == 0);
+        } catch (const InputError& error) {
+            RC_ASSERT(std::string_view(error.what()).starts_with("table.xml"));
+        }
+    }));
+}
+
+}  // namespace
+}  // namespace beambench::test
