@@ -23,6 +23,8 @@ endif()
 
 if(BEAMBENCH_SANITIZE)
     add_compile_options(-fsanitize=${BEAMBENCH_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+    # GCC warns that it cannot follow the fences in Asio, on which none of our data rely.
+    add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-tsan>)
     add_compile_definitions(_GLIBCXX_ASSERTIONS)
     add_link_options(-fsanitize=${BEAMBENCH_SANITIZE})
 endif()

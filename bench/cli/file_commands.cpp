@@ -96,7 +96,7 @@ int exportTable(const Options& options) {
     db::RunReader run(runFile(options), !options.single);
     const std::uint64_t rows = db::exportTable(run, options.table, options.out, existing(options));
     if (!run.cut().empty()) {
-        bench::logWarning("the run ends early: " + run.cut());
+        bench::logWarning("the run is not whole: " + run.cut());
     }
     Report report;
     report.add("file", options.out)

@@ -63,7 +63,7 @@ void describe(const bench::RunStatus& run, Report& report) {
 
 void warn(const bench::RunStatus& run) {
     if (!run.source.cut.empty()) {
-        bench::logWarning(fmt::format("{} ends early, {}", run.header.origin, run.source.cut));
+        bench::logWarning(fmt::format("{} is not whole: {}", run.header.origin, run.source.cut));
     }
     if (run.source.skippedBytes != 0) {
         bench::logWarning(fmt::format("{} bytes belonged to no whole event", run.source.skippedBytes));

@@ -107,6 +107,10 @@ RunReader::RunReader(const std::filesystem::path& first, bool followSubruns)
 std::optional<midas::Event> RunReader::next() {
     do {
         while (const auto event = reader_->next()) {
+            if (event->malformed && cut_.empty()) {
+                cut_ = fmt::format("{}: at byte {}, an event's banks do not add up", file().path().string(),
+                                   event->offset);
+            }
             if (event->holdsBanks()) {
                 return event;
             }

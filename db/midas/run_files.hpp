@@ -53,7 +53,7 @@ public:
     /// Nothing for another program's file.
     [[nodiscard]] const std::optional<RunHeader>& header() const { return header_; }
     [[nodiscard]] const InputFile& file() const { return reader_->file(); }
-    /// After the last event: where the run ends early. Empty if it is whole.
+    /// After the last event: where a part of the run is missing. Empty if it is whole.
     [[nodiscard]] const std::string& cut() const { return cut_; }
 
 private:
