@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <charconv>
+#include <cmath>
 #include <optional>
 #include <utility>
 
@@ -31,6 +33,13 @@ std::vector<std::string> split(std::string_view line, char separator) {
         cell.erase(0, cell.find_first_not_of(" \t"));
     }
     return cells;
+}
+
+/// A spreadsheet's failed formula also starts with #, and its row must not vanish.
+bool isComment(std::string_view line) {
+    constexpr std::array kErrors{"#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"};
+    return line.starts_with('#') &&
+           std::ranges::none_of(kErrors, [&](const char* e) { return line.starts_with(e); });
 }
 
 struct Layout {
@@ -71,7 +80,7 @@ Table::Table(const std::filesystem::path& path, std::vector<std::string> columns
         rest.remove_prefix(line.size());
         rest.remove_prefix(std::min<std::size_t>(rest.starts_with("\r\n") ? 2 : 1, rest.size()));
         const std::size_t first = line.find_first_not_of(" \t,;\"");
-        if (first == std::string_view::npos || line[first] == '#') {
+        if (first == std::string_view::npos || isComment(line.substr(first))) {
             continue;
         }
         if (!layout) {
@@ -81,7 +90,10 @@ Table::Table(const std::filesystem::path& path, std::vector<std::string> columns
         const std::vector<std::string> cells = split(line, layout->separator);
         Row& row = rows_.emplace_back(Row{number, {}});
         for (const std::size_t place : layout->places) {
-            row.cells.push_back(place < cells.size() ? cells[place] : "");
+            const std::string& cell = row.cells.emplace_back(place < cells.size() ? cells[place] : "");
+            const std::size_t comma = cell.find(',');
+            hasDecimalCommas_ = hasDecimalCommas_ || (comma != std::string::npos && cell.size() - comma != 4 &&
+                                                      comma == cell.rfind(','));
         }
     }
     if (!layout) {
@@ -90,18 +102,35 @@ Table::Table(const std::filesystem::path& path, std::vector<std::string> columns
     }
 }
 
-int Table::integer(std::size_t row, std::size_t column, int least, int most) const {
+double Table::number(std::size_t row, std::size_t column) const {
     const std::string& cell = rows_.at(row).cells.at(column);
-    const char* end = cell.data() + cell.size();
-    int value = 0;
-    const auto parsed = std::from_chars(cell.data(), end, value);
-    const std::string_view after(parsed.ptr, end);
-    if (parsed.ec != std::errc() || !(after.empty() || after == ".0" || after == ",0") || value < least ||
-        value > most) {
-        fail(row, fmt::format("{} is '{}', and must be a whole number from {} to {}", columns_.at(column), cell,
-                              least, most));
+    std::string digits = cell.substr(cell.starts_with('+') ? 1 : 0);
+    // Where commas do not separate cells they may be decimal, but 1,234 could also be a thousand and more.
+    if (const std::size_t comma = digits.find(','); comma != std::string::npos) {
+        if (digits.size() - comma == 4 && comma <= 3 && !digits.starts_with('0') && !hasDecimalCommas_) {
+            fail(row,
+                 fmt::format(
+                     "{} is '{}', whose comma may be decimal or mark thousands: write it with a point or without",
+                     columns_.at(column), cell));
+        }
+        digits[comma] = '.';
+    }
+    const char* end = digits.data() + digits.size();
+    double value = 0;
+    const auto parsed = std::from_chars(digits.data(), end, value);
+    if (parsed.ec != std::errc() || parsed.ptr != end || !std::isfinite(value)) {
+        fail(row, fmt::format("{} is '{}', which is not a number", columns_.at(column), cell));
     }
     return value;
+}
+
+int Table::integer(std::size_t row, std::size_t column, int least, int most) const {
+    const double value = number(row, column);
+    if (value != std::floor(value) || value < least || value > most) {
+        fail(row, fmt::format("{} is '{}', and must be a whole number from {} to {}", columns_.at(column),
+                              rows_[row].cells[column], least, most));
+    }
+    return static_cast<int>(value);
 }
 
 void Table::fail(std::size_t row, std::string_view cause) const {

@@ -19,6 +19,7 @@ public:
     Table(const std::filesystem::path& path, std::vector<std::string> columns);
 
     [[nodiscard]] std::size_t rows() const { return rows_.size(); }
+    [[nodiscard]] double number(std::size_t row, std::size_t column) const;
     [[nodiscard]] int integer(std::size_t row, std::size_t column, int least, int most) const;
     [[noreturn]] void fail(std::size_t row, std::string_view cause) const;
 
@@ -31,6 +32,7 @@ private:
     std::string file_;
     std::vector<std::string> columns_;
     std::vector<Row> rows_;
+    bool hasDecimalCommas_ = false;  ///< some cell's comma cannot mark thousands
 };
 
 }  // namespace beambench::db
