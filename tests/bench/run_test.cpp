@@ -175,7 +175,7 @@ TEST_F(Runs, KeepMoreIslandsThanABankCanCountAndUnsignedSamplesAndWideSums) {
     EXPECT_EQ(table(file, "pedestals").at(1), "0,1,0,3,0,1,0");
     EXPECT_EQ(table(file, "histogram").back(), "0,1,0,12499,524304,1,3");
 
-    record.replace(24 + 200, 2 * (kSamples - 100), 2 * (kSamples - 100), '\xFF');
+    std::ranges::fill(std::span(record).subspan(24 + 200), '\xFF');
     const auto wide = replay(scratch().write("wave1.dat", record), {"calo.sum_decimation=65536"}).files.at(0);
     EXPECT_EQ(table(wide, "qsum").at(2), "0,1,1,4294705152");
     EXPECT_EQ(table(wide, "islands").at(1), "0,1,92,199908");

@@ -48,7 +48,7 @@ std::string npy(const std::string& type, const std::string& shape, const std::st
                 const std::string& fortran = "False") {
     const std::string header =
         "{'descr': '" + type + "', 'fortran_order': " + fortran + ", 'shape': " + shape + ", }\n";
-    return std::string("\x93NUMPY\x01", 8) + raw(static_cast<U16>(header.size())) + header + data;
+    return "\x93NUMPY" + raw(U16{1}) + raw(static_cast<U16>(header.size())) + header + data;
 }
 
 TEST_F(Formats, MidasBanksOfEveryWidthAndOrder) {

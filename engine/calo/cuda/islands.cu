@@ -53,7 +53,7 @@ public:
     __device__ MarkShare(const Job& job, unsigned set) {
         const unsigned quads = job.wordsPerSet / 4;
         const unsigned share = (quads + kThreads - 1) / kThreads;
-        quads_ = reinterpret_cast<uint4*>(job.marks + (set * job.wordsPerSet));
+        quads_ = reinterpret_cast<uint4*>(job.marks + (std::size_t{set} * job.wordsPerSet));
         begin_ = min(threadIdx.x * share, quads);
         end_ = min(begin_ + share, quads);
     }
@@ -95,7 +95,7 @@ private:
 __global__ void __launch_bounds__(kThreads) findRuns(const __grid_constant__ Job job) {
     const Rules& rules = job.rules;
     const MarkShare share(job, blockIdx.x);
-    Run* runs = job.runs + (blockIdx.x * job.runsPerSet);
+    Run* runs = job.runs + (std::size_t{blockIdx.x} * job.runsPerSet);
     const auto begins = [&](std::uint32_t before, std::uint32_t mark) {
         return before == 0 || !rules.joins(before, mark);
     };
@@ -136,6 +136,15 @@ __global__ void __launch_bounds__(kThreads) findRuns(const __grid_constant__ Job
     }
 }
 
+/// Whether a channel marks in a run. The whole warp must call this.
+__device__ bool marksIn(const Rules& rules, Source source, Run run) {
+    bool hit = false;
+    for (unsigned t = run.begin + (threadIdx.x % kWarp); source.cut != kNever && t < run.end; t += kWarp) {
+        hit |= rules.sign * source.samples[t] > source.cut && !rules.isMaskedTime(t);
+    }
+    return __any_sync(kAllLanes, hit ? 1 : 0) != 0;
+}
+
 /// Truncated form: a block for each run flags the crystals that mark in it, then those and their neighbours.
 __global__ void __launch_bounds__(kThreads) chooseCrystals(const __grid_constant__ Job job) {
     const Rules& rules = job.rules;
@@ -145,12 +154,7 @@ __global__ void __launch_bounds__(kThreads) chooseCrystals(const __grid_constant
         std::uint8_t* kept = hits + rules.channels;
         bool anyHit = false;
         for (unsigned c = threadIdx.x / kWarp; c < rules.channels; c += kWarps) {
-            const Source source = job.sources[c];
-            bool hit = false;
-            for (unsigned t = run.begin + (threadIdx.x % kWarp); source.cut != kNever && t < run.end; t += kWarp) {
-                hit |= rules.sign * source.samples[t] > source.cut && !rules.isMaskedTime(t);
-            }
-            hit = __any_sync(kAllLanes, hit ? 1 : 0) != 0;
+            const bool hit = marksIn(rules, job.sources[c], run);
             anyHit |= hit;
             if (threadIdx.x % kWarp == 0) {
                 hits[c] = hit ? 1 : 0;
