@@ -4,6 +4,7 @@ beambench_layer(bench bench
     interrupt.cpp
     local_bench.cpp
     log.cpp
+    q_spectrum.cpp
     run_control.cpp
     speed_calo.cpp
     pipeline/engine_stage.cpp
@@ -27,6 +28,7 @@ add_executable(beambench
     cli/bench_commands.cpp
     cli/crate_commands.cpp
     cli/file_commands.cpp
+    cli/fit_command.cpp
     cli/main.cpp
     cli/report.cpp
     cli/run_commands.cpp)

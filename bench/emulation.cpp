@@ -7,6 +7,7 @@
 
 #include "beambench/errors.hpp"
 #include "bench/settings/derived.hpp"
+#include "db/histogram_file.hpp"
 #include "db/waveforms/waveform_file.hpp"
 
 namespace beambench::bench {
@@ -64,7 +65,9 @@ CrateAtHand::CrateAtHand(const Settings& settings)
                   : utca::CrateAddress::parse(settings.crate.amc13, settings.crate.link, settings.crate.wfd5)) {}
 
 Simulation::Simulation(const Settings& settings)
-    : setup_(crateSetupOf(settings)),
+    : binNs_(settings.binNs),
+      energyCutMev_(settings.energyCutMev),
+      setup_(crateSetupOf(settings)),
       crate_(crateSettingsOf(settings, setup_.map)),
       detector_(makeDetector(settings)),
       encoder_(detector_) {}
@@ -94,12 +97,16 @@ emulator::Trigger Simulation::trigger(std::uint64_t fill) const {
 
 std::uint64_t Simulation::write(const std::filesystem::path& path, std::uint64_t fills, db::Existing existing) {
     const bool npy = path.extension() == ".npy";
-    if (!npy && path.extension() != ".amc13") {
-        throw InputError(path.string() + ": the name must end in .amc13 or .npy");
+    const bool csv = path.extension() == ".csv";
+    if (!npy && !csv && path.extension() != ".amc13") {
+        throw InputError(path.string() + ": the name must end in .amc13, .npy or .csv");
     }
-    if (std::ranges::any_of(crate_.faults, [&](const emulator::Fault& f) { return npy || f.hitsLink(); })) {
-        throw InputError(
-            "emulator.faults: a .npy file can show no fault, and an .amc13 file no stall or drop_link");
+    if (std::ranges::any_of(crate_.faults, [&](const emulator::Fault& f) { return npy || csv || f.hitsLink(); })) {
+        throw InputError("emulator.faults: only an .amc13 file can show faults, and then no stall or drop_link");
+    }
+    if (csv) {
+        db::writeHistogram(path, existing, histogramOfHits(fills));
+        return std::filesystem::file_size(path);
     }
     db::OutputFile file(path, existing);
     if (npy) {
@@ -113,6 +120,27 @@ std::uint64_t Simulation::write(const std::filesystem::path& path, std::uint64_t
         });
     }
     return file.size();
+}
+
+std::vector<precession::Bin> Simulation::histogramOfHits(std::uint64_t fills) const {
+    using wire::wfd5::kSampleNs;
+    const double injectionNs = detector_.beam().injectionSample * kSampleNs;
+    const double endNs = setup_.muon.bursts * wire::wfd5::kBurstSamples * kSampleNs;
+    std::vector<precession::Bin> bins(static_cast<std::size_t>(std::max(endNs - injectionNs, 0.0) / binNs_));
+    for (std::size_t bin = 0; bin < bins.size(); ++bin) {
+        bins[bin].us = (static_cast<double>(bin) + 0.5) * binNs_ / 1000;
+    }
+    std::vector<emulator::Positron> positrons;
+    for (std::uint64_t fill = 0; fill < fills; ++fill) {
+        emulator::drawFill(detector_.beam(), detector_.seed(), fill, endNs, positrons);
+        for (const emulator::Positron& positron : positrons) {
+            const auto bin = static_cast<std::size_t>((positron.timeNs - injectionNs) / binNs_);
+            if (positron.energyMev > energyCutMev_ && bin < bins.size()) {
+                ++bins[bin].counts;
+            }
+        }
+    }
+    return bins;
 }
 
 void Simulation::writeNpy(db::OutputFile& file, std::uint64_t fills) const {

@@ -35,12 +35,15 @@ public:
         encoder_.encode(trigger, sink);
     }
 
-    /// As .amc13 or .npy, by the name's ending. Returns the file's size.
+    /// As .amc13 or .npy, or as a .csv histogram of the hits, by the name's ending. Returns the file's size.
     std::uint64_t write(const std::filesystem::path& path, std::uint64_t fills, db::Existing existing);
 
 private:
     void writeNpy(db::OutputFile& file, std::uint64_t fills) const;
+    [[nodiscard]] std::vector<precession::Bin> histogramOfHits(std::uint64_t fills) const;
 
+    double binNs_;
+    double energyCutMev_;
     utca::CrateSetup setup_;
     emulator::CrateSettings crate_;
     emulator::Detector detector_;

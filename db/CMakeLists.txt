@@ -2,6 +2,7 @@ beambench_layer(db db
     channel_map_file.cpp
     export_table.cpp
     file_format.cpp
+    histogram_file.cpp
     inspect.cpp
     table.cpp
     io/file.cpp

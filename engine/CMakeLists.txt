@@ -5,9 +5,12 @@ beambench_layer(engine engine
     calo/plan.cpp
     calo/reference.cpp
     calo/cpu/cpu_engine.cpp
-    calo/cpu/kernels.cpp)
+    calo/cpu/kernels.cpp
+    precession/fit.cpp
+    precession/q_method.cpp
+    precession/wiggle.cpp)
 target_include_directories(beambench_engine PUBLIC include)
-target_link_libraries(beambench_engine PUBLIC fmt::fmt PRIVATE PkgConfig::hwy)
+target_link_libraries(beambench_engine PUBLIC fmt::fmt PRIVATE PkgConfig::gsl PkgConfig::hwy)
 
 if(BEAMBENCH_HAVE_CUDA)
     target_sources(beambench_engine PRIVATE

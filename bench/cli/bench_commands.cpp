@@ -73,9 +73,7 @@ int showSettings(const Options& options) {
         if (!header) {
             throw InputError(options.input + ": was not written by beambench, so it has no settings to show");
         }
-        for (const auto& [key, value] : header->settings) {
-            assignments.push_back(fmt::format("{}={}", key, value));
-        }
+        assignments = bench::assignmentsOf(header->settings);
     }
     assignments.insert(assignments.end(), options.assignments.begin(), options.assignments.end());
     const bench::Settings settings = bench::loadSettings(options.settingsFile, assignments);

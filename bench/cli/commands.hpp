@@ -21,6 +21,7 @@ struct Options {
     std::string database;
 
     std::string input;
+    std::vector<std::string> inputs;
     std::string out;
     bool force = false;
     std::optional<std::uint64_t> fills;
@@ -28,6 +29,7 @@ struct Options {
 
     std::string table;
     bool single = false;
+    std::optional<std::string> blindingPhrase;
 
     std::string registerName;
     std::string value;
@@ -42,6 +44,7 @@ int takeRun(const Options& options);
 int inspect(const Options& options);
 int simulate(const Options& options);
 int exportTable(const Options& options);
+int fit(const Options& options);
 
 int emulateCrate(const Options& options);
 int readRegister(const Options& options);

@@ -1,7 +1,5 @@
 #include <fmt/core.h>
 
-#include <charconv>
-
 #include "bench/cli/commands.hpp"
 #include "bench/cli/report.hpp"
 #include "bench/emulation.hpp"
@@ -50,17 +48,6 @@ db::Existing existing(const Options& options) {
     return options.force ? db::Existing::Replace : db::Existing::Keep;
 }
 
-/// A file, or else a run's number.
-std::filesystem::path runFile(const Options& options) {
-    const char* end = options.input.data() + options.input.size();
-    std::uint32_t run = 0;
-    const auto parsed = std::from_chars(options.input.data(), end, run);
-    if (parsed.ec != std::errc() || parsed.ptr != end || std::filesystem::is_regular_file(options.input)) {
-        return options.input;
-    }
-    return db::Database(options.database).firstFileOf(run);
-}
-
 }  // namespace
 
 int inspect(const Options& options) {
@@ -93,7 +80,7 @@ int simulate(const Options& options) {
 }
 
 int exportTable(const Options& options) {
-    db::RunReader run(runFile(options), !options.single);
+    db::RunReader run(db::findRunFile(options.input, options.database), !options.single);
     const std::uint64_t rows = db::exportTable(run, options.table, options.out, existing(options));
     if (!run.cut().empty()) {
         bench::logWarning("the run is not whole: " + run.cut());

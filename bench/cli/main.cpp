@@ -144,8 +144,9 @@ private:
             ->add_option("FILE", options_.input, "MIDAS, .npy, .amc13 or WaveDump")
             ->required();
 
-        CLI::App* fills = add(&app_, "simulate", "Write the emulator's fills as .amc13 or .npy", simulate,
-                              "simulate --fills 2 --seed 7 --out fills.npy");
+        CLI::App* fills =
+            add(&app_, "simulate", "Write the emulator's fills as .amc13 or .npy, or its hits as a .csv histogram",
+                simulate, "simulate --fills 2 --seed 7 --out fills.npy");
         addFills(fills, "How many; 1 by default");
         addShorthand(fills, "--seed", "beam.seed")->type_name("INT");
         addOutputFile(fills);
@@ -158,6 +159,23 @@ private:
             ->check(CLI::IsMember(db::exportTableNames()));
         table->add_flag("--single", options_.single, "Only this file, without the subruns after it");
         addOutputFile(table);
+
+        CLI::App* wiggle =
+            add(&app_, "fit", "Fit the precession frequency", fit, "fit wiggle.csv --blind 'a phrase' --out fit");
+        wiggle
+            ->add_option("INPUT", options_.inputs,
+                         "Runs, by number or first file; or one CSV with t_us and counts")
+            ->required();
+        wiggle
+            ->add_option_function<std::string>(
+                "--blind", [this](const std::string& phrase) { options_.blindingPhrase = phrase; },
+                "Hide R behind an offset that the phrase stands for")
+            ->type_name("PHRASE");
+        wiggle
+            ->add_option("--out", options_.out,
+                         "A folder for the residuals, their spectrum and a scan of start times")
+            ->type_name("DIR");
+        wiggle->add_flag("--force", options_.force, "Replace those files if they exist");
     }
 
     void addCrateCommands() {

@@ -18,7 +18,7 @@ struct ToJson {
 
 struct ToText {
     std::string operator()(std::monostate /*nothing*/) const { return "unknown"; }
-    std::string operator()(double value) const { return fmt::format("{:.5g}", value); }
+    std::string operator()(double value) const { return fmt::format("{:.6g}", value); }
     std::string operator()(const std::vector<std::string>& values) const {
         return fmt::to_string(fmt::join(values, " "));
     }

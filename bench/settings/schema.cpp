@@ -71,6 +71,18 @@ std::vector<Field> caloFields(Settings& s) {
         {"calo.histogram_decimation", &c.histogramDecimation, "Samples in a bin of the Q histogram", 1, kGroup},
         {"calo.histogram_flush", &c.histogramFlush, "Fills in each stored Q histogram", 1, kAny32},
         {"calo.adc_bits", &s.adcBits, "For the saturation flag. 0: 12 for signed samples, 16 for unsigned", 0, 16},
+        {"calo.sample_ns", &s.sampleNs, "The sample period of a .npy or WaveDump file. 0: unknown", 0, 1e9},
+    };
+}
+
+std::vector<Field> fitFields(Settings& s) {
+    return {
+        {"fit.start_us", &s.fit.startUs, "The first time that is fitted, from the injection", -1e6, 1e6},
+        {"fit.end_us", &s.fit.endUs, "The last", -1e6, 1e6},
+        {"fit.model", Choice(s.fit.model, {"auto", "five", "cbo"}),
+         "With CBO terms if the data need them, never, or always"},
+        {"fit.bin_ns", &s.binNs, "The width of a time histogram's bins: one turn of the ring", 1, 1e4},
+        {"fit.energy_cut_mev", &s.energyCutMev, "Positrons above this are counted in it", 0, 1e6},
     };
 }
 
@@ -134,8 +146,8 @@ std::vector<Field> emulatorFields(Settings::Emulator& e) {
 std::vector<Field> fieldsOf(Settings& settings) {
     std::vector<Field> fields;
     for (const auto& section : {crateFields(settings.crate), triggerFields(settings), caloFields(settings),
-                                recordFields(settings.record, settings.pipeline), beamFields(settings),
-                                emulatorFields(settings.emulator)}) {
+                                fitFields(settings), recordFields(settings.record, settings.pipeline),
+                                beamFields(settings), emulatorFields(settings.emulator)}) {
         fields.insert(fields.end(), section.begin(), section.end());
     }
     return fields;

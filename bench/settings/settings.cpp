@@ -257,6 +257,15 @@ db::SettingList listSettings(const Settings& settings) {
     return list;
 }
 
+std::vector<std::string> assignmentsOf(const db::SettingList& list) {
+    std::vector<std::string> assignments;
+    assignments.reserve(list.size());
+    for (const auto& [key, value] : list) {
+        assignments.push_back(fmt::format("{}={}", key, value));
+    }
+    return assignments;
+}
+
 std::string toToml(const Settings& settings) {
     Settings copy = settings;
     std::string text = fmt::format("version = {}\n", kSettingsVersion);

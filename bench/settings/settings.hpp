@@ -12,6 +12,7 @@
 #include "db/midas/midas_writer.hpp"
 #include "db/midas/run_header.hpp"
 #include "drivers/utca/crate.hpp"
+#include "engine/precession/fit.hpp"
 
 namespace beambench::bench {
 
@@ -61,6 +62,11 @@ struct Settings {
     std::vector<double> thresholds;
     std::vector<std::uint32_t> maskedChannels;
     std::uint32_t adcBits = 0;
+    double sampleNs = 0;
+
+    precession::FitOptions fit;
+    double binNs = 149.2;
+    double energyCutMev = 1700;
 
     struct Record {
         db::midas::Compression compression = db::midas::Compression::Lz4;
@@ -84,6 +90,8 @@ void applyAssignment(Settings& settings, std::string_view keyEqualsValue);
                                     const std::vector<std::string>& assignments);
 
 [[nodiscard]] db::SettingList listSettings(const Settings& settings);
+/// The other way: what --set would need to give a run its settings again.
+[[nodiscard]] std::vector<std::string> assignmentsOf(const db::SettingList& list);
 /// A settings file with every key and its meaning.
 [[nodiscard]] std::string toToml(const Settings& settings);
 

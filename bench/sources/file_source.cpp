@@ -50,6 +50,7 @@ public:
             cable.slot = cable.channel = 0;
         }
         info.samples = shape_.samples;
+        info.sampleNs = settings.sampleNs > 0 ? std::optional(settings.sampleNs) : std::nullopt;
         info.unsignedSamples = shape_.isUnsigned;
         info.largestEventBytes = shape_.fillSamples() * sizeof(std::int16_t);
     }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <charconv>
 #include <cstdlib>
 
 #include "beambench/errors.hpp"
@@ -157,6 +158,16 @@ std::filesystem::path Database::firstFileOf(std::uint32_t run) {
         throw InputError(fmt::format("{}: has no file for run {}", connection_.path().string(), run));
     }
     return std::get<std::string>(rows.front().front());
+}
+
+std::filesystem::path findRunFile(const std::string& run, const std::filesystem::path& database) {
+    const char* end = run.data() + run.size();
+    std::uint32_t number = 0;
+    const auto parsed = std::from_chars(run.data(), end, number);
+    if (parsed.ec != std::errc() || parsed.ptr != end || std::filesystem::is_regular_file(run)) {
+        return run;
+    }
+    return Database(database).firstFileOf(number);
 }
 
 }  // namespace beambench::db

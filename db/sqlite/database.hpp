@@ -55,4 +55,7 @@ private:
     sql::Connection connection_;
 };
 
+/// A file's name or, if there is no such file, a run's number, which the database turns into its first file.
+[[nodiscard]] std::filesystem::path findRunFile(const std::string& run, const std::filesystem::path& database);
+
 }  // namespace beambench::db

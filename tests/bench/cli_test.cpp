@@ -193,6 +193,41 @@ TEST_F(Cli, RegDoctorAndRunReachAServedCrate) {
     EXPECT_EQ(finish(server, "server").status, 0);
 }
 
+TEST_F(Cli, FitGivesBackTheBeamsFrequencyOrHidesIt) {
+    const std::string file = scratch() / "wiggle.csv";
+    ASSERT_EQ(
+        call({"simulate", "--fills", "2000", "--seed", "3", "--set", "beam.r_ppm=-20000", "--out", file}).status,
+        0);
+    const Outcome open = call({"fit", file});
+    const double r = open.json.at("t_method").at("r_ppm");
+    EXPECT_NEAR(r, -20000, 3 * open.json.at("t_method").at("r_err_ppm").get<double>());
+    EXPECT_NEAR(open.json.at("t_method").at("asymmetry").get<double>(), 0.354, 0.015);
+    EXPECT_GT(open.json.at("t_method").at("p_value").get<double>(), 1e-3);
+    EXPECT_EQ(open.json.at("blinded"), false);
+
+    const Outcome blind = call({"fit", file, "--blind", "a phrase", "--out", scratch() / "fit"});
+    const double hidden = blind.json.at("t_method").at("r_ppm");
+    EXPECT_EQ(blind.json.at("blinded"), true);
+    EXPECT_NEAR(hidden - r, precession::blindingOffsetPpm("a phrase"), 1e-6);
+    const std::string firstStart = linesOf(scratch() / "fit/t_method_start_scan.csv").at(1);
+    EXPECT_DOUBLE_EQ(std::stod(firstStart.substr(firstStart.find(',') + 1)), hidden);
+}
+
+TEST_F(Cli, FitGivesNoNumberForTooFewCountsOrABadTable) {
+    ASSERT_EQ(call({"simulate", "--seed", "3", "--out", scratch() / "one.csv"}).status, 0);
+    for (const auto& [file, status, cause] :
+         {std::tuple{scratch() / "one.csv", 1, "take more data"},
+          {scratch().write("gap.csv", "t_us,counts\n1,5\n2,5\n3,5\n5,5\n"), 2,
+           "gap.csv:5: this bin is 2 us after"},
+          {scratch().write("text.csv", "t_us,counts\n1,many\n"), 2, "text.csv:2: counts is 'many'"},
+          {inSource("tests/samples/v1/run00001_00000.mid.lz4"), 1, "at least 10 fills"}}) {
+        const Outcome outcome = call({"fit", file});
+        EXPECT_EQ(outcome.status, status);
+        EXPECT_THAT(outcome.json.at("error").get<std::string>(), HasSubstr(cause));
+        EXPECT_FALSE(outcome.json.contains("t_method"));
+    }
+}
+
 TEST_F(Cli, SpeedChecksItsResultsAndGivesTheLimit) {
     const Outcome outcome =
         call(withSettings({"speed", "calo", "--backend", "cpu", "--fills", "2", "--seconds", "0.01"}));

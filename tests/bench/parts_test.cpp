@@ -77,11 +77,7 @@ TEST(Settings, ComeBackFromTheirOwnTextAndFromARunsList) {
     EXPECT_EQ(settings.crate.samples, 800);
     const Scratch scratch;
     EXPECT_EQ(listSettings(loadSettings(scratch.write("a.toml", toToml(settings)), {})), listSettings(settings));
-    Settings restored;
-    for (const auto& [key, value] : listSettings(settings)) {
-        applyAssignment(restored, std::string(key).append("=").append(value));
-    }
-    EXPECT_EQ(toToml(restored), toToml(settings));
+    EXPECT_EQ(toToml(loadSettings({}, assignmentsOf(listSettings(settings)))), toToml(settings));
 }
 
 TEST(Settings, AssignmentsWinOverTheFileWhoseMapIsBesideIt) {

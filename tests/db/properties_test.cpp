@@ -2,6 +2,7 @@
 
 #include "beambench/errors.hpp"
 #include "db/channel_map_file.hpp"
+#include "db/histogram_file.hpp"
 #include "db/inspect.hpp"
 #include "support/mutation.hpp"
 #include "support/runs.hpp"
@@ -79,6 +80,11 @@ TEST_F(ReaderProperty, WaveDump) {
 TEST_F(ReaderProperty, ChannelMap) {
     check("slot,channel,x,y\n1,0,1,1\n\"1\",1,2,1\n",
           [](const auto& file) { std::ignore = db::readChannelMap(file); });
+}
+
+TEST_F(ReaderProperty, Histogram) {
+    check("t_us;counts\n0,5;10\n1,5;1e3\n2,5;7\n",
+          [](const auto& file) { std::ignore = db::readHistogram(file); });
 }
 
 TEST_F(ReaderProperty, Settings) {
