@@ -7,6 +7,7 @@
 #include <cmath>
 #include <numeric>
 #include <random>
+#include <ranges>
 
 namespace beambench::precession {
 namespace {
@@ -90,7 +91,7 @@ std::span<const Bin> binsToFit(std::span<const Bin> all, const FitOptions& optio
         std::ranges::lower_bound(all, options.startUs, {}, &Bin::us),
         std::ranges::upper_bound(all, std::max(options.startUs, options.endUs), {}, &Bin::us));
     if (const auto first = std::ranges::find_if(bins, filled); first != bins.end() && areCounts(bins)) {
-        const auto last = std::find_if(bins.rbegin(), bins.rend(), filled);
+        const auto last = std::ranges::find_if(bins | std::views::reverse, filled);
         const bool endsFull = last->counts > kFull || (last + 1 != bins.rend() && (last + 1)->counts > kFull);
         bins = {first->counts > kFull || (first + 1 != bins.end() && (first + 1)->counts > kFull) ? first
                                                                                                   : bins.begin(),

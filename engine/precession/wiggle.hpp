@@ -55,8 +55,8 @@ struct Solution {
     double logLikelihood = 0;  ///< up to a constant of the data
 };
 
-/// The maximum-likelihood values of the `free` parameters. Nothing if they do not converge.
+/// The maximum-likelihood values of the `chosen` parameters. Nothing if they do not converge.
 [[nodiscard]] std::optional<Solution> solve(std::span<const Bin> bins, const Parameters& start,
-                                            const std::vector<Parameter>& free);
+                                            const std::vector<Parameter>& chosen);
 
 }  // namespace beambench::precession
