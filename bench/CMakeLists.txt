@@ -1,12 +1,15 @@
 beambench_layer(bench bench
+    constants.cpp
     doctor.cpp
     emulation.cpp
     interrupt.cpp
     local_bench.cpp
     log.cpp
-    q_spectrum.cpp
     run_control.cpp
     speed_calo.cpp
+    analysis/spectra.cpp
+    analysis/stored_run.cpp
+    analysis/templates.cpp
     pipeline/engine_stage.cpp
     pipeline/host_clock.cpp
     pipeline/live_view.cpp
@@ -17,7 +20,10 @@ beambench_layer(bench bench
     settings/settings.cpp
     sources/crate_source.cpp
     sources/file_source.cpp
-    sources/sequencer.cpp)
+    sources/sequencer.cpp
+    studies/hit_level.cpp
+    studies/islands.cpp
+    studies/pulses.cpp)
 target_link_libraries(beambench_bench
     PUBLIC beambench_boards beambench_db beambench_drivers
     PRIVATE PkgConfig::toml spdlog::spdlog Threads::Threads)
@@ -30,6 +36,9 @@ add_executable(beambench
     cli/file_commands.cpp
     cli/fit_command.cpp
     cli/main.cpp
+    cli/options.cpp
     cli/report.cpp
-    cli/run_commands.cpp)
+    cli/run_commands.cpp
+    cli/study_commands.cpp
+    cli/template_commands.cpp)
 target_link_libraries(beambench PRIVATE beambench_bench CLI11::CLI11 nlohmann_json::nlohmann_json)

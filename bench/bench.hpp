@@ -57,7 +57,10 @@ struct RunStatus {
     std::uint32_t damage = 0;  ///< every kind that was seen
     std::uint64_t fillsSaturated = 0;
     std::uint64_t fillsWithPulseInPedestal = 0;
+    std::uint64_t fillsWithTooManyPulses = 0;
     std::uint64_t islands = 0;
+    std::uint64_t pulses = 0;
+    std::uint64_t positrons = 0;
     std::uint64_t storedBytes = 0;
     double rawRingLevel = 0;  ///< from 0 to 1
     double resultRingLevel = 0;

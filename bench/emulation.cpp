@@ -7,6 +7,7 @@
 
 #include "beambench/errors.hpp"
 #include "bench/settings/derived.hpp"
+#include "bench/studies/hit_level.hpp"
 #include "db/histogram_file.hpp"
 #include "db/waveforms/waveform_file.hpp"
 
@@ -65,8 +66,7 @@ CrateAtHand::CrateAtHand(const Settings& settings)
                   : utca::CrateAddress::parse(settings.crate.amc13, settings.crate.link, settings.crate.wfd5)) {}
 
 Simulation::Simulation(const Settings& settings)
-    : binNs_(settings.binNs),
-      energyCutMev_(settings.energyCutMev),
+    : settings_(settings),
       setup_(crateSetupOf(settings)),
       crate_(crateSettingsOf(settings, setup_.map)),
       detector_(makeDetector(settings)),
@@ -105,7 +105,7 @@ std::uint64_t Simulation::write(const std::filesystem::path& path, std::uint64_t
         throw InputError("emulator.faults: only an .amc13 file can show faults, and then no stall or drop_link");
     }
     if (csv) {
-        db::writeHistogram(path, existing, histogramOfHits(fills));
+        db::writeHistogram(path, existing, simulateHits(settings_, fills).bins(settings_.tMethod.pileup));
         return std::filesystem::file_size(path);
     }
     db::OutputFile file(path, existing);
@@ -120,27 +120,6 @@ std::uint64_t Simulation::write(const std::filesystem::path& path, std::uint64_t
         });
     }
     return file.size();
-}
-
-std::vector<precession::Bin> Simulation::histogramOfHits(std::uint64_t fills) const {
-    using wire::wfd5::kSampleNs;
-    const double injectionNs = detector_.beam().injectionSample * kSampleNs;
-    const double endNs = setup_.muon.bursts * wire::wfd5::kBurstSamples * kSampleNs;
-    std::vector<precession::Bin> bins(static_cast<std::size_t>(std::max(endNs - injectionNs, 0.0) / binNs_));
-    for (std::size_t bin = 0; bin < bins.size(); ++bin) {
-        bins[bin].us = (static_cast<double>(bin) + 0.5) * binNs_ / 1000;
-    }
-    std::vector<emulator::Positron> positrons;
-    for (std::uint64_t fill = 0; fill < fills; ++fill) {
-        emulator::drawFill(detector_.beam(), detector_.seed(), fill, endNs, positrons);
-        for (const emulator::Positron& positron : positrons) {
-            const auto bin = static_cast<std::size_t>((positron.timeNs - injectionNs) / binNs_);
-            if (positron.energyMev > energyCutMev_ && bin < bins.size()) {
-                ++bins[bin].counts;
-            }
-        }
-    }
-    return bins;
 }
 
 void Simulation::writeNpy(db::OutputFile& file, std::uint64_t fills) const {

@@ -40,10 +40,8 @@ public:
 
 private:
     void writeNpy(db::OutputFile& file, std::uint64_t fills) const;
-    [[nodiscard]] std::vector<precession::Bin> histogramOfHits(std::uint64_t fills) const;
 
-    double binNs_;
-    double energyCutMev_;
+    Settings settings_;
     utca::CrateSetup setup_;
     emulator::CrateSettings crate_;
     emulator::Detector detector_;

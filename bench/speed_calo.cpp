@@ -7,6 +7,7 @@
 #include <functional>
 
 #include "beambench/errors.hpp"
+#include "bench/constants.hpp"
 #include "bench/emulation.hpp"
 #include "bench/settings/derived.hpp"
 #include "drivers/wire/unpacker.hpp"
@@ -97,12 +98,15 @@ void check(calo::Engine& engine, const calo::Config& config, const FillSet& fill
         }
     };
     std::size_t islands = 0;
+    std::size_t pulses = 0;
     stream(engine, fills, fills.size(), [&](std::size_t fill, const calo::Result& result) {
         note(fill, calo::firstDifference(result, reference->process(onHost.at(fill))));
         islands += result.islands.size();
+        pulses += result.pulses.size();
     });
     note(fills.size() - 1, calo::firstDifference(engine.flush(), reference->flush()));
     speed.islandsPerFill = static_cast<double>(islands) / static_cast<double>(fills.size());
+    speed.pulsesPerFill = static_cast<double>(pulses) / static_cast<double>(fills.size());
 }
 
 double secondsSince(Clock::time_point start) {
@@ -146,8 +150,8 @@ Rates race(calo::Engine& engine, const FillSet& fills, std::size_t turnFills, do
 CaloSpeed measureCalo(const Settings& settings, Backend backend, std::size_t fills, double seconds) {
     CaloSpeed speed{.backend = calo::chooseBackend(backend)};
     Simulation simulation(settings);
-    const calo::Config config =
-        engineConfigOf(settings, simulation.detector().map(), settings.crate.samples, false);
+    calo::Config config = engineConfigOf(settings, simulation.detector().map(), settings.crate.samples, false);
+    config.maxDepth = calo::Config().maxDepth;
     const auto engine = calo::makeEngine(config, speed.backend);
     const FillSet onHost = receiveFills(simulation, speed.backend, fills);
     speed.device = engine->device();
@@ -158,15 +162,23 @@ CaloSpeed measureCalo(const Settings& settings, Backend backend, std::size_t fil
     const auto wholePeriods = [&](std::size_t least) {
         return std::min<std::size_t>(((least - 1) / period + 1) * period, 10 * least);
     };
-    check(*engine, config, onHost, onHost, speed);
-    if (speed.backend == Backend::Cuda) {
-        const FillSet onDevice = copyToDevice(onHost);
-        check(*engine, config, onDevice, onHost, speed);
-        speed.resident = race(*engine, onDevice, wholePeriods(1000), seconds / 2, cuda::secondsToRead);
-        speed.fromHost = race(*engine, onHost, wholePeriods(200), seconds / 2, cuda::secondsToCopy);
-    } else {
-        speed.resident = race(*engine, onHost, speed.backend == Backend::Cpu ? wholePeriods(100) : fills, seconds,
-                              secondsToRead);
+    const bool gpu = speed.backend == Backend::Cuda;
+    const FillSet onDevice = gpu ? copyToDevice(onHost) : FillSet();
+    const FillSet& resident = gpu ? onDevice : onHost;
+    const std::size_t turn = speed.backend == Backend::Reference ? fills : wholePeriods(gpu ? 1000 : 100);
+    const auto timeResident = [&](calo::Engine& timed, const calo::Config& its) {
+        check(timed, its, resident, onHost, speed);
+        return race(timed, resident, turn, seconds, gpu ? cuda::secondsToRead : secondsToRead);
+    };
+    speed.resident = timeResident(*engine, config);
+    if (gpu) {
+        check(*engine, config, onHost, onHost, speed);
+        speed.fromHost = race(*engine, onHost, wholePeriods(200), seconds, cuda::secondsToCopy);
+    }
+    if (settings.pulses.fit == Switch::On) {
+        const calo::Config fitting =
+            withTemplates(config, settings, constantsFor(settings, emulatedSubject(settings), nullptr));
+        speed.withFit = timeResident(*calo::makeEngine(fitting, speed.backend), fitting);
     }
     return speed;
 }

@@ -1,10 +1,14 @@
 beambench_layer(db db
     channel_map_file.cpp
-    export_table.cpp
     file_format.cpp
     histogram_file.cpp
     inspect.cpp
     table.cpp
+    template_file.cpp
+    utc.cpp
+    export/hdf5_export.cpp
+    export/hdf5_file.cpp
+    export/tables.cpp
     io/file.cpp
     io/input_stream.cpp
     midas/bank_reader.cpp
@@ -13,10 +17,14 @@ beambench_layer(db db
     midas/midas_writer.cpp
     midas/run_files.cpp
     midas/run_header.cpp
+    report/fit_report.cpp
+    report/page.cpp
+    report/plot.cpp
+    sqlite/calibrations.cpp
     sqlite/connection.cpp
     sqlite/database.cpp
     waveforms/npy.cpp
     waveforms/wavedump.cpp)
 target_link_libraries(beambench_db
     PUBLIC beambench_wire beambench_engine
-    PRIVATE nlohmann_json::nlohmann_json PkgConfig::lz4 SQLite::SQLite3 ZLIB::ZLIB)
+    PRIVATE nlohmann_json::nlohmann_json PkgConfig::hdf5 PkgConfig::lz4 SQLite::SQLite3 ZLIB::ZLIB)

@@ -9,11 +9,15 @@
 namespace beambench::db {
 
 std::vector<precession::Bin> readHistogram(const std::filesystem::path& path) {
-    const Table table(path, {"t_us", "counts"});
+    const Table table(path, {"t_us", "counts"}, {"dispersion"});
     std::vector<std::pair<precession::Bin, std::size_t>> rows;
     rows.reserve(table.rows());
     for (std::size_t row = 0; row < table.rows(); ++row) {
-        rows.push_back({{table.number(row, 0), table.number(row, 1)}, row});
+        const double dispersion = table.text(row, 2).empty() ? 1 : table.number(row, 2);
+        if (dispersion <= 0) {
+            table.fail(row, "dispersion, a bin's variance over its expected counts, must be above 0");
+        }
+        rows.push_back({{table.number(row, 0), table.number(row, 1), 0, dispersion}, row});
     }
     std::ranges::stable_sort(rows, {}, [](const auto& row) { return row.first.us; });
 
@@ -23,8 +27,7 @@ std::vector<precession::Bin> readHistogram(const std::filesystem::path& path) {
     }
     std::vector<double> sorted = steps;
     std::ranges::sort(sorted);
-    // Times that were rounded to a few digits still pass. A missing row does not, since it may stand for an empty
-    // bin.
+    // Times rounded to a few digits still pass. A missing row does not: it may stand for an empty bin.
     for (std::size_t i = 0; i < steps.size(); ++i) {
         if (const double usual = sorted[sorted.size() / 2]; steps[i] <= 0.8 * usual || steps[i] >= 1.2 * usual) {
             table.fail(rows[i + 1].second,
@@ -39,33 +42,11 @@ std::vector<precession::Bin> readHistogram(const std::filesystem::path& path) {
 }
 
 void writeHistogram(const std::filesystem::path& path, Existing existing, std::span<const precession::Bin> bins) {
-    CsvWriter csv(path, existing, "t_us,counts");
+    CsvWriter csv(path, existing, "t_us,counts,dispersion");
     for (const precession::Bin& bin : bins) {
-        csv.row(fmt::format("{:.10g}", bin.us), bin.counts);
+        csv.row(std::round(bin.us * 1e7) / 1e7, bin.counts, static_cast<float>(bin.dispersion));
     }
     csv.flush();
-}
-
-void writeFitTables(const std::filesystem::path& folder, std::string_view method, Existing existing,
-                    const precession::Fit& fit, std::span<const precession::StartScanPoint> scan,
-                    double offsetPpm) {
-    CsvWriter residuals(folder / fmt::format("{}_residuals.csv", method), existing, "t_us,counts,expected,pull");
-    CsvWriter spectrum(folder / fmt::format("{}_spectrum.csv", method), existing, "f_mhz,power");
-    CsvWriter starts(folder / fmt::format("{}_start_scan.csv", method), existing,
-                     "start_us,r_ppm,r_err_ppm,allowed_drift_ppm,chi2,ndf");
-    for (const precession::Residual& bin : fit.residuals) {
-        residuals.row(bin.us, bin.counts, bin.expected, (bin.counts - bin.expected) / std::sqrt(bin.variance));
-    }
-    for (const precession::SpectrumPoint& point : precession::residualSpectrum(fit)) {
-        spectrum.row(point.mhz, point.power);
-    }
-    for (const precession::StartScanPoint& point : scan) {
-        starts.row(point.startUs, point.rPpm.value + offsetPpm, point.rPpm.error, point.allowedDriftPpm,
-                   point.chi2, point.ndf);
-    }
-    residuals.flush();
-    spectrum.flush();
-    starts.flush();
 }
 
 }  // namespace beambench::db

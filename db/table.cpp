@@ -5,13 +5,14 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
-#include <charconv>
 #include <cmath>
 #include <optional>
 #include <utility>
 
 #include "beambench/errors.hpp"
+#include "db/io/csv_writer.hpp"
 #include "db/io/file.hpp"
+#include "drivers/wire/number.hpp"
 
 namespace beambench::db {
 namespace {
@@ -19,13 +20,15 @@ namespace {
 std::vector<std::string> split(std::string_view line, char separator) {
     std::vector<std::string> cells(1);
     bool quoted = false;
-    for (const char c : line) {
-        if (c == '"') {
+    for (std::size_t i = 0; i < line.size(); ++i) {
+        if (quoted && line.substr(i).starts_with("\"\"")) {
+            cells.back() += line[i++];
+        } else if (line[i] == '"') {
             quoted = !quoted;
-        } else if (c == separator && !quoted) {
+        } else if (line[i] == separator && !quoted) {
             cells.emplace_back();
         } else {
-            cells.back() += static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+            cells.back() += line[i];
         }
     }
     for (std::string& cell : cells) {
@@ -47,14 +50,19 @@ struct Layout {
     std::vector<std::size_t> places;
 };
 
-std::optional<Layout> asHeader(std::string_view line, const std::vector<std::string>& columns) {
+std::optional<Layout> asHeader(std::string line, const std::vector<std::string>& columns, std::size_t required) {
+    std::ranges::transform(line, line.begin(), [](unsigned char c) { return static_cast<char>(std::tolower(c)); });
     for (const char separator : {',', ';', '\t'}) {
         const std::vector<std::string> names = split(line, separator);
         Layout layout{separator, {}};
         for (const std::string& column : columns) {
-            if (std::ranges::count(names, column) == 1) {
+            if (const auto count = std::ranges::count(names, column); count == 1) {
                 layout.places.push_back(
                     static_cast<std::size_t>(std::ranges::find(names, column) - names.begin()));
+            } else if (count == 0 && layout.places.size() >= required) {
+                layout.places.push_back(SIZE_MAX);
+            } else {
+                break;
             }
         }
         if (layout.places.size() == columns.size()) {
@@ -64,10 +72,27 @@ std::optional<Layout> asHeader(std::string_view line, const std::vector<std::str
     return std::nullopt;
 }
 
+/// A quoted cell may hold line breaks. A quote that is never closed does not.
+std::string_view firstRow(std::string_view text) {
+    bool quoted = false;
+    bool cellBegins = true;
+    for (std::size_t i = 0; i < text.size() && !text.starts_with('#'); ++i) {
+        if (!quoted && (text[i] == '\r' || text[i] == '\n')) {
+            return text.substr(0, i);
+        }
+        quoted = text[i] == '"' ? !quoted && cellBegins : quoted;
+        cellBegins = std::string_view(",;\t\"").find(text[i]) != std::string_view::npos;
+    }
+    return quoted || text.starts_with('#') ? text.substr(0, text.find_first_of("\r\n")) : text;
+}
+
 }  // namespace
 
-Table::Table(const std::filesystem::path& path, std::vector<std::string> columns)
+Table::Table(const std::filesystem::path& path, std::vector<std::string> columns,
+             const std::vector<std::string>& optional)
     : file_(path.string()), columns_(std::move(columns)) {
+    const std::size_t required = columns_.size();
+    columns_.insert(columns_.end(), optional.begin(), optional.end());
     const std::string text = readText(path, kMaxBytes);
     std::string_view rest = text;
     rest.remove_prefix(rest.starts_with("\xEF\xBB\xBF") ? 3 : 0);
@@ -76,7 +101,9 @@ Table::Table(const std::filesystem::path& path, std::vector<std::string> columns
     }
     std::optional<Layout> layout;
     for (std::size_t number = 1; !rest.empty(); ++number) {
-        const std::string_view line = rest.substr(0, rest.find_first_of("\r\n"));
+        const std::string_view line = firstRow(rest);
+        const std::size_t firstLine = number;
+        number += static_cast<std::size_t>(std::ranges::count(line, '\n'));
         rest.remove_prefix(line.size());
         rest.remove_prefix(std::min<std::size_t>(rest.starts_with("\r\n") ? 2 : 1, rest.size()));
         const std::size_t first = line.find_first_not_of(" \t,;\"");
@@ -84,22 +111,29 @@ Table::Table(const std::filesystem::path& path, std::vector<std::string> columns
             continue;
         }
         if (!layout) {
-            layout = asHeader(line, columns_);
+            layout = asHeader(std::string(line), columns_, required);
             continue;
         }
         const std::vector<std::string> cells = split(line, layout->separator);
-        Row& row = rows_.emplace_back(Row{number, {}});
+        Row& row = rows_.emplace_back(Row{firstLine, {}});
         for (const std::size_t place : layout->places) {
             const std::string& cell = row.cells.emplace_back(place < cells.size() ? cells[place] : "");
             const std::size_t comma = cell.find(',');
-            hasDecimalCommas_ = hasDecimalCommas_ || (comma != std::string::npos && cell.size() - comma != 4 &&
-                                                      comma == cell.rfind(','));
+            hasDecimalCommas_ =
+                hasDecimalCommas_ ||
+                (comma != std::string::npos && cell.size() - comma != 4 &&
+                 cell.find_first_not_of("+-0123456789,eE") == std::string::npos && comma == cell.rfind(','));
         }
     }
     if (!layout) {
-        throw InputError(
-            fmt::format("{}: no line names each of the columns {} once", file_, fmt::join(columns_, ", ")));
+        throw InputError(fmt::format("{}: no line names each of the columns {} once", file_,
+                                     fmt::join(std::span(columns_).first(required), ", ")));
     }
+}
+
+std::string Table::text(std::size_t row, std::size_t column) const {
+    const std::string& cell = rows_.at(row).cells.at(column);
+    return cell.substr(cell.starts_with('\'') && cell.find_first_of(CsvWriter::kEscapedStarts, 1) == 1 ? 1 : 0);
 }
 
 double Table::number(std::size_t row, std::size_t column) const {
@@ -115,10 +149,8 @@ double Table::number(std::size_t row, std::size_t column) const {
         }
         digits[comma] = '.';
     }
-    const char* end = digits.data() + digits.size();
-    double value = 0;
-    const auto parsed = std::from_chars(digits.data(), end, value);
-    if (parsed.ec != std::errc() || parsed.ptr != end || !std::isfinite(value)) {
+    const double value = wire::parseNumber<double>(digits).value_or(NAN);
+    if (!std::isfinite(value)) {
         fail(row, fmt::format("{} is '{}', which is not a number", columns_.at(column), cell));
     }
     return value;

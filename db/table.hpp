@@ -15,10 +15,13 @@ class Table {
 public:
     static constexpr std::size_t kMaxBytes = std::size_t{16} << 20;
 
-    /// Columns are then numbered as in `columns`, which are in lower case.
-    Table(const std::filesystem::path& path, std::vector<std::string> columns);
+    /// Columns are then numbered as in `columns` and `optional`, which are in lower case. The cells of an optional
+    /// column that is missing are empty.
+    Table(const std::filesystem::path& path, std::vector<std::string> columns,
+          const std::vector<std::string>& optional = {});
 
     [[nodiscard]] std::size_t rows() const { return rows_.size(); }
+    [[nodiscard]] std::string text(std::size_t row, std::size_t column) const;
     [[nodiscard]] double number(std::size_t row, std::size_t column) const;
     [[nodiscard]] int integer(std::size_t row, std::size_t column, int least, int most) const;
     [[noreturn]] void fail(std::size_t row, std::string_view cause) const;

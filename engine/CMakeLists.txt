@@ -6,8 +6,14 @@ beambench_layer(engine engine
     calo/reference.cpp
     calo/cpu/cpu_engine.cpp
     calo/cpu/kernels.cpp
+    calo/pulses/cluster.cpp
+    calo/pulses/curve.cpp
+    calo/pulses/host_fit.cpp
+    calo/pulses/learn.cpp
+    calo/pulses/rules.cpp
     precession/fit.cpp
     precession/q_method.cpp
+    precession/t_method.cpp
     precession/wiggle.cpp)
 target_include_directories(beambench_engine PUBLIC include)
 target_link_libraries(beambench_engine PUBLIC fmt::fmt PRIVATE PkgConfig::gsl PkgConfig::hwy)
@@ -18,7 +24,10 @@ if(BEAMBENCH_HAVE_CUDA)
         cuda/read_limit.cu
         calo/cuda/cuda_engine.cpp
         calo/cuda/islands.cu
+        calo/cuda/pulses.cu
         calo/cuda/scan.cu)
+    # Without fused multiply-adds the pulse fit rounds as on the CPU.
+    set_source_files_properties(calo/cuda/pulses.cu PROPERTIES COMPILE_OPTIONS -fmad=false)
     # The static runtime loads the driver when first used, so the program starts without one.
     target_link_libraries(beambench_engine PRIVATE CUDA::cudart_static)
 else()

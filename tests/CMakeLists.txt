@@ -17,13 +17,14 @@ function(beambench_tests folder)
 endfunction()
 
 # Links the engine alone, so that it also runs on a GPU host that has nothing else.
-beambench_tests(engine SOURCES calo_test.cpp conformance_test.cpp precession_test.cpp
+beambench_tests(engine SOURCES calo_test.cpp conformance_test.cpp precession_test.cpp pulses_test.cpp t_method_test.cpp
     LINK beambench_engine PkgConfig::hwy)
 beambench_tests(drivers SOURCES crate_test.cpp properties_test.cpp wire_test.cpp LINK beambench_bench rapidcheck)
 beambench_tests(boards SOURCES beam_test.cpp crate_model_test.cpp LINK beambench_bench)
-beambench_tests(db SOURCES database_test.cpp formats_test.cpp properties_test.cpp
-    LINK beambench_bench rapidcheck ZLIB::ZLIB)
-beambench_tests(bench SOURCES cli_test.cpp faults_test.cpp parts_test.cpp q_method_test.cpp run_test.cpp
+beambench_tests(db SOURCES database_test.cpp export_test.cpp formats_test.cpp properties_test.cpp
+    LINK beambench_bench PkgConfig::hdf5 rapidcheck ZLIB::ZLIB)
+beambench_tests(bench
+    SOURCES cli_test.cpp faults_test.cpp parts_test.cpp precession_test.cpp pulses_test.cpp run_test.cpp
     LINK beambench_bench nlohmann_json::nlohmann_json)
 add_dependencies(bench_tests beambench)
 target_compile_definitions(bench_tests PRIVATE BEAMBENCH_PROGRAM="$<TARGET_FILE:beambench>")

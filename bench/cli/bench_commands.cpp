@@ -15,8 +15,8 @@ namespace beambench::cli {
 
 int speedCalo(const Options& options) {
     constexpr std::uint64_t kUsualFills = 24;
-    constexpr double kUsualSeconds = 4;
-    bench::Settings settings = bench::loadSettings(options.settingsFile, options.assignments);
+    constexpr double kUsualSeconds = 2;
+    bench::Settings settings = options.settings();
     settings.seed = settings.seed == bench::kFreshSeed ? 1 : settings.seed;
     const std::uint64_t fills = options.fills.value_or(kUsualFills);
     const bench::CaloSpeed speed = bench::measureCalo(settings, parseBackend(options.backend), fills,
@@ -34,6 +34,10 @@ int speedCalo(const Options& options) {
             .add(prefix + "share_of_limit", rates.engine / rates.limit);
     };
     addRates("", speed.resident);
+    if (speed.withFit) {
+        report.add("pulses_per_fill", speed.pulsesPerFill);
+        addRates("with_fit_", *speed.withFit);
+    }
     if (speed.fromHost) {
         addRates("from_host_", *speed.fromHost);
     }
@@ -45,13 +49,11 @@ int speedCalo(const Options& options) {
 }
 
 int doctor(const Options& options) {
-    const bench::Settings settings =
-        bench::withSeed(bench::loadSettings(options.settingsFile, options.assignments));
+    const bench::Settings settings = options.seededSettings();
     Report report;
     std::string text;
     bool ok = true;
-    for (const bench::Finding& finding :
-         bench::examine(settings, options.out.empty() ? "runs" : options.out, options.database)) {
+    for (const bench::Finding& finding : bench::examine(settings, options.outFolder(), options.database)) {
         const std::string_view verdict =
             std::array{"ok", "note", "problem"}.at(static_cast<std::size_t>(finding.verdict));
         report.add(finding.subject + "/verdict", verdict).add(finding.subject + "/found", finding.found);

@@ -7,6 +7,9 @@
 #include <string>
 #include <vector>
 
+#include "bench/bench.hpp"
+#include "bench/constants.hpp"
+
 namespace beambench::cli {
 
 inline constexpr int kDone = 0;
@@ -36,15 +39,41 @@ struct Options {
     unsigned slot = 0;
     std::optional<unsigned> channel;
     std::string addressTable;
+
+    std::uint64_t seeds = 1;
+    std::vector<double> thresholds{12, 14, 20, 60, 200, 600};
+    double gapNs = 2.5;
+
+    bench::Provenance provenance;
+    bool emulated = false;
+    std::vector<std::uint32_t> channels;
+
+    [[nodiscard]] bench::Settings settings() const;
+    /// With a fresh seed, unless they name one.
+    [[nodiscard]] bench::Settings seededSettings() const;
+    [[nodiscard]] db::Existing existing() const { return force ? db::Existing::Replace : db::Existing::Keep; }
+    [[nodiscard]] std::filesystem::path outFolder() const { return out.empty() ? "runs" : out; }
+    /// In order; all, if none was named. Throws InputError.
+    [[nodiscard]] std::vector<std::uint32_t> chosenChannels(std::size_t count) const;
 };
+
+/// Takes the run that the options describe, and logs its progress.
+bench::Snapshot awaitRun(const Options& options);
 
 /// `run`, or `process` if there is an input.
 int takeRun(const Options& options);
 
 int inspect(const Options& options);
 int simulate(const Options& options);
-int exportTable(const Options& options);
+int exportRun(const Options& options);
 int fit(const Options& options);
+
+int learnTemplates(const Options& options);
+int importTemplate(const Options& options);
+
+int studyPrecession(const Options& options);
+int studyIslands(const Options& options);
+int studyPulses(const Options& options);
 
 int emulateCrate(const Options& options);
 int readRegister(const Options& options);

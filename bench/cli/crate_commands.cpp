@@ -16,7 +16,7 @@ namespace {
 class Target {
 public:
     explicit Target(const Options& options)
-        : settings_(bench::withSeed(bench::loadSettings(options.settingsFile, options.assignments))),
+        : settings_(options.seededSettings()),
           channel_(options.channel),
           where_(settings_),
           table_(tableFor(options)),
@@ -84,8 +84,7 @@ int printRegister(const Options& options, const utca::Register& where, std::uint
 
 int emulateCrate(const Options& options) {
     bench::catchInterrupts();
-    const bench::Settings settings =
-        bench::withSeed(bench::loadSettings(options.settingsFile, options.assignments));
+    const bench::Settings settings = options.seededSettings();
     const auto emulator = bench::serveEmulator(settings);
     Report report;
     report.add("amc13", emulator->amc13Address()).add("link", emulator->linkAddress());

@@ -1,11 +1,12 @@
 #include <fmt/core.h>
 
+#include "beambench/errors.hpp"
+#include "bench/analysis/stored_run.hpp"
 #include "bench/cli/commands.hpp"
 #include "bench/cli/report.hpp"
 #include "bench/emulation.hpp"
 #include "bench/log.hpp"
-#include "bench/settings/derived.hpp"
-#include "db/export_table.hpp"
+#include "db/export/hdf5_export.hpp"
 #include "db/inspect.hpp"
 #include "db/sqlite/database.hpp"
 
@@ -44,10 +45,6 @@ void describe(const db::LinkContent& content, Report& report) {
         .add("skipped_bytes", content.skippedBytes);
 }
 
-db::Existing existing(const Options& options) {
-    return options.force ? db::Existing::Replace : db::Existing::Keep;
-}
-
 }  // namespace
 
 int inspect(const Options& options) {
@@ -65,11 +62,10 @@ int inspect(const Options& options) {
 }
 
 int simulate(const Options& options) {
-    const bench::Settings settings =
-        bench::withSeed(bench::loadSettings(options.settingsFile, options.assignments));
+    const bench::Settings settings = options.seededSettings();
     bench::Simulation simulation(settings);
     const std::uint64_t fills = options.fills.value_or(1);
-    const std::uint64_t bytes = simulation.write(options.out, fills, existing(options));
+    const std::uint64_t bytes = simulation.write(options.out, fills, options.existing());
     Report report;
     report.add("file", options.out).add("fills", fills).add("channels", simulation.detector().map().size());
     report.add("samples", settings.crate.samples)
@@ -79,18 +75,30 @@ int simulate(const Options& options) {
     return kDone;
 }
 
-int exportTable(const Options& options) {
+int exportRun(const Options& options) {
+    const std::filesystem::path out = options.out;
+    const bool hdf5 = out.extension() == ".h5" || out.extension() == ".hdf5";
+    if (hdf5 != options.table.empty()) {
+        throw InputError("export writes a whole run to a FILE.h5, or one --table to a CSV file");
+    }
+    const bench::Settings settings = options.settings();
     db::RunReader run(db::findRunFile(options.input, options.database), !options.single);
-    const std::uint64_t rows = db::exportTable(run, options.table, options.out, existing(options));
+    const auto [constants, reconstruct] =
+        bench::asksForRefit(settings)
+            ? bench::reconstructorFor(bench::StoredRun(run.file().path()), settings, options.database)
+            : bench::Reconstructor{run.header().value_or(db::RunHeader{}).constants, {}};
+    Report report;
+    report.add("file", options.out);
+    if (hdf5) {
+        report.add("fills", db::exportHdf5(run, out, options.existing(), constants, reconstruct));
+    } else {
+        report.add("table", options.table)
+            .add("rows", db::exportTable(run, options.table, out, options.existing(), reconstruct));
+    }
     if (!run.cut().empty()) {
         bench::logWarning("the run is not whole: " + run.cut());
     }
-    Report report;
-    report.add("file", options.out)
-        .add("table", options.table)
-        .add("rows", rows)
-        .add("truncated", !run.cut().empty());
-    report.print(options.json);
+    report.add("truncated", !run.cut().empty()).print(options.json);
     return kDone;
 }
 

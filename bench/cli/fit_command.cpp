@@ -3,13 +3,14 @@
 #include <array>
 
 #include "beambench/errors.hpp"
+#include "bench/analysis/spectra.hpp"
 #include "bench/cli/commands.hpp"
 #include "bench/cli/report.hpp"
 #include "bench/log.hpp"
-#include "bench/q_spectrum.hpp"
 #include "bench/settings/settings.hpp"
 #include "db/histogram_file.hpp"
 #include "db/midas/midas_reader.hpp"
+#include "db/report/fit_report.hpp"
 #include "db/sqlite/database.hpp"
 
 namespace beambench::cli {
@@ -47,28 +48,67 @@ void describe(const precession::Fit& fit, std::string_view method, Report& repor
     }
 }
 
-void fitAndReport(std::span<const precession::Bin> bins, std::string_view method,
-                  const precession::FitOptions& how, const Options& options, Report& report) {
-    precession::Fit fit = precession::fitHistogram(bins, how);
-    const double offsetPpm = options.blindingPhrase ? precession::blindingOffsetPpm(*options.blindingPhrase) : 0;
-    if (!options.out.empty()) {
-        db::writeFitTables(options.out, method, options.force ? db::Existing::Replace : db::Existing::Keep, fit,
-                           precession::scanStart(bins, how, fit), offsetPpm);
+/// Each method succeeds or fails on its own.
+class Fitter {
+public:
+    Fitter(const Options& options, const precession::FitOptions& how, Report& report)
+        : options_(options), how_(how), report_(report) {}
+
+    void fit(std::string_view method, const std::function<std::vector<precession::Bin>()>& histogram,
+             std::span<const precession::EnergyBin> energies = {}) {
+        try {
+            fitAndReport(method, histogram(), energies);
+            anySucceeded_ = true;
+        } catch (const precession::FitError& error) {
+            failures_.push_back(fmt::format("{}: {}", method, error.what()));
+        }
     }
-    if (fit.pValue < kPoorFit) {
-        bench::logWarning(
-            fmt::format("chi2 is {:.0f} for {} degrees of freedom: the model does not describe these data, and "
-                        "R's error is too small. --out writes the residuals and their spectrum",
-                        fit.chi2, fit.ndf));
+
+    int finish() {
+        if (!failures_.empty()) {
+            const std::string message =
+                fmt::format("{}: {}", fmt::join(options_.inputs, ", "), fmt::join(failures_, "; "));
+            if (!anySucceeded_) {
+                throw precession::FitError(message);
+            }
+            bench::logError(message);
+            report_.add("error", message);
+        }
+        report_.print(options_.json);
+        return failures_.empty() ? kDone : kFailed;
     }
-    fit.rPpm.value += offsetPpm;
-    describe(fit, method, report);
-}
+
+private:
+    void fitAndReport(std::string_view method, std::span<const precession::Bin> bins,
+                      std::span<const precession::EnergyBin> energies) {
+        precession::Fit fit = precession::fitHistogram(bins, how_);
+        const auto& phrase = options_.blindingPhrase;
+        const auto offsetPpm = phrase ? std::optional(precession::blindingOffsetPpm(*phrase)) : std::nullopt;
+        if (!options_.out.empty()) {
+            db::writeFitReport(options_.out, options_.existing(),
+                               {method, fit, precession::scanStart(bins, how_, fit), energies, offsetPpm});
+        }
+        if (fit.pValue < kPoorFit) {
+            bench::logWarning(fmt::format(
+                "{}: chi2 is {:.0f} for {} degrees of freedom: the model does not describe these data, and "
+                "R's error is too small. --out writes the residuals and their spectrum",
+                method, fit.chi2, fit.ndf));
+        }
+        fit.rPpm.value += offsetPpm.value_or(0);
+        describe(fit, method, report_);
+    }
+
+    const Options& options_;
+    precession::FitOptions how_;
+    Report& report_;
+    bool anySucceeded_ = false;
+    std::vector<std::string> failures_;
+};
 
 }  // namespace
 
 int fit(const Options& options) {
-    const bench::Settings settings = bench::loadSettings(options.settingsFile, options.assignments);
+    const bench::Settings settings = options.settings();
     std::vector<std::filesystem::path> files;
     for (const std::string& input : options.inputs) {
         if (!isRun(files.emplace_back(db::findRunFile(input, options.database))) && options.inputs.size() > 1) {
@@ -78,19 +118,20 @@ int fit(const Options& options) {
     Report report;
     report.add("files", std::vector<std::string>(files.begin(), files.end()))
         .add("blinded", options.blindingPhrase.has_value());
-    try {
-        if (isRun(files.front())) {
-            const precession::QSpectrum spectrum = bench::readQSpectrum(files, settings.binNs);
-            report.add("fills", spectrum.fills());
-            fitAndReport(spectrum.bins(settings.fit), "q_method", settings.fit, options, report);
-        } else {
-            fitAndReport(db::readHistogram(files.front()), "t_method", settings.fit, options, report);
-        }
-    } catch (const precession::FitError& error) {
-        throw precession::FitError(fmt::format("{}: {}", fmt::join(options.inputs, ", "), error.what()));
+    Fitter fitter(options, settings.fit, report);
+    if (!isRun(files.front())) {
+        fitter.fit("t_method", [&] { return db::readHistogram(files.front()); });
+        return fitter.finish();
     }
-    report.print(options.json);
-    return kDone;
+    const bench::Spectra spectra = bench::readSpectra(files, settings, options.database);
+    report.add("fills", spectra.q.fills());
+    if (spectra.t) {
+        const precession::TSpectrum& t = *spectra.t;
+        report.add("positrons", t.hits());
+        fitter.fit("t_method", [&] { return t.bins(settings.tMethod.pileup); }, t.energies());
+    }
+    fitter.fit("q_method", [&] { return spectra.q.bins(settings.fit); });
+    return fitter.finish();
 }
 
 }  // namespace beambench::cli

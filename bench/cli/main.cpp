@@ -1,14 +1,14 @@
 #include <CLI/CLI.hpp>
 
 #include <algorithm>
-#include <charconv>
 
 #include "beambench/errors.hpp"
 #include "beambench/version.hpp"
 #include "bench/cli/commands.hpp"
 #include "bench/cli/report.hpp"
 #include "bench/log.hpp"
-#include "db/export_table.hpp"
+#include "db/export/tables.hpp"
+#include "drivers/wire/number.hpp"
 
 namespace beambench::cli {
 namespace {
@@ -17,12 +17,8 @@ namespace {
 template <class Number>
 CLI::Validator aboveZero(const std::string& wanted) {
     const auto check = [wanted](const std::string& text) {
-        Number value = 0;
-        const char* end = text.data() + text.size();
-        const auto parsed = std::from_chars(text.data(), end, value);
-        return parsed.ec == std::errc() && parsed.ptr == end && value > 0
-                   ? ""
-                   : "'" + text + "' is not " + wanted + " above 0";
+        return wire::parseNumber<Number>(text).value_or(0) > 0 ? ""
+                                                               : "'" + text + "' is not " + wanted + " above 0";
     };
     return {check, ""};
 }
@@ -43,6 +39,8 @@ public:
         app_.add_option("--db", options_.database, "The bench's database")->type_name("FILE");
         addRunCommands();
         addFileCommands();
+        addTemplateCommands();
+        addStudyCommands();
         addCrateCommands();
         addBenchCommands();
     }
@@ -151,11 +149,10 @@ private:
         addShorthand(fills, "--seed", "beam.seed")->type_name("INT");
         addOutputFile(fills);
 
-        CLI::App* table = add(&app_, "export", "Write one of a run's tables as CSV", exportTable,
-                              "export 1 --table islands --out islands.csv");
+        CLI::App* table = add(&app_, "export", "Write a run as HDF5, or one of its tables as CSV", exportRun,
+                              "export 1 --out run1.h5\n  beambench export 1 --table pulses --out pulses.csv");
         table->add_option("RUN", options_.input, "A run's number, or its first file")->required();
-        table->add_option("--table", options_.table, "Which")
-            ->required()
+        table->add_option("--table", options_.table, "Which table, for CSV")
             ->check(CLI::IsMember(db::exportTableNames()));
         table->add_flag("--single", options_.single, "Only this file, without the subruns after it");
         addOutputFile(table);
@@ -172,10 +169,76 @@ private:
                 "Hide R behind an offset that the phrase stands for")
             ->type_name("PHRASE");
         wiggle
-            ->add_option("--out", options_.out,
-                         "A folder for the residuals, their spectrum and a scan of start times")
+            ->add_option(
+                "--out", options_.out,
+                "A folder for plots and tables of the residuals, their spectrum and a scan of start times")
             ->type_name("DIR");
         wiggle->add_flag("--force", options_.force, "Replace those files if they exist");
+    }
+
+    void addProvenance(CLI::App* command) {
+        command->add_option("--author", options_.provenance.author, "Who made it; your login by default");
+        command->add_option("--comment", options_.provenance.comment, "Kept with it");
+        command
+            ->add_option("--valid-from", options_.provenance.validFrom,
+                         "In UTC; by default the start of its data, if any")
+            ->type_name("TIME");
+        command->add_option("--valid-until", options_.provenance.validUntil, "By default without end")
+            ->type_name("TIME");
+        addShorthand(command, "--tag", "calib.tag");
+    }
+
+    void addChannels(CLI::App* command) {
+        command->add_option("--channels", options_.channels, "Only these, from 0, such as 3,17")
+            ->delimiter(',')
+            ->allow_extra_args(false);
+    }
+
+    void addTemplateCommands() {
+        CLI::App* templates = group("template", "Store pulse templates in the database");
+        CLI::App* learn = add(templates, "learn", "Learn one for each channel, and show the residuals",
+                              learnTemplates, "template learn wave0.dat");
+        learn->add_option("INPUT", options_.input, "A run, or a recording, which is processed first")->required();
+        learn->add_option("--out", options_.out, "The folder for the report and any new run; runs by default")
+            ->type_name("DIR");
+        addProvenance(learn);
+
+        CLI::App* file = add(templates, "import", "Give the crate's sensors one of g-2's template files",
+                             importTemplate, "template import beamtemplate.bin");
+        file->add_option("FILE", options_.input)->required();
+        file->add_flag("--emulated", options_.emulated, "For the emulator, and not for real hardware");
+        addChannels(file);
+        addProvenance(file);
+    }
+
+    void addStudyCommands() {
+        CLI::App* study = group("study", "Check the reconstruction against the emulator's truth");
+        CLI::App* precession = add(study, "precession", "Both methods' pulls, from hits without waveforms",
+                                   studyPrecession, "study precession --seeds 400 --fills 2000");
+        addFills(precession, "For each seed; 2000 by default");
+        precession->add_option("--seeds", options_.seeds, "How many; 1 by default")->check(CLI::Range(1, 100000));
+
+        CLI::App* islands = add(study, "islands", "True against found islands, over a scan of thresholds",
+                                studyIslands, "study islands --thresholds 15,60,300 --out study");
+        addFills(islands, "How many; 40 by default");
+        islands->add_option("--thresholds", options_.thresholds, "Up to 32, in ADC counts")
+            ->delimiter(',')
+            ->expected(1, 32)
+            ->capture_default_str();
+        islands->add_option("--out", options_.out, "A folder for the figure and its numbers")->type_name("DIR");
+        islands->add_flag("--force", options_.force, "Replace those files if they exist");
+
+        CLI::App* pulses =
+            add(study, "pulses", "The accuracy of pulses and positrons, with the calibrations in force",
+                studyPulses, "study pulses --gap-ns 1.5");
+        addFills(pulses, "Of each kind; 10 by default");
+        pulses->add_option("--gap-ns", options_.gapNs, "Between the pulses of a pair")
+            ->check(aboveZero<double>("a number"))
+            ->check(CLI::Range(0.0, 50.0))
+            ->capture_default_str();
+        for (CLI::App* command : {precession, islands, pulses}) {
+            addShorthand(command, "--seed", "beam.seed")->type_name("INT");
+        }
     }
 
     void addCrateCommands() {
@@ -214,7 +277,7 @@ private:
         CLI::App* calo = add(group("speed", "Benchmark an engine against its limit"), "calo", "The calorimeter's",
                              speedCalo, "speed calo --backend cpu");
         addFills(calo, "How many different fills to keep in memory; 24 by default")->check(CLI::Range(1, 256));
-        addSeconds(calo, "How long to time; 4 by default");
+        addSeconds(calo, "How long to time each case; 2 by default");
         addShorthand(calo, "--seed", "beam.seed")->type_name("INT");
 
         addOutputFolder(

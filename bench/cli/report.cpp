@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
+#include <cmath>
 #include <cstdio>
 
 namespace beambench::cli {
@@ -18,9 +19,15 @@ struct ToJson {
 
 struct ToText {
     std::string operator()(std::monostate /*nothing*/) const { return "unknown"; }
-    std::string operator()(double value) const { return fmt::format("{:.6g}", value); }
-    std::string operator()(const std::vector<std::string>& values) const {
-        return fmt::to_string(fmt::join(values, " "));
+    std::string operator()(double value) const {
+        return std::isnan(value) ? "unknown" : fmt::format("{:.6g}", value);
+    }
+    std::string operator()(const std::vector<double>& values) const {
+        return fmt::format("{:.6g}", fmt::join(values, " "));
+    }
+    template <class T>
+    std::string operator()(const std::vector<T>& values) const {
+        return values.empty() ? "none" : fmt::to_string(fmt::join(values, " "));
     }
     std::string operator()(const auto& value) const { return fmt::to_string(value); }
 };

@@ -14,7 +14,8 @@ namespace beambench::cli {
 /// What a command has to say: one JSON object, or lines of "key: value". A key "a/b" is b inside the object a.
 class Report {
 public:
-    using Value = std::variant<std::monostate, bool, std::int64_t, double, std::string, std::vector<std::string>>;
+    using Value = std::variant<std::monostate, bool, std::int64_t, double, std::string, std::vector<std::string>,
+                               std::vector<std::int64_t>, std::vector<double>>;
 
     template <class T>
     Report& add(std::string key, const T& value) {

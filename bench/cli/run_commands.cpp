@@ -50,6 +50,9 @@ void describe(const bench::RunStatus& run, Report& report) {
         .add("fills_with_pulse_in_pedestal", run.fillsWithPulseInPedestal);
     report.add("seconds", run.seconds).add("fills_per_s", static_cast<double>(run.fills.written) / run.seconds);
     report.add("raw_bytes", source.rawBytes).add("stored_bytes", run.storedBytes).add("islands", run.islands);
+    report.add("pulses", run.pulses).add("positrons", run.positrons);
+    report.add("fills_with_too_many_pulses", run.fillsWithTooManyPulses)
+        .add("calibration_sets", run.header.constants.sets);
     report.add("laser_events", source.laserEvents).add("pedestal_events", source.pedestalEvents);
     report.add("other_events_damaged", source.otherEventsDamaged).add("skipped_bytes", source.skippedBytes);
     if (replay) {
@@ -65,6 +68,12 @@ void warn(const bench::RunStatus& run) {
     if (!run.source.cut.empty()) {
         bench::logWarning(fmt::format("{} is not whole: {}", run.header.origin, run.source.cut));
     }
+    if (run.fillsWithTooManyPulses != 0) {
+        bench::logWarning(
+            fmt::format("{} fills had too many pulses, and keep only their islands: mask noisy channels, or raise "
+                        "pulses.threshold",
+                        run.fillsWithTooManyPulses));
+    }
     if (run.source.skippedBytes != 0) {
         bench::logWarning(fmt::format("{} bytes belonged to no whole event", run.source.skippedBytes));
     }
@@ -76,18 +85,22 @@ void warn(const bench::RunStatus& run) {
 
 }  // namespace
 
-int takeRun(const Options& options) {
+bench::Snapshot awaitRun(const Options& options) {
     bench::catchInterrupts();
     const auto bench = bench::makeLocalBench(bench::LiveFills::Off);
     bench->send(bench::StartRun{.settingsFile = options.settingsFile,
                                 .assignments = options.assignments,
                                 .backend = parseBackend(options.backend),
-                                .out = options.out.empty() ? "runs" : options.out,
+                                .out = options.outFolder(),
                                 .database = options.database,
                                 .replay = options.input,
                                 .fills = options.fills,
                                 .seconds = options.seconds});
-    const bench::Snapshot end = awaitEnd(*bench);
+    return awaitEnd(*bench);
+}
+
+int takeRun(const Options& options) {
+    const bench::Snapshot end = awaitRun(options);
     Report report;
     if (end.run) {
         warn(*end.run);

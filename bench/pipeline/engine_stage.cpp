@@ -17,11 +17,14 @@ std::uint32_t secondsOf(std::int64_t unixNs) {
 
 }  // namespace
 
-EngineStage::EngineStage(const Settings& settings, const SourceInfo& source, Backend backend, LiveFills liveFills)
+EngineStage::EngineStage(const Settings& settings, const SourceInfo& source, const db::RunConstants& constants,
+                         Backend backend, LiveFills liveFills)
     : source_(source),
       record_(settings.record),
-      config_(engineConfigOf(settings, source.map, source.samples, source.unsignedSamples)),
+      config_(withTemplates(engineConfigOf(settings, source.map, source.samples, source.unsignedSamples), settings,
+                            constants)),
       engine_(calo::makeEngine(config_, backend)),
+      clusterer_(makeClusterer(settings, source, constants)),
       banks_(config_, settings.crate.number, source.unsignedSamples),
       liveFills_(liveFills),
       live_(config_),
@@ -86,6 +89,9 @@ void EngineStage::processFill(const RawEvent& event, std::uint32_t waveform, Rin
         event.crate->swapBigEndianSamples();
     }
     const calo::Result result = engine_->process(fill);
+    if (!config_.templates.empty()) {
+        content.positrons = clusterer_.cluster(result.pulses);
+    }
     content.timeline.processed = unixNowNs();
     content.info = info;
     content.result = &result;
@@ -95,7 +101,10 @@ void EngineStage::processFill(const RawEvent& event, std::uint32_t waveform, Rin
                       .unixTime = secondsOf(info.unixNs),
                       .isFill = true,
                       .damage = static_cast<std::uint32_t>(info.damage),
-                      .islands = result.islands.size()};
+                      .islands = result.islands.size(),
+                      .pulses = result.pulses.size(),
+                      .positrons = content.positrons ? content.positrons->size() : 0,
+                      .tooManyPulses = result.tooManyPulses};
     for (std::size_t c = 0; c < baselines_.size(); ++c) {
         const calo::ChannelSummary& channel = result.channels[c];
         fragment.channelFlags |= channel.flags;

@@ -16,7 +16,8 @@ namespace beambench::bench {
 class EngineStage {
 public:
     /// The source's description must outlive the stage.
-    EngineStage(const Settings& settings, const SourceInfo& source, Backend backend, LiveFills liveFills);
+    EngineStage(const Settings& settings, const SourceInfo& source, const db::RunConstants& constants,
+                Backend backend, LiveFills liveFills);
 
     [[nodiscard]] const calo::Engine& engine() const { return *engine_; }
     [[nodiscard]] std::size_t largestFragment() const { return banks_.largest(source_.largestEventBytes); }
@@ -51,6 +52,7 @@ private:
     Settings::Record record_;
     calo::Config config_;
     std::unique_ptr<calo::Engine> engine_;
+    calo::Clusterer clusterer_;
     db::BankWriter banks_;
     LiveFills liveFills_;
     LiveView live_;

@@ -15,6 +15,9 @@ struct Fragment {
     std::uint32_t damage = 0;
     std::uint32_t channelFlags = 0;  ///< of all its channels together
     std::uint64_t islands = 0;
+    std::uint64_t pulses = 0;
+    std::uint64_t positrons = 0;
+    bool tooManyPulses = false;
 };
 
 }  // namespace beambench::bench

@@ -23,7 +23,10 @@ void PackerStage::write(const Fragment& fragment) {
         tally_.damage |= fragment.damage;
         tally_.saturated += (fragment.channelFlags & calo::kSaturated) != 0 ? 1 : 0;
         tally_.withPulseInPedestal += (fragment.channelFlags & calo::kPulseInPedestal) != 0 ? 1 : 0;
+        tally_.withTooManyPulses += fragment.tooManyPulses ? 1 : 0;
         tally_.islands += fragment.islands;
+        tally_.pulses += fragment.pulses;
+        tally_.positrons += fragment.positrons;
     }
     publish();
 }

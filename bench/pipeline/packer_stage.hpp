@@ -16,7 +16,10 @@ public:
         std::uint32_t damage = 0;
         std::uint64_t saturated = 0;
         std::uint64_t withPulseInPedestal = 0;
+        std::uint64_t withTooManyPulses = 0;
         std::uint64_t islands = 0;
+        std::uint64_t pulses = 0;
+        std::uint64_t positrons = 0;
         std::uint64_t bytes = 0;
     };
 

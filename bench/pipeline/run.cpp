@@ -29,17 +29,21 @@ Run::Run(const StartRun& request, LiveFills liveFills)
     : settings_(withSeed(loadSettings(request.settingsFile, request.assignments))),
       backend_(calo::chooseBackend(request.backend)),
       source_(request.replay.empty() ? openCrate(settings_, request) : openRecording(settings_, request)),
-      engine_(settings_, source_->info(), backend_, liveFills),
+      database_(request.database),
+      constants_(constantsFor(settings_, source_->info(), &database_)),
+      engine_(settings_, source_->info(), constants_, backend_, liveFills),
       rawRing_(allocateBuffer(
           backend_, ringBytes(settings_.pipeline.rawRingMb, source_->info(), source_->info().largestEventBytes))),
       resultRing_(allocateBuffer(
           Backend::Cpu, ringBytes(settings_.pipeline.resultRingMb, source_->info(), engine_.largestFragment()))),
-      database_(request.database),
       header_(beginRun(request)),
       packer_(openFiles(request)) {
     logInfo(fmt::format("run {}: {} x {} samples from {} {}, backend {} ({}), into {}", header_.run,
                         header_.map.size(), header_.samples, header_.source, header_.origin, header_.backend,
                         header_.device, packer_.files().front().string()));
+    if (constants_.templates.empty() && settings_.pulses.fit == Switch::On) {
+        logInfo("pulses are not fitted, since no template is in force for these samples: see `template learn`");
+    }
     for (const auto& [name, work] :
          {std::pair{"packer", &Run::pack}, {"engine", &Run::process}, {"reader", &Run::read}}) {
         threads_.emplace_back([this, name = name, work = work] {
@@ -55,7 +59,9 @@ Run::~Run() {
 
 db::RunHeader Run::beginRun(const StartRun& request) {
     const SourceInfo& source = source_->info();
-    db::RunHeader header{.startedUnixNs = unixNowNs(),
+    const std::int64_t now = unixNowNs();
+    db::RunHeader header{.startedUnixNs = now,
+                         .takenUnixNs = source.unixNs != 0 ? source.unixNs : now,
                          .version = kVersion,
                          .source = source.kind,
                          .origin = source.origin,
@@ -65,7 +71,8 @@ db::RunHeader Run::beginRun(const StartRun& request) {
                          .samples = source.samples,
                          .sampleNs = source.sampleNs,
                          .map = source.map,
-                         .settings = listSettings(settings_)};
+                         .settings = listSettings(settings_),
+                         .constants = constants_};
     // A new database starts again at 1, and must not meet the files of an old one.
     header.run = database_.beginRun(header, db::highestRunIn(request.out));
     return header;
@@ -165,7 +172,10 @@ RunStatus Run::status() const {
                      .damage = tally.damage,
                      .fillsSaturated = tally.saturated,
                      .fillsWithPulseInPedestal = tally.withPulseInPedestal,
+                     .fillsWithTooManyPulses = tally.withTooManyPulses,
                      .islands = tally.islands,
+                     .pulses = tally.pulses,
+                     .positrons = tally.positrons,
                      .storedBytes = tally.bytes,
                      .rawRingLevel = rawRing_.level(),
                      .resultRingLevel = resultRing_.level(),

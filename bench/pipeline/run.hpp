@@ -50,10 +50,11 @@ private:
     Settings settings_;
     Backend backend_;
     std::unique_ptr<Source> source_;
+    db::Database database_;
+    db::RunConstants constants_;
     EngineStage engine_;
     Ring<RawEvent> rawRing_;
     Ring<Fragment> resultRing_;
-    db::Database database_;
     db::RunHeader header_;
     PackerStage packer_;
 

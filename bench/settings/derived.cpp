@@ -53,6 +53,7 @@ calo::Config engineConfigOf(const Settings& settings, const wire::ChannelMap& ma
                             bool unsignedSamples) {
     calo::Config config = settings.calo;
     config.samples = samples;
+    config.maxDepth = 1;  // a fill takes far less than the time to the next
     if (!settings.thresholds.empty() && settings.thresholds.size() != map.size()) {
         throw InputError(
             fmt::format("calo.thresholds has {} values for {} channels", settings.thresholds.size(), map.size()));

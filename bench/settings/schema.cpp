@@ -75,14 +75,34 @@ std::vector<Field> caloFields(Settings& s) {
     };
 }
 
+std::vector<Field> pulseFields(Settings::Pulses& p, Settings::Calib& c) {
+    return {
+        {"pulses.fit", Choice(p.fit, {"off", "on"}), "Whether the pulses in islands are fitted and clustered"},
+        {"pulses.template", &p.shape, "For all channels: builtin, or a g-2 template file. Empty: those in force"},
+        {"pulses.threshold", &p.threshold, "The least height of a pulse, in ADC counts", 1e-3, 1e9},
+        {"pulses.cluster_ns", &p.clusterNs, "How far in time a pulse may be from its positron's highest", 1e-3,
+         1e4},
+        {"calib.use", Choice(c.use, {"auto", "latest", "none"}),
+         "A stored run's own calibrations, those now in force for it, or none"},
+        {"calib.tag", &c.tag, "The line of calibrations that is used and added to"},
+        {"calib.detector", &c.detector,
+         "In the names of sensors that the map does not name. Empty: caloN, or a file's name"},
+        {"calib.nominal_gain", &c.nominalGain, "ADC counts for each MeV, where no gain is in force", 1e-9, 1e9},
+    };
+}
+
 std::vector<Field> fitFields(Settings& s) {
     return {
         {"fit.start_us", &s.fit.startUs, "The first time that is fitted, from the injection", -1e6, 1e6},
         {"fit.end_us", &s.fit.endUs, "The last", -1e6, 1e6},
         {"fit.model", Choice(s.fit.model, {"auto", "five", "cbo"}),
          "With CBO terms if the data need them, never, or always"},
-        {"fit.bin_ns", &s.binNs, "The width of a time histogram's bins: one turn of the ring", 1, 1e4},
-        {"fit.energy_cut_mev", &s.energyCutMev, "Positrons above this are counted in it", 0, 1e6},
+        {"fit.bin_ns", &s.tMethod.binNs, "The width of a time histogram's bins: one turn of the ring", 1, 1e4},
+        {"fit.energy_cut_mev", &s.tMethod.energyCutMev, "Positrons above this are counted in it", 0, 1e6},
+        {"fit.dead_time_ns", &s.tMethod.deadTimeNs,
+         "Positrons closer than this count as one, with their energies added", 0, 100},
+        {"fit.pileup", Choice(s.tMethod.pileup, {"subtract", "keep"}),
+         "Whether the effect of that is taken out again"},
     };
 }
 
@@ -146,8 +166,9 @@ std::vector<Field> emulatorFields(Settings::Emulator& e) {
 std::vector<Field> fieldsOf(Settings& settings) {
     std::vector<Field> fields;
     for (const auto& section : {crateFields(settings.crate), triggerFields(settings), caloFields(settings),
-                                fitFields(settings), recordFields(settings.record, settings.pipeline),
-                                beamFields(settings), emulatorFields(settings.emulator)}) {
+                                pulseFields(settings.pulses, settings.calib), fitFields(settings),
+                                recordFields(settings.record, settings.pipeline), beamFields(settings),
+                                emulatorFields(settings.emulator)}) {
         fields.insert(fields.end(), section.begin(), section.end());
     }
     return fields;

@@ -215,8 +215,12 @@ void applyFile(Settings& settings, const std::filesystem::path& file) {
             apply(fmt::format("{}.{}", name.str(), key.str()), value);
         }
     }
-    if (!root.at_path("crate.channel_map").value_or(std::string_view()).empty()) {
-        settings.crate.channelMap = (file.parent_path() / settings.crate.channelMap).string();
+    for (const auto& [key, path] : {std::pair{"crate.channel_map", &settings.crate.channelMap},
+                                    {"pulses.template", &settings.pulses.shape}}) {
+        if (const auto name = root.at_path(key).value_or(std::string_view());
+            !name.empty() && name != kBuiltinTemplate) {
+            *path = (file.parent_path() / name).string();
+        }
     }
 }
 

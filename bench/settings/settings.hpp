@@ -13,11 +13,16 @@
 #include "db/midas/run_header.hpp"
 #include "drivers/utca/crate.hpp"
 #include "engine/precession/fit.hpp"
+#include "engine/precession/t_method.hpp"
 
 namespace beambench::bench {
 
 inline constexpr std::int64_t kSettingsVersion = 1;
 inline constexpr std::int64_t kFreshSeed = -1;
+inline constexpr std::string_view kBuiltinTemplate = "builtin";
+
+enum class Switch : std::uint8_t { Off, On };
+enum class CalibrationUse : std::uint8_t { Auto, Latest, None };
 
 struct Settings {
     struct Crate {
@@ -64,9 +69,22 @@ struct Settings {
     std::uint32_t adcBits = 0;
     double sampleNs = 0;
 
+    struct Pulses {
+        Switch fit = Switch::On;
+        std::string shape;
+        double threshold = calo::Config().pulseThreshold;
+        double clusterNs = 2;
+    } pulses;
+
+    struct Calib {
+        CalibrationUse use = CalibrationUse::Auto;
+        std::string tag = "default";
+        std::string detector;
+        double nominalGain = 1;
+    } calib;
+
     precession::FitOptions fit;
-    double binNs = 149.2;
-    double energyCutMev = 1700;
+    precession::TOptions tMethod;
 
     struct Record {
         db::midas::Compression compression = db::midas::Compression::Lz4;

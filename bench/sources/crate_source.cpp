@@ -35,13 +35,11 @@ struct Supervision {
 SourceInfo describe(const utca::CrateSetup& setup, const CrateAtHand& where, utca::Crate& crate) {
     const bool emulated = crate.signature() == wire::ipbus::kEmulatorSignature;
     const auto& fill = setup.trigger == utca::TriggerSource::FrontPanel ? setup.frontPanel : setup.muon;
-    return {.kind = emulated ? "emulator" : "crate",
-            .origin = where.address.amc13.text(),
-            .emulated = emulated,
-            .map = setup.map,
-            .samples = fill.bursts * wire::wfd5::kBurstSamples,
-            .sampleNs = wire::wfd5::kSampleNs,
-            .largestEventBytes = wire::kMaxEventBytes};
+    return {{.map = setup.map, .emulated = emulated, .sampleNs = wire::wfd5::kSampleNs},
+            emulated ? "emulator" : "crate",
+            where.address.amc13.text(),
+            fill.bursts * wire::wfd5::kBurstSamples,
+            wire::kMaxEventBytes};
 }
 
 class CrateSource final : public Source {

@@ -21,7 +21,7 @@ using Deliver = std::function<void(const RawEvent&)>;
 class Replay : public Source {
 public:
     explicit Replay(const std::filesystem::path& path)
-        : info_{.kind = "replay", .origin = std::filesystem::absolute(path).string()} {}
+        : info_{{.detector = path.stem().string()}, "replay", std::filesystem::absolute(path).string()} {}
 
     [[nodiscard]] const SourceInfo& info() const override { return info_; }
     void stop() override { stopping_ = true; }
@@ -229,7 +229,12 @@ public:
         if (!settings.crate.channelMap.empty()) {
             info.map = channelMapOf(settings);
         }
-        info.emulated = header && header->emulated;
+        if (header) {
+            info.emulated = header->emulated;
+            info.detector.clear();
+            info.unixNs = header->takenUnixNs;
+            info.recorded = header->constants;
+        }
         info.samples = found.samples;
         info.sampleNs = wire::wfd5::kSampleNs;
         info.largestEventBytes = wire::kMaxEventBytes;

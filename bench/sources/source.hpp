@@ -6,7 +6,7 @@
 #include <string>
 
 #include "bench/bench.hpp"
-#include "bench/settings/settings.hpp"
+#include "bench/constants.hpp"
 #include "db/midas/banks.hpp"
 #include "drivers/wire/unpacker.hpp"
 
@@ -22,14 +22,10 @@ struct RawEvent {
     db::Timeline timeline;
 };
 
-struct SourceInfo {
+struct SourceInfo : Subject {
     std::string kind;  ///< as RunHeader::source
     std::string origin;
-    bool emulated = false;
-    wire::ChannelMap map;
     std::uint32_t samples = 0;
-    std::optional<double> sampleNs;
-    bool unsignedSamples = false;
     std::size_t largestEventBytes = 0;
 };
 

@@ -35,7 +35,7 @@ constexpr std::uint32_t kCounters = 0x46;  ///< triggers, run time and ready tim
 constexpr std::uint32_t kSerial = 0x4D;
 constexpr std::uint32_t kFirmware = 0x813F;
 constexpr double kTickSeconds = 25e-9;
-constexpr double kOrbitSeconds = 3564 * kTickSeconds;
+constexpr double kOrbitSeconds = wire::amc13::kCrossingsPerOrbit * kTickSeconds;
 constexpr std::size_t kTriggerQueue = 512;
 /// The fastest that the local generator is followed, so that it cannot keep the emulator from answering.
 constexpr double kShortestSpacing = 1e-6;

@@ -15,7 +15,7 @@ using wfd5::Acquisition;
 using wfd5::TriggerType;
 
 constexpr Word kFirmwareVersion = 0x030101;
-constexpr std::uint64_t kCrossingsPerOrbit = 3564;
+using wire::amc13::kCrossingsPerOrbit;
 constexpr std::size_t kBlockWords = (amc13::kSlots * (amc13::kLongestPiece + 1)) + 4;
 
 std::span<std::byte> bytesOf(std::span<Word> words) {

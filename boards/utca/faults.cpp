@@ -4,9 +4,9 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 
 #include "beambench/errors.hpp"
+#include "drivers/wire/number.hpp"
 
 namespace beambench::emulator {
 namespace {
@@ -27,13 +27,6 @@ constexpr std::array<Form, 8> kForms{{{"bad_crc", 1, 1, 12},
                                       {"stall", 3, 0, 1e6},
                                       {"drop_link", 0, 0, 0}}};
 
-template <class Number>
-bool parseAll(std::string_view text, Number& value) {
-    const char* end = text.data() + text.size();
-    const auto parsed = std::from_chars(text.data(), end, value);
-    return parsed.ec == std::errc() && parsed.ptr == end;
-}
-
 }  // namespace
 
 Fault Fault::parse(std::string_view text) {
@@ -42,11 +35,11 @@ Fault Fault::parse(std::string_view text) {
     if (form != kForms.end() && at != std::string_view::npos) {
         const std::string_view rest = text.substr(at + 1);
         const std::size_t colon = rest.find(':');
-        Fault fault{.kind = static_cast<Kind>(form - kForms.begin()), .argument = form->usual};
-        if (parseAll(rest.substr(0, colon), fault.fill) &&
-            (colon == std::string_view::npos || parseAll(rest.substr(colon + 1), fault.argument)) &&
-            fault.argument >= form->least && fault.argument <= form->most) {
-            return fault;
+        const auto fill = wire::parseNumber<std::uint64_t>(rest.substr(0, colon));
+        const auto argument =
+            colon == std::string_view::npos ? form->usual : wire::parseNumber<double>(rest.substr(colon + 1));
+        if (fill && argument && *argument >= form->least && *argument <= form->most) {
+            return {static_cast<Kind>(form - kForms.begin()), *fill, *argument};
         }
     }
     throw InputError(

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <initializer_list>
 #include <numbers>
+#include <utility>
 
 namespace beambench::emulator {
 
@@ -31,6 +32,18 @@ public:
 
     /// In (0, 1), both ends excluded.
     double uniform() { return (static_cast<double>(bits() >> 12) + 0.5) * 0x1p-52; }
+    /// Two of 32 bits, for the price of one.
+    std::pair<double, double> uniformPair() {
+        const std::uint64_t both = bits();
+        return {(static_cast<std::uint32_t>(both) + 0.5) * 0x1p-32,
+                (static_cast<std::uint32_t>(both >> 32) + 0.5) * 0x1p-32};
+    }
+    /// The sum of four uniform numbers: a tenth of normal()'s cost, and nothing beyond 3.5.
+    double roughNormal() {
+        const std::uint64_t all = bits();
+        const std::uint64_t pairs = (all & 0x0000FFFF0000FFFF) + (all >> 16 & 0x0000FFFF0000FFFF);
+        return (static_cast<std::uint32_t>(pairs + (pairs >> 32)) - 131070.0) * (std::numbers::sqrt3 / 65536);
+    }
     double exponential() { return -std::log(uniform()); }
     double normal() {
         const double radius = std::sqrt(2 * exponential());

@@ -2,6 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
+#include <concepts>
+#include <utility>
+
 #include "db/io/file.hpp"
 
 namespace beambench::db {
@@ -14,12 +18,28 @@ public:
         fmt::format_to(fmt::appender(text_), "{}\n", header);
     }
 
-    /// Cells are numbers and the bench's own words, so none needs quoting.
-    template <class First, class... Rest>
-    void row(const First& first, const Rest&... rest) {
-        fmt::format_to(fmt::appender(text_), "{}", first);
-        (fmt::format_to(fmt::appender(text_), ",{}", rest), ...);
+    template <class... Cells>
+    void row(const Cells&... cells) {
+        (cell(cells), ...);
+        endRow();
+    }
+
+    /// NaN is an empty cell.
+    template <class T>
+    void cell(const T& value) {
+        if (std::exchange(inRow_, true)) {
+            text_.push_back(',');
+        }
+        if constexpr (std::convertible_to<T, std::string_view>) {
+            putText(value);
+        } else if (std::integral<T> || !std::isnan(value)) {
+            fmt::format_to(fmt::appender(text_), "{}", value);
+        }
+    }
+
+    void endRow() {
         text_.push_back('\n');
+        inRow_ = false;
         ++rows_;
         if (text_.size() > kFlushBytes) {
             flush();
@@ -33,11 +53,26 @@ public:
 
     [[nodiscard]] std::uint64_t rows() const { return rows_; }
 
+    /// Text that starts with one of these gets an apostrophe in front, so that no spreadsheet runs it and no
+    /// reader skips it. Table takes that off again.
+    static constexpr std::string_view kEscapedStarts = "=+-@#'\t\r";
+
 private:
     static constexpr std::size_t kFlushBytes = std::size_t{1} << 20;
 
+    void putText(std::string_view text) {
+        const bool quoted = text.find_first_of(",;\"\t\r\n") != std::string_view::npos;
+        text_.append(std::string_view(quoted ? "\"" : ""));
+        text_.append(std::string_view(text.find_first_of(kEscapedStarts) == 0 ? "'" : ""));
+        for (const char& c : text) {
+            text_.append(c == '"' ? std::string_view("\"\"") : std::string_view(&c, 1));
+        }
+        text_.append(std::string_view(quoted ? "\"" : ""));
+    }
+
     OutputFile file_;
     fmt::memory_buffer text_;
+    bool inRow_ = false;
     std::uint64_t rows_ = 0;
 };
 

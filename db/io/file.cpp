@@ -14,6 +14,8 @@
 namespace beambench::db {
 namespace {
 
+constexpr const char* kExists = "exists, and is not overwritten: choose another name";
+
 std::string reason() {
     return std::generic_category().message(errno);
 }
@@ -32,9 +34,7 @@ int create(const std::filesystem::path& path, Existing existing) {
     const int mode = existing == Existing::Replace || harmless ? O_TRUNC : O_EXCL;
     const int number = open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | mode, 0666);
     if (number < 0) {
-        throw InputError(
-            fmt::format("{}: {}", path.string(),
-                        errno == EEXIST ? "exists, and is not overwritten: choose another name" : reason()));
+        throw InputError(fmt::format("{}: {}", path.string(), errno == EEXIST ? kExists : reason()));
     }
     return number;
 }
@@ -120,6 +120,31 @@ void OutputFile::sync() {
 void OutputFile::cutTo(std::uint64_t size) noexcept {
     if (ftruncate(descriptor_.get(), static_cast<off_t>(size)) == 0) {
         size_ = size;
+    }
+}
+
+void writeText(const std::filesystem::path& path, Existing existing, std::string_view text) {
+    OutputFile(path, existing).write(std::as_bytes(std::span(text)));
+}
+
+void writeWhole(const std::filesystem::path& path, Existing existing,
+                const std::function<void(const std::filesystem::path&)>& write) {
+    std::error_code error;
+    if (const auto status = std::filesystem::status(path, error); exists(status) && !is_regular_file(status)) {
+        throw InputError(path.string() + ": is not a regular file");
+    }
+    if (existing == Existing::Keep && exists(path, error) && !is_empty(path, error)) {
+        throw InputError(fmt::format("{}: {}", path.string(), kExists));
+    }
+    const std::filesystem::path draft = fmt::format("{}.{}.draft", path.string(), getpid());
+    OutputFile reserved(draft, Existing::Replace);
+    try {
+        write(draft);
+        reserved.sync();
+        std::filesystem::rename(draft, path);
+    } catch (const std::exception&) {
+        std::filesystem::remove(draft, error);
+        throw;
     }
 }
 

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -71,5 +72,11 @@ private:
     Descriptor descriptor_;
     std::uint64_t size_ = 0;
 };
+
+void writeText(const std::filesystem::path& path, Existing existing, std::string_view text);
+
+/// Lets `write` make a draft beside the file, which takes the file's place only if it succeeds.
+void writeWhole(const std::filesystem::path& path, Existing existing,
+                const std::function<void(const std::filesystem::path&)>& write);
 
 }  // namespace beambench::db

@@ -15,7 +15,7 @@ using calo::IslandForm;
 std::optional<unsigned> crateOf(std::string_view name) {
     const auto isDigit = [](char c) { return c >= '0' && c <= '9'; };
     if (name.size() != 4 || std::string_view("CLPA").find(name[0]) == std::string_view::npos ||
-        std::string_view("IRPSTQ").find(name[1]) == std::string_view::npos || !isDigit(name[2]) ||
+        std::string_view("IRPSTQF").find(name[1]) == std::string_view::npos || !isDigit(name[2]) ||
         !isDigit(name[3])) {
         return std::nullopt;
     }
@@ -103,6 +103,11 @@ const midas::Bank* BankReader::find(char prefix, char letter) const {
 
 bool BankReader::hasResults() const {
     return find('C', 'P') != nullptr || find('C', 'S') != nullptr || find('C', 'T') != nullptr;
+}
+
+std::int32_t BankReader::adcOffset() const {
+    const midas::Bank* islands = find('C', 'T');
+    return islands != nullptr && hasType(*islands, midas::Type::U16) ? kUnsignedOffset : 0;
 }
 
 std::optional<EventInfo> BankReader::info() const {
@@ -206,6 +211,75 @@ std::optional<StoredHistogram> BankReader::histogram() const {
                                          static_cast<double>(window));
     }
     return histogram;
+}
+
+std::optional<Reconstruction> BankReader::reconstruction() const {
+    const midas::Bank* fits = find('C', 'F');
+    if (fits == nullptr) {
+        return std::nullopt;
+    }
+    Reconstruction found{.adcOffset = adcOffset()};
+    std::optional<Cursor> ours;
+    if (const midas::Bank* bank = find('C', 'G')) {
+        found.tooManyPulses = ours.emplace(*this, *bank).next<std::uint32_t>() != 0;
+    }
+    Cursor in(*this, *fits);
+    for (std::uint32_t c = 0, channels = in.next<std::uint32_t>(); c < channels; ++c) {
+        for (auto left = in.next<std::uint32_t>(); left > 0; --left) {
+            const auto fit = in.next<StoredFit>();
+            const auto [flags, freedom] = ours ? ours->next<std::array<std::uint32_t, 2>>() : std::array{0U, 0U};
+            // g-2 also takes its template's offset from the time, and does not store that.
+            found.pulses.push_back({c, static_cast<std::uint32_t>(fit.peakIndex),
+                                    ours ? 0.5F - fit.phase : fit.time - static_cast<float>(fit.peakIndex),
+                                    fit.energy, fit.pedestal - static_cast<float>(found.adcOffset), fit.chi2,
+                                    freedom,
+                                    static_cast<std::int16_t>(std::int64_t{fit.peakValue} - found.adcOffset),
+                                    static_cast<std::uint16_t>(flags)});
+        }
+    }
+    if (const midas::Bank* bank = find('C', 'E')) {
+        Cursor positrons(*this, *bank);
+        for (auto left = positrons.next<std::uint32_t>(); left > 0; --left) {
+            const calo::Positron& positron = found.positrons.emplace_back(positrons.next<calo::Positron>());
+            positrons.require(std::isfinite(positron.time) && std::isfinite(positron.mev),
+                              "a positron is not finite");
+        }
+    }
+    return found;
+}
+
+std::optional<StoredResult> BankReader::result(std::size_t channels) const {
+    const midas::Bank* exact = find('C', 'N');
+    const auto event = info();
+    if (exact == nullptr || !event) {
+        return std::nullopt;
+    }
+    StoredResult result;
+    Cursor in(*this, *exact);
+    const std::int64_t offset = adcOffset();
+    const std::int64_t window = event->pedestalSamples;
+    in.require(window > 0 && window <= calo::kMaxGroupSamples, "its pedestal window is out of range");
+    while (result.channels.size() < channels) {
+        const auto [stored, squares, flags] = in.next<std::array<std::int64_t, 3>>();
+        in.require(stored >= -(window << 16) && stored <= window << 16 && squares >= 0 && squares <= window << 32,
+                   "a pedestal is out of range");
+        const std::int64_t sum = stored - (offset * window);
+        result.channels.push_back({sum, squares - (offset * (sum + stored)), static_cast<std::uint32_t>(flags)});
+    }
+    for (const StoredIsland& island : islands()) {
+        result.islands.push_back({island.firstSample, island.length,
+                                  static_cast<std::uint32_t>(island.traces.size()),
+                                  static_cast<std::uint32_t>(result.islandChannels.size()),
+                                  static_cast<std::uint32_t>(result.islandSamples.size())});
+        for (const StoredIsland::Trace& trace : island.traces) {
+            in.require(trace.channel < channels, "an island has a channel that the run does not");
+            result.islandChannels.push_back(trace.channel);
+            for (std::size_t i = 0; i < island.length; ++i) {
+                result.islandSamples.push_back(static_cast<std::int16_t>(island.sample(trace, i) - offset));
+            }
+        }
+    }
+    return result;
 }
 
 }  // namespace beambench::db

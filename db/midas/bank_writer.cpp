@@ -106,6 +106,9 @@ std::size_t BankWriter::write(const EventContent& content, std::span<std::byte> 
         if (counted < result->islands.size()) {
             writeIslands(out, *result, 'U', result->islands.subspan(counted));
         }
+        if (content.positrons) {
+            writePulses(out, *result, *content.positrons);
+        }
     }
     if (content.histogram) {
         writeHistogram(out, *content.histogram);
@@ -210,6 +213,33 @@ void BankWriter::writeIslands(Cursor& out, const calo::Result& result, char lett
     });
 }
 
+void BankWriter::writePulses(Cursor& out, const calo::Result& result,
+                             std::span<const calo::Positron> positrons) const {
+    out.bank('C', 'F', Type::U32, [&] {
+        out.put(static_cast<std::uint32_t>(result.channels.size()));
+        for (std::uint32_t c = 0; c < result.channels.size(); ++c) {
+            const auto pulses = std::ranges::equal_range(result.pulses, c, {}, &calo::Pulse::channel);
+            out.put(static_cast<std::uint32_t>(pulses.size()));
+            for (const calo::Pulse& pulse : pulses) {
+                out.put(StoredFit{static_cast<float>(pulse.time()), 0.5F - pulse.offset, pulse.height,
+                                  pulse.pedestal + static_cast<float>(offset_), pulse.squares,
+                                  static_cast<std::int32_t>(pulse.peakSample), pulse.peakValue + offset_});
+            }
+        }
+    });
+    out.bank('C', 'G', Type::U32, [&] {
+        out.put(result.tooManyPulses ? 1U : 0U);
+        for (const calo::Pulse& pulse : result.pulses) {
+            out.put(std::array<std::uint32_t, 2>{pulse.flags, pulse.freedom});
+        }
+    });
+    static_assert(sizeof(calo::Positron) == 24);
+    out.bank('C', 'E', Type::U32, [&] {
+        out.put(static_cast<std::uint32_t>(positrons.size()));
+        out.putBytes(std::as_bytes(positrons));
+    });
+}
+
 void BankWriter::writeHistogram(Cursor& out, const calo::Histogram& histogram) const {
     const auto channels = static_cast<std::uint32_t>(histogram.channelFills.size());
     const std::uint32_t bins = histogram.binsPerChannel;
@@ -239,7 +269,8 @@ std::size_t BankWriter::largest(std::size_t rawBytes) const {
     const std::size_t perChannel = (samples * sizeof(std::int16_t)) + (islands * 16) +
                                    ((samples / config_.histogramDecimation + 1) * sizeof(std::int32_t)) + 128;
     const std::size_t qSum = (samples / config_.sumDecimation + 2) * sizeof(std::int64_t);
-    return kFixedBytes + rawBytes + qSum + (config_.channels.size() * perChannel);
+    const std::size_t pulses = calo::maxPulsesInFill(config_) * (sizeof(StoredFit) + 8 + sizeof(calo::Positron));
+    return kFixedBytes + rawBytes + qSum + pulses + (config_.channels.size() * perChannel);
 }
 
 }  // namespace beambench::db

@@ -12,6 +12,7 @@
 #include "db/midas/midas_reader.hpp"
 #include "db/waveforms/waveform_file.hpp"
 #include "drivers/wire/crate_event.hpp"
+#include "engine/calo/pulses/cluster.hpp"
 
 namespace beambench::db {
 
@@ -31,6 +32,17 @@ struct EventInfo {
 
 inline constexpr std::uint32_t kMaxIslandsInBank = 0xFFFF;
 
+/// One fit in the CF bank.
+struct StoredFit {
+    float time;   ///< in samples. Late in a fill this is only good to 78 ps, so readers should use the next
+    float phase;  ///< the time is peakIndex + 0.5 - phase
+    float energy;
+    float pedestal;
+    float chi2;
+    std::int32_t peakIndex;
+    std::int32_t peakValue;
+};
+
 /// For the CC bank, in Unix ns; 0 where a time was not taken.
 struct Timeline {
     std::int64_t headerRead = 0;
@@ -47,6 +59,7 @@ struct EventContent {
     bool withRaw = false;
     Timeline timeline;
     const calo::Result* result = nullptr;
+    std::optional<std::span<const calo::Positron>> positrons;  ///< set if the result's pulses were fitted
     std::optional<calo::Histogram> histogram;
 };
 
@@ -70,6 +83,7 @@ private:
     void writePedestals(Cursor& out, const calo::Result& result) const;
     void writeIslands(Cursor& out, const calo::Result& result, char letter,
                       std::span<const calo::Island> islands) const;
+    void writePulses(Cursor& out, const calo::Result& result, std::span<const calo::Positron> positrons) const;
     void writeHistogram(Cursor& out, const calo::Histogram& histogram) const;
 
     const calo::Config& config_;
@@ -104,6 +118,23 @@ struct StoredHistogram {
     std::vector<double> pedestalSums;  ///< the pedestals added up over those fills
 };
 
+struct Reconstruction {
+    std::vector<calo::Pulse> pulses;
+    std::vector<calo::Positron> positrons;
+    bool tooManyPulses = false;
+    std::int32_t adcOffset = 0;  ///< turns the pulses' pedestals and peak values into the digitizer's own
+};
+
+/// A fill's pedestals and islands, as the engine gave them.
+struct StoredResult {
+    std::vector<calo::ChannelSummary> channels;
+    std::vector<calo::Island> islands;
+    std::vector<std::uint32_t> islandChannels;
+    std::vector<std::int16_t> islandSamples;
+
+    [[nodiscard]] calo::Result view() const { return {channels, islands, islandChannels, islandSamples}; }
+};
+
 /// One crate's banks in an event, decoded on demand. A bank that does not add up throws InputError.
 class BankReader {
 public:
@@ -114,6 +145,9 @@ public:
     [[nodiscard]] static std::vector<unsigned> cratesIn(const midas::Event& event);
 
     [[nodiscard]] bool hasResults() const;
+    [[nodiscard]] bool hasHistogram() const { return find('C', 'Q') != nullptr; }
+    /// What was added to the engine's samples to store them.
+    [[nodiscard]] std::int32_t adcOffset() const;
     [[nodiscard]] std::optional<EventInfo> info() const;
     /// The joined board payloads, for any kind of trigger.
     [[nodiscard]] std::optional<std::span<const std::byte>> raw() const;
@@ -122,6 +156,10 @@ public:
     /// In time order.
     [[nodiscard]] std::vector<StoredIsland> islands() const;
     [[nodiscard]] std::optional<StoredHistogram> histogram() const;
+    /// Nothing if the pulses were not fitted.
+    [[nodiscard]] std::optional<Reconstruction> reconstruction() const;
+    /// Only the bench's own fills have one, and it must be of `channels` channels.
+    [[nodiscard]] std::optional<StoredResult> result(std::size_t channels) const;
 
 private:
     class Cursor;

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "beambench/errors.hpp"
+#include "db/template_file.hpp"
 #include "drivers/wire/amc13.hpp"
 #include "drivers/wire/wfd5.hpp"
 
@@ -28,11 +29,42 @@ Json nest(const SettingList& settings) {
     return sections;
 }
 
+Json pack(const RunConstants& constants) {
+    Json json{{"sets", constants.sets}, {"channels", Json::array()}, {"templates", Json::array()}};
+    for (const ChannelConstants& channel : constants.channels) {
+        json["channels"].push_back({{"sensor", channel.sensor},
+                                    {"gain", channel.gain},
+                                    {"delay_ns", channel.delayNs},
+                                    {"template", channel.pulseTemplate ? Json(*channel.pulseTemplate) : Json()}});
+    }
+    for (const calo::PulseTemplate& shape : constants.templates) {
+        json["templates"].push_back(Json::parse(toJson(shape)));
+    }
+    return json;
+}
+
+RunConstants unpackConstants(const Json& json) {
+    RunConstants constants{.sets = json.at("sets")};
+    for (const Json& shape : json.at("templates")) {
+        constants.templates.push_back(parseTemplate(print(shape)));
+    }
+    for (const Json& channel : json.at("channels")) {
+        const Json& shape = channel.at("template");
+        constants.channels.push_back({channel.at("sensor"), channel.at("gain"), channel.at("delay_ns"),
+                                      shape.is_null() ? std::nullopt : std::optional(shape.get<std::size_t>())});
+        if (!(constants.channels.back().gain > 0)) {
+            throw InputError("a gain is not above 0");
+        }
+    }
+    return constants;
+}
+
 StoredHeader unpack(const Json& ours) {
     StoredHeader stored;
     RunHeader& header = stored.header;
     ours.at("run").get_to(header.run);
     ours.at("started_unix_ns").get_to(header.startedUnixNs);
+    header.takenUnixNs = ours.value("taken_unix_ns", header.startedUnixNs);
     ours.at("version").get_to(header.version);
     ours.at("source").get_to(header.source);
     ours.at("origin").get_to(header.origin);
@@ -52,6 +84,12 @@ StoredHeader unpack(const Json& ours) {
                                          print(setting.value()));
         }
     }
+    if (ours.contains("calibrations")) {
+        header.constants = unpackConstants(ours.at("calibrations"));
+    }
+    if (!header.constants.channels.empty() && header.constants.channels.size() != header.map.size()) {
+        throw InputError("the calibrations are for another number of channels");
+    }
     if (ours.contains("end")) {
         const Json& end = ours.at("end");
         const auto count = [&](const char* key) { return end.value(key, std::uint64_t{0}); };
@@ -70,6 +108,7 @@ std::string toJson(const RunHeader& header, std::uint32_t subrun, const std::opt
               {"run", header.run},
               {"subrun", subrun},
               {"started_unix_ns", header.startedUnixNs},
+              {"taken_unix_ns", header.takenUnixNs},
               {"source", header.source},
               {"origin", header.origin},
               {"emulated", header.emulated},
@@ -78,7 +117,8 @@ std::string toJson(const RunHeader& header, std::uint32_t subrun, const std::opt
               {"samples", header.samples},
               {"sample_ns", header.sampleNs ? Json(*header.sampleNs) : Json()},
               {"channels", Json::array()},
-              {"settings", nest(header.settings)}};
+              {"settings", nest(header.settings)},
+              {"calibrations", pack(header.constants)}};
     for (const wire::Cable& cable : header.map) {
         ours["channels"].push_back(
             {{"slot", cable.slot}, {"channel", cable.channel}, {"x", cable.x}, {"y", cable.y}});
@@ -117,7 +157,12 @@ std::optional<StoredHeader> parseRunHeader(std::string_view text, std::string_vi
             throw fail(fmt::format("are in format {}, and this beambench reads up to {}: upgrade it", format,
                                    kRunFormatVersion));
         }
-        StoredHeader stored = unpack(ours);
+        StoredHeader stored;
+        try {
+            stored = unpack(ours);
+        } catch (const InputError& error) {
+            throw fail(fmt::format("are damaged: {}", error.what()));
+        }
         for (const wire::Cable& cable : stored.header.map) {
             if (cable.slot > wire::amc13::kSlots || cable.channel >= wire::wfd5::kChannels) {
                 throw fail(fmt::format("name slot {}, channel {}, which no crate has", cable.slot, cable.channel));

@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "db/constants.hpp"
 #include "drivers/wire/channel_map.hpp"
 
 namespace beambench::db {
@@ -21,6 +22,7 @@ using SettingList = std::vector<std::pair<std::string, std::string>>;
 struct RunHeader {
     std::uint32_t run = 0;
     std::int64_t startedUnixNs = 0;
+    std::int64_t takenUnixNs = 0;  ///< the same, or for a replayed run the original's
     std::string version;
     std::string source;  ///< "crate", "emulator" or "replay"
     std::string origin;  ///< the crate's address, or the file replayed
@@ -31,6 +33,7 @@ struct RunHeader {
     std::optional<double> sampleNs;  ///< if the source says
     wire::ChannelMap map;            ///< with slot 0 where the source has no boards
     SettingList settings;
+    RunConstants constants;  ///< without channels, in a file that has none
 };
 
 /// Triggered = written + lost, once a run has ended. Damaged fills are among the written.

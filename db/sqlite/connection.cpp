@@ -94,6 +94,10 @@ std::int64_t Connection::queryInteger(const char* statement, std::initializer_li
 }
 
 void Connection::transact(const std::function<void()>& work) {
+    if (sqlite3_get_autocommit(handle_.get()) == 0) {
+        work();
+        return;
+    }
     executeScript("BEGIN IMMEDIATE");
     try {
         work();

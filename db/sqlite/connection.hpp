@@ -7,6 +7,7 @@
 #include <functional>
 #include <initializer_list>
 #include <memory>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -17,6 +18,21 @@ namespace beambench::db::sql {
 
 using Value = std::variant<std::monostate, std::int64_t, double, std::string>;
 using Row = std::vector<Value>;
+
+template <class Integer>
+Value integer(Integer value) {
+    return static_cast<std::int64_t>(value);
+}
+
+template <class T>
+Value orNull(const std::optional<T>& value) {
+    return value ? Value(*value) : Value();
+}
+
+template <class T>
+std::optional<T> nullable(const Value& value) {
+    return std::holds_alternative<T>(value) ? std::optional(std::get<T>(value)) : std::nullopt;
+}
 
 /// A file that is no database, or cannot be opened, throws InputError; other failures throw DeviceError.
 class Connection {
@@ -29,7 +45,8 @@ public:
     /// The first column of the first row.
     std::int64_t queryInteger(const char* statement, std::initializer_list<Value> parameters = {});
 
-    /// Holds the write lock from the start, and undoes everything if `work` throws.
+    /// Holds the write lock from the start, and undoes everything if `work` throws. Inside another
+    /// transaction, it is part of that.
     void transact(const std::function<void()>& work);
 
     [[nodiscard]] const std::filesystem::path& path() const { return path_; }

@@ -2,61 +2,18 @@
 
 #include <fmt/core.h>
 
-#include <array>
-#include <charconv>
 #include <cstdlib>
 
 #include "beambench/errors.hpp"
+#include "db/sqlite/schema.hpp"
+#include "drivers/wire/number.hpp"
 
 namespace beambench::db {
 namespace {
 
 constexpr std::int64_t kApplicationId = 0x4245414D;  // "BEAM"
 
-/// Step n takes the schema from version n to n + 1. A released step is never changed.
-constexpr std::array kMigrations{R"sql(CREATE TABLE runs (
-    run INTEGER PRIMARY KEY,
-    started TEXT NOT NULL,      -- UTC
-    ended TEXT,                 -- NULL while it runs, and after a crash
-    error TEXT,
-    source TEXT NOT NULL,       -- crate, emulator or replay
-    origin TEXT NOT NULL,
-    emulated INTEGER NOT NULL,
-    backend TEXT NOT NULL,
-    device TEXT NOT NULL,
-    version TEXT NOT NULL,
-    settings TEXT NOT NULL,     -- JSON
-    fills_triggered INTEGER,
-    fills_written INTEGER,
-    fills_lost INTEGER,
-    fills_damaged INTEGER,
-    islands INTEGER,
-    raw_bytes INTEGER
-) STRICT;
-CREATE TABLE run_files (
-    run INTEGER NOT NULL REFERENCES runs,
-    subrun INTEGER NOT NULL,
-    path TEXT NOT NULL,
-    PRIMARY KEY (run, subrun)
-) STRICT;
-CREATE TABLE pedestals (
-    run INTEGER NOT NULL REFERENCES runs,
-    crate INTEGER NOT NULL,
-    channel INTEGER NOT NULL,   -- as in the run's results
-    slot INTEGER,               -- this and the next two are NULL for a source without boards
-    board_serial INTEGER,
-    board_channel INTEGER,
-    emulated INTEGER NOT NULL,
-    fills INTEGER NOT NULL,
-    pedestal REAL NOT NULL,     -- ADC counts
-    noise REAL NOT NULL,        -- ADC counts, rms
-    PRIMARY KEY (run, crate, channel)
-) STRICT;)sql"};
-
-template <class Integer>
-sql::Value integer(Integer value) {
-    return static_cast<std::int64_t>(value);
-}
+using sql::integer;
 
 sql::Value integerIf(bool known, std::uint32_t value) {
     return known ? integer(value) : sql::Value();
@@ -118,6 +75,9 @@ std::uint32_t Database::beginRun(const RunHeader& header, std::uint32_t floor) {
             "VALUES (?, strftime('%Y-%m-%dT%H:%M:%fZ', ? / 1e9, 'unixepoch'), ?, ?, ?, ?, ?, ?, ?)",
             {run, header.startedUnixNs, header.source, header.origin, integer(header.emulated), header.backend,
              header.device, header.version, toJson(header.settings)});
+        for (const std::int64_t set : header.constants.sets) {
+            connection_.query("INSERT OR IGNORE INTO run_calibrations (run, set_id) VALUES (?, ?)", {run, set});
+        }
     });
     return static_cast<std::uint32_t>(run);
 }
@@ -161,13 +121,11 @@ std::filesystem::path Database::firstFileOf(std::uint32_t run) {
 }
 
 std::filesystem::path findRunFile(const std::string& run, const std::filesystem::path& database) {
-    const char* end = run.data() + run.size();
-    std::uint32_t number = 0;
-    const auto parsed = std::from_chars(run.data(), end, number);
-    if (parsed.ec != std::errc() || parsed.ptr != end || std::filesystem::is_regular_file(run)) {
+    const auto number = wire::parseNumber<std::uint32_t>(run);
+    if (!number || std::filesystem::is_regular_file(run)) {
         return run;
     }
-    return Database(database).firstFileOf(number);
+    return Database(database).firstFileOf(*number);
 }
 
 }  // namespace beambench::db

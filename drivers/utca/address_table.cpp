@@ -4,10 +4,10 @@
 #include <pugixml.hpp>
 
 #include <algorithm>
-#include <charconv>
 #include <fstream>
 
 #include "beambench/errors.hpp"
+#include "drivers/wire/number.hpp"
 
 namespace beambench::utca {
 namespace {
@@ -109,13 +109,11 @@ private:
 
 std::uint32_t parseWord(std::string_view text, std::string_view place) {
     const bool hexadecimal = text.starts_with("0x") || text.starts_with("0X");
-    const char* end = text.data() + text.size();
-    std::uint32_t value = 0;
-    const auto parsed = std::from_chars(text.data() + (hexadecimal ? 2 : 0), end, value, hexadecimal ? 16 : 10);
-    if (parsed.ec != std::errc() || parsed.ptr != end) {
+    const auto value = wire::parseNumber<std::uint32_t>(text.substr(hexadecimal ? 2 : 0), hexadecimal ? 16 : 10);
+    if (!value) {
         throw InputError(fmt::format("{}: '{}' is not a 32-bit number, decimal or after 0x", place, text));
     }
-    return value;
+    return *value;
 }
 
 AddressTable AddressTable::parse(std::string_view xml, const std::filesystem::path& origin) {

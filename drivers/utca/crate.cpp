@@ -16,7 +16,7 @@ using wire::amc13::kSlots;
 namespace channel_register = wire::wfd5::channel_register;
 
 constexpr double kCrossingSeconds = 25e-9;
-constexpr double kOrbitSeconds = 3564 * kCrossingSeconds;
+constexpr double kOrbitSeconds = wire::amc13::kCrossingsPerOrbit * kCrossingSeconds;
 constexpr double kLongestSpacing = 65536;
 
 }  // namespace

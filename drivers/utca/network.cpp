@@ -7,9 +7,8 @@
 #include <netinet/in.h>
 #include <poll.h>
 
-#include <charconv>
-
 #include "beambench/errors.hpp"
+#include "drivers/wire/number.hpp"
 
 namespace beambench::utca {
 namespace {
@@ -37,17 +36,13 @@ bool awaitBytes(int socket, std::chrono::milliseconds timeout) {
 
 Endpoint Endpoint::parse(std::string_view text, std::uint16_t defaultPort) {
     const std::size_t colon = text.find(':');
-    Endpoint endpoint{std::string(text.substr(0, colon)), defaultPort};
-    bool valid = !endpoint.host.empty();
-    if (colon != std::string_view::npos) {
-        const char* end = text.data() + text.size();
-        const auto parsed = std::from_chars(&text[colon] + 1, end, endpoint.port);
-        valid = valid && parsed.ec == std::errc() && parsed.ptr == end;
-    }
-    if (!valid) {
+    const std::string_view host = text.substr(0, colon);
+    const auto port =
+        colon == std::string_view::npos ? defaultPort : wire::parseNumber<std::uint16_t>(text.substr(colon + 1));
+    if (host.empty() || !port) {
         throw InputError(fmt::format("'{}' is not an address: write HOST or HOST:PORT", text));
     }
-    return endpoint;
+    return {std::string(host), *port};
 }
 
 std::string Endpoint::text() const {

@@ -58,6 +58,8 @@ inline constexpr Field kTrigger{19, 12};
 inline constexpr Field kCrossing{11, 0};
 }  // namespace block_trailer
 
+inline constexpr std::uint32_t kCrossingsPerOrbit = 3564;
+
 namespace trailer {
 inline constexpr Word kMark = 0xA;
 inline constexpr Field kWords{55, 32};

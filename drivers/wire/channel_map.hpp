@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string>
 #include <vector>
 
 namespace beambench::wire {
@@ -12,6 +13,7 @@ struct Cable {
     unsigned channel = 0;  ///< 0 to 4
     int x = 0;             ///< from 1
     int y = 0;
+    std::string sensor;  ///< its name, if the map gives one
 
     bool operator==(const Cable&) const = default;
 };

@@ -3,6 +3,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <vector>
 
 #include "beambench/calo.hpp"
 #include "engine/calo/histogram_ledger.hpp"
@@ -28,7 +29,7 @@ public:
     std::optional<Histogram> flush() final;
 
 protected:
-    /// Adds the fill to `histogram` and gives all other results.
+    /// Adds the fill to `histogram` and gives all other results but the pulses.
     virtual Result compute(const Fill& fill, std::span<std::int32_t> histogram) = 0;
     [[nodiscard]] const Plan& plan() const { return plan_; }
 
@@ -40,6 +41,7 @@ private:
     Plan plan_;
     Buffer bins_;
     HistogramLedger ledger_;
+    std::vector<Pulse> pulses_;
     std::optional<Result> waiting_;
 };
 

@@ -30,6 +30,9 @@ namespace beambench::calo {
     if (!std::ranges::equal(a.qSum, b.qSum)) {
         return "the Q-sum";
     }
+    if (!std::ranges::equal(a.pulses, b.pulses) || a.tooManyPulses != b.tooManyPulses) {
+        return "the pulses";
+    }
     const bool sameIslands = std::ranges::equal(a.islands, b.islands, [&](const Island& ofA, const Island& ofB) {
         return ofA.firstSample == ofB.firstSample && ofA.length == ofB.length &&
                std::ranges::equal(a.channelsOf(ofA), b.channelsOf(ofB)) &&

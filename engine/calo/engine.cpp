@@ -4,6 +4,7 @@
 
 #include "beambench/errors.hpp"
 #include "engine/calo/backends.hpp"
+#include "engine/calo/pulses/host_fit.hpp"
 #include "engine/cuda/device.hpp"
 
 namespace beambench::calo {
@@ -40,7 +41,9 @@ void sortByTime(std::span<Island> islands) {
 HostEngine::HostEngine(const Config& config)
     : plan_(config),
       bins_(allocateBuffer(Backend::Cpu, plan_.histogramSize() * sizeof(std::int32_t))),
-      ledger_(plan_.rules.channels) {}
+      ledger_(plan_.rules.channels) {
+    pulses_.reserve(plan_.pulses.maxPulses);
+}
 
 void HostEngine::submit(const Fill& fill) {
     if (waiting_) {
@@ -54,6 +57,9 @@ void HostEngine::submit(const Fill& fill) {
         std::ranges::fill(bins(), 0);
     }
     Result result = compute(fill, bins());
+    if (plan_.pulses.maxPulses != 0) {
+        fitPulses(plan_, result, pulses_);
+    }
     ledger_.add(result.channels);
     if (ledger_.fills() == plan_.flushEvery) {
         result.histogram = ledger_.close(bins());

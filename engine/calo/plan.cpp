@@ -36,6 +36,7 @@ void validate(const Config& config) {
     requireRange("calo.sum_decimation", config.sumDecimation, kMaxGroupSamples);
     requireRange("calo.histogram_decimation", config.histogramDecimation, kMaxGroupSamples);
     requireRange("calo.histogram_flush", config.histogramFlush, UINT32_MAX);
+    requireRange("the depth", config.maxDepth, 64);
     if (config.maskBegin > config.maskEnd) {
         throw InputError(
             fmt::format("calo.mask_begin ({}) is after calo.mask_end ({})", config.maskBegin, config.maskEnd));
@@ -57,6 +58,7 @@ std::uint32_t groups(std::uint32_t samples, std::uint32_t size) {
 
 Plan::Plan(const Config& config) {
     validate(config);
+    pulses = PulsePlan(config);
     rules = {.channels = static_cast<std::uint32_t>(config.channels.size()),
              .samples = config.samples,
              .pedestalSamples = config.pedestalSamples,

@@ -6,6 +6,7 @@
 
 #include "beambench/calo.hpp"
 #include "engine/calo/arithmetic.hpp"
+#include "engine/calo/pulses/rules.hpp"
 
 namespace beambench::calo {
 
@@ -33,6 +34,7 @@ struct Plan {
     std::size_t maxIslandsPerSet = 0;
     /// Fills between flushes: as configured, or fewer where a 32-bit bin could overflow.
     std::uint32_t flushEvery = 0;
+    PulsePlan pulses;
 };
 
 }  // namespace beambench::calo

@@ -31,8 +31,7 @@ std::vector<Residual> residualsOf(std::span<const Bin> bins, const Parameters& p
     residuals.reserve(bins.size());
     for (const Bin& bin : bins) {
         const double expected = wiggle(p, bin.us);
-        residuals.push_back(
-            {bin.us, bin.counts, expected, expected - p[Constant], bin.variance > 0 ? bin.variance : expected});
+        residuals.push_back({bin.us, bin.counts, expected, expected - p[Constant], bin.varianceAt(expected)});
     }
     return residuals;
 }
@@ -207,17 +206,19 @@ void describe(const Solution& solution, Fit& fit) {
     }
 }
 
+/// A bin with a few hits is far from Gaussian, and would make chi2 scatter more than its p-value assumes.
 void judge(std::size_t free, Fit& fit) {
-    constexpr double kEnough = 5;
+    constexpr double kEnoughHits = 5;
     std::size_t groups = 0;
     Residual group;
     for (const Residual& bin : fit.residuals) {
         group.counts += bin.counts;
         group.expected += bin.expected;
+        group.signal += bin.signal;
         group.variance += bin.variance;
-        if (fit.constant || group.expected >= kEnough || &bin == &fit.residuals.back()) {
-            fit.chi2 += (group.counts - group.expected) * (group.counts - group.expected) /
-                        (fit.constant ? group.variance : std::max(group.expected, 1.0));
+        if (group.signal * group.signal >= kEnoughHits * group.variance || &bin == &fit.residuals.back()) {
+            fit.chi2 +=
+                (group.counts - group.expected) * (group.counts - group.expected) / std::max(group.variance, 1.0);
             group = {};
             ++groups;
         }

@@ -46,7 +46,7 @@ struct Fit {
     Measured phase;
     std::optional<CboTerms> cbo;
     std::optional<Measured> constant;
-    /// Pearson's, with bins that expect fewer than five counts joined to their neighbours.
+    /// Pearson's, with bins joined until their signal is worth five counts.
     double chi2 = 0;
     std::size_t ndf = 0;
     double pValue = 0;

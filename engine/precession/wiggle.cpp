@@ -53,16 +53,17 @@ std::optional<double> weigh(std::span<const Bin> bins, const Parameters& p, std:
     double logLikelihood = 0;
     for (std::size_t i = 0; i < bins.size(); ++i) {
         const double expected = wiggle(p, bins[i].us);
-        const double variance = bins[i].variance > 0 ? bins[i].variance : expected;
+        const double variance = bins[i].varianceAt(expected);
         if (!std::isnormal(variance) || variance < 0 || !std::isfinite(expected)) {
             return std::nullopt;
         }
         weights[i] = 1 / variance;
         // Taken from a perfect model's, or its differences would drown in rounding.
         const double counts = bins[i].counts;
-        logLikelihood += bins[i].variance > 0
-                             ? -(counts - expected) * (counts - expected) / (2 * variance)
-                             : (counts * std::log(expected / std::max(counts, 1.0))) + (counts - expected);
+        logLikelihood +=
+            bins[i].variance > 0
+                ? -(counts - expected) * (counts - expected) / (2 * variance)
+                : (counts * std::log(expected / std::max(counts, 1.0)) + (counts - expected)) / bins[i].dispersion;
     }
     return logLikelihood;
 }

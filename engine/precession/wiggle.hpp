@@ -1,8 +1,8 @@
 #pragma once
 
 // The counts of a precessing, decaying muon beam:
-//     N exp(-t / tau) (1 + A cos(omega t + phi)) (1 + exp(-lambda t) (a cos(omega_cbo t) + b sin(omega_cbo t))) +
-//     C
+//     N exp(-t / tau) (1 + A cos(omega t + phi)) (1 + CBO) + C
+//     CBO = exp(-lambda t) (a cos(omega_cbo t) + b sin(omega_cbo t))
 
 #include <array>
 #include <cstddef>
@@ -25,9 +25,14 @@ public:
 };
 
 struct Bin {
-    double us = 0;        ///< its centre
-    double counts = 0;    ///< or a sum of energies
-    double variance = 0;  ///< 0 for Poisson counts, whose variance is what the model expects
+    double us = 0;          ///< its centre
+    double counts = 0;      ///< or a sum of energies
+    double variance = 0;    ///< 0 for Poisson counts, whose variance is what the model expects
+    double dispersion = 1;  ///< times this, for counts that were corrected
+
+    [[nodiscard]] double varianceAt(double expected) const {
+        return variance > 0 ? variance : dispersion * expected;
+    }
 };
 
 enum Parameter : std::uint8_t {

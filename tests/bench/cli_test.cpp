@@ -1,79 +1,17 @@
 // The command as scripts see it: its JSON, its exit status, and what survives when it is ended from outside.
 
-#include <fcntl.h>
+#include "support/cli.hpp"
+
 #include <gmock/gmock.h>
-#include <nlohmann/json.hpp>
-#include <spawn.h>
-#include <sys/wait.h>
 
 #include <csignal>
 
 #include "db/inspect.hpp"
-#include "support/runs.hpp"
 
 namespace beambench::test {
 namespace {
 
-using Arguments = std::vector<std::string>;
 using testing::HasSubstr;
-
-class Cli : public RunTest {
-protected:
-    struct Outcome {
-        int status = -1;
-        nlohmann::json json;
-    };
-
-    /// `shell` is a command for the shell that then becomes the program.
-    pid_t start(const Arguments& arguments, const std::string& name = "out", const std::string& shell = "true") {
-        Arguments all{"sh", "-c", shell + " && exec \"$@\"", "sh", BEAMBENCH_PROGRAM};
-        all.insert(all.end(), arguments.begin(), arguments.end());
-        all.insert(all.end(), {"--json", "--db", scratch() / "bench.sqlite"});
-        std::vector<char*> argv;
-        std::ranges::transform(all, std::back_inserter(argv), [](std::string& word) { return word.data(); });
-        argv.push_back(nullptr);
-        posix_spawn_file_actions_t actions{};
-        posix_spawn_file_actions_init(&actions);
-        posix_spawn_file_actions_addopen(&actions, 1, (scratch() / name).c_str(), O_WRONLY | O_CREAT | O_TRUNC,
-                                         0600);
-        posix_spawn_file_actions_addopen(&actions, 2, "/dev/null", O_WRONLY, 0);
-        pid_t process = 0;
-        if (posix_spawn(&process, "/bin/sh", &actions, nullptr, argv.data(), environ) != 0) {
-            throw std::runtime_error("cannot start the program");
-        }
-        posix_spawn_file_actions_destroy(&actions);
-        return process;
-    }
-
-    Outcome finish(pid_t process, const std::string& name = "out") {
-        int status = 0;
-        waitpid(process, &status, 0);
-        return {WIFEXITED(status) ? WEXITSTATUS(status) : -1,
-                nlohmann::json::parse(contentOf(scratch() / name), nullptr, false)};
-    }
-
-    Outcome call(const Arguments& arguments) { return finish(start(arguments)); }
-
-    static Arguments withSettings(Arguments arguments, const std::vector<std::string>& settings = {}) {
-        for (const std::string& setting : smallCrate(settings)) {
-            arguments.insert(arguments.end(), {"--set", setting});
-        }
-        return arguments;
-    }
-
-    Arguments run(Arguments more, const std::vector<std::string>& settings = {}) {
-        more.insert(more.begin(), {"run", "--out", scratch() / "runs"});
-        return withSettings(more, settings);
-    }
-
-    [[nodiscard]] std::filesystem::path firstFile() const { return scratch() / "runs/run00001_00000.mid.lz4"; }
-
-    bool awaitData() {
-        return eventually([&] {
-            return std::filesystem::exists(firstFile()) && std::filesystem::file_size(firstFile()) > 400000;
-        });
-    }
-};
 
 TEST_F(Cli, RunInspectAndExportAgree) {
     const Outcome taken = call(run({"--fills", "4", "--seed", "9", "--backend", "cpu"}));

@@ -158,7 +158,7 @@ TEST_F(Formats, AChannelMapReadsTheSameHoweverItWasSaved) {
     for (const auto& [text, cause] :
          {std::pair{"slot,channel,x,y\n\n13,0,1,1", "map.csv:3: slot is '13'"},
           {"slot,channel,x,y\n1,0,1,1\n1,0,2,1", "map.csv:3: slot 1, channel 0 is listed twice"},
-          {"slot,channel,x,y\n1,0,1,1\n#DIV/0!,1,2,1", "map.csv:3: slot is '#div/0!'"},
+          {"slot,channel,x,y\n1,0,1,1\n#DIV/0!,1,2,1", "map.csv:3: slot is '#DIV/0!'"},
           {"slot;channel;x;y\n1;0;1,000;1", "may be decimal or mark thousands"},
           {"slot,x,y\n1,1,1", "columns slot, channel, x, y"}}) {
         const auto file = scratch().write("map.csv", text);

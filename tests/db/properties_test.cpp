@@ -4,6 +4,8 @@
 #include "db/channel_map_file.hpp"
 #include "db/histogram_file.hpp"
 #include "db/inspect.hpp"
+#include "db/template_file.hpp"
+#include "support/calo_fixture.hpp"
 #include "support/mutation.hpp"
 #include "support/runs.hpp"
 
@@ -27,8 +29,10 @@ protected:
     static void inspect(const std::filesystem::path& file) { std::ignore = db::inspect(file); }
 
     std::string tinyRun(const std::vector<std::string>& more) {
-        std::vector<std::string> settings{"crate.channels=2", "crate.samples=104", "calo.threshold=3",
-                                          "trigger.laser_every=0"};
+        std::vector<std::string> settings{"crate.channels=2",          "crate.samples=104",
+                                          "calo.threshold=3",          "calo.pedestal_samples=20",
+                                          "beam.injection_sample=40",  "beam.lifetime_us=0.02",
+                                          "beam.positrons_per_fill=3", "trigger.laser_every=0"};
         settings.insert(settings.end(), more.begin(), more.end());
         return contentOf(take(request(2, settings)).files.at(0));
     }
@@ -40,7 +44,9 @@ protected:
         }
         db::RunReader run(file);
         while (const auto event = run.next()) {
-            if (const auto raw = db::BankReader(run.file(), *event, 1).raw()) {
+            const db::BankReader banks(run.file(), *event, 1);
+            std::ignore = banks.result(2);
+            if (const auto raw = banks.raw()) {
                 std::vector<std::byte> payload(raw->begin(), raw->end());
                 std::ignore = wire::indexPayloads(payload);
             }
@@ -78,13 +84,17 @@ TEST_F(ReaderProperty, WaveDump) {
 }
 
 TEST_F(ReaderProperty, ChannelMap) {
-    check("slot,channel,x,y\n1,0,1,1\n\"1\",1,2,1\n",
+    check("slot,channel,x,y,sensor\n1,0,1,1,\"a\n\"\"b\"\n\"1\",1,2,1\n",
           [](const auto& file) { std::ignore = db::readChannelMap(file); });
 }
 
 TEST_F(ReaderProperty, Histogram) {
     check("t_us;counts\n0,5;10\n1,5;1e3\n2,5;7\n",
           [](const auto& file) { std::ignore = db::readHistogram(file); });
+}
+
+TEST_F(ReaderProperty, G2Template) {
+    check(g2TemplateFile(), [](const auto& file) { std::ignore = db::readTemplateFile(file); });
 }
 
 TEST_F(ReaderProperty, Settings) {

@@ -46,6 +46,7 @@ Config randomConfig(Dice& dice) {
     config.sumDecimation = dice.of({1U, 3U, 32U, 32U, 64U, 60U, 1000U, 65536U});
     config.histogramDecimation = dice.of({1U, 1U, 2U, 7U, 16U, 16U, 16U, 30U, 32U, 200U, 40000U});
     config.histogramFlush = dice.of({1U, 2U, 3U, 5U, 100U});
+    config.maxDepth = dice.of({1U, 2U, 4U, 8U});
     if (dice.oneIn(4)) {
         config.adcMin = INT16_MIN;
         config.adcMax = INT16_MAX;
@@ -54,7 +55,24 @@ Config randomConfig(Dice& dice) {
         channel.masked = dice.oneIn(8);
         channel.threshold = dice.oneIn(6) ? std::optional(dice.below(2000) / 10.0) : std::nullopt;
     }
+    // Fitting garbage is slow, so only small fills have it.
+    if (config.samples * config.channels.size() < 40000) {
+        config.templates = {testTemplate(), {{0, 1, 0.2, 0}}};
+        for (Channel& channel : config.channels) {
+            channel.pulseTemplate = dice.oneIn(6) ? std::nullopt : std::optional(dice.below(2));
+        }
+    }
     return config;
+}
+
+void addPulse(std::span<std::int16_t> samples, Polarity polarity, Dice& dice) {
+    const std::size_t first = dice.below(samples.size());
+    const double peak = dice.below(800) / 100.0;
+    const double height = dice.below(2500) * (polarity == Polarity::Positive ? 1.0 : -1.0);
+    for (std::size_t i = 0; i < 24 && first + i < samples.size() && samples.size() < 40000; ++i) {
+        samples[first + i] =
+            static_cast<std::int16_t>(samples[first + i] + (height * testShape(static_cast<double>(i) - peak)));
+    }
 }
 
 /// A fill in one buffer, with gaps between the channels as in a received event.
@@ -74,6 +92,9 @@ public:
                 const int spike = dice.oneIn(1500) ? static_cast<int>(dice.below(1600)) - 800 : 0;
                 sample = static_cast<std::int16_t>(wild ? static_cast<int>(dice.below(65536))
                                                         : level + spike + static_cast<int>(dice.below(9)));
+            }
+            for (std::size_t pulse = 0; pulse < samples.size() / 150 && !wild; ++pulse) {
+                addPulse(samples, config.polarity, dice);
             }
             channels_.emplace_back(samples);
         }
@@ -99,8 +120,12 @@ private:
     Fill given_;
 };
 
-/// Returns the number of islands seen.
-std::size_t compareWithReference(unsigned seed, Backend backend) {
+struct Seen {
+    std::size_t islands = 0;
+    std::size_t pulses = 0;
+};
+
+void compareWithReference(unsigned seed, Backend backend, Seen& seen) {
     SCOPED_TRACE(testing::Message() << "seed " << seed);
     Dice dice(seed);
     const Config config = randomConfig(dice);
@@ -111,27 +136,27 @@ std::size_t compareWithReference(unsigned seed, Backend backend) {
         fills.emplace_back(config, dice, backend);
     }
     const std::size_t count = (2 * tuned->depth()) + 2;
-    std::size_t islands = 0;
     for (std::size_t submitted = 0, collected = 0; collected < count; ++collected) {
         for (; submitted < count && submitted - collected < tuned->depth(); ++submitted) {
             tuned->submit(fills[submitted % fills.size()].given());
         }
         const Result result = tuned->collect();
         EXPECT_EQ(firstDifference(result, reference->process(fills[collected % fills.size()].onHost())), "");
-        islands += result.islands.size();
+        seen.islands += result.islands.size();
+        seen.pulses += result.pulses.size();
     }
     EXPECT_EQ(firstDifference(tuned->flush(), reference->flush()), "");
-    return islands;
 }
 
 class Conformance : public OnBackend {};
 
 TEST_P(Conformance, MatchesTheReferenceOnRandomCases) {
-    std::size_t islands = 0;
+    Seen seen;
     for (unsigned seed = 0; seed < 300 && !HasFailure(); ++seed) {
-        islands += compareWithReference(seed, GetParam());
+        compareWithReference(seed, GetParam(), seen);
     }
-    EXPECT_GT(islands, 10000);
+    EXPECT_GT(seen.islands, 10000);
+    EXPECT_GT(seen.pulses, 10000);
 }
 
 INSTANTIATE_TEST_SUITE_P(Tuned, Conformance, testing::Values(Backend::Cpu, Backend::Cuda), OnBackend::name);
@@ -143,7 +168,8 @@ TEST(InstructionSets, EachThatThisProcessorHasMatchesTheReference) {
         EXPECT_EQ(makeEngine(configFor(1, 100), Backend::Cpu)->device(),
                   std::string("CPU, ") + hwy::TargetName(target));
         for (unsigned seed = 1000; seed < 1040 && !HasFailure(); ++seed) {
-            compareWithReference(seed, Backend::Cpu);
+            Seen seen;
+            compareWithReference(seed, Backend::Cpu, seen);
         }
     }
     hwy::SetSupportedTargetsForTest(0);

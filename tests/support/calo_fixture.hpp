@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include <bit>
+#include <cmath>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -36,6 +38,32 @@ inline calo::Config configFor(int channels, std::uint32_t samples) {
         config.channels.push_back({.x = c % 9, .y = c / 9});
     }
     return config;
+}
+
+/// Not the emulator's shape: a peak of 1 at 0, 3.9 samples wide, with a long tail.
+inline double testShape(double samples) {
+    return std::exp((1 - (samples / 1.1) - std::exp(-samples / 1.1)) / 2);
+}
+
+inline calo::PulseTemplate testTemplate() {
+    calo::PulseTemplate shape{.step = 0.1};
+    for (int i = -60; i <= 200; ++i) {
+        shape.values.push_back(testShape(i * shape.step));
+    }
+    return shape;
+}
+
+/// That shape as g-2 stores it: row 16 peaks at index 9, and row 32 is row 0 a sample earlier.
+inline std::string g2TemplateFile() {
+    std::vector<float> words{std::bit_cast<float>(32U), std::bit_cast<float>(32U)};
+    for (int row = 0; row <= 32; ++row) {
+        for (int i = 0; i < 32; ++i) {
+            words.push_back(static_cast<float>(0.278 * testShape(i - 9 + ((row - 16) / 32.0))));
+        }
+    }
+    words.push_back(std::bit_cast<float>(1024U));
+    words.resize(words.size() + 1025);
+    return {reinterpret_cast<const char*>(words.data()), words.size() * sizeof(float)};
 }
 
 /// A suite that runs once for each backend.

@@ -8,7 +8,7 @@
 #include <thread>
 
 #include "bench/bench.hpp"
-#include "db/export_table.hpp"
+#include "db/export/tables.hpp"
 #include "db/midas/banks.hpp"
 #include "support/files.hpp"
 #include "support/link.hpp"

@@ -19,7 +19,6 @@ namespace {
 
 using cuda::check;
 
-constexpr std::size_t kDepth = 4;
 constexpr std::size_t kAlignment = 8;
 
 template <class T>
@@ -79,13 +78,15 @@ public:
           channelStride_((plan_.rules.samples * sizeof(std::int16_t) / kAlignment + 1) * kAlignment),
           channelRules_(upload(plan_.channels)),
           neighbourBegin_(upload(plan_.neighbourBegin)),
-          neighbours_(upload(plan_.neighbours)) {
+          neighbours_(upload(plan_.neighbours)),
+          pulseRules_(upload(plan_.pulses.channels)),
+          pulseTable_(upload(plan_.pulses.table)) {
         // A flushed histogram is in use until its fill is collected, and later fills need another meanwhile.
         const std::size_t bytes = plan_.histogramSize() * sizeof(std::int32_t);
-        while (histograms_.size() < 2 + ((kDepth - 1) / plan_.flushEvery)) {
+        while (histograms_.size() < 2 + ((config.maxDepth - 1) / plan_.flushEvery)) {
             histograms_.push_back({cuda::allocateDevice(bytes), cuda::allocatePinned(bytes)});
         }
-        slots_.resize(kDepth);
+        slots_.resize(config.maxDepth);
         for (Slot& slot : slots_) {
             equip(slot);
         }
@@ -93,10 +94,10 @@ public:
 
     [[nodiscard]] Backend backend() const override { return Backend::Cuda; }
     [[nodiscard]] std::string device() const override { return cuda::probe().text; }
-    [[nodiscard]] std::size_t depth() const override { return kDepth; }
+    [[nodiscard]] std::size_t depth() const override { return slots_.size(); }
 
     void submit(const Fill& fill) override {
-        if (submitted_ - collected_ == kDepth) {
+        if (submitted_ - collected_ == slots_.size()) {
             throw std::logic_error("more fills were submitted than the engine's depth");
         }
         plan_.checkShape(fill);
@@ -106,10 +107,14 @@ public:
         slot.job.histogram = histograms_[current_].device.as<std::int32_t>();
 
         gpu::launchPedestals(slot.job, stream);
-        check(cudaStreamWaitEvent(stream, slotOf(submitted_ + kDepth - 1).scanned.get()), "ordering the scans");
+        check(cudaStreamWaitEvent(stream, slotOf(submitted_ + slots_.size() - 1).scanned.get()),
+              "ordering the scans");
         gpu::launchScan(slot.job, stream);
         check(cudaEventRecord(slot.scanned.get(), stream), "ordering the scans");
         gpu::launchIslands(slot.job, multiprocessors_, stream);
+        if (plan_.pulses.maxPulses != 0) {
+            gpu::launchPulses(slot.job, multiprocessors_, stream);
+        }
         check(cudaEventRecord(slot.computed.get(), stream), "recording an event");
 
         slot.flushed = ++unflushed_ == plan_.flushEvery ? &fetchHistogram(stream) : nullptr;
@@ -136,7 +141,9 @@ public:
                       .islands = islands,
                       .islandChannels = {slot.onHost.islandChannels(counts), counts.islandChannels},
                       .islandSamples = {slot.onHost.islandSamples(counts), counts.islandSamples},
-                      .qSum = {slot.onHost.qSum(), plan_.rules.sumBins}};
+                      .qSum = {slot.onHost.qSum(), plan_.rules.sumBins},
+                      .pulses = {slot.onHost.pulses(counts), counts.pulses},
+                      .tooManyPulses = counts.tooManyPulses};
         ledger_.add(result.channels);
         if (slot.flushed != nullptr) {
             result.histogram = close(*slot.flushed);
@@ -158,16 +165,18 @@ public:
     }
 
 private:
-    Slot& slotOf(std::uint64_t fill) { return slots_[fill % kDepth]; }
+    Slot& slotOf(std::uint64_t fill) { return slots_[fill % slots_.size()]; }
 
     void equip(Slot& slot) const {
         const Rules& rules = plan_.rules;
         const std::size_t runs = plan_.maxIslands();
         const std::size_t truncatedRuns = rules.form == IslandForm::Truncated ? runs : 0;
+        const std::uint32_t maxPulses = plan_.pulses.maxPulses;
+        const std::size_t traces = maxPulses != 0 ? plan_.maxIslandsPerSet * rules.channels : 0;
         const std::uint32_t wordsPerSet = (rules.samples / (4 * gpu::kMarksPerWord) + 1) * 4;
         const std::size_t outputBytes = gpu::Output{nullptr, rules.channels, rules.sumBins}.bytes(
             {static_cast<std::uint32_t>(runs), static_cast<std::uint32_t>(plan_.maxIslandChannels()),
-             static_cast<std::uint32_t>(plan_.fillSamples())});
+             static_cast<std::uint32_t>(plan_.fillSamples()), maxPulses});
 
         // Beyond the samples, room for the headers that lie between the channels of a received event.
         slot.staging = cuda::allocateDevice((rules.channels * (channelStride_ + 1024)) + 65536);
@@ -190,6 +199,13 @@ private:
                     .runCounts = slot.onDevice<std::uint32_t>(rules.markSets()),
                     .kept = slot.onDevice<std::uint8_t>(2 * truncatedRuns * rules.channels),
                     .keptCounts = slot.onDevice<std::uint32_t>(truncatedRuns),
+                    .pulses = {.rules = pulseRules_.as<PulseRule>(),
+                               .table = pulseTable_.as<float>(),
+                               .maxPulses = maxPulses,
+                               .found = slot.onDevice<gpu::FoundPulse>(maxPulses),
+                               .counters = slot.onDevice<gpu::PulseCounters>(1),
+                               .listed = slot.onDevice<std::uint32_t>(traces),
+                               .traceCounts = slot.onDevice<std::uint32_t>(traces)},
                     .output = {slot.onDevice<std::byte>(outputBytes), rules.channels, rules.sumBins}};
     }
 
@@ -259,6 +275,8 @@ private:
     Buffer channelRules_;
     Buffer neighbourBegin_;
     Buffer neighbours_;
+    Buffer pulseRules_;
+    Buffer pulseTable_;
     std::vector<HistogramBuffers> histograms_;
     std::vector<Slot> slots_;
 

@@ -1,51 +1,12 @@
 // From marks to islands. Every position comes from a prefix sum, never from an atomic counter, so the islands are
 // in time order and the same from run to run.
 
+#include "engine/calo/cuda/block.hpp"
 #include "engine/calo/cuda/kernels.hpp"
 #include "engine/cuda/runtime.hpp"
 
 namespace beambench::calo::gpu {
 namespace {
-
-constexpr unsigned kWarp = 32;
-constexpr unsigned kAllLanes = 0xFFFFFFFFU;
-constexpr unsigned kThreads = 512;
-constexpr unsigned kWarps = kThreads / kWarp;
-
-struct Prefix {
-    std::uint32_t before;  ///< over the block's earlier threads
-    std::uint32_t total;
-};
-
-struct Add {
-    __device__ std::uint32_t operator()(std::uint32_t a, std::uint32_t b) const { return a + b; }
-};
-struct Larger {
-    __device__ std::uint32_t operator()(std::uint32_t a, std::uint32_t b) const { return max(a, b); }
-};
-
-/// The whole block must call this. 0 must be neutral to `combine`.
-template <class Combine>
-__device__ Prefix prefix(std::uint32_t value, Combine combine) {
-    __shared__ std::uint32_t warpTotals[kWarps];  // NOLINT(*-avoid-c-arrays)
-    const unsigned lane = threadIdx.x % kWarp;
-    for (unsigned distance = 1; distance < kWarp; distance *= 2) {
-        const std::uint32_t earlier = __shfl_up_sync(kAllLanes, value, distance);
-        value = combine(value, lane >= distance ? earlier : 0);
-    }
-    const std::uint32_t earlier = __shfl_up_sync(kAllLanes, value, 1);
-    __syncthreads();
-    if (lane == kWarp - 1) {
-        warpTotals[threadIdx.x / kWarp] = value;
-    }
-    __syncthreads();
-    Prefix result{lane == 0 ? 0 : earlier, 0};
-    for (unsigned warp = 0; warp < kWarps; ++warp) {
-        result.before = combine(result.before, warp < threadIdx.x / kWarp ? warpTotals[warp] : 0);
-        result.total = combine(result.total, warpTotals[warp]);
-    }
-    return result;
-}
 
 /// A thread's share of one set of marks. A mark is named by its sample + 1, so that 0 is none.
 class MarkShare {

@@ -8,6 +8,7 @@
 #include <cstdint>
 
 #include "engine/calo/arithmetic.hpp"
+#include "engine/calo/pulses/rules.hpp"
 
 namespace beambench::calo::gpu {
 
@@ -31,6 +32,13 @@ struct Counts {
     std::uint32_t islands;
     std::uint32_t islandChannels;
     std::uint32_t islandSamples;
+    std::uint32_t pulses = 0;
+    bool tooManyPulses = false;
+
+    /// An even number, so that what follows them is aligned.
+    [[nodiscard]] BEAMBENCH_SHARED std::size_t paddedSamples() const {
+        return islandSamples + (islandSamples % 2);
+    }
 };
 
 /// What one kernel of a fill leaves for a later one.
@@ -59,11 +67,36 @@ struct Output {
     [[nodiscard]] BEAMBENCH_SHARED std::int16_t* islandSamples(Counts counts) const {
         return reinterpret_cast<std::int16_t*>(islandChannels(counts) + counts.islandChannels);
     }
+    [[nodiscard]] BEAMBENCH_SHARED Pulse* pulses(Counts counts) const {
+        return reinterpret_cast<Pulse*>(islandSamples(counts) + counts.paddedSamples());
+    }
     [[nodiscard]] std::size_t bytes(Counts counts) const {
         return (channels * sizeof(ChannelSummary)) + (sumBins * sizeof(std::int64_t)) +
                (counts.islands * sizeof(Island)) + (counts.islandChannels * sizeof(std::uint32_t)) +
-               (counts.islandSamples * sizeof(std::int16_t));
+               (counts.paddedSamples() * sizeof(std::int16_t)) + (counts.pulses * sizeof(Pulse));
     }
+};
+
+struct FoundPulse {
+    Pulse pulse;
+    std::uint32_t trace;
+    std::uint32_t ordinal;  ///< within its trace
+};
+
+/// Zero between fills.
+struct PulseCounters {
+    std::uint32_t listed;
+    std::uint32_t found;
+};
+
+struct PulseJob {
+    const PulseRule* rules;
+    const float* table;
+    std::uint32_t maxPulses;
+    FoundPulse* found;
+    PulseCounters* counters;
+    std::uint32_t* listed;       ///< the traces that may have a pulse
+    std::uint32_t* traceCounts;  ///< each trace's pulses, and then the place of its first
 };
 
 /// The arguments of every kernel. Pointers are to device memory unless they say otherwise.
@@ -87,6 +120,7 @@ struct Job {
     std::uint32_t* runCounts;
     std::uint8_t* kept;  ///< truncated form: for each run, which channels mark in it and then which it keeps
     std::uint32_t* keptCounts;
+    PulseJob pulses;
     Output output;
 };
 
@@ -96,5 +130,6 @@ void launchPedestals(const Job& job, cudaStream_t stream);
 void launchScan(const Job& job, cudaStream_t stream);
 /// Steps 3 to 5, and the Q-sum's rounding.
 void launchIslands(const Job& job, unsigned multiprocessors, cudaStream_t stream);
+void launchPulses(const Job& job, unsigned multiprocessors, cudaStream_t stream);
 
 }  // namespace beambench::calo::gpu

@@ -1,6 +1,6 @@
 #pragma once
 
-// The calorimeter engine: pedestals, islands (T-method), and the Q-sum and Q histogram (Q-method).
+// The calorimeter engine: pedestals, islands and pulses (T-method), and the Q-sum and Q histogram (Q-method).
 // docs/engine.md defines every result.
 
 #include <cstddef>
@@ -18,16 +18,30 @@ namespace beambench::calo {
 inline constexpr std::uint32_t kMaxChannels = 16384;
 inline constexpr std::uint32_t kMaxGroupSamples = 65536;  ///< for decimations and the pedestal window
 inline constexpr std::uint64_t kMaxFillSamples = std::uint64_t{1} << 29;  ///< over all channels
+inline constexpr std::uint32_t kMaxTemplateSamples = 4096;
+inline constexpr double kMaxTemplateTolerance = 10;
 
 enum class Polarity : std::uint8_t { Positive, Negative };
 enum class ThresholdOn : std::uint8_t { AnyCrystal, Sum };
 enum class IslandForm : std::uint8_t { Whole, PerCrystal, Truncated };
+
+/// A pulse's shape, in any scale and polarity. Its time and height are those of its peak.
+struct PulseTemplate {
+    std::vector<double> values;
+    double step = 1;  ///< between the values, in samples
+    /// How far real pulses may differ from it: the root of their summed squared residuals, over their height. A
+    /// further pulse must explain more than this.
+    double tolerance = 0.02;
+
+    bool operator==(const PulseTemplate&) const = default;
+};
 
 struct Channel {
     int x = 0;  ///< the crystal's column; crystals are neighbours when x and y each differ by at most 1
     int y = 0;
     std::optional<double> threshold;  ///< replaces Config::threshold for this channel
     bool masked = false;
+    std::optional<std::size_t> pulseTemplate;  ///< among Config::templates; without one, it is not fitted
 };
 
 struct Config {
@@ -47,7 +61,15 @@ struct Config {
     std::uint32_t histogramFlush = 100;
     std::int16_t adcMin = -2048;  ///< a sample at or beyond either end is saturated
     std::int16_t adcMax = 2047;
+    std::vector<PulseTemplate> templates;
+    double pulseThreshold = 12;  ///< the least height of a fitted pulse
+    /// The most fills in flight, up to 64. On a GPU each takes about a fill of pinned memory, and two of its own.
+    std::uint32_t maxDepth = 8;
 };
+
+[[nodiscard]] inline std::uint32_t maxPulsesInFill(const Config& config) {
+    return static_cast<std::uint32_t>(4096 + (config.channels.size() * config.samples / 64));
+}
 
 struct Fill {
     /// Config::samples samples for each channel. An empty span is a channel that is absent from this fill.
@@ -85,6 +107,25 @@ struct Island {
     std::uint32_t sampleOffset = 0;   ///< for Result::samplesOf
 };
 
+inline constexpr std::uint16_t kPulseSaturated = 1;
+inline constexpr std::uint16_t kPulseOverlaps = 2;  ///< another is within twice the template's width
+
+struct Pulse {
+    std::uint32_t channel = 0;
+    std::uint32_t peakSample = 0;  ///< the one nearest to its time
+    float offset = 0;              ///< from there, in samples
+    float height = 0;              ///< in ADC counts from the pedestal; positive for either polarity
+    // These three are of the fit, and so the same for pulses that were fitted together.
+    float pedestal = 0;
+    float squares = 0;  ///< the sum of the squared residuals
+    std::uint32_t freedom = 0;
+    std::int16_t peakValue = 0;  ///< the raw sample
+    std::uint16_t flags = 0;
+
+    [[nodiscard]] double time() const { return peakSample + static_cast<double>(offset); }
+    bool operator==(const Pulse&) const = default;
+};
+
 /// Raw samples added up over the fills since the last flush.
 struct Histogram {
     std::uint32_t fills = 0;
@@ -102,6 +143,8 @@ struct Result {
     std::span<const std::int16_t> islandSamples;
     std::span<const std::int64_t> qSum;
     std::optional<Histogram> histogram;  ///< set when this fill completed one
+    std::span<const Pulse> pulses;       ///< channel by channel, each in time order
+    bool tooManyPulses = false;          ///< there were more than maxPulsesInFill, and none is given
 
     [[nodiscard]] std::span<const std::uint32_t> channelsOf(const Island& island) const {
         return islandChannels.subspan(island.channelOffset, island.channelCount);

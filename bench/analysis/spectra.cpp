@@ -1,0 +1,117 @@
+#include "bench/analysis/spectra.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "beambench/errors.hpp"
+#include "bench/analysis/stored_run.hpp"
+#include "bench/log.hpp"
+
+namespace beambench::bench {
+namespace {
+
+[[noreturn]] void refuse(const StoredRun& run, std::string_view cause) {
+    throw InputError(fmt::format("{}: {}", run.path.string(), cause));
+}
+
+double sampleNsOf(const StoredRun& run) {
+    if (!run.header.sampleNs) {
+        refuse(run, "does not say how long its samples are: process it again with --set calo.sample_ns=NS");
+    }
+    return *run.header.sampleNs;
+}
+
+precession::QLayout layoutOf(const StoredRun& run) {
+    const double sampleUs = sampleNsOf(run) / 1000;
+    return {.firstEdgeUs = -sampleUs * run.settings.beam.injectionSample,
+            .binUs = sampleUs * run.config.sumDecimation,
+            .bins = static_cast<std::size_t>(std::min<std::uint64_t>(run.header.samples, calo::kMaxFillSamples) /
+                                             run.config.sumDecimation),
+            .sign = run.config.polarity == calo::Polarity::Positive ? 1 : -1};
+}
+
+std::size_t fingerprint(std::span<const std::int64_t> qSum) {
+    return std::hash<std::string_view>()({reinterpret_cast<const char*>(qSum.data()), qSum.size_bytes()});
+}
+
+class Joiner {
+public:
+    Joiner(const precession::QLayout& layout, const Settings& settings)
+        : layout_(layout), settings_(settings), spectra_{{layout, settings.tMethod.binNs / 1000}, {}} {}
+
+    void add(const StoredRun& run, const db::Reconstruct& reconstruct) {
+        if (layoutOf(run) != layout_) {
+            refuse(run, "has another length, injection, polarity or Q-sum decimation than the first run");
+        }
+        runs_.push_back(run.path);
+        std::uint64_t withoutPulses = 0;
+        run.forEachFill([&](std::int64_t fill, const db::BankReader& banks) {
+            addQSum(run, fill, banks.qSum());
+            if (const auto found = reconstruct(banks); found && !found->tooManyPulses) {
+                addPositrons(run, found->positrons);
+            } else {
+                ++withoutPulses;
+            }
+            return true;
+        });
+        if (withoutPulses != 0) {
+            logWarning(fmt::format(
+                "{}: the T-method leaves out {} fills without fitted pulses; with --set calib.use=latest "
+                "their islands are fitted now",
+                run.path.string(), withoutPulses));
+        }
+    }
+
+    [[nodiscard]] const Spectra& spectra() const { return spectra_; }
+
+private:
+    void addQSum(const StoredRun& run, std::int64_t fill, std::span<const std::int64_t> qSum) {
+        if (qSum.size() < layout_.bins) {
+            refuse(run, fmt::format("fill {} has {} Q-sum bins, not {}", fill, qSum.size(), layout_.bins));
+        }
+        if (const std::size_t first = seen_.emplace(fingerprint(qSum), runs_.size() - 1).first->second;
+            first != runs_.size() - 1) {
+            refuse(run, fmt::format(
+                            "its fill {} is also in {}: name each run once, by its first file, and give emulated "
+                            "runs different seeds",
+                            fill, runs_[first].string()));
+        }
+        spectra_.q.add(qSum);
+    }
+
+    void addPositrons(const StoredRun& run, std::span<const calo::Positron> positrons) {
+        const double sampleNs = sampleNsOf(run);
+        const double injection = run.settings.beam.injectionSample;
+        if (!spectra_.t) {
+            spectra_.t.emplace(settings_.tMethod, (run.header.samples - injection) * sampleNs,
+                               settings_.fit.startUs);
+        }
+        std::vector<precession::Hit> hits;
+        for (const calo::Positron& positron : positrons) {
+            hits.push_back({(positron.time - injection) * sampleNs, positron.mev});
+        }
+        spectra_.t->add(hits);
+    }
+
+    precession::QLayout layout_;
+    const Settings& settings_;
+    Spectra spectra_;
+    std::vector<std::filesystem::path> runs_;
+    std::unordered_map<std::size_t, std::size_t> seen_;  ///< the run in which each fill was met
+};
+
+}  // namespace
+
+Spectra readSpectra(std::span<const std::filesystem::path> runs, const Settings& settings,
+                    const std::filesystem::path& database) {
+    Joiner joiner(layoutOf(StoredRun(runs.front())), settings);
+    for (const std::filesystem::path& path : runs) {
+        const StoredRun run(path);
+        joiner.add(run, reconstructorFor(run, settings, database).reconstruct);
+    }
+    return joiner.spectra();
+}
+
+}  // namespace beambench::bench

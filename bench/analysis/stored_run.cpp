@@ -1,0 +1,87 @@
+#include "bench/analysis/stored_run.hpp"
+
+#include <fmt/core.h>
+
+#include "bench/log.hpp"
+#include "bench/settings/derived.hpp"
+#include "engine/calo/pulses/host_fit.hpp"
+
+namespace beambench::bench {
+
+StoredRun::StoredRun(const std::filesystem::path& firstFile) : path(firstFile) {
+    db::RunReader run(firstFile);
+    const std::optional<db::RunHeader>& found = run.header();
+    if (!found) {
+        run.file().fail("was not written by beambench: `process` makes a run of its raw data");
+    }
+    header = *found;
+    for (const std::string& assignment : assignmentsOf(header.settings)) {
+        applyAssignment(settings, assignment);
+    }
+    if (header.sampleNs && !(*header.sampleNs > 0)) {
+        run.file().fail("its sample period is not above 0");
+    }
+    const auto event = run.next();
+    subject = {
+        .map = header.map,
+        .emulated = header.emulated,
+        .sampleNs = header.sampleNs,
+        .unsignedSamples = event && db::BankReader(run.file(), *event, settings.crate.number).adcOffset() != 0,
+        .unixNs = header.takenUnixNs,
+        .recorded = header.constants};
+    config = engineConfigOf(settings, header.map, header.samples, subject.unsignedSamples);
+}
+
+void StoredRun::forEachFill(const std::function<bool(std::int64_t, const db::BankReader&)>& visit) const {
+    db::RunReader run(path);
+    std::uint64_t damaged = 0;
+    while (const auto event = run.next()) {
+        for (const unsigned crate : db::BankReader::cratesIn(*event)) {
+            const db::BankReader banks(run.file(), *event, crate);
+            const db::EventInfo info = banks.info().value_or(db::EventInfo{});
+            damaged += info.fill >= 0 && info.damage != 0 ? 1 : 0;
+            if (info.fill >= 0 && info.damage == 0 && !visit(info.fill, banks)) {
+                return;
+            }
+        }
+    }
+    if (damaged != 0 || !run.cut().empty()) {
+        logWarning(fmt::format("{}: {} damaged fills are left out{}{}", path.string(), damaged,
+                               run.cut().empty() ? "" : "; ", run.cut()));
+    }
+}
+
+Refitter::Refitter(const StoredRun& run, const Settings& settings, const db::RunConstants& constants)
+    : plan_(withTemplates(run.config, settings, constants)),
+      clusterer_(makeClusterer(settings, run.subject, constants)) {}
+
+std::optional<db::Reconstruction> Refitter::operator()(const db::BankReader& banks) {
+    const std::optional<db::StoredResult> stored = banks.result(plan_.rules.channels);
+    if (!stored || plan_.pulses.maxPulses == 0) {
+        return std::nullopt;
+    }
+    calo::Result result = stored->view();
+    std::vector<calo::Pulse> room;
+    calo::fitPulses(plan_, result, room);
+    const std::span<const calo::Positron> positrons = clusterer_.cluster(result.pulses);
+    return db::Reconstruction{{result.pulses.begin(), result.pulses.end()},
+                              {positrons.begin(), positrons.end()},
+                              result.tooManyPulses,
+                              banks.adcOffset()};
+}
+
+bool asksForRefit(const Settings& settings) {
+    return settings.calib.use != CalibrationUse::Auto || !settings.pulses.shape.empty();
+}
+
+Reconstructor reconstructorFor(const StoredRun& run, const Settings& settings,
+                               const std::filesystem::path& database) {
+    if (!asksForRefit(settings)) {
+        return {run.header.constants, [](const db::BankReader& banks) { return banks.reconstruction(); }};
+    }
+    db::Database opened(database);
+    const db::RunConstants constants = constantsFor(settings, run.subject, &opened);
+    return {constants, Refitter(run, settings, constants)};
+}
+
+}  // namespace beambench::bench

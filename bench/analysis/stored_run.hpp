@@ -1,0 +1,54 @@
+#pragma once
+
+// One of the bench's own runs, read back for analysis.
+
+#include <filesystem>
+#include <functional>
+
+#include "bench/constants.hpp"
+#include "db/export/tables.hpp"
+#include "engine/calo/plan.hpp"
+
+namespace beambench::bench {
+
+struct StoredRun {
+    /// Throws InputError for another program's file.
+    explicit StoredRun(const std::filesystem::path& firstFile);
+
+    /// Calls `visit` for each undamaged fill until it returns false, and warns of what is left out.
+    void forEachFill(const std::function<bool(std::int64_t fill, const db::BankReader&)>& visit) const;
+
+    std::filesystem::path path;
+    db::RunHeader header;
+    Settings settings;  ///< that it was taken with
+    Subject subject;
+    calo::Config config;  ///< without templates
+};
+
+/// Fits a run's stored islands again, and clusters the pulses.
+class Refitter {
+public:
+    /// Of `settings`, it takes those of the pulses.
+    Refitter(const StoredRun& run, const Settings& settings, const db::RunConstants& constants);
+
+    /// Nothing for an event without islands, or if no channel has a template.
+    std::optional<db::Reconstruction> operator()(const db::BankReader& banks);
+
+private:
+    calo::Plan plan_;
+    calo::Clusterer clusterer_;
+};
+
+/// Whether the settings ask for other constants than a run's own.
+[[nodiscard]] bool asksForRefit(const Settings& settings);
+
+struct Reconstructor {
+    db::RunConstants constants;
+    db::Reconstruct reconstruct;
+};
+
+/// The stored pulses and positrons, or new ones if the settings ask for them.
+[[nodiscard]] Reconstructor reconstructorFor(const StoredRun& run, const Settings& settings,
+                                             const std::filesystem::path& database);
+
+}  // namespace beambench::bench

@@ -1,0 +1,58 @@
+#pragma once
+
+// Which calibrations apply to some data, and what the engines make of them.
+
+#include <optional>
+#include <string>
+
+#include "bench/settings/settings.hpp"
+#include "db/sqlite/calibrations.hpp"
+#include "engine/calo/pulses/cluster.hpp"
+
+namespace beambench::bench {
+
+/// The data that constants are wanted for.
+struct Subject {
+    wire::ChannelMap map;
+    bool emulated = false;
+    std::optional<double> sampleNs;
+    bool unsignedSamples = false;
+    std::string detector;     ///< what to call it, if not a crate's calorimeter
+    std::int64_t unixNs = 0;  ///< when the data were taken; 0 for now
+    db::RunConstants recorded;
+};
+
+/// The emulated detector of the settings.
+[[nodiscard]] Subject emulatedSubject(const Settings& settings);
+
+/// The shape of g-2's beam pulses, as the emulator has it, at a WFD5's 1.25 ns.
+[[nodiscard]] calo::PulseTemplate builtinTemplate();
+
+/// As the map names them, or as they were recorded, or else by their place.
+[[nodiscard]] std::vector<std::string> sensorsOf(const Settings& settings, const Subject& subject);
+
+/// As calib.use and pulses.template say. Without a database, nothing is in force.
+[[nodiscard]] db::RunConstants constantsFor(const Settings& settings, const Subject& subject,
+                                            db::Database* database);
+
+/// With the constants' templates, unless pulses.fit is off.
+[[nodiscard]] calo::Config withTemplates(calo::Config config, const Settings& settings,
+                                         const db::RunConstants& constants);
+
+/// Where the sample period is not known, a WFD5's is assumed.
+[[nodiscard]] calo::Clusterer makeClusterer(const Settings& settings, const Subject& subject,
+                                            const db::RunConstants& constants);
+
+/// What users say about a set that they store.
+struct Provenance {
+    std::string author;  ///< empty for the user's login
+    std::string comment;
+    std::string validFrom;  ///< a UTC date or time; empty for the start of the data
+    std::string validUntil;
+};
+
+/// A set with all but its constants. Throws InputError.
+[[nodiscard]] db::CalibrationSet beginSet(std::string_view kind, const Settings& settings,
+                                          const Provenance& provenance, bool emulated, std::int64_t dataUnixNs);
+
+}  // namespace beambench::bench

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+
+namespace beambench::bench {
+
+/// Of a series of values. All are NaN while there are too few.
+class Moments {
+public:
+    void add(double value) {
+        const double step = value - mean_;
+        mean_ += step / static_cast<double>(++count_);
+        spread_ += step * (value - mean_);
+    }
+
+    [[nodiscard]] std::size_t count() const { return count_; }
+    [[nodiscard]] double mean() const { return count_ > 0 ? mean_ : NAN; }
+    /// The standard deviation.
+    [[nodiscard]] double width() const {
+        return count_ > 1 ? std::sqrt(spread_ / static_cast<double>(count_ - 1)) : NAN;
+    }
+    /// About 0, not about the mean.
+    [[nodiscard]] double rms() const {
+        return std::sqrt((spread_ / static_cast<double>(count_)) + (mean_ * mean_));
+    }
+    [[nodiscard]] double meanError() const { return width() / std::sqrt(static_cast<double>(count_)); }
+
+private:
+    std::size_t count_ = 0;
+    double mean_ = 0;
+    double spread_ = 0;
+};
+
+}  // namespace beambench::bench

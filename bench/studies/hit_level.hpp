@@ -1,0 +1,39 @@
+#pragma once
+
+// The beam without waveforms: true times, and energies with the detector's resolution. Pile-up comes from the
+// T-method's dead time.
+
+#include <cstdint>
+
+#include "bench/moments.hpp"
+#include "bench/settings/settings.hpp"
+#include "engine/precession/t_method.hpp"
+
+namespace beambench::bench {
+
+/// On all cores, and the same on any number of them.
+[[nodiscard]] precession::TSpectrum simulateHits(const Settings& settings, std::uint64_t fills);
+
+/// One method's fits over many seeds. A pull is (fitted - true) / error.
+struct Pulls {
+    Moments r;
+    Moments lifetime;
+    Moments rErrorPpm;
+    Moments reducedChi2;
+    Moments pValue;
+    std::uint64_t withCbo = 0;
+    std::uint64_t failed = 0;
+    std::string failure;  ///< the last one's cause
+};
+
+struct PrecessionStudy {
+    std::uint64_t positrons = 0;  ///< over all seeds
+    Pulls tMethod;
+    Pulls tMethodWithPileup;
+    Pulls qMethod;
+};
+
+/// The seeds count up from the settings'. The Q-sums get the detector's noise and pedestal errors.
+[[nodiscard]] PrecessionStudy studyPrecession(const Settings& settings, std::uint64_t fills, std::uint64_t seeds);
+
+}  // namespace beambench::bench

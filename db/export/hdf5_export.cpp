@@ -1,0 +1,193 @@
+#include "db/export/hdf5_export.hpp"
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+#include <array>
+#include <map>
+
+#include "beambench/errors.hpp"
+#include "db/export/hdf5_file.hpp"
+#include "db/io/bytes.hpp"
+#include "db/utc.hpp"
+
+namespace beambench::db {
+namespace {
+
+using hdf5::Type;
+
+constexpr std::string_view kCounts = "ADC counts";
+
+/// Numbers and texts as they are, and lists as JSON.
+hdf5::Attribute attributeOf(const std::string& literal) {
+    const auto value = nlohmann::json::parse(literal, nullptr, false);
+    if (value.is_number_integer()) {
+        return value.get<std::int64_t>();
+    }
+    if (value.is_number()) {
+        return value.get<double>();
+    }
+    return value.is_string() ? value.get<std::string>() : literal;
+}
+
+class Exporter {
+public:
+    Exporter(const std::filesystem::path& path, const RunReader& run) : file_(path), run_(run) {
+        for (const TableForm& table : exportTables()) {
+            if (table.isBulky) {
+                continue;
+            }
+            std::vector<hdf5::Dataset*>& columns = tables_[&table];
+            for (const Column& column : table.columns) {
+                const std::array types{Type::Int64, Type::Double, Type::Float, Type::Text};
+                columns.push_back(&dataset(fmt::format("{}/{}", table.name, column.name),
+                                           types.at(static_cast<std::size_t>(column.type)), column.unit));
+            }
+        }
+    }
+
+    void describe(const RunHeader& header, const RunConstants& constants) {
+        for (const auto& [name, value] : std::initializer_list<std::pair<const char*, hdf5::Attribute>>{
+                 {"run", std::int64_t{header.run}},
+                 {"started", utcText(header.startedUnixNs)},
+                 {"version", header.version},
+                 {"source", header.source},
+                 {"origin", header.origin},
+                 {"emulated", std::int64_t{header.emulated ? 1 : 0}},
+                 {"backend", header.backend},
+                 {"samples", std::int64_t{header.samples}},
+                 {"sample_ns", header.sampleNs.value_or(NAN)},
+                 {"settings", toJson(header.settings)},
+                 {"calibration_sets", fmt::format("[{}]", fmt::join(constants.sets, ","))}}) {
+            file_.setAttribute("/", name, value);
+        }
+        file_.addGroup("settings");
+        for (const auto& [key, literal] : header.settings) {
+            file_.setAttribute("settings", key, attributeOf(literal));
+        }
+        for (const wire::Cable& cable : header.map) {
+            putInteger("channels/slot", cable.slot);
+            putInteger("channels/board_channel", cable.channel);
+            putInteger("channels/x", cable.x, "crystals");
+            putInteger("channels/y", cable.y, "crystals");
+        }
+        for (const ChannelConstants& channel : constants.channels) {
+            put(dataset("channels/sensor", Type::Text, ""), std::string_view(channel.sensor));
+            put(dataset("channels/gain", Type::Double, "ADC counts/MeV"), channel.gain);
+            put(dataset("channels/delay_ns", Type::Double, "ns"), channel.delayNs);
+        }
+    }
+
+    void add(const Place& place) {
+        for (const auto& [table, columns] : tables_) {
+            table->write(place, [&columns = columns](std::initializer_list<Cell> cells) {
+                for (auto column = columns.begin(); const Cell& cell : cells) {
+                    put(**column++, cell);
+                }
+            });
+        }
+        addTraces(place);
+        if (const std::vector<std::int64_t> bins = place.banks.qSum(); !bins.empty()) {
+            putInteger("qsum/fill", place.fill);
+            putInteger("qsum/crate", place.crate);
+            dataset("qsum/value", Type::Int64, kCounts, {bins.size()}).append(std::as_bytes(std::span(bins)));
+            ++fills_;
+        }
+        if (const auto histogram = place.banks.histogram()) {
+            const std::uint64_t channels = histogram->channelFills.size();
+            putInteger("histogram/crate", place.crate);
+            dataset("histogram/sum", Type::Int64, kCounts, {channels, histogram->binsPerChannel})
+                .append(std::as_bytes(std::span(histogram->bins)));
+            dataset("histogram/fills", Type::Int64, "", {channels})
+                .append(std::as_bytes(std::span(histogram->channelFills)));
+            dataset("histogram/pedestal_sum", Type::Double, kCounts, {channels})
+                .append(std::as_bytes(std::span(histogram->pedestalSums)));
+        }
+    }
+
+    std::uint64_t finish() {
+        for (auto& [name, entry] : datasets_) {
+            entry.first.flush();
+        }
+        file_.setAttribute("/", "format", kHdf5FormatVersion);
+        file_.setAttribute("/", "truncated", std::int64_t{run_.cut().empty() ? 0 : 1});
+        file_.flush();
+        return fills_;
+    }
+
+private:
+    /// Made when first asked for.
+    hdf5::Dataset& dataset(const std::string& path, Type type, std::string_view unit,
+                           const std::vector<std::uint64_t>& rowShape = {}) {
+        auto found = datasets_.find(path);
+        if (found == datasets_.end()) {
+            found = datasets_.try_emplace(path, file_.addDataset(path, type, unit, rowShape), rowShape).first;
+        }
+        if (found->second.second != rowShape) {
+            run_.file().fail(fmt::format("the rows of {} differ in size: export its tables as CSV", path));
+        }
+        return found->second.first;
+    }
+
+    static void put(hdf5::Dataset& to, const Cell& cell) {
+        if (const auto* text = std::get_if<std::string_view>(&cell)) {
+            std::array<char, hdf5::kTextBytes> padded{};
+            text->copy(padded.data(), padded.size() - 1);
+            to.append(bytesOf(padded));
+        } else {
+            std::visit([&](const auto& value) { to.append(bytesOf(value)); }, cell);
+        }
+    }
+
+    void putInteger(const std::string& path, std::int64_t value, std::string_view unit = "") {
+        put(dataset(path, Type::Int64, unit), value);
+    }
+
+    void addTraces(const Place& place) {
+        hdf5::Dataset& islands = dataset("traces/island", Type::Int64, "");
+        hdf5::Dataset& channels = dataset("traces/channel", Type::Int64, "");
+        hdf5::Dataset& offsets = dataset("traces/offset", Type::Int64, "samples");
+        for (const StoredIsland& island : place.banks.islands()) {
+            hdf5::Dataset& samples = dataset("samples", island.isUnsigned ? Type::UInt16 : Type::Int16, kCounts);
+            for (const StoredIsland::Trace& trace : island.traces) {
+                put(islands, islands_);
+                put(channels, std::int64_t{trace.channel});
+                put(offsets, samples_);
+                samples.append({trace.samples, island.length * sizeof(std::int16_t)});
+                samples_ += island.length;
+            }
+            ++islands_;
+        }
+    }
+
+    hdf5::File file_;
+    const RunReader& run_;
+    std::map<std::string, std::pair<hdf5::Dataset, std::vector<std::uint64_t>>> datasets_;
+    std::map<const TableForm*, std::vector<hdf5::Dataset*>> tables_;
+    std::int64_t islands_ = 0;
+    std::int64_t samples_ = 0;
+    std::uint64_t fills_ = 0;
+};
+
+}  // namespace
+
+std::uint64_t exportHdf5(RunReader& run, const std::filesystem::path& path, Existing existing,
+                         const RunConstants& constants, const Reconstruct& reconstruct) {
+    std::uint64_t fills = 0;
+    try {
+        writeWhole(path, existing, [&](const std::filesystem::path& draft) {
+            Exporter exporter(draft, run);
+            if (const std::optional<RunHeader>& header = run.header()) {
+                exporter.describe(*header, constants);
+            }
+            forEachPlace(run, path, reconstruct, [&](const Place& place) { exporter.add(place); });
+            fills = exporter.finish();
+        });
+    } catch (const DeviceError& error) {
+        throw DeviceError(fmt::format("{}: {}", path.string(), error.what()));
+    }
+    return fills;
+}
+
+}  // namespace beambench::db

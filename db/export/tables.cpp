@@ -1,0 +1,228 @@
+#include "db/export/tables.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "beambench/errors.hpp"
+#include "db/io/csv_writer.hpp"
+#include "drivers/wire/number.hpp"
+
+namespace beambench::db {
+namespace {
+
+template <class Integer>
+Cell whole(Integer value) {
+    return static_cast<std::int64_t>(value);
+}
+
+Cell flag(std::uint32_t flags, std::uint32_t bit) {
+    return whole((flags & bit) != 0);
+}
+
+Cell sixDigits(double value) {
+    return wire::parseNumber<float>(fmt::format("{:.6g}", value)).value_or(NAN);
+}
+
+void writeIslands(const Place& at, const TakeRow& row) {
+    for (const StoredIsland& island : at.banks.islands()) {
+        row({at.fill, at.crate, whole(island.firstSample), whole(island.length)});
+    }
+}
+
+void writeSamples(const Place& at, const TakeRow& row) {
+    std::int64_t index = 0;
+    for (const StoredIsland& island : at.banks.islands()) {
+        for (const StoredIsland::Trace& trace : island.traces) {
+            for (std::size_t i = 0; i < island.length; ++i) {
+                row({at.fill, at.crate, index, whole(trace.channel), whole(island.firstSample + i),
+                     whole(island.sample(trace, i))});
+            }
+        }
+        ++index;
+    }
+}
+
+void writePulses(const Place& at, const TakeRow& row) {
+    if (!at.reconstruction) {
+        return;
+    }
+    for (const calo::Pulse& pulse : at.reconstruction->pulses) {
+        row({at.fill, at.crate, whole(pulse.channel), pulse.time(), pulse.time() * at.sampleNs, pulse.height,
+             pulse.pedestal + static_cast<float>(at.reconstruction->adcOffset),
+             pulse.freedom > 0 ? std::sqrt(pulse.squares / static_cast<float>(pulse.freedom)) : NAN,
+             flag(pulse.flags, calo::kPulseSaturated), flag(pulse.flags, calo::kPulseOverlaps)});
+    }
+}
+
+void writePositrons(const Place& at, const TakeRow& row) {
+    if (!at.reconstruction) {
+        return;
+    }
+    for (const calo::Positron& positron : at.reconstruction->positrons) {
+        row({at.fill, at.crate, positron.time, positron.time * at.sampleNs, positron.mev, positron.x, positron.y,
+             whole(positron.pulses), flag(positron.flags, calo::kPulseSaturated)});
+    }
+}
+
+void writeQSum(const Place& at, const TakeRow& row) {
+    const std::vector<std::int64_t> bins = at.banks.qSum();
+    for (std::size_t bin = 0; bin < bins.size(); ++bin) {
+        row({at.fill, at.crate, whole(bin), bins[bin]});
+    }
+}
+
+void writePedestals(const Place& at, const TakeRow& row) {
+    const std::vector<StoredChannel> channels = at.banks.channels();
+    for (std::size_t c = 0; c < channels.size(); ++c) {
+        const auto& [pedestal, noise, flags] = channels[c];
+        if ((flags & calo::kAbsent) == 0) {
+            row({at.fill, at.crate, whole(c), pedestal, sixDigits(noise.value_or(NAN)),
+                 flag(flags, calo::kSaturated), flag(flags, calo::kPulseInPedestal)});
+        }
+    }
+}
+
+void writeFills(const Place& at, const TakeRow& row) {
+    if (const auto info = at.banks.info(); info && info->fill >= 0) {
+        row({at.fill, at.crate, info->trigger, info->clock, info->unixNs, info->clockInSync, info->lostBefore,
+             wire::damage::describe(static_cast<std::uint32_t>(info->damage))});
+    }
+}
+
+void writeHistogram(const Place& at, const TakeRow& row) {
+    const StoredHistogram histogram = at.banks.histogram().value_or(StoredHistogram{});
+    for (std::size_t i = 0; i < histogram.bins.size(); ++i) {
+        const std::size_t c = i / histogram.binsPerChannel;
+        row({at.flush, at.crate, whole(c), whole(i % histogram.binsPerChannel), histogram.bins[i],
+             histogram.channelFills[c], histogram.pedestalSums[c]});
+    }
+}
+
+std::vector<TableForm> makeTables() {
+    using enum Column::Type;
+    constexpr std::string_view kCounts = "ADC counts";
+    constexpr Column kFill{"fill"};
+    constexpr Column kCrate{"crate"};
+    constexpr Column kChannel{"channel"};
+    constexpr Column kTime{"time", "samples", Double};
+    constexpr Column kTimeNs{"time_ns", "ns", Double};
+    return {
+        {"islands", {kFill, kCrate, {"first_sample", "samples"}, {"length", "samples"}}, writeIslands},
+        {"samples", {kFill, kCrate, {"island"}, kChannel, {"sample"}, {"value", kCounts}}, writeSamples, true},
+        {"pulses",
+         {kFill,
+          kCrate,
+          kChannel,
+          kTime,
+          kTimeNs,
+          {"amplitude", kCounts, Float},
+          {"pedestal", kCounts, Float},
+          {"residual_rms", kCounts, Float},
+          {"saturated"},
+          {"overlaps"}},
+         writePulses},
+        {"positrons",
+         {kFill,
+          kCrate,
+          kTime,
+          kTimeNs,
+          {"energy_mev", "MeV", Float},
+          {"x", "crystals", Float},
+          {"y", "crystals", Float},
+          {"pulses"},
+          {"saturated"}},
+         writePositrons},
+        {"qsum", {kFill, kCrate, {"bin"}, {"value", kCounts}}, writeQSum, true},
+        {"pedestals",
+         {kFill,
+          kCrate,
+          kChannel,
+          {"pedestal", kCounts, Double},
+          {"noise", kCounts, Float},
+          {"saturated"},
+          {"pulse_in_pedestal"}},
+         writePedestals},
+        {"fills",
+         {kFill,
+          kCrate,
+          {"trigger"},
+          {"clock", "25 ns"},
+          {"unix_ns", "ns"},
+          {"clock_in_sync"},
+          {"lost_before"},
+          {"damage", "", Text}},
+         writeFills},
+        {"histogram",
+         {{"flush"}, kCrate, kChannel, {"bin"}, {"sum", kCounts}, {"fills"}, {"pedestal_sum", kCounts, Double}},
+         writeHistogram,
+         true},
+    };
+}
+
+void refuseOwnFile(const RunReader& run, const std::filesystem::path& out) {
+    if (std::error_code absent; std::filesystem::equivalent(run.file().path(), out, absent)) {
+        run.file().fail("cannot be replaced by its own export");
+    }
+}
+
+}  // namespace
+
+std::span<const TableForm> exportTables() {
+    static const std::vector<TableForm> tables = makeTables();
+    return tables;
+}
+
+std::vector<std::string> exportTableNames() {
+    std::vector<std::string> names;
+    std::ranges::transform(exportTables(), std::back_inserter(names),
+                           [](const TableForm& t) { return std::string(t.name); });
+    return names;
+}
+
+void forEachPlace(RunReader& run, const std::filesystem::path& out, const Reconstruct& reconstruct,
+                  const std::function<void(const Place&)>& visit) {
+    refuseOwnFile(run, out);
+    const std::optional<RunHeader>& header = run.header();
+    const double sampleNs = header ? header->sampleNs.value_or(NAN) : wire::wfd5::kSampleNs;
+    std::int64_t fills = 0;  // for g-2's own files, which do not number them
+    std::int64_t flushes = 0;
+    while (const auto event = run.next()) {
+        bool isFill = false;
+        bool isFlush = false;
+        for (const unsigned crate : BankReader::cratesIn(*event)) {
+            const BankReader banks(run.file(), *event, crate);
+            visit({banks, banks.info().value_or(EventInfo{.fill = fills}).fill, crate, flushes, sampleNs,
+                   reconstruct ? reconstruct(banks) : banks.reconstruction()});
+            isFill = isFill || banks.hasResults();
+            isFlush = isFlush || banks.hasHistogram();
+        }
+        fills += isFill ? 1 : 0;
+        flushes += isFlush ? 1 : 0;
+    }
+}
+
+std::uint64_t exportTable(RunReader& run, std::string_view table, const std::filesystem::path& csv,
+                          Existing existing, const Reconstruct& reconstruct) {
+    const auto form = std::ranges::find(exportTables(), table, &TableForm::name);
+    if (form == exportTables().end()) {
+        throw InputError(
+            fmt::format("there is no table '{}': use {}", table, fmt::join(exportTableNames(), ", ")));
+    }
+    refuseOwnFile(run, csv);
+    std::vector<std::string_view> names;
+    std::ranges::transform(form->columns, std::back_inserter(names), &Column::name);
+    CsvWriter writer(csv, existing, fmt::to_string(fmt::join(names, ",")));
+    const TakeRow row = [&](std::initializer_list<Cell> cells) {
+        for (const Cell& cell : cells) {
+            std::visit([&](auto value) { writer.cell(value); }, cell);
+        }
+        writer.endRow();
+    };
+    forEachPlace(run, csv, reconstruct, [&](const Place& place) { form->write(place, row); });
+    writer.flush();
+    return writer.rows();
+}
+
+}  // namespace beambench::db

@@ -1,0 +1,63 @@
+#pragma once
+
+// A run as tables, for CSV and HDF5 alike.
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <initializer_list>
+#include <span>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "db/midas/banks.hpp"
+#include "db/midas/run_files.hpp"
+
+namespace beambench::db {
+
+/// A number that is not known is NaN.
+using Cell = std::variant<std::int64_t, double, float, std::string_view>;
+using TakeRow = std::function<void(std::initializer_list<Cell>)>;
+
+struct Column {
+    enum class Type : std::uint8_t { Integer, Double, Float, Text };
+
+    std::string_view name;
+    std::string_view unit;
+    Type type = Type::Integer;
+};
+
+/// Gives a fill's pulses and positrons in place of the stored ones.
+using Reconstruct = std::function<std::optional<Reconstruction>(const BankReader&)>;
+
+/// One crate's part of an event.
+struct Place {
+    const BankReader& banks;
+    std::int64_t fill;
+    std::int64_t crate;
+    std::int64_t flush;
+    double sampleNs;
+    std::optional<Reconstruction> reconstruction;
+};
+
+struct TableForm {
+    std::string_view name;
+    std::vector<Column> columns;
+    void (*write)(const Place&, const TakeRow&);
+    bool isBulky = false;  ///< it has a row for every sample or bin, so HDF5 keeps it as an array
+};
+
+[[nodiscard]] std::span<const TableForm> exportTables();
+[[nodiscard]] std::vector<std::string> exportTableNames();
+
+/// Throws InputError if `out` is the run's own file.
+void forEachPlace(RunReader& run, const std::filesystem::path& out, const Reconstruct& reconstruct,
+                  const std::function<void(const Place&)>& visit);
+
+/// Writes one of a run's tables as CSV, and returns its number of rows.
+std::uint64_t exportTable(RunReader& run, std::string_view table, const std::filesystem::path& csv,
+                          Existing existing, const Reconstruct& reconstruct = {});
+
+}  // namespace beambench::db

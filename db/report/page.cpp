@@ -1,0 +1,55 @@
+#include "db/report/page.hpp"
+
+#include <fmt/core.h>
+
+namespace beambench::db {
+namespace {
+
+constexpr std::string_view kStyle =
+    "body{font:15px sans-serif;max-width:1000px;margin:2em auto;color:#222}svg{max-width:100%;height:auto}"
+    "table{border-collapse:collapse;margin:1em 0}td,th{border:1px solid #ccc;padding:2px 8px;text-align:left}"
+    ".good{background:#cdeee2}.bad{background:#f8cfb0;font-weight:bold}.open{background:#f6efb4}";
+
+std::string_view classOf(std::string_view cell) {
+    if (cell == "pass") {
+        return " class=good";
+    }
+    if (cell == "fail") {
+        return " class=bad";
+    }
+    return cell == "incomplete" || cell == "not tested" ? " class=open" : "";
+}
+
+}  // namespace
+
+Page::Page(std::string_view title)
+    : html_(fmt::format("<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\"><title>{0}</title>"
+                        "<style>{1}</style></head>\n<body><h1>{0}</h1>\n",
+                        escapeMarkup(title), kStyle)) {}
+
+void Page::addHeading(std::string_view text) {
+    html_ += fmt::format("<h2>{}</h2>\n", escapeMarkup(text));
+}
+
+void Page::addText(std::string_view text) {
+    html_ += fmt::format("<p>{}</p>\n", escapeMarkup(text));
+}
+
+void Page::addTable(const std::vector<std::vector<std::string>>& rows) {
+    html_ += "<table>\n";
+    for (const std::vector<std::string>& row : rows) {
+        html_ += "<tr>";
+        for (const std::string& cell : row) {
+            html_ += fmt::format("<{0}{1}>{2}</{0}>", &row == rows.data() ? "th" : "td", classOf(cell),
+                                 escapeMarkup(cell));
+        }
+        html_ += "</tr>\n";
+    }
+    html_ += "</table>\n";
+}
+
+void Page::write(const std::filesystem::path& path, Existing existing) const {
+    writeText(path, existing, html_ + "</body></html>\n");
+}
+
+}  // namespace beambench::db

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "db/io/file.hpp"
+#include "db/report/plot.hpp"
+
+namespace beambench::db {
+
+/// An HTML page that needs no other file. All that it is given stays text.
+class Page {
+public:
+    explicit Page(std::string_view title);
+
+    void addHeading(std::string_view text);
+    void addText(std::string_view text);
+    /// The first row is the header. Cells that say pass, fail or the like are coloured.
+    void addTable(const std::vector<std::vector<std::string>>& rows);
+    void addPlot(const Plot& plot) { html_ += toSvg(plot); }
+
+    void write(const std::filesystem::path& path, Existing existing) const;
+
+private:
+    std::string html_;
+};
+
+}  // namespace beambench::db

@@ -1,0 +1,156 @@
+#include "db/report/plot.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+
+namespace beambench::db {
+namespace {
+
+/// Okabe and Ito's, which the colour-blind can tell apart.
+constexpr std::array kColours{"#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"};
+constexpr double kHeight = 320;
+constexpr double kLeft = 72;
+constexpr double kRight = 20;
+constexpr double kTop = 48;
+constexpr double kBottom = 46;
+
+class Axis {
+public:
+    Axis(const std::vector<double>& values, bool logarithmic, double fromPixel, double toPixel)
+        : logarithmic_(logarithmic), fromPixel_(fromPixel), toPixel_(toPixel) {
+        if (!values.empty()) {
+            low_ = scaled(std::ranges::min(values));
+            high_ = scaled(std::ranges::max(values));
+        }
+        const double margin =
+            high_ - low_ > 1e-9 * std::abs(high_) ? 0.04 * (high_ - low_) : std::max(0.1 * std::abs(high_), 1.0);
+        low_ -= margin;
+        high_ += margin;
+    }
+
+    [[nodiscard]] double pixel(double value) const {
+        return fromPixel_ + ((scaled(value) - low_) / (high_ - low_) * (toPixel_ - fromPixel_));
+    }
+
+    [[nodiscard]] std::vector<double> ticks() const {
+        const double rough = (high_ - low_) / std::abs(toPixel_ - fromPixel_) * 55;
+        const double decade = std::pow(10, std::floor(std::log10(rough)));
+        const double ratio = rough / decade;
+        double step = decade * (ratio < 1.3 ? 1 : (ratio < 2.6 ? 2 : (ratio < 6 ? 5 : 10)));
+        step = logarithmic_ && high_ - low_ > 1.5 ? std::max(step, 1.0) : step;
+        std::vector<double> values;
+        for (int i = 0; i < 40 && (std::ceil(low_ / step) + i) * step <= high_; ++i) {
+            const double place = (std::ceil(low_ / step) + i) * step;
+            values.push_back(logarithmic_ ? std::pow(10, place) : place);
+        }
+        return values;
+    }
+
+private:
+    [[nodiscard]] double scaled(double value) const { return logarithmic_ ? std::log10(value) : value; }
+
+    bool logarithmic_;
+    double fromPixel_;
+    double toPixel_;
+    double low_ = 0;
+    double high_ = 1;
+};
+
+std::string label(double x, double y, std::string_view anchor, std::string_view text, std::string_view more = "") {
+    return fmt::format(R"(<text x="{:.1f}" y="{:.1f}" text-anchor="{}" {}>{}</text>)", x, y, anchor, more,
+                       escapeMarkup(text));
+}
+
+std::string draw(const Series& series, const char* colour, const Axis& x, const Axis& y) {
+    const bool dots = series.style == Series::Style::Dots;
+    std::string path;
+    for (const Point& point : series.points) {
+        path += fmt::format("{}{:.1f} {:.1f}{}", dots || path.empty() ? 'M' : 'L', x.pixel(point.x),
+                            y.pixel(point.y), dots ? "h.1" : "");
+    }
+    const double dot = series.points.size() > 500 ? 2 : 5;
+    return fmt::format(R"(<path d="{}" fill="none" stroke="{}" stroke-width="{}" stroke-linecap="round" {}/>)",
+                       path, colour, dots ? dot : 1.3,
+                       series.style == Series::Style::Dashes ? R"(stroke-dasharray="5 4")" : "");
+}
+
+/// The bytes of the UTF-8 character that the text starts with; 0 if it starts with none.
+std::size_t characterBytes(std::string_view text) {
+    const auto byte = [&](std::size_t i) { return static_cast<unsigned char>(text[i]); };
+    const auto count = static_cast<std::size_t>(std::countl_one(byte(0)));
+    if (count == 0) {
+        return byte(0) >= ' ' || byte(0) == '\n' || byte(0) == '\t' ? 1 : 0;
+    }
+    bool whole = byte(0) >= 0xC2 && byte(0) <= 0xF4 && count <= text.size();
+    for (std::size_t i = 1; whole && i < count; ++i) {
+        whole = std::countl_one(byte(i)) == 1;
+    }
+    return whole ? count : 0;
+}
+
+}  // namespace
+
+std::string escapeMarkup(std::string_view text) {
+    std::string escaped;
+    while (!text.empty()) {
+        const std::size_t bytes = characterBytes(text);
+        if (std::string_view("<>&\"'").find(text.front()) != std::string_view::npos) {
+            escaped += fmt::format("&#{};", int{text.front()});
+        } else {
+            escaped += bytes == 0 ? "?" : text.substr(0, bytes);
+        }
+        text.remove_prefix(std::max<std::size_t>(bytes, 1));
+    }
+    return escaped;
+}
+
+std::string toSvg(const Plot& plot) {
+    const double width = plot.wide ? 980 : 480;
+    const double right = width - kRight;
+    const double bottom = kHeight - kBottom;
+    std::vector<Series> shown = plot.series;
+    std::vector<double> xs;
+    std::vector<double> ys;
+    for (Series& series : shown) {
+        std::erase_if(series.points,
+                      [&](Point p) { return !std::isfinite(p.x + p.y) || (plot.logY && p.y <= 0); });
+        std::ranges::transform(series.points, std::back_inserter(xs), &Point::x);
+        std::ranges::transform(series.points, std::back_inserter(ys), &Point::y);
+    }
+    const Axis x(xs, false, kLeft, right);
+    const Axis y(ys, plot.logY, bottom, kTop);
+
+    std::string svg =
+        fmt::format(R"(<svg xmlns="http://www.w3.org/2000/svg" width="{0}" height="{1}" viewBox="0 0 {0} {1}" )"
+                    R"(font-family="sans-serif" font-size="12"><rect width="{0}" height="{1}" fill="white"/>)",
+                    width, kHeight);
+    for (const double tick : x.ticks()) {
+        svg += fmt::format(R"(<path d="M{:.1f} {}V{}" stroke="#e4e4e4"/>)", x.pixel(tick), kTop, bottom);
+        svg += label(x.pixel(tick), bottom + 16, "middle", fmt::format("{:.6g}", tick + 0.0));
+    }
+    for (const double tick : y.ticks()) {
+        svg += fmt::format(R"(<path d="M{} {:.1f}H{}" stroke="#e4e4e4"/>)", kLeft, y.pixel(tick), right);
+        svg += label(kLeft - 6, y.pixel(tick) + 4, "end", fmt::format("{:.{}g}", tick + 0.0, plot.logY ? 4 : 6));
+    }
+    svg += fmt::format(R"(<path d="M{} {}H{}V{}H{}Z" fill="none" stroke="#555"/>)", kLeft, kTop, right, bottom,
+                       kLeft);
+    svg += label(kLeft, 18, "start", plot.title, R"(font-weight="bold")");
+    svg += label((kLeft + right) / 2, kHeight - 10, "middle", plot.xLabel);
+    svg += label(-(kTop + bottom) / 2, 14, "middle", plot.yLabel, R"x(transform="rotate(-90)")x");
+    double legend = kLeft;
+    for (std::size_t i = 0; i < shown.size(); ++i) {
+        const char* colour = kColours.at(i % kColours.size());
+        svg += draw(shown[i], colour, x, y);
+        if (!shown[i].name.empty()) {
+            svg += label(legend, kTop - 9, "start", shown[i].name, fmt::format(R"(fill="{}")", colour));
+            legend += 16 + (6.6 * static_cast<double>(shown[i].name.size()));
+        }
+    }
+    return svg + "</svg>\n";
+}
+
+}  // namespace beambench::db

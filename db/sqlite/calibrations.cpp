@@ -1,0 +1,110 @@
+#include "db/sqlite/calibrations.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "beambench/errors.hpp"
+#include "db/template_file.hpp"
+#include "db/utc.hpp"
+
+namespace beambench::db {
+namespace {
+
+using sql::nullable;
+using sql::orNull;
+
+/// From part, value, error, shape and set_id.
+Constant constantOf(const sql::Row& row) {
+    const auto shape = nullable<std::string>(row[3]);
+    return {std::get<std::string>(row[0]), std::get<double>(row[1]), nullable<double>(row[2]),
+            shape ? std::optional(parseTemplate(*shape)) : std::nullopt, std::get<std::int64_t>(row[4])};
+}
+
+void validate(const CalibrationSet& set) {
+    if (std::ranges::count(kCalibrationKinds, set.kind, &CalibrationKind::name) == 0) {
+        throw InputError(fmt::format("'{}' is no kind of calibration", set.kind));
+    }
+    if (set.validUntil && *set.validUntil <= set.validFrom) {
+        throw InputError(
+            fmt::format("a calibration from {} until {} is never valid", set.validFrom, *set.validUntil));
+    }
+    for (const Constant& constant : set.constants) {
+        if (!std::isfinite(constant.value) || (set.kind == "gain" && constant.value <= 0) ||
+            (set.kind == "template") != constant.shape.has_value()) {
+            throw InputError(fmt::format("{}: {} is not a usable {}", constant.part, constant.value, set.kind));
+        }
+    }
+}
+
+}  // namespace
+
+std::int64_t Calibrations::add(const CalibrationSet& set) {
+    validate(set);
+    std::int64_t id = 0;
+    connection_.transact([&] {
+        id = connection_.queryInteger(
+            "INSERT INTO calibration_sets (created, kind, tag, author, comment, run, emulated, valid_from, "
+            "valid_until) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
+            {utcNow(), set.kind, set.tag, set.author, set.comment, orNull(set.run), sql::integer(set.emulated),
+             set.validFrom, orNull(set.validUntil)});
+        for (const Constant& constant : set.constants) {
+            connection_.query(
+                "INSERT INTO calibrations (set_id, part, value, error, shape) VALUES (?, ?, ?, ?, ?)",
+                {id, constant.part, constant.value, orNull(constant.error),
+                 constant.shape ? toJson(*constant.shape) : sql::Value()});
+        }
+    });
+    return id;
+}
+
+std::map<std::string, Constant> Calibrations::inForce(std::string_view kind, const Validity& validity) {
+    std::map<std::string, Constant> constants;
+    for (const sql::Row& row :
+         connection_.query("SELECT part, value, error, shape, max(set_id) FROM calibrations JOIN calibration_sets "
+                           "ON id = set_id "
+                           "WHERE kind = ?1 AND tag = ?2 AND emulated = ?3 AND valid_from <= ?4 "
+                           "AND (valid_until IS NULL OR ?4 < valid_until) GROUP BY part",
+                           {std::string(kind), validity.tag, sql::integer(validity.emulated), validity.time})) {
+        constants.emplace(std::get<std::string>(row[0]), constantOf(row));
+    }
+    return constants;
+}
+
+std::vector<CalibrationSet> Calibrations::all() {
+    std::vector<CalibrationSet> sets;
+    for (const sql::Row& row : connection_.query("SELECT id FROM calibration_sets ORDER BY id")) {
+        sets.push_back(get(std::get<std::int64_t>(row[0])));
+    }
+    return sets;
+}
+
+CalibrationSet Calibrations::get(std::int64_t id) {
+    const std::vector<sql::Row> rows = connection_.query(
+        "SELECT created, kind, tag, author, comment, run, emulated, valid_from, valid_until FROM calibration_sets "
+        "WHERE id = ?",
+        {id});
+    if (rows.empty()) {
+        throw InputError(fmt::format("{}: has no calibration set {}", connection_.path().string(), id));
+    }
+    const sql::Row& row = rows.front();
+    const auto text = [&](std::size_t column) { return std::get<std::string>(row[column]); };
+    CalibrationSet set{id,
+                       text(0),
+                       text(1),
+                       text(2),
+                       text(3),
+                       text(4),
+                       nullable<std::int64_t>(row[5]),
+                       std::get<std::int64_t>(row[6]) != 0,
+                       text(7),
+                       nullable<std::string>(row[8])};
+    for (const sql::Row& constant : connection_.query(
+             "SELECT part, value, error, shape, set_id FROM calibrations WHERE set_id = ? ORDER BY rowid", {id})) {
+        set.constants.push_back(constantOf(constant));
+    }
+    return set;
+}
+
+}  // namespace beambench::db

@@ -1,0 +1,79 @@
+#pragma once
+
+// Calibrations come in sets, which are only ever added. For each part, the newest set that is valid wins.
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "beambench/calo.hpp"
+#include "db/sqlite/database.hpp"
+
+namespace beambench::db {
+
+/// What a constant belongs to, and follows when parts are swapped.
+enum class Owner : std::uint8_t { Input, Sensor };
+
+struct CalibrationKind {
+    std::string_view name;
+    Owner owner;
+    std::string_view unit;
+};
+
+inline constexpr std::array<CalibrationKind, 3> kCalibrationKinds{{
+    {"gain", Owner::Sensor, "counts/MeV"},
+    {"delay", Owner::Sensor, "ns"},
+    {"template", Owner::Sensor, "samples wide"},
+}};
+
+struct Constant {
+    std::string part;
+    double value = 0;
+    std::optional<double> error;
+    std::optional<calo::PulseTemplate> shape;
+    std::int64_t set = 0;
+};
+
+struct CalibrationSet {
+    std::int64_t id = 0;
+    std::string created;
+    std::string kind;
+    std::string tag;
+    std::string author;
+    std::string comment;
+    std::optional<std::int64_t> run;  ///< that it came from
+    bool emulated = false;
+    std::string validFrom;
+    std::optional<std::string> validUntil;
+    std::vector<Constant> constants;
+};
+
+/// Which sets may apply. Those of emulated and of real devices never mix.
+struct Validity {
+    std::string tag;
+    bool emulated = false;
+    std::string time;
+};
+
+class Calibrations {
+public:
+    explicit Calibrations(Database& database) : connection_(database.connection()) {}
+
+    /// Returns its id. Throws InputError for a set that could not be applied.
+    std::int64_t add(const CalibrationSet& set);
+
+    [[nodiscard]] std::map<std::string, Constant> inForce(std::string_view kind, const Validity& validity);
+    /// Oldest first, with their constants.
+    [[nodiscard]] std::vector<CalibrationSet> all();
+    /// Throws InputError if there is none.
+    [[nodiscard]] CalibrationSet get(std::int64_t id);
+
+private:
+    sql::Connection& connection_;
+};
+
+}  // namespace beambench::db

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <array>
+
+namespace beambench::db {
+
+/// Step n takes the schema from version n to n + 1. A released step is never changed.
+inline constexpr std::array kMigrations{R"sql(CREATE TABLE runs (
+    run INTEGER PRIMARY KEY,
+    started TEXT NOT NULL,      -- UTC
+    ended TEXT,                 -- NULL while it runs, and after a crash
+    error TEXT,
+    source TEXT NOT NULL,       -- crate, emulator or replay
+    origin TEXT NOT NULL,
+    emulated INTEGER NOT NULL,
+    backend TEXT NOT NULL,
+    device TEXT NOT NULL,
+    version TEXT NOT NULL,
+    settings TEXT NOT NULL,     -- JSON
+    fills_triggered INTEGER,
+    fills_written INTEGER,
+    fills_lost INTEGER,
+    fills_damaged INTEGER,
+    islands INTEGER,
+    raw_bytes INTEGER
+) STRICT;
+CREATE TABLE run_files (
+    run INTEGER NOT NULL REFERENCES runs,
+    subrun INTEGER NOT NULL,
+    path TEXT NOT NULL,
+    PRIMARY KEY (run, subrun)
+) STRICT;
+CREATE TABLE pedestals (
+    run INTEGER NOT NULL REFERENCES runs,
+    crate INTEGER NOT NULL,
+    channel INTEGER NOT NULL,   -- as in the run's results
+    slot INTEGER,               -- this and the next two are NULL for a source without boards
+    board_serial INTEGER,
+    board_channel INTEGER,
+    emulated INTEGER NOT NULL,
+    fills INTEGER NOT NULL,
+    pedestal REAL NOT NULL,     -- ADC counts
+    noise REAL NOT NULL,        -- ADC counts, rms
+    PRIMARY KEY (run, crate, channel)
+) STRICT;)sql",
+                                        R"sql(CREATE TABLE calibration_sets (
+    id INTEGER PRIMARY KEY,
+    created TEXT NOT NULL,      -- UTC, as are the last two
+    kind TEXT NOT NULL,
+    tag TEXT NOT NULL,
+    author TEXT NOT NULL,
+    comment TEXT NOT NULL,
+    run INTEGER,                -- that it came from
+    emulated INTEGER NOT NULL,
+    valid_from TEXT NOT NULL,
+    valid_until TEXT
+) STRICT;
+CREATE TABLE calibrations (
+    set_id INTEGER NOT NULL REFERENCES calibration_sets,
+    part TEXT NOT NULL,         -- a sensor's name, or a board's serial and channel
+    value REAL NOT NULL,
+    error REAL,
+    shape TEXT,                 -- a template, as JSON
+    UNIQUE (set_id, part)
+) STRICT;
+CREATE TABLE run_calibrations (
+    run INTEGER NOT NULL REFERENCES runs,
+    set_id INTEGER NOT NULL,
+    PRIMARY KEY (run, set_id)
+) STRICT;
+CREATE TRIGGER sets_stay BEFORE DELETE ON calibration_sets
+    BEGIN SELECT raise(ABORT, 'calibrations are append-only'); END;
+CREATE TRIGGER sets_are_fixed BEFORE UPDATE ON calibration_sets
+    BEGIN SELECT raise(ABORT, 'calibrations are append-only'); END;
+CREATE TRIGGER constants_stay BEFORE DELETE ON calibrations
+    BEGIN SELECT raise(ABORT, 'calibrations are append-only'); END;
+CREATE TRIGGER constants_are_fixed BEFORE UPDATE ON calibrations
+    BEGIN SELECT raise(ABORT, 'calibrations are append-only'); END;)sql"};
+
+}  // namespace beambench::db

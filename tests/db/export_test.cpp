@@ -1,0 +1,139 @@
+// What other programs get: the CF bank, HDF5, CSV text and HTML; and g-2's template files.
+
+#include <gmock/gmock.h>
+#include <hdf5.h>
+
+#include "beambench/errors.hpp"
+#include "db/export/hdf5_export.hpp"
+#include "db/io/bytes.hpp"
+#include "db/io/csv_writer.hpp"
+#include "db/report/page.hpp"
+#include "db/table.hpp"
+#include "db/template_file.hpp"
+#include "engine/calo/pulses/curve.hpp"
+#include "support/calo_fixture.hpp"
+#include "support/runs.hpp"
+
+namespace beambench::test {
+namespace {
+
+using testing::HasSubstr;
+using testing::ThrowsMessage;
+
+std::vector<double> numbers(const std::filesystem::path& path, const char* name) {
+    const hid_t file = H5Fopen(path.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT);
+    const hid_t dataset = H5Dopen2(file, name, H5P_DEFAULT);
+    const hid_t space = H5Dget_space(dataset);
+    std::vector<double> values(
+        static_cast<std::size_t>(std::max<hssize_t>(H5Sget_simple_extent_npoints(space), 0)));
+    EXPECT_GE(H5Dread(dataset, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, values.data()), 0) << name;
+    H5Sclose(space);
+    H5Dclose(dataset);
+    H5Fclose(file);
+    return values;
+}
+
+std::string textAttribute(const std::filesystem::path& path, const char* object, const char* name) {
+    const hid_t file = H5Fopen(path.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT);
+    const hid_t attribute = H5Aopen_by_name(file, object, name, H5P_DEFAULT, H5P_DEFAULT);
+    const hid_t type = H5Aget_type(attribute);
+    char* characters = nullptr;
+    const std::string text = H5Aread(attribute, type, static_cast<void*>(&characters)) >= 0 ? characters : "";
+    H5free_memory(characters);
+    H5Tclose(type);
+    H5Aclose(attribute);
+    H5Fclose(file);
+    return text;
+}
+
+class Export : public RunTest {
+protected:
+    std::vector<double> column(const std::filesystem::path& run, const char* name, const char* heading) {
+        table(run, name);
+        const db::Table rows(scratch() / "table.csv", {heading});
+        std::vector<double> values;
+        while (values.size() < rows.rows()) {
+            values.push_back(rows.number(values.size(), 0));
+        }
+        return values;
+    }
+};
+
+TEST_F(Export, Hdf5HoldsWhatTheTablesDoWithSettingsAndUnits) {
+    const auto file = take(request(3, {"calo.islands=truncated"})).files.at(0);
+    const auto out = scratch() / "run.h5";
+    db::RunReader run(file);
+    EXPECT_EQ(db::exportHdf5(run, out, db::Existing::Keep, {}), 3);
+    EXPECT_GT(numbers(out, "pulses/time_ns").size(), 90);
+    EXPECT_EQ(numbers(out, "pulses/time_ns"), column(file, "pulses", "time_ns"));
+    EXPECT_EQ(numbers(out, "islands/first_sample"), column(file, "islands", "first_sample"));
+    EXPECT_EQ(numbers(out, "samples"), column(file, "samples", "value"));
+    EXPECT_EQ(numbers(out, "qsum/value"), column(file, "qsum", "value"));
+    EXPECT_EQ(numbers(out, "histogram/sum"), column(file, "histogram", "sum"));
+    EXPECT_EQ(textAttribute(out, "positrons/energy_mev", "units"), "MeV");
+    EXPECT_EQ(textAttribute(out, "settings", "calo.islands"), "truncated");
+
+    const std::string before = contentOf(out);
+    for (const auto& target : {out, file}) {
+        db::RunReader again(file);
+        EXPECT_THROW(db::exportHdf5(again, target, target == out ? db::Existing::Keep : db::Existing::Replace, {}),
+                     InputError);
+    }
+    EXPECT_EQ(contentOf(out), before);
+    EXPECT_EQ(storedFills(file).size(), 3);
+}
+
+TEST_F(Export, TheCfBankIsLaidOutAsInG2) {
+    const auto file = take(request(1, {"crate.channels=1", "record.compression=none"})).files.at(0);
+    const std::string bytes = contentOf(file);
+    const auto* bank = reinterpret_cast<const std::byte*>(bytes.data()) + bytes.rfind("CF01") + 12;
+    const std::vector<double> times = column(file, "pulses", "time");
+    EXPECT_EQ(db::load<std::uint32_t>(bank), 1);
+    ASSERT_EQ(db::load<std::uint32_t>(bank + 4), times.size());
+    EXPECT_EQ(db::load<std::uint32_t>(bank - 4), 8 + (28 * times.size()));
+    const auto [time, phase, energy, pedestal, chi2] = db::load<std::array<float, 5>>(bank + 8);
+    const auto [peak, value] = db::load<std::array<std::int32_t, 2>>(bank + 28);
+    EXPECT_NEAR(time, times.at(0), 1e-3);
+    EXPECT_NEAR(peak + 0.5 - phase, times[0], 1e-6);
+    EXPECT_NEAR(value - double{pedestal}, energy, 0.08 * energy + 8);
+    EXPECT_GT(chi2, 0);
+}
+
+TEST(TemplateFile, G2sRowsBecomeOneCurve) {
+    const Scratch scratch;
+    const std::string bytes = g2TemplateFile();
+    const calo::Curve curve(db::readTemplateFile(scratch.write("t.bin", bytes)));
+    EXPECT_NEAR(curve.before(), 9.5, 0.01);
+    for (const double time : {-3.21, -0.5, 2.77, 11.0}) {
+        EXPECT_NEAR(curve.at(time), testShape(time), 1e-3);
+    }
+    EXPECT_THAT([&] { std::ignore = db::readTemplateFile(scratch.write("short.bin", bytes.substr(4))); },
+                ThrowsMessage<InputError>(HasSubstr("short.bin: has 8332 bytes")));
+}
+
+TEST(UsersText, StaysTextInCsvAndHtml) {
+    const Scratch scratch;
+    const std::vector<std::string> texts{"=SUM(A1)", "a,\"b\"\nc", "#3", "'quoted", "-x", "Mixed Case µ"};
+    db::CsvWriter csv(scratch / "t.csv", db::Existing::Keep, "name,n");
+    for (const std::string& text : texts) {
+        csv.row(text, -1);
+    }
+    csv.flush();
+    EXPECT_EQ(linesOf(scratch / "t.csv").at(1), "'=SUM(A1),-1");
+    const db::Table table(scratch / "t.csv", {"name"});
+    ASSERT_EQ(table.rows(), texts.size());
+    for (std::size_t row = 0; row < texts.size(); ++row) {
+        EXPECT_EQ(table.text(row, 0), texts[row]);
+    }
+
+    db::Page page("<script>");
+    page.addTable({{"<script>"}, {"<script>"}});
+    page.addPlot({"<script>", "<script>", "<script>", {{"<script>", db::Series::Style::Dots, {{NAN, 1}}}}});
+    page.write(scratch / "t.html", db::Existing::Keep);
+    EXPECT_THAT(contentOf(scratch / "t.html"),
+                testing::Not(testing::AnyOf(HasSubstr("<script"), HasSubstr("nan"))));
+    EXPECT_EQ(db::escapeMarkup("µ&\x01\xC3"), "µ&#38;??");
+}
+
+}  // namespace
+}  // namespace beambench::test
