@@ -5,38 +5,62 @@ beambench_layer(bench bench
     interrupt.cpp
     local_bench.cpp
     log.cpp
+    offsets.cpp
+    resources.cpp
     run_control.cpp
     speed_calo.cpp
     analysis/spectra.cpp
     analysis/stored_run.cpp
     analysis/templates.cpp
+    instruments/bias.cpp
+    instruments/emulated.cpp
+    instruments/rack.cpp
+    instruments/slow_control.cpp
     pipeline/engine_stage.cpp
     pipeline/host_clock.cpp
     pipeline/live_view.cpp
     pipeline/packer_stage.cpp
     pipeline/run.cpp
+    procedures/judge.cpp
+    procedures/measure_laser.cpp
+    procedures/measure_pulser.cpp
+    procedures/measures.cpp
+    procedures/procedure.cpp
+    procedures/report.cpp
+    procedures/runner.cpp
+    procedures/station.cpp
+    regress/scenario.cpp
+    regress/workloads.cpp
+    settings/data_file.cpp
     settings/derived.cpp
     settings/schema.cpp
     settings/settings.cpp
     sources/crate_source.cpp
     sources/file_source.cpp
     sources/sequencer.cpp
+    studies/calibration.cpp
     studies/hit_level.cpp
     studies/islands.cpp
     studies/pulses.cpp)
 target_link_libraries(beambench_bench
     PUBLIC beambench_boards beambench_db beambench_drivers
     PRIVATE PkgConfig::toml spdlog::spdlog Threads::Threads)
+set_source_files_properties(resources.cpp PROPERTIES
+    COMPILE_DEFINITIONS BEAMBENCH_RESOURCES="${PROJECT_SOURCE_DIR}/resources")
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/layers/bench/beambench/version.hpp CONTENT
     "#pragma once\nnamespace beambench {\ninline constexpr const char* kVersion = \"${PROJECT_VERSION}\";\n}\n")
 
 add_executable(beambench
     cli/bench_commands.cpp
+    cli/calib_commands.cpp
     cli/crate_commands.cpp
     cli/file_commands.cpp
     cli/fit_command.cpp
+    cli/instrument_commands.cpp
     cli/main.cpp
     cli/options.cpp
+    cli/procedure_command.cpp
+    cli/regress_command.cpp
     cli/report.cpp
     cli/run_commands.cpp
     cli/study_commands.cpp

@@ -65,6 +65,7 @@ struct RunStatus {
     double rawRingLevel = 0;  ///< from 0 to 1
     double resultRingLevel = 0;
     SourceStatus source;
+    std::vector<std::string> alarms;  ///< of the slow control
 
     [[nodiscard]] bool lostData() const { return fills.lost + fills.damaged + source.otherEventsDamaged > 0; }
 };

@@ -63,14 +63,14 @@ std::string login() {
     return found != nullptr ? found->pw_name : fmt::format("user {}", getuid());
 }
 
-std::string timeOf(const std::string& text) {
+}  // namespace
+
+std::string utcTimeOf(const std::string& text) {
     if (const auto time = db::parseUtc(text)) {
         return *time;
     }
     throw InputError(fmt::format("'{}' is not a time in UTC, such as 2026-03-01 or 2026-03-01T14:30", text));
 }
-
-}  // namespace
 
 Subject emulatedSubject(const Settings& settings) {
     return {.map = channelMapOf(settings), .emulated = true, .sampleNs = kSampleNs};
@@ -152,14 +152,14 @@ calo::Clusterer makeClusterer(const Settings& settings, const Subject& subject,
 
 db::CalibrationSet beginSet(std::string_view kind, const Settings& settings, const Provenance& provenance,
                             bool emulated, std::int64_t dataUnixNs) {
-    return {
-        .kind = std::string(kind),
-        .tag = settings.calib.tag,
-        .author = provenance.author.empty() ? login() : provenance.author,
-        .comment = provenance.comment,
-        .emulated = emulated,
-        .validFrom = provenance.validFrom.empty() ? db::utcText(dataUnixNs) : timeOf(provenance.validFrom),
-        .validUntil = provenance.validUntil.empty() ? std::nullopt : std::optional(timeOf(provenance.validUntil))};
+    return {.kind = std::string(kind),
+            .tag = settings.calib.tag,
+            .author = provenance.author.empty() ? login() : provenance.author,
+            .comment = provenance.comment,
+            .emulated = emulated,
+            .validFrom = provenance.validFrom.empty() ? db::utcText(dataUnixNs) : utcTimeOf(provenance.validFrom),
+            .validUntil =
+                provenance.validUntil.empty() ? std::nullopt : std::optional(utcTimeOf(provenance.validUntil))};
 }
 
 }  // namespace beambench::bench

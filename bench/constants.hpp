@@ -43,6 +43,9 @@ struct Subject {
 [[nodiscard]] calo::Clusterer makeClusterer(const Settings& settings, const Subject& subject,
                                             const db::RunConstants& constants);
 
+/// Throws InputError.
+[[nodiscard]] std::string utcTimeOf(const std::string& text);
+
 /// What users say about a set that they store.
 struct Provenance {
     std::string author;  ///< empty for the user's login

@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "bench/emulation.hpp"
+#include "bench/instruments/bias.hpp"
 #include "bench/pipeline/host_clock.hpp"
 #include "bench/settings/derived.hpp"
 #include "db/sqlite/database.hpp"
@@ -116,6 +117,37 @@ Finding checkCrate(const Settings& settings, const CrateAtHand& where) {
                             fmt::join(crate.slots(), ", "))};
 }
 
+Finding checkUsb() {
+    std::vector<std::string> names;
+    bool accessible = true;
+    try {
+        for (const instruments::UsbInstrument& found : instruments::findUsbInstruments()) {
+            names.push_back(found.address + (found.accessible ? "" : " (no access)"));
+            accessible = accessible && found.accessible;
+        }
+    } catch (const DeviceError& error) {
+        return judge(false, Verdict::Note, error.what(),
+                     "instruments can still be reached over serial ports and TCP");
+    }
+    return judge(accessible, Verdict::Problem,
+                 names.empty() ? "no USBTMC instrument" : fmt::to_string(fmt::join(names, ", ")),
+                 "copy resources/udev/70-beambench.rules to /etc/udev/rules.d, and plug it in again");
+}
+
+Finding checkSupply(const Settings& settings, const Rack& rack, const fs::path& named) {
+    if (rack.supply() == nullptr) {
+        return {.found = "none named in supply.address"};
+    }
+    const instruments::SupplyStatus status = rack.supply()->status();
+    db::Database database(named);
+    const std::string warning =
+        benchLock(database).isHeld() ? Bias(rack, settings.supply, database).unattended(status) : "";
+    return judge(warning.empty() && !status.tripped, Verdict::Problem,
+                 fmt::format("{}, {}", rack.supply()->scpi().identity(),
+                             status.on ? fmt::format("on at {:.2f} V", status.volts) : "off"),
+                 warning.empty() ? "it is at its current limit: `beambench bias off`" : warning);
+}
+
 }  // namespace
 
 std::vector<Finding> examine(const Settings& settings, const fs::path& out, const fs::path& database) {
@@ -138,6 +170,16 @@ std::vector<Finding> examine(const Settings& settings, const fs::path& out, cons
     look("socket_buffers", checkSocketBuffers);
     look("mtu", [&] { return checkMtu(where.address.link); });
     look("crate", [&] { return checkCrate(settings, where); });
+    look("usb", checkUsb);
+    // A built-in supply would make the database, and without one it cannot be on.
+    const bool hasDatabase = fs::exists(database.empty() ? db::Database::defaultPath() : database);
+    const auto rack = [&] {
+        return Rack(settings, database, {.emulated = settings.crate.amc13.empty() && hasDatabase});
+    };
+    look("supply", [&] { return checkSupply(settings, rack(), database); });
+    if (!settings.pulser.address.empty()) {
+        look("pulser", [&] { return Finding{.found = rack().pulser()->scpi().identity()}; });
+    }
     return findings;
 }
 

@@ -46,6 +46,7 @@ std::unique_ptr<emulator::CrateEmulator> startEmulator(const Settings& settings,
 
 emulator::Detector makeDetector(const Settings& settings) {
     emulator::DetectorSettings detector = settings.emulator.detector;
+    detector.defects = defectsOf(settings);
     if (settings.calo.polarity == calo::Polarity::Negative) {
         detector.pedestal = -detector.pedestal;
         detector.gain = -detector.gain;

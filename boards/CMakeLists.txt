@@ -1,7 +1,12 @@
 beambench_layer(boards boards
+    instruments/line_server.cpp
+    instruments/models.cpp
+    instruments/scpi_model.cpp
     utca/beam.cpp
+    utca/conditions.cpp
     utca/crate_emulator.cpp
     utca/crate_model.cpp
+    utca/defects.cpp
     utca/detector.cpp
     utca/event_encoder.cpp
     utca/faults.cpp

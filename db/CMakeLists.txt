@@ -1,8 +1,10 @@
 beambench_layer(db db
+    calibration_file.cpp
     channel_map_file.cpp
     file_format.cpp
     histogram_file.cpp
     inspect.cpp
+    regression_log.cpp
     table.cpp
     template_file.cpp
     utc.cpp
@@ -18,11 +20,14 @@ beambench_layer(db db
     midas/run_files.cpp
     midas/run_header.cpp
     report/fit_report.cpp
+    report/junit.cpp
     report/page.cpp
     report/plot.cpp
     sqlite/calibrations.cpp
     sqlite/connection.cpp
     sqlite/database.cpp
+    sqlite/procedure_log.cpp
+    sqlite/slow_log.cpp
     waveforms/npy.cpp
     waveforms/wavedump.cpp)
 target_link_libraries(beambench_db

@@ -6,12 +6,18 @@ beambench_layer(wire drivers/wire
 target_link_libraries(beambench_wire PRIVATE PkgConfig::hwy PkgConfig::isal ZLIB::ZLIB)
 
 beambench_layer(drivers drivers
+    instruments/pulser.cpp
+    instruments/scpi.cpp
+    instruments/supply.cpp
+    instruments/transport.cpp
+    instruments/usb_transport.cpp
     utca/address_table.cpp
     utca/board.cpp
+    utca/capture.cpp
     utca/crate.cpp
     utca/data_link.cpp
     utca/ipbus_client.cpp
     utca/network.cpp)
-target_link_libraries(beambench_drivers PUBLIC beambench_wire beambench_engine PRIVATE asio pugixml::pugixml)
+target_link_libraries(beambench_drivers PUBLIC beambench_wire beambench_engine PRIVATE asio PkgConfig::usb pugixml::pugixml)
 beambench_embed(beambench_drivers address_tables/amc13.xml)
 beambench_embed(beambench_drivers address_tables/wfd5.xml)

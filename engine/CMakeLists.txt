@@ -14,7 +14,8 @@ beambench_layer(engine engine
     precession/fit.cpp
     precession/q_method.cpp
     precession/t_method.cpp
-    precession/wiggle.cpp)
+    precession/wiggle.cpp
+    signal/statistics.cpp)
 target_include_directories(beambench_engine PUBLIC include)
 target_link_libraries(beambench_engine PUBLIC fmt::fmt PRIVATE PkgConfig::gsl PkgConfig::hwy)
 

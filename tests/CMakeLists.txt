@@ -20,11 +20,24 @@ endfunction()
 beambench_tests(engine SOURCES calo_test.cpp conformance_test.cpp precession_test.cpp pulses_test.cpp t_method_test.cpp
     LINK beambench_engine PkgConfig::hwy)
 beambench_tests(drivers SOURCES crate_test.cpp properties_test.cpp wire_test.cpp LINK beambench_bench rapidcheck)
+pkg_check_modules(umockdev IMPORTED_TARGET umockdev-1.0 gobject-2.0)
+# ThreadSanitizer cannot see GLib's locks.
+if(umockdev_FOUND AND NOT BEAMBENCH_SANITIZE STREQUAL thread)
+    add_executable(usb_tests drivers/usb_test.cpp)
+    target_link_libraries(usb_tests PRIVATE beambench_bench PkgConfig::umockdev GTest::gmock_main)
+    add_test(NAME Usb COMMAND usb_tests)
+    set_tests_properties(Usb PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED"
+        ENVIRONMENT "LD_PRELOAD=libumockdev-preload.so.0;ASAN_OPTIONS=verify_asan_link_order=0:detect_leaks=0")
+else()
+    add_test(NAME Usb COMMAND ${CMAKE_COMMAND} -E echo "Skipped: this build has no umockdev")
+    set_tests_properties(Usb PROPERTIES SKIP_REGULAR_EXPRESSION Skipped)
+endif()
 beambench_tests(boards SOURCES beam_test.cpp crate_model_test.cpp LINK beambench_bench)
 beambench_tests(db SOURCES database_test.cpp export_test.cpp formats_test.cpp properties_test.cpp
     LINK beambench_bench PkgConfig::hdf5 rapidcheck ZLIB::ZLIB)
 beambench_tests(bench
-    SOURCES cli_test.cpp faults_test.cpp parts_test.cpp precession_test.cpp pulses_test.cpp run_test.cpp
+    SOURCES cli_test.cpp faults_test.cpp instruments_test.cpp parts_test.cpp precession_test.cpp procedures_test.cpp
+        pulses_test.cpp records_test.cpp run_test.cpp
     LINK beambench_bench nlohmann_json::nlohmann_json)
 add_dependencies(bench_tests beambench)
 target_compile_definitions(bench_tests PRIVATE BEAMBENCH_PROGRAM="$<TARGET_FILE:beambench>")

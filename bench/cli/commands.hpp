@@ -9,6 +9,7 @@
 
 #include "bench/bench.hpp"
 #include "bench/constants.hpp"
+#include "bench/instruments/emulated.hpp"
 
 namespace beambench::cli {
 
@@ -47,6 +48,24 @@ struct Options {
     bench::Provenance provenance;
     bool emulated = false;
     std::vector<std::uint32_t> channels;
+    std::vector<std::int64_t> sets;
+    std::string kind;
+    std::string time;
+
+    std::optional<double> volts;
+    bench::InstrumentKind instrument = bench::InstrumentKind::Supply;
+    std::optional<std::uint16_t> port;
+    bool serial = false;
+
+    std::vector<std::uint32_t> skipped;
+    bool resume = false;
+    bool ask = false;
+    std::string signOff;
+
+    std::string junit;
+    std::string baseline;
+    bool saveBaseline = false;
+    std::vector<std::string> required;
 
     [[nodiscard]] bench::Settings settings() const;
     /// With a fresh seed, unless they name one.
@@ -56,6 +75,11 @@ struct Options {
     /// In order; all, if none was named. Throws InputError.
     [[nodiscard]] std::vector<std::uint32_t> chosenChannels(std::size_t count) const;
 };
+
+/// Throws InputError for a channel that is not below `count`.
+void requireChannels(std::string_view option, std::span<const std::uint32_t> channels, std::size_t count);
+/// Calls `meanwhile` ten times a second.
+void awaitEndOrInterrupt(std::optional<double> seconds, const std::function<void()>& meanwhile);
 
 /// Takes the run that the options describe, and logs its progress.
 bench::Snapshot awaitRun(const Options& options);
@@ -74,6 +98,23 @@ int importTemplate(const Options& options);
 int studyPrecession(const Options& options);
 int studyIslands(const Options& options);
 int studyPulses(const Options& options);
+int studyCalibration(const Options& options);
+
+int procedure(const Options& options);
+int regress(const Options& options);
+
+int listCalibrations(const Options& options);
+int showCalibrations(const Options& options);
+int compareCalibrations(const Options& options);
+int exportCalibrations(const Options& options);
+int importCalibrations(const Options& options);
+
+int setBias(const Options& options);
+int biasOff(const Options& options);
+int biasStatus(const Options& options);
+int watchInstruments(const Options& options);
+int showHistory(const Options& options);
+int emulateInstrument(const Options& options);
 
 int emulateCrate(const Options& options);
 int readRegister(const Options& options);

@@ -1,7 +1,5 @@
 #include <fmt/core.h>
 
-#include <thread>
-
 #include "bench/cli/commands.hpp"
 #include "bench/cli/report.hpp"
 #include "bench/emulation.hpp"
@@ -92,11 +90,7 @@ int emulateCrate(const Options& options) {
     bench::logInfo(
         fmt::format("serving until Ctrl-C; take data with: beambench run --set crate.amc13={} --set crate.link={}",
                     emulator->amc13Address(), emulator->linkAddress()));
-    const auto start = std::chrono::steady_clock::now();
-    while (!bench::interrupted() && !(options.seconds && std::chrono::steady_clock::now() - start >=
-                                                             std::chrono::duration<double>(*options.seconds))) {
-        std::this_thread::sleep_for(std::chrono::milliseconds(20));
-    }
+    awaitEndOrInterrupt(options.seconds, [] {});
     return kDone;
 }
 

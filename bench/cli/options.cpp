@@ -2,9 +2,11 @@
 
 #include <numeric>
 #include <set>
+#include <thread>
 
 #include "beambench/errors.hpp"
 #include "bench/cli/commands.hpp"
+#include "bench/interrupt.hpp"
 #include "bench/settings/derived.hpp"
 
 namespace beambench::cli {
@@ -24,11 +26,28 @@ std::vector<std::uint32_t> Options::chosenChannels(std::size_t count) const {
         return all;
     }
     const std::set chosen(channels.begin(), channels.end());
-    if (*chosen.rbegin() >= count) {
-        throw InputError(
-            fmt::format("--channels has {}, but the channels are 0 to {}", *chosen.rbegin(), count - 1));
-    }
+    requireChannels("--channels", channels, count);
     return {chosen.begin(), chosen.end()};
+}
+
+void requireChannels(std::string_view option, std::span<const std::uint32_t> channels, std::size_t count) {
+    for (const std::uint32_t c : channels) {
+        if (c >= count) {
+            throw InputError(fmt::format("{} has {}, but the channels are 0 to {}", option, c, count - 1));
+        }
+    }
+}
+
+void awaitEndOrInterrupt(std::optional<double> seconds, const std::function<void()>& meanwhile) {
+    using Seconds = std::chrono::duration<double>;
+    const auto start = std::chrono::steady_clock::now();
+    const auto left = [&] {
+        return seconds.value_or(HUGE_VAL) - Seconds(std::chrono::steady_clock::now() - start).count();
+    };
+    while (!bench::interrupted() && left() > 0) {
+        meanwhile();
+        std::this_thread::sleep_for(Seconds(std::min(left(), 0.1)));
+    }
 }
 
 }  // namespace beambench::cli

@@ -32,26 +32,65 @@ struct ToText {
     std::string operator()(const auto& value) const { return fmt::to_string(value); }
 };
 
+Json toObject(const Report::Entries& entries) {
+    Json object = Json::object();
+    for (const auto& [key, value] : entries) {
+        const std::size_t slash = key.find('/');
+        Json& place =
+            slash == std::string::npos ? object[key] : object[key.substr(0, slash)][key.substr(slash + 1)];
+        place = std::visit(ToJson(), value);
+    }
+    return object;
+}
+
+/// Each column as wide as its widest cell.
+std::string align(const std::vector<std::vector<std::string>>& lines) {
+    std::vector<std::size_t> widths(lines.empty() ? 0 : lines.front().size());
+    for (const std::vector<std::string>& line : lines) {
+        std::ranges::transform(line, widths, widths.begin(), [](const std::string& cell, std::size_t width) {
+            return std::max(width, cell.size());
+        });
+    }
+    std::string text;
+    for (const std::vector<std::string>& line : lines) {
+        for (std::size_t i = 0; i < line.size(); ++i) {
+            text += i + 1 < line.size() ? fmt::format("{:<{}}  ", line[i], widths[i]) : line[i] + '\n';
+        }
+    }
+    return text;
+}
+
+std::string toTable(const std::vector<Report::Entries>& rows) {
+    std::vector<std::vector<std::string>> lines(1);
+    std::ranges::transform(rows.front(), std::back_inserter(lines[0]),
+                           [](const auto& entry) { return entry.first; });
+    for (const Report::Entries& row : rows) {
+        std::ranges::transform(row, std::back_inserter(lines.emplace_back()), [](const auto& entry) {
+            const std::string cell = std::visit(ToText(), entry.second);
+            return cell == "unknown" ? "-" : cell;
+        });
+    }
+    return align(lines);
+}
+
 }  // namespace
 
 void Report::print(bool json) const {
     std::string text = text_.value_or("");
     if (json) {
-        Json object = Json::object();
-        for (const auto& [key, value] : entries_) {
-            const std::size_t slash = key.find('/');
-            Json& place =
-                slash == std::string::npos ? object[key] : object[key.substr(0, slash)][key.substr(slash + 1)];
-            place = std::visit(ToJson(), value);
+        Json object = toObject(entries_);
+        for (const auto& [key, rows] : tables_) {
+            std::ranges::transform(rows, std::back_inserter(object[key] = Json::array()), toObject);
         }
         text = object.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
     } else if (!text_) {
-        std::size_t width = 0;
-        for (const auto& [key, value] : entries_) {
-            width = std::max(width, key.size());
-        }
-        for (const auto& [key, value] : entries_) {
-            text += fmt::format("{:<{}} {}\n", key + ':', width + 1, std::visit(ToText(), value));
+        std::vector<std::vector<std::string>> lines;
+        std::ranges::transform(entries_, std::back_inserter(lines), [](const auto& entry) {
+            return std::vector{entry.first + ':', std::visit(ToText(), entry.second)};
+        });
+        text = align(lines);
+        for (const auto& [key, rows] : tables_) {
+            text += rows.empty() ? fmt::format("no {}\n", key) : toTable(rows);
         }
     }
     if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {

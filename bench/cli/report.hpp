@@ -16,10 +16,21 @@ class Report {
 public:
     using Value = std::variant<std::monostate, bool, std::int64_t, double, std::string, std::vector<std::string>,
                                std::vector<std::int64_t>, std::vector<double>>;
+    using Entries = std::vector<std::pair<std::string, Value>>;
 
     template <class T>
     Report& add(std::string key, const T& value) {
         entries_.emplace_back(std::move(key), convert(value));
+        return *this;
+    }
+
+    /// Reports with the same keys: a list of objects, or a table after the other keys.
+    using Rows = std::vector<Report>;
+    Report& addRows(std::string key, const Rows& rows) {
+        tables_.emplace_back(std::move(key), std::vector<Entries>());
+        for (const Report& row : rows) {
+            tables_.back().second.push_back(row.entries_);
+        }
         return *this;
     }
 
@@ -46,7 +57,8 @@ private:
         return value ? convert(*value) : Value();
     }
 
-    std::vector<std::pair<std::string, Value>> entries_;
+    Entries entries_;
+    std::vector<std::pair<std::string, std::vector<Entries>>> tables_;
     std::optional<std::string> text_;
 };
 

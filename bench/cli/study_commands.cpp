@@ -3,6 +3,8 @@
 #include "bench/cli/commands.hpp"
 #include "bench/cli/report.hpp"
 #include "bench/log.hpp"
+#include "bench/settings/derived.hpp"
+#include "bench/studies/calibration.hpp"
 #include "bench/studies/hit_level.hpp"
 #include "bench/studies/islands.hpp"
 #include "bench/studies/pulses.hpp"
@@ -92,6 +94,21 @@ int studyPulses(const Options& options) {
     report.add("positrons/energy_width_percent", study.energyPercent.width());
     report.add("positrons/time_width_ps", study.timePs.width());
     report.add("positrons/position_rms_crystals", study.positionCrystals.rms()).print(options.json);
+    return kDone;
+}
+
+int studyCalibration(const Options& options) {
+    const bench::Settings settings = options.seededSettings();
+    db::Database database(options.database);
+    std::vector<std::string> defects;
+    std::ranges::transform(bench::defectsOf(settings), std::back_inserter(defects), &emulator::Defect::text);
+    Report report;
+    report.add("defects", defects);
+    for (const auto& [name, misses] : bench::studyCalibration(settings, database)) {
+        report.add(name + "/channels", misses.all.count()).add(name + "/rms", misses.all.rms());
+        report.add(name + "/worst", misses.all.count() > 0 ? misses.worst : NAN);
+    }
+    report.print(options.json);
     return kDone;
 }
 

@@ -15,7 +15,7 @@ namespace {
 
 /// A recording becomes a run first, so that the templates have one to come from.
 std::filesystem::path asRun(const Options& options) {
-    const std::filesystem::path file = db::findRunFile(options.input, options.database);
+    std::filesystem::path file = db::findRunFile(options.input, options.database);
     if (db::recognize(file) == db::FileFormat::Midas && db::RunReader(file).header()) {
         return file;
     }

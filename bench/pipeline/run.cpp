@@ -28,16 +28,22 @@ std::size_t ringBytes(std::uint32_t megabytes, const SourceInfo& source, std::si
 Run::Run(const StartRun& request, LiveFills liveFills)
     : settings_(withSeed(loadSettings(request.settingsFile, request.assignments))),
       backend_(calo::chooseBackend(request.backend)),
-      source_(request.replay.empty() ? openCrate(settings_, request) : openRecording(settings_, request)),
       database_(request.database),
+      source_(request.replay.empty() ? openCrate(settings_, request, database_)
+                                     : openRecording(settings_, request)),
       constants_(constantsFor(settings_, source_->info(), &database_)),
       engine_(settings_, source_->info(), constants_, backend_, liveFills),
       rawRing_(allocateBuffer(
           backend_, ringBytes(settings_.pipeline.rawRingMb, source_->info(), source_->info().largestEventBytes))),
       resultRing_(allocateBuffer(
           Backend::Cpu, ringBytes(settings_.pipeline.resultRingMb, source_->info(), engine_.largestFragment()))),
+      rack_(request.replay.empty() ? std::make_unique<Rack>(settings_, request.database,
+                                                            Rack::Crate{source_->info().ownEmulator.has_value(),
+                                                                        source_->info().ownEmulator})
+                                   : nullptr),
       header_(beginRun(request)),
-      packer_(openFiles(request)) {
+      packer_(openFiles(request)),
+      slow_(rack_ ? std::make_unique<SlowControl>(*rack_, settings_, request.database, header_.run) : nullptr) {
     logInfo(fmt::format("run {}: {} x {} samples from {} {}, backend {} ({}), into {}", header_.run,
                         header_.map.size(), header_.samples, header_.source, header_.origin, header_.backend,
                         header_.device, packer_.files().front().string()));
@@ -73,6 +79,8 @@ db::RunHeader Run::beginRun(const StartRun& request) {
                          .map = source.map,
                          .settings = listSettings(settings_),
                          .constants = constants_};
+    header.constants.sets.insert(header.constants.sets.end(), source.offsetSets.begin(), source.offsetSets.end());
+    std::ranges::sort(header.constants.sets);
     // A new database starts again at 1, and must not meet the files of an old one.
     header.run = database_.beginRun(header, db::highestRunIn(request.out));
     return header;
@@ -145,6 +153,9 @@ void Run::pack() {
     if (working) {
         attempt([&] { packer_.finish(fillCounts()); });
     }
+    if (slow_) {
+        slow_->stop();
+    }
     const std::scoped_lock lock(mutex_);
     end_ = lastWritten;
     ended_.notify_all();
@@ -180,6 +191,9 @@ RunStatus Run::status() const {
                      .rawRingLevel = rawRing_.level(),
                      .resultRingLevel = resultRing_.level(),
                      .source = source_->counts().status};
+    for (const db::Alarm& alarm : slow_ ? slow_->status().alarms : std::vector<db::Alarm>()) {
+        status.alarms.push_back(fmt::format("{}: {}", alarm.name, alarm.message));
+    }
     const std::scoped_lock lock(mutex_);
     status.seconds = std::chrono::duration<double>(end_.value_or(Clock::now()) - start_).count();
     return status;

@@ -7,6 +7,7 @@
 #include <mutex>
 #include <thread>
 
+#include "bench/instruments/slow_control.hpp"
 #include "bench/pipeline/engine_stage.hpp"
 #include "bench/pipeline/packer_stage.hpp"
 
@@ -49,14 +50,16 @@ private:
 
     Settings settings_;
     Backend backend_;
-    std::unique_ptr<Source> source_;
     db::Database database_;
+    std::unique_ptr<Source> source_;
     db::RunConstants constants_;
     EngineStage engine_;
     Ring<RawEvent> rawRing_;
     Ring<Fragment> resultRing_;
+    std::unique_ptr<Rack> rack_;  ///< null for a replay, as is the slow control
     db::RunHeader header_;
     PackerStage packer_;
+    std::unique_ptr<SlowControl> slow_;
 
     Clock::time_point start_ = Clock::now();
     std::atomic<bool> inputEnded_ = false;

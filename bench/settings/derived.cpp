@@ -45,6 +45,33 @@ utca::CrateSetup crateSetupOf(const Settings& settings) {
     return setup;
 }
 
+instruments::PulseTrain pulseTrainOf(const Settings& settings) {
+    const Settings::Pulser& pulser = settings.pulser;
+    if (pulser.volts > pulser.maxVolts) {
+        throw InputError(
+            fmt::format("pulses of {} V are above pulser.max_volts, which is {}", pulser.volts, pulser.maxVolts));
+    }
+    if (pulser.periodNs < 2 * pulser.widthNs ||
+        pulser.periodNs * 2 > settings.crate.samples * wire::wfd5::kSampleNs) {
+        throw InputError(
+            "pulser.period_ns must be at least twice pulser.width_ns, and crate.samples must hold two periods");
+    }
+    return {settings.calo.polarity == calo::Polarity::Positive ? pulser.volts : -pulser.volts, pulser.widthNs,
+            pulser.periodNs};
+}
+
+std::vector<emulator::Defect> defectsOf(const Settings& settings) {
+    const std::size_t channels = channelMapOf(settings).size();
+    std::vector<emulator::Defect> defects;
+    if (settings.emulator.defectSeed >= 0) {
+        defects = emulator::plantDefects(static_cast<std::uint64_t>(settings.emulator.defectSeed), channels);
+    }
+    for (const std::string& text : settings.emulator.defects) {
+        defects.push_back(emulator::Defect::parse(text, channels));
+    }
+    return defects;
+}
+
 utca::RetryPolicy retryPolicyOf(const Settings& settings) {
     return {std::chrono::milliseconds(settings.crate.ipbusTimeoutMs), settings.crate.ipbusAttempts};
 }

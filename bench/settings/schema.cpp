@@ -88,6 +88,50 @@ std::vector<Field> pulseFields(Settings::Pulses& p, Settings::Calib& c) {
         {"calib.detector", &c.detector,
          "In the names of sensors that the map does not name. Empty: caloN, or a file's name"},
         {"calib.nominal_gain", &c.nominalGain, "ADC counts for each MeV, where no gain is in force", 1e-9, 1e9},
+        {"calib.pe_per_mev", &c.pePerMev,
+         "Photoelectrons for each MeV, over the excess noise factor; from a test beam", 1e-9, 1e9},
+    };
+}
+
+std::vector<Field> instrumentFields(Settings::Supply& s, Settings::Pulser& p) {
+    return {
+        {"supply.address", &s.address, "usb:VENDOR:PRODUCT[:SERIAL], serial:DEVICE[@BAUD] or tcp:HOST[:PORT]"},
+        {"supply.volts", &s.volts, "The sensors' working bias", 0, 210},
+        {"supply.offset_volts", &s.offsetVolts, "Added to that; for sweeps", -210, 210},
+        {"supply.max_volts", &s.maxVolts, "No command or procedure goes above it", 0, 210},
+        {"supply.limit_microamps", &s.limitMicroamps, "The supply's current limit. Reaching it is a trip", 1e-3,
+         1e6},
+        {"supply.step_volts", &s.stepVolts, "The largest step of a ramp", 0.001, 20},
+        {"supply.volts_per_second", &s.voltsPerSecond, "The speed of a ramp, at most", 0.001, 1e4},
+        {"supply.settle_seconds", &s.settleSeconds, "The wait between a ramp and a measurement", 0, 60},
+        {"supply.retry_seconds", &s.retrySeconds, "How long a ramp down tries to reach a supply that has gone", 0,
+         3600},
+        {"pulser.address", &p.address, "As for the supply"},
+        {"pulser.volts", &p.volts, "The pulses' height into 50 ohms, the way that calo.polarity says", 0.02, 5},
+        {"pulser.max_volts", &p.maxVolts, "No procedure goes above it", 0.02, 5},
+        {"pulser.width_ns", &p.widthNs, "Their width", 50, 1e6},
+        {"pulser.period_ns", &p.periodNs, "Their period, at least twice that", 200, 1e7},
+    };
+}
+
+std::vector<Field> watchFields(Settings::Slow& s, Settings::Procedure& p) {
+    return {
+        {"slow.period_seconds", &s.periodSeconds, "Between two readings of the instruments", 0.01, 1e5},
+        {"slow.timeout_ms", &s.timeoutMs, "The wait for an instrument's reply", 10, 60000},
+        {"slow.thermometer", &s.thermometer, "The address of an SCPI meter, as for the supply"},
+        {"slow.temperature_query", &s.temperatureQuery, "What makes it answer in degrees Celsius"},
+        {"slow.max_microamps", &s.maxMicroamps, "A bias current above it is an alarm", 0, 1e7},
+        {"slow.volts_tolerance", &s.voltsTolerance, "So is a bias this far from what is set", 0, 1e3},
+        {"slow.min_celsius", &s.minCelsius, "And a temperature below this", -300, 1e3},
+        {"slow.max_celsius", &s.maxCelsius, "Or above this", -300, 1e3},
+        {"procedure.laser", Choice(p.laser, {"off", "on"}),
+         "Whether the bench has a laser, with triggers from the timing system"},
+        {"procedure.patience_seconds", &p.patienceSeconds, "The wait for an event", 0.05, 1e4},
+        {"procedure.pedestal_target", &p.pedestalTarget, "For trimming; mirrored for negative polarity", -2047,
+         2047},
+        {"procedure.triggers", &p.triggers, "Events for each measurement; steps set their own", 1, 1000},
+        {"procedure.offset_dac", &p.offsetDac, "A code for every offset DAC during a measurement. -1: their own",
+         -1, 65535},
     };
 }
 
@@ -143,7 +187,7 @@ std::vector<Field> emulatorFields(Settings::Emulator& e) {
     return {
         {"emulator.host", &e.host, "The IPv4 address that `emulate crate` serves on"},
         {"emulator.ipbus_port", &e.ipbusPort, "Its AMC13's port; a WFD5's is higher by its slot. 0: any", 0,
-         65523},
+         65522},
         {"emulator.data_port", &e.dataPort, "Its data link's port. 0: any", 0, 65535},
         {"emulator.seed", &d.seed, "Of each channel's own pedestal, noise, gain and delay", 0, kAny63},
         {"emulator.pedestal", &d.pedestal, "In ADC counts; mirrored for negative polarity", -2048, 2047},
@@ -154,6 +198,16 @@ std::vector<Field> emulatorFields(Settings::Emulator& e) {
         {"emulator.delay_spread_ns", &d.delaySpreadNs, "The rms of the channels' delays", 0, 1e3},
         {"emulator.resolution", &d.resolution, "The relative energy resolution at 1 GeV", 0, 1},
         {"emulator.laser_mev", &d.laserMev, "A laser pulse's height, as an energy", 0, 1e6},
+        {"emulator.breakdown_volts", &d.breakdownVolts, "The sensors' mean breakdown voltage at 25 degrees", 0,
+         200},
+        {"emulator.over_volts", &d.overVolts, "The bias above that at which the gain is emulator.gain", 0.1, 50},
+        {"emulator.celsius", &d.celsius, "Their temperature", -100, 200},
+        {"emulator.supply_model", Choice(e.supply.kind, {"keithley2450", "bk9124"}), "Which supply is emulated"},
+        {"emulator.short_volts", &e.supply.shortVolts, "A bias above which its load is a short circuit. 0: none",
+         0, 1e3},
+        {"emulator.defects", &e.defects, "Of channels, such as \"dead:3\" or \"swapped:20:21\""},
+        {"emulator.defect_seed", &e.defectSeed, "Plants five more on channels that it chooses. -1: none", -1,
+         kAny63},
         {"emulator.faults", &e.faults, "Faults to inject, such as \"bad_crc@3:7\" for fill 3, slot 7"},
         {"emulator.udp_loss", &e.udpLoss, "The share of IPbus requests, and of replies, that is lost", 0, 1},
         {"emulator.first_trigger", &e.firstTrigger, "A run's first trigger number, of 24 bits", 0, 0x1p24 - 1},
@@ -165,10 +219,12 @@ std::vector<Field> emulatorFields(Settings::Emulator& e) {
 
 std::vector<Field> fieldsOf(Settings& settings) {
     std::vector<Field> fields;
-    for (const auto& section : {crateFields(settings.crate), triggerFields(settings), caloFields(settings),
-                                pulseFields(settings.pulses, settings.calib), fitFields(settings),
-                                recordFields(settings.record, settings.pipeline), beamFields(settings),
-                                emulatorFields(settings.emulator)}) {
+    for (const auto& section :
+         {crateFields(settings.crate), triggerFields(settings), caloFields(settings),
+          pulseFields(settings.pulses, settings.calib), fitFields(settings),
+          instrumentFields(settings.supply, settings.pulser), watchFields(settings.slow, settings.procedure),
+          recordFields(settings.record, settings.pipeline), beamFields(settings),
+          emulatorFields(settings.emulator)}) {
         fields.insert(fields.end(), section.begin(), section.end());
     }
     return fields;

@@ -1,7 +1,6 @@
 #include "bench/settings/settings.hpp"
 
 #include <fmt/format.h>
-#include <toml++/toml.h>
 
 #include <algorithm>
 #include <cmath>
@@ -10,13 +9,10 @@
 
 #include "beambench/errors.hpp"
 #include "bench/settings/schema.hpp"
+#include "bench/settings/toml_file.hpp"
 
 namespace beambench::bench {
 namespace {
-
-constexpr std::size_t kMaxFileBytes = std::size_t{1} << 20;
-/// The parser limits the nesting of values but not of dotted keys, which this does.
-constexpr std::size_t kMaxLineBytes = 8192;
 
 std::size_t editDistance(std::string_view a, std::string_view b) {
     std::vector<std::size_t> row(b.size() + 1);
@@ -143,17 +139,6 @@ Field findField(Settings& settings, std::string_view key, std::string_view place
     return nearest;
 }
 
-void requireShortLines(std::string_view text, std::string_view origin) {
-    for (std::size_t line = 1, at = 0; at < text.size(); ++line) {
-        const std::size_t end = std::min(text.find('\n', at), text.size());
-        if (end - at > kMaxLineBytes) {
-            throw InputError(
-                fmt::format("{}:{}: a line of settings may have {} bytes", origin, line, kMaxLineBytes));
-        }
-        at = end + 1;
-    }
-}
-
 /// On a command line, text needs no quotes and a list no brackets.
 std::string asToml(const Field& field, std::string_view text) {
     const auto& target = field.target;
@@ -183,26 +168,10 @@ std::string_view trimmed(std::string_view text) {
 }  // namespace
 
 void applyFile(Settings& settings, const std::filesystem::path& file) {
-    const std::string text = db::readText(file, kMaxFileBytes);
-    requireShortLines(text, file.string());
-    const auto placeOf = [&](const toml::source_region& where) {
-        return fmt::format("{}:{}", file.string(), where.begin.line);
-    };
-    toml::table root;
-    try {
-        root = toml::parse(text);
-    } catch (const toml::parse_error& error) {
-        throw InputError(fmt::format("{}: {}", placeOf(error.source()), error.description()));
-    }
-    if (const toml::node* version = root.get("version")) {
-        if (const auto number = version->value_or(std::int64_t{0}); number < 1 || number > kSettingsVersion) {
-            throw InputError(fmt::format("{}: this beambench reads settings of version 1 to {}",
-                                         placeOf(version->source()), kSettingsVersion));
-        }
-        root.erase("version");
-    }
+    const toml::table root = readToml(file, kSettingsVersion);
+    const Settings before = settings;
     const auto apply = [&](std::string_view key, const toml::node& value) {
-        const std::string place = placeOf(value.source());
+        const std::string place = fmt::format("{}:{}", file.string(), value.source().begin.line);
         const Field field = findField(settings, key, place);
         std::visit(Assignment(field, value, place), field.target);
     };
@@ -215,11 +184,14 @@ void applyFile(Settings& settings, const std::filesystem::path& file) {
             apply(fmt::format("{}.{}", name.str(), key.str()), value);
         }
     }
-    for (const auto& [key, path] : {std::pair{"crate.channel_map", &settings.crate.channelMap},
-                                    {"pulses.template", &settings.pulses.shape}}) {
-        if (const auto name = root.at_path(key).value_or(std::string_view());
-            !name.empty() && name != kBuiltinTemplate) {
-            *path = (file.parent_path() / name).string();
+    resolvePaths(settings, before, file.parent_path());
+}
+
+void resolvePaths(Settings& settings, const Settings& before, const std::filesystem::path& folder) {
+    for (const auto& [path, old] : {std::pair{&settings.crate.channelMap, before.crate.channelMap},
+                                    {&settings.pulses.shape, before.pulses.shape}}) {
+        if (!path->empty() && *path != old && *path != kBuiltinTemplate) {
+            *path = (folder / *path).string();
         }
     }
 }

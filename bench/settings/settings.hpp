@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "beambench/calo.hpp"
+#include "boards/instruments/models.hpp"
 #include "boards/utca/crate_emulator.hpp"
 #include "db/midas/midas_writer.hpp"
 #include "db/midas/run_header.hpp"
@@ -57,6 +58,9 @@ struct Settings {
         std::uint32_t dataPort = wire::amc13::kDataPort;
         emulator::DetectorSettings detector;
         std::vector<std::string> faults;
+        std::vector<std::string> defects;
+        std::int64_t defectSeed = -1;
+        emulator::SupplySettings supply;
         double udpLoss = 0;
         std::uint64_t firstTrigger = 1;
         std::uint64_t firstClock = 0;
@@ -81,7 +85,49 @@ struct Settings {
         std::string tag = "default";
         std::string detector;
         double nominalGain = 1;
+        double pePerMev = 0.4726;
     } calib;
+
+    struct Supply {
+        std::string address;
+        double volts = 67.5;
+        double offsetVolts = 0;
+        double maxVolts = 70;
+        double limitMicroamps = 1000;
+        double stepVolts = 1;
+        double voltsPerSecond = 10;
+        double settleSeconds = 0.2;
+        double retrySeconds = 20;
+
+        [[nodiscard]] double biasVolts() const { return volts + offsetVolts; }
+    } supply;
+
+    struct Pulser {
+        std::string address;
+        double volts = 1;
+        double maxVolts = 1.8;
+        double widthNs = 100;
+        double periodNs = 1000;
+    } pulser;
+
+    struct Slow {
+        double periodSeconds = 2;
+        std::uint32_t timeoutMs = 2000;
+        std::string thermometer;
+        std::string temperatureQuery = "MEAS:TEMP?";
+        double maxMicroamps = 500;
+        double voltsTolerance = 0.1;
+        double minCelsius = 15;
+        double maxCelsius = 35;
+    } slow;
+
+    struct Procedure {
+        Switch laser = Switch::On;
+        double patienceSeconds = 5;
+        double pedestalTarget = -1660;
+        std::uint32_t triggers = 1;
+        std::int64_t offsetDac = -1;
+    } procedure;
 
     precession::FitOptions fit;
     precession::TOptions tMethod;
@@ -102,6 +148,9 @@ struct Settings {
 /// Each throws InputError, which names the file and line, or the assignment, and the cause.
 void applyFile(Settings& settings, const std::filesystem::path& file);
 void applyAssignment(Settings& settings, std::string_view keyEqualsValue);
+
+/// Takes the paths that differ from those in `before` as relative to `folder`.
+void resolvePaths(Settings& settings, const Settings& before, const std::filesystem::path& folder);
 
 /// The defaults, then the file if one is named, then the assignments.
 [[nodiscard]] Settings loadSettings(const std::filesystem::path& file,

@@ -10,9 +10,11 @@
 
 #include "beambench/errors.hpp"
 #include "bench/emulation.hpp"
+#include "bench/offsets.hpp"
 #include "bench/pipeline/host_clock.hpp"
 #include "bench/settings/derived.hpp"
 #include "bench/sources/sequencer.hpp"
+#include "drivers/utca/capture.hpp"
 #include "drivers/utca/data_link.hpp"
 
 namespace beambench::bench {
@@ -32,26 +34,33 @@ struct Supervision {
     std::uint64_t retries = 0;
 };
 
-SourceInfo describe(const utca::CrateSetup& setup, const CrateAtHand& where, utca::Crate& crate) {
+/// Also sets the offset DACs.
+SourceInfo prepare(const Settings& settings, const utca::CrateSetup& setup, const CrateAtHand& where,
+                   utca::Crate& crate, db::Database& database) {
     const bool emulated = crate.signature() == wire::ipbus::kEmulatorSignature;
     const auto& fill = setup.trigger == utca::TriggerSource::FrontPanel ? setup.frontPanel : setup.muon;
     return {{.map = setup.map, .emulated = emulated, .sampleNs = wire::wfd5::kSampleNs},
             emulated ? "emulator" : "crate",
             where.address.amc13.text(),
             fill.bursts * wire::wfd5::kBurstSamples,
-            wire::kMaxEventBytes};
+            wire::kMaxEventBytes,
+            where.ownEmulator ? std::optional(where.address.amc13) : std::nullopt,
+            applyOffsets(crate, setup.map, settings, emulated, database, [&] {
+                return utca::Capture(crate, where.address.link, Seconds(settings.crate.giveUpSeconds))
+                    .boardSerials(setup);
+            })};
 }
 
 class CrateSource final : public Source {
 public:
-    CrateSource(const Settings& settings, const StartRun& request)
+    CrateSource(const Settings& settings, const StartRun& request, db::Database& database)
         : settings_(settings),
           fills_(request.fills),
           seconds_(request.seconds),
           setup_(crateSetupOf(settings)),
           where_(settings),
           crate_(where_.address, retryPolicyOf(settings)),
-          info_(describe(setup_, where_, crate_)),
+          info_(prepare(settings, setup_, where_, crate_, database)),
           sequencer_({setup_.map, info_.samples, crate_.setUp(setup_), request.fills}),
           link_(where_.address.link) {}
 
@@ -221,8 +230,8 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Source> openCrate(const Settings& settings, const StartRun& request) {
-    return std::make_unique<CrateSource>(settings, request);
+std::unique_ptr<Source> openCrate(const Settings& settings, const StartRun& request, db::Database& database) {
+    return std::make_unique<CrateSource>(settings, request, database);
 }
 
 }  // namespace beambench::bench

@@ -27,6 +27,8 @@ struct SourceInfo : Subject {
     std::string origin;
     std::uint32_t samples = 0;
     std::size_t largestEventBytes = 0;
+    std::optional<utca::Endpoint> ownEmulator;
+    std::vector<std::int64_t> offsetSets;  ///< the calibrations that were written to the crate
 };
 
 struct SourceCounts {
@@ -53,7 +55,8 @@ public:
 };
 
 /// Finds the crate and sets it up. Its triggers start with read().
-[[nodiscard]] std::unique_ptr<Source> openCrate(const Settings& settings, const StartRun& request);
+[[nodiscard]] std::unique_ptr<Source> openCrate(const Settings& settings, const StartRun& request,
+                                                db::Database& database);
 [[nodiscard]] std::unique_ptr<Source> openRecording(const Settings& settings, const StartRun& request);
 
 }  // namespace beambench::bench

@@ -108,7 +108,7 @@ PulseStudy studyPulses(const Settings& settings, const db::RunConstants& constan
     calo::Clusterer clusterer = makeClusterer(settings, emulatedSubject(settings), constants);
     EmulatedFill samples(config);
     emulator::Shot shot;
-    PulseStudy study;
+    PulseStudy study{engine->device()};
     for (std::uint64_t fill = 0; fill < fills; ++fill) {
         emulator::Random random(detector.seed(), emulator::Purpose::Beam, {fill, 0});
         for (const auto& [trial, accuracy] : {std::pair{Trial::Single, &study.single},

@@ -16,6 +16,7 @@ struct Accuracy {
 };
 
 struct PulseStudy {
+    std::string device;
     Accuracy single;     ///< from 500 to 3500 counts
     Accuracy pairs;      ///< both above 500 counts, within a factor of three, and together under 3500
     Accuracy saturated;  ///< from 4000 to 8000 counts

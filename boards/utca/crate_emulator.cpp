@@ -53,12 +53,13 @@ public:
             openPorts(host, crate.slots);
         } catch (const std::system_error& error) {
             throw DeviceError(
-                fmt::format("the emulator cannot serve on {}, ports {} (and one more for each slot) and {}: {}",
+                fmt::format("the emulator cannot serve on {}, ports {} (and the 13 after it) and {}: {}",
                             settings.host, settings.ipbusPort, settings.dataPort, error.code().message()));
         }
         for (Port& port : ports_) {
             listen(port);
         }
+        listenToLab();
         control_ = std::jthread([this] { io_.run(); });
         sender_ = std::jthread([this] { sendEvents(); });
         pthread_setname_np(sender_.native_handle(), "emulator");
@@ -107,6 +108,7 @@ private:
                 for (const unsigned slot : slots) {
                     openPort({host, static_cast<std::uint16_t>(first + slot)}, slot);
                 }
+                lab_ = udp::socket(io_, {host, static_cast<std::uint16_t>(first + kLabPortOffset)});
                 settings_.ipbusPort = first;
                 return;
             } catch (const std::system_error&) {
@@ -126,6 +128,18 @@ private:
                                            }
                                            listen(port);
                                        });
+    }
+
+    void listenToLab() {
+        lab_.async_receive_from(asio::buffer(labLine_), labClient_,
+                                [this](std::error_code error, std::size_t size) {
+                                    const std::scoped_lock lock(mutex_);
+                                    model_.advanceTo(now());
+                                    if (!error && model_.conditions().apply({labLine_.data(), size})) {
+                                        lab_.send_to(asio::buffer(labLine_, size), labClient_, 0, error);
+                                    }
+                                    listenToLab();
+                                });
     }
     // NOLINTEND(misc-no-recursion)
 
@@ -232,6 +246,9 @@ private:
     asio::io_context io_;
     std::list<Port> ports_;
     Random losses_;
+    udp::socket lab_{io_};
+    udp::endpoint labClient_;
+    std::array<char, 256> labLine_{};
 
     // The sender's own.
     tcp::acceptor acceptor_{io_};

@@ -16,7 +16,8 @@ struct ServerSettings {
     double udpLoss = 0;  ///< the share of requests, and of replies, that is lost
 };
 
-/// A crate on the network: IPbus on UDP for each board, and events on TCP. It serves until it is destroyed.
+/// A crate on the network: IPbus on UDP for each board, events on TCP, and the port of its Conditions. It serves
+/// until it is destroyed.
 class CrateEmulator {
 public:
     /// Throws DeviceError if a port is taken.

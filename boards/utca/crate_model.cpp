@@ -129,13 +129,15 @@ void CrateModel::accept(TriggerType type) {
                     .number = nextTrigger_++,
                     .clock = clockAt(now_),
                     .sourceId = registers_.at(kSourceId),
-                    .firstShot = shots_.at(static_cast<std::size_t>(type))};
+                    .firstShot = shots_.at(static_cast<std::size_t>(type)),
+                    .conditions = conditions_};
     if (type == TriggerType::Readout) {
         trigger.pulseClocks = takeFrontPanelPulses();
     }
     std::uint32_t waveforms = 0;
     for (auto& [slot, board] : boards_) {
         if (isEnabled(slot)) {
+            trigger.conditions.dacSteps.at(slot - 1) = board.dacSteps();
             const BoardRecord& record = trigger.boards.at(slot - 1) =
                 board.record(type, trigger.clock, static_cast<std::uint32_t>(trigger.pulseClocks.size()));
             for (unsigned c = 0; c < record.channels.size(); ++c) {
@@ -144,7 +146,7 @@ void CrateModel::accept(TriggerType type) {
         }
     }
     shots_.at(static_cast<std::size_t>(type)) += waveforms;
-    if (type == TriggerType::Muon || type == TriggerType::Readout) {
+    if ((type == TriggerType::Muon && waveforms > 0) || type == TriggerType::Readout) {
         std::ranges::copy_if(settings_.faults, std::back_inserter(trigger.faults),
                              [&](const Fault& fault) { return fault.fill == fills_; });
         ++fills_;

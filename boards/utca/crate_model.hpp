@@ -42,6 +42,9 @@ public:
     std::optional<std::uint32_t> read(unsigned slot, std::uint32_t address);
     bool write(unsigned slot, std::uint32_t address, std::uint32_t value);
 
+    /// For the triggers from now on. The boards say where the offset DACs stand.
+    [[nodiscard]] Conditions& conditions() { return conditions_; }
+
     /// The oldest trigger, if the link may send. It holds its memory until pop().
     [[nodiscard]] const Trigger* front() const;
     void pop();
@@ -66,6 +69,7 @@ private:
     std::map<unsigned, Wfd5Model> boards_;
     std::map<std::uint32_t, std::uint32_t> registers_;
     std::deque<Trigger> queue_;
+    Conditions conditions_;
     Random random_;
 
     double now_ = 0;

@@ -5,6 +5,8 @@
 #include <vector>
 
 #include "boards/utca/beam.hpp"
+#include "boards/utca/conditions.hpp"
+#include "boards/utca/defects.hpp"
 #include "boards/utca/noise.hpp"
 #include "drivers/wire/channel_map.hpp"
 #include "drivers/wire/wfd5.hpp"
@@ -24,6 +26,10 @@ struct DetectorSettings {
     double delaySpreadNs = 0.3;
     double resolution = 0.046;  ///< relative, at 1 GeV
     double laserMev = 1000;
+    double breakdownVolts = 65;
+    double overVolts = 2.5;  ///< at which, and at 25 degrees, the gains are as above
+    double celsius = 25;
+    std::vector<Defect> defects;
 };
 
 struct ChannelTruth {
@@ -31,6 +37,15 @@ struct ChannelTruth {
     double noise = 0;
     double gain = 0;
     double delayNs = 0;
+    double breakdownVolts = 0;
+    double laserShare = 1;  ///< of its fibre
+    double countsPerDacStep = 0;
+    std::size_t input = 0;  ///< where the sensor's cable leads
+    bool dead = false;
+    std::int16_t stuckBits = 0;  ///< at 1
+    double darkMhz = 0;
+    double crosstalk = 0;    ///< onto the next channel
+    double compression = 0;  ///< at full scale
 };
 
 /// The truth about one pulse in one channel.
@@ -44,6 +59,12 @@ struct Shot {
     std::uint64_t key = 0;  ///< chooses the noise
     std::vector<Positron> positrons;
     std::vector<std::vector<Pulse>> pulses;  ///< for each channel, in time order
+    // These are for each channel, or empty.
+    std::vector<double> pedestalShifts;
+    std::vector<double> pulserHeights;
+    double pulserWidthNs = 0;
+    double pulserPeriodNs = 1;
+    double pulserPhaseNs = 0;
 };
 
 /// A calorimeter in a beam, and the ADCs behind it. Everything follows from the seed and the index of a shot.
@@ -58,12 +79,17 @@ public:
     [[nodiscard]] const ChannelTruth& truth(std::size_t channel) const { return channels_.at(channel); }
 
     /// Replaces `shot` with the `index`-th waveform of a type.
-    void shoot(wire::wfd5::TriggerType type, std::uint64_t index, wire::wfd5::Acquisition shape, Shot& shot) const;
+    void shoot(wire::wfd5::TriggerType type, std::uint64_t index, wire::wfd5::Acquisition shape, Shot& shot,
+               const Conditions& conditions = {}) const;
 
     /// Samples from `first` on. However a waveform is cut into calls, its samples are the same.
     void digitize(const Shot& shot, std::size_t channel, std::size_t first, std::span<std::int16_t> samples) const;
 
 private:
+    void spoil(const Defect& defect);
+    void addDarkPulses(double lengthNs, Random& random, Shot& shot) const;
+    /// From the sensors to the inputs.
+    void carry(const Conditions& conditions, Random& random, Shot& shot) const;
     void shower(const Positron& positron, Random& random, Shot& shot) const;
     void deposit(std::size_t channel, double timeNs, double mev, Random& random, Shot& shot) const;
 
@@ -71,6 +97,7 @@ private:
     BeamSettings beam_;
     DetectorSettings settings_;
     std::uint64_t seed_;
+    bool hasDefects_ = false;
     NoisePool pool_;
     std::vector<ChannelTruth> channels_;
     // The face that the crystals cover, in crystals.

@@ -239,7 +239,7 @@ void EventEncoder::shoot(const Trigger& trigger) {
     }
     shots_.resize(std::max<std::size_t>(shots_.size(), longest.waveforms));
     for (std::uint32_t w = 0; w < longest.waveforms; ++w) {
-        detector_.shoot(trigger.type, trigger.firstShot + w, longest, shots_[w]);
+        detector_.shoot(trigger.type, trigger.firstShot + w, longest, shots_[w], trigger.conditions);
     }
 }
 

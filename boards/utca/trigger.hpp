@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "boards/utca/conditions.hpp"
 #include "boards/utca/faults.hpp"
 #include "drivers/wire/amc13.hpp"
 #include "drivers/wire/wfd5.hpp"
@@ -45,6 +46,7 @@ struct Trigger {
     std::array<BoardRecord, wire::amc13::kSlots> boards{};
     std::vector<std::uint64_t> pulseClocks;  ///< a readout's front-panel triggers
     std::vector<Fault> faults;
+    Conditions conditions;
 };
 
 }  // namespace beambench::emulator

@@ -46,6 +46,22 @@ Wfd5Model::Wfd5Model(std::uint32_t serial) : serial_(serial), settings_(kResetVa
         }
         registers[kAsyncBursts] = 10;
         registers[kAsyncPretrigger] = 2;
+        for (const offset_dac::Output& output : offset_dac::outputsFor(c, offset_dac::kPowerUpCode)) {
+            dacWords_.at(output.offset) = output.word;
+        }
+    }
+}
+
+/// The offset goes with the difference of a channel's two outputs.
+void Wfd5Model::writeDacWord(std::uint32_t offset, std::uint32_t value) {
+    const bool rises = offset == offset_dac::kStrobe && (value & ~dacWords_.at(offset) & 1U) != 0;
+    dacWords_.at(offset) = value;
+    for (unsigned c = 0; c < kChannels && rises; ++c) {
+        const auto [plain, complement] = offset_dac::outputsFor(c, 0);
+        dacSteps_.at(c) = static_cast<std::uint16_t>((offset_dac::kPowerUpCode -
+                                                      offset_dac::kCode.of(dacWords_.at(plain.offset)) +
+                                                      offset_dac::kCode.of(dacWords_.at(complement.offset))) /
+                                                     2);
     }
 }
 
@@ -96,6 +112,9 @@ std::optional<std::uint32_t> Wfd5Model::read(std::uint32_t address, std::uint64_
         chip->replies.pop_front();
         return word;
     }
+    if (address - offset_dac::kBase < dacWords_.size()) {
+        return dacWords_.at(address - offset_dac::kBase);
+    }
     const std::uint32_t control = settings_[kControl];
     switch (address) {
         case kStatusBase:  // channels programmed, a WFD5, version 3.1.1
@@ -130,6 +149,8 @@ bool Wfd5Model::write(std::uint32_t address, std::uint32_t value) {
         settings_.at(address - kSettingsBase) = value;
     } else if (ChannelChip* chip = chipAt(address)) {
         chip->take(value);
+    } else if (address - offset_dac::kBase < dacWords_.size()) {
+        writeDacWord(address - offset_dac::kBase, value);
     } else {
         return false;
     }

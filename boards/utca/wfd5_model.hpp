@@ -24,6 +24,9 @@ public:
     [[nodiscard]] std::uint32_t readoutCapacity() const;
     [[nodiscard]] bool isNearlyFull() const { return storedBursts_ > settings_[kMemoryLimit]; }
 
+    /// As Conditions has them.
+    [[nodiscard]] const auto& dacSteps() const { return dacSteps_; }
+
     /// Takes a trigger into memory, until release().
     BoardRecord record(wire::wfd5::TriggerType type, std::uint64_t clock, std::uint32_t frontPanelWaveforms);
     void release(const BoardRecord& record);
@@ -41,12 +44,15 @@ private:
         [[nodiscard]] wire::wfd5::Acquisition acquisition(wire::wfd5::TriggerType type) const;
     };
 
+    void writeDacWord(std::uint32_t offset, std::uint32_t value);
     ChannelChip* chipAt(std::uint32_t address);
     [[nodiscard]] BoardRecord plan(wire::wfd5::TriggerType type, std::uint32_t frontPanelWaveforms) const;
 
     std::uint32_t serial_;
     std::array<std::uint32_t, 5> settings_;
     std::array<ChannelChip, wire::wfd5::kChannels> chips_;
+    std::array<std::uint32_t, wire::wfd5::offset_dac::kStrobe + 1> dacWords_{};
+    std::array<std::uint16_t, wire::wfd5::kChannels> dacSteps_{};
     std::uint64_t storedBursts_ = 0;
     wire::wfd5::TriggerType lastType_ = wire::wfd5::TriggerType::Muon;
     std::uint64_t lastClock_ = 0;

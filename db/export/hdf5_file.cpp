@@ -145,8 +145,8 @@ void File::setAttribute(const std::string& path, const std::string& name, const 
     const auto* text = std::get_if<std::string>(&value);
     const char* characters = text != nullptr ? text->c_str() : nullptr;
     const auto type = describe(std::array{Type::Int64, Type::Double, Type::Text}.at(value.index()), H5T_VARIABLE);
-    const void* data =
-        text != nullptr ? &characters : std::visit([](const auto& v) -> const void* { return &v; }, value);
+    const void* data = text != nullptr ? static_cast<const void*>(&characters)
+                                       : std::visit([](const auto& v) -> const void* { return &v; }, value);
     const Handle scalar(H5Screate(H5S_SCALAR), name);
     const Handle attribute(H5Acreate_by_name(*handle_, path.c_str(), name.c_str(), *type, scalar, H5P_DEFAULT,
                                              H5P_DEFAULT, H5P_DEFAULT),

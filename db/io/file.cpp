@@ -2,11 +2,13 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <system_error>
+#include <thread>
 #include <utility>
 
 #include "beambench/errors.hpp"
@@ -120,6 +122,42 @@ void OutputFile::sync() {
 void OutputFile::cutTo(std::uint64_t size) noexcept {
     if (ftruncate(descriptor_.get(), static_cast<off_t>(size)) == 0) {
         size_ = size;
+    }
+}
+
+FileLock::FileLock(const std::filesystem::path& path, std::chrono::milliseconds patience)
+    : descriptor_(std::make_unique<Descriptor>(open(path.c_str(), O_RDONLY | O_CREAT | O_CLOEXEC, 0666))) {
+    if (descriptor_->get() < 0) {
+        throw InputError(fmt::format("{}: {}", path.string(), reason()));
+    }
+    const auto deadline = std::chrono::steady_clock::now() + patience;
+    for (;; std::this_thread::sleep_for(std::chrono::milliseconds(10))) {
+        held_ = flock(descriptor_->get(), LOCK_EX | LOCK_NB) == 0;
+        if (held_ || std::chrono::steady_clock::now() >= deadline) {
+            return;
+        }
+    }
+}
+
+TemporaryFolder::TemporaryFolder() {
+    std::string name = (std::filesystem::temp_directory_path() / "beambench-XXXXXX").string();
+    if (mkdtemp(name.data()) == nullptr) {
+        throw DeviceError(fmt::format("{}: {}", name, reason()));
+    }
+    path_ = name;
+}
+
+TemporaryFolder::~TemporaryFolder() {
+    std::error_code leftBehind;
+    std::filesystem::remove_all(path_, leftBehind);
+}
+
+void requireWritableFolder(const std::filesystem::path& folder) {
+    std::error_code error;
+    std::filesystem::create_directories(folder, error);
+    if (error || access(folder.c_str(), W_OK) != 0) {
+        throw InputError(fmt::format("{}: is no folder that can be written: {}", folder.string(),
+                                     error ? error.message() : reason()));
     }
 }
 

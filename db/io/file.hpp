@@ -1,9 +1,11 @@
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
@@ -72,6 +74,34 @@ private:
     Descriptor descriptor_;
     std::uint64_t size_ = 0;
 };
+
+/// Held, if nobody else had it, for as long as it lives or its process does. Throws InputError.
+class FileLock {
+public:
+    explicit FileLock(const std::filesystem::path& path, std::chrono::milliseconds patience = {});
+    [[nodiscard]] bool isHeld() const { return held_; }
+
+private:
+    std::unique_ptr<Descriptor> descriptor_;
+    bool held_ = false;
+};
+
+/// Removed with all that is in it. Throws DeviceError.
+class TemporaryFolder {
+public:
+    TemporaryFolder();
+    TemporaryFolder(const TemporaryFolder&) = delete;
+    TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+    ~TemporaryFolder();
+
+    [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+
+private:
+    std::filesystem::path path_;
+};
+
+/// Makes it if need be. Throws InputError.
+void requireWritableFolder(const std::filesystem::path& folder);
 
 void writeText(const std::filesystem::path& path, Existing existing, std::string_view text);
 

@@ -35,8 +35,9 @@ void Page::addText(std::string_view text) {
     html_ += fmt::format("<p>{}</p>\n", escapeMarkup(text));
 }
 
-void Page::addTable(const std::vector<std::vector<std::string>>& rows) {
-    html_ += "<table>\n";
+void Page::addTable(const std::vector<std::vector<std::string>>& rows, std::string_view label) {
+    html_ +=
+        label.empty() ? "<table>\n" : fmt::format("<details><summary>{}</summary><table>\n", escapeMarkup(label));
     for (const std::vector<std::string>& row : rows) {
         html_ += "<tr>";
         for (const std::string& cell : row) {
@@ -45,7 +46,7 @@ void Page::addTable(const std::vector<std::vector<std::string>>& rows) {
         }
         html_ += "</tr>\n";
     }
-    html_ += "</table>\n";
+    html_ += label.empty() ? "</table>\n" : "</table></details>\n";
 }
 
 void Page::write(const std::filesystem::path& path, Existing existing) const {

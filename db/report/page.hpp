@@ -17,8 +17,9 @@ public:
 
     void addHeading(std::string_view text);
     void addText(std::string_view text);
-    /// The first row is the header. Cells that say pass, fail or the like are coloured.
-    void addTable(const std::vector<std::vector<std::string>>& rows);
+    /// The first row is the header. Cells that say pass, fail or the like are coloured. With a label, it
+    /// is folded away under that.
+    void addTable(const std::vector<std::vector<std::string>>& rows, std::string_view label = "");
     void addPlot(const Plot& plot) { html_ += toSvg(plot); }
 
     void write(const std::filesystem::path& path, Existing existing) const;

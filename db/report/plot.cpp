@@ -68,9 +68,13 @@ std::string label(double x, double y, std::string_view anchor, std::string_view 
 std::string draw(const Series& series, const char* colour, const Axis& x, const Axis& y) {
     const bool dots = series.style == Series::Style::Dots;
     std::string path;
+    bool joined = false;
     for (const Point& point : series.points) {
-        path += fmt::format("{}{:.1f} {:.1f}{}", dots || path.empty() ? 'M' : 'L', x.pixel(point.x),
-                            y.pixel(point.y), dots ? "h.1" : "");
+        const Point pixel{x.pixel(point.x), y.pixel(point.y)};
+        const bool shown = std::isfinite(pixel.x + pixel.y);
+        path +=
+            shown ? fmt::format("{}{:.1f} {:.1f}{}", joined ? 'L' : 'M', pixel.x, pixel.y, dots ? "h.1" : "") : "";
+        joined = shown && !dots;
     }
     const double dot = series.points.size() > 500 ? 2 : 5;
     return fmt::format(R"(<path d="{}" fill="none" stroke="{}" stroke-width="{}" stroke-linecap="round" {}/>)",
@@ -144,8 +148,8 @@ std::string toSvg(const Plot& plot) {
     double legend = kLeft;
     for (std::size_t i = 0; i < shown.size(); ++i) {
         const char* colour = kColours.at(i % kColours.size());
-        svg += draw(shown[i], colour, x, y);
-        if (!shown[i].name.empty()) {
+        svg += draw(plot.series[i], colour, x, y);
+        if (!shown[i].name.empty() && !shown[i].points.empty()) {
             svg += label(legend, kTop - 9, "start", shown[i].name, fmt::format(R"(fill="{}")", colour));
             legend += 16 + (6.6 * static_cast<double>(shown[i].name.size()));
         }

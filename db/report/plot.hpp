@@ -29,7 +29,7 @@ struct Plot {
     bool wide = false;
 };
 
-/// Points that are not finite, or not positive on a log axis, are left out.
+/// Points that are not finite, or not positive on a log axis, are left out, and break a line.
 [[nodiscard]] std::string toSvg(const Plot& plot);
 
 /// Text as text in HTML and XML. Control characters and broken UTF-8, which XML cannot hold, become '?'.

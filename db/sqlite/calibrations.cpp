@@ -22,23 +22,38 @@ Constant constantOf(const sql::Row& row) {
             shape ? std::optional(parseTemplate(*shape)) : std::nullopt, std::get<std::int64_t>(row[4])};
 }
 
-void validate(const CalibrationSet& set) {
-    if (std::ranges::count(kCalibrationKinds, set.kind, &CalibrationKind::name) == 0) {
-        throw InputError(fmt::format("'{}' is no kind of calibration", set.kind));
+}  // namespace
+
+const CalibrationKind& kindNamed(std::string_view name) {
+    std::vector<std::string_view> names;
+    for (const CalibrationKind& kind : kCalibrationKinds) {
+        if (names.emplace_back(kind.name) == name) {
+            return kind;
+        }
     }
+    throw InputError(fmt::format("'{}' is none of the kinds {}", name, fmt::join(names, ", ")));
+}
+
+bool isUsable(std::string_view kind, const Constant& constant) {
+    const double value = constant.value;
+    return !constant.part.empty() && std::isfinite(value) && (kind != "gain" || value > 0) &&
+           (kind != "offset_dac" || (value >= 0 && value <= UINT16_MAX && value == std::floor(value))) &&
+           (kind == "template") == constant.shape.has_value();
+}
+
+void validate(const CalibrationSet& set) {
+    const CalibrationKind& kind = kindNamed(set.kind);
     if (set.validUntil && *set.validUntil <= set.validFrom) {
         throw InputError(
             fmt::format("a calibration from {} until {} is never valid", set.validFrom, *set.validUntil));
     }
     for (const Constant& constant : set.constants) {
-        if (!std::isfinite(constant.value) || (set.kind == "gain" && constant.value <= 0) ||
-            (set.kind == "template") != constant.shape.has_value()) {
-            throw InputError(fmt::format("{}: {} is not a usable {}", constant.part, constant.value, set.kind));
+        if (!isUsable(kind.name, constant)) {
+            throw InputError(
+                fmt::format("{} is not a usable {} for the part '{}'", constant.value, kind.name, constant.part));
         }
     }
 }
-
-}  // namespace
 
 std::int64_t Calibrations::add(const CalibrationSet& set) {
     validate(set);

@@ -24,7 +24,15 @@ struct CalibrationKind {
     std::string_view unit;
 };
 
-inline constexpr std::array<CalibrationKind, 3> kCalibrationKinds{{
+inline constexpr std::array<CalibrationKind, 11> kCalibrationKinds{{
+    {"pedestal", Owner::Input, "counts"},
+    {"noise", Owner::Input, "counts"},
+    {"offset_dac", Owner::Input, "code"},
+    {"input_gain", Owner::Input, "counts/V"},
+    {"nonlinearity", Owner::Input, "%"},
+    {"crosstalk", Owner::Input, "%"},
+    {"breakdown", Owner::Sensor, "V"},
+    {"pe_gain", Owner::Sensor, "counts/photoelectron"},
     {"gain", Owner::Sensor, "counts/MeV"},
     {"delay", Owner::Sensor, "ns"},
     {"template", Owner::Sensor, "samples wide"},
@@ -51,6 +59,11 @@ struct CalibrationSet {
     std::optional<std::string> validUntil;
     std::vector<Constant> constants;
 };
+
+[[nodiscard]] bool isUsable(std::string_view kind, const Constant& constant);
+/// Both throw InputError.
+[[nodiscard]] const CalibrationKind& kindNamed(std::string_view name);
+void validate(const CalibrationSet& set);
 
 /// Which sets may apply. Those of emulated and of real devices never mix.
 struct Validity {

@@ -68,6 +68,67 @@ CREATE TABLE run_calibrations (
     set_id INTEGER NOT NULL,
     PRIMARY KEY (run, set_id)
 ) STRICT;
+CREATE TABLE readings (
+    time TEXT NOT NULL,
+    name TEXT NOT NULL,
+    value REAL NOT NULL,
+    emulated INTEGER NOT NULL,
+    run INTEGER
+) STRICT;
+CREATE INDEX readings_by_time ON readings (time);
+CREATE TABLE alarms (
+    time TEXT NOT NULL,
+    name TEXT NOT NULL,
+    message TEXT NOT NULL,
+    run INTEGER
+) STRICT;
+CREATE TABLE bias_holds (
+    supply TEXT PRIMARY KEY,
+    volts REAL,                 -- NULL if no user has set it
+    since TEXT NOT NULL
+) STRICT;
+CREATE TABLE emulated_supply (
+    id INTEGER PRIMARY KEY,
+    output REAL NOT NULL,
+    volts REAL NOT NULL,
+    limit_amps REAL NOT NULL
+) STRICT;
+CREATE TABLE procedures (
+    run INTEGER PRIMARY KEY REFERENCES runs,
+    name TEXT NOT NULL,
+    definition TEXT NOT NULL,   -- its files, and the parts that it tested
+    channels TEXT NOT NULL,     -- JSON
+    reached_end INTEGER NOT NULL,
+    verdict TEXT,
+    signed_off_by TEXT
+) STRICT;
+CREATE TABLE procedure_steps (
+    run INTEGER NOT NULL REFERENCES procedures,
+    step TEXT NOT NULL,
+    finished TEXT NOT NULL,
+    sets TEXT NOT NULL,         -- JSON
+    PRIMARY KEY (run, step)
+) STRICT;
+CREATE TABLE procedure_results (
+    run INTEGER NOT NULL REFERENCES procedures,
+    step TEXT NOT NULL,
+    channel INTEGER NOT NULL,
+    verdict TEXT NOT NULL,      -- pass, fail or not tested
+    cause TEXT NOT NULL,
+    detail TEXT NOT NULL,
+    data TEXT NOT NULL,         -- JSON
+    PRIMARY KEY (run, step, channel)
+) STRICT;
+CREATE TABLE regressions (
+    time TEXT NOT NULL,
+    version TEXT NOT NULL,
+    scenario TEXT NOT NULL,
+    backend TEXT NOT NULL,
+    device TEXT NOT NULL,
+    outcome TEXT NOT NULL,      -- of the scenario on that backend
+    quantity TEXT NOT NULL,
+    value REAL
+) STRICT;
 CREATE TRIGGER sets_stay BEFORE DELETE ON calibration_sets
     BEGIN SELECT raise(ABORT, 'calibrations are append-only'); END;
 CREATE TRIGGER sets_are_fixed BEFORE UPDATE ON calibration_sets

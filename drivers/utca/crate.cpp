@@ -110,12 +110,17 @@ std::uint32_t Crate::setUp(const CrateSetup& setup) {
     return board(setup.map.front().slot).read("next_trigger");
 }
 
-void Crate::setUpBoard(unsigned slot, const CrateSetup& setup) {
+void Crate::requireFirmware(unsigned slot) {
     Board& wfd5 = board(slot);
     if (wfd5.read("firmware.channels_programmed") == 0 || wfd5.read("firmware.golden") != 0) {
         throw DeviceError(
             fmt::format("the WFD5 in slot {} has not loaded its firmware: power-cycle or reprogram it", slot));
     }
+}
+
+void Crate::setUpBoard(unsigned slot, const CrateSetup& setup) {
+    requireFirmware(slot);
+    Board& wfd5 = board(slot);
     const std::uint32_t async = setup.trigger == TriggerSource::FrontPanel ? 1 : 0;
     const std::uint32_t channels = wire::channelsInSlot(setup.map, slot);
     wfd5.write("control.reset", 1);
@@ -124,7 +129,7 @@ void Crate::setUpBoard(unsigned slot, const CrateSetup& setup) {
     wfd5.write("control.accept_pulses", async);
     wfd5.write("control.channels", channels);
     wfd5.write("control.little_endian", 1);
-    wfd5.write("control.trigger_types", 7);
+    wfd5.write("control.trigger_types", setup.withSamples ? 7 : 0);
     const std::uint64_t limit = async != 0 ? UINT64_MAX : (setup.bufferFills * setup.muon.storedBursts()) - 1;
     wfd5.write("limits.memory",
                static_cast<std::uint32_t>(std::min<std::uint64_t>(limit, wire::wfd5::kMemoryLimitBursts)));
@@ -148,6 +153,25 @@ void Crate::setUpBoard(unsigned slot, const CrateSetup& setup) {
                                           slot, channel, setup.muon.bursts, held));
         }
     }
+}
+
+void Crate::setOffsets(unsigned slot, const std::map<unsigned, std::uint16_t>& codes) {
+    namespace dac = wire::wfd5::offset_dac;
+    Board& wfd5 = board(slot);
+    for (const auto& [channel, code] : codes) {
+        for (const dac::Output& output : dac::outputsFor(channel, code)) {
+            wfd5.write(Register{.name = "an offset DAC", .address = dac::kBase + output.offset}, output.word);
+        }
+    }
+    wfd5.write("offset_dacs", 0);
+    wfd5.write("offset_dacs", 1);
+}
+
+std::uint16_t Crate::offset(unsigned slot, unsigned channel) {
+    namespace dac = wire::wfd5::offset_dac;
+    const Register first{.name = "an offset DAC",
+                         .address = dac::kBase + dac::outputsFor(channel, 0).front().offset};
+    return static_cast<std::uint16_t>(dac::kCode.of(board(slot).read(first)));
 }
 
 void Crate::startTriggers() {

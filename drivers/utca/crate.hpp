@@ -35,6 +35,9 @@ struct CrateSetup {
     wire::wfd5::Acquisition frontPanel;
     /// The boards report busy when they hold this many unread fills.
     std::uint32_t bufferFills = 32;
+    bool withSamples = true;  ///< or the boards send only their headers
+
+    bool operator==(const CrateSetup&) const = default;
 
     /// Throws InputError for what the boards cannot record.
     void validate() const;
@@ -54,11 +57,16 @@ public:
     [[nodiscard]] std::vector<unsigned> slots() const;
     [[nodiscard]] Board& amc13() { return amc13_; }
     [[nodiscard]] Board& board(unsigned slot);
+    /// Throws unless the slot has a board that answers and is ready for use.
+    void requireFirmware(unsigned slot);
     /// What the AMC13 has in the first word of its configuration space, if it has one.
     [[nodiscard]] std::optional<std::uint32_t> signature() { return amc13_.client().readConfiguration(0); }
 
     /// Stops, resets and configures everything. Returns the number that the first trigger will have.
     std::uint32_t setUp(const CrateSetup& setup);
+    /// By channel of the board. Those without a code stay as they are. A reset does not undo it.
+    void setOffsets(unsigned slot, const std::map<unsigned, std::uint16_t>& codes);
+    [[nodiscard]] std::uint16_t offset(unsigned slot, unsigned channel);
     void startTriggers();
     /// Events that the crate holds still go out.
     void stopTriggers();

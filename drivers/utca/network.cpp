@@ -106,9 +106,10 @@ TcpStream::TcpStream(const Endpoint& peer, std::chrono::milliseconds timeout) : 
     state_->socket.async_connect(resolve<tcp>(state_->io, peer), [&](std::error_code error) { outcome = error; });
     state_->io.run_for(timeout);
     if (outcome) {
-        throw DeviceError(fmt::format("cannot open the data link to {}: {}", peer.text(), outcome.message()));
+        throw DeviceError(fmt::format("cannot connect to {}: {}", peer.text(), outcome.message()));
     }
     state_->socket.non_blocking(true);
+    state_->socket.set_option(tcp::no_delay(true));
 }
 
 TcpStream::TcpStream(TcpStream&&) noexcept = default;
@@ -124,6 +125,13 @@ std::optional<std::size_t> TcpStream::read(std::span<std::byte> to, std::chrono:
         }
     } while (awaitBytes(state_->socket.native_handle(), timeout));
     return std::nullopt;
+}
+
+void TcpStream::write(std::span<const std::byte> bytes) {
+    std::error_code error;
+    if (state_->socket.write_some(asio::buffer(bytes.data(), bytes.size()), error) != bytes.size()) {
+        throw DeviceError(error ? error.message() : "the other end takes no more data");
+    }
 }
 
 }  // namespace beambench::utca

@@ -1,6 +1,6 @@
 #pragma once
 
-// The two kinds of socket that a crate needs. Failures to open one throw DeviceError.
+// The two kinds of socket that a crate and its instruments need. Failures to open one throw DeviceError.
 
 #include <chrono>
 #include <cstddef>
@@ -50,6 +50,8 @@ public:
 
     /// Nothing if no byte came in time; 0 if the link has closed.
     std::optional<std::size_t> read(std::span<std::byte> to, std::chrono::milliseconds timeout);
+    /// For short messages: it throws DeviceError rather than wait for room.
+    void write(std::span<const std::byte> bytes);
 
 private:
     struct State;

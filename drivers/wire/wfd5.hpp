@@ -4,6 +4,7 @@
 //     3 header words; for each enabled channel: 2 header words, then for each waveform 2 header words and its
 //     samples, then 2 checksum words and a trailer word; 1 trailer word
 
+#include <array>
 #include <cstdint>
 
 #include "drivers/wire/words.hpp"
@@ -27,6 +28,8 @@ inline constexpr std::uint32_t kMemoryLimitBursts = 0x733334;
 
 enum class TriggerType : std::uint8_t { Unknown = 0, Muon = 1, Laser = 2, Pedestal = 3, Readout = 4 };
 
+inline constexpr unsigned kAdcBits = 12;
+
 /// What a channel records for one type of trigger.
 struct Acquisition {
     std::uint32_t bursts = 0;
@@ -38,6 +41,7 @@ struct Acquisition {
     }
     /// The room that it takes in the channel's memory, headers and checksum included.
     [[nodiscard]] constexpr std::uint64_t storedBursts() const { return (words() - 1) / 2; }
+    bool operator==(const Acquisition&) const = default;
 };
 
 /// A channel's registers, which are reached through a port of the board.
@@ -56,6 +60,29 @@ inline constexpr Group kPedestal{4, 0x12, 0x11};
 inline constexpr std::uint32_t kAsyncBursts = 0x14;
 inline constexpr std::uint32_t kAsyncPretrigger = 0x15;
 }  // namespace channel_register
+
+/// Three AD5666 chips of four outputs set the channels' offsets. A channel has one output for its code, and the
+/// next for the complement. A register holds the command word for an output; all are sent when the strobe bit
+/// rises.
+namespace offset_dac {
+inline constexpr std::uint32_t kBase = 0x1600000;
+inline constexpr std::uint32_t kStrobe = 0x1A;
+inline constexpr std::uint16_t kPowerUpCode = 0xFFFF;
+inline constexpr Field kCode{19, 4};
+
+struct Output {
+    std::uint32_t offset;  ///< of its register
+    std::uint32_t word;
+};
+
+constexpr std::array<Output, 2> outputsFor(unsigned channel, std::uint16_t code) {
+    const auto output = [&](unsigned complement, std::uint32_t value) {
+        const unsigned letter = (2 * (channel % 2)) + complement;
+        return Output{9 + (3 * letter) + (channel / 2), 0x03000000 | (letter << 20) | (value << 4)};
+    };
+    return {output(0, code), output(1, 0xFFFFU - code)};
+}
+}  // namespace offset_dac
 
 namespace board1 {
 inline constexpr Field kSlot{59, 56};

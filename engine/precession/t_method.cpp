@@ -134,6 +134,7 @@ std::vector<Bin> TSpectrum::bins(Pileup pileup) const {
 
 std::vector<EnergyBin> TSpectrum::energies() const {
     std::vector<EnergyBin> bins;
+    bins.reserve(energies_.size());
     for (const Tally& bin : energies_) {
         bins.push_back(
             {(static_cast<double>(bins.size()) + 0.5) * kMevPerBin, bin.seen, bin.seen + bin.correction});

@@ -1,6 +1,9 @@
 // Whatever is done to a file's bytes, a reader gives a result or an InputError that names the file.
 
 #include "beambench/errors.hpp"
+#include "bench/procedures/procedure.hpp"
+#include "bench/regress/scenario.hpp"
+#include "db/calibration_file.hpp"
 #include "db/channel_map_file.hpp"
 #include "db/histogram_file.hpp"
 #include "db/inspect.hpp"
@@ -95,6 +98,35 @@ TEST_F(ReaderProperty, Histogram) {
 
 TEST_F(ReaderProperty, G2Template) {
     check(g2TemplateFile(), [](const auto& file) { std::ignore = db::readTemplateFile(file); });
+}
+
+TEST_F(ReaderProperty, Calibrations) {
+    check(
+        "kind,part,value,valid_from,shape\ngain,a,1.5,2020-01-02T03:04,\ntemplate,a,2,,"
+        R"("{""step"":1,""tolerance"":0,""values"":[0,1,0]}")",
+        [](const auto& file) { std::ignore = db::readCalibrations(file, {}); });
+}
+
+TEST_F(ReaderProperty, Procedure) {
+    check(contentOf(inSource("resources/procedures/gain_bias.toml")),
+          [](const auto& file) { std::ignore = bench::loadProcedure(file, {}); });
+}
+
+TEST_F(ReaderProperty, Scenario) {
+    check(contentOf(inSource("resources/scenarios/calo_damage.toml")),
+          [](const auto& file) { std::ignore = bench::loadScenario(file, {}); });
+}
+
+TEST(InstrumentProperty, AnyLineLeavesTheSupplyWithinItsRangeAndTheCrateFinite) {
+    emulator::SupplyModel supply({}, 65);
+    emulator::Conditions conditions;
+    EXPECT_TRUE(rc::check([&] {
+        supply.handle(mutated(":SOUR:VOLT:LEV 125.5"));
+        RC_ASSERT(std::abs(supply.output().volts - 105) <= 105);
+        conditions.apply(mutated("pulser 1.5 100 1000"));
+        RC_ASSERT(conditions.pulserPeriodNs >= 1);
+        RC_ASSERT(std::isfinite(conditions.pulserVolts));
+    }));
 }
 
 TEST_F(ReaderProperty, Settings) {

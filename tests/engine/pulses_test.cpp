@@ -71,9 +71,10 @@ private:
 };
 
 TEST_P(PulseFit, GivesTimeHeightAndPedestalAtEveryPhaseAndLateInAFill) {
-    std::vector<Truth> truth;
-    for (int i = 0; i < 64; ++i) {
-        truth.push_back({4000000 + (i * (200 + 1.0 / 64)), 1000});
+    std::vector<Truth> truth(64);
+    for (int i = 0; Truth & pulse : truth) {
+        pulse = {4000000 + (i * (200 + 1.0 / 64)), 1000};
+        ++i;
     }
     const std::vector<Pulse> found = fit(fitting(1, 4020000), truth);
     expectFound(found, truth, 0.015, 0.006);
@@ -104,9 +105,10 @@ TEST_P(PulseFit, FitsSaturatedPulsesFromTheirUnclippedSamplesInEitherPolarity) {
 }
 
 TEST_P(PulseFit, FindsEveryPulseOfAnIslandAsLongAsTheFill) {
-    std::vector<Truth> truth;
-    for (int i = 0; i < 1000; ++i) {
-        truth.push_back({150 + (i * 19.37), 300.0 + (i % 7 * 200)});
+    std::vector<Truth> truth(1000);
+    for (int i = 0; Truth & pulse : truth) {
+        pulse = {150 + (i * 19.37), 300.0 + (i % 7 * 200)};
+        ++i;
     }
     expectFound(fit(fitting(1, 20000), truth), truth, 0.1, 0.04);
 }
@@ -129,9 +131,10 @@ TEST_P(PulseFit, FitsFaintNeighboursButNoMaskedAbsentOrShapelessChannel) {
 
 TEST_P(PulseFit, SaysWhenAFillHasTooManyAndRecovers) {
     const Config config = fitting(1, 160000);
-    std::vector<Truth> truth;
-    for (int i = 0; i < 7000; ++i) {
-        truth.push_back({150 + (i * 22.0), 500});
+    std::vector<Truth> truth(7000);
+    for (int i = 0; Truth & pulse : truth) {
+        pulse = {150 + (i * 22.0), 500};
+        ++i;
     }
     ASSERT_GT(truth.size(), maxPulsesInFill(config));
     const auto engine = makeEngine(config, GetParam());

@@ -10,32 +10,22 @@
 #include <string>
 #include <vector>
 
+#include "db/io/file.hpp"
+
 namespace beambench::test {
 
 /// A folder that lasts as long as a test.
 class Scratch {
 public:
-    Scratch() {
-        std::string name = testing::TempDir() + "beambench-XXXXXX";
-        EXPECT_NE(mkdtemp(name.data()), nullptr);
-        path_ = name;
-    }
-    Scratch(const Scratch&) = delete;
-    Scratch& operator=(const Scratch&) = delete;
-    ~Scratch() {
-        std::error_code leftBehind;
-        std::filesystem::remove_all(path_, leftBehind);
-    }
-
-    std::filesystem::path operator/(const std::string& name) const { return path_ / name; }
+    std::filesystem::path operator/(const std::string& name) const { return folder_.path() / name; }
 
     std::filesystem::path write(const std::string& name, std::string_view content) const {
-        std::ofstream(path_ / name, std::ios::binary) << content;
-        return path_ / name;
+        std::ofstream(folder_.path() / name, std::ios::binary) << content;
+        return folder_.path() / name;
     }
 
 private:
-    std::filesystem::path path_;
+    db::TemporaryFolder folder_;
 };
 
 inline std::string contentOf(const std::filesystem::path& path) {

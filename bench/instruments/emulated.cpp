@@ -1,0 +1,86 @@
+#include "bench/instruments/emulated.hpp"
+
+#include <array>
+
+#include "db/sqlite/slow_log.hpp"
+
+namespace beambench::bench {
+
+LabWire::LabWire(const utca::Endpoint& amc13)
+    : socket_({amc13.host, static_cast<std::uint16_t>(amc13.port + emulator::kLabPortOffset)}) {}
+
+bool LabWire::send(const std::string& line) {
+    constexpr int kAttempts = 4;
+    const std::scoped_lock lock(mutex_);
+    std::array<char, 256> echo{};
+    for (int attempt = 0; attempt < kAttempts; ++attempt) {
+        socket_.send(std::as_bytes(std::span(line)));
+        const auto deadline = std::chrono::steady_clock::now() + std::chrono::milliseconds(100);
+        while (const auto size = socket_.receive(std::as_writable_bytes(std::span(echo)), deadline)) {
+            if (std::string_view(echo.data(), *size) == line) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+EmulatedInstrument::EmulatedInstrument(InstrumentKind kind, const Settings& settings, const Place& place)
+    : kind_(kind), place_(place) {
+    if (kind == InstrumentKind::Supply) {
+        auto supply = std::make_unique<emulator::SupplyModel>(settings.emulator.supply,
+                                                              settings.emulator.detector.breakdownVolts);
+        supply_ = supply.get();
+        model_ = std::move(supply);
+        database_ = place.database ? std::make_unique<db::Database>(*place.database) : nullptr;
+    } else if (kind == InstrumentKind::Pulser) {
+        model_ = std::make_unique<emulator::PulserModel>();
+    } else {
+        model_ = std::make_unique<emulator::ThermometerModel>(settings.emulator.detector.celsius);
+    }
+    refresh();
+    const auto handler = [this](std::string_view line) { return handle(line); };
+    server_ = place.serial ? std::make_unique<emulator::LineServer>(handler)
+                           : std::make_unique<emulator::LineServer>(handler, place.host, place.port);
+}
+
+EmulatedInstrument::~EmulatedInstrument() {
+    server_.reset();
+    if (place_.wire != nullptr) {
+        place_.wire->send(std::array{"bias", "pulser 0 100 1000", "celsius"}.at(static_cast<std::size_t>(kind_)));
+    }
+}
+
+void EmulatedInstrument::recall() {
+    if (const auto stored = database_ ? db::SlowLog(*database_).emulatedSupply() : std::nullopt) {
+        supply_->output() = {stored->on, stored->volts, stored->limitAmps};
+    }
+}
+
+std::string EmulatedInstrument::effect() const {
+    return supply_ != nullptr && place_.onlyWhileOn && supply_->output().on == 0 ? "bias" : model_->effect();
+}
+
+bool EmulatedInstrument::refresh() {
+    const std::scoped_lock lock(mutex_);
+    recall();
+    told_ = effect();
+    return place_.wire != nullptr && place_.wire->send(told_);
+}
+
+std::optional<std::string> EmulatedInstrument::handle(std::string_view line) {
+    const std::scoped_lock lock(mutex_);
+    recall();
+    const auto before = supply_ != nullptr ? supply_->output() : emulator::SupplyModel::Output{};
+    std::optional<std::string> reply = model_->handle(line);
+    if (database_ && supply_->output() != before) {
+        const auto [on, volts, limitAmps] = supply_->output();
+        db::SlowLog(*database_).setEmulatedSupply({on, volts, limitAmps});
+    }
+    if (place_.wire != nullptr && effect() != told_) {
+        place_.wire->send(told_ = effect());
+    }
+    return reply;
+}
+
+}  // namespace beambench::bench

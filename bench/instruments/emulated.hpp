@@ -1,0 +1,69 @@
+#pragma once
+
+// Emulated instruments, served, and wired to an emulated crate.
+
+#include <filesystem>
+#include <memory>
+#include <mutex>
+#include <optional>
+
+#include "bench/settings/settings.hpp"
+#include "boards/instruments/line_server.hpp"
+#include "db/sqlite/database.hpp"
+
+namespace beambench::bench {
+
+/// Stands for the cables between the bench and an emulated crate.
+class LabWire {
+public:
+    explicit LabWire(const utca::Endpoint& amc13);
+
+    /// A line for emulator::Conditions. Returns whether the crate took it. Any thread may call.
+    bool send(const std::string& line);
+
+private:
+    std::mutex mutex_;
+    utca::UdpSocket socket_;
+};
+
+enum class InstrumentKind : std::uint8_t { Supply, Pulser, Thermometer };
+
+class EmulatedInstrument {
+public:
+    struct Place {
+        std::string host = "127.0.0.1";
+        std::uint16_t port = 0;
+        bool serial = false;  ///< on a pseudo-terminal instead
+        LabWire* wire = nullptr;
+        /// For a supply: where its output is kept between programs.
+        std::optional<std::filesystem::path> database;
+        /// For a supply: while it is off, the crate is left to its nominal bias.
+        bool onlyWhileOn = false;
+    };
+
+    EmulatedInstrument(InstrumentKind kind, const Settings& settings, const Place& place);
+    EmulatedInstrument(const EmulatedInstrument&) = delete;
+    EmulatedInstrument& operator=(const EmulatedInstrument&) = delete;
+    /// Unplugs it from the crate.
+    ~EmulatedInstrument();
+
+    [[nodiscard]] const std::string& address() const { return server_->address(); }
+    /// Tells the crate again, which may have started since. Returns whether it listens.
+    bool refresh();
+
+private:
+    std::optional<std::string> handle(std::string_view line);
+    void recall();
+    [[nodiscard]] std::string effect() const;
+
+    InstrumentKind kind_;
+    Place place_;
+    std::mutex mutex_;
+    std::unique_ptr<emulator::InstrumentModel> model_;
+    emulator::SupplyModel* supply_ = nullptr;
+    std::unique_ptr<db::Database> database_;
+    std::string told_;
+    std::unique_ptr<emulator::LineServer> server_;
+};
+
+}  // namespace beambench::bench

@@ -1,0 +1,50 @@
+#include "bench/instruments/rack.hpp"
+
+#include "beambench/errors.hpp"
+
+namespace beambench::bench {
+
+Rack::Rack(const Settings& settings, const std::filesystem::path& database, const Crate& crate)
+    : commissioning_(crate.commissioning),
+      wire_(crate.emulated && crate.amc13 ? std::make_unique<LabWire>(*crate.amc13) : nullptr),
+      supplyName_(settings.supply.address.empty() ? "the built-in emulator" : settings.supply.address) {
+    const auto open = [&]<class Instrument>(std::unique_ptr<Instrument>& instrument, InstrumentKind kind,
+                                            std::string address) {
+        if (address.empty() && crate.emulated) {
+            const EmulatedInstrument::Place place{
+                .wire = wire_.get(), .database = database, .onlyWhileOn = !crate.commissioning};
+            address =
+                builtIn_.emplace_back(std::make_unique<EmulatedInstrument>(kind, settings, place))->address();
+        }
+        if (!address.empty()) {
+            instrument = std::make_unique<Instrument>(address, std::chrono::milliseconds(settings.slow.timeoutMs));
+        }
+    };
+    open(supply_, InstrumentKind::Supply, settings.supply.address);
+    open(pulser_, InstrumentKind::Pulser, settings.pulser.address);
+    open(thermometer_, InstrumentKind::Thermometer, settings.slow.thermometer);
+    if (commissioning_) {
+        tellEmulator("beam 0");
+    }
+}
+
+Rack::~Rack() {
+    if (commissioning_ && wire_ && wire_->send("beam 1")) {
+        wire_->send("bias");
+    }
+}
+
+Rack::Rack(const Settings& settings, const std::filesystem::path& database)
+    : Rack(settings, database, {.emulated = settings.crate.amc13.empty()}) {}
+
+void Rack::tellEmulator(const std::string& line) const {
+    if (wire_ && !wire_->send(line)) {
+        throw DeviceError("the emulated crate does not answer to '" + line + "'");
+    }
+}
+
+bool Rack::isEmulated(instruments::Scpi& instrument) {
+    return instrument.identity().find(emulator::kEmulatedSerial) != std::string::npos;
+}
+
+}  // namespace beambench::bench

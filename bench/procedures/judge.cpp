@@ -1,0 +1,102 @@
+#include "bench/procedures/judge.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <ranges>
+
+#include "drivers/wire/number.hpp"
+#include "engine/signal/statistics.hpp"
+
+namespace beambench::bench {
+namespace {
+
+db::Quantities describeLine(std::span<const double> x, std::span<const double> y) {
+    const signal::Line line = signal::fitLine(x, y).value_or(signal::Line{NAN, NAN});
+    double worst = std::isnan(line.slope) ? NAN : 0;
+    double largest = 0;
+    for (std::size_t i = 0; i < x.size(); ++i) {
+        worst = std::max(worst, std::abs(y[i] - line.intercept - (line.slope * x[i])));
+        largest = std::max(largest, std::abs(y[i]));
+    }
+    return {{"slope", line.slope},
+            {"intercept", line.intercept},
+            {"zero", -line.intercept / line.slope},
+            {"nonlinearity", 100 * worst / largest}};
+}
+
+void addLines(const Step& step, const LineFit& fit, db::ChannelResult& result) {
+    std::map<std::string, std::pair<std::vector<double>, std::vector<double>>> lines;
+    const std::string along = fit.along + '=';
+    result.curve.clear();
+    for (std::size_t i = 0; i < step.points.size(); ++i) {
+        db::Quantities values = result.rows[i].values;
+        std::vector<std::string> others;
+        for (const std::string& assignment : step.points[i]) {
+            if (assignment.starts_with(along)) {
+                values[fit.along] =
+                    wire::parseNumber<double>(std::string_view(assignment).substr(along.size())).value_or(NAN);
+            } else {
+                others.push_back(assignment);
+            }
+        }
+        auto& [x, y] = lines[fmt::to_string(fmt::join(others, " "))];
+        result.curve.push_back({x.emplace_back(values[fit.x]), y.emplace_back(values[fit.y])});
+    }
+    for (const auto& [others, points] : lines) {
+        result.rows.push_back({others, describeLine(points.first, points.second)});
+    }
+}
+
+std::string breach(const Step& step, const Limit& limit, const db::ChannelResult::Row& row) {
+    const auto found = row.values.find(limit.quantity);
+    if (found == row.values.end() ||
+        (found->second >= limit.least.value_or(-HUGE_VAL) && found->second <= limit.most.value_or(HUGE_VAL))) {
+        return "";
+    }
+    const std::string where = row.point.empty() ? "" : " at " + row.point;
+    if (std::isnan(found->second)) {
+        return fmt::format("{} could not be measured{}", limit.quantity, where);
+    }
+    const bool low = found->second < limit.least.value_or(-HUGE_VAL);
+    const std::string_view unit = step.unitOf(limit.quantity);
+    return fmt::format("{} is {:.5g}{}{}{}, {} {}", limit.quantity, found->second, unit.empty() ? "" : " ", unit,
+                       where, low ? "below" : "above", (low ? limit.least : limit.most).value_or(0));
+}
+
+}  // namespace
+
+db::ChannelResult judge(const Step& step, std::span<const Observation* const> observations) {
+    if (std::ranges::count(observations, nullptr) != 0) {
+        return {db::Verdict::Fail, "no_data", "it sent nothing that could be trusted"};
+    }
+    db::ChannelResult result{.curve = observations.back()->curve};
+    for (std::size_t i = 0; i < observations.size(); ++i) {
+        result.rows.push_back({fmt::to_string(fmt::join(step.points[i], " ")), observations[i]->values});
+    }
+    if (step.fit) {
+        addLines(step, *step.fit, result);
+    }
+    for (const Limit& limit : step.limits) {
+        for (std::size_t i = 0; i < result.rows.size(); ++i) {
+            if (const std::string text = breach(step, limit, result.rows[i]); !text.empty()) {
+                const std::string note = i < observations.size() ? observations[i]->note : "";
+                return {db::Verdict::Fail, limit.cause, note.empty() ? text : fmt::format("{}; {}", text, note),
+                        result.rows, result.curve};
+            }
+        }
+    }
+    return result;
+}
+
+double lastValue(const db::ChannelResult& result, const std::string& quantity) {
+    for (const db::ChannelResult::Row& row : result.rows | std::views::reverse) {
+        if (const auto found = row.values.find(quantity); found != row.values.end()) {
+            return found->second;
+        }
+    }
+    return NAN;
+}
+
+}  // namespace beambench::bench

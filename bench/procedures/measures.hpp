@@ -1,0 +1,41 @@
+#pragma once
+
+// What a step can measure. Sweeps, fits and limits are the same for all.
+
+#include <span>
+#include <string_view>
+
+#include "bench/procedures/station.hpp"
+#include "db/sqlite/procedure_log.hpp"
+
+namespace beambench::bench {
+
+struct Observation {
+    db::Quantities values;
+    std::string note;
+    std::vector<db::Point> curve;
+};
+
+/// A channel that is missing gave no data.
+using Observations = std::map<std::uint32_t, Observation>;
+
+struct Measure {
+    struct Quantity {
+        std::string_view name;
+        std::string_view unit;
+    };
+
+    std::string_view name;
+    Observations (*take)(Station&, const Settings&, const Channels&);
+    std::vector<Quantity> quantities;  ///< each may come with NAME_error
+    bool needsCable = false;           ///< it takes one channel at a time, with the pulser on its cable
+    bool keepsOffsets = false;         ///< the offset DACs are its result
+    db::Plot curves{};                 ///< the labels of its curves, if it has any
+};
+
+[[nodiscard]] std::span<const Measure> allMeasures();
+
+Observations measureLaser(Station& station, const Settings& settings, const Channels& channels);
+Observations measurePulser(Station& station, const Settings& settings, const Channels& channels);
+
+}  // namespace beambench::bench

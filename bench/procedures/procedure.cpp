@@ -1,0 +1,231 @@
+#include "bench/procedures/procedure.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "bench/resources.hpp"
+#include "bench/settings/data_file.hpp"
+#include "bench/settings/derived.hpp"
+
+namespace beambench::bench {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t kMaxPoints = 1000;
+constexpr std::size_t kMaxSteps = 200;
+constexpr std::size_t kMaxFiles = 64;
+constexpr std::array<std::string_view, 4> kFitQuantities{"slope", "intercept", "zero", "nonlinearity"};
+
+std::string_view keyOf(std::string_view assignment) {
+    return assignment.substr(0, assignment.find('='));
+}
+
+/// A procedure may not choose the hardware, or widen a limit that protects it.
+void requireAllowed(const DataTable& table, std::string_view where, std::string_view assignment) {
+    constexpr std::array<std::string_view, 12> kAllowed{
+        "supply.volts",          "supply.offset_volts", "supply.settle_seconds", "pulser.volts",
+        "pulser.width_ns",       "pulser.period_ns",    "crate.samples",         "crate.laser_samples",
+        "crate.laser_waveforms", "pulses.threshold",    "pulses.template",       "calib.pe_per_mev"};
+    const std::string_view key = keyOf(assignment);
+    if (std::ranges::count(kAllowed, key) == 0 && !key.starts_with("procedure.")) {
+        table.fail(where, fmt::format("a procedure cannot set {}, only {} and procedure.*", key,
+                                      fmt::join(kAllowed, ", ")));
+    }
+}
+
+const Measure* measureOf(const DataTable& table) {
+    if (!table.has("measure")) {
+        return nullptr;
+    }
+    const auto found = std::ranges::find(allMeasures(), table.text("measure"), &Measure::name);
+    if (found == allMeasures().end()) {
+        std::vector<std::string_view> names;
+        std::ranges::transform(allMeasures(), std::back_inserter(names), &Measure::name);
+        table.fail("measure", fmt::format("measure must be one of {}", fmt::join(names, ", ")));
+    }
+    return &*found;
+}
+
+std::string quantityIn(const DataTable& table, std::string_view key, const Step& step) {
+    std::vector<std::string_view> known(kFitQuantities.begin(),
+                                        step.fit ? kFitQuantities.end() : kFitQuantities.begin());
+    if (step.measure != nullptr) {
+        std::ranges::transform(step.measure->quantities, std::back_inserter(known), &Measure::Quantity::name);
+    }
+    if (std::ranges::count(known, table.text(key)) == 0) {
+        table.fail(key, fmt::format("{} is '{}', and this step has the quantities: {}", key, table.text(key),
+                                    fmt::join(known, ", ")));
+    }
+    return table.text(key);
+}
+
+void readSweeps(const DataTable& table, Step& step) {
+    for (const std::vector<std::string>& values : table.sweeps("sweep")) {
+        requireAllowed(table, "sweep", values.front());
+        if (step.points.size() * values.size() > kMaxPoints) {
+            table.fail("sweep", fmt::format("a step may have {} points", kMaxPoints));
+        }
+        for (const std::vector<std::string>& point : std::exchange(step.points, {})) {
+            for (const std::string& value : values) {
+                step.points.emplace_back(point).push_back(value);
+            }
+        }
+    }
+    if (table.has("fit")) {
+        const DataTable fit = table.table("fit");
+        fit.allow({"x", "y"});
+        const std::vector<std::string>& swept = step.points.front();
+        if (step.points.size() < 2) {
+            table.fail("fit", "a fit needs a sweep");
+        }
+        const bool xIsSwept = std::ranges::count(swept, fit.text("x"), keyOf) != 0;
+        step.fit = {xIsSwept ? fit.text("x") : quantityIn(fit, "x", step), quantityIn(fit, "y", step),
+                    xIsSwept ? fit.text("x") : std::string(keyOf(swept.back()))};
+    }
+}
+
+void readJudgement(const DataTable& table, Step& step) {
+    for (const DataTable& given : table.tables("limits")) {
+        given.allow({"quantity", "min", "max", "cause"});
+        Limit& limit = step.limits.emplace_back(Limit{quantityIn(given, "quantity", step), given.number("min"),
+                                                      given.number("max"), given.text("cause")});
+        limit.cause = limit.cause.empty() ? limit.quantity : limit.cause;
+        if ((!limit.least && !limit.most) || limit.least.value_or(-HUGE_VAL) > limit.most.value_or(HUGE_VAL)) {
+            given.fail("min", "a limit needs a min, a max, or both in that order");
+        }
+    }
+    const DataTable stores = table.table("store");
+    for (const std::string& kind : stores.keys()) {
+        if (kind == "template" ||
+            std::ranges::count(db::kCalibrationKinds, kind, &db::CalibrationKind::name) == 0) {
+            stores.fail(kind, fmt::format("{} is no kind of calibration that a step can store", kind));
+        }
+        step.stores.emplace_back(kind, quantityIn(stores, kind, step));
+    }
+}
+
+Step readStep(const DataTable& table, const std::vector<std::string>& shared, const Settings& settings) {
+    Step step{table.text("name"), table.text("description"), table.text("prompt"), measureOf(table), shared};
+    for (const std::string& assignment : table.assignments("set")) {
+        requireAllowed(table, "set", step.assignments.emplace_back(assignment));
+    }
+    step.bias = table.has("bias") ? std::optional(table.flag("bias")) : std::nullopt;
+    step.retries = table.count("retries", 0, 100).value_or(0);
+    step.blocking = table.flag("blocking");
+    step.stopOnFail = table.flag("stop_on_fail");
+    readSweeps(table, step);
+    readJudgement(table, step);
+    if (step.bias == true ? step.needsCable() : step.sweeps("supply.")) {
+        table.fail("bias", "bias must be true for a sweep of the supply, and cannot be while cables are moved");
+    }
+    for (const std::vector<std::string>& point : step.points) {
+        try {
+            const Settings at = step.settingsAt(settings, point);
+            std::ignore = crateSetupOf(at);
+            if (step.bias == true) {
+                requireAllowedBias(at.supply, at.supply.biasVolts());
+            }
+            if (step.needsCable()) {
+                std::ignore = pulseTrainOf(at);
+            }
+        } catch (const InputError& error) {
+            table.fail("", error.what());
+        }
+    }
+    return step;
+}
+
+fs::path shipped(const std::string& name) {
+    const fs::path folder = resourceFolder("procedures");
+    std::vector<std::string> names;
+    for (const fs::path& file : tomlFilesIn(folder)) {
+        if (names.emplace_back(file.stem().string()) == name) {
+            return file;
+        }
+    }
+    throw InputError(fmt::format("{}: is no file, and none of the procedures {}", name, fmt::join(names, ", ")));
+}
+
+fs::path locate(const std::string& name, const fs::path& beside) {
+    std::error_code absent;
+    return fs::is_regular_file(beside / name, absent) ? beside / name : shipped(name);
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): no deeper than kMaxFiles
+void read(const fs::path& file, std::vector<std::string> shared, const Settings& settings, std::size_t& files,
+          Procedure& procedure) {
+    const DataTable root = DataTable::open(file, kProcedureVersion);
+    root.allow({"description", "include", "set", "step", "teardown"});
+    if (++files > kMaxFiles) {
+        root.fail("include", fmt::format("a procedure may have {} files: does one include itself?", kMaxFiles));
+    }
+    procedure.description = files == 1 ? root.text("description") : procedure.description;
+    procedure.text += db::readText(file, SIZE_MAX);
+    // What an including file sets wins.
+    for (const std::string& assignment : root.assignments("set")) {
+        requireAllowed(root, "set", *shared.insert(shared.begin(), assignment));
+    }
+    for (const std::string& name : root.texts("include")) {
+        fs::path included;
+        try {
+            included = locate(name, file.parent_path());
+        } catch (const InputError& error) {
+            root.fail("include", error.what());
+        }
+        read(included, shared, settings, files, procedure);
+    }
+    for (const DataTable& table : root.tables("step")) {
+        table.allow({"name", "description", "prompt", "measure", "set", "sweep", "bias", "fit", "limits", "store",
+                     "retries", "blocking", "stop_on_fail"});
+        const Step& step = procedure.steps.emplace_back(readStep(table, shared, settings));
+        if (step.name.empty() || std::ranges::count(procedure.steps, step.name, &Step::name) > 1 ||
+            procedure.steps.size() > kMaxSteps) {
+            table.fail("name", fmt::format("each step needs a name of its own, and there may be {}", kMaxSteps));
+        }
+    }
+    for (const DataTable& table : root.tables("teardown")) {
+        table.allow({"prompt", "set", "bias"});
+        if (procedure.teardown.emplace_back(readStep(table, shared, settings)).bias == true) {
+            table.fail("bias", "a teardown can only turn the bias off");
+        }
+    }
+}
+
+}  // namespace
+
+bool Step::sweeps(std::string_view keyPrefix) const {
+    return std::ranges::any_of(points.front(),
+                               [&](const std::string& assignment) { return assignment.starts_with(keyPrefix); });
+}
+
+Settings Step::settingsAt(Settings settings, std::span<const std::string> point) const {
+    for (const auto& some : {std::span(assignments), point}) {
+        for (const std::string& assignment : some) {
+            applyAssignment(settings, assignment);
+        }
+    }
+    return settings;
+}
+
+std::string_view Step::unitOf(std::string_view quantity) const {
+    const std::string_view own =
+        fit && quantity == "zero" ? fit->x : (fit && quantity == "intercept" ? fit->y : quantity);
+    const auto found = std::ranges::find(measure->quantities, own, &Measure::Quantity::name);
+    return found != measure->quantities.end() ? found->unit : (quantity == "nonlinearity" ? "%" : "");
+}
+
+Procedure loadProcedure(const std::string& nameOrFile, const Settings& settings) {
+    const fs::path file = locate(nameOrFile, "");
+    Procedure procedure{file.stem().string()};
+    std::size_t files = 0;
+    read(file, {}, settings, files, procedure);
+    if (std::ranges::none_of(procedure.steps, [](const Step& step) { return step.measure != nullptr; })) {
+        throw InputError(file.string() + ": has no [[step]] that measures anything");
+    }
+    return procedure;
+}
+
+}  // namespace beambench::bench

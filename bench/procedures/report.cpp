@@ -1,0 +1,186 @@
+#include "bench/procedures/report.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "beambench/version.hpp"
+#include "bench/procedures/judge.hpp"
+#include "db/report/junit.hpp"
+#include "db/report/page.hpp"
+#include "db/utc.hpp"
+
+namespace beambench::bench {
+namespace {
+
+using db::Verdict;
+using Style = db::Series::Style;
+using Table = std::vector<std::vector<std::string>>;
+
+db::ChannelResult resultOf(const db::ProcedureRecord& record, const Step& step, std::uint32_t channel) {
+    const auto results = record.results.find(step.name);
+    return results != record.results.end() && results->second.contains(channel)
+               ? results->second.at(channel)
+               : db::ChannelResult{Verdict::NotTested, "not reached"};
+}
+
+std::string labelOf(const Step& step, std::string_view quantity) {
+    const std::string_view unit = step.unitOf(quantity);
+    return unit.empty() ? std::string(quantity) : fmt::format("{} ({})", quantity, unit);
+}
+
+/// Those that are limited or stored.
+std::vector<std::string> quantitiesOf(const Step& step) {
+    std::vector<std::string> all;
+    const auto add = [&](const std::string& quantity) {
+        if (std::ranges::count(all, quantity) == 0) {
+            all.push_back(quantity);
+        }
+    };
+    std::ranges::for_each(step.limits, add, &Limit::quantity);
+    std::ranges::for_each(step.stores, add, [](const auto& store) { return store.second; });
+    if (all.empty()) {
+        std::ranges::for_each(step.measure->quantities, add,
+                              [](const Measure::Quantity& q) { return std::string(q.name); });
+    }
+    return all;
+}
+
+db::Plot plotQuantity(const Step& step, const std::string& quantity, const db::ChannelResults& results) {
+    db::Plot plot{quantity, "channel", labelOf(step, quantity), {{"pass"}, {"fail"}}};
+    for (const auto& [c, result] : results) {
+        for (const db::ChannelResult::Row& row : result.rows) {
+            if (const auto value = row.values.find(quantity); value != row.values.end()) {
+                plot.series[result.verdict == Verdict::Fail ? 1 : 0].points.push_back(
+                    {static_cast<double>(c), value->second});
+            }
+        }
+    }
+    db::Series lines{"limits", Style::Dashes};
+    for (const Limit& limit : step.limits) {
+        for (const std::optional<double>& level : {limit.least, limit.most}) {
+            if (limit.quantity == quantity && level) {
+                lines.points.insert(
+                    lines.points.end(),
+                    {{results.begin()->first - 0.5, *level}, {results.rbegin()->first + 0.5, *level}, {NAN, NAN}});
+            }
+        }
+    }
+    if (!lines.points.empty()) {
+        plot.series.push_back(lines);
+    }
+    return plot;
+}
+
+db::Plot plotCurves(const Step& step, const db::ChannelResults& results) {
+    db::Plot plot = step.fit ? db::Plot{"The sweep", labelOf(step, step.fit->x), labelOf(step, step.fit->y)}
+                             : step.measure->curves;
+    plot.series = {{"pass", Style::Line}, {"fail", Style::Line}};
+    for (const auto& [c, result] : results) {
+        std::vector<db::Point>& points = plot.series[result.verdict == Verdict::Fail ? 1 : 0].points;
+        points.insert(points.end(), result.curve.begin(), result.curve.end());
+        points.push_back({NAN, NAN});
+    }
+    return plot;
+}
+
+void addStep(const Step& step, const db::ProcedureRecord& record, db::Page& page,
+             std::vector<db::TestCase>& cases) {
+    const std::vector<std::string> quantities = quantitiesOf(step);
+    db::ChannelResults results;
+    Table table{{"channel", "verdict"}};
+    std::ranges::transform(quantities, std::back_inserter(table[0]),
+                           [&](const std::string& q) { return labelOf(step, q); });
+    table[0].emplace_back("remark");
+    for (const std::uint32_t c : record.channels) {
+        const db::ChannelResult& result = results[c] = resultOf(record, step, c);
+        const std::string remark =
+            result.detail.empty() ? result.cause : fmt::format("{}: {}", result.cause, result.detail);
+        auto& row =
+            table.emplace_back(std::vector{fmt::to_string(c), std::string(db::verdictName(result.verdict))});
+        for (const std::string& quantity : quantities) {
+            const double value = lastValue(result, quantity);
+            row.push_back(std::isnan(value) ? "" : fmt::format("{:.6g}", value));
+        }
+        row.push_back(remark);
+        using enum db::TestCase::Outcome;
+        cases.push_back({step.name, fmt::format("channel {}", c),
+                         std::array{Passed, Failed, Skipped}.at(static_cast<std::size_t>(result.verdict)),
+                         remark});
+    }
+    page.addHeading(step.name);
+    const auto sets = record.stored.find(step.name);
+    page.addText(step.description +
+                 (sets == record.stored.end() || sets->second.empty()
+                      ? ""
+                      : fmt::format(" Stored as calibration set {}.", fmt::join(sets->second, ", "))));
+    if (std::ranges::any_of(results, [](const auto& entry) { return !entry.second.rows.empty(); })) {
+        for (const std::string& quantity : quantities) {
+            page.addPlot(plotQuantity(step, quantity, results));
+        }
+    }
+    if (std::ranges::any_of(results, [](const auto& entry) { return !entry.second.curve.empty(); })) {
+        page.addPlot(plotCurves(step, results));
+    }
+    page.addTable(table, "Each channel");
+}
+
+}  // namespace
+
+ChannelVerdict summarize(const Procedure& procedure, const db::ProcedureRecord& record, std::uint32_t channel) {
+    ChannelVerdict failed{Verdict::Fail};
+    ChannelVerdict missed{Verdict::NotTested};
+    for (const Step& step : procedure.steps) {
+        const db::ChannelResult result = resultOf(record, step, channel);
+        ChannelVerdict& own = result.verdict == Verdict::Fail ? failed : missed;
+        if (step.measure != nullptr && result.verdict != Verdict::Pass &&
+            std::ranges::count(own.causes, result.cause) == 0) {
+            own.causes.push_back(result.cause);
+            own.details.push_back(
+                fmt::format("{}: {}", step.name, result.detail.empty() ? result.cause : result.detail));
+        }
+    }
+    return !failed.causes.empty() ? failed : (!missed.causes.empty() ? missed : ChannelVerdict{});
+}
+
+void writeProcedureReport(const Procedure& procedure, const std::filesystem::path& folder,
+                          ProcedureOutcome& outcome) {
+    const db::ProcedureRecord& record = outcome.record;
+    db::Page page(fmt::format("Procedure {}, run {}", procedure.name, record.run));
+    page.addText(procedure.description);
+    page.addTable({{"verdict", "crate", "devices", "ended (UTC)", "beambench", "signed off by"},
+                   {outcome.verdict, outcome.crate, outcome.emulated ? "emulated" : "real", db::utcNow(), kVersion,
+                    outcome.signedOffBy}});
+    std::vector<db::TestCase> cases;
+    if (!outcome.error.empty()) {
+        page.addText("It did not end in order: " + outcome.error);
+        cases.push_back({procedure.name, "end", db::TestCase::Outcome::Failed, outcome.error});
+    }
+    for (const std::string& warning : outcome.warnings) {
+        page.addText("Warning: " + warning);
+    }
+    Table table{{"channel", "sensor", "input", "verdict", "cause", "detail"}};
+    for (const auto& [c, own] : outcome.channels) {
+        table.push_back({fmt::to_string(c), own.sensor, own.input, std::string(db::verdictName(own.verdict)),
+                         fmt::to_string(fmt::join(own.causes, ", ")),
+                         fmt::to_string(fmt::join(own.details, "; "))});
+    }
+    std::stable_partition(table.begin() + 1, table.end(), [](const auto& row) { return row[3] != "pass"; });
+    page.addTable(table);
+    for (const Step& step : procedure.steps) {
+        if (step.measure != nullptr) {
+            addStep(step, record, page, cases);
+        }
+    }
+    // A resumed run replaces its own report. A new database may meet an old one's, which must stay.
+    std::string name = (folder / fmt::format("run{:05}_{}", record.run, procedure.name)).string();
+    while (!outcome.resumed && std::filesystem::exists(name + ".html")) {
+        name += '_';
+    }
+    page.write(name + ".html", db::Existing::Replace);
+    outcome.report = name + ".html";
+    db::writeJunit(name + ".xml", procedure.name, cases);
+    outcome.junit = name + ".xml";
+}
+
+}  // namespace beambench::bench

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <set>
+
+#include "bench/procedures/procedure.hpp"
+
+namespace beambench::bench {
+
+/// Whoever stands at the bench.
+class Operator {
+public:
+    enum class Answer : std::uint8_t { Done, Skip, Abort };
+
+    Operator() = default;
+    Operator(const Operator&) = delete;
+    Operator& operator=(const Operator&) = delete;
+    virtual ~Operator() = default;
+
+    virtual Answer ask(const std::string& request) = 0;
+    [[nodiscard]] virtual bool wantsToAbort() = 0;
+    /// A name, or nothing.
+    virtual std::string signOff(std::string_view verdict) = 0;
+};
+
+struct ProcedureRequest {
+    Settings settings;  ///< with their seed
+    Procedure procedure;
+    std::filesystem::path database;
+    std::filesystem::path out;
+    std::set<std::uint32_t> channels;
+    std::set<std::uint32_t> skipped;  ///< marked as not tested
+    bool resume = false;
+    bool askOnEmulator = false;  ///< otherwise an emulated crate's cables move by themselves
+    Provenance provenance;
+};
+
+struct ChannelVerdict {
+    db::Verdict verdict = db::Verdict::Pass;
+    std::vector<std::string> causes;
+    std::vector<std::string> details;
+    std::string sensor;
+    std::string input;
+};
+
+struct ProcedureOutcome {
+    db::ProcedureRecord record;
+    std::string crate;
+    bool emulated = false;
+    bool resumed = false;
+    std::map<std::uint32_t, ChannelVerdict> channels;
+    std::string verdict;  ///< pass, fail or incomplete
+    std::string error;    ///< why it did not reach its end, or what failed after that
+    std::vector<std::string> warnings;
+    std::string signedOffBy;
+    std::filesystem::path report;
+    std::filesystem::path junit;
+};
+
+/// Throws only if it cannot begin. However it ends, there is a teardown and a report, and unless it reaches its
+/// end with a bias that a user had set before, the bias is ramped down.
+[[nodiscard]] ProcedureOutcome runProcedure(const ProcedureRequest& request, Operator& person);
+
+}  // namespace beambench::bench

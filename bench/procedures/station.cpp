@@ -1,0 +1,167 @@
+#include "bench/procedures/station.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <thread>
+
+#include "bench/settings/derived.hpp"
+
+namespace beambench::bench {
+namespace {
+
+using Seconds = std::chrono::duration<double>;
+
+/// An emulator of our own fires its laser as fast as a commissioning run would.
+Settings withQuickLaser(Settings settings) {
+    settings.trigger = {.rateHz = 50, .trainLength = 1, .pedestalEvery = 0};
+    return settings;
+}
+
+}  // namespace
+
+Station::Station(const Settings& settings, db::Database& database, std::function<void()> check)
+    : database_(database),
+      check_(std::move(check)),
+      map_(channelMapOf(settings)),
+      where_(withQuickLaser(settings)),
+      crate_(where_.address, retryPolicyOf(settings)),
+      crateIsEmulated_(crate_.signature() == wire::ipbus::kEmulatorSignature),
+      rack_(settings, database.connection().path(), {crateIsEmulated_, where_.address.amc13, true}),
+      capture_(crate_, where_.address.link, Seconds(settings.procedure.patienceSeconds), [this] { watch(); }),
+      subject_{.map = map_, .emulated = crateIsEmulated_, .sampleNs = wire::wfd5::kSampleNs},
+      room_(map_.size()) {
+    if (rack_.supply() != nullptr) {
+        bias_.emplace(rack_, settings.supply, database);
+        subject_.emulated = Rack::isEmulated(rack_.supply()->scpi()) || subject_.emulated;
+    }
+    findBoards();
+    utca::CrateSetup setup = crateSetupOf(settings);
+    setup.map = usable_;
+    serials_ = capture_.boardSerials(setup);
+    applyOffsets(crate_, usable_, settings, subject_.emulated, database, [&] { return serials_; });
+    for (std::uint32_t c = 0; c < map_.size(); ++c) {
+        if (boardProblem(c).empty()) {
+            offsets_[c] = crate_.offset(map_[c].slot, map_[c].channel);
+        }
+    }
+}
+
+void Station::findBoards() {
+    for (const wire::Cable& cable : map_) {
+        const auto [entry, isNew] = boardProblems_.try_emplace(cable.slot);
+        try {
+            if (isNew) {
+                crate_.requireFirmware(cable.slot);
+            }
+        } catch (const DeviceError& error) {
+            entry->second = error.what();
+        }
+        if (entry->second.empty()) {
+            usable_.push_back(cable);
+        }
+    }
+    if (usable_.empty()) {
+        throw DeviceError(boardProblem(0));
+    }
+}
+
+std::string Station::boardProblem(std::uint32_t channel) const {
+    return boardProblems_.at(map_.at(channel).slot);
+}
+
+std::string Station::input(std::uint32_t channel) const {
+    const auto serial = serials_.find(map_.at(channel).slot);
+    return serial == serials_.end() ? "" : inputName(serial->second, map_[channel].channel);
+}
+
+void Station::watch() {
+    check_();
+    if (const auto now = std::chrono::steady_clock::now(); bias_ && biasVolts_ && now >= nextLook_) {
+        bias_->verify();
+        nextLook_ = now + std::chrono::milliseconds(500);
+    }
+}
+
+// An instrument that is not built in has no wire to an emulated crate, so each of these tells the crate too.
+void Station::biasOn(const Settings& settings) {
+    if (bias_) {
+        const bool moves = !biasVolts_ || std::abs(*biasVolts_ - settings.supply.biasVolts()) > 0.005;
+        biasVolts_.reset();
+        bias_->rampTo(settings.supply.biasVolts(), check_);
+        std::this_thread::sleep_for(Seconds(moves ? settings.supply.settleSeconds : 0));
+        biasVolts_ = bias_->verify();
+        rack_.tellEmulator(fmt::format("bias {}", *biasVolts_));
+    }
+}
+
+void Station::biasOff() {
+    if (bias_) {
+        biasVolts_.reset();
+        bias_->rampDown();
+        rack_.tellEmulator("bias 0");
+    }
+}
+
+void Station::startPulser(const Settings& settings) {
+    const instruments::PulseTrain train = pulseTrainOf(settings);
+    pulsing_ = true;
+    rack_.pulser()->start(train);
+    rack_.tellEmulator(fmt::format("pulser {} {} {}", train.volts, train.widthNs, train.periodNs));
+}
+
+void Station::stopPulser() {
+    if (pulsing_) {
+        rack_.pulser()->stop();
+        pulsing_ = false;
+        rack_.tellEmulator("pulser 0 100 1000");
+    }
+}
+
+void Station::setOffsets(const OffsetCodes& codes) {
+    std::map<unsigned, std::map<unsigned, std::uint16_t>> changed;
+    for (const auto& [c, code] : codes) {
+        if (const auto own = offsets_.find(c); own != offsets_.end() && std::exchange(own->second, code) != code) {
+            changed[map_[c].slot][map_[c].channel] = code;
+        }
+    }
+    for (const auto& [slot, board] : changed) {
+        crate_.setOffsets(slot, board);
+    }
+    std::this_thread::sleep_for(std::chrono::milliseconds(changed.empty() ? 0 : 5));  // for them to settle
+}
+
+void Station::acquire(const Settings& settings, std::uint32_t triggers, bool laser,
+                      const std::function<void(const Samples&)>& visit) {
+    utca::CrateSetup setup = crateSetupOf(settings);
+    setup.map = usable_;
+    setup.trigger = laser ? utca::TriggerSource::Ttc : utca::TriggerSource::Local;
+    if (laser) {
+        setup.muon = setup.pedestal = {.bursts = 1};
+    }
+    const wire::wfd5::Acquisition shape = laser ? setup.laser : setup.muon;
+    const auto unpack = [&](const wire::CrateEvent& event) {
+        for (std::size_t c = 0; c < map_.size(); ++c) {
+            room_[c].clear();
+            const wire::ChannelIndex* channel = event.channel(map_[c].slot, map_[c].channel);
+            const bool whole = channel != nullptr && channel->waveforms == shape.waveforms &&
+                               channel->samples == shape.bursts * wire::wfd5::kBurstSamples;
+            for (std::uint32_t w = 0; whole && w < shape.waveforms; ++w) {
+                const auto samples = event.samples(*channel, w);
+                room_[c].insert(room_[c].end(), samples.begin(), samples.end());
+            }
+        }
+        visit(Samples(room_.begin(), room_.end()));
+    };
+    if (laser && (laserIsAbsent_ || settings.procedure.laser == Switch::Off)) {
+        throw NotAvailable("no laser");
+    }
+    if (!capture_.take(setup, triggers, unpack)) {
+        laserIsAbsent_ = true;
+        throw NotAvailable("no laser trigger came");
+    }
+    nextLook_ = {};
+    watch();
+}
+
+}  // namespace beambench::bench

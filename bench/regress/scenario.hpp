@@ -1,0 +1,42 @@
+#pragma once
+
+#include <vector>
+
+#include "bench/regress/workloads.hpp"
+#include "db/regression_log.hpp"
+#include "db/report/junit.hpp"
+
+namespace beambench::bench {
+
+inline constexpr std::int64_t kScenarioVersion = 1;
+
+struct Expectation {
+    std::string quantity;
+    double least = 0;
+    double most = 0;
+    std::optional<double> tolerance;  ///< about the middle, if it was given so
+};
+
+struct Scenario {
+    std::string name;
+    const Workload* workload = nullptr;
+    Job job;
+    std::vector<Backend> backends;
+    std::vector<Expectation> expectations;
+    double slowdown = 0;  ///< the share of its baseline's speed that it may lose
+};
+
+/// `assignments` win over the file's own. Throws InputError.
+[[nodiscard]] Scenario loadScenario(const std::filesystem::path& file,
+                                    const std::vector<std::string>& assignments);
+
+struct ScenarioOutcome {
+    db::TestCase test;
+    std::vector<db::RegressionValue> values;
+};
+
+/// An absent backend is a skip, unless it is `required`. Whatever else goes wrong is a failure.
+[[nodiscard]] ScenarioOutcome runScenario(const Scenario& scenario, Backend backend, bool required,
+                                          std::span<const db::RegressionValue> baseline);
+
+}  // namespace beambench::bench

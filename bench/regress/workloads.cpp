@@ -1,0 +1,145 @@
+#include "bench/regress/workloads.hpp"
+
+#include <array>
+#include <numeric>
+
+#include "beambench/errors.hpp"
+#include "bench/analysis/spectra.hpp"
+#include "bench/analysis/stored_run.hpp"
+#include "bench/pipeline/run.hpp"
+#include "bench/speed_calo.hpp"
+#include "bench/studies/hit_level.hpp"
+#include "bench/studies/pulses.hpp"
+
+namespace beambench::bench {
+namespace {
+
+constexpr std::uint64_t kUsualFills = 8;
+
+double real(std::uint64_t count) {
+    return static_cast<double>(count);
+}
+
+/// Through the whole pipeline, with a database of its own, so that no calibration of the bench's changes the
+/// result.
+RunStatus takeRun(const Job& job, JobResult& result) {
+    Run run({.assignments = assignmentsOf(listSettings(job.settings)),
+             .backend = job.backend,
+             .out = job.scratch,
+             .database = job.scratch / "bench.sqlite",
+             .replay = job.input,
+             .fills = job.input.empty() ? job.fills.value_or(kUsualFills) : job.fills},
+            LiveFills::Off);
+    while (!run.waitFor(std::chrono::seconds(1))) {
+    }
+    run.finish();
+    RunStatus status = run.status();
+    result = {status.header.device,
+              {{"fills_written", real(status.fills.written)},
+               {"fills_lost", real(status.fills.lost)},
+               {"fills_damaged", real(status.fills.damaged)},
+               {"islands", real(status.islands)},
+               {"pulses", real(status.pulses)},
+               {"positrons", real(status.positrons)}}};
+    return status;
+}
+
+JobResult runCalo(const Job& job) {
+    JobResult result;
+    Moments pedestals;
+    Moments energies;
+    double qSum = 0;
+    StoredRun(takeRun(job, result).files.front())
+        .forEachFill([&](std::int64_t /*fill*/, const db::BankReader& banks) {
+            for (const db::StoredChannel& channel : banks.channels()) {
+                pedestals.add(channel.pedestal);
+            }
+            for (const calo::Positron& positron :
+                 banks.reconstruction().value_or(db::Reconstruction{}).positrons) {
+                energies.add(positron.mev);
+            }
+            const std::vector<std::int64_t> bins = banks.qSum();
+            qSum = std::accumulate(bins.begin(), bins.end(), qSum);
+            return true;
+        });
+    result.values.insert(
+        {{"pedestal_mean", pedestals.mean()}, {"energy_mean_mev", energies.mean()}, {"q_sum", qSum}});
+    return result;
+}
+
+void describe(const precession::Fit& fit, const std::string& method, JobResult& result) {
+    result.values.insert({{method + "r_ppm", fit.rPpm.value},
+                          {method + "r_err_ppm", fit.rPpm.error},
+                          {method + "lifetime_us", fit.lifetimeUs.value},
+                          {method + "asymmetry", fit.asymmetry.value},
+                          {method + "chi2_per_ndf", fit.chi2 / real(fit.ndf)}});
+}
+
+JobResult runPrecession(const Job& job) {
+    JobResult result;
+    const Settings& settings = job.settings;
+    const std::array files{takeRun(job, result).files.front()};
+    const Spectra spectra = readSpectra(files, settings, job.scratch / "bench.sqlite");
+    if (spectra.t) {
+        describe(precession::fitHistogram(spectra.t->bins(settings.tMethod.pileup), settings.fit), "t_", result);
+    }
+    describe(precession::fitHistogram(spectra.q.bins(settings.fit), settings.fit), "q_", result);
+    return result;
+}
+
+JobResult runHits(const Job& job) {
+    JobResult result{"CPU"};
+    const precession::TSpectrum spectrum = simulateHits(job.settings, job.fills.value_or(kUsualFills));
+    result.values["positrons"] = real(spectrum.hits());
+    describe(precession::fitHistogram(spectrum.bins(job.settings.tMethod.pileup), job.settings.fit), "t_", result);
+    return result;
+}
+
+JobResult runPulses(const Job& job) {
+    constexpr double kGapNs = 2.5;
+    const PulseStudy study =
+        studyPulses(job.settings, constantsFor(job.settings, emulatedSubject(job.settings), nullptr), job.backend,
+                    job.fills.value_or(1), kGapNs);
+    JobResult result{study.device, {{"energy_width_percent", study.energyPercent.width()}}};
+    for (const auto& [name, accuracy] :
+         {std::pair{"single_", &study.single}, {"pairs_", &study.pairs}, {"saturated_", &study.saturated}}) {
+        const std::string kind = name;
+        result.values.insert({{kind + "resolved", real(accuracy->right) / real(accuracy->trials)},
+                              {kind + "time_rms_ps", accuracy->timePs.rms()},
+                              {kind + "height_rms_percent", accuracy->heightPercent.rms()}});
+    }
+    return result;
+}
+
+JobResult runCaloSpeed(const Job& job) {
+    const CaloSpeed speed =
+        measureCalo(job.settings, job.backend, std::min<std::uint64_t>(job.fills.value_or(kUsualFills), 256), 1);
+    JobResult result{speed.device,
+                     {{"results_match", speed.mismatch.empty() ? 1 : 0},
+                      {"speed", speed.resident.engine / speed.resident.limit}}};
+    if (speed.withFit) {
+        result.values["speed_with_fit"] = speed.withFit->engine / speed.withFit->limit;
+    }
+    return result;
+}
+
+Backend onlyCpu(Backend wanted) {
+    return wanted == Backend::Cpu || wanted == Backend::Auto
+               ? Backend::Cpu
+               : throw BackendUnavailable("this workload runs on the cpu alone");
+}
+
+}  // namespace
+
+std::span<const Workload> allWorkloads() {
+    static constexpr std::array<Workload, 5> kWorkloads{{
+        {"calo", runCalo, calo::chooseBackend, true},
+        {"precession", runPrecession, calo::chooseBackend, true},
+        {"hits", runHits, onlyCpu},
+        {"pulses", runPulses, calo::chooseBackend},
+        {"calo_speed", runCaloSpeed, calo::chooseBackend},
+    }};
+    return kWorkloads;
+}
+
+}  // namespace beambench::bench

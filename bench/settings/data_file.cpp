@@ -1,0 +1,216 @@
+#include "bench/settings/data_file.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <sstream>
+
+#include "beambench/errors.hpp"
+#include "bench/settings/toml_file.hpp"
+
+namespace beambench::bench {
+
+void requireShortLines(std::string_view text, std::string_view origin) {
+    constexpr std::size_t kMaxLineBytes = 8192;
+    for (std::size_t line = 1, at = 0; at < text.size(); ++line) {
+        const std::size_t end = std::min(text.find('\n', at), text.size());
+        if (end - at > kMaxLineBytes) {
+            throw InputError(fmt::format("{}:{}: a line may have {} bytes", origin, line, kMaxLineBytes));
+        }
+        at = end + 1;
+    }
+}
+
+toml::table readToml(const std::filesystem::path& file, std::int64_t version) {
+    constexpr std::size_t kMaxFileBytes = std::size_t{1} << 20;
+    const std::string text = db::readText(file, kMaxFileBytes);
+    requireShortLines(text, file.string());
+    toml::table root;
+    try {
+        root = toml::parse(text);
+    } catch (const toml::parse_error& error) {
+        throw InputError(fmt::format("{}:{}: {}", file.string(), error.source().begin.line, error.description()));
+    }
+    if (const toml::node* stated = root.get("version")) {
+        if (const auto number = stated->value_or(std::int64_t{0}); number < 1 || number > version) {
+            throw InputError(fmt::format("{}:{}: this beambench reads such files of version 1 to {}",
+                                         file.string(), stated->source().begin.line, version));
+        }
+        root.erase("version");
+    }
+    return root;
+}
+
+struct DataTable::Node {
+    std::string file;
+    std::shared_ptr<const toml::table> root;
+    const toml::table* table;
+
+    [[noreturn]] void fail(const toml::node& at, std::string_view cause) const {
+        throw InputError(fmt::format("{}:{}: {}", file, std::max<unsigned>(at.source().begin.line, 1), cause));
+    }
+
+    /// Both "crate.samples" = 8 and crate.samples = 8, which is a table in a table.
+    [[nodiscard]] std::vector<std::pair<std::string, const toml::node*>> settings() const {
+        std::vector<std::pair<std::string, const toml::node*>> found;
+        for (const auto& [name, value] : *table) {
+            if (!value.is_table()) {
+                found.emplace_back(name.str(), &value);
+                continue;
+            }
+            for (const auto& [inner, innerValue] : *value.as_table()) {
+                found.emplace_back(fmt::format("{}.{}", name.str(), inner.str()), &innerValue);
+            }
+        }
+        std::ranges::stable_sort(found, {}, [](const auto& entry) { return entry.second->source().begin; });
+        return found;
+    }
+
+    [[nodiscard]] std::string assignment(const std::string& key, const toml::node& value) const {
+        std::ostringstream literal;
+        if (value.is_floating_point()) {
+            literal << fmt::format("{}", value.value_or(0.0));
+        } else if (!value.is_table()) {
+            literal << toml::toml_formatter(value, toml::format_flags::allow_unicode_strings);
+        }
+        std::string assignment = fmt::format("{}={}", key, literal.str());
+        try {
+            Settings trial;
+            applyAssignment(trial, assignment);
+        } catch (const InputError& error) {
+            const std::string_view message = error.what();
+            const std::string place = fmt::format("--set {}: ", assignment);
+            fail(value, message.substr(message.starts_with(place) ? place.size() : 0));
+        }
+        return assignment;
+    }
+};
+
+DataTable DataTable::open(const std::filesystem::path& file, std::int64_t version) {
+    const auto root = std::make_shared<const toml::table>(readToml(file, version));
+    return DataTable(std::make_shared<Node>(Node{file.string(), root, root.get()}));
+}
+
+void DataTable::fail(std::string_view key, std::string_view cause) const {
+    node_->fail(has(key) ? *node_->table->get(key) : *node_->table, cause);
+}
+
+bool DataTable::has(std::string_view key) const {
+    return node_->table->contains(key);
+}
+
+bool DataTable::hasTable(std::string_view key) const {
+    return (*node_->table)[key].is_table();
+}
+
+std::vector<std::string> DataTable::keys() const {
+    std::vector<std::string> names;
+    for (const auto& [name, value] : *node_->table) {
+        names.emplace_back(name.str());
+    }
+    std::ranges::stable_sort(names, {},
+                             [&](const std::string& name) { return node_->table->get(name)->source().begin; });
+    return names;
+}
+
+void DataTable::allow(std::initializer_list<std::string_view> known) const {
+    for (const std::string& key : keys()) {
+        if (std::ranges::count(known, key) == 0) {
+            fail(key, fmt::format("there is no key {} here, only {}", key, fmt::join(known, ", ")));
+        }
+    }
+}
+
+std::string DataTable::text(std::string_view key) const {
+    if (has(key) && !node_->table->get(key)->is_string()) {
+        fail(key, fmt::format("{} must be text in quotes", key));
+    }
+    return (*node_->table)[key].value_or(std::string());
+}
+
+std::vector<std::string> DataTable::texts(std::string_view key) const {
+    std::vector<std::string> all;
+    const toml::array* list = node_->table->get_as<toml::array>(key);
+    if (has(key) && (list == nullptr || !(list->empty() || list->is_homogeneous(toml::node_type::string)))) {
+        fail(key, fmt::format("{} must be a list of texts in square brackets", key));
+    }
+    while (list != nullptr && all.size() < list->size()) {
+        all.push_back((*list)[all.size()].value_or(std::string()));
+    }
+    return all;
+}
+
+bool DataTable::flag(std::string_view key) const {
+    if (has(key) && !node_->table->get(key)->is_boolean()) {
+        fail(key, fmt::format("{} must be true or false", key));
+    }
+    return (*node_->table)[key].value_or(false);
+}
+
+std::optional<double> DataTable::number(std::string_view key, double least, double most) const {
+    if (!has(key)) {
+        return std::nullopt;
+    }
+    const double value = (*node_->table)[key].value_or(double{NAN});
+    if (!(value >= least && value <= most)) {
+        fail(key, fmt::format("{} must be a number{}", key,
+                              least > -1e300 ? fmt::format(" from {:g} to {:g}", least, most) : ""));
+    }
+    return value;
+}
+
+std::optional<std::uint64_t> DataTable::count(std::string_view key, std::uint64_t least,
+                                              std::uint64_t most) const {
+    const std::optional<double> value = number(key, static_cast<double>(least), static_cast<double>(most));
+    if (value && *value != std::floor(*value)) {
+        fail(key, fmt::format("{} must be a whole number", key));
+    }
+    return value ? std::optional(static_cast<std::uint64_t>(*value)) : std::nullopt;
+}
+
+DataTable DataTable::table(std::string_view key) const {
+    static const toml::table none;
+    const toml::table* found = has(key) ? node_->table->get_as<toml::table>(key) : &none;
+    if (found == nullptr) {
+        fail(key, fmt::format("{} must be a table", key));
+    }
+    return DataTable(std::make_shared<Node>(Node{node_->file, node_->root, found}));
+}
+
+std::vector<DataTable> DataTable::tables(std::string_view key) const {
+    std::vector<DataTable> all;
+    const toml::array* list = node_->table->get_as<toml::array>(key);
+    if (has(key) && (list == nullptr || !(list->empty() || list->is_array_of_tables()))) {
+        fail(key, fmt::format("{0} must be a list of tables, such as [[{0}]]", key));
+    }
+    while (list != nullptr && all.size() < list->size()) {
+        all.push_back(
+            DataTable(std::make_shared<Node>(Node{node_->file, node_->root, (*list)[all.size()].as_table()})));
+    }
+    return all;
+}
+
+std::vector<std::string> DataTable::assignments(std::string_view key) const {
+    std::vector<std::string> all;
+    for (const auto& [name, value] : table(key).node_->settings()) {
+        all.push_back(node_->assignment(name, *value));
+    }
+    return all;
+}
+
+std::vector<std::vector<std::string>> DataTable::sweeps(std::string_view key) const {
+    std::vector<std::vector<std::string>> all;
+    for (const auto& [name, values] : table(key).node_->settings()) {
+        if (!values->is_array() || values->as_array()->empty()) {
+            node_->fail(*values, fmt::format("{} must be a list of values to sweep over", name));
+        }
+        all.emplace_back();
+        for (const toml::node& value : *values->as_array()) {
+            all.back().push_back(node_->assignment(name, value));
+        }
+    }
+    return all;
+}
+
+}  // namespace beambench::bench

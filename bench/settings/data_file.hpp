@@ -1,0 +1,54 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "bench/settings/settings.hpp"
+
+namespace beambench::bench {
+
+/// A table in a TOML file that a user wrote: a procedure or a scenario. Faults throw InputError with the file and
+/// the line.
+class DataTable {
+public:
+    /// It may say that its version is up to `version`.
+    [[nodiscard]] static DataTable open(const std::filesystem::path& file, std::int64_t version);
+
+    /// Refuses any other key.
+    void allow(std::initializer_list<std::string_view> known) const;
+    [[nodiscard]] bool has(std::string_view key) const;
+    [[nodiscard]] bool hasTable(std::string_view key) const;
+    /// In the file's order.
+    [[nodiscard]] std::vector<std::string> keys() const;
+
+    /// What is missing is empty.
+    [[nodiscard]] std::string text(std::string_view key) const;
+    [[nodiscard]] std::vector<std::string> texts(std::string_view key) const;
+    [[nodiscard]] bool flag(std::string_view key) const;
+    [[nodiscard]] std::optional<double> number(std::string_view key, double least = -1e300,
+                                               double most = 1e300) const;
+    [[nodiscard]] std::optional<std::uint64_t> count(std::string_view key, std::uint64_t least,
+                                                     std::uint64_t most) const;
+    [[nodiscard]] DataTable table(std::string_view key) const;
+    [[nodiscard]] std::vector<DataTable> tables(std::string_view key) const;
+
+    /// A table of settings, as for --set, each checked.
+    [[nodiscard]] std::vector<std::string> assignments(std::string_view key) const;
+    /// The same with a list of values for each setting.
+    [[nodiscard]] std::vector<std::vector<std::string>> sweeps(std::string_view key) const;
+
+    /// At the key's line, or the table's.
+    [[noreturn]] void fail(std::string_view key, std::string_view cause) const;
+
+private:
+    struct Node;
+    explicit DataTable(std::shared_ptr<const Node> node) : node_(std::move(node)) {}
+
+    std::shared_ptr<const Node> node_;
+};
+
+}  // namespace beambench::bench

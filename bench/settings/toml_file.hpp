@@ -1,0 +1,16 @@
+#pragma once
+
+#include <toml++/toml.h>
+
+#include <filesystem>
+#include <string_view>
+
+namespace beambench::bench {
+
+/// The parser limits the nesting of values but not of dotted keys, which this does. Throws InputError.
+void requireShortLines(std::string_view text, std::string_view origin);
+
+/// Without its `version`, which may be up to the given one. Throws InputError.
+[[nodiscard]] toml::table readToml(const std::filesystem::path& file, std::int64_t version);
+
+}  // namespace beambench::bench

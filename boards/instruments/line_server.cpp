@@ -1,0 +1,124 @@
+#include "boards/instruments/line_server.hpp"
+
+#include <asio/io_context.hpp>
+#include <asio/ip/tcp.hpp>
+#include <asio/posix/stream_descriptor.hpp>
+#include <asio/read_until.hpp>
+#include <asio/write.hpp>
+#include <fmt/core.h>
+#include <pty.h>
+
+#include <thread>
+#include <utility>
+
+#include "beambench/errors.hpp"
+
+namespace beambench::emulator {
+namespace {
+
+using asio::ip::tcp;
+
+constexpr std::size_t kMaxLineBytes = 4096;
+
+// NOLINTBEGIN(misc-no-recursion): each call only queues the next
+template <class Stream>
+class Conversation : public std::enable_shared_from_this<Conversation<Stream>> {
+public:
+    Conversation(Stream stream, const LineServer::Handler& handler)
+        : stream_(std::move(stream)), handler_(handler) {}
+
+    void listen() {
+        asio::async_read_until(stream_, asio::dynamic_buffer(unread_, kMaxLineBytes), '\n',
+                               [self = this->shared_from_this()](std::error_code error, std::size_t size) {
+                                   if (!error) {
+                                       self->answer(size);
+                                   } else if (error == asio::error::not_found) {  // too long a line
+                                       self->unread_.clear();
+                                       self->listen();
+                                   }
+                               });
+    }
+
+private:
+    void answer(std::size_t size) {
+        try {
+            const auto reply = handler_(std::string_view(unread_).substr(0, size - 1));
+            reply_ = reply ? *reply + '\n' : "";
+        } catch (const std::exception&) {
+            reply_.clear();
+        }
+        unread_.erase(0, size);
+        asio::async_write(stream_, asio::buffer(reply_),
+                          [self = this->shared_from_this()](std::error_code error, std::size_t /*sent*/) {
+                              if (!error) {
+                                  self->listen();
+                              }
+                          });
+    }
+
+    Stream stream_;
+    const LineServer::Handler& handler_;
+    std::string unread_;
+    std::string reply_;
+};
+
+}  // namespace
+
+struct LineServer::State {
+    Handler handler;
+    asio::io_context io;
+    tcp::acceptor acceptor{io};
+    /// Held open, so that the terminal outlasts its clients.
+    asio::posix::stream_descriptor clientEnd{io};
+    std::jthread thread;
+
+    void accept() {
+        acceptor.async_accept([this](std::error_code error, tcp::socket client) {
+            if (!error) {
+                client.set_option(tcp::no_delay(true), error);
+                std::make_shared<Conversation<tcp::socket>>(std::move(client), handler)->listen();
+            }
+            accept();
+        });
+    }
+};
+// NOLINTEND(misc-no-recursion)
+
+LineServer::LineServer(Handler handler, const std::string& host, std::uint16_t port)
+    : state_(std::make_unique<State>()) {
+    state_->handler = std::move(handler);
+    try {
+        state_->acceptor = tcp::acceptor(state_->io, {asio::ip::make_address_v4(host), port});
+    } catch (const std::system_error& error) {
+        throw DeviceError(
+            fmt::format("the emulator cannot serve on {}, port {}: {}", host, port, error.code().message()));
+    }
+    address_ = fmt::format("tcp:{}:{}", host, state_->acceptor.local_endpoint().port());
+    state_->accept();
+    state_->thread = std::jthread([this] { state_->io.run(); });
+}
+
+LineServer::LineServer(Handler handler) : state_(std::make_unique<State>()) {
+    state_->handler = std::move(handler);
+    int ours = -1;
+    int theirs = -1;
+    termios raw{};
+    cfmakeraw(&raw);
+    raw.c_cflag |= CREAD | CLOCAL;
+    std::array<char, 256> name{};
+    if (openpty(&ours, &theirs, name.data(), &raw, nullptr) != 0) {
+        throw DeviceError("the emulator gets no pseudo-terminal: " + std::generic_category().message(errno));
+    }
+    state_->clientEnd.assign(theirs);
+    address_ = fmt::format("serial:{}", name.data());
+    using Terminal = asio::posix::stream_descriptor;
+    std::make_shared<Conversation<Terminal>>(Terminal(state_->io, ours), state_->handler)->listen();
+    state_->thread = std::jthread([this] { state_->io.run(); });
+}
+
+LineServer::~LineServer() {
+    state_->io.stop();
+    state_->thread.join();
+}
+
+}  // namespace beambench::emulator

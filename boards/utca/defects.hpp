@@ -1,0 +1,27 @@
+#pragma once
+
+// What can be wrong with a detector's channels, for commissioning to find.
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace beambench::emulator {
+
+struct Defect {
+    enum class Kind : std::uint8_t { Dead, Noisy, StuckBit, Swapped, LowGain, Hot, Crosstalk, Nonlinear };
+
+    Kind kind = Kind::Dead;
+    std::size_t channel = 0;
+    std::size_t argument = 0;  ///< the bit, or the other channel
+
+    /// KIND:CHANNEL, stuck_bit:CHANNEL:BIT or swapped:CHANNEL:CHANNEL. Throws InputError.
+    [[nodiscard]] static Defect parse(std::string_view text, std::size_t channels);
+    [[nodiscard]] std::string text() const;
+};
+
+/// One of each of the first five kinds, on six different channels. Throws InputError if there are fewer.
+[[nodiscard]] std::vector<Defect> plantDefects(std::uint64_t seed, std::size_t channels);
+
+}  // namespace beambench::emulator

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <span>
+#include <string>
+
+namespace beambench::db {
+
+struct TestCase {
+    enum class Outcome : std::uint8_t { Passed, Failed, Skipped };
+
+    std::string group;
+    std::string name;
+    Outcome outcome = Outcome::Passed;
+    std::string message;
+    double seconds = 0;
+};
+
+/// Replaces the file, as CI systems expect.
+void writeJunit(const std::filesystem::path& path, std::string_view suite, std::span<const TestCase> cases);
+
+}  // namespace beambench::db

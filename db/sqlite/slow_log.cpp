@@ -1,0 +1,65 @@
+#include "db/sqlite/slow_log.hpp"
+
+#include "db/utc.hpp"
+
+namespace beambench::db {
+
+using std::get;
+
+void SlowLog::add(std::span<const Reading> readings, std::span<const Alarm> alarms,
+                  std::optional<std::int64_t> run) {
+    connection_.transact([&] {
+        for (const Reading& reading : readings) {
+            connection_.query(
+                "INSERT INTO readings (time, name, value, emulated, run) VALUES (?, ?, ?, ?, ?)",
+                {reading.time, reading.name, reading.value, sql::integer(reading.emulated), sql::orNull(run)});
+        }
+        for (const Alarm& alarm : alarms) {
+            connection_.query("INSERT INTO alarms (time, name, message, run) VALUES (?, ?, ?, ?)",
+                              {alarm.time, alarm.name, alarm.message, sql::orNull(run)});
+        }
+    });
+}
+
+std::vector<Reading> SlowLog::readingsSince(const std::string& time) {
+    std::vector<Reading> readings;
+    for (const sql::Row& row : connection_.query(
+             "SELECT time, name, value, emulated FROM readings WHERE time >= ? ORDER BY time, rowid", {time})) {
+        readings.push_back({get<std::string>(row[0]), get<std::string>(row[1]), get<double>(row[2]),
+                            get<std::int64_t>(row[3]) != 0});
+    }
+    return readings;
+}
+
+std::vector<Alarm> SlowLog::alarmsSince(const std::string& time) {
+    std::vector<Alarm> alarms;
+    for (const sql::Row& row : connection_.query(
+             "SELECT time, name, message FROM alarms WHERE time >= ? ORDER BY time, rowid", {time})) {
+        alarms.push_back({get<std::string>(row[0]), get<std::string>(row[1]), get<std::string>(row[2])});
+    }
+    return alarms;
+}
+
+std::optional<double> SlowLog::heldBias(const std::string& supply) {
+    return sql::nullable<double>(
+        connection_.query("SELECT max(volts) FROM bias_holds WHERE supply = ?", {supply}).at(0).at(0));
+}
+
+void SlowLog::holdBias(const std::string& supply, std::optional<double> volts) {
+    connection_.query("INSERT OR REPLACE INTO bias_holds (supply, volts, since) VALUES (?, ?, ?)",
+                      {supply, sql::orNull(volts), utcNow()});
+}
+
+std::optional<SupplyOutput> SlowLog::emulatedSupply() {
+    const std::vector<sql::Row> rows = connection_.query("SELECT output, volts, limit_amps FROM emulated_supply");
+    return rows.empty() ? std::nullopt
+                        : std::optional(SupplyOutput{get<double>(rows[0][0]), get<double>(rows[0][1]),
+                                                     get<double>(rows[0][2])});
+}
+
+void SlowLog::setEmulatedSupply(const SupplyOutput& output) {
+    connection_.query("INSERT OR REPLACE INTO emulated_supply (id, output, volts, limit_amps) VALUES (1, ?, ?, ?)",
+                      {output.on, output.volts, output.limitAmps});
+}
+
+}  // namespace beambench::db

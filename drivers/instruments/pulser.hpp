@@ -1,0 +1,28 @@
+#pragma once
+
+#include "drivers/instruments/scpi.hpp"
+
+namespace beambench::instruments {
+
+struct PulseTrain {
+    double volts = 1;  ///< from 0 V, into 50 ohms; of either sign
+    double widthNs = 100;
+    double periodNs = 1000;
+};
+
+/// An Agilent 33220A.
+class Pulser {
+public:
+    Pulser(const std::string& address, std::chrono::milliseconds timeout) : scpi_(address, timeout, {"33220A"}) {}
+
+    [[nodiscard]] Scpi& scpi() { return scpi_; }
+
+    /// Returns once the output has it.
+    void start(const PulseTrain& train);
+    void stop() { scpi_.send("OUTP 0"); }
+
+private:
+    Scpi scpi_;
+};
+
+}  // namespace beambench::instruments

@@ -1,0 +1,166 @@
+// Addresses, and the two transports that are streams of lines.
+
+#include "drivers/instruments/transport.hpp"
+
+#include <asio/io_context.hpp>
+#include <asio/serial_port.hpp>
+#include <asio/write.hpp>
+#include <fmt/core.h>
+#include <sys/file.h>
+#include <termios.h>
+
+#include <array>
+
+#include "beambench/errors.hpp"
+#include "drivers/wire/number.hpp"
+
+namespace beambench::instruments {
+namespace {
+
+using std::chrono::milliseconds;
+using Clock = std::chrono::steady_clock;
+
+constexpr std::uint16_t kScpiPort = 5025;
+
+class LineTransport : public Transport {
+public:
+    explicit LineTransport(milliseconds timeout) : timeout_(timeout) {}
+
+    std::string read() final {
+        const auto deadline = Clock::now() + timeout_;
+        while (unread_.find('\n') == std::string::npos) {
+            std::array<char, 4096> piece{};
+            const auto left = std::chrono::ceil<milliseconds>(deadline - Clock::now());
+            const auto size = left.count() > 0 ? readSome(piece, left) : std::nullopt;
+            if (!size) {
+                throw DeviceError(fmt::format("no reply within {} ms", timeout_.count()));
+            }
+            if (*size == 0 || unread_.size() > kMaxReplyBytes) {
+                throw DeviceError(*size == 0 ? "the connection closed" : "the reply is longer than 1 MiB");
+            }
+            unread_.append(piece.data(), *size);
+        }
+        std::string line = unread_.substr(0, unread_.find('\n') + 1);
+        unread_.erase(0, line.size());
+        return line;
+    }
+
+protected:
+    /// Nothing if no byte came in time; 0 if the other end has gone.
+    virtual std::optional<std::size_t> readSome(std::span<char> to, milliseconds timeout) = 0;
+    [[nodiscard]] milliseconds timeout() const { return timeout_; }
+
+private:
+    milliseconds timeout_;
+    std::string unread_;
+};
+
+class TcpTransport final : public LineTransport {
+public:
+    TcpTransport(const utca::Endpoint& address, milliseconds timeout)
+        : LineTransport(timeout), stream_(address, timeout) {}
+
+    void write(std::string_view message) override { stream_.write(std::as_bytes(std::span(message))); }
+
+private:
+    std::optional<std::size_t> readSome(std::span<char> to, milliseconds timeout) override {
+        return stream_.read(std::as_writable_bytes(to), timeout);
+    }
+
+    utca::TcpStream stream_;
+};
+
+class SerialTransport final : public LineTransport {
+public:
+    SerialTransport(const SerialAddress& address, milliseconds timeout) : LineTransport(timeout) {
+        try {
+            port_.open(address.device);
+            // Two programs on one line would take each other's replies.
+            if (flock(port_.native_handle(), LOCK_EX | LOCK_NB) != 0) {
+                throw DeviceError("another program has the port open");
+            }
+            port_.set_option(asio::serial_port::baud_rate(address.baud));
+            port_.set_option(asio::serial_port::flow_control());
+            port_.set_option(asio::serial_port::stop_bits());
+            tcflush(port_.native_handle(), TCIOFLUSH);
+        } catch (const std::system_error& error) {
+            throw DeviceError(fmt::format("{}{}", error.code().message(),
+                                          error.code().value() == EACCES ? ": join the group dialout" : ""));
+        }
+    }
+
+    void write(std::string_view message) override {
+        const auto sent =
+            await(timeout(), [&](auto done) { asio::async_write(port_, asio::buffer(message), done); });
+        if (sent != message.size()) {
+            throw DeviceError("the port takes no data");
+        }
+    }
+
+private:
+    std::optional<std::size_t> readSome(std::span<char> to, milliseconds timeout) override {
+        return await(timeout, [&](auto done) { port_.async_read_some(asio::buffer(to.data(), to.size()), done); });
+    }
+
+    template <class Start>
+    std::optional<std::size_t> await(milliseconds timeout, Start start) {
+        std::optional<std::size_t> moved;
+        start([&](std::error_code error, std::size_t size) {
+            moved = error == asio::error::operation_aborted ? std::nullopt : std::optional(size);
+        });
+        io_.restart();
+        io_.run_for(timeout);
+        if (!io_.stopped()) {
+            port_.cancel();
+            io_.run();
+        }
+        return moved;
+    }
+
+    asio::io_context io_;
+    asio::serial_port port_{io_};
+};
+
+}  // namespace
+
+Address parseAddress(std::string_view text) {
+    const auto refuse = [&] {
+        return InputError(
+            fmt::format("'{}' is not an instrument's address: write usb:VENDOR:PRODUCT[:SERIAL] in "
+                        "hexadecimal, serial:DEVICE[@BAUD] or tcp:HOST[:PORT]",
+                        text));
+    };
+    std::string_view rest = text;
+    const auto takeUpTo = [&](char separator) {
+        const std::string_view part = rest.substr(0, rest.find(separator));
+        rest.remove_prefix(std::min(part.size() + 1, rest.size()));
+        return part;
+    };
+    const std::string_view scheme = takeUpTo(':');
+    if (scheme == "usb") {
+        const auto vendor = wire::parseNumber<std::uint16_t>(takeUpTo(':'), 16);
+        const auto product = wire::parseNumber<std::uint16_t>(takeUpTo(':'), 16);
+        return vendor && product ? UsbAddress{*vendor, *product, std::string(rest)} : throw refuse();
+    }
+    if (scheme == "serial") {
+        const std::string device(takeUpTo('@'));
+        const unsigned baud = rest.empty() ? SerialAddress().baud : wire::parseNumber<unsigned>(rest).value_or(0);
+        return !device.empty() && baud > 0 ? SerialAddress{device, baud} : throw refuse();
+    }
+    try {
+        return text.starts_with('/') ? throw refuse()
+                                     : utca::Endpoint::parse(scheme == "tcp" ? rest : text, kScpiPort);
+    } catch (const InputError&) {
+        throw refuse();
+    }
+}
+
+std::unique_ptr<Transport> openTransport(const utca::Endpoint& address, milliseconds timeout) {
+    return std::make_unique<TcpTransport>(address, timeout);
+}
+
+std::unique_ptr<Transport> openTransport(const SerialAddress& address, milliseconds timeout) {
+    return std::make_unique<SerialTransport>(address, timeout);
+}
+
+}  // namespace beambench::instruments

@@ -1,0 +1,63 @@
+#pragma once
+
+// How messages reach an instrument, whatever they say.
+
+#include <chrono>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "drivers/utca/network.hpp"
+
+namespace beambench::instruments {
+
+inline constexpr std::size_t kMaxReplyBytes = std::size_t{1} << 20;
+
+struct UsbAddress {
+    std::uint16_t vendor = 0;
+    std::uint16_t product = 0;
+    std::string serial;  ///< empty if there is only one such device
+};
+
+struct SerialAddress {
+    std::string device;
+    unsigned baud = 4800;
+};
+
+using Address = std::variant<utca::Endpoint, UsbAddress, SerialAddress>;
+
+/// usb:VENDOR:PRODUCT[:SERIAL], serial:DEVICE[@BAUD] or [tcp:]HOST[:PORT]. Throws InputError.
+[[nodiscard]] Address parseAddress(std::string_view text);
+
+/// Failures throw DeviceError. After one, open a new transport: a late reply must not answer the next query.
+class Transport {
+public:
+    Transport() = default;
+    Transport(const Transport&) = delete;
+    Transport& operator=(const Transport&) = delete;
+    virtual ~Transport() = default;
+
+    /// Both with the message's newline.
+    virtual void write(std::string_view message) = 0;
+    virtual std::string read() = 0;
+};
+
+[[nodiscard]] std::unique_ptr<Transport> openTransport(const utca::Endpoint& address,
+                                                       std::chrono::milliseconds timeout);
+[[nodiscard]] std::unique_ptr<Transport> openTransport(const SerialAddress& address,
+                                                       std::chrono::milliseconds timeout);
+[[nodiscard]] std::unique_ptr<Transport> openTransport(const UsbAddress& address,
+                                                       std::chrono::milliseconds timeout);
+
+struct UsbInstrument {
+    std::string address;
+    bool accessible = false;
+};
+
+/// The USBTMC devices that are plugged in.
+[[nodiscard]] std::vector<UsbInstrument> findUsbInstruments();
+
+}  // namespace beambench::instruments

@@ -1,0 +1,266 @@
+// USBTMC over libusb.
+
+#include <fmt/core.h>
+#include <libusb.h>
+
+#include <algorithm>
+#include <functional>
+#include <thread>
+
+#include "beambench/errors.hpp"
+#include "drivers/instruments/transport.hpp"
+#include "drivers/wire/usbtmc.hpp"
+
+namespace beambench::instruments {
+namespace {
+
+namespace usbtmc = wire::usbtmc;
+using usbtmc::Header;
+using Context = std::unique_ptr<libusb_context, decltype(&libusb_exit)>;
+using Handle = std::unique_ptr<libusb_device_handle, decltype(&libusb_close)>;
+
+/// A multiple of every packet size, or libusb may report an overflow.
+constexpr std::size_t kTransferBytes = 4096;
+
+struct Quirks {
+    std::uint16_t vendor = 0;
+    std::uint16_t product = 0;  ///< 0 for all of the vendor's
+    std::uint32_t requestBytes = kTransferBytes - Header::kBytes - 4;
+    bool newlineEnds = false;  ///< its end bit cannot be trusted
+};
+
+constexpr std::array<Quirks, 4> kQuirks{{
+    {0x1ab1, 0x04ce, kMaxReplyBytes, true},  // Rigol: a second request starts the reply again
+    {0x1ab1, 0x0588, kMaxReplyBytes, true},
+    {0x1334, 0, 63, true},  // Advantest
+    {0xf4ec, 0, 48},        // Siglent
+}};
+
+int check(int result, std::string_view operation) {
+    if (result < 0) {
+        throw DeviceError(
+            fmt::format("USB, {}: {}{}", operation, libusb_strerror(result),
+                        result == LIBUSB_ERROR_ACCESS ? "; install resources/udev/70-beambench.rules" : ""));
+    }
+    return result;
+}
+
+Context makeContext() {
+    libusb_context* context = nullptr;
+    check(libusb_init(&context), "starting");
+    return {context, libusb_exit};
+}
+
+struct Interface {
+    std::uint8_t number = 0;
+    std::uint8_t in = 0;
+    std::uint8_t out = 0;
+};
+
+std::optional<Interface> usbtmcInterface(libusb_device* device) {
+    libusb_config_descriptor* raw = nullptr;
+    if (libusb_get_config_descriptor(device, 0, &raw) != 0) {
+        return std::nullopt;
+    }
+    const std::unique_ptr<libusb_config_descriptor, decltype(&libusb_free_config_descriptor)> config(
+        raw, libusb_free_config_descriptor);
+    for (const libusb_interface& choices : std::span(config->interface, config->bNumInterfaces)) {
+        const libusb_interface_descriptor* first = choices.num_altsetting > 0 ? choices.altsetting : nullptr;
+        if (first == nullptr || first->bInterfaceClass != usbtmc::kClass ||
+            first->bInterfaceSubClass != usbtmc::kSubclass) {
+            continue;
+        }
+        Interface found{first->bInterfaceNumber};
+        for (const libusb_endpoint_descriptor& endpoint : std::span(first->endpoint, first->bNumEndpoints)) {
+            if ((endpoint.bmAttributes & LIBUSB_TRANSFER_TYPE_MASK) == LIBUSB_TRANSFER_TYPE_BULK) {
+                ((endpoint.bEndpointAddress & LIBUSB_ENDPOINT_IN) != 0 ? found.in : found.out) =
+                    endpoint.bEndpointAddress;
+            }
+        }
+        if (found.in != 0 && found.out != 0) {
+            return found;
+        }
+    }
+    return std::nullopt;
+}
+
+void forEachInstrument(
+    libusb_context* context,
+    const std::function<void(libusb_device*, const libusb_device_descriptor&, Interface)>& visit) {
+    libusb_device** raw = nullptr;
+    const int count = check(static_cast<int>(libusb_get_device_list(context, &raw)), "listing devices");
+    const std::unique_ptr<libusb_device*, void (*)(libusb_device**)> list(
+        raw, [](libusb_device** all) { libusb_free_device_list(all, 1); });
+    for (libusb_device* device : std::span(raw, static_cast<std::size_t>(count))) {
+        libusb_device_descriptor descriptor{};
+        if (const auto interface = usbtmcInterface(device);
+            interface && libusb_get_device_descriptor(device, &descriptor) == 0) {
+            visit(device, descriptor, *interface);
+        }
+    }
+}
+
+std::string serialOf(libusb_device_handle* handle, const libusb_device_descriptor& descriptor) {
+    std::array<unsigned char, 256> text{};
+    const int size =
+        libusb_get_string_descriptor_ascii(handle, descriptor.iSerialNumber, text.data(), text.size());
+    return {text.begin(), text.begin() + std::max(size, 0)};
+}
+
+class UsbTransport final : public Transport {
+public:
+    UsbTransport(const UsbAddress& address, std::chrono::milliseconds timeout)
+        : timeoutMs_(static_cast<unsigned>(timeout.count())) {
+        forEachInstrument(context_.get(), [&](libusb_device* device, const libusb_device_descriptor& descriptor,
+                                              Interface interface) {
+            if (descriptor.idVendor != address.vendor || descriptor.idProduct != address.product) {
+                return;
+            }
+            libusb_device_handle* raw = nullptr;
+            check(libusb_open(device, &raw), "opening");
+            Handle opened(raw, libusb_close);
+            if (address.serial.empty() || serialOf(raw, descriptor) == address.serial) {
+                handle_ =
+                    handle_ ? throw DeviceError("several such devices are plugged in: add :SERIAL to the address")
+                            : std::move(opened);
+                interface_ = interface;
+            }
+        });
+        if (!handle_) {
+            throw DeviceError("no such USBTMC device is plugged in; `doctor` lists those that are");
+        }
+        for (const Quirks& quirks : kQuirks) {
+            quirks_ = quirks.vendor == address.vendor && (quirks.product == 0 || quirks.product == address.product)
+                          ? quirks
+                          : quirks_;
+        }
+        libusb_set_auto_detach_kernel_driver(handle_.get(), 1);  // where it cannot, the claim says so
+        check(libusb_claim_interface(handle_.get(), interface_.number), "claiming the interface");
+        // Whoever had it last may have left half a reply. Not every instrument knows this request.
+        if (runRequest(usbtmc::kClear, LIBUSB_RECIPIENT_INTERFACE, 0, interface_.number)) {
+            check(libusb_clear_halt(handle_.get(), interface_.out), "clearing");
+        }
+    }
+
+    UsbTransport(const UsbTransport&) = delete;
+    UsbTransport& operator=(const UsbTransport&) = delete;
+    ~UsbTransport() override { libusb_release_interface(handle_.get(), interface_.number); }
+
+    void write(std::string_view message) override {
+        send({usbtmc::kCommand, nextTag(), static_cast<std::uint32_t>(message.size()), true}, message);
+    }
+
+    std::string read() override {
+        const auto deadline = std::chrono::steady_clock::now() + std::chrono::milliseconds(4 * timeoutMs_);
+        std::string reply;
+        for (bool ended = false; !ended;) {
+            send({usbtmc::kRead, nextTag(), quirks_.requestBytes}, "");
+            std::vector<std::uint8_t> bytes;
+            std::optional<Header> header;
+            // Some send an empty packet first, and a long transfer has only one header.
+            while (!header || bytes.size() < Header::kBytes + header->size) {
+                if (std::chrono::steady_clock::now() > deadline) {
+                    throw DeviceError("USB: the reply does not end");
+                }
+                receive(bytes);
+                header = Header::parse(bytes);
+                if (bytes.size() >= Header::kBytes &&
+                    (!header || header->message != usbtmc::kRead || header->tag != tag_ ||
+                     reply.size() + header->size > kMaxReplyBytes)) {
+                    throw DeviceError("USB: the reply is not to this request, or is longer than 1 MiB");
+                }
+            }
+            reply.append(bytes.begin() + Header::kBytes, bytes.begin() + Header::kBytes + header->size);
+            ended = quirks_.newlineEnds ? reply.ends_with('\n') : header->endsMessage;
+        }
+        return reply;
+    }
+
+private:
+    std::uint8_t nextTag() { return tag_ = static_cast<std::uint8_t>((tag_ % 255) + 1); }
+
+    void send(const Header& header, std::string_view payload) {
+        std::vector<std::uint8_t> bytes((Header::kBytes + payload.size() + 3) / 4 * 4);
+        std::ranges::copy(payload, std::ranges::copy(header.bytes(), bytes.begin()).out);
+        if (transfer(interface_.out, bytes, usbtmc::kAbortOut) != bytes.size()) {
+            throw DeviceError("USB: the instrument took only part of a message");
+        }
+    }
+
+    void receive(std::vector<std::uint8_t>& bytes) {
+        std::array<std::uint8_t, kTransferBytes> piece{};
+        std::copy_n(piece.begin(), transfer(interface_.in, piece, usbtmc::kAbortIn), std::back_inserter(bytes));
+    }
+
+    /// After a failure it puts the endpoint in order, so that the instrument can be used again.
+    std::size_t transfer(std::uint8_t endpoint, std::span<std::uint8_t> bytes, std::uint8_t abort) {
+        int moved = 0;
+        const int result = libusb_bulk_transfer(handle_.get(), endpoint, bytes.data(),
+                                                static_cast<int>(bytes.size()), &moved, timeoutMs_);
+        if (result == LIBUSB_ERROR_TIMEOUT) {
+            runRequest(abort, LIBUSB_RECIPIENT_ENDPOINT, tag_, endpoint);
+        }
+        if (result == LIBUSB_ERROR_PIPE || (result == LIBUSB_ERROR_TIMEOUT && endpoint == interface_.out)) {
+            libusb_clear_halt(handle_.get(), endpoint);
+        }
+        check(result, endpoint == interface_.in ? "reading" : "writing");
+        return static_cast<std::size_t>(moved);
+    }
+
+    /// An abort or a clear, polled until it is done. Returns whether it succeeded.
+    bool runRequest(std::uint8_t request, std::uint8_t recipient, std::uint8_t value, std::uint8_t index) {
+        constexpr int kPolls = 50;
+        const bool clear = request == usbtmc::kClear;
+        std::array<std::uint8_t, 8> status{};
+        const auto ask = [&](int number, std::uint8_t argument, std::uint16_t size) {
+            const auto type =
+                static_cast<std::uint8_t>(unsigned{LIBUSB_ENDPOINT_IN} | LIBUSB_REQUEST_TYPE_CLASS | recipient);
+            return libusb_control_transfer(handle_.get(), type, static_cast<std::uint8_t>(number), argument, index,
+                                           status.data(), size, timeoutMs_) > 0
+                       ? status[0]
+                       : 0;
+        };
+        if (ask(request, value, clear ? 1 : 2) != usbtmc::kSuccess) {
+            return false;
+        }
+        for (int polls = 0; polls < kPolls && ask(request + 1, 0, clear ? 2 : 8) == usbtmc::kPending; ++polls) {
+            if (request != usbtmc::kAbortOut && (status[1] & 1U) != 0) {  // it waits for its data to be taken
+                std::array<std::uint8_t, kTransferBytes> dropped{};
+                libusb_bulk_transfer(handle_.get(), interface_.in, dropped.data(), dropped.size(), nullptr,
+                                     timeoutMs_);
+            }
+            std::this_thread::sleep_for(std::chrono::milliseconds(10));
+        }
+        return status[0] == usbtmc::kSuccess;
+    }
+
+    unsigned timeoutMs_;
+    Context context_ = makeContext();
+    Handle handle_{nullptr, libusb_close};
+    Interface interface_;
+    Quirks quirks_;
+    std::uint8_t tag_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Transport> openTransport(const UsbAddress& address, std::chrono::milliseconds timeout) {
+    return std::make_unique<UsbTransport>(address, timeout);
+}
+
+std::vector<UsbInstrument> findUsbInstruments() {
+    std::vector<UsbInstrument> found;
+    forEachInstrument(makeContext().get(), [&](libusb_device* device, const libusb_device_descriptor& descriptor,
+                                               Interface /*unused*/) {
+        libusb_device_handle* raw = nullptr;
+        const bool accessible = libusb_open(device, &raw) == 0;
+        const Handle handle(raw, libusb_close);
+        const std::string serial = accessible ? serialOf(raw, descriptor) : "";
+        found.push_back({fmt::format("usb:{:04x}:{:04x}{}{}", descriptor.idVendor, descriptor.idProduct,
+                                     serial.empty() ? "" : ":", serial),
+                         accessible});
+    });
+    return found;
+}
+
+}  // namespace beambench::instruments

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "drivers/utca/crate.hpp"
+#include "drivers/wire/unpacker.hpp"
+
+namespace beambench::utca {
+
+/// A few events on demand, for measurements that need no run. Failures throw DeviceError.
+class Capture {
+public:
+    using Visit = std::function<void(const wire::CrateEvent&)>;
+
+    /// `whileWaiting` is called now and then, and may throw to give up.
+    Capture(Crate& crate, Endpoint link, std::chrono::duration<double> patience,
+            std::function<void()> whileWaiting = {});
+
+    /// Events that were triggered after this call: muon events from the local generator, or the timing system's
+    /// laser events, as the setup says. Returns false if no laser trigger came.
+    bool take(const CrateSetup& setup, std::uint32_t count, const Visit& visit);
+
+    /// By slot. Only events carry them, so this triggers one without samples.
+    std::map<unsigned, std::uint32_t> boardSerials(CrateSetup setup);
+
+private:
+    void prepare(const CrateSetup& setup);
+    std::size_t read(std::span<std::byte> to);
+    /// Nothing once the deadline has passed.
+    std::optional<wire::CrateEvent> nextFrom(std::uint32_t firstTrigger);
+
+    Crate& crate_;
+    Endpoint link_;
+    std::chrono::steady_clock::duration patience_;
+    std::function<void()> whileWaiting_;
+    std::optional<CrateSetup> current_;
+    std::unique_ptr<TcpStream> stream_;
+    std::unique_ptr<wire::Unpacker> unpacker_;
+    std::vector<std::byte> room_;
+    std::chrono::steady_clock::time_point deadline_;
+};
+
+}  // namespace beambench::utca
