@@ -44,6 +44,28 @@ void saveBaseline(const fs::path& path, std::vector<db::RegressionValue> all,
     db::writeBaseline(path, all);
 }
 
+void print(std::span<const db::TestCase> cases, const fs::path& baselineFile, bool json) {
+    const auto count = [&](db::TestCase::Outcome outcome) {
+        return std::ranges::count(cases, outcome, &db::TestCase::outcome);
+    };
+    Report::Rows rows;
+    for (const db::TestCase& test : cases) {
+        rows.emplace_back()
+            .add("scenario", test.group)
+            .add("backend", test.name)
+            .add("outcome", std::array{"passed", "failed", "skipped"}.at(static_cast<std::size_t>(test.outcome)))
+            .add("message", test.message);
+        if (test.outcome == Failed) {
+            bench::logError(fmt::format("{} on {}: {}", test.group, test.name, test.message));
+        }
+    }
+    Report report;
+    report.add("passed", count(Passed)).add("failed", count(Failed)).add("skipped", count(Skipped));
+    report.add("baseline", fs::exists(baselineFile) ? baselineFile.string() : "none")
+        .addRows("cases", rows)
+        .print(json);
+}
+
 }  // namespace
 
 int regress(const Options& options) {
@@ -88,32 +110,15 @@ int regress(const Options& options) {
         }
     }
 
-    const auto count = [&](db::TestCase::Outcome outcome) {
-        return std::ranges::count(cases, outcome, &db::TestCase::outcome);
-    };
+    const bool passed = std::ranges::count(cases, Failed, &db::TestCase::outcome) == 0;
     if (!options.junit.empty()) {
         db::writeJunit(options.junit, "beambench regress", cases);
     }
-    if (options.saveBaseline && count(Failed) == 0) {
+    if (options.saveBaseline && passed) {
         saveBaseline(baselineFile, baseline, values);
     }
-    Report::Rows rows;
-    for (const db::TestCase& test : cases) {
-        rows.emplace_back()
-            .add("scenario", test.group)
-            .add("backend", test.name)
-            .add("outcome", std::array{"passed", "failed", "skipped"}.at(static_cast<std::size_t>(test.outcome)))
-            .add("message", test.message);
-        if (test.outcome == Failed) {
-            bench::logError(fmt::format("{} on {}: {}", test.group, test.name, test.message));
-        }
-    }
-    Report report;
-    report.add("passed", count(Passed)).add("failed", count(Failed)).add("skipped", count(Skipped));
-    report.add("baseline", fs::exists(baselineFile) ? baselineFile.string() : "none")
-        .addRows("cases", rows)
-        .print(options.json);
-    return count(Failed) == 0 ? kDone : kFailed;
+    print(cases, baselineFile, options.json);
+    return passed ? kDone : kFailed;
 }
 
 }  // namespace beambench::cli

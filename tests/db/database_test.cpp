@@ -5,7 +5,11 @@
 #include <set>
 
 #include "beambench/errors.hpp"
+#include "bench/procedures/procedure.hpp"
+#include "bench/regress/scenario.hpp"
+#include "db/calibration_file.hpp"
 #include "db/inspect.hpp"
+#include "db/sqlite/slow_log.hpp"
 #include "support/runs.hpp"
 
 namespace beambench::test {
@@ -88,6 +92,38 @@ TEST_F(Version1, SettingsLoad) {
     const bench::Settings settings = bench::loadSettings(inSource("tests/samples/v1/settings.toml"), {});
     EXPECT_EQ(settings.crate.samples, 320);
     EXPECT_EQ(settings.seed, 11);
+}
+
+class Version2 : public RunTest {
+protected:
+    static std::filesystem::path sample(const std::string& name) { return inSource("tests/samples/v2/" + name); }
+};
+
+TEST_F(Version2, DatabaseOpensWhole) {
+    std::filesystem::copy_file(sample("bench.sqlite"), scratch() / "bench.sqlite");
+    db::Database database(scratch() / "bench.sqlite");
+    db::writeCalibrations(scratch() / "all.csv", db::Existing::Keep, db::Calibrations(database).all());
+    EXPECT_EQ(contentOf(scratch() / "all.csv"), contentOf(sample("calibrations.csv")));
+    EXPECT_EQ(db::SlowLog(database).heldBias("the built-in emulator"), 67.5);
+    EXPECT_FALSE(db::SlowLog(database).readingsSince("").empty());
+    EXPECT_EQ(db::ProcedureLog(database)
+                  .unfinished("procedure")
+                  .value_or(db::ProcedureRecord{})
+                  .results["pedestal"]
+                  .size(),
+              2);
+}
+
+TEST_F(Version2, RunFileAndUsersFilesOpen) {
+    for (const char* name : {"pulses", "positrons"}) {
+        EXPECT_EQ(table(sample("run00002_00000.mid.lz4"), name), linesOf(sample(name + std::string(".csv"))));
+    }
+    EXPECT_EQ(db::readCalibrations(sample("calibrations.csv"), {}).size(), 3);
+    EXPECT_EQ(bench::loadProcedure(sample("procedure.toml"), {}).steps.size(), 2);
+    const bench::Scenario scenario = bench::loadScenario(sample("scenario.toml"), {});
+    EXPECT_EQ(
+        bench::runScenario(scenario, Backend::Cpu, true, db::readBaseline(sample("baseline.csv"))).test.message,
+        "");
 }
 
 }  // namespace
