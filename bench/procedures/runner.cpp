@@ -34,7 +34,9 @@ public:
           sensors_(sensorsOf(settings_, station.subject())),
           record_(outcome_.record) {
         outcome_.crate = station.origin();
-        outcome_.emulated = station.subject().emulated;
+        // A real crate keeps to real constants, but what it gives with an emulated supply is marked.
+        instruments::Supply* supply = station.rack().supply();
+        outcome_.emulated = (supply != nullptr && Rack::isEmulated(supply->scpi())) || station.crateIsEmulated();
         std::ignore = beginSet("", settings_, request.provenance, false,
                                0);  // refuses a bad time now, and not after an hour
         begin();

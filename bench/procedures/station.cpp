@@ -33,7 +33,6 @@ Station::Station(const Settings& settings, db::Database& database, std::function
       room_(map_.size()) {
     if (rack_.supply() != nullptr) {
         bias_.emplace(rack_, settings.supply, database);
-        subject_.emulated = Rack::isEmulated(rack_.supply()->scpi()) || subject_.emulated;
     }
     findBoards();
     utca::CrateSetup setup = crateSetupOf(settings);
