@@ -106,8 +106,9 @@ void Detector::spoil(const Defect& defect) {
             channel.noise = std::min(4 * channel.noise, kMaxNoiseCounts);
             break;
         case StuckBit:  // the top bit is also the sign
-            channel.stuckBits |= static_cast<std::int16_t>(
-                defect.argument + 1 == wire::wfd5::kAdcBits ? wire::wfd5::kAdcMin : 1 << defect.argument);
+            channel.stuckBits = static_cast<std::int16_t>(
+                channel.stuckBits |
+                (defect.argument + 1 == wire::wfd5::kAdcBits ? wire::wfd5::kAdcMin : 1 << defect.argument));
             break;
         case Swapped:
             std::swap(channel.input, channels_.at(defect.argument).input);
@@ -250,7 +251,7 @@ void Detector::digitize(const Shot& shot, std::size_t channel, std::size_t first
             addPulses(shot.pulses[channel], baseline, first, noise, samples.first(noise.size()));
         }
         for (std::size_t i = 0; truth.stuckBits != 0 && i < noise.size(); ++i) {
-            samples[i] |= truth.stuckBits;
+            samples[i] = static_cast<std::int16_t>(samples[i] | truth.stuckBits);
         }
         first += noise.size();
         samples = samples.subspan(noise.size());
