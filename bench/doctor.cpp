@@ -108,7 +108,7 @@ Finding checkCrate(const Settings& settings, const CrateAtHand& where) {
     for (const wire::Cable& cable : crateSetupOf(settings).map) {
         crate.board(cable.slot).read("firmware.version");
     }
-    const bool emulated = crate.signature() == wire::ipbus::kEmulatorSignature;
+    const bool emulated = crate.isEmulated();
     const std::string place =
         fmt::format("{} at {}", emulated ? "an emulator" : "hardware", where.address.amc13.text());
     return {.found =

@@ -29,7 +29,7 @@ precession::QLayout layoutOf(const StoredRun& run) {
             .binUs = sampleUs * run.config.sumDecimation,
             .bins = static_cast<std::size_t>(std::min<std::uint64_t>(run.header.samples, calo::kMaxFillSamples) /
                                              run.config.sumDecimation),
-            .sign = run.config.polarity == calo::Polarity::Positive ? 1 : -1};
+            .sign = signOf(run.config.polarity)};
 }
 
 std::size_t fingerprint(std::span<const std::int64_t> qSum) {

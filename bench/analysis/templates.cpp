@@ -42,10 +42,6 @@ std::vector<Trace> tracesWithPulses(const calo::Config& config, const calo::Resu
     return traces;
 }
 
-double signOf(const calo::Config& config) {
-    return config.polarity == calo::Polarity::Positive ? 1 : -1;
-}
-
 struct Collection {
     std::vector<std::vector<double>> traces;
     std::size_t samples = 0;
@@ -64,8 +60,9 @@ std::int64_t collect(const StoredRun& run, std::vector<Collection>& channels) {
             if (Collection& channel = channels[trace.channel]; !channel.isFull()) {
                 const calo::ChannelSummary& summary = stored.channels[trace.channel];
                 std::ranges::transform(
-                    trace.samples, std::back_inserter(channel.traces.emplace_back()),
-                    [&](double raw) { return signOf(config) * (raw - summary.pedestal(config.pedestalSamples)); });
+                    trace.samples, std::back_inserter(channel.traces.emplace_back()), [&](double raw) {
+                        return signOf(config.polarity) * (raw - summary.pedestal(config.pedestalSamples));
+                    });
                 channel.samples += trace.samples.size();
                 channel.variances.add(summary.variance(config.pedestalSamples));
             }
@@ -122,7 +119,7 @@ void measureResiduals(const StoredRun& run, Settings settings, std::int64_t fill
                 std::ranges::lower_bound(all, std::pair{trace.channel, trace.firstSample + trace.samples.size()},
                                          {}, place));
             if (!pulses.empty()) {
-                compare(trace, pulses, signOf(run.config),
+                compare(trace, pulses, signOf(run.config.polarity),
                         curves[constants.channels[trace.channel].pulseTemplate.value_or(0)], fill,
                         channels[trace.channel]);
             }

@@ -23,7 +23,7 @@ public:
           rack_(settings_, options.database),
           json_(options.json) {
         if (rack_.supply() == nullptr) {
-            throw InputError("the settings name a crate, but no supply: set supply.address");
+            throw InputError("there is no supply: set supply.address");
         }
     }
 

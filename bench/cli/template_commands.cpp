@@ -28,6 +28,17 @@ std::filesystem::path asRun(const Options& options) {
     return end.run->files.front();
 }
 
+/// Another database may have given the same number to a set whose report is in this folder.
+std::filesystem::path freeReportName(const std::filesystem::path& folder, std::int64_t set) {
+    const std::string stem = (folder / fmt::format("templates{:05}", set)).string();
+    std::string name = stem;
+    for (int copy = 2; std::filesystem::exists(name + ".html") || std::filesystem::exists(name + "_residuals.csv");
+         ++copy) {
+        name = fmt::format("{}_{}", stem, copy);
+    }
+    return name;
+}
+
 db::Constant constantOf(const std::string& sensor, const calo::PulseTemplate& shape) {
     return {.part = sensor, .value = calo::Curve(shape).width(), .shape = shape};
 }
@@ -64,8 +75,8 @@ int learnTemplates(const Options& options) {
     }
     db::Database database(options.database);
     const std::int64_t id = db::Calibrations(database).add(set);
-    const std::filesystem::path name = options.outFolder() / fmt::format("templates{:05}", id);
-    bench::writeTemplateReport(name, db::Existing::Replace, channels);
+    const std::filesystem::path name = freeReportName(options.outFolder(), id);
+    bench::writeTemplateReport(name, db::Existing::Keep, channels);
     Report report;
     report.add("set", id)
         .add("run", run.header.run)

@@ -16,7 +16,7 @@ Rack::Rack(const Settings& settings, const std::filesystem::path& database, cons
             address =
                 builtIn_.emplace_back(std::make_unique<EmulatedInstrument>(kind, settings, place))->address();
         }
-        if (!address.empty()) {
+        if (!address.empty() && address != "none") {
             instrument = std::make_unique<Instrument>(address, std::chrono::milliseconds(settings.slow.timeoutMs));
         }
     };

@@ -9,8 +9,8 @@
 
 namespace beambench::bench {
 
-/// The instruments that the settings name. Beside an emulated crate, built-in emulators stand in for the others.
-/// Nothing is sent to an instrument until it is used.
+/// The instruments that the settings name. Beside an emulated crate, built-in emulators stand in for the others,
+/// unless their address is "none". Nothing is sent to an instrument until it is used.
 class Rack {
 public:
     struct Crate {

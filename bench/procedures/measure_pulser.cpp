@@ -54,7 +54,7 @@ struct Step {
 }  // namespace
 
 Observations measurePulser(Station& station, const Settings& settings, const Channels& channels) {
-    const double sign = settings.calo.polarity == calo::Polarity::Positive ? 1 : -1;
+    const double sign = signOf(settings.calo.polarity);
     const std::uint32_t own = channels.at(0);
     std::vector<Step> steps(station.map().size());
     bool hasData = false;

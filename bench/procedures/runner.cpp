@@ -22,6 +22,28 @@ public:
     using std::runtime_error::runtime_error;
 };
 
+void stopIfAsked(Operator& person) {
+    if (person.wantsToAbort()) {
+        throw Aborted("it was interrupted");
+    }
+}
+
+/// For a procedure that cannot begin, and so has no teardown.
+void warnOfBiasLeftOn(const ProcedureRequest& request, db::Database& database) {
+    try {
+        const Rack rack(request.settings, request.database);
+        if (rack.supply() != nullptr) {
+            const std::string warning =
+                Bias(rack, request.settings.supply, database).unattended(rack.supply()->status());
+            if (!warning.empty()) {
+                logWarning(warning);
+            }
+        }
+    } catch (const std::exception& error) {
+        logWarning(fmt::format("whether the bias is on is not known: {}", error.what()));
+    }
+}
+
 class Runner {
 public:
     Runner(const ProcedureRequest& request, Operator& person, db::Database& database, Station& station)
@@ -208,6 +230,7 @@ private:
                 if (!own.empty() && !connected && hasPulser) {
                     if (!std::exchange(moved, true)) {
                         station_.biasOff();
+                        byHand_ = 0;  // the prompt asks for that
                     }
                     connected = ask(fmt::format(
                         "Connect the pulser to the cable of sensor {} (channel {}), in the sensor's place{}",
@@ -225,8 +248,22 @@ private:
         }
     }
 
+    /// Without a supply under our control, the operator is asked for each change.
+    void askForBias(double volts) {
+        if (station_.bias() != nullptr || byHand_ == volts) {
+            return;
+        }
+        if (declined_ == volts || !ask(volts == 0 ? "Ramp the bias down, and switch it off"
+                                                  : fmt::format("Ramp the bias to {} V", volts))) {
+            declined_ = volts;
+            throw NotAvailable("the operator did not set the bias");
+        }
+        byHand_ = volts;
+    }
+
     void prepare(const Step& step, const Settings& at) {
         if (step.bias) {
+            askForBias(*step.bias ? at.supply.biasVolts() : 0);
             *step.bias ? station_.biasOn(at) : station_.biasOff();
         }
         if (at.procedure.offsetDac >= 0) {
@@ -330,15 +367,14 @@ private:
         Bias* bias = station_.bias();
         const bool restored = bias != nullptr && held &&
                               std::ranges::count(steps, std::optional(false), &Step::bias) == 0 && attempt([&] {
-                                  bias->rampTo(*held, [&] {
-                                      if (person_.wantsToAbort()) {
-                                          throw Aborted("it was interrupted");
-                                      }
-                                  });
+                                  bias->rampTo(*held, [&] { stopIfAsked(person_); });
                                   bias->hold(held);
                               });
         if (bias != nullptr && !restored) {
             attempt([&] { bias->rampDown(); });
+        }
+        if (byHand_.value_or(0) != 0) {
+            warn(fmt::format("the bias was set by hand, and is still at {} V", byHand_.value_or(0)));
         }
         attempt([&] { station_.stopPulser(); });
         attempt([&] { station_.setOffsets(offsets_); });
@@ -386,6 +422,8 @@ private:
     Station& station_;
     std::vector<std::string> sensors_;
     OffsetCodes offsets_ = station_.offsets();  ///< between measurements
+    std::optional<double> byHand_;              ///< the bias that the operator last set
+    std::optional<double> declined_;
     db::RunHeader header_;
     ProcedureOutcome outcome_;
     db::ProcedureRecord& record_;
@@ -397,12 +435,17 @@ ProcedureOutcome runProcedure(const ProcedureRequest& request, Operator& person)
     db::Database database(request.database);
     const db::FileLock lock = takeBenchLock(database);
     db::requireWritableFolder(request.out);
-    Station station(request.settings, database, [&] {
-        if (person.wantsToAbort()) {
-            throw Aborted("it was interrupted");
-        }
-    });
-    return Runner(request, person, database, station).run();
+    std::optional<Station> station;
+    std::optional<Runner> runner;
+    try {
+        station.emplace(request.settings, database, [&] { stopIfAsked(person); });
+        runner.emplace(request, person, database, *station);
+    } catch (const std::exception&) {
+        station.reset();
+        warnOfBiasLeftOn(request, database);
+        throw;
+    }
+    return runner->run();
 }
 
 }  // namespace beambench::bench

@@ -26,10 +26,9 @@ Station::Station(const Settings& settings, db::Database& database, std::function
       map_(channelMapOf(settings)),
       where_(withQuickLaser(settings)),
       crate_(where_.address, retryPolicyOf(settings)),
-      crateIsEmulated_(crate_.signature() == wire::ipbus::kEmulatorSignature),
-      rack_(settings, database.connection().path(), {crateIsEmulated_, where_.address.amc13, true}),
+      subject_{.map = map_, .emulated = crate_.isEmulated(), .sampleNs = wire::wfd5::kSampleNs},
+      rack_(settings, database.connection().path(), {subject_.emulated, where_.address.amc13, true}),
       capture_(crate_, where_.address.link, Seconds(settings.procedure.patienceSeconds), [this] { watch(); }),
-      subject_{.map = map_, .emulated = crateIsEmulated_, .sampleNs = wire::wfd5::kSampleNs},
       room_(map_.size()) {
     if (rack_.supply() != nullptr) {
         bias_.emplace(rack_, settings.supply, database);
@@ -90,16 +89,16 @@ void Station::biasOn(const Settings& settings) {
         bias_->rampTo(settings.supply.biasVolts(), check_);
         std::this_thread::sleep_for(Seconds(moves ? settings.supply.settleSeconds : 0));
         biasVolts_ = bias_->verify();
-        rack_.tellEmulator(fmt::format("bias {}", *biasVolts_));
     }
+    rack_.tellEmulator(fmt::format("bias {}", biasVolts_.value_or(settings.supply.biasVolts())));
 }
 
 void Station::biasOff() {
     if (bias_) {
         biasVolts_.reset();
         bias_->rampDown();
-        rack_.tellEmulator("bias 0");
     }
+    rack_.tellEmulator("bias 0");
 }
 
 void Station::startPulser(const Settings& settings) {

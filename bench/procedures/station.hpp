@@ -31,7 +31,7 @@ public:
     [[nodiscard]] const wire::ChannelMap& map() const { return map_; }
     [[nodiscard]] const Subject& subject() const { return subject_; }
     [[nodiscard]] std::string origin() const { return where_.address.amc13.text(); }
-    [[nodiscard]] bool crateIsEmulated() const { return crateIsEmulated_; }
+    [[nodiscard]] bool crateIsEmulated() const { return subject_.emulated; }
     [[nodiscard]] const Rack& rack() const { return rack_; }
     [[nodiscard]] db::Database& database() { return database_; }
     [[nodiscard]] utca::Crate& crate() { return crate_; }
@@ -65,11 +65,10 @@ private:
     wire::ChannelMap map_;
     CrateAtHand where_;
     utca::Crate crate_;
-    bool crateIsEmulated_;
+    Subject subject_;
     Rack rack_;
     std::optional<Bias> bias_;
     utca::Capture capture_;
-    Subject subject_;
 
     std::map<unsigned, std::string> boardProblems_;
     wire::ChannelMap usable_;

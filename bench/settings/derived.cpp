@@ -56,8 +56,7 @@ instruments::PulseTrain pulseTrainOf(const Settings& settings) {
         throw InputError(
             "pulser.period_ns must be at least twice pulser.width_ns, and crate.samples must hold two periods");
     }
-    return {settings.calo.polarity == calo::Polarity::Positive ? pulser.volts : -pulser.volts, pulser.widthNs,
-            pulser.periodNs};
+    return {signOf(settings.calo.polarity) * pulser.volts, pulser.widthNs, pulser.periodNs};
 }
 
 std::vector<emulator::Defect> defectsOf(const Settings& settings) {

@@ -37,7 +37,7 @@ struct Supervision {
 /// Also sets the offset DACs.
 SourceInfo prepare(const Settings& settings, const utca::CrateSetup& setup, const CrateAtHand& where,
                    utca::Crate& crate, db::Database& database) {
-    const bool emulated = crate.signature() == wire::ipbus::kEmulatorSignature;
+    const bool emulated = crate.isEmulated();
     const auto& fill = setup.trigger == utca::TriggerSource::FrontPanel ? setup.frontPanel : setup.muon;
     return {{.map = setup.map, .emulated = emulated, .sampleNs = wire::wfd5::kSampleNs},
             emulated ? "emulator" : "crate",

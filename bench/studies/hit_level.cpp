@@ -107,6 +107,7 @@ void add(const Outcome& outcome, const emulator::BeamSettings& beam, Pulls& pull
     pulls.r.add((fit->rPpm.value - beam.rPpm) / fit->rPpm.error);
     pulls.lifetime.add((fit->lifetimeUs.value - beam.lifetimeUs) / fit->lifetimeUs.error);
     pulls.rErrorPpm.add(fit->rPpm.error);
+    pulls.asymmetry.add(fit->asymmetry.value);
     pulls.reducedChi2.add(fit->chi2 / static_cast<double>(fit->ndf));
     pulls.pValue.add(fit->pValue);
     pulls.withCbo += fit->cbo ? 1U : 0U;

@@ -19,6 +19,7 @@ struct Pulls {
     Moments r;
     Moments lifetime;
     Moments rErrorPpm;
+    Moments asymmetry;
     Moments reducedChi2;
     Moments pValue;
     std::uint64_t withCbo = 0;

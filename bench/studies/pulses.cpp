@@ -21,7 +21,7 @@ void plant(Trial trial, double gapNs, const calo::Config& config, emulator::Rand
     const auto between = [&](double least, double most) {
         return least * std::pow(most / least, random.uniform());
     };
-    const double sign = config.polarity == calo::Polarity::Positive ? 1 : -1;
+    const double sign = signOf(config.polarity);
     shot = {.key = random.bits()};
     for (const calo::Channel& channel : config.channels) {
         std::vector<emulator::Pulse>& pulses = shot.pulses.emplace_back();

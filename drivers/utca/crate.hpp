@@ -59,8 +59,10 @@ public:
     [[nodiscard]] Board& board(unsigned slot);
     /// Throws unless the slot has a board that answers and is ready for use.
     void requireFirmware(unsigned slot);
-    /// What the AMC13 has in the first word of its configuration space, if it has one.
-    [[nodiscard]] std::optional<std::uint32_t> signature() { return amc13_.client().readConfiguration(0); }
+    /// By the first word of the AMC13's configuration space.
+    [[nodiscard]] bool isEmulated() {
+        return amc13_.client().readConfiguration(0) == wire::ipbus::kEmulatorSignature;
+    }
 
     /// Stops, resets and configures everything. Returns the number that the first trigger will have.
     std::uint32_t setUp(const CrateSetup& setup);

@@ -70,7 +70,7 @@ Plan::Plan(const Config& config) {
              .sumBins = groups(config.samples, config.sumDecimation),
              .histogramDecimation = config.histogramDecimation,
              .histogramBins = groups(config.samples, config.histogramDecimation),
-             .sign = config.polarity == Polarity::Positive ? 1 : -1,
+             .sign = signOf(config.polarity),
              .adcMin = config.adcMin,
              .adcMax = config.adcMax,
              .scaledSumThreshold = scaleThreshold(config.threshold, config.pedestalSamples),

@@ -27,6 +27,9 @@ TEST(HitLevel, PullsAreStandardWithPileUpAndCbo) {
         EXPECT_NEAR(pulls->lifetime.mean(), 0, 0.25);
         EXPECT_NEAR(pulls->reducedChi2.mean(), 1, 0.03);
     }
+    // Weighted by energy, the asymmetry is 1/7; a bin averages it down.
+    const double halfBin = kNominalRadPerUs * 0.5968 / 2;
+    EXPECT_NEAR(study.qMethod.asymmetry.mean(), std::sin(halfBin) / halfBin / 7, 0.002);
     EXPECT_LT(study.tMethodWithPileup.lifetime.mean(), -1);
 }
 
@@ -69,6 +72,7 @@ TEST_F(Chain, ReturnsTheInjectedFrequencyFromJoinedRunsByBothMethods) {
             EXPECT_LT(value("r_err_ppm"), 1000) << method;
             EXPECT_NEAR(value("phase"), 2.08, 4 * value("phase_err")) << method;
             EXPECT_GT(value("p_value"), 0.001) << method;
+            EXPECT_NEAR(value("chi2") / value("ndf"), 1, 0.15) << method;
         }
     }
 }

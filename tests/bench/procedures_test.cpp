@@ -188,6 +188,21 @@ TEST_F(Procedures, TheOperatorMovesTheCableOnceForEachChannelAndMaySkipOne) {
     EXPECT_EQ(count("SELECT count(*) FROM procedures WHERE signed_off_by = '<Ada>'"), 1);
 }
 
+TEST_F(Procedures, WithoutASupplyTheOperatorIsAskedForTheBiasOnce) {
+    const auto file = scratch().write("hand.toml", "include = ['channel_map', 'dead_hot', 'timing']\n");
+    Scripted person;
+    const bench::ProcedureOutcome outcome = bench::runProcedure(prompting(file, {"supply.address=none"}), person);
+    ASSERT_EQ(person.asked().size(), 5);
+    EXPECT_THAT(person.asked().front(), HasSubstr("with the bias off"));
+    EXPECT_THAT(person.asked().back(), HasSubstr("Ramp the bias to 67"));
+    EXPECT_EQ(outcome.verdict, "pass");
+    EXPECT_THAT(outcome.warnings, testing::Contains(HasSubstr("still at 67")));
+
+    Scripted unwilling({{4, bench::Operator::Answer::Skip}});
+    EXPECT_EQ(bench::runProcedure(prompting(file, {"supply.address=none"}), unwilling).verdict, "incomplete");
+    EXPECT_EQ(unwilling.asked().size(), 5);
+}
+
 TEST_F(Procedures, SweepsCombineAndAFailedStepIsRetriedAndCanStopTheRest) {
     const auto file = scratch().write("own.toml", R"([[step]]
 name = "dac"
@@ -249,7 +264,10 @@ TEST_F(Procedures, AfterAKillTheDatabaseIsWholeTheBiasIsReportedAndItResumes) {
     EXPECT_EQ(count("SELECT count(*) FROM pragma_integrity_check WHERE integrity_check != 'ok'"), 0);
     EXPECT_THAT(call({"bias", "status"}).json.at("warning").get<std::string>(), HasSubstr("crashed"));
     EXPECT_THAT(call(run({"--fills", "1"})).json.at("alarms").dump(), HasSubstr("bias_unattended"));
-    EXPECT_EQ(call(procedure({"all", "--resume"}, {"calib.detector=other"})).status, 2);
+    const std::string log = scratch() / "log";
+    EXPECT_EQ(
+        finish(start(procedure({"all", "--resume"}, {"calib.detector=other"}), "out", "exec 2>" + log)).status, 2);
+    EXPECT_THAT(contentOf(log), HasSubstr("crashed"));
 
     const Outcome resumed = call(procedure({"all", "--resume"}));
     EXPECT_EQ(resumed.json.at("verdict"), "pass");

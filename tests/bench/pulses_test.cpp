@@ -30,8 +30,11 @@ TEST_F(Pulses, MeetTheirTargetsWithTheBuiltInTemplateAndWithLearntOnes) {
     expectTargetsMet(call(study).json);
 
     ASSERT_EQ(call(run({"--fills", "40"})).status, 0);
+    const auto older = scratch().write("runs/templates00001.html", "of another database");
     const Outcome learnt = call({"template", "learn", "1", "--out", scratch() / "runs"});
     EXPECT_EQ(learnt.json.at("channels"), 7);
+    EXPECT_EQ(contentOf(older), "of another database");
+    EXPECT_THAT(learnt.json.at("report").get<std::string>(), testing::EndsWith("templates00001_2.html"));
     EXPECT_NEAR(learnt.json.at("residual_rms").get<double>(), 2.4, 0.2);
     const Outcome after = call(study);
     EXPECT_EQ(after.json.at("calibration_sets"), nlohmann::json::array({1}));

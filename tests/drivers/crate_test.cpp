@@ -24,7 +24,7 @@ TEST(Crate, IsDiscoveredAndSetUp) {
     const bench::CrateAtHand where(settings);
     Crate crate(where.address, {});
     EXPECT_THAT(crate.slots(), ElementsAre(1, 2));
-    EXPECT_EQ(crate.signature(), wire::ipbus::kEmulatorSignature);
+    EXPECT_TRUE(crate.isEmulated());
     EXPECT_EQ(crate.board(2).readChannel(1, 2), 70000);
     EXPECT_EQ(crate.setUp(bench::crateSetupOf(settings)), 1);
     EXPECT_EQ(crate.board(2).readChannel(1, 2), 1500);

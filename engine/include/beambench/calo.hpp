@@ -22,6 +22,10 @@ inline constexpr std::uint32_t kMaxTemplateSamples = 4096;
 inline constexpr double kMaxTemplateTolerance = 10;
 
 enum class Polarity : std::uint8_t { Positive, Negative };
+
+[[nodiscard]] constexpr int signOf(Polarity polarity) {
+    return polarity == Polarity::Positive ? 1 : -1;
+}
 enum class ThresholdOn : std::uint8_t { AnyCrystal, Sum };
 enum class IslandForm : std::uint8_t { Whole, PerCrystal, Truncated };
 
