@@ -2,6 +2,7 @@ beambench_layer(bench bench
     constants.cpp
     doctor.cpp
     emulation.cpp
+    energy.cpp
     interrupt.cpp
     local_bench.cpp
     log.cpp
@@ -9,6 +10,10 @@ beambench_layer(bench bench
     resources.cpp
     run_control.cpp
     speed_calo.cpp
+    amplitudes/evaluate_file.cpp
+    amplitudes/kinematics_check.cpp
+    amplitudes/setup.cpp
+    amplitudes/speed.cpp
     analysis/spectra.cpp
     analysis/stored_run.cpp
     analysis/templates.cpp
@@ -29,6 +34,7 @@ beambench_layer(bench bench
     procedures/report.cpp
     procedures/runner.cpp
     procedures/station.cpp
+    regress/amplitude_workloads.cpp
     regress/scenario.cpp
     regress/workloads.cpp
     settings/data_file.cpp
@@ -51,9 +57,12 @@ file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/layers/bench/beambench/version.hpp C
     "#pragma once\nnamespace beambench {\ninline constexpr const char* kVersion = \"${PROJECT_VERSION}\";\n}\n")
 
 add_executable(beambench
+    cli/amplitude_commands.cpp
+    cli/bench_arguments.cpp
     cli/bench_commands.cpp
     cli/calib_commands.cpp
     cli/crate_commands.cpp
+    cli/data_arguments.cpp
     cli/file_commands.cpp
     cli/fit_command.cpp
     cli/instrument_commands.cpp

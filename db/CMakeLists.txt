@@ -13,6 +13,9 @@ beambench_layer(db db
     export/tables.cpp
     io/file.cpp
     io/input_stream.cpp
+    io/text_stream.cpp
+    events/lhe_file.cpp
+    events/point_file.cpp
     midas/bank_reader.cpp
     midas/bank_writer.cpp
     midas/midas_reader.cpp

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "db/events/event_file.hpp"
 #include "db/midas/midas_reader.hpp"
 #include "drivers/wire/unpacker.hpp"
 
@@ -25,19 +26,22 @@ bool holdsCrateEvent(const std::filesystem::path& path) {
 }  // namespace
 
 std::string_view formatName(FileFormat format) {
-    return std::array{"midas", "npy", "amc13", "wavedump"}.at(static_cast<std::size_t>(format));
+    return std::array{"midas", "npy", "amc13", "wavedump", "lhe"}.at(static_cast<std::size_t>(format));
 }
 
 FileFormat recognize(const std::filesystem::path& path) {
     InputStream stream(path);
-    std::array<std::byte, 64> bytes{};
+    std::array<std::byte, kRecognizedBytes> bytes{};
     const auto start = std::span(bytes).first(stream.read(bytes));
     if (midas::looksLikeMidas(start)) {
         return FileFormat::Midas;
     }
+    if (looksLikeLhe(start)) {
+        return FileFormat::Lhe;
+    }
     if (stream.isCompressed()) {
         stream.file().fail(start.empty() ? "is compressed, and holds nothing that can be read"
-                                         : "is compressed, and not MIDAS: unpack it first");
+                                         : "is compressed, and not MIDAS or LHE: unpack it first");
     }
     if (looksLikeNpy(start)) {
         return FileFormat::Npy;
@@ -50,7 +54,7 @@ FileFormat recognize(const std::filesystem::path& path) {
     }
     stream.file().fail(start.empty()
                            ? "is empty"
-                           : "is in no format that beambench reads: MIDAS (plain, lz4 or gzip), .npy, an "
+                           : "is in no format that beambench reads: MIDAS (plain, lz4 or gzip), LHE, .npy, an "
                              "AMC13's bytes, or WaveDump's binary form with headers");
 }
 

@@ -9,7 +9,7 @@
 
 namespace beambench::db {
 
-enum class FileFormat : std::uint8_t { Midas, Npy, Amc13, WaveDump };
+enum class FileFormat : std::uint8_t { Midas, Npy, Amc13, WaveDump, Lhe };
 
 [[nodiscard]] std::string_view formatName(FileFormat format);
 

@@ -5,6 +5,7 @@
 #include <numeric>
 #include <vector>
 
+#include "db/events/event_file.hpp"
 #include "db/midas/midas_reader.hpp"
 #include "drivers/wire/unpacker.hpp"
 
@@ -91,12 +92,24 @@ Inspection inspectLink(const std::filesystem::path& path) {
             content};
 }
 
+Inspection inspectEvents(const std::filesystem::path& path) {
+    const std::unique_ptr<EventFile> file = openLhe(path);
+    LheContent content;
+    for (FileEvent event; file->next(event); ++content.events) {
+        ++content.byProcess[std::string(event.process ? processName(*event.process) : "other")];
+    }
+    return {FileFormat::Lhe, file->cut(), content};
+}
+
 }  // namespace
 
 Inspection inspect(const std::filesystem::path& path) {
     const FileFormat format = recognize(path);
     if (format == FileFormat::Midas) {
         return inspectMidas(path);
+    }
+    if (format == FileFormat::Lhe) {
+        return inspectEvents(path);
     }
     return format == FileFormat::Amc13 ? inspectLink(path) : inspectWaveforms(path, format);
 }

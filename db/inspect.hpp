@@ -37,10 +37,15 @@ struct LinkContent {
     std::uint64_t skippedBytes = 0;
 };
 
+struct LheContent {
+    std::uint64_t events = 0;
+    std::map<std::string, std::uint64_t> byProcess;  ///< "other" for those without a matrix element here
+};
+
 struct Inspection {
     FileFormat format = FileFormat::Midas;
     std::string cut;  ///< where the file ends early; empty if it is whole
-    std::variant<MidasContent, WaveformContent, LinkContent> content;
+    std::variant<MidasContent, WaveformContent, LinkContent, LheContent> content;
 };
 
 /// Reads one file through. Throws InputError.

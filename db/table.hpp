@@ -2,21 +2,62 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "db/io/text_stream.hpp"
+
 namespace beambench::db {
 
-/// A small table that a person typed or saved from a spreadsheet. The header is the first line that names all the
-/// wanted columns, in any order and case, between commas, semicolons or tabs. Empty rows and rows that start with
-/// # are passed over. Faults throw InputError with the file and line.
+/// Streams a table that a person typed or saved from a spreadsheet. The header is the first line that names all
+/// the wanted columns, in any order and case, between commas, semicolons or tabs. Empty rows and rows that start
+/// with # are passed over. Faults throw InputError with the file and line.
+class TableReader {
+public:
+    struct Row {
+        std::size_t line = 0;
+        std::vector<std::string> cells;
+        bool isWiderThanHeader = false;
+    };
+
+    /// Columns are then numbered as in `columns` and `optional`. The cells of an optional column that is missing
+    /// are empty.
+    TableReader(const std::filesystem::path& path, std::vector<std::string> columns,
+                const std::vector<std::string>& optional = {});
+
+    /// Returns false at the end.
+    bool next(Row& row);
+
+    [[nodiscard]] bool has(std::size_t column) const { return places_.at(column) != SIZE_MAX; }
+    [[nodiscard]] const std::string& name(std::size_t column) const { return columns_.at(column); }
+    [[nodiscard]] const TextStream& text() const { return text_; }
+    /// Nothing unless it is a finite number. A comma that may mark thousands is an error, unless some cell so far
+    /// has shown commas to be decimal.
+    [[nodiscard]] std::optional<double> optionalNumber(const Row& row, std::size_t column) const;
+    [[nodiscard]] double number(const Row& row, std::size_t column) const;
+
+private:
+    std::optional<std::string_view> nextLine();
+    /// Returns what the line lacks to be the header.
+    std::vector<std::string> tryAsHeader(std::string line, std::size_t required);
+
+    TextStream text_;
+    std::vector<std::string> columns_;
+    std::vector<std::size_t> places_;
+    std::vector<std::string> cells_;
+    std::size_t line_ = 0;
+    std::size_t width_ = 0;
+    char separator_ = ',';
+    bool hasDecimalCommas_ = false;
+};
+
+/// A small table, read whole.
 class Table {
 public:
     static constexpr std::size_t kMaxBytes = std::size_t{16} << 20;
 
-    /// Columns are then numbered as in `columns` and `optional`, which are in lower case. The cells of an optional
-    /// column that is missing are empty.
     Table(const std::filesystem::path& path, std::vector<std::string> columns,
           const std::vector<std::string>& optional = {});
 
@@ -27,15 +68,8 @@ public:
     [[noreturn]] void fail(std::size_t row, std::string_view cause) const;
 
 private:
-    struct Row {
-        std::size_t line;
-        std::vector<std::string> cells;
-    };
-
-    std::string file_;
-    std::vector<std::string> columns_;
-    std::vector<Row> rows_;
-    bool hasDecimalCommas_ = false;  ///< some cell's comma cannot mark thousands
+    TableReader reader_;
+    std::vector<TableReader::Row> rows_;
 };
 
 }  // namespace beambench::db

@@ -1,5 +1,12 @@
 beambench_layer(engine engine
     backend.cpp
+    amplitude/engine.cpp
+    amplitude/phase_space.cpp
+    amplitude/cpu/cpu_engine.cpp
+    amplitude/cpu/kernels.cpp
+    amplitude/reference/diagrams.cpp
+    amplitude/reference/helicity.cpp
+    amplitude/reference/reference_engine.cpp
     calo/engine.cpp
     calo/histogram_ledger.cpp
     calo/plan.cpp
@@ -17,20 +24,26 @@ beambench_layer(engine engine
     precession/wiggle.cpp
     signal/statistics.cpp)
 target_include_directories(beambench_engine PUBLIC include)
-target_link_libraries(beambench_engine PUBLIC fmt::fmt PRIVATE PkgConfig::gsl PkgConfig::hwy)
+target_link_libraries(beambench_engine PUBLIC fmt::fmt Threads::Threads PRIVATE PkgConfig::gsl PkgConfig::hwy)
+# The wide vectors that GCC warns of pass only between functions that are inlined.
+set_source_files_properties(amplitude/cpu/kernels.cpp PROPERTIES COMPILE_OPTIONS "-ffp-contract=fast;-Wno-psabi")
 
 if(BEAMBENCH_HAVE_CUDA)
     target_sources(beambench_engine PRIVATE
         cuda/device.cpp
+        cuda/energy.cpp
         cuda/read_limit.cu
+        amplitude/cuda/cuda_engine.cpp
+        amplitude/cuda/kernels.cu
         calo/cuda/cuda_engine.cpp
         calo/cuda/islands.cu
         calo/cuda/pulses.cu
         calo/cuda/scan.cu)
     # Without fused multiply-adds the pulse fit rounds as on the CPU.
     set_source_files_properties(calo/cuda/pulses.cu PROPERTIES COMPILE_OPTIONS -fmad=false)
+    set_source_files_properties(amplitude/cuda/kernels.cu PROPERTIES COMPILE_OPTIONS --expt-relaxed-constexpr)
     # The static runtime loads the driver when first used, so the program starts without one.
-    target_link_libraries(beambench_engine PRIVATE CUDA::cudart_static)
+    target_link_libraries(beambench_engine PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS})
 else()
     target_sources(beambench_engine PRIVATE cuda/absent.cpp)
 endif()

@@ -17,7 +17,9 @@ function(beambench_tests folder)
 endfunction()
 
 # Links the engine alone, so that it also runs on a GPU host that has nothing else.
-beambench_tests(engine SOURCES calo_test.cpp conformance_test.cpp precession_test.cpp pulses_test.cpp t_method_test.cpp
+beambench_tests(engine
+    SOURCES amplitude_test.cpp calo_test.cpp conformance_test.cpp phase_space_test.cpp precession_test.cpp
+        pulses_test.cpp t_method_test.cpp
     LINK beambench_engine PkgConfig::hwy)
 beambench_tests(drivers SOURCES crate_test.cpp properties_test.cpp wire_test.cpp LINK beambench_bench rapidcheck)
 pkg_check_modules(umockdev IMPORTED_TARGET umockdev-1.0 gobject-2.0)
@@ -36,8 +38,8 @@ beambench_tests(boards SOURCES beam_test.cpp crate_model_test.cpp LINK beambench
 beambench_tests(db SOURCES database_test.cpp export_test.cpp formats_test.cpp properties_test.cpp
     LINK beambench_bench PkgConfig::hdf5 rapidcheck ZLIB::ZLIB)
 beambench_tests(bench
-    SOURCES cli_test.cpp faults_test.cpp instruments_test.cpp parts_test.cpp precession_test.cpp procedures_test.cpp
-        pulses_test.cpp records_test.cpp run_test.cpp
+    SOURCES amplitudes_test.cpp cli_test.cpp faults_test.cpp instruments_test.cpp parts_test.cpp precession_test.cpp
+        procedures_test.cpp pulses_test.cpp records_test.cpp run_test.cpp
     LINK beambench_bench nlohmann_json::nlohmann_json)
 add_dependencies(bench_tests beambench)
 target_compile_definitions(bench_tests PRIVATE BEAMBENCH_PROGRAM="$<TARGET_FILE:beambench>")

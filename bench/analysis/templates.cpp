@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "bench/parallel.hpp"
 #include "db/io/csv_writer.hpp"
 #include "db/report/page.hpp"
 #include "engine/calo/pulses/curve.hpp"
+#include "engine/parallel.hpp"
 
 namespace beambench::bench {
 namespace {

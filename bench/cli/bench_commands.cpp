@@ -16,8 +16,7 @@ namespace beambench::cli {
 int speedCalo(const Options& options) {
     constexpr std::uint64_t kUsualFills = 24;
     constexpr double kUsualSeconds = 2;
-    bench::Settings settings = options.settings();
-    settings.seed = settings.seed == bench::kFreshSeed ? 1 : settings.seed;
+    const bench::Settings settings = options.standardSettings();
     const std::uint64_t fills = options.fills.value_or(kUsualFills);
     const bench::CaloSpeed speed = bench::measureCalo(settings, parseBackend(options.backend), fills,
                                                       options.seconds.value_or(kUsualSeconds));

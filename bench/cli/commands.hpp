@@ -62,6 +62,9 @@ struct Options {
     bool ask = false;
     std::string signOff;
 
+    std::optional<std::uint64_t> events;
+    std::string peer;
+
     std::string junit;
     std::string baseline;
     bool saveBaseline = false;
@@ -70,6 +73,10 @@ struct Options {
     [[nodiscard]] bench::Settings settings() const;
     /// With a fresh seed, unless they name one.
     [[nodiscard]] bench::Settings seededSettings() const;
+    /// With seed 1, unless they name one.
+    [[nodiscard]] bench::Settings standardSettings() const;
+    /// Throws InputError if the output would replace the input.
+    void requireOtherOutput() const;
     [[nodiscard]] db::Existing existing() const { return force ? db::Existing::Replace : db::Existing::Keep; }
     [[nodiscard]] std::filesystem::path outFolder() const { return out.empty() ? "runs" : out; }
     /// In order; all, if none was named. Throws InputError.
@@ -120,6 +127,10 @@ int emulateCrate(const Options& options);
 int readRegister(const Options& options);
 int writeRegister(const Options& options);
 int dumpRegisters(const Options& options);
+
+int matrixElements(const Options& options);
+int writePhaseSpace(const Options& options);
+int speedMatrixElements(const Options& options);
 
 int speedCalo(const Options& options);
 int doctor(const Options& options);

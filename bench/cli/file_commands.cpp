@@ -45,6 +45,13 @@ void describe(const db::LinkContent& content, Report& report) {
         .add("skipped_bytes", content.skippedBytes);
 }
 
+void describe(const db::LheContent& content, Report& report) {
+    report.add("events", content.events);
+    for (const auto& [name, count] : content.byProcess) {
+        report.add("processes/" + name, count);
+    }
+}
+
 }  // namespace
 
 int inspect(const Options& options) {

@@ -19,6 +19,18 @@ bench::Settings Options::seededSettings() const {
     return bench::withSeed(settings());
 }
 
+bench::Settings Options::standardSettings() const {
+    bench::Settings standard = settings();
+    standard.seed = standard.seed == bench::kFreshSeed ? 1 : standard.seed;
+    return standard;
+}
+
+void Options::requireOtherOutput() const {
+    if (std::error_code absent; std::filesystem::equivalent(input, out, absent)) {
+        throw InputError(out + ": is the input too; name another file with --out");
+    }
+}
+
 std::vector<std::uint32_t> Options::chosenChannels(std::size_t count) const {
     if (channels.empty()) {
         std::vector<std::uint32_t> all(count);

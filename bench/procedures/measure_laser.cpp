@@ -7,10 +7,10 @@
 #include <set>
 
 #include "bench/moments.hpp"
-#include "bench/parallel.hpp"
 #include "bench/procedures/measures.hpp"
 #include "bench/settings/derived.hpp"
 #include "engine/calo/pulses/host_fit.hpp"
+#include "engine/parallel.hpp"
 #include "engine/signal/statistics.hpp"
 
 namespace beambench::bench {

@@ -9,7 +9,7 @@
 #include <numeric>
 
 #include "bench/moments.hpp"
-#include "bench/parallel.hpp"
+#include "engine/parallel.hpp"
 #include "engine/signal/statistics.hpp"
 
 namespace beambench::bench {

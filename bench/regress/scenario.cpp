@@ -8,6 +8,7 @@
 #include <ranges>
 
 #include "beambench/errors.hpp"
+#include "bench/amplitudes/setup.hpp"
 #include "bench/settings/data_file.hpp"
 
 namespace beambench::bench {
@@ -81,7 +82,8 @@ std::string checkBaseline(const Scenario& scenario, const db::RegressionValue& n
 
 Scenario loadScenario(const std::filesystem::path& file, const std::vector<std::string>& assignments) {
     const DataTable root = DataTable::open(file, kScenarioVersion);
-    root.allow({"description", "workload", "input", "fills", "seed", "backends", "slowdown", "set", "expect"});
+    root.allow(
+        {"description", "workload", "input", "fills", "events", "seed", "backends", "slowdown", "set", "expect"});
     const auto workload = std::ranges::find(allWorkloads(), root.text("workload"), &Workload::name);
     if (workload == allWorkloads().end()) {
         std::vector<std::string_view> names;
@@ -104,6 +106,7 @@ Scenario loadScenario(const std::filesystem::path& file, const std::vector<std::
         root.fail("set", "a scenario runs on the emulator or on a file, and names no crate or instrument");
     }
     job.fills = root.count("fills", 1, 1'000'000'000);
+    job.events = root.count("events", 1, kMaxEventsInMemory);
     job.input = root.has("input") ? file.parent_path() / root.text("input") : "";
     if (root.has("input") && !workload->takesInput) {
         root.fail("input", fmt::format("the workload {} takes no input", workload->name));

@@ -132,12 +132,14 @@ Backend onlyCpu(Backend wanted) {
 }  // namespace
 
 std::span<const Workload> allWorkloads() {
-    static constexpr std::array<Workload, 5> kWorkloads{{
+    static constexpr std::array<Workload, 7> kWorkloads{{
         {"calo", runCalo, calo::chooseBackend, true},
         {"precession", runPrecession, calo::chooseBackend, true},
         {"hits", runHits, onlyCpu},
         {"pulses", runPulses, calo::chooseBackend},
         {"calo_speed", runCaloSpeed, calo::chooseBackend},
+        {"me", runMatrixElements, amplitude::chooseBackend, true},
+        {"me_speed", runMatrixElementSpeed, amplitude::chooseBackend},
     }};
     return kWorkloads;
 }

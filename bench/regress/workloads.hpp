@@ -17,6 +17,7 @@ struct Job {
     Backend backend = Backend::Cpu;
     std::filesystem::path input;  ///< empty for the emulator
     std::optional<std::uint64_t> fills;
+    std::optional<std::uint64_t> events;
     std::filesystem::path scratch;  ///< an empty folder
 };
 
@@ -37,5 +38,8 @@ struct Workload {
 inline constexpr std::string_view kSpeedPrefix = "speed";
 
 [[nodiscard]] std::span<const Workload> allWorkloads();
+
+JobResult runMatrixElements(const Job& job);
+JobResult runMatrixElementSpeed(const Job& job);
 
 }  // namespace beambench::bench

@@ -182,6 +182,22 @@ std::vector<Field> beamFields(Settings& s) {
     };
 }
 
+std::vector<Field> matrixElementFields(Settings::MatrixElements& m) {
+    return {
+        {"me.process", Choice(m.process, {"auto", "gg_tt", "gg_ttg", "gg_ttgg"}),
+         "The only one to evaluate. Auto: each event's own, and gg_ttg where events are generated"},
+        {"me.precision", Choice(m.precision, {"f32", "f64"}), "In f32, unstable events are done again in f64"},
+        {"me.top_mass", &m.topMass, "In GeV", 1e-3, 1e5},
+        {"me.top_width", &m.topWidth, "In GeV, in every top propagator. 0 keeps gauge invariance", 0, 1e5},
+        {"me.alpha_s", &m.alphaS, "For generated events, and for those whose file gives none", 1e-6, 10},
+        {"me.threads", &m.threads, "On the CPU. 0: one for each core", 0, 1024},
+        {"me.sqrt_s", &m.sqrtS, "The energy of generated events, in GeV", 1e-3, 1e7},
+        {"me.max_sqrt_s", &m.maxSqrtS, "If higher, their energies are spread up to this, flat in the logarithm", 0,
+         1e7},
+        {"me.max_rapidity", &m.maxRapidity, "They are boosted along the beam by a rapidity within this", 0, 10},
+    };
+}
+
 std::vector<Field> emulatorFields(Settings::Emulator& e) {
     emulator::DetectorSettings& d = e.detector;
     return {
@@ -224,7 +240,7 @@ std::vector<Field> fieldsOf(Settings& settings) {
           pulseFields(settings.pulses, settings.calib), fitFields(settings),
           instrumentFields(settings.supply, settings.pulser), watchFields(settings.slow, settings.procedure),
           recordFields(settings.record, settings.pipeline), beamFields(settings),
-          emulatorFields(settings.emulator)}) {
+          emulatorFields(settings.emulator), matrixElementFields(settings.me)}) {
         fields.insert(fields.end(), section.begin(), section.end());
     }
     return fields;

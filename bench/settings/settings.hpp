@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "beambench/amplitude.hpp"
 #include "beambench/calo.hpp"
 #include "boards/instruments/models.hpp"
 #include "boards/utca/crate_emulator.hpp"
@@ -131,6 +132,20 @@ struct Settings {
 
     precession::FitOptions fit;
     precession::TOptions tMethod;
+
+    struct MatrixElements {
+        enum class Process : std::uint8_t { Auto, GgTt, GgTtg, GgTtgg };
+
+        Process process = Process::Auto;
+        amplitude::Precision precision = amplitude::Precision::F64;
+        double topMass = amplitude::Config().topMass;
+        double topWidth = amplitude::Config().topWidth;
+        double alphaS = amplitude::Source().alphaS;
+        std::uint32_t threads = 0;
+        double sqrtS = amplitude::Source().sqrtS;
+        double maxSqrtS = 0;
+        double maxRapidity = 0;
+    } me;
 
     struct Record {
         db::midas::Compression compression = db::midas::Compression::Lz4;

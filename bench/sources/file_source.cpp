@@ -286,6 +286,9 @@ private:
 
 std::unique_ptr<Source> openRecording(const Settings& settings, const StartRun& request) {
     const db::FileFormat format = db::recognize(request.replay);
+    if (format == db::FileFormat::Lhe) {
+        throw InputError(request.replay.string() + ": holds collisions, not waveforms: `beambench me` reads it");
+    }
     if (format == db::FileFormat::Npy || format == db::FileFormat::WaveDump) {
         return std::make_unique<WaveformReplay>(settings, request, format);
     }

@@ -2,10 +2,10 @@
 
 #include <variant>
 
-#include "bench/parallel.hpp"
 #include "bench/settings/derived.hpp"
 #include "boards/utca/pulse_shape.hpp"
 #include "boards/utca/random.hpp"
+#include "engine/parallel.hpp"
 #include "engine/precession/q_method.hpp"
 
 namespace beambench::bench {

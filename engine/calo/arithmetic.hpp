@@ -5,12 +5,7 @@
 #include <cstdint>
 
 #include "beambench/calo.hpp"
-
-#ifdef __CUDACC__
-#define BEAMBENCH_SHARED __host__ __device__ inline
-#else
-#define BEAMBENCH_SHARED inline
-#endif
+#include "engine/shared.hpp"
 
 namespace beambench::calo {
 

@@ -13,14 +13,7 @@ Backend chooseBackend(Backend wanted) {
     if (wanted == Backend::Aie) {
         throw BackendUnavailable("the calorimeter has no aie backend: use cpu or cuda");
     }
-    if (wanted != Backend::Auto && wanted != Backend::Cuda) {
-        return wanted;
-    }
-    const cuda::Status gpu = cuda::probe();
-    if (wanted == Backend::Cuda && !gpu.usable) {
-        throw BackendUnavailable("backend cuda: " + gpu.text + ", or use --backend cpu");
-    }
-    return gpu.usable ? Backend::Cuda : Backend::Cpu;
+    return cuda::resolve(wanted);
 }
 
 std::unique_ptr<Engine> makeEngine(const Config& config, Backend backend) {

@@ -1,6 +1,7 @@
 // Stands in for all CUDA code in a build without nvcc.
 
 #include "beambench/errors.hpp"
+#include "engine/amplitude/backends.hpp"
 #include "engine/calo/backends.hpp"
 #include "engine/cuda/device.hpp"
 
@@ -18,6 +19,18 @@ Buffer copyToDevice(std::span<const std::byte> /*host*/) {
     throw BackendUnavailable(probe().text);
 }
 
+void copyToHost(const void* /*onDevice*/, std::span<std::byte> /*host*/) {
+    throw BackendUnavailable(probe().text);
+}
+
+Buffer allocateDevice(std::size_t /*bytes*/) {
+    throw BackendUnavailable(probe().text);
+}
+
+std::optional<double> joules() {
+    return std::nullopt;
+}
+
 double secondsToRead(std::span<const Buffer> /*onDevice*/, int /*rounds*/) {
     throw BackendUnavailable(probe().text);
 }
@@ -31,3 +44,15 @@ double secondsToCopy(std::span<const Buffer> /*pinned*/, int /*rounds*/) {
 std::unique_ptr<beambench::calo::Engine> beambench::calo::makeCudaEngine(const Config& /*config*/) {
     throw BackendUnavailable(cuda::probe().text);
 }
+
+namespace beambench::amplitude {
+
+std::unique_ptr<Engine> makeCudaEngine(const Config& /*config*/) {
+    throw BackendUnavailable(cuda::probe().text);
+}
+
+void generateOnDevice(const Source& /*source*/, std::uint64_t /*first*/, const Points& /*points*/) {
+    throw BackendUnavailable(cuda::probe().text);
+}
+
+}  // namespace beambench::amplitude

@@ -119,6 +119,10 @@ Buffer copyToDevice(std::span<const std::byte> host) {
     return buffer;
 }
 
+void copyToHost(const void* onDevice, std::span<std::byte> host) {
+    check(cudaMemcpy(host.data(), onDevice, host.size(), cudaMemcpyDeviceToHost), "copying from the GPU");
+}
+
 double secondsToRead(std::span<const Buffer> onDevice, int rounds) {
     const Buffer sink = allocateDevice(sizeof(unsigned));
     const unsigned blocks = multiprocessors() * 8;

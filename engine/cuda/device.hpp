@@ -4,6 +4,7 @@
 // and the other functions throw BackendUnavailable.
 
 #include <cstddef>
+#include <optional>
 #include <span>
 #include <string>
 
@@ -18,8 +19,17 @@ struct Status {
 
 [[nodiscard]] Status probe();
 
+/// Auto becomes Cuda or Cpu. Throws BackendUnavailable for Cuda without a GPU.
+[[nodiscard]] Backend resolve(Backend wanted);
+
 [[nodiscard]] Buffer allocatePinned(std::size_t bytes);
 [[nodiscard]] Buffer copyToDevice(std::span<const std::byte> host);
+void copyToHost(const void* onDevice, std::span<std::byte> host);
+/// Zeroed.
+[[nodiscard]] Buffer allocateDevice(std::size_t bytes);
+
+/// The energy that the card has used since its driver started, if NVML can tell. It moves in steps of up to 0.1 s.
+[[nodiscard]] std::optional<double> joules();
 
 /// The limits that an engine is measured against: seconds to go `rounds` times through all the buffers.
 [[nodiscard]] double secondsToRead(std::span<const Buffer> onDevice, int rounds);

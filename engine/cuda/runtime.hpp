@@ -6,7 +6,7 @@
 
 #include <memory>
 
-#include "beambench/backend.hpp"
+#include "engine/cuda/device.hpp"
 
 namespace beambench::cuda {
 
@@ -27,8 +27,6 @@ using Event = std::unique_ptr<CUevent_st, EventDeleter>;
 [[nodiscard]] Event makeEvent();
 [[nodiscard]] bool hasHappened(const Event& event);
 
-/// Zeroed device memory.
-[[nodiscard]] Buffer allocateDevice(std::size_t bytes);
 [[nodiscard]] unsigned multiprocessors();
 
 /// Reads every whole 16 bytes of `bytes` once.

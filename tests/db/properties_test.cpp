@@ -1,6 +1,7 @@
 // Whatever is done to a file's bytes, a reader gives a result or an InputError that names the file.
 
 #include "beambench/errors.hpp"
+#include "bench/amplitudes/evaluate_file.hpp"
 #include "bench/procedures/procedure.hpp"
 #include "bench/regress/scenario.hpp"
 #include "db/calibration_file.hpp"
@@ -9,6 +10,7 @@
 #include "db/inspect.hpp"
 #include "db/template_file.hpp"
 #include "support/calo_fixture.hpp"
+#include "support/lhe.hpp"
 #include "support/mutation.hpp"
 #include "support/runs.hpp"
 
@@ -56,6 +58,17 @@ protected:
         }
     }
 };
+
+TEST_F(ReaderProperty, LheEventsAndTablesOfPoints) {
+    for (const std::string& valid : {mixedLhe(), contentOf(inSource("tests/samples/madgraph/gg_tt.csv"))}) {
+        check(valid, [](const std::filesystem::path& file) {
+            std::uint64_t taken = 0;
+            const bench::FileEvaluation outcome = bench::evaluateFile(
+                file, {}, Backend::Cpu, [&](std::uint64_t /*event*/, double /*me2*/) { ++taken; });
+            EXPECT_EQ(taken, outcome.evaluated);
+        });
+    }
+}
 
 TEST_F(ReaderProperty, MidasAndItsSettingsDump) {
     check(tinyRun({"record.compression=none"}), [&](const auto& file) { exportAll(file); });

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <functional>
+#include <map>
+
+#include "bench/amplitudes/setup.hpp"
+
+namespace beambench::bench {
+
+struct FileEvaluation {
+    Backend backend = Backend::Cpu;
+    std::string device;
+    std::map<amplitude::Process, std::uint64_t> byProcess;
+    std::uint64_t evaluated = 0;  ///< the invalid ones too
+    std::uint64_t skipped = 0;
+    amplitude::Tally tally;
+    std::uint64_t offShell = 0;
+    std::uint64_t unbalanced = 0;
+    Differences fromFile;  ///< against its me2 column
+    std::string cut;
+    std::vector<std::string> warnings;
+};
+
+/// Calls `take` for each evaluated event in order, with its place among all of the file's events. Memory does not
+/// grow with the file. Throws InputError.
+[[nodiscard]] FileEvaluation evaluateFile(const std::filesystem::path& path, const Settings& settings,
+                                          Backend backend,
+                                          const std::function<void(std::uint64_t event, double me2)>& take);
+
+}  // namespace beambench::bench

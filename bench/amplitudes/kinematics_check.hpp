@@ -1,0 +1,41 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "bench/moments.hpp"
+#include "db/events/event_file.hpp"
+
+namespace beambench::bench {
+
+/// Finds the events that are off shell or unbalanced by more than printing them with seven digits explains.
+class KinematicsCheck {
+public:
+    explicit KinematicsCheck(double topMass) : topMass_(topMass) {}
+
+    void add(std::uint64_t number, const db::FileEvent& event, amplitude::Process process);
+
+    [[nodiscard]] std::uint64_t offShell() const { return offShell_; }
+    [[nodiscard]] std::uint64_t unbalanced() const { return unbalanced_; }
+    /// One for each kind of fault.
+    [[nodiscard]] std::vector<std::string> warnings() const;
+
+private:
+    struct Fault {
+        void add(std::uint64_t number, const db::FileEvent& event, double gev);
+
+        std::string first;
+        Moments sizes;
+        double least = HUGE_VAL;
+        double most = -HUGE_VAL;
+    };
+
+    double topMass_;
+    std::uint64_t offShell_ = 0;
+    std::uint64_t unbalanced_ = 0;
+    Fault tops_;
+    Fault gluons_;
+    Fault balance_;
+};
+
+}  // namespace beambench::bench

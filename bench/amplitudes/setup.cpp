@@ -1,0 +1,47 @@
+#include "bench/amplitudes/setup.hpp"
+
+namespace beambench::bench {
+
+std::optional<amplitude::Process> namedProcess(const Settings& settings) {
+    if (settings.me.process == Settings::MatrixElements::Process::Auto) {
+        return std::nullopt;
+    }
+    return static_cast<amplitude::Process>(static_cast<int>(settings.me.process) - 1);
+}
+
+amplitude::Config amplitudeConfigOf(const Settings& settings, amplitude::Process process) {
+    const Settings::MatrixElements& me = settings.me;
+    return {process, me.precision, me.topMass, me.topWidth, me.threads};
+}
+
+amplitude::Source phaseSpaceOf(const Settings& settings) {
+    const Settings::MatrixElements& me = settings.me;
+    return {.process = namedProcess(settings).value_or(amplitude::Process::GgTtg),
+            .topMass = me.topMass,
+            .sqrtS = me.sqrtS,
+            .maxSqrtS = me.maxSqrtS,
+            .maxRapidity = me.maxRapidity,
+            .alphaS = me.alphaS,
+            .seed = static_cast<std::uint64_t>(settings.seed)};
+}
+
+Sample::Sample(const amplitude::Source& source, std::uint64_t first, std::size_t count)
+    : momenta(count * particlesOf(source.process)), alphaS(count), weights(count) {
+    generate(source, first, points());
+}
+
+void Differences::add(std::uint64_t event, double ours, double theirs) {
+    const double ratio = ours == theirs ? 0 : std::abs(ours - theirs) / std::max(std::abs(ours), std::abs(theirs));
+    const double error = std::isnan(ratio) ? 1 : ratio;
+    errors.add(error);
+    if (error > worst) {
+        worst = error;
+        worstEvent = event;
+    }
+}
+
+double toleranceOf(amplitude::Precision precision) {
+    return precision == amplitude::Precision::F32 ? 1e-4 : 1e-10;
+}
+
+}  // namespace beambench::bench

@@ -1,0 +1,44 @@
+#pragma once
+
+// From the settings to the engine's own terms, and results beside others'.
+
+#include <optional>
+#include <vector>
+
+#include "beambench/amplitude.hpp"
+#include "bench/moments.hpp"
+#include "bench/settings/settings.hpp"
+
+namespace beambench::bench {
+
+inline constexpr std::uint64_t kMaxEventsInMemory = std::uint64_t{1} << 24;
+
+[[nodiscard]] std::optional<amplitude::Process> namedProcess(const Settings& settings);
+[[nodiscard]] amplitude::Config amplitudeConfigOf(const Settings& settings, amplitude::Process process);
+/// The settings must have their seed.
+[[nodiscard]] amplitude::Source phaseSpaceOf(const Settings& settings);
+
+/// Generated events on the host.
+struct Sample {
+    Sample(const amplitude::Source& source, std::uint64_t first, std::size_t count);
+
+    [[nodiscard]] amplitude::Points points() { return {momenta, alphaS, weights}; }
+
+    std::vector<amplitude::Momentum> momenta;
+    std::vector<double> alphaS;
+    std::vector<double> weights;
+};
+
+/// Relative differences, each over the larger of its two values. That of a NaN is 1.
+struct Differences {
+    void add(std::uint64_t event, double ours, double theirs);
+
+    Moments errors;
+    double worst = 0;
+    std::uint64_t worstEvent = 0;
+};
+
+/// The worst relative error that a backend may have.
+[[nodiscard]] double toleranceOf(amplitude::Precision precision);
+
+}  // namespace beambench::bench

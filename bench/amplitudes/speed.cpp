@@ -1,0 +1,136 @@
+#include "bench/amplitudes/speed.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <chrono>
+#include <cstdio>
+#include <functional>
+
+#include "beambench/errors.hpp"
+#include "bench/energy.hpp"
+#include "engine/amplitude/backends.hpp"
+#include "engine/cuda/device.hpp"
+#include "engine/parallel.hpp"
+#include "engine/signal/statistics.hpp"
+
+namespace beambench::bench {
+namespace {
+
+using namespace amplitude;
+using Clock = std::chrono::steady_clock;
+
+double secondsSince(Clock::time_point start) {
+    return std::chrono::duration<double>(Clock::now() - start).count();
+}
+
+Throughput time(Backend backend, std::size_t events, double seconds, const std::function<void()>& turn) {
+    turn();
+    std::vector<double> rates;
+    EnergyMeter meter(backend);
+    const Clock::time_point start = Clock::now();
+    do {
+        const Clock::time_point own = Clock::now();
+        turn();
+        rates.push_back(static_cast<double>(events) / secondsSince(own));
+        // NVML takes milliseconds to answer, and does not wrap.
+        std::ignore = backend == Backend::Cuda ? std::nullopt : meter.joules();
+    } while (secondsSince(start) < seconds);
+    const std::optional<double> joules = meter.joules();
+    return {signal::median(rates),
+            joules ? std::optional(*joules / static_cast<double>(events * rates.size())) : std::nullopt};
+}
+
+/// Events and their results in one block of memory.
+struct Batch {
+    Batch(Backend backend, bool onDevice, Process process, std::size_t count) {
+        const std::size_t momenta = count * particlesOf(process);
+        const std::size_t bytes = (momenta * sizeof(Momentum)) + (2 * count * sizeof(double));
+        memory = onDevice ? cuda::allocateDevice(bytes) : allocateBuffer(backend, bytes);
+        double* numbers = memory.as<double>() + (4 * momenta);
+        points = {{memory.as<Momentum>(), momenta}, {numbers, count}, {}, onDevice};
+        me2 = {numbers + count, count};
+    }
+
+    Buffer memory;
+    Points points;
+    std::span<double> me2;
+};
+
+std::size_t usualEvents(Backend backend, Process process) {
+    const std::size_t forThreeGluons =
+        backend == Backend::Cuda ? 1U << 23 : (backend == Backend::Cpu ? 1U << 16 : 128);
+    return forThreeGluons / (process == Process::GgTtgg ? 4 : 1);
+}
+
+void compareWithReference(Config config, const Batch& batch, AmplitudeSpeed& speed) {
+    config.threads = 1;
+    const auto reference = makeEngine(config, Backend::Reference);
+    const std::size_t count = std::min<std::size_t>(speed.events, config.process == Process::GgTtgg ? 48 : 512);
+    const Clock::time_point start = Clock::now();
+    for (std::size_t i = 0; i < count; ++i) {
+        const std::size_t event = speed.events - 1 - (i * speed.events / count);
+        double expected = 0;
+        std::ignore = reference->evaluate(slice(config.process, batch.points.events(), event, 1), {&expected, 1});
+        speed.fromReference.add(event, batch.me2[event], expected);
+    }
+    speed.baselineEventsPerS = static_cast<double>(count) / secondsSince(start);
+    speed.resultsMatch = speed.tally.invalid == 0 && speed.fromReference.worst < toleranceOf(config.precision);
+}
+
+}  // namespace
+
+AmplitudeSpeed measureAmplitudes(const Settings& settings, Backend backend, std::optional<std::uint64_t> events,
+                                 double seconds) {
+    if (events > kMaxEventsInMemory) {
+        throw InputError(fmt::format("a batch may have up to {} events", kMaxEventsInMemory));
+    }
+    const Source source = phaseSpaceOf(settings);
+    Config config = amplitudeConfigOf(settings, source.process);
+    config.threads = std::max(config.threads, 1U);
+    const auto engine = makeEngine(config, backend);
+    backend = engine->backend();
+    AmplitudeSpeed speed{backend, engine->device(), source.process,
+                         events.value_or(usualEvents(backend, source.process)), config.threads};
+    const auto timeOn = [&](Engine& timed, const Batch& batch) {
+        return time(backend, speed.events, seconds,
+                    [&] { speed.tally = timed.evaluate(batch.points.events(), batch.me2); });
+    };
+
+    const bool onGpu = backend == Backend::Cuda;
+    const Batch resident(backend, onGpu, source.process, speed.events);
+    speed.generatedPerS =
+        time(backend, speed.events, seconds / 8, [&] { generate(source, 0, resident.points); }).eventsPerS;
+    speed.resident = timeOn(*engine, resident);
+    if (onGpu) {
+        const Batch pinned(backend, false, source.process, speed.events);
+        cuda::copyToHost(resident.memory.as<void>(), pinned.memory.bytes());
+        compareWithReference(config, pinned, speed);
+        speed.fromHost = timeOn(*engine, pinned);
+    } else {
+        compareWithReference(config, resident, speed);
+        config.threads = threadCount();
+        speed.allThreads = timeOn(*makeEngine(config, backend), resident);
+    }
+    return speed;
+}
+
+double measurePeer(const std::string& command) {
+    constexpr std::string_view kKey = "EvtsPerSec[MECalcOnly]";
+    FILE* pipe = popen(command.c_str(), "r");
+    double rate = 0;
+    for (std::array<char, 1024> line{};
+         pipe != nullptr && std::fgets(line.data(), line.size(), pipe) != nullptr;) {
+        const std::string_view text(line.data());
+        if (const std::size_t at = text.find("= ("); text.starts_with(kKey) && at != std::string_view::npos) {
+            rate = std::strtod(line.data() + at + 3, nullptr);
+        }
+    }
+    if (pipe == nullptr || pclose(pipe) != 0 || !(rate > 0)) {
+        throw InputError(
+            fmt::format("--peer: '{}' failed, or printed no {}; check.exe needs -p for that", command, kKey));
+    }
+    return rate;
+}
+
+}  // namespace beambench::bench

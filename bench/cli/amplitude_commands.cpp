@@ -1,0 +1,118 @@
+#include <fmt/core.h>
+
+#include "bench/amplitudes/evaluate_file.hpp"
+#include "bench/amplitudes/speed.hpp"
+#include "bench/cli/commands.hpp"
+#include "bench/cli/report.hpp"
+#include "bench/interrupt.hpp"
+#include "bench/log.hpp"
+#include "db/events/event_file.hpp"
+
+namespace beambench::cli {
+namespace {
+
+void stopIfInterrupted() {
+    if (bench::interrupted()) {
+        throw std::runtime_error("it was interrupted, and nothing was written");
+    }
+}
+
+void describe(const bench::Differences& differences, Report& report) {
+    report.add("compared", differences.errors.count());
+    if (differences.errors.count() > 0) {
+        report.add("mean_error", differences.errors.mean()).add("worst_error", differences.worst);
+        report.add("worst_event", differences.worstEvent);
+    }
+}
+
+}  // namespace
+
+int matrixElements(const Options& options) {
+    const bench::Settings settings = options.settings();
+    options.requireOtherOutput();
+    bench::catchInterrupts();
+    bench::FileEvaluation outcome;
+    db::writeWhole(options.out, options.existing(), [&](const std::filesystem::path& draft) {
+        db::CsvWriter csv(draft, db::Existing::Replace, "event,me2");
+        outcome = bench::evaluateFile(options.input, settings, parseBackend(options.backend),
+                                      [&](std::uint64_t event, double me2) {
+                                          stopIfInterrupted();
+                                          csv.row(event, me2);
+                                      });
+        csv.flush();
+    });
+    for (const std::string& warning : outcome.warnings) {
+        bench::logWarning(fmt::format("{}: {}", options.input, warning));
+    }
+    Report report;
+    report.add("file", options.out).add("backend", backendName(outcome.backend)).add("device", outcome.device);
+    report.add("precision", precisionName(settings.me.precision));
+    report.add("evaluated", outcome.evaluated).add("skipped", outcome.skipped);
+    for (const auto& [process, count] : outcome.byProcess) {
+        report.add(fmt::format("processes/{}", processName(process)), count);
+    }
+    report.add("redone", outcome.tally.redone).add("invalid", outcome.tally.invalid);
+    report.add("off_shell", outcome.offShell).add("unbalanced", outcome.unbalanced);
+    report.add("truncated", !outcome.cut.empty());
+    describe(outcome.fromFile, report);
+    if (options.json) {
+        report.add("warnings", outcome.warnings);
+    }
+    report.print(options.json);
+    return outcome.tally.invalid == 0 ? kDone : kFailed;
+}
+
+int writePhaseSpace(const Options& options) {
+    constexpr std::uint64_t kBatch = 4096;
+    const amplitude::Source source = bench::phaseSpaceOf(options.seededSettings());
+    const std::uint64_t events = options.events.value_or(1000);
+    bench::catchInterrupts();
+    db::writeWhole(options.out, options.existing(), [&](const std::filesystem::path& draft) {
+        db::PointWriter writer(draft, db::Existing::Replace, source.process);
+        for (std::uint64_t first = 0; first < events; first += kBatch) {
+            stopIfInterrupted();
+            writer.write(bench::Sample(source, first, std::min(kBatch, events - first)).points());
+        }
+    });
+    Report report;
+    report.add("file", options.out).add("process", processName(source.process)).add("events", events);
+    report.add("seed", source.seed).print(options.json);
+    return kDone;
+}
+
+int speedMatrixElements(const Options& options) {
+    const bench::Settings settings = options.standardSettings();
+    const bench::AmplitudeSpeed speed = bench::measureAmplitudes(settings, parseBackend(options.backend),
+                                                                 options.events, options.seconds.value_or(2));
+    Report report;
+    report.add("backend", backendName(speed.backend)).add("device", speed.device);
+    report.add("process", processName(speed.process)).add("precision", precisionName(settings.me.precision));
+    report.add("events", speed.events).add("redone", speed.tally.redone).add("results_match", speed.resultsMatch);
+    describe(speed.fromReference, report);
+    const auto addRate = [&](const std::string& prefix, const bench::Throughput& rate) {
+        report.add(prefix + "items_per_s", rate.eventsPerS).add(prefix + "joules_per_item", rate.joulesPerEvent);
+    };
+    addRate("", speed.resident);
+    report.add("baseline", "the reference on one thread").add("baseline_items_per_s", speed.baselineEventsPerS);
+    if (speed.allThreads) {
+        report.add("threads", speed.threads);
+        addRate("all_threads_", *speed.allThreads);
+    }
+    if (speed.fromHost) {
+        addRate("from_host_", *speed.fromHost);
+    }
+    report.add("generated_items_per_s", speed.generatedPerS);
+    if (!options.peer.empty()) {
+        const double peer = bench::measurePeer(options.peer);
+        report.add("peer_items_per_s", peer).add("times_peer", speed.resident.eventsPerS / peer);
+    }
+    report.print(options.json);
+    if (!speed.resultsMatch) {
+        bench::logError(fmt::format("{} results are invalid, and event {} differs from the reference's by {:.3g}",
+                                    speed.tally.invalid, speed.fromReference.worstEvent,
+                                    speed.fromReference.worst));
+    }
+    return speed.resultsMatch ? kDone : kFailed;
+}
+
+}  // namespace beambench::cli

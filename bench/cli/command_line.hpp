@@ -1,0 +1,63 @@
+#pragma once
+
+#include <CLI/CLI.hpp>
+
+#include "bench/cli/commands.hpp"
+#include "drivers/wire/number.hpp"
+
+namespace beambench::cli {
+
+/// CLI11's own checks let "nan" through, and print a range of 308 digits.
+template <class Number>
+CLI::Validator aboveZero(const std::string& wanted) {
+    const auto check = [wanted](const std::string& text) {
+        return wire::parseNumber<Number>(text).value_or(0) > 0 ? ""
+                                                               : "'" + text + "' is not " + wanted + " above 0";
+    };
+    return {check, ""};
+}
+
+/// Turns the arguments into Options, and calls the command that they name.
+class CommandLine {
+public:
+    CommandLine();
+
+    /// Returns the exit status.
+    int run(int argc, char** argv);
+
+private:
+    using Command = int (*)(const Options&);
+
+    CLI::App* add(CLI::App* parent, const char* name, const char* purpose, Command command,
+                  const std::string& example);
+    CLI::App* group(const char* name, const char* purpose);
+    /// An option that stands for --set.
+    CLI::Option* addShorthand(CLI::App* command, const char* name, const std::string& key);
+    CLI::Option* addFills(CLI::App* command, const char* meaning);
+    CLI::Option* addSeconds(CLI::App* command, const char* meaning);
+    CLI::Option* addOutputFile(CLI::App* command);
+    void addOutputFolder(CLI::App* command);
+    void addProvenance(CLI::App* command);
+    void addChannels(CLI::App* command);
+
+    // data_arguments.cpp
+    void addRunCommands();
+    void addFileCommands();
+    void addTemplateCommands();
+    void addStudyCommands();
+    void addEngineCommands();
+
+    // bench_arguments.cpp
+    void addCrateCommands();
+    void addInstrumentCommands();
+    void addCommissioningCommands();
+    void addCalibrationCommands();
+    void addBenchCommands();
+
+    CLI::App app_{"A hardware-in-the-loop test bench for particle physics", "beambench"};
+    Options options_;
+    std::vector<std::string> shorthands_;
+    Command command_ = nullptr;
+};
+
+}  // namespace beambench::cli

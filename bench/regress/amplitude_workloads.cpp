@@ -1,0 +1,56 @@
+#include "bench/amplitudes/evaluate_file.hpp"
+#include "bench/amplitudes/speed.hpp"
+#include "bench/regress/workloads.hpp"
+
+namespace beambench::bench {
+namespace {
+
+JobResult describe(const std::string& device, const Moments& results, const amplitude::Tally& tally,
+                   const Differences& differences) {
+    JobResult result{device,
+                     {{"evaluated", static_cast<double>(results.count())},
+                      {"redone", static_cast<double>(tally.redone)},
+                      {"invalid", static_cast<double>(tally.invalid)},
+                      {"mean_me2", results.mean()}}};
+    if (differences.errors.count() > 0) {
+        result.values.insert({{"mean_error", differences.errors.mean()}, {"worst_error", differences.worst}});
+    }
+    return result;
+}
+
+}  // namespace
+
+JobResult runMatrixElements(const Job& job) {
+    Moments results;
+    if (!job.input.empty()) {
+        const FileEvaluation file = evaluateFile(job.input, job.settings, job.backend,
+                                                 [&](std::uint64_t /*event*/, double me2) { results.add(me2); });
+        JobResult result = describe(file.device, results, file.tally, file.fromFile);
+        result.values["skipped"] = static_cast<double>(file.skipped);
+        return result;
+    }
+    const amplitude::Source source = phaseSpaceOf(job.settings);
+    const amplitude::Config config = amplitudeConfigOf(job.settings, source.process);
+    Sample sample(source, 0, job.events.value_or(200));
+    std::vector<double> me2(sample.alphaS.size());
+    std::vector<double> expected(me2.size());
+    const auto engine = makeEngine(config, job.backend);
+    const amplitude::Tally tally = engine->evaluate(sample.points().events(), me2);
+    std::ignore = makeEngine(config, Backend::Reference)->evaluate(sample.points().events(), expected);
+    Differences differences;
+    for (std::size_t event = 0; event < me2.size(); ++event) {
+        results.add(me2[event]);
+        differences.add(event, me2[event], expected[event]);
+    }
+    return describe(engine->device(), results, tally, differences);
+}
+
+JobResult runMatrixElementSpeed(const Job& job) {
+    const AmplitudeSpeed speed = measureAmplitudes(job.settings, job.backend, job.events, 0.5);
+    // A CPU's rate compares only as a ratio to what the same CPU did in the same run.
+    const double unit = speed.backend == Backend::Cuda ? 1 : speed.baselineEventsPerS;
+    return {speed.device,
+            {{"results_match", speed.resultsMatch ? 1 : 0}, {"speed", speed.resident.eventsPerS / unit}}};
+}
+
+}  // namespace beambench::bench

@@ -1,0 +1,45 @@
+#include "db/io/text_stream.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "beambench/errors.hpp"
+
+namespace beambench::db {
+
+TextStream::TextStream(std::filesystem::path path) : stream_(std::move(path)) {
+    at_ = ahead().starts_with("\xEF\xBB\xBF") ? 3 : 0;
+}
+
+std::string_view TextStream::ahead() {
+    if (!ended_ && buffer_.size() - at_ <= kWindowBytes) {
+        buffer_.erase(0, std::exchange(at_, 0));
+        const std::size_t kept = buffer_.size();
+        const std::size_t wanted = 2 * kWindowBytes;
+        buffer_.resize(kept + wanted);
+        const std::size_t got = stream_.read(std::as_writable_bytes(std::span(buffer_).subspan(kept)));
+        buffer_.resize(kept + got);
+        ended_ = got < wanted;
+        if (buffer_.find('\0', kept) != std::string::npos) {
+            stream_.file().fail("is not plain text: save it in UTF-8, and a table as CSV");
+        }
+    }
+    return std::string_view(buffer_).substr(at_);
+}
+
+void TextStream::skip(std::size_t bytes) {
+    const std::string_view passed = std::string_view(buffer_).substr(at_, bytes);
+    line_ += static_cast<std::size_t>(std::ranges::count(passed, '\n'));
+    for (std::size_t at = passed.find('\r'); at != std::string_view::npos; at = passed.find('\r', at + 1)) {
+        line_ += buffer_[at_ + at + 1] == '\n' ? 0U : 1U;
+    }
+    at_ += passed.size();
+}
+
+void TextStream::fail(std::size_t line, std::string_view cause) const {
+    throw InputError(fmt::format("{}:{}: {}", stream_.file().path().string(), line, cause));
+}
+
+}  // namespace beambench::db

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string_view>
+
+#include "db/io/input_stream.hpp"
+
+namespace beambench::db {
+
+/// A window that moves through a text of any size, compressed or not. A byte order mark is left out.
+class TextStream {
+public:
+    static constexpr std::size_t kWindowBytes = std::size_t{1} << 20;
+
+    /// Throws InputError, as does ahead() for bytes that are not text.
+    explicit TextStream(std::filesystem::path path);
+
+    /// More than kWindowBytes of what comes next, or all that is left. It is valid until the next call.
+    [[nodiscard]] std::string_view ahead();
+    void skip(std::size_t bytes);
+
+    /// Of the next byte, from 1.
+    [[nodiscard]] std::size_t line() const { return line_; }
+    [[nodiscard]] const InputStream& stream() const { return stream_; }
+    /// Throws InputError with the file and line in front.
+    [[noreturn]] void fail(std::size_t line, std::string_view cause) const;
+
+private:
+    InputStream stream_;
+    std::string buffer_;
+    std::size_t at_ = 0;
+    std::size_t line_ = 1;
+    bool ended_ = false;
+};
+
+}  // namespace beambench::db

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "beambench/amplitude.hpp"
+
+namespace beambench::amplitude {
+
+/// Throws InputError unless there are as many results, and momenta for as many events, as values of alpha_s.
+void checkSizes(Process process, const Events& events, std::size_t results);
+
+/// Events [first, first + count).
+[[nodiscard]] Events slice(Process process, const Events& events, std::size_t first, std::size_t count);
+
+/// Shares a batch out among threads.
+class HostEngine : public Engine {
+public:
+    /// `share` is the number of events that a thread takes at a time.
+    HostEngine(const Config& config, std::size_t share) : config_(config), share_(share) {}
+
+    Tally evaluate(const Events& events, std::span<double> me2) final;
+
+protected:
+    [[nodiscard]] const Config& config() const { return config_; }
+    [[nodiscard]] virtual Tally evaluateShare(const Events& events, std::span<double> me2) const = 0;
+
+private:
+    Config config_;
+    std::size_t share_;
+};
+
+[[nodiscard]] std::unique_ptr<Engine> makeReferenceEngine(const Config& config);
+[[nodiscard]] std::unique_ptr<Engine> makeCpuEngine(const Config& config);
+[[nodiscard]] std::unique_ptr<Engine> makeCudaEngine(const Config& config);
+
+void generateOnDevice(const Source& source, std::uint64_t first, const Points& points);
+
+}  // namespace beambench::amplitude

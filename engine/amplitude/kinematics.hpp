@@ -1,0 +1,189 @@
+#pragma once
+
+// All of an event that does not depend on the polarisations, in units of the top's mass. Whatever can cancel is
+// formed in f64 and only then rounded.
+//
+// Lanes says what numbers are: Real for the amplitudes, Wide for f64 in as many lanes, narrow(Wide), and
+// sign(Wide), which is 1 or -1. There are no branches.
+
+#include <array>
+
+#include "engine/amplitude/algebra.hpp"
+#include "engine/amplitude/words.hpp"
+
+namespace beambench::amplitude {
+
+struct Model {
+    double inverseMass;
+    double widthOverMass;
+    double factor;  ///< all that is the same for every event, but for the powers of alpha_s
+};
+
+template <class Wide>
+struct Cartesian {
+    Wide e;
+    Wide x;
+    Wide y;
+    Wide z;
+};
+
+/// Tables have a place for each set of gluons. All momenta count as outgoing.
+template <class T, unsigned Gluons>
+struct Kinematics {
+    std::array<Vector<T>, 1U << Gluons> momenta;
+    std::array<std::array<Vector<T>, 2>, Gluons> polarisations;
+    Vector<T> top;
+    Vector<T> antitop;
+    Leg<T> u;
+    Leg<T> v;
+
+    std::array<T, 1U << Gluons> gluonPoles;             ///< 1 / (2 K^2)
+    std::array<Complex<T>, Gluons> topPoles;            ///< -1 / ((top + k)^2 - m^2 + i m width), for one gluon
+    std::array<Complex<T>, 1U << Gluons> antitopPoles;  ///< +1 / the same with the antitop, for one or two
+
+    /// The sum of E E' / (2 p.p') over all pairs, in the frame without momentum along z: 1 / angle^2 for a
+    /// collinear pair. Diagrams cancel by up to about this factor.
+    T condition;
+};
+
+/// The smaller of E + z and E - z comes from the mass shell, as their difference would lose it.
+template <class Lanes, class Wide = typename Lanes::Wide>
+BEAMBENCH_FOLDED Vector<Wide> onShell(const Cartesian<Wide>& p, double massSquared) {
+    const Wide sign = Lanes::sign(p.z);
+    const Wide large = p.e + (sign * p.z);
+    const Wide small = ((p.x * p.x) + (p.y * p.y) + massSquared) / large;
+    const Wide forward = 0.5 + (0.5 * sign);
+    const Wide backward = 1 - forward;
+    return {(forward * large) + (backward * small), (backward * large) + (forward * small), p.x, p.y};
+}
+
+template <class Lanes, class Wide = typename Lanes::Wide>
+BEAMBENCH_FOLDED Vector<typename Lanes::Real> narrowed(const Vector<Wide>& a) {
+    return {Lanes::narrow(a.plus), Lanes::narrow(a.minus), Lanes::narrow(a.x), Lanes::narrow(a.y)};
+}
+
+/// Two real unit vectors without a time component, across a direction. They are regular on both poles.
+template <class T>
+BEAMBENCH_FOLDED std::array<Vector<T>, 2> across(const T& x, const T& y, const T& z, const T& signOfZ) {
+    const T scale = -1 / (signOfZ + z);
+    const T mixed = x * y * scale;
+    return {{{-x, x, signOfZ + (x * x * scale), mixed}, {-y, y, mixed, signOfZ + (y * y * scale)}}};
+}
+
+template <class T>
+BEAMBENCH_FOLDED Leg<T> legOf(const Vector<T>& p, const T& signOfMass) {
+    const T inverse = 1 / p.plus;
+    return {signOfMass * inverse, -p.x * inverse, -p.y * inverse};
+}
+
+template <class T>
+BEAMBENCH_FOLDED Complex<T> inverted(const T& re, const T& im) {
+    const T scale = 1 / ((re * re) + (im * im));
+    return {re * scale, -im * scale};
+}
+
+/// Twice the products of an event's momenta.
+template <class Wide, unsigned Gluons>
+struct Invariants {
+    std::array<Wide, 1U << Gluons> gluons;   ///< K^2
+    std::array<Wide, Gluons> top;            ///< 2 top.k
+    std::array<Wide, 1U << Gluons> antitop;  ///< 2 antitop.K
+    Wide pair;                               ///< 2 top.antitop
+};
+
+constexpr unsigned lowestOf(unsigned set) {
+    return set & (~set + 1);
+}
+
+template <class Lanes, unsigned Gluons>
+BEAMBENCH_FOLDED void setPoles(Kinematics<typename Lanes::Real, Gluons>& k,
+                               Invariants<typename Lanes::Wide, Gluons>& s, const Model& model) {
+    using T = typename Lanes::Real;
+    constexpr unsigned kAll = (1U << Gluons) - 1;
+    const T width = Lanes::narrow(typename Lanes::Wide{} + model.widthOverMass);
+    unrolled<Gluons>([&](auto g) {
+        k.topPoles[g] = inverted(-Lanes::narrow(s.top[g]), -width);
+        k.antitopPoles[1U << g] = inverted(Lanes::narrow(s.antitop[1U << g]), width);
+    });
+    unrolled<kAll>([&](auto index) {
+        constexpr unsigned kSet = decltype(index)::value;
+        constexpr unsigned kFirst = lowestOf(kSet);
+        constexpr unsigned kRest = kSet - kFirst;
+        if constexpr (kRest != 0) {
+            constexpr unsigned kSecond = lowestOf(kRest);
+            if constexpr (kRest == kSecond) {
+                const auto virtuality = s.antitop[kFirst] + s.antitop[kRest] + s.gluons[kSet];
+                k.antitopPoles[kSet] = inverted(Lanes::narrow(virtuality), width);
+            } else {
+                s.gluons[kSet] = s.gluons[kRest] + s.gluons[kFirst + kSecond] + s.gluons[kSet - kSecond];
+            }
+            k.momenta[kSet] = k.momenta[kFirst] + k.momenta[kRest];
+            k.gluonPoles[kSet] = 1 / (2 * Lanes::narrow(s.gluons[kSet]));
+        }
+    });
+    k.gluonPoles[kAll] = 1 / (2 * Lanes::narrow(s.pair + 2));
+}
+
+template <class Lanes, unsigned Gluons>
+BEAMBENCH_FOLDED auto conditionOf(const Kinematics<typename Lanes::Real, Gluons>& k,
+                                  const Invariants<typename Lanes::Wide, Gluons>& s) {
+    using T = typename Lanes::Real;
+    const Vector<T> beams = k.momenta[1] + k.momenta[2];
+    // Each has its momentum's sign, so that every term is positive.
+    const auto energy = [&](const Vector<T>& p) { return (p.plus * beams.minus) + (p.minus * beams.plus); };
+    T sum = energy(k.top) * energy(k.antitop) / Lanes::narrow(s.pair);
+    unrolled<Gluons>([&](auto g) {
+        constexpr unsigned kOwn = 1U << decltype(g)::value;
+        T partners =
+            (energy(k.top) / Lanes::narrow(s.top[g])) + (energy(k.antitop) / Lanes::narrow(s.antitop[kOwn]));
+        unrolled<decltype(g)::value>(
+            [&](auto h) { partners += 2 * energy(k.momenta[1U << h]) * k.gluonPoles[kOwn + (1U << h)]; });
+        sum += energy(k.momenta[kOwn]) * partners;
+    });
+    return sum / (4 * beams.plus * beams.minus);
+}
+
+/// `event` is in GeV, in the order of particlesOf().
+template <class Lanes, unsigned Gluons, class Wide = typename Lanes::Wide>
+BEAMBENCH_FOLDED void setKinematics(Kinematics<typename Lanes::Real, Gluons>& k,
+                                    const std::array<Cartesian<Wide>, Gluons + 2>& event, const Model& model) {
+    using T = typename Lanes::Real;
+    const auto scaled = [&](const Cartesian<Wide>& p) {
+        const double unit = model.inverseMass;
+        return Cartesian<Wide>{p.e * unit, p.x * unit, p.y * unit, p.z * unit};
+    };
+    const Vector<Wide> top = onShell<Lanes>(scaled(event[2]), 1);
+    const Vector<Wide> antitop = onShell<Lanes>(scaled(event[3]), 1);
+    k.top = narrowed<Lanes>(top);
+    k.antitop = narrowed<Lanes>(antitop);
+    k.u = legOf(k.top, T{} + 1);
+    k.v = legOf(k.antitop, T{} - 1);
+
+    Invariants<Wide, Gluons> s;
+    s.pair = twiceDot(top, antitop);
+    std::array<Cartesian<Wide>, Gluons> directions;  // with the outgoing energy
+    unrolled<Gluons>([&](auto index) {
+        constexpr unsigned kGluon = decltype(index)::value;
+        constexpr bool kIncoming = kGluon < 2;
+        const Cartesian<Wide> p = scaled(event[kIncoming ? kGluon : kGluon + 2]);
+        const Vector<Wide> momentum = kIncoming ? -onShell<Lanes>(p, 0) : onShell<Lanes>(p, 0);
+        const Wide inverse = 1 / p.e;
+        const Cartesian<Wide> n{kIncoming ? -p.e : p.e, p.x * inverse, p.y * inverse, p.z * inverse};
+        directions[kGluon] = n;
+        k.momenta[1U << kGluon] = narrowed<Lanes>(momentum);
+        k.polarisations[kGluon] =
+            across(Lanes::narrow(n.x), Lanes::narrow(n.y), Lanes::narrow(n.z), Lanes::narrow(Lanes::sign(p.z)));
+        s.top[kGluon] = twiceDot(top, momentum);
+        s.antitop[1U << kGluon] = twiceDot(antitop, momentum);
+        // The distance between two directions keeps its digits at small angles, where 1 - cos does not.
+        unrolled<kGluon>([&](auto other) {
+            const Cartesian<Wide>& m = directions[other];
+            const Cartesian<Wide> d{n.e * m.e, n.x - m.x, n.y - m.y, n.z - m.z};
+            s.gluons[(1U << kGluon) + (1U << other)] = d.e * ((d.x * d.x) + (d.y * d.y) + (d.z * d.z));
+        });
+    });
+    setPoles<Lanes>(k, s, model);
+    k.condition = conditionOf<Lanes>(k, s);
+}
+
+}  // namespace beambench::amplitude

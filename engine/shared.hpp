@@ -1,0 +1,16 @@
+#pragma once
+
+// Marks for functions that the CPU and the GPU compile from one source.
+
+#ifdef __CUDACC__
+#define BEAMBENCH_SHARED __host__ __device__ inline
+#else
+#define BEAMBENCH_SHARED inline
+#endif
+
+/// For those whose indices must become constants, or their arrays would not stay in the GPU's registers.
+#ifdef __CUDACC__
+#define BEAMBENCH_FOLDED __host__ __device__ inline __attribute__((always_inline))
+#else
+#define BEAMBENCH_FOLDED inline
+#endif
