@@ -47,9 +47,11 @@ beambench_layer(bench bench
     studies/calibration.cpp
     studies/hit_level.cpp
     studies/islands.cpp
-    studies/pulses.cpp)
+    studies/pulses.cpp
+    vck190/aie_engine.cpp
+    vck190/model.cpp)
 target_link_libraries(beambench_bench
-    PUBLIC beambench_boards beambench_db beambench_drivers
+    PUBLIC beambench_boards beambench_db beambench_drivers beambench_vck190_driver beambench_vck190_emulator
     PRIVATE PkgConfig::toml spdlog::spdlog Threads::Threads)
 set_source_files_properties(resources.cpp PROPERTIES
     COMPILE_DEFINITIONS BEAMBENCH_RESOURCES="${PROJECT_SOURCE_DIR}/resources")
@@ -73,5 +75,6 @@ add_executable(beambench
     cli/report.cpp
     cli/run_commands.cpp
     cli/study_commands.cpp
-    cli/template_commands.cpp)
+    cli/template_commands.cpp
+    cli/vck190_commands.cpp)
 target_link_libraries(beambench PRIVATE beambench_bench CLI11::CLI11 nlohmann_json::nlohmann_json)

@@ -11,7 +11,10 @@
 #include "bench/instruments/bias.hpp"
 #include "bench/pipeline/host_clock.hpp"
 #include "bench/settings/derived.hpp"
+#include "bench/vck190/aie_engine.hpp"
 #include "db/sqlite/database.hpp"
+#include "drivers/vck190/board.hpp"
+#include "drivers/vck190/self_test.hpp"
 #include "engine/calo/cpu/kernels.hpp"
 #include "engine/cuda/device.hpp"
 
@@ -43,6 +46,21 @@ Finding checkCpu() {
 Finding checkGpu() {
     const cuda::Status gpu = cuda::probe();
     return judge(gpu.usable, Verdict::Note, gpu.usable ? gpu.text : "none, so the cpu backend is used", gpu.text);
+}
+
+/// One that the settings name must pass its self-test.
+Finding checkVck190(const Settings& settings) {
+    if (settings.aie.device != "emulator") {
+        const std::unique_ptr<vck190::Device> device = openVck190(settings);
+        vck190::selfTest(*device);
+        return {.found = device->identity().text + ", whose 80 pipelines pass the self-test"};
+    }
+    try {
+        return judge(false, Verdict::Note, vck190::findBoard(),
+                     "to use it and not the emulator, set aie.device=xrt");
+    } catch (const BackendUnavailable& absent) {
+        return judge(false, Verdict::Note, "none, so the aie backend uses its emulator", absent.what());
+    }
 }
 
 Finding checkMemory(const Settings& settings) {
@@ -163,6 +181,7 @@ std::vector<Finding> examine(const Settings& settings, const fs::path& out, cons
     const CrateAtHand where(settings);
     look("cpu", checkCpu);
     look("gpu", checkGpu);
+    look("vck190", [&] { return checkVck190(settings); });
     look("memory", [&] { return checkMemory(settings); });
     look("disk", [&] { return checkDisk(out); });
     look("database", [&] { return checkDatabase(database); });

@@ -27,6 +27,9 @@ target_include_directories(beambench_engine PUBLIC include)
 target_link_libraries(beambench_engine PUBLIC fmt::fmt Threads::Threads PRIVATE PkgConfig::gsl PkgConfig::hwy)
 # The wide vectors that GCC warns of pass only between functions that are inlined.
 set_source_files_properties(amplitude/cpu/kernels.cpp PROPERTIES COMPILE_OPTIONS "-ffp-contract=fast;-Wno-psabi")
+if(BEAMBENCH_SANITIZE OR CMAKE_CXX_FLAGS MATCHES "sanitize|coverage")
+    set_source_files_properties(amplitude/cpu/kernels.cpp PROPERTIES COMPILE_DEFINITIONS BEAMBENCH_SANITIZED)
+endif()
 
 if(BEAMBENCH_HAVE_CUDA)
     target_sources(beambench_engine PRIVATE

@@ -21,7 +21,8 @@ beambench_tests(engine
     SOURCES amplitude_test.cpp calo_test.cpp conformance_test.cpp phase_space_test.cpp precession_test.cpp
         pulses_test.cpp t_method_test.cpp
     LINK beambench_engine PkgConfig::hwy)
-beambench_tests(drivers SOURCES crate_test.cpp properties_test.cpp wire_test.cpp LINK beambench_bench rapidcheck)
+beambench_tests(drivers SOURCES crate_test.cpp properties_test.cpp vck190_test.cpp wire_test.cpp
+    LINK beambench_bench rapidcheck)
 pkg_check_modules(umockdev IMPORTED_TARGET umockdev-1.0 gobject-2.0)
 # ThreadSanitizer cannot see GLib's locks.
 if(umockdev_FOUND AND NOT BEAMBENCH_SANITIZE STREQUAL thread)
@@ -34,14 +35,45 @@ else()
     add_test(NAME Usb COMMAND ${CMAKE_COMMAND} -E echo "Skipped: this build has no umockdev")
     set_tests_properties(Usb PROPERTIES SKIP_REGULAR_EXPRESSION Skipped)
 endif()
-beambench_tests(boards SOURCES beam_test.cpp crate_model_test.cpp LINK beambench_bench)
+beambench_tests(boards SOURCES beam_test.cpp crate_model_test.cpp vck190_test.cpp LINK beambench_bench)
+
+if(TARGET beambench_xrt)
+    add_executable(xrt_tests drivers/xrt_test.cpp)
+    target_include_directories(xrt_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+    target_include_directories(xrt_tests SYSTEM PRIVATE ${XRT_INCLUDE_DIR})
+    target_compile_definitions(xrt_tests PRIVATE BEAMBENCH_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+    target_link_libraries(xrt_tests PRIVATE beambench_bench GTest::gmock_main)
+    gtest_discover_tests(xrt_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
+else()
+    add_test(NAME Xrt COMMAND ${CMAKE_COMMAND} -E echo "Skipped: this build has no XRT")
+    set_tests_properties(Xrt PROPERTIES SKIP_REGULAR_EXPRESSION Skipped)
+endif()
+
+# What Vitis would compile, in the older C++ that it has, against stand-ins for its headers.
+add_library(vitis_design OBJECT ${vck190_kernels} ../boards/vck190/movers/movers.cpp)
+add_library(vitis_top OBJECT ../boards/vck190/graph.cpp)
+set_target_properties(vitis_design vitis_top PROPERTIES CXX_STANDARD 17)
+beambench_offer(vitis_design PUBLIC boards/vck190 drivers/wire)
+target_include_directories(vitis_design PUBLIC support/vitis)
+target_link_libraries(vitis_top PRIVATE vitis_design)
+beambench_tests(vitis SOURCES design_test.cpp LINK vitis_design beambench_vck190_driver)
+
+add_library(kept_contract OBJECT boards/broken_contract.cpp)
+target_link_libraries(kept_contract PRIVATE beambench_vck190_emulator)
+foreach(case "WRONG_TOKEN;must read the token" "WRONG_COUNT;must loop as often" "NO_READER;nothing reads")
+    list(POP_FRONT case name)
+    add_test(NAME Contract.${name} COMMAND ${CMAKE_CXX_COMPILER} -std=c++17 -fsyntax-only -D${name}
+        -I${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/boards/broken_contract.cpp)
+    set_tests_properties(Contract.${name} PROPERTIES PASS_REGULAR_EXPRESSION "error[^\n]*cascade contract[^\n]*${case}")
+endforeach()
+
 beambench_tests(db SOURCES database_test.cpp export_test.cpp formats_test.cpp properties_test.cpp
     LINK beambench_bench PkgConfig::hdf5 rapidcheck ZLIB::ZLIB)
 beambench_tests(bench
-    SOURCES amplitudes_test.cpp cli_test.cpp faults_test.cpp instruments_test.cpp parts_test.cpp precession_test.cpp
-        procedures_test.cpp pulses_test.cpp records_test.cpp run_test.cpp
+    SOURCES aie_test.cpp amplitudes_test.cpp cli_test.cpp faults_test.cpp instruments_test.cpp parts_test.cpp
+        precession_test.cpp procedures_test.cpp pulses_test.cpp records_test.cpp run_test.cpp
     LINK beambench_bench nlohmann_json::nlohmann_json)
-add_dependencies(bench_tests beambench)
+add_dependencies(bench_tests beambench beambench-vck190-server)
 target_compile_definitions(bench_tests PRIVATE BEAMBENCH_PROGRAM="$<TARGET_FILE:beambench>")
 if(BEAMBENCH_HAVE_GUI)
     beambench_tests(gui SOURCES main_window_test.cpp LINK beambench_gui Qt6::Test)

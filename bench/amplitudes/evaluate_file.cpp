@@ -18,7 +18,7 @@ public:
         : settings_(settings),
           take_(take),
           check_(settings.me.topMass),
-          outcome_{amplitude::chooseBackend(backend)} {}
+          outcome_{chooseAmplitudeBackend(backend)} {}
 
     void add(const db::FileEvent& event) {
         const std::uint64_t number = outcome_.evaluated + outcome_.skipped;
@@ -55,7 +55,7 @@ public:
         warnIf(!cut.empty(), fmt::format("the file is cut short: {}. Its whole events were read", cut));
         warnIf(outcome_.evaluated == 0,
                fmt::format("none of its {} events is {}", outcome_.skipped,
-                           namedProcess(settings_) ? "of the process that was named"
+                           namedProcess(settings_) ? processName(namedProcess(settings_).value_or(Process::GgTtg))
                                                    : "g g -> t t~ with up to two gluons"));
         warnIf(withoutAlphaS_ > 0, fmt::format("{} events give no alpha_s, and take me.alpha_s, {}",
                                                withoutAlphaS_, settings_.me.alphaS));
@@ -93,7 +93,10 @@ private:
     void evaluate() {
         for (auto& [process, group] : groups_) {
             if (!group.engine) {
-                group.engine = makeEngine(amplitudeConfigOf(settings_, process), outcome_.backend);
+                const Backend backend = outcome_.backend;
+                OpenEngine opened = openEngine(settings_, amplitudeConfigOf(settings_, process, backend), backend);
+                group.engine = std::move(opened.engine);
+                outcome_.emulated = opened.emulated;
                 outcome_.device = group.engine->device();
             }
             group.me2.resize(group.alphaS.size());
@@ -128,9 +131,13 @@ private:
 
 FileEvaluation evaluateFile(const std::filesystem::path& path, const Settings& settings, Backend backend,
                             const std::function<void(std::uint64_t event, double me2)>& take) {
-    Evaluator evaluator(settings, backend, take);
     const std::unique_ptr<db::EventFile> file = db::openEvents(path);
     const std::optional<Process> own = file->process();
+    Settings chosen = settings;
+    if (backend == Backend::Aie && !own && !namedProcess(settings)) {
+        chosen.me.process = Settings::MatrixElements::Process::GgTtg;
+    }
+    Evaluator evaluator(chosen, backend, take);
     if (const std::optional<Process> named = namedProcess(settings); own && named && own != named) {
         throw InputError(fmt::format("{}: has the columns of {}, not of {}", path.string(), processName(*own),
                                      processName(*named)));

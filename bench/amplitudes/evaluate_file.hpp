@@ -10,6 +10,7 @@ namespace beambench::bench {
 struct FileEvaluation {
     Backend backend = Backend::Cpu;
     std::string device;
+    bool emulated = false;
     std::map<amplitude::Process, std::uint64_t> byProcess;
     std::uint64_t evaluated = 0;  ///< the invalid ones too
     std::uint64_t skipped = 0;

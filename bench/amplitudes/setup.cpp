@@ -1,5 +1,7 @@
 #include "bench/amplitudes/setup.hpp"
 
+#include "bench/vck190/aie_engine.hpp"
+
 namespace beambench::bench {
 
 std::optional<amplitude::Process> namedProcess(const Settings& settings) {
@@ -9,9 +11,28 @@ std::optional<amplitude::Process> namedProcess(const Settings& settings) {
     return static_cast<amplitude::Process>(static_cast<int>(settings.me.process) - 1);
 }
 
-amplitude::Config amplitudeConfigOf(const Settings& settings, amplitude::Process process) {
+Backend chooseAmplitudeBackend(Backend wanted) {
+    return wanted == Backend::Aie ? wanted : amplitude::chooseBackend(wanted);
+}
+
+amplitude::Precision precisionOf(const Settings& settings, Backend backend) {
+    using enum Settings::MatrixElements::Precision;
+    const bool single = settings.me.precision == Auto ? backend == Backend::Aie : settings.me.precision == F32;
+    return single ? amplitude::Precision::F32 : amplitude::Precision::F64;
+}
+
+OpenEngine openEngine(const Settings& settings, const amplitude::Config& config, Backend backend) {
+    if (backend != Backend::Aie) {
+        return {makeEngine(config, backend)};
+    }
+    std::unique_ptr<vck190::Device> device = openVck190(settings);
+    const bool emulated = device->identity().emulated;
+    return {makeAieEngine(config, std::move(device)), emulated};
+}
+
+amplitude::Config amplitudeConfigOf(const Settings& settings, amplitude::Process process, Backend backend) {
     const Settings::MatrixElements& me = settings.me;
-    return {process, me.precision, me.topMass, me.topWidth, me.threads};
+    return {process, precisionOf(settings, backend), me.topMass, me.topWidth, me.threads};
 }
 
 amplitude::Source phaseSpaceOf(const Settings& settings) {

@@ -14,7 +14,19 @@ namespace beambench::bench {
 inline constexpr std::uint64_t kMaxEventsInMemory = std::uint64_t{1} << 24;
 
 [[nodiscard]] std::optional<amplitude::Process> namedProcess(const Settings& settings);
-[[nodiscard]] amplitude::Config amplitudeConfigOf(const Settings& settings, amplitude::Process process);
+/// Throws BackendUnavailable. The aie backend is always there, if only as its emulator.
+[[nodiscard]] Backend chooseAmplitudeBackend(Backend wanted);
+[[nodiscard]] amplitude::Precision precisionOf(const Settings& settings, Backend backend);
+[[nodiscard]] amplitude::Config amplitudeConfigOf(const Settings& settings, amplitude::Process process,
+                                                  Backend backend);
+
+struct OpenEngine {
+    std::unique_ptr<amplitude::Engine> engine;
+    bool emulated = false;
+};
+/// Of any backend. Throws InputError and DeviceError.
+[[nodiscard]] OpenEngine openEngine(const Settings& settings, const amplitude::Config& config, Backend backend);
+
 /// The settings must have their seed.
 [[nodiscard]] amplitude::Source phaseSpaceOf(const Settings& settings);
 

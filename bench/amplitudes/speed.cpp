@@ -57,9 +57,11 @@ struct Batch {
     std::span<double> me2;
 };
 
+constexpr std::size_t kEmulatedEvents = 800;
+
 std::size_t usualEvents(Backend backend, Process process) {
     const std::size_t forThreeGluons =
-        backend == Backend::Cuda ? 1U << 23 : (backend == Backend::Cpu ? 1U << 16 : 128);
+        backend == Backend::Cuda ? 1U << 23 : (backend == Backend::Reference ? 128 : 1U << 16);
     return forThreeGluons / (process == Process::GgTtgg ? 4 : 1);
 }
 
@@ -86,12 +88,16 @@ AmplitudeSpeed measureAmplitudes(const Settings& settings, Backend backend, std:
         throw InputError(fmt::format("a batch may have up to {} events", kMaxEventsInMemory));
     }
     const Source source = phaseSpaceOf(settings);
-    Config config = amplitudeConfigOf(settings, source.process);
+    backend = chooseAmplitudeBackend(backend);
+    Config config = amplitudeConfigOf(settings, source.process, backend);
     config.threads = std::max(config.threads, 1U);
-    const auto engine = makeEngine(config, backend);
-    backend = engine->backend();
-    AmplitudeSpeed speed{backend, engine->device(), source.process,
-                         events.value_or(usualEvents(backend, source.process)), config.threads};
+    const auto [engine, emulated] = openEngine(settings, config, backend);
+    AmplitudeSpeed speed{backend,
+                         engine->device(),
+                         emulated,
+                         source.process,
+                         events.value_or(emulated ? kEmulatedEvents : usualEvents(backend, source.process)),
+                         config.threads};
     const auto timeOn = [&](Engine& timed, const Batch& batch) {
         return time(backend, speed.events, seconds,
                     [&] { speed.tally = timed.evaluate(batch.points.events(), batch.me2); });
@@ -101,6 +107,15 @@ AmplitudeSpeed measureAmplitudes(const Settings& settings, Backend backend, std:
     const Batch resident(backend, onGpu, source.process, speed.events);
     speed.generatedPerS =
         time(backend, speed.events, seconds / 8, [&] { generate(source, 0, resident.points); }).eventsPerS;
+    if (backend == Backend::Aie) {
+        const ModelledRun& modelled = speed.model.emplace(modelArray(settings)).profile;
+        speed.tally = engine->evaluate(resident.points.events(), resident.me2);
+        // This machine's own energy counters say nothing of a board.
+        speed.resident = emulated ? Throughput{modelled.pointsPerS, modelled.joulesPerPoint}
+                                  : Throughput{timeOn(*engine, resident).eventsPerS};
+        compareWithReference(config, resident, speed);
+        return speed;
+    }
     speed.resident = timeOn(*engine, resident);
     if (onGpu) {
         const Batch pinned(backend, false, source.process, speed.events);

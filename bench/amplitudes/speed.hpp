@@ -1,6 +1,7 @@
 #pragma once
 
 #include "bench/amplitudes/setup.hpp"
+#include "bench/vck190/model.hpp"
 
 namespace beambench::bench {
 
@@ -12,6 +13,7 @@ struct Throughput {
 struct AmplitudeSpeed {
     Backend backend = Backend::Cpu;
     std::string device;
+    bool emulated = false;  ///< then `resident` is the model's, and not measured
     amplitude::Process process = amplitude::Process::GgTtg;
     std::size_t events = 0;
     unsigned threads = 1;
@@ -24,6 +26,7 @@ struct AmplitudeSpeed {
     std::optional<Throughput> allThreads;  ///< on a CPU
     std::optional<Throughput> fromHost;    ///< on a GPU, with the copies from and to pinned memory
     double generatedPerS = 0;              ///< phase space, on the same device
+    std::optional<ArrayModel> model;       ///< on aie
 };
 
 /// On the CPU it takes one thread, unless the settings name a number. They must have their seed.

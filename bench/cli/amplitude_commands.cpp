@@ -3,7 +3,7 @@
 #include "bench/amplitudes/evaluate_file.hpp"
 #include "bench/amplitudes/speed.hpp"
 #include "bench/cli/commands.hpp"
-#include "bench/cli/report.hpp"
+#include "bench/cli/model_report.hpp"
 #include "bench/interrupt.hpp"
 #include "bench/log.hpp"
 #include "db/events/event_file.hpp"
@@ -46,7 +46,8 @@ int matrixElements(const Options& options) {
     }
     Report report;
     report.add("file", options.out).add("backend", backendName(outcome.backend)).add("device", outcome.device);
-    report.add("precision", precisionName(settings.me.precision));
+    report.add("emulated", outcome.emulated)
+        .add("precision", precisionName(bench::precisionOf(settings, outcome.backend)));
     report.add("evaluated", outcome.evaluated).add("skipped", outcome.skipped);
     for (const auto& [process, count] : outcome.byProcess) {
         report.add(fmt::format("processes/{}", processName(process)), count);
@@ -86,7 +87,9 @@ int speedMatrixElements(const Options& options) {
                                                                  options.events, options.seconds.value_or(2));
     Report report;
     report.add("backend", backendName(speed.backend)).add("device", speed.device);
-    report.add("process", processName(speed.process)).add("precision", precisionName(settings.me.precision));
+    report.add("emulated", speed.emulated).add("figures", speed.emulated ? "modelled" : "measured");
+    report.add("process", processName(speed.process))
+        .add("precision", precisionName(bench::precisionOf(settings, speed.backend)));
     report.add("events", speed.events).add("redone", speed.tally.redone).add("results_match", speed.resultsMatch);
     describe(speed.fromReference, report);
     const auto addRate = [&](const std::string& prefix, const bench::Throughput& rate) {
@@ -102,6 +105,9 @@ int speedMatrixElements(const Options& options) {
         addRate("from_host_", *speed.fromHost);
     }
     report.add("generated_items_per_s", speed.generatedPerS);
+    if (speed.model) {
+        describeModel(*speed.model, options.tiles, report);
+    }
     if (!options.peer.empty()) {
         const double peer = bench::measurePeer(options.peer);
         report.add("peer_items_per_s", peer).add("times_peer", speed.resident.eventsPerS / peer);

@@ -56,6 +56,12 @@ void CommandLine::addInstrumentCommands() {
         addSeconds(served, "End after this long, and not at Ctrl-C");
     }
 
+    CLI::App* board = add(app_.get_subcommand("emulate"), "vck190", "A VCK190 and its server", emulateVck190,
+                          "emulate vck190 --set aie.faults=reorder");
+    board->add_option_function<std::uint16_t>(
+        "--port", [this](std::uint16_t port) { options_.port = port; }, "0 for any; 5190 by default");
+    addSeconds(board, "End after this long, and not at Ctrl-C");
+
     CLI::App* bias = group("bias", "Ramp the sensors' bias supply");
     add(bias, "set", "Ramp to a voltage, and leave it there", setBias, "bias set 67.5")
         ->add_option_function<double>(

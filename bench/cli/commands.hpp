@@ -64,6 +64,7 @@ struct Options {
 
     std::optional<std::uint64_t> events;
     std::string peer;
+    bool tiles = false;
 
     std::string junit;
     std::string baseline;
@@ -131,6 +132,7 @@ int dumpRegisters(const Options& options);
 int matrixElements(const Options& options);
 int writePhaseSpace(const Options& options);
 int speedMatrixElements(const Options& options);
+int emulateVck190(const Options& options);
 
 int speedCalo(const Options& options);
 int doctor(const Options& options);

@@ -123,6 +123,7 @@ void CommandLine::addEngineCommands() {
     CLI::App* calo = add(speed, "calo", "The calorimeter's", speedCalo, "speed calo --backend cpu");
     addFills(calo, "How many different fills to keep in memory; 24 by default")->check(CLI::Range(1, 256));
     CLI::App* me = add(speed, "me", "The matrix elements'", speedMatrixElements, "speed me --precision f32");
+    me->add_flag("--tiles", options_.tiles, "For aie: list the model's figures for each of the 400 tiles");
     me->add_option("--peer", options_.peer, "A shell command that runs MadGraph's check program, to compare with")
         ->type_name("COMMAND");
 

@@ -30,11 +30,11 @@ JobResult runMatrixElements(const Job& job) {
         return result;
     }
     const amplitude::Source source = phaseSpaceOf(job.settings);
-    const amplitude::Config config = amplitudeConfigOf(job.settings, source.process);
+    const amplitude::Config config = amplitudeConfigOf(job.settings, source.process, job.backend);
     Sample sample(source, 0, job.events.value_or(200));
     std::vector<double> me2(sample.alphaS.size());
     std::vector<double> expected(me2.size());
-    const auto engine = makeEngine(config, job.backend);
+    const auto engine = openEngine(job.settings, config, job.backend).engine;
     const amplitude::Tally tally = engine->evaluate(sample.points().events(), me2);
     std::ignore = makeEngine(config, Backend::Reference)->evaluate(sample.points().events(), expected);
     Differences differences;
@@ -47,10 +47,23 @@ JobResult runMatrixElements(const Job& job) {
 
 JobResult runMatrixElementSpeed(const Job& job) {
     const AmplitudeSpeed speed = measureAmplitudes(job.settings, job.backend, job.events, 0.5);
+    if (speed.emulated) {
+        return {speed.device, {{"results_match", speed.resultsMatch ? 1 : 0}}};
+    }
     // A CPU's rate compares only as a ratio to what the same CPU did in the same run.
-    const double unit = speed.backend == Backend::Cuda ? 1 : speed.baselineEventsPerS;
+    const double unit =
+        speed.backend == Backend::Cuda || speed.backend == Backend::Aie ? 1 : speed.baselineEventsPerS;
     return {speed.device,
             {{"results_match", speed.resultsMatch ? 1 : 0}, {"speed", speed.resident.eventsPerS / unit}}};
+}
+
+JobResult runAieModel(const Job& job) {
+    const ArrayModel model = modelArray(job.settings);
+    return {"the VCK190's timing model",
+            {{"modelled_items_per_s", model.profile.pointsPerS},
+             {"modelled_latency_us", model.profile.firstLatencyUs},
+             {"limiting_stage", model.profile.limitingStage + 1},
+             {"most_vector_ops", std::ranges::max(model.bound.stageCycles)}}};
 }
 
 }  // namespace beambench::bench

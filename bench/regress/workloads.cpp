@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "beambench/errors.hpp"
+#include "bench/amplitudes/setup.hpp"
 #include "bench/analysis/spectra.hpp"
 #include "bench/analysis/stored_run.hpp"
 #include "bench/pipeline/run.hpp"
@@ -123,23 +124,26 @@ JobResult runCaloSpeed(const Job& job) {
     return result;
 }
 
-Backend onlyCpu(Backend wanted) {
-    return wanted == Backend::Cpu || wanted == Backend::Auto
-               ? Backend::Cpu
-               : throw BackendUnavailable("this workload runs on the cpu alone");
+template <Backend Own>
+Backend only(Backend wanted) {
+    return wanted == Own || wanted == Backend::Auto
+               ? Own
+               : throw BackendUnavailable(
+                     std::string("this workload runs only on the backend ").append(backendName(Own)));
 }
 
 }  // namespace
 
 std::span<const Workload> allWorkloads() {
-    static constexpr std::array<Workload, 7> kWorkloads{{
+    static constexpr std::array<Workload, 8> kWorkloads{{
         {"calo", runCalo, calo::chooseBackend, true},
         {"precession", runPrecession, calo::chooseBackend, true},
-        {"hits", runHits, onlyCpu},
+        {"hits", runHits, only<Backend::Cpu>},
         {"pulses", runPulses, calo::chooseBackend},
         {"calo_speed", runCaloSpeed, calo::chooseBackend},
-        {"me", runMatrixElements, amplitude::chooseBackend, true},
-        {"me_speed", runMatrixElementSpeed, amplitude::chooseBackend},
+        {"me", runMatrixElements, chooseAmplitudeBackend, true},
+        {"me_speed", runMatrixElementSpeed, chooseAmplitudeBackend},
+        {"aie_model", runAieModel, only<Backend::Aie>},
     }};
     return kWorkloads;
 }

@@ -41,5 +41,6 @@ inline constexpr std::string_view kSpeedPrefix = "speed";
 
 JobResult runMatrixElements(const Job& job);
 JobResult runMatrixElementSpeed(const Job& job);
+JobResult runAieModel(const Job& job);
 
 }  // namespace beambench::bench

@@ -186,7 +186,8 @@ std::vector<Field> matrixElementFields(Settings::MatrixElements& m) {
     return {
         {"me.process", Choice(m.process, {"auto", "gg_tt", "gg_ttg", "gg_ttgg"}),
          "The only one to evaluate. Auto: each event's own, and gg_ttg where events are generated"},
-        {"me.precision", Choice(m.precision, {"f32", "f64"}), "In f32, unstable events are done again in f64"},
+        {"me.precision", Choice(m.precision, {"auto", "f32", "f64"}),
+         "Auto: f64, but f32 on aie. In f32, unstable events are done again in f64"},
         {"me.top_mass", &m.topMass, "In GeV", 1e-3, 1e5},
         {"me.top_width", &m.topWidth, "In GeV, in every top propagator. 0 keeps gauge invariance", 0, 1e5},
         {"me.alpha_s", &m.alphaS, "For generated events, and for those whose file gives none", 1e-6, 10},
@@ -195,6 +196,25 @@ std::vector<Field> matrixElementFields(Settings::MatrixElements& m) {
         {"me.max_sqrt_s", &m.maxSqrtS, "If higher, their energies are spread up to this, flat in the logarithm", 0,
          1e7},
         {"me.max_rapidity", &m.maxRapidity, "They are boosted along the beam by a rapidity within this", 0, 10},
+    };
+}
+
+std::vector<Field> aieFields(Settings::Aie& a) {
+    return {
+        {"aie.device", &a.device,
+         "The VCK190: emulator, tcp:HOST[:PORT] for its server, or xrt on the board itself"},
+        {"aie.xclbin", &a.xclbin, "For xrt: the design, with its packet_ids_c.h beside it"},
+        {"aie.timeout_ms", &a.timeoutMs, "The wait for a mover, or for a word from the server", 200, 600000},
+        {"aie.faults", &a.faults, "For the emulator, such as \"reorder\" or \"stuck_tile@12:3\""},
+        {"aie.fused_multiply_add", Choice(a.fusedMultiplyAdd, {"off", "on"}),
+         "Whether the emulator rounds a multiply-add only once"},
+        {"aie.flush_subnormals", Choice(a.flushSubnormals, {"off", "on"}),
+         "Whether it takes subnormal results as 0"},
+        {"aie.stage_cycles", &a.stageCycles, "For the timing model: each stage's cycles for a point; the paper's",
+         1, 1e9},
+        {"aie.clock_mhz", &a.clockMhz, "The array's clock", 1, 1e5},
+        {"aie.stream_mhz", &a.streamMhz, "The words that a mover's stream carries in a microsecond", 1e-3, 1e5},
+        {"aie.watts", &a.watts, "The array's power: the paper's estimate", 0, 1e4},
     };
 }
 
@@ -240,7 +260,7 @@ std::vector<Field> fieldsOf(Settings& settings) {
           pulseFields(settings.pulses, settings.calib), fitFields(settings),
           instrumentFields(settings.supply, settings.pulser), watchFields(settings.slow, settings.procedure),
           recordFields(settings.record, settings.pipeline), beamFields(settings),
-          emulatorFields(settings.emulator), matrixElementFields(settings.me)}) {
+          emulatorFields(settings.emulator), matrixElementFields(settings.me), aieFields(settings.aie)}) {
         fields.insert(fields.end(), section.begin(), section.end());
     }
     return fields;

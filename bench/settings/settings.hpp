@@ -11,6 +11,7 @@
 #include "beambench/calo.hpp"
 #include "boards/instruments/models.hpp"
 #include "boards/utca/crate_emulator.hpp"
+#include "boards/vck190/emulator/profile.hpp"
 #include "db/midas/midas_writer.hpp"
 #include "db/midas/run_header.hpp"
 #include "drivers/utca/crate.hpp"
@@ -135,9 +136,10 @@ struct Settings {
 
     struct MatrixElements {
         enum class Process : std::uint8_t { Auto, GgTt, GgTtg, GgTtgg };
+        enum class Precision : std::uint8_t { Auto, F32, F64 };
 
         Process process = Process::Auto;
-        amplitude::Precision precision = amplitude::Precision::F64;
+        Precision precision = Precision::Auto;
         double topMass = amplitude::Config().topMass;
         double topWidth = amplitude::Config().topWidth;
         double alphaS = amplitude::Source().alphaS;
@@ -146,6 +148,19 @@ struct Settings {
         double maxSqrtS = 0;
         double maxRapidity = 0;
     } me;
+
+    struct Aie {
+        std::string device = "emulator";
+        std::string xclbin = "ggttg.xclbin";
+        std::uint32_t timeoutMs = 5000;
+        std::vector<std::string> faults;
+        Switch fusedMultiplyAdd = Switch::Off;
+        Switch flushSubnormals = Switch::On;
+        std::vector<double> stageCycles{vck190::kPublishedCycles.begin(), vck190::kPublishedCycles.end()};
+        double clockMhz = 1250;
+        double streamMhz = 500;
+        double watts = 54.8;
+    } aie;
 
     struct Record {
         db::midas::Compression compression = db::midas::Compression::Lz4;

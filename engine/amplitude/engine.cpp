@@ -6,6 +6,7 @@
 
 #include "beambench/errors.hpp"
 #include "engine/amplitude/backends.hpp"
+#include "engine/amplitude/result.hpp"
 #include "engine/cuda/device.hpp"
 #include "engine/parallel.hpp"
 
@@ -21,7 +22,8 @@ std::string_view precisionName(Precision precision) {
 
 Backend chooseBackend(Backend wanted) {
     if (wanted == Backend::Aie) {
-        throw BackendUnavailable("matrix elements have no aie backend: use cpu or cuda");
+        throw BackendUnavailable(
+            "the aie backend needs the bench's drivers, which this library lacks: use cpu or cuda");
     }
     return cuda::resolve(wanted);
 }
@@ -55,6 +57,15 @@ Events slice(Process process, const Events& events, std::size_t first, std::size
     const std::size_t particles = particlesOf(process);
     return {events.momenta.subspan(first * particles, count * particles), events.alphaS.subspan(first, count),
             events.onDevice};
+}
+
+bool suitsF32(std::span<const Momentum, 5> event, const Config& config) {
+    std::array<Cartesian<double>, 5> own{};
+    std::ranges::transform(event, own.begin(),
+                           [](const Momentum& p) { return Cartesian<double>{p.e, p.x, p.y, p.z}; });
+    Kinematics<float, 3> k{};
+    setKinematics<OneLane<float>>(k, own, {1 / config.topMass, config.topWidth / config.topMass});
+    return isStable(1, k.condition) && std::ranges::all_of(event, [](const Momentum& p) { return p.e > 0; });
 }
 
 Tally HostEngine::evaluate(const Events& events, std::span<double> me2) {

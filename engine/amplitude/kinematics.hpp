@@ -7,11 +7,21 @@
 // sign(Wide), which is 1 or -1. There are no branches.
 
 #include <array>
+#include <cmath>
 
 #include "engine/amplitude/algebra.hpp"
 #include "engine/amplitude/words.hpp"
 
 namespace beambench::amplitude {
+
+template <class Number>
+struct OneLane {
+    using Real = Number;
+    using Wide = double;
+
+    BEAMBENCH_FOLDED static Real narrow(double wide) { return static_cast<Real>(wide); }
+    BEAMBENCH_FOLDED static double sign(double wide) { return std::copysign(1.0, wide); }
+};
 
 struct Model {
     double inverseMass;

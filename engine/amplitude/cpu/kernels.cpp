@@ -7,6 +7,15 @@
 // Each target costs a long compilation, and these add nothing to the floating point of those below them.
 #define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_SSE4 | HWY_AVX3_DL)
 
+// The templates belong to no target, so a wider one needs all of them inlined. Only GCC's optimiser does that, and
+// with a sanitizer it would take hours.
+#if defined(__OPTIMIZE__) && !defined(__clang__) && !defined(BEAMBENCH_SANITIZED)
+#define BEAMBENCH_FLATTENED __attribute__((flatten, noinline))
+#else
+#define BEAMBENCH_FLATTENED
+#define HWY_COMPILE_ONLY_STATIC 1
+#endif
+
 // clang-format off
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "engine/amplitude/cpu/kernels.cpp"
@@ -43,7 +52,7 @@ struct Lanes {
 };
 
 template <class Number, unsigned Gluons>
-__attribute__((flatten, noinline)) std::size_t evaluateAs(const Task& task) {
+BEAMBENCH_FLATTENED std::size_t evaluateAs(const Task& task) {
     using Own = Lanes<Number>;
     constexpr std::size_t kParticles = Gluons + 2;
     std::size_t unstable = 0;

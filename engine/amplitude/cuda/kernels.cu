@@ -12,15 +12,6 @@ namespace {
 
 constexpr unsigned kThreads = 128;
 
-template <class Number>
-struct OneLane {
-    using Real = Number;
-    using Wide = double;
-
-    BEAMBENCH_FOLDED static Real narrow(double wide) { return static_cast<Real>(wide); }
-    BEAMBENCH_FOLDED static double sign(double wide) { return std::copysign(1.0, wide); }
-};
-
 template <class Number, unsigned Gluons>
 __global__ void __launch_bounds__(kThreads, 1) evaluate(const Task task, const bool redo) {
     constexpr std::size_t kParticles = Gluons + 2;

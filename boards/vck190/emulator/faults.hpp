@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace beambench::vck190 {
+
+struct Fault {
+    enum class Kind : std::uint8_t {
+        StuckTile,  ///< for good
+        HungTile,   ///< until a reset
+        LosePoint,
+        LoseResult,
+        CorruptPoint,
+        CorruptResult,
+        Reorder,
+    };
+
+    Kind kind = Kind::Reorder;
+    std::uint64_t where = 0;  ///< a tile's column, or a point's number among all that the emulator has been sent
+    unsigned detail = 0;      ///< the tile's row, or the packet's word, of which 0 is the header
+
+    /// Such as "stuck_tile@12:3". Throws InputError.
+    static Fault parse(std::string_view text);
+};
+
+}  // namespace beambench::vck190

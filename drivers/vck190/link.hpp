@@ -1,0 +1,42 @@
+#pragma once
+
+// A Device on another host: the board's Arm core serves it, and the desktop connects.
+
+#include <memory>
+#include <mutex>
+#include <thread>
+
+#include "drivers/vck190/socket.hpp"
+#include "drivers/wire/vck190_device.hpp"
+
+namespace beambench::vck190 {
+
+inline constexpr std::uint16_t kLinkPort = 5190;
+
+/// `timeout` is for a silence: a server that is at work says so. A link that was dropped is made again.
+[[nodiscard]] std::unique_ptr<Device> connectDevice(const std::string& host, std::uint16_t port,
+                                                    Socket::Timeout timeout);
+
+/// Serves until it is destroyed. Clients take turns, a launch at a time.
+class LinkServer {
+public:
+    static constexpr std::size_t kMaxClients = 16;
+
+    /// Throws DeviceError.
+    LinkServer(Device& device, const std::string& host, std::uint16_t port);
+
+    /// As the setting aie.device takes it.
+    [[nodiscard]] const std::string& address() const { return address_; }
+
+private:
+    void acceptClients(const std::stop_token& stop);
+    void converse(const Socket& client, const std::stop_token& stop);
+
+    Device& device_;
+    std::mutex deviceMutex_;
+    Socket listener_;
+    std::string address_;
+    std::jthread acceptor_;
+};
+
+}  // namespace beambench::vck190

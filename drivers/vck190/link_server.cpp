@@ -1,0 +1,97 @@
+#include <future>
+
+#include "drivers/vck190/frame.hpp"
+#include "drivers/vck190/link.hpp"
+
+namespace beambench::vck190 {
+namespace {
+
+constexpr Socket::Timeout kHeartbeat{100};
+constexpr Socket::Timeout kPatience{10000};
+
+Socket listenOn(const std::string& host, std::uint16_t port) {
+    try {
+        return Socket::listenOn(host, port);
+    } catch (const DeviceError& error) {
+        throw DeviceError("cannot serve on " + host + ", port " + std::to_string(port) + ": " + error.what());
+    }
+}
+
+Frame<Reply> answer(Device& device, const Frame<Record>& request) {
+    switch (request.message) {
+        case Message::Identify: {
+            const Identity identity = device.identity();
+            return {Message::Done, {}, std::string(identity.emulated ? kEmulatedMark : kRealMark) + identity.text};
+        }
+        case Message::Launch: {
+            Harvest harvest = device.launch(request.items);
+            return {Message::Done, std::move(harvest.replies), std::move(harvest.diagnosis)};
+        }
+        case Message::Reset:
+            device.reset();
+            return {Message::Done};
+        default:
+            throw DeviceError("that message is no request");
+    }
+}
+
+/// The client may be gone already.
+bool refuse(const Socket& client, std::string_view cause) {
+    try {
+        sendFrame<Reply>(client, Message::Failed, {}, cause, kHeartbeat);
+        return true;
+    } catch (const DeviceError&) {
+        return false;
+    }
+}
+
+}  // namespace
+
+LinkServer::LinkServer(Device& device, const std::string& host, std::uint16_t port)
+    : device_(device),
+      listener_(listenOn(host, port)),
+      address_("tcp:" + host + ':' + std::to_string(listener_.port())),
+      acceptor_([this](const std::stop_token& stop) { acceptClients(stop); }) {}
+
+void LinkServer::acceptClients(const std::stop_token& stop) {
+    std::vector<std::future<void>> conversations;
+    while (!stop.stop_requested()) {
+        std::optional<Socket> client = listener_.accept(kHeartbeat);
+        std::erase_if(conversations, [](const std::future<void>& c) {
+            return c.wait_for(Socket::Timeout(0)) == std::future_status::ready;
+        });
+        if (client && conversations.size() == kMaxClients) {
+            refuse(*client, "it has too many clients");
+        } else if (client) {
+            conversations.push_back(
+                std::async(std::launch::async, [this, stop, own = std::move(*client)]() mutable {
+                    const Socket closing = std::move(own);
+                    converse(closing, stop);
+                }));
+        }
+    }
+}
+
+void LinkServer::converse(const Socket& client, const std::stop_token& stop) {
+    try {
+        while (!stop.stop_requested()) {
+            if (!client.awaitInput(kHeartbeat)) {
+                continue;
+            }
+            const Frame<Record> request = receiveFrame<Record>(client, kPatience);
+            std::future<Frame<Reply>> work = std::async(std::launch::async, [&] {
+                const std::scoped_lock lock(deviceMutex_);
+                return answer(device_, request);
+            });
+            while (work.wait_for(kHeartbeat) != std::future_status::ready) {
+                sendFrame<Reply>(client, Message::Busy, {}, "", kPatience);
+            }
+            const Frame<Reply> done = work.get();
+            sendFrame<Reply>(client, done.message, done.items, done.text, kPatience);
+        }
+    } catch (const std::exception& error) {
+        refuse(client, error.what());
+    }
+}
+
+}  // namespace beambench::vck190
