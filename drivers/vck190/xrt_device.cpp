@@ -64,7 +64,10 @@ public:
     std::uint32_t* reserve(std::size_t bytes) {
         if (!buffer_ || buffer_.size() < bytes) {
             buffer_ = xrt::bo();
-            buffer_ = xrt::bo(device_, bytes, static_cast<xrt::memory_group>(kernel_.group_id(0)));
+            // XRT hands the size to aligned_alloc as it is.
+            constexpr std::size_t kPage = 4096;
+            buffer_ = xrt::bo(device_, (bytes + kPage - 1) / kPage * kPage,
+                              static_cast<xrt::memory_group>(kernel_.group_id(0)));
         }
         return buffer_.map<std::uint32_t*>();
     }

@@ -92,7 +92,7 @@ BEAMBENCH_FOLDED T sumColourBlock(const Flows<T, Gluons>& flows) {
         unrolled<kRow + 1>([&](auto column) {
             constexpr int kWeight = kColourBlock<Gluons, Sign, kRow, decltype(column)::value>;
             if constexpr (kWeight != 0) {
-                weighted = weighted + ((T{} + kWeight) * folded[column]);
+                weighted = weighted + ((T{} + float{kWeight}) * folded[column]);
             }
         });
         const Quaternion<T>& own = folded[kRow];
