@@ -10,6 +10,8 @@ beambench_layer(bench bench
     resources.cpp
     run_control.cpp
     speed_calo.cpp
+    alarms/alarm_board.cpp
+    alarms/run_watch.cpp
     amplitudes/evaluate_file.cpp
     amplitudes/kinematics_check.cpp
     amplitudes/setup.cpp
@@ -21,8 +23,12 @@ beambench_layer(bench bench
     instruments/emulated.cpp
     instruments/rack.cpp
     instruments/slow_control.cpp
+    live/live_engine.cpp
+    live/matrix_elements.cpp
+    pipeline/channel_watch.cpp
     pipeline/engine_stage.cpp
     pipeline/host_clock.cpp
+    pipeline/live_spectra.cpp
     pipeline/live_view.cpp
     pipeline/packer_stage.cpp
     pipeline/run.cpp

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -12,8 +13,12 @@
 #include <vector>
 
 #include "beambench/backend.hpp"
+#include "bench/live/engine_status.hpp"
 #include "bench/run_control.hpp"
 #include "db/midas/run_header.hpp"
+#include "db/sqlite/slow_log.hpp"
+#include "engine/precession/fit.hpp"
+#include "engine/precession/t_method.hpp"
 
 namespace beambench::bench {
 
@@ -30,7 +35,60 @@ struct StartRun {
 
 struct StopRun {};
 
-using Command = std::variant<StartRun, StopRun>;
+/// The channel whose samples LiveFill holds.
+struct PickChannel {
+    std::uint32_t channel = 0;
+};
+
+struct Acknowledge {
+    std::string alarm;  ///< empty for all
+};
+
+/// Beside a run, or alone. Refused while that workload runs on that backend.
+struct StartEngine {
+    std::string workload;
+    Backend backend = Backend::Cpu;
+    std::filesystem::path settingsFile;
+    std::vector<std::string> assignments;
+};
+
+struct StopEngine {
+    std::string workload;
+    Backend backend = Backend::Cpu;
+};
+
+using Command = std::variant<StartRun, StopRun, PickChannel, Acknowledge, StartEngine, StopEngine>;
+
+struct Alarm {
+    std::string name;
+    std::string time;  ///< in UTC, when it was raised
+    std::string message;
+    std::string remedy;
+    bool active = true;  ///< its cause is still there
+    bool acknowledged = false;
+
+    bool operator==(const Alarm&) const = default;
+};
+
+enum class ChannelHealth : std::uint8_t { Ok, Masked, Absent, Dead, Hot, Drifting };
+
+/// Over a window of fills, in ADC counts. A hit is an island in which it passes its threshold. What is unknown is
+/// NaN.
+struct ChannelStatus {
+    ChannelHealth health = ChannelHealth::Ok;
+    double hitsPerFill = 0;
+    double meanHeight = 0;
+    double pedestal = 0;
+    double noise = 0;
+};
+
+/// Added up over the fills that were written.
+struct StageSeconds {
+    double reading = 0;
+    double waiting = 0;  ///< in the first ring
+    double engine = 0;
+    double writing = 0;  ///< the second ring included
+};
 
 /// What only the source of the data knows.
 struct SourceStatus {
@@ -65,7 +123,12 @@ struct RunStatus {
     double rawRingLevel = 0;  ///< from 0 to 1
     double resultRingLevel = 0;
     SourceStatus source;
-    std::vector<std::string> alarms;  ///< of the slow control
+    StageSeconds stages;
+    std::vector<ChannelStatus> channels;
+    std::optional<std::uint64_t> diskBytes;               ///< that are left
+    std::vector<db::Reading> readings;                    ///< the instruments' latest
+    std::map<std::string, std::string> instrumentAlarms;  ///< those whose cause is there now, with their messages
+    std::vector<std::string> alarms;                      ///< those that this run has raised
 
     [[nodiscard]] bool lostData() const { return fills.lost + fills.damaged + source.otherEventsDamaged > 0; }
 };
@@ -88,6 +151,29 @@ struct LiveFill {
     std::vector<Island> islands;
     std::uint32_t tracesBegin = 0;
     std::vector<Trace> traces;  ///< the highest island's highest channels
+
+    /// The picked channel, whole.
+    struct Picked {
+        struct FitPoint {
+            double sample;
+            double value;  ///< NaN between two pulses
+        };
+
+        std::uint32_t channel = 0;
+        std::vector<std::int16_t> samples;  ///< raw; none if it is absent
+        double pedestal = 0;
+        double threshold = 0;  ///< from the pedestal, with the polarity's sign
+        std::vector<FitPoint> fit;
+    } picked;
+};
+
+/// The T-method of the run so far.
+struct LiveWiggle {
+    std::uint64_t positrons = 0;
+    std::vector<precession::Bin> bins;
+    std::vector<precession::EnergyBin> energies;
+    std::optional<precession::Fit> fit;  ///< with five parameters
+    std::string whyNoFit;
 };
 
 struct Snapshot {
@@ -96,6 +182,9 @@ struct Snapshot {
     bool badInput = false;         ///< the cause lay in the settings or the input
     std::optional<RunStatus> run;  ///< the current run, or the last
     std::shared_ptr<const LiveFill> live;
+    std::shared_ptr<const LiveWiggle> wiggle;
+    std::vector<Alarm> alarms;  ///< the newest first
+    std::vector<EngineStatus> engines;
 };
 
 /// Any thread may call; neither call waits for the run.

@@ -2,7 +2,9 @@
 #include <thread>
 
 #include "beambench/errors.hpp"
+#include "bench/alarms/run_watch.hpp"
 #include "bench/bench.hpp"
+#include "bench/live/live_engine.hpp"
 #include "bench/pipeline/run.hpp"
 
 namespace beambench::bench {
@@ -15,28 +17,67 @@ class LocalBench final : public Bench {
 public:
     explicit LocalBench(LiveFills liveFills) : liveFills_(liveFills) {}
 
-    ~LocalBench() override { send(StopRun{}); }
+    ~LocalBench() override {
+        const std::scoped_lock lock(mutex_);
+        obey(StopRun{});
+    }
 
     bool send(const Command& command) override {
-        const auto* start = std::get_if<StartRun>(&command);
         const std::scoped_lock lock(mutex_);
-        if (!apply(start != nullptr ? Transition::Start : Transition::Stop)) {
-            return false;
-        }
-        if (start != nullptr) {
-            snapshot_ = {.state = snapshot_.state};
-            // The last run's thread gave up the mutex for good when it left Stopping, so this join is short.
-            controller_ = std::jthread([this, request = *start] { control(request); });
-        }
-        return true;
+        return std::visit([this](const auto& own) { return obey(own); }, command);
     }
 
     [[nodiscard]] Snapshot snapshot() const override {
         const std::scoped_lock lock(mutex_);
-        return snapshot_;
+        Snapshot now = snapshot_;
+        now.alarms = alarms_.alarms();
+        for (const auto& [key, engine] : engines_) {
+            now.engines.push_back(engine->status());
+        }
+        return now;
     }
 
 private:
+    // For these the mutex is held.
+    bool obey(const StartRun& request) {
+        if (!apply(Transition::Start)) {
+            return false;
+        }
+        snapshot_ = {.state = snapshot_.state};
+        // The last run's thread gave up the mutex for good when it left Stopping, so this join is short.
+        controller_ = std::jthread([this, request] { control(request); });
+        return true;
+    }
+
+    bool obey(StopRun /*command*/) { return apply(Transition::Stop); }
+
+    bool obey(PickChannel pick) {
+        picked_ = pick.channel;
+        return true;
+    }
+
+    bool obey(const Acknowledge& acknowledge) {
+        alarms_.acknowledge(acknowledge.alarm);
+        return true;
+    }
+
+    bool obey(const StartEngine& request) {
+        std::unique_ptr<LiveEngine>& engine = engines_[{request.workload, request.backend}];
+        if (engine && engine->status().running) {
+            return false;
+        }
+        engine = std::make_unique<LiveEngine>(request);
+        return true;
+    }
+
+    bool obey(const StopEngine& request) {
+        const auto found = engines_.find({request.workload, request.backend});
+        if (found != engines_.end()) {
+            found->second->stop();
+        }
+        return found != engines_.end();
+    }
+
     /// The mutex must be held.
     bool apply(Transition transition) {
         const std::optional<State> next = nextState(snapshot_.state, transition);
@@ -58,30 +99,44 @@ private:
     }
 
     void take(const StartRun& request) {
-        Run run(request, liveFills_);
-        publish(run, Transition::Configured);
+        Run run(request, liveFills_, picked_);
+        RunWatch watch(alarms_, run.settings().alarms, request.database);
+        publish(run, watch, Transition::Configured, false);
         for (bool finished = false; !finished;) {
             if (snapshot().state == State::Stopping) {
                 run.stop();
             }
+            run.pick(picked_);
             finished = run.waitFor(kSnapshotPeriod);
-            publish(run, run.inputEnded() ? std::optional(Transition::InputEnded) : std::nullopt);
+            publish(run, watch, run.inputEnded() ? std::optional(Transition::InputEnded) : std::nullopt, finished);
         }
-        run.finish();
+        try {
+            run.finish();
+        } catch (const std::exception& error) {
+            alarms_.raise("run_failed", error.what(), "See to the cause, and start a new run",
+                          run.settings().alarms.command);
+            throw;
+        }
     }
 
-    void publish(Run& run, std::optional<Transition> transition) {
+    void publish(Run& run, RunWatch& watch, std::optional<Transition> transition, bool final) {
         RunStatus status = run.status();
+        watch.look(status);
         auto live = run.latestFill();
+        auto wiggle = run.latestWiggle(final);
         const std::scoped_lock lock(mutex_);
         snapshot_.run = std::move(status);
         snapshot_.live = std::move(live);
+        snapshot_.wiggle = std::move(wiggle);
         if (transition) {
             apply(*transition);
         }
     }
 
     LiveFills liveFills_;
+    AlarmBoard alarms_;
+    std::atomic<std::uint32_t> picked_ = 0;
+    std::map<std::pair<std::string, Backend>, std::unique_ptr<LiveEngine>> engines_;
     mutable std::mutex mutex_;
     Snapshot snapshot_;
     std::jthread controller_;

@@ -1,12 +1,19 @@
+file(GLOB views CONFIGURE_DEPENDS views/*.cpp)
 beambench_layer(gui gui
-    fill_plots.cpp
+    channel_map.cpp
     main_window.cpp
     plot.cpp
-    throughput_plot.cpp)
+    screenshots.cpp
+    status_strip.cpp
+    ${views})
 # Qt's keywords are macros, and `slots` and `emit` are ordinary names below. QCustomPlot's header needs two.
 target_compile_definitions(beambench_gui PUBLIC QCUSTOMPLOT_USE_LIBRARY
     QT_NO_KEYWORDS signals=Q_SIGNALS foreach=Q_FOREACH)
 target_link_libraries(beambench_gui PUBLIC beambench_bench QCustomPlotQt6::QCustomPlotQt6 Qt6::PrintSupport Qt6::Widgets)
 
+# Nothing names a view: each registers itself.
+add_library(beambench_window INTERFACE)
+target_link_libraries(beambench_window INTERFACE $<LINK_LIBRARY:WHOLE_ARCHIVE,beambench_gui>)
+
 add_executable(beambench-gui main.cpp)
-target_link_libraries(beambench-gui PRIVATE beambench_gui CLI11::CLI11)
+target_link_libraries(beambench-gui PRIVATE beambench_window CLI11::CLI11)

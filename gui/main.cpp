@@ -1,18 +1,21 @@
 #include <CLI/CLI.hpp>
 
 #include <QApplication>
+#include <QSettings>
 #include <QTimer>
 
 #include "beambench/errors.hpp"
 #include "beambench/version.hpp"
 #include "bench/interrupt.hpp"
 #include "bench/log.hpp"
-#include "gui/main_window.hpp"
+#include "db/io/file.hpp"
+#include "gui/screenshots.hpp"
 
 namespace beambench::gui {
 namespace {
 
 constexpr int kBadInput = 2;
+constexpr double kDemonstrationSeconds = 30;
 
 int run(int argc, char** argv) {
     bench::StartRun request;
@@ -20,6 +23,7 @@ int run(int argc, char** argv) {
     std::string backend = "auto";
     std::string out = "runs";
     std::string database;
+    std::string screenshots;
     bool start = false;
     CLI::App app("The bench's window", "beambench-gui");
     app.set_version_flag("--version", kVersion);
@@ -31,6 +35,8 @@ int run(int argc, char** argv) {
     app.add_option("--out", out, "The folder for run files; runs by default")->type_name("DIR");
     app.add_option("--db", database, "The bench's database")->type_name("FILE");
     app.add_flag("--start", start, "Start a run at once");
+    app.add_option("--screenshot", screenshots, "Run for half a minute, save every view there as PNG, and end")
+        ->type_name("DIR");
     try {
         app.parse(argc, argv);
     } catch (const CLI::ParseError& error) {
@@ -43,11 +49,22 @@ int run(int argc, char** argv) {
     // Qt would abort, with a message about its plugins.
     if (qEnvironmentVariableIsEmpty("DISPLAY") && qEnvironmentVariableIsEmpty("WAYLAND_DISPLAY") &&
         qEnvironmentVariableIsEmpty("QT_QPA_PLATFORM")) {
-        throw InputError("there is no display; `beambench run` needs none");
+        if (screenshots.empty()) {
+            throw InputError("there is no display; `beambench run` needs none");
+        }
+        qputenv("QT_QPA_PLATFORM", "offscreen");
+    }
+    // A demonstration leaves no run behind, unless it is told where.
+    std::optional<db::TemporaryFolder> scratch;
+    if (!screenshots.empty()) {
+        const std::filesystem::path& folder = scratch.emplace().path();
+        request.out = app.count("--out") > 0 ? request.out : folder;
+        request.database = app.count("--db") > 0 ? request.database : folder / "bench.sqlite";
     }
 
     int qtArgc = 1;
     const QApplication application(qtArgc, argv);
+    QApplication::setStyle("Fusion");  // it follows the palette, as the themes need
     bench::catchInterrupts();
     QTimer interruptWatch;
     QObject::connect(&interruptWatch, &QTimer::timeout, [] {
@@ -61,8 +78,13 @@ int run(int argc, char** argv) {
     if (start) {
         bench->send(request);
     }
-    MainWindow window(*bench, request);
+    QSettings memory("beambench", "window");
+    MainWindow window(*bench, request, screenshots.empty() ? &memory : nullptr);
     window.show();
+    if (!screenshots.empty()) {
+        saveScreenshots(window, *bench, screenshots, kDemonstrationSeconds);
+        return 0;
+    }
     return QApplication::exec();
 }
 

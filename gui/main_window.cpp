@@ -1,153 +1,168 @@
 #include "gui/main_window.hpp"
 
-#include <utility>
+#include <QApplication>
+#include <QBoxLayout>
+#include <QCloseEvent>
+#include <QDockWidget>
+#include <QFileDialog>
+#include <QMenuBar>
+#include <QMessageBox>
+#include <QMimeData>
+#include <QSettings>
+#include <QTimer>
 
-#include "drivers/wire/crate_event.hpp"
-#include "gui/fill_plots.hpp"
-#include "gui/throughput_plot.hpp"
+#include "gui/status_strip.hpp"
 
 namespace beambench::gui {
 namespace {
 
-using bench::State;
+constexpr int kPollMs = 40;
+constexpr int kLayoutVersion = 1;
 
-constexpr int kPollMs = 100;
-
-QLabel* makeLabel(const char* name) {
-    auto* label = new QLabel;
-    label->setObjectName(name);
-    label->setTextFormat(Qt::PlainText);  // file names and messages are not markup
-    label->setTextInteractionFlags(Qt::TextSelectableByMouse);
-    return label;
-}
-
-QPushButton* makeButton(const char* name, const char* text) {
-    auto* button = new QPushButton(text);
-    button->setObjectName(name);
-    return button;
-}
-
-QString text(std::string_view utf8) {
-    return QString::fromUtf8(utf8.data(), std::ssize(utf8));
-}
-
-QString problemOf(const bench::Snapshot& now) {
-    if (now.state == State::Failed) {
-        return text(now.error);
-    }
-    if (now.run && now.run->source.stalled) {
-        return "The crate holds triggers and sends nothing: check its data link.";
-    }
-    if (now.run && now.run->lostData()) {
-        const QString kinds = text(wire::damage::describe(now.run->damage));
-        return QString("This run has lost or damaged data%1.").arg(kinds.isEmpty() ? "" : " (" + kinds + ")");
-    }
-    return {};
+void applyTheme(bool dark) {
+    QPalette palette(QColor(dark ? 0x33363B : 0xEFEFEF));
+    palette.setColor(QPalette::Base, QColor(dark ? 0x1C1E21 : 0xFFFFFF));
+    palette.setColor(QPalette::PlaceholderText, Qt::gray);
+    palette.setColor(QPalette::Highlight, QColor(0x0072B2));
+    QApplication::setPalette(palette);
 }
 
 }  // namespace
 
-MainWindow::MainWindow(bench::Bench& bench, bench::StartRun request)
-    : bench_(bench),
-      request_(std::move(request)),
-      start_(makeButton("start", "&Start")),
-      stop_(makeButton("stop", "S&top")),
-      state_(makeLabel("state")),
-      counts_(makeLabel("counts")),
-      problem_(makeLabel("problem")),
-      source_(makeLabel("source")),
-      fillPlots_{new IslandsPlot, new TracesPlot, new QSumPlot},
-      throughput_(new ThroughputPlot) {
+MainWindow::MainWindow(bench::Bench& bench, bench::StartRun request, QSettings* memory)
+    : session_{bench, std::move(request)},
+      memory_(memory),
+      strip_(new StatusStrip(session_)),
+      docks_(new QMainWindow) {
     setWindowTitle("beambench");
+    setAcceptDrops(true);
     resize(1280, 720);
-    problem_->setWordWrap(true);
-    problem_->setStyleSheet("background: #B3261E; color: white; padding: 6px");
-    source_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
-    source_->setText("Runs go to " + text(request_.out.string()));
-    statusBar()->addWidget(source_, 1);
-
     setCentralWidget(new QWidget);
     auto* page = new QVBoxLayout(centralWidget());
-    page->addLayout(makeControls());
-    page->addWidget(problem_);
-    page->addLayout(makePlots(), 1);
-
+    page->setContentsMargins(6, 4, 6, 4);
+    page->addWidget(strip_);
+    page->addWidget(docks_, 1);
+    addViews();
+    addMenus();
+    if (memory_ != nullptr) {
+        restoreGeometry(memory_->value("geometry").toByteArray());
+        docks_->restoreState(memory_->value("docks").toByteArray(), kLayoutVersion);
+        dark_->setChecked(memory_->value("dark").toBool());
+    }
     auto* timer = new QTimer(this);
     connect(timer, &QTimer::timeout, this, [this] { poll(); });
     timer->start(kPollMs);
     poll();
 }
 
-QLayout* MainWindow::makeControls() {
-    const auto sender = [this](const bench::Command& command) {
-        return [this, command] {
-            bench_.send(command);
-            poll();
-        };
-    };
-    connect(start_, &QPushButton::clicked, this, sender(request_));
-    connect(stop_, &QPushButton::clicked, this, sender(bench::StopRun{}));
-    state_->setStyleSheet("font-weight: bold; padding: 0 12px");
-    auto* row = new QHBoxLayout;
-    row->addWidget(start_);
-    row->addWidget(stop_);
-    row->addWidget(state_);
-    row->addWidget(counts_, 1);
-    return row;
+void MainWindow::addViews() {
+    docks_->setWindowFlags(Qt::Widget);
+    docks_->setDockNestingEnabled(true);
+    docks_->setTabPosition(Qt::AllDockWidgetAreas, QTabWidget::North);
+    for (const auto& [place, kind] : allViews()) {
+        auto* dock = named<QDockWidget>(kind.title, kind.title);
+        View* view = kind.make(session_);
+        view->layout()->setContentsMargins(0, 2, 0, 0);
+        dock->setWidget(view);
+        docks_->addDockWidget(Qt::TopDockWidgetArea, dock);
+        if (!views_.empty()) {
+            docks_->tabifyDockWidget(views_.back().first, dock);
+        }
+        views_.emplace_back(dock, view);
+    }
+    views_.front().first->raise();
 }
 
-QLayout* MainWindow::makePlots() {
-    auto* grid = new QGridLayout;
-    int place = 0;
-    for (FillPlot* plot : fillPlots_) {
-        grid->addWidget(plot, place / 2, place % 2);
-        ++place;
+void MainWindow::addMenus() {
+    QMenu* run = menuBar()->addMenu("&Run");
+    run->addAction("Start", Qt::Key_F5, [this] { strip_->start(); });
+    run->addAction("Stop", Qt::SHIFT | Qt::Key_F5, [this] { strip_->stop(); });
+    run->addAction("Replay a recording…", QKeySequence::Open,
+                   [this] { replay(QFileDialog::getOpenFileName(this, "Replay")); });
+    run->addAction("Quit", Qt::CTRL | Qt::Key_Q, [this] { close(); });
+
+    QMenu* view = menuBar()->addMenu("&View");
+    int key = Qt::Key_1;
+    for (const QString& title : viewTitles()) {
+        view->addAction(title, Qt::CTRL | static_cast<Qt::Key>(key++), [this, title] { showView(title); });
     }
-    grid->addWidget(throughput_, place / 2, place % 2);
-    grid->setColumnStretch(0, 3);
-    grid->setColumnStretch(1, 2);
-    return grid;
+    view->addSeparator();
+    freeze_ = view->addAction("Freeze the plots", Qt::Key_F8);
+    dark_ = view->addAction("Dark theme", Qt::CTRL | Qt::Key_D);
+    freeze_->setObjectName("freeze");
+    dark_->setObjectName("dark");
+    freeze_->setCheckable(true);
+    dark_->setCheckable(true);
+    connect(freeze_, &QAction::toggled, this, [this](bool on) {
+        for (const auto& [dock, own] : views_) {
+            dock->setWindowTitle(dock->objectName() + (on ? " (frozen: F8)" : ""));
+        }
+    });
+    connect(dark_, &QAction::toggled, this, applyTheme);
+    view->addAction("Reset the layout", [this, first = docks_->saveState()] { docks_->restoreState(first); });
+}
+
+QStringList MainWindow::viewTitles() const {
+    QStringList titles;
+    for (const auto& [dock, view] : views_) {
+        titles << dock->objectName();
+    }
+    return titles;
+}
+
+void MainWindow::showView(const QString& title) {
+    auto* dock = docks_->findChild<QDockWidget*>(title);
+    dock->show();
+    dock->raise();
+}
+
+void MainWindow::demonstrate() {
+    strip_->start();
+    for (const auto& [dock, view] : views_) {
+        view->demonstrate();
+    }
+}
+
+void MainWindow::replay(const QString& file) {
+    bench::StartRun request = session_.request;
+    request.replay = file.toStdString();
+    request.fills.reset();
+    if (!file.isEmpty() && !session_.bench.send(request)) {
+        QMessageBox::information(this, "beambench", "Stop the run before replaying a recording.");
+    }
 }
 
 void MainWindow::poll() {
-    const bench::Snapshot now = bench_.snapshot();
-    start_->setEnabled(bench::nextState(now.state, bench::Transition::Start).has_value());
-    stop_->setEnabled(bench::nextState(now.state, bench::Transition::Stop).has_value());
-    state_->setText(text(bench::stateName(now.state)));
-    problem_->setText(problemOf(now));
-    problem_->setVisible(!problem_->text().isEmpty());
-    if (!now.run) {
-        counts_->clear();
-        return;
-    }
-    showRun(*now.run);
-    if (now.live && now.live != shown_) {
-        shown_ = now.live;
-        for (FillPlot* plot : fillPlots_) {
-            plot->showFill(*shown_, now.run->header.sampleNs.value_or(wire::wfd5::kSampleNs));
+    const bench::Snapshot now = session_.bench.snapshot();
+    strip_->draw(now);
+    for (const auto& [dock, view] : views_) {
+        view->record(now);
+        // A dock behind another's tab counts as visible, but has no region.
+        if (!freeze_->isChecked() && !view->visibleRegion().isEmpty()) {
+            view->draw(now);
         }
     }
 }
 
-void MainWindow::showRun(const bench::RunStatus& run) {
-    counts_->setText(QString("run %1  |  %2 s  |  %3 fills written, %4 lost, %5 damaged  |  dead time %6 %")
-                         .arg(run.header.run)
-                         .arg(run.seconds, 0, 'f', 0)
-                         .arg(run.fills.written)
-                         .arg(run.fills.lost)
-                         .arg(run.fills.damaged)
-                         .arg(100 * run.source.deadFraction, 0, 'f', 1));
-    source_->setText(QString("%1 at %2  |  backend %3 (%4)  |  %5, %6 MB")
-                         .arg(text(run.header.source), text(run.header.origin), text(run.header.backend),
-                              text(run.header.device), text(run.files.back().string()),
-                              QString::number(run.storedBytes / 1'000'000)));
-    throughput_->showStatus(run);
+void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
+    const QList<QUrl> urls = event->mimeData()->urls();
+    event->setAccepted(urls.size() == 1 && urls.front().isLocalFile());
+}
+
+void MainWindow::dropEvent(QDropEvent* event) {
+    replay(event->mimeData()->urls().value(0).toLocalFile());
 }
 
 void MainWindow::closeEvent(QCloseEvent* event) {
-    const bool running = bench_.snapshot().state == State::Running;
+    const bool running = session_.bench.snapshot().state == bench::State::Running;
     event->setAccepted(!running ||
                        QMessageBox::question(this, "beambench", "Stop the run and close?") == QMessageBox::Yes);
+    if (event->isAccepted() && memory_ != nullptr) {
+        memory_->setValue("version", kLayoutVersion);
+        memory_->setValue("geometry", saveGeometry());
+        memory_->setValue("docks", docks_->saveState(kLayoutVersion));
+        memory_->setValue("dark", dark_->isChecked());
+    }
 }
 
 }  // namespace beambench::gui

@@ -1,43 +1,44 @@
 #pragma once
 
 #include <QMainWindow>
-#include <memory>
-#include <vector>
 
-#include "bench/bench.hpp"
+#include "gui/view.hpp"
 
-class QLabel;
-class QPushButton;
+class QSettings;
 
 namespace beambench::gui {
 
-class FillPlot;
-class ThroughputPlot;
+class StatusStrip;
 
 /// Sends the bench commands, and shows its snapshots.
 class MainWindow final : public QMainWindow {
 public:
-    /// Start sends `request`. The bench must outlive the window.
-    MainWindow(bench::Bench& bench, bench::StartRun request);
+    /// Start sends `request`. The bench, and the memory for the layout and the theme if there is one, must outlive
+    /// the window.
+    MainWindow(bench::Bench& bench, bench::StartRun request, QSettings* memory = nullptr);
+
+    [[nodiscard]] QStringList viewTitles() const;
+    void showView(const QString& title);
+    /// Starts a run, and whatever else the views need.
+    void demonstrate();
+    /// Takes a recording through the engine, as `process` does.
+    void replay(const QString& file);
 
 private:
     void closeEvent(QCloseEvent* event) override;
-    QLayout* makeControls();
-    QLayout* makePlots();
+    void dragEnterEvent(QDragEnterEvent* event) override;
+    void dropEvent(QDropEvent* event) override;
+    void addViews();
+    void addMenus();
     void poll();
-    void showRun(const bench::RunStatus& run);
 
-    bench::Bench& bench_;
-    bench::StartRun request_;
-    QPushButton* start_;
-    QPushButton* stop_;
-    QLabel* state_;
-    QLabel* counts_;
-    QLabel* problem_;
-    QLabel* source_;
-    std::vector<FillPlot*> fillPlots_;
-    ThroughputPlot* throughput_;
-    std::shared_ptr<const bench::LiveFill> shown_;
+    Session session_;
+    QSettings* memory_;
+    StatusStrip* strip_;
+    QMainWindow* docks_;
+    std::vector<std::pair<QDockWidget*, View*>> views_;
+    QAction* freeze_ = nullptr;
+    QAction* dark_ = nullptr;
 };
 
 }  // namespace beambench::gui

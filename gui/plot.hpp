@@ -3,26 +3,62 @@
 #include <qcustomplot.h>
 
 #include <cstddef>
+#include <optional>
 
 namespace beambench::gui {
 
 /// A plot in the bench's style. It follows its data until the user drags or zooms it; a double click brings that
-/// back.
+/// back. Its menu has the log axis, a reference, a cursor and the exports.
 class Plot : public QCustomPlot {
 public:
-    Plot(const QString& name, const QString& xLabel, const QString& yLabel);
+    using Points = QVector<QCPGraphData>;
 
-protected:
-    /// `index` chooses one of a set of colours that colour-blind people can tell apart.
-    QCPGraph* addLine(std::size_t index, QCPAxis* valueAxis = nullptr);
+    Plot(const QString& name, const QString& title, const QString& xLabel, const QString& yLabel);
+
+    /// `colour` chooses one of a set that colour-blind people can tell apart. A name puts it in the legend.
+    QCPGraph* addLine(std::size_t colour, const QString& name = {});
+    /// Shown in place of lines.
+    QCPColorMap* addMap(const QString& valueLabel);
     void setTitle(const QString& title);
+    void setLogarithmic(bool on);
+    /// The axis along the bottom then shows this, and not all the data.
+    void setWholeRange(const QCPRange& range) { whole_ = range; }
+    /// The axis then reaches `headroom` times as far as the data.
+    void startAtZero(double headroom = 1.05) {
+        fromZero_ = true;
+        headroom_ = headroom;
+    }
+
+    [[nodiscard]] bool isFollowing() const { return following_; }
+    void follow();
     /// Draws again, after fitting the axes to the data unless the user has moved them.
     void refresh();
-    virtual void fitAxes();
+
+    /// Leaves copies of the lines as they are now, in grey.
+    void keepReference();
+    void dropReference();
+    /// As PNG, PDF or CSV, by the name's ending. Returns false if that fails.
+    bool exportTo(const QString& file);
 
 private:
+    void changeEvent(QEvent* event) override;
+    void contextMenuEvent(QContextMenuEvent* event) override;
+    void applyPalette();
+    void showPosition(QPointF pixel);
+    [[nodiscard]] QByteArray asCsv() const;
+
     QCPTextElement* title_;
+    QCPItemText* readout_;
+    QCPItemStraightLine* cursor_;
+    QCPColorMap* map_ = nullptr;
+    QList<QCPGraph*> references_;
+    std::optional<QCPRange> whole_;
+    bool fromZero_ = false;
+    double headroom_ = 1;
     bool following_ = true;
 };
+
+/// From dark blue to yellow, evenly in brightness.
+[[nodiscard]] QCPColorGradient evenGradient();
 
 }  // namespace beambench::gui

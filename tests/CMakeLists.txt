@@ -70,13 +70,13 @@ endforeach()
 beambench_tests(db SOURCES database_test.cpp export_test.cpp formats_test.cpp properties_test.cpp
     LINK beambench_bench PkgConfig::hdf5 rapidcheck ZLIB::ZLIB)
 beambench_tests(bench
-    SOURCES aie_test.cpp amplitudes_test.cpp cli_test.cpp faults_test.cpp instruments_test.cpp parts_test.cpp
-        precession_test.cpp procedures_test.cpp pulses_test.cpp records_test.cpp run_test.cpp
+    SOURCES aie_test.cpp alarms_test.cpp amplitudes_test.cpp cli_test.cpp faults_test.cpp instruments_test.cpp
+        live_test.cpp parts_test.cpp precession_test.cpp procedures_test.cpp pulses_test.cpp records_test.cpp run_test.cpp
     LINK beambench_bench nlohmann_json::nlohmann_json)
 add_dependencies(bench_tests beambench beambench-vck190-server)
 target_compile_definitions(bench_tests PRIVATE BEAMBENCH_PROGRAM="$<TARGET_FILE:beambench>")
 if(BEAMBENCH_HAVE_GUI)
-    beambench_tests(gui SOURCES main_window_test.cpp LINK beambench_gui Qt6::Test)
+    beambench_tests(gui SOURCES main_window_test.cpp LINK beambench_window Qt6::Test)
 else()
     add_test(NAME Window COMMAND ${CMAKE_COMMAND} -E echo "Skipped: this build has no Qt")
     set_tests_properties(Window PROPERTIES SKIP_REGULAR_EXPRESSION Skipped)

@@ -51,9 +51,13 @@ Sample::Sample(const amplitude::Source& source, std::uint64_t first, std::size_t
     generate(source, first, points());
 }
 
-void Differences::add(std::uint64_t event, double ours, double theirs) {
+double relativeDifference(double ours, double theirs) {
     const double ratio = ours == theirs ? 0 : std::abs(ours - theirs) / std::max(std::abs(ours), std::abs(theirs));
-    const double error = std::isnan(ratio) ? 1 : ratio;
+    return std::isnan(ratio) ? 1 : ratio;
+}
+
+void Differences::add(std::uint64_t event, double ours, double theirs) {
+    const double error = relativeDifference(ours, theirs);
     errors.add(error);
     if (error > worst) {
         worst = error;

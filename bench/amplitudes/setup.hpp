@@ -41,7 +41,9 @@ struct Sample {
     std::vector<double> weights;
 };
 
-/// Relative differences, each over the larger of its two values. That of a NaN is 1.
+/// Over the larger of the two. That of a NaN is 1.
+[[nodiscard]] double relativeDifference(double ours, double theirs);
+
 struct Differences {
     void add(std::uint64_t event, double ours, double theirs);
 

@@ -8,6 +8,7 @@
 #include <functional>
 
 #include "beambench/errors.hpp"
+#include "bench/amplitudes/batch.hpp"
 #include "bench/energy.hpp"
 #include "engine/amplitude/backends.hpp"
 #include "engine/cuda/device.hpp"
@@ -40,22 +41,6 @@ Throughput time(Backend backend, std::size_t events, double seconds, const std::
     return {signal::median(rates),
             joules ? std::optional(*joules / static_cast<double>(events * rates.size())) : std::nullopt};
 }
-
-/// Events and their results in one block of memory.
-struct Batch {
-    Batch(Backend backend, bool onDevice, Process process, std::size_t count) {
-        const std::size_t momenta = count * particlesOf(process);
-        const std::size_t bytes = (momenta * sizeof(Momentum)) + (2 * count * sizeof(double));
-        memory = onDevice ? cuda::allocateDevice(bytes) : allocateBuffer(backend, bytes);
-        double* numbers = memory.as<double>() + (4 * momenta);
-        points = {{memory.as<Momentum>(), momenta}, {numbers, count}, {}, onDevice};
-        me2 = {numbers + count, count};
-    }
-
-    Buffer memory;
-    Points points;
-    std::span<double> me2;
-};
 
 constexpr std::size_t kEmulatedEvents = 800;
 

@@ -60,10 +60,9 @@ void describe(const bench::RunStatus& run, Report& report) {
     } else {
         report.add("triggers_throttled", source.throttled).add("dead_time_fraction", source.deadFraction);
         report.add("triggers_after_end", source.triggersAfterEnd).add("stalls", source.stalls);
-        report.add("link_drops", source.linkDrops)
-            .add("ipbus_retries", source.ipbusRetries)
-            .add("alarms", run.alarms);
+        report.add("link_drops", source.linkDrops).add("ipbus_retries", source.ipbusRetries);
     }
+    report.add("alarms", run.alarms);
 }
 
 void warn(const bench::RunStatus& run) {

@@ -42,11 +42,13 @@ void SlowControl::set(const std::string& name, const std::string& message) {
     }
     if (message.empty()) {
         logInfo(fmt::format("alarm {} is over", name));
+        status_.update([&](Status& status) { status.active.erase(name); });
         return;
     }
     logWarning(fmt::format("alarm {}: {}", name, message));
     alarms_.push_back({db::utcNow(), name, message});
     status_.update([&](Status& status) {
+        status.active[name] = message;
         if (status.alarms.size() < kMostShown) {
             status.alarms.push_back(alarms_.back());
         }

@@ -15,7 +15,8 @@ class SlowControl {
 public:
     struct Status {
         std::vector<db::Reading> latest;
-        std::vector<db::Alarm> alarms;  ///< the first 100 that were raised
+        std::vector<db::Alarm> alarms;              ///< the first 100 that were raised
+        std::map<std::string, std::string> active;  ///< those whose cause is there now
         std::uint64_t polls = 0;
     };
 

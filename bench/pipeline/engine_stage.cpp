@@ -28,6 +28,11 @@ EngineStage::EngineStage(const Settings& settings, const SourceInfo& source, con
       banks_(config_, settings.crate.number, source.unsignedSamples),
       liveFills_(liveFills),
       live_(config_),
+      watch_(config_, settings.alarms),
+      spectra_(liveFills == LiveFills::On && !config_.templates.empty()
+                   ? std::make_unique<LiveSpectra>(settings, source.samples,
+                                                   source.sampleNs.value_or(wire::wfd5::kSampleNs))
+                   : nullptr),
       channels_(source.map.size()),
       baselines_(source.map.size()) {}
 
@@ -104,7 +109,8 @@ void EngineStage::processFill(const RawEvent& event, std::uint32_t waveform, Rin
                       .islands = result.islands.size(),
                       .pulses = result.pulses.size(),
                       .positrons = content.positrons ? content.positrons->size() : 0,
-                      .tooManyPulses = result.tooManyPulses};
+                      .tooManyPulses = result.tooManyPulses,
+                      .timeline = content.timeline};
     for (std::size_t c = 0; c < baselines_.size(); ++c) {
         const calo::ChannelSummary& channel = result.channels[c];
         fragment.channelFlags |= channel.flags;
@@ -114,8 +120,12 @@ void EngineStage::processFill(const RawEvent& event, std::uint32_t waveform, Rin
             baselines_[c].variances += channel.variance(config_.pedestalSamples);
         }
     }
+    watch_.add(result);
     if (liveFills_ == LiveFills::On) {
-        live_.offer(info.fill, result);
+        live_.offer(info.fill, fill, result);
+    }
+    if (spectra_ && content.positrons) {
+        spectra_->add(*content.positrons);
     }
     emit(content, fragment, out);
 }

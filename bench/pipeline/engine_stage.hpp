@@ -4,7 +4,9 @@
 #include <memory>
 #include <vector>
 
+#include "bench/pipeline/channel_watch.hpp"
 #include "bench/pipeline/fragment.hpp"
+#include "bench/pipeline/live_spectra.hpp"
 #include "bench/pipeline/live_view.hpp"
 #include "bench/pipeline/ring.hpp"
 #include "bench/sources/source.hpp"
@@ -28,9 +30,14 @@ public:
     /// Passes on the unfinished histogram.
     void finish(Ring<Fragment>& out);
 
-    /// Any thread may call these two.
+    /// Another thread may call these.
     [[nodiscard]] std::uint64_t lost() const { return lost_; }
     [[nodiscard]] std::shared_ptr<const LiveFill> latestFill() { return live_.latest(); }
+    [[nodiscard]] std::shared_ptr<const LiveWiggle> latestWiggle(bool final) {
+        return spectra_ ? spectra_->latest(final) : nullptr;
+    }
+    [[nodiscard]] std::vector<ChannelStatus> channels() const { return watch_.channels(); }
+    void pick(std::uint32_t channel) { live_.pick(channel); }
 
     [[nodiscard]] std::vector<db::PedestalMeasurement> pedestals() const;
 
@@ -56,6 +63,8 @@ private:
     db::BankWriter banks_;
     LiveFills liveFills_;
     LiveView live_;
+    ChannelWatch watch_;
+    std::unique_ptr<LiveSpectra> spectra_;  ///< null if nobody looks, or no pulses are fitted
 
     std::vector<std::span<const std::int16_t>> channels_;
     std::vector<Baseline> baselines_;

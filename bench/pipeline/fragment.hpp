@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <span>
 
+#include "db/midas/banks.hpp"
+
 namespace beambench::bench {
 
 /// One crate's part of an event, as MIDAS banks, with what the run's books need to know of it.
@@ -18,6 +20,7 @@ struct Fragment {
     std::uint64_t pulses = 0;
     std::uint64_t positrons = 0;
     bool tooManyPulses = false;
+    db::Timeline timeline;
 };
 
 }  // namespace beambench::bench

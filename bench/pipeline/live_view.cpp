@@ -1,11 +1,12 @@
 #include "bench/pipeline/live_view.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 namespace beambench::bench {
 
-void LiveView::offer(std::int64_t fill, const calo::Result& result) {
+void LiveView::offer(std::int64_t fill, const calo::Fill& samples, const calo::Result& result) {
     const std::unique_lock lock(mutex_, std::try_to_lock);
     if (!lock) {
         return;
@@ -14,6 +15,7 @@ void LiveView::offer(std::int64_t fill, const calo::Result& result) {
     newest_.fill = fill;
     newest_.sumDecimation = config_.sumDecimation;
     newest_.qSum.assign(result.qSum.begin(), result.qSum.end());
+    keepPicked(samples, result);
     newest_.islands.clear();
     for (const calo::Island& island : result.islands) {
         newest_.islands.push_back({island.firstSample, island.length, height(result, island)});
@@ -24,6 +26,45 @@ void LiveView::offer(std::int64_t fill, const calo::Result& result) {
     }
     const auto highest = std::ranges::max_element(newest_.islands, {}, &LiveFill::Island::height);
     keepTraces(result, result.islands[static_cast<std::size_t>(highest - newest_.islands.begin())]);
+}
+
+void LiveView::keepPicked(const calo::Fill& samples, const calo::Result& result) {
+    constexpr std::size_t kMostFitPoints = 100000;
+    constexpr double kStep = 0.25;
+    LiveFill::Picked& own = newest_.picked;
+    own.channel = std::min<std::uint32_t>(picked_, static_cast<std::uint32_t>(config_.channels.size() - 1));
+    const calo::Channel& channel = config_.channels[own.channel];
+    const int sign = signOf(config_.polarity);
+    own.samples.assign(samples.channels[own.channel].begin(), samples.channels[own.channel].end());
+    own.pedestal = result.channels[own.channel].pedestal(config_.pedestalSamples);
+    own.threshold = sign * channel.threshold.value_or(config_.threshold);
+    own.fit.clear();
+    if (!channel.pulseTemplate) {
+        return;
+    }
+    const calo::Curve& curve = curves_[*channel.pulseTemplate];
+    const std::span<const calo::Pulse> pulses =
+        std::ranges::equal_range(result.pulses, own.channel, {}, &calo::Pulse::channel);
+    // Pulses whose templates overlap make one line.
+    for (auto first = pulses.begin(), last = first; first != pulses.end() && own.fit.size() < kMostFitPoints;
+         first = last) {
+        double end = 0;
+        for (last = first; last != pulses.end() && (last == first || last->time() - curve.before() < end);
+             ++last) {
+            end = last->time() + curve.after();
+        }
+        auto near = first;
+        for (double at = first->time() - curve.before(); at <= end && own.fit.size() < kMostFitPoints;
+             at += kStep) {
+            near = std::find_if(near, last, [&](const calo::Pulse& p) { return p.time() + curve.after() >= at; });
+            double value = first->pedestal;
+            for (auto pulse = near; pulse != last && pulse->time() - curve.before() <= at; ++pulse) {
+                value += sign * double{pulse->height} * curve.at(at - pulse->time());
+            }
+            own.fit.push_back({at, value});
+        }
+        own.fit.push_back({end, NAN});
+    }
 }
 
 std::shared_ptr<const LiveFill> LiveView::latest() {

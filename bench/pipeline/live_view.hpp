@@ -1,11 +1,13 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <mutex>
 #include <vector>
 
 #include "beambench/calo.hpp"
 #include "bench/bench.hpp"
+#include "engine/calo/pulses/curve.hpp"
 
 namespace beambench::bench {
 
@@ -16,9 +18,12 @@ public:
     static constexpr std::size_t kMaxTraces = 4;
     static constexpr std::size_t kMaxTraceSamples = 4096;
 
-    explicit LiveView(const calo::Config& config) : config_(config) {}
+    explicit LiveView(const calo::Config& config)
+        : config_(config), curves_(config.templates.begin(), config.templates.end()) {}
 
-    void offer(std::int64_t fill, const calo::Result& result);
+    /// From the next fill on. One beyond the last stands for the last.
+    void pick(std::uint32_t channel) { picked_ = channel; }
+    void offer(std::int64_t fill, const calo::Fill& samples, const calo::Result& result);
     /// Null before the first fill. The same pointer until there is a newer one.
     [[nodiscard]] std::shared_ptr<const LiveFill> latest();
 
@@ -26,8 +31,11 @@ private:
     [[nodiscard]] float pedestal(const calo::Result& result, const calo::Island& island, std::size_t k) const;
     [[nodiscard]] float height(const calo::Result& result, const calo::Island& island);
     void keepTraces(const calo::Result& result, const calo::Island& island);
+    void keepPicked(const calo::Fill& samples, const calo::Result& result);
 
     const calo::Config& config_;
+    std::vector<calo::Curve> curves_;
+    std::atomic<std::uint32_t> picked_ = 0;
     std::mutex mutex_;
     LiveFill newest_;
     bool fresh_ = false;

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "beambench/calo.hpp"
+#include "bench/pipeline/host_clock.hpp"
 
 namespace beambench::bench {
 
@@ -27,6 +28,15 @@ void PackerStage::write(const Fragment& fragment) {
         tally_.islands += fragment.islands;
         tally_.pulses += fragment.pulses;
         tally_.positrons += fragment.positrons;
+        const db::Timeline& t = fragment.timeline;
+        // A recording has no times of reading, and the host's clock may be set back.
+        const auto between = [](std::int64_t from, std::int64_t to) {
+            return from != 0 && to > from ? static_cast<double>(to - from) / 1e9 : 0;
+        };
+        tally_.stages.reading += between(t.headerRead, t.dataRead);
+        tally_.stages.waiting += between(t.dataRead, t.engineStart);
+        tally_.stages.engine += between(t.engineStart, t.processed);
+        tally_.stages.writing += between(t.processed, unixNowNs());
     }
     publish();
 }

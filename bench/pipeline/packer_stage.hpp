@@ -21,6 +21,7 @@ public:
         std::uint64_t pulses = 0;
         std::uint64_t positrons = 0;
         std::uint64_t bytes = 0;
+        StageSeconds stages;
     };
 
     explicit PackerStage(db::RunWriter writer);

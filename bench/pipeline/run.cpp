@@ -25,7 +25,7 @@ std::size_t ringBytes(std::uint32_t megabytes, const SourceInfo& source, std::si
 
 }  // namespace
 
-Run::Run(const StartRun& request, LiveFills liveFills)
+Run::Run(const StartRun& request, LiveFills liveFills, std::uint32_t pickedChannel)
     : settings_(withSeed(loadSettings(request.settingsFile, request.assignments))),
       backend_(calo::chooseBackend(request.backend)),
       database_(request.database),
@@ -50,6 +50,7 @@ Run::Run(const StartRun& request, LiveFills liveFills)
     if (constants_.templates.empty() && settings_.pulses.fit == Switch::On) {
         logInfo("pulses are not fitted, since no template is in force for these samples: see `template learn`");
     }
+    pick(pickedChannel);
     for (const auto& [name, work] :
          {std::pair{"packer", &Run::pack}, {"engine", &Run::process}, {"reader", &Run::read}}) {
         threads_.emplace_back([this, name = name, work = work] {
@@ -66,6 +67,9 @@ Run::~Run() {
 db::RunHeader Run::beginRun(const StartRun& request) {
     const SourceInfo& source = source_->info();
     const std::int64_t now = unixNowNs();
+    // Run files are passed around: a command may hold a secret, and must not come back out of another's file.
+    Settings withoutCommand = settings_;
+    withoutCommand.alarms.command.clear();
     db::RunHeader header{.startedUnixNs = now,
                          .takenUnixNs = source.unixNs != 0 ? source.unixNs : now,
                          .version = kVersion,
@@ -77,7 +81,7 @@ db::RunHeader Run::beginRun(const StartRun& request) {
                          .samples = source.samples,
                          .sampleNs = source.sampleNs,
                          .map = source.map,
-                         .settings = listSettings(settings_),
+                         .settings = listSettings(withoutCommand),
                          .constants = constants_};
     header.constants.sets.insert(header.constants.sets.end(), source.offsetSets.begin(), source.offsetSets.end());
     std::ranges::sort(header.constants.sets);
@@ -190,10 +194,22 @@ RunStatus Run::status() const {
                      .storedBytes = tally.bytes,
                      .rawRingLevel = rawRing_.level(),
                      .resultRingLevel = resultRing_.level(),
-                     .source = source_->counts().status};
-    for (const db::Alarm& alarm : slow_ ? slow_->status().alarms : std::vector<db::Alarm>()) {
+                     .source = source_->counts().status,
+                     .stages = tally.stages,
+                     .channels = engine_.channels()};
+    const SlowControl::Status slow = slow_ ? slow_->status() : SlowControl::Status();
+    status.readings = slow.latest;
+    status.instrumentAlarms = slow.active;
+    for (const db::Alarm& alarm : slow.alarms) {
         status.alarms.push_back(fmt::format("{}: {}", alarm.name, alarm.message));
     }
+    if (Clock::now() >= nextLookAtDisk_) {
+        std::error_code error;
+        const std::uintmax_t free = std::filesystem::space(status.files.back(), error).available;
+        diskBytes_ = error ? std::nullopt : std::optional(free);
+        nextLookAtDisk_ = Clock::now() + std::chrono::seconds(1);
+    }
+    status.diskBytes = diskBytes_;
     const std::scoped_lock lock(mutex_);
     status.seconds = std::chrono::duration<double>(end_.value_or(Clock::now()) - start_).count();
     return status;

@@ -20,7 +20,7 @@ namespace beambench::bench {
 class Run {
 public:
     /// Sets everything up, and starts.
-    Run(const StartRun& request, LiveFills liveFills);
+    Run(const StartRun& request, LiveFills liveFills, std::uint32_t pickedChannel = 0);
     Run(const Run&) = delete;
     Run& operator=(const Run&) = delete;
     ~Run();
@@ -32,8 +32,14 @@ public:
     /// Once it has: enters the outcome in the database, and throws the first error that the run had.
     void finish();
 
+    /// For one thread.
     [[nodiscard]] RunStatus status() const;
     [[nodiscard]] std::shared_ptr<const LiveFill> latestFill() { return engine_.latestFill(); }
+    [[nodiscard]] std::shared_ptr<const LiveWiggle> latestWiggle(bool final) {
+        return engine_.latestWiggle(final);
+    }
+    void pick(std::uint32_t channel) { engine_.pick(channel); }
+    [[nodiscard]] const Settings& settings() const { return settings_; }
 
 private:
     using Clock = std::chrono::steady_clock;
@@ -68,6 +74,8 @@ private:
     std::optional<Clock::time_point> end_;
     std::exception_ptr error_;
     std::string errorText_;
+    mutable Clock::time_point nextLookAtDisk_;
+    mutable std::optional<std::uint64_t> diskBytes_;
 
     std::vector<std::jthread> threads_;
 };

@@ -182,6 +182,22 @@ std::vector<Field> beamFields(Settings& s) {
     };
 }
 
+std::vector<Field> alarmFields(Settings::Alarms& a) {
+    return {
+        {"alarms.beam_pause_seconds", &a.beamPauseSeconds, "The longest time without a fill that is no alarm",
+         0.05, 1e9},
+        {"alarms.window_fills", &a.windowFills, "The fills over which a channel's rate and pedestal are judged", 1,
+         1e9},
+        {"alarms.rate_factor", &a.rateFactor,
+         "A channel with this many times its neighbours' hits is hot. 0: none is hot or dead", 0, 1e6},
+        {"alarms.pedestal_counts", &a.pedestalCounts, "How far a pedestal may move in a run", 0, 1e6},
+        {"alarms.disk_gb", &a.diskGb, "The least room on the disk", 0, 1e9},
+        {"alarms.disk_minutes", &a.diskMinutes, "The least time until it is full, at the run's rate", 0, 1e9},
+        {"alarms.command", &a.command,
+         "For the shell at each alarm, with $BEAMBENCH_ALARM, _MESSAGE and _REMEDY set"},
+    };
+}
+
 std::vector<Field> matrixElementFields(Settings::MatrixElements& m) {
     return {
         {"me.process", Choice(m.process, {"auto", "gg_tt", "gg_ttg", "gg_ttgg"}),
@@ -259,7 +275,7 @@ std::vector<Field> fieldsOf(Settings& settings) {
          {crateFields(settings.crate), triggerFields(settings), caloFields(settings),
           pulseFields(settings.pulses, settings.calib), fitFields(settings),
           instrumentFields(settings.supply, settings.pulser), watchFields(settings.slow, settings.procedure),
-          recordFields(settings.record, settings.pipeline), beamFields(settings),
+          alarmFields(settings.alarms), recordFields(settings.record, settings.pipeline), beamFields(settings),
           emulatorFields(settings.emulator), matrixElementFields(settings.me), aieFields(settings.aie)}) {
         fields.insert(fields.end(), section.begin(), section.end());
     }

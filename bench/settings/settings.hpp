@@ -123,6 +123,16 @@ struct Settings {
         double maxCelsius = 35;
     } slow;
 
+    struct Alarms {
+        double beamPauseSeconds = 60;
+        std::uint32_t windowFills = 100;
+        double rateFactor = 5;
+        double pedestalCounts = 2;
+        double diskGb = 1;
+        double diskMinutes = 30;
+        std::string command;
+    } alarms;
+
     struct Procedure {
         Switch laser = Switch::On;
         double patienceSeconds = 5;

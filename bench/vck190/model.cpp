@@ -40,8 +40,12 @@ Cycles balanced(Cycles cycles) {
 
 }  // namespace
 
+ModelledRun modelProfile(const Settings& settings) {
+    return simulate(settings, arraySetupOf(settings).tiles.stageCycles);
+}
+
 ArrayModel modelArray(const Settings& settings) {
-    const ModelledRun profile = simulate(settings, arraySetupOf(settings).tiles.stageCycles);
+    const ModelledRun profile = modelProfile(settings);
     // An instruction can move a beat beside its vector operation.
     Cycles least{};
     std::ranges::transform(std::span(profile.timing.tiles).first(kStages), least.begin(),

@@ -25,7 +25,8 @@ struct ArrayModel {
     ModelledRun balancedBound;
 };
 
-/// Simulates a launch for each, without faults. Throws InputError.
+/// Both simulate a launch for each run, without faults, and throw InputError.
+[[nodiscard]] ModelledRun modelProfile(const Settings& settings);
 [[nodiscard]] ArrayModel modelArray(const Settings& settings);
 
 }  // namespace beambench::bench

@@ -4,7 +4,9 @@
 
 #include <QTest>
 
+#include "gui/channel_map.hpp"
 #include "gui/plot.hpp"
+#include "gui/screenshots.hpp"
 #include "support/runs.hpp"
 
 namespace beambench::test {
@@ -26,7 +28,28 @@ protected:
         return *window_->findChild<Widget*>(name);
     }
     std::string label(const char* name) { return part<QLabel>(name).text().toStdString(); }
-    const QCPGraphDataContainer& plotted(const char* name) { return *part<QCustomPlot>(name).graph(0)->data(); }
+    const QCPGraphDataContainer& plotted(const char* name, int line = 0) {
+        return *plot(name).graph(line)->data();
+    }
+    gui::Plot& plot(const char* name) { return dynamic_cast<gui::Plot&>(part<QCustomPlot>(name)); }
+    gui::MainWindow& window() { return *window_; }
+    [[nodiscard]] const bench::Bench& bench() const { return *bench_; }
+    void runToEnd() {
+        click("start");
+        ASSERT_TRUE(waitFor([&] { return label("state") == "idle"; }));
+    }
+    void type(const char* name, const char* text) {
+        part<QLineEdit>(name).selectAll();
+        QTest::keyClicks(&part<QLineEdit>(name), text);
+        QTest::keyClick(&part<QLineEdit>(name), Qt::Key_Return);
+    }
+    /// Until it has drawn what the bench has.
+    void look(const char* title) {
+        window_->showView(title);
+        ASSERT_TRUE(waitFor([&] { return !part<QDockWidget>(title).widget()->visibleRegion().isEmpty(); }));
+        QTest::qWait(100);
+        QTest::qWait(100);
+    }
     void click(const char* name) { QTest::mouseClick(&part<QPushButton>(name), Qt::LeftButton); }
     static bool waitFor(const std::function<bool()>& condition) { return QTest::qWaitFor(condition, 120000); }
     [[nodiscard]] bench::Snapshot snapshot() const { return bench_->snapshot(); }
@@ -45,9 +68,13 @@ TEST_F(Window, StartsAndStopsARunAndPlotsWhatWasStored) {
     EXPECT_FALSE(part<QPushButton>("stop").isEnabled());
     click("start");
     EXPECT_FALSE(part<QPushButton>("start").isEnabled());
-    ASSERT_TRUE(waitFor([&] { return plotted("throughput").size() > 1 && !plotted("qsum").isEmpty(); }));
+    ASSERT_TRUE(waitFor([&] { return !plotted("qsum").isEmpty(); }));
+    look("Throughput");
+    ASSERT_TRUE(waitFor([&] { return plotted("throughput").size() > 1; }));
+    EXPECT_GT(std::prev(plotted("latency", 2).constEnd())->value, 0);
+    look("Calorimeter");
     EXPECT_EQ(label("state"), "running");
-    EXPECT_THAT(label("source"), HasSubstr("emulator"));
+    EXPECT_THAT(label("source"), HasSubstr("EMULATED crate"));
     click("stop");
     ASSERT_TRUE(waitFor([&] { return label("state") == "idle"; }));
     EXPECT_EQ(label("problem"), "");
@@ -61,6 +88,7 @@ TEST_F(Window, StartsAndStopsARunAndPlotsWhatWasStored) {
     EXPECT_EQ(bins, fill.qSum);
     EXPECT_DOUBLE_EQ(plotted("qsum").at(25)->key, 1);  // 25 bins of 40 ns
     EXPECT_EQ(plotted("islands").size(), fill.islands);
+    look("Pulses");
     EXPECT_GE(plotted("traces").size(), 25);
 }
 
@@ -74,12 +102,115 @@ TEST_F(Window, ShowsWhyARunCannotStart) {
     EXPECT_TRUE(part<QPushButton>("start").isEnabled());
 }
 
-TEST_F(Window, ShowsDamage) {
+TEST_F(Window, AnAlarmOutlastsItsRunUntilItIsAcknowledged) {
     open(request(4, {"emulator.faults=missing_board@1"}));
-    click("start");
-    ASSERT_TRUE(waitFor([&] { return label("state") == "idle"; }));
+    runToEnd();
     EXPECT_THAT(label("counts"), HasSubstr("4 fills written, 0 lost, 1 damaged"));
-    EXPECT_THAT(label("problem"), HasSubstr("missing_channels"));
+    EXPECT_THAT(label("alarms"),
+                testing::AllOf(HasSubstr("missing_channels"), HasSubstr("now over"), HasSubstr("procedure link")));
+    click("acknowledge");
+    EXPECT_TRUE(waitFor([&] { return !part<QLabel>("alarms").isVisible(); }));
+}
+
+TEST_F(Window, TheMapPicksAndMasksAndTheTraceZoomsToSingleSamples) {
+    open(request(3));
+    runToEnd();
+    auto& map = dynamic_cast<gui::ChannelMap&>(part<QWidget>("map"));
+    QTest::mouseClick(&map, Qt::LeftButton, {}, map.cellOf(4).center().toPoint());
+    QTest::mouseClick(&map, Qt::RightButton, {}, map.cellOf(2).center().toPoint());
+    part<QAction>("freeze").setChecked(true);
+    const double frozen = plotted("qsum").at(7)->value;
+    window().replay(simulate("fills.amc13", 24).c_str());
+    ASSERT_TRUE(
+        waitFor([&] { return label("state") == "idle" && label("source").starts_with("replay of fills"); }));
+    EXPECT_THAT(label("counts"), HasSubstr("24 fills written, 0 lost"));
+    EXPECT_EQ(plotted("qsum").at(7)->value, frozen);
+    part<QAction>("freeze").setChecked(false);
+    look("Calorimeter");
+
+    const bench::Snapshot end = snapshot();
+    const bench::LiveFill::Picked& picked = end.live->picked;
+    EXPECT_EQ(end.run.value_or(bench::RunStatus{}).channels.at(2).health, bench::ChannelHealth::Masked);
+    ASSERT_EQ(picked.channel, 4);
+    const auto peak = std::ranges::max_element(picked.samples);
+    const double us = static_cast<double>(peak - picked.samples.begin()) * 1.25e-3;
+    bool found = false;
+    EXPECT_EQ(plot("trace").graph(0)->getValueRange(found).upper, *peak - picked.pedestal);
+    plot("trace").xAxis->setRange(us - 0.0101, us + 0.0101);
+    EXPECT_DOUBLE_EQ(plotted("trace").at(9)->key, us);
+    EXPECT_EQ(plotted("trace").at(10)->value, *std::next(peak) - picked.pedestal);
+    EXPECT_NEAR(plotted("trace", 3).findBegin(us)->value, *peak - picked.pedestal,
+                0.15 * (*peak - picked.pedestal));
+}
+
+TEST_F(Window, TheWigglePlotIsFittedAndCanBeExported) {
+    open(request(30, {"crate.channels=18", "crate.samples=240000", "beam.lifetime_us=64.44",
+                      "beam.positrons_per_fill=1500", "beam.injection_sample=8000", "beam.r_ppm=20000"}));
+    runToEnd();
+    look("Precession");
+    const precession::Fit fit = snapshot().wiggle->fit.value_or(precession::Fit{});
+    EXPECT_NEAR(fit.rPpm.value, 20000, 4 * fit.rPpm.error);
+    EXPECT_EQ(plotted("wiggle", 1).size(), fit.residuals.size());
+    plot("wiggle").keepReference();
+    EXPECT_EQ(plotted("wiggle", 2).size(), plotted("wiggle").size());
+    plot("wiggle").dropReference();
+    for (const auto& [name, start] :
+         {std::pair{"a.png", "\x89PNG"}, {"a.pdf", "%PDF"}, {"a.csv", R"("line","time from)"}}) {
+        ASSERT_TRUE(plot("wiggle").exportTo((scratch() / name).c_str()));
+        EXPECT_THAT(contentOf(scratch() / name), testing::StartsWith(start));
+    }
+    EXPECT_EQ(linesOf(scratch() / "a.csv").size(), 1 + plotted("wiggle").size() + plotted("wiggle", 1).size());
+    part<QAction>("dark").setChecked(true);
+    EXPECT_TRUE(waitFor([&] { return plot("wiggle").xAxis->labelColor().lightness() > 200; }));
+}
+
+TEST_F(Window, ASettingIsCheckedAndHoldsFromTheNextRun) {
+    open(request(2));
+    look("Settings");
+    type("calo.threshold", "high");
+    EXPECT_THAT(label("settings_message"), HasSubstr("calo.threshold"));
+    EXPECT_EQ(part<QLineEdit>("calo.threshold").text().toDouble(), 60);
+    type("calo.threshold", "4000");
+    runToEnd();
+    EXPECT_EQ(snapshot().run.value_or(bench::RunStatus{.islands = 1}).islands, 0);
+}
+
+TEST_F(Window, EnginesRunSideBySideWithTheModelledOneMarked) {
+    open(request(1));
+    look("Matrix elements");
+    for (const char* button : {"me_cpu", "me_cuda", "me_aie"}) {
+        click(button);
+    }
+    ASSERT_TRUE(waitFor([&] { return !plotted("me_rates").isEmpty() && !plotted("me_rates", 2).isEmpty(); }));
+    EXPECT_THAT(label("me_cpu_status"), HasSubstr("measured"));
+    EXPECT_THAT(label("me_cuda_status"),
+                testing::AnyOf(HasSubstr("backend cuda: "), HasSubstr("measured"), "starting"));
+    EXPECT_THAT(label("me_aie_status"), HasSubstr("MODELLED: 1.12e+06"));
+    const auto mode = [&](int line) {
+        return std::max_element(plotted("me_errors", line).constBegin(), plotted("me_errors", line).constEnd(),
+                                [](auto a, auto b) { return a.value < b.value; })
+            ->key;
+    };
+    EXPECT_LT(mode(0), -14);
+    EXPECT_NEAR(mode(2), -7, 1);
+    QCPColorMapData& tiles = *dynamic_cast<QCPColorMap&>(*plot("tiles").plottable(0)).data();
+    EXPECT_GT(tiles.cell(4, 0), 98);
+    EXPECT_GT(tiles.cell(45, 7), 98);
+    EXPECT_LT(tiles.cell(1, 0), 30);
+    click("me_cpu");
+    EXPECT_TRUE(waitFor([&] { return !snapshot().engines.front().running; }));
+    EXPECT_TRUE(snapshot().engines.back().running);
+}
+
+TEST_F(Window, SavesEveryViewAtBothSizes) {
+    open(request(std::nullopt));
+    gui::saveScreenshots(window(), bench(), scratch() / "shots", 1);
+    for (const QString& title : window().viewTitles()) {
+        const QString start = QString((scratch() / "shots/").c_str()) + title.toLower().replace(' ', '_');
+        EXPECT_EQ(QImage(start + "_1366x768.png").size(), QSize(1366, 768));
+        EXPECT_EQ(QImage(start + "_1920x1080.png").size(), QSize(1920, 1080));
+    }
+    EXPECT_EQ(window().viewTitles().size(), 6);
 }
 
 }  // namespace

@@ -13,9 +13,9 @@ namespace beambench::test {
 
 /// Two boards, with fills of several blocks. `more` overrides.
 inline std::vector<std::string> smallCrate(const std::vector<std::string>& more = {}) {
-    std::vector<std::string> all{"beam.seed=5",        "crate.channels=7",           "crate.samples=12000",
-                                 "beam.lifetime_us=5", "beam.positrons_per_fill=30", "beam.injection_sample=500",
-                                 "trigger.rate_hz=200"};
+    std::vector<std::string> all{"beam.seed=5",         "crate.channels=7",           "crate.samples=12000",
+                                 "beam.lifetime_us=5",  "beam.positrons_per_fill=30", "beam.injection_sample=500",
+                                 "trigger.rate_hz=200", "alarms.disk_gb=0",           "alarms.disk_minutes=0"};
     all.insert(all.end(), more.begin(), more.end());
     return all;
 }

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "beambench/backend.hpp"
+
+namespace beambench::bench {
+
+/// Shares of its time, as modelled.
+struct TileLoad {
+    unsigned column = 0;
+    unsigned row = 0;
+    double busy = 0;
+    double starved = 0;
+    double blocked = 0;
+};
+
+/// One workload on one backend, fed by its generator.
+struct EngineStatus {
+    /// The errors' histogram has bins of half a decade from 1e-17. The two at its ends also take what is beyond.
+    static constexpr double kFirstDecade = -17;
+    static constexpr double kDecadesInBin = 0.5;
+    static constexpr std::size_t kErrorBins = 30;
+
+    std::string workload;
+    Backend backend = Backend::Cpu;
+    bool running = false;
+    std::string error;  ///< why it stopped by itself
+    std::string device;
+    std::string task;       ///< such as "gg_ttg in f32"
+    bool modelled = false;  ///< the rate and the energy are not measured
+    std::uint64_t items = 0;
+    double itemsPerS = 0;
+    std::optional<double> joulesPerItem;
+    std::vector<std::uint64_t> errors;  ///< relative, of a sample against the reference
+    double worstError = 0;
+    std::vector<TileLoad> tiles;
+};
+
+}  // namespace beambench::bench

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <functional>
+#include <thread>
+
+#include "bench/bench.hpp"
+#include "bench/guarded.hpp"
+#include "bench/settings/settings.hpp"
+
+namespace beambench::bench {
+
+/// Runs a workload on a thread of the lowest priority, so that it takes nothing from a run.
+class LiveEngine {
+public:
+    explicit LiveEngine(const StartEngine& request);
+
+    /// It ends after its current turn.
+    void stop() { thread_.request_stop(); }
+    [[nodiscard]] EngineStatus status() const { return status_.copy(); }
+
+private:
+    Guarded<EngineStatus> status_;
+    std::jthread thread_;
+};
+
+/// Does a fraction of a second of work, and adds it to the status.
+using Turn = std::function<void(EngineStatus&)>;
+
+/// The workload "me".
+[[nodiscard]] Turn beginMatrixElements(const Settings& settings, Backend backend, EngineStatus& status);
+
+}  // namespace beambench::bench

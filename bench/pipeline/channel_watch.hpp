@@ -1,0 +1,43 @@
+#pragma once
+
+#include "beambench/calo.hpp"
+#include "bench/bench.hpp"
+#include "bench/guarded.hpp"
+#include "bench/settings/settings.hpp"
+
+namespace beambench::bench {
+
+/// Follows each channel over windows of fills. A beam lights the crystals unevenly, so a rate is judged by its
+/// neighbours'.
+class ChannelWatch {
+public:
+    /// The configuration must outlive it.
+    ChannelWatch(const calo::Config& config, const Settings::Alarms& limits);
+
+    /// On the engine's thread.
+    void add(const calo::Result& result);
+    /// On any. They are of the last whole window, or until there is one of all fills so far.
+    [[nodiscard]] std::vector<ChannelStatus> channels() const { return shared_.copy(); }
+
+private:
+    struct Sums {
+        double fills = 0;  ///< in which it was present
+        double hits = 0;
+        double heights = 0;
+        double quietFills = 0;
+        double pedestals = 0;
+        double variances = 0;
+    };
+
+    [[nodiscard]] ChannelHealth judge(std::size_t channel) const;
+    void publish(bool whole);
+
+    const calo::Config& config_;
+    Settings::Alarms limits_;
+    std::uint64_t fills_ = 0;
+    std::vector<Sums> sums_;
+    std::vector<std::optional<double>> firstPedestals_;
+    Guarded<std::vector<ChannelStatus>> shared_;
+};
+
+}  // namespace beambench::bench

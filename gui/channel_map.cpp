@@ -1,0 +1,124 @@
+#include "gui/channel_map.hpp"
+
+#include <fmt/format.h>
+
+#include "beambench/errors.hpp"
+#include "bench/settings/settings.hpp"
+#include "gui/plot.hpp"
+
+namespace beambench::gui {
+
+using bench::ChannelHealth;
+
+ChannelMap::ChannelMap(Session& session) : session_(session) {
+    setObjectName("map");
+    setMinimumSize(280, 160);
+    setToolTip("Click to pick a channel; right-click to mask or unmask it from the next run on");
+}
+
+void ChannelMap::setQuantity(Quantity quantity) {
+    quantity_ = quantity;
+    update();
+}
+
+void ChannelMap::draw(const bench::RunStatus& run) {
+    if (std::exchange(runStarted_, run.header.startedUnixNs) != runStarted_) {
+        toggled_.clear();
+        map_ = run.header.map;
+        crystals_ = {};
+        for (const wire::Cable& cable : map_) {
+            crystals_ |= QRect(cable.x, cable.y, 1, 1);
+        }
+    }
+    channels_ = run.channels;
+    update();
+}
+
+QRectF ChannelMap::cellOf(std::size_t channel) const {
+    const QSizeF size(width() / static_cast<double>(crystals_.width()),
+                      height() / static_cast<double>(crystals_.height()));
+    return {QPointF((map_.at(channel).x - crystals_.left()) * size.width(),
+                    (crystals_.bottom() - map_.at(channel).y) * size.height()),
+            size};
+}
+
+double ChannelMap::valueOf(std::size_t channel) const {
+    const bench::ChannelStatus& own = channels_[channel];
+    return std::array{own.hitsPerFill, own.meanHeight, own.pedestal, own.noise}.at(
+        static_cast<std::size_t>(quantity_));
+}
+
+void ChannelMap::paintEvent(QPaintEvent* /*event*/) {
+    QPainter painter(this);
+    if (channels_.empty()) {
+        painter.drawText(rect(), Qt::AlignCenter, "Press Start, or drop a recording here.");
+        return;
+    }
+    double least = HUGE_VAL;
+    double most = -HUGE_VAL;
+    for (std::size_t c = 0; c < channels_.size(); ++c) {
+        least = std::fmin(least, valueOf(c));
+        most = std::fmax(most, valueOf(c));
+    }
+    QCPColorGradient gradient = evenGradient();
+    QFont small = font();
+    small.setPixelSize(std::clamp(static_cast<int>(cellOf(0).height() / 3), 8, 14));
+    painter.setFont(small);
+    for (std::size_t c = 0; c < channels_.size(); ++c) {
+        const ChannelHealth health = channels_[c].health;
+        const double value = valueOf(c);
+        const bool known = health == ChannelHealth::Ok && std::isfinite(value);
+        const double share = known && most > least ? (value - least) / (most - least) : 0;
+        const QColor fill = known ? QColor(gradient.color(share, {0, 1}))
+                                  : QColor(health > ChannelHealth::Masked ? 0xD55E00 : 0x555555);
+        const QRectF cell = cellOf(c).adjusted(1, 1, -1, -1);
+        painter.fillRect(cell, fill);
+        painter.setPen(share > 0.55 ? Qt::black : Qt::white);
+        QString label =
+            known
+                ? QString::number(value, 'f', std::abs(value) < 100 ? 1 : 0)
+                : std::array{"–", "masked", "absent", "dead", "hot", "drift"}.at(static_cast<std::size_t>(health));
+        if (toggled_.contains(static_cast<std::uint32_t>(c))) {
+            label = health == ChannelHealth::Masked ? "unmask" : "to mask";
+        }
+        painter.drawText(cell.adjusted(2, 0, 0, 0), Qt::AlignLeft | Qt::AlignTop, QString::number(c));
+        painter.drawText(cell.adjusted(0, 0, -2, 0), Qt::AlignRight | Qt::AlignBottom, label);
+        if (c == session_.channel) {
+            painter.setPen(QPen(QColor(0xCC79A7), 3));
+            painter.drawRect(cell.adjusted(1, 1, -1, -1));
+        }
+    }
+}
+
+void ChannelMap::toggleMask(std::uint32_t channel) {
+    try {
+        std::vector<std::uint32_t> masked =
+            bench::loadSettings(session_.request.settingsFile, session_.request.assignments).maskedChannels;
+        if (std::erase(masked, channel) == 0) {
+            masked.push_back(channel);
+        }
+        session_.request.assignments.push_back(fmt::format("calo.masked_channels=[{}]", fmt::join(masked, ",")));
+        if (toggled_.erase(channel) == 0) {
+            toggled_.insert(channel);
+        }
+    } catch (const InputError& error) {
+        QMessageBox::warning(this, "beambench", text(error.what()).toHtmlEscaped().prepend("<p>"));
+    }
+}
+
+void ChannelMap::mousePressEvent(QMouseEvent* event) {
+    for (std::uint32_t c = 0; c < channels_.size(); ++c) {
+        if (!cellOf(c).contains(event->position())) {
+            continue;
+        }
+        if (event->button() == Qt::RightButton) {
+            toggleMask(c);
+        } else {
+            session_.bench.send(bench::PickChannel{session_.channel = c});
+        }
+        update();
+        return;
+    }
+}
+
+}  // namespace beambench::gui

@@ -1,0 +1,135 @@
+#include "gui/status_strip.hpp"
+
+#include <QApplication>
+#include <QBoxLayout>
+#include <QLabel>
+#include <QPushButton>
+
+namespace beambench::gui {
+namespace {
+
+constexpr const char* kLoud = "background: #B3261E; color: white; padding: 5px";
+constexpr const char* kQuiet = "background: #F0E442; color: black; padding: 5px";
+
+}  // namespace
+
+StatusStrip::StatusStrip(Session& session)
+    : session_(session),
+      start_(named<QPushButton>("start", "&Start")),
+      stop_(named<QPushButton>("stop", "S&top")),
+      acknowledge_(named<QPushButton>("acknowledge", "&Acknowledge")),
+      state_(plain(named<QLabel>("state"))),
+      counts_(plain(named<QLabel>("counts"))),
+      source_(plain(named<QLabel>("source"))),
+      problem_(plain(named<QLabel>("problem"))),
+      alarms_(plain(named<QLabel>("alarms"))) {
+    connect(start_, &QPushButton::clicked, this, [this] { start(); });
+    connect(stop_, &QPushButton::clicked, this, [this] { stop(); });
+    connect(acknowledge_, &QPushButton::clicked, this, [this] { session_.bench.send(bench::Acknowledge{}); });
+    state_->setStyleSheet("font-weight: bold; font-size: 18px; padding: 0 12px");
+    state_->setMinimumWidth(140);
+    problem_->setStyleSheet(kLoud);
+    problem_->setWordWrap(true);
+    alarms_->setWordWrap(true);
+    source_->setText("Runs go to " + text(session.request.out.string()));
+    auto* figures = new QVBoxLayout;
+    figures->setSpacing(0);
+    for (QLabel* label : {counts_, source_}) {
+        label->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+        figures->addWidget(label);
+    }
+    auto* controls = new QHBoxLayout;
+    controls->addWidget(start_);
+    controls->addWidget(stop_);
+    controls->addWidget(state_);
+    controls->addLayout(figures, 1);
+    auto* warnings = new QHBoxLayout;
+    warnings->addWidget(alarms_, 1);
+    warnings->addWidget(acknowledge_);
+    auto* column = new QVBoxLayout(this);
+    column->setContentsMargins(0, 0, 0, 0);
+    column->addLayout(controls);
+    column->addWidget(problem_);
+    column->addLayout(warnings);
+}
+
+void StatusStrip::start() {
+    session_.bench.send(session_.request);
+    draw(session_.bench.snapshot());
+}
+
+void StatusStrip::stop() {
+    session_.bench.send(bench::StopRun{});
+    draw(session_.bench.snapshot());
+}
+
+void StatusStrip::draw(const bench::Snapshot& now) {
+    start_->setEnabled(bench::nextState(now.state, bench::Transition::Start).has_value());
+    stop_->setEnabled(bench::nextState(now.state, bench::Transition::Stop).has_value());
+    state_->setText(text(bench::stateName(now.state)));
+    // A run that has begun fails with an alarm.
+    problem_->setText(now.state == bench::State::Failed && !now.run ? text(now.error) : QString());
+    problem_->setVisible(!problem_->text().isEmpty());
+    drawAlarms(now.alarms);
+    if (now.run) {
+        drawRun(*now.run);
+    } else {
+        counts_->clear();
+    }
+}
+
+void StatusStrip::drawRun(const bench::RunStatus& run) {
+    recent_.add(run);
+    counts_->setText(
+        QString("run %1  |  %2 s  |  %3 fills/s  |  %4 fills written, %5 lost, %6 damaged  |  dead time %7 %  |  "
+                "disk %8 GB")
+            .arg(run.header.run)
+            .arg(run.seconds, 0, 'f', 0)
+            .arg(recent_.perSecond(&RecentRates::Reading::fills), 0, 'f', 1)
+            .arg(run.fills.written)
+            .arg(run.fills.lost)
+            .arg(run.fills.damaged)
+            .arg(100 * run.source.deadFraction, 0, 'f', 1)
+            .arg(run.diskBytes ? QString::number(static_cast<double>(*run.diskBytes) / 1e9, 'f', 1) : "?"));
+    QStringList parts{
+        run.header.source == "replay"
+            ? "replay of " + text(std::filesystem::path(run.header.origin).filename().string())
+            : QString(run.header.emulated ? "EMULATED crate" : "REAL crate at " + text(run.header.origin))};
+    for (const db::Reading& reading : run.readings) {
+        if (reading.name == "bias_volts" || reading.name == "celsius") {
+            parts << QString(reading.name == "celsius" ? "%1 thermometer, %2 °C" : "%1 supply, %2 V")
+                         .arg(reading.emulated ? "EMULATED" : "REAL")
+                         .arg(reading.value, 0, 'f', 1);
+        }
+    }
+    parts << QString("backend %1 (%2)").arg(text(run.header.backend), text(run.header.device))
+          << text(run.files.back().filename().string());
+    source_->setText(parts.join("  |  "));
+}
+
+void StatusStrip::drawAlarms(const std::vector<bench::Alarm>& alarms) {
+    constexpr int kSoundMs = 5000;
+    QStringList lines;
+    bool unheard = false;
+    for (const bench::Alarm& alarm : alarms) {
+        lines << QString("%1 UTC%2  %3: %4. %5.")
+                     .arg(text(alarm.time).mid(11, 8), alarm.active ? "" : ", now over", text(alarm.name),
+                          text(alarm.message).left(300), text(alarm.remedy));
+        unheard = unheard || !alarm.acknowledged;
+    }
+    alarms_->setText(lines.join('\n'));
+    if (const char* style = unheard ? kLoud : kQuiet; alarms_->styleSheet() != style) {
+        alarms_->setStyleSheet(style);
+    }
+    alarms_->setVisible(!alarms.empty());
+    acknowledge_->setVisible(unheard);
+    if (!unheard) {
+        sinceSound_.invalidate();
+    } else if (!sinceSound_.isValid() || sinceSound_.hasExpired(kSoundMs)) {
+        QApplication::beep();
+        QApplication::alert(window());
+        sinceSound_.start();
+    }
+}
+
+}  // namespace beambench::gui

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <QElapsedTimer>
+
+#include "gui/recent_rates.hpp"
+#include "gui/view.hpp"
+
+class QLabel;
+class QPushButton;
+
+namespace beambench::gui {
+
+/// What is always in view, frozen or not: the run's controls and figures, and the alarms.
+class StatusStrip final : public QWidget {
+public:
+    explicit StatusStrip(Session& session);
+
+    void draw(const bench::Snapshot& now);
+    void start();
+    void stop();
+
+private:
+    void drawRun(const bench::RunStatus& run);
+    void drawAlarms(const std::vector<bench::Alarm>& alarms);
+
+    Session& session_;
+    QPushButton* start_;
+    QPushButton* stop_;
+    QPushButton* acknowledge_;
+    QLabel* state_;
+    QLabel* counts_;
+    QLabel* source_;
+    QLabel* problem_;
+    QLabel* alarms_;
+    RecentRates recent_;
+    QElapsedTimer sinceSound_;
+};
+
+}  // namespace beambench::gui

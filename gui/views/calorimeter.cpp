@@ -1,0 +1,136 @@
+// The latest fill: the map of the channels, one of them whole, the islands and the Q-sum.
+
+#include "gui/channel_map.hpp"
+#include "gui/plot.hpp"
+
+namespace beambench::gui {
+namespace {
+
+class CalorimeterView final : public View {
+public:
+    explicit CalorimeterView(Session& session) : map_(new ChannelMap(session)) {
+        auto* quantity = named<QComboBox>("quantity");
+        quantity->addItems({"Rate (hits a fill)", "Mean height of the hits (ADC counts)", "Pedestal (ADC counts)",
+                            "Noise (ADC counts rms)"});
+        connect(quantity, &QComboBox::currentIndexChanged, this,
+                [this](int index) { map_->setQuantity(static_cast<ChannelMap::Quantity>(index)); });
+        auto* left = new QVBoxLayout;
+        left->addWidget(quantity);
+        left->addWidget(map_, 1);
+
+        trace_->addLine(0, "samples");
+        trace_->addLine(1, "threshold");
+        trace_->addLine(2, "islands");
+        trace_->addLine(3, "fit");
+        trace_->axisRect()->setRangeZoom(Qt::Horizontal);
+        trace_->xAxis->setNumberPrecision(8);
+        connect(trace_->xAxis, qOverload<const QCPRange&>(&QCPAxis::rangeChanged), this,
+                [this] { drawSamples(); });
+        islands_->addLine(0)->setLineStyle(QCPGraph::lsImpulse);
+        islands_->startAtZero();
+        qSum_->addLine(2);
+
+        auto* grid = new QGridLayout(this);
+        grid->addLayout(left, 0, 0);
+        grid->addWidget(trace_, 0, 1);
+        grid->addWidget(islands_, 1, 0);
+        grid->addWidget(qSum_, 1, 1);
+        grid->setColumnStretch(0, 2);
+        grid->setColumnStretch(1, 3);
+        grid->setRowStretch(0, 6);
+        grid->setRowStretch(1, 5);
+    }
+
+    void draw(const bench::Snapshot& now) override {
+        if (!now.run || !now.live || now.live == fill_) {
+            return;
+        }
+        fill_ = now.live;
+        sampleUs_ = sampleUsOf(now);
+        map_->draw(*now.run);
+        const QCPRange whole(0, now.run->header.samples * sampleUs_);
+        drawFill();
+        drawPicked(whole);
+        for (Plot* plot : {trace_, islands_, qSum_}) {
+            plot->setWholeRange(whole);
+            plot->refresh();
+        }
+    }
+
+private:
+    void drawFill() {
+        Plot::Points points;
+        for (const bench::LiveFill::Island& island : fill_->islands) {
+            points.append({island.firstSample * sampleUs_, island.height});
+        }
+        islands_->graph(0)->data()->set(points, true);
+        islands_->setTitle(QString("Islands of fill %1: %2").arg(fill_->fill).arg(fill_->islands.size()));
+        const double binUs = fill_->sumDecimation * sampleUs_;
+        points.clear();
+        for (const std::int64_t bin : fill_->qSum) {
+            points.append({static_cast<double>(points.size()) * binUs, static_cast<double>(bin)});
+        }
+        qSum_->graph(0)->data()->set(points, true);
+        qSum_->setTitle(QString("Q-sum, in bins of %1 ns").arg(binUs * 1000));
+    }
+
+    void drawPicked(const QCPRange& whole) {
+        const bench::LiveFill::Picked& own = fill_->picked;
+        trace_->setTitle(QString(own.samples.empty() ? "Channel %1 is absent" : "Channel %1").arg(own.channel));
+        trace_->graph(1)->data()->set({{whole.lower, own.threshold}, {whole.upper, own.threshold}}, true);
+        Plot::Points bars;
+        for (const bench::LiveFill::Island& island : fill_->islands) {
+            const double end = (island.firstSample + island.length - 1) * sampleUs_;
+            bars << QCPGraphData(island.firstSample * sampleUs_, -own.threshold)
+                 << QCPGraphData(end, -own.threshold) << QCPGraphData(end, NAN);
+        }
+        trace_->graph(2)->data()->set(bars, true);
+        drawSamples();
+    }
+
+    /// Those in view: each of them, or where there are too many, the extremes of every pixel's share.
+    void drawSamples() {
+        if (!fill_) {
+            return;
+        }
+        const bench::LiveFill::Picked& own = fill_->picked;
+        const auto indexOf = [&](double us) {
+            return static_cast<std::size_t>(
+                std::clamp(us / sampleUs_, 0.0, static_cast<double>(own.samples.size())));
+        };
+        const std::size_t first = indexOf(trace_->xAxis->range().lower);
+        const std::size_t last = indexOf(trace_->xAxis->range().upper + (2 * sampleUs_));
+        const auto pixels = static_cast<std::size_t>(trace_->width());
+        const std::size_t step = ((last - first) / pixels) + 1;
+        Plot::Points points;
+        for (std::size_t at = first; at < last; at += step) {
+            const auto [least, most] =
+                std::ranges::minmax(std::span(own.samples).subspan(at, std::min(step, last - at)));
+            points.append({static_cast<double>(at) * sampleUs_, least - own.pedestal});
+            if (step > 1) {
+                points.append({static_cast<double>(at) * sampleUs_, most - own.pedestal});
+            }
+        }
+        trace_->graph(0)->data()->set(points, true);
+        trace_->graph(0)->setScatterStyle(
+            {8 * (last - first) < pixels ? QCPScatterStyle::ssDisc : QCPScatterStyle::ssNone, 4});
+        points.clear();
+        for (std::size_t i = 0; step == 1 && i < own.fit.size(); ++i) {
+            points.append({own.fit[i].sample * sampleUs_, own.fit[i].value - own.pedestal});
+        }
+        trace_->graph(3)->data()->set(points, true);
+    }
+
+    ChannelMap* map_;
+    Plot* trace_ =
+        new Plot("trace", "The picked channel", "time in the fill (µs)", "sample − pedestal (ADC counts)");
+    Plot* islands_ = new Plot("islands", "Islands", "time in the fill (µs)", "peak sum (ADC counts)");
+    Plot* qSum_ = new Plot("qsum", "Q-sum", "time in the fill (µs)", "ADC counts a bin");
+    std::shared_ptr<const bench::LiveFill> fill_;
+    double sampleUs_ = 1;
+};
+
+const bool registered = registerView<CalorimeterView>(10, "Calorimeter");
+
+}  // namespace
+}  // namespace beambench::gui

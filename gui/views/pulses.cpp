@@ -1,0 +1,185 @@
+// Pulses close up: the picked channel's one by one and on top of each other, the highest island, and the energies.
+
+#include "gui/plot.hpp"
+#include "gui/view.hpp"
+
+namespace beambench::gui {
+namespace {
+
+constexpr int kPersistenceSamples = 40;
+constexpr int kPersistenceLevels = 100;
+constexpr int kMostSamples = 4096;
+
+class PulsesView final : public View {
+public:
+    explicit PulsesView(Session& /*session*/) : persistenceMap_(persistence_->addMap("samples")) {
+        QCPGraph* samples = browser_->addLine(0, "samples");
+        samples->setLineStyle(QCPGraph::lsNone);
+        samples->setScatterStyle({QCPScatterStyle::ssDisc, 4});
+        browser_->addLine(1, "fit");
+        for (std::size_t rank = 0; rank < 4; ++rank) {
+            highest_->addLine(rank, "–");
+        }
+        for (Plot* plot : {browser_, highest_}) {
+            plot->setAntialiasedElement(QCP::aePlottables);  // affordable for a few dozen points
+        }
+        persistenceMap_->setDataScaleType(QCPAxis::stLogarithmic);
+        persistenceMap_->colorScale()->axis()->setTicker(QSharedPointer<QCPAxisTickerLog>::create());
+        energies_->addLine(0, "seen")->setLineStyle(QCPGraph::lsStepCenter);
+        energies_->addLine(1, "without pile-up")->setLineStyle(QCPGraph::lsStepCenter);
+        energies_->startAtZero();
+        island_->setPrefix("The picked channel's island ");
+        island_->setToolTip("Freeze the window to go through the islands of one fill");
+        connect(island_, &QSpinBox::valueChanged, this, [this] { drawIsland(); });
+
+        auto* first = new QVBoxLayout;
+        first->addWidget(island_);
+        first->addWidget(browser_, 1);
+        auto* grid = new QGridLayout(this);
+        grid->addLayout(first, 0, 0);
+        grid->addWidget(persistence_, 0, 1);
+        grid->addWidget(highest_, 1, 0);
+        grid->addWidget(energies_, 1, 1);
+        for (int i = 0; i < 2; ++i) {
+            grid->setColumnStretch(i, 1);
+            grid->setRowStretch(i, 1);
+        }
+    }
+
+    void draw(const bench::Snapshot& now) override {
+        if (now.run && now.live && now.live != fill_) {
+            const bool afresh = std::exchange(runStarted_, now.run->header.startedUnixNs) != runStarted_ ||
+                                fill_->picked.channel != now.live->picked.channel;
+            fill_ = now.live;
+            sampleNs_ = 1000 * sampleUsOf(now);
+            findIslands();
+            drawIsland();
+            drawPersistence(afresh);
+            drawHighest();
+        }
+        if (now.wiggle && now.wiggle != wiggle_) {
+            wiggle_ = now.wiggle;
+            drawEnergies();
+        }
+    }
+
+private:
+    [[nodiscard]] std::span<const std::int16_t> samplesOf(const bench::LiveFill::Island& island) const {
+        return std::span(fill_->picked.samples)
+            .subspan(island.firstSample, std::min<std::size_t>(island.length, kMostSamples));
+    }
+
+    /// In units of the threshold, so positive for either polarity.
+    [[nodiscard]] double levelOf(std::int16_t sample) const {
+        return (sample - fill_->picked.pedestal) / fill_->picked.threshold;
+    }
+
+    void findIslands() {
+        own_.clear();
+        std::ranges::copy_if(fill_->islands, std::back_inserter(own_), [&](const bench::LiveFill::Island& island) {
+            return !fill_->picked.samples.empty() &&
+                   std::ranges::any_of(samplesOf(island), [&](auto s) { return levelOf(s) > 1; });
+        });
+        const QSignalBlocker quiet(island_);
+        island_->setRange(1, std::max(static_cast<int>(own_.size()), 1));
+        island_->setSuffix(QString(" of %1").arg(own_.size()));
+    }
+
+    void drawIsland() {
+        Plot::Points samples;
+        Plot::Points fit;
+        browser_->setTitle("No island of the picked channel");
+        if (const auto index = static_cast<std::size_t>(island_->value() - 1); index < own_.size()) {
+            const bench::LiveFill::Picked& picked = fill_->picked;
+            const double first = own_[index].firstSample;
+            for (const std::int16_t sample : samplesOf(own_[index])) {
+                samples.append({static_cast<double>(samples.size()) * sampleNs_, sample - picked.pedestal});
+            }
+            for (const auto& [sample, value] : picked.fit) {
+                if (sample >= first && sample < first + static_cast<double>(samples.size())) {
+                    fit.append({(sample - first) * sampleNs_, value - picked.pedestal});
+                }
+            }
+            browser_->setTitle(
+                QString("Channel %1 at %2 µs").arg(picked.channel).arg(first * sampleNs_ / 1000, 0, 'f', 2));
+        }
+        browser_->graph(0)->data()->set(samples, true);
+        browser_->graph(1)->data()->set(fit, true);
+        browser_->refresh();
+    }
+
+    void drawPersistence(bool afresh) {
+        QCPColorMapData& cells = *persistenceMap_->data();
+        const bench::LiveFill::Picked& picked = fill_->picked;
+        if (afresh) {
+            const double reach = std::copysign(std::max(std::abs(picked.threshold), 1.0) * 20, picked.threshold);
+            cells.setSize(kPersistenceSamples, kPersistenceLevels);
+            cells.setRange({0, (kPersistenceSamples - 1) * sampleNs_}, {-reach / 20, reach});
+            cells.fill(NAN);
+            most_ = 2;
+        }
+        for (const bench::LiveFill::Island& island : own_) {
+            const auto samples = samplesOf(island);
+            for (int i = 0; i < std::min(static_cast<int>(samples.size()), kPersistenceSamples); ++i) {
+                int level = 0;
+                cells.coordToCell(0, samples[static_cast<std::size_t>(i)] - picked.pedestal, nullptr, &level);
+                if (level >= 0 && level < kPersistenceLevels) {
+                    cells.setCell(i, level, std::fmax(cells.cell(i, level), 0) + 1);
+                    most_ = std::max(most_, cells.cell(i, level));
+                }
+            }
+        }
+        persistenceMap_->setDataRange({1, most_});
+        persistence_->setTitle(QString("Persistence of channel %1, over the fills shown").arg(picked.channel));
+        persistence_->refresh();
+    }
+
+    void drawHighest() {
+        for (std::size_t rank = 0; rank < 4; ++rank) {
+            QCPGraph* line = highest_->graph(static_cast<int>(rank));
+            line->data()->clear();
+            line->setName(rank < fill_->traces.size() ? QString("channel %1").arg(fill_->traces[rank].channel)
+                                                      : "–");
+            for (std::size_t i = 0; rank < fill_->traces.size() && i < fill_->traces[rank].samples.size(); ++i) {
+                line->addData(static_cast<double>(i) * sampleNs_, fill_->traces[rank].samples[i]);
+            }
+        }
+        highest_->setTitle(
+            fill_->traces.empty()
+                ? QString("No island in fill %1").arg(fill_->fill)
+                : QString("Highest island, at %1 µs").arg(fill_->tracesBegin * sampleNs_ / 1000, 0, 'f', 2));
+        highest_->refresh();
+    }
+
+    void drawEnergies() {
+        energies_->graph(0)->data()->clear();
+        energies_->graph(1)->data()->clear();
+        double highest = 500;
+        for (const precession::EnergyBin& bin : wiggle_->energies) {
+            energies_->graph(0)->addData(bin.mev, bin.seen);
+            energies_->graph(1)->addData(bin.mev, bin.corrected);
+            highest = bin.seen > 0 ? bin.mev : highest;
+        }
+        energies_->setWholeRange({0, 1.1 * highest});
+        energies_->refresh();
+    }
+
+    QSpinBox* island_ = named<QSpinBox>("island");
+    Plot* browser_ = new Plot("browser", "The picked channel", "time in the island (ns)", "ADC counts");
+    Plot* persistence_ = new Plot("persistence", "Persistence", "time in the island (ns)", "ADC counts");
+    Plot* highest_ = new Plot("traces", "Highest island", "time in the island (ns)", "ADC counts");
+    Plot* energies_ =
+        new Plot("energies", "Positrons of the run, after the fit's start", "energy (MeV)", "positrons a bin");
+    QCPColorMap* persistenceMap_;
+    double most_ = 2;
+    std::int64_t runStarted_ = 0;
+    std::shared_ptr<const bench::LiveFill> fill_;
+    std::shared_ptr<const bench::LiveWiggle> wiggle_;
+    std::vector<bench::LiveFill::Island> own_;
+    double sampleNs_ = 1;
+};
+
+const bool registered = registerView<PulsesView>(20, "Pulses");
+
+}  // namespace
+}  // namespace beambench::gui
