@@ -19,6 +19,10 @@ beambench_layer(bench bench
     analysis/spectra.cpp
     analysis/stored_run.cpp
     analysis/templates.cpp
+    desk/desk.cpp
+    desk/file_browser.cpp
+    desk/hardware.cpp
+    desk/records.cpp
     instruments/bias.cpp
     instruments/emulated.cpp
     instruments/rack.cpp
@@ -33,6 +37,7 @@ beambench_layer(bench bench
     pipeline/packer_stage.cpp
     pipeline/run.cpp
     procedures/judge.cpp
+    procedures/live_procedure.cpp
     procedures/measure_laser.cpp
     procedures/measure_pulser.cpp
     procedures/measures.cpp

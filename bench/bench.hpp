@@ -13,12 +13,11 @@
 #include <vector>
 
 #include "beambench/backend.hpp"
+#include "bench/desk/questions.hpp"
 #include "bench/live/engine_status.hpp"
+#include "bench/procedures/procedure_status.hpp"
 #include "bench/run_control.hpp"
-#include "db/midas/run_header.hpp"
-#include "db/sqlite/slow_log.hpp"
-#include "engine/precession/fit.hpp"
-#include "engine/precession/t_method.hpp"
+#include "bench/status.hpp"
 
 namespace beambench::bench {
 
@@ -57,124 +56,30 @@ struct StopEngine {
     Backend backend = Backend::Cpu;
 };
 
-using Command = std::variant<StartRun, StopRun, PickChannel, Acknowledge, StartEngine, StopEngine>;
-
-struct Alarm {
-    std::string name;
-    std::string time;  ///< in UTC, when it was raised
-    std::string message;
-    std::string remedy;
-    bool active = true;  ///< its cause is still there
-    bool acknowledged = false;
-
-    bool operator==(const Alarm&) const = default;
+/// Refused during a run or another procedure, as a run is during it.
+struct StartProcedure {
+    StartRun setup;        ///< its settings, database and folder
+    std::string name;      ///< or a file
+    std::string channels;  ///< such as "3, 17"; empty for all
+    bool resume = false;
+    bool askOnEmulator = false;
+    std::string signOff;
 };
 
-enum class ChannelHealth : std::uint8_t { Ok, Masked, Absent, Dead, Hot, Drifting };
-
-/// Over a window of fills, in ADC counts. A hit is an island in which it passes its threshold. What is unknown is
-/// NaN.
-struct ChannelStatus {
-    ChannelHealth health = ChannelHealth::Ok;
-    double hitsPerFill = 0;
-    double meanHeight = 0;
-    double pedestal = 0;
-    double noise = 0;
+/// To the procedure's prompt. Abort needs none.
+struct AnswerProcedure {
+    Answer answer = Answer::Done;
 };
 
-/// Added up over the fills that were written.
-struct StageSeconds {
-    double reading = 0;
-    double waiting = 0;  ///< in the first ring
-    double engine = 0;
-    double writing = 0;  ///< the second ring included
+/// The reply comes in a later snapshot, under the topic. Topics do not wait for each other.
+struct Ask {
+    std::string topic;
+    Question question;
+    StartRun setup;  ///< its settings, backend and database
 };
 
-/// What only the source of the data knows.
-struct SourceStatus {
-    std::uint64_t laserEvents = 0;
-    std::uint64_t pedestalEvents = 0;
-    std::uint64_t otherEventsDamaged = 0;  ///< among the events that are no fill
-    std::uint64_t rawBytes = 0;
-    std::uint64_t skippedBytes = 0;
-    std::optional<std::uint64_t> throttled;  ///< unknown for a timing system that is not ours
-    double deadFraction = 0;
-    std::uint64_t triggersAfterEnd = 0;
-    std::uint64_t stalls = 0;
-    bool stalled = false;  ///< just now
-    std::uint64_t linkDrops = 0;
-    std::uint64_t ipbusRetries = 0;
-    std::string cut;  ///< where a recording ends early
-};
-
-struct RunStatus {
-    db::RunHeader header;
-    std::vector<std::filesystem::path> files;
-    double seconds = 0;
-    db::FillCounts fills;
-    std::uint32_t damage = 0;  ///< every kind that was seen
-    std::uint64_t fillsSaturated = 0;
-    std::uint64_t fillsWithPulseInPedestal = 0;
-    std::uint64_t fillsWithTooManyPulses = 0;
-    std::uint64_t islands = 0;
-    std::uint64_t pulses = 0;
-    std::uint64_t positrons = 0;
-    std::uint64_t storedBytes = 0;
-    double rawRingLevel = 0;  ///< from 0 to 1
-    double resultRingLevel = 0;
-    SourceStatus source;
-    StageSeconds stages;
-    std::vector<ChannelStatus> channels;
-    std::optional<std::uint64_t> diskBytes;               ///< that are left
-    std::vector<db::Reading> readings;                    ///< the instruments' latest
-    std::map<std::string, std::string> instrumentAlarms;  ///< those whose cause is there now, with their messages
-    std::vector<std::string> alarms;                      ///< those that this run has raised
-
-    [[nodiscard]] bool lostData() const { return fills.lost + fills.damaged + source.otherEventsDamaged > 0; }
-};
-
-/// The latest fill, cut down to what a display needs. Heights are in ADC counts from the pedestal.
-struct LiveFill {
-    struct Island {
-        std::uint32_t firstSample;
-        std::uint32_t length;
-        float height;  ///< the peak of the sum over its channels
-    };
-    struct Trace {
-        std::uint32_t channel;
-        std::vector<float> samples;
-    };
-
-    std::int64_t fill = 0;
-    std::uint32_t sumDecimation = 1;
-    std::vector<std::int64_t> qSum;
-    std::vector<Island> islands;
-    std::uint32_t tracesBegin = 0;
-    std::vector<Trace> traces;  ///< the highest island's highest channels
-
-    /// The picked channel, whole.
-    struct Picked {
-        struct FitPoint {
-            double sample;
-            double value;  ///< NaN between two pulses
-        };
-
-        std::uint32_t channel = 0;
-        std::vector<std::int16_t> samples;  ///< raw; none if it is absent
-        double pedestal = 0;
-        double threshold = 0;  ///< from the pedestal, with the polarity's sign
-        std::vector<FitPoint> fit;
-    } picked;
-};
-
-/// The T-method of the run so far.
-struct LiveWiggle {
-    std::uint64_t positrons = 0;
-    std::vector<precession::Bin> bins;
-    std::vector<precession::EnergyBin> energies;
-    std::optional<precession::Fit> fit;  ///< with five parameters
-    std::string whyNoFit;
-};
+using Command = std::variant<StartRun, StopRun, PickChannel, Acknowledge, StartEngine, StopEngine, StartProcedure,
+                             AnswerProcedure, Ask>;
 
 struct Snapshot {
     State state = State::Idle;
@@ -185,6 +90,10 @@ struct Snapshot {
     std::shared_ptr<const LiveWiggle> wiggle;
     std::vector<Alarm> alarms;  ///< the newest first
     std::vector<EngineStatus> engines;
+    std::shared_ptr<const ProcedureStatus> procedure;             ///< the current one, or the last
+    std::map<std::string, std::shared_ptr<const Reply>> replies;  ///< each topic's latest
+
+    [[nodiscard]] bool procedureIsRunning() const { return procedure && procedure->running; }
 };
 
 /// Any thread may call; neither call waits for the run.
@@ -193,7 +102,7 @@ public:
     Bench() = default;
     Bench(const Bench&) = delete;
     Bench& operator=(const Bench&) = delete;
-    /// Ends a run in order.
+    /// Ends a run or a procedure in order.
     virtual ~Bench() = default;
 
     /// Returns false if the command is refused in the current state.

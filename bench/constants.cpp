@@ -55,14 +55,6 @@ void fillIn(const calo::PulseTemplate& shape, db::RunConstants& constants) {
     }
 }
 
-std::string login() {
-    passwd entry{};
-    passwd* found = nullptr;
-    std::array<char, 4096> room{};
-    getpwuid_r(getuid(), &entry, room.data(), room.size(), &found);
-    return found != nullptr ? found->pw_name : fmt::format("user {}", getuid());
-}
-
 }  // namespace
 
 std::string utcTimeOf(const std::string& text) {
@@ -150,11 +142,19 @@ calo::Clusterer makeClusterer(const Settings& settings, const Subject& subject,
     return {std::move(crystals), settings.pulses.clusterNs / sampleNs};
 }
 
+std::string loginName() {
+    passwd entry{};
+    passwd* found = nullptr;
+    std::array<char, 4096> room{};
+    getpwuid_r(getuid(), &entry, room.data(), room.size(), &found);
+    return found != nullptr ? found->pw_name : fmt::format("user {}", getuid());
+}
+
 db::CalibrationSet beginSet(std::string_view kind, const Settings& settings, const Provenance& provenance,
                             bool emulated, std::int64_t dataUnixNs) {
     return {.kind = std::string(kind),
             .tag = settings.calib.tag,
-            .author = provenance.author.empty() ? login() : provenance.author,
+            .author = provenance.author.empty() ? loginName() : provenance.author,
             .comment = provenance.comment,
             .emulated = emulated,
             .validFrom = provenance.validFrom.empty() ? db::utcText(dataUnixNs) : utcTimeOf(provenance.validFrom),

@@ -46,6 +46,8 @@ struct Subject {
 /// Throws InputError.
 [[nodiscard]] std::string utcTimeOf(const std::string& text);
 
+[[nodiscard]] std::string loginName();
+
 /// What users say about a set that they store.
 struct Provenance {
     std::string author;  ///< empty for the user's login

@@ -4,13 +4,15 @@
 #include "beambench/errors.hpp"
 #include "bench/alarms/run_watch.hpp"
 #include "bench/bench.hpp"
+#include "bench/desk/desk.hpp"
 #include "bench/live/live_engine.hpp"
 #include "bench/pipeline/run.hpp"
+#include "bench/procedures/live_procedure.hpp"
 
 namespace beambench::bench {
 namespace {
 
-constexpr std::chrono::milliseconds kSnapshotPeriod{25};
+constexpr std::chrono::milliseconds kSnapshotPeriod{10};
 
 /// One thread sees each run through, and renews the snapshot as it goes.
 class LocalBench final : public Bench {
@@ -34,13 +36,15 @@ public:
         for (const auto& [key, engine] : engines_) {
             now.engines.push_back(engine->status());
         }
+        now.procedure = procedure_ ? procedure_->status() : nullptr;
+        now.replies = desk_.replies();
         return now;
     }
 
 private:
     // For these the mutex is held.
     bool obey(const StartRun& request) {
-        if (!apply(Transition::Start)) {
+        if (procedureIsRunning() || !apply(Transition::Start)) {
             return false;
         }
         snapshot_ = {.state = snapshot_.state};
@@ -78,7 +82,27 @@ private:
         return found != engines_.end();
     }
 
-    /// The mutex must be held.
+    bool obey(const StartProcedure& request) {
+        if (procedureIsRunning() || runIsGoing()) {
+            return false;
+        }
+        procedure_ = std::make_unique<LiveProcedure>(request);
+        return true;
+    }
+
+    bool obey(AnswerProcedure reply) { return procedure_ && procedure_->answer(reply.answer); }
+
+    bool obey(const Ask& ask) {
+        CrateUse use{.busy = procedureIsRunning() || snapshot_.state == State::Configuring};
+        if (runIsGoing() && snapshot_.run && snapshot_.run->header.source != "replay") {
+            use.run = snapshot_.run->header;
+        }
+        return desk_.ask(ask, use);
+    }
+
+    [[nodiscard]] bool procedureIsRunning() const { return procedure_ && procedure_->status()->running; }
+    [[nodiscard]] bool runIsGoing() const { return !nextState(snapshot_.state, Transition::Start); }
+
     bool apply(Transition transition) {
         const std::optional<State> next = nextState(snapshot_.state, transition);
         snapshot_.state = next.value_or(snapshot_.state);
@@ -86,16 +110,28 @@ private:
     }
 
     void control(const StartRun& request) {
+        std::string command;
         try {
+            command = loadSettings(request.settingsFile, request.assignments).alarms.command;
             take(request);
             const std::scoped_lock lock(mutex_);
             apply(Transition::Finished);
         } catch (const std::exception& error) {
+            const bool badInput = dynamic_cast<const InputError*>(&error) != nullptr;
+            if (!badInput || snapshot().run) {
+                alarms_.raise("run_failed", error.what(), "See to the cause, and start a new run", command);
+                alarms_.clear("run_failed");
+            }
             const std::scoped_lock lock(mutex_);
             snapshot_.error = error.what();
-            snapshot_.badInput = dynamic_cast<const InputError*>(&error) != nullptr;
+            snapshot_.badInput = badInput;
             apply(Transition::Fail);
         }
+    }
+
+    [[nodiscard]] bool isStopping() const {
+        const std::scoped_lock lock(mutex_);
+        return snapshot_.state == State::Stopping;
     }
 
     void take(const StartRun& request) {
@@ -103,20 +139,14 @@ private:
         RunWatch watch(alarms_, run.settings().alarms, request.database);
         publish(run, watch, Transition::Configured, false);
         for (bool finished = false; !finished;) {
-            if (snapshot().state == State::Stopping) {
+            if (isStopping()) {
                 run.stop();
             }
             run.pick(picked_);
             finished = run.waitFor(kSnapshotPeriod);
             publish(run, watch, run.inputEnded() ? std::optional(Transition::InputEnded) : std::nullopt, finished);
         }
-        try {
-            run.finish();
-        } catch (const std::exception& error) {
-            alarms_.raise("run_failed", error.what(), "See to the cause, and start a new run",
-                          run.settings().alarms.command);
-            throw;
-        }
+        run.finish();
     }
 
     void publish(Run& run, RunWatch& watch, std::optional<Transition> transition, bool final) {
@@ -137,6 +167,8 @@ private:
     AlarmBoard alarms_;
     std::atomic<std::uint32_t> picked_ = 0;
     std::map<std::pair<std::string, Backend>, std::unique_ptr<LiveEngine>> engines_;
+    std::unique_ptr<LiveProcedure> procedure_;
+    Desk desk_;
     mutable std::mutex mutex_;
     Snapshot snapshot_;
     std::jthread controller_;

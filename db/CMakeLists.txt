@@ -27,6 +27,7 @@ beambench_layer(db db
     report/page.cpp
     report/plot.cpp
     sqlite/calibrations.cpp
+    sqlite/catalogue.cpp
     sqlite/connection.cpp
     sqlite/database.cpp
     sqlite/procedure_log.cpp

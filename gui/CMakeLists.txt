@@ -1,9 +1,14 @@
 file(GLOB views CONFIGURE_DEPENDS views/*.cpp)
 beambench_layer(gui gui
     channel_map.cpp
+    file_bar.cpp
+    inquiry.cpp
     main_window.cpp
     plot.cpp
     screenshots.cpp
+    settings_form.cpp
+    siren.cpp
+    speed.cpp
     status_strip.cpp
     ${views})
 # Qt's keywords are macros, and `slots` and `emit` are ordinary names below. QCustomPlot's header needs two.

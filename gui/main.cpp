@@ -10,6 +10,7 @@
 #include "bench/log.hpp"
 #include "db/io/file.hpp"
 #include "gui/screenshots.hpp"
+#include "gui/speed.hpp"
 
 namespace beambench::gui {
 namespace {
@@ -24,6 +25,7 @@ int run(int argc, char** argv) {
     std::string out = "runs";
     std::string database;
     std::string screenshots;
+    double speedSeconds = 0;
     bool start = false;
     CLI::App app("The bench's window", "beambench-gui");
     app.set_version_flag("--version", kVersion);
@@ -37,6 +39,10 @@ int run(int argc, char** argv) {
     app.add_flag("--start", start, "Start a run at once");
     app.add_option("--screenshot", screenshots, "Run for half a minute, save every view there as PNG, and end")
         ->type_name("DIR");
+    app.add_option("--speed", speedSeconds, "Run this long, print how well the window keeps up, and end")
+        ->type_name("SECONDS")
+        ->check(CLI::Range(10.0, 1e6))
+        ->excludes("--screenshot");
     try {
         app.parse(argc, argv);
     } catch (const CLI::ParseError& error) {
@@ -46,17 +52,21 @@ int run(int argc, char** argv) {
     request.backend = parseBackend(backend);
     request.out = out;
     request.database = database;
+    const bool demonstration = !screenshots.empty() || speedSeconds > 0;
     // Qt would abort, with a message about its plugins.
     if (qEnvironmentVariableIsEmpty("DISPLAY") && qEnvironmentVariableIsEmpty("WAYLAND_DISPLAY") &&
         qEnvironmentVariableIsEmpty("QT_QPA_PLATFORM")) {
-        if (screenshots.empty()) {
+        if (!demonstration) {
             throw InputError("there is no display; `beambench run` needs none");
         }
         qputenv("QT_QPA_PLATFORM", "offscreen");
     }
-    // A demonstration leaves no run behind, unless it is told where.
+    // A demonstration touches no real device, and leaves no run behind unless it is told where.
     std::optional<db::TemporaryFolder> scratch;
-    if (!screenshots.empty()) {
+    if (demonstration) {
+        request.assignments.insert(
+            request.assignments.end(),
+            {"crate.amc13=", "supply.address=", "pulser.address=", "slow.thermometer=", "aie.device=emulator"});
         const std::filesystem::path& folder = scratch.emplace().path();
         request.out = app.count("--out") > 0 ? request.out : folder;
         request.database = app.count("--db") > 0 ? request.database : folder / "bench.sqlite";
@@ -79,11 +89,14 @@ int run(int argc, char** argv) {
         bench->send(request);
     }
     QSettings memory("beambench", "window");
-    MainWindow window(*bench, request, screenshots.empty() ? &memory : nullptr);
+    MainWindow window(*bench, request, demonstration ? nullptr : &memory);
     window.show();
     if (!screenshots.empty()) {
         saveScreenshots(window, *bench, screenshots, kDemonstrationSeconds);
         return 0;
+    }
+    if (speedSeconds > 0) {
+        return reportSpeed(window, *bench, request, speedSeconds);
     }
     return QApplication::exec();
 }

@@ -11,12 +11,13 @@
 #include <QSettings>
 #include <QTimer>
 
+#include "gui/file_bar.hpp"
 #include "gui/status_strip.hpp"
 
 namespace beambench::gui {
 namespace {
 
-constexpr int kPollMs = 40;
+constexpr int kPollMs = 15;
 constexpr int kLayoutVersion = 1;
 
 void applyTheme(bool dark) {
@@ -33,6 +34,7 @@ MainWindow::MainWindow(bench::Bench& bench, bench::StartRun request, QSettings* 
     : session_{bench, std::move(request)},
       memory_(memory),
       strip_(new StatusStrip(session_)),
+      file_(new FileBar(session_)),
       docks_(new QMainWindow) {
     setWindowTitle("beambench");
     setAcceptDrops(true);
@@ -41,7 +43,9 @@ MainWindow::MainWindow(bench::Bench& bench, bench::StartRun request, QSettings* 
     auto* page = new QVBoxLayout(centralWidget());
     page->setContentsMargins(6, 4, 6, 4);
     page->addWidget(strip_);
+    page->addWidget(file_);
     page->addWidget(docks_, 1);
+    session_.openFile = [this](const QString& file) { openFile(file); };
     addViews();
     addMenus();
     if (memory_ != nullptr) {
@@ -77,14 +81,17 @@ void MainWindow::addMenus() {
     QMenu* run = menuBar()->addMenu("&Run");
     run->addAction("Start", Qt::Key_F5, [this] { strip_->start(); });
     run->addAction("Stop", Qt::SHIFT | Qt::Key_F5, [this] { strip_->stop(); });
-    run->addAction("Replay a recording…", QKeySequence::Open,
-                   [this] { replay(QFileDialog::getOpenFileName(this, "Replay")); });
+    run->addAction("Open a file…", QKeySequence::Open,
+                   [this] { openFile(QFileDialog::getOpenFileName(this, "Open")); });
     run->addAction("Quit", Qt::CTRL | Qt::Key_Q, [this] { close(); });
 
     QMenu* view = menuBar()->addMenu("&View");
-    int key = Qt::Key_1;
+    int place = 0;
     for (const QString& title : viewTitles()) {
-        view->addAction(title, Qt::CTRL | static_cast<Qt::Key>(key++), [this, title] { showView(title); });
+        // Past Ctrl+9, they go on with Alt+1.
+        const auto shortcut = (place < 9 ? Qt::CTRL : Qt::ALT) | static_cast<Qt::Key>(Qt::Key_1 + (place % 9));
+        view->addAction(title, shortcut, [this, title] { showView(title); });
+        ++place;
     }
     view->addSeparator();
     freeze_ = view->addAction("Freeze the plots", Qt::Key_F8);
@@ -117,26 +124,36 @@ void MainWindow::showView(const QString& title) {
 }
 
 void MainWindow::demonstrate() {
+    for (const auto& [dock, view] : views_) {
+        while (!view->prepare(session_.bench.snapshot())) {
+            QApplication::processEvents(QEventLoop::WaitForMoreEvents);
+        }
+    }
     strip_->start();
     for (const auto& [dock, view] : views_) {
         view->demonstrate();
     }
 }
 
-void MainWindow::replay(const QString& file) {
-    bench::StartRun request = session_.request;
-    request.replay = file.toStdString();
-    request.fills.reset();
-    if (!file.isEmpty() && !session_.bench.send(request)) {
-        QMessageBox::information(this, "beambench", "Stop the run before replaying a recording.");
+void MainWindow::openFile(const QString& file) {
+    if (!file.isEmpty()) {
+        file_->open(file);
+        showView(viewTitles().front());
     }
 }
 
 void MainWindow::poll() {
-    const bench::Snapshot now = session_.bench.snapshot();
+    bench::Snapshot now = session_.bench.snapshot();
     strip_->draw(now);
+    const bool prompted = now.procedure && !now.procedure->prompt.empty();
+    if (!std::exchange(prompted_, prompted) && prompted) {
+        showView("Procedures");
+    }
     for (const auto& [dock, view] : views_) {
         view->record(now);
+    }
+    file_->draw(now);
+    for (const auto& [dock, view] : views_) {
         // A dock behind another's tab counts as visible, but has no region.
         if (!freeze_->isChecked() && !view->visibleRegion().isEmpty()) {
             view->draw(now);
@@ -150,13 +167,14 @@ void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
 }
 
 void MainWindow::dropEvent(QDropEvent* event) {
-    replay(event->mimeData()->urls().value(0).toLocalFile());
+    openFile(event->mimeData()->urls().value(0).toLocalFile());
 }
 
 void MainWindow::closeEvent(QCloseEvent* event) {
-    const bool running = session_.bench.snapshot().state == bench::State::Running;
-    event->setAccepted(!running ||
-                       QMessageBox::question(this, "beambench", "Stop the run and close?") == QMessageBox::Yes);
+    const bench::Snapshot now = session_.bench.snapshot();
+    const bool busy = now.procedureIsRunning() || bench::nextState(now.state, bench::Transition::Stop);
+    const char* question = now.procedureIsRunning() ? "Abort the procedure and close?" : "Stop the run and close?";
+    event->setAccepted(!busy || QMessageBox::question(this, "beambench", question) == QMessageBox::Yes);
     if (event->isAccepted() && memory_ != nullptr) {
         memory_->setValue("version", kLayoutVersion);
         memory_->setValue("geometry", saveGeometry());

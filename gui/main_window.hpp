@@ -8,6 +8,7 @@ class QSettings;
 
 namespace beambench::gui {
 
+class FileBar;
 class StatusStrip;
 
 /// Sends the bench commands, and shows its snapshots.
@@ -19,10 +20,10 @@ public:
 
     [[nodiscard]] QStringList viewTitles() const;
     void showView(const QString& title);
-    /// Starts a run, and whatever else the views need.
+    /// Gives every view something to show, and leaves a run going. It runs the event loop meanwhile.
     void demonstrate();
-    /// Takes a recording through the engine, as `process` does.
-    void replay(const QString& file);
+    /// To step through, or to replay.
+    void openFile(const QString& file);
 
 private:
     void closeEvent(QCloseEvent* event) override;
@@ -35,10 +36,12 @@ private:
     Session session_;
     QSettings* memory_;
     StatusStrip* strip_;
+    FileBar* file_;
     QMainWindow* docks_;
     std::vector<std::pair<QDockWidget*, View*>> views_;
     QAction* freeze_ = nullptr;
     QAction* dark_ = nullptr;
+    bool prompted_ = false;
 };
 
 }  // namespace beambench::gui

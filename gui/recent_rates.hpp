@@ -20,7 +20,7 @@ public:
 
     /// Returns false if it is too soon after the last to be kept.
     bool add(const bench::RunStatus& run) {
-        constexpr double kStepSeconds = 0.25;
+        constexpr double kStepSeconds = 0.07;
         constexpr double kSpanSeconds = 4;
         if (std::exchange(runStarted_, run.header.startedUnixNs) != run.header.startedUnixNs) {
             readings_ = {{}};

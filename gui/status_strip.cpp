@@ -6,12 +6,6 @@
 #include <QPushButton>
 
 namespace beambench::gui {
-namespace {
-
-constexpr const char* kLoud = "background: #B3261E; color: white; padding: 5px";
-constexpr const char* kQuiet = "background: #F0E442; color: black; padding: 5px";
-
-}  // namespace
 
 StatusStrip::StatusStrip(Session& session)
     : session_(session),
@@ -28,10 +22,11 @@ StatusStrip::StatusStrip(Session& session)
     connect(acknowledge_, &QPushButton::clicked, this, [this] { session_.bench.send(bench::Acknowledge{}); });
     state_->setStyleSheet("font-weight: bold; font-size: 18px; padding: 0 12px");
     state_->setMinimumWidth(140);
-    problem_->setStyleSheet(kLoud);
+    problem_->setStyleSheet(kLoudStyle);
     problem_->setWordWrap(true);
     alarms_->setWordWrap(true);
     source_->setText("Runs go to " + text(session.request.out.string()));
+    source_->setToolTip("While the built-in supply is off, an emulated crate has its nominal gain");
     auto* figures = new QVBoxLayout;
     figures->setSpacing(0);
     for (QLabel* label : {counts_, source_}) {
@@ -64,11 +59,11 @@ void StatusStrip::stop() {
 }
 
 void StatusStrip::draw(const bench::Snapshot& now) {
-    start_->setEnabled(bench::nextState(now.state, bench::Transition::Start).has_value());
+    start_->setEnabled(bench::nextState(now.state, bench::Transition::Start) && !now.procedureIsRunning());
     stop_->setEnabled(bench::nextState(now.state, bench::Transition::Stop).has_value());
-    state_->setText(text(bench::stateName(now.state)));
-    // A run that has begun fails with an alarm.
-    problem_->setText(now.state == bench::State::Failed && !now.run ? text(now.error) : QString());
+    state_->setText(now.procedureIsRunning() ? "procedure" : text(bench::stateName(now.state)));
+    // Every other failure is an alarm.
+    problem_->setText(now.state == bench::State::Failed && now.badInput && !now.run ? text(now.error) : QString());
     problem_->setVisible(!problem_->text().isEmpty());
     drawAlarms(now.alarms);
     if (now.run) {
@@ -96,7 +91,9 @@ void StatusStrip::drawRun(const bench::RunStatus& run) {
             ? "replay of " + text(std::filesystem::path(run.header.origin).filename().string())
             : QString(run.header.emulated ? "EMULATED crate" : "REAL crate at " + text(run.header.origin))};
     for (const db::Reading& reading : run.readings) {
-        if (reading.name == "bias_volts" || reading.name == "celsius") {
+        if (reading.name == "bias_volts" && reading.emulated && run.header.emulated && reading.value < 1) {
+            parts << "EMULATED supply, off";
+        } else if (reading.name == "bias_volts" || reading.name == "celsius") {
             parts << QString(reading.name == "celsius" ? "%1 thermometer, %2 °C" : "%1 supply, %2 V")
                          .arg(reading.emulated ? "EMULATED" : "REAL")
                          .arg(reading.value, 0, 'f', 1);
@@ -118,7 +115,7 @@ void StatusStrip::drawAlarms(const std::vector<bench::Alarm>& alarms) {
         unheard = unheard || !alarm.acknowledged;
     }
     alarms_->setText(lines.join('\n'));
-    if (const char* style = unheard ? kLoud : kQuiet; alarms_->styleSheet() != style) {
+    if (const char* style = unheard ? kLoudStyle : kNoticeStyle; alarms_->styleSheet() != style) {
         alarms_->setStyleSheet(style);
     }
     alarms_->setVisible(!alarms.empty());
@@ -126,7 +123,7 @@ void StatusStrip::drawAlarms(const std::vector<bench::Alarm>& alarms) {
     if (!unheard) {
         sinceSound_.invalidate();
     } else if (!sinceSound_.isValid() || sinceSound_.hasExpired(kSoundMs)) {
-        QApplication::beep();
+        siren_.sound();
         QApplication::alert(window());
         sinceSound_.start();
     }

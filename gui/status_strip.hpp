@@ -3,6 +3,7 @@
 #include <QElapsedTimer>
 
 #include "gui/recent_rates.hpp"
+#include "gui/siren.hpp"
 #include "gui/view.hpp"
 
 class QLabel;
@@ -34,6 +35,7 @@ private:
     QLabel* alarms_;
     RecentRates recent_;
     QElapsedTimer sinceSound_;
+    Siren siren_;
 };
 
 }  // namespace beambench::gui

@@ -7,14 +7,19 @@
 #include <map>
 
 #include "bench/bench.hpp"
+#include "drivers/wire/wfd5.hpp"
 
 namespace beambench::gui {
+
+inline constexpr const char* kLoudStyle = "background: #B3261E; color: white; padding: 4px";
+inline constexpr const char* kNoticeStyle = "background: #F0E442; color: black; padding: 4px";
 
 /// What the views of a window share.
 struct Session {
     bench::Bench& bench;
     bench::StartRun request;  ///< for the next run; its assignments hold the changes to the settings
     std::uint32_t channel = 0;
+    std::function<void(const QString& file)> openFile;
 };
 
 class View : public QWidget {
@@ -23,6 +28,8 @@ public:
     virtual void record(const bench::Snapshot& /*now*/) {}
     /// While it is in view and the window is not frozen.
     virtual void draw(const bench::Snapshot& now) = 0;
+    /// For --screenshot, before its run: called until it returns true.
+    virtual bool prepare(const bench::Snapshot& /*now*/) { return true; }
     /// For --screenshot: starts what it needs to show something.
     virtual void demonstrate() {}
 };
@@ -63,7 +70,7 @@ Label* plain(Label* label) {
 }
 
 inline double sampleUsOf(const bench::Snapshot& now) {
-    constexpr double kUsualNs = 1.25;
+    constexpr double kUsualNs = wire::wfd5::kSampleNs;
     return (now.run ? now.run->header.sampleNs.value_or(kUsualNs) : kUsualNs) / 1000;
 }
 

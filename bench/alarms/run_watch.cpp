@@ -107,13 +107,15 @@ void RunWatch::lookAtDisk(const RunStatus& status) {
 
 // The slow control logs and stores its own.
 void RunWatch::lookAtInstruments(const RunStatus& status) {
-    for (const auto& [name, message] : std::exchange(instruments_, status.instrumentAlarms)) {
-        if (!instruments_.contains(name)) {
+    for (const auto& [name, alarm] : status.instrumentAlarms) {
+        // Its cause may have come and gone since the last look.
+        if (std::exchange(instruments_[name], alarm.times) != alarm.times) {
+            board_.clear(name);
+            board_.raise(name, alarm.message, remedyForInstrument(name), limits_.command);
+        }
+        if (!alarm.active) {
             board_.clear(name);
         }
-    }
-    for (const auto& [name, message] : instruments_) {
-        board_.raise(name, message, remedyForInstrument(name), limits_.command);
     }
 }
 

@@ -37,7 +37,7 @@ private:
     double lastFillAt_ = 0;
     std::uint64_t harmed_ = 0;
     std::optional<double> lastHarmAt_;
-    std::map<std::string, std::string> instruments_;
+    std::map<std::string, std::uint64_t> instruments_;  ///< how often each was raised
 };
 
 }  // namespace beambench::bench

@@ -12,7 +12,16 @@ void CommandLine::addCrateCommands() {
     addShorthand(crate, "--seed", "beam.seed")->type_name("INT");
     addSeconds(crate, "End after this long, and not at Ctrl-C");
 
+    CLI::App* tell =
+        add(app_.get_subcommand("emulate"), "tell", "Change a running crate's beam, or give it a fault",
+            tellEmulator, "emulate tell 'fault bad_crc:3' --address 127.0.0.1");
+    tell->add_option("LINE", options_.value, "beam 0|1, celsius DEGREES, or fault KIND[:ARGUMENT]")->required();
+
     CLI::App* reg = group("reg", "Read and write a board's registers");
+    for (CLI::App* command :
+         {tell, add(reg, "boards", "List the crate's boards", listBoards, "reg boards --address 127.0.0.1")}) {
+        addShorthand(command, "--address", "crate.amc13")->type_name("HOST[:PORT]");
+    }
     CLI::App* read =
         add(reg, "read", "Read one", readRegister, "reg read firmware.version --slot 3 --address 127.0.0.1");
     CLI::App* write =
@@ -134,6 +143,10 @@ void CommandLine::addCalibrationCommands() {
         ->add_option("SET", options_.sets, "Their numbers")
         ->required()
         ->expected(2);
+    CLI::App* history = add(calib, "history", "One part's constant in every set", showCalibrationHistory,
+                            "calib history pedestal wfd5-101:0");
+    history->add_option("KIND", options_.kind, "Such as gain")->required()->check(CLI::IsMember(kinds));
+    history->add_option("PART", options_.value, "As `calib show` names it")->required();
     CLI::App* in = add(calib, "import", "Add the sets of a CSV file", importCalibrations,
                        "calib import gains.csv --comment 'from the test beam'");
     in->add_option("FILE", options_.input, "With the columns kind, part and value")->required();
@@ -142,6 +155,13 @@ void CommandLine::addCalibrationCommands() {
 }
 
 void CommandLine::addBenchCommands() {
+    CLI::App* runs = group("runs", "The catalogue of runs and procedures");
+    add(runs, "list", "The newest 1000", listRuns, "runs list --find laser")
+        ->add_option("--find", options_.value, "Of those with this in a comment, name, date or number")
+        ->type_name("TEXT");
+    CLI::App* comment = add(runs, "comment", "Add a comment", commentOnRun, "runs comment 12 'door was open'");
+    comment->add_option("RUN", options_.run, "Its number")->required();
+    comment->add_option("TEXT", options_.value, "The comment")->required();
     addOutputFolder(
         add(&app_, "doctor", "Check this machine and the crate", doctor, "doctor --settings crate.toml"));
     add(&app_, "settings", "Print the settings in force, with their meanings", showSettings,

@@ -6,7 +6,9 @@
 #include "beambench/errors.hpp"
 #include "bench/cli/commands.hpp"
 #include "bench/cli/report.hpp"
+#include "bench/desk/records.hpp"
 #include "db/calibration_file.hpp"
+#include "db/sqlite/catalogue.hpp"
 #include "db/utc.hpp"
 
 namespace beambench::cli {
@@ -47,23 +49,7 @@ std::vector<db::CalibrationSet> chosenSets(const Options& options, db::Calibrati
 
 int listCalibrations(const Options& options) {
     db::Database database(options.database);
-    Report::Rows rows;
-    for (const db::CalibrationSet& set : db::Calibrations(database).all()) {
-        if (hasKind(options, set.kind)) {
-            rows.emplace_back()
-                .add("id", set.id)
-                .add("kind", set.kind)
-                .add("constants", set.constants.size())
-                .add("tag", set.tag)
-                .add("emulated", set.emulated)
-                .add("run", set.run)
-                .add("valid_from", set.validFrom)
-                .add("valid_until", set.validUntil)
-                .add("author", set.author)
-                .add("comment", set.comment);
-        }
-    }
-    Report().addRows("sets", rows).print(options.json);
+    Report().addTable("sets", bench::listSets(database, options.kind)).print(options.json);
     return kDone;
 }
 
@@ -88,40 +74,38 @@ int showCalibrations(const Options& options) {
 
 int compareCalibrations(const Options& options) {
     db::Database database(options.database);
-    const std::vector<db::CalibrationSet> sets = chosenSets(options, db::Calibrations(database));
-    if (sets.at(0).kind != sets.at(1).kind) {
-        throw InputError(fmt::format("set {} is of the kind {}, and set {} of {}", sets[0].id, sets[0].kind,
-                                     sets[1].id, sets[1].kind));
-    }
-    std::map<std::string, std::array<std::optional<db::Constant>, 2>> parts;
-    for (std::size_t side = 0; side < 2; ++side) {
-        for (const db::Constant& constant : sets[side].constants) {
-            parts[constant.part].at(side) = constant;
-        }
-    }
-    Report::Rows rows;
+    bench::Table parts = bench::compareSets(database, options.sets.at(0), options.sets.at(1));
+    const std::size_t same =
+        std::erase_if(parts.rows, [&](const auto& row) { return parts.at(row, "same") == bench::Cell(true); });
+    parts.columns.pop_back();
     double largest = 0;
-    for (const auto& [part, both] : parts) {
-        const db::Constant a = both[0].value_or(db::Constant{.value = NAN});
-        const db::Constant b = both[1].value_or(db::Constant{.value = NAN});
-        if (a.value != b.value || a.shape != b.shape) {
-            largest = std::max(largest, std::abs(b.value - a.value));
-            rows.emplace_back()
-                .add("part", part)
-                .add("a", a.value)
-                .add("b", b.value)
-                .add("difference", b.value - a.value)
-                .add("in_errors", (b.value - a.value) / std::hypot(a.error.value_or(NAN), b.error.value_or(NAN)));
-        }
+    for (const bench::Table::Row& row : parts.rows) {
+        largest = std::max(largest, std::abs(std::get<double>(parts.at(row, "difference"))));
     }
+    const std::string kind = db::Calibrations(database).get(options.sets.at(0)).kind;
     Report report;
-    report.add("kind", sets[0].kind)
-        .add("unit", db::kindNamed(sets[0].kind).unit)
-        .add("same", parts.size() - rows.size());
-    report.add("different", rows.size())
-        .add("largest_difference", largest)
-        .addRows("differences", rows)
-        .print(options.json);
+    report.add("kind", kind).add("unit", db::kindNamed(kind).unit).add("same", same);
+    report.add("different", parts.rows.size()).add("largest_difference", largest);
+    report.addTable("differences", parts).print(options.json);
+    return kDone;
+}
+
+int showCalibrationHistory(const Options& options) {
+    db::Database database(options.database);
+    Report().addTable("history", bench::historyOf(database, options.kind, options.value)).print(options.json);
+    return kDone;
+}
+
+int listRuns(const Options& options) {
+    db::Database database(options.database);
+    Report().addTable("runs", bench::listRuns(database, options.value)).print(options.json);
+    return kDone;
+}
+
+int commentOnRun(const Options& options) {
+    db::Database database(options.database);
+    db::Catalogue(database).comment(options.run, bench::loginName(), options.value);
+    Report().add("run", options.run).add("comment", options.value).print(options.json);
     return kDone;
 }
 

@@ -49,6 +49,7 @@ struct Options {
     bool emulated = false;
     std::vector<std::uint32_t> channels;
     std::vector<std::int64_t> sets;
+    std::uint32_t run = 0;
     std::string kind;
     std::string time;
 
@@ -114,6 +115,9 @@ int regress(const Options& options);
 int listCalibrations(const Options& options);
 int showCalibrations(const Options& options);
 int compareCalibrations(const Options& options);
+int showCalibrationHistory(const Options& options);
+int listRuns(const Options& options);
+int commentOnRun(const Options& options);
 int exportCalibrations(const Options& options);
 int importCalibrations(const Options& options);
 
@@ -125,6 +129,8 @@ int showHistory(const Options& options);
 int emulateInstrument(const Options& options);
 
 int emulateCrate(const Options& options);
+int tellEmulator(const Options& options);
+int listBoards(const Options& options);
 int readRegister(const Options& options);
 int writeRegister(const Options& options);
 int dumpRegisters(const Options& options);

@@ -79,21 +79,7 @@ int setBias(const Options& options) {
     bench::requireAllowedBias(supply.limits(), volts);
     const db::FileLock lock = bench::takeBenchLock(supply.database());
     const std::string warning = supply.warnIfUnattended();
-    bench::Bias bias = supply.bias();
-    try {
-        bias.hold(std::nullopt);
-        bias.rampTo(volts, [] {
-            if (bench::interrupted()) {
-                throw std::runtime_error("it was interrupted");
-            }
-        });
-        bias.hold(volts);
-    } catch (const std::exception& error) {
-        bench::logError(error.what());
-        bias.rampDown();
-        return supply.report(warning, error.what());
-    }
-    return supply.report(warning);
+    return supply.report(warning, supply.bias().holdAt(volts, bench::interrupted));
 }
 
 int biasOff(const Options& options) {

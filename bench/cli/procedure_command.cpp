@@ -11,6 +11,8 @@
 namespace beambench::cli {
 namespace {
 
+using bench::Answer;
+
 class Terminal final : public bench::Operator {
 public:
     explicit Terminal(std::string name) : name_(std::move(name)) {}

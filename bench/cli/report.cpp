@@ -75,6 +75,17 @@ std::string toTable(const std::vector<Report::Entries>& rows) {
 
 }  // namespace
 
+Report& Report::addTable(std::string key, const bench::Table& table) {
+    Rows rows(table.rows.size());
+    for (std::size_t row = 0; row < rows.size(); ++row) {
+        for (std::size_t column = 0; column < table.columns.size(); ++column) {
+            std::visit([&](const auto& cell) { rows[row].add(table.columns[column], cell); },
+                       table.rows[row].at(column));
+        }
+    }
+    return addRows(std::move(key), rows);
+}
+
 void Report::print(bool json) const {
     std::string text = text_.value_or("");
     if (json) {

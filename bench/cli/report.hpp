@@ -9,6 +9,8 @@
 #include <variant>
 #include <vector>
 
+#include "bench/desk/table.hpp"
+
 namespace beambench::cli {
 
 /// What a command has to say: one JSON object, or lines of "key: value". A key "a/b" is b inside the object a.
@@ -33,6 +35,8 @@ public:
         }
         return *this;
     }
+
+    Report& addTable(std::string key, const bench::Table& table);
 
     /// For people, in place of the keys and values.
     void setText(std::string text) { text_ = std::move(text); }

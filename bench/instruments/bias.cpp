@@ -85,6 +85,23 @@ void Bias::rampTo(double volts, const std::function<void()>& check) {
     verify();
 }
 
+std::string Bias::holdAt(double volts, const std::function<bool()>& interrupted) {
+    try {
+        hold(std::nullopt);
+        rampTo(volts, [&] {
+            if (interrupted()) {
+                throw std::runtime_error("it was interrupted");
+            }
+        });
+        hold(volts);
+        return {};
+    } catch (const std::exception& error) {
+        logError(error.what());
+        rampDown();
+        return error.what();
+    }
+}
+
 void Bias::rampDown() {
     const Uninterruptible whole;
     auto deadline = std::chrono::steady_clock::now() + Seconds(limits_.retrySeconds);

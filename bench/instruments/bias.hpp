@@ -32,6 +32,8 @@ public:
     /// Throws BiasTrip and DeviceError, and whatever `check`, which is called at each step, does. The bias then
     /// stays where it was: the caller must ramp it down.
     void rampTo(double volts, const std::function<void()>& check);
+    /// For a user: ramps there and notes that it is to stay. If that fails, it ramps down, and returns why.
+    [[nodiscard]] std::string holdAt(double volts, const std::function<bool()>& interrupted);
     /// And switches the output off. No signal stops it, and it tries for a while to reach a supply that has gone.
     void rampDown();
     /// Throws BiasTrip unless the output is on and free. Returns the measured voltage.

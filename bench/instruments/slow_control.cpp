@@ -13,12 +13,24 @@
 namespace beambench::bench {
 
 SlowControl::SlowControl(const Rack& rack, const Settings& settings, std::filesystem::path database,
-                         std::optional<std::int64_t> run)
+                         std::optional<std::int64_t> run, bool keepsAlarms)
     : rack_(rack),
       settings_(settings),
       path_(std::move(database)),
       run_(run),
+      keepsAlarms_(keepsAlarms),
       thread_([this](const std::stop_token& stopping) { watch(stopping); }) {}
+
+std::string SlowControl::readOnce(const Rack& rack, const Settings& settings,
+                                  const std::filesystem::path& database) {
+    SlowControl once(rack, settings, database, std::nullopt, false);
+    once.stop();
+    std::string wrong;
+    for (const db::Alarm& alarm : once.status().alarms) {
+        wrong += fmt::format("{}{}: {}", wrong.empty() ? "" : "; ", alarm.name, alarm.message);
+    }
+    return wrong;
+}
 
 void SlowControl::stop() {
     thread_ = {};
@@ -42,15 +54,18 @@ void SlowControl::set(const std::string& name, const std::string& message) {
     }
     if (message.empty()) {
         logInfo(fmt::format("alarm {} is over", name));
-        status_.update([&](Status& status) { status.active.erase(name); });
+        status_.update([&](Status& status) { status.byName[name].active = false; });
         return;
     }
-    logWarning(fmt::format("alarm {}: {}", name, message));
-    alarms_.push_back({db::utcNow(), name, message});
+    const db::Alarm alarm{db::utcNow(), name, message};
+    if (keepsAlarms_) {
+        logWarning(fmt::format("alarm {}: {}", name, message));
+        alarms_.push_back(alarm);
+    }
     status_.update([&](Status& status) {
-        status.active[name] = message;
+        status.byName[name] = {message, status.byName[name].times + 1, true};
         if (status.alarms.size() < kMostShown) {
-            status.alarms.push_back(alarms_.back());
+            status.alarms.push_back(alarm);
         }
     });
 }

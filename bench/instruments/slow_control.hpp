@@ -5,6 +5,7 @@
 
 #include "bench/guarded.hpp"
 #include "bench/instruments/rack.hpp"
+#include "bench/status.hpp"
 #include "db/sqlite/slow_log.hpp"
 
 namespace beambench::bench {
@@ -15,14 +16,17 @@ class SlowControl {
 public:
     struct Status {
         std::vector<db::Reading> latest;
-        std::vector<db::Alarm> alarms;              ///< the first 100 that were raised
-        std::map<std::string, std::string> active;  ///< those whose cause is there now
+        std::vector<db::Alarm> alarms;  ///< the first 100 that were raised
+        std::map<std::string, InstrumentAlarm> byName;
         std::uint64_t polls = 0;
     };
 
     /// The rack must outlive it.
     SlowControl(const Rack& rack, const Settings& settings, std::filesystem::path database,
-                std::optional<std::int64_t> run);
+                std::optional<std::int64_t> run, bool keepsAlarms = true);
+    /// Stores the readings. Returns what is wrong, which it neither logs nor stores.
+    [[nodiscard]] static std::string readOnce(const Rack& rack, const Settings& settings,
+                                              const std::filesystem::path& database);
 
     [[nodiscard]] Status status() const { return status_.copy(); }
     /// After at least one poll.
@@ -40,6 +44,7 @@ private:
     Settings settings_;
     std::filesystem::path path_;
     std::optional<std::int64_t> run_;
+    bool keepsAlarms_;
 
     // The thread's own. What could not be stored waits for the next poll.
     std::optional<db::Database> database_;

@@ -33,6 +33,7 @@ struct EngineStatus {
     std::string task;       ///< such as "gg_ttg in f32"
     bool modelled = false;  ///< the rate and the energy are not measured
     std::uint64_t items = 0;
+    std::uint64_t invalid = 0;  ///< among them, those that gave no result
     double itemsPerS = 0;
     std::optional<double> joulesPerItem;
     std::vector<std::uint64_t> errors;  ///< relative, of a sample against the reference

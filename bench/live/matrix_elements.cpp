@@ -53,7 +53,7 @@ public:
         std::size_t done = 0;
         std::chrono::duration<double> taken{};
         for (; taken < std::chrono::milliseconds(100); taken = Clock::now() - start) {
-            std::ignore = opened_.engine->evaluate(batch_.points.events(), batch_.me2);
+            status.invalid += opened_.engine->evaluate(batch_.points.events(), batch_.me2).invalid;
             done += batch_.me2.size();
         }
         status.items += done;

@@ -55,18 +55,14 @@ void EngineStage::process(const RawEvent& event, Ring<Fragment>& out) {
 }
 
 calo::Fill EngineStage::locate(const RawEvent& event, std::uint32_t waveform, db::EventInfo& info) {
+    const calo::Fill fill = locateFill(source_, event, waveform, channels_);
     if (!event.crate) {
-        for (std::size_t c = 0; c < channels_.size(); ++c) {
-            channels_[c] = event.plain.subspan(c * source_.samples, source_.samples);
-        }
-        return {channels_, std::as_bytes(event.plain)};
+        return fill;
     }
     const wire::CrateEvent& crate = *event.crate;
     const wire::ChannelIndex* any = nullptr;
     for (std::size_t c = 0; c < channels_.size(); ++c) {
-        const wire::ChannelIndex* channel = usableChannel(crate, source_.map[c], source_.samples, waveform);
-        channels_[c] = channel != nullptr ? crate.samples(*channel, waveform) : std::span<const std::int16_t>();
-        if (channel != nullptr) {
+        if (const wire::ChannelIndex* channel = usableChannel(crate, source_.map[c], source_.samples, waveform)) {
             baselines_[c].boardSerial = crate.board(source_.map[c].slot).serial;
             any = channel;
         }
@@ -79,7 +75,7 @@ calo::Fill EngineStage::locate(const RawEvent& event, std::uint32_t waveform, db
         info.unixNs += info.unixNs != 0 ? (clock - info.clock) * wire::wfd5::kClockTickNs : 0;
         info.clock = clock;
     }
-    return {channels_, event.fills == 1 ? crate.payload : std::span<std::byte>()};
+    return fill;
 }
 
 void EngineStage::processFill(const RawEvent& event, std::uint32_t waveform, Ring<Fragment>& out) {
@@ -122,7 +118,7 @@ void EngineStage::processFill(const RawEvent& event, std::uint32_t waveform, Rin
     }
     watch_.add(result);
     if (liveFills_ == LiveFills::On) {
-        live_.offer(info.fill, fill, result);
+        live_.offer(info, waveform, fill, result);
     }
     if (spectra_ && content.positrons) {
         spectra_->add(*content.positrons);

@@ -32,7 +32,9 @@ public:
 
     /// Another thread may call these.
     [[nodiscard]] std::uint64_t lost() const { return lost_; }
-    [[nodiscard]] std::shared_ptr<const LiveFill> latestFill() { return live_.latest(); }
+    [[nodiscard]] std::shared_ptr<const LiveFill> latestFill(const Source& source) {
+        return live_.latest(&source);
+    }
     [[nodiscard]] std::shared_ptr<const LiveWiggle> latestWiggle(bool final) {
         return spectra_ ? spectra_->latest(final) : nullptr;
     }

@@ -18,16 +18,18 @@ void LiveSpectra::add(std::span<const calo::Positron> positrons) {
     }
     const std::scoped_lock lock(mutex_);
     spectrum_.add(hits_);
+    fresh_ = true;
 }
 
-std::shared_ptr<const LiveWiggle> LiveSpectra::fit() {
+std::shared_ptr<const LiveWiggle> LiveSpectra::renew(const LiveWiggle* withFitOf) {
     const precession::TSpectrum copy = [&] {
         const std::scoped_lock lock(mutex_);
         return spectrum_;
     }();
     LiveWiggle wiggle{copy.hits(), copy.bins(pileup_), copy.energies()};
     try {
-        wiggle.fit = precession::fitHistogram(wiggle.bins, options_);
+        wiggle.fit = withFitOf != nullptr ? withFitOf->fit : precession::fitHistogram(wiggle.bins, options_);
+        wiggle.whyNoFit = withFitOf != nullptr ? withFitOf->whyNoFit : "";
     } catch (const std::runtime_error& error) {
         wiggle.whyNoFit = error.what();
     }
@@ -38,12 +40,14 @@ std::shared_ptr<const LiveWiggle> LiveSpectra::latest(bool final) {
     using namespace std::chrono_literals;
     if (coming_.valid() && (final || coming_.wait_for(0s) == std::future_status::ready)) {
         shown_ = coming_.get();
-        nextFit_ = std::chrono::steady_clock::now() + 1s;
     }
     if (final) {
-        shown_ = fit();
-    } else if (!coming_.valid() && std::chrono::steady_clock::now() >= nextFit_) {
-        coming_ = std::async(std::launch::async, [this] { return fit(); });
+        shown_ = renew(nullptr);
+    } else if (!coming_.valid() && fresh_.exchange(false)) {
+        const auto now = std::chrono::steady_clock::now();
+        const auto earlier = now < nextFit_ ? shown_ : nullptr;
+        nextFit_ = earlier ? nextFit_ : now + 1s;
+        coming_ = std::async(std::launch::async, [this, earlier] { return renew(earlier.get()); });
     }
     return shown_;
 }

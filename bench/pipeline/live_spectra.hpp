@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <future>
 #include <mutex>
 
@@ -9,7 +10,8 @@
 
 namespace beambench::bench {
 
-/// The T-method of the run so far. It is fitted on a thread of its own, once a second at most.
+/// The T-method of the run so far. Its bins follow each fill, on a thread of their own; its fit is renewed once a
+/// second.
 class LiveSpectra {
 public:
     LiveSpectra(const Settings& settings, std::uint32_t samples, double sampleNs);
@@ -20,7 +22,7 @@ public:
     [[nodiscard]] std::shared_ptr<const LiveWiggle> latest(bool final);
 
 private:
-    [[nodiscard]] std::shared_ptr<const LiveWiggle> fit();
+    [[nodiscard]] std::shared_ptr<const LiveWiggle> renew(const LiveWiggle* withFitOf);
 
     precession::FitOptions options_;
     precession::Pileup pileup_;
@@ -29,6 +31,7 @@ private:
     std::vector<precession::Hit> hits_;
     std::mutex mutex_;
     precession::TSpectrum spectrum_;
+    std::atomic<bool> fresh_ = false;
 
     std::chrono::steady_clock::time_point nextFit_;
     std::shared_ptr<const LiveWiggle> shown_;

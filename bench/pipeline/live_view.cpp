@@ -4,15 +4,20 @@
 #include <cmath>
 #include <utility>
 
+#include "bench/studies/islands.hpp"
+
 namespace beambench::bench {
 
-void LiveView::offer(std::int64_t fill, const calo::Fill& samples, const calo::Result& result) {
+void LiveView::offer(const db::EventInfo& info, std::uint32_t waveform, const calo::Fill& samples,
+                     const calo::Result& result) {
     const std::unique_lock lock(mutex_, std::try_to_lock);
     if (!lock) {
         return;
     }
     fresh_ = true;
-    newest_.fill = fill;
+    newest_.fill = info.fill;
+    newest_.trigger = info.trigger;
+    newest_.waveform = waveform;
     newest_.sumDecimation = config_.sumDecimation;
     newest_.qSum.assign(result.qSum.begin(), result.qSum.end());
     keepPicked(samples, result);
@@ -67,12 +72,25 @@ void LiveView::keepPicked(const calo::Fill& samples, const calo::Result& result)
     }
 }
 
-std::shared_ptr<const LiveFill> LiveView::latest() {
-    const std::scoped_lock lock(mutex_);
+std::shared_ptr<const LiveFill> LiveView::latest(const Source* source) {
+    std::unique_lock lock(mutex_);
     if (std::exchange(fresh_, false)) {
-        shown_ = std::make_shared<const LiveFill>(newest_);
+        const auto copy = std::make_shared<LiveFill>(newest_);
+        lock.unlock();
+        if (const auto shot = source != nullptr ? source->truthOf(*copy) : std::nullopt) {
+            copy->truth = truthOf(*shot, *copy);
+        }
+        shown_ = copy;
     }
     return shown_;
+}
+
+LiveFill::Truth LiveView::truthOf(const emulator::Shot& shot, const LiveFill& fill) const {
+    LiveFill::Truth truth{.islands = countIslands(shot, {}, config_).truth};
+    for (const emulator::Pulse& pulse : shot.pulses.at(fill.picked.channel)) {
+        truth.pulses.push_back({pulse.timeNs / wire::wfd5::kSampleNs, pulse.height});
+    }
+    return truth;
 }
 
 float LiveView::pedestal(const calo::Result& result, const calo::Island& island, std::size_t k) const {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "beambench/calo.hpp"
-#include "bench/bench.hpp"
+#include "bench/sources/source.hpp"
 #include "engine/calo/pulses/curve.hpp"
 
 namespace beambench::bench {
@@ -23,11 +23,14 @@ public:
 
     /// From the next fill on. One beyond the last stands for the last.
     void pick(std::uint32_t channel) { picked_ = channel; }
-    void offer(std::int64_t fill, const calo::Fill& samples, const calo::Result& result);
-    /// Null before the first fill. The same pointer until there is a newer one.
-    [[nodiscard]] std::shared_ptr<const LiveFill> latest();
+    void offer(const db::EventInfo& info, std::uint32_t waveform, const calo::Fill& samples,
+               const calo::Result& result);
+    /// Null before the first fill. The same pointer until there is a newer one. A source adds the truth, if it
+    /// knows it.
+    [[nodiscard]] std::shared_ptr<const LiveFill> latest(const Source* source = nullptr);
 
 private:
+    [[nodiscard]] LiveFill::Truth truthOf(const emulator::Shot& shot, const LiveFill& fill) const;
     [[nodiscard]] float pedestal(const calo::Result& result, const calo::Island& island, std::size_t k) const;
     [[nodiscard]] float height(const calo::Result& result, const calo::Island& island);
     void keepTraces(const calo::Result& result, const calo::Island& island);

@@ -199,7 +199,7 @@ RunStatus Run::status() const {
                      .channels = engine_.channels()};
     const SlowControl::Status slow = slow_ ? slow_->status() : SlowControl::Status();
     status.readings = slow.latest;
-    status.instrumentAlarms = slow.active;
+    status.instrumentAlarms = slow.byName;
     for (const db::Alarm& alarm : slow.alarms) {
         status.alarms.push_back(fmt::format("{}: {}", alarm.name, alarm.message));
     }

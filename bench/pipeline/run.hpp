@@ -34,7 +34,7 @@ public:
 
     /// For one thread.
     [[nodiscard]] RunStatus status() const;
-    [[nodiscard]] std::shared_ptr<const LiveFill> latestFill() { return engine_.latestFill(); }
+    [[nodiscard]] std::shared_ptr<const LiveFill> latestFill() { return engine_.latestFill(*source_); }
     [[nodiscard]] std::shared_ptr<const LiveWiggle> latestWiggle(bool final) {
         return engine_.latestWiggle(final);
     }

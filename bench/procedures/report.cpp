@@ -15,7 +15,7 @@ namespace {
 
 using db::Verdict;
 using Style = db::Series::Style;
-using Table = std::vector<std::vector<std::string>>;
+using Lines = std::vector<std::vector<std::string>>;
 
 db::ChannelResult resultOf(const db::ProcedureRecord& record, const Step& step, std::uint32_t channel) {
     const auto results = record.results.find(step.name);
@@ -88,7 +88,7 @@ void addStep(const Step& step, const db::ProcedureRecord& record, db::Page& page
              std::vector<db::TestCase>& cases) {
     const std::vector<std::string> quantities = quantitiesOf(step);
     db::ChannelResults results;
-    Table table{{"channel", "verdict"}};
+    Lines table{{"channel", "verdict"}};
     std::ranges::transform(quantities, std::back_inserter(table[0]),
                            [&](const std::string& q) { return labelOf(step, q); });
     table[0].emplace_back("remark");
@@ -159,7 +159,7 @@ void writeProcedureReport(const Procedure& procedure, const std::filesystem::pat
     for (const std::string& warning : outcome.warnings) {
         page.addText("Warning: " + warning);
     }
-    Table table{{"channel", "sensor", "input", "verdict", "cause", "detail"}};
+    Lines table{{"channel", "sensor", "input", "verdict", "cause", "detail"}};
     for (const auto& [c, own] : outcome.channels) {
         table.push_back({fmt::to_string(c), own.sensor, own.input, std::string(db::verdictName(own.verdict)),
                          fmt::to_string(fmt::join(own.causes, ", ")),

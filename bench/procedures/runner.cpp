@@ -62,6 +62,9 @@ public:
         std::ignore = beginSet("", settings_, request.provenance, false,
                                0);  // refuses a bad time now, and not after an hour
         begin();
+        for (const std::uint32_t c : record_.channels) {
+            outcome_.channels[c] = {.sensor = sensors_.at(c), .input = station_.input(c)};
+        }
     }
 
     ProcedureOutcome run() {
@@ -149,9 +152,8 @@ private:
         if (request.empty() || (station_.crateIsEmulated() && !request_.askOnEmulator)) {
             return true;
         }
-        const Operator::Answer answer = person_.ask(request);
-        return answer == Operator::Answer::Abort ? throw Aborted("the operator aborted it")
-                                                 : answer == Operator::Answer::Done;
+        const Answer answer = person_.ask(request);
+        return answer == Answer::Abort ? throw Aborted("the operator aborted it") : answer == Answer::Done;
     }
 
     void takeSteps() {
@@ -165,7 +167,9 @@ private:
             if (std::ranges::all_of(group, [&](const Step& step) { return record_.stored.contains(step.name); })) {
                 continue;
             }
+            declined_.reset();
             for (const Step& step : group) {
+                person_.follow(outcome_, step);
                 logInfo(fmt::format("step {} of {}: {}", &step - steps.data() + 1, steps.size(), step.name));
                 if (!ask(step.prompt)) {
                     leaveOut(step, pending(step), "skipped by the operator");
@@ -188,6 +192,7 @@ private:
     void store(const Step& step, const db::ChannelResults& results) {
         log_.addResults(record_.run, step.name, results);
         record_.results[step.name].insert(results.begin(), results.end());
+        person_.follow(outcome_, step);
     }
 
     void leaveOut(const Step& step, const Channels& channels, const std::string& why) {
@@ -423,7 +428,7 @@ private:
     std::vector<std::string> sensors_;
     OffsetCodes offsets_ = station_.offsets();  ///< between measurements
     std::optional<double> byHand_;              ///< the bias that the operator last set
-    std::optional<double> declined_;
+    std::optional<double> declined_;            ///< in this step
     db::RunHeader header_;
     ProcedureOutcome outcome_;
     db::ProcedureRecord& record_;

@@ -3,14 +3,15 @@
 #include <set>
 
 #include "bench/procedures/procedure.hpp"
+#include "bench/procedures/procedure_status.hpp"
 
 namespace beambench::bench {
+
+struct ProcedureOutcome;
 
 /// Whoever stands at the bench.
 class Operator {
 public:
-    enum class Answer : std::uint8_t { Done, Skip, Abort };
-
     Operator() = default;
     Operator(const Operator&) = delete;
     Operator& operator=(const Operator&) = delete;
@@ -20,6 +21,8 @@ public:
     [[nodiscard]] virtual bool wantsToAbort() = 0;
     /// A name, or nothing.
     virtual std::string signOff(std::string_view verdict) = 0;
+    /// Told of each step that begins, and of each result.
+    virtual void follow(const ProcedureOutcome& /*soFar*/, const Step& /*current*/) {}
 };
 
 struct ProcedureRequest {

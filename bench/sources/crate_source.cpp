@@ -100,6 +100,12 @@ public:
         return counts;
     }
 
+    [[nodiscard]] std::optional<emulator::Shot> truthOf(const LiveFill& fill) const override {
+        return where_.ownEmulator
+                   ? where_.ownEmulator->truthOf(static_cast<std::uint64_t>(fill.trigger), fill.waveform)
+                   : std::nullopt;
+    }
+
 private:
     void readLink(const wire::Reserve& reserve, const std::function<void(const RawEvent&)>& deliver) {
         TriggerDates dates;

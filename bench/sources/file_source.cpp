@@ -18,13 +18,19 @@ namespace {
 
 using Deliver = std::function<void(const RawEvent&)>;
 
-class Replay : public Source {
+class Replay : public Recording {
 public:
     explicit Replay(const std::filesystem::path& path)
         : info_{{.detector = path.stem().string()}, "replay", std::filesystem::absolute(path).string()} {}
 
     [[nodiscard]] const SourceInfo& info() const override { return info_; }
     void stop() override { stopping_ = true; }
+
+    void read(const wire::Reserve& reserve, const Deliver& deliver) final {
+        while (const std::optional<RawEvent> event = next(reserve)) {
+            deliver(*event);
+        }
+    }
 
 protected:
     [[nodiscard]] SourceInfo& description() { return info_; }
@@ -53,21 +59,26 @@ public:
         info.sampleNs = settings.sampleNs > 0 ? std::optional(settings.sampleNs) : std::nullopt;
         info.unsignedSamples = shape_.isUnsigned;
         info.largestEventBytes = shape_.fillSamples() * sizeof(std::int16_t);
+        counts_.update([&](SourceCounts& counts) { counts.status.cut = file_->cut(); });
     }
 
-    void read(const wire::Reserve& reserve, const Deliver& deliver) override {
-        counts_.update([&](SourceCounts& counts) { counts.status.cut = file_->cut(); });
-        for (std::uint64_t fill = 0; fill < shape_.fills && !isStopping(); ++fill) {
-            const std::span samples(reinterpret_cast<std::int16_t*>(reserve(info().largestEventBytes).data()),
-                                    shape_.fillSamples());
-            file_->read(fill, samples);
-            counts_.update([&](SourceCounts& counts) {
-                ++counts.triggered;
-                counts.status.rawBytes += samples.size_bytes();
-            });
-            const auto number = static_cast<std::int64_t>(fill);
-            deliver({.plain = samples, .info = {.fill = number, .trigger = number, .clock = -1}, .fills = 1});
+    std::optional<RawEvent> next(const wire::Reserve& reserve) override {
+        if (next_ >= shape_.fills || isStopping()) {
+            return std::nullopt;
         }
+        const std::span samples(reinterpret_cast<std::int16_t*>(reserve(info().largestEventBytes).data()),
+                                shape_.fillSamples());
+        file_->read(next_, samples);
+        counts_.update([&](SourceCounts& counts) {
+            ++counts.triggered;
+            counts.status.rawBytes += samples.size_bytes();
+        });
+        const auto number = static_cast<std::int64_t>(next_++);
+        return RawEvent{.plain = samples, .info = {.fill = number, .trigger = number, .clock = -1}, .fills = 1};
+    }
+
+    std::optional<std::uint64_t> seek(std::uint64_t fill) override {
+        return next_ = std::min(fill, std::max<std::uint64_t>(shape_.fills, 1) - 1);
     }
 
     [[nodiscard]] SourceCounts counts() const override { return counts_.copy(); }
@@ -75,6 +86,7 @@ public:
 private:
     std::unique_ptr<db::WaveformFile> file_;
     db::WaveformShape shape_;
+    std::uint64_t next_ = 0;
     Guarded<SourceCounts> counts_;
 };
 
@@ -243,18 +255,19 @@ public:
             Sequencer::Rules{info.map, info.samples, std::nullopt, request.fills, !midas});
     }
 
-    void read(const wire::Reserve& reserve, const Deliver& deliver) override {
+    std::optional<RawEvent> next(const wire::Reserve& reserve) override {
         while (!isStopping() && !sequencer_->books().complete) {
             const std::optional<wire::CrateEvent> event = file_->next(reserve);
             fileStatus_.update([&](SourceStatus& status) { file_->annotate(status); });
             if (!event) {
-                return;
+                break;
             }
             if (std::optional<RawEvent> raw = sequencer_->admit(*event)) {
                 file_->annotate(raw->info);
-                deliver(*raw);
+                return raw;
             }
         }
+        return std::nullopt;
     }
 
     [[nodiscard]] SourceCounts counts() const override {
@@ -284,7 +297,7 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Source> openRecording(const Settings& settings, const StartRun& request) {
+std::unique_ptr<Recording> openRecording(const Settings& settings, const StartRun& request) {
     const db::FileFormat format = db::recognize(request.replay);
     if (format == db::FileFormat::Lhe) {
         throw InputError(request.replay.string() + ": holds collisions, not waveforms: `beambench me` reads it");

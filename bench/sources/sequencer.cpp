@@ -17,6 +17,22 @@ const wire::ChannelIndex* usableChannel(const wire::CrateEvent& event, const wir
     return channel != nullptr && channel->samples == samples && waveform < channel->waveforms ? channel : nullptr;
 }
 
+calo::Fill locateFill(const SourceInfo& source, const RawEvent& event, std::uint32_t waveform,
+                      std::span<std::span<const std::int16_t>> channels) {
+    if (!event.crate) {
+        for (std::size_t c = 0; c < channels.size(); ++c) {
+            channels[c] = event.plain.subspan(c * source.samples, source.samples);
+        }
+        return {channels, std::as_bytes(event.plain)};
+    }
+    for (std::size_t c = 0; c < channels.size(); ++c) {
+        const wire::ChannelIndex* channel = usableChannel(*event.crate, source.map[c], source.samples, waveform);
+        channels[c] =
+            channel != nullptr ? event.crate->samples(*channel, waveform) : std::span<const std::int16_t>();
+    }
+    return {channels, event.fills == 1 ? event.crate->payload : std::span<std::byte>()};
+}
+
 Sequencer::Sequencer(Rules rules) : rules_(std::move(rules)), nextTrigger_(rules_.firstTrigger) {}
 
 std::optional<RawEvent> Sequencer::admit(const wire::CrateEvent& event) {

@@ -52,11 +52,28 @@ public:
     /// What was triggered before this is still delivered.
     virtual void stop() = 0;
     [[nodiscard]] virtual SourceCounts counts() const = 0;
+    /// Of a recent fill, if the source is our own emulator.
+    [[nodiscard]] virtual std::optional<emulator::Shot> truthOf(const LiveFill& /*fill*/) const {
+        return std::nullopt;
+    }
 };
+
+/// A file, which can also be read one event at a time.
+class Recording : public Source {
+public:
+    virtual std::optional<RawEvent> next(const wire::Reserve& reserve) = 0;
+    /// Makes that fill the next, or the last if there are fewer, and returns which it is. Nothing if the file can
+    /// only be read in order.
+    virtual std::optional<std::uint64_t> seek(std::uint64_t /*fill*/) { return std::nullopt; }
+};
+
+/// Points `channels` at one of the event's waveforms.
+[[nodiscard]] calo::Fill locateFill(const SourceInfo& source, const RawEvent& event, std::uint32_t waveform,
+                                    std::span<std::span<const std::int16_t>> channels);
 
 /// Finds the crate and sets it up. Its triggers start with read().
 [[nodiscard]] std::unique_ptr<Source> openCrate(const Settings& settings, const StartRun& request,
                                                 db::Database& database);
-[[nodiscard]] std::unique_ptr<Source> openRecording(const Settings& settings, const StartRun& request);
+[[nodiscard]] std::unique_ptr<Recording> openRecording(const Settings& settings, const StartRun& request);
 
 }  // namespace beambench::bench

@@ -24,8 +24,16 @@ std::vector<double> peaksOf(const emulator::Shot& shot, const calo::Config& conf
     return peaks;
 }
 
-IslandCounts compare(std::span<const double> peaks, std::span<const calo::Island> found,
-                     const calo::Config& config) {
+double total(std::span<const IslandCounts> fills, std::uint64_t IslandCounts::* what) {
+    return std::transform_reduce(fills.begin(), fills.end(), 0.0, std::plus(),
+                                 [&](const IslandCounts& counts) { return static_cast<double>(counts.*what); });
+}
+
+}  // namespace
+
+IslandCounts countIslands(const emulator::Shot& shot, std::span<const calo::Island> found,
+                          const calo::Config& config) {
+    const std::vector<double> peaks = peaksOf(shot, config);
     IslandCounts counts{.found = found.size()};
     std::vector<bool> seen(peaks.size());
     for (const calo::Island& island : found) {
@@ -45,13 +53,6 @@ IslandCounts compare(std::span<const double> peaks, std::span<const calo::Island
     }
     return counts;
 }
-
-double total(std::span<const IslandCounts> fills, std::uint64_t IslandCounts::* what) {
-    return std::transform_reduce(fills.begin(), fills.end(), 0.0, std::plus(),
-                                 [&](const IslandCounts& counts) { return static_cast<double>(counts.*what); });
-}
-
-}  // namespace
 
 double ThresholdScan::efficiency() const {
     return total(fills, &IslandCounts::matched) / total(fills, &IslandCounts::truth);
@@ -82,8 +83,7 @@ std::vector<ThresholdScan> scanThresholds(const Settings& settings, Backend back
         detector.shoot(wire::wfd5::TriggerType::Muon, fill, crateSetupOf(settings).muon, shot);
         const calo::Fill digitized = samples.digitize(detector, shot);
         for (std::size_t i = 0; i < scans.size(); ++i) {
-            scans[i].fills.push_back(
-                compare(peaksOf(shot, config), engines[i]->process(digitized).islands, config));
+            scans[i].fills.push_back(countIslands(shot, engines[i]->process(digitized).islands, config));
         }
     }
     return scans;

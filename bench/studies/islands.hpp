@@ -18,6 +18,9 @@ struct IslandCounts {
     std::uint64_t fakes = 0;    ///< found islands without a positron
 };
 
+[[nodiscard]] IslandCounts countIslands(const emulator::Shot& shot, std::span<const calo::Island> found,
+                                        const calo::Config& config);
+
 struct ThresholdScan {
     double threshold = 0;
     std::vector<IslandCounts> fills;

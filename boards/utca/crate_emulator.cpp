@@ -28,6 +28,7 @@ using Seconds = std::chrono::duration<double>;
 
 /// How soon a wait on a socket notices a reset or the end.
 constexpr int kTickMs = 20;
+constexpr std::size_t kRememberedTriggers = 1024;
 
 void awaitSocket(int socket, short event) {
     pollfd request{.fd = socket, .events = event};
@@ -80,6 +81,13 @@ public:
     [[nodiscard]] std::uint64_t throttled() {
         const std::scoped_lock lock(mutex_);
         return model_.throttled();
+    }
+    [[nodiscard]] std::optional<Trigger> sent(std::uint64_t number) {
+        const std::scoped_lock lock(mutex_);
+        const auto found = std::find_if(sent_.rbegin(), sent_.rend(), [&](const Trigger& trigger) {
+            return (trigger.number - number) % (std::uint64_t{1} << wire::amc13::kTriggerBits) == 0;
+        });
+        return found != sent_.rend() ? std::optional(*found) : std::nullopt;
     }
 
 private:
@@ -135,7 +143,7 @@ private:
                                 [this](std::error_code error, std::size_t size) {
                                     const std::scoped_lock lock(mutex_);
                                     model_.advanceTo(now());
-                                    if (!error && model_.conditions().apply({labLine_.data(), size})) {
+                                    if (!error && model_.hear({labLine_.data(), size})) {
                                         lab_.send_to(asio::buffer(labLine_, size), labClient_, 0, error);
                                     }
                                     listenToLab();
@@ -166,6 +174,10 @@ private:
             }
             const Trigger trigger = *model_.front();
             resets_ = model_.resets();
+            sent_.push_back(trigger);
+            if (sent_.size() > kRememberedTriggers) {
+                sent_.pop_front();
+            }
             lock.unlock();
             const bool connected = connect();
             if (connected) {
@@ -241,6 +253,7 @@ private:
     std::mutex mutex_;
     std::condition_variable changed_;
     CrateModel model_;
+    std::deque<Trigger> sent_;
     bool ending_ = false;
 
     asio::io_context io_;
@@ -279,6 +292,16 @@ const Detector& CrateEmulator::detector() const {
 
 std::uint64_t CrateEmulator::throttled() const {
     return server_->throttled();
+}
+
+std::optional<Shot> CrateEmulator::truthOf(std::uint64_t trigger, std::uint32_t waveform) const {
+    const std::optional<Trigger> sent = server_->sent(trigger);
+    if (!sent) {
+        return std::nullopt;
+    }
+    Shot shot;
+    detector().shoot(sent->type, sent->firstShot + waveform, sent->longest(), shot, sent->conditions);
+    return shot;
 }
 
 }  // namespace beambench::emulator

@@ -33,6 +33,8 @@ public:
     [[nodiscard]] const Detector& detector() const;
     /// The timing system's count of the fills that it held back, which no register of a crate has.
     [[nodiscard]] std::uint64_t throttled() const;
+    /// The truth about a waveform of one of the last triggers that it sent.
+    [[nodiscard]] std::optional<Shot> truthOf(std::uint64_t trigger, std::uint32_t waveform) const;
 
 private:
     class Server;

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
+
+#include "beambench/errors.hpp"
 
 namespace beambench::emulator {
 namespace {
@@ -49,6 +52,24 @@ CrateModel::CrateModel(CrateSettings settings)
       nextTrigger_(settings_.firstTrigger) {
     for (const unsigned slot : settings_.slots) {
         boards_.emplace(slot, boardSerial(slot));
+    }
+}
+
+bool CrateModel::hear(std::string_view line) {
+    constexpr std::string_view kFault = "fault ";
+    if (!line.starts_with(kFault)) {
+        return conditions_.apply(line);
+    }
+    std::string text(line.substr(kFault.size()));
+    try {
+        const Fault fault = Fault::parse(text.insert(std::min(text.find(':'), text.size()), "@0"));
+        if (fault.hitsBoard() && std::ranges::count(settings_.slots, fault.argument) == 0) {
+            return false;
+        }
+        nextFault_ = fault;
+        return true;
+    } catch (const InputError&) {
+        return false;
     }
 }
 
@@ -149,6 +170,9 @@ void CrateModel::accept(TriggerType type) {
     if ((type == TriggerType::Muon && waveforms > 0) || type == TriggerType::Readout) {
         std::ranges::copy_if(settings_.faults, std::back_inserter(trigger.faults),
                              [&](const Fault& fault) { return fault.fill == fills_; });
+        if (const std::optional<Fault> fault = std::exchange(nextFault_, std::nullopt)) {
+            trigger.faults.push_back(*fault);
+        }
         ++fills_;
     }
     ++accepted_;

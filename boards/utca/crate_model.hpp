@@ -42,8 +42,9 @@ public:
     std::optional<std::uint32_t> read(unsigned slot, std::uint32_t address);
     bool write(unsigned slot, std::uint32_t address, std::uint32_t value);
 
-    /// For the triggers from now on. The boards say where the offset DACs stand.
-    [[nodiscard]] Conditions& conditions() { return conditions_; }
+    /// A line for Conditions, which hold for the triggers from now on, or "fault KIND[:ARGUMENT]" for the next
+    /// fill. Returns false, and changes nothing, for any other.
+    bool hear(std::string_view line);
 
     /// The oldest trigger, if the link may send. It holds its memory until pop().
     [[nodiscard]] const Trigger* front() const;
@@ -70,6 +71,7 @@ private:
     std::map<std::uint32_t, std::uint32_t> registers_;
     std::deque<Trigger> queue_;
     Conditions conditions_;
+    std::optional<Fault> nextFault_;
     Random random_;
 
     double now_ = 0;

@@ -228,15 +228,7 @@ std::size_t EventEncoder::eventBytes(const Trigger& trigger) {
 }
 
 void EventEncoder::shoot(const Trigger& trigger) {
-    Acquisition longest{.waveforms = 0, .gap = 0};
-    for (const BoardRecord& board : trigger.boards) {
-        for (unsigned c = 0; c < wfd5::kChannels; ++c) {
-            if (const Acquisition& shape = board.channels.at(c); board.records(c)) {
-                longest = {std::max(longest.bursts, shape.bursts), std::max(longest.waveforms, shape.waveforms),
-                           std::max(longest.gap, shape.gap)};
-            }
-        }
-    }
+    const Acquisition longest = trigger.longest();
     shots_.resize(std::max<std::size_t>(shots_.size(), longest.waveforms));
     for (std::uint32_t w = 0; w < longest.waveforms; ++w) {
         detector_.shoot(trigger.type, trigger.firstShot + w, longest, shots_[w], trigger.conditions);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <vector>
@@ -47,6 +48,20 @@ struct Trigger {
     std::vector<std::uint64_t> pulseClocks;  ///< a readout's front-panel triggers
     std::vector<Fault> faults;
     Conditions conditions;
+
+    /// What covers the records of all its channels.
+    [[nodiscard]] wire::wfd5::Acquisition longest() const {
+        wire::wfd5::Acquisition most{.waveforms = 0, .gap = 0};
+        for (const BoardRecord& board : boards) {
+            for (unsigned c = 0; c < wire::wfd5::kChannels; ++c) {
+                if (const wire::wfd5::Acquisition& shape = board.channels.at(c); board.records(c)) {
+                    most = {std::max(most.bursts, shape.bursts), std::max(most.waveforms, shape.waveforms),
+                            std::max(most.gap, shape.gap)};
+                }
+            }
+        }
+        return most;
+    }
 };
 
 }  // namespace beambench::emulator

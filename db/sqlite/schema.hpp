@@ -136,6 +136,13 @@ CREATE TRIGGER sets_are_fixed BEFORE UPDATE ON calibration_sets
 CREATE TRIGGER constants_stay BEFORE DELETE ON calibrations
     BEGIN SELECT raise(ABORT, 'calibrations are append-only'); END;
 CREATE TRIGGER constants_are_fixed BEFORE UPDATE ON calibrations
-    BEGIN SELECT raise(ABORT, 'calibrations are append-only'); END;)sql"};
+    BEGIN SELECT raise(ABORT, 'calibrations are append-only'); END;)sql",
+                                        R"sql(CREATE TABLE run_comments (
+    run INTEGER NOT NULL REFERENCES runs,
+    time TEXT NOT NULL,         -- UTC
+    author TEXT NOT NULL,
+    comment TEXT NOT NULL
+) STRICT;
+CREATE INDEX comments_by_run ON run_comments (run);)sql"};
 
 }  // namespace beambench::db

@@ -6,6 +6,20 @@ namespace beambench::db {
 
 using std::get;
 
+namespace {
+
+std::vector<Reading> readingsOf(const std::vector<sql::Row>& rows) {
+    std::vector<Reading> readings;
+    readings.reserve(rows.size());
+    for (const sql::Row& row : rows) {
+        readings.push_back({get<std::string>(row[0]), get<std::string>(row[1]), get<double>(row[2]),
+                            get<std::int64_t>(row[3]) != 0});
+    }
+    return readings;
+}
+
+}  // namespace
+
 void SlowLog::add(std::span<const Reading> readings, std::span<const Alarm> alarms,
                   std::optional<std::int64_t> run) {
     connection_.transact([&] {
@@ -22,13 +36,17 @@ void SlowLog::add(std::span<const Reading> readings, std::span<const Alarm> alar
 }
 
 std::vector<Reading> SlowLog::readingsSince(const std::string& time) {
-    std::vector<Reading> readings;
-    for (const sql::Row& row : connection_.query(
-             "SELECT time, name, value, emulated FROM readings WHERE time >= ? ORDER BY time, rowid", {time})) {
-        readings.push_back({get<std::string>(row[0]), get<std::string>(row[1]), get<double>(row[2]),
-                            get<std::int64_t>(row[3]) != 0});
-    }
-    return readings;
+    return readingsOf(connection_.query(
+        "SELECT time, name, value, emulated FROM readings WHERE time >= ? ORDER BY time, rowid", {time}));
+}
+
+// Beside min() or max(), SQLite takes the other columns from the row that has it.
+std::vector<Reading> SlowLog::extremesSince(const std::string& time, double seconds) {
+    return readingsOf(connection_.query(
+        "WITH recent AS (SELECT *, CAST(unixepoch(time) / ? AS INTEGER) AS slice FROM readings WHERE time >= ?) "
+        "SELECT time, name, min(value), emulated FROM recent GROUP BY name, emulated, slice UNION "
+        "SELECT time, name, max(value), emulated FROM recent GROUP BY name, emulated, slice ORDER BY 1",
+        {seconds, time}));
 }
 
 std::vector<Alarm> SlowLog::alarmsSince(const std::string& time) {

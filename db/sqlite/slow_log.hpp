@@ -38,6 +38,8 @@ public:
     void add(std::span<const Reading> readings, std::span<const Alarm> alarms, std::optional<std::int64_t> run);
     /// Oldest first.
     [[nodiscard]] std::vector<Reading> readingsSince(const std::string& time);
+    /// Of each quantity, only the least and the most in every `seconds`.
+    [[nodiscard]] std::vector<Reading> extremesSince(const std::string& time, double seconds);
     [[nodiscard]] std::vector<Alarm> alarmsSince(const std::string& time);
 
     /// The voltage at which a user has asked for a supply to stay.

@@ -76,7 +76,8 @@ private:
 
     void drawPicked(const QCPRange& whole) {
         const bench::LiveFill::Picked& own = fill_->picked;
-        trace_->setTitle(QString(own.samples.empty() ? "Channel %1 is absent" : "Channel %1").arg(own.channel));
+        const char* title = own.islandsOnly ? "Channel %1: a run stores only its islands" : "Channel %1";
+        trace_->setTitle(QString(own.samples.empty() ? "Channel %1 is absent" : title).arg(own.channel));
         trace_->graph(1)->data()->set({{whole.lower, own.threshold}, {whole.upper, own.threshold}}, true);
         Plot::Points bars;
         for (const bench::LiveFill::Island& island : fill_->islands) {

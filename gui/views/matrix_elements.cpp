@@ -27,8 +27,10 @@ QString describe(const EngineStatus& status) {
                                ? QString("%1 µJ an event").arg(*status.joulesPerItem * 1e6, 0, 'g', 3)
                                : "no energy counter";
     return QString("%1, %2\n%3: %4 a second, %5\nworst error %6")
-        .arg(text(status.device), text(status.task), status.modelled ? "MODELLED" : "measured",
-             QString::number(status.itemsPerS, 'g', 3), energy, QString::number(status.worstError, 'g', 2));
+               .arg(text(status.device), text(status.task), status.modelled ? "MODELLED" : "measured",
+                    QString::number(status.itemsPerS, 'g', 3), energy,
+                    QString::number(status.worstError, 'g', 2)) +
+           (status.invalid > 0 ? QString(", %1 without a result").arg(status.invalid) : QString());
 }
 
 class MatrixElementsView final : public View {

@@ -1,4 +1,7 @@
-// Pulses close up: the picked channel's one by one and on top of each other, the highest island, and the energies.
+// Pulses close up: the picked channel's one by one and on top of each other, the highest island, the energies, and
+// the emulator's truth.
+
+#include <deque>
 
 #include "gui/plot.hpp"
 #include "gui/view.hpp"
@@ -17,6 +20,13 @@ public:
         samples->setLineStyle(QCPGraph::lsNone);
         samples->setScatterStyle({QCPScatterStyle::ssDisc, 4});
         browser_->addLine(1, "fit");
+        QCPGraph* truth = browser_->addLine(2, "true pulses");
+        truth->setLineStyle(QCPGraph::lsImpulse);
+        truth->setScatterStyle({QCPScatterStyle::ssDiamond, 8});
+        QCPGraph* fills = counts_->addLine(0);
+        fills->setLineStyle(QCPGraph::lsNone);
+        fills->setScatterStyle({QCPScatterStyle::ssPlus, 5});
+        counts_->addLine(2);
         for (std::size_t rank = 0; rank < 4; ++rank) {
             highest_->addLine(rank, "–");
         }
@@ -36,13 +46,30 @@ public:
         first->addWidget(island_);
         first->addWidget(browser_, 1);
         auto* grid = new QGridLayout(this);
-        grid->addLayout(first, 0, 0);
-        grid->addWidget(persistence_, 0, 1);
+        grid->addLayout(first, 0, 0, 1, 2);
+        grid->addWidget(persistence_, 0, 2);
         grid->addWidget(highest_, 1, 0);
-        grid->addWidget(energies_, 1, 1);
-        for (int i = 0; i < 2; ++i) {
-            grid->setColumnStretch(i, 1);
-            grid->setRowStretch(i, 1);
+        grid->addWidget(counts_, 1, 1);
+        grid->addWidget(energies_, 1, 2);
+        for (int i = 0; i < 3; ++i) {
+            grid->setColumnStretch(i, i < 2 ? 3 : 4);
+            grid->setRowStretch(i, i < 2 ? 1 : 0);
+        }
+    }
+
+    void record(const bench::Snapshot& now) override {
+        constexpr std::size_t kMostFills = 500;
+        if (!now.run || !now.live || std::exchange(counted_, now.live) == now.live) {
+            return;
+        }
+        if (std::exchange(countedRun_, now.run->header.startedUnixNs) != countedRun_) {
+            islandCounts_.clear();
+        }
+        if (const auto& truth = now.live->truth) {
+            islandCounts_.emplace_back(now.live->islands.size(), truth->islands);
+        }
+        if (islandCounts_.size() > kMostFills) {
+            islandCounts_.pop_front();
         }
     }
 
@@ -56,6 +83,7 @@ public:
             drawIsland();
             drawPersistence(afresh);
             drawHighest();
+            drawCounts();
         }
         if (now.wiggle && now.wiggle != wiggle_) {
             wiggle_ = now.wiggle;
@@ -88,6 +116,7 @@ private:
     void drawIsland() {
         Plot::Points samples;
         Plot::Points fit;
+        Plot::Points truth;
         browser_->setTitle("No island of the picked channel");
         if (const auto index = static_cast<std::size_t>(island_->value() - 1); index < own_.size()) {
             const bench::LiveFill::Picked& picked = fill_->picked;
@@ -100,11 +129,17 @@ private:
                     fit.append({(sample - first) * sampleNs_, value - picked.pedestal});
                 }
             }
+            for (const auto& [sample, height] : fill_->truth.value_or(bench::LiveFill::Truth()).pulses) {
+                if (sample >= first && sample < first + static_cast<double>(samples.size())) {
+                    truth.append({(sample - first) * sampleNs_, height});
+                }
+            }
             browser_->setTitle(
                 QString("Channel %1 at %2 µs").arg(picked.channel).arg(first * sampleNs_ / 1000, 0, 'f', 2));
         }
         browser_->graph(0)->data()->set(samples, true);
         browser_->graph(1)->data()->set(fit, true);
+        browser_->graph(2)->data()->set(truth, true);
         browser_->refresh();
     }
 
@@ -151,6 +186,24 @@ private:
         highest_->refresh();
     }
 
+    void drawCounts() {
+        Plot::Points points;
+        double least = HUGE_VAL;
+        double most = 0;
+        for (const auto& [found, truth] : islandCounts_) {
+            points.append({found, truth});
+            least = std::min({least, found, truth});
+            most = std::max({most, found, truth});
+        }
+        counts_->setTitle(points.isEmpty() ? "Only our own emulator has a truth" : "True against found islands");
+        counts_->graph(0)->data()->set(points);
+        counts_->graph(1)->data()->clear();
+        if (!points.isEmpty()) {
+            counts_->graph(1)->data()->set({{least - 1, least - 1}, {most + 1, most + 1}});
+        }
+        counts_->refresh();
+    }
+
     void drawEnergies() {
         energies_->graph(0)->data()->clear();
         energies_->graph(1)->data()->clear();
@@ -170,6 +223,11 @@ private:
     Plot* highest_ = new Plot("traces", "Highest island", "time in the island (ns)", "ADC counts");
     Plot* energies_ =
         new Plot("energies", "Positrons of the run, after the fit's start", "energy (MeV)", "positrons a bin");
+    Plot* counts_ =
+        new Plot("true_islands", "True against found islands", "found islands a fill", "true islands a fill");
+    std::deque<std::pair<double, double>> islandCounts_;
+    std::shared_ptr<const bench::LiveFill> counted_;
+    std::int64_t countedRun_ = 0;
     QCPColorMap* persistenceMap_;
     double most_ = 2;
     std::int64_t runStarted_ = 0;

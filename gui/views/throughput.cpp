@@ -8,6 +8,7 @@ namespace beambench::gui {
 namespace {
 
 constexpr double kShownSeconds = 300;
+constexpr double kKeptSeconds = 0.5;
 
 class ThroughputView final : public View {
 public:
@@ -18,7 +19,7 @@ public:
             for (const QString& line : lines) {
                 plot->addLine(static_cast<std::size_t>(plot->graphCount()), line);
             }
-            plot->startAtZero(1.1 + (0.15 * static_cast<double>(lines.size())));  // room for the legend
+            plot->startAtZero(1.15 + (0.2 * static_cast<double>(lines.size())));  // room for the legend
             plot->axisRect()->insetLayout()->setInsetAlignment(0, Qt::AlignTop | Qt::AlignLeft);
             const int place = static_cast<int>(plots_.size()) - 1;
             grid->addWidget(plot, place / 3, place % 3);
@@ -43,6 +44,11 @@ public:
                                                                 : "Fills written");
         }
         if (recent_.add(run)) {
+            // Only the newest point moves at the full rate.
+            if (history_.size() >= 2 &&
+                history_.back().first < history_[history_.size() - 2].first + kKeptSeconds) {
+                history_.pop_back();
+            }
             history_.emplace_back(run.seconds, valuesOf(run));
             while (history_.front().first < run.seconds - kShownSeconds) {
                 history_.pop_front();

@@ -67,11 +67,23 @@ TEST_F(Alarms, APauseOfTheBeamIsNoneUntilItIsTooLongAndADiskWarnsAhead) {
     status.diskBytes = 10'000'000'000;
     EXPECT_THAT(at(101), ElementsAre("disk"));
     status.diskBytes.reset();
-    status.instrumentAlarms["bias_trip"] = "at its limit";
+    status.instrumentAlarms["bias_trip"] = {"at its limit", 1, true};
     EXPECT_THAT(at(102), ElementsAre("bias_trip"));
-    status.instrumentAlarms.clear();
+    status.instrumentAlarms["bias_trip"].active = false;
     EXPECT_THAT(at(103), IsEmpty());
+    board.acknowledge("");
+    status.instrumentAlarms["bias_trip"].times = 2;  // it came and went between two looks
+    EXPECT_THAT(at(104), IsEmpty());
+    EXPECT_EQ(board.alarms().size(), 1);
     EXPECT_EQ(call({"slow", "history"}).json.at("alarms").size(), 3);
+}
+
+TEST_F(Alarms, ACrateThatDoesNotAnswerRaisesOneAndABadSettingNone) {
+    const std::string gone = bench::CrateAtHand(smallSettings()).address.amc13.text();
+    const bench::Snapshot end = attempt(request(1, {"crate.amc13=" + gone, "crate.ipbus_attempts=1"}));
+    ASSERT_EQ(end.alarms.size(), 1);
+    EXPECT_EQ(end.alarms[0].name, "run_failed");
+    EXPECT_THAT(attempt(request(1, {"crate.samples=-1"})).alarms, IsEmpty());
 }
 
 TEST_F(Alarms, AHeadlessRunNamesDeadAndHotChannelsAndRunsTheCommand) {

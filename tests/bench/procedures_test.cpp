@@ -14,6 +14,7 @@
 namespace beambench::test {
 namespace {
 
+using bench::Answer;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::ThrowsMessage;
@@ -176,7 +177,7 @@ TEST_F(Procedures, WhatWasNotTestedIsIncompleteAndChosenChannelsAreDoneAgain) {
 TEST_F(Procedures, TheOperatorMovesTheCableOnceForEachChannelAndMaySkipOne) {
     const auto file = scratch().write(
         "cables.toml", "include = ['channel_map', 'crosstalk']\n[[teardown]]\nprompt = 'Close the box'\n");
-    Scripted person({{1, bench::Operator::Answer::Skip}});
+    Scripted person({{1, Answer::Skip}});
     const bench::ProcedureOutcome outcome = bench::runProcedure(prompting(file), person);
     EXPECT_THAT(person.asked(),
                 ElementsAre(HasSubstr("calo1:x1y1"), HasSubstr("calo1:x2y1"), HasSubstr("calo1:x3y1"),
@@ -198,9 +199,18 @@ TEST_F(Procedures, WithoutASupplyTheOperatorIsAskedForTheBiasOnce) {
     EXPECT_EQ(outcome.verdict, "pass");
     EXPECT_THAT(outcome.warnings, testing::Contains(HasSubstr("still at 67")));
 
-    Scripted unwilling({{4, bench::Operator::Answer::Skip}});
+    Scripted unwilling({{4, Answer::Skip}});
     EXPECT_EQ(bench::runProcedure(prompting(file, {"supply.address=none"}), unwilling).verdict, "incomplete");
     EXPECT_EQ(unwilling.asked().size(), 5);
+
+    const auto twice = scratch().write("twice.toml", R"(step = [{ name = "a", measure = "baseline", bias = true },
+    { name = "b", measure = "baseline", bias = true }])");
+    Scripted late({{0, Answer::Skip}});
+    EXPECT_EQ(bench::runProcedure(prompting(twice, {"supply.address=none"}), late)
+                  .record.results.at("b")
+                  .begin()
+                  ->second.verdict,
+              db::Verdict::Pass);
 }
 
 TEST_F(Procedures, SweepsCombineAndAFailedStepIsRetriedAndCanStopTheRest) {
@@ -238,7 +248,7 @@ TEST_F(Procedures, AHeldBiasComesBackAtTheEndButNotAfterAnAbortOrATrip) {
     EXPECT_EQ(bench::runProcedure(prompting(file), patient).verdict, "pass");
     EXPECT_EQ(call({"bias", "status"}).json.at("volts"), 50);
 
-    Scripted leaving({{0, bench::Operator::Answer::Abort}});
+    Scripted leaving({{0, Answer::Abort}});
     const bench::ProcedureOutcome aborted = bench::runProcedure(prompting(file), leaving);
     EXPECT_EQ(aborted.verdict, "incomplete");
     EXPECT_EQ(aborted.signedOffBy, "");

@@ -41,6 +41,25 @@ TEST_F(Calib, TheNewestValidSetWinsForEachPartAndNoneCanBeChanged) {
     EXPECT_EQ(calibrations.all().size(), 4);
 }
 
+TEST_F(Calib, APartHasAHistoryAndARunComments) {
+    for (const char* value : {"1.5", "1.25"}) {
+        call({"calib", "import", scratch().write("c.csv", std::string("kind,part,value\ngain,S-1,") + value)});
+    }
+    const nlohmann::json history = call({"calib", "history", "gain", "S-1"}).json.at("history");
+    ASSERT_EQ(history.size(), 2);
+    EXPECT_EQ(history[1].at("value"), 1.25);
+    EXPECT_EQ(call({"calib", "history", "gain", "S-2"}).status, 2);
+
+    take(request(2));
+    take(request(3));
+    EXPECT_EQ(call({"runs", "comment", "1", "100% of the Beam"}).status, 0);
+    EXPECT_EQ(call({"runs", "comment", "3", "no such run"}).status, 2);
+    EXPECT_EQ(call({"runs", "list"}).json.at("runs")[0].at("written"), 3);
+    const nlohmann::json found = call({"runs", "list", "--find", "% of the beam"}).json.at("runs");
+    ASSERT_EQ(found.size(), 1);
+    EXPECT_EQ(found[0].at("file"), firstFile().string());
+}
+
 TEST_F(Calib, GainsFollowTheirSensorsAndOffsetsTheirBoards) {
     ASSERT_EQ(call({"calib", "import", "--emulated",
                     scratch().write("c.csv",

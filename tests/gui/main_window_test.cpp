@@ -52,6 +52,26 @@ protected:
     }
     void click(const char* name) { QTest::mouseClick(&part<QPushButton>(name), Qt::LeftButton); }
     static bool waitFor(const std::function<bool()>& condition) { return QTest::qWaitFor(condition, 120000); }
+    /// Empty while the table has no such cell.
+    std::string cell(const char* table, int row, const char* column) {
+        const auto& own = part<QTableWidget>(table);
+        for (int c = 0; c < own.columnCount() && row < own.rowCount(); ++c) {
+            if (own.horizontalHeaderItem(c)->text() == column) {
+                return own.item(row, c)->text().toStdString();
+            }
+        }
+        return {};
+    }
+    bool shows(const char* name, const char* words) {
+        return waitFor([&] { return label(name).find(words) != std::string::npos; });
+    }
+    std::vector<std::int64_t> plottedQSum() {
+        std::vector<std::int64_t> bins;
+        for (auto point = plotted("qsum").constBegin(); point != plotted("qsum").constEnd(); ++point) {
+            bins.push_back(std::llround(point->value));
+        }
+        return bins;
+    }
     [[nodiscard]] bench::Snapshot snapshot() const { return bench_->snapshot(); }
 
 private:
@@ -81,15 +101,128 @@ TEST_F(Window, StartsAndStopsARunAndPlotsWhatWasStored) {
 
     const bench::Snapshot end = snapshot();
     const StoredFill fill = storedFills(end.run.value_or(bench::RunStatus{}).files.at(0)).at(end.live->fill);
-    std::vector<std::int64_t> bins;
-    for (auto point = plotted("qsum").constBegin(); point != plotted("qsum").constEnd(); ++point) {
-        bins.push_back(std::llround(point->value));
-    }
-    EXPECT_EQ(bins, fill.qSum);
+    EXPECT_EQ(plottedQSum(), fill.qSum);
     EXPECT_DOUBLE_EQ(plotted("qsum").at(25)->key, 1);  // 25 bins of 40 ns
     EXPECT_EQ(plotted("islands").size(), fill.islands);
     look("Pulses");
     EXPECT_GE(plotted("traces").size(), 25);
+    ASSERT_GT(plotted("true_islands").size(), 1);
+    EXPECT_NEAR(plotted("true_islands").at(0)->key, plotted("true_islands").at(0)->value, 5);
+}
+
+TEST_F(Window, TheIslandBrowserHasTheTruthWhereTheFitPeaks) {
+    open(request(3));
+    runToEnd();
+    look("Pulses");
+    const auto highest = [&](int line) {
+        return *std::max_element(plotted("browser", line).constBegin(), plotted("browser", line).constEnd(),
+                                 [](auto a, auto b) { return std::fmax(a.value, 0) < std::fmax(b.value, 0); });
+    };
+    ASSERT_FALSE(plotted("browser", 2).isEmpty());
+    EXPECT_NEAR(highest(2).key, highest(1).key, 0.5);
+    EXPECT_NEAR(highest(2).value, highest(1).value, 10);
+}
+
+TEST_F(Window, StepsThroughAStoredRunAndThroughItsWaveforms) {
+    const std::filesystem::path stored = take(request(4)).files.at(0);
+    const auto fills = storedFills(stored);
+    open(request(1));
+    for (const std::filesystem::path& file : {stored, simulate("fills.npy", 4), simulate("fills.amc13", 4)}) {
+        window().openFile(file.c_str());
+        for (const auto& [button, fill] :
+             {std::pair{"file_back", 0}, {"file_next", 1}, {"file_next", 2}, {"file_back", 1}}) {
+            click(button);
+            EXPECT_TRUE(waitFor([&, fill = fill] { return plottedQSum() == fills.at(fill).qSum; })) << file;
+        }
+        part<QSpinBox>("file_fill").setValue(50);
+        ASSERT_TRUE(waitFor([&] { return part<QSpinBox>("file_fill").value() == 3; }));
+        EXPECT_EQ(plottedQSum(), fills.at(3).qSum);
+        EXPECT_EQ(plotted("islands").size(), fills.at(3).islands);
+    }
+    EXPECT_TRUE(shows("file_content", "4 fills of"));
+    window().openFile(scratch().write("notes.txt", "<b>nothing").c_str());
+    EXPECT_TRUE(shows("file_message", "notes.txt"));
+    EXPECT_FALSE(snapshot().run);
+}
+
+TEST_F(Window, AProcedurePromptsAndGivesEachChannelItsVerdict) {
+    open(request(1, {"emulator.defects=noisy:2"}));
+    look("Procedures");
+    const auto file = scratch().write("own.toml", R"([[step]]
+name = "noise"
+prompt = "Close the <lid>"
+measure = "baseline"
+limits = [{ quantity = "noise", max = 5, cause = "noisy" }]
+store = { pedestal = "pedestal" }
+)");
+    ASSERT_TRUE(waitFor([&] { return part<QComboBox>("procedure").findText("all") >= 0; }));
+    part<QComboBox>("procedure").addItem(file.c_str());
+    part<QComboBox>("procedure").setCurrentText(file.c_str());
+    part<QCheckBox>("prompts").setChecked(true);
+    type("procedure_channels", "1, 2 3");
+    for (const auto& [answer, verdict] : {std::pair{"abort", "incomplete"}, {"done", "fail"}}) {
+        click("start_procedure");
+        ASSERT_TRUE(shows("prompt", "Close the <lid>"));
+        EXPECT_FALSE(part<QPushButton>("start").isEnabled());
+        click(answer);
+        ASSERT_TRUE(shows("procedure_message", verdict));
+    }
+    EXPECT_THAT(label("procedure_message"), HasSubstr("Failed channels: 2"));
+    EXPECT_EQ(cell("verdicts", 0, "verdict") + cell("verdicts", 1, "noise") + cell("verdicts", 2, "verdict"),
+              "passfailpass");
+    EXPECT_EQ(part<QProgressBar>("progress").value(), 3);
+
+    look("Records");
+    ASSERT_TRUE(waitFor([&] { return !plotted("history", 1).isEmpty(); }));
+    EXPECT_EQ(cell("runs", 0, "outcome"), "fail");
+    EXPECT_NEAR(plotted("history", 1).at(0)->value, std::stod(cell("parts", 0, "b")), 0.001);
+    type("comment", "lid'); DROP TABLE runs; --");
+    EXPECT_TRUE(waitFor([&] { return cell("runs", 0, "comments").ends_with(": lid'); DROP TABLE runs; --"); }));
+    type("find_run", "drop table");
+    EXPECT_TRUE(waitFor([&] { return part<QTableWidget>("runs").rowCount() == 1; }));
+}
+
+TEST_F(Window, RegistersAreWrittenBetweenRunsAndAFaultIsInjectedDuringOne) {
+    open(request(std::nullopt));
+    look("Crate");
+    ASSERT_TRUE(waitFor([&] { return !cell("registers", 0, "value").empty(); }));
+    EXPECT_EQ(cell("boards", 1, "board") + ' ' + cell("boards", 1, "state"), "WFD5 ok");
+    const int row = part<QTableWidget>("registers").findItems("trigger_delay", Qt::MatchExactly).at(0)->row();
+    part<QTableWidget>("registers").selectRow(row);
+    type("register_value", "0x11");
+    EXPECT_TRUE(waitFor([&] { return cell("registers", row, "decimal") == "17"; }));
+
+    click("start");
+    ASSERT_TRUE(waitFor([&] { return cell("registers", row, "decimal") == "0"; }));
+    type("register_value", "5");
+    EXPECT_TRUE(shows("crate_message", "stop the run"));
+    part<QComboBox>("fault").setCurrentText("bad_crc:12");
+    click("inject");
+    EXPECT_TRUE(shows("emulator_message", "does not take"));
+    part<QComboBox>("fault").setCurrentText("missing_board:1");
+    click("inject");
+    EXPECT_TRUE(shows("counts", "0 lost, 1 damaged"));
+    EXPECT_TRUE(shows("alarms", "damaged_data"));
+}
+
+TEST_F(Window, TheBiasIsRampedAndItsHistoryPlotted) {
+    open(request(1, {"supply.volts_per_second=100"}));
+    look("Instruments");
+    part<QDoubleSpinBox>("volts").setValue(90);
+    click("ramp");
+    EXPECT_TRUE(shows("bias_message", "supply.max_volts"));
+    const auto reaches = [&](double volts) {
+        return waitFor([&] {
+            const auto& line = plotted("bias_volts", 1);
+            return !line.isEmpty() && std::abs(std::prev(line.constEnd())->value - volts) < 0.1;
+        });
+    };
+    part<QDoubleSpinBox>("volts").setValue(12);
+    click("ramp");
+    EXPECT_TRUE(reaches(12));
+    click("bias_off");
+    EXPECT_TRUE(reaches(0));
+    EXPECT_TRUE(plotted("bias_volts", 0).isEmpty());
 }
 
 TEST_F(Window, ShowsWhyARunCannotStart) {
@@ -120,7 +253,8 @@ TEST_F(Window, TheMapPicksAndMasksAndTheTraceZoomsToSingleSamples) {
     QTest::mouseClick(&map, Qt::RightButton, {}, map.cellOf(2).center().toPoint());
     part<QAction>("freeze").setChecked(true);
     const double frozen = plotted("qsum").at(7)->value;
-    window().replay(simulate("fills.amc13", 24).c_str());
+    window().openFile(simulate("fills.amc13", 24).c_str());
+    click("file_replay");
     ASSERT_TRUE(
         waitFor([&] { return label("state") == "idle" && label("source").starts_with("replay of fills"); }));
     EXPECT_THAT(label("counts"), HasSubstr("24 fills written, 0 lost"));
@@ -165,8 +299,10 @@ TEST_F(Window, TheWigglePlotIsFittedAndCanBeExported) {
 }
 
 TEST_F(Window, ASettingIsCheckedAndHoldsFromTheNextRun) {
-    open(request(2));
+    open(request(2, {"calo.presamples=-1"}));
     look("Settings");
+    EXPECT_THAT(label("settings_message"), HasSubstr("calo.presamples"));
+    type("calo.presamples", "9");
     type("calo.threshold", "high");
     EXPECT_THAT(label("settings_message"), HasSubstr("calo.threshold"));
     EXPECT_EQ(part<QLineEdit>("calo.threshold").text().toDouble(), 60);
@@ -210,7 +346,7 @@ TEST_F(Window, SavesEveryViewAtBothSizes) {
         EXPECT_EQ(QImage(start + "_1366x768.png").size(), QSize(1366, 768));
         EXPECT_EQ(QImage(start + "_1920x1080.png").size(), QSize(1920, 1080));
     }
-    EXPECT_EQ(window().viewTitles().size(), 6);
+    EXPECT_EQ(window().viewTitles().size(), 10);
 }
 
 }  // namespace

@@ -1,0 +1,137 @@
+#include "bench/procedures/live_procedure.hpp"
+
+#include <fmt/format.h>
+
+#include <sstream>
+
+#include "bench/procedures/report.hpp"
+#include "bench/settings/derived.hpp"
+#include "drivers/wire/number.hpp"
+
+namespace beambench::bench {
+namespace {
+
+std::set<std::uint32_t> channelsIn(std::string list, std::size_t count) {
+    std::ranges::replace(list, ',', ' ');
+    std::set<std::uint32_t> channels;
+    std::istringstream words(list);
+    for (std::string word; words >> word;) {
+        const std::uint32_t channel = wire::parseNumber<std::uint32_t>(word).value_or(UINT32_MAX);
+        if (channel >= count) {
+            throw InputError(fmt::format("'{}' is not a channel from 0 to {}", word, count - 1));
+        }
+        channels.insert(channel);
+    }
+    for (std::uint32_t c = channels.empty() ? 0 : UINT32_MAX; c < count; ++c) {
+        channels.insert(c);
+    }
+    return channels;
+}
+
+}  // namespace
+
+LiveProcedure::LiveProcedure(const StartProcedure& request) : request_(request), own_{.name = request.name} {
+    publish();
+    thread_ = std::jthread([this] {
+        try {
+            take();
+        } catch (const std::exception& error) {
+            own_.error = error.what();
+        }
+        own_.running = false;
+        publish();
+    });
+}
+
+void LiveProcedure::take() {
+    const StartRun& setup = request_.setup;
+    const Settings settings = withSeed(loadSettings(setup.settingsFile, setup.assignments));
+    procedure_ = loadProcedure(request_.name, settings);
+    const ProcedureOutcome outcome =
+        runProcedure({.settings = settings,
+                      .procedure = procedure_,
+                      .database = setup.database,
+                      .out = setup.out,
+                      .channels = channelsIn(request_.channels, channelMapOf(settings).size()),
+                      .resume = request_.resume,
+                      .askOnEmulator = request_.askOnEmulator},
+                     *this);
+    own_.verdict = outcome.verdict;
+    own_.error = outcome.error;
+    own_.report = outcome.report;
+    tabulate(outcome);
+}
+
+void LiveProcedure::follow(const ProcedureOutcome& soFar, const Step& current) {
+    own_.step = current.name;
+    tabulate(soFar);
+    publish();
+}
+
+void LiveProcedure::tabulate(const ProcedureOutcome& outcome) {
+    Table& table = own_.channels = {{"channel", "sensor", "verdict"}};
+    std::vector<db::ChannelResults> steps;
+    for (const Step& step : procedure_.steps) {
+        if (step.measure != nullptr) {
+            const auto found = outcome.record.results.find(step.name);
+            steps.push_back(found != outcome.record.results.end() ? found->second : db::ChannelResults());
+            table.columns.push_back(step.name);
+        }
+    }
+    table.columns.emplace_back("what failed");
+    own_.run = outcome.record.run;
+    own_.warnings = outcome.warnings;
+    own_.results = 0;
+    own_.resultsInAll = steps.size() * outcome.channels.size();
+    for (const auto& [c, channel] : outcome.channels) {
+        const ChannelVerdict sum = summarize(procedure_, outcome.record, c);
+        const bool open = outcome.verdict.empty() && sum.verdict == db::Verdict::NotTested;
+        Table::Row& row = table.rows.emplace_back(
+            Table::Row{std::int64_t{c}, channel.sensor, std::string(open ? "" : verdictName(sum.verdict))});
+        for (const db::ChannelResults& results : steps) {
+            row.emplace_back(std::string(results.contains(c) ? verdictName(results.at(c).verdict) : ""));
+            own_.results += results.count(c);
+        }
+        row.emplace_back(open ? "" : fmt::to_string(fmt::join(sum.details, "; ")));
+    }
+}
+
+void LiveProcedure::publish() {
+    auto copy = std::make_shared<const ProcedureStatus>(own_);
+    const std::scoped_lock lock(mutex_);
+    shown_ = std::move(copy);
+}
+
+std::shared_ptr<const ProcedureStatus> LiveProcedure::status() const {
+    const std::scoped_lock lock(mutex_);
+    return shown_;
+}
+
+Answer LiveProcedure::ask(const std::string& request) {
+    own_.prompt = request;
+    publish();
+    own_.prompt.clear();
+    std::unique_lock lock(mutex_);
+    answered_.wait(lock, [this] { return answer_.has_value(); });
+    const Answer given = answer_.value_or(Answer::Abort);
+    answer_ = given == Answer::Abort ? answer_ : std::nullopt;
+    shown_ = std::make_shared<const ProcedureStatus>(own_);
+    return given;
+}
+
+bool LiveProcedure::answer(Answer given) {
+    const std::scoped_lock lock(mutex_);
+    if (given == Answer::Abort ? !shown_->running : shown_->prompt.empty() || answer_) {
+        return false;
+    }
+    answer_ = given;
+    answered_.notify_all();
+    return true;
+}
+
+bool LiveProcedure::wantsToAbort() {
+    const std::scoped_lock lock(mutex_);
+    return answer_ == Answer::Abort;
+}
+
+}  // namespace beambench::bench

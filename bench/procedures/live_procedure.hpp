@@ -1,0 +1,47 @@
+#pragma once
+
+#include <condition_variable>
+#include <mutex>
+#include <thread>
+
+#include "bench/bench.hpp"
+#include "bench/procedures/runner.hpp"
+
+namespace beambench::bench {
+
+/// A procedure on a thread of its own, whose operator is the bench's client.
+class LiveProcedure final : private Operator {
+public:
+    explicit LiveProcedure(const StartProcedure& request);
+    LiveProcedure(const LiveProcedure&) = delete;
+    LiveProcedure& operator=(const LiveProcedure&) = delete;
+    /// Aborts it, and waits for its teardown.
+    ~LiveProcedure() override { answer(Answer::Abort); }
+
+    /// Returns false if nothing waits for that.
+    bool answer(Answer given);
+    [[nodiscard]] std::shared_ptr<const ProcedureStatus> status() const;
+
+private:
+    Answer ask(const std::string& request) override;
+    bool wantsToAbort() override;
+    std::string signOff(std::string_view /*verdict*/) override { return request_.signOff; }
+    void follow(const ProcedureOutcome& soFar, const Step& current) override;
+
+    void take();
+    void tabulate(const ProcedureOutcome& outcome);
+    void publish();
+
+    // The thread's own.
+    StartProcedure request_;
+    Procedure procedure_;
+    ProcedureStatus own_;
+
+    mutable std::mutex mutex_;
+    std::condition_variable answered_;
+    std::shared_ptr<const ProcedureStatus> shown_;
+    std::optional<Answer> answer_;
+    std::jthread thread_;
+};
+
+}  // namespace beambench::bench

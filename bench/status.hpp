@@ -1,0 +1,157 @@
+#pragma once
+
+// What a bench shows of a run, as plain values.
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "db/midas/run_header.hpp"
+#include "db/sqlite/slow_log.hpp"
+#include "engine/precession/fit.hpp"
+#include "engine/precession/t_method.hpp"
+
+namespace beambench::bench {
+
+struct Alarm {
+    std::string name;
+    std::string time;  ///< in UTC, when it was raised
+    std::string message;
+    std::string remedy;
+    bool active = true;  ///< its cause is still there
+    bool acknowledged = false;
+
+    bool operator==(const Alarm&) const = default;
+};
+
+enum class ChannelHealth : std::uint8_t { Ok, Masked, Absent, Dead, Hot, Drifting };
+
+/// Over a window of fills, in ADC counts. A hit is an island in which it passes its threshold. What is unknown is
+/// NaN.
+struct ChannelStatus {
+    ChannelHealth health = ChannelHealth::Ok;
+    double hitsPerFill = 0;
+    double meanHeight = 0;
+    double pedestal = 0;
+    double noise = 0;
+};
+
+/// Added up over the fills that were written.
+struct StageSeconds {
+    double reading = 0;
+    double waiting = 0;  ///< in the first ring
+    double engine = 0;
+    double writing = 0;  ///< the second ring included
+};
+
+/// What only the source of the data knows.
+struct SourceStatus {
+    std::uint64_t laserEvents = 0;
+    std::uint64_t pedestalEvents = 0;
+    std::uint64_t otherEventsDamaged = 0;  ///< among the events that are no fill
+    std::uint64_t rawBytes = 0;
+    std::uint64_t skippedBytes = 0;
+    std::optional<std::uint64_t> throttled;  ///< unknown for a timing system that is not ours
+    double deadFraction = 0;
+    std::uint64_t triggersAfterEnd = 0;
+    std::uint64_t stalls = 0;
+    bool stalled = false;  ///< just now
+    std::uint64_t linkDrops = 0;
+    std::uint64_t ipbusRetries = 0;
+    std::string cut;  ///< where a recording ends early
+};
+
+struct InstrumentAlarm {
+    std::string message;
+    std::uint64_t times = 0;  ///< that it was raised
+    bool active = false;
+};
+
+struct RunStatus {
+    db::RunHeader header;
+    std::vector<std::filesystem::path> files;
+    double seconds = 0;
+    db::FillCounts fills;
+    std::uint32_t damage = 0;  ///< every kind that was seen
+    std::uint64_t fillsSaturated = 0;
+    std::uint64_t fillsWithPulseInPedestal = 0;
+    std::uint64_t fillsWithTooManyPulses = 0;
+    std::uint64_t islands = 0;
+    std::uint64_t pulses = 0;
+    std::uint64_t positrons = 0;
+    std::uint64_t storedBytes = 0;
+    double rawRingLevel = 0;  ///< from 0 to 1
+    double resultRingLevel = 0;
+    SourceStatus source;
+    StageSeconds stages;
+    std::vector<ChannelStatus> channels;
+    std::optional<std::uint64_t> diskBytes;  ///< that are left
+    std::vector<db::Reading> readings;       ///< the instruments' latest
+    std::map<std::string, InstrumentAlarm> instrumentAlarms;
+    std::vector<std::string> alarms;  ///< those that this run has raised
+
+    [[nodiscard]] bool lostData() const { return fills.lost + fills.damaged + source.otherEventsDamaged > 0; }
+};
+
+/// The latest fill, cut down to what a display needs. Heights are in ADC counts from the pedestal.
+struct LiveFill {
+    struct Island {
+        std::uint32_t firstSample;
+        std::uint32_t length;
+        float height;  ///< the peak of the sum over its channels
+    };
+    struct Trace {
+        std::uint32_t channel;
+        std::vector<float> samples;
+    };
+
+    std::int64_t fill = 0;
+    std::int64_t trigger = 0;
+    std::uint32_t waveform = 0;  ///< among its trigger's
+    std::uint32_t sumDecimation = 1;
+    std::vector<std::int64_t> qSum;
+    std::vector<Island> islands;
+    std::uint32_t tracesBegin = 0;
+    std::vector<Trace> traces;  ///< the highest island's highest channels
+
+    /// The picked channel, whole.
+    struct Picked {
+        struct FitPoint {
+            double sample;
+            double value;  ///< NaN between two pulses
+        };
+
+        std::uint32_t channel = 0;
+        std::vector<std::int16_t> samples;  ///< raw; none if it is absent
+        bool islandsOnly = false;           ///< between them, the samples are the pedestal
+        double pedestal = 0;
+        double threshold = 0;  ///< from the pedestal, with the polarity's sign
+        std::vector<FitPoint> fit;
+    } picked;
+
+    /// Known only of the run's own emulator.
+    struct Truth {
+        struct Pulse {
+            double sample;
+            double height;
+        };
+
+        std::vector<Pulse> pulses;  ///< of the picked channel
+        std::uint64_t islands = 0;
+    };
+    std::optional<Truth> truth;
+};
+
+/// The T-method of the run so far.
+struct LiveWiggle {
+    std::uint64_t positrons = 0;
+    std::vector<precession::Bin> bins;
+    std::vector<precession::EnergyBin> energies;
+    std::optional<precession::Fit> fit;  ///< with five parameters
+    std::string whyNoFit;
+};
+
+}  // namespace beambench::bench

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "db/sqlite/database.hpp"
+
+namespace beambench::db {
+
+struct CatalogueEntry {
+    std::int64_t run = 0;
+    std::string started;
+    std::optional<double> seconds;  ///< nothing while it runs, and after a crash
+    std::string source;             ///< for a procedure, with its name
+    bool emulated = false;
+    std::optional<std::int64_t> written;
+    std::optional<std::int64_t> lost;
+    std::string outcome;  ///< its error, or a procedure's verdict
+    std::string comments;
+    std::string file;
+};
+
+/// The runs and procedures that were taken, and what people say of them.
+class Catalogue {
+public:
+    static constexpr std::int64_t kMostListed = 1000;
+    static constexpr std::size_t kLongestComment = 4000;
+
+    explicit Catalogue(Database& database) : connection_(database.connection()) {}
+
+    /// The newest first, of those with `wanted` in their number, date, source or comments.
+    [[nodiscard]] std::vector<CatalogueEntry> list(const std::string& wanted);
+    /// Throws InputError for a run that it does not know.
+    void comment(std::uint32_t run, const std::string& author, const std::string& text);
+
+private:
+    sql::Connection& connection_;
+};
+
+}  // namespace beambench::db

@@ -1,0 +1,78 @@
+#include "gui/file_bar.hpp"
+
+#include <QSpinBox>
+
+namespace beambench::gui {
+
+FileBar::FileBar(Session& session)
+    : session_(session),
+      name_(plain(named<QLabel>("file_name"))),
+      index_(named<QSpinBox>("file_fill")),
+      content_(new Message("file_content")),
+      message_(new Message("file_message")),
+      inspection_(session, "inspection", content_),
+      steps_(session, "file", message_) {
+    name_->setStyleSheet(kNoticeStyle);
+    index_->setRange(0, INT_MAX);
+    index_->setKeyboardTracking(false);
+    QPushButton* back = button("file_back", "Back", [this] { index_->stepDown(); });
+    QPushButton* next = button("file_next", "Next", [this] { index_->stepUp(); });
+    back->setShortcut(Qt::Key_PageUp);
+    next->setShortcut(Qt::Key_PageDown);
+    QHBoxLayout* row = rowOf({name_, back, index_, next, content_, message_,
+                              button("file_replay", "Replay it as a run", [this] { replay(); }),
+                              button("file_close", "Close", [this] { hide(); })});
+    row->setContentsMargins(0, 0, 0, 0);
+    row->setStretchFactor(content_, 1);
+    row->setStretchFactor(message_, 1);
+    setLayout(row);
+    hide();
+}
+
+void FileBar::open(const QString& file) {
+    asked_.file = file.toStdString();
+    shown_.reset();
+    name_->setText("The plots show " + text(asked_.file.filename().string()));
+    content_->tell("reading it through…");
+    index_->setValue(0);
+    inspection_.ask(bench::InspectFile{asked_.file});
+    step();
+    show();
+}
+
+void FileBar::step() {
+    asked_.index = static_cast<std::uint64_t>(index_->value());
+    asked_.channel = session_.channel;
+    steps_.ask(asked_);
+}
+
+void FileBar::replay() {
+    bench::StartRun request = session_.request;
+    request.replay = asked_.file;
+    request.fills.reset();
+    session_.bench.send(request) ? hide() : message_->warn("Stop the run or the procedure first.");
+}
+
+void FileBar::draw(bench::Snapshot& now) {
+    if (isHidden()) {
+        return;
+    }
+    std::ignore = inspection_.take(now);
+    const auto wanted = [this] { return static_cast<std::uint64_t>(index_->value()); };
+    if (const bench::Reply* reply = steps_.take(now); reply != nullptr && reply->browsed) {
+        shown_ = reply->browsed;
+        const bool pastEnd = reply->browsed->index < asked_.index;
+        message_->tell(pastEnd ? "That is its last fill." : "");
+        if (pastEnd && wanted() == asked_.index) {
+            asked_.index = reply->browsed->index;
+            index_->setValue(static_cast<int>(asked_.index));
+        }
+    }
+    if (!steps_.isWaiting() && (wanted() != asked_.index || session_.channel != asked_.channel)) {
+        step();
+    }
+    now.run = shown_ ? std::optional(shown_->run) : std::nullopt;
+    now.live = shown_ ? shown_->live : nullptr;
+}
+
+}  // namespace beambench::gui

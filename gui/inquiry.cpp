@@ -1,0 +1,145 @@
+#include "gui/inquiry.hpp"
+
+#include <QHeaderView>
+#include <cmath>
+
+namespace beambench::gui {
+namespace {
+
+struct ToText {
+    QString operator()(std::monostate /*nothing*/) const { return {}; }
+    QString operator()(bool value) const { return value ? "yes" : "no"; }
+    QString operator()(std::int64_t value) const { return QString::number(value); }
+    QString operator()(double value) const {
+        return std::isnan(value) ? QString() : QString::number(value, 'g', 7);
+    }
+    QString operator()(const std::string& value) const { return text(value); }
+};
+
+QTableWidgetItem* itemOf(const QString& shown) {
+    auto* item = new QTableWidgetItem(shown);
+    if (shown == "pass" || shown == "fail") {
+        item->setBackground(QColor(shown == "pass" ? 0x0072B2 : 0xD55E00));
+        item->setForeground(Qt::white);
+    }
+    if (shown.size() > 30) {
+        item->setToolTip("<p>" + shown.toHtmlEscaped());
+    }
+    return item;
+}
+
+}  // namespace
+
+Message::Message(const QString& name) {
+    setObjectName(name);
+    plain(this)->setWordWrap(true);
+}
+
+void Message::tell(const QString& note) {
+    setText(note);
+    if (!styleSheet().isEmpty()) {
+        setStyleSheet({});
+    }
+}
+
+void Message::warn(const QString& error) {
+    setText(error.left(600));
+    setStyleSheet(kLoudStyle);
+}
+
+void Inquiry::ask(const bench::Question& question) {
+    if (session_.bench.send(bench::Ask{topic_, question, session_.request})) {
+        ++asked_;
+    } else {
+        message_->warn("Too much is waiting: try again.");
+        failed_ = true;
+    }
+}
+
+const bench::Reply* Inquiry::take(const bench::Snapshot& now) {
+    const auto found = now.replies.find(topic_);
+    if (!isWaiting() || found == now.replies.end() || found->second->number < asked_) {
+        return nullptr;
+    }
+    taken_ = asked_;
+    const bench::Reply& reply = *found->second;
+    const bool failedBefore = std::exchange(failed_, !reply.error.empty());
+    if (failed_) {
+        message_->warn(text(reply.error));
+    } else if (failedBefore || !reply.note.empty()) {
+        message_->tell(text(reply.note));
+    }
+    return &reply;
+}
+
+TableView::TableView(const QString& name) {
+    setObjectName(name);
+    setEditTriggers(NoEditTriggers);
+    setSelectionBehavior(SelectRows);
+    setSelectionMode(SingleSelection);
+    setWordWrap(false);
+    setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
+    verticalHeader()->hide();
+    verticalHeader()->setDefaultSectionSize(fontMetrics().height() + 6);
+    horizontalHeader()->setStretchLastSection(true);
+    horizontalHeader()->setHighlightSections(false);
+    horizontalHeader()->setDefaultAlignment(Qt::AlignLeft);
+    horizontalHeader()->setResizeContentsPrecision(60);
+}
+
+void TableView::display(const bench::Table& table) {
+    constexpr int kWidest = 320;
+    const QSignalBlocker quiet(this);
+    const bench::Table before = std::exchange(table_, table);
+    setColumnCount(static_cast<int>(table.columns.size()));
+    setRowCount(static_cast<int>(table.rows.size()));
+    QStringList titles;
+    for (const std::string& column : table.columns) {
+        titles << text(column).replace('_', ' ');
+    }
+    setHorizontalHeaderLabels(titles);
+    bool changed = before.columns != table.columns;
+    for (std::size_t row = 0; row < table.rows.size(); ++row) {
+        if (row < before.rows.size() && before.rows[row] == table.rows[row]) {
+            continue;
+        }
+        changed = true;
+        for (int column = 0; const bench::Cell& cell : table.rows[row]) {
+            setItem(static_cast<int>(row), column++, itemOf(std::visit(ToText(), cell)));
+        }
+    }
+    for (int column = 0; changed && column + 1 < columnCount(); ++column) {
+        setColumnWidth(
+            column, std::min(std::max(sizeHintForColumn(column) + 6, horizontalHeader()->sectionSizeHint(column)),
+                             kWidest));
+    }
+}
+
+double numberOf(const bench::Cell& cell) {
+    if (const auto* whole = std::get_if<std::int64_t>(&cell)) {
+        return static_cast<double>(*whole);
+    }
+    return std::holds_alternative<double>(cell) ? std::get<double>(cell) : double{NAN};
+}
+
+QPushButton* button(const QString& name, const QString& label, const std::function<void()>& action) {
+    auto* made = named<QPushButton>(name, label);
+    QObject::connect(made, &QPushButton::clicked, made, action);
+    return made;
+}
+
+QHBoxLayout* rowOf(std::initializer_list<QWidget*> widgets) {
+    auto* row = new QHBoxLayout;
+    for (QWidget* widget : widgets) {
+        widget != nullptr ? row->addWidget(widget) : row->addStretch(1);
+    }
+    return row;
+}
+
+QLabel* heading(const QString& title) {
+    auto* label = plain(new QLabel(title));
+    label->setStyleSheet("font-weight: bold");
+    return label;
+}
+
+}  // namespace beambench::gui

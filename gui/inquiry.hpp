@@ -1,0 +1,75 @@
+#pragma once
+
+// What views need to ask the bench questions, and to show its replies.
+
+#include <QBoxLayout>
+#include <QLabel>
+#include <QPushButton>
+#include <QTableWidget>
+
+#include "gui/view.hpp"
+
+namespace beambench::gui {
+
+/// A line of advice, or an error.
+class Message final : public QLabel {
+public:
+    explicit Message(const QString& name);
+
+    void tell(const QString& note);
+    void warn(const QString& error);
+};
+
+/// The questions of one topic.
+class Inquiry {
+public:
+    /// The replies' errors and notes go to `message`.
+    Inquiry(Session& session, std::string topic, Message* message)
+        : session_(session), topic_(std::move(topic)), message_(message) {}
+
+    void ask(const bench::Question& question);
+    /// The reply to the last question, once.
+    [[nodiscard]] const bench::Reply* take(const bench::Snapshot& now);
+    [[nodiscard]] bool isWaiting() const { return taken_ < asked_; }
+
+private:
+    Session& session_;
+    std::string topic_;
+    Message* message_;
+    std::uint64_t asked_ = 0;
+    std::uint64_t taken_ = 0;
+    bool failed_ = false;
+};
+
+/// Verdicts are coloured.
+class TableView final : public QTableWidget {
+public:
+    explicit TableView(const QString& name);
+
+    /// Keeps the selection, and the place to which it is scrolled.
+    void display(const bench::Table& table);
+    /// That column of the selected rows, from the top.
+    template <class T>
+    [[nodiscard]] std::vector<T> selected(std::string_view column) const {
+        std::vector<T> values;
+        for (int row = 0; row < rowCount(); ++row) {
+            if (selectionModel()->isRowSelected(row)) {
+                values.push_back(std::get<T>(table_.at(table_.rows.at(static_cast<std::size_t>(row)), column)));
+            }
+        }
+        return values;
+    }
+
+private:
+    bench::Table table_;
+};
+
+/// NaN for what is no number.
+[[nodiscard]] double numberOf(const bench::Cell& cell);
+
+[[nodiscard]] QPushButton* button(const QString& name, const QString& label, const std::function<void()>& action);
+/// A null stands for free space.
+[[nodiscard]] QHBoxLayout* rowOf(std::initializer_list<QWidget*> widgets);
+[[nodiscard]] QLabel* heading(const QString& title);
+
+}  // namespace beambench::gui

@@ -1,0 +1,151 @@
+// Commissioning: a procedure's progress, its prompts, and each channel's verdict.
+
+#include <QCheckBox>
+#include <QComboBox>
+#include <QDesktopServices>
+#include <QFileDialog>
+#include <QLineEdit>
+#include <QProgressBar>
+
+#include "gui/inquiry.hpp"
+
+namespace beambench::gui {
+namespace {
+
+using bench::Answer;
+
+class ProceduresView final : public View {
+public:
+    explicit ProceduresView(Session& session) : session_(session), shipped_(session, "procedures", message_) {
+        name_->setSizeAdjustPolicy(QComboBox::AdjustToContents);
+        connect(name_, &QComboBox::currentIndexChanged, this,
+                [this] { meaning_->tell(name_->currentData().toString()); });
+        channels_->setPlaceholderText("all channels, or: 3, 17");
+        signer_->setPlaceholderText("who signs it off");
+        resume_->setToolTip("Go on with the last one of this name, if it did not reach its end");
+        prompts_->setToolTip("Otherwise an emulated crate's cables move by themselves");
+        request_->setWordWrap(true);
+        request_->setStyleSheet(kNoticeStyle);
+        QHBoxLayout* asking = rowOf({request_, button("done", "Done", [this] { answer(Answer::Done); }),
+                                     button("skip", "Skip", [this] { answer(Answer::Skip); })});
+        asking->setStretchFactor(request_, 1);
+        asking->setContentsMargins(0, 0, 0, 0);
+        prompt_->setLayout(asking);
+        prompt_->hide();
+        report_->setEnabled(false);
+        progress_->setFormat("no procedure yet");
+        progress_->setValue(0);
+
+        auto* column = new QVBoxLayout(this);
+        column->addLayout(rowOf({name_, button("procedure_file", "From a file…", [this] { chooseFile(); }),
+                                 channels_, signer_, resume_, prompts_, start_, abort_}));
+        column->addWidget(meaning_);
+        column->addLayout(rowOf({progress_, report_}));
+        column->addWidget(prompt_);
+        column->addWidget(message_);
+        column->addWidget(table_, 1);
+        shipped_.ask(bench::ListProcedures{});
+    }
+
+    // Twice, so that the records have something to compare.
+    bool prepare(const bench::Snapshot& now) override {
+        if (now.procedureIsRunning() || demonstrated_++ == 2) {
+            return !now.procedureIsRunning();
+        }
+        name_->setCurrentText("pedestal");
+        session_.bench.send(bench::StartProcedure{session_.request, "pedestal"});
+        return false;
+    }
+
+    void record(const bench::Snapshot& now) override {
+        if (const bench::Reply* reply = shipped_.take(now)) {
+            for (const bench::Table::Row& row : reply->table.rows) {
+                name_->addItem(text(std::get<std::string>(row.at(0))), text(std::get<std::string>(row.at(1))));
+            }
+        }
+        // A prompt is shown even while the plots are frozen.
+        abort_->setEnabled(now.procedureIsRunning());
+        start_->setEnabled(!now.procedureIsRunning() && bench::nextState(now.state, bench::Transition::Start));
+        if (now.procedure && std::exchange(shown_, now.procedure) != now.procedure) {
+            display(*now.procedure);
+        }
+    }
+
+    void draw(const bench::Snapshot& now) override {
+        start_->setToolTip(start_->isEnabled() || now.procedureIsRunning() ? "" : "Stop the run first");
+    }
+
+private:
+    void start() {
+        session_.bench.send(bench::StartProcedure{session_.request, name_->currentText().toStdString(),
+                                                  channels_->text().toStdString(), resume_->isChecked(),
+                                                  prompts_->isChecked(), signer_->text().trimmed().toStdString()});
+    }
+
+    void answer(Answer given) {
+        prompt_->hide();
+        session_.bench.send(bench::AnswerProcedure{given});
+    }
+
+    void chooseFile() {
+        if (const QString file = QFileDialog::getOpenFileName(this, "Procedure", {}, "*.toml"); !file.isEmpty()) {
+            name_->addItem(file);
+            name_->setCurrentText(file);
+        }
+    }
+
+    void display(const bench::ProcedureStatus& status) {
+        request_->setText(text(status.prompt));
+        prompt_->setVisible(!status.prompt.empty());
+        report_->setEnabled(!status.report.empty());
+        progress_->setRange(0, std::max(static_cast<int>(status.resultsInAll), 1));
+        progress_->setValue(static_cast<int>(status.results));
+        progress_->setFormat(status.running ? "%p %: " + text(status.step) : "%p %");
+        table_->display(status.channels);
+
+        QStringList failed;
+        for (const bench::Table::Row& row : status.channels.rows) {
+            if (status.channels.at(row, "verdict") == bench::Cell("fail")) {
+                failed << QString::number(numberOf(row.front()));
+            }
+        }
+        QStringList parts;
+        if (!status.verdict.empty()) {
+            parts << QString("Run %1, %2: %3").arg(status.run).arg(text(status.name), text(status.verdict));
+        }
+        if (!failed.isEmpty()) {
+            parts << "Failed channels: " + failed.join(", ");
+        }
+        std::ranges::transform(status.warnings, std::back_inserter(parts), text);
+        parts << text(status.error);
+        parts.removeAll({});
+        failed.isEmpty() && status.error.empty() ? message_->tell(parts.join(". "))
+                                                 : message_->warn(parts.join(". "));
+    }
+
+    Session& session_;
+    QComboBox* name_ = named<QComboBox>("procedure");
+    QLineEdit* channels_ = named<QLineEdit>("procedure_channels");
+    QLineEdit* signer_ = named<QLineEdit>("signer");
+    QCheckBox* resume_ = named<QCheckBox>("resume", "resume");
+    QCheckBox* prompts_ = named<QCheckBox>("prompts", "prompts on the emulator");
+    QPushButton* start_ = button("start_procedure", "Run it", [this] { start(); });
+    QPushButton* abort_ = button("abort", "Abort", [this] { answer(Answer::Abort); });
+    QPushButton* report_ = button("report", "Open the report", [this] {
+        QDesktopServices::openUrl(QUrl::fromLocalFile(text(std::filesystem::absolute(shown_->report).string())));
+    });
+    Message* meaning_ = new Message("procedure_meaning");
+    QProgressBar* progress_ = named<QProgressBar>("progress");
+    QWidget* prompt_ = new QWidget;
+    QLabel* request_ = plain(named<QLabel>("prompt"));
+    Message* message_ = new Message("procedure_message");
+    TableView* table_ = new TableView("verdicts");
+    Inquiry shipped_;
+    std::shared_ptr<const bench::ProcedureStatus> shown_;
+    int demonstrated_ = 0;
+};
+
+const bool registered = registerView<ProceduresView>(70, "Procedures");
+
+}  // namespace
+}  // namespace beambench::gui

@@ -1,0 +1,181 @@
+// The catalogue of runs, and the calibrations with their differences and history.
+
+#include "gui/inquiry.hpp"
+#include "gui/plot.hpp"
+
+namespace beambench::gui {
+namespace {
+
+class RecordsView final : public View {
+public:
+    explicit RecordsView(Session& session)
+        : session_(session),
+          runsAsked_(session, "runs", message_),
+          setsAsked_(session, "sets", message_),
+          partsAsked_(session, "comparison", message_),
+          historyAsked_(session, "history", message_) {
+        wanted_->setPlaceholderText("Find by number, date, source or comment");
+        comment_->setPlaceholderText("Comment on the selected run, and press Enter");
+        connect(wanted_, &QLineEdit::textChanged, this, [this] { stale_ = true; });
+        connect(comment_, &QLineEdit::returnPressed, this, [this] { comment(); });
+        connect(runs_, &TableView::cellDoubleClicked, this, [this] { openRun(); });
+        sets_->setSelectionMode(QAbstractItemView::ExtendedSelection);
+        connect(sets_, &TableView::itemSelectionChanged, this, [this] { compare(); });
+        connect(parts_, &TableView::itemSelectionChanged, this, [this] { trace(); });
+        for (const char* kind : {"real", "emulated"}) {
+            history_->addLine(static_cast<std::size_t>(history_->graphCount()), kind)
+                ->setScatterStyle({QCPScatterStyle::ssDisc, 6});
+        }
+        history_->xAxis->setTicker([] {
+            const auto ticker = QSharedPointer<QCPAxisTickerFixed>::create();
+            ticker->setScaleStrategy(QCPAxisTickerFixed::ssMultiples);
+            return ticker;
+        }());
+
+        auto* grid = new QGridLayout(this);
+        grid->addLayout(
+            rowOf({heading("Runs"), wanted_, comment_, button("open_run", "Open", [this] { openRun(); }),
+                   button("read_records", "Read again", [this] { stale_ = true; })}),
+            0, 0, 1, 3);
+        grid->addWidget(runs_, 1, 0, 1, 3);
+        grid->addWidget(heading("Calibrations: select one, or two to compare"), 2, 0);
+        grid->addWidget(compared_, 2, 1);
+        grid->addWidget(sets_, 3, 0);
+        grid->addWidget(parts_, 3, 1);
+        grid->addWidget(history_, 2, 2, 2, 1);
+        grid->addWidget(message_, 4, 0, 1, 3);
+        grid->setRowStretch(1, 2);
+        grid->setRowStretch(3, 3);
+        for (int column = 0; column < 3; ++column) {
+            grid->setColumnStretch(column, 1);
+        }
+    }
+
+    void record(const bench::Snapshot& now) override {
+        const std::pair doing{now.state, now.procedureIsRunning()};
+        stale_ = std::exchange(doing_, doing) != doing || stale_ || visibleRegion().isEmpty();
+    }
+
+    void draw(const bench::Snapshot& now) override {
+        if (!runsAsked_.isWaiting() && !setsAsked_.isWaiting() && std::exchange(stale_, false)) {
+            runsAsked_.ask(bench::ListRuns{wanted_->text().toStdString()});
+            setsAsked_.ask(bench::ListCalibrations{});
+        }
+        if (const bench::Reply* reply = runsAsked_.take(now); reply != nullptr && reply->error.empty()) {
+            drawRuns(reply->table);
+        }
+        if (const bench::Reply* reply = setsAsked_.take(now)) {
+            allSets_ = reply->table;
+            sets_->display(allSets_);
+            if (sets_->selectedItems().isEmpty()) {
+                sets_->selectRow(sets_->rowCount() - 1);
+            }
+        }
+        if (const bench::Reply* reply = partsAsked_.take(now)) {
+            parts_->display(reply->table);
+            parts_->setColumnHidden(parts_->columnCount() - 1, true);
+            parts_->selectedItems().isEmpty() ? parts_->selectRow(0) : trace();
+        }
+        if (const bench::Reply* reply = historyAsked_.take(now)) {
+            drawHistory(reply->table);
+        }
+    }
+
+private:
+    /// New runs come in at the top, and the selection must stay with its own.
+    void drawRuns(const bench::Table& table) {
+        const std::vector before = runs_->selected<std::int64_t>("run");
+        runs_->display(table);
+        runs_->clearSelection();
+        for (int row = 0; const bench::Table::Row& entry : table.rows) {
+            if (before.empty() ? row == 0 : entry.front() == bench::Cell(before.front())) {
+                runs_->selectRow(row);
+            }
+            ++row;
+        }
+        if (std::exchange(commenting_, false)) {
+            comment_->clear();
+        }
+    }
+
+    void comment() {
+        const std::vector run = runs_->selected<std::int64_t>("run");
+        if (run.empty()) {
+            message_->warn("Select a run first.");
+            return;
+        }
+        commenting_ = true;
+        runsAsked_.ask(bench::ListRuns{wanted_->text().toStdString(), static_cast<std::uint32_t>(run.front()),
+                                       comment_->text().toStdString()});
+    }
+
+    void openRun() {
+        const std::vector file = runs_->selected<std::string>("file");
+        file.empty() || file.front().empty() ? message_->warn("Select a run that has a file.")
+                                             : session_.openFile(text(file.front()));
+    }
+
+    /// One set alone is compared with the last before it of the same kind, tag and origin.
+    void compare() {
+        const std::vector ids = sets_->selected<std::int64_t>("id");
+        if (ids.empty()) {
+            return;
+        }
+        const auto own =
+            std::ranges::find(allSets_.rows, bench::Cell(ids.back()), [](const auto& row) { return row.front(); });
+        std::int64_t other = ids.front();
+        for (auto row = allSets_.rows.begin(); ids.size() == 1 && row != own; ++row) {
+            const bool alike = std::ranges::all_of(std::array{"kind", "tag", "emulated"}, [&](const char* column) {
+                return allSets_.at(*row, column) == allSets_.at(*own, column);
+            });
+            other = alike ? std::get<std::int64_t>(row->front()) : other;
+        }
+        kind_ = std::get<std::string>(allSets_.at(*own, "kind"));
+        compared_->setText(QString("%1: a is set %2, and b set %3").arg(text(kind_)).arg(other).arg(ids.back()));
+        partsAsked_.ask(bench::CompareCalibrations{other, ids.back()});
+    }
+
+    void trace() {
+        if (const std::vector part = parts_->selected<std::string>("part"); !part.empty()) {
+            history_->setTitle(text(kind_ + " of " + part.front()));
+            historyAsked_.ask(bench::TraceCalibration{kind_, part.front()});
+        }
+    }
+
+    void drawHistory(const bench::Table& table) {
+        std::array<Plot::Points, 2> lines;
+        for (const bench::Table::Row& row : table.rows) {
+            lines.at(std::get<bool>(table.at(row, "emulated")) ? 1 : 0)
+                .append({numberOf(row.front()), numberOf(table.at(row, "value"))});
+            history_->yAxis->setLabel(text(std::get<std::string>(table.at(row, "unit"))));
+            history_->setWholeRange({numberOf(table.rows.front().front()) - 1, numberOf(row.front()) + 1});
+        }
+        history_->graph(0)->data()->set(lines[0], true);
+        history_->graph(1)->data()->set(lines[1], true);
+        history_->follow();
+    }
+
+    Session& session_;
+    QLineEdit* wanted_ = named<QLineEdit>("find_run");
+    QLineEdit* comment_ = named<QLineEdit>("comment");
+    TableView* runs_ = new TableView("runs");
+    TableView* sets_ = new TableView("sets");
+    TableView* parts_ = new TableView("parts");
+    QLabel* compared_ = heading({});
+    Plot* history_ = new Plot("history", "A constant's history", "set", "value");
+    Message* message_ = new Message("records_message");
+    Inquiry runsAsked_;
+    Inquiry setsAsked_;
+    Inquiry partsAsked_;
+    Inquiry historyAsked_;
+    bench::Table allSets_;
+    std::string kind_;
+    std::pair<bench::State, bool> doing_;
+    bool stale_ = true;
+    bool commenting_ = false;
+};
+
+const bool registered = registerView<RecordsView>(75, "Records");
+
+}  // namespace
+}  // namespace beambench::gui
