@@ -7,6 +7,7 @@ beambench_layer(bench bench
     local_bench.cpp
     log.cpp
     offsets.cpp
+    peer.cpp
     resources.cpp
     run_control.cpp
     speed_calo.cpp
@@ -23,12 +24,21 @@ beambench_layer(bench bench
     desk/file_browser.cpp
     desk/hardware.cpp
     desk/records.cpp
+    inference/infer_file.cpp
+    inference/island_features.cpp
+    inference/models.cpp
+    inference/runner.cpp
+    inference/speed.cpp
+    inference/tagger.cpp
+    inference/tpc_clusters.cpp
     instruments/bias.cpp
     instruments/emulated.cpp
     instruments/rack.cpp
     instruments/slow_control.cpp
+    live/inference.cpp
     live/live_engine.cpp
     live/matrix_elements.cpp
+    live/vertexer.cpp
     pipeline/channel_watch.cpp
     pipeline/engine_stage.cpp
     pipeline/host_clock.cpp
@@ -46,7 +56,9 @@ beambench_layer(bench bench
     procedures/runner.cpp
     procedures/station.cpp
     regress/amplitude_workloads.cpp
+    regress/inference_workloads.cpp
     regress/scenario.cpp
+    regress/vertex_workloads.cpp
     regress/workloads.cpp
     settings/data_file.cpp
     settings/derived.cpp
@@ -58,12 +70,17 @@ beambench_layer(bench bench
     studies/calibration.cpp
     studies/hit_level.cpp
     studies/islands.cpp
+    studies/networks.cpp
     studies/pulses.cpp
     vck190/aie_engine.cpp
-    vck190/model.cpp)
+    vck190/model.cpp
+    vertices/score.cpp
+    vertices/study.cpp
+    vertices/time_frame.cpp)
 target_link_libraries(beambench_bench
     PUBLIC beambench_boards beambench_db beambench_drivers beambench_vck190_driver beambench_vck190_emulator
     PRIVATE PkgConfig::toml spdlog::spdlog Threads::Threads)
+beambench_embed(beambench_bench resources/models/pileup.onnx resources/models/tpc.onnx)
 set_source_files_properties(resources.cpp PROPERTIES
     COMPILE_DEFINITIONS BEAMBENCH_RESOURCES="${PROJECT_SOURCE_DIR}/resources")
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/layers/bench/beambench/version.hpp CONTENT
@@ -78,8 +95,10 @@ add_executable(beambench
     cli/data_arguments.cpp
     cli/file_commands.cpp
     cli/fit_command.cpp
+    cli/inference_commands.cpp
     cli/instrument_commands.cpp
     cli/main.cpp
+    cli/network_arguments.cpp
     cli/options.cpp
     cli/procedure_command.cpp
     cli/regress_command.cpp
@@ -87,5 +106,7 @@ add_executable(beambench
     cli/run_commands.cpp
     cli/study_commands.cpp
     cli/template_commands.cpp
-    cli/vck190_commands.cpp)
+    cli/vck190_commands.cpp
+    cli/vertex_arguments.cpp
+    cli/vertex_commands.cpp)
 target_link_libraries(beambench PRIVATE beambench_bench CLI11::CLI11 nlohmann_json::nlohmann_json)

@@ -17,6 +17,7 @@
 #include "drivers/vck190/self_test.hpp"
 #include "engine/calo/cpu/kernels.hpp"
 #include "engine/cuda/device.hpp"
+#include "engine/inference/backends.hpp"
 
 namespace beambench::bench {
 namespace {
@@ -46,6 +47,12 @@ Finding checkCpu() {
 Finding checkGpu() {
     const cuda::Status gpu = cuda::probe();
     return judge(gpu.usable, Verdict::Note, gpu.usable ? gpu.text : "none, so the cpu backend is used", gpu.text);
+}
+
+Finding checkGpuCompiler() {
+    const std::string problem = inference::whyNoCompiler();
+    return judge(problem.empty(), Verdict::Note, problem.empty() ? "NVRTC" : "none, so models run on the CPU",
+                 problem);
 }
 
 /// One that the settings name must pass its self-test.
@@ -181,6 +188,9 @@ std::vector<Finding> examine(const Settings& settings, const fs::path& out, cons
     const CrateAtHand where(settings);
     look("cpu", checkCpu);
     look("gpu", checkGpu);
+    if (cuda::probe().usable) {
+        look("gpu_compiler", checkGpuCompiler);
+    }
     look("vck190", [&] { return checkVck190(settings); });
     look("memory", [&] { return checkMemory(settings); });
     look("disk", [&] { return checkDisk(out); });

@@ -70,6 +70,22 @@ struct InstrumentAlarm {
     bool active = false;
 };
 
+/// The network that tags pile-up in islands.
+struct TaggerStatus {
+    static constexpr std::size_t kBins = 50;
+
+    std::string model;                 ///< the one in force, in words; empty if there is none
+    std::vector<std::int64_t> models;  ///< all that have scored a fill, in turn; 0 is the built-in one
+    std::string backend;
+    std::string problem;  ///< why the model that should be in force is not
+    double threshold = 0;
+    std::uint64_t islands = 0;
+    std::uint64_t tagged = 0;
+    std::uint64_t invalid = 0;                                              ///< scores that are not from 0 to 1
+    double seconds = 0;                                                     ///< that all this took
+    std::vector<std::uint64_t> scores = std::vector<std::uint64_t>(kBins);  ///< from 0 to 1, of the latest model
+};
+
 struct RunStatus {
     db::RunHeader header;
     std::vector<std::filesystem::path> files;
@@ -87,6 +103,7 @@ struct RunStatus {
     double resultRingLevel = 0;
     SourceStatus source;
     StageSeconds stages;
+    TaggerStatus tagger;
     std::vector<ChannelStatus> channels;
     std::optional<std::uint64_t> diskBytes;  ///< that are left
     std::vector<db::Reading> readings;       ///< the instruments' latest

@@ -23,6 +23,15 @@ target_include_directories(asio SYSTEM INTERFACE ${ASIO_INCLUDE_DIR})
 target_compile_definitions(asio INTERFACE ASIO_NO_DEPRECATED)
 target_link_libraries(asio INTERFACE Threads::Threads)
 
+# Only ONNX's messages: its checker refuses the files of today's exporters.
+find_package(Protobuf REQUIRED)
+find_path(ONNX_INCLUDE_DIR onnx/onnx_pb.h REQUIRED)
+find_library(ONNX_PROTO_LIBRARY onnx_proto REQUIRED)
+add_library(onnx_parser INTERFACE)
+target_include_directories(onnx_parser SYSTEM INTERFACE ${ONNX_INCLUDE_DIR})
+target_compile_definitions(onnx_parser INTERFACE ONNX_ML ONNX_NAMESPACE=onnx)
+target_link_libraries(onnx_parser INTERFACE ${ONNX_PROTO_LIBRARY} protobuf::libprotobuf)
+
 set(BEAMBENCH_HAVE_GUI OFF)
 if(BEAMBENCH_GUI)
     find_package(Qt6 QUIET COMPONENTS Widgets PrintSupport Test)

@@ -20,12 +20,15 @@ function(beambench_layer name folder)
     beambench_offer(beambench_${name} PUBLIC ${folder})
 endfunction()
 
-# beambench_embed(TARGET FILE) lets TARGET write `#include "FILE.inc"` for the text of resources/FILE as a string
-# literal, so that the programs need no files beside them.
-function(beambench_embed target file)
-    set(source ${PROJECT_SOURCE_DIR}/resources/${file})
-    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${source})
-    file(READ ${source} text)
-    file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/embedded/${file}.inc CONTENT "R\"embedded(@text@)embedded\"\n" @ONLY)
+# beambench_embed(TARGET FILE...) lets TARGET write `#include "NAME.inc"` for the bytes of each file as a string
+# literal, so that the programs need no files beside them. NAME is the file's name without its folders.
+function(beambench_embed target)
+    foreach(file IN LISTS ARGN)
+        set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${file})
+        file(READ ${PROJECT_SOURCE_DIR}/${file} bytes HEX)
+        string(REGEX REPLACE "(..)" "\\\\x\\1" bytes "${bytes}")
+        cmake_path(GET file FILENAME name)
+        file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/embedded/${name}.inc CONTENT "\"@bytes@\"\n" @ONLY)
+    endforeach()
     target_include_directories(${target} PRIVATE ${PROJECT_BINARY_DIR}/embedded)
 endfunction()

@@ -1,19 +1,24 @@
 beambench_layer(db db
+    array_file.cpp
     calibration_file.cpp
     channel_map_file.cpp
     file_format.cpp
     histogram_file.cpp
     inspect.cpp
+    model_file.cpp
     regression_log.cpp
     table.cpp
     template_file.cpp
     utc.cpp
+    vertex_files.cpp
     export/hdf5_export.cpp
     export/hdf5_file.cpp
     export/tables.cpp
     io/file.cpp
     io/input_stream.cpp
+    io/npy_layout.cpp
     io/text_stream.cpp
+    io/user_folder.cpp
     events/lhe_file.cpp
     events/point_file.cpp
     midas/bank_reader.cpp
@@ -30,6 +35,7 @@ beambench_layer(db db
     sqlite/catalogue.cpp
     sqlite/connection.cpp
     sqlite/database.cpp
+    sqlite/models.cpp
     sqlite/procedure_log.cpp
     sqlite/slow_log.cpp
     waveforms/npy.cpp

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "db/events/event_file.hpp"
+#include "db/io/npy_layout.hpp"
 #include "db/midas/midas_reader.hpp"
 #include "drivers/wire/unpacker.hpp"
 

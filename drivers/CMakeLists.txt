@@ -19,5 +19,4 @@ beambench_layer(drivers drivers
     utca/ipbus_client.cpp
     utca/network.cpp)
 target_link_libraries(beambench_drivers PUBLIC beambench_wire beambench_engine PRIVATE asio PkgConfig::usb pugixml::pugixml)
-beambench_embed(beambench_drivers address_tables/amc13.xml)
-beambench_embed(beambench_drivers address_tables/wfd5.xml)
+beambench_embed(beambench_drivers resources/address_tables/amc13.xml resources/address_tables/wfd5.xml)

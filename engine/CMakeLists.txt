@@ -18,13 +18,33 @@ beambench_layer(engine engine
     calo/pulses/host_fit.cpp
     calo/pulses/learn.cpp
     calo/pulses/rules.cpp
+    inference/engine.cpp
+    inference/model.cpp
+    inference/plan.cpp
+    inference/program.cpp
+    inference/reference.cpp
+    inference/rows.cpp
+    inference/cpu/cpu_engine.cpp
+    inference/cpu/kernels.cpp
+    inference/cpu/passes.cpp
+    inference/cuda/generator.cpp
+    inference/onnx/builder.cpp
+    inference/onnx/layers.cpp
+    inference/onnx/lower.cpp
+    inference/onnx/parse.cpp
+    inference/onnx/shapes.cpp
+    inference/onnx/site.cpp
     precession/fit.cpp
     precession/q_method.cpp
     precession/t_method.cpp
     precession/wiggle.cpp
-    signal/statistics.cpp)
+    signal/statistics.cpp
+    vertex/beam.cpp
+    vertex/engine.cpp
+    vertex/reference.cpp
+    vertex/cpu/cpu_engine.cpp)
 target_include_directories(beambench_engine PUBLIC include)
-target_link_libraries(beambench_engine PUBLIC fmt::fmt Threads::Threads PRIVATE PkgConfig::gsl PkgConfig::hwy)
+target_link_libraries(beambench_engine PUBLIC fmt::fmt Threads::Threads PRIVATE onnx_parser PkgConfig::gsl PkgConfig::hwy)
 # The wide vectors that GCC warns of pass only between functions that are inlined.
 set_source_files_properties(amplitude/cpu/kernels.cpp PROPERTIES COMPILE_OPTIONS "-ffp-contract=fast;-Wno-psabi")
 if(BEAMBENCH_SANITIZE OR CMAKE_CXX_FLAGS MATCHES "sanitize|coverage")
@@ -41,10 +61,21 @@ if(BEAMBENCH_HAVE_CUDA)
         calo/cuda/cuda_engine.cpp
         calo/cuda/islands.cu
         calo/cuda/pulses.cu
-        calo/cuda/scan.cu)
-    # Without fused multiply-adds the pulse fit rounds as on the CPU.
-    set_source_files_properties(calo/cuda/pulses.cu PROPERTIES COMPILE_OPTIONS -fmad=false)
-    set_source_files_properties(amplitude/cuda/kernels.cu PROPERTIES COMPILE_OPTIONS --expt-relaxed-constexpr)
+        calo/cuda/scan.cu
+        inference/cuda/compiler.cpp
+        inference/cuda/cuda_engine.cpp
+        vertex/cuda/cuda_engine.cpp
+        vertex/cuda/kernels.cu
+        vertex/cuda/sort.cu)
+    set(for_nvrtc chain.hpp layer.hpp library.cu numbers.hpp operations.hpp)
+    list(TRANSFORM for_nvrtc PREPEND engine/inference/cuda/device/)
+    beambench_embed(beambench_engine engine/inference/function.hpp ${for_nvrtc})
+    set_source_files_properties(inference/cuda/compiler.cpp PROPERTIES
+        COMPILE_DEFINITIONS BEAMBENCH_CUDA_LIBRARIES="${CUDAToolkit_LIBRARY_DIR}")
+    # Without fused multiply-adds the pulse fit and the vertexer round as on the CPU.
+    set_property(SOURCE calo/cuda/pulses.cu vertex/cuda/kernels.cu APPEND PROPERTY COMPILE_OPTIONS -fmad=false)
+    set_property(SOURCE amplitude/cuda/kernels.cu vertex/cuda/kernels.cu vertex/cuda/sort.cu
+        APPEND PROPERTY COMPILE_OPTIONS --expt-relaxed-constexpr)
     # The static runtime loads the driver when first used, so the program starts without one.
     target_link_libraries(beambench_engine PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS})
 else()

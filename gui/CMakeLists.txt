@@ -1,6 +1,7 @@
 file(GLOB views CONFIGURE_DEPENDS views/*.cpp)
 beambench_layer(gui gui
     channel_map.cpp
+    engine_panel.cpp
     file_bar.cpp
     inquiry.cpp
     main_window.cpp

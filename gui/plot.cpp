@@ -4,6 +4,14 @@
 
 namespace beambench::gui {
 
+Plot::Points binCentres(std::span<const std::uint64_t> counts, double firstEdge, double width) {
+    Plot::Points bins;
+    for (const std::uint64_t count : counts) {
+        bins.append({firstEdge + ((static_cast<double>(bins.size()) + 0.5) * width), static_cast<double>(count)});
+    }
+    return bins;
+}
+
 QCPColorGradient evenGradient() {
     QCPColorGradient gradient;
     gradient.setColorStops(

@@ -3,7 +3,9 @@
 #include <qcustomplot.h>
 
 #include <cstddef>
+#include <cstdint>
 #include <optional>
+#include <span>
 
 namespace beambench::gui {
 
@@ -57,6 +59,9 @@ private:
     double headroom_ = 1;
     bool following_ = true;
 };
+
+/// A histogram's counts, over the middles of its bins.
+[[nodiscard]] Plot::Points binCentres(std::span<const std::uint64_t> counts, double firstEdge, double width);
 
 /// From dark blue to yellow, evenly in brightness.
 [[nodiscard]] QCPColorGradient evenGradient();

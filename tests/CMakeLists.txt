@@ -13,7 +13,8 @@ function(beambench_tests folder)
     target_compile_options(${folder}_tests PRIVATE -O1)
     target_link_libraries(${folder}_tests PRIVATE ${arg_LINK} GTest::gmock_main)
     gtest_discover_tests(${folder}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
-        PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1 max_success=300")
+        PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1 max_success=300"
+        ENVIRONMENT_MODIFICATION XDG_CACHE_HOME=set:${PROJECT_BINARY_DIR}/cache)
 endfunction()
 
 # Links the engine alone, so that it also runs on a GPU host that has nothing else.
@@ -73,8 +74,18 @@ beambench_tests(bench
     SOURCES aie_test.cpp alarms_test.cpp amplitudes_test.cpp cli_test.cpp faults_test.cpp instruments_test.cpp
         live_test.cpp parts_test.cpp precession_test.cpp procedures_test.cpp pulses_test.cpp records_test.cpp run_test.cpp
     LINK beambench_bench nlohmann_json::nlohmann_json)
-add_dependencies(bench_tests beambench beambench-vck190-server)
-target_compile_definitions(bench_tests PRIVATE BEAMBENCH_PROGRAM="$<TARGET_FILE:beambench>")
+add_dependencies(bench_tests beambench-vck190-server)
+beambench_tests(inference SOURCES bench_test.cpp engine_test.cpp outside_models_test.cpp
+    LINK beambench_bench nlohmann_json::nlohmann_json onnx_parser PkgConfig::hwy rapidcheck)
+if(BEAMBENCH_HAVE_CUDA)
+    target_sources(inference_tests PRIVATE inference/cuda_test.cpp)
+    target_link_libraries(inference_tests PRIVATE CUDA::cudart_static)
+endif()
+beambench_tests(vertex SOURCES bench_test.cpp engine_test.cpp LINK beambench_bench nlohmann_json::nlohmann_json rapidcheck)
+foreach(tests bench_tests inference_tests vertex_tests)
+    add_dependencies(${tests} beambench)
+    target_compile_definitions(${tests} PRIVATE BEAMBENCH_PROGRAM="$<TARGET_FILE:beambench>")
+endforeach()
 if(BEAMBENCH_HAVE_GUI)
     beambench_tests(gui SOURCES main_window_test.cpp LINK beambench_window Qt6::Test)
 else()

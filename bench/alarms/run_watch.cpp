@@ -125,6 +125,12 @@ void RunWatch::look(RunStatus& status) {
     lookAtChannels(status);
     lookAtDisk(status);
     lookAtInstruments(status);
+    const TaggerStatus& tagger = status.tagger;
+    set("model",
+        tagger.problem.empty() && tagger.invalid > 0
+            ? fmt::format("{} pile-up scores are not numbers from 0 to 1", tagger.invalid)
+            : tagger.problem,
+        "The data are safe; store a sound model with `beambench model add`");
     status.alarms.insert(status.alarms.end(), raised_.begin(), raised_.end());
 }
 

@@ -2,14 +2,13 @@
 
 #include <fmt/core.h>
 
-#include <array>
 #include <chrono>
-#include <cstdio>
 #include <functional>
 
 #include "beambench/errors.hpp"
 #include "bench/amplitudes/batch.hpp"
 #include "bench/energy.hpp"
+#include "bench/peer.hpp"
 #include "engine/amplitude/backends.hpp"
 #include "engine/cuda/device.hpp"
 #include "engine/parallel.hpp"
@@ -117,16 +116,13 @@ AmplitudeSpeed measureAmplitudes(const Settings& settings, Backend backend, std:
 
 double measurePeer(const std::string& command) {
     constexpr std::string_view kKey = "EvtsPerSec[MECalcOnly]";
-    FILE* pipe = popen(command.c_str(), "r");
     double rate = 0;
-    for (std::array<char, 1024> line{};
-         pipe != nullptr && std::fgets(line.data(), line.size(), pipe) != nullptr;) {
-        const std::string_view text(line.data());
-        if (const std::size_t at = text.find("= ("); text.starts_with(kKey) && at != std::string_view::npos) {
-            rate = std::strtod(line.data() + at + 3, nullptr);
+    for (const std::string& line : askPeer(command).value_or(std::vector<std::string>())) {
+        if (const std::size_t at = line.find("= ("); line.starts_with(kKey) && at != std::string::npos) {
+            rate = std::strtod(line.c_str() + at + 3, nullptr);
         }
     }
-    if (pipe == nullptr || pclose(pipe) != 0 || !(rate > 0)) {
+    if (!(rate > 0)) {
         throw InputError(
             fmt::format("--peer: '{}' failed, or printed no {}; check.exe needs -p for that", command, kKey));
     }

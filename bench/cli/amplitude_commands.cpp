@@ -11,12 +11,6 @@
 namespace beambench::cli {
 namespace {
 
-void stopIfInterrupted() {
-    if (bench::interrupted()) {
-        throw std::runtime_error("it was interrupted, and nothing was written");
-    }
-}
-
 void describe(const bench::Differences& differences, Report& report) {
     report.add("compared", differences.errors.count());
     if (differences.errors.count() > 0) {

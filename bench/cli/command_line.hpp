@@ -35,6 +35,8 @@ private:
     CLI::Option* addShorthand(CLI::App* command, const char* name, const std::string& key);
     CLI::Option* addFills(CLI::App* command, const char* meaning);
     CLI::Option* addSeconds(CLI::App* command, const char* meaning);
+    /// Sets Options::events.
+    CLI::Option* addCount(CLI::App* command, const char* name, const char* meaning);
     CLI::Option* addOutputFile(CLI::App* command);
     void addOutputFolder(CLI::App* command);
     void addProvenance(CLI::App* command);
@@ -46,6 +48,13 @@ private:
     void addTemplateCommands();
     void addStudyCommands();
     void addEngineCommands();
+
+    // vertex_arguments.cpp
+    void addVertexCommands();
+
+    // network_arguments.cpp
+    void addInferenceCommands();
+    void addModelCommands();
 
     // bench_arguments.cpp
     void addCrateCommands();

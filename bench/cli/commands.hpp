@@ -67,6 +67,10 @@ struct Options {
     std::string peer;
     bool tiles = false;
 
+    std::vector<double> beam;
+    std::string truth;
+    bool growth = false;
+
     std::string junit;
     std::string baseline;
     bool saveBaseline = false;
@@ -87,6 +91,8 @@ struct Options {
 
 /// Throws InputError for a channel that is not below `count`.
 void requireChannels(std::string_view option, std::span<const std::uint32_t> channels, std::size_t count);
+/// For a command that writes its file whole or not at all.
+void stopIfInterrupted();
 /// Calls `meanwhile` ten times a second.
 void awaitEndOrInterrupt(std::optional<double> seconds, const std::function<void()>& meanwhile);
 
@@ -139,6 +145,19 @@ int matrixElements(const Options& options);
 int writePhaseSpace(const Options& options);
 int speedMatrixElements(const Options& options);
 int emulateVck190(const Options& options);
+
+int infer(const Options& options);
+int speedInference(const Options& options);
+int studyPileup(const Options& options);
+int studyTpc(const Options& options);
+int addModel(const Options& options);
+int listModels(const Options& options);
+int exportModel(const Options& options);
+
+int findVertices(const Options& options);
+int writeTimeFrame(const Options& options);
+int speedVertices(const Options& options);
+int studyVertices(const Options& options);
 
 int speedCalo(const Options& options);
 int doctor(const Options& options);

@@ -133,13 +133,8 @@ void CommandLine::addEngineCommands() {
     for (CLI::App* command : {calo, me, points}) {
         addShorthand(command, "--seed", "beam.seed")->type_name("INT");
     }
-    for (CLI::App* command : {me, points}) {
-        command
-            ->add_option_function<std::uint64_t>(
-                "--events", [this](std::uint64_t n) { options_.events = n; },
-                command == me ? "In a batch" : "How many; 1000 by default")
-            ->check(aboveZero<std::int64_t>("a whole number"));
-    }
+    addCount(me, "--events", "In a batch");
+    addCount(points, "--events", "How many; 1000 by default");
     for (CLI::App* command : {file, me, points}) {
         addShorthand(command, "--process", "me.process")->type_name("gg_tt|gg_ttg|gg_ttgg");
         addShorthand(command, "--top-mass", "me.top_mass")->type_name("GEV");

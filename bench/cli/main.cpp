@@ -25,6 +25,9 @@ CommandLine::CommandLine() {
     addTemplateCommands();
     addStudyCommands();
     addEngineCommands();
+    addInferenceCommands();
+    addModelCommands();
+    addVertexCommands();
     addCrateCommands();
     addInstrumentCommands();
     addCommissioningCommands();
@@ -87,6 +90,13 @@ CLI::Option* CommandLine::addSeconds(CLI::App* command, const char* meaning) {
     return command->add_option_function<double>(
                       "--seconds", [this](double s) { options_.seconds = s; }, meaning)
         ->check(aboveZero<double>("a number"));
+}
+
+CLI::Option* CommandLine::addCount(CLI::App* command, const char* name, const char* meaning) {
+    return command
+        ->add_option_function<std::uint64_t>(
+            name, [this](std::uint64_t n) { options_.events = n; }, meaning)
+        ->check(aboveZero<std::int64_t>("a whole number"));
 }
 
 CLI::Option* CommandLine::addOutputFile(CLI::App* command) {

@@ -50,6 +50,12 @@ void requireChannels(std::string_view option, std::span<const std::uint32_t> cha
     }
 }
 
+void stopIfInterrupted() {
+    if (bench::interrupted()) {
+        throw std::runtime_error("it was interrupted, and nothing was written");
+    }
+}
+
 void awaitEndOrInterrupt(std::optional<double> seconds, const std::function<void()>& meanwhile) {
     using Seconds = std::chrono::duration<double>;
     const auto start = std::chrono::steady_clock::now();

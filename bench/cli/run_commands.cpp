@@ -53,6 +53,8 @@ void describe(const bench::RunStatus& run, Report& report) {
     report.add("pulses", run.pulses).add("positrons", run.positrons);
     report.add("fills_with_too_many_pulses", run.fillsWithTooManyPulses)
         .add("calibration_sets", run.header.constants.sets);
+    report.add("pileup_models", run.tagger.models).add("islands_scored", run.tagger.islands);
+    report.add("islands_tagged", run.tagger.tagged).add("scores_invalid", run.tagger.invalid);
     report.add("laser_events", source.laserEvents).add("pedestal_events", source.pedestalEvents);
     report.add("other_events_damaged", source.otherEventsDamaged).add("skipped_bytes", source.skippedBytes);
     if (replay) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -16,6 +18,30 @@ struct TileLoad {
     double busy = 0;
     double starved = 0;
     double blocked = 0;
+};
+
+/// The vertexer against the truth, and one readout frame of its latest time frame. Lengths are in mm.
+struct VertexDisplay {
+    static constexpr double kUmInBin = 2;
+    static constexpr std::size_t kBins = 101;  ///< about 0
+
+    struct Point {
+        double z = 0;
+        double x = 0;
+    };
+    struct Segment {
+        Point from;
+        Point to;
+    };
+
+    std::uint64_t findable = 0;
+    std::uint64_t matched = 0;  ///< of those
+    std::uint64_t found = 0;
+    std::uint64_t fakes = 0;
+    std::vector<std::uint64_t> residuals = std::vector<std::uint64_t>(kBins);  ///< in z
+    std::vector<Segment> lines;                                                ///< a sample
+    std::vector<Point> vertices;
+    std::vector<Point> truth;
 };
 
 /// One workload on one backend, fed by its generator.
@@ -39,6 +65,14 @@ struct EngineStatus {
     std::vector<std::uint64_t> errors;  ///< relative, of a sample against the reference
     double worstError = 0;
     std::vector<TileLoad> tiles;
+    std::optional<VertexDisplay> vertices;
+
+    void addError(double error) {
+        const double bin = (std::log10(error) - kFirstDecade) / kDecadesInBin;
+        errors.resize(kErrorBins);
+        ++errors.at(bin < kErrorBins ? static_cast<std::size_t>(std::max(bin, 0.0)) : kErrorBins - 1);
+        worstError = std::max(worstError, error);
+    }
 };
 
 }  // namespace beambench::bench

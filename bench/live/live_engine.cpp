@@ -12,7 +12,8 @@ namespace beambench::bench {
 namespace {
 
 Turn begin(const StartEngine& request, EngineStatus& status) {
-    const std::map<std::string, decltype(&beginMatrixElements)> workloads{{"me", beginMatrixElements}};
+    const std::map<std::string, decltype(&beginMatrixElements)> workloads{
+        {"me", beginMatrixElements}, {"infer", beginInference}, {"vertex", beginVertexer}};
     if (!workloads.contains(request.workload)) {
         throw InputError("there is no workload " + request.workload);
     }

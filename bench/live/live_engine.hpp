@@ -26,7 +26,9 @@ private:
 /// Does a fraction of a second of work, and adds it to the status.
 using Turn = std::function<void(EngineStatus&)>;
 
-/// The workload "me".
+/// The workloads "me", "infer" and "vertex".
 [[nodiscard]] Turn beginMatrixElements(const Settings& settings, Backend backend, EngineStatus& status);
+[[nodiscard]] Turn beginInference(const Settings& settings, Backend backend, EngineStatus& status);
+[[nodiscard]] Turn beginVertexer(const Settings& settings, Backend backend, EngineStatus& status);
 
 }  // namespace beambench::bench

@@ -31,7 +31,6 @@ public:
         status.device = opened_.engine->device();
         status.task = fmt::format("{} in {}", processName(config_.process), precisionName(config_.precision));
         status.modelled = opened_.emulated;
-        status.errors.resize(EngineStatus::kErrorBins);
         if (backend_ != Backend::Aie) {
             return;
         }
@@ -94,10 +93,7 @@ private:
         std::vector<double> expected(count);
         std::ignore = reference_->evaluate(checked_.points.events(), expected);
         for (std::size_t i = 0; i < count; ++i) {
-            const double error = relativeDifference(checked_.me2[i], expected[i]);
-            const double bin = (std::log10(error) - EngineStatus::kFirstDecade) / EngineStatus::kDecadesInBin;
-            ++status.errors.at(static_cast<std::size_t>(std::clamp<double>(bin, 0, EngineStatus::kErrorBins - 1)));
-            status.worstError = std::max(status.worstError, error);
+            status.addError(relativeDifference(checked_.me2[i], expected[i]));
         }
     }
 

@@ -18,13 +18,14 @@ std::uint32_t secondsOf(std::int64_t unixNs) {
 }  // namespace
 
 EngineStage::EngineStage(const Settings& settings, const SourceInfo& source, const db::RunConstants& constants,
-                         Backend backend, LiveFills liveFills)
+                         Backend backend, LiveFills liveFills, const std::filesystem::path& database)
     : source_(source),
       record_(settings.record),
       config_(withTemplates(engineConfigOf(settings, source.map, source.samples, source.unsignedSamples), settings,
                             constants)),
       engine_(calo::makeEngine(config_, backend)),
       clusterer_(makeClusterer(settings, source, constants)),
+      tagger_(settings, source, config_, backend, database),
       banks_(config_, settings.crate.number, source.unsignedSamples),
       liveFills_(liveFills),
       live_(config_),
@@ -93,6 +94,7 @@ void EngineStage::processFill(const RawEvent& event, std::uint32_t waveform, Rin
     if (!config_.templates.empty()) {
         content.positrons = clusterer_.cluster(result.pulses);
     }
+    content.pileup = tagger_.score(info, result);
     content.timeline.processed = unixNowNs();
     content.info = info;
     content.result = &result;

@@ -4,6 +4,7 @@
 #include <memory>
 #include <vector>
 
+#include "bench/inference/tagger.hpp"
 #include "bench/pipeline/channel_watch.hpp"
 #include "bench/pipeline/fragment.hpp"
 #include "bench/pipeline/live_spectra.hpp"
@@ -19,7 +20,7 @@ class EngineStage {
 public:
     /// The source's description must outlive the stage.
     EngineStage(const Settings& settings, const SourceInfo& source, const db::RunConstants& constants,
-                Backend backend, LiveFills liveFills);
+                Backend backend, LiveFills liveFills, const std::filesystem::path& database);
 
     [[nodiscard]] const calo::Engine& engine() const { return *engine_; }
     [[nodiscard]] std::size_t largestFragment() const { return banks_.largest(source_.largestEventBytes); }
@@ -39,6 +40,7 @@ public:
         return spectra_ ? spectra_->latest(final) : nullptr;
     }
     [[nodiscard]] std::vector<ChannelStatus> channels() const { return watch_.channels(); }
+    [[nodiscard]] const Tagger& tagger() const { return tagger_; }
     void pick(std::uint32_t channel) { live_.pick(channel); }
 
     [[nodiscard]] std::vector<db::PedestalMeasurement> pedestals() const;
@@ -62,6 +64,7 @@ private:
     calo::Config config_;
     std::unique_ptr<calo::Engine> engine_;
     calo::Clusterer clusterer_;
+    Tagger tagger_;
     db::BankWriter banks_;
     LiveFills liveFills_;
     LiveView live_;

@@ -32,7 +32,7 @@ Run::Run(const StartRun& request, LiveFills liveFills, std::uint32_t pickedChann
       source_(request.replay.empty() ? openCrate(settings_, request, database_)
                                      : openRecording(settings_, request)),
       constants_(constantsFor(settings_, source_->info(), &database_)),
-      engine_(settings_, source_->info(), constants_, backend_, liveFills),
+      engine_(settings_, source_->info(), constants_, backend_, liveFills, request.database),
       rawRing_(allocateBuffer(
           backend_, ringBytes(settings_.pipeline.rawRingMb, source_->info(), source_->info().largestEventBytes))),
       resultRing_(allocateBuffer(
@@ -196,6 +196,7 @@ RunStatus Run::status() const {
                      .resultRingLevel = resultRing_.level(),
                      .source = source_->counts().status,
                      .stages = tally.stages,
+                     .tagger = engine_.tagger().status(),
                      .channels = engine_.channels()};
     const SlowControl::Status slow = slow_ ? slow_->status() : SlowControl::Status();
     status.readings = slow.latest;
@@ -222,6 +223,7 @@ void Run::finish() {
         database_.endRun(
             header_, settings_.crate.number,
             {errorText_, last.fills, last.islands, last.source.rawBytes, last.files, engine_.pedestals()});
+        db::Models(database_).addUses(header_.run, engine_.tagger().uses());
     });
     if (error_) {
         std::rethrow_exception(error_);

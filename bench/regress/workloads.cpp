@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "beambench/errors.hpp"
+#include "beambench/vertex.hpp"
 #include "bench/amplitudes/setup.hpp"
 #include "bench/analysis/spectra.hpp"
 #include "bench/analysis/stored_run.hpp"
@@ -135,7 +136,7 @@ Backend only(Backend wanted) {
 }  // namespace
 
 std::span<const Workload> allWorkloads() {
-    static constexpr std::array<Workload, 8> kWorkloads{{
+    static constexpr std::array<Workload, 13> kWorkloads{{
         {"calo", runCalo, calo::chooseBackend, true},
         {"precession", runPrecession, calo::chooseBackend, true},
         {"hits", runHits, only<Backend::Cpu>},
@@ -144,6 +145,11 @@ std::span<const Workload> allWorkloads() {
         {"me", runMatrixElements, chooseAmplitudeBackend, true},
         {"me_speed", runMatrixElementSpeed, chooseAmplitudeBackend},
         {"aie_model", runAieModel, only<Backend::Aie>},
+        {"pileup", runPileup, inference::chooseBackend, true},
+        {"tpc", runTpc, inference::chooseBackend, true},
+        {"infer_speed", runInferenceSpeed, inference::chooseBackend, true},
+        {"vertex", runVertices, vertex::chooseBackend, true},
+        {"vertex_speed", runVertexSpeed, vertex::chooseBackend},
     }};
     return kWorkloads;
 }

@@ -42,5 +42,10 @@ inline constexpr std::string_view kSpeedPrefix = "speed";
 JobResult runMatrixElements(const Job& job);
 JobResult runMatrixElementSpeed(const Job& job);
 JobResult runAieModel(const Job& job);
+JobResult runPileup(const Job& job);
+JobResult runTpc(const Job& job);
+JobResult runInferenceSpeed(const Job& job);
+JobResult runVertices(const Job& job);
+JobResult runVertexSpeed(const Job& job);
 
 }  // namespace beambench::bench

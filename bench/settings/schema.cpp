@@ -234,6 +234,39 @@ std::vector<Field> aieFields(Settings::Aie& a) {
     };
 }
 
+std::vector<Field> inferenceFields(Settings::Infer& i) {
+    return {
+        {"infer.precision", Choice(i.precision, {"f32", "f16"}),
+         "Of the factors in dense layers; sums are in f32"},
+        {"infer.tagger", Choice(i.tagger, {"auto", "builtin", "off"}),
+         "The pile-up network. Auto: the stored model in force or, for emulated data only, the built-in one"},
+        {"infer.threshold", &i.threshold, "The score above which an island counts as pile-up", 0, 1},
+        {"infer.poll_seconds", &i.pollSeconds, "How often a run looks for a newer model", 0.01, 1e5},
+    };
+}
+
+std::vector<Field> vertexFields(Settings::Vertex& v) {
+    return {
+        {"vertex.preset", Choice(v.preset, {"auto", "default", "pp", "pbpb"}),
+         "The cuts; auto is default for files, and vertex.frame for generated frames. Each -1 below is the "
+         "preset's"},
+        {"vertex.max_z", &v.maxZ, "Lines that pass the beam beyond this z are dropped, in mm", -1, 1e4},
+        {"vertex.max_impact", &v.maxImpact, "As are those that miss it by more than this, in mm", -1, 1e4},
+        {"vertex.window", &v.window, "A peak's lines are within this of it along the beam, in mm", -1, 1e4},
+        {"vertex.pair_cut", &v.pairCut, "A vertex keeps the lines that pass within this, in mm", -1, 1e4},
+        {"vertex.beam_radius", &v.beamRadius, "A vertex is within this of the beam, in mm", -1, 1e4},
+        {"vertex.min_lines", &v.minLines, "The fewest lines of a vertex", -1, 1e6},
+        {"vertex.duplicate_z", &v.duplicateZ, "Of simultaneous vertices within this, in mm, the largest stays", -1,
+         1e4},
+        {"vertex.debris_lines", &v.debrisLines, "A vertex with this many lines is never debris", -1, 1e6},
+        {"vertex.significance", &v.significance, "Nor one with more than this times the root of its time's lines",
+         -1, 1e3},
+        {"vertex.frame", Choice(v.frame, {"pbpb", "pp"}), "The collisions in generated time frames"},
+        {"vertex.frame_length", &v.frameLength, "Their length, as a multiple of 2.85 ms", 0.01, 20},
+        {"vertex.multiplicity", &v.multiplicity, "A factor on the lines of each collision", 0.01, 20},
+    };
+}
+
 std::vector<Field> emulatorFields(Settings::Emulator& e) {
     emulator::DetectorSettings& d = e.detector;
     return {
@@ -276,7 +309,8 @@ std::vector<Field> fieldsOf(Settings& settings) {
           pulseFields(settings.pulses, settings.calib), fitFields(settings),
           instrumentFields(settings.supply, settings.pulser), watchFields(settings.slow, settings.procedure),
           alarmFields(settings.alarms), recordFields(settings.record, settings.pipeline), beamFields(settings),
-          emulatorFields(settings.emulator), matrixElementFields(settings.me), aieFields(settings.aie)}) {
+          emulatorFields(settings.emulator), matrixElementFields(settings.me), aieFields(settings.aie),
+          inferenceFields(settings.infer), vertexFields(settings.vertex)}) {
         fields.insert(fields.end(), section.begin(), section.end());
     }
     return fields;

@@ -9,6 +9,7 @@
 
 #include "beambench/amplitude.hpp"
 #include "beambench/calo.hpp"
+#include "beambench/inference.hpp"
 #include "boards/instruments/models.hpp"
 #include "boards/utca/crate_emulator.hpp"
 #include "boards/vck190/emulator/profile.hpp"
@@ -171,6 +172,35 @@ struct Settings {
         double streamMhz = 500;
         double watts = 54.8;
     } aie;
+
+    struct Infer {
+        enum class Tagger : std::uint8_t { Auto, Builtin, Off };
+
+        inference::Precision precision = inference::Precision::F32;
+        Tagger tagger = Tagger::Auto;
+        double threshold = 0.5;
+        double pollSeconds = 0.5;
+    } infer;
+
+    /// A cut below 0 is the preset's.
+    struct Vertex {
+        enum class Preset : std::uint8_t { Auto, Default, Pp, PbPb };
+        enum class Frame : std::uint8_t { PbPb, Pp };
+
+        Preset preset = Preset::Auto;
+        double maxZ = -1;
+        double maxImpact = -1;
+        double window = -1;
+        double pairCut = -1;
+        double beamRadius = -1;
+        std::int64_t minLines = -1;
+        double duplicateZ = -1;
+        std::int64_t debrisLines = -1;
+        double significance = -1;
+        Frame frame = Frame::PbPb;
+        double frameLength = 1;
+        double multiplicity = 1;
+    } vertex;
 
     struct Record {
         db::midas::Compression compression = db::midas::Compression::Lz4;

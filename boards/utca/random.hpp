@@ -9,7 +9,17 @@
 namespace beambench::emulator {
 
 /// What a stream of random numbers is for, so that no two uses of one seed share numbers.
-enum class Purpose : std::uint8_t { Constants, NoisePool, NoiseOffsets, Beam, Light, FrontPanel, Faults };
+enum class Purpose : std::uint8_t {
+    Constants,
+    NoisePool,
+    NoiseOffsets,
+    Beam,
+    Light,
+    FrontPanel,
+    Faults,
+    Clusters,
+    Collisions
+};
 
 /// SplitMix64, keyed by what it is drawn for, so that any fill can be made without those before it. The
 /// distributions are our own because the standard library's differ from one implementation to the next.

@@ -66,6 +66,14 @@ void writePositrons(const Place& at, const TakeRow& row) {
     }
 }
 
+void writePileup(const Place& at, const TakeRow& row) {
+    if (const auto scores = at.banks.pileup()) {
+        for (std::size_t island = 0; island < scores->ofIslands.size(); ++island) {
+            row({at.fill, at.crate, whole(island), scores->ofIslands[island], whole(scores->model)});
+        }
+    }
+}
+
 void writeQSum(const Place& at, const TakeRow& row) {
     const std::vector<std::int64_t> bins = at.banks.qSum();
     for (std::size_t bin = 0; bin < bins.size(); ++bin) {
@@ -134,6 +142,7 @@ std::vector<TableForm> makeTables() {
           {"pulses"},
           {"saturated"}},
          writePositrons},
+        {"pileup", {kFill, kCrate, {"island"}, {"score", "", Float}, {"model"}}, writePileup},
         {"qsum", {kFill, kCrate, {"bin"}, {"value", kCounts}}, writeQSum, true},
         {"pedestals",
          {kFill,

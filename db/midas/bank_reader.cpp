@@ -248,6 +248,19 @@ std::optional<Reconstruction> BankReader::reconstruction() const {
     return found;
 }
 
+std::optional<Scores<std::vector<float>>> BankReader::pileup() const {
+    const midas::Bank* bank = find('C', 'Y');
+    if (bank == nullptr) {
+        return std::nullopt;
+    }
+    Cursor in(*this, *bank);
+    Scores<std::vector<float>> scores{in.next<std::int32_t>()};
+    while (!in.rest().empty()) {
+        scores.ofIslands.push_back(in.next<float>());
+    }
+    return scores;
+}
+
 std::optional<StoredResult> BankReader::result(std::size_t channels) const {
     const midas::Bank* exact = find('C', 'N');
     const auto event = info();

@@ -109,6 +109,12 @@ std::size_t BankWriter::write(const EventContent& content, std::span<std::byte> 
         if (content.positrons) {
             writePulses(out, *result, *content.positrons);
         }
+        if (const auto& scores = content.pileup) {
+            out.bank('C', 'Y', Type::U32, [&] {
+                out.put(scores->model);
+                out.putBytes(std::as_bytes(scores->ofIslands));
+            });
+        }
     }
     if (content.histogram) {
         writeHistogram(out, *content.histogram);
@@ -266,7 +272,7 @@ std::size_t BankWriter::largest(std::size_t rawBytes) const {
     constexpr std::size_t kFixedBytes = 4096 + (16 * kBankHeaderBytes);
     const std::size_t samples = config_.samples;
     const std::size_t islands = (samples / (std::size_t{config_.presamples} + config_.postsamples + 2)) + 1;
-    const std::size_t perChannel = (samples * sizeof(std::int16_t)) + (islands * 16) +
+    const std::size_t perChannel = (samples * sizeof(std::int16_t)) + (islands * (16 + sizeof(float))) +
                                    ((samples / config_.histogramDecimation + 1) * sizeof(std::int32_t)) + 128;
     const std::size_t qSum = (samples / config_.sumDecimation + 2) * sizeof(std::int64_t);
     const std::size_t pulses = calo::maxPulsesInFill(config_) * (sizeof(StoredFit) + 8 + sizeof(calo::Positron));

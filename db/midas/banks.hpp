@@ -52,6 +52,13 @@ struct Timeline {
     std::uint64_t eventsRead = 0;
 };
 
+/// What a network made of a fill's islands.
+template <class Numbers>
+struct Scores {
+    std::int32_t model = 0;  ///< its number in the database; 0 for the built-in one
+    Numbers ofIslands;       ///< in their order
+};
+
 /// All that goes into one event. Any part may be missing.
 struct EventContent {
     std::optional<EventInfo> info;
@@ -60,6 +67,7 @@ struct EventContent {
     Timeline timeline;
     const calo::Result* result = nullptr;
     std::optional<std::span<const calo::Positron>> positrons;  ///< set if the result's pulses were fitted
+    std::optional<Scores<std::span<const float>>> pileup;
     std::optional<calo::Histogram> histogram;
 };
 
@@ -158,6 +166,7 @@ public:
     [[nodiscard]] std::optional<StoredHistogram> histogram() const;
     /// Nothing if the pulses were not fitted.
     [[nodiscard]] std::optional<Reconstruction> reconstruction() const;
+    [[nodiscard]] std::optional<Scores<std::vector<float>>> pileup() const;
     /// Only the bench's own fills have one, and it must be of `channels` channels.
     [[nodiscard]] std::optional<StoredResult> result(std::size_t channels) const;
 

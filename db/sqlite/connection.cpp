@@ -23,6 +23,9 @@ int bind(sqlite3_stmt* statement, int index, const Value& value) {
     if (const auto* text = std::get_if<std::string>(&value)) {
         return sqlite3_bind_text64(statement, index, text->data(), text->size(), nullptr, SQLITE_UTF8);
     }
+    if (const auto* blob = std::get_if<Blob>(&value)) {
+        return sqlite3_bind_blob64(statement, index, blob->bytes.data(), blob->bytes.size(), nullptr);
+    }
     return sqlite3_bind_null(statement, index);
 }
 
@@ -34,6 +37,10 @@ Value column(sqlite3_stmt* statement, int index) {
             return std::int64_t{sqlite3_column_int64(statement, index)};
         case SQLITE_FLOAT:
             return sqlite3_column_double(statement, index);
+        case SQLITE_BLOB: {
+            const auto* bytes = static_cast<const char*>(sqlite3_column_blob(statement, index));
+            return Blob{{bytes, bytes + sqlite3_column_bytes(statement, index)}};
+        }
         default:
             const auto* text = reinterpret_cast<const char*>(sqlite3_column_text(statement, index));
             return std::string(text, static_cast<std::size_t>(sqlite3_column_bytes(statement, index)));

@@ -16,7 +16,13 @@ struct sqlite3;
 
 namespace beambench::db::sql {
 
-using Value = std::variant<std::monostate, std::int64_t, double, std::string>;
+struct Blob {
+    std::string bytes;
+
+    bool operator==(const Blob&) const = default;
+};
+
+using Value = std::variant<std::monostate, std::int64_t, double, std::string, Blob>;
 using Row = std::vector<Value>;
 
 template <class Integer>

@@ -2,9 +2,8 @@
 
 #include <fmt/core.h>
 
-#include <cstdlib>
-
 #include "beambench/errors.hpp"
+#include "db/io/user_folder.hpp"
 #include "db/sqlite/schema.hpp"
 #include "drivers/wire/number.hpp"
 
@@ -22,18 +21,11 @@ sql::Value integerIf(bool known, std::uint32_t value) {
 }  // namespace
 
 std::filesystem::path Database::defaultPath() {
-    // NOLINTBEGIN(concurrency-mt-unsafe): nothing here changes the environment
-    const char* data = std::getenv("XDG_DATA_HOME");
-    const char* home = std::getenv("HOME");
-    // NOLINTEND(concurrency-mt-unsafe)
-    const std::filesystem::path name = "beambench/bench.sqlite";
-    if (data != nullptr && *data == '/') {
-        return data / name;
-    }
-    if (home == nullptr || *home == '\0') {
+    const std::filesystem::path folder = userFolder("XDG_DATA_HOME", ".local/share");
+    if (folder.empty()) {
         throw InputError("neither XDG_DATA_HOME nor HOME is set: name the database with --db");
     }
-    return std::filesystem::path(home) / ".local/share" / name;
+    return folder / "bench.sqlite";
 }
 
 std::int64_t Database::schemaVersion() {

@@ -143,6 +143,29 @@ CREATE TRIGGER constants_are_fixed BEFORE UPDATE ON calibrations
     author TEXT NOT NULL,
     comment TEXT NOT NULL
 ) STRICT;
-CREATE INDEX comments_by_run ON run_comments (run);)sql"};
+CREATE INDEX comments_by_run ON run_comments (run);
+CREATE TABLE models (
+    id INTEGER PRIMARY KEY,
+    created TEXT NOT NULL,      -- UTC, as are valid_from and valid_until
+    role TEXT NOT NULL,         -- what the bench uses it for
+    file TEXT NOT NULL,         -- the name that it had
+    tag TEXT NOT NULL,
+    author TEXT NOT NULL,
+    comment TEXT NOT NULL,
+    emulated INTEGER NOT NULL,
+    valid_from TEXT NOT NULL,
+    valid_until TEXT,
+    onnx BLOB NOT NULL
+) STRICT;
+CREATE TABLE run_models (
+    run INTEGER NOT NULL REFERENCES runs,
+    first_fill INTEGER NOT NULL,
+    model_id INTEGER NOT NULL,  -- 0 for the built-in one, -1 for none
+    PRIMARY KEY (run, first_fill)
+) STRICT;
+CREATE TRIGGER models_stay BEFORE DELETE ON models
+    BEGIN SELECT raise(ABORT, 'models are append-only'); END;
+CREATE TRIGGER models_are_fixed BEFORE UPDATE ON models
+    BEGIN SELECT raise(ABORT, 'models are append-only'); END;)sql"};
 
 }  // namespace beambench::db

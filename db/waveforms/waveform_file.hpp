@@ -35,7 +35,6 @@ public:
     virtual void read(std::uint64_t fill, std::span<std::int16_t> samples) = 0;
 };
 
-[[nodiscard]] bool looksLikeNpy(std::span<const std::byte> start);
 /// Samples, channels x samples, or fills x channels x samples, of whole numbers that fit 16 bits.
 [[nodiscard]] std::unique_ptr<WaveformFile> openNpy(const std::filesystem::path& path);
 /// What comes before the samples in a .npy of fills x channels x samples of int16.

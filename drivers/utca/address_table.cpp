@@ -129,14 +129,14 @@ AddressTable AddressTable::load(const std::filesystem::path& file) {
 
 const AddressTable& AddressTable::amc13() {
     static const AddressTable table = parse(
-#include "address_tables/amc13.xml.inc"
+#include "amc13.xml.inc"
         , "amc13.xml");
     return table;
 }
 
 const AddressTable& AddressTable::wfd5() {
     static const AddressTable table = parse(
-#include "address_tables/wfd5.xml.inc"
+#include "wfd5.xml.inc"
         , "wfd5.xml");
     return table;
 }

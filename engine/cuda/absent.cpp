@@ -4,6 +4,8 @@
 #include "engine/amplitude/backends.hpp"
 #include "engine/calo/backends.hpp"
 #include "engine/cuda/device.hpp"
+#include "engine/inference/backends.hpp"
+#include "engine/vertex/backends.hpp"
 
 namespace beambench::cuda {
 
@@ -19,7 +21,15 @@ Buffer copyToDevice(std::span<const std::byte> /*host*/) {
     throw BackendUnavailable(probe().text);
 }
 
+void copyToDevice(std::span<const std::byte> /*host*/, void* /*onDevice*/) {
+    throw BackendUnavailable(probe().text);
+}
+
 void copyToHost(const void* /*onDevice*/, std::span<std::byte> /*host*/) {
+    throw BackendUnavailable(probe().text);
+}
+
+void awaitDefaultStream() {
     throw BackendUnavailable(probe().text);
 }
 
@@ -56,3 +66,19 @@ void generateOnDevice(const Source& /*source*/, std::uint64_t /*first*/, const P
 }
 
 }  // namespace beambench::amplitude
+
+namespace beambench::inference {
+
+std::unique_ptr<Engine> makeCudaEngine(const Model& /*model*/, const Config& /*config*/) {
+    throw BackendUnavailable(cuda::probe().text);
+}
+
+std::string whyNoCompiler() {
+    return cuda::probe().text;
+}
+
+}  // namespace beambench::inference
+
+std::unique_ptr<beambench::vertex::Engine> beambench::vertex::makeCudaEngine(const Config& /*config*/) {
+    throw BackendUnavailable(cuda::probe().text);
+}

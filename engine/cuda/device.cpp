@@ -114,13 +114,21 @@ Buffer allocateDevice(std::size_t bytes) {
 
 Buffer copyToDevice(std::span<const std::byte> host) {
     Buffer buffer = allocateDevice(host.size());
-    check(cudaMemcpy(buffer.as<void>(), host.data(), host.size(), cudaMemcpyHostToDevice), "copying to the GPU");
-    check(cudaStreamSynchronize(nullptr), "copying to the GPU");
+    copyToDevice(host, buffer.as<void>());
     return buffer;
+}
+
+void copyToDevice(std::span<const std::byte> host, void* onDevice) {
+    check(cudaMemcpy(onDevice, host.data(), host.size(), cudaMemcpyHostToDevice), "copying to the GPU");
+    check(cudaStreamSynchronize(nullptr), "copying to the GPU");
 }
 
 void copyToHost(const void* onDevice, std::span<std::byte> host) {
     check(cudaMemcpy(host.data(), onDevice, host.size(), cudaMemcpyDeviceToHost), "copying from the GPU");
+}
+
+void awaitDefaultStream() {
+    check(cudaStreamSynchronize(nullptr), "waiting for the GPU");
 }
 
 double secondsToRead(std::span<const Buffer> onDevice, int rounds) {

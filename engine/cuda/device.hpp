@@ -24,7 +24,10 @@ struct Status {
 
 [[nodiscard]] Buffer allocatePinned(std::size_t bytes);
 [[nodiscard]] Buffer copyToDevice(std::span<const std::byte> host);
+/// These two wait for the work in the default stream.
+void copyToDevice(std::span<const std::byte> host, void* onDevice);
 void copyToHost(const void* onDevice, std::span<std::byte> host);
+void awaitDefaultStream();
 /// Zeroed.
 [[nodiscard]] Buffer allocateDevice(std::size_t bytes);
 

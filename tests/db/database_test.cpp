@@ -9,6 +9,7 @@
 #include "bench/regress/scenario.hpp"
 #include "db/calibration_file.hpp"
 #include "db/inspect.hpp"
+#include "db/sqlite/models.hpp"
 #include "db/sqlite/slow_log.hpp"
 #include "support/runs.hpp"
 
@@ -124,6 +125,21 @@ TEST_F(Version2, RunFileAndUsersFilesOpen) {
     EXPECT_EQ(
         bench::runScenario(scenario, Backend::Cpu, true, db::readBaseline(sample("baseline.csv"))).test.message,
         "");
+}
+
+class Version3 : public RunTest {
+protected:
+    static std::filesystem::path sample(const std::string& name) { return inSource("tests/samples/v3/" + name); }
+};
+
+TEST_F(Version3, DatabaseAndRunFileOpenWhole) {
+    std::filesystem::copy_file(sample("bench.sqlite"), scratch() / "bench.sqlite");
+    db::Database database(scratch() / "bench.sqlite");
+    EXPECT_EQ(db::Models(database).all().at(0).comment, "a sample");
+    EXPECT_EQ(db::Models(database).onnxOf(1), contentOf(sample("tagger.onnx")));
+    EXPECT_EQ(database.connection().queryInteger("SELECT model_id FROM run_models WHERE run = 1"), 1);
+    EXPECT_EQ(database.connection().queryInteger("SELECT count(*) FROM run_comments WHERE run = 1"), 1);
+    EXPECT_EQ(table(sample("run00001_00000.mid.lz4"), "pileup"), linesOf(sample("pileup.csv")));
 }
 
 }  // namespace

@@ -338,6 +338,43 @@ TEST_F(Window, EnginesRunSideBySideWithTheModelledOneMarked) {
     EXPECT_TRUE(snapshot().engines.back().running);
 }
 
+TEST_F(Window, ShowsTheModelInForceItsScoresAndALiveNetwork) {
+    open(request(4));
+    look("Inference");
+    click("infer_cpu");
+    runToEnd();
+    ASSERT_TRUE(shows("model", "the built-in model"));
+    const bench::TaggerStatus tagger = snapshot().run.value_or(bench::RunStatus{}).tagger;
+    EXPECT_EQ(plotted("scores").at(0)->value, tagger.scores[0]);
+    EXPECT_GT(tagger.scores[0], tagger.islands / 2);
+    ASSERT_TRUE(waitFor([&] { return !plotted("infer_rates").isEmpty(); }));
+    EXPECT_THAT(label("infer_cpu_status"), HasSubstr("246-128-128-7 in f32"));
+    EXPECT_NEAR(std::max_element(plotted("infer_errors").constBegin(), plotted("infer_errors").constEnd(),
+                                 [](auto a, auto b) { return a.value < b.value; })
+                    ->key,
+                -7, 1);
+}
+
+TEST_F(Window, ShowsALiveVertexersEventAndResiduals) {
+    open(request(4));
+    look("Vertices");
+    click("vertex_cpu");
+    ASSERT_TRUE(shows("vertex_score", "On cpu"));
+    const QCPGraphDataContainer& truth = plotted("event_display");
+    const QCPGraphDataContainer& found = plotted("event_display", 1);
+    ASSERT_GE(found.size(), 2);
+    for (const QCPGraphData& vertex : std::span(found.constBegin(), found.constEnd())) {
+        EXPECT_TRUE(std::any_of(truth.constBegin(), truth.constEnd(),
+                                [&](const QCPGraphData& own) { return std::abs(own.key - vertex.key) < 0.3; }));
+    }
+    const QCPGraphDataContainer& residuals = plotted("vertex_residuals");
+    EXPECT_NEAR(std::max_element(residuals.constBegin(), residuals.constEnd(),
+                                 [](auto a, auto b) { return a.value < b.value; })
+                    ->key,
+                0, 2.1);
+    EXPECT_TRUE(waitFor([&] { return !plotted("vertex_rates").isEmpty(); }));
+}
+
 TEST_F(Window, SavesEveryViewAtBothSizes) {
     open(request(std::nullopt));
     gui::saveScreenshots(window(), bench(), scratch() / "shots", 1);
@@ -346,7 +383,7 @@ TEST_F(Window, SavesEveryViewAtBothSizes) {
         EXPECT_EQ(QImage(start + "_1366x768.png").size(), QSize(1366, 768));
         EXPECT_EQ(QImage(start + "_1920x1080.png").size(), QSize(1920, 1080));
     }
-    EXPECT_EQ(window().viewTitles().size(), 10);
+    EXPECT_EQ(window().viewTitles().size(), 12);
 }
 
 }  // namespace

@@ -13,12 +13,17 @@ extern "C" unsigned cudaConfigureCall(dim3 grid, dim3 block, size_t shared = 0, 
 template <class T> __device__ T min(T a, T b);
 template <class T> __device__ T max(T a, T b);
 template <class T> __device__ T atomicAdd(T* target, T value);
+template <class T> __device__ T atomicMax(T* target, T value);
 template <class T> __device__ T atomicOr(T* target, T value);
 template <class T> __device__ T __ldg(const T* from);
 template <class T> __device__ T __ldcs(const T* from);
 template <class T> __device__ void __stcs(T* to, T value);
+template <class T> __device__ T __shfl_sync(unsigned lanes, T value, int lane);
 template <class T> __device__ T __shfl_up_sync(unsigned lanes, T value, unsigned distance);
 template <class T> __device__ T __shfl_xor_sync(unsigned lanes, T value, int distance);
+__device__ unsigned __activemask();
+__device__ long long __double_as_longlong(double value);
+__device__ double __longlong_as_double(long long bits);
 __device__ int __any_sync(unsigned lanes, int condition);
 __device__ unsigned __ballot_sync(unsigned lanes, int condition);
 __device__ int __syncthreads_or(int condition);

@@ -1,0 +1,186 @@
+#include <fmt/core.h>
+
+#include "bench/cli/commands.hpp"
+#include "bench/cli/report.hpp"
+#include "bench/inference/infer_file.hpp"
+#include "bench/inference/island_features.hpp"
+#include "bench/inference/models.hpp"
+#include "bench/inference/speed.hpp"
+#include "bench/inference/tagger.hpp"
+#include "bench/interrupt.hpp"
+#include "bench/log.hpp"
+#include "bench/studies/networks.hpp"
+#include "db/array_file.hpp"
+#include "db/model_file.hpp"
+
+namespace beambench::cli {
+namespace {
+
+void save(const bench::TrainingSample& sample, const Options& options, Report& report) {
+    if (options.out.empty()) {
+        return;
+    }
+    const std::uint64_t rows = sample.features.size() / sample.inputs;
+    const auto write = [&](const char* name, std::uint64_t columns, const std::vector<float>& numbers) {
+        const std::filesystem::path file = std::filesystem::path(options.out) / name;
+        db::writeWhole(file, options.existing(), [&](const std::filesystem::path& draft) {
+            db::ArrayWriter(draft, db::Existing::Replace, std::array{rows, columns}).write(numbers);
+        });
+        return file.string();
+    };
+    report.add("files", std::vector{write("features.npy", sample.inputs, sample.features),
+                                    write("truth.npy", sample.outputs, sample.truth)});
+}
+
+}  // namespace
+
+int infer(const Options& options) {
+    const inference::Precision precision = options.settings().infer.precision;
+    bench::catchInterrupts();
+    const bench::Inferred done = bench::inferFile({options.input,
+                                                   {options.inputs.begin(), options.inputs.end()},
+                                                   options.out,
+                                                   options.existing(),
+                                                   precision,
+                                                   parseBackend(options.backend)},
+                                                  stopIfInterrupted);
+    Report report;
+    report.add("file", done.files.front()).add("files", done.files).add("outputs", done.outputs);
+    report.add("backend", backendName(done.backend)).add("device", done.device);
+    report.add("precision", precisionName(precision)).add("passes", done.passes);
+    report.add("rows", done.rows).add("invalid", done.invalid).print(options.json);
+    if (done.invalid > 0) {
+        bench::logError(fmt::format("{}: {} rows give results that are not finite; the first is row {}, from 0",
+                                    options.inputs.front(), done.invalid, done.firstInvalid));
+    }
+    return done.invalid == 0 ? kDone : kFailed;
+}
+
+int speedInference(const Options& options) {
+    const bench::Settings settings = options.standardSettings();
+    const bench::InferenceSpeed speed =
+        bench::measureInference(settings, parseBackend(options.backend),
+                                {options.input, options.events, options.seconds.value_or(2), options.peer});
+    const auto describe = [](const bench::BatchSpeed& batch, Report& report) {
+        const auto rows = static_cast<double>(batch.rows);
+        report.add("rows", batch.rows).add("us", 1e6 * batch.seconds).add("items_per_s", rows / batch.seconds);
+        if (batch.peerSeconds) {
+            report.add("peer_us", 1e6 * *batch.peerSeconds).add("peer_items_per_s", rows / *batch.peerSeconds);
+            report.add("times_peer", *batch.peerSeconds / batch.seconds);
+        }
+    };
+    Report report;
+    report.add("backend", backendName(speed.backend)).add("device", speed.device);
+    report.add("model", options.input.empty() ? "246-128-128-7" : options.input);
+    report.add("precision", precisionName(settings.infer.precision)).add("passes", speed.passes);
+    report.add("scratch_bytes", speed.scratchBytes);
+    report.add("cold_load_ms", 1e3 * speed.coldSeconds).add("cached_load_ms", 1e3 * speed.cachedSeconds);
+    report.add("results_match", speed.resultsMatch).add("worst_error", speed.error);
+    describe(speed.batches.front(), report);
+    report.add("baseline", "the reference on one thread").add("baseline_items_per_s", speed.baselineRowsPerS);
+    if (speed.limitRowsPerS) {
+        report.add("limit", "only reading the inputs").add("limit_items_per_s", speed.limitRowsPerS);
+    }
+    Report::Rows rows;
+    for (const bench::BatchSpeed& batch : speed.batches) {
+        describe(batch, rows.emplace_back());
+    }
+    report.addRows("batches", rows).print(options.json);
+    if (!speed.resultsMatch) {
+        bench::logError(
+            fmt::format("the results differ from the reference's by {:.3g} of their scale", speed.error));
+    }
+    return speed.resultsMatch ? kDone : kFailed;
+}
+
+int studyPileup(const Options& options) {
+    const bench::Settings settings = options.standardSettings();
+    db::Database database(options.database);
+    bench::TrainingSample sample;
+    const bench::PileupStudy study = bench::studyPileup(
+        settings, constantsFor(settings, emulatedSubject(settings), &database), parseBackend(options.backend),
+        options.input, options.fills.value_or(100), options.out.empty() ? nullptr : &sample);
+    Report report;
+    report.add("device", study.device).add("seed", settings.seed).add("threshold", settings.infer.threshold);
+    report.add("islands", study.piled + study.clean).add("piled", study.piled);
+    for (const auto& [name, tags] :
+         {std::pair{"network", std::optional(study.network)}, {"template_fit", study.templateFit}}) {
+        if (tags) {
+            report.add(fmt::format("{}/efficiency", name), study.efficiency(*tags));
+            report.add(fmt::format("{}/fake_rate", name), study.fakeRate(*tags));
+        }
+    }
+    save(sample, options, report);
+    report.print(options.json);
+    return kDone;
+}
+
+int studyTpc(const Options& options) {
+    const bench::Settings settings = options.standardSettings();
+    const std::uint64_t clusters = options.events.value_or(20000);
+    bench::TrainingSample sample;
+    const bench::TpcStudy study = bench::studyTpc(settings, parseBackend(options.backend), options.input, clusters,
+                                                  options.out.empty() ? nullptr : &sample);
+    Report::Rows rows;
+    for (std::size_t i = 0; i < study.network.size(); ++i) {
+        rows.emplace_back()
+            .add("output", bench::TpcClusters::kOutputs.at(i))
+            .add("network_rms", study.network.at(i).rms())
+            .add("centroid_rms", study.centroid.at(i).rms());
+    }
+    Report report;
+    report.add("device", study.device).add("seed", settings.seed).add("clusters", clusters);
+    save(sample, options, report);
+    report.addRows("outputs", rows).print(options.json);
+    return kDone;
+}
+
+int addModel(const Options& options) {
+    const std::string onnx = db::readModelFile(options.input);
+    bench::requirePorts(inference::Model(onnx, options.input, std::array{bench::kIslandFeatures}), options.input,
+                        bench::kIslandFeatures, 1);
+    const db::CalibrationSet set =
+        bench::beginSet("", options.settings(), options.provenance, options.emulated, 0);
+    db::Database database(options.database);
+    const std::int64_t id = db::Models(database).add({.role = std::string(bench::kPileupRole),
+                                                      .file = std::filesystem::path(options.input).filename(),
+                                                      .tag = set.tag,
+                                                      .author = set.author,
+                                                      .comment = set.comment,
+                                                      .emulated = set.emulated,
+                                                      .validFrom = set.validFrom,
+                                                      .validUntil = set.validUntil},
+                                                     onnx);
+    Report report;
+    report.add("model", id).add("role", bench::kPileupRole).add("emulated", set.emulated);
+    report.add("valid_from", set.validFrom).add("valid_until", set.validUntil).print(options.json);
+    return kDone;
+}
+
+int listModels(const Options& options) {
+    db::Database database(options.database);
+    Report::Rows rows;
+    for (const db::ModelEntry& entry : db::Models(database).all()) {
+        Report& row = rows.emplace_back();
+        row.add("model", entry.id).add("role", entry.role).add("file", entry.file).add("tag", entry.tag);
+        row.add("emulated", entry.emulated)
+            .add("valid_from", entry.validFrom)
+            .add("valid_until", entry.validUntil);
+        row.add("author", entry.author).add("comment", entry.comment);
+    }
+    Report().addRows("models", rows).print(options.json);
+    return kDone;
+}
+
+int exportModel(const Options& options) {
+    db::Database database(options.database);
+    const std::int64_t id = options.sets.front();
+    const std::string onnx =
+        id == db::kBuiltinModel ? std::string(bench::pileupOnnx()) : db::Models(database).onnxOf(id);
+    db::writeWhole(options.out, options.existing(),
+                   [&](const std::filesystem::path& draft) { db::writeText(draft, db::Existing::Replace, onnx); });
+    Report().add("file", options.out).add("model", id).print(options.json);
+    return kDone;
+}
+
+}  // namespace beambench::cli

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+
+#include "beambench/inference.hpp"
+#include "db/io/file.hpp"
+
+namespace beambench::bench {
+
+struct InferRequest {
+    std::filesystem::path model;
+    std::vector<std::filesystem::path> inputs;  ///< one for each of the model's, in its order
+    std::filesystem::path out;                  ///< further outputs go to STEM.2.npy and so on
+    db::Existing existing = db::Existing::Keep;
+    inference::Precision precision = inference::Precision::F32;
+    Backend backend = Backend::Auto;
+};
+
+struct Inferred {
+    Backend backend = Backend::Cpu;
+    std::string device;
+    std::size_t passes = 0;
+    std::vector<std::string> files;
+    std::vector<std::string> outputs;  ///< their names in the model
+    std::uint64_t rows = 0;
+    std::uint64_t invalid = 0;  ///< rows with a result that is not finite
+    std::uint64_t firstInvalid = 0;
+};
+
+/// Streams .npy files through a model. `meanwhile` may throw, and then nothing is written. Throws InputError.
+[[nodiscard]] Inferred inferFile(const InferRequest& request, const std::function<void()>& meanwhile);
+
+}  // namespace beambench::bench

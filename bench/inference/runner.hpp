@@ -1,0 +1,51 @@
+#pragma once
+
+#include "beambench/inference.hpp"
+
+namespace beambench::bench {
+
+/// A model's engine with the memory for a batch, on the engine's device. A GPU's work goes to the default stream.
+class Runner {
+public:
+    /// The capacity is raised to a whole number of the rows that the model takes together.
+    Runner(const inference::Model& model, const inference::Config& config, Backend backend, std::size_t capacity);
+
+    [[nodiscard]] const inference::Engine& engine() const { return *engine_; }
+    [[nodiscard]] std::size_t capacity() const { return capacity_; }
+    [[nodiscard]] std::span<const Buffer> inputs() const { return inputs_; }
+
+    void load(std::size_t port, std::span<const float> rows);
+    /// Only queues the work on a GPU.
+    void run(std::size_t rows) const;
+    void wait() const;
+    void fetch(std::size_t port, std::span<float> rows);
+
+    /// Any number of rows, for a model of one input and one output.
+    void apply(std::span<const float> rows, std::vector<float>& results);
+
+private:
+    inference::Model model_;
+    std::unique_ptr<inference::Engine> engine_;
+    bool onGpu_;
+    bool halves_;
+    std::size_t capacity_;
+    std::vector<Buffer> inputs_;
+    std::vector<Buffer> outputs_;
+    Buffer scratch_;
+    std::vector<const void*> from_;
+    std::vector<void*> to_;
+    std::vector<std::uint16_t> staged_;
+};
+
+/// The largest difference, over the largest size among the expected. Infinite if only one of a pair is finite.
+[[nodiscard]] double errorOfScale(std::span<const float> found, std::span<const float> expected);
+
+/// What errorOfScale may be against the reference in FP32.
+[[nodiscard]] constexpr double toleranceOf(inference::Precision precision) {
+    return precision == inference::Precision::F32 ? 2e-5 : 5e-3;
+}
+
+/// Throws InputError unless the model makes, of each row of `in` numbers, one of `out`.
+void requirePorts(const inference::Model& model, const std::string& name, std::size_t in, std::size_t out);
+
+}  // namespace beambench::bench

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "bench/settings/settings.hpp"
+
+namespace beambench::bench {
+
+struct BatchSpeed {
+    std::size_t rows = 0;
+    double seconds = 0;  ///< the median of a call
+    std::optional<double> peerSeconds;
+};
+
+struct InferenceSpeed {
+    Backend backend = Backend::Cpu;
+    std::string device;
+    std::size_t passes = 0;
+    std::size_t scratchBytes = 0;
+    double coldSeconds = 0;    ///< from the file's bytes to an engine, with an empty cache
+    double cachedSeconds = 0;  ///< and again
+    double error = 0;          ///< of the output's scale, against the reference in FP32
+    bool resultsMatch = false;
+    std::vector<BatchSpeed> batches;      ///< the largest first
+    double baselineRowsPerS = 0;          ///< the reference on one thread
+    std::optional<double> limitRowsPerS;  ///< on a GPU, only reading the inputs
+};
+
+struct InferenceCase {
+    std::string model;  ///< empty for the TPC network, 246-128-128-7
+    std::optional<std::uint64_t> rows;
+    double seconds = 2;
+    std::string peer;  ///< a shell command: given MODEL ROWS PRECISION BACKEND, it prints its seconds for a call
+};
+
+/// On a CPU it takes one thread. On a GPU the rows are in its memory, in the precision of the settings.
+[[nodiscard]] InferenceSpeed measureInference(const Settings& settings, Backend backend,
+                                              const InferenceCase& wanted);
+
+}  // namespace beambench::bench

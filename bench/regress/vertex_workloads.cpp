@@ -1,0 +1,43 @@
+#include "bench/regress/workloads.hpp"
+#include "bench/vertices/study.hpp"
+#include "db/vertex_files.hpp"
+
+namespace beambench::bench {
+namespace {
+
+JobResult resultOf(const std::string& device, const VertexScore& score) {
+    return {device,
+            {{"findable", static_cast<double>(score.findable)},
+             {"found", static_cast<double>(score.found)},
+             {"efficiency", score.efficiency()},
+             {"fake_rate", score.fakeRate()},
+             {"median_z_residual_um", 1e3 * score.medianZResidual()},
+             {"z_pull_rms", score.pulls[2].rms()}}};
+}
+
+}  // namespace
+
+JobResult runVertices(const Job& job) {
+    if (!job.input.empty()) {
+        const auto engine = vertex::makeEngine({cutsOf(job.settings, LinesFrom::File)}, job.backend);
+        const std::vector<vertex::Line> lines = db::readLines(job.input).lines;
+        VertexScore score;
+        score.add(engine->find(lines, vertex::findBeam(lines).value_or(vertex::Beam{})).vertices,
+                  db::readVertices(job.input.parent_path() / "vertices.csv"));
+        return resultOf(engine->device(), score);
+    }
+    const VertexStudy study = studyVertices(job.settings, job.backend, job.events.value_or(4));
+    JobResult result = resultOf(study.device, study.score);
+    result.values["results_match"] = study.differenceMm < kSameVertexMm ? 1 : 0;
+    return result;
+}
+
+JobResult runVertexSpeed(const Job& job) {
+    const VertexSpeed speed = measureVertices(job.settings, job.backend, 0.5, false);
+    const double work = speed.backend == Backend::Cuda ? static_cast<double>(speed.lines) : speed.referenceSeconds;
+    return {
+        speed.device,
+        {{"results_match", speed.differenceMm < kSameVertexMm ? 1 : 0}, {"speed", work / speed.seconds.chain}}};
+}
+
+}  // namespace beambench::bench

@@ -1,0 +1,40 @@
+#pragma once
+
+// Rows of numbers in .npy files, as models take and give them.
+
+#include "db/io/npy_layout.hpp"
+
+namespace beambench::db {
+
+/// Of any numeric type, order and endianness. Failures throw InputError.
+class ArrayReader {
+public:
+    explicit ArrayReader(const std::filesystem::path& path);
+
+    [[nodiscard]] const InputFile& file() const { return file_; }
+    [[nodiscard]] const std::vector<std::uint64_t>& shape() const { return layout_.shape; }
+    [[nodiscard]] std::uint64_t size() const { return size_; }
+
+    /// From the number `first` on, counted in C order. A file in Fortran order is read by whole rows.
+    void read(std::uint64_t first, std::span<float> to) const;
+
+private:
+    void readRun(std::uint64_t first, std::size_t count, std::span<float> to, std::size_t stride) const;
+
+    InputFile file_;
+    NpyLayout layout_;
+    std::uint64_t size_ = 1;
+};
+
+/// Writes float32.
+class ArrayWriter {
+public:
+    ArrayWriter(const std::filesystem::path& path, Existing existing, std::span<const std::uint64_t> shape);
+
+    void write(std::span<const float> numbers) { file_.write(std::as_bytes(numbers)); }
+
+private:
+    OutputFile file_;
+};
+
+}  // namespace beambench::db

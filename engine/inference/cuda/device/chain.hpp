@@ -1,0 +1,262 @@
+#pragma once
+
+// A chain of dense layers as one kernel. Each warp takes a group of rows through all the layers, alone.
+
+#include "engine/inference/cuda/device/layer.hpp"
+
+namespace beambench::inference::device {
+
+inline constexpr int kPiece = 16;  ///< bytes that a lane copies at once
+
+/// Begins a copy to shared memory, of which only the first `bytes` are read.
+__device__ inline void fetch(char* to, const char* from, int bytes = kPiece) {
+    asm volatile(
+        "cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(static_cast<unsigned>(__cvta_generic_to_shared(to))),
+        "l"(from), "r"(bytes)
+        : "memory");
+}
+
+__device__ inline void awaitFetches() {
+    asm volatile("cp.async.wait_all;" ::: "memory");
+}
+
+/// How the host has laid a chain out. Sizes are in bytes.
+struct Layout {
+    int blocks;  ///< of 16 rows in a warp's group
+    int warps;
+    int constants;  ///< of one slice of the output's columns
+    bool shared;    ///< whether the constants are copied to shared memory
+    int stagedRow;  ///< a row of input in shared memory; 0 if the rows are read where they are
+    int columns;    ///< of the output, in all slices
+};
+
+template <class Shape, class In, class Out, class Before, class First, class... Rest>
+class Chain {
+public:
+    __device__ static void run(Out* out, const In* in, const char* constants, Size rows) {
+        extern __shared__ Words memory[];  // NOLINT(modernize-avoid-c-arrays): as CUDA has it
+        char* const shared = reinterpret_cast<char*>(memory);
+        const int warp = static_cast<int>(threadIdx.x) / kLanes;
+        const char* const own = constants + (Size{blockIdx.y} * kLayout.constants);
+        char* const stage = shared + (kLayout.shared ? kLayout.constants : 0) + (warp * kRows * kLayout.stagedRow);
+        const Size stride = Size{gridDim.x} * kLayout.warps * kRows;
+        // A small batch is spread over the multiprocessors first.
+        Size first = ((Size{gridDim.x} * warp) + blockIdx.x) * kRows;
+
+        for (int at = static_cast<int>(threadIdx.x) * kPiece; kLayout.shared && at < kLayout.constants;
+             at += kLayout.warps * kLanes * kPiece) {
+            fetch(shared + at, own + at);
+        }
+        fetchRows(stage, in, first, rows);
+        awaitFetches();
+        __syncthreads();
+
+        const char* const near = kLayout.shared ? shared : own;
+        for (; first < rows; first += stride) {
+            const int count = countOf(first, rows);
+            prefetch(in, first + stride, rows);
+            awaitFetches();
+            __syncwarp();
+            auto sums = firstSums(kStaged ? stage : bytesOf(in, first), count, near);
+            __syncwarp();
+            fetchRows(stage, in, first + stride, rows);
+            Out* const to = out + (first * kLayout.columns);
+            const unsigned lost = follow<First, Rest...>(sums, near, to, count);
+            if (__any_sync(kAllLanes, lost) != 0) {
+                redo(lost, count, to, in + (first * First::kInputs), own);
+            }
+        }
+    }
+
+private:
+    static constexpr Layout kLayout = Shape::kLayout;
+    static constexpr int kBlocks = kLayout.blocks;
+    static constexpr int kRows = 16 * kBlocks;
+    static constexpr int kRowBytes = First::kInputs * static_cast<int>(sizeof(In));
+    static constexpr bool kStaged = kLayout.stagedRow > 0;
+    static constexpr int kPitch = kStaged ? kLayout.stagedRow : kRowBytes;
+
+    /// Which of a group's rows is a lane's j-th. Either order keeps the lanes in different banks of shared memory:
+    /// the first for rows that are padded, the second for those that cannot be.
+    __device__ static int rowOf(int ofLane, int j) {
+        return kRowBytes % kPiece == 0 ? (ofLane / 4) + (8 * j) : (ofLane / 4 * 2 * kBlocks) + j;
+    }
+    __device__ static int columnOf(int tile) { return (tile * kTile) + (lane() % 4 * 2); }
+    __device__ static int countOf(Size first, Size rows) {
+        return first < rows ? static_cast<int>(min(rows - first, Size{kRows})) : 0;
+    }
+    __device__ static const char* bytesOf(const In* in, Size row) {
+        return reinterpret_cast<const char*>(in) + (row * kRowBytes);
+    }
+
+    __device__ static void prefetch(const In* in, Size first, Size rows) {
+        constexpr int kLine = 128;
+        constexpr int kMostBytes = 1 << 15;
+        const int bytes = countOf(first, rows) * min(kRowBytes, kMostBytes / kRows);
+        for (int at = lane() * kLine; at < bytes; at += kLanes * kLine) {
+            asm volatile("prefetch.global.L2 [%0];" ::"l"(bytesOf(in, first) + at));
+        }
+    }
+
+    __device__ static void fetchRows(char* stage, const In* in, Size first, Size rows) {
+        if constexpr (kStaged) {
+            const int bytes = countOf(first, rows) * kRowBytes;
+#pragma unroll 8
+            for (int at = lane() * kPiece; at < bytes; at += kLanes * kPiece) {
+                fetch(stage + at + (at / kRowBytes * (kPitch - kRowBytes)), bytesOf(in, first) + at,
+                      min(bytes - at, kPiece));
+            }
+        }
+    }
+
+    /// `Last` is for the step in which the row may end.
+    template <bool Last>
+    __device__ static void read(Factors<First::kHalf>& factors, int part, const In* row, int column,
+                                const char* constants) {
+        const auto has = [&](int c) { return !Last || c < First::kInputs; };
+        if constexpr (First::kHalf && Before::kNone && sizeof(In) == 2 && First::kInputs % 2 == 0) {
+            factors.parts[part] = has(column) ? *reinterpret_cast<const unsigned*>(row + column) : 0;
+        } else {
+            const In* pair = First::kInputs % 2 == 0
+                                 ? static_cast<const In*>(__builtin_assume_aligned(row + column, 2 * sizeof(In)))
+                                 : row + column;
+            factors.set(part, {has(column) ? Before::of(widen(pair[0]), constants, column) : 0,
+                               has(column + 1) ? Before::of(widen(pair[1]), constants, column + 1) : 0});
+        }
+    }
+
+    template <bool Last, class Sums>
+    __device__ static void addInputs(Sums& sums, const char* group, int count, int step, const char* constants) {
+        Array<Factors<First::kHalf>, kBlocks> factors;
+#pragma unroll
+        for (int i = 0; i < 4 * kBlocks; ++i) {
+            const int row = rowOf(lane(), (i / 4 * 2) + (i % 2));
+            const char* bytes = group + (static_cast<long long>(kStaged ? row : min(row, count - 1)) * kPitch);
+            read<Last>(factors[i / 4], i % 4, reinterpret_cast<const In*>(bytes),
+                       columnOf((2 * step) + (i % 4 / 2)), constants);
+        }
+        First::template add<kBlocks>(sums, factors, First::weightsOf(constants, step));
+    }
+
+    __device__ static auto firstSums(const char* group, int count, const char* constants) {
+        constexpr int kWhole = First::kInputs / kDepth;
+        constexpr int kUnrolled = First::kHalf ? 5 : 1;
+        typename First::template Sums<kBlocks> sums{};
+#pragma unroll kUnrolled
+        for (int step = 0; step < kWhole; ++step) {
+            addInputs<false>(sums, group, count, step, constants);
+        }
+        if constexpr (kWhole < First::kSteps) {
+            addInputs<true>(sums, group, count, kWhole, constants);
+        }
+        return sums;
+    }
+
+    template <class Own>
+    __device__ static Pair resultOf(Pair sum, const char* constants, int tile) {
+        return {Own::finish(sum.x, constants, columnOf(tile)), Own::finish(sum.y, constants, columnOf(tile) + 1)};
+    }
+
+    /// Takes a layer's sums through the rest of the chain. A factor beyond the range of the tensor cores spoils
+    /// every sum of its row: bit j of the result says that this has happened to the lane's j-th.
+    template <class Own, class... Later, class Sums>
+    __device__ __forceinline__ static unsigned follow(const Sums& sums, const char* constants, Out* out,
+                                                      int count) {
+        unsigned lost = 0;
+#pragma unroll
+        for (int j = 0; j < 2 * kBlocks; ++j) {
+            lost |= isFinite(sums[j / 2][0][j % 2].x) ? 0 : 1U << j;
+        }
+        if constexpr (sizeof...(Later) == 0) {
+            store<Own>(sums, constants, out, count);
+            return lost;
+        } else {
+            return lost | follow<Later...>(nextSums<Own, Later...>(sums, constants), constants, out, count);
+        }
+    }
+
+    template <class Own, class Next, class... Later, class Sums>
+    __device__ __forceinline__ static auto nextSums(const Sums& sums, const char* constants) {
+        Array<Array<Factors<Next::kHalf>, kBlocks>, Next::kSteps> factors;
+#pragma unroll
+        for (int tile = 0; tile < 2 * Next::kSteps; ++tile) {
+#pragma unroll
+            for (int j = 0; j < 2 * kBlocks; ++j) {
+                factors[tile / 2][j / 2].set(
+                    (tile % 2 * 2) + (j % 2),
+                    tile < Own::kTiles ? resultOf<Own>(sums[j / 2][tile][j % 2], constants, tile) : Pair{});
+            }
+        }
+        typename Next::template Sums<kBlocks> next{};
+#pragma unroll
+        for (int step = 0; step < Next::kSteps; ++step) {
+            Next::template add<kBlocks>(next, factors[step], Next::weightsOf(constants, step));
+        }
+        return next;
+    }
+
+    template <class Last>
+    __device__ static void storeOne(Out* out, int row, int column, float value) {
+        const int whole = (static_cast<int>(blockIdx.y) * Last::kOutputs) + column;
+        if (column < Last::kOutputs && whole < kLayout.columns) {
+            put(out[(static_cast<long long>(row) * kLayout.columns) + whole], value);
+        }
+    }
+
+    template <class Last, class Sums>
+    __device__ __forceinline__ static void store(const Sums& sums, const char* constants, Out* out, int count) {
+#pragma unroll
+        for (int j = 0; j < 2 * kBlocks; ++j) {
+            const int row = rowOf(lane(), j);
+            if (row < count) {
+#pragma unroll
+                for (int tile = 0; tile < Last::kTiles; ++tile) {
+                    const Pair result = resultOf<Last>(sums[j / 2][tile][j % 2], constants, tile);
+                    storeOne<Last>(out, row, columnOf(tile), result.x);
+                    storeOne<Last>(out, row, columnOf(tile) + 1, result.y);
+                }
+            }
+        }
+    }
+
+    /// One row without the tensor cores, and so with FP32's range. Lane i has the columns i, i + 32 and so on.
+    template <class Own, class... Later, class Input>
+    __device__ static void redoLayers(const Input& input, const char* constants, Out* out) {
+        constexpr int kParts = groupsOf(Own::kOutputs, kLanes);
+        Array<float, kParts> results;
+#pragma unroll 1
+        for (int part = 0; part < kParts; ++part) {
+            const int column = min((part * kLanes) + lane(), Own::kOutputs - 1);
+            float sum = 0;
+#pragma unroll 1
+            for (int k = 0; k < Own::kInputs; ++k) {
+                const float factor = input(k);
+                sum = fmaf(Own::kHalf ? narrow(factor) : factor, Own::weight(constants, k, column), sum);
+            }
+            results[part] = Own::finish(sum, constants, column);
+            if constexpr (sizeof...(Later) == 0) {
+                storeOne<Own>(out, 0, (part * kLanes) + lane(), results[part]);
+            }
+        }
+        if constexpr (sizeof...(Later) > 0) {
+            redoLayers<Later...>([&](int k) { return __shfl_sync(kAllLanes, results[k / kLanes], k % kLanes); },
+                                 constants, out);
+        }
+    }
+
+    __device__ __noinline__ static void redo(unsigned lost, int count, Out* out, const In* in,
+                                             const char* constants) {
+        __syncwarp();
+#pragma unroll 1
+        for (int i = 0; i < kRows; ++i) {
+            const long long row = rowOf(i % 8 * 4, i / 8);
+            if ((__shfl_sync(kAllLanes, lost, i % 8 * 4) >> (i / 8) & 1) != 0 && row < count) {
+                redoLayers<First, Rest...>(
+                    [&](int k) { return Before::of(widen(in[(row * First::kInputs) + k]), constants, k); },
+                    constants, out + (row * kLayout.columns));
+            }
+        }
+    }
+};
+
+}  // namespace beambench::inference::device

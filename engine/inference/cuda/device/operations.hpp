@@ -1,0 +1,101 @@
+#pragma once
+
+// Any operation of a program, with a thread for each result.
+
+#include "engine/inference/cuda/device/numbers.hpp"
+
+namespace beambench::inference::device {
+
+/// Into the result and the two sources.
+struct Offsets {
+    Size result;
+    Size a;
+    Size b;
+};
+
+template <Size Count, Size Result, Size A, Size B>
+struct Loop {
+    static constexpr Size kCount = Count;
+
+    /// Takes its own digit off the turn.
+    __device__ static void step(Size& turn, Offsets& at) {
+        const Size own = turn % Count;
+        turn /= Count;
+        at = {at.result + (own * Result), at.a + (own * A), at.b + (own * B)};
+    }
+};
+
+/// The innermost first.
+template <class... Nested>
+struct Loops {
+    static constexpr Size kCount = (Nested::kCount * ... * 1);
+
+    __device__ static Offsets at(Size turn, Offsets start) {
+        (Nested::step(turn, start), ...);
+        return start;
+    }
+};
+
+/// `steps` lead from one item to the next.
+template <class Outer, class Visit>
+__device__ void forEachResult(Size items, Offsets first, Offsets steps, const Visit& visit) {
+    const Size threads = Size{gridDim.x} * blockDim.x;
+    for (Size i = (Size{blockIdx.x} * blockDim.x) + threadIdx.x; i < items * Outer::kCount; i += threads) {
+        const Size item = i / Outer::kCount;
+        visit(Outer::at(i % Outer::kCount, {first.result + (item * steps.result), first.a + (item * steps.a),
+                                            first.b + (item * steps.b)}));
+    }
+}
+
+template <Function Own, unsigned Alpha>
+struct Map {
+    template <class Result, class A, class B>
+    __device__ static void at(Offsets at, Result* result, const A* a, const B* b) {
+        put(result[at.result], apply<Own, Alpha>(widen(a[at.a]), Own >= Function::Add ? widen(b[at.b]) : 0));
+    }
+};
+
+template <class Inner>
+struct Product {
+    /// Sums in pieces, so that a long sum loses little.
+    template <class Result, class A, class B>
+    __device__ static void at(Offsets at, Result* result, const A* a, const B* b) {
+        constexpr Size kPiece = 64;
+        float sum = 0;
+        for (Size first = 0; first < Inner::kCount; first += kPiece) {
+            float piece = 0;
+            for (Size turn = first; turn < min(first + kPiece, Inner::kCount); ++turn) {
+                const Offsets k = Inner::at(turn, at);
+                piece = fmaf(widen(a[k.a]), widen(b[k.b]), piece);
+            }
+            sum += piece;
+        }
+        put(result[at.result], sum);
+    }
+};
+
+template <class Inner>
+struct Softmax {
+    template <class Result, class A, class B>
+    __device__ static void at(Offsets at, Result* result, const A* a, const B* /*unused*/) {
+        const auto source = [&](Size turn) { return widen(a[Inner::at(turn, at).a]); };
+        float most = source(0);
+        for (Size turn = 1; turn < Inner::kCount; ++turn) {
+            most = fmaxf(most, source(turn));
+        }
+        double sum = 0;
+        for (Size turn = 0; turn < Inner::kCount; ++turn) {
+            sum += expf(source(turn) - most);
+        }
+        for (Size turn = 0; turn < Inner::kCount; ++turn) {
+            put(result[Inner::at(turn, at).result], expf(source(turn) - most) / static_cast<float>(sum));
+        }
+    }
+};
+
+template <class Kind, class Outer, class Result, class A, class B>
+__device__ void runOperation(Result* result, const A* a, const B* b, Size items, Offsets first, Offsets steps) {
+    forEachResult<Outer>(items, first, steps, [&](Offsets at) { Kind::at(at, result, a, b); });
+}
+
+}  // namespace beambench::inference::device

@@ -1,0 +1,25 @@
+#pragma once
+
+// The GPU's compiler reads this too, and has no standard headers.
+
+namespace beambench::inference {
+
+/// Those from Add on take two numbers.
+enum class Function : unsigned char {
+    Copy,
+    Relu,
+    LeakyRelu,
+    Elu,
+    Sigmoid,
+    Tanh,
+    Sqrt,
+    Truncate,
+    NonZero,
+    Narrow,
+    Add,
+    Sub,
+    Mul,
+    Div
+};
+
+}  // namespace beambench::inference

@@ -1,0 +1,148 @@
+// Finds a graph's batch axis, and makes the program for one row.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "beambench/errors.hpp"
+#include "engine/inference/onnx/graph.hpp"
+
+namespace beambench::inference {
+namespace {
+
+using Axes = std::vector<std::optional<std::size_t>>;
+
+/// Only the first may still be free.
+Axes axesOf(const GraphInput& input, std::span<const std::size_t> rowShape) {
+    Axes axes = input.axes.value_or(Axes(rowShape.size() + 1));
+    bool known = input.axes.has_value() || !rowShape.empty();
+    for (std::size_t d = 1; d < axes.size(); ++d) {
+        if (!axes[d] && axes.size() - d <= rowShape.size()) {
+            axes[d] = rowShape[rowShape.size() - (axes.size() - d)];
+        }
+        known = known && axes[d].has_value();
+    }
+    if (!known) {
+        throw InputError(fmt::format(
+            "the input '{}' has free axes besides the batch, so it needs the shape of a row", input.name));
+    }
+    return axes;
+}
+
+Program lowerFor(const Graph& graph, const std::vector<Axes>& inputs, std::size_t freeAxis) {
+    std::vector<Shape> shapes;
+    for (const Axes& axes : inputs) {
+        std::ranges::transform(axes, std::back_inserter(shapes.emplace_back()),
+                               [&](const auto& axis) { return axis.value_or(freeAxis); });
+    }
+    return lower(graph, shapes);
+}
+
+bool hasRows(const Program& program, std::size_t batch) {
+    return std::ranges::all_of(program.outputs, [&](const Port& port) { return port.size() % batch == 0; });
+}
+
+void dropBatchAxis(Program& program, std::size_t batch) {
+    for (std::vector<Port>* ports : {&program.inputs, &program.outputs}) {
+        for (Port& port : *ports) {
+            Shape& shape = port.shape;
+            if (shape.empty() || shape.front() % batch != 0) {
+                shape = shape.empty() ? shape : Shape{port.size() / batch};
+            } else if ((shape.front() /= batch) == 1) {
+                shape.erase(shape.begin());
+            }
+        }
+    }
+}
+
+Program forFixedBatch(Program program, std::size_t batch) {
+    if (batch == 0 || !hasRows(program, batch)) {
+        return program;
+    }
+    if (const auto mixer = batch > 1 ? splitRows(program, batch) : std::nullopt) {
+        program.rowsInItem = batch;
+        program.mixer = *mixer;
+    }
+    dropBatchAxis(program, batch);
+    return program;
+}
+
+void simplify(Program& program) {
+    for (Operation& operation : program.operations) {
+        simplify(operation.loops);
+        if (operation.kind != Operation::Kind::Softmax) {
+            simplify(operation.inner);
+        }
+    }
+}
+
+/// Lowers it for two sizes of batch, which must give the same program for a row.
+Program forFreeBatch(const Graph& graph, const std::vector<Axes>& inputs) {
+    constexpr std::array<std::size_t, 2> kBatches{2, 3};
+    std::array<Program, 2> programs;
+    try {
+        std::ranges::transform(kBatches, programs.begin(),
+                               [&](std::size_t n) { return lowerFor(graph, inputs, n); });
+    } catch (const InputError&) {
+        // Exporters call the batch free, and yet write the 1 of their example into a Reshape.
+        return forFixedBatch(lowerFor(graph, inputs, 1), 1);
+    }
+    const char* const rule = ", but each row of input must give a row of output";
+    for (std::size_t i = 0; i < programs.size(); ++i) {
+        if (const auto mixer = splitRows(programs[i], kBatches[i])) {
+            throw InputError(*mixer + " mixes the rows of a batch" + rule);
+        }
+        dropBatchAxis(programs[i], kBatches[i]);
+        simplify(programs[i]);
+    }
+    if (programs[0].tensors != programs[1].tensors || programs[0].operations != programs[1].operations) {
+        throw InputError(std::string("its results depend on the size of the batch") + rule);
+    }
+    return std::move(programs[0]);
+}
+
+Program programOf(const Graph& graph, std::span<const std::size_t> rowShape) {
+    std::vector<Axes> inputs;
+    for (const GraphInput& input : graph.inputs) {
+        inputs.push_back(axesOf(input, rowShape));
+    }
+    // A fixed vector is one row.
+    const auto sharesBatch = [&](const Axes& axes) {
+        return !axes.empty() && (axes.size() > 1 || !axes.front()) && axes.front() == inputs.front().front();
+    };
+    if (inputs.empty() || !std::ranges::all_of(inputs, sharesBatch)) {
+        return lowerFor(graph, inputs, 1);
+    }
+    const std::optional<std::size_t> batch = inputs.front().front();
+    return batch ? forFixedBatch(lowerFor(graph, inputs, 1), *batch) : forFreeBatch(graph, inputs);
+}
+
+}  // namespace
+
+std::size_t Port::size() const {
+    return sizeOf(shape);
+}
+
+Model::Model(std::string_view onnx, const std::string& name, std::span<const std::size_t> rowShape) {
+    try {
+        Program program = programOf(parseGraph(onnx), rowShape);
+        simplify(program);
+        program_ = std::make_shared<const Program>(std::move(program));
+    } catch (const InputError& error) {
+        throw InputError(name + ": " + error.what());
+    }
+}
+
+const std::vector<Port>& Model::inputs() const {
+    return program_->inputs;
+}
+
+const std::vector<Port>& Model::outputs() const {
+    return program_->outputs;
+}
+
+std::size_t Model::rowsTogether() const {
+    return program_->rowsInItem;
+}
+
+}  // namespace beambench::inference

@@ -1,0 +1,299 @@
+// The only file that knows protobuf. Debian's ONNX checker refuses new files, so all checks are our own.
+
+#include <fmt/format.h>
+#include <onnx/onnx_pb.h>
+
+#include <algorithm>
+#include <bit>
+#include <charconv>
+#include <cstring>
+
+#include "beambench/errors.hpp"
+#include "engine/inference/half.hpp"
+#include "engine/inference/onnx/graph.hpp"
+
+namespace beambench::inference {
+namespace {
+
+using onnx::TensorProto;
+
+/// A name from the file, fit for a message.
+std::string quoted(const std::string& name) {
+    constexpr std::size_t kLongest = 100;
+    std::string shown = name.substr(0, kLongest);
+    std::ranges::replace_if(shown, [](char c) { return c < ' ' || c > '~'; }, '?');
+    return "'" + shown + "'";
+}
+
+template <class Work>
+auto within(const std::string& place, const Work& work) {
+    try {
+        return work();
+    } catch (const InputError& error) {
+        throw InputError(place + ": " + error.what());
+    }
+}
+
+onnx::ModelProto parseModel(std::string_view bytes) {
+    if (bytes.size() > kMaxModelBytes) {
+        throw InputError(fmt::format("has {} bytes, and the limit is {}", bytes.size(), kMaxModelBytes));
+    }
+    if (bytes.starts_with("version https://git-lfs")) {
+        throw InputError("is only a pointer of Git LFS: fetch the model with `git lfs pull`");
+    }
+    onnx::ModelProto model;
+    if (!model.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())) || !model.has_graph()) {
+        throw InputError("is not an ONNX model, or is cut short");
+    }
+    return model;
+}
+
+template <class Stored, class Listed>
+std::vector<double> valuesOf(const TensorProto& tensor, const Listed& listed) {
+    if (!tensor.has_raw_data()) {
+        return {listed.begin(), listed.end()};
+    }
+    const std::string& raw = tensor.raw_data();
+    if (raw.size() % sizeof(Stored) != 0) {
+        throw InputError(fmt::format("its {} bytes are no whole number of values", raw.size()));
+    }
+    std::vector<double> values(raw.size() / sizeof(Stored));
+    for (std::size_t i = 0; i < values.size(); ++i) {
+        Stored value{};
+        std::memcpy(&value, &raw[i * sizeof(Stored)], sizeof(Stored));
+        values[i] = static_cast<double>(value);
+    }
+    return values;
+}
+
+std::vector<double> valuesOf(const TensorProto& tensor) {
+    switch (tensor.data_type()) {
+        case TensorProto::FLOAT:
+            return valuesOf<float>(tensor, tensor.float_data());
+        case TensorProto::DOUBLE:
+            return valuesOf<double>(tensor, tensor.double_data());
+        case TensorProto::INT8:
+            return valuesOf<std::int8_t>(tensor, tensor.int32_data());
+        case TensorProto::INT16:
+            return valuesOf<std::int16_t>(tensor, tensor.int32_data());
+        case TensorProto::INT32:
+            return valuesOf<std::int32_t>(tensor, tensor.int32_data());
+        case TensorProto::INT64:
+            return valuesOf<std::int64_t>(tensor, tensor.int64_data());
+        case TensorProto::UINT32:
+            return valuesOf<std::uint32_t>(tensor, tensor.uint64_data());
+        case TensorProto::UINT64:
+            return valuesOf<std::uint64_t>(tensor, tensor.uint64_data());
+        case TensorProto::UINT16:
+        case TensorProto::FLOAT16:
+            return valuesOf<std::uint16_t>(tensor, tensor.int32_data());
+        default:
+            return valuesOf<std::uint8_t>(tensor, tensor.int32_data());
+    }
+}
+
+Constant constantOf(const TensorProto& tensor) {
+    if (tensor.data_location() == TensorProto::EXTERNAL) {
+        throw InputError("its values are in another file, which embedWeights() takes in");
+    }
+    const NumberType type = numberTypeOf(tensor.data_type());
+    if (std::ranges::any_of(tensor.dims(), [](std::int64_t axis) { return axis < 0; })) {
+        throw InputError("it has an axis of negative length");
+    }
+    Constant constant{{tensor.dims().begin(), tensor.dims().end()}, valuesOf(tensor), type >= NumberType::Integer};
+    if (constant.values.size() != sizeOf(constant.shape)) {
+        throw InputError(fmt::format("its shape is {}, but it holds {} values", describe(constant.shape),
+                                     constant.values.size()));
+    }
+    for (double& value : constant.values) {
+        value = type == NumberType::Half ? fromHalf(static_cast<std::uint16_t>(std::llround(value))) : value;
+        if (std::isnan(value)) {
+            throw InputError("it holds NaN");
+        }
+    }
+    return constant;
+}
+
+/// By what it holds: old files do not give its type.
+Attribute attributeOf(const onnx::AttributeProto& from) {
+    if (from.has_t()) {
+        return {.tensor = constantOf(from.t())};
+    }
+    if (from.has_s()) {
+        return {.text = from.s()};
+    }
+    std::vector<double> numbers(from.floats().begin(), from.floats().end());
+    numbers.insert(numbers.end(), from.ints().begin(), from.ints().end());
+    // Writers that use proto3 leave a zero out.
+    if (from.has_f() || from.type() == onnx::AttributeProto::FLOAT) {
+        numbers.push_back(from.f());
+    } else if (from.has_i() || from.type() == onnx::AttributeProto::INT) {
+        numbers.push_back(static_cast<double>(from.i()));
+    }
+    if (std::ranges::any_of(numbers, [](double number) { return std::isnan(number); })) {
+        throw InputError(fmt::format("its attribute {} is NaN", quoted(from.name())));
+    }
+    return {numbers};
+}
+
+bool isStandard(const std::string& domain) {
+    return domain.empty() || domain == "ai.onnx";
+}
+
+Node nodeOf(const onnx::NodeProto& from, std::size_t index) {
+    const std::string name = from.name().empty() ? std::to_string(index) : quoted(from.name());
+    const std::vector<std::string_view> known = operatorNames();
+    if (!isStandard(from.domain()) || !std::ranges::binary_search(known, from.op_type())) {
+        throw InputError(fmt::format(
+            "node {} has the operator {}{}, which is not supported. These are: {}", name, quoted(from.op_type()),
+            isStandard(from.domain()) ? "" : " of the domain " + quoted(from.domain()), fmt::join(known, ", ")));
+    }
+    Node node{fmt::format("node {} ({})", name, from.op_type()),
+              from.op_type(),
+              {from.input().begin(), from.input().end()},
+              {from.output().begin(), from.output().end()}};
+    for (const onnx::AttributeProto& attribute : from.attribute()) {
+        node.attributes[attribute.name()] = within(node.label, [&] { return attributeOf(attribute); });
+    }
+    return node;
+}
+
+GraphInput inputOf(const onnx::ValueInfoProto& from) {
+    if (!from.type().has_tensor_type()) {
+        throw InputError("it is not a tensor");
+    }
+    const auto& type = from.type().tensor_type();
+    GraphInput input{.name = from.name(), .integer = numberTypeOf(type.elem_type()) >= NumberType::Integer};
+    if (type.has_shape()) {
+        auto& axes = input.axes.emplace();
+        for (const auto& axis : type.shape().dim()) {
+            const bool fixed = axis.has_dim_value() && axis.dim_value() >= 0;
+            axes.push_back(fixed ? std::optional(static_cast<std::size_t>(axis.dim_value())) : std::nullopt);
+        }
+    }
+    return input;
+}
+
+/// Returns the bytes that it took in.
+std::size_t embed(TensorProto& tensor, const ReadBeside& read, std::map<std::string, std::string>& files) {
+    std::map<std::string, std::string> entries;
+    for (const auto& entry : tensor.external_data()) {
+        entries[entry.key()] = entry.value();
+    }
+    const std::string& location = entries["location"];
+    if (!files.contains(location)) {
+        files = {{location, read(location)}};
+    }
+    const std::string& file = files[location];
+    const auto number = [&](const char* key, std::size_t most, std::size_t usual) {
+        const std::string& text = entries[key];
+        std::size_t value = usual;
+        if ((!text.empty() && std::from_chars(text.data(), text.data() + text.size(), value).ec != std::errc()) ||
+            value > most) {
+            throw InputError(fmt::format("its {} of {} does not fit the {} bytes of {}", key, quoted(text),
+                                         file.size(), quoted(location)));
+        }
+        return value;
+    };
+    const std::size_t offset = number("offset", file.size(), 0);
+    tensor.set_raw_data(file.substr(offset, number("length", file.size() - offset, file.size() - offset)));
+    tensor.clear_external_data();
+    tensor.clear_data_location();
+    return tensor.raw_data().size();
+}
+
+}  // namespace
+
+NumberType numberTypeOf(std::int64_t code) {
+    switch (code) {
+        case TensorProto::FLOAT:
+        case TensorProto::DOUBLE:
+            return NumberType::Real;
+        case TensorProto::FLOAT16:
+            return NumberType::Half;
+        case TensorProto::BOOL:
+            return NumberType::Boolean;
+        case TensorProto::INT8:
+        case TensorProto::INT16:
+        case TensorProto::INT32:
+        case TensorProto::INT64:
+        case TensorProto::UINT8:
+        case TensorProto::UINT16:
+        case TensorProto::UINT32:
+        case TensorProto::UINT64:
+            return NumberType::Integer;
+        default:
+            const bool named = code >= 0 && code <= TensorProto::DataType_MAX;
+            throw InputError(fmt::format("the type {} is not supported: use FLOAT or FLOAT16",
+                                         named
+                                             ? TensorProto::DataType_Name(static_cast<TensorProto::DataType>(code))
+                                             : std::to_string(code)));
+    }
+}
+
+Graph parseGraph(std::string_view onnx) {
+    const onnx::ModelProto model = parseModel(onnx);
+    const onnx::GraphProto& from = model.graph();
+    if (static_cast<std::size_t>(std::max({from.node_size(), from.input_size(), from.output_size()})) >
+        kMaxNodes) {
+        throw InputError(fmt::format("has {} nodes, {} inputs and {} outputs, and the limit of each is {}",
+                                     from.node_size(), from.input_size(), from.output_size(), kMaxNodes));
+    }
+    Graph graph;
+    const auto opset = std::ranges::find_if(model.opset_import(), isStandard, &onnx::OperatorSetIdProto::domain);
+    for (const onnx::NodeProto& node : from.node()) {
+        graph.nodes.push_back(nodeOf(node, graph.nodes.size()));
+    }
+    if (opset == model.opset_import().end()) {
+        throw InputError("names no version of ONNX's operators, so it may be cut short");
+    }
+    graph.opset = opset->version();
+    if (from.sparse_initializer_size() > 0) {
+        throw InputError("has sparse weights, which are not supported");
+    }
+    for (const TensorProto& tensor : from.initializer()) {
+        graph.constants[tensor.name()] =
+            within("the weight " + quoted(tensor.name()), [&] { return constantOf(tensor); });
+    }
+    for (const onnx::ValueInfoProto& input : from.input()) {
+        if (!graph.constants.contains(input.name())) {
+            graph.inputs.push_back(within("the input " + quoted(input.name()), [&] { return inputOf(input); }));
+        }
+    }
+    for (const onnx::ValueInfoProto& output : from.output()) {
+        graph.outputs.push_back(output.name());
+    }
+    if (graph.outputs.empty()) {
+        throw InputError("has no output");
+    }
+    return graph;
+}
+
+std::string embedWeights(std::string_view onnx, const std::string& name, const ReadBeside& read) {
+    return within(name, [&] {
+        onnx::ModelProto model = parseModel(onnx);
+        std::vector<TensorProto*> tensors;
+        for (TensorProto& tensor : *model.mutable_graph()->mutable_initializer()) {
+            tensors.push_back(&tensor);
+        }
+        for (onnx::NodeProto& node : *model.mutable_graph()->mutable_node()) {
+            for (onnx::AttributeProto& attribute : *node.mutable_attribute()) {
+                tensors.push_back(attribute.has_t() ? attribute.mutable_t() : nullptr);
+            }
+        }
+        std::erase_if(tensors, [](const TensorProto* t) {
+            return t == nullptr || t->data_location() != TensorProto::EXTERNAL;
+        });
+        std::map<std::string, std::string> files;
+        std::size_t bytes = onnx.size();
+        for (TensorProto* tensor : tensors) {
+            bytes += within("the weight " + quoted(tensor->name()), [&] { return embed(*tensor, read, files); });
+            if (bytes > kMaxModelBytes) {
+                throw InputError(fmt::format("with its weights it is past the limit of {} bytes", kMaxModelBytes));
+            }
+        }
+        return tensors.empty() ? std::string(onnx) : model.SerializeAsString();
+    });
+}
+
+}  // namespace beambench::inference

@@ -1,0 +1,53 @@
+#pragma once
+
+// A program as the tuned backends run it: its dense layers, with the functions around them, joined into chains.
+
+#include <functional>
+#include <variant>
+
+#include "engine/inference/program.hpp"
+
+namespace beambench::inference {
+
+/// A function of each number in a row.
+struct Step {
+    Function function = Function::Copy;
+    float alpha = 0;
+    std::vector<float> operand;  ///< for each column, if the function takes two numbers
+    bool reversed = false;       ///< the operand comes first
+};
+
+struct Layer {
+    std::size_t inputs = 0;
+    std::size_t outputs = 0;
+    std::vector<float> weights;  ///< [input][output]
+    std::vector<float> bias;
+    std::vector<Step> after;
+    /// Its inputs are rounded to FP16, and each weight is an FP16 number times `unit`, a power of two.
+    bool half = false;
+    float unit = 1;
+};
+
+struct Chain {
+    std::size_t from = 0;  ///< tensors
+    std::size_t to = 0;
+    std::size_t rows = 1;  ///< in an item
+    std::vector<Step> before;
+    std::vector<Layer> layers;
+};
+
+using Pass = std::variant<Operation, Chain>;
+
+struct Plan {
+    std::vector<Tensor> tensors;  ///< constants that only chains use have no values
+    std::vector<Pass> passes;
+    std::size_t scratch = 0;  ///< numbers for each item
+};
+
+/// Whether a backend can run a chain with that layer added.
+using Joins = std::function<bool(const Chain&, const Layer&)>;
+
+/// With no `joins`, it makes no chains. Throws InputError.
+[[nodiscard]] Plan makePlan(const Program& program, Precision precision, const Joins& joins);
+
+}  // namespace beambench::inference

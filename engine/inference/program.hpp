@@ -1,0 +1,130 @@
+#pragma once
+
+// What every ONNX operator is lowered to: three kinds of loop nest over tensors of fixed size. A program computes
+// one item, which is nearly always one row; backends repeat it over a batch.
+
+#include <array>
+#include <cstddef>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "beambench/inference.hpp"
+#include "engine/inference/function.hpp"
+
+namespace beambench::inference {
+
+inline constexpr std::size_t kMaxNodes = 4096;
+inline constexpr std::size_t kMaxRank = 8;
+inline constexpr std::size_t kMaxTensor = std::size_t{1} << 28;   ///< numbers
+inline constexpr std::size_t kMaxScratch = std::size_t{1} << 29;  ///< numbers that one item needs at once
+
+using Shape = std::vector<std::size_t>;
+
+/// The numbers in it. Throws InputError past the limits.
+[[nodiscard]] std::size_t sizeOf(std::span<const std::size_t> shape);
+/// Such as "[3, 4]".
+[[nodiscard]] std::string describe(std::span<const std::size_t> shape);
+
+[[nodiscard]] constexpr std::size_t groupsOf(std::size_t count, std::size_t group) {
+    return (count + group - 1) / group;
+}
+[[nodiscard]] constexpr std::size_t roundUp(std::size_t count, std::size_t group) {
+    return groupsOf(count, group) * group;
+}
+
+enum class Role : std::uint8_t { Constant, Input, Output, Scratch };
+
+struct Tensor {
+    Role role = Role::Scratch;
+    std::size_t size = 0;
+    std::vector<double> values;  ///< of a constant
+    /// Of an input or output, its port. Of scratch, its offset among an item's, once placeScratch() has run.
+    std::size_t place = 0;
+
+    bool operator==(const Tensor&) const = default;
+};
+
+/// One for the result, and one for each source.
+using Operands = std::array<std::size_t, 3>;
+
+struct Loop {
+    std::size_t count = 1;
+    Operands steps{};
+
+    bool operator==(const Loop&) const = default;
+};
+
+struct Operation {
+    enum class Kind : std::uint8_t {
+        Map,      ///< result = function(a, b)
+        Product,  ///< result = the sum of a * b over the inner loops
+        Softmax,  ///< along the one inner loop
+    };
+
+    Kind kind = Kind::Map;
+    Function function = Function::Copy;
+    float alpha = 0;
+    Operands tensors{};
+    Operands offsets{};
+    std::vector<Loop> loops;  ///< the outermost first
+    std::vector<Loop> inner;
+    std::string node;  ///< that it came from, for messages
+
+    /// The result included.
+    [[nodiscard]] std::size_t operands() const {
+        return kind == Kind::Product || (kind == Kind::Map && function >= Function::Add) ? 3 : 2;
+    }
+    bool operator==(const Operation&) const = default;
+};
+
+struct Program {
+    std::vector<Tensor> tensors;
+    std::vector<Operation> operations;  ///< a tensor is written, maybe in parts, before it is first read
+    std::vector<Port> inputs;
+    std::vector<Port> outputs;
+    std::size_t rowsInItem = 1;
+    std::string mixer;  ///< the node that makes an item more than a row
+};
+
+[[nodiscard]] std::size_t countOf(std::span<const Loop> loops);
+/// Drops loops of one turn, and joins neighbours that step as one.
+void simplify(std::vector<Loop>& loops);
+/// Whether that operand is all of a tensor of `size`, in order.
+[[nodiscard]] bool coversInOrder(std::span<const Loop> loops, std::size_t operand, std::size_t size);
+
+/// Calls visit(offsets) for every turn of the loops.
+template <class Visit>
+void walk(std::span<const Loop> loops, Operands at, const Visit& visit) {
+    std::array<std::size_t, (2 * kMaxRank) + 2> turns{};
+    for (std::size_t left = countOf(loops); left > 0; --left) {
+        visit(at);
+        for (std::size_t d = loops.size(); d-- > 0;) {
+            const Loop& loop = loops[d];
+            const bool wraps = ++turns[d] == loop.count;
+            for (std::size_t i = 0; i < at.size(); ++i) {
+                at[i] += loop.steps[i] - (wraps ? loop.count * loop.steps[i] : 0);
+            }
+            if (!wraps) {
+                break;
+            }
+            turns[d] = 0;
+        }
+    }
+}
+
+/// The reference's arithmetic, which also folds constants. `b` may be null for an operation with one source.
+void evaluate(const Operation& operation, double* result, const double* a, const double* b);
+
+/// Drops the operations and tensors that no output needs.
+void prune(Program& program);
+
+/// Turns a program for a batch of `batch` rows into one for a single row. If its rows depend on each other or on
+/// their places, it is left as it was, and the node at fault is returned.
+[[nodiscard]] std::optional<std::string> splitRows(Program& program, std::size_t batch);
+
+/// Gives each scratch tensor a place, reusing those that are done with. `uses` has the tensors of each pass.
+/// Returns the numbers that an item needs. Throws InputError past the limit.
+std::size_t placeScratch(std::vector<Tensor>& tensors, const std::vector<std::vector<std::size_t>>& uses);
+
+}  // namespace beambench::inference

@@ -1,0 +1,127 @@
+#include "engine/cuda/runtime.hpp"
+#include "engine/vertex/backends.hpp"
+#include "engine/vertex/cuda/kernels.hpp"
+
+namespace beambench::vertex {
+namespace {
+
+cuda::Event makeTimer() {
+    cudaEvent_t event = nullptr;
+    cuda::check(cudaEventCreate(&event), "creating an event");
+    return cuda::Event(event);
+}
+
+bool isOnDevice(const void* memory) {
+    cudaPointerAttributes attributes{};
+    cuda::check(cudaPointerGetAttributes(&attributes, memory), "asking where the lines are");
+    return attributes.type == cudaMemoryTypeDevice;
+}
+
+class CudaEngine final : public Engine {
+public:
+    explicit CudaEngine(const Config& config) : config_(config) { task_.counters = counters_.as<gpu::Counters>(); }
+
+    [[nodiscard]] Backend backend() const override { return Backend::Cuda; }
+    [[nodiscard]] std::string device() const override { return cuda::probe().text; }
+
+    [[nodiscard]] Result find(std::span<const Line> lines, const Beam& beam) override {
+        task_.plan = makePlan(config_.cuts, beam, lines.size());
+        if (lines.empty()) {
+            return {};
+        }
+        task_.count = static_cast<std::uint32_t>(lines.size());
+        reserveLines(task_.count);
+        reservePeaks(task_.count / kLinesForPeak);
+        task_.lines = lines.data();
+        if (!isOnDevice(lines.data())) {
+            cuda::check(
+                cudaMemcpyAsync(copy_, lines.data(), lines.size_bytes(), cudaMemcpyHostToDevice, stream_.get()),
+                "copying lines to the GPU");
+            task_.lines = copy_;
+        }
+        const gpu::Counters& counters = *fetched_.as<gpu::Counters>();
+        runChain();
+        if (counters.peaks > task_.peakRoom) {
+            reservePeaks(counters.peaks);
+            runChain();
+        }
+        float fitMs = 0;
+        cuda::check(cudaEventElapsedTime(&fitMs, beforeFit_.get(), afterFit_.get()), "timing the fit");
+        const unsigned found = counters.tally.verdicts.at(static_cast<std::size_t>(Verdict::Accepted));
+        return makeResult({task_.vertices, task_.vertices + found}, counters.tally, 1e-3 * fitMs);
+    }
+
+private:
+    /// A guess. Where there are more peaks, the chain runs again with room for them.
+    static constexpr std::uint32_t kLinesForPeak = 16;
+
+    /// So that frames of about one size need no more memory.
+    static std::uint32_t withMargin(std::uint32_t count) { return count + (count / 4) + 256; }
+
+    void reserveLines(std::uint32_t count) {
+        if (count > lineRoom_) {
+            lineRoom_ = 0;
+            forLines_.clear();
+            const auto allocate = [&]<class T>(T*& array) {
+                array =
+                    forLines_.emplace_back(cuda::allocateDevice(withMargin(count) * sizeof(T))).template as<T>();
+            };
+            std::apply([&](auto&... arrays) { (allocate(arrays), ...); },
+                       std::tie(copy_, task_.keys, task_.sortedKeys, task_.marks, task_.selected, task_.steps,
+                                task_.sources, task_.paths, task_.times, task_.densities, task_.cells));
+            lineRoom_ = withMargin(count);
+        }
+        if (const std::size_t needed = gpu::scratchBytesFor(count); needed > task_.scratch.size()) {
+            scratch_ = cuda::allocateDevice(needed + (needed / 4));
+            task_.scratch = scratch_.bytes();
+        }
+    }
+
+    void reservePeaks(std::uint32_t count) {
+        if (count >= task_.peakRoom) {
+            task_.peakRoom = 0;
+            candidates_ = cuda::allocateDevice(withMargin(count) * sizeof(Candidate));
+            vertices_ = cuda::allocatePinned(withMargin(count) * sizeof(Vertex));
+            task_.candidates = candidates_.as<Candidate>();
+            task_.vertices = vertices_.as<Vertex>();
+            task_.peakRoom = withMargin(count);
+        }
+    }
+
+    void runChain() {
+        cudaStream_t stream = stream_.get();
+        cuda::check(cudaMemsetAsync(task_.counters, 0, sizeof(gpu::Counters), stream), "clearing counters");
+        gpu::launchPeaks(task_, blocks_, stream);
+        cuda::check(cudaEventRecord(beforeFit_.get(), stream), "timing the fit");
+        gpu::launchFit(task_, config_.lanes, blocks_, stream);
+        cuda::check(cudaEventRecord(afterFit_.get(), stream), "timing the fit");
+        gpu::launchJudge(task_, blocks_, stream);
+        cuda::check(cudaMemcpyAsync(fetched_.as<void>(), task_.counters, sizeof(gpu::Counters),
+                                    cudaMemcpyDeviceToHost, stream),
+                    "fetching counters");
+        cuda::check(cudaStreamSynchronize(stream), "finding vertices");
+    }
+
+    Config config_;
+    unsigned blocks_ = 4 * cuda::multiprocessors();
+    gpu::Task task_{};
+    Line* copy_ = nullptr;
+    std::uint32_t lineRoom_ = 0;
+    std::vector<Buffer> forLines_;
+    Buffer scratch_;
+    Buffer candidates_;
+    Buffer vertices_;
+    Buffer counters_ = cuda::allocateDevice(sizeof(gpu::Counters));
+    Buffer fetched_ = cuda::allocatePinned(sizeof(gpu::Counters));
+    cuda::Event beforeFit_ = makeTimer();
+    cuda::Event afterFit_ = makeTimer();
+    cuda::Stream stream_ = cuda::makeStream();
+};
+
+}  // namespace
+
+std::unique_ptr<Engine> makeCudaEngine(const Config& config) {
+    return std::make_unique<CudaEngine>(config);
+}
+
+}  // namespace beambench::vertex

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include "engine/vertex/fit.hpp"
+
+namespace beambench::vertex::gpu {
+
+inline constexpr std::uint32_t kUnmarked = UINT32_MAX;
+
+/// What one kernel leaves for the next, so that the host need not ask between them. Zero at the start.
+struct Counters {
+    Tally tally;
+    unsigned cells;
+    unsigned peaks;
+    /// Of the lines' times, as integers in the same order.
+    unsigned long long negatedEarliest;
+    unsigned long long latest;
+    unsigned long long longest;
+};
+
+/// All pointers are to memory that the GPU can reach. Unless they say otherwise, they have room for each line.
+struct Task {
+    Plan plan;
+    const Line* lines;
+    std::uint32_t count;
+    Counters* counters;
+
+    std::uint64_t* keys;
+    std::uint64_t* sortedKeys;
+    std::uint32_t* marks;     ///< a line's own number, or kUnmarked
+    std::uint32_t* selected;  ///< the marked: the first lines of the cells, and later the peaks
+    std::span<std::byte> scratch;
+
+    std::uint32_t* steps;
+    std::uint32_t* sources;
+    Path* paths;
+    Interval* times;
+    float* densities;
+    Cell* cells;
+
+    std::uint32_t peakRoom;  ///< of these two; with more peaks, none is fitted
+    Candidate* candidates;
+    Vertex* vertices;  ///< in any order
+};
+
+// sort.cu
+[[nodiscard]] std::size_t scratchBytesFor(std::uint32_t lines);
+/// From keys and marks to sortedKeys and sources.
+void launchSort(const Task& task, cudaStream_t stream);
+/// From marks to selected.
+void launchSelect(const Task& task, unsigned* count, cudaStream_t stream);
+
+// kernels.cu. Work that is counted on the GPU is spread over `blocks`.
+void launchPeaks(const Task& task, unsigned blocks, cudaStream_t stream);
+void launchFit(const Task& task, unsigned lanes, unsigned blocks, cudaStream_t stream);
+void launchJudge(const Task& task, unsigned blocks, cudaStream_t stream);
+
+}  // namespace beambench::vertex::gpu

@@ -1,0 +1,241 @@
+#pragma once
+
+// The fit of one peak by a team of any width.
+//
+// With P = 1 - u u^T, a line through p is |P (v - p)| from v. The sum of the squares is least where
+// (sum P) v = sum P p: six sums and three. Each thread keeps its own nine, and the team adds them up.
+
+#include "engine/vertex/frame.hpp"
+
+namespace beambench::vertex {
+
+struct Vector {
+    double x = 0;
+    double y = 0;
+    double z = 0;
+
+    BEAMBENCH_SHARED Vector operator+(const Vector& b) const { return {x + b.x, y + b.y, z + b.z}; }
+    BEAMBENCH_SHARED Vector operator-(const Vector& b) const { return {x - b.x, y - b.y, z - b.z}; }
+    BEAMBENCH_SHARED Vector operator*(double factor) const { return {x * factor, y * factor, z * factor}; }
+    [[nodiscard]] BEAMBENCH_SHARED double dot(const Vector& b) const { return (x * b.x) + (y * b.y) + (z * b.z); }
+};
+
+struct Symmetric {
+    double xx = 0;
+    double xy = 0;
+    double xz = 0;
+    double yy = 0;
+    double yz = 0;
+    double zz = 0;
+
+    BEAMBENCH_SHARED static Symmetric outer(const Vector& v) {
+        return {v.x * v.x, v.x * v.y, v.x * v.z, v.y * v.y, v.y * v.z, v.z * v.z};
+    }
+    BEAMBENCH_SHARED Symmetric operator+(const Symmetric& b) const {
+        return {xx + b.xx, xy + b.xy, xz + b.xz, yy + b.yy, yz + b.yz, zz + b.zz};
+    }
+    BEAMBENCH_SHARED Symmetric operator*(double f) const {
+        return {xx * f, xy * f, xz * f, yy * f, yz * f, zz * f};
+    }
+    BEAMBENCH_SHARED Vector operator*(const Vector& v) const {
+        return {rowX().dot(v), rowY().dot(v), rowZ().dot(v)};
+    }
+
+    [[nodiscard]] BEAMBENCH_SHARED Vector rowX() const { return {xx, xy, xz}; }
+    [[nodiscard]] BEAMBENCH_SHARED Vector rowY() const { return {xy, yy, yz}; }
+    [[nodiscard]] BEAMBENCH_SHARED Vector rowZ() const { return {xz, yz, zz}; }
+    [[nodiscard]] BEAMBENCH_SHARED double trace() const { return xx + yy + zz; }
+    [[nodiscard]] BEAMBENCH_SHARED Symmetric cofactors() const {
+        return {(yy * zz) - (yz * yz), (xz * yz) - (xy * zz), (xy * yz) - (xz * yy),
+                (xx * zz) - (xz * xz), (xy * xz) - (xx * yz), (xx * yy) - (xy * xy)};
+    }
+    /// This, times `middle`, times this.
+    [[nodiscard]] BEAMBENCH_SHARED Symmetric around(const Symmetric& middle) const {
+        const Vector x = middle * rowX();
+        const Vector y = middle * rowY();
+        const Vector z = middle * rowZ();
+        return {rowX().dot(x), rowX().dot(y), rowX().dot(z), rowY().dot(y), rowY().dot(z), rowZ().dot(z)};
+    }
+    template <class Team>
+    [[nodiscard]] BEAMBENCH_SHARED Symmetric summed(const Team& team) const {
+        return {team.sum(xx), team.sum(xy), team.sum(xz), team.sum(yy), team.sum(yz), team.sum(zz)};
+    }
+};
+
+/// The shortest way from a point to a line.
+BEAMBENCH_SHARED Vector wayTo(const Path& path, const Vector& from) {
+    const Vector direction{path.dx, path.dy, path.dz};
+    const Vector apart = Vector{path.x, path.y, path.z} - from;
+    return apart - (direction * direction.dot(apart));
+}
+
+struct Candidate {
+    Verdict verdict = Verdict::FewLines;
+    Vertex vertex;
+};
+
+template <class Team>
+class PeakFit {
+public:
+    BEAMBENCH_SHARED PeakFit(const Team& team, const Frame& frame, std::uint32_t peak)
+        : team_(team), frame_(frame), peak_(peak) {}
+
+    [[nodiscard]] BEAMBENCH_SHARED Candidate run() const {
+        const Cuts& cuts = frame_.plan.cuts;
+        const Around near = within(frame_.around(peak_, frame_.cellOf(peak_)), frame_.plan.reach);
+        Choice choice{within(near, frame_.plan.window), {0, 0, frame_.paths[peak_].z}, HUGE_VAL};
+        Solution solution = solve(choice, 2);
+        for (int refit = 0; refit < kRefits && solution.verdict == Verdict::Accepted; ++refit) {
+            choice = {near, solution.at, cuts.pairCut * cuts.pairCut};
+            solution = solve(choice, cuts.minLines);
+        }
+        if (solution.verdict != Verdict::Accepted) {
+            return {solution.verdict, {}};
+        }
+        if ((solution.at.x * solution.at.x) + (solution.at.y * solution.at.y) >=
+            cuts.beamRadius * cuts.beamRadius) {
+            return {Verdict::OffBeam, {}};
+        }
+        return {Verdict::Accepted, describe(choice, solution)};
+    }
+
+private:
+    /// Those of some lines that are simultaneous with the peak, and pass near a point.
+    struct Choice {
+        Around among;
+        Vector seed;
+        double squared;
+    };
+
+    struct Solution {
+        Verdict verdict = Verdict::Accepted;
+        std::uint32_t lines = 0;
+        Symmetric matrix;
+        Symmetric inverse;
+        Vector at;
+    };
+
+    [[nodiscard]] BEAMBENCH_SHARED Around within(Around around, std::uint32_t steps) const {
+        const std::uint32_t own = frame_.steps[peak_];
+        for (Stretch& in : around) {
+            in.first =
+                bisect(in.first, in.end, [&](std::uint32_t line) { return frame_.steps[line] + steps < own; });
+            in.end =
+                bisect(in.first, in.end, [&](std::uint32_t line) { return frame_.steps[line] <= own + steps; });
+        }
+        return around;
+    }
+
+    /// Calls `visit` with this thread's share of the lines, and the way from the seed to each.
+    template <class Visit>
+    BEAMBENCH_SHARED void forEach(const Choice& choice, const Visit& visit) const {
+        for (const Stretch& stretch : choice.among) {
+            for (std::uint32_t line = stretch.first + team_.lane; line < stretch.end; line += team_.width) {
+                const Path path = frame_.paths[line];
+                const Vector way = wayTo(path, choice.seed);
+                if (way.dot(way) < choice.squared && frame_.isWith(peak_, stretch, line)) {
+                    visit(line, path, way);
+                }
+            }
+        }
+    }
+
+    /// The sums are taken about the seed, which keeps them small.
+    [[nodiscard]] BEAMBENCH_SHARED Solution solve(const Choice& choice, std::uint32_t minLines) const {
+        std::uint32_t lines = 0;
+        Symmetric uu;
+        Vector pull;
+        forEach(choice, [&](std::uint32_t /*line*/, const Path& path, const Vector& way) {
+            ++lines;
+            uu = uu + Symmetric::outer({path.dx, path.dy, path.dz});
+            pull = pull + way;
+        });
+        lines = team_.sum(lines);
+        uu = uu.summed(team_);
+        pull = {team_.sum(pull.x), team_.sum(pull.y), team_.sum(pull.z)};
+
+        const Symmetric matrix{uu.yy + uu.zz, -uu.xy, -uu.xz, uu.xx + uu.zz, -uu.yz, uu.xx + uu.yy};
+        const Symmetric cofactors = matrix.cofactors();
+        const double determinant = matrix.rowX().dot(cofactors.rowX());
+        if (lines < minLines) {
+            return {Verdict::FewLines, lines, {}, {}, {}};
+        }
+        if (determinant < kLeastDeterminant * lines * lines * lines) {
+            return {Verdict::Parallel, lines, {}, {}, {}};
+        }
+        const Symmetric inverse = cofactors * (1 / determinant);
+        return {Verdict::Accepted, lines, matrix, inverse, choice.seed + (inverse * pull)};
+    }
+
+    [[nodiscard]] BEAMBENCH_SHARED Vertex describe(const Choice& choice, const Solution& solution) const {
+        Symmetric scatter;
+        double lastStart = -HUGE_VAL;
+        double firstEnd = HUGE_VAL;
+        const double origin = frame_.times[peak_].t;
+        forEach(choice, [&](std::uint32_t line, const Path& path, const Vector& /*way*/) {
+            scatter = scatter + Symmetric::outer(wayTo(path, solution.at));
+            const Interval time = frame_.times[line];
+            lastStart = greater(lastStart, time.t - origin - time.half);
+            firstEnd = lesser(firstEnd, time.t - origin + time.half);
+        });
+        scatter = scatter.summed(team_);
+        lastStart = team_.most(lastStart);
+        firstEnd = team_.least(firstEnd);
+
+        // Lines come without errors, so their scatter stands in. The fit has used up 3 of their 2n measurements;
+        // that share is put back at the mean variance, which also keeps the covariance of a few lines positive.
+        const double measurements = 2.0 * solution.lines;
+        const double variance = scatter.trace() / (measurements - 3);
+        const Symmetric c = solution.inverse.around(scatter + (solution.matrix * (variance * 3 / measurements)));
+        return {solution.at.x + frame_.plan.beam.x,    solution.at.y + frame_.plan.beam.y,  solution.at.z,
+                origin + ((lastStart + firstEnd) / 2), std::abs(firstEnd - lastStart) / 2,  solution.lines,
+                scatter.trace() / solution.lines,      {c.xx, c.xy, c.xz, c.yy, c.yz, c.zz}};
+    }
+
+    const Team& team_;
+    const Frame& frame_;
+    std::uint32_t peak_;
+};
+
+/// The peaks in the order of their lines, each with its fit.
+struct Fits {
+    const std::uint32_t* peaks;
+    const Candidate* candidates;
+    std::uint32_t count;
+};
+
+/// The last word on one fit, among those whose peaks are simultaneous with its own. A duplicate still removes
+/// others, so each is judged by itself.
+template <class Team>
+BEAMBENCH_SHARED Verdict judge(const Team& team, const Frame& frame, const Fits& fits, std::uint32_t index) {
+    if (fits.candidates[index].verdict != Verdict::Accepted) {
+        return fits.candidates[index].verdict;
+    }
+    const std::uint32_t peak = fits.peaks[index];
+    const Vertex& own = fits.candidates[index].vertex;
+    bool smaller = false;
+    bool duplicate = false;
+    std::uint64_t total = 0;
+    for (const Stretch& stretch : frame.around(peak, frame.cellOf(peak))) {
+        const std::uint32_t first =
+            bisect(0, fits.count, [&](std::uint32_t i) { return fits.peaks[i] < stretch.first; });
+        for (std::uint32_t i = first + team.lane; i < fits.count && fits.peaks[i] < stretch.end; i += team.width) {
+            const Vertex& other = fits.candidates[i].vertex;
+            if (fits.candidates[i].verdict != Verdict::Accepted || !frame.isWith(peak, stretch, fits.peaks[i])) {
+                continue;
+            }
+            total += other.lines;
+            if (other.lines > own.lines || (other.lines == own.lines && frame.isBefore(fits.peaks[i], peak))) {
+                smaller = true;
+                duplicate = duplicate || std::abs(other.z - own.z) < frame.plan.cuts.duplicateZ;
+            }
+        }
+    }
+    if (team.any(duplicate)) {
+        return Verdict::Duplicate;
+    }
+    return isDebris(own.lines, !team.any(smaller), team.sum(total), frame.plan.cuts) ? Verdict::Debris
+                                                                                     : Verdict::Accepted;
+}
+
+}  // namespace beambench::vertex

@@ -1,0 +1,182 @@
+#pragma once
+
+// The lines of a call, sorted into cells of time and along the beam in each, as the CPU and the GPU both keep
+// them.
+//
+// Steps that take a `Team` are shared by its `width` threads, of which the caller is number `lane`. All of them
+// get the same answer from its any(), sum(), least() and most().
+
+#include "engine/vertex/rules.hpp"
+
+namespace beambench::vertex {
+
+struct Alone {
+    static constexpr std::uint32_t width = 1;  // NOLINT(readability-identifier-naming): as in a warp's team
+    static constexpr std::uint32_t lane = 0;   // NOLINT(readability-identifier-naming)
+
+    BEAMBENCH_SHARED static bool any(bool value) { return value; }
+    template <class T>
+    BEAMBENCH_SHARED static T sum(T value) {
+        return value;
+    }
+    BEAMBENCH_SHARED static double least(double value) { return value; }
+    BEAMBENCH_SHARED static double most(double value) { return value; }
+};
+
+template <class T>
+BEAMBENCH_SHARED T lesser(T a, T b) {
+    return b < a ? b : a;
+}
+
+template <class T>
+BEAMBENCH_SHARED T greater(T a, T b) {
+    return a < b ? b : a;
+}
+
+/// The first index from `first` that is not `below`, or `end`.
+template <class Below>
+BEAMBENCH_SHARED std::uint32_t bisect(std::uint32_t first, std::uint32_t end, const Below& below) {
+    while (first < end) {
+        const std::uint32_t middle = first + ((end - first) / 2);
+        if (below(middle)) {
+            first = middle + 1;
+        } else {
+            end = middle;
+        }
+    }
+    return first;
+}
+
+/// Of the times of some lines.
+struct Extent {
+    double earliest = HUGE_VAL;
+    double latest = -HUGE_VAL;
+    double shortest = HUGE_VAL;  ///< half of an interval
+    double longest = 0;
+
+    BEAMBENCH_SHARED void add(const Interval& time) {
+        earliest = lesser(earliest, time.t);
+        latest = greater(latest, time.t);
+        shortest = lesser(shortest, time.half);
+        longest = greater(longest, time.half);
+    }
+
+    template <class Team>
+    BEAMBENCH_SHARED void join(const Team& team) {
+        *this = {team.least(earliest), team.most(latest), team.least(shortest), team.most(longest)};
+    }
+};
+
+/// Cells are as long as the longest interval, so that a line overlaps only those of its own cell and the two
+/// beside it. Each readout frame of a regular series falls in the middle of its own cell.
+class Grid {
+public:
+    static constexpr unsigned kCellBits = 38;
+
+    BEAMBENCH_SHARED explicit Grid(const Extent& all)
+        : earliest_(all.earliest),
+          cellsInNs_(1 / greater(greater(2 * all.longest, 1e-30),
+                                 (all.latest - all.earliest) / (std::uint64_t{1} << (kCellBits - 1)))) {}
+
+    /// Lines sort by this, and then by their place in the input.
+    [[nodiscard]] BEAMBENCH_SHARED std::uint64_t keyOf(double t, std::uint32_t step) const {
+        return static_cast<std::uint64_t>(
+                   static_cast<std::int64_t>(std::floor(((t - earliest_) * cellsInNs_) + 0.5)))
+                   << kStepBits |
+               step;
+    }
+
+private:
+    double earliest_;
+    double cellsInNs_;
+};
+
+BEAMBENCH_SHARED std::uint32_t stepOf(std::uint64_t key) {
+    return static_cast<std::uint32_t>(key) & ((1U << kStepBits) - 1);
+}
+
+/// One that has lines.
+struct Cell {
+    std::uint32_t first;
+    std::uint32_t end;
+    Extent times;
+};
+
+/// Lines of one cell, as they are seen from some time.
+struct Stretch {
+    std::uint32_t first = 0;
+    std::uint32_t end = 0;
+    bool allOverlap = false;
+};
+
+/// A line's own cell, and the two beside it.
+using Around = std::array<Stretch, 3>;
+
+struct Frame {
+    Plan plan;
+    const std::uint32_t* steps;
+    const std::uint32_t* sources;  ///< places in the input
+    const Path* paths;
+    const Interval* times;
+    const float* densities;
+    const Cell* cells;
+    std::uint32_t cellCount;
+
+    /// Along the beam, whatever their cells.
+    [[nodiscard]] BEAMBENCH_SHARED bool isBefore(std::uint32_t a, std::uint32_t b) const {
+        return steps[a] != steps[b] ? steps[a] < steps[b] : sources[a] < sources[b];
+    }
+
+    [[nodiscard]] BEAMBENCH_SHARED std::uint32_t stepsBetween(std::uint32_t a, std::uint32_t b) const {
+        return greater(steps[a], steps[b]) - lesser(steps[a], steps[b]);
+    }
+
+    [[nodiscard]] BEAMBENCH_SHARED std::uint32_t cellOf(std::uint32_t line) const {
+        return bisect(0, cellCount, [&](std::uint32_t cell) { return cells[cell].end <= line; });
+    }
+
+    /// Empty if there is no such cell, or if none of its lines can overlap `time`.
+    [[nodiscard]] BEAMBENCH_SHARED Stretch stretchOf(std::uint32_t cell, const Interval& time) const {
+        if (cell >= cellCount) {
+            return {};
+        }
+        const Extent& own = cells[cell].times;
+        const double early = own.earliest - time.t;
+        const double late = time.t - own.latest;
+        if (!overlap(greater(early, late), time.half + own.longest)) {
+            return {};
+        }
+        return {cells[cell].first, cells[cell].end, overlap(-lesser(early, late), time.half + own.shortest)};
+    }
+
+    [[nodiscard]] BEAMBENCH_SHARED Around around(std::uint32_t line, std::uint32_t cell) const {
+        const Interval time = times[line];
+        return {stretchOf(cell, time), stretchOf(cell - 1, time), stretchOf(cell + 1, time)};
+    }
+
+    /// Where `line` is or would be in a stretch.
+    [[nodiscard]] BEAMBENCH_SHARED std::uint32_t placeIn(const Stretch& stretch, std::uint32_t line) const {
+        return line >= stretch.first && line < stretch.end
+                   ? line
+                   : bisect(
+                         stretch.first, stretch.end, [&](std::uint32_t other) { return isBefore(other, line); });
+    }
+
+    /// Whether `other`, which is of `stretch`, overlaps `line`, from which the stretch was seen.
+    [[nodiscard]] BEAMBENCH_SHARED bool isWith(std::uint32_t line, const Stretch& stretch,
+                                               std::uint32_t other) const {
+        return stretch.allOverlap || overlap(times[line], times[other]);
+    }
+};
+
+template <class Team>
+BEAMBENCH_SHARED Cell makeCell(const Team& team, const Interval* times, std::uint32_t first, std::uint32_t end) {
+    Extent extent;
+    for (std::uint32_t line = first + team.lane; line < end; line += team.width) {
+        extent.add(times[line]);
+    }
+    extent.join(team);
+    return {first, end, extent};
+}
+
+}  // namespace beambench::vertex

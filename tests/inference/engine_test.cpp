@@ -1,0 +1,218 @@
+// What every backend of the inference engine must do.
+
+#include <gmock/gmock.h>
+#include <hwy/targets.h>
+
+#include "beambench/errors.hpp"
+#include "engine/inference/cuda/generator.hpp"
+#include "engine/inference/half.hpp"
+#include "support/mutation.hpp"
+#include "support/networks.hpp"
+
+namespace beambench::test {
+namespace {
+
+using namespace inference;
+using bench::errorOfScale;
+using testing::AllOf;
+using testing::HasSubstr;
+using testing::ThrowsMessage;
+
+constexpr std::int64_t kFree = Net::kFree;
+constexpr std::array<Config, 3> kConfigs{{{}, {Precision::F16}, {Precision::F16, Precision::F16}}};
+
+void expectAsReference(const Net& net, Backend backend, std::size_t rows = 75) {
+    const Model model = net.model();
+    std::vector<Numbers> inputs;
+    for (const Port& port : model.inputs()) {
+        inputs.push_back(noise(rows * port.size(), 1, inputs.size()));
+    }
+    const Numbers expected = evaluate(model, inputs, Backend::Reference);
+    for (const Config& config : kConfigs) {
+        EXPECT_LT(errorOfScale(evaluate(model, inputs, backend, config), expected),
+                  bench::toleranceOf(config.precision))
+            << model.inputs()[0].size() << " to " << model.outputs()[0].size() << " in "
+            << precisionName(config.precision) << " with rows of " << precisionName(config.rows);
+    }
+}
+
+class Networks : public OnEachBackend {};
+
+TEST_P(Networks, ADenseLayerGivesWhatIsWorkedOutByHand) {
+    Net net({kFree, 2});
+    const std::string matrix = net.constant({2, 3}, {1, 2, 3, -4, 5, -6});
+    net.then("Gemm", {matrix, net.constant({3}, {0.5, 0, 1})}).then("Relu");
+    for (const Config& config : kConfigs) {
+        EXPECT_EQ(evaluate(net.model(), {{1, 1, 2, -1}}, GetParam(), config), (Numbers{0, 7, 0, 6.5, 0, 13}));
+    }
+}
+
+TEST_P(Networks, ChainsOfAnyWidthsMatchTheReference) {
+    for (const Axes& widths : {Axes{246, 128, 128, 7},
+                               {1, 1},
+                               {3, 17, 5},
+                               {102, 64, 32, 1},
+                               {33, 256, 200, 130},
+                               {608, 128, 10},
+                               {20, 300, 513, 2},
+                               {3000, 9},
+                               {50, 50, 50, 50, 50, 50, 50, 4}}) {
+        expectAsReference(chainOf(widths), GetParam());
+    }
+    for (const char* activation : {"LeakyRelu", "Elu", "Sigmoid", "Tanh", "Softmax"}) {
+        expectAsReference(chainOf({10, 24, 6}, activation).then(activation), GetParam());
+    }
+    expectAsReference(chainOf({7, 16, 3}), GetParam(), 200003);
+}
+
+TEST_P(Networks, OtherGraphsMatchTheReference) {
+    Net residual = chainOf({12, 40});
+    const std::string skip = residual.output().last();
+    residual.then("Tanh").dense(40, 40).then("Add", {skip}).then("Concat", {residual.addInput({kFree, 5})});
+    expectAsReference(residual.with("axis", 1).dense(45, 3), GetParam());
+
+    Net normalised({kFree, 9});
+    normalised.then("Sub", {normalised.weights({9})}).dense(9, 4);
+    normalised.then("BatchNormalization", {normalised.weights({4}), normalised.weights({4}),
+                                           normalised.weights({4}), normalised.constant({4}, {1, 2, 0.5, 3})});
+    expectAsReference(normalised.then("Relu").then("MatMul", {normalised.weights({4, 2})}), GetParam());
+
+    Net image({kFree, 4, 6, 7});
+    image.then("Conv", {image.weights({6, 2, 3, 2}), image.weights({6})}).with("group", 2);
+    image.withList("pads", {1, 0, 1, 1}).withList("strides", {2, 1}).then("Relu");
+    expectAsReference(image.then("Transpose").withList("perm", {0, 2, 3, 1}).then("Flatten").dense(126, 5),
+                      GetParam());
+
+    Net attention({kFree, 5, 8});
+    const std::string tokens = attention.then("MatMul", {attention.weights({8, 6})}).last();
+    attention.then("Transpose").withList("perm", {0, 2, 1}).node("MatMul", {tokens, attention.last()});
+    expectAsReference(attention.then("Softmax").then("Reshape", {attention.integers({-1, 25})}), GetParam());
+}
+
+TEST_P(Networks, ARowHasTheSameBitsInAnyBatch) {
+    const Model model = chainOf({246, 128, 128, 7}).model();
+    const Numbers rows = noise(std::size_t{246} * 700);
+    for (const Config& config : kConfigs) {
+        const Numbers all = evaluate(model, {rows}, GetParam(), config);
+        for (const std::size_t batch : {1U, 13U, 129U}) {
+            Numbers results;
+            bench::Runner(model, config, GetParam(), batch).apply(rows, results);
+            EXPECT_EQ(results, all) << batch;
+        }
+    }
+}
+
+TEST_P(Networks, NumbersBeyondTheRangeOfHalvesStayRight) {
+    Net scaled({kFree, 3});
+    scaled.then("Div", {scaled.constant({3}, {1e6, 3e9, 1e-7F})}).dense(3, 20).then("Relu").dense(20, 2);
+    Net growing = chainOf({3, 20});
+    growing.then("Relu").then("MatMul", {growing.weights({20, 20}, 1e5)}).then("Relu").dense(20, 2);
+    for (const auto& [net, rows] : {std::pair{scaled, Numbers{2e6, -1e9, 1e-7F, 5e5, 4e9, -3e-7F}},
+                                    {growing, noise(30)},
+                                    {chainOf({3, 20, 2}), noise(30, 1e7)}}) {
+        EXPECT_LT(errorOfScale(evaluate(net.model(), {rows}, GetParam(), {Precision::F16}),
+                               evaluate(net.model(), {rows}, Backend::Reference)),
+                  5e-3);
+    }
+}
+
+TEST_P(Networks, ANanStaysInItsRowAndIsNotHidden) {
+    const Model model = chainOf({5, 16, 2}).model();
+    Numbers rows = noise(100);
+    for (const Config& config : kConfigs) {
+        rows[17] = 0;
+        const Numbers clean = evaluate(model, {rows}, GetParam(), config);
+        rows[17] = NAN;
+        const Numbers found = evaluate(model, {rows}, GetParam(), config);
+        for (std::size_t i = 0; i < found.size(); ++i) {
+            EXPECT_TRUE(i / 2 == 3 ? std::isnan(found[i]) : found[i] == clean[i]) << i;
+        }
+    }
+}
+
+TEST_P(Networks, AFixedBatchTakesAnyNumberOfRows) {
+    Net fixed({16, 2, 3});
+    fixed.then("Reshape", {fixed.integers({16, 6})}).dense(6, 4);
+    EXPECT_EQ(fixed.model().rowsTogether(), 1);
+    EXPECT_THAT(fixed.model().inputs()[0].shape, testing::ElementsAre(2, 3));
+    expectAsReference(fixed, GetParam(), 37);
+}
+
+TEST_P(Networks, ACallWithoutItsMemoryIsRefused) {
+    const auto engine = makeEngine(chainOf({4, 600, 600, 4}).then("Softmax").model(), {}, GetParam());
+    alignas(kAlignment) std::array<float, 8> memory{};
+    const std::array<const void*, 1> from{memory.data()};
+    const std::array<void*, 1> to{memory.data()};
+    EXPECT_NO_THROW(engine->run({0, from, to}));
+    EXPECT_THAT([&] { engine->run({1, from, to}); }, ThrowsMessage<InputError>(HasSubstr("scratch")));
+    EXPECT_THAT([&] { engine->run({1, from, {}}); }, ThrowsMessage<InputError>(HasSubstr("1 outputs")));
+}
+
+INSTANTIATE_TEST_SUITE_P(Each, Networks, testing::Values(Backend::Reference, Backend::Cpu, Backend::Cuda),
+                         OnEachBackend::nameOf);
+
+TEST(NetworkSimd, EachInstructionSetOfThisProcessorMatchesTheReference) {
+    for (const std::int64_t target : hwy::SupportedAndGeneratedTargets()) {
+        hwy::SetSupportedTargetsForTest(target);
+        SCOPED_TRACE(hwy::TargetName(target));
+        for (const char* activation : {"Relu", "Elu", "Tanh", "Softmax"}) {
+            expectAsReference(chainOf({37, 70, 19, 1}, activation), Backend::Cpu);
+        }
+    }
+    hwy::SetSupportedTargetsForTest(0);
+}
+
+TEST(Halves, EveryOneComesBack) {
+    for (std::uint32_t bits = 0; bits <= UINT16_MAX; ++bits) {
+        const float value = fromHalf(static_cast<std::uint16_t>(bits));
+        ASSERT_TRUE(std::isnan(value) ? (bits & 0x7FFFU) > 0x7C00 : toHalf(value) == bits) << bits;
+    }
+    EXPECT_EQ(narrow(2049), 2048);
+    EXPECT_EQ(narrow(2051), 2052);
+}
+
+void expectRefused(const std::string& onnx, const testing::Matcher<std::string>& message) {
+    EXPECT_THAT([&] { Model(onnx, "net"); },
+                ThrowsMessage<InputError>(AllOf(testing::StartsWith("net: "), message)));
+}
+
+TEST(Loading, NamesTheNodeAndTheCause) {
+    expectRefused(chainOf({4, 4}).then("LSTM").bytes(), AllOf(HasSubstr("'n2'"), HasSubstr("'LSTM'")));
+    expectRefused(chainOf({4, 4}).dense(5, 2).bytes(), HasSubstr("'n2' (Gemm)"));
+    expectRefused(chainOf({4, 4}).then("Add", {"nobody"}).bytes(), HasSubstr("nobody"));
+    expectRefused(chainOf({4, 4}).then("Softmax").with("axis", 0).bytes(), HasSubstr("mixes the rows"));
+    expectRefused(Net({kFree, kFree}).then("Relu").bytes(), HasSubstr("free axes"));
+    expectRefused(chainOf({40, 40}).bytes().substr(0, 3000), HasSubstr("cut short"));
+    expectRefused("version https://git-lfs.github.com/spec/v1\n", HasSubstr("Git LFS"));
+    Net huge({kFree, 1});
+    huge.node("ConstantOfShape", {huge.integers({1 << 20, 1 << 20})});
+    expectRefused(huge.bytes(), HasSubstr("limit"));
+}
+
+TEST(Loading, AChainWithItsScalingIsOnePass) {
+    Net net({kFree, 30});
+    net.then("Mul", {net.weights({30})}).dense(30, 64).then("Relu").then("Identity").dense(64, 1).then("Sigmoid");
+    EXPECT_EQ(gpu::generate(*net.model().program(), {Precision::F16}, {90, 227 << 10}).kernels.size(), 1);
+}
+
+TEST(Loading, AMutatedModelIsRefusedOrRuns) {
+    Net net({kFree, 2, 3, 3});
+    net.then("Conv", {net.weights({2, 2, 2, 2})}).withList("pads", {1, 0, 0, 1}).then("Transpose");
+    net.withList("perm", {0, 3, 1, 2}).then("Reshape", {net.integers({0, -1})}).dense(18, 2);
+    const std::string valid = net.then("Concat", {net.last()}).with("axis", 1).then("Softmax").bytes();
+    EXPECT_TRUE(rc::check([&] {
+        try {
+            const Model model(mutated(valid), "net");
+            for (const Backend backend : {Backend::Reference, Backend::Cpu}) {
+                const bench::Runner runner(model, {}, backend, 2);
+                runner.run(runner.capacity());
+            }
+            std::ignore = gpu::generate(*model.program(), {}, {90, 227 << 10});
+        } catch (const InputError& error) {
+            RC_ASSERT(std::string_view(error.what()).starts_with("net: "));
+        }
+    }));
+}
+
+}  // namespace
+}  // namespace beambench::test
