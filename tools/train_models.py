@@ -45,7 +45,7 @@ def gradients(parameters: list[Array], rows: Array, truth: Array, slope: Slope) 
     back = slope(seen[-1] @ parameters[-2] + parameters[-1], truth) / len(rows)
     found: list[Array] = []
     for layer in reversed(range(len(seen))):
-        found = [seen[layer].T @ back, back.sum(0), *found]
+        found = [(seen[layer].T @ back).astype(np.float32, copy=False), back.sum(0), *found]
         if layer > 0:
             back = (back @ parameters[2 * layer].T) * (seen[layer] > 0)
     return found
@@ -103,7 +103,8 @@ def train_pileup(program: Path, folder: Path) -> None:
 
 def train_tpc(program: Path, folder: Path) -> None:
     def slope(outputs: Array, truth: Array) -> Array:
-        return np.clip(outputs - truth, -0.1, 0.1)
+        clipped: Array = np.clip(outputs - truth, -0.1, 0.1)
+        return clipped
 
     rows, truth = generate(program, "tpc", [["--clusters", "200000"]] * 4)
     centre, spread = truth.mean(0), truth.std(0)

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <deque>
+#include <ranges>
 
 #include "beambench/errors.hpp"
 #include "bench/inference/runner.hpp"
@@ -170,10 +171,10 @@ Inferred inferFile(const InferRequest& request, const std::function<void()>& mea
     std::vector<fs::path> drafts;
     std::function<void()> write = [&] { stream.write(drafts, inferred, meanwhile); };
     // Each file's draft is open around the next one's, so none takes its place before all are whole.
-    for (auto file = inferred.files.rbegin(); file != inferred.files.rend(); ++file) {
-        requireNoInput(*file, request);
+    for (const std::string& file : std::views::reverse(inferred.files)) {
+        requireNoInput(file, request);
         write = [&, file, inner = write] {
-            db::writeWhole(*file, request.existing, [&](const fs::path& draft) {
+            db::writeWhole(file, request.existing, [&](const fs::path& draft) {
                 drafts.push_back(draft);
                 inner();
             });

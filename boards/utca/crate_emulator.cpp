@@ -84,7 +84,7 @@ public:
     }
     [[nodiscard]] std::optional<Trigger> sent(std::uint64_t number) {
         const std::scoped_lock lock(mutex_);
-        const auto found = std::find_if(sent_.rbegin(), sent_.rend(), [&](const Trigger& trigger) {
+        const auto found = std::ranges::find_if(sent_.rbegin(), sent_.rend(), [&](const Trigger& trigger) {
             return (trigger.number - number) % (std::uint64_t{1} << wire::amc13::kTriggerBits) == 0;
         });
         return found != sent_.rend() ? std::optional(*found) : std::nullopt;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 
 #include "beambench/errors.hpp"
 
@@ -68,12 +69,12 @@ void prune(Program& program) {
         needed.push_back(tensor.role == Role::Input || tensor.role == Role::Output);
     }
     std::vector<Operation> operations;
-    for (auto operation = program.operations.rbegin(); operation != program.operations.rend(); ++operation) {
-        if (needed[operation->tensors[0]]) {
-            for (std::size_t i = 1; i < operation->operands(); ++i) {
-                needed[operation->tensors[i]] = true;
+    for (Operation& operation : std::views::reverse(program.operations)) {
+        if (needed[operation.tensors[0]]) {
+            for (std::size_t i = 1; i < operation.operands(); ++i) {
+                needed[operation.tensors[i]] = true;
             }
-            operations.push_back(std::move(*operation));
+            operations.push_back(std::move(operation));
         }
     }
     std::ranges::reverse(operations);

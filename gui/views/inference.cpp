@@ -30,6 +30,7 @@ public:
         scores_->addLine(1, "threshold");
         scores_->setLogarithmic(true);
         scores_->setWholeRange({0, 1});
+        scores_->axisRect()->insetLayout()->setInsetAlignment(0, Qt::AlignTop | Qt::AlignHCenter);
         rate_->addLine(0, "scored");
         rate_->addLine(1, "tagged");
         rate_->setLogarithmic(true);

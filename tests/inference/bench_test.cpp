@@ -142,7 +142,8 @@ TEST_F(Infer, ANewModelTakesOverBetweenTwoFillsAndABrokenOneDoesNot) {
     store(taggerOf(0.75));
     ASSERT_TRUE(eventually([&] { return now().tagger.models.size() == 2; }));
     store("no model at all");
-    ASSERT_TRUE(eventually([&] { return std::ranges::count(now().alarms, "model") > 0; }));
+    ASSERT_TRUE(
+        eventually([&] { return testing::Value(now().alarms, testing::Contains(testing::StartsWith("model"))); }));
     EXPECT_THAT(now().tagger.problem, HasSubstr("model 2"));
     EXPECT_THAT(now().tagger.model, HasSubstr("model 1"));
     store(taggerOf(0.25));

@@ -77,8 +77,15 @@ std::string compile(const std::string& text, int capability) {
     };
     // Left to fuse multiplications and additions, the compiler might round a row by its place in a warp.
     const std::string architecture = fmt::format("--gpu-architecture=sm_{}", capability);
-    const std::array options{architecture.c_str(), "--std=c++17", "--fmad=false"};
-    const nvrtcResult result = BEAMBENCH_NVRTC(nvrtcCompileProgram)(program, options.size(), options.data());
+    std::vector options{architecture.c_str(), "--std=c++17", "--fmad=false"};
+    // From 12.9 on NVRTC has a cache of its own, which would keep a second copy and pass for a fast cold compile.
+    std::pair version{0, 0};
+    check(BEAMBENCH_NVRTC(nvrtcVersion)(&version.first, &version.second));
+    if (version >= std::pair{12, 9}) {
+        options.push_back("--no-cache");
+    }
+    const nvrtcResult result =
+        BEAMBENCH_NVRTC(nvrtcCompileProgram)(program, static_cast<int>(options.size()), options.data());
     check(result, take(BEAMBENCH_NVRTC(nvrtcGetProgramLogSize), BEAMBENCH_NVRTC(nvrtcGetProgramLog)));
     return take(BEAMBENCH_NVRTC(nvrtcGetCUBINSize), BEAMBENCH_NVRTC(nvrtcGetCUBIN));
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <ranges>
 
 #include "engine/inference/half.hpp"
 
@@ -195,8 +196,8 @@ private:
 
     static std::string nest(const std::vector<Loop>& loops) {
         std::vector<std::string> types;
-        for (auto loop = loops.rbegin(); loop != loops.rend(); ++loop) {
-            types.push_back(fmt::format("Loop<{}, {}>", loop->count, fmt::join(loop->steps, ", ")));
+        for (const Loop& loop : std::views::reverse(loops)) {
+            types.push_back(fmt::format("Loop<{}, {}>", loop.count, fmt::join(loop.steps, ", ")));
         }
         return fmt::format("Loops<{}>", fmt::join(types, ", "));
     }

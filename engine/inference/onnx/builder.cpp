@@ -56,8 +56,9 @@ Shape broadcast(const Shape& a, const Shape& b) {
 
 std::vector<Loop> loopsOver(const Shape& shape, std::initializer_list<Shape> steps) {
     std::vector<Loop> loops;
-    for (std::size_t d = 0; d < shape.size(); ++d) {
-        std::ranges::transform(steps, loops.emplace_back(Loop{shape[d]}).steps.begin(),
+    for (const std::size_t count : shape) {
+        const std::size_t d = loops.size();
+        std::ranges::transform(steps, loops.emplace_back(Loop{count}).steps.begin(),
                                [&](const Shape& own) { return own[d]; });
     }
     return loops;

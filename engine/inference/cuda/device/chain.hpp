@@ -8,11 +8,11 @@ namespace beambench::inference::device {
 
 inline constexpr int kPiece = 16;  ///< bytes that a lane copies at once
 
-/// Begins a copy to shared memory, of which only the first `bytes` are read.
-__device__ inline void fetch(char* to, const char* from, int bytes = kPiece) {
+/// Begins a copy of one piece to shared memory.
+__device__ inline void fetch(char* to, const char* from) {
     asm volatile(
-        "cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(static_cast<unsigned>(__cvta_generic_to_shared(to))),
-        "l"(from), "r"(bytes)
+        "cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(static_cast<unsigned>(__cvta_generic_to_shared(to))),
+        "l"(from)
         : "memory");
 }
 
@@ -101,10 +101,14 @@ private:
     __device__ static void fetchRows(char* stage, const In* in, Size first, Size rows) {
         if constexpr (kStaged) {
             const int bytes = countOf(first, rows) * kRowBytes;
+            const int whole = bytes / kPiece * kPiece;
 #pragma unroll 8
-            for (int at = lane() * kPiece; at < bytes; at += kLanes * kPiece) {
-                fetch(stage + at + (at / kRowBytes * (kPitch - kRowBytes)), bytesOf(in, first) + at,
-                      min(bytes - at, kPiece));
+            for (int at = lane() * kPiece; at < whole; at += kLanes * kPiece) {
+                fetch(stage + at + (at / kRowBytes * (kPitch - kRowBytes)), bytesOf(in, first) + at);
+            }
+            // A batch can end within a piece only where the rows are not padded.
+            if (kRowBytes % kPiece != 0 && whole + lane() < bytes) {
+                stage[whole + lane()] = bytesOf(in, first)[whole + lane()];
             }
         }
     }
