@@ -1,6 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(beambench VERSION 0.1.0 LANGUAGES CXX)
 
+option(BEAMBENCH_MPI "Let batch work run under Open MPI where that is found" ON)
 option(BEAMBENCH_CUDA "Build the CUDA backend where nvcc is found" ON)
 option(BEAMBENCH_GUI "Build the window where Qt 6 and QCustomPlot are found" ON)
 option(BEAMBENCH_XRT "Build the VCK190's XRT end where XRT is found" ON)

@@ -20,10 +20,19 @@ beambench_layer(bench bench
     analysis/spectra.cpp
     analysis/stored_run.cpp
     analysis/templates.cpp
+    cluster/cluster.cpp
+    cluster/shared_amplitudes.cpp
     desk/desk.cpp
     desk/file_browser.cpp
     desk/hardware.cpp
     desk/records.cpp
+    experiment/event_builder.cpp
+    experiment/experiment.cpp
+    experiment/front_end.cpp
+    experiment/front_end_port.cpp
+    experiment/hall.cpp
+    experiment/keeper.cpp
+    experiment/layout.cpp
     inference/infer_file.cpp
     inference/island_features.cpp
     inference/models.cpp
@@ -39,6 +48,11 @@ beambench_layer(bench bench
     live/live_engine.cpp
     live/matrix_elements.cpp
     live/vertexer.cpp
+    net/bench_server.cpp
+    net/keys.cpp
+    net/messages.cpp
+    net/remote_bench.cpp
+    net/socket.cpp
     pipeline/channel_watch.cpp
     pipeline/engine_stage.cpp
     pipeline/host_clock.cpp
@@ -46,6 +60,7 @@ beambench_layer(bench bench
     pipeline/live_view.cpp
     pipeline/packer_stage.cpp
     pipeline/run.cpp
+    pipeline/station.cpp
     procedures/judge.cpp
     procedures/live_procedure.cpp
     procedures/measure_laser.cpp
@@ -66,6 +81,7 @@ beambench_layer(bench bench
     settings/settings.cpp
     sources/crate_source.cpp
     sources/file_source.cpp
+    sources/memory_crate.cpp
     sources/sequencer.cpp
     studies/calibration.cpp
     studies/hit_level.cpp
@@ -76,10 +92,22 @@ beambench_layer(bench bench
     vck190/model.cpp
     vertices/score.cpp
     vertices/study.cpp
-    vertices/time_frame.cpp)
+    vertices/time_frame.cpp
+    web/metrics_page.cpp
+    web/status_page.cpp
+    web/web_server.cpp)
 target_link_libraries(beambench_bench
     PUBLIC beambench_boards beambench_db beambench_drivers beambench_vck190_driver beambench_vck190_emulator
-    PRIVATE PkgConfig::toml spdlog::spdlog Threads::Threads)
+    PRIVATE Boost::headers civetweb PkgConfig::prometheus PkgConfig::toml PkgConfig::zmq spdlog::spdlog Threads::Threads
+        ${CMAKE_DL_LIBS})
+if(mpi_FOUND)
+    add_library(beambench_mpi MODULE cluster/mpi_cluster.cpp)
+    beambench_offer(beambench_mpi PRIVATE bench/cluster)
+    set_target_properties(beambench_mpi PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+    target_compile_definitions(beambench_mpi PRIVATE OMPI_SKIP_MPICXX)
+    target_link_libraries(beambench_mpi PRIVATE PkgConfig::mpi)
+    add_dependencies(beambench_bench beambench_mpi)
+endif()
 beambench_embed(beambench_bench resources/models/pileup.onnx resources/models/tpc.onnx)
 set_source_files_properties(resources.cpp PROPERTIES
     COMPILE_DEFINITIONS BEAMBENCH_RESOURCES="${PROJECT_SOURCE_DIR}/resources")
@@ -88,6 +116,7 @@ file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/layers/bench/beambench/version.hpp C
 
 add_executable(beambench
     cli/amplitude_commands.cpp
+    cli/batch_command.cpp
     cli/bench_arguments.cpp
     cli/bench_commands.cpp
     cli/calib_commands.cpp
@@ -95,10 +124,11 @@ add_executable(beambench
     cli/data_arguments.cpp
     cli/file_commands.cpp
     cli/fit_command.cpp
+    cli/inference_arguments.cpp
     cli/inference_commands.cpp
     cli/instrument_commands.cpp
     cli/main.cpp
-    cli/network_arguments.cpp
+    cli/network_commands.cpp
     cli/options.cpp
     cli/procedure_command.cpp
     cli/regress_command.cpp

@@ -30,6 +30,7 @@ struct StartRun {
     std::filesystem::path replay;    ///< a recording; empty for a crate
     std::optional<std::uint64_t> fills;
     std::optional<double> seconds;
+    std::uint32_t number = 0;  ///< of the run; 0 for the next
 };
 
 struct StopRun {};
@@ -37,6 +38,11 @@ struct StopRun {};
 /// The channel whose samples LiveFill holds.
 struct PickChannel {
     std::uint32_t channel = 0;
+};
+
+/// The crate of an experiment that the live plots are of.
+struct PickCrate {
+    std::uint32_t crate = 0;
 };
 
 struct Acknowledge {
@@ -79,7 +85,7 @@ struct Ask {
 };
 
 using Command = std::variant<StartRun, StopRun, PickChannel, Acknowledge, StartEngine, StopEngine, StartProcedure,
-                             AnswerProcedure, Ask>;
+                             AnswerProcedure, Ask, PickCrate>;
 
 struct Snapshot {
     State state = State::Idle;
@@ -92,6 +98,8 @@ struct Snapshot {
     std::vector<EngineStatus> engines;
     std::shared_ptr<const ProcedureStatus> procedure;             ///< the current one, or the last
     std::map<std::string, std::shared_ptr<const Reply>> replies;  ///< each topic's latest
+    std::string attachedTo;                                       ///< the address of a bench in another process
+    bool watchOnly = false;                                       ///< it refuses our commands
 
     [[nodiscard]] bool procedureIsRunning() const { return procedure && procedure->running; }
 };

@@ -19,7 +19,8 @@ emulator::CrateSettings crateSettingsOf(const Settings& settings, const wire::Ch
                                   .frontPanelHz = settings.beam.frontPanelHz,
                                   .seed = static_cast<std::uint64_t>(settings.seed),
                                   .firstTrigger = settings.emulator.firstTrigger,
-                                  .firstClock = settings.emulator.firstClock};
+                                  .firstClock = settings.emulator.firstClock,
+                                  .faultShare = settings.emulator.faultShare};
     for (unsigned slot = 1; slot <= wire::amc13::kSlots; ++slot) {
         if (wire::channelsInSlot(map, slot) != 0) {
             crate.slots.push_back(slot);
@@ -35,14 +36,15 @@ emulator::CrateSettings crateSettingsOf(const Settings& settings, const wire::Ch
     return crate;
 }
 
+}  // namespace
+
 std::unique_ptr<emulator::CrateEmulator> startEmulator(const Settings& settings, emulator::ServerSettings server) {
     emulator::Detector detector = makeDetector(settings);
-    const emulator::CrateSettings crate = crateSettingsOf(settings, detector.map());
+    emulator::CrateSettings crate = crateSettingsOf(settings, detector.map());
+    crate.sharedTiming = static_cast<bool>(server.sendTriggers);
     server.udpLoss = settings.emulator.udpLoss;
     return std::make_unique<emulator::CrateEmulator>(std::move(detector), crate, server);
 }
-
-}  // namespace
 
 emulator::Detector makeDetector(const Settings& settings) {
     emulator::DetectorSettings detector = settings.emulator.detector;

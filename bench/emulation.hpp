@@ -13,6 +13,8 @@ namespace beambench::bench {
 
 [[nodiscard]] emulator::Detector makeDetector(const Settings& settings);
 
+[[nodiscard]] std::unique_ptr<emulator::CrateEmulator> startEmulator(const Settings& settings,
+                                                                     emulator::ServerSettings server);
 /// On the address and ports of the settings.
 [[nodiscard]] std::unique_ptr<emulator::CrateEmulator> serveEmulator(const Settings& settings);
 

@@ -56,7 +56,12 @@ private:
     bool obey(StopRun /*command*/) { return apply(Transition::Stop); }
 
     bool obey(PickChannel pick) {
-        picked_ = pick.channel;
+        shown_.update([&](Shown& shown) { shown.channel = pick.channel; });
+        return true;
+    }
+
+    bool obey(PickCrate pick) {
+        shown_.update([&](Shown& shown) { shown.crate = pick.crate; });
         return true;
     }
 
@@ -96,6 +101,9 @@ private:
         CrateUse use{.busy = procedureIsRunning() || snapshot_.state == State::Configuring};
         if (runIsGoing() && snapshot_.run && snapshot_.run->header.source != "replay") {
             use.run = snapshot_.run->header;
+            for (const db::CrateEntry& crate : use.run->crates) {
+                use.run->origin = crate.number == snapshot_.run->shownCrate ? crate.origin : use.run->origin;
+            }
         }
         return desk_.ask(ask, use);
     }
@@ -135,16 +143,17 @@ private:
     }
 
     void take(const StartRun& request) {
-        Run run(request, liveFills_, picked_);
+        Run run(request, liveFills_, shown_.copy(), [this] { return isStopping(); });
         RunWatch watch(alarms_, run.settings().alarms, request.database);
         publish(run, watch, Transition::Configured, false);
         for (bool finished = false; !finished;) {
             if (isStopping()) {
-                run.stop();
+                run.feed().stop();
             }
-            run.pick(picked_);
+            run.feed().show(shown_.copy());
             finished = run.waitFor(kSnapshotPeriod);
-            publish(run, watch, run.inputEnded() ? std::optional(Transition::InputEnded) : std::nullopt, finished);
+            publish(run, watch, run.feed().inputEnded() ? std::optional(Transition::InputEnded) : std::nullopt,
+                    finished);
         }
         run.finish();
     }
@@ -152,8 +161,8 @@ private:
     void publish(Run& run, RunWatch& watch, std::optional<Transition> transition, bool final) {
         RunStatus status = run.status();
         watch.look(status);
-        auto live = run.latestFill();
-        auto wiggle = run.latestWiggle(final);
+        auto live = run.feed().latestFill();
+        auto wiggle = run.feed().latestWiggle(final);
         const std::scoped_lock lock(mutex_);
         snapshot_.run = std::move(status);
         snapshot_.live = std::move(live);
@@ -165,7 +174,7 @@ private:
 
     LiveFills liveFills_;
     AlarmBoard alarms_;
-    std::atomic<std::uint32_t> picked_ = 0;
+    Guarded<Shown> shown_;
     std::map<std::pair<std::string, Backend>, std::unique_ptr<LiveEngine>> engines_;
     std::unique_ptr<LiveProcedure> procedure_;
     Desk desk_;

@@ -15,18 +15,31 @@ spdlog::logger& logger() {
     return instance;
 }
 
+std::string& threadsName() {
+    thread_local std::string name;
+    return name;
+}
+
 }  // namespace
 
+void logAs(std::string name) {
+    threadsName() = std::move(name);
+}
+
+std::string logName() {
+    return threadsName();
+}
+
 void logInfo(std::string_view message) {
-    logger().log(spdlog::level::info, message);
+    logger().log(spdlog::level::info, logName().append(message));
 }
 
 void logWarning(std::string_view message) {
-    logger().log(spdlog::level::warn, message);
+    logger().log(spdlog::level::warn, logName().append(message));
 }
 
 void logError(std::string_view message) {
-    logger().log(spdlog::level::err, message);
+    logger().log(spdlog::level::err, logName().append(message));
 }
 
 void logOnlyWarnings() {

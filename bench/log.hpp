@@ -12,6 +12,9 @@ void logInfo(std::string_view message);
 void logWarning(std::string_view message);
 void logError(std::string_view message);
 void logOnlyWarnings();
+/// Put in front of the calling thread's messages.
+void logAs(std::string name);
+[[nodiscard]] std::string logName();
 
 /// For a warning that may come with every fill: the first ten are shown, then the 100th, the 1000th and so on.
 class RepeatedWarning {

@@ -61,7 +61,8 @@ struct SourceStatus {
     bool stalled = false;  ///< just now
     std::uint64_t linkDrops = 0;
     std::uint64_t ipbusRetries = 0;
-    std::string cut;  ///< where a recording ends early
+    std::string cut;     ///< where a recording ends early
+    bool armed = false;  ///< it takes triggers
 };
 
 struct InstrumentAlarm {
@@ -84,6 +85,32 @@ struct TaggerStatus {
     std::uint64_t invalid = 0;                                              ///< scores that are not from 0 to 1
     double seconds = 0;                                                     ///< that all this took
     std::vector<std::uint64_t> scores = std::vector<std::uint64_t>(kBins);  ///< from 0 to 1, of the latest model
+};
+
+/// What became of a crate's fragments, of all types of trigger.
+struct BuiltCounts {
+    std::uint64_t joined = 0;
+    std::uint64_t missing = 0;  ///< events that were written without one
+    std::uint64_t late = 0;     ///< that came after that, and were written by themselves
+    std::uint64_t clockMismatches = 0;
+    std::uint64_t rejoins = 0;
+    bool silent = false;  ///< it is no longer waited for
+};
+
+/// One crate of an experiment.
+struct CrateStatus {
+    std::uint32_t number = 0;
+    std::uint32_t frontEnd = 0;  ///< 0 if the run reads it itself
+    std::string problem;         ///< why it is out of the run
+    bool unheard = false;        ///< that is its front end's silence
+    std::uint64_t messages = 0;  ///< that came from its front end
+    std::uint64_t messagesLost = 0;
+    BuiltCounts built;
+    SourceStatus source;
+    double rawRingLevel = 0;
+    double resultRingLevel = 0;
+    TaggerStatus tagger;
+    std::vector<ChannelStatus> channels;
 };
 
 struct RunStatus {
@@ -109,6 +136,12 @@ struct RunStatus {
     std::vector<db::Reading> readings;       ///< the instruments' latest
     std::map<std::string, InstrumentAlarm> instrumentAlarms;
     std::vector<std::string> alarms;  ///< those that this run has raised
+    bool diskStalled = false;
+
+    // Of an experiment.
+    std::vector<CrateStatus> crates;
+    std::uint32_t shownCrate = 0;       ///< that `channels` and the live plots are of
+    std::uint64_t fillsIncomplete = 0;  ///< among the damaged
 
     [[nodiscard]] bool lostData() const { return fills.lost + fills.damaged + source.otherEventsDamaged > 0; }
 };

@@ -13,5 +13,6 @@ beambench_layer(boards boards
     utca/ipbus_target.cpp
     utca/noise.cpp
     utca/pulse_shape.cpp
+    utca/timing_system.cpp
     utca/wfd5_model.cpp)
 target_link_libraries(beambench_boards PUBLIC beambench_wire beambench_engine PRIVATE asio PkgConfig::hwy)

@@ -23,6 +23,7 @@ beambench_layer(db db
     events/point_file.cpp
     midas/bank_reader.cpp
     midas/bank_writer.cpp
+    midas/built_event.cpp
     midas/midas_reader.cpp
     midas/midas_writer.cpp
     midas/run_files.cpp
@@ -42,4 +43,4 @@ beambench_layer(db db
     waveforms/wavedump.cpp)
 target_link_libraries(beambench_db
     PUBLIC beambench_wire beambench_engine
-    PRIVATE nlohmann_json::nlohmann_json PkgConfig::hdf5 PkgConfig::lz4 SQLite::SQLite3 ZLIB::ZLIB)
+    PRIVATE nlohmann_json::nlohmann_json PkgConfig::hdf5 PkgConfig::lz4 PkgConfig::xxhash SQLite::SQLite3 ZLIB::ZLIB)

@@ -8,6 +8,8 @@
 #include "beambench/version.hpp"
 #include "bench/interrupt.hpp"
 #include "bench/log.hpp"
+#include "bench/net/bench_server.hpp"
+#include "bench/web/web_server.hpp"
 #include "db/io/file.hpp"
 #include "gui/screenshots.hpp"
 #include "gui/speed.hpp"
@@ -18,6 +20,25 @@ namespace {
 constexpr int kBadInput = 2;
 constexpr double kDemonstrationSeconds = 30;
 
+std::unique_ptr<bench::Bench> attachTo(const bench::StartRun& request, const std::string& address,
+                                       const std::string& keys) {
+    bench::Settings::Network network = bench::loadSettings(request.settingsFile, request.assignments).network;
+    network.address = address.empty() ? network.address : address;
+    network.keys = keys.empty() ? network.keys : keys;
+    return bench::attachToBench(network);
+}
+
+/// Faults in the settings are for the window to show.
+std::unique_ptr<bench::WebServer> serveWeb(const bench::Bench& bench, const bench::StartRun& request) {
+    try {
+        const std::string address = bench::loadSettings(request.settingsFile, request.assignments).network.http;
+        return address.empty() ? nullptr : std::make_unique<bench::WebServer>(bench, address);
+    } catch (const InputError& error) {
+        bench::logWarning(error.what());
+        return nullptr;
+    }
+}
+
 int run(int argc, char** argv) {
     bench::StartRun request;
     std::string settingsFile;
@@ -25,6 +46,8 @@ int run(int argc, char** argv) {
     std::string out = "runs";
     std::string database;
     std::string screenshots;
+    std::string attach;
+    std::string keys;
     double speedSeconds = 0;
     bool start = false;
     CLI::App app("The bench's window", "beambench-gui");
@@ -43,6 +66,13 @@ int run(int argc, char** argv) {
         ->type_name("SECONDS")
         ->check(CLI::Range(10.0, 1e6))
         ->excludes("--screenshot");
+    app.add_option("--attach", attach, "Show a bench in another process; by default at network.address")
+        ->type_name("HOST:PORT")
+        ->expected(0, 1)
+        ->excludes("--screenshot", "--speed", "--start");
+    app.add_option("--keys", keys, "A folder with its control.key or watch.key")
+        ->type_name("DIR")
+        ->needs("--attach");
     try {
         app.parse(argc, argv);
     } catch (const CLI::ParseError& error) {
@@ -66,7 +96,8 @@ int run(int argc, char** argv) {
     if (demonstration) {
         request.assignments.insert(
             request.assignments.end(),
-            {"crate.amc13=", "supply.address=", "pulser.address=", "slow.thermometer=", "aie.device=emulator"});
+            {"crate.amc13=", "experiment.amc13=[]", "experiment.front_ends=[]",
+             "supply.address=", "pulser.address=", "slow.thermometer=", "aie.device=emulator"});
         const std::filesystem::path& folder = scratch.emplace().path();
         request.out = app.count("--out") > 0 ? request.out : folder;
         request.database = app.count("--db") > 0 ? request.database : folder / "bench.sqlite";
@@ -84,7 +115,9 @@ int run(int argc, char** argv) {
     });
     interruptWatch.start(100);
 
-    const auto bench = bench::makeLocalBench(bench::LiveFills::On);
+    const auto bench =
+        app.count("--attach") > 0 ? attachTo(request, attach, keys) : bench::makeLocalBench(bench::LiveFills::On);
+    const auto web = app.count("--attach") > 0 || demonstration ? nullptr : serveWeb(*bench, request);
     if (start) {
         bench->send(request);
     }

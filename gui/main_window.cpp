@@ -172,7 +172,8 @@ void MainWindow::dropEvent(QDropEvent* event) {
 
 void MainWindow::closeEvent(QCloseEvent* event) {
     const bench::Snapshot now = session_.bench.snapshot();
-    const bool busy = now.procedureIsRunning() || bench::nextState(now.state, bench::Transition::Stop);
+    const bool busy = now.attachedTo.empty() &&
+                      (now.procedureIsRunning() || bench::nextState(now.state, bench::Transition::Stop));
     const char* question = now.procedureIsRunning() ? "Abort the procedure and close?" : "Stop the run and close?";
     event->setAccepted(!busy || QMessageBox::question(this, "beambench", question) == QMessageBox::Yes);
     if (event->isAccepted() && memory_ != nullptr) {

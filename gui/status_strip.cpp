@@ -59,8 +59,9 @@ void StatusStrip::stop() {
 }
 
 void StatusStrip::draw(const bench::Snapshot& now) {
-    start_->setEnabled(bench::nextState(now.state, bench::Transition::Start) && !now.procedureIsRunning());
-    stop_->setEnabled(bench::nextState(now.state, bench::Transition::Stop).has_value());
+    start_->setEnabled(bench::nextState(now.state, bench::Transition::Start) && !now.procedureIsRunning() &&
+                       !now.watchOnly);
+    stop_->setEnabled(bench::nextState(now.state, bench::Transition::Stop) && !now.watchOnly);
     state_->setText(now.procedureIsRunning() ? "procedure" : text(bench::stateName(now.state)));
     // Every other failure is an alarm.
     problem_->setText(now.state == bench::State::Failed && now.badInput && !now.run ? text(now.error) : QString());
@@ -90,6 +91,12 @@ void StatusStrip::drawRun(const bench::RunStatus& run) {
         run.header.source == "replay"
             ? "replay of " + text(std::filesystem::path(run.header.origin).filename().string())
             : QString(run.header.emulated ? "EMULATED crate" : "REAL crate at " + text(run.header.origin))};
+    if (!run.crates.empty()) {
+        parts.front() = QString("%1 %2 crates, showing %3")
+                            .arg(run.crates.size())
+                            .arg(run.header.emulated ? "EMULATED" : "REAL")
+                            .arg(run.shownCrate);
+    }
     for (const db::Reading& reading : run.readings) {
         if (reading.name == "bias_volts" && reading.emulated && run.header.emulated && reading.value < 1) {
             parts << "EMULATED supply, off";

@@ -12,6 +12,34 @@
 namespace beambench::bench {
 namespace {
 
+/// Damage that comes in bursts is one alarm.
+constexpr double kCalmSeconds = 10;
+
+std::vector<std::size_t> channelsWith(ChannelHealth health, const std::vector<ChannelStatus>& all) {
+    std::vector<std::size_t> channels;
+    for (std::size_t c = 0; c < all.size(); ++c) {
+        if (all[c].health == health) {
+            channels.push_back(c);
+        }
+    }
+    return channels;
+}
+
+/// Such as "crate 1, 2: why; crate 7: why". `causeOf` is empty for a crate that is well.
+template <class Cause>
+std::string byCause(const RunStatus& status, const Cause& causeOf) {
+    std::map<std::string, std::vector<std::uint32_t>> crates;
+    for (const CrateStatus& crate : status.crates) {
+        crates[causeOf(crate)].push_back(crate.number);
+    }
+    crates.erase("");
+    std::string text;
+    for (const auto& [cause, numbers] : crates) {
+        text += fmt::format("{}crate {}: {}", text.empty() ? "" : "; ", fmt::join(numbers, ", "), cause);
+    }
+    return text;
+}
+
 std::string remedyForInstrument(const std::string& alarm) {
     if (alarm.starts_with("bias")) {
         return "Read the supply with `beambench bias status`, and if in doubt ramp it down with `bias off`";
@@ -47,17 +75,17 @@ void RunWatch::set(const std::string& name, const std::string& message, const st
 }
 
 void RunWatch::lookAtFlow(const RunStatus& status) {
-    // Damage that comes in bursts is one alarm.
-    constexpr double kCalmSeconds = 10;
     if (std::exchange(triggered_, status.fills.triggered) != status.fills.triggered) {
         lastFillAt_ = status.seconds;
     }
     const bool stalled = status.source.stalled;
     const double quiet = status.seconds - lastFillAt_;
-    set("stall", stalled ? "the crate holds triggers, and sends nothing" : "",
+    const std::string those = byCause(
+        status, [](const CrateStatus& c) { return c.source.stalled ? "holds triggers, and sends nothing" : ""; });
+    set("stall", stalled && status.crates.empty() ? "the crate holds triggers, and sends nothing" : those,
         "Check its data link; if that does not help, stop the run and start another");
     set("no_data",
-        !stalled && status.header.source != "replay" && quiet > limits_.beamPauseSeconds
+        !stalled && !status.diskStalled && status.header.source != "replay" && quiet > limits_.beamPauseSeconds
             ? fmt::format("no fill has come for {:.0f} s", quiet)
             : "",
         "Check the beam and the trigger; alarms.beam_pause_seconds allows for longer pauses");
@@ -77,13 +105,12 @@ void RunWatch::lookAtFlow(const RunStatus& status) {
 
 void RunWatch::lookAtChannels(const RunStatus& status) {
     const auto those = [&](ChannelHealth health, std::string_view text) {
-        std::vector<std::size_t> channels;
-        for (std::size_t c = 0; c < status.channels.size(); ++c) {
-            if (status.channels[c].health == health) {
-                channels.push_back(c);
-            }
-        }
-        return channels.empty() ? "" : fmt::format("{}: channel {}", text, fmt::join(channels, ", "));
+        const auto listed = [&](const auto& owner) {
+            const std::vector<std::size_t> channels = channelsWith(health, owner.channels);
+            return channels.empty() ? "" : fmt::format("channel {}", fmt::join(channels, ", "));
+        };
+        const std::string where = status.crates.empty() ? listed(status) : byCause(status, listed);
+        return where.empty() ? "" : fmt::format("{}: {}", text, where);
     };
     set("dead_channels", those(ChannelHealth::Dead, "no hits, while the neighbours have many"),
         "Check the cable and the bias, or mask the channel");
@@ -93,7 +120,39 @@ void RunWatch::lookAtChannels(const RunStatus& status) {
         "Check the temperature, and take `procedure pedestal`");
 }
 
+void RunWatch::lookAtCrates(const RunStatus& status) {
+    set("front_end_lost", byCause(status, [](const CrateStatus& c) { return c.unheard ? c.problem : ""; }),
+        "See to its host, and start `beambench front-end` again: it rejoins the run");
+    set("crate_lost", byCause(status, [](const CrateStatus& c) { return c.unheard ? "" : c.problem; }),
+        "Check its power and network; once it answers, it is set up again and rejoins the run");
+    set("crate_late",
+        byCause(status,
+                [](const CrateStatus& c) {
+                    return c.built.silent && c.problem.empty()
+                               ? "events are written without it, after experiment.timeout_seconds"
+                               : "";
+                }),
+        "Check its link and its host; what comes late is stored by itself");
+    std::uint64_t mismatches = 0;
+    for (const CrateStatus& crate : status.crates) {
+        mismatches += crate.built.clockMismatches;
+    }
+    if (std::exchange(mismatches_, mismatches) != mismatches) {
+        lastMismatchAt_ = status.seconds;
+    }
+    const bool recent = status.seconds < lastMismatchAt_.value_or(-HUGE_VAL) + kCalmSeconds;
+    set("out_of_step",
+        byCause(status,
+                [&](const CrateStatus& c) {
+                    return recent && c.built.clockMismatches > 0 ? "its time stamps are not those of the others"
+                                                                 : "";
+                }),
+        "Stop the timing system, reset its counters, and start it only when a new run waits for triggers");
+}
+
 void RunWatch::lookAtDisk(const RunStatus& status) {
+    set("disk_stall", status.diskStalled ? "the disk has stopped taking the run's file" : "",
+        "Look at the disk and what else uses it; meanwhile the trigger is throttled, and nothing is lost");
     constexpr double kSettledSeconds = 60;
     const double free = static_cast<double>(status.diskBytes.value_or(UINT64_MAX));
     const double minutes = free * status.seconds / static_cast<double>(status.storedBytes) / 60;
@@ -123,6 +182,7 @@ void RunWatch::look(RunStatus& status) {
     run_ = status.header.run;
     lookAtFlow(status);
     lookAtChannels(status);
+    lookAtCrates(status);
     lookAtDisk(status);
     lookAtInstruments(status);
     const TaggerStatus& tagger = status.tagger;

@@ -24,6 +24,7 @@ private:
     void set(const std::string& name, const std::string& message, const std::string& remedy);
     void lookAtFlow(const RunStatus& status);
     void lookAtChannels(const RunStatus& status);
+    void lookAtCrates(const RunStatus& status);
     void lookAtDisk(const RunStatus& status);
     void lookAtInstruments(const RunStatus& status);
 
@@ -37,6 +38,8 @@ private:
     double lastFillAt_ = 0;
     std::uint64_t harmed_ = 0;
     std::optional<double> lastHarmAt_;
+    std::uint64_t mismatches_ = 0;
+    std::optional<double> lastMismatchAt_;
     std::map<std::string, std::uint64_t> instruments_;  ///< how often each was raised
 };
 

@@ -4,6 +4,7 @@
 
 #include "beambench/errors.hpp"
 #include "bench/amplitudes/kinematics_check.hpp"
+#include "bench/cluster/shared_amplitudes.hpp"
 
 namespace beambench::bench {
 namespace {
@@ -14,9 +15,11 @@ constexpr std::size_t kBatch = std::size_t{1} << 15;
 
 class Evaluator {
 public:
-    Evaluator(const Settings& settings, Backend backend, const std::function<void(std::uint64_t, double)>& take)
+    Evaluator(const Settings& settings, Backend backend, const std::function<void(std::uint64_t, double)>& take,
+              Cluster* cluster)
         : settings_(settings),
           take_(take),
+          cluster_(cluster),
           check_(settings.me.topMass),
           outcome_{chooseAmplitudeBackend(backend)} {}
 
@@ -95,7 +98,8 @@ private:
             if (!group.engine) {
                 const Backend backend = outcome_.backend;
                 OpenEngine opened = openEngine(settings_, amplitudeConfigOf(settings_, process, backend), backend);
-                group.engine = std::move(opened.engine);
+                group.engine = cluster_ != nullptr ? shareOut(std::move(opened.engine), process, *cluster_)
+                                                   : std::move(opened.engine);
                 outcome_.emulated = opened.emulated;
                 outcome_.device = group.engine->device();
             }
@@ -119,6 +123,7 @@ private:
 
     const Settings& settings_;
     const std::function<void(std::uint64_t, double)>& take_;
+    Cluster* cluster_;
     KinematicsCheck check_;
     FileEvaluation outcome_;
     std::map<Process, Group> groups_;
@@ -130,14 +135,14 @@ private:
 }  // namespace
 
 FileEvaluation evaluateFile(const std::filesystem::path& path, const Settings& settings, Backend backend,
-                            const std::function<void(std::uint64_t event, double me2)>& take) {
+                            const std::function<void(std::uint64_t event, double me2)>& take, Cluster* cluster) {
     const std::unique_ptr<db::EventFile> file = db::openEvents(path);
     const std::optional<Process> own = file->process();
     Settings chosen = settings;
     if (backend == Backend::Aie && !own && !namedProcess(settings)) {
         chosen.me.process = Settings::MatrixElements::Process::GgTtg;
     }
-    Evaluator evaluator(chosen, backend, take);
+    Evaluator evaluator(chosen, backend, take, cluster);
     if (const std::optional<Process> named = namedProcess(settings); own && named && own != named) {
         throw InputError(fmt::format("{}: has the columns of {}, not of {}", path.string(), processName(*own),
                                      processName(*named)));

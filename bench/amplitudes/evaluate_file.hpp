@@ -4,6 +4,7 @@
 #include <map>
 
 #include "bench/amplitudes/setup.hpp"
+#include "bench/cluster/cluster.hpp"
 
 namespace beambench::bench {
 
@@ -26,6 +27,7 @@ struct FileEvaluation {
 /// grow with the file. Throws InputError.
 [[nodiscard]] FileEvaluation evaluateFile(const std::filesystem::path& path, const Settings& settings,
                                           Backend backend,
-                                          const std::function<void(std::uint64_t event, double me2)>& take);
+                                          const std::function<void(std::uint64_t event, double me2)>& take,
+                                          Cluster* cluster = nullptr);
 
 }  // namespace beambench::bench

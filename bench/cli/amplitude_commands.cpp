@@ -4,6 +4,7 @@
 #include "bench/amplitudes/speed.hpp"
 #include "bench/cli/commands.hpp"
 #include "bench/cli/model_report.hpp"
+#include "bench/cluster/shared_amplitudes.hpp"
 #include "bench/interrupt.hpp"
 #include "bench/log.hpp"
 #include "db/events/event_file.hpp"
@@ -23,16 +24,25 @@ void describe(const bench::Differences& differences, Report& report) {
 
 int matrixElements(const Options& options) {
     const bench::Settings settings = options.settings();
+    const std::unique_ptr<bench::Cluster> cluster = bench::joinCluster();
+    if (cluster && cluster->rank() != 0) {
+        bench::helpWithAmplitudes(settings, parseBackend(options.backend), *cluster);
+        return kDone;
+    }
+    const auto dismiss = [](bench::Cluster* helpers) { bench::dismissHelpers(*helpers); };
+    const std::unique_ptr<bench::Cluster, decltype(dismiss)> helpers(cluster.get());
     options.requireOtherOutput();
     bench::catchInterrupts();
     bench::FileEvaluation outcome;
     db::writeWhole(options.out, options.existing(), [&](const std::filesystem::path& draft) {
         db::CsvWriter csv(draft, db::Existing::Replace, "event,me2");
-        outcome = bench::evaluateFile(options.input, settings, parseBackend(options.backend),
-                                      [&](std::uint64_t event, double me2) {
-                                          stopIfInterrupted();
-                                          csv.row(event, me2);
-                                      });
+        outcome = bench::evaluateFile(
+            options.input, settings, parseBackend(options.backend),
+            [&](std::uint64_t event, double me2) {
+                stopIfInterrupted();
+                csv.row(event, me2);
+            },
+            cluster.get());
         csv.flush();
     });
     for (const std::string& warning : outcome.warnings) {

@@ -10,6 +10,7 @@ void CommandLine::addCrateCommands() {
     CLI::App* crate = add(group("emulate", "Serve an emulated device"), "crate", "An AMC13 and its WFD5s",
                           emulateCrate, "emulate crate --set emulator.faults=bad_crc@3");
     addShorthand(crate, "--seed", "beam.seed")->type_name("INT");
+    addShorthand(crate, "--crates", "experiment.crates")->type_name("INT");
     addSeconds(crate, "End after this long, and not at Ctrl-C");
 
     CLI::App* tell =

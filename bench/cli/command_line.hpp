@@ -49,10 +49,13 @@ private:
     void addStudyCommands();
     void addEngineCommands();
 
+    // network_commands.cpp
+    void addNetworkCommands();
+
     // vertex_arguments.cpp
     void addVertexCommands();
 
-    // network_arguments.cpp
+    // inference_arguments.cpp
     void addInferenceCommands();
     void addModelCommands();
 

@@ -101,6 +101,7 @@ bench::Snapshot awaitRun(const Options& options);
 
 /// `run`, or `process` if there is an input.
 int takeRun(const Options& options);
+int processFiles(const Options& options);
 
 int inspect(const Options& options);
 int simulate(const Options& options);

@@ -5,6 +5,7 @@
 #include "bench/cli/report.hpp"
 #include "bench/desk/hardware.hpp"
 #include "bench/emulation.hpp"
+#include "bench/experiment/hall.hpp"
 #include "bench/interrupt.hpp"
 #include "bench/log.hpp"
 #include "bench/settings/derived.hpp"
@@ -45,6 +46,16 @@ int printRegister(const Options& options, const utca::Register& where, std::uint
 int emulateCrate(const Options& options) {
     bench::catchInterrupts();
     const bench::Settings settings = options.seededSettings();
+    if (settings.experiment.crates > 1 || !settings.experiment.frontEnds.empty()) {
+        const bench::Hall hall(settings, bench::Hall::Ports::AsSet);
+        const bench::Settings::Experiment& all = hall.settings().experiment;
+        Report().add("amc13", all.amc13).add("link", all.link).add("seed", settings.seed).print(options.json);
+        bench::logInfo(
+            "serving until Ctrl-C, on one timing system: give a run these as experiment.amc13 and "
+            "experiment.link");
+        awaitEndOrInterrupt(options.seconds, [] {});
+        return kDone;
+    }
     const auto emulator = bench::serveEmulator(settings);
     Report report;
     report.add("amc13", emulator->amc13Address()).add("link", emulator->linkAddress());

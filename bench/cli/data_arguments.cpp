@@ -12,13 +12,15 @@ void CommandLine::addRunCommands() {
         ->excludes(addFills(run, "End after this many muon fills"));
     addOutputFolder(run);
     addShorthand(run, "--seed", "beam.seed")->type_name("INT");
-    run->add_option("--crates", "How many crates; this version reads one")
-        ->type_name("INT")
-        ->check(CLI::IsMember({1}));
+    addShorthand(run, "--crates", "experiment.crates")->type_name("INT");
+    run->add_flag_callback(
+        "--serve", [this] { shorthands_.emplace_back("network.serve=on"); },
+        "Let windows attach, at network.address");
+    addShorthand(run, "--http", "network.http")->type_name("HOST:PORT");
 
-    CLI::App* process = add(&app_, "process", "Run the engine on a recording", takeRun,
+    CLI::App* process = add(&app_, "process", "Run the engine on recordings, each as a run", processFiles,
                             "process wave0.dat --set calo.threshold=25 --out runs");
-    process->add_option("FILE", options_.input, ".npy, .amc13, MIDAS with raw banks, or WaveDump")
+    process->add_option("FILE", options_.inputs, ".npy, .amc13, MIDAS with raw banks, or WaveDump")
         ->required()
         ->check([](const std::string& name) { return name.empty() ? "the name is empty" : ""; });
     addFills(process, "End after this many fills");

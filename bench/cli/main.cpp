@@ -21,6 +21,7 @@ CommandLine::CommandLine() {
     app_.add_option("--backend", options_.backend, "auto, reference, cpu, cuda or aie")->type_name("NAME");
     app_.add_option("--db", options_.database, "The bench's database")->type_name("FILE");
     addRunCommands();
+    addNetworkCommands();
     addFileCommands();
     addTemplateCommands();
     addStudyCommands();

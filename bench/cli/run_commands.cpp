@@ -4,10 +4,12 @@
 #include <thread>
 
 #include "bench/bench.hpp"
-#include "bench/cli/commands.hpp"
-#include "bench/cli/report.hpp"
+#include "bench/cli/run_report.hpp"
+#include "bench/experiment/crate_table.hpp"
 #include "bench/interrupt.hpp"
 #include "bench/log.hpp"
+#include "bench/net/bench_server.hpp"
+#include "bench/web/web_server.hpp"
 #include "drivers/wire/crate_event.hpp"
 
 namespace beambench::cli {
@@ -36,7 +38,9 @@ bench::Snapshot awaitEnd(bench::Bench& bench) {
     }
 }
 
-void describe(const bench::RunStatus& run, Report& report) {
+}  // namespace
+
+void describeRun(const bench::RunStatus& run, Report& report) {
     const bench::SourceStatus& source = run.source;
     const bool replay = run.header.source == "replay";
     const std::vector<std::string> files(run.files.begin(), run.files.end());
@@ -65,9 +69,12 @@ void describe(const bench::RunStatus& run, Report& report) {
         report.add("link_drops", source.linkDrops).add("ipbus_retries", source.ipbusRetries);
     }
     report.add("alarms", run.alarms);
+    if (!run.crates.empty()) {
+        report.add("fills_incomplete", run.fillsIncomplete).addTable("crates", bench::crateTable(run));
+    }
 }
 
-void warn(const bench::RunStatus& run) {
+void warnOfRun(const bench::RunStatus& run) {
     if (!run.source.cut.empty()) {
         bench::logWarning(fmt::format("{} is not whole: {}", run.header.origin, run.source.cut));
     }
@@ -86,28 +93,52 @@ void warn(const bench::RunStatus& run) {
     }
 }
 
-}  // namespace
+int exitStatusOf(const bench::Snapshot& end) {
+    if (end.badInput) {
+        return kBadInput;
+    }
+    return end.state == State::Failed || (end.run && end.run->lostData()) ? kFailed : kDone;
+}
+
+bench::StartRun requestOf(const Options& options) {
+    return {.settingsFile = options.settingsFile,
+            .assignments = options.assignments,
+            .backend = parseBackend(options.backend),
+            .out = options.outFolder(),
+            .database = options.database,
+            .replay = options.input,
+            .fills = options.fills,
+            .seconds = options.seconds};
+}
+
+bench::Snapshot awaitRun(const bench::StartRun& request) {
+    bench::catchInterrupts();
+    const bench::Settings::Network network =
+        request.replay.empty() ? bench::loadSettings(request.settingsFile, request.assignments).network
+                               : bench::Settings::Network();
+    const bool serves = network.serve == bench::Switch::On;
+    const auto bench =
+        bench::makeLocalBench(serves || !network.http.empty() ? bench::LiveFills::On : bench::LiveFills::Off);
+    const auto server = serves ? std::make_unique<bench::BenchServer>(*bench, request, network) : nullptr;
+    const auto web = network.http.empty() ? nullptr : std::make_unique<bench::WebServer>(*bench, network.http);
+    bench->send(request);
+    bench::Snapshot end = awaitEnd(*bench);
+    if (serves) {
+        std::this_thread::sleep_for(std::chrono::milliseconds(200));  // for attached windows to see the end
+    }
+    return end;
+}
 
 bench::Snapshot awaitRun(const Options& options) {
-    bench::catchInterrupts();
-    const auto bench = bench::makeLocalBench(bench::LiveFills::Off);
-    bench->send(bench::StartRun{.settingsFile = options.settingsFile,
-                                .assignments = options.assignments,
-                                .backend = parseBackend(options.backend),
-                                .out = options.outFolder(),
-                                .database = options.database,
-                                .replay = options.input,
-                                .fills = options.fills,
-                                .seconds = options.seconds});
-    return awaitEnd(*bench);
+    return awaitRun(requestOf(options));
 }
 
 int takeRun(const Options& options) {
     const bench::Snapshot end = awaitRun(options);
     Report report;
     if (end.run) {
-        warn(*end.run);
-        describe(*end.run, report);
+        warnOfRun(*end.run);
+        describeRun(*end.run, report);
     }
     if (end.state == State::Failed) {
         bench::logError(end.error);
@@ -116,10 +147,7 @@ int takeRun(const Options& options) {
     if (end.run || options.json) {
         report.print(options.json);
     }
-    if (end.badInput) {
-        return kBadInput;
-    }
-    return end.state == State::Failed || (end.run && end.run->lostData()) ? kFailed : kDone;
+    return exitStatusOf(end);
 }
 
 }  // namespace beambench::cli

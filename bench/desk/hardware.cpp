@@ -92,10 +92,11 @@ void tellEmulator(const Settings& settings, const utca::CrateAddress& address, c
         throw InputError(fmt::format("the crate at {} is real", address.amc13.text()));
     }
     if (!LabWire(address.amc13).send(line)) {
-        throw InputError(fmt::format(
-            "the emulator does not take '{}': it knows beam 0|1, celsius DEGREES, and fault KIND[:ARGUMENT] for a "
-            "slot that has a board",
-            line));
+        throw InputError(
+            fmt::format("the emulator does not take '{}': it knows beam 0|1, power 0|1, celsius DEGREES, and "
+                        "fault KIND[:ARGUMENT] for a "
+                        "slot that has a board",
+                        line));
     }
 }
 

@@ -15,6 +15,12 @@ std::uint32_t secondsOf(std::int64_t unixNs) {
     return static_cast<std::uint32_t>((unixNs != 0 ? unixNs : unixNowNs()) / 1'000'000'000);
 }
 
+/// A GPU takes memory for each fill in flight. It is the fills of different crates that overlap there.
+calo::Config oneAtATime(calo::Config config) {
+    config.maxDepth = 1;
+    return config;
+}
+
 }  // namespace
 
 EngineStage::EngineStage(const Settings& settings, const SourceInfo& source, const db::RunConstants& constants,
@@ -23,9 +29,11 @@ EngineStage::EngineStage(const Settings& settings, const SourceInfo& source, con
       record_(settings.record),
       config_(withTemplates(engineConfigOf(settings, source.map, source.samples, source.unsignedSamples), settings,
                             constants)),
-      engine_(calo::makeEngine(config_, backend)),
+      engine_(calo::makeEngine(oneAtATime(config_), backend)),
       clusterer_(makeClusterer(settings, source, constants)),
-      tagger_(settings, source, config_, backend, database),
+      // Its few rows would queue for the bus behind the other crates' fills.
+      tagger_(settings, source, config_, settings.isBuilt() && backend == Backend::Cuda ? Backend::Cpu : backend,
+              database),
       banks_(config_, settings.crate.number, source.unsignedSamples),
       liveFills_(liveFills),
       live_(config_),
@@ -132,7 +140,8 @@ bool EngineStage::wantsRaw(const RawEvent& event) {
     if (event.info.triggerType == static_cast<std::int64_t>(TriggerType::Readout)) {
         return true;
     }
-    const bool prescaled = record_.rawPrescale != 0 && muonEvents_++ % record_.rawPrescale == 0;
+    const bool prescaled =
+        record_.rawPrescale != 0 && muonEvents_++ % record_.rawPrescale == record_.rawOffset % record_.rawPrescale;
     return prescaled || (event.info.damage != 0 && damagedKept_++ < record_.damagedRawLimit);
 }
 

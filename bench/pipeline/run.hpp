@@ -3,30 +3,29 @@
 #include <atomic>
 #include <chrono>
 #include <condition_variable>
-#include <exception>
 #include <mutex>
 #include <thread>
 
 #include "bench/instruments/slow_control.hpp"
-#include "bench/pipeline/engine_stage.hpp"
+#include "bench/pipeline/feed.hpp"
+#include "bench/pipeline/first_error.hpp"
 #include "bench/pipeline/packer_stage.hpp"
 
 namespace beambench::bench {
 
-/// One run: source -> reader -> ring -> engine -> ring -> packer -> file, a thread for each stage.
+/// One run: feed -> packer -> file, with its entry in the database and its slow control.
 ///
-/// A stage that fails stops the source and then goes on emptying its ring, counting what it drops. So every run
-/// ends by draining, and its counts add up.
+/// A packer that fails stops the feed and then goes on emptying it, counting what it drops.
 class Run {
 public:
-    /// Sets everything up, and starts.
-    Run(const StartRun& request, LiveFills liveFills, std::uint32_t pickedChannel = 0);
+    /// Sets everything up, and starts. While it waits for front ends, `isCancelled` can end that.
+    Run(const StartRun& request, LiveFills liveFills, const Shown& shown,
+        const std::function<bool()>& isCancelled);
     Run(const Run&) = delete;
     Run& operator=(const Run&) = delete;
-    ~Run();
+    ~Run() { feed_->stop(); }
 
-    void stop() { source_->stop(); }
-    [[nodiscard]] bool inputEnded() const { return inputEnded_; }
+    [[nodiscard]] Feed& feed() { return *feed_; }
     /// Returns whether everything has been written.
     bool waitFor(std::chrono::milliseconds timeout);
     /// Once it has: enters the outcome in the database, and throws the first error that the run had.
@@ -34,50 +33,37 @@ public:
 
     /// For one thread.
     [[nodiscard]] RunStatus status() const;
-    [[nodiscard]] std::shared_ptr<const LiveFill> latestFill() { return engine_.latestFill(*source_); }
-    [[nodiscard]] std::shared_ptr<const LiveWiggle> latestWiggle(bool final) {
-        return engine_.latestWiggle(final);
-    }
-    void pick(std::uint32_t channel) { engine_.pick(channel); }
     [[nodiscard]] const Settings& settings() const { return settings_; }
 
 private:
     using Clock = std::chrono::steady_clock;
 
+    std::unique_ptr<Feed> openFeed(const StartRun& request, LiveFills liveFills,
+                                   const std::function<bool()>& isCancelled);
     db::RunHeader beginRun(const StartRun& request);
     db::RunWriter openFiles(const StartRun& request);
-    [[nodiscard]] db::FillCounts fillCounts() const;
-    /// Returns false if `work` threw.
-    template <class Work>
-    bool attempt(Work work);
-    void read();
-    void process();
+    [[nodiscard]] RunStatus counts() const;
+    [[nodiscard]] double now() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
     void pack();
 
     Settings settings_;
-    Backend backend_;
     db::Database database_;
-    std::unique_ptr<Source> source_;
-    db::RunConstants constants_;
-    EngineStage engine_;
-    Ring<RawEvent> rawRing_;
-    Ring<Fragment> resultRing_;
+    std::unique_ptr<Feed> feed_;
     std::unique_ptr<Rack> rack_;  ///< null for a replay, as is the slow control
     db::RunHeader header_;
     PackerStage packer_;
     std::unique_ptr<SlowControl> slow_;
 
     Clock::time_point start_ = Clock::now();
-    std::atomic<bool> inputEnded_ = false;
+    std::atomic<double> writingSince_ = HUGE_VAL;
     mutable std::mutex mutex_;
     std::condition_variable ended_;
-    std::optional<Clock::time_point> end_;
-    std::exception_ptr error_;
-    std::string errorText_;
+    std::optional<double> end_;
+    FirstError error_;
     mutable Clock::time_point nextLookAtDisk_;
     mutable std::optional<std::uint64_t> diskBytes_;
 
-    std::vector<std::jthread> threads_;
+    std::jthread thread_;
 };
 
 }  // namespace beambench::bench

@@ -102,8 +102,11 @@ Scenario loadScenario(const std::filesystem::path& file, const std::vector<std::
         applyAssignment(job.settings, assignment);
     }
     if (const Settings& s = job.settings;
-        !(s.crate.amc13 + s.supply.address + s.pulser.address + s.slow.thermometer).empty()) {
-        root.fail("set", "a scenario runs on the emulator or on a file, and names no crate or instrument");
+        !(s.crate.amc13 + s.supply.address + s.pulser.address + s.slow.thermometer).empty() ||
+        !s.experiment.amc13.empty() || !s.experiment.frontEnds.empty()) {
+        root.fail(
+            "set",
+            "a scenario runs on the emulator or on a file, and names no crate or instrument, and no front end");
     }
     job.fills = root.count("fills", 1, 1'000'000'000);
     job.events = root.count("events", 1, kMaxEventsInMemory);

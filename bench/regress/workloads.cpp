@@ -31,7 +31,7 @@ RunStatus takeRun(const Job& job, JobResult& result) {
              .database = job.scratch / "bench.sqlite",
              .replay = job.input,
              .fills = job.input.empty() ? job.fills.value_or(kUsualFills) : job.fills},
-            LiveFills::Off);
+            LiveFills::Off, {}, [] { return false; });
     while (!run.waitFor(std::chrono::seconds(1))) {
     }
     run.finish();

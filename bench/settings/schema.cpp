@@ -33,6 +33,34 @@ std::vector<Field> crateFields(Settings::Crate& c) {
     };
 }
 
+std::vector<Field> experimentFields(Settings::Experiment& e, Settings::Network& n) {
+    return {
+        {"experiment.crates", &e.crates,
+         "Crates in a run, numbered from crate.number. In the crate's addresses, {crate} is the number", 1, 99},
+        {"experiment.amc13", &e.amc13, "Each crate's IPbus address, in place of crate.amc13"},
+        {"experiment.link", &e.link, "Each crate's data link, in place of crate.link"},
+        {"experiment.front_ends", &e.frontEnds,
+         "The crates of each front end, such as 1-8. The run itself reads the rest"},
+        {"experiment.gpus", &e.gpus, "The GPUs that a process deals its crates out to, from 0. Empty: the first",
+         0, 63},
+        {"experiment.timeout_seconds", &e.timeoutSeconds, "How long an event waits for a silent crate", 0.01,
+         3600},
+        {"experiment.join_seconds", &e.joinSeconds,
+         "How long a run waits for its crates and front ends at the start", 0.1, 1e6},
+        {"experiment.clock_ticks", &e.clockTicks,
+         "Ticks of 25 ns by which the time stamps of one event may differ", 0, 1e6},
+        {"experiment.queue_mb", &e.queueMb, "Of a crate's fragments that may wait in the builder", 1, 1e5},
+        {"network.address", &n.address, "HOST:PORT of the run, for front ends. Windows attach at the next port"},
+        {"network.keys", &n.keys,
+         "A folder with keys from `beambench keys`. Needed unless the address is loopback"},
+        {"network.serve", Choice(n.serve, {"off", "on"}), "Whether windows may attach to `run`"},
+        {"network.silence_seconds", &n.silenceSeconds, "After which a front end, or its run, counts as gone", 0.2,
+         3600},
+        {"network.http", &n.http,
+         "HOST:PORT for a status page and Prometheus's /metrics, open to all who reach it. Empty: none"},
+    };
+}
+
 std::vector<Field> triggerFields(Settings& s) {
     emulator::TriggerPattern& t = s.trigger;
     return {
@@ -193,6 +221,8 @@ std::vector<Field> alarmFields(Settings::Alarms& a) {
         {"alarms.pedestal_counts", &a.pedestalCounts, "How far a pedestal may move in a run", 0, 1e6},
         {"alarms.disk_gb", &a.diskGb, "The least room on the disk", 0, 1e9},
         {"alarms.disk_minutes", &a.diskMinutes, "The least time until it is full, at the run's rate", 0, 1e9},
+        {"alarms.disk_stall_seconds", &a.diskStallSeconds,
+         "Time for writing one event that is a stall of the disk", 0.01, 1e6},
         {"alarms.command", &a.command,
          "For the shell at each alarm, with $BEAMBENCH_ALARM, _MESSAGE and _REMEDY set"},
     };
@@ -297,6 +327,11 @@ std::vector<Field> emulatorFields(Settings::Emulator& e) {
         {"emulator.udp_loss", &e.udpLoss, "The share of IPbus requests, and of replies, that is lost", 0, 1},
         {"emulator.first_trigger", &e.firstTrigger, "A run's first trigger number, of 24 bits", 0, 0x1p24 - 1},
         {"emulator.first_clock", &e.firstClock, "The clock at a run's start, of 44 bits", 0, 0x1p44 - 1},
+        {"emulator.fault_share", &e.faultShare, "The share of a crate's fills that get a fault at random", 0, 1},
+        {"emulator.faulty_crates", &e.faultyCrates, "The crates of an experiment that have the faults. Empty: all",
+         0, 99},
+        {"emulator.memory_fills", &e.memoryFills,
+         "If not 0, a run's crates repeat this many events from memory, without sockets", 0, 256},
     };
 }
 
@@ -305,10 +340,11 @@ std::vector<Field> emulatorFields(Settings::Emulator& e) {
 std::vector<Field> fieldsOf(Settings& settings) {
     std::vector<Field> fields;
     for (const auto& section :
-         {crateFields(settings.crate), triggerFields(settings), caloFields(settings),
-          pulseFields(settings.pulses, settings.calib), fitFields(settings),
-          instrumentFields(settings.supply, settings.pulser), watchFields(settings.slow, settings.procedure),
-          alarmFields(settings.alarms), recordFields(settings.record, settings.pipeline), beamFields(settings),
+         {crateFields(settings.crate), experimentFields(settings.experiment, settings.network),
+          triggerFields(settings), caloFields(settings), pulseFields(settings.pulses, settings.calib),
+          fitFields(settings), instrumentFields(settings.supply, settings.pulser),
+          watchFields(settings.slow, settings.procedure), alarmFields(settings.alarms),
+          recordFields(settings.record, settings.pipeline), beamFields(settings),
           emulatorFields(settings.emulator), matrixElementFields(settings.me), aieFields(settings.aie),
           inferenceFields(settings.infer), vertexFields(settings.vertex)}) {
         fields.insert(fields.end(), section.begin(), section.end());

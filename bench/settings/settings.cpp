@@ -190,7 +190,8 @@ void applyFile(Settings& settings, const std::filesystem::path& file) {
 void resolvePaths(Settings& settings, const Settings& before, const std::filesystem::path& folder) {
     for (const auto& [path, old] : {std::pair{&settings.crate.channelMap, before.crate.channelMap},
                                     {&settings.pulses.shape, before.pulses.shape},
-                                    {&settings.aie.xclbin, before.aie.xclbin}}) {
+                                    {&settings.aie.xclbin, before.aie.xclbin},
+                                    {&settings.network.keys, before.network.keys}}) {
         if (!path->empty() && *path != old && *path != kBuiltinTemplate) {
             *path = (folder / *path).string();
         }

@@ -49,6 +49,31 @@ struct Settings {
         double giveUpSeconds = 15;
     } crate;
 
+    struct Experiment {
+        std::uint32_t crates = 1;
+        std::vector<std::string> amc13;
+        std::vector<std::string> link;
+        std::vector<std::string> frontEnds;
+        std::vector<std::uint32_t> gpus;
+        double timeoutSeconds = 2;
+        double joinSeconds = 120;
+        std::uint32_t clockTicks = 2;
+        std::uint32_t queueMb = 32;
+    } experiment;
+
+    struct Network {
+        std::string address = "127.0.0.1:5570";
+        std::string keys;
+        Switch serve = Switch::Off;
+        double silenceSeconds = 5;
+        std::string http;
+    } network;
+
+    /// Whether a run goes through the event builder.
+    [[nodiscard]] bool isBuilt() const {
+        return experiment.crates > 1 || !experiment.frontEnds.empty() || emulator.memoryFills > 0;
+    }
+
     utca::TriggerSource triggerSource = utca::TriggerSource::Ttc;
     emulator::TriggerPattern trigger;
 
@@ -67,6 +92,9 @@ struct Settings {
         double udpLoss = 0;
         std::uint64_t firstTrigger = 1;
         std::uint64_t firstClock = 0;
+        double faultShare = 0;
+        std::vector<std::uint32_t> faultyCrates;
+        std::uint32_t memoryFills = 0;
     } emulator;
 
     /// Its channels, length and ADC range come from the source.
@@ -131,6 +159,7 @@ struct Settings {
         double pedestalCounts = 2;
         double diskGb = 1;
         double diskMinutes = 30;
+        double diskStallSeconds = 5;
         std::string command;
     } alarms;
 
@@ -207,6 +236,8 @@ struct Settings {
         std::uint32_t rawPrescale = 1000;
         std::uint32_t damagedRawLimit = 4;
         double subrunMb = 2000;
+        std::uint32_t rawOffset =
+            0;  ///< no setting: the first fill that keeps its raw data, for one of several crates
     } record;
 
     struct Pipeline {
@@ -225,6 +256,12 @@ void resolvePaths(Settings& settings, const Settings& before, const std::filesys
 /// The defaults, then the file if one is named, then the assignments.
 [[nodiscard]] Settings loadSettings(const std::filesystem::path& file,
                                     const std::vector<std::string>& assignments);
+
+/// For what is stored or sent: a command may hold a secret, and must not be run for someone else.
+[[nodiscard]] inline Settings withoutCommand(Settings settings) {
+    settings.alarms.command.clear();
+    return settings;
+}
 
 [[nodiscard]] db::SettingList listSettings(const Settings& settings);
 /// The other way: what --set would need to give a run its settings again.

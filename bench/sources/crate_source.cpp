@@ -32,7 +32,16 @@ struct Supervision {
     std::uint64_t stalls = 0;
     bool stalled = false;
     std::uint64_t retries = 0;
+    bool armed = false;
 };
+
+/// For the largest event that a crate which is set up so can send. Many crates cannot each have room for any.
+std::size_t roomFor(const utca::CrateSetup& setup) {
+    const std::uint64_t words = std::max({setup.muon.words(), setup.laser.words(), setup.pedestal.words()});
+    return (((setup.map.size() * words) + (std::size_t{wire::amc13::kSlots} * wire::wfd5::kBoardWords)) *
+            wire::kWordBytes) +
+           wire::kMaxFramingBytes;
+}
 
 /// Also sets the offset DACs.
 SourceInfo prepare(const Settings& settings, const utca::CrateSetup& setup, const CrateAtHand& where,
@@ -43,7 +52,7 @@ SourceInfo prepare(const Settings& settings, const utca::CrateSetup& setup, cons
             emulated ? "emulator" : "crate",
             where.address.amc13.text(),
             fill.bursts * wire::wfd5::kBurstSamples,
-            wire::kMaxEventBytes,
+            settings.isBuilt() ? roomFor(setup) : wire::kMaxEventBytes,
             where.ownEmulator ? std::optional(where.address.amc13) : std::nullopt,
             applyOffsets(crate, setup.map, settings, emulated, database, [&] {
                 return utca::Capture(crate, where.address.link, Seconds(settings.crate.giveUpSeconds))
@@ -62,7 +71,7 @@ public:
           crate_(where_.address, retryPolicyOf(settings)),
           info_(prepare(settings, setup_, where_, crate_, database)),
           sequencer_({setup_.map, info_.samples, crate_.setUp(setup_), request.fills}),
-          link_(where_.address.link) {}
+          link_(where_.address.link, info_.largestEventBytes) {}
 
     [[nodiscard]] const SourceInfo& info() const override { return info_; }
     void stop() override { stopping_ = true; }
@@ -70,7 +79,8 @@ public:
     void read(const wire::Reserve& reserve, const std::function<void(const RawEvent&)>& deliver) override {
         std::exception_ptr failure;
         {
-            const std::jthread supervisor([&](const std::stop_token& readerEnded) {
+            const std::jthread supervisor([&, name = logName()](const std::stop_token& readerEnded) {
+                logAs(name);
                 try {
                     supervise(readerEnded);
                 } catch (const std::exception&) {
@@ -97,6 +107,7 @@ public:
         counts.status.stalls = seen.stalls;
         counts.status.stalled = seen.stalled;
         counts.status.ipbusRetries = seen.retries;
+        counts.status.armed = seen.armed;
         return counts;
     }
 
@@ -134,6 +145,7 @@ private:
 
     void supervise(const std::stop_token& readerEnded) {
         crate_.startTriggers();
+        seen_.armed = true;
         start_ = Clock::now();
         bool stuck = false;
         while (!stopping_ && !readerEnded.stop_requested() && now() < seconds_.value_or(INFINITY) && !stuck &&
@@ -162,7 +174,12 @@ private:
     }
 
     void poll() {
-        seen_.crate = crate_.counters();
+        const utca::CrateCounters counters = crate_.counters();
+        if (counters.triggers < seen_.crate.triggers) {
+            throw DeviceError(
+                "the crate's count of triggers went back: it lost power, or another program reset it");
+        }
+        seen_.crate = counters;
         seen_.retries = crate_.retries();
         if (where_.ownEmulator) {
             seen_.throttled = where_.ownEmulator->throttled();
@@ -193,7 +210,8 @@ private:
         if (const std::uint64_t drops = link_.drops(); std::exchange(dropsReported_, drops) != drops) {
             linkWarning_("the data link dropped; reconnecting");
         }
-        if (seen_.crate.triggers == 0 && now() > kPatienceSeconds && !std::exchange(idleReported_, true)) {
+        if (seen_.crate.triggers == 0 && !settings_.isBuilt() && now() > kPatienceSeconds &&
+            !std::exchange(idleReported_, true)) {
             logWarning("no trigger has come: check the timing system, or set trigger.source to \"local\"");
         }
         if (sequencer_.books().triggers >= seen_.crate.triggers) {

@@ -17,6 +17,7 @@
 #include "beambench/errors.hpp"
 #include "boards/utca/event_encoder.hpp"
 #include "boards/utca/ipbus_target.hpp"
+#include "drivers/wire/number.hpp"
 
 namespace beambench::emulator {
 namespace {
@@ -28,6 +29,8 @@ using Seconds = std::chrono::duration<double>;
 
 /// How soon a wait on a socket notices a reset or the end.
 constexpr int kTickMs = 20;
+/// A reader that has lost its link has this long to come back, before its crate counts as unread.
+constexpr int kPatienceTicks = 25;
 constexpr std::size_t kRememberedTriggers = 1024;
 
 void awaitSocket(int socket, short event) {
@@ -81,6 +84,19 @@ public:
     [[nodiscard]] std::uint64_t throttled() {
         const std::scoped_lock lock(mutex_);
         return model_.throttled();
+    }
+    [[nodiscard]] Readiness readiness() {
+        const std::scoped_lock lock(mutex_);
+        if (!model_.isRunning() || unread_) {
+            return Readiness::Out;
+        }
+        return model_.isReady() ? Readiness::Ready : Readiness::Busy;
+    }
+    void receive(const Broadcast& trigger) {
+        const std::scoped_lock lock(mutex_);
+        model_.advanceTo(now());
+        model_.receive(trigger);
+        changed_.notify_all();
     }
     [[nodiscard]] std::optional<Trigger> sent(std::uint64_t number) {
         const std::scoped_lock lock(mutex_);
@@ -141,9 +157,7 @@ private:
     void listenToLab() {
         lab_.async_receive_from(asio::buffer(labLine_), labClient_,
                                 [this](std::error_code error, std::size_t size) {
-                                    const std::scoped_lock lock(mutex_);
-                                    model_.advanceTo(now());
-                                    if (!error && model_.hear({labLine_.data(), size})) {
+                                    if (!error && hear({labLine_.data(), size})) {
                                         lab_.send_to(asio::buffer(labLine_, size), labClient_, 0, error);
                                     }
                                     listenToLab();
@@ -151,8 +165,33 @@ private:
     }
     // NOLINTEND(misc-no-recursion)
 
+    bool hear(std::string_view line) {
+        constexpr std::string_view kTriggers = "triggers ";
+        if (line.starts_with(kTriggers)) {
+            const auto fills = wire::parseNumber<std::uint64_t>(line.substr(kTriggers.size()));
+            if (fills && settings_.sendTriggers) {
+                settings_.sendTriggers(*fills);
+            }
+            return fills && settings_.sendTriggers;
+        }
+        const std::scoped_lock lock(mutex_);
+        model_.advanceTo(now());
+        if (line != "power 0" && line != "power 1") {
+            return model_.hear(line);
+        }
+        powered_ = line == "power 1";
+        if (!powered_) {
+            model_.forget();
+            changed_.notify_all();
+        }
+        return true;
+    }
+
     void answer(Port& port, std::size_t size) {
         std::unique_lock lock(mutex_);
+        if (!powered_) {
+            return;
+        }
         model_.advanceTo(now());
         const std::vector<std::uint32_t> reply = port.target.answer(std::span(port.datagram).first(size));
         lock.unlock();
@@ -168,6 +207,7 @@ private:
         while (!ending_) {
             model_.advanceTo(now());
             if (model_.front() == nullptr) {
+                unread_ = false;
                 const std::optional<Beat> beat = model_.nextBeat();
                 changed_.wait_for(lock, Seconds(beat ? beat->seconds - now() : 1));
                 continue;
@@ -179,11 +219,13 @@ private:
                 sent_.pop_front();
             }
             lock.unlock();
-            const bool connected = connect();
+            const bool connected = connect() && pause(0);
             if (connected) {
                 send(trigger);
             }
             lock.lock();
+            unread_ = !connected && resets_ == model_.resets() && ++unanswered_ > kPatienceTicks;
+            unanswered_ = connected ? 0 : unanswered_;
             if (connected && resets_ == model_.resets()) {
                 model_.advanceTo(now());
                 model_.pop();
@@ -255,6 +297,9 @@ private:
     CrateModel model_;
     std::deque<Trigger> sent_;
     bool ending_ = false;
+    bool powered_ = true;
+    bool unread_ = false;
+    int unanswered_ = 0;
 
     asio::io_context io_;
     std::list<Port> ports_;
@@ -277,6 +322,14 @@ CrateEmulator::CrateEmulator(Detector detector, const CrateSettings& crate, cons
     : server_(std::make_unique<Server>(std::move(detector), crate, server)) {}
 
 CrateEmulator::~CrateEmulator() = default;
+
+CrateEmulator::Readiness CrateEmulator::readiness() {
+    return server_->readiness();
+}
+
+void CrateEmulator::receive(const Broadcast& trigger) {
+    server_->receive(trigger);
+}
 
 std::string CrateEmulator::amc13Address() const {
     return fmt::format("{}:{}", server_->settings().host, server_->settings().ipbusPort);

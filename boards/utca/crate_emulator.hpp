@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
 
@@ -14,17 +15,22 @@ struct ServerSettings {
     std::uint16_t ipbusPort = 0;  ///< the AMC13's; the WFD5 in slot s is s higher. 0 takes free ones
     std::uint16_t dataPort = 0;
     double udpLoss = 0;  ///< the share of requests, and of replies, that is lost
+    /// Of a crate on a shared timing system: what the line "triggers N" on its lab port does.
+    std::function<void(std::uint64_t fills)> sendTriggers;
 };
 
 /// A crate on the network: IPbus on UDP for each board, events on TCP, and the port of its Conditions. It serves
 /// until it is destroyed.
-class CrateEmulator {
+class CrateEmulator final : public TriggerReceiver {
 public:
     /// Throws DeviceError if a port is taken.
     CrateEmulator(Detector detector, const CrateSettings& crate, const ServerSettings& server);
     CrateEmulator(const CrateEmulator&) = delete;
     CrateEmulator& operator=(const CrateEmulator&) = delete;
-    ~CrateEmulator();
+    ~CrateEmulator() override;
+
+    [[nodiscard]] Readiness readiness() override;
+    void receive(const Broadcast& trigger) override;
 
     /// As HOST:PORT.
     [[nodiscard]] std::string amc13Address() const;

@@ -94,6 +94,9 @@ std::optional<Beat> CrateModel::nextBeat() const {
     if (kLocalTriggers.isSet(registers_.at(kControl))) {
         return localLeft_ > 0 ? std::optional(Beat{localNext_}) : std::nullopt;
     }
+    if (settings_.sharedTiming) {
+        return std::nullopt;
+    }
     return Beat{runStart_ + ttc_->next().seconds, ttc_->next().type};
 }
 
@@ -106,7 +109,7 @@ void CrateModel::advanceTo(double seconds) {
             ttc_->advance();
         }
         if (isReady()) {
-            accept(beat->type);
+            accept(beat->type, clockAt(now_));
         } else if (beat->type == TriggerType::Muon || beat->type == TriggerType::Readout) {
             ++throttled_;
         }
@@ -145,10 +148,49 @@ std::vector<std::uint64_t> CrateModel::takeFrontPanelPulses() {
     return clocks;
 }
 
-void CrateModel::accept(TriggerType type) {
+void CrateModel::receive(const Broadcast& trigger) {
+    if (!isRunning()) {
+        return;
+    }
+    if (!isReady()) {
+        ++nextTrigger_;
+        ++accepted_;
+        return;
+    }
+    if (trigger.type == TriggerType::Muon) {
+        fills_ = shots_.at(static_cast<std::size_t>(trigger.type)) = trigger.index;
+    }
+    accept(trigger.type, trigger.clock);
+}
+
+void CrateModel::forget() {
+    CrateModel fresh(settings_);
+    fresh.conditions_ = conditions_;
+    fresh.now_ = now_;
+    fresh.resets_ = resets_ + 1;
+    *this = std::move(fresh);
+}
+
+void CrateModel::addFaults(Trigger& trigger) {
+    std::ranges::copy_if(settings_.faults, std::back_inserter(trigger.faults),
+                         [&](const Fault& fault) { return fault.fill == fills_; });
+    if (const std::optional<Fault> fault = std::exchange(nextFault_, std::nullopt)) {
+        trigger.faults.push_back(*fault);
+    }
+    if (Random random(settings_.seed, Purpose::Faults, {fills_, 0}); random.uniform() < settings_.faultShare) {
+        constexpr double kLongestStall = 0.05;
+        Fault& fault = trigger.faults.emplace_back(Fault{
+            static_cast<Fault::Kind>(random.bits() % (static_cast<unsigned>(Fault::Kind::DropLink) + 1)), fills_});
+        const double other = fault.kind == Fault::Kind::Stall ? kLongestStall * random.uniform()
+                                                              : std::ceil(2000 * random.uniform());
+        fault.argument = fault.hitsBoard() ? settings_.slots.at(random.bits() % settings_.slots.size()) : other;
+    }
+}
+
+void CrateModel::accept(TriggerType type, std::uint64_t clock) {
     Trigger trigger{.type = type,
                     .number = nextTrigger_++,
-                    .clock = clockAt(now_),
+                    .clock = clock,
                     .sourceId = registers_.at(kSourceId),
                     .firstShot = shots_.at(static_cast<std::size_t>(type)),
                     .conditions = conditions_};
@@ -168,11 +210,7 @@ void CrateModel::accept(TriggerType type) {
     }
     shots_.at(static_cast<std::size_t>(type)) += waveforms;
     if ((type == TriggerType::Muon && waveforms > 0) || type == TriggerType::Readout) {
-        std::ranges::copy_if(settings_.faults, std::back_inserter(trigger.faults),
-                             [&](const Fault& fault) { return fault.fill == fills_; });
-        if (const std::optional<Fault> fault = std::exchange(nextFault_, std::nullopt)) {
-            trigger.faults.push_back(*fault);
-        }
+        addFaults(trigger);
         ++fills_;
     }
     ++accepted_;

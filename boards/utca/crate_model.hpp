@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "boards/utca/random.hpp"
-#include "boards/utca/timing.hpp"
+#include "boards/utca/timing_system.hpp"
 #include "boards/utca/trigger.hpp"
 #include "boards/utca/wfd5_model.hpp"
 
@@ -23,6 +23,8 @@ struct CrateSettings {
     /// What the counters start from, so that their wrap-around can be seen without waiting for days.
     std::uint64_t firstTrigger = 1;
     std::uint64_t firstClock = 0;
+    double faultShare = 0;      ///< of the fills, which get a fault at random
+    bool sharedTiming = false;  ///< its triggers come through receive()
 };
 
 /// The state of a crate: the AMC13's registers, its boards, the trigger sources and the triggers not yet sent. It
@@ -46,6 +48,13 @@ public:
     /// fill. Returns false, and changes nothing, for any other.
     bool hear(std::string_view line);
 
+    [[nodiscard]] bool isRunning() const { return ttc_.has_value(); }
+    [[nodiscard]] bool isReady() const;
+    /// If it is not ready, it only counts the trigger.
+    void receive(const Broadcast& trigger);
+    /// As after a power cut, but for the clock and the conditions in the lab.
+    void forget();
+
     /// The oldest trigger, if the link may send. It holds its memory until pop().
     [[nodiscard]] const Trigger* front() const;
     void pop();
@@ -56,14 +65,14 @@ public:
 
 private:
     [[nodiscard]] bool isEnabled(unsigned slot) const;
-    [[nodiscard]] bool isReady() const;
     [[nodiscard]] std::uint64_t clockAt(double seconds) const;
     [[nodiscard]] std::optional<std::uint32_t> readAmc13(std::uint32_t address) const;
     void act(std::uint32_t actions);
     void setControl(std::uint32_t value);
     void passTimeTo(double seconds);
     void stepLocalGenerator();
-    void accept(wire::wfd5::TriggerType type);
+    void accept(wire::wfd5::TriggerType type, std::uint64_t clock);
+    void addFaults(Trigger& trigger);
     std::vector<std::uint64_t> takeFrontPanelPulses();
 
     CrateSettings settings_;

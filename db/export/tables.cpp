@@ -7,6 +7,7 @@
 
 #include "beambench/errors.hpp"
 #include "db/io/csv_writer.hpp"
+#include "db/midas/built_event.hpp"
 #include "drivers/wire/number.hpp"
 
 namespace beambench::db {
@@ -63,6 +64,12 @@ void writePositrons(const Place& at, const TakeRow& row) {
     for (const calo::Positron& positron : at.reconstruction->positrons) {
         row({at.fill, at.crate, positron.time, positron.time * at.sampleNs, positron.mev, positron.x, positron.y,
              whole(positron.pulses), flag(positron.flags, calo::kPulseSaturated)});
+    }
+}
+
+void writeMissing(const Place& at, const TakeRow& row) {
+    for (const std::int64_t crate : at.missing) {
+        row({at.fill, crate, at.banks.info().value_or(EventInfo{}).trigger});
     }
 }
 
@@ -142,6 +149,7 @@ std::vector<TableForm> makeTables() {
           {"pulses"},
           {"saturated"}},
          writePositrons},
+        {"missing", {kFill, kCrate, {"trigger"}}, writeMissing},
         {"pileup", {kFill, kCrate, {"island"}, {"score", "", Float}, {"model"}}, writePileup},
         {"qsum", {kFill, kCrate, {"bin"}, {"value", kCounts}}, writeQSum, true},
         {"pedestals",
@@ -200,10 +208,11 @@ void forEachPlace(RunReader& run, const std::filesystem::path& out, const Recons
     while (const auto event = run.next()) {
         bool isFill = false;
         bool isFlush = false;
+        std::vector<std::int64_t> missing = buildInfoOf(*event).value_or(BuildInfo{}).missing;
         for (const unsigned crate : BankReader::cratesIn(*event)) {
             const BankReader banks(run.file(), *event, crate);
             visit({banks, banks.info().value_or(EventInfo{.fill = fills}).fill, crate, flushes, sampleNs,
-                   reconstruct ? reconstruct(banks) : banks.reconstruction()});
+                   reconstruct ? reconstruct(banks) : banks.reconstruction(), std::exchange(missing, {})});
             isFill = isFill || banks.hasResults();
             isFlush = isFlush || banks.hasHistogram();
         }

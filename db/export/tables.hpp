@@ -40,6 +40,7 @@ struct Place {
     std::int64_t flush;
     double sampleNs;
     std::optional<Reconstruction> reconstruction;
+    std::vector<std::int64_t> missing;  ///< the crates that its event lacks, at the first crate that it has
 };
 
 struct TableForm {

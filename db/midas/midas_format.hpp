@@ -15,6 +15,8 @@ struct EventHeader {
 inline constexpr std::uint16_t kFillEvent = 1;
 /// Holds the Q histogram that is unfinished when a run ends.
 inline constexpr std::uint16_t kHistogramEvent = 2;
+/// Holds a fragment that came after its event had been written without it.
+inline constexpr std::uint16_t kLateEvent = 3;
 inline constexpr std::uint16_t kFirstEvent = 0x8000;
 inline constexpr std::uint16_t kLastEvent = 0x8001;
 inline constexpr std::uint16_t kMessageEvent = 0x8002;

@@ -1,45 +1,112 @@
 #include "db/midas/midas_writer.hpp"
 
-#include <fmt/core.h>
-#include <lz4frame.h>
+#include <lz4.h>
+#define XXH_STATIC_LINKING_ONLY
+#include <xxhash.h>
 
 #include <utility>
 
 #include "beambench/errors.hpp"
 #include "db/io/bytes.hpp"
+#include "engine/parallel.hpp"
 
 namespace beambench::db::midas {
-namespace {
 
-constexpr std::size_t kBlockBytes = std::size_t{4} << 20;
+/// The frame that MIDAS's logger writes, but with independent blocks, each with a checksum of its own. liblz4's
+/// own frames are made on one thread.
+class Writer::Lz4Frame {
+public:
+    explicit Lz4Frame(OutputFile& file) : file_(file) {
+        constexpr std::uint32_t kMagic = 0x184D2204;
+        // Version 1, independent blocks, both checksums; blocks of up to 4 MiB.
+        constexpr std::array<std::uint8_t, 2> kDescriptor{0x74, 0x70};
+        file_.write(bytesOf(kMagic));
+        file_.write(bytesOf(kDescriptor));
+        file_.write(bytesOf(static_cast<std::uint8_t>(XXH32(kDescriptor.data(), kDescriptor.size(), 0) >> 8)));
+        XXH32_reset(&content_, 0);
+    }
 
-}  // namespace
+    void put(std::span<const std::byte> header, std::span<const std::byte> body) {
+        const std::span<const std::byte> beginning =
+            body.first(std::min(body.size(), kBlockBytes - header.size()));
+        first_.assign(header.begin(), header.end());
+        first_.insert(first_.end(), beginning.begin(), beginning.end());
+        std::vector<std::span<const std::byte>> pieces{first_};
+        for (std::size_t at = beginning.size(); at < body.size(); at += kBlockBytes) {
+            pieces.push_back(body.subspan(at, std::min(kBlockBytes, body.size() - at)));
+        }
+        for (std::size_t done = 0; done < pieces.size(); done += blocks_.size()) {
+            putBlocks(std::span(pieces).subspan(done, std::min(blocks_.size(), pieces.size() - done)));
+        }
+    }
+
+    void end() { file_.write(bytesOf(std::array{0U, XXH32_digest(&content_)})); }
+
+private:
+    static constexpr std::size_t kBlockBytes = std::size_t{1} << 20;
+    static constexpr std::size_t kWord = sizeof(std::uint32_t);
+
+    struct Block {
+        std::vector<std::byte> room;
+        std::size_t size = 0;
+
+        void pack(std::span<const std::byte> piece) {
+            constexpr std::uint32_t kAsItIs = 1U << 31;
+            room.resize(kBlockBytes + (2 * kWord));
+            const auto whole = static_cast<int>(piece.size());
+            const int packed = LZ4_compress_default(reinterpret_cast<const char*>(piece.data()),
+                                                    reinterpret_cast<char*>(&room[kWord]), whole, whole - 1);
+            const auto bytes = static_cast<std::uint32_t>(packed > 0 ? packed : whole);
+            if (packed <= 0) {
+                std::ranges::copy(piece, &room[kWord]);
+            }
+            std::ranges::copy(bytesOf(packed > 0 ? bytes : bytes | kAsItIs), room.data());
+            std::ranges::copy(bytesOf(XXH32(&room[kWord], bytes, 0)), &room[kWord + bytes]);
+            size = bytes + (2 * kWord);
+        }
+    };
+
+    void putBlocks(std::span<const std::span<const std::byte>> pieces) {
+        // Job 0 is the content's checksum, which must go in order.
+        inParallel(
+            pieces.size() + 1,
+            [&](std::size_t job) {
+                if (job > 0) {
+                    blocks_[job - 1].pack(pieces[job - 1]);
+                    return;
+                }
+                for (const std::span<const std::byte> piece : pieces) {
+                    XXH32_update(&content_, piece.data(), piece.size());
+                }
+            },
+            pieces.size() > 2 ? threads_ : 1);
+        for (const Block& block : std::span(blocks_).first(pieces.size())) {
+            file_.write(std::span(block.room).first(block.size));
+        }
+    }
+
+    OutputFile& file_;
+    unsigned threads_ = std::min(threadCount(), 8U);
+    XXH32_state_t content_{};
+    std::vector<std::byte> first_;
+    std::array<Block, 32> blocks_;
+};
 
 Writer::Writer(std::filesystem::path path, Compression compression)
-    : file_(std::move(path), Existing::Keep), lz4_(nullptr, LZ4F_freeCompressionContext) {
-    if (compression == Compression::Lz4) {
-        // As MIDAS's logger writes it, but with independent blocks, each of which has a checksum of its own.
-        LZ4F_preferences_t preferences{};
-        preferences.frameInfo.blockSizeID = LZ4F_max4MB;
-        preferences.frameInfo.blockMode = LZ4F_blockIndependent;
-        preferences.frameInfo.contentChecksumFlag = LZ4F_contentChecksumEnabled;
-        preferences.frameInfo.blockChecksumFlag = LZ4F_blockChecksumEnabled;
-        packed_.resize(LZ4F_compressBound(kBlockBytes, &preferences));
-        LZ4F_cctx* context = nullptr;
-        emit(LZ4F_createCompressionContext(&context, LZ4F_VERSION));
-        lz4_.reset(context);
-        emit(LZ4F_compressBegin(context, packed_.data(), packed_.size(), &preferences));
-    }
-}
+    : file_(std::move(path), Existing::Keep),
+      lz4_(compression == Compression::Lz4 ? std::make_unique<Lz4Frame>(file_) : nullptr) {}
+
+Writer::~Writer() = default;
 
 void Writer::write(EventHeader header, std::span<const std::byte> body) {
     const std::uint64_t before = file_.size();
     header.size = static_cast<std::uint32_t>(body.size());
     try {
-        put(bytesOf(header));
-        put(body);
         if (lz4_) {
-            emit(LZ4F_flush(lz4_.get(), packed_.data(), packed_.size(), nullptr));
+            lz4_->put(bytesOf(header), body);
+        } else {
+            file_.write(bytesOf(header));
+            file_.write(body);
         }
     } catch (const DeviceError&) {
         file_.cutTo(before);
@@ -49,27 +116,8 @@ void Writer::write(EventHeader header, std::span<const std::byte> body) {
 
 void Writer::close() {
     if (lz4_) {
-        emit(LZ4F_compressEnd(lz4_.get(), packed_.data(), packed_.size(), nullptr));
+        lz4_->end();
     }
-}
-
-void Writer::put(std::span<const std::byte> bytes) {
-    if (!lz4_) {
-        file_.write(bytes);
-        return;
-    }
-    while (!bytes.empty()) {
-        const std::size_t size = std::min(bytes.size(), kBlockBytes);
-        emit(LZ4F_compressUpdate(lz4_.get(), packed_.data(), packed_.size(), bytes.data(), size, nullptr));
-        bytes = bytes.subspan(size);
-    }
-}
-
-void Writer::emit(std::size_t lz4Result) {
-    if (LZ4F_isError(lz4Result) != 0) {
-        throw DeviceError(fmt::format("{}: lz4 failed: {}", path().string(), LZ4F_getErrorName(lz4Result)));
-    }
-    file_.write(std::span(packed_).first(lz4Result));
 }
 
 }  // namespace beambench::db::midas

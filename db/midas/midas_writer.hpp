@@ -6,8 +6,6 @@
 #include "db/io/file.hpp"
 #include "db/midas/midas_format.hpp"
 
-struct LZ4F_cctx_s;
-
 namespace beambench::db::midas {
 
 enum class Compression : std::uint8_t { None, Lz4 };
@@ -18,8 +16,12 @@ class Writer {
 public:
     /// Never replaces a file.
     Writer(std::filesystem::path path, Compression compression);
+    Writer(const Writer&) = delete;
+    Writer& operator=(const Writer&) = delete;
+    ~Writer();
 
-    /// The header's size is taken from the body. Throws DeviceError, after which the file takes no more.
+    /// The header's size is taken from the body. A large event is compressed on several threads. Throws
+    /// DeviceError, after which the file takes no more.
     void write(EventHeader header, std::span<const std::byte> body);
     void close();
     /// Waits until the disk has it, which can take seconds.
@@ -29,13 +31,10 @@ public:
     [[nodiscard]] std::uint64_t size() const { return file_.size(); }
 
 private:
-    void put(std::span<const std::byte> bytes);
-    /// Writes what an lz4 call produced.
-    void emit(std::size_t lz4Result);
+    class Lz4Frame;
 
     OutputFile file_;
-    std::unique_ptr<LZ4F_cctx_s, std::size_t (*)(LZ4F_cctx_s*)> lz4_;
-    std::vector<std::byte> packed_;
+    std::unique_ptr<Lz4Frame> lz4_;
 };
 
 }  // namespace beambench::db::midas

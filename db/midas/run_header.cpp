@@ -90,6 +90,10 @@ StoredHeader unpack(const Json& ours) {
     if (!header.constants.channels.empty() && header.constants.channels.size() != header.map.size()) {
         throw InputError("the calibrations are for another number of channels");
     }
+    for (const Json& crate : ours.value("crates", Json::array())) {
+        header.crates.push_back({crate.at("number"), crate.at("origin"), crate.at("device"),
+                                 unpackConstants(crate.at("calibrations"))});
+    }
     if (ours.contains("end")) {
         const Json& end = ours.at("end");
         const auto count = [&](const char* key) { return end.value(key, std::uint64_t{0}); };
@@ -122,6 +126,12 @@ std::string toJson(const RunHeader& header, std::uint32_t subrun, const std::opt
     for (const wire::Cable& cable : header.map) {
         ours["channels"].push_back(
             {{"slot", cable.slot}, {"channel", cable.channel}, {"x", cable.x}, {"y", cable.y}});
+    }
+    for (const CrateEntry& crate : header.crates) {
+        ours["crates"].push_back({{"number", crate.number},
+                                  {"origin", crate.origin},
+                                  {"device", crate.device},
+                                  {"calibrations", pack(crate.constants)}});
     }
     if (end && end->runContinues) {
         ours["end"] = {{"run_continues", true}};

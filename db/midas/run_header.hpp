@@ -19,12 +19,20 @@ inline constexpr int kRunFormatVersion = 1;
 /// Each setting's "section.key", and its value in a form that is both TOML and JSON.
 using SettingList = std::vector<std::pair<std::string, std::string>>;
 
+/// One of the crates whose fragments were built into events.
+struct CrateEntry {
+    std::uint32_t number = 0;
+    std::string origin;
+    std::string device;
+    RunConstants constants;
+};
+
 struct RunHeader {
     std::uint32_t run = 0;
     std::int64_t startedUnixNs = 0;
     std::int64_t takenUnixNs = 0;  ///< the same, or for a replayed run the original's
     std::string version;
-    std::string source;  ///< "crate", "emulator" or "replay"
+    std::string source;  ///< "crate", "emulator", "memory" or "replay"
     std::string origin;  ///< the crate's address, or the file replayed
     bool emulated = false;
     std::string backend;
@@ -33,7 +41,8 @@ struct RunHeader {
     std::optional<double> sampleNs;  ///< if the source says
     wire::ChannelMap map;            ///< with slot 0 where the source has no boards
     SettingList settings;
-    RunConstants constants;  ///< without channels, in a file that has none
+    RunConstants constants;          ///< without channels, in a file that has none
+    std::vector<CrateEntry> crates;  ///< of an experiment, whose other members are those of its first
 };
 
 /// Triggered = written + lost, once a run has ended. Damaged fills are among the written.

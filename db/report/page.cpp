@@ -49,8 +49,12 @@ void Page::addTable(const std::vector<std::vector<std::string>>& rows, std::stri
     html_ += label.empty() ? "</table>\n" : "</table></details>\n";
 }
 
+std::string Page::html() const {
+    return html_ + "</body></html>\n";
+}
+
 void Page::write(const std::filesystem::path& path, Existing existing) const {
-    writeText(path, existing, html_ + "</body></html>\n");
+    writeText(path, existing, html());
 }
 
 }  // namespace beambench::db

@@ -22,6 +22,7 @@ public:
     void addTable(const std::vector<std::vector<std::string>>& rows, std::string_view label = "");
     void addPlot(const Plot& plot) { html_ += toSvg(plot); }
 
+    [[nodiscard]] std::string html() const;
     void write(const std::filesystem::path& path, Existing existing) const;
 
 private:

@@ -62,16 +62,35 @@ std::uint32_t Database::beginRun(const RunHeader& header, std::uint32_t floor) {
         if (run > UINT32_MAX) {
             throw InputError("run numbers are used up: a run file in the output folder has the highest one");
         }
-        connection_.query(
-            "INSERT INTO runs (run, started, source, origin, emulated, backend, device, version, settings) "
-            "VALUES (?, strftime('%Y-%m-%dT%H:%M:%fZ', ? / 1e9, 'unixepoch'), ?, ?, ?, ?, ?, ?, ?)",
-            {run, header.startedUnixNs, header.source, header.origin, integer(header.emulated), header.backend,
-             header.device, header.version, toJson(header.settings)});
-        for (const std::int64_t set : header.constants.sets) {
-            connection_.query("INSERT OR IGNORE INTO run_calibrations (run, set_id) VALUES (?, ?)", {run, set});
-        }
+        insertRun(header, run);
     });
     return static_cast<std::uint32_t>(run);
+}
+
+std::uint32_t Database::beginRunAs(const RunHeader& header, std::uint32_t run) {
+    connection_.transact([&] { insertRun(header, run); });
+    return run;
+}
+
+std::uint32_t Database::highestRun() {
+    return static_cast<std::uint32_t>(connection_.queryInteger("SELECT coalesce(max(run), 0) FROM runs"));
+}
+
+void Database::insertRun(const RunHeader& header, std::int64_t run) {
+    connection_.query(
+        "INSERT INTO runs (run, started, source, origin, emulated, backend, device, version, settings) "
+        "VALUES (?, strftime('%Y-%m-%dT%H:%M:%fZ', ? / 1e9, 'unixepoch'), ?, ?, ?, ?, ?, ?, ?)",
+        {run, header.startedUnixNs, header.source, header.origin, integer(header.emulated), header.backend,
+         header.device, header.version, toJson(header.settings)});
+    std::vector<std::int64_t> sets = header.constants.sets;
+    for (const CrateEntry& crate : header.crates) {
+        sets.insert(sets.end(), crate.constants.sets.begin(), crate.constants.sets.end());
+    }
+    for (const std::int64_t set : sets) {
+        connection_.query(
+            "INSERT OR IGNORE INTO run_calibrations (run, set_id) SELECT ?, id FROM calibration_sets WHERE id = ?",
+            {run, set});
+    }
 }
 
 void Database::addFile(std::uint32_t run, std::size_t subrun, const std::filesystem::path& file) {

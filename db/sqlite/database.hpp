@@ -42,6 +42,9 @@ public:
 
     /// Gives the run a number: the next one, and above `floor`.
     std::uint32_t beginRun(const RunHeader& header, std::uint32_t floor);
+    /// For a number that was agreed on beforehand. Throws if it is taken.
+    std::uint32_t beginRunAs(const RunHeader& header, std::uint32_t run);
+    [[nodiscard]] std::uint32_t highestRun();
     void addFile(std::uint32_t run, std::size_t subrun, const std::filesystem::path& file);
     void endRun(const RunHeader& header, unsigned crate, const RunOutcome& outcome);
 
@@ -51,6 +54,7 @@ public:
 
 private:
     void migrate();
+    void insertRun(const RunHeader& header, std::int64_t run);
 
     sql::Connection connection_;
 };

@@ -14,7 +14,7 @@ namespace beambench::utca {
 class DataLink {
 public:
     /// Throws DeviceError if the link does not open.
-    explicit DataLink(Endpoint peer);
+    explicit DataLink(Endpoint peer, std::size_t largestEvent = wire::kMaxEventBytes);
 
     /// Waits for the next event. Nothing once the link was closed, or `reserve` gave up.
     std::optional<wire::CrateEvent> next(const wire::Reserve& reserve);

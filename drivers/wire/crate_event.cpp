@@ -52,9 +52,9 @@ BoardIndex* firstSound(CrateEvent& event) {
 }  // namespace
 
 std::string damage::describe(std::uint32_t flags) {
-    constexpr std::array<std::string_view, 9> kNames{"board_crc",        "missing_channels", "board_layout",
-                                                     "trigger_mismatch", "channel_checksum", "cut_short",
-                                                     "block_crc",        "event_trailer",    "out_of_order"};
+    constexpr std::array<std::string_view, 12> kNames{
+        "board_crc", "missing_channels", "board_layout", "trigger_mismatch", "channel_checksum", "cut_short",
+        "block_crc", "event_trailer",    "out_of_order", "incomplete",       "clock_mismatch",   "late"};
     std::string text;
     for (std::size_t bit = 0; bit < kNames.size(); ++bit) {
         if ((flags >> bit & 1U) != 0) {

@@ -24,6 +24,10 @@ inline constexpr std::uint32_t kCutShort = 1U << 5;
 inline constexpr std::uint32_t kBlockCrc = 1U << 6;
 inline constexpr std::uint32_t kEventTrailer = 1U << 7;
 inline constexpr std::uint32_t kOutOfOrder = 1U << 8;
+// These are the event builder's.
+inline constexpr std::uint32_t kIncomplete = 1U << 9;
+inline constexpr std::uint32_t kClockMismatch = 1U << 10;
+inline constexpr std::uint32_t kLate = 1U << 11;
 
 /// Such as "board_crc+block_crc"; empty for none.
 [[nodiscard]] std::string describe(std::uint32_t flags);

@@ -286,14 +286,15 @@ private:
     std::uint16_t crc16_ = kCrc16Start;
 };
 
-Unpacker::Unpacker(ReadBytes read, bool checkCrc16)
+Unpacker::Unpacker(ReadBytes read, bool checkCrc16, std::size_t mostBytes)
     : stream_([this, read = std::move(read)](std::span<std::byte> to) {
           // Bytes from before and after a break must never be joined.
           const std::size_t got = ended_ ? 0 : read(to);
           ended_ = got == 0;
           return got;
       }),
-      checkCrc16_(checkCrc16) {}
+      checkCrc16_(checkCrc16),
+      mostBytes_(mostBytes) {}
 
 bool Unpacker::findEventStart() {
     // The shortest event has four words.
@@ -305,7 +306,8 @@ bool Unpacker::findEventStart() {
                 return true;
             }
             words = stream_.peek((2 + count) * kWordBytes);
-            if (count != 0 && words != nullptr && areFirstPieces(words + (2 * kWordBytes), count)) {
+            if (count != 0 && words != nullptr && areFirstPieces(words + (2 * kWordBytes), count) &&
+                (mostBytes_ >= kMaxEventBytes || Assembly(stream_, checkCrc16_).roomNeeded() <= mostBytes_)) {
                 return true;
             }
         }

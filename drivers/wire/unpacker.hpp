@@ -46,7 +46,8 @@ private:
 class Unpacker {
 public:
     /// The CRC-32s cover all but the event's last word, so a live reader can spare itself the CRC-16.
-    Unpacker(ReadBytes read, bool checkCrc16);
+    /// A header that asks for more room than `mostBytes` is taken for garbage.
+    Unpacker(ReadBytes read, bool checkCrc16, std::size_t mostBytes = kMaxEventBytes);
     Unpacker(const Unpacker&) = delete;
     Unpacker& operator=(const Unpacker&) = delete;
 
@@ -64,6 +65,7 @@ private:
 
     Lookahead stream_;
     bool checkCrc16_;
+    std::size_t mostBytes_;
     bool ended_ = false;
     std::uint64_t skipped_ = 0;
 };

@@ -13,6 +13,16 @@ Status probe() {
     return {.text = "this build has no CUDA; install CUDA Toolkit 12 or later, put nvcc on PATH and build again"};
 }
 
+void chooseGpu(std::optional<int> gpu) {
+    if (gpu) {
+        throw BackendUnavailable(probe().text);
+    }
+}
+
+std::optional<int> chosenGpu() {
+    return std::nullopt;
+}
+
 Buffer allocatePinned(std::size_t /*bytes*/) {
     throw BackendUnavailable(probe().text);
 }

@@ -14,6 +14,11 @@ namespace {
 
 constexpr int kOldestCapability = 75;
 
+std::optional<int>& threadsGpu() {
+    thread_local std::optional<int> gpu;
+    return gpu;
+}
+
 cudaDeviceProp currentDevice() {
     int device = 0;
     check(cudaGetDevice(&device), "choosing the GPU");
@@ -59,6 +64,20 @@ Status probe() {
         return {.text = name + " is too old; a GPU of compute capability 7.5 or later is needed"};
     }
     return {.usable = true, .text = name};
+}
+
+void chooseGpu(std::optional<int> gpu) {
+    if (!gpu) {
+        return;
+    }
+    if (const cudaError_t result = cudaSetDevice(*gpu); result != cudaSuccess) {
+        throw BackendUnavailable(fmt::format("GPU {} cannot be used: {}", *gpu, cudaGetErrorString(result)));
+    }
+    threadsGpu() = gpu;
+}
+
+std::optional<int> chosenGpu() {
+    return threadsGpu();
 }
 
 void StreamDeleter::operator()(cudaStream_t stream) const {

@@ -22,6 +22,10 @@ struct Status {
 /// Auto becomes Cuda or Cpu. Throws BackendUnavailable for Cuda without a GPU.
 [[nodiscard]] Backend resolve(Backend wanted);
 
+/// For the calling thread, from 0. Nothing leaves it as it is, and needs no GPU. Throws BackendUnavailable.
+void chooseGpu(std::optional<int> gpu);
+[[nodiscard]] std::optional<int> chosenGpu();
+
 [[nodiscard]] Buffer allocatePinned(std::size_t bytes);
 [[nodiscard]] Buffer copyToDevice(std::span<const std::byte> host);
 /// These two wait for the work in the default stream.

@@ -26,7 +26,7 @@ public:
             history_->addLine(static_cast<std::size_t>(history_->graphCount()), kind)
                 ->setScatterStyle({QCPScatterStyle::ssDisc, 6});
         }
-        history_->axisRect()->insetLayout()->setInsetAlignment(0, Qt::AlignVCenter | Qt::AlignHCenter);
+        history_->axisRect()->insetLayout()->setInsetAlignment(0, Qt::AlignTop | Qt::AlignHCenter);
         history_->xAxis->setTicker([] {
             const auto ticker = QSharedPointer<QCPAxisTickerFixed>::create();
             ticker->setScaleStrategy(QCPAxisTickerFixed::ssMultiples);

@@ -375,6 +375,17 @@ TEST_F(Window, ShowsALiveVertexersEventAndResiduals) {
     EXPECT_TRUE(waitFor([&] { return !plotted("vertex_rates").isEmpty(); }));
 }
 
+TEST_F(Window, ListsAnExperimentsCratesAndShowsTheOneThatIsPicked) {
+    open(request(std::nullopt, {"experiment.crates=3"}));
+    look("Experiment");
+    click("start");
+    ASSERT_TRUE(shows("experiment", "3 crates; 0 fills are incomplete. The other views show crate 1"));
+    auto& crates = part<QTableWidget>("crates");
+    ASSERT_TRUE(waitFor([&] { return crates.item(2, 2)->text().toInt() > 0; }));
+    crates.selectRow(2);
+    EXPECT_TRUE(shows("experiment", "show crate 3"));
+}
+
 TEST_F(Window, SavesEveryViewAtBothSizes) {
     open(request(std::nullopt));
     gui::saveScreenshots(window(), bench(), scratch() / "shots", 1);
@@ -383,7 +394,7 @@ TEST_F(Window, SavesEveryViewAtBothSizes) {
         EXPECT_EQ(QImage(start + "_1366x768.png").size(), QSize(1366, 768));
         EXPECT_EQ(QImage(start + "_1920x1080.png").size(), QSize(1920, 1080));
     }
-    EXPECT_EQ(window().viewTitles().size(), 12);
+    EXPECT_EQ(window().viewTitles().size(), 13);
 }
 
 }  // namespace

@@ -127,8 +127,12 @@ public:
             throw std::logic_error("no fill was submitted");
         }
         const Slot& slot = slotOf(collected_);
+        // A long wait is for the bus, behind other crates, whose readers need the core.
+        constexpr std::chrono::microseconds kLongWait{300};
+        const auto restless = std::chrono::steady_clock::now() + kLongWait;
         for (fetchFinished(); fetching_ == collected_ || !cuda::hasHappened(slot.fetched); fetchFinished()) {
-            std::this_thread::yield();
+            std::chrono::steady_clock::now() < restless ? std::this_thread::yield()
+                                                        : std::this_thread::sleep_for(kLongWait);
         }
         ++collected_;
 

@@ -1,0 +1,113 @@
+// The commands that tie several hosts together.
+
+#include <fmt/core.h>
+
+#include <thread>
+
+#include "beambench/errors.hpp"
+#include "bench/cli/command_line.hpp"
+#include "bench/cli/run_report.hpp"
+#include "bench/experiment/front_end.hpp"
+#include "bench/interrupt.hpp"
+#include "bench/net/bench_server.hpp"
+#include "bench/web/web_server.hpp"
+
+namespace beambench::cli {
+namespace {
+
+int frontEnd(const Options& options) {
+    bench::catchInterrupts();
+    const bench::FrontEndBooks books =
+        serveAsFrontEnd(requestOf(options), options.run, options.events, bench::interrupted);
+    Report report;
+    report.add("front_end", options.run).add("runs", books.runs).add("fragments", books.made);
+    report.add("confirmed", books.confirmed).add("unconfirmed", books.unconfirmed);
+    report.add("alarms", books.alarms).print(options.json);
+    return books.unconfirmed == 0 && books.alarms.empty() ? kDone : kFailed;
+}
+
+int serve(const Options& options) {
+    bench::catchInterrupts();
+    const bench::Settings::Network network = options.settings().network;
+    const auto bench = bench::makeLocalBench(bench::LiveFills::On);
+    const bench::BenchServer server(*bench, requestOf(options), network);
+    const auto web = network.http.empty() ? nullptr : std::make_unique<bench::WebServer>(*bench, network.http);
+    Report().add("address", network.address).print(options.json);
+    awaitEndOrInterrupt(options.seconds, [] {});
+    return kDone;
+}
+
+int makeKeys(const Options& options) {
+    Report().add("files", bench::net::makeKeys(options.out)).print(options.json);
+    return kDone;
+}
+
+int remote(const Options& options) {
+    const bench::Settings::Network network = options.settings().network;
+    const auto bench = bench::attachToBench(network);
+    const auto isAttached = [&] {
+        return std::ranges::count(bench->snapshot().alarms, "detached", &bench::Alarm::name) == 0;
+    };
+    const auto end = std::chrono::steady_clock::now() + std::chrono::duration<double>(network.silenceSeconds);
+    while (!isAttached()) {
+        if (std::chrono::steady_clock::now() > end) {
+            throw DeviceError(fmt::format("no bench answers at {}: check that it runs with --serve, and the keys",
+                                          network.address));
+        }
+        std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    }
+    const std::map<std::string, bench::Command> commands{
+        {"start", requestOf(options)}, {"stop", bench::StopRun{}}, {"acknowledge", bench::Acknowledge{}}};
+    const bool accepted = options.value == "status" || bench->send(commands.at(options.value));
+    const bench::Snapshot now = bench->snapshot();
+    if (!accepted) {
+        throw DeviceError(now.watchOnly
+                              ? "this key may only watch"
+                              : fmt::format("the bench refuses that while it is {}", stateName(now.state)));
+    }
+    Report report;
+    report.add("state", stateName(now.state)).add("watch_only", now.watchOnly);
+    if (!now.error.empty()) {
+        report.add("failure", now.error);
+    }
+    if (now.run) {
+        describeRun(*now.run, report);
+    }
+    report.print(options.json);
+    return kDone;
+}
+
+}  // namespace
+
+void CommandLine::addNetworkCommands() {
+    CLI::App* reader = add(&app_, "front-end", "Read some of an experiment's crates, for runs on another host",
+                           frontEnd, "front-end 2 --settings experiment.toml");
+    reader->add_option("NUMBER", options_.run, "Its place in experiment.front_ends, from 1")
+        ->required()
+        ->check(CLI::Range(1, 99));
+    addCount(reader, "--runs", "End after this many, and not at Ctrl-C");
+
+    CLI::App* server = add(&app_, "serve", "Wait for attached windows to start and stop runs", serve,
+                           "serve --settings experiment.toml --out runs");
+    addOutputFolder(server);
+    addSeconds(server, "End after this long, and not at Ctrl-C");
+
+    CLI::App* client = add(&app_, "remote", "Watch or control a bench in another process", remote,
+                           "remote stop --address daq1:5570 --keys keys");
+    client->add_option("ACTION", options_.value, "What to do")
+        ->required()
+        ->check(CLI::IsMember({"status", "start", "stop", "acknowledge"}));
+    addSeconds(client, "For start: stop the triggers after this long")
+        ->excludes(addFills(client, "For start: end after this many"));
+
+    for (CLI::App* command : {reader, server, client}) {
+        addShorthand(command, "--address", "network.address")->type_name("HOST:PORT");
+        addShorthand(command, "--keys", "network.keys")->type_name("DIR");
+    }
+    add(&app_, "keys", "Make the keys for a bench that is not on loopback", makeKeys, "keys --out keys")
+        ->add_option("--out", options_.out, "A folder for them")
+        ->type_name("DIR")
+        ->required();
+}
+
+}  // namespace beambench::cli

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+namespace beambench::bench {
+
+/// The processes of a job under mpirun or srun. Rank 0 leads.
+class Cluster {
+public:
+    Cluster() = default;
+    Cluster(const Cluster&) = delete;
+    Cluster& operator=(const Cluster&) = delete;
+    /// Waits for the others.
+    virtual ~Cluster() = default;
+
+    [[nodiscard]] virtual int rank() const = 0;
+    [[nodiscard]] virtual int size() const = 0;
+    /// Up to 2 GiB. Both wait.
+    virtual void send(int to, std::string_view bytes) = 0;
+    [[nodiscard]] virtual std::string receive(int from) = 0;
+};
+
+/// Null unless this is one of several such processes. Throws InputError if it is, but the build has no MPI.
+[[nodiscard]] std::unique_ptr<Cluster> joinCluster();
+
+}  // namespace beambench::bench

@@ -1,0 +1,17 @@
+#pragma once
+
+// Matrix elements on a cluster. The leader reads and writes the files, and deals each batch out.
+
+#include "bench/amplitudes/setup.hpp"
+#include "bench/cluster/cluster.hpp"
+
+namespace beambench::bench {
+
+/// The leader's engine, with the other ranks behind it.
+[[nodiscard]] std::unique_ptr<amplitude::Engine> shareOut(std::unique_ptr<amplitude::Engine> own,
+                                                          amplitude::Process process, Cluster& cluster);
+/// For the other ranks, until they are dismissed. Their errors go to the leader.
+void helpWithAmplitudes(const Settings& settings, Backend backend, Cluster& cluster);
+void dismissHelpers(Cluster& cluster);
+
+}  // namespace beambench::bench

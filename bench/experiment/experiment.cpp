@@ -1,0 +1,355 @@
+#include "bench/experiment/experiment.hpp"
+
+#include <fmt/format.h>
+
+#include "beambench/errors.hpp"
+#include "bench/desk/hardware.hpp"
+#include "bench/experiment/front_end_port.hpp"
+#include "bench/experiment/hall.hpp"
+#include "bench/experiment/keeper.hpp"
+#include "bench/experiment/layout.hpp"
+
+namespace beambench::bench {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using Seconds = std::chrono::duration<double>;
+
+constexpr Seconds kTick{0.01};
+
+std::unique_ptr<Hall> hallFor(const Settings& settings) {
+    const bool named = !settings.crate.amc13.empty() || !settings.experiment.amc13.empty();
+    return named ? nullptr : std::make_unique<Hall>(settings, Hall::Ports::Free);
+}
+
+class Experiment final : public Feed {
+public:
+    Experiment(const Settings& settings, const StartRun& request, LiveFills liveFills)
+        : hall_(hallFor(settings)),
+          settings_(hall_ ? hall_->settings() : settings),
+          fills_(request.fills),
+          seconds_(request.seconds),
+          crates_(cratesOf(settings_)),
+          builder_({crates_, Seconds(settings_.experiment.timeoutSeconds),
+                    std::size_t{settings_.experiment.queueMb} * 1'000'000, settings_.experiment.clockTicks}) {
+        // Our own timing system counts the fills. Otherwise each crate must, so that no histogram has one too
+        // many.
+        StartRun own = request;
+        own.seconds.reset();
+        own.fills = hall_ ? std::nullopt : fills_;
+        const std::vector<std::uint32_t> here = cratesOf(settings_, 0);
+        quietEmulator();
+        if (!settings_.experiment.frontEnds.empty()) {
+            port_ = std::make_unique<FrontEndPort>(settings_, own.fills, liveFills, builder_);
+        }
+        for (const std::uint32_t crate : here) {
+            Keeper::Task task{forCrate(settings_, crate), own, liveFills, gpuFor(settings_, keepers_.size()),
+                              hall_ ? hall_->inMemory(crate) : nullptr};
+            keepers_.try_emplace(crate, std::move(task),
+                                 [this, crate](std::uint64_t life, const Fragment& fragment) {
+                                     builder_.awaitRoom(crate);
+                                     builder_.offer(crate, life, fragment);
+                                 });
+        }
+    }
+
+    Experiment(const Experiment&) = delete;
+    Experiment& operator=(const Experiment&) = delete;
+
+    /// If the run never started, a timing system that is not ours may have filled the queues.
+    ~Experiment() override {
+        stop();
+        if (!conductor_.joinable()) {
+            conductor_ = std::jthread([this] { windDown(); });
+            while (builder_.next() != nullptr) {
+            }
+        }
+    }
+
+    void awaitCrates(const std::function<bool()>& isCancelled) {
+        if (port_) {
+            logInfo("waiting for the front ends at " + settings_.network.address);
+        }
+        const auto deadline = Clock::now() + Seconds(settings_.experiment.joinSeconds);
+        for (std::vector<std::uint32_t> waiting = crates_; !waiting.empty(); std::this_thread::sleep_for(kTick)) {
+            std::erase_if(waiting, [&](std::uint32_t crate) { return isReady(reportOf(crate)); });
+            if (!waiting.empty() && (isCancelled() || Clock::now() > deadline)) {
+                throw DeviceError(
+                    fmt::format("crate {} did not join the run: start `beambench front-end N` for them, "
+                                "with the same settings and keys, within experiment.join_seconds",
+                                fmt::join(waiting, ", ")));
+            }
+        }
+        for (const std::uint32_t crate : crates_) {
+            const CrateReport report = reportOf(crate);
+            builder_.expect(crate, report.life);
+            addToHeader(crate, *report.header);
+        }
+        logInfo(fmt::format("{} crates are set up", crates_.size()));
+    }
+
+    [[nodiscard]] db::RunHeader header() const override { return header_; }
+    [[nodiscard]] std::optional<utca::Endpoint> ownEmulator() const override {
+        const std::vector<std::string>& addresses = settings_.experiment.amc13;
+        return hall_ && !addresses.empty() ? std::optional(utca::Endpoint::parse(addresses.front(), 0))
+                                           : std::nullopt;
+    }
+
+    void start() override {
+        conductor_ = std::jthread([this] {
+            error_.attempt([&] { conduct(); });
+            windDown();
+        });
+    }
+    void stop() override { stopping_ = true; }
+    [[nodiscard]] bool inputEnded() const override { return inputEnded_; }
+
+    [[nodiscard]] const Fragment* next() override {
+        const Fragment* event = nullptr;
+        while (!error_.attempt([&] { event = builder_.next(); })) {
+            ++unbuilt_;
+            stop();
+        }
+        if (event == nullptr) {
+            builder_.settle(fillsSent());
+        }
+        return event;
+    }
+
+    void describe(RunStatus& status) const override {
+        const EventBuilder::Books books = builder_.books();
+        status.fills.triggered = books.triggered;
+        status.fills.lost += books.lost + unbuilt_;
+        status.fillsIncomplete = books.incomplete;
+        status.shownCrate = shownCrate();
+        for (const std::uint32_t crate : crates_) {
+            CrateStatus& own = status.crates.emplace_back(reportOf(crate).status);
+            own.built = books.crates.at(crate);
+            addUp(status.source, own.source);
+            status.source.stalled = status.source.stalled || own.source.stalled;
+            status.rawRingLevel = std::max(status.rawRingLevel, own.rawRingLevel);
+            status.resultRingLevel = std::max(status.resultRingLevel, own.resultRingLevel);
+            if (crate == status.shownCrate) {
+                status.channels = own.channels;
+            }
+            addUp(status.tagger, own.tagger);
+        }
+        const auto most = [&](std::uint64_t SourceStatus::* counter) {
+            return std::ranges::max(status.crates, {}, [&](const CrateStatus& c) { return c.source.*counter; })
+                       .source.*
+                   counter;
+        };
+        status.source.laserEvents = most(&SourceStatus::laserEvents);
+        status.source.pedestalEvents = most(&SourceStatus::pedestalEvents);
+        status.source.otherEventsDamaged = books.otherEventsDamaged;
+        if (hall_) {
+            const auto [fills, throttled] = hall_->timing().counts();
+            status.source.throttled = throttled;
+            status.source.deadFraction = static_cast<double>(throttled) /
+                                         static_cast<double>(std::max<std::uint64_t>(fills + throttled, 1));
+        }
+    }
+
+    void show(const Shown& shown) override {
+        shown_.update([&](Shown& own) { own = shown; });
+        if (const std::shared_ptr<Feed> station = shownStation()) {
+            station->show(shown);
+        }
+        if (port_) {
+            port_->show({shownCrate(), shown.channel});
+        }
+    }
+
+    [[nodiscard]] std::shared_ptr<const LiveFill> latestFill() override {
+        const std::shared_ptr<Feed> station = shownStation();
+        const auto latest = station ? station->latestFill() : (isRemote() ? port_->latestFill() : nullptr);
+        return live_ = latest ? latest : live_;
+    }
+
+    [[nodiscard]] std::shared_ptr<const LiveWiggle> latestWiggle(bool final) override {
+        const std::shared_ptr<Feed> station = shownStation();
+        const auto latest =
+            station ? station->latestWiggle(final) : (isRemote() ? port_->latestWiggle() : nullptr);
+        return wiggle_ = latest ? latest : wiggle_;
+    }
+
+    [[nodiscard]] std::vector<CrateRecord> records() const override {
+        std::vector<CrateRecord> records;
+        for (const std::uint32_t crate : crates_) {
+            records.emplace_back(reportOf(crate).record).crate = crate;
+        }
+        return records;
+    }
+    [[nodiscard]] std::exception_ptr error() const override { return error_.get(); }
+
+private:
+    static void addUp(TaggerStatus& sum, const TaggerStatus& more) {
+        if (sum.model.empty()) {
+            sum.model = more.model;
+            sum.models = more.models;
+            sum.backend = more.backend;
+            sum.threshold = more.threshold;
+        }
+        sum.problem = sum.problem.empty() ? more.problem : sum.problem;
+        sum.islands += more.islands;
+        sum.tagged += more.tagged;
+        sum.invalid += more.invalid;
+        sum.seconds += more.seconds;
+        for (std::size_t bin = 0; bin < std::min(sum.scores.size(), more.scores.size()); ++bin) {
+            sum.scores[bin] += more.scores[bin];
+        }
+    }
+    static void addUp(SourceStatus& sum, const SourceStatus& more) { bench::addUp(sum, more); }
+
+    [[nodiscard]] CrateReport reportOf(std::uint32_t crate) const {
+        const auto keeper = keepers_.find(crate);
+        return keeper != keepers_.end() ? keeper->second.report() : port_->reportOf(crate);
+    }
+
+    /// A crate that cannot be set up at the start fails the run.
+    static bool isReady(const CrateReport& report) {
+        const std::string problem = fmt::format("crate {}: {}", report.status.number, report.status.problem);
+        if (report.badInput) {
+            throw InputError(problem);
+        }
+        if (!report.status.problem.empty() && !report.status.unheard) {
+            throw DeviceError(problem);
+        }
+        return report.header && (report.status.source.armed || report.ended);
+    }
+
+    void addToHeader(std::uint32_t crate, const db::RunHeader& own) {
+        if (header_.crates.empty()) {
+            header_ = own;
+        } else if (own.samples != header_.samples || own.map.size() != header_.map.size() ||
+                   own.emulated != header_.emulated) {
+            throw InputError(
+                fmt::format("crate {} has other channels or samples than crate {}, or only one is emulated", crate,
+                            crates_.front()));
+        }
+        header_.crates.push_back({crate, own.origin, own.device, own.constants});
+    }
+
+    [[nodiscard]] std::uint32_t shownCrate() const {
+        const std::uint32_t wanted = shown_.copy().crate.value_or(crates_.front());
+        return std::clamp(wanted, crates_.front(), crates_.back());
+    }
+    [[nodiscard]] bool isRemote() const { return !keepers_.contains(shownCrate()); }
+    [[nodiscard]] std::shared_ptr<Feed> shownStation() const {
+        const auto keeper = keepers_.find(shownCrate());
+        return keeper != keepers_.end() ? keeper->second.station() : nullptr;
+    }
+
+    /// After a run that was killed its timing system is still sending, and the crates would start out of step.
+    void quietEmulator() const {
+        try {
+            if (const Settings own = forCrate(settings_, crates_.front()); !hall_) {
+                tellEmulator(own, CrateAtHand(own).address, "triggers 0");
+            }
+        } catch (const std::exception&) {
+            logInfo("the timing system must send no trigger until every crate is set up");
+        }
+    }
+
+    /// A real timing system is its operator's business.
+    void sendTriggers(std::uint64_t fills) {
+        if (hall_) {
+            hall_->timing().send(fills);
+            return;
+        }
+        for (auto crate = crates_.begin(); header_.emulated; ++crate) {
+            try {
+                const Settings own = forCrate(settings_, *crate);
+                tellEmulator(own, CrateAtHand(own).address, fmt::format("triggers {}", fills));
+                return;
+            } catch (const std::exception& error) {
+                if (*crate == crates_.back()) {
+                    throw DeviceError(
+                        fmt::format("no emulated crate answers for a timing system ({}): serve them "
+                                    "with `emulate crate --crates N`",
+                                    error.what()));
+                }
+            }
+        }
+        logInfo(fills > 0 ? "every crate waits for triggers: start the timing system" : "stopping the crates");
+    }
+
+    [[nodiscard]] bool hasItsFills() const {
+        return fills_ && (hall_ ? hall_->timing().counts().fills : builder_.books().triggered) >= *fills_;
+    }
+
+    /// Without our own timing system, the lowest count is the best: a crate takes a lost laser trigger for a fill.
+    [[nodiscard]] std::uint64_t fillsSent() const {
+        std::uint64_t lowest = UINT64_MAX;
+        for (const std::uint32_t crate : crates_) {
+            lowest = std::min(lowest, reportOf(crate).triggered.value_or(UINT64_MAX));
+        }
+        return hall_ ? hall_->timing().counts().fills : (lowest != UINT64_MAX ? lowest : 0);
+    }
+
+    /// Returns whether all have.
+    bool noteEnded(bool givingUp) {
+        bool all = true;
+        for (const std::uint32_t crate : crates_) {
+            const CrateReport report = reportOf(crate);
+            if (report.ended || (givingUp && report.status.unheard)) {
+                builder_.end(crate);
+            } else {
+                all = false;
+            }
+        }
+        return all;
+    }
+
+    void conduct() {
+        sendTriggers(fills_.value_or(UINT64_MAX));
+        const auto end = Clock::now() + Seconds(std::min(seconds_.value_or(HUGE_VAL), 1e9));
+        while (!stopping_ && Clock::now() < end && !hasItsFills() && !noteEnded(false)) {
+            std::this_thread::sleep_for(kTick);
+        }
+        sendTriggers(0);
+    }
+
+    void windDown() {
+        inputEnded_ = true;
+        for (auto& [crate, keeper] : keepers_) {
+            keeper.stop();
+        }
+        if (port_) {
+            port_->stop();
+        }
+        while (!noteEnded(true)) {
+            std::this_thread::sleep_for(kTick);
+        }
+    }
+
+    std::unique_ptr<Hall> hall_;
+    Settings settings_;
+    std::optional<std::uint64_t> fills_;
+    std::optional<double> seconds_;
+    std::vector<std::uint32_t> crates_;
+    db::RunHeader header_;
+    EventBuilder builder_;
+    std::unique_ptr<FrontEndPort> port_;
+    std::map<std::uint32_t, Keeper> keepers_;
+
+    Guarded<Shown> shown_;
+    std::shared_ptr<const LiveFill> live_;
+    std::shared_ptr<const LiveWiggle> wiggle_;
+    std::atomic<bool> stopping_ = false;
+    std::atomic<bool> inputEnded_ = false;
+    std::atomic<std::uint64_t> unbuilt_ = 0;
+    FirstError error_;
+    std::jthread conductor_;
+};
+
+}  // namespace
+
+std::unique_ptr<Feed> openExperiment(const Settings& settings, const StartRun& request, LiveFills liveFills,
+                                     const std::function<bool()>& isCancelled) {
+    auto experiment = std::make_unique<Experiment>(settings, request, liveFills);
+    experiment->awaitCrates(isCancelled);
+    return experiment;
+}
+
+}  // namespace beambench::bench

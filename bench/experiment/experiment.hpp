@@ -1,0 +1,13 @@
+#pragma once
+
+#include "bench/pipeline/feed.hpp"
+#include "bench/settings/settings.hpp"
+
+namespace beambench::bench {
+
+/// The events of several crates, read here or by front ends. Returns once every crate waits for triggers. The
+/// settings must have their seed.
+[[nodiscard]] std::unique_ptr<Feed> openExperiment(const Settings& settings, const StartRun& request,
+                                                   LiveFills liveFills, const std::function<bool()>& isCancelled);
+
+}  // namespace beambench::bench

@@ -1,0 +1,130 @@
+#include "bench/experiment/keeper.hpp"
+
+#include <fmt/core.h>
+
+#include "beambench/errors.hpp"
+#include "bench/pipeline/host_clock.hpp"
+#include "engine/cuda/device.hpp"
+
+namespace beambench::bench {
+
+std::optional<int> gpuFor(const Settings& settings, std::size_t nth) {
+    const std::vector<std::uint32_t>& gpus = settings.experiment.gpus;
+    return gpus.empty() ? std::nullopt : std::optional(static_cast<int>(gpus[nth % gpus.size()]));
+}
+
+void addUp(SourceStatus& sum, const SourceStatus& more) {
+    for (const auto counter :
+         {&SourceStatus::laserEvents, &SourceStatus::pedestalEvents, &SourceStatus::otherEventsDamaged,
+          &SourceStatus::rawBytes, &SourceStatus::skippedBytes, &SourceStatus::stalls, &SourceStatus::linkDrops,
+          &SourceStatus::ipbusRetries}) {
+        sum.*counter += more.*counter;
+    }
+    sum.deadFraction = std::max(sum.deadFraction, more.deadFraction);
+    sum.triggersAfterEnd = std::max(sum.triggersAfterEnd, more.triggersAfterEnd);
+}
+
+Keeper::Keeper(Task task, Sink sink)
+    : task_(std::move(task)),
+      sink_(std::move(sink)),
+      report_{.status = {.number = task_.settings.crate.number}, .record = {task_.settings.crate.number}},
+      thread_([this] { keep(); }) {}
+
+void Keeper::stop() {
+    const std::scoped_lock lock(mutex_);
+    stopping_ = true;
+    if (station_) {
+        station_->stop();
+    }
+    changed_.notify_all();
+}
+
+std::shared_ptr<Feed> Keeper::station() const {
+    const std::scoped_lock lock(mutex_);
+    return station_;
+}
+
+CrateStatus Keeper::statusOf(const Feed& station) const {
+    RunStatus own;
+    station.describe(own);
+    addUp(own.source, report_.status.source);
+    return {.number = report_.status.number,
+            .source = own.source,
+            .rawRingLevel = own.rawRingLevel,
+            .resultRingLevel = own.resultRingLevel,
+            .tagger = std::move(own.tagger),
+            .channels = std::move(own.channels)};
+}
+
+CrateReport Keeper::report() const {
+    const std::scoped_lock lock(mutex_);
+    CrateReport report = report_;
+    if (station_) {
+        report.status = statusOf(*station_);
+    }
+    return report;
+}
+
+void Keeper::keep() {
+    constexpr std::chrono::milliseconds kPause{250};
+    logAs(fmt::format("crate {}: ", task_.settings.crate.number));
+    for (bool again = true; again;) {
+        try {
+            live();
+            again = false;
+        } catch (const std::exception& error) {
+            std::unique_lock lock(mutex_);
+            if (std::exchange(report_.status.problem, error.what()) != error.what()) {
+                logWarning(error.what());
+            }
+            report_.badInput = dynamic_cast<const InputError*>(&error) != nullptr;
+            again = !changed_.wait_for(lock, kPause, [&] { return stopping_; });
+        }
+    }
+    const std::scoped_lock lock(mutex_);
+    report_.ended = true;
+}
+
+void Keeper::live() {
+    if (calo::chooseBackend(task_.request.backend) == Backend::Cuda) {
+        cuda::chooseGpu(task_.gpu);
+    }
+    db::Database database(task_.request.database);
+    const auto station = std::make_shared<Station>(
+        task_.settings,
+        task_.inMemory != nullptr ? task_.inMemory->open() : openCrate(task_.settings, task_.request, database),
+        task_.request, task_.liveFills, database);
+    const auto life = static_cast<std::uint64_t>(unixNowNs());
+    std::unique_lock lock(mutex_);
+    const bool isFirst = report_.life == 0;
+    report_.life = life;
+    report_.header = std::make_shared<const db::RunHeader>(station->header());
+    report_.status.problem.clear();
+    station_ = station;
+    if (stopping_) {
+        station->stop();
+    }
+    lock.unlock();
+
+    station->start();
+    while (const Fragment* fragment = station->next()) {
+        sink_(life, *fragment);
+    }
+
+    RunStatus last;
+    station->describe(last);
+    lock.lock();
+    station_.reset();
+    report_.status = statusOf(*station);
+    report_.status.source.armed = report_.status.source.stalled = false;
+    report_.record = station->records().front();
+    if (const std::exception_ptr error = station->error()) {
+        report_.status.problem = textOf(error);
+        lock.unlock();
+        logWarning(textOf(error));
+        std::rethrow_exception(error);
+    }
+    report_.triggered = isFirst ? std::optional(last.fills.triggered) : std::nullopt;
+}
+
+}  // namespace beambench::bench

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <condition_variable>
+
+#include "bench/experiment/crate_report.hpp"
+#include "bench/pipeline/station.hpp"
+#include "bench/sources/memory_crate.hpp"
+
+namespace beambench::bench {
+
+/// Keeps one crate of an experiment in the run, on a thread of its own: sets it up, hands on its fragments, and
+/// after a failure sets it up again, until it is stopped.
+class Keeper {
+public:
+    /// It may wait for room.
+    using Sink = std::function<void(std::uint64_t life, const Fragment&)>;
+
+    struct Task {
+        Settings settings;  ///< the crate's own
+        StartRun request;
+        LiveFills liveFills = LiveFills::Off;
+        std::optional<int> gpu;
+        MemoryCrate* inMemory = nullptr;
+    };
+
+    Keeper(Task task, Sink sink);
+    Keeper(const Keeper&) = delete;
+    Keeper& operator=(const Keeper&) = delete;
+    ~Keeper() { stop(); }
+
+    /// What was triggered is still handed on.
+    void stop();
+    [[nodiscard]] CrateReport report() const;
+    /// Null while it is down.
+    [[nodiscard]] std::shared_ptr<Feed> station() const;
+
+private:
+    void keep();
+    void live();
+    /// Under the mutex.
+    [[nodiscard]] CrateStatus statusOf(const Feed& station) const;
+
+    Task task_;
+    Sink sink_;
+    mutable std::mutex mutex_;
+    std::condition_variable changed_;
+    bool stopping_ = false;
+    std::shared_ptr<Feed> station_;
+    CrateReport report_;  ///< without the station's present life
+    std::jthread thread_;
+};
+
+/// For the `nth` crate of a process.
+[[nodiscard]] std::optional<int> gpuFor(const Settings& settings, std::size_t nth);
+/// Of two crates, or of two lives of one.
+void addUp(SourceStatus& sum, const SourceStatus& more);
+
+}  // namespace beambench::bench

@@ -1,0 +1,18 @@
+#pragma once
+
+// Which crates an experiment has, where they are, and who reads them.
+
+#include "bench/settings/settings.hpp"
+
+namespace beambench::bench {
+
+/// Their numbers. Throws InputError for settings that cannot go together.
+[[nodiscard]] std::vector<std::uint32_t> cratesOf(const Settings& settings);
+/// Those of one front end, from 1; for 0, those that the run reads itself. Throws InputError.
+[[nodiscard]] std::vector<std::uint32_t> cratesOf(const Settings& settings, std::size_t frontEnd);
+
+/// The experiment's settings as one crate sees them: its number, its addresses, and its emulator's seeds and
+/// faults.
+[[nodiscard]] Settings forCrate(const Settings& settings, std::uint32_t crate);
+
+}  // namespace beambench::bench

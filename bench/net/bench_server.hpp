@@ -1,0 +1,35 @@
+#pragma once
+
+#include <thread>
+
+#include "bench/net/messages.hpp"
+#include "bench/net/socket.hpp"
+
+namespace beambench::bench {
+
+/// Lets windows in other processes watch a bench and, with the right key, control it. They may come and go.
+class BenchServer {
+public:
+    /// Their runs and inquiries use the files, database and backend of `setup`, with their own settings on top.
+    /// The bench must outlive the server. Throws InputError and DeviceError.
+    BenchServer(Bench& bench, StartRun setup, const Settings::Network& network);
+
+private:
+    void serve(const std::stop_token& stop);
+    [[nodiscard]] bool obey(Command command, bool mayControl);
+    void describe(const net::Stamps& has, net::Response& response);
+
+    Bench& bench_;
+    StartRun setup_;
+    net::Listener listener_;
+    net::Stamps stamps_{.server = net::freshToken()};
+    std::shared_ptr<const LiveFill> live_;
+    std::shared_ptr<const LiveWiggle> wiggle_;
+    std::jthread thread_;
+};
+
+/// The bench that a BenchServer serves. It keeps trying to reach it, and has an alarm while it cannot. With keys,
+/// it uses the folder's control key, or else its watch key. Throws InputError.
+[[nodiscard]] std::unique_ptr<Bench> attachToBench(const Settings::Network& network);
+
+}  // namespace beambench::bench

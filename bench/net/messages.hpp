@@ -1,0 +1,83 @@
+#pragma once
+
+// What the bench's processes say to each other. The caller asks again and again and is told the whole state, so
+// either end can be restarted at any time.
+
+#include "bench/experiment/crate_report.hpp"
+#include "bench/pipeline/feed.hpp"
+
+namespace beambench::bench::net {
+
+/// A front end's heartbeat.
+struct Report {
+    struct Crate {
+        CrateReport report;
+        std::uint64_t sent = 0;  ///< parcels, before this report
+    };
+
+    std::uint32_t frontEnd = 0;
+    std::uint64_t process = 0;  ///< another at each start
+    std::uint64_t run = 0;      ///< as the order had it; 0 while it is idle
+    bool leaving = false;       ///< it was interrupted
+    std::vector<Crate> crates;
+    std::shared_ptr<const LiveFill> live;  ///< these two only when they are new
+    std::shared_ptr<const LiveWiggle> wiggle;
+};
+
+struct Parcel {
+    std::uint64_t process = 0;
+    std::uint64_t run = 0;
+    std::uint32_t crate = 0;
+    std::uint64_t number = 0;  ///< from 1, for each process, run and crate
+    std::uint64_t life = 0;
+    Fragment fragment;
+};
+
+using FromFrontEnd = std::variant<Report, Parcel>;
+
+/// The answer to a report.
+struct Order {
+    std::uint64_t run = 0;  ///< a token; 0 if there is nothing to do
+    std::string refusal;
+    db::SettingList settings;  ///< while the front end is not in the run
+    std::optional<std::uint64_t> fills;
+    LiveFills liveFills = LiveFills::Off;
+    bool wantsHeaders = false;
+    bool stop = false;
+    bool done = false;  ///< its last report has come
+    Shown shown;
+    std::map<std::uint32_t, std::uint64_t> taken;  ///< each crate's parcels that have left the builder's queue
+};
+
+/// Stands for the large parts of a snapshot, which are sent only when they are new.
+struct Stamps {
+    std::uint64_t server = 0;
+    std::uint64_t live = 0;
+    std::uint64_t wiggle = 0;
+    std::map<std::string, std::uint64_t> replies;
+};
+
+/// From an attached window: a command, or else a wish for a snapshot.
+struct Request {
+    std::uint64_t number = 0;
+    std::optional<Command> command;
+    Stamps has;
+};
+
+struct Response {
+    std::uint64_t number = 0;
+    bool accepted = false;
+    Stamps stamps;
+    Snapshot snapshot;
+};
+
+template <class Message>
+[[nodiscard]] std::string encode(const Message& message);
+/// Throws InputError, also for another version's message. A parcel's banks point into `bytes`.
+template <class Message>
+[[nodiscard]] Message decode(std::string_view bytes);
+
+/// Differs from any that was drawn before, here or elsewhere, and from 0.
+[[nodiscard]] std::uint64_t freshToken();
+
+}  // namespace beambench::bench::net

@@ -1,0 +1,134 @@
+#include <condition_variable>
+#include <deque>
+#include <future>
+
+#include "bench/log.hpp"
+#include "bench/net/bench_server.hpp"
+#include "db/utc.hpp"
+
+namespace beambench::bench {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+constexpr std::chrono::milliseconds kPeriod{30};
+constexpr std::chrono::milliseconds kPatience{2000};
+
+std::string_view roleFor(const Settings::Network& network) {
+    std::error_code absent;
+    return std::filesystem::exists(net::keyFile(network.keys, net::kControl), absent) ? net::kControl
+                                                                                      : net::kWatch;
+}
+
+/// One thread asks, for snapshots and for commands alike, so that a snapshot is never older than a command.
+class RemoteBench final : public Bench {
+public:
+    explicit RemoteBench(const Settings::Network& network)
+        : caller_(network, net::Port::Windows, roleFor(network)),
+          address_(network.address),
+          thread_([this](const std::stop_token& stop) { poll(stop); }) {}
+
+    bool send(const Command& command) override {
+        std::unique_lock lock(mutex_);
+        if (!attached_) {
+            return false;
+        }
+        std::future<bool> accepted = commands_.emplace_back(command, std::promise<bool>()).second.get_future();
+        changed_.notify_all();
+        lock.unlock();
+        return accepted.get();
+    }
+
+    [[nodiscard]] Snapshot snapshot() const override {
+        const std::scoped_lock lock(mutex_);
+        Snapshot now = snapshot_;
+        now.attachedTo = address_;
+        if (!attached_) {
+            now.watchOnly = true;
+            now.alarms.insert(
+                now.alarms.begin(),
+                {"detached", detachedAt_, "no bench answers at " + address_ + ", so what is shown may be old",
+                 "Check that it runs with --serve, and the address, keys and version", true, !wasAttached_});
+        }
+        return now;
+    }
+
+private:
+    std::optional<net::Response> ask(const std::optional<Command>& command, const std::stop_token& stop) {
+        if (!caller_.send(net::encode(net::Request{++asked_, command, stamps_}))) {
+            return std::nullopt;
+        }
+        for (const auto end = Clock::now() + kPatience; Clock::now() < end && !stop.stop_requested();) {
+            try {
+                const std::optional<std::string> bytes = caller_.receive(kPeriod);
+                if (auto response = bytes ? net::decode<net::Response>(*bytes) : net::Response{};
+                    response.number == asked_) {
+                    return response;
+                }
+            } catch (const std::exception& error) {
+                warning_(error.what());
+            }
+        }
+        return std::nullopt;
+    }
+
+    void take(net::Response& response) {
+        Snapshot& now = response.snapshot;
+        if (response.stamps.server == stamps_.server) {
+            now.live = response.stamps.live == stamps_.live ? snapshot_.live : now.live;
+            now.wiggle = response.stamps.wiggle == stamps_.wiggle ? snapshot_.wiggle : now.wiggle;
+            now.replies.insert(snapshot_.replies.begin(), snapshot_.replies.end());
+        }
+        stamps_ = response.stamps;
+        for (const auto& [topic, reply] : now.replies) {
+            stamps_.replies[topic] = reply ? reply->number : 0;
+        }
+        snapshot_ = std::move(now);
+        wasAttached_ = true;
+    }
+
+    void poll(const std::stop_token& stop) {
+        std::unique_lock lock(mutex_);
+        while (!stop.stop_requested()) {
+            const auto command = commands_.empty() ? std::nullopt : std::optional(commands_.front().first);
+            lock.unlock();
+            std::optional<net::Response> response = ask(command, stop);
+            lock.lock();
+            if (response) {
+                take(*response);
+            }
+            if (std::exchange(attached_, response.has_value()) && !response) {
+                detachedAt_ = db::utcNow();
+            }
+            if (command) {
+                commands_.front().second.set_value(response && response->accepted);
+                commands_.pop_front();
+            }
+            changed_.wait_for(lock, stop, kPeriod, [&] { return !commands_.empty(); });
+        }
+    }
+
+    // The thread's own.
+    net::Caller caller_;
+    net::Stamps stamps_;
+    std::uint64_t asked_ = 0;
+    RepeatedWarning warning_;
+
+    std::string address_;
+    mutable std::mutex mutex_;
+    std::condition_variable_any changed_;
+    std::deque<std::pair<Command, std::promise<bool>>> commands_;
+    Snapshot snapshot_;
+    bool attached_ = false;
+    bool wasAttached_ = false;
+    std::string detachedAt_ = db::utcNow();
+    std::jthread thread_;
+};
+
+}  // namespace
+
+std::unique_ptr<Bench> attachToBench(const Settings::Network& network) {
+    return std::make_unique<RemoteBench>(network);
+}
+
+}  // namespace beambench::bench

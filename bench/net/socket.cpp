@@ -1,0 +1,197 @@
+#include "bench/net/socket.hpp"
+
+#include <arpa/inet.h>
+#include <fmt/core.h>
+#include <netdb.h>
+#include <zmq.h>
+
+#include <algorithm>
+#include <array>
+
+#include "beambench/errors.hpp"
+
+namespace beambench::bench::net {
+namespace {
+
+constexpr std::uint16_t kUsualPort = 5570;
+/// A fragment with all its raw data; a command.
+constexpr std::int64_t kMaxFragment = std::int64_t{1} << 30;
+constexpr std::int64_t kMaxCommand = std::int64_t{1} << 20;
+constexpr int kLingerMs = 200;
+
+void check(int result, std::string_view operation) {
+    if (result < 0) {
+        throw DeviceError(fmt::format("ZeroMQ failed {}: {}", operation, zmq_strerror(zmq_errno())));
+    }
+}
+
+template <class Number>
+void set(const Socket& socket, int option, Number value) {
+    check(zmq_setsockopt(socket.get(), option, &value, sizeof value), "setting an option");
+}
+
+void set(const Socket& socket, int option, const std::string& value) {
+    check(zmq_setsockopt(socket.get(), option, value.data(), value.size()), "setting a key");
+}
+
+Socket open(const Context& context, int type) {
+    Socket socket(zmq_socket(context.get(), type));
+    check(socket ? 0 : -1, "opening a socket");
+    set(socket, ZMQ_LINGER, kLingerMs);
+    return socket;
+}
+
+std::string endpointOf(const Settings::Network& network, Port port) {
+    const utca::Endpoint where = resolve("network.address", network.address, kUsualPort);
+    if (!where.host.starts_with("127.") && network.keys.empty()) {
+        throw InputError(
+            fmt::format("network.address: {} is not loopback, and so needs keys: make them with "
+                        "`beambench keys --out DIR`, and set network.keys",
+                        network.address));
+    }
+    if (where.port == 0 || where.port == UINT16_MAX) {
+        throw InputError("network.address: the port must be from 1 to 65534");
+    }
+    return fmt::format("tcp://{}:{}", where.host, where.port + static_cast<int>(port));
+}
+
+bool put(const Socket& socket, std::string_view bytes, bool more) {
+    return zmq_send(socket.get(), bytes.data(), bytes.size(), ZMQ_DONTWAIT | (more ? ZMQ_SNDMORE : 0)) >= 0;
+}
+
+struct Frames {
+    std::vector<std::string> parts;
+    std::string user;
+};
+
+/// Without parts if nothing is there.
+Frames take(const Socket& socket) {
+    constexpr std::size_t kMostParts = 8;
+    Frames frames;
+    zmq_msg_t part;
+    zmq_msg_init(&part);
+    for (bool more = true; more && zmq_msg_recv(&part, socket.get(), ZMQ_DONTWAIT) >= 0;
+         more = zmq_msg_more(&part) != 0) {
+        if (frames.parts.size() < kMostParts) {
+            frames.parts.emplace_back(static_cast<const char*>(zmq_msg_data(&part)), zmq_msg_size(&part));
+        }
+        const char* user = zmq_msg_gets(&part, "User-Id");
+        frames.user = user != nullptr ? user : "";
+    }
+    zmq_msg_close(&part);
+    return frames;
+}
+
+}  // namespace
+
+void Closer::operator()(void* socket) const {
+    zmq_close(socket);
+}
+
+void Ender::operator()(void* context) const {
+    while (zmq_ctx_term(context) != 0 && zmq_errno() == EINTR) {
+    }
+}
+
+utca::Endpoint resolve(std::string_view setting, const std::string& address, std::uint16_t usualPort) {
+    utca::Endpoint where = utca::Endpoint::parse(address, usualPort);
+    const addrinfo wanted{.ai_family = AF_INET, .ai_socktype = SOCK_STREAM};
+    addrinfo* found = nullptr;
+    if (const int error = getaddrinfo(where.host.c_str(), nullptr, &wanted, &found); error != 0) {
+        throw InputError(
+            fmt::format("{}: '{}' has no IPv4 address: {}", setting, where.host, gai_strerror(error)));
+    }
+    std::array<char, INET_ADDRSTRLEN> number{};
+    inet_ntop(AF_INET, &reinterpret_cast<const sockaddr_in*>(found->ai_addr)->sin_addr, number.data(),
+              number.size());
+    freeaddrinfo(found);
+    where.host = number.data();
+    return where;
+}
+
+Listener::Listener(const Settings::Network& network, Port port, std::vector<std::string_view> roles)
+    : roles_(std::move(roles)),
+      context_(zmq_ctx_new()),
+      gate_(open(context_, ZMQ_REP)),
+      socket_(open(context_, ZMQ_ROUTER)) {
+    const std::string endpoint = endpointOf(network, port);
+    if (!network.keys.empty()) {
+        key_ = readKey(network.keys, kServer);
+        check(zmq_bind(gate_.get(), "inproc://zeromq.zap.01"), "to check keys");
+        set(socket_, ZMQ_CURVE_SERVER, 1);
+        set(socket_, ZMQ_CURVE_SECRETKEY, key_->secret);
+    }
+    set(socket_, ZMQ_MAXMSGSIZE, port == Port::FrontEnds ? kMaxFragment : kMaxCommand);
+    set(socket_, ZMQ_SNDHWM, 8);
+    check(zmq_bind(socket_.get(), endpoint.c_str()), "to listen at " + endpoint);
+}
+
+/// Answers a question of ZeroMQ's authentication protocol (RFC 27), whose seventh part is the caller's key.
+void Listener::admit() {
+    const std::vector<std::string> asked = take(gate_).parts;
+    if (asked.size() < 2) {
+        return;
+    }
+    std::string role;
+    std::array<char, 41> text{};
+    if (key_ && asked.size() == 7 && asked[5] == "CURVE" && asked[6].size() == 32) {
+        zmq_z85_encode(text.data(), reinterpret_cast<const std::uint8_t*>(asked[6].data()), asked[6].size());
+        for (const auto& [name, trusted] : key_->others) {
+            role = trusted == text.data() && std::ranges::count(roles_, name) > 0 ? name : role;
+        }
+    }
+    for (const std::string& part :
+         {asked[0], asked[1], std::string(role.empty() ? "400" : "200"), std::string(), role}) {
+        put(gate_, part, true);
+    }
+    put(gate_, "", false);
+}
+
+std::optional<Listener::Message> Listener::receive(std::chrono::milliseconds timeout) {
+    std::array<zmq_pollitem_t, 2> items{{{socket_.get(), 0, ZMQ_POLLIN, 0}, {gate_.get(), 0, ZMQ_POLLIN, 0}}};
+    zmq_poll(items.data(), items.size(), timeout.count());
+    if (items[1].revents != 0) {
+        admit();
+    }
+    Frames frames = take(socket_);
+    if (frames.parts.size() != 2) {
+        return std::nullopt;
+    }
+    return Message{std::move(frames.parts[0]), key_ ? frames.user : std::string(roles_.front()),
+                   std::move(frames.parts[1])};
+}
+
+void Listener::send(const std::string& peer, std::string_view bytes) {
+    if (put(socket_, peer, true)) {
+        put(socket_, bytes, false);
+    }
+}
+
+Caller::Caller(const Settings::Network& network, Port port, std::string_view role)
+    : context_(zmq_ctx_new()), socket_(open(context_, ZMQ_DEALER)) {
+    const std::string endpoint = endpointOf(network, port);
+    if (!network.keys.empty()) {
+        const Key key = readKey(network.keys, role);
+        set(socket_, ZMQ_CURVE_SERVERKEY, key.others.at(std::string(kServer)));
+        set(socket_, ZMQ_CURVE_PUBLICKEY, key.own);
+        set(socket_, ZMQ_CURVE_SECRETKEY, key.secret);
+    }
+    set(socket_, ZMQ_IMMEDIATE, 1);
+    set(socket_, ZMQ_MAXMSGSIZE, kMaxFragment);
+    // A host that has lost power closes no connection.
+    set(socket_, ZMQ_TCP_MAXRT, static_cast<int>(2000 * network.silenceSeconds));
+    check(zmq_connect(socket_.get(), endpoint.c_str()), "to call " + endpoint);
+}
+
+bool Caller::send(std::string_view bytes) {
+    return put(socket_, bytes, false);
+}
+
+std::optional<std::string> Caller::receive(std::chrono::milliseconds timeout) {
+    zmq_pollitem_t item{socket_.get(), 0, ZMQ_POLLIN, 0};
+    zmq_poll(&item, 1, timeout.count());
+    Frames frames = take(socket_);
+    return frames.parts.size() == 1 ? std::optional(std::move(frames.parts[0])) : std::nullopt;
+}
+
+}  // namespace beambench::bench::net

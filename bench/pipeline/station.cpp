@@ -1,0 +1,117 @@
+#include "bench/pipeline/station.hpp"
+
+#include <pthread.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "engine/cuda/device.hpp"
+
+namespace beambench::bench {
+namespace {
+
+/// A ring's memory is all made resident at the start, so short fills and replays get only what they can use. One
+/// of many crates gets little, and leaves it to its crate to hold a train.
+std::size_t ringBytes(std::uint32_t megabytes, const Settings& settings, const SourceInfo& source,
+                      std::size_t largestRecord, std::size_t fillsAmongMany) {
+    constexpr std::size_t kLiveFills = 512;
+    constexpr std::size_t kReplayedFills = 3;
+    const std::size_t fillBytes = (source.map.size() * (source.samples + 128) * sizeof(std::int16_t)) + 65536;
+    const std::size_t live = settings.isBuilt() ? fillsAmongMany : kLiveFills;
+    const std::size_t useful = fillBytes * (source.kind == "replay" ? kReplayedFills : live);
+    return std::max(std::min(std::size_t{megabytes} * 1'000'000, useful), largestRecord);
+}
+
+}  // namespace
+
+Station::Station(Settings settings, std::unique_ptr<Source> source, const StartRun& request, LiveFills liveFills,
+                 db::Database& database)
+    : settings_(std::move(settings)),
+      backend_(calo::chooseBackend(request.backend)),
+      source_(std::move(source)),
+      constants_(constantsFor(settings_, source_->info(), &database)),
+      engine_(settings_, source_->info(), constants_, backend_, liveFills, request.database),
+      rawRing_(allocateBuffer(backend_, ringBytes(settings_.pipeline.rawRingMb, settings_, source_->info(),
+                                                  source_->info().largestEventBytes, 4))),
+      resultRing_(allocateBuffer(Backend::Cpu, ringBytes(settings_.pipeline.resultRingMb, settings_,
+                                                         source_->info(), engine_.largestFragment(), 1))) {}
+
+db::RunHeader Station::header() const {
+    const SourceInfo& source = source_->info();
+    db::RunHeader header{.takenUnixNs = source.unixNs,
+                         .source = source.kind,
+                         .origin = source.origin,
+                         .emulated = source.emulated,
+                         .backend = std::string(backendName(backend_)),
+                         .device = engine_.engine().device(),
+                         .samples = source.samples,
+                         .sampleNs = source.sampleNs,
+                         .map = source.map,
+                         .constants = constants_};
+    header.constants.sets.insert(header.constants.sets.end(), source.offsetSets.begin(), source.offsetSets.end());
+    std::ranges::sort(header.constants.sets);
+    return header;
+}
+
+void Station::start() {
+    for (const auto& [name, work] : {std::pair{"engine", &Station::process}, {"reader", &Station::read}}) {
+        threads_.emplace_back([this, name = name, work = work, gpu = cuda::chosenGpu(), speaker = logName()] {
+            logAs(speaker);
+            pthread_setname_np(pthread_self(), name);
+            cuda::chooseGpu(gpu);
+            (this->*work)();
+        });
+    }
+}
+
+void Station::read() {
+    error_.attempt([&] {
+        source_->read([&](std::size_t bytes) { return rawRing_.reserve(bytes); },
+                      [&](const RawEvent& event) { rawRing_.push(event); });
+    });
+    inputEnded_ = true;
+    rawRing_.close();
+}
+
+void Station::process() {
+    bool working = true;
+    for (; const RawEvent* event = rawRing_.front(); rawRing_.pop()) {
+        if (!working) {
+            engine_.discard(*event);
+        } else if (!error_.attempt([&] { engine_.process(*event, resultRing_); })) {
+            working = false;
+            stop();
+        }
+    }
+    if (working) {
+        error_.attempt([&] { engine_.finish(resultRing_); });
+    }
+    resultRing_.close();
+}
+
+const Fragment* Station::next() {
+    if (taken_) {
+        resultRing_.pop();
+    }
+    const Fragment* fragment = resultRing_.front();
+    taken_ = fragment != nullptr;
+    return fragment;
+}
+
+void Station::describe(RunStatus& status) const {
+    const std::uint64_t dropped = engine_.lost();
+    const SourceCounts source = source_->counts();
+    status.fills.triggered = source.triggered;
+    status.fills.lost += source.lost + dropped;
+    status.source = source.status;
+    status.rawRingLevel = rawRing_.level();
+    status.resultRingLevel = resultRing_.level();
+    status.tagger = engine_.tagger().status();
+    status.channels = engine_.channels();
+}
+
+std::vector<CrateRecord> Station::records() const {
+    return {{settings_.crate.number, engine_.pedestals(), engine_.tagger().uses()}};
+}
+
+}  // namespace beambench::bench

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <atomic>
+#include <thread>
+
+#include "bench/pipeline/engine_stage.hpp"
+#include "bench/pipeline/feed.hpp"
+#include "bench/pipeline/first_error.hpp"
+
+namespace beambench::bench {
+
+/// One crate's way: source -> reader -> ring -> engine -> ring, with a thread for each of the two stages.
+///
+/// A stage that fails stops the source and then goes on emptying its ring, counting what it drops. So it always
+/// ends by draining, and its counts add up.
+class Station final : public Feed {
+public:
+    Station(Settings settings, std::unique_ptr<Source> source, const StartRun& request, LiveFills liveFills,
+            db::Database& database);
+    ~Station() override { stop(); }
+
+    [[nodiscard]] db::RunHeader header() const override;
+    [[nodiscard]] std::optional<utca::Endpoint> ownEmulator() const override {
+        return source_->info().ownEmulator;
+    }
+
+    void start() override;
+    void stop() override { source_->stop(); }
+    [[nodiscard]] bool inputEnded() const override { return inputEnded_; }
+    [[nodiscard]] const Fragment* next() override;
+
+    void describe(RunStatus& status) const override;
+    void show(const Shown& shown) override { engine_.pick(shown.channel); }
+    [[nodiscard]] std::shared_ptr<const LiveFill> latestFill() override { return engine_.latestFill(*source_); }
+    [[nodiscard]] std::shared_ptr<const LiveWiggle> latestWiggle(bool final) override {
+        return engine_.latestWiggle(final);
+    }
+
+    [[nodiscard]] std::vector<CrateRecord> records() const override;
+    [[nodiscard]] std::exception_ptr error() const override { return error_.get(); }
+
+private:
+    void read();
+    void process();
+
+    Settings settings_;
+    Backend backend_;
+    std::unique_ptr<Source> source_;
+    db::RunConstants constants_;
+    EngineStage engine_;
+    Ring<RawEvent> rawRing_;
+    Ring<Fragment> resultRing_;
+    bool taken_ = false;
+    std::atomic<bool> inputEnded_ = false;
+    FirstError error_;
+    std::vector<std::jthread> threads_;
+};
+
+}  // namespace beambench::bench

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <chrono>
+#include <condition_variable>
+#include <mutex>
+#include <optional>
+#include <thread>
+#include <vector>
+
+#include "boards/utca/timing.hpp"
+
+namespace beambench::emulator {
+
+/// A trigger as the timing system sends it. Each crate gives it a number of its own.
+struct Broadcast {
+    wire::wfd5::TriggerType type = wire::wfd5::TriggerType::Muon;
+    std::uint64_t clock = 0;
+    std::uint64_t index = 0;  ///< among all of its type, so that a crate that missed some sees the same beam
+};
+
+class TriggerReceiver {
+public:
+    enum class Readiness : std::uint8_t { Ready, Busy, Out };
+
+    TriggerReceiver() = default;
+    TriggerReceiver(const TriggerReceiver&) = delete;
+    TriggerReceiver& operator=(const TriggerReceiver&) = delete;
+    virtual ~TriggerReceiver() = default;
+
+    /// A crate that nobody reads is out, as if its operator had masked it: it holds no other crate up.
+    [[nodiscard]] virtual Readiness readiness() = 0;
+    virtual void receive(const Broadcast& trigger) = 0;
+};
+
+/// One trigger for many crates. It holds a trigger back if any is busy, or if all are out.
+class TimingSystem {
+public:
+    struct Counts {
+        std::uint64_t fills = 0;
+        std::uint64_t throttled = 0;
+    };
+
+    /// The crates must outlive it. It sends nothing until it is told to.
+    TimingSystem(const TriggerPattern& pattern, std::uint64_t firstClock, std::vector<TriggerReceiver*> crates);
+
+    /// Begins anew, and ends after that many muon fills. 0 only ends; nothing is sent once it has returned.
+    void send(std::uint64_t fills);
+    [[nodiscard]] Counts counts() const;
+
+private:
+    using Clock = std::chrono::steady_clock;
+
+    void beat(const std::stop_token& stop);
+    void fire(const Beat& beat);
+
+    TriggerPattern pattern_;
+    std::uint64_t firstClock_;
+    std::vector<TriggerReceiver*> crates_;
+
+    mutable std::mutex mutex_;
+    std::condition_variable_any changed_;
+    TtcSource source_;
+    Clock::time_point start_;
+    std::uint64_t wanted_ = 0;
+    Counts counts_;
+    std::array<std::uint64_t, 5> sent_{};  ///< by type
+    std::jthread thread_;
+};
+
+}  // namespace beambench::emulator

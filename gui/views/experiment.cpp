@@ -1,0 +1,65 @@
+// The crates of a run that has several.
+
+#include <QElapsedTimer>
+#include <QVBoxLayout>
+
+#include "bench/experiment/crate_table.hpp"
+#include "gui/inquiry.hpp"
+#include "gui/view.hpp"
+
+namespace beambench::gui {
+namespace {
+
+class ExperimentView final : public View {
+public:
+    explicit ExperimentView(Session& session) {
+        note_->setWordWrap(true);
+        auto* column = new QVBoxLayout(this);
+        column->addWidget(note_);
+        column->addWidget(crates_, 1);
+        connect(crates_, &TableView::itemSelectionChanged, this, [this, &session] {
+            const std::vector<std::int64_t> picked = crates_->selected<std::int64_t>("crate");
+            if (!picked.empty() && std::exchange(picked_, picked.front()) != picked.front()) {
+                session.bench.send(bench::PickCrate{static_cast<std::uint32_t>(picked_)});
+            }
+        });
+    }
+
+    void draw(const bench::Snapshot& now) override {
+        constexpr int kPeriodMs = 250;
+        if (!now.run || (drawn_.isValid() && drawn_.elapsed() < kPeriodMs)) {
+            return;
+        }
+        drawn_.start();
+        bench::RunStatus run = *now.run;
+        if (run.crates.empty()) {
+            note_->setText("This run has one crate, and no event builder. experiment.crates gives it more");
+            const auto number =
+                std::ranges::find(run.header.settings, "crate.number", &db::SettingList::value_type::first);
+            run.crates.push_back(
+                {.number = number != run.header.settings.end() ? text(number->second).toUInt() : 1,
+                 .built = {run.fills.written, run.fills.lost},
+                 .source = run.source,
+                 .rawRingLevel = run.rawRingLevel});
+        } else {
+            note_->setText(
+                QString(
+                    "%1 crates; %2 fills are incomplete. The other views show crate %3: click a row for another")
+                    .arg(run.crates.size())
+                    .arg(run.fillsIncomplete)
+                    .arg(run.shownCrate));
+        }
+        crates_->display(bench::crateTable(run));
+    }
+
+private:
+    QLabel* note_ = plain(named<QLabel>("experiment", "A run's crates are listed here"));
+    TableView* crates_ = new TableView("crates");
+    std::int64_t picked_ = -1;
+    QElapsedTimer drawn_;
+};
+
+const bool registered = registerView<ExperimentView>(45, "Experiment");
+
+}  // namespace
+}  // namespace beambench::gui
