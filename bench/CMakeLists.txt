@@ -54,13 +54,13 @@ beambench_layer(bench bench
     net/remote_bench.cpp
     net/socket.cpp
     pipeline/channel_watch.cpp
+    pipeline/crate_pipeline.cpp
     pipeline/engine_stage.cpp
     pipeline/host_clock.cpp
     pipeline/live_spectra.cpp
     pipeline/live_view.cpp
     pipeline/packer_stage.cpp
     pipeline/run.cpp
-    pipeline/station.cpp
     procedures/judge.cpp
     procedures/live_procedure.cpp
     procedures/measure_laser.cpp

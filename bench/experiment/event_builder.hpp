@@ -41,7 +41,7 @@ public:
     // Any thread may call these.
     /// The life in which a crate counts the same triggers as the others; by default, that of its first fragment.
     void expect(std::uint32_t crate, std::uint64_t life);
-    /// Copies it. Returns false, and takes nothing, unless its banks are a station's.
+    /// Copies it. Returns false, and takes nothing, unless its banks are a pipeline's.
     bool offer(std::uint32_t crate, std::uint64_t life, const Fragment& fragment);
     void awaitRoom(std::uint32_t crate);
     [[nodiscard]] std::size_t queued(std::uint32_t crate) const;

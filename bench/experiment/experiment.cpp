@@ -152,8 +152,8 @@ public:
 
     void show(const Shown& shown) override {
         shown_.update([&](Shown& own) { own = shown; });
-        if (const std::shared_ptr<Feed> station = shownStation()) {
-            station->show(shown);
+        if (const std::shared_ptr<Feed> pipeline = shownPipeline()) {
+            pipeline->show(shown);
         }
         if (port_) {
             port_->show({shownCrate(), shown.channel});
@@ -161,15 +161,15 @@ public:
     }
 
     [[nodiscard]] std::shared_ptr<const LiveFill> latestFill() override {
-        const std::shared_ptr<Feed> station = shownStation();
-        const auto latest = station ? station->latestFill() : (isRemote() ? port_->latestFill() : nullptr);
+        const std::shared_ptr<Feed> pipeline = shownPipeline();
+        const auto latest = pipeline ? pipeline->latestFill() : (isRemote() ? port_->latestFill() : nullptr);
         return live_ = latest ? latest : live_;
     }
 
     [[nodiscard]] std::shared_ptr<const LiveWiggle> latestWiggle(bool final) override {
-        const std::shared_ptr<Feed> station = shownStation();
+        const std::shared_ptr<Feed> pipeline = shownPipeline();
         const auto latest =
-            station ? station->latestWiggle(final) : (isRemote() ? port_->latestWiggle() : nullptr);
+            pipeline ? pipeline->latestWiggle(final) : (isRemote() ? port_->latestWiggle() : nullptr);
         return wiggle_ = latest ? latest : wiggle_;
     }
 
@@ -235,9 +235,9 @@ private:
         return std::clamp(wanted, crates_.front(), crates_.back());
     }
     [[nodiscard]] bool isRemote() const { return !keepers_.contains(shownCrate()); }
-    [[nodiscard]] std::shared_ptr<Feed> shownStation() const {
+    [[nodiscard]] std::shared_ptr<Feed> shownPipeline() const {
         const auto keeper = keepers_.find(shownCrate());
-        return keeper != keepers_.end() ? keeper->second.station() : nullptr;
+        return keeper != keepers_.end() ? keeper->second.pipeline() : nullptr;
     }
 
     /// After a run that was killed its timing system is still sending, and the crates would start out of step.

@@ -88,10 +88,10 @@ public:
                 report.crates.emplace_back(net::Report::Crate{keeper.report(), sent_[crate]}).report;
             own.header = wantsHeaders_ ? own.header : nullptr;
             own.ended = own.ended && outboxes_.at(crate).counts().first == sent_[crate];
-            if (const std::shared_ptr<Feed> station = crate == shown_.crate ? keeper.station() : nullptr) {
-                station->show(shown_);
-                report.live = ifNew(station->latestFill(), live_);
-                report.wiggle = ifNew(station->latestWiggle(false), wiggle_);
+            if (const std::shared_ptr<Feed> pipeline = crate == shown_.crate ? keeper.pipeline() : nullptr) {
+                pipeline->show(shown_);
+                report.live = ifNew(pipeline->latestFill(), live_);
+                report.wiggle = ifNew(pipeline->latestWiggle(false), wiggle_);
             }
         }
     }

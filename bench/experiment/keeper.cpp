@@ -33,20 +33,20 @@ Keeper::Keeper(Task task, Sink sink)
 void Keeper::stop() {
     const std::scoped_lock lock(mutex_);
     stopping_ = true;
-    if (station_) {
-        station_->stop();
+    if (pipeline_) {
+        pipeline_->stop();
     }
     changed_.notify_all();
 }
 
-std::shared_ptr<Feed> Keeper::station() const {
+std::shared_ptr<Feed> Keeper::pipeline() const {
     const std::scoped_lock lock(mutex_);
-    return station_;
+    return pipeline_;
 }
 
-CrateStatus Keeper::statusOf(const Feed& station) const {
+CrateStatus Keeper::statusOf(const Feed& pipeline) const {
     RunStatus own;
-    station.describe(own);
+    pipeline.describe(own);
     addUp(own.source, report_.status.source);
     return {.number = report_.status.number,
             .source = own.source,
@@ -59,8 +59,8 @@ CrateStatus Keeper::statusOf(const Feed& station) const {
 CrateReport Keeper::report() const {
     const std::scoped_lock lock(mutex_);
     CrateReport report = report_;
-    if (station_) {
-        report.status = statusOf(*station_);
+    if (pipeline_) {
+        report.status = statusOf(*pipeline_);
     }
     return report;
 }
@@ -90,7 +90,7 @@ void Keeper::live() {
         cuda::chooseGpu(task_.gpu);
     }
     db::Database database(task_.request.database);
-    const auto station = std::make_shared<Station>(
+    const auto pipeline = std::make_shared<CratePipeline>(
         task_.settings,
         task_.inMemory != nullptr ? task_.inMemory->open() : openCrate(task_.settings, task_.request, database),
         task_.request, task_.liveFills, database);
@@ -98,27 +98,27 @@ void Keeper::live() {
     std::unique_lock lock(mutex_);
     const bool isFirst = report_.life == 0;
     report_.life = life;
-    report_.header = std::make_shared<const db::RunHeader>(station->header());
+    report_.header = std::make_shared<const db::RunHeader>(pipeline->header());
     report_.status.problem.clear();
-    station_ = station;
+    pipeline_ = pipeline;
     if (stopping_) {
-        station->stop();
+        pipeline->stop();
     }
     lock.unlock();
 
-    station->start();
-    while (const Fragment* fragment = station->next()) {
+    pipeline->start();
+    while (const Fragment* fragment = pipeline->next()) {
         sink_(life, *fragment);
     }
 
     RunStatus last;
-    station->describe(last);
+    pipeline->describe(last);
     lock.lock();
-    station_.reset();
-    report_.status = statusOf(*station);
+    pipeline_.reset();
+    report_.status = statusOf(*pipeline);
     report_.status.source.armed = report_.status.source.stalled = false;
-    report_.record = station->records().front();
-    if (const std::exception_ptr error = station->error()) {
+    report_.record = pipeline->records().front();
+    if (const std::exception_ptr error = pipeline->error()) {
         report_.status.problem = textOf(error);
         lock.unlock();
         logWarning(textOf(error));

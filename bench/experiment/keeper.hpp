@@ -3,7 +3,7 @@
 #include <condition_variable>
 
 #include "bench/experiment/crate_report.hpp"
-#include "bench/pipeline/station.hpp"
+#include "bench/pipeline/crate_pipeline.hpp"
 #include "bench/sources/memory_crate.hpp"
 
 namespace beambench::bench {
@@ -32,21 +32,21 @@ public:
     void stop();
     [[nodiscard]] CrateReport report() const;
     /// Null while it is down.
-    [[nodiscard]] std::shared_ptr<Feed> station() const;
+    [[nodiscard]] std::shared_ptr<Feed> pipeline() const;
 
 private:
     void keep();
     void live();
     /// Under the mutex.
-    [[nodiscard]] CrateStatus statusOf(const Feed& station) const;
+    [[nodiscard]] CrateStatus statusOf(const Feed& pipeline) const;
 
     Task task_;
     Sink sink_;
     mutable std::mutex mutex_;
     std::condition_variable changed_;
     bool stopping_ = false;
-    std::shared_ptr<Feed> station_;
-    CrateReport report_;  ///< without the station's present life
+    std::shared_ptr<Feed> pipeline_;
+    CrateReport report_;  ///< without the pipeline's present life
     std::jthread thread_;
 };
 

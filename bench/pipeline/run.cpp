@@ -5,8 +5,8 @@
 
 #include "beambench/version.hpp"
 #include "bench/experiment/experiment.hpp"
+#include "bench/pipeline/crate_pipeline.hpp"
 #include "bench/pipeline/host_clock.hpp"
-#include "bench/pipeline/station.hpp"
 #include "bench/settings/derived.hpp"
 
 namespace beambench::bench {
@@ -40,7 +40,7 @@ std::unique_ptr<Feed> Run::openFeed(const StartRun& request, LiveFills liveFills
     if (request.replay.empty() && settings_.isBuilt()) {
         return openExperiment(settings_, request, liveFills, isCancelled);
     }
-    return std::make_unique<Station>(
+    return std::make_unique<CratePipeline>(
         settings_,
         request.replay.empty() ? openCrate(settings_, request, database_) : openRecording(settings_, request),
         request, liveFills, database_);

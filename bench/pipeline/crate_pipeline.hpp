@@ -13,11 +13,11 @@ namespace beambench::bench {
 ///
 /// A stage that fails stops the source and then goes on emptying its ring, counting what it drops. So it always
 /// ends by draining, and its counts add up.
-class Station final : public Feed {
+class CratePipeline final : public Feed {
 public:
-    Station(Settings settings, std::unique_ptr<Source> source, const StartRun& request, LiveFills liveFills,
-            db::Database& database);
-    ~Station() override { stop(); }
+    CratePipeline(Settings settings, std::unique_ptr<Source> source, const StartRun& request, LiveFills liveFills,
+                  db::Database& database);
+    ~CratePipeline() override { stop(); }
 
     [[nodiscard]] db::RunHeader header() const override;
     [[nodiscard]] std::optional<utca::Endpoint> ownEmulator() const override {

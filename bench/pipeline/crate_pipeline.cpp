@@ -1,4 +1,4 @@
-#include "bench/pipeline/station.hpp"
+#include "bench/pipeline/crate_pipeline.hpp"
 
 #include <pthread.h>
 
@@ -24,8 +24,8 @@ std::size_t ringBytes(std::uint32_t megabytes, const Settings& settings, const S
 
 }  // namespace
 
-Station::Station(Settings settings, std::unique_ptr<Source> source, const StartRun& request, LiveFills liveFills,
-                 db::Database& database)
+CratePipeline::CratePipeline(Settings settings, std::unique_ptr<Source> source, const StartRun& request,
+                             LiveFills liveFills, db::Database& database)
     : settings_(std::move(settings)),
       backend_(calo::chooseBackend(request.backend)),
       source_(std::move(source)),
@@ -36,7 +36,7 @@ Station::Station(Settings settings, std::unique_ptr<Source> source, const StartR
       resultRing_(allocateBuffer(Backend::Cpu, ringBytes(settings_.pipeline.resultRingMb, settings_,
                                                          source_->info(), engine_.largestFragment(), 1))) {}
 
-db::RunHeader Station::header() const {
+db::RunHeader CratePipeline::header() const {
     const SourceInfo& source = source_->info();
     db::RunHeader header{.takenUnixNs = source.unixNs,
                          .source = source.kind,
@@ -53,8 +53,9 @@ db::RunHeader Station::header() const {
     return header;
 }
 
-void Station::start() {
-    for (const auto& [name, work] : {std::pair{"engine", &Station::process}, {"reader", &Station::read}}) {
+void CratePipeline::start() {
+    for (const auto& [name, work] :
+         {std::pair{"engine", &CratePipeline::process}, {"reader", &CratePipeline::read}}) {
         threads_.emplace_back([this, name = name, work = work, gpu = cuda::chosenGpu(), speaker = logName()] {
             logAs(speaker);
             pthread_setname_np(pthread_self(), name);
@@ -64,7 +65,7 @@ void Station::start() {
     }
 }
 
-void Station::read() {
+void CratePipeline::read() {
     error_.attempt([&] {
         source_->read([&](std::size_t bytes) { return rawRing_.reserve(bytes); },
                       [&](const RawEvent& event) { rawRing_.push(event); });
@@ -73,7 +74,7 @@ void Station::read() {
     rawRing_.close();
 }
 
-void Station::process() {
+void CratePipeline::process() {
     bool working = true;
     for (; const RawEvent* event = rawRing_.front(); rawRing_.pop()) {
         if (!working) {
@@ -89,7 +90,7 @@ void Station::process() {
     resultRing_.close();
 }
 
-const Fragment* Station::next() {
+const Fragment* CratePipeline::next() {
     if (taken_) {
         resultRing_.pop();
     }
@@ -98,7 +99,7 @@ const Fragment* Station::next() {
     return fragment;
 }
 
-void Station::describe(RunStatus& status) const {
+void CratePipeline::describe(RunStatus& status) const {
     const std::uint64_t dropped = engine_.lost();
     const SourceCounts source = source_->counts();
     status.fills.triggered = source.triggered;
@@ -110,7 +111,7 @@ void Station::describe(RunStatus& status) const {
     status.channels = engine_.channels();
 }
 
-std::vector<CrateRecord> Station::records() const {
+std::vector<CrateRecord> CratePipeline::records() const {
     return {{settings_.crate.number, engine_.pedestals(), engine_.tagger().uses()}};
 }
 
