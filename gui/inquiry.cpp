@@ -51,7 +51,8 @@ void Inquiry::ask(const bench::Question& question) {
     if (session_.bench.send(bench::Ask{topic_, question, session_.request})) {
         ++asked_;
     } else {
-        message_->warn("Too much is waiting: try again.");
+        message_->warn(session_.bench.snapshot().watchOnly ? "This window has no control of the bench."
+                                                           : "Too much is waiting: try again.");
         failed_ = true;
     }
 }

@@ -2,6 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <map>
+
+#include "beambench/errors.hpp"
 #include "bench/log.hpp"
 #include "bench/settings/derived.hpp"
 #include "engine/calo/pulses/host_fit.hpp"
@@ -32,11 +36,29 @@ StoredRun::StoredRun(const std::filesystem::path& firstFile) : path(firstFile) {
     config = engineConfigOf(settings, header.map, header.samples, subject.unsignedSamples);
 }
 
+StoredRun StoredRun::ofCrate(std::uint32_t crate) const {
+    StoredRun own = *this;
+    if (header.crates.empty()) {
+        return own;
+    }
+    const auto entry = std::ranges::find(header.crates, crate, &db::CrateEntry::number);
+    if (entry == header.crates.end()) {
+        throw InputError(fmt::format("{}: has the crates {} to {}: choose one with --set crate.number",
+                                     path.string(), header.crates.front().number, header.crates.back().number));
+    }
+    own.onlyCrate = own.settings.crate.number = crate;
+    own.header.constants = own.subject.recorded = entry->constants;
+    return own;
+}
+
 void StoredRun::forEachFill(const std::function<bool(std::int64_t, const db::BankReader&)>& visit) const {
     db::RunReader run(path);
     std::uint64_t damaged = 0;
     while (const auto event = run.next()) {
         for (const unsigned crate : db::BankReader::cratesIn(*event)) {
+            if (crate != onlyCrate.value_or(crate)) {
+                continue;
+            }
             const db::BankReader banks(run.file(), *event, crate);
             const db::EventInfo info = banks.info().value_or(db::EventInfo{});
             damaged += info.fill >= 0 && info.damage != 0 ? 1 : 0;
@@ -81,7 +103,18 @@ Reconstructor reconstructorFor(const StoredRun& run, const Settings& settings,
     }
     db::Database opened(database);
     const db::RunConstants constants = constantsFor(settings, run.subject, &opened);
-    return {constants, Refitter(run, settings, constants)};
+    if (run.header.crates.empty()) {
+        return {constants, Refitter(run, settings, constants)};
+    }
+    std::map<unsigned, Refitter> refitters;
+    for (const db::CrateEntry& crate : run.header.crates) {
+        const StoredRun own = run.ofCrate(crate.number);
+        refitters.try_emplace(crate.number, own, settings, constantsFor(settings, own.subject, &opened));
+    }
+    return {constants, [refitters](const db::BankReader& banks) mutable {
+                const auto own = refitters.find(banks.crate());
+                return own != refitters.end() ? own->second(banks) : std::nullopt;
+            }};
 }
 
 }  // namespace beambench::bench

@@ -15,7 +15,10 @@ struct StoredRun {
     /// Throws InputError for another program's file.
     explicit StoredRun(const std::filesystem::path& firstFile);
 
-    /// Calls `visit` for each undamaged fill until it returns false, and warns of what is left out.
+    /// Of a run with several crates, only that one, with its own constants. Throws InputError if it has no such.
+    [[nodiscard]] StoredRun ofCrate(std::uint32_t crate) const;
+
+    /// Calls `visit` for each crate's undamaged fills until it returns false, and warns of what is left out.
     void forEachFill(const std::function<bool(std::int64_t fill, const db::BankReader&)>& visit) const;
 
     std::filesystem::path path;
@@ -23,6 +26,7 @@ struct StoredRun {
     Settings settings;  ///< that it was taken with
     Subject subject;
     calo::Config config;  ///< without templates
+    std::optional<std::uint32_t> onlyCrate;
 };
 
 /// Fits a run's stored islands again, and clusters the pulses.

@@ -47,7 +47,7 @@ db::Constant constantOf(const std::string& sensor, const calo::PulseTemplate& sh
 
 int learnTemplates(const Options& options) {
     const bench::Settings settings = options.settings();
-    const bench::StoredRun run(asRun(options));
+    const bench::StoredRun run = bench::StoredRun(asRun(options)).ofCrate(settings.crate.number);
     db::CalibrationSet set =
         bench::beginSet("template", settings, options.provenance, run.header.emulated, run.header.takenUnixNs);
     set.run = run.header.run;

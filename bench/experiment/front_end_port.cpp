@@ -128,7 +128,8 @@ net::Order FrontEndPort::answer(const net::Report& report) {
     }
     FrontEnd& frontEnd = found->second;
     const bool isIn = report.run == order_.run && report.process == frontEnd.process;
-    if (!isIn && (order_.stop || report.leaving)) {
+    const bool isInAnother = report.run != 0 && report.run != order_.run;
+    if (!isIn && (order_.stop || report.leaving || isInAnother)) {
         return {};
     }
     if (report.process != frontEnd.process) {

@@ -88,8 +88,10 @@ void BenchServer::serve(const std::stop_token& stop) {
             response.number = request.number;
             if (request.command) {
                 response.accepted = obey(*request.command, mayControl);
+                const Ask* ask = std::get_if<Ask>(&*request.command);
+                response.place = ask != nullptr && response.accepted ? ++asked_[ask->topic] : 0;
             }
-            describe(request.has, response);
+            describe(request, response);
             response.snapshot.watchOnly = !mayControl;
             listener_.send(message->peer, net::encode(response));
         } catch (const std::exception& error) {
@@ -106,7 +108,7 @@ bool BenchServer::obey(Command command, bool mayControl) {
     return bench_.send(command);
 }
 
-void BenchServer::describe(const net::Stamps& has, net::Response& response) {
+void BenchServer::describe(const net::Request& request, net::Response& response) {
     Snapshot& now = response.snapshot = bench_.snapshot();
     stamps_.live += std::exchange(live_, now.live) != now.live ? 1U : 0U;
     stamps_.wiggle += std::exchange(wiggle_, now.wiggle) != now.wiggle ? 1U : 0U;
@@ -114,14 +116,13 @@ void BenchServer::describe(const net::Stamps& has, net::Response& response) {
     if (now.run) {
         now.run->header.crates.clear();
     }
-    if (has.server != stamps_.server) {
-        return;
+    if (const net::Stamps& has = request.has; has.server == stamps_.server) {
+        now.live = has.live == stamps_.live ? nullptr : now.live;
+        now.wiggle = has.wiggle == stamps_.wiggle ? nullptr : now.wiggle;
     }
-    now.live = has.live == stamps_.live ? nullptr : now.live;
-    now.wiggle = has.wiggle == stamps_.wiggle ? nullptr : now.wiggle;
     std::erase_if(now.replies, [&](const auto& entry) {
-        const auto known = has.replies.find(entry.first);
-        return known != has.replies.end() && known->second == entry.second->number;
+        const auto awaited = request.awaited.find(entry.first);
+        return awaited == request.awaited.end() || entry.second->number < awaited->second;
     });
 }
 

@@ -17,7 +17,7 @@ public:
 private:
     void serve(const std::stop_token& stop);
     [[nodiscard]] bool obey(Command command, bool mayControl);
-    void describe(const net::Stamps& has, net::Response& response);
+    void describe(const net::Request& request, net::Response& response);
 
     Bench& bench_;
     StartRun setup_;
@@ -25,6 +25,7 @@ private:
     net::Stamps stamps_{.server = net::freshToken()};
     std::shared_ptr<const LiveFill> live_;
     std::shared_ptr<const LiveWiggle> wiggle_;
+    std::map<std::string, std::uint64_t> asked_;
     std::jthread thread_;
 };
 

@@ -54,7 +54,6 @@ struct Stamps {
     std::uint64_t server = 0;
     std::uint64_t live = 0;
     std::uint64_t wiggle = 0;
-    std::map<std::string, std::uint64_t> replies;
 };
 
 /// From an attached window: a command, or else a wish for a snapshot.
@@ -62,11 +61,13 @@ struct Request {
     std::uint64_t number = 0;
     std::optional<Command> command;
     Stamps has;
+    std::map<std::string, std::uint64_t> awaited;  ///< the places of its unanswered questions, by topic
 };
 
 struct Response {
     std::uint64_t number = 0;
     bool accepted = false;
+    std::uint64_t place = 0;  ///< of a question, among those of all windows on its topic
     Stamps stamps;
     Snapshot snapshot;
 };

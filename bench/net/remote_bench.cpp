@@ -55,7 +55,7 @@ public:
 
 private:
     std::optional<net::Response> ask(const std::optional<Command>& command, const std::stop_token& stop) {
-        if (!caller_.send(net::encode(net::Request{++asked_, command, stamps_}))) {
+        if (!caller_.send(net::encode(net::Request{++asked_, command, stamps_, awaited_}))) {
             return std::nullopt;
         }
         for (const auto end = Clock::now() + kPatience; Clock::now() < end && !stop.stop_requested();) {
@@ -72,17 +72,35 @@ private:
         return std::nullopt;
     }
 
+    /// Other windows ask too, but a reply's number must count only this one's questions.
+    void takeReplies(const std::optional<Command>& command, const net::Response& response) {
+        const auto answer = [&](const std::string& topic, Reply reply) {
+            reply.number = questions_[topic];
+            replies_[topic] = std::make_shared<const Reply>(std::move(reply));
+            awaited_.erase(topic);
+        };
+        while (response.stamps.server != stamps_.server && !awaited_.empty()) {
+            answer(std::string(awaited_.begin()->first), {.error = "the bench was restarted before it answered"});
+        }
+        for (const auto& [topic, reply] : response.snapshot.replies) {
+            if (reply && awaited_.contains(topic)) {
+                answer(topic, *reply);
+            }
+        }
+        if (const Ask* asked = command && response.accepted ? std::get_if<Ask>(&*command) : nullptr) {
+            ++questions_[asked->topic];
+            awaited_[asked->topic] = response.place;
+        }
+    }
+
     void take(net::Response& response) {
         Snapshot& now = response.snapshot;
         if (response.stamps.server == stamps_.server) {
             now.live = response.stamps.live == stamps_.live ? snapshot_.live : now.live;
             now.wiggle = response.stamps.wiggle == stamps_.wiggle ? snapshot_.wiggle : now.wiggle;
-            now.replies.insert(snapshot_.replies.begin(), snapshot_.replies.end());
         }
+        now.replies = replies_;
         stamps_ = response.stamps;
-        for (const auto& [topic, reply] : now.replies) {
-            stamps_.replies[topic] = reply ? reply->number : 0;
-        }
         snapshot_ = std::move(now);
         wasAttached_ = true;
     }
@@ -95,6 +113,7 @@ private:
             std::optional<net::Response> response = ask(command, stop);
             lock.lock();
             if (response) {
+                takeReplies(command, *response);
                 take(*response);
             }
             if (std::exchange(attached_, response.has_value()) && !response) {
@@ -112,6 +131,9 @@ private:
     net::Caller caller_;
     net::Stamps stamps_;
     std::uint64_t asked_ = 0;
+    std::map<std::string, std::uint64_t> questions_;
+    std::map<std::string, std::uint64_t> awaited_;
+    std::map<std::string, std::shared_ptr<const Reply>> replies_;
     RepeatedWarning warning_;
 
     std::string address_;

@@ -245,7 +245,8 @@ public:
             info.emulated = header->emulated;
             info.detector.clear();
             info.unixNs = header->takenUnixNs;
-            info.recorded = header->constants;
+            const auto own = std::ranges::find(header->crates, crate, &db::CrateEntry::number);
+            info.recorded = own != header->crates.end() ? own->constants : header->constants;
         }
         info.samples = found.samples;
         info.sampleNs = wire::wfd5::kSampleNs;

@@ -152,6 +152,7 @@ public:
     /// The crates that have g-2's banks in the event, in order.
     [[nodiscard]] static std::vector<unsigned> cratesIn(const midas::Event& event);
 
+    [[nodiscard]] unsigned crate() const { return crate_; }
     [[nodiscard]] bool hasResults() const;
     [[nodiscard]] bool hasHistogram() const { return find('C', 'Q') != nullptr; }
     /// What was added to the engine's samples to store them.

@@ -93,6 +93,9 @@ StoredHeader unpack(const Json& ours) {
     for (const Json& crate : ours.value("crates", Json::array())) {
         header.crates.push_back({crate.at("number"), crate.at("origin"), crate.at("device"),
                                  unpackConstants(crate.at("calibrations"))});
+        if (header.crates.back().constants.channels.size() != header.map.size()) {
+            throw InputError("a crate's calibrations are for another number of channels");
+        }
     }
     if (ours.contains("end")) {
         const Json& end = ours.at("end");

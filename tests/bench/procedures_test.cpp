@@ -199,9 +199,9 @@ TEST_F(Procedures, WithoutASupplyTheOperatorIsAskedForTheBiasOnce) {
     EXPECT_EQ(outcome.verdict, "pass");
     EXPECT_THAT(outcome.warnings, testing::Contains(HasSubstr("still at 67")));
 
-    Scripted unwilling({{4, Answer::Skip}, {5, Answer::Skip}});
+    Scripted unwilling({{4, Answer::Skip}, {5, Answer::Skip}, {6, Answer::Skip}});
     EXPECT_EQ(bench::runProcedure(prompting(file, {"supply.address=none"}), unwilling).verdict, "incomplete");
-    EXPECT_EQ(unwilling.asked().size(), 6);  // once for each step that needs it
+    EXPECT_EQ(unwilling.asked().size(), 7);  // once for each step that needs it
 
     const auto twice = scratch().write("twice.toml", R"(step = [{ name = "a", measure = "baseline", bias = true },
     { name = "b", measure = "baseline", bias = true }])");

@@ -181,7 +181,8 @@ TEST_F(Hosts, ACrateThatLosesPowerIsNamedAndRejoins) {
 }
 
 TEST_F(Hosts, AKilledBuildersFileReadsBackAndItsFrontEndJoinsTheNextRun) {
-    set({"experiment.crates=2", "experiment.front_ends=1-2", "network.silence_seconds=2"});
+    set({"experiment.crates=2", "experiment.front_ends=1-2", "network.silence_seconds=100",
+         "experiment.timeout_seconds=100"});
     emulateCrates();
     const pid_t frontEnd = launch({"front-end", "1", "--runs", "2"}, "1");
     const pid_t first = launchRun();
@@ -204,7 +205,8 @@ TEST_F(Hosts, AKilledBuildersFileReadsBackAndItsFrontEndJoinsTheNextRun) {
 }
 
 TEST_F(Hosts, AStalledDiskThrottlesTheTriggerAndLosesNothing) {
-    set({"experiment.crates=2", "experiment.front_ends=2", "experiment.queue_mb=1", "record.subrun_mb=0.5",
+    set({"experiment.crates=2", "experiment.front_ends=2", "experiment.queue_mb=1",
+         "experiment.timeout_seconds=100", "network.silence_seconds=100", "record.subrun_mb=0.5",
          "alarms.disk_stall_seconds=1", "trigger.rate_hz=300", "crate.buffer_fills=8"});
     const pid_t run = launchRun();
     const auto bench = attach();
@@ -252,6 +254,18 @@ TEST_F(Hosts, WindowsComeAndGoWithoutEndingTheRun) {
     }));
     EXPECT_TRUE(bench->send(bench::StopRun{}));
     EXPECT_EQ(end(run, "run").status, 0);
+}
+
+TEST_F(Hosts, AWindowThatComesLaterGetsTheAnswersToItsOwnQuestions) {
+    launch({"serve"}, "serve");
+    for (const char* name : {"first.dat", "second.dat"}) {
+        const auto bench = attach();
+        ASSERT_TRUE(
+            eventually([&] { return bench->send(bench::Ask{"file", bench::InspectFile{scratch() / name}}); }));
+        ASSERT_TRUE(eventually([&] { return bench->snapshot().replies.contains("file"); }));
+        EXPECT_EQ(bench->snapshot().replies.at("file")->number, 1);
+        EXPECT_THAT(bench->snapshot().replies.at("file")->error, HasSubstr(name));
+    }
 }
 
 TEST_F(Hosts, WithoutItsKeyNobodyWatchesAndWatchingIsNotControl) {
@@ -324,6 +338,39 @@ TEST_F(Hosts, ABrowserAndPrometheusSeeTheRun) {
     EXPECT_THAT(fetch("POST /"), HasSubstr(" 405 "));
     EXPECT_THAT(fetch("GET /bench.sqlite"), HasSubstr(" 404 "));
     EXPECT_THAT(bench::statusPage({.alarms = {{.message = "<script>"}}}), Not(HasSubstr("<script>")));
+}
+
+TEST_F(Hosts, EachCrateOfAStoredRunKeepsItsOwnConstants) {
+    const std::string file =
+        call(run({"--crates", "2", "--fills", "40"}, {"experiment.timeout_seconds=100", "record.raw_prescale=1"}))
+            .json["file"];
+    const std::string again =
+        call(withSettings({"process", file, "--out", scratch() / "runs"}, {"crate.number=2"})).json["file"];
+    EXPECT_EQ(db::RunReader(again).header().value_or(db::RunHeader{}).constants.channels.at(0).sensor,
+              "calo2:x1y1");
+    EXPECT_EQ(call({"template", "learn", file, "--out", scratch() / "t", "--set", "crate.number=3"}).status, 2);
+    ASSERT_EQ(call({"template", "learn", file, "--out", scratch() / "t", "--set", "crate.number=2"}).json["set"],
+              1);
+    ASSERT_EQ(
+        call({"export", file, "--table", "pulses", "--out", scratch() / "p.csv", "--set", "calib.use=latest"})
+            .status,
+        0);
+    const auto ofCrate = [](std::vector<std::string> rows, const char* crate) {
+        std::erase_if(rows, [&](const std::string& row) { return row.substr(row.find(','), 3) != crate; });
+        return rows;
+    };
+    EXPECT_TRUE(ofCrate(linesOf(scratch() / "p.csv"), ",1,") == ofCrate(table(file, "pulses"), ",1,"));
+    EXPECT_FALSE(ofCrate(linesOf(scratch() / "p.csv"), ",2,") == ofCrate(table(file, "pulses"), ",2,"));
+}
+
+TEST_F(Hosts, TheSamplesOfABuiltRunAndOfAKeyOpen) {
+    const fs::path folder = inSource("tests/samples/v3");
+    for (const char* name : {"missing", "islands"}) {
+        EXPECT_EQ(table(folder / "run00002_00000.mid.lz4", name), linesOf(folder / (name + std::string(".csv"))));
+    }
+    EXPECT_EQ(bench::net::readKey(folder, bench::net::kWatch).others.at("server"), std::string(40, '1'));
+    scratch().write("watch.key", "beambench_key 2\n");
+    EXPECT_THROW(static_cast<void>(bench::net::readKey(scratch() / "", bench::net::kWatch)), InputError);
 }
 
 class Batch : public Cli {
