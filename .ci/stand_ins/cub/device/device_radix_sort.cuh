@@ -2,6 +2,6 @@
 
 namespace cub {
 struct DeviceRadixSort {
-    template <class... Arguments> static cudaError_t SortPairs(void* scratch, size_t& bytes, Arguments... arguments);
+    template <class... Arguments> static cudaError_t SortPairs(void* scratch, size_t& bytes, Arguments... arguments) { return cudaSuccess; }
 };
 }

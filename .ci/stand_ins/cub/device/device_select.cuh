@@ -2,6 +2,6 @@
 
 namespace cub {
 struct DeviceSelect {
-    template <class... Arguments> static cudaError_t If(void* scratch, size_t& bytes, Arguments... arguments);
+    template <class... Arguments> static cudaError_t If(void* scratch, size_t& bytes, Arguments... arguments) { return cudaSuccess; }
 };
 }
