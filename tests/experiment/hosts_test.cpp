@@ -348,19 +348,21 @@ TEST_F(Hosts, EachCrateOfAStoredRunKeepsItsOwnConstants) {
         call(withSettings({"process", file, "--out", scratch() / "runs"}, {"crate.number=2"})).json["file"];
     EXPECT_EQ(db::RunReader(again).header().value_or(db::RunHeader{}).constants.channels.at(0).sensor,
               "calo2:x1y1");
+    const auto refitted = [&](const char* crate) {
+        call({"export", file, "--table", "pulses", "--out", scratch() / "p.csv", "--force", "--set",
+              "calib.use=latest"});
+        std::vector<std::string> rows = linesOf(scratch() / "p.csv");
+        std::erase_if(rows, [&](const std::string& row) { return row.substr(row.find(','), 3) != crate; });
+        EXPECT_GT(rows.size(), 100);
+        return rows;
+    };
+    const std::vector<std::string> first = refitted(",1,");
+    const std::vector<std::string> second = refitted(",2,");
     EXPECT_EQ(call({"template", "learn", file, "--out", scratch() / "t", "--set", "crate.number=3"}).status, 2);
     ASSERT_EQ(call({"template", "learn", file, "--out", scratch() / "t", "--set", "crate.number=2"}).json["set"],
               1);
-    ASSERT_EQ(
-        call({"export", file, "--table", "pulses", "--out", scratch() / "p.csv", "--set", "calib.use=latest"})
-            .status,
-        0);
-    const auto ofCrate = [](std::vector<std::string> rows, const char* crate) {
-        std::erase_if(rows, [&](const std::string& row) { return row.substr(row.find(','), 3) != crate; });
-        return rows;
-    };
-    EXPECT_TRUE(ofCrate(linesOf(scratch() / "p.csv"), ",1,") == ofCrate(table(file, "pulses"), ",1,"));
-    EXPECT_FALSE(ofCrate(linesOf(scratch() / "p.csv"), ",2,") == ofCrate(table(file, "pulses"), ",2,"));
+    EXPECT_TRUE(refitted(",1,") == first);
+    EXPECT_FALSE(refitted(",2,") == second);
 }
 
 TEST_F(Hosts, TheSamplesOfABuiltRunAndOfAKeyOpen) {
