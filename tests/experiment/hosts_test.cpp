@@ -192,7 +192,8 @@ TEST_F(Hosts, AKilledBuildersFileReadsBackAndItsFrontEndJoinsTheNextRun) {
     end(first, "run", SIGKILL);
     EXPECT_GE(storedFills(firstFile()).size(), written);
     EXPECT_EQ(call({"inspect", firstFile()}).json["truncated"], true);
-    EXPECT_TRUE(eventually([&] { return bench->snapshot().alarms.at(0).name == "detached"; }));
+    EXPECT_TRUE(eventually(
+        [&] { return std::ranges::count(bench->snapshot().alarms, "detached", &bench::Alarm::name) == 1; }));
 
     const Outcome second = end(launchRun({"--fills", "20"}), "run");
     EXPECT_EQ(second.status, 0) << second.json;
