@@ -124,7 +124,7 @@ bool EventBuilder::decide(std::unique_lock<std::mutex>& lock) {
         }
         if (std::ranges::all_of(lanes_, [](const Lane& lane) { return lane.parts.empty(); })) {
             if (std::ranges::all_of(lanes_, &Lane::ended)) {
-                return false;
+                return std::ranges::any_of(lanes_, [&](Lane& lane) { return takeHistogram(lane); });
             }
             arrived_.wait(lock);
         } else if (const std::optional<Clock::time_point> until = deadline()) {
@@ -140,10 +140,16 @@ bool EventBuilder::takeAlone(Lane& lane) {
     if (lane.parts.empty()) {
         return false;
     }
-    const Part& part = lane.parts.front();
-    if (part.fragment.eventId == db::midas::kHistogramEvent) {
-        take(lane);
+    if (takeHistogram(lane)) {
         return true;
+    }
+    Part& part = lane.parts.front();
+    if (part.fragment.eventId == db::midas::kHistogramEvent) {
+        lane.bytes -= part.banks.size();
+        lane.histogram = std::move(part);
+        lane.parts.pop_front();
+        taken_.notify_all();
+        return !lane.parts.empty() && takeHistogram(lane);
     }
     if (std::exchange(lane.life, part.life).value_or(part.life) != part.life) {
         lane.offset.reset();
@@ -157,6 +163,15 @@ bool EventBuilder::takeAlone(Lane& lane) {
         takeLate(lane);
     }
     return isLate;
+}
+
+bool EventBuilder::takeHistogram(Lane& lane) {
+    if (!lane.histogram) {
+        return false;
+    }
+    plan_.parts.emplace_back(&lane, std::move(*lane.histogram));
+    lane.histogram.reset();
+    return true;
 }
 
 void EventBuilder::takeLate(Lane& lane) {

@@ -68,6 +68,9 @@ private:
     struct Lane {
         std::uint32_t crate = 0;
         std::deque<Part> parts;
+        /// It waits for the run's end, or the crate's return, so that the last ones are in the order of the
+        /// crates.
+        std::optional<Part> histogram;
         std::vector<std::vector<std::byte>> spares;
         std::size_t bytes = 0;
         std::optional<std::uint64_t> life;
@@ -97,6 +100,7 @@ private:
     bool decide(std::unique_lock<std::mutex>& lock);
     /// A histogram, or a fragment whose event has gone.
     bool takeAlone(Lane& lane);
+    bool takeHistogram(Lane& lane);
     void takeLate(Lane& lane);
     void take(Lane& lane);
     /// Until when a crate is still waited for, if any is.
