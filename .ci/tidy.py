@@ -72,7 +72,7 @@ def passes_as_one(tidy: list[str], number: int, batch: Batch) -> bool:
         return False
     unit = (BUILD / f"tidy_{number}.cpp").resolve()
     unit.write_text("".join(f'#include "{file}"\n' for file in batch.files))
-    ours = "/(bench|boards|db|drivers|engine|gui|tests)/.*[.][ch]pp$"
+    ours = "/(bench|boards|db|drivers|engine|examples|gui|tests)/.*[.][ch]pp$"
     command = [
         *tidy,
         f"--config-file={Path('.clang-tidy').resolve()}",

@@ -8,9 +8,11 @@ beambench_layer(bench bench
     log.cpp
     offsets.cpp
     peer.cpp
+    progress_line.cpp
     resources.cpp
     run_control.cpp
     speed_calo.cpp
+    user_files.cpp
     alarms/alarm_board.cpp
     alarms/run_watch.cpp
     amplitudes/evaluate_file.cpp
@@ -79,10 +81,12 @@ beambench_layer(bench bench
     settings/derived.cpp
     settings/schema.cpp
     settings/settings.cpp
+    settings/toml_file.cpp
     sources/crate_source.cpp
     sources/file_source.cpp
     sources/memory_crate.cpp
     sources/sequencer.cpp
+    sources/waveform_source.cpp
     studies/calibration.cpp
     studies/hit_level.cpp
     studies/islands.cpp
@@ -120,6 +124,7 @@ add_executable(beambench
     cli/bench_arguments.cpp
     cli/bench_commands.cpp
     cli/calib_commands.cpp
+    cli/completion.cpp
     cli/crate_commands.cpp
     cli/data_arguments.cpp
     cli/file_commands.cpp

@@ -114,16 +114,17 @@ db::RunConstants constantsFor(const Settings& settings, const Subject& subject, 
         for (db::ChannelConstants& channel : constants.channels) {
             channel.pulseTemplate = 0;
         }
-    } else if (!subject.unsignedSamples && subject.sampleNs.value_or(kSampleNs) == kSampleNs) {
+    } else if (subject.scale.bits == wire::wfd5::kAdcBits && subject.sampleNs.value_or(kSampleNs) == kSampleNs) {
         fillIn(builtinTemplate(), constants);
     }
     return constants;
 }
 
-calo::Config withTemplates(calo::Config config, const Settings& settings, const db::RunConstants& constants) {
+calo::Config withTemplates(calo::Config config, const Settings& settings, const db::RunConstants& constants,
+                           const db::SampleScale& scale) {
     if (settings.pulses.fit == Switch::On) {
         config.templates = constants.templates;
-        config.pulseThreshold = settings.pulses.threshold;
+        config.pulseThreshold = std::clamp(settings.pulses.threshold / scale.step, 1e-3, 1e9);
         for (std::size_t c = 0; c < config.channels.size(); ++c) {
             config.channels[c].pulseTemplate = constants.channels.at(c).pulseTemplate;
         }
@@ -137,7 +138,7 @@ calo::Clusterer makeClusterer(const Settings& settings, const Subject& subject,
     std::vector<calo::Crystal> crystals;
     for (const wire::Cable& cable : subject.map) {
         const db::ChannelConstants& channel = constants.channels.at(crystals.size());
-        crystals.push_back({cable.x, cable.y, channel.gain, channel.delayNs / sampleNs});
+        crystals.push_back({cable.x, cable.y, channel.gain / subject.scale.step, channel.delayNs / sampleNs});
     }
     return {std::move(crystals), settings.pulses.clusterNs / sampleNs};
 }

@@ -16,7 +16,7 @@ struct Subject {
     wire::ChannelMap map;
     bool emulated = false;
     std::optional<double> sampleNs;
-    bool unsignedSamples = false;
+    db::SampleScale scale;
     std::string detector;     ///< what to call it, if not a crate's calorimeter
     std::int64_t unixNs = 0;  ///< when the data were taken; 0 for now
     db::RunConstants recorded;
@@ -37,7 +37,7 @@ struct Subject {
 
 /// With the constants' templates, unless pulses.fit is off.
 [[nodiscard]] calo::Config withTemplates(calo::Config config, const Settings& settings,
-                                         const db::RunConstants& constants);
+                                         const db::RunConstants& constants, const db::SampleScale& scale = {});
 
 /// Where the sample period is not known, a WFD5's is assumed.
 [[nodiscard]] calo::Clusterer makeClusterer(const Settings& settings, const Subject& subject,

@@ -156,7 +156,7 @@ Finding checkUsb() {
     }
     return judge(accessible, Verdict::Problem,
                  names.empty() ? "no USBTMC instrument" : fmt::to_string(fmt::join(names, ", ")),
-                 "copy resources/udev/70-beambench.rules to /etc/udev/rules.d, and plug it in again");
+                 "install the udev rule 70-beambench.rules as the manual says, and plug it in again");
 }
 
 Finding checkSupply(const Settings& settings, const Rack& rack, const fs::path& named) {

@@ -9,7 +9,7 @@
 #include "bench/settings/derived.hpp"
 #include "bench/studies/hit_level.hpp"
 #include "db/histogram_file.hpp"
-#include "db/waveforms/waveform_file.hpp"
+#include "db/io/npy_layout.hpp"
 
 namespace beambench::bench {
 namespace {
@@ -116,7 +116,9 @@ std::uint64_t Simulation::write(const std::filesystem::path& path, std::uint64_t
         writeNpy(file, fills);
         return file.size();
     }
+    db::Progress progress("writing " + file.path().filename().string());
     for (std::uint64_t fill = 0; fill < fills; ++fill) {
+        progress.set(fill, fills);
         encode(trigger(fill), [&](std::span<const std::byte> bytes) {
             file.write(bytes);
             return true;
@@ -126,15 +128,16 @@ std::uint64_t Simulation::write(const std::filesystem::path& path, std::uint64_t
 }
 
 void Simulation::writeNpy(db::OutputFile& file, std::uint64_t fills) const {
-    const db::WaveformShape shape{fills, static_cast<std::uint32_t>(setup_.map.size()),
-                                  setup_.muon.bursts * wire::wfd5::kBurstSamples};
-    const std::string header = db::npyHeader(shape);
+    std::vector<std::int16_t> samples(std::size_t{setup_.muon.bursts} * wire::wfd5::kBurstSamples);
+    const std::string header =
+        db::npyHeader("i2", std::array<std::uint64_t, 3>{fills, setup_.map.size(), samples.size()});
     file.write(std::as_bytes(std::span(header)));
     emulator::Shot shot;
-    std::vector<std::int16_t> samples(shape.samples);
+    db::Progress progress("writing " + file.path().filename().string());
     for (std::uint64_t fill = 0; fill < fills; ++fill) {
+        progress.set(fill, fills);
         detector_.shoot(wire::wfd5::TriggerType::Muon, fill, setup_.muon, shot);
-        for (std::size_t c = 0; c < shape.channels; ++c) {
+        for (std::size_t c = 0; c < setup_.map.size(); ++c) {
             detector_.digitize(shot, c, 0, samples);
             file.write(std::as_bytes(std::span(samples)));
         }

@@ -3,6 +3,8 @@
 #include <spdlog/logger.h>
 #include <spdlog/sinks/ansicolor_sink.h>
 
+#include "bench/progress_line.hpp"
+
 namespace beambench::bench {
 namespace {
 
@@ -20,6 +22,13 @@ std::string& threadsName() {
     return name;
 }
 
+void write(spdlog::level::level_enum level, std::string_view message) {
+    if (logger().should_log(level)) {
+        clearProgressLine();
+        logger().log(level, logName().append(message));
+    }
+}
+
 }  // namespace
 
 void logAs(std::string name) {
@@ -31,15 +40,15 @@ std::string logName() {
 }
 
 void logInfo(std::string_view message) {
-    logger().log(spdlog::level::info, logName().append(message));
+    write(spdlog::level::info, message);
 }
 
 void logWarning(std::string_view message) {
-    logger().log(spdlog::level::warn, logName().append(message));
+    write(spdlog::level::warn, message);
 }
 
 void logError(std::string_view message) {
-    logger().log(spdlog::level::err, logName().append(message));
+    write(spdlog::level::err, message);
 }
 
 void logOnlyWarnings() {

@@ -150,7 +150,7 @@ Rates race(calo::Engine& engine, const FillSet& fills, std::size_t turnFills, do
 CaloSpeed measureCalo(const Settings& settings, Backend backend, std::size_t fills, double seconds) {
     CaloSpeed speed{.backend = calo::chooseBackend(backend)};
     Simulation simulation(settings);
-    calo::Config config = engineConfigOf(settings, simulation.detector().map(), settings.crate.samples, false);
+    calo::Config config = engineConfigOf(settings, simulation.detector().map(), settings.crate.samples);
     config.maxDepth = calo::Config().maxDepth;
     const auto engine = calo::makeEngine(config, speed.backend);
     const FillSet onHost = receiveFills(simulation, speed.backend, fills);

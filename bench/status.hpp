@@ -29,8 +29,8 @@ struct Alarm {
 
 enum class ChannelHealth : std::uint8_t { Ok, Masked, Absent, Dead, Hot, Drifting };
 
-/// Over a window of fills, in ADC counts. A hit is an island in which it passes its threshold. What is unknown is
-/// NaN.
+/// Over a window of fills, in the unit of the source's samples. A hit is an island in which it passes its
+/// threshold. What is unknown is NaN.
 struct ChannelStatus {
     ChannelHealth health = ChannelHealth::Ok;
     double hitsPerFill = 0;
@@ -146,7 +146,7 @@ struct RunStatus {
     [[nodiscard]] bool lostData() const { return fills.lost + fills.damaged + source.otherEventsDamaged > 0; }
 };
 
-/// The latest fill, cut down to what a display needs. Heights are in ADC counts from the pedestal.
+/// The latest fill, cut down to what a display needs. Heights are in the engine's counts from the pedestal.
 struct LiveFill {
     struct Island {
         std::uint32_t firstSample;

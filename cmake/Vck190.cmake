@@ -4,7 +4,7 @@ find_package(Threads REQUIRED)
 
 # Of the other layers they may include only headers that need no linking.
 add_library(beambench_vck190_common INTERFACE)
-beambench_offer(beambench_vck190_common INTERFACE drivers/wire engine/parallel.hpp)
+beambench_offer(beambench_vck190_common INTERFACE drivers/module.hpp drivers/wire engine/parallel.hpp)
 target_include_directories(beambench_vck190_common INTERFACE ${PROJECT_SOURCE_DIR}/engine/include)
 target_link_libraries(beambench_vck190_common INTERFACE Threads::Threads)
 
@@ -47,9 +47,8 @@ if(BEAMBENCH_XRT AND XRT_LIBRARY AND UUID_LIBRARY AND XRT_INCLUDE_DIR)
     if(NOT CMAKE_CROSSCOMPILING)
         # XRT looks for its other libraries in $XILINX_XRT/lib, which is not where Debian has them.
         cmake_path(GET XRT_LIBRARY PARENT_PATH xrt_libraries)
-        file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/xrt)
-        file(CREATE_LINK ${xrt_libraries} ${PROJECT_BINARY_DIR}/xrt/lib SYMBOLIC)
-        target_compile_definitions(beambench_xrt PRIVATE BEAMBENCH_XRT_ROOT="${PROJECT_BINARY_DIR}/xrt")
+        file(MAKE_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/xrt)
+        file(CREATE_LINK ${xrt_libraries} ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/xrt/lib SYMBOLIC)
     endif()
 else()
     message(STATUS "Building without XRT. To drive a VCK190 from this machine itself, install libxrt-dev and uuid-dev.")

@@ -14,14 +14,18 @@ beambench_layer(db db
     export/hdf5_export.cpp
     export/hdf5_file.cpp
     export/tables.cpp
+    io/decoders.cpp
     io/file.cpp
     io/input_stream.cpp
     io/npy_layout.cpp
+    io/progress.cpp
+    io/text_rows.cpp
     io/text_stream.cpp
     io/user_folder.cpp
     events/lhe_file.cpp
     events/point_file.cpp
     midas/bank_reader.cpp
+    midas/bank_splitter.cpp
     midas/bank_writer.cpp
     midas/built_event.cpp
     midas/midas_reader.cpp
@@ -39,8 +43,18 @@ beambench_layer(db db
     sqlite/models.cpp
     sqlite/procedure_log.cpp
     sqlite/slow_log.cpp
+    waveforms/compass.cpp
+    waveforms/drs4.cpp
+    waveforms/fill_reader.cpp
     waveforms/npy.cpp
-    waveforms/wavedump.cpp)
+    waveforms/record_stream.cpp
+    waveforms/scope_layout.cpp
+    waveforms/scope_table.cpp
+    waveforms/survey.cpp
+    waveforms/wavedump.cpp
+    waveforms/wavedump2.cpp
+    waveforms/wavedump_text.cpp)
 target_link_libraries(beambench_db
     PUBLIC beambench_wire beambench_engine
-    PRIVATE nlohmann_json::nlohmann_json PkgConfig::hdf5 PkgConfig::lz4 PkgConfig::xxhash SQLite::SQLite3 ZLIB::ZLIB)
+    PRIVATE BZip2::BZip2 nlohmann_json::nlohmann_json PkgConfig::hdf5 PkgConfig::lz4 PkgConfig::md
+        PkgConfig::xxhash SQLite::SQLite3 ZLIB::ZLIB)

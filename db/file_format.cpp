@@ -1,21 +1,30 @@
 #include "db/file_format.hpp"
 
+#include <algorithm>
 #include <array>
 
+#include "beambench/errors.hpp"
 #include "db/events/event_file.hpp"
+#include "db/io/bytes.hpp"
 #include "db/io/npy_layout.hpp"
 #include "db/midas/midas_reader.hpp"
+#include "db/waveforms/readers.hpp"
 #include "drivers/wire/unpacker.hpp"
 
 namespace beambench::db {
 namespace {
 
+struct FileForm {
+    FileFormat format;
+    std::unique_ptr<WaveformFile> (*open)(const WaveformSource&) = nullptr;
+};
+
 /// A capture of a link may start in mid-event, so the first event's start is looked for this far.
 bool holdsCrateEvent(const std::filesystem::path& path) {
-    InputFile file(path);
+    InputStream stream(path);
     bool found = false;
     const auto read = [&](std::span<std::byte> to) {
-        return file.position() > wire::kMaxEventBytes ? 0 : file.read(to);
+        return stream.position() > wire::kMaxEventBytes ? 0 : stream.read(to);
     };
     wire::Unpacker(read, false).next([&](std::size_t /*bytes*/) {
         found = true;
@@ -24,43 +33,90 @@ bool holdsCrateEvent(const std::filesystem::path& path) {
     return found;
 }
 
+bool isText(FileStart start) {
+    return std::ranges::none_of(textOf(start).substr(0, kRecognizedBytes), [](char c) {
+        return static_cast<unsigned char>(c) < ' ' && c != '\t' && c != '\n' && c != '\r';
+    });
+}
+
+/// Those with a magic number come first, and then the ever weaker signs.
+std::optional<FileForm> formOf(const WaveformSource& source, FileStart start) {
+    using enum FileFormat;
+    using Sign = std::pair<bool (*)(FileStart), FileForm>;
+    for (const auto& [looksSo, form] :
+         {Sign{midas::looksLikeMidas, {Midas}}, Sign{looksLikeNpy, {Npy, openNpy}},
+          Sign{looksLikeDrs4, {Drs4, openDrs4}}, Sign{looksLikeWaveDump, {WaveDump, openWaveDump}},
+          Sign{looksLikeCompass, {Compass, openCompass}}, Sign{looksLikeWaveDump2, {WaveDump2, openWaveDump2}}}) {
+        if (looksSo(start)) {
+            return form;
+        }
+    }
+    if (looksLikeLhe(start.first(std::min(start.size(), kRecognizedBytes)))) {
+        return FileForm{Lhe};
+    }
+    if (isText(start)) {
+        for (const FileForm form :
+             {FileForm{Compass, tryCompassText}, {ScopeTable, tryScopeTable}, {WaveDump, tryWaveDumpText}}) {
+            if (form.open(source)) {
+                return form;
+            }
+        }
+        if (source.recordSamples == 0 || textOf(start).find('\n') != std::string_view::npos) {
+            return std::nullopt;
+        }
+    }
+    if (holdsCrateEvent(source.path)) {
+        return FileForm{Amc13};
+    }
+    if (mayBeWaveDump(start)) {
+        return FileForm{WaveDump, openWaveDump};
+    }
+    const bool bare = source.recordSamples != 0 || looksLikeBareSamples(start);
+    return bare ? std::optional(FileForm{WaveDump, openBareSamples}) : std::nullopt;
+}
+
+FileForm formOf(const WaveformSource& source) {
+    InputStream stream(source.path);
+    const FileStart start = stream.peek(kFileStartBytes);
+    if (start.empty()) {
+        stream.file().fail(stream.isCompressed() ? "is compressed, and holds nothing that can be read"
+                                                 : "is empty");
+    }
+    const std::string_view text = textOf(start);
+    if ((text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) &&
+        text.substr(2, 2).find('\0') != std::string_view::npos) {
+        stream.file().fail("is text in UTF-16: save it in UTF-8");
+    }
+    const std::optional<FileForm> form = formOf(source, start);
+    if (!form) {
+        stream.file().fail(
+            isText(start)
+                ? "is in no format that beambench reads: as text, those are LHE, WaveDump, CoMPASS, and an "
+                  "oscilloscope's table with rising times. Other tables go to `me`, `vertex` or `fit`"
+                : "is in no format that beambench reads: MIDAS, .npy, an AMC13's bytes, WaveDump, WaveDump2, "
+                  "CoMPASS or DRS4. For samples without headers, give calo.record_samples");
+    }
+    if (stream.isCompressed() && (form->format == FileFormat::Npy || form->format == FileFormat::Amc13)) {
+        stream.file().fail("is compressed, which a .npy or an AMC13's bytes may not be: unpack it first");
+    }
+    return *form;
+}
+
 }  // namespace
 
 std::string_view formatName(FileFormat format) {
-    return std::array{"midas", "npy", "amc13", "wavedump", "lhe"}.at(static_cast<std::size_t>(format));
+    return std::array{"midas", "amc13", "lhe", "npy", "wavedump", "wavedump2", "compass", "drs4", "csv"}.at(
+        static_cast<std::size_t>(format));
 }
 
-FileFormat recognize(const std::filesystem::path& path) {
-    InputStream stream(path);
-    std::array<std::byte, kRecognizedBytes> bytes{};
-    const auto start = std::span(bytes).first(stream.read(bytes));
-    if (midas::looksLikeMidas(start)) {
-        return FileFormat::Midas;
-    }
-    if (looksLikeLhe(start)) {
-        return FileFormat::Lhe;
-    }
-    if (stream.isCompressed()) {
-        stream.file().fail(start.empty() ? "is compressed, and holds nothing that can be read"
-                                         : "is compressed, and not MIDAS or LHE: unpack it first");
-    }
-    if (looksLikeNpy(start)) {
-        return FileFormat::Npy;
-    }
-    if (looksLikeWaveDump(stream.file())) {
-        return FileFormat::WaveDump;
-    }
-    if (holdsCrateEvent(path)) {
-        return FileFormat::Amc13;
-    }
-    stream.file().fail(start.empty()
-                           ? "is empty"
-                           : "is in no format that beambench reads: MIDAS (plain, lz4 or gzip), LHE, .npy, an "
-                             "AMC13's bytes, or WaveDump's binary form with headers");
+FileFormat recognize(const WaveformSource& source) {
+    return formOf(source).format;
 }
 
-std::unique_ptr<WaveformFile> openWaveforms(const std::filesystem::path& path, FileFormat format) {
-    return format == FileFormat::Npy ? openNpy(path) : openWaveDump(path);
+std::unique_ptr<WaveformFile> openWaveforms(const WaveformSource& source) {
+    const FileForm form = formOf(source);
+    std::unique_ptr<WaveformFile> file = form.open != nullptr ? form.open(source) : nullptr;
+    return file ? std::move(file) : throw InputError(source.path.string() + ": holds no plain waveforms");
 }
 
 }  // namespace beambench::db

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <filesystem>
 #include <memory>
 #include <string_view>
 
@@ -9,14 +8,15 @@
 
 namespace beambench::db {
 
-enum class FileFormat : std::uint8_t { Midas, Npy, Amc13, WaveDump, Lhe };
+enum class FileFormat : std::uint8_t { Midas, Amc13, Lhe, Npy, WaveDump, WaveDump2, Compass, Drs4, ScopeTable };
 
 [[nodiscard]] std::string_view formatName(FileFormat format);
+[[nodiscard]] constexpr bool holdsPlainWaveforms(FileFormat format) {
+    return format >= FileFormat::Npy;
+}
 
-/// By content, whatever the name. Throws InputError for a file of no known format.
-[[nodiscard]] FileFormat recognize(const std::filesystem::path& path);
-
-/// For Npy and WaveDump.
-[[nodiscard]] std::unique_ptr<WaveformFile> openWaveforms(const std::filesystem::path& path, FileFormat format);
+/// By content, whatever the name. Both throw InputError for a file of no known format.
+[[nodiscard]] FileFormat recognize(const WaveformSource& source);
+[[nodiscard]] std::unique_ptr<WaveformFile> openWaveforms(const WaveformSource& source);
 
 }  // namespace beambench::db

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <numeric>
+#include <array>
 #include <vector>
 
 #include "db/events/event_file.hpp"
@@ -12,8 +12,13 @@
 namespace beambench::db {
 namespace {
 
-std::int64_t sumOf(std::span<const std::int16_t> samples) {
-    return std::accumulate(samples.begin(), samples.end(), std::int64_t{0});
+std::string_view formOfDump(std::string_view text) {
+    const std::size_t first = text.find_first_not_of(" \t\r\n");
+    if (first == std::string_view::npos) {
+        return "none";
+    }
+    const std::size_t form = std::string_view("{<[").find(text[first]);
+    return std::array{"json", "xml", "odb", "other"}.at(std::min<std::size_t>(form, 3));
 }
 
 Inspection inspectMidas(const std::filesystem::path& path) {
@@ -22,49 +27,50 @@ Inspection inspectMidas(const std::filesystem::path& path) {
     while (const auto event = reader.next()) {
         if (event->header.id == midas::kFirstEvent || event->header.id == midas::kLastEvent) {
             content.run = event->header.serial;
+            content.dumpForm = content.dumpForm == "none" ? formOfDump(event->text()) : content.dumpForm;
             content.ours = parseRunHeader(event->text(), path.string());
             continue;
         }
         ++content.events;
         content.banks += event->banks.size();
-        content.malformedEvents += event->malformed ? 1U : 0U;
+        content.compressedBanks += event->compressedBanks;
+        if (!event->fault.empty() && content.malformedEvents++ == 0) {
+            content.firstFault = fmt::format("at byte {}, {}", event->offset, event->fault);
+        }
         for (const midas::Bank& bank : event->banks) {
-            ++content.banksByName[std::string(bank.name)];
+            const std::string name(bank.name);
+            const bool listed = content.banksByName.size() < kMaxBankNames || content.banksByName.contains(name);
+            ++content.banksByName[listed ? name : "other"];
         }
     }
     return {FileFormat::Midas, reader.cut(), content};
 }
 
-Inspection inspectWaveforms(const std::filesystem::path& path, FileFormat format) {
-    const auto file = openWaveforms(path, format);
-    const WaveformShape shape = file->shape();
-    WaveformContent content{shape.fills, shape.channels, shape.samples, shape.fills * shape.channels};
-    std::vector<std::int16_t> samples(shape.fills == 0 ? 0 : shape.fillSamples());
-    for (std::uint64_t fill = 0; fill < shape.fills; ++fill) {
-        file->read(fill, samples);
-        content.sampleSum += sumOf(samples) + (shape.isUnsigned ? kUnsignedOffset * std::ssize(samples) : 0);
-    }
-    return {format, file->cut(), content};
+Inspection inspectWaveforms(const WaveformSource& source, FileFormat format) {
+    const std::unique_ptr<WaveformFile> file = openWaveforms(source);
+    WaveformContent content = survey(*file, source.path);
+    return {format, file->cut(), std::move(content)};
 }
 
-void addWaveforms(const wire::CrateEvent& event, WaveformContent& content) {
+void addWaveforms(const wire::CrateEvent& event, WaveformTally& tally) {
+    using wire::wfd5::TriggerType;
     event.swapBigEndianSamples();
-    std::uint64_t channels = 0;
-    std::uint64_t waveforms = 0;
-    for (const wire::BoardIndex& board : event.boards) {
-        for (const wire::ChannelIndex& channel : board.channels) {
-            channels += channel.enabled ? 1 : 0;
-            waveforms = std::max<std::uint64_t>(waveforms, channel.waveforms);
-            content.samples = std::max<std::uint64_t>(content.samples, channel.samples);
-            content.waveforms += channel.waveforms;
-            for (std::size_t w = 0; w < channel.waveforms; ++w) {
-                content.sampleSum += sumOf(event.samples(channel, w));
+    const bool areFills = event.type == TriggerType::Muon || event.type == TriggerType::Readout;
+    for (std::size_t waveform = 0;; ++waveform) {
+        bool any = false;
+        for (std::uint32_t input = 0; input < wire::amc13::kSlots * wire::wfd5::kChannels; ++input) {
+            const wire::ChannelIndex& channel =
+                event.boards.at(input / wire::wfd5::kChannels).channels.at(input % wire::wfd5::kChannels);
+            if (waveform < channel.waveforms) {
+                tally.take(input, 0, event.samples(channel, waveform));
+                any = true;
             }
         }
+        if (!any) {
+            return;
+        }
+        tally.commit(areFills ? 1 : 0);
     }
-    using wire::wfd5::TriggerType;
-    content.channels = std::max(content.channels, channels);
-    content.fills += event.type == TriggerType::Muon || event.type == TriggerType::Readout ? waveforms : 0;
 }
 
 Inspection inspectLink(const std::filesystem::path& path) {
@@ -76,16 +82,19 @@ Inspection inspectLink(const std::filesystem::path& path) {
         return std::span(room).first(bytes);
     };
     LinkContent content;
+    WaveformTally tally(path);
     std::uint64_t accounted = 0;
     std::uint64_t wholeUpTo = 0;
     while (const auto event = unpacker.next(reserve)) {
         ++content.events;
         content.damagedEvents += event->damage != 0 ? 1U : 0U;
-        addWaveforms(*event, content.waveforms);
+        addWaveforms(*event, tally);
         accounted += event->wireBytes;
         wholeUpTo =
             (event->damage & wire::damage::kCutShort) == 0 ? accounted + unpacker.skippedBytes() : wholeUpTo;
     }
+    content.waveforms = tally.content();
+    content.waveforms.traits.sampleNs = wire::wfd5::kSampleNs;
     content.skippedBytes = unpacker.skippedBytes();
     return {FileFormat::Amc13,
             wholeUpTo == file.size() ? "" : fmt::format("at byte {}, the last whole event ends", wholeUpTo),
@@ -103,15 +112,16 @@ Inspection inspectEvents(const std::filesystem::path& path) {
 
 }  // namespace
 
-Inspection inspect(const std::filesystem::path& path) {
-    const FileFormat format = recognize(path);
+Inspection inspect(const std::filesystem::path& path, std::uint32_t recordSamples) {
+    const WaveformSource source{path, recordSamples};
+    const FileFormat format = recognize(source);
     if (format == FileFormat::Midas) {
         return inspectMidas(path);
     }
     if (format == FileFormat::Lhe) {
         return inspectEvents(path);
     }
-    return format == FileFormat::Amc13 ? inspectLink(path) : inspectWaveforms(path, format);
+    return format == FileFormat::Amc13 ? inspectLink(path) : inspectWaveforms(source, format);
 }
 
 }  // namespace beambench::db

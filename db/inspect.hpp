@@ -9,24 +9,23 @@
 
 #include "db/file_format.hpp"
 #include "db/midas/run_header.hpp"
+#include "db/waveforms/survey.hpp"
 
 namespace beambench::db {
+
+/// Further names are counted together, under "other".
+inline constexpr std::size_t kMaxBankNames = 4096;
 
 struct MidasContent {
     std::optional<std::uint32_t> run;
     std::uint64_t events = 0;  ///< between the first and the last
     std::uint64_t banks = 0;
+    std::uint64_t compressedBanks = 0;  ///< `banks` counts those that they hold
     std::uint64_t malformedEvents = 0;
+    std::string firstFault;
+    std::string_view dumpForm = "none";  ///< of the settings in the first event
     std::map<std::string, std::uint64_t> banksByName;
     std::optional<StoredHeader> ours;
-};
-
-struct WaveformContent {
-    std::uint64_t fills = 0;
-    std::uint64_t channels = 0;  ///< the most in one fill, as is `samples`
-    std::uint64_t samples = 0;
-    std::uint64_t waveforms = 0;
-    std::int64_t sampleSum = 0;
 };
 
 /// Damaged boards' waveforms are left out.
@@ -49,6 +48,6 @@ struct Inspection {
 };
 
 /// Reads one file through. Throws InputError.
-[[nodiscard]] Inspection inspect(const std::filesystem::path& path);
+[[nodiscard]] Inspection inspect(const std::filesystem::path& path, std::uint32_t recordSamples = 0);
 
 }  // namespace beambench::db

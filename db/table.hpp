@@ -7,19 +7,20 @@
 #include <string_view>
 #include <vector>
 
-#include "db/io/text_stream.hpp"
+#include "db/io/text_rows.hpp"
 
 namespace beambench::db {
 
 /// Streams a table that a person typed or saved from a spreadsheet. The header is the first line that names all
-/// the wanted columns, in any order and case, between commas, semicolons or tabs. Empty rows and rows that start
-/// with # are passed over. Faults throw InputError with the file and line.
+/// the wanted columns, in any order and case, between commas, semicolons, tabs, bars or blanks. Empty rows and
+/// rows that start with # are passed over. Faults throw InputError with the file and line.
 class TableReader {
 public:
+    static constexpr std::size_t kMaxTitleRows = 10000;
+
     struct Row {
         std::size_t line = 0;
         std::vector<std::string> cells;
-        bool isWiderThanHeader = false;
     };
 
     /// Columns are then numbered as in `columns` and `optional`. The cells of an optional column that is missing
@@ -32,22 +33,22 @@ public:
 
     [[nodiscard]] bool has(std::size_t column) const { return places_.at(column) != SIZE_MAX; }
     [[nodiscard]] const std::string& name(std::size_t column) const { return columns_.at(column); }
-    [[nodiscard]] const TextStream& text() const { return text_; }
-    /// Nothing unless it is a finite number. A comma that may mark thousands is an error, unless some cell so far
-    /// has shown commas to be decimal.
+    [[nodiscard]] const TextStream& text() const { return rows_.text(); }
+    /// Nothing unless it is a finite number. A comma that may mark thousands is an error, unless some cell so far,
+    /// or in the first 1000 rows, has shown commas to be decimal.
     [[nodiscard]] std::optional<double> optionalNumber(const Row& row, std::size_t column) const;
     [[nodiscard]] double number(const Row& row, std::size_t column) const;
 
 private:
-    std::optional<std::string_view> nextLine();
+    void requireWhole() const;
+    [[nodiscard]] bool areDataNext();
     /// Returns what the line lacks to be the header.
     std::vector<std::string> tryAsHeader(std::string line, std::size_t required);
 
-    TextStream text_;
+    RowReader rows_;
     std::vector<std::string> columns_;
     std::vector<std::size_t> places_;
     std::vector<std::string> cells_;
-    std::size_t line_ = 0;
     std::size_t width_ = 0;
     char separator_ = ',';
     bool hasDecimalCommas_ = false;

@@ -1,7 +1,6 @@
 #include "db/vertex_files.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <limits>
 
 #include "db/io/csv_writer.hpp"
@@ -19,21 +18,12 @@ double cellOf(const TableReader& table, const TableReader::Row& row, std::size_t
     if (const std::optional<double> finite = table.optionalNumber(row, column)) {
         return *finite;
     }
-    const std::string_view cell =
-        std::string_view(row.cells[column]).substr(row.cells[column].starts_with('+') ? 1 : 0);
-    double value = 0;
-    const bool whole = std::from_chars(cell.begin(), cell.end(), value).ptr == cell.end();
-    return whole && !std::isfinite(value) ? value : table.number(row, column);
+    const std::optional<double> other = parseDecimal(row.cells[column]);
+    return other ? *other : table.number(row, column);
 }
 
 float narrowed(double value) {
     return std::abs(value) <= std::numeric_limits<float>::max() ? static_cast<float>(value) : NAN;
-}
-
-void requireWidth(const TableReader& table, const TableReader::Row& row) {
-    if (row.isWiderThanHeader) {
-        table.text().fail(row.line, "it has more cells than the header");
-    }
 }
 
 }  // namespace
@@ -43,7 +33,6 @@ LineFile readLines(const std::filesystem::path& path, const std::function<void()
     TableReader table(path, {"x", "y", "z", "dx", "dy", "dz"}, {"t", "t_err"});
     LineFile file;
     for (TableReader::Row row; table.next(row);) {
-        requireWidth(table, row);
         if (file.lines.size() == vertex::kMaxLines) {
             table.text().fail(row.line,
                               fmt::format("the vertexer takes at most {} lines at once", vertex::kMaxLines));
@@ -74,7 +63,6 @@ std::vector<vertex::Vertex> readVertices(const std::filesystem::path& path) {
     const std::size_t counts = table.has(5) ? 5 : 6;
     std::vector<vertex::Vertex> vertices;
     for (TableReader::Row row; table.next(row);) {
-        requireWidth(table, row);
         if (!table.has(counts)) {
             table.text().fail(row.line, "there is no column n_tracks or n_lines");
         }

@@ -45,6 +45,9 @@ beambench_layer(engine engine
     vertex/cpu/cpu_engine.cpp)
 target_include_directories(beambench_engine PUBLIC include)
 target_link_libraries(beambench_engine PUBLIC fmt::fmt Threads::Threads PRIVATE onnx_parser PkgConfig::gsl PkgConfig::hwy)
+# Its objects also make the shared library.
+set_target_properties(beambench_engine PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_compile_options(beambench_engine PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition>)
 # The wide vectors that GCC warns of pass only between functions that are inlined.
 set_source_files_properties(amplitude/cpu/kernels.cpp PROPERTIES COMPILE_OPTIONS "-ffp-contract=fast;-Wno-psabi")
 if(BEAMBENCH_SANITIZE OR CMAKE_CXX_FLAGS MATCHES "sanitize|coverage")
@@ -81,3 +84,11 @@ if(BEAMBENCH_HAVE_CUDA)
 else()
     target_sources(beambench_engine PRIVATE cuda/absent.cpp)
 endif()
+
+# What other programs link, as beambench::engine. It brings its own libraries, CUDA's runtime included.
+add_library(beambench_shared SHARED $<TARGET_OBJECTS:beambench_engine>)
+set_target_properties(beambench_shared PROPERTIES OUTPUT_NAME beambench EXPORT_NAME engine SOVERSION 1
+    LINKER_LANGUAGE CXX LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+target_compile_features(beambench_shared INTERFACE cxx_std_20)
+target_link_libraries(beambench_shared PRIVATE beambench_engine)
+target_link_options(beambench_shared PRIVATE LINKER:--exclude-libs,ALL LINKER:--no-undefined)

@@ -14,3 +14,18 @@
 #else
 #define BEAMBENCH_FOLDED inline
 #endif
+
+namespace beambench {
+
+// std::min and std::max are not for device code.
+template <class T>
+BEAMBENCH_SHARED T lesser(T a, T b) {
+    return b < a ? b : a;
+}
+
+template <class T>
+BEAMBENCH_SHARED T greater(T a, T b) {
+    return a < b ? b : a;
+}
+
+}  // namespace beambench

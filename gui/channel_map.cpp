@@ -76,7 +76,8 @@ void ChannelMap::paintEvent(QPaintEvent* /*event*/) {
         painter.setPen(share > 0.55 ? Qt::black : Qt::white);
         QString label =
             known
-                ? QString::number(value, 'f', std::abs(value) < 100 ? 1 : 0)
+                ? (std::abs(value) < 1 ? QString::number(value, 'g', 2)
+                                       : QString::number(value, 'f', std::abs(value) < 100 ? 1 : 0))
                 : std::array{"–", "masked", "absent", "dead", "hot", "drift"}.at(static_cast<std::size_t>(health));
         if (toggled_.contains(static_cast<std::uint32_t>(c))) {
             label = health == ChannelHealth::Masked ? "unmask" : "to mask";

@@ -1,6 +1,7 @@
 #include <CLI/CLI.hpp>
 
 #include <QApplication>
+#include <QIcon>
 #include <QSettings>
 #include <QTimer>
 
@@ -9,6 +10,7 @@
 #include "bench/interrupt.hpp"
 #include "bench/log.hpp"
 #include "bench/net/bench_server.hpp"
+#include "bench/user_files.hpp"
 #include "bench/web/web_server.hpp"
 #include "db/io/file.hpp"
 #include "gui/screenshots.hpp"
@@ -43,7 +45,8 @@ int run(int argc, char** argv) {
     bench::StartRun request;
     std::string settingsFile;
     std::string backend = "auto";
-    std::string out = "runs";
+    std::string out;
+    std::string recording;
     std::string database;
     std::string screenshots;
     std::string attach;
@@ -52,12 +55,17 @@ int run(int argc, char** argv) {
     bool start = false;
     CLI::App app("The bench's window", "beambench-gui");
     app.set_version_flag("--version", kVersion);
-    app.add_option("--settings", settingsFile, "A TOML file of settings, read at each start")->type_name("FILE");
+    app.footer("Example:\n  beambench-gui --start --settings crate.toml\n  beambench-gui wave0.dat");
+    app.add_option("FILE", recording, "A run or a recording to step through");
+    app.add_option("--settings", settingsFile,
+                   "A TOML file, read at each start; by default ~/.config/beambench/settings.toml, if it exists")
+        ->type_name("FILE");
     app.add_option("--set", request.assignments, "Change one setting")
         ->type_name("KEY=VALUE")
         ->allow_extra_args(false);
     app.add_option("--backend", backend, "auto, reference, cpu or cuda")->type_name("NAME");
-    app.add_option("--out", out, "The folder for run files; runs by default")->type_name("DIR");
+    app.add_option("--out", out, "The folder for run files; ~/.local/share/beambench/runs by default")
+        ->type_name("DIR");
     app.add_option("--db", database, "The bench's database")->type_name("FILE");
     app.add_flag("--start", start, "Start a run at once");
     app.add_option("--screenshot", screenshots, "Run for half a minute, save every view there as PNG, and end")
@@ -78,9 +86,8 @@ int run(int argc, char** argv) {
     } catch (const CLI::ParseError& error) {
         return app.exit(error) == 0 ? 0 : kBadInput;
     }
-    request.settingsFile = settingsFile;
+    request.settingsFile = bench::settingsFileFor(settingsFile);
     request.backend = parseBackend(backend);
-    request.out = out;
     request.database = database;
     const bool demonstration = !screenshots.empty() || speedSeconds > 0;
     // Qt would abort, with a message about its plugins.
@@ -99,13 +106,16 @@ int run(int argc, char** argv) {
             {"crate.amc13=", "experiment.amc13=[]", "experiment.front_ends=[]",
              "supply.address=", "pulser.address=", "slow.thermometer=", "aie.device=emulator"});
         const std::filesystem::path& folder = scratch.emplace().path();
-        request.out = app.count("--out") > 0 ? request.out : folder;
+        out = out.empty() ? folder.string() : out;
         request.database = app.count("--db") > 0 ? request.database : folder / "bench.sqlite";
     }
+    request.out = bench::runFolderFor(out);
 
     int qtArgc = 1;
     const QApplication application(qtArgc, argv);
     QApplication::setStyle("Fusion");  // it follows the palette, as the themes need
+    QApplication::setDesktopFileName("beambench");
+    QApplication::setWindowIcon(QIcon::fromTheme("beambench"));
     bench::catchInterrupts();
     QTimer interruptWatch;
     QObject::connect(&interruptWatch, &QTimer::timeout, [] {
@@ -124,6 +134,9 @@ int run(int argc, char** argv) {
     QSettings memory("beambench", "window");
     MainWindow window(*bench, request, demonstration ? nullptr : &memory);
     window.show();
+    if (!recording.empty()) {
+        window.openFile(text(recording));
+    }
     if (!screenshots.empty()) {
         saveScreenshots(window, *bench, screenshots, kDemonstrationSeconds);
         return 0;

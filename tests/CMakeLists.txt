@@ -68,11 +68,13 @@ foreach(case "WRONG_TOKEN;must read the token" "WRONG_COUNT;must loop as often" 
     set_tests_properties(Contract.${name} PROPERTIES PASS_REGULAR_EXPRESSION "error[^\n]*cascade contract[^\n]*${case}")
 endforeach()
 
-beambench_tests(db SOURCES database_test.cpp export_test.cpp formats_test.cpp properties_test.cpp
-    LINK beambench_bench PkgConfig::hdf5 rapidcheck ZLIB::ZLIB)
+beambench_tests(db
+    SOURCES database_test.cpp export_test.cpp midas_test.cpp properties_test.cpp tables_test.cpp waveforms_test.cpp
+    LINK beambench_bench BZip2::BZip2 PkgConfig::hdf5 PkgConfig::lz4 PkgConfig::md rapidcheck ZLIB::ZLIB)
 beambench_tests(bench
     SOURCES aie_test.cpp alarms_test.cpp amplitudes_test.cpp cli_test.cpp faults_test.cpp instruments_test.cpp
-        live_test.cpp parts_test.cpp precession_test.cpp procedures_test.cpp pulses_test.cpp records_test.cpp run_test.cpp
+        live_test.cpp parts_test.cpp precession_test.cpp procedures_test.cpp pulses_test.cpp recordings_test.cpp
+        records_test.cpp run_test.cpp terminal_test.cpp
     LINK beambench_bench nlohmann_json::nlohmann_json)
 add_dependencies(bench_tests beambench-vck190-server)
 beambench_tests(inference SOURCES bench_test.cpp engine_test.cpp outside_models_test.cpp
@@ -94,4 +96,23 @@ if(BEAMBENCH_HAVE_GUI)
 else()
     add_test(NAME Window COMMAND ${CMAKE_COMMAND} -E echo "Skipped: this build has no Qt")
     set_tests_properties(Window PROPERTIES SKIP_REGULAR_EXPRESSION Skipped)
+endif()
+
+# Without libFuzzer it runs the files that it is given, which are what fuzzing has found.
+add_executable(fuzz fuzz/fuzz.cpp)
+target_include_directories(fuzz PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(fuzz PRIVATE beambench_bench)
+if(BEAMBENCH_SANITIZE MATCHES fuzzer)
+    target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
+else()
+    target_sources(fuzz PRIVATE fuzz/replay.cpp)
+    target_compile_options(fuzz PRIVATE -O1)
+    file(GLOB found CONFIGURE_DEPENDS fuzz/found/*)
+    add_test(NAME Fuzz.WhatItFoundStaysMended COMMAND fuzz ${found})
+endif()
+
+add_executable(example ../examples/islands/main.cpp)
+target_link_libraries(example PRIVATE beambench_engine)
+if(NOT BEAMBENCH_SANITIZE)
+    add_test(NAME Installed COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/check ${PROJECT_BINARY_DIR})
 endif()

@@ -25,15 +25,18 @@ StoredRun::StoredRun(const std::filesystem::path& firstFile) : path(firstFile) {
     if (header.sampleNs && !(*header.sampleNs > 0)) {
         run.file().fail("its sample period is not above 0");
     }
-    const auto event = run.next();
-    subject = {
-        .map = header.map,
-        .emulated = header.emulated,
-        .sampleNs = header.sampleNs,
-        .unsignedSamples = event && db::BankReader(run.file(), *event, settings.crate.number).adcOffset() != 0,
-        .unixNs = header.takenUnixNs,
-        .recorded = header.constants};
-    config = engineConfigOf(settings, header.map, header.samples, subject.unsignedSamples);
+    // Not every header has a scale.
+    if (const auto event = run.next();
+        event && db::BankReader(run.file(), *event, settings.crate.number).adcOffset() != 0) {
+        header.scale = {.isUnsigned = true, .bits = 16};
+    }
+    subject = {.map = header.map,
+               .emulated = header.emulated,
+               .sampleNs = header.sampleNs,
+               .scale = header.scale,
+               .unixNs = header.takenUnixNs,
+               .recorded = header.constants};
+    config = engineConfigOf(settings, header.map, header.samples, header.scale);
 }
 
 StoredRun StoredRun::ofCrate(std::uint32_t crate) const {
@@ -74,7 +77,7 @@ void StoredRun::forEachFill(const std::function<bool(std::int64_t, const db::Ban
 }
 
 Refitter::Refitter(const StoredRun& run, const Settings& settings, const db::RunConstants& constants)
-    : plan_(withTemplates(run.config, settings, constants)),
+    : plan_(withTemplates(run.config, settings, constants, run.header.scale)),
       clusterer_(makeClusterer(settings, run.subject, constants)) {}
 
 std::optional<db::Reconstruction> Refitter::operator()(const db::BankReader& banks) {

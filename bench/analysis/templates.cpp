@@ -72,20 +72,22 @@ std::int64_t collect(const StoredRun& run, std::vector<Collection>& channels) {
     return fills;
 }
 
-void compare(const Trace& trace, std::span<const calo::Pulse> pulses, double sign, const calo::Curve& curve,
-             std::int64_t fill, ChannelTemplate& channel) {
+void compare(const Trace& trace, std::span<const calo::Pulse> pulses, const StoredRun& run,
+             const calo::Curve& curve, std::int64_t fill, ChannelTemplate& channel) {
+    const double step = run.header.scale.step;
     constexpr std::size_t kExampleSamples = 3000;
     const calo::Pulse& highest = *std::ranges::max_element(pulses, {}, &calo::Pulse::height);
     const bool isExample = channel.examples.size() < kExampleSamples;
-    channel.heights.add(highest.height);
+    channel.heights.add(step * highest.height);
     for (std::uint32_t i = 0; i < trace.samples.size(); ++i) {
-        ResidualSample at{fill, trace.firstSample + i, trace.firstSample + i - highest.time(), highest.height,
-                          sign * (trace.samples[i] - double{highest.pedestal})};
+        ResidualSample at{fill, trace.firstSample + i, trace.firstSample + i - highest.time(),
+                          step * highest.height,
+                          step * signOf(run.config.polarity) * (trace.samples[i] - double{highest.pedestal})};
         if (at.fromPeak < -curve.before() || at.fromPeak > curve.after()) {
             continue;
         }
         for (const calo::Pulse& pulse : pulses) {
-            at.model += pulse.height * curve.at(at.sample - pulse.time());
+            at.model += step * pulse.height * curve.at(at.sample - pulse.time());
         }
         channel.residuals.add(at.value - at.model);
         if (isExample && i % (trace.samples.size() / 100 + 1) == 0) {
@@ -119,9 +121,8 @@ void measureResiduals(const StoredRun& run, Settings settings, std::int64_t fill
                 std::ranges::lower_bound(all, std::pair{trace.channel, trace.firstSample + trace.samples.size()},
                                          {}, place));
             if (!pulses.empty()) {
-                compare(trace, pulses, signOf(run.config.polarity),
-                        curves[constants.channels[trace.channel].pulseTemplate.value_or(0)], fill,
-                        channels[trace.channel]);
+                compare(trace, pulses, run, curves[constants.channels[trace.channel].pulseTemplate.value_or(0)],
+                        fill, channels[trace.channel]);
             }
         }
         return --fills > 0;
@@ -144,7 +145,7 @@ void plot(const std::string& name, const calo::PulseTemplate& shape, std::span<c
         line.points.push_back({time, curve.at(time)});
     }
     page.addPlot({name, "samples from the highest peak", "height / fitted height", {data, line}});
-    page.addPlot({"Residuals, all pulses fitted", "samples from the highest peak", "ADC counts", {residuals}});
+    page.addPlot({"Residuals, all pulses fitted", "samples from the highest peak", "sample - fit", {residuals}});
 }
 
 }  // namespace
@@ -156,7 +157,7 @@ std::vector<ChannelTemplate> learnTemplates(const StoredRun& run, const Settings
     std::vector<ChannelTemplate> channels(collections.size());
     inParallel(channels.size(), [&](std::size_t c) {
         const double noise = std::sqrt(collections[c].variances.mean());
-        channels[c] = {sensors[c], collections[c].traces.size(), noise,
+        channels[c] = {sensors[c], collections[c].traces.size(), noise * run.header.scale.step,
                        calo::learnTemplate(collections[c].traces, noise)};
     });
     measureResiduals(run, settings, fills, channels);

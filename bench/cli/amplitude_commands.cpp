@@ -8,6 +8,7 @@
 #include "bench/interrupt.hpp"
 #include "bench/log.hpp"
 #include "db/events/event_file.hpp"
+#include "db/io/progress.hpp"
 
 namespace beambench::cli {
 namespace {
@@ -74,7 +75,9 @@ int writePhaseSpace(const Options& options) {
     bench::catchInterrupts();
     db::writeWhole(options.out, options.existing(), [&](const std::filesystem::path& draft) {
         db::PointWriter writer(draft, db::Existing::Replace, source.process);
+        db::Progress progress("drawing points");
         for (std::uint64_t first = 0; first < events; first += kBatch) {
+            progress.set(first, events);
             stopIfInterrupted();
             writer.write(bench::Sample(source, first, std::min(kBatch, events - first)).points());
         }

@@ -91,7 +91,9 @@ int processFiles(const Options& options) {
     const std::uint32_t last = lastRunBefore(options, cluster.get());
     std::vector<bench::Snapshot> ends(options.inputs.size());
     bench::StartRun request = requestOf(options);
+    db::Progress progress("the recordings");
     for (std::size_t i = rank; i < ends.size(); i += ranks) {
+        progress.set(i, ends.size());
         request.replay = options.inputs[i];
         request.number = last + static_cast<std::uint32_t>(i) + 1;
         ends[i] = processOne(request);

@@ -93,7 +93,8 @@ void CommandLine::addCommissioningCommands() {
     CLI::App* steps = add(&app_, "procedure", "Commission a crate: a verdict and constants for each channel",
                           procedure, "procedure all --out reports");
     steps->add_option("NAME", options_.input, "all, another shipped procedure, or a file")->required();
-    steps->add_option("--out", options_.out, "The folder for the report; runs by default")->type_name("DIR");
+    steps->add_option("--out", options_.out, "The folder for the report; that of the runs by default")
+        ->type_name("DIR");
     addChannels(steps);
     steps->add_option("--skip", options_.skipped, "Mark these channels as not tested")
         ->delimiter(',')

@@ -42,6 +42,10 @@ private:
     void addProvenance(CLI::App* command);
     void addChannels(CLI::App* command);
 
+    // completion.cpp
+    /// What may stand for the last word, one in each line.
+    [[nodiscard]] std::string complete(std::span<const std::string> words) const;
+
     // data_arguments.cpp
     void addRunCommands();
     void addFileCommands();

@@ -10,6 +10,7 @@
 #include "bench/bench.hpp"
 #include "bench/constants.hpp"
 #include "bench/instruments/emulated.hpp"
+#include "bench/user_files.hpp"
 
 namespace beambench::cli {
 
@@ -84,7 +85,7 @@ struct Options {
     /// Throws InputError if the output would replace the input.
     void requireOtherOutput() const;
     [[nodiscard]] db::Existing existing() const { return force ? db::Existing::Replace : db::Existing::Keep; }
-    [[nodiscard]] std::filesystem::path outFolder() const { return out.empty() ? "runs" : out; }
+    [[nodiscard]] std::filesystem::path outFolder() const { return bench::runFolderFor(out); }
     /// In order; all, if none was named. Throws InputError.
     [[nodiscard]] std::vector<std::uint32_t> chosenChannels(std::size_t count) const;
 };

@@ -20,17 +20,22 @@ void CommandLine::addRunCommands() {
 
     CLI::App* process = add(&app_, "process", "Run the engine on recordings, each as a run", processFiles,
                             "process wave0.dat --set calo.threshold=25 --out runs");
-    process->add_option("FILE", options_.inputs, ".npy, .amc13, MIDAS with raw banks, or WaveDump")
+    process
+        ->add_option(
+            "FILE", options_.inputs,
+            ".npy, .amc13, MIDAS with raw banks, WaveDump, WaveDump2, CoMPASS, DRS4, or an oscilloscope's CSV")
         ->required()
         ->check([](const std::string& name) { return name.empty() ? "the name is empty" : ""; });
     addFills(process, "End after this many fills");
     addOutputFolder(process);
+    addShorthand(process, "--record-samples", "calo.record_samples")->type_name("INT");
 }
 
 void CommandLine::addFileCommands() {
-    add(&app_, "inspect", "Say what a file holds", inspect, "inspect runs/run00001_00000.mid.lz4")
-        ->add_option("FILE", options_.input, "MIDAS, .npy, .amc13 or WaveDump")
+    CLI::App* content = add(&app_, "inspect", "Say what a file holds", inspect, "inspect wave0.dat");
+    content->add_option("FILE", options_.input, "Any MIDAS file, LHE events, or a recording that `process` reads")
         ->required();
+    addShorthand(content, "--record-samples", "calo.record_samples")->type_name("INT");
 
     CLI::App* fills =
         add(&app_, "simulate", "Write the emulator's fills as .amc13 or .npy, or its hits as a .csv histogram",
@@ -68,7 +73,9 @@ void CommandLine::addTemplateCommands() {
     CLI::App* learn = add(templates, "learn", "Learn one for each channel, and show the residuals", learnTemplates,
                           "template learn wave0.dat");
     learn->add_option("INPUT", options_.input, "A run, or a recording, which is processed first")->required();
-    learn->add_option("--out", options_.out, "The folder for the report and any new run; runs by default")
+    learn
+        ->add_option("--out", options_.out,
+                     "The folder for the report and any new run; that of the runs by default")
         ->type_name("DIR");
     addProvenance(learn);
 

@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "beambench/errors.hpp"
 #include "bench/analysis/stored_run.hpp"
 #include "bench/cli/commands.hpp"
@@ -13,11 +15,20 @@
 namespace beambench::cli {
 namespace {
 
-void describe(const db::MidasContent& content, Report& report) {
+void describe(const db::MidasContent& content, Report& report, bool json) {
     report.add("run", content.run).add("events", content.events).add("banks", content.banks);
+    report.add("compressed_banks", content.compressedBanks).add("settings_dump", content.dumpForm);
     report.add("malformed_events", content.malformedEvents);
-    for (const auto& [name, count] : content.banksByName) {
-        report.add("bank_names/" + name, count);
+    if (content.malformedEvents != 0) {
+        report.add("first_fault", content.firstFault);
+    }
+    constexpr std::size_t kNamesForPeople = 40;
+    const bool listed = json || content.banksByName.size() <= kNamesForPeople;
+    for (auto name = content.banksByName.begin(); listed && name != content.banksByName.end(); ++name) {
+        report.add("bank_names/" + name->first, name->second);
+    }
+    if (!listed) {
+        report.add("bank_names", fmt::format("{}; --json lists them", content.banksByName.size()));
     }
     if (content.ours) {
         const auto& [header, end] = *content.ours;
@@ -33,19 +44,50 @@ void describe(const db::MidasContent& content, Report& report) {
     }
 }
 
-void describe(const db::WaveformContent& content, Report& report) {
-    report.add("fills", content.fills).add("channels", content.channels).add("samples", content.samples);
-    report.add("waveforms", content.waveforms).add("sample_sum", content.sampleSum);
+void describe(const db::WaveformContent& content, Report& report, bool /*json*/) {
+    const db::SampleSpread& spread = content.spread;
+    if (!content.traits.form.empty()) {
+        report.add("form", content.traits.form);
+    }
+    report.add("fills", content.fills).add("channels", content.channels.size()).add("samples", content.samples);
+    if (content.shortest != content.samples) {
+        report.add("fewest_samples", content.shortest);
+    }
+    report.add("sample_ns", content.traits.sampleNs).add("waveforms", content.waveforms);
+    if (spread.areWhole() && std::abs(spread.sum) < 0x1p63L) {
+        report.add("sample_sum", static_cast<std::int64_t>(spread.sum));
+    } else {
+        report.add("sample_sum", static_cast<double>(spread.sum));
+    }
+    if (spread.least <= spread.most) {
+        report.add("least_sample", spread.least).add("greatest_sample", spread.most);
+    }
+    if (spread.beyondRange != 0) {
+        report.add("samples_beyond_range", spread.beyondRange);
+    }
+    if (!content.traits.unit.empty()) {
+        report.add("unit", content.traits.unit);
+    }
+    std::vector<double> baselines;
+    std::vector<std::string> names;
+    for (const auto& [number, channel] : content.channels) {
+        baselines.push_back(channel.baselines / static_cast<double>(channel.waveforms));
+        names.push_back(channel.name);
+    }
+    report.add("baselines", baselines);
+    if (!std::ranges::all_of(names, &std::string::empty)) {
+        report.add("channel_names", names);
+    }
 }
 
-void describe(const db::LinkContent& content, Report& report) {
-    describe(content.waveforms, report);
+void describe(const db::LinkContent& content, Report& report, bool json) {
+    describe(content.waveforms, report, json);
     report.add("events", content.events)
         .add("damaged_events", content.damagedEvents)
         .add("skipped_bytes", content.skippedBytes);
 }
 
-void describe(const db::LheContent& content, Report& report) {
+void describe(const db::LheContent& content, Report& report, bool /*json*/) {
     report.add("events", content.events);
     for (const auto& [name, count] : content.byProcess) {
         report.add("processes/" + name, count);
@@ -55,7 +97,7 @@ void describe(const db::LheContent& content, Report& report) {
 }  // namespace
 
 int inspect(const Options& options) {
-    const db::Inspection found = db::inspect(options.input);
+    const db::Inspection found = db::inspect(options.input, options.settings().recordSamples);
     Report report;
     report.add("file", options.input)
         .add("format", db::formatName(found.format))
@@ -63,7 +105,7 @@ int inspect(const Options& options) {
     if (!found.cut.empty()) {
         report.add("cut", found.cut);
     }
-    std::visit([&](const auto& content) { describe(content, report); }, found.content);
+    std::visit([&](const auto& content) { describe(content, report, options.json); }, found.content);
     report.print(options.json);
     return kDone;
 }

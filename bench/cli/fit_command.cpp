@@ -19,8 +19,7 @@ namespace {
 constexpr double kPoorFit = 1e-4;
 
 bool isRun(const std::filesystem::path& path) {
-    std::array<std::byte, 64> start{};
-    return db::midas::looksLikeMidas(std::span(start).first(db::InputStream(path).read(start)));
+    return db::midas::looksLikeMidas(db::InputStream(path).peek(64));
 }
 
 void describe(const precession::Fit& fit, std::string_view method, Report& report) {

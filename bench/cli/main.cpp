@@ -5,6 +5,8 @@
 #include "bench/cli/command_line.hpp"
 #include "bench/cli/report.hpp"
 #include "bench/log.hpp"
+#include "bench/progress_line.hpp"
+#include "bench/user_files.hpp"
 
 namespace beambench::cli {
 
@@ -13,13 +15,23 @@ CommandLine::CommandLine() {
     app_.fallthrough();
     app_.set_version_flag("--version", kVersion);
     app_.add_flag("--json", options_.json, "Print one JSON object");
-    app_.add_flag_callback("--quiet", bench::logOnlyWarnings, "Log only warnings and errors");
-    app_.add_option("--settings", options_.settingsFile, "A TOML file of settings")->type_name("FILE");
+    app_.add_flag_callback(
+        "--quiet",
+        [] {
+            bench::logOnlyWarnings();
+            db::watchProgress(nullptr);
+        },
+        "Show only warnings and errors");
+    app_.add_option("--settings", options_.settingsFile,
+                    "A TOML file; by default ~/.config/beambench/settings.toml, if it exists")
+        ->type_name("FILE");
     app_.add_option("--set", options_.assignments, "Change one setting")
         ->type_name("KEY=VALUE")
         ->allow_extra_args(false);
     app_.add_option("--backend", options_.backend, "auto, reference, cpu, cuda or aie")->type_name("NAME");
     app_.add_option("--db", options_.database, "The bench's database")->type_name("FILE");
+    app_.footer(
+        "Each command has its own --help.\n\nExample:\n  beambench run --fills 120\n  beambench procedure all");
     addRunCommands();
     addNetworkCommands();
     addFileCommands();
@@ -47,7 +59,13 @@ int CommandLine::run(int argc, char** argv) {
         return status;
     };
     try {
+        if (argc > 1 && std::string_view(argv[1]) == "--complete") {
+            std::fputs(complete(std::vector<std::string>(argv + 2, argv + argc)).c_str(), stdout);
+            return kDone;
+        }
+        bench::showProgress();
         app_.parse(argc, argv);
+        options_.settingsFile = bench::settingsFileFor(options_.settingsFile);
         options_.assignments.insert(options_.assignments.end(), shorthands_.begin(), shorthands_.end());
         return command_(options_);
     } catch (const CLI::Success& help) {
@@ -63,6 +81,9 @@ int CommandLine::run(int argc, char** argv) {
 
 CLI::App* CommandLine::add(CLI::App* parent, const char* name, const char* purpose, Command command,
                            const std::string& example) {
+    if (parent != &app_) {
+        parent->footer(parent->get_footer() + "\n  beambench " + example);
+    }
     return parent->add_subcommand(name, purpose)
         ->footer(
             "Everywhere: --json, --quiet, --settings FILE, --set KEY=VALUE, --backend NAME, --db "
@@ -72,7 +93,7 @@ CLI::App* CommandLine::add(CLI::App* parent, const char* name, const char* purpo
 }
 
 CLI::App* CommandLine::group(const char* name, const char* purpose) {
-    return app_.add_subcommand(name, purpose)->require_subcommand(1);
+    return app_.add_subcommand(name, purpose)->require_subcommand(1)->footer("Example:");
 }
 
 CLI::Option* CommandLine::addShorthand(CLI::App* command, const char* name, const std::string& key) {
@@ -108,7 +129,9 @@ CLI::Option* CommandLine::addOutputFile(CLI::App* command) {
 }
 
 void CommandLine::addOutputFolder(CLI::App* command) {
-    command->add_option("--out", options_.out, "The folder for run files; runs by default")->type_name("DIR");
+    command
+        ->add_option("--out", options_.out, "The folder for run files; ~/.local/share/beambench/runs by default")
+        ->type_name("DIR");
 }
 
 void CommandLine::addProvenance(CLI::App* command) {

@@ -6,6 +6,7 @@
 #include "bench/cli/report.hpp"
 #include "bench/interrupt.hpp"
 #include "bench/procedures/runner.hpp"
+#include "bench/progress_line.hpp"
 #include "bench/settings/derived.hpp"
 
 namespace beambench::cli {
@@ -48,6 +49,7 @@ private:
     std::optional<std::string> readLine(const std::string& prompt) {
         constexpr std::size_t kLongest = 200;
         hasAsked_ = true;
+        bench::clearProgressLine();
         std::fputs(prompt.c_str(), stderr);
         std::string line;
         while (!wantsToAbort()) {

@@ -9,6 +9,7 @@
 #include "bench/log.hpp"
 #include "bench/regress/scenario.hpp"
 #include "bench/resources.hpp"
+#include "bench/user_files.hpp"
 
 namespace beambench::cli {
 namespace {
@@ -69,7 +70,7 @@ void print(std::span<const db::TestCase> cases, const fs::path& baselineFile, bo
 }  // namespace
 
 int regress(const Options& options) {
-    if (!options.settingsFile.empty()) {
+    if (options.settingsFile != bench::settingsFileFor({})) {
         bench::logWarning("scenarios have their own settings, so --settings is not used; --set changes them");
     }
     const fs::path place = options.input.empty() ? bench::resourceFolder("scenarios") : fs::path(options.input);
@@ -89,7 +90,9 @@ int regress(const Options& options) {
     bench::logOnlyWarnings();
     std::vector<db::TestCase> cases;
     std::vector<db::RegressionValue> values;
+    db::Progress progress("the scenarios");
     for (const bench::Scenario& scenario : scenarios) {
+        progress.set(&scenario - scenarios.data(), scenarios.size());
         for (const Backend backend : scenario.backends) {
             const bench::ScenarioOutcome outcome =
                 bench::runScenario(scenario, backend, required.contains(backend),

@@ -7,6 +7,8 @@
 #include <cmath>
 #include <cstdio>
 
+#include "bench/progress_line.hpp"
+
 namespace beambench::cli {
 namespace {
 
@@ -104,6 +106,7 @@ void Report::print(bool json) const {
             text += rows.empty() ? fmt::format("no {}\n", key) : toTable(rows);
         }
     }
+    bench::clearProgressLine();
     if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
         std::perror("beambench: standard output");
     }

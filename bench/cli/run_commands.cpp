@@ -19,7 +19,8 @@ using bench::State;
 
 constexpr double kProgressSeconds = 5;
 
-bench::Snapshot awaitEnd(bench::Bench& bench) {
+bench::Snapshot awaitEnd(bench::Bench& bench, const bench::StartRun& request) {
+    db::Progress progress("the run");
     for (double nextProgress = kProgressSeconds;; std::this_thread::sleep_for(std::chrono::milliseconds(10))) {
         bench::Snapshot now = bench.snapshot();
         if (now.state == State::Idle || now.state == State::Failed) {
@@ -27,6 +28,11 @@ bench::Snapshot awaitEnd(bench::Bench& bench) {
         }
         if (bench::interrupted() && bench.send(bench::StopRun{})) {
             bench::logInfo("stopping: what was triggered is still written; interrupt again to leave at once");
+        }
+        // A recording reports its own.
+        if (now.run && request.replay.empty() && (request.fills || request.seconds)) {
+            request.fills ? progress.set(now.run->fills.triggered, *request.fills)
+                          : progress.set(now.run->seconds, request.seconds.value_or(0));
         }
         if (now.run && now.run->seconds >= nextProgress) {
             nextProgress += kProgressSeconds;
@@ -62,6 +68,7 @@ void describeRun(const bench::RunStatus& run, Report& report) {
     report.add("laser_events", source.laserEvents).add("pedestal_events", source.pedestalEvents);
     report.add("other_events_damaged", source.otherEventsDamaged).add("skipped_bytes", source.skippedBytes);
     if (replay) {
+        report.add("sample_ns", run.header.sampleNs).add("sample_step", run.header.scale.step);
         report.add("truncated", !source.cut.empty());
     } else {
         report.add("triggers_throttled", source.throttled).add("dead_time_fraction", source.deadFraction);
@@ -122,7 +129,7 @@ bench::Snapshot awaitRun(const bench::StartRun& request) {
     const auto server = serves ? std::make_unique<bench::BenchServer>(*bench, request, network) : nullptr;
     const auto web = network.http.empty() ? nullptr : std::make_unique<bench::WebServer>(*bench, network.http);
     bench->send(request);
-    bench::Snapshot end = awaitEnd(*bench);
+    bench::Snapshot end = awaitEnd(*bench, request);
     if (serves) {
         std::this_thread::sleep_for(std::chrono::milliseconds(200));  // for attached windows to see the end
     }

@@ -145,7 +145,9 @@ public:
         return fromRecords([&](db::Database& database) { return historyOf(database, trace.kind, trace.part); });
     }
 
-    Reply operator()(const InspectFile& inspect) const { return {.note = describeFile(inspect.file)}; }
+    Reply operator()(const InspectFile& inspect) const {
+        return {.note = describeFile(inspect.file, settings().recordSamples)};
+    }
 
     Reply operator()(const BrowseFile& step) {
         std::error_code unknown;

@@ -30,7 +30,7 @@ public:
         }
         index = std::min(index, first_ + held_ - 1);
         LiveView view(config_);
-        ChannelWatch watch(config_, {});
+        ChannelWatch watch(config_, {}, header_.scale);
         channel = std::min(channel, static_cast<std::uint32_t>(config_.channels.size() - 1));
         view.pick(channel);
         const bool islandsOnly = offer(static_cast<std::uint32_t>(index - first_), channel, view, watch);
@@ -86,7 +86,7 @@ public:
         db::RunHeader header = stored_.header;
         header.origin = path.string();
         header.startedUnixNs = unixNowNs();
-        describe(header, withTemplates(stored_.config, stored_.settings, header.constants));
+        describe(header, withTemplates(stored_.config, stored_.settings, header.constants, header.scale));
     }
 
 private:
@@ -156,9 +156,10 @@ public:
                   .origin = info.origin,
                   .samples = info.samples,
                   .sampleNs = info.sampleNs,
-                  .map = info.map},
-                 withTemplates(engineConfigOf(settings_, info.map, info.samples, info.unsignedSamples), settings_,
-                               constantsFor(settings_, info, &database)));
+                  .map = info.map,
+                  .scale = info.scale},
+                 withTemplates(engineConfigOf(settings_, info.map, info.samples, info.scale), settings_,
+                               constantsFor(settings_, info, &database), info.scale));
         engine_ = calo::makeEngine(config(), Backend::Cpu);
     }
 
@@ -205,7 +206,7 @@ struct Describe {
         return fmt::format("run {}, {} events", content.run.value_or(0), content.events);
     }
     std::string operator()(const db::WaveformContent& content) const {
-        return fmt::format("{} fills of {} x {} samples", content.fills, content.channels, content.samples);
+        return fmt::format("{} fills of {} x {} samples", content.fills, content.channels.size(), content.samples);
     }
     std::string operator()(const db::LinkContent& content) const {
         return fmt::format("{}, {} events damaged", (*this)(content.waveforms), content.damagedEvents);
@@ -218,7 +219,9 @@ struct Describe {
 }  // namespace
 
 std::unique_ptr<FileBrowser> browse(const StartRun& request) {
-    if (db::recognize(request.replay) == db::FileFormat::Midas && db::RunReader(request.replay).header()) {
+    const db::WaveformSource source{request.replay,
+                                    loadSettings(request.settingsFile, request.assignments).recordSamples};
+    if (db::recognize(source) == db::FileFormat::Midas && db::RunReader(request.replay).header()) {
         return std::make_unique<StoredFills>(request.replay);
     }
     StartRun whole = request;
@@ -226,8 +229,8 @@ std::unique_ptr<FileBrowser> browse(const StartRun& request) {
     return std::make_unique<RecordedFills>(whole);
 }
 
-std::string describeFile(const std::filesystem::path& file) {
-    const db::Inspection found = db::inspect(file);
+std::string describeFile(const std::filesystem::path& file, std::uint32_t recordSamples) {
+    const db::Inspection found = db::inspect(file, recordSamples);
     return fmt::format("{}, {}{}{}", db::formatName(found.format), std::visit(Describe(), found.content),
                        found.cut.empty() ? "" : "; cut short ", found.cut);
 }

@@ -21,6 +21,6 @@ public:
 [[nodiscard]] std::unique_ptr<FileBrowser> browse(const StartRun& request);
 
 /// What `inspect` finds, in a line.
-[[nodiscard]] std::string describeFile(const std::filesystem::path& file);
+[[nodiscard]] std::string describeFile(const std::filesystem::path& file, std::uint32_t recordSamples);
 
 }  // namespace beambench::bench

@@ -109,7 +109,13 @@ const Fragment* EventBuilder::next() {
         }
     }
     taken_.notify_all();
-    layOut();
+    try {
+        layOut();
+    } catch (const std::exception&) {
+        const std::scoped_lock lock(mutex_);
+        books_.lost += event_.isFill ? 1 : 0;
+        throw;
+    }
     return &event_;
 }
 

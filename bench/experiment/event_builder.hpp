@@ -27,7 +27,7 @@ public:
 
     struct Books {
         std::uint64_t triggered = 0;
-        std::uint64_t lost = 0;  ///< fills of which no crate gave anything
+        std::uint64_t lost = 0;  ///< fills of which no crate gave anything, or too much
         std::uint64_t incomplete = 0;
         std::uint64_t otherEventsDamaged = 0;
         std::map<std::uint32_t, BuiltCounts> crates;
@@ -52,6 +52,7 @@ public:
     [[nodiscard]] Books books() const;
 
     /// For one thread. Waits for an event, which lasts until the next call. Null once every crate has ended.
+    /// Throws for an event that is too large to store, which is lost.
     [[nodiscard]] const Fragment* next();
 
 private:

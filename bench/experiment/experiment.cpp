@@ -107,7 +107,6 @@ public:
     [[nodiscard]] const Fragment* next() override {
         const Fragment* event = nullptr;
         while (!error_.attempt([&] { event = builder_.next(); })) {
-            ++unbuilt_;
             stop();
         }
         if (event == nullptr) {
@@ -119,7 +118,7 @@ public:
     void describe(RunStatus& status) const override {
         const EventBuilder::Books books = builder_.books();
         status.fills.triggered = books.triggered;
-        status.fills.lost += books.lost + unbuilt_;
+        status.fills.lost += books.lost;
         status.fillsIncomplete = books.incomplete;
         status.shownCrate = shownCrate();
         for (const std::uint32_t crate : crates_) {
@@ -338,7 +337,6 @@ private:
     std::shared_ptr<const LiveWiggle> wiggle_;
     std::atomic<bool> stopping_ = false;
     std::atomic<bool> inputEnded_ = false;
-    std::atomic<std::uint64_t> unbuilt_ = 0;
     FirstError error_;
     std::jthread conductor_;
 };

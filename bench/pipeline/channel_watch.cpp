@@ -12,8 +12,12 @@ constexpr double kEnoughHits = 50;
 
 }  // namespace
 
-ChannelWatch::ChannelWatch(const calo::Config& config, const Settings::Alarms& limits)
-    : config_(config), limits_(limits), sums_(config.channels.size()), firstPedestals_(config.channels.size()) {}
+ChannelWatch::ChannelWatch(const calo::Config& config, const Settings::Alarms& limits, db::SampleScale scale)
+    : config_(config),
+      limits_(limits),
+      scale_(std::move(scale)),
+      sums_(config.channels.size()),
+      firstPedestals_(config.channels.size()) {}
 
 void ChannelWatch::add(const calo::Result& result) {
     const std::uint32_t window = config_.pedestalSamples;
@@ -69,7 +73,8 @@ ChannelHealth ChannelWatch::judge(std::size_t channel) const {
     if (const std::optional<double>& first = firstPedestals_[channel]; first && own.quietFills > 0) {
         // Beyond the limit by five errors of the difference of two windows.
         const double error = std::sqrt(2 * own.variances / config_.pedestalSamples) / own.quietFills;
-        if (std::abs((own.pedestals / own.quietFills) - *first) > limits_.pedestalCounts + (5 * error)) {
+        if (std::abs((own.pedestals / own.quietFills) - *first) >
+            (limits_.pedestalCounts / scale_.step) + (5 * error)) {
             return ChannelHealth::Drifting;
         }
     }
@@ -83,8 +88,9 @@ void ChannelWatch::publish(bool whole) {
             const Sums& own = sums_[c];
             ChannelHealth health = own.fills == 0 ? ChannelHealth::Absent : (whole ? judge(c) : ChannelHealth::Ok);
             health = config_.channels[c].masked ? ChannelHealth::Masked : health;
-            channels[c] = {health, own.hits / own.fills, own.heights / own.hits, own.pedestals / own.quietFills,
-                           std::sqrt(own.variances / own.quietFills)};
+            channels[c] = {health, own.hits / own.fills, scale_.step * own.heights / own.hits,
+                           scale_.ofEngine(own.pedestals / own.quietFills),
+                           scale_.step * std::sqrt(own.variances / own.quietFills)};
         }
     });
     for (std::size_t c = 0; whole && c < sums_.size(); ++c) {

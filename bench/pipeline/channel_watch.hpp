@@ -12,7 +12,7 @@ namespace beambench::bench {
 class ChannelWatch {
 public:
     /// The configuration must outlive it.
-    ChannelWatch(const calo::Config& config, const Settings::Alarms& limits);
+    ChannelWatch(const calo::Config& config, const Settings::Alarms& limits, db::SampleScale scale = {});
 
     /// On the engine's thread.
     void add(const calo::Result& result);
@@ -34,6 +34,7 @@ private:
 
     const calo::Config& config_;
     Settings::Alarms limits_;
+    db::SampleScale scale_;
     std::uint64_t fills_ = 0;
     std::vector<Sums> sums_;
     std::vector<std::optional<double>> firstPedestals_;

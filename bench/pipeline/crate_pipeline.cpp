@@ -47,7 +47,8 @@ db::RunHeader CratePipeline::header() const {
                          .samples = source.samples,
                          .sampleNs = source.sampleNs,
                          .map = source.map,
-                         .constants = constants_};
+                         .constants = constants_,
+                         .scale = source.scale};
     header.constants.sets.insert(header.constants.sets.end(), source.offsetSets.begin(), source.offsetSets.end());
     std::ranges::sort(header.constants.sets);
     return header;

@@ -27,17 +27,17 @@ EngineStage::EngineStage(const Settings& settings, const SourceInfo& source, con
                          Backend backend, LiveFills liveFills, const std::filesystem::path& database)
     : source_(source),
       record_(settings.record),
-      config_(withTemplates(engineConfigOf(settings, source.map, source.samples, source.unsignedSamples), settings,
-                            constants)),
+      config_(withTemplates(engineConfigOf(settings, source.map, source.samples, source.scale), settings,
+                            constants, source.scale)),
       engine_(calo::makeEngine(oneAtATime(config_), backend)),
       clusterer_(makeClusterer(settings, source, constants)),
       // Its few rows would queue for the bus behind the other crates' fills.
       tagger_(settings, source, config_, settings.isBuilt() && backend == Backend::Cuda ? Backend::Cpu : backend,
               database),
-      banks_(config_, settings.crate.number, source.unsignedSamples),
+      banks_(config_, settings.crate.number, source.scale.isUnsigned),
       liveFills_(liveFills),
       live_(config_),
-      watch_(config_, settings.alarms),
+      watch_(config_, settings.alarms, source.scale),
       spectra_(liveFills == LiveFills::On && !config_.templates.empty()
                    ? std::make_unique<LiveSpectra>(settings, source.samples,
                                                    source.sampleNs.value_or(wire::wfd5::kSampleNs))
@@ -166,12 +166,12 @@ void EngineStage::finish(Ring<Fragment>& out) {
 
 std::vector<db::PedestalMeasurement> EngineStage::pedestals() const {
     std::vector<db::PedestalMeasurement> measured;
-    const double offset = source_.unsignedSamples ? db::kUnsignedOffset : 0;
     for (std::uint32_t c = 0; c < baselines_.size(); ++c) {
         const Baseline& baseline = baselines_[c];
         if (const auto fills = static_cast<double>(baseline.fills); fills > 0) {
-            measured.push_back({c, baseline.boardSerial, baseline.fills, (baseline.pedestals / fills) + offset,
-                                std::sqrt(baseline.variances / fills)});
+            measured.push_back({c, baseline.boardSerial, baseline.fills,
+                                source_.scale.ofEngine(baseline.pedestals / fills),
+                                source_.scale.step * std::sqrt(baseline.variances / fills)});
         }
     }
     return measured;

@@ -40,10 +40,10 @@ std::unique_ptr<Feed> Run::openFeed(const StartRun& request, LiveFills liveFills
     if (request.replay.empty() && settings_.isBuilt()) {
         return openExperiment(settings_, request, liveFills, isCancelled);
     }
-    return std::make_unique<CratePipeline>(
-        settings_,
-        request.replay.empty() ? openCrate(settings_, request, database_) : openRecording(settings_, request),
-        request, liveFills, database_);
+    return std::make_unique<CratePipeline>(settings_,
+                                           request.replay.empty() ? openCrate(settings_, request, database_)
+                                                                  : openRecording(settings_, request, isCancelled),
+                                           request, liveFills, database_);
 }
 
 db::RunHeader Run::beginRun(const StartRun& request) {

@@ -84,9 +84,9 @@ private:
         settings.pulses.fit = Switch::On;
         settings.maskedChannels.clear();
         settings.calo.pedestalSamples = kEarlySamples * std::min(settings.crate.laserWaveforms, 256U);
-        return withTemplates(engineConfigOf(settings, station.map(),
-                                            settings.crate.laserSamples * settings.crate.laserWaveforms, false),
-                             settings, constants);
+        return withTemplates(
+            engineConfigOf(settings, station.map(), settings.crate.laserSamples * settings.crate.laserWaveforms),
+            settings, constants);
     }
 
     std::uint32_t length_;

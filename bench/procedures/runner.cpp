@@ -285,6 +285,10 @@ private:
         }
         std::vector<Observations> observed;
         for (const std::vector<std::string>& point : step.points) {
+            const std::vector<Step>& steps = request_.procedure.steps;
+            progress_.set(static_cast<double>(&step - steps.data()) +
+                              (static_cast<double>(observed.size()) / static_cast<double>(step.points.size())),
+                          steps.size());
             const Settings at = step.settingsAt(settings_, point);
             prepare(step, at);
             observed.push_back(step.measure->take(station_, at, channels));
@@ -432,6 +436,7 @@ private:
     db::RunHeader header_;
     ProcedureOutcome outcome_;
     db::ProcedureRecord& record_;
+    db::Progress progress_{"the procedure's steps"};
 };
 
 }  // namespace

@@ -11,37 +11,6 @@
 
 namespace beambench::bench {
 
-void requireShortLines(std::string_view text, std::string_view origin) {
-    constexpr std::size_t kMaxLineBytes = 8192;
-    for (std::size_t line = 1, at = 0; at < text.size(); ++line) {
-        const std::size_t end = std::min(text.find('\n', at), text.size());
-        if (end - at > kMaxLineBytes) {
-            throw InputError(fmt::format("{}:{}: a line may have {} bytes", origin, line, kMaxLineBytes));
-        }
-        at = end + 1;
-    }
-}
-
-toml::table readToml(const std::filesystem::path& file, std::int64_t version) {
-    constexpr std::size_t kMaxFileBytes = std::size_t{1} << 20;
-    const std::string text = db::readText(file, kMaxFileBytes);
-    requireShortLines(text, file.string());
-    toml::table root;
-    try {
-        root = toml::parse(text);
-    } catch (const toml::parse_error& error) {
-        throw InputError(fmt::format("{}:{}: {}", file.string(), error.source().begin.line, error.description()));
-    }
-    if (const toml::node* stated = root.get("version")) {
-        if (const auto number = stated->value_or(std::int64_t{0}); number < 1 || number > version) {
-            throw InputError(fmt::format("{}:{}: this beambench reads such files of version 1 to {}",
-                                         file.string(), stated->source().begin.line, version));
-        }
-        root.erase("version");
-    }
-    return root;
-}
-
 struct DataTable::Node {
     std::string file;
     std::shared_ptr<const toml::table> root;

@@ -2,11 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <random>
 
 #include "beambench/errors.hpp"
 #include "db/channel_map_file.hpp"
-#include "db/waveforms/waveform_file.hpp"
 
 namespace beambench::bench {
 
@@ -76,9 +76,11 @@ utca::RetryPolicy retryPolicyOf(const Settings& settings) {
 }
 
 calo::Config engineConfigOf(const Settings& settings, const wire::ChannelMap& map, std::uint32_t samples,
-                            bool unsignedSamples) {
+                            const db::SampleScale& scale) {
     calo::Config config = settings.calo;
+    const auto inCounts = [&](double threshold) { return std::clamp(threshold / scale.step, -1e9, 1e9); };
     config.samples = samples;
+    config.threshold = inCounts(config.threshold);
     config.maxDepth = 1;  // a fill takes far less than the time to the next
     if (!settings.thresholds.empty() && settings.thresholds.size() != map.size()) {
         throw InputError(
@@ -87,7 +89,7 @@ calo::Config engineConfigOf(const Settings& settings, const wire::ChannelMap& ma
     for (std::size_t c = 0; c < map.size(); ++c) {
         config.channels.push_back(
             {map[c].x, map[c].y,
-             settings.thresholds.empty() ? std::nullopt : std::optional(settings.thresholds[c])});
+             settings.thresholds.empty() ? std::nullopt : std::optional(inCounts(settings.thresholds[c]))});
     }
     for (const std::uint32_t c : settings.maskedChannels) {
         if (c >= map.size()) {
@@ -96,9 +98,8 @@ calo::Config engineConfigOf(const Settings& settings, const wire::ChannelMap& ma
         }
         config.channels[c].masked = true;
     }
-    const std::uint32_t usualBits = unsignedSamples ? 16 : 12;
-    const std::int32_t codes = 1 << (settings.adcBits == 0 ? usualBits : settings.adcBits);
-    config.adcMin = static_cast<std::int16_t>(unsignedSamples ? -db::kUnsignedOffset : -codes / 2);
+    const std::int32_t codes = 1 << (settings.adcBits == 0 || !scale.isPlain() ? scale.bits : settings.adcBits);
+    config.adcMin = static_cast<std::int16_t>(scale.isUnsigned ? -db::kUnsignedOffset : -codes / 2);
     config.adcMax = static_cast<std::int16_t>(config.adcMin + codes - 1);
     return config;
 }

@@ -16,6 +16,6 @@ namespace beambench::bench {
 [[nodiscard]] std::vector<emulator::Defect> defectsOf(const Settings& settings);
 [[nodiscard]] utca::RetryPolicy retryPolicyOf(const Settings& settings);
 [[nodiscard]] calo::Config engineConfigOf(const Settings& settings, const wire::ChannelMap& map,
-                                          std::uint32_t samples, bool unsignedSamples);
+                                          std::uint32_t samples, const db::SampleScale& scale = {});
 
 }  // namespace beambench::bench

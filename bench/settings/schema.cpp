@@ -82,7 +82,8 @@ std::vector<Field> caloFields(Settings& s) {
     return {
         {"calo.pedestal_samples", &c.pedestalSamples, "First samples, whose mean is a channel's pedestal", 1,
          kGroup},
-        {"calo.threshold", &c.threshold, "ADC counts from the pedestal that a sample must exceed", -1e9, 1e9},
+        {"calo.threshold", &c.threshold,
+         "How far from the pedestal a sample must be, in ADC counts or a recording's own unit", -1e9, 1e9},
         {"calo.thresholds", &s.thresholds, "A threshold for each channel. Empty: calo.threshold for all", -1e9,
          1e9},
         {"calo.polarity", Choice(c.polarity, {"positive", "negative"}), "Which way pulses go, the emulator's too"},
@@ -98,8 +99,12 @@ std::vector<Field> caloFields(Settings& s) {
         {"calo.sum_decimation", &c.sumDecimation, "Samples in a bin of the Q-sum", 1, kGroup},
         {"calo.histogram_decimation", &c.histogramDecimation, "Samples in a bin of the Q histogram", 1, kGroup},
         {"calo.histogram_flush", &c.histogramFlush, "Fills in each stored Q histogram", 1, kAny32},
-        {"calo.adc_bits", &s.adcBits, "For the saturation flag. 0: 12 for signed samples, 16 for unsigned", 0, 16},
-        {"calo.sample_ns", &s.sampleNs, "The sample period of a .npy or WaveDump file. 0: unknown", 0, 1e9},
+        {"calo.adc_bits", &s.adcBits,
+         "For the saturation flag. 0: 12 for signed samples that fit them, and otherwise 16", 0, 16},
+        {"calo.sample_ns", &s.sampleNs, "The sample period of a recording that does not state its own. 0: unknown",
+         0, 1e9},
+        {"calo.record_samples", &s.recordSamples, "The length of a record in a file without headers. 0: unknown",
+         0, calo::kMaxFillSamples},
     };
 }
 
@@ -107,7 +112,8 @@ std::vector<Field> pulseFields(Settings::Pulses& p, Settings::Calib& c) {
     return {
         {"pulses.fit", Choice(p.fit, {"off", "on"}), "Whether the pulses in islands are fitted and clustered"},
         {"pulses.template", &p.shape, "For all channels: builtin, or a g-2 template file. Empty: those in force"},
-        {"pulses.threshold", &p.threshold, "The least height of a pulse, in ADC counts", 1e-3, 1e9},
+        {"pulses.threshold", &p.threshold, "The least height of a pulse, in the unit of calo.threshold", 1e-12,
+         1e9},
         {"pulses.cluster_ns", &p.clusterNs, "How far in time a pulse may be from its positron's highest", 1e-3,
          1e4},
         {"calib.use", Choice(c.use, {"auto", "latest", "none"}),

@@ -10,6 +10,7 @@
 #include "beambench/errors.hpp"
 #include "bench/settings/schema.hpp"
 #include "bench/settings/toml_file.hpp"
+#include "db/io/text_rows.hpp"
 
 namespace beambench::bench {
 namespace {
@@ -69,7 +70,7 @@ public:
     void operator()(auto* target) const { read(node_, *target); }
 
     void operator()(const Choice& choice) const {
-        const auto found = std::ranges::find(choice.names, node_.value_or(std::string_view()));
+        const auto found = std::ranges::find(choice.names, db::lowerCase(node_.value_or(std::string_view())));
         if (found == choice.names.end()) {
             fail(fmt::format("one of \"{}\"", fmt::join(choice.names, "\", \"")));
         }
@@ -123,7 +124,8 @@ private:
     std::string place_;
 };
 
-Field findField(Settings& settings, std::string_view key, std::string_view place) {
+Field findField(Settings& settings, std::string_view written, std::string_view place) {
+    const std::string key = db::lowerCase(written);
     const std::vector<Field> fields = fieldsOf(settings);
     // A key that lacks its section is nearest to the same name with one.
     const auto distance = [&](const Field& field) {
@@ -210,6 +212,9 @@ void applyAssignment(Settings& settings, std::string_view keyEqualsValue) {
     try {
         parsed = toml::parse(fmt::format("value = {}", asToml(field, trimmed(keyEqualsValue.substr(equals + 1)))));
     } catch (const toml::parse_error&) {
+        if (db::showsDecimalComma(trimmed(keyEqualsValue.substr(equals + 1)))) {
+            throw InputError(place + ": write a number with a decimal point, not a comma");
+        }
         parsed.insert("value", false);  // no field takes this, and each then says what it does take
     }
     std::visit(Assignment(field, parsed.at("value"), place), field.target);

@@ -103,6 +103,7 @@ struct Settings {
     std::vector<std::uint32_t> maskedChannels;
     std::uint32_t adcBits = 0;
     double sampleNs = 0;
+    std::uint32_t recordSamples = 0;
 
     struct Pulses {
         Switch fit = Switch::On;

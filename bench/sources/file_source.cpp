@@ -1,94 +1,20 @@
-// Recordings, replayed as fast as the engine takes them.
+// Recordings of a crate's events: captures of its link, and the raw banks of MIDAS runs.
 
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <atomic>
 #include <map>
 #include <set>
 
 #include "beambench/errors.hpp"
 #include "bench/settings/derived.hpp"
+#include "bench/sources/replay.hpp"
 #include "bench/sources/sequencer.hpp"
 #include "db/file_format.hpp"
 #include "db/midas/run_files.hpp"
 
 namespace beambench::bench {
 namespace {
-
-using Deliver = std::function<void(const RawEvent&)>;
-
-class Replay : public Recording {
-public:
-    explicit Replay(const std::filesystem::path& path)
-        : info_{{.detector = path.stem().string()}, "replay", std::filesystem::absolute(path).string()} {}
-
-    [[nodiscard]] const SourceInfo& info() const override { return info_; }
-    void stop() override { stopping_ = true; }
-
-    void read(const wire::Reserve& reserve, const Deliver& deliver) final {
-        while (const std::optional<RawEvent> event = next(reserve)) {
-            deliver(*event);
-        }
-    }
-
-protected:
-    [[nodiscard]] SourceInfo& description() { return info_; }
-    [[nodiscard]] bool isStopping() const { return stopping_; }
-
-private:
-    SourceInfo info_;
-    std::atomic<bool> stopping_ = false;
-};
-
-class WaveformReplay final : public Replay {
-public:
-    WaveformReplay(const Settings& settings, const StartRun& request, db::FileFormat format)
-        : Replay(request.replay), file_(db::openWaveforms(request.replay, format)), shape_(file_->shape()) {
-        shape_.fills = std::min(shape_.fills, request.fills.value_or(UINT64_MAX));
-        SourceInfo& info = description();
-        info.map = settings.crate.channelMap.empty() ? wire::standardMap(shape_.channels) : channelMapOf(settings);
-        if (info.map.size() != shape_.channels) {
-            throw InputError(fmt::format("{} has {} channels, but {} lists {}", request.replay.string(),
-                                         shape_.channels, settings.crate.channelMap, info.map.size()));
-        }
-        for (wire::Cable& cable : info.map) {
-            cable.slot = cable.channel = 0;
-        }
-        info.samples = shape_.samples;
-        info.sampleNs = settings.sampleNs > 0 ? std::optional(settings.sampleNs) : std::nullopt;
-        info.unsignedSamples = shape_.isUnsigned;
-        info.largestEventBytes = shape_.fillSamples() * sizeof(std::int16_t);
-        counts_.update([&](SourceCounts& counts) { counts.status.cut = file_->cut(); });
-    }
-
-    std::optional<RawEvent> next(const wire::Reserve& reserve) override {
-        if (next_ >= shape_.fills || isStopping()) {
-            return std::nullopt;
-        }
-        const std::span samples(reinterpret_cast<std::int16_t*>(reserve(info().largestEventBytes).data()),
-                                shape_.fillSamples());
-        file_->read(next_, samples);
-        counts_.update([&](SourceCounts& counts) {
-            ++counts.triggered;
-            counts.status.rawBytes += samples.size_bytes();
-        });
-        const auto number = static_cast<std::int64_t>(next_++);
-        return RawEvent{.plain = samples, .info = {.fill = number, .trigger = number, .clock = -1}, .fills = 1};
-    }
-
-    std::optional<std::uint64_t> seek(std::uint64_t fill) override {
-        return next_ = std::min(fill, std::max<std::uint64_t>(shape_.fills, 1) - 1);
-    }
-
-    [[nodiscard]] SourceCounts counts() const override { return counts_.copy(); }
-
-private:
-    std::unique_ptr<db::WaveformFile> file_;
-    db::WaveformShape shape_;
-    std::uint64_t next_ = 0;
-    Guarded<SourceCounts> counts_;
-};
 
 /// One pass over a file of a crate's events.
 class EventFile {
@@ -298,13 +224,14 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Recording> openRecording(const Settings& settings, const StartRun& request) {
-    const db::FileFormat format = db::recognize(request.replay);
+std::unique_ptr<Recording> openRecording(const Settings& settings, const StartRun& request,
+                                         const std::function<bool()>& isCancelled) {
+    const db::FileFormat format = db::recognize({request.replay, settings.recordSamples});
     if (format == db::FileFormat::Lhe) {
         throw InputError(request.replay.string() + ": holds collisions, not waveforms: `beambench me` reads it");
     }
-    if (format == db::FileFormat::Npy || format == db::FileFormat::WaveDump) {
-        return std::make_unique<WaveformReplay>(settings, request, format);
+    if (db::holdsPlainWaveforms(format)) {
+        return openWaveformReplay(settings, request, isCancelled);
     }
     return std::make_unique<EventReplay>(settings, request, format);
 }

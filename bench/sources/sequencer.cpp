@@ -21,7 +21,8 @@ calo::Fill locateFill(const SourceInfo& source, const RawEvent& event, std::uint
                       std::span<std::span<const std::int16_t>> channels) {
     if (!event.crate) {
         for (std::size_t c = 0; c < channels.size(); ++c) {
-            channels[c] = event.plain.subspan(c * source.samples, source.samples);
+            channels[c] = event.plain.subspan(c * source.samples,
+                                              !event.onlyChannel || event.onlyChannel == c ? source.samples : 0);
         }
         return {channels, std::as_bytes(event.plain)};
     }

@@ -15,8 +15,9 @@ namespace beambench::bench {
 /// What the reader hands to the engine: a crate's event, or a fill of plain waveforms.
 struct RawEvent {
     std::optional<wire::CrateEvent> crate;
-    std::span<const std::int16_t> plain;  ///< channel by channel
-    db::EventInfo info;                   ///< of its first fill
+    std::span<const std::int16_t> plain;       ///< channel by channel
+    std::optional<std::uint32_t> onlyChannel;  ///< of those; the others are absent
+    db::EventInfo info;                        ///< of its first fill
     /// One for a muon trigger, none for a laser, and one for each waveform of a front-panel readout.
     std::uint32_t fills = 0;
     db::Timeline timeline;
@@ -74,6 +75,8 @@ public:
 /// Finds the crate and sets it up. Its triggers start with read().
 [[nodiscard]] std::unique_ptr<Source> openCrate(const Settings& settings, const StartRun& request,
                                                 db::Database& database);
-[[nodiscard]] std::unique_ptr<Recording> openRecording(const Settings& settings, const StartRun& request);
+/// It may read the file through first, unless it is cancelled.
+[[nodiscard]] std::unique_ptr<Recording> openRecording(const Settings& settings, const StartRun& request,
+                                                       const std::function<bool()>& isCancelled = {});
 
 }  // namespace beambench::bench

@@ -5,6 +5,7 @@
 #include "bench/settings/derived.hpp"
 #include "boards/utca/pulse_shape.hpp"
 #include "boards/utca/random.hpp"
+#include "db/io/progress.hpp"
 #include "engine/parallel.hpp"
 #include "engine/precession/q_method.hpp"
 
@@ -118,10 +119,12 @@ void add(const Outcome& outcome, const emulator::BeamSettings& beam, Pulls& pull
 precession::TSpectrum simulateHits(const Settings& settings, std::uint64_t fills) {
     constexpr std::size_t kShares = 16;
     std::vector shares(kShares, emptyTSpectrum(settings));
+    db::Progress progress("drawing hits");
     inParallel(kShares, [&](std::size_t share) {
         HitSource source(settings, static_cast<std::uint64_t>(settings.seed));
         for (std::uint64_t fill = share; fill < fills; fill += kShares) {
             shares[share].add(source.draw(fill));
+            progress.countOne(fills);
         }
     });
     precession::TSpectrum all = emptyTSpectrum(settings);
@@ -139,6 +142,7 @@ PrecessionStudy studyPrecession(const Settings& settings, std::uint64_t fills, s
         Outcome q;
     };
     std::vector<Trial> trials(seeds);
+    db::Progress progress("drawing and fitting hits");
     inParallel(seeds, [&](std::size_t index) {
         const std::uint64_t seed = static_cast<std::uint64_t>(settings.seed) + index;
         HitSource source(settings, seed);
@@ -149,6 +153,7 @@ PrecessionStudy studyPrecession(const Settings& settings, std::uint64_t fills, s
             const std::span<const Hit> hits = source.draw(fill);
             t.add(hits);
             q.add(qSums.of(hits, {seed, emulator::Purpose::NoiseOffsets, {fill}}));
+            progress.countOne(seeds * fills);
         }
         trials[index] = {t.hits(), attemptFit(settings.fit, [&] { return t.bins(Pileup::Subtract); }),
                          attemptFit(settings.fit, [&] { return t.bins(Pileup::Keep); }),

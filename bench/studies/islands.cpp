@@ -7,6 +7,7 @@
 #include "bench/settings/derived.hpp"
 #include "bench/studies/emulated_fill.hpp"
 #include "db/io/csv_writer.hpp"
+#include "db/io/progress.hpp"
 #include "db/report/page.hpp"
 
 namespace beambench::bench {
@@ -66,7 +67,7 @@ std::vector<ThresholdScan> scanThresholds(const Settings& settings, Backend back
                                           std::span<const double> thresholds, std::uint64_t fills) {
     Settings varied = settings;
     varied.thresholds.clear();
-    calo::Config config = engineConfigOf(varied, channelMapOf(settings), settings.crate.samples, false);
+    calo::Config config = engineConfigOf(varied, channelMapOf(settings), settings.crate.samples);
     std::vector<std::unique_ptr<calo::Engine>> engines;
     std::vector<ThresholdScan> scans;
     for (const double threshold : thresholds) {
@@ -76,7 +77,9 @@ std::vector<ThresholdScan> scanThresholds(const Settings& settings, Backend back
     }
     EmulatedFill samples(config);
     emulator::Shot shot;
+    db::Progress progress("emulating fills");
     for (std::uint64_t fill = 0; fill < fills; ++fill) {
+        progress.set(fill, fills);
         varied.beam.positronsPerFill =
             settings.beam.positronsPerFill * static_cast<double>(fill + 1) / static_cast<double>(fills);
         const emulator::Detector detector = makeDetector(varied);

@@ -7,6 +7,7 @@
 #include "bench/inference/runner.hpp"
 #include "bench/settings/derived.hpp"
 #include "bench/studies/emulated_fill.hpp"
+#include "db/io/progress.hpp"
 #include "db/model_file.hpp"
 
 namespace beambench::bench {
@@ -51,8 +52,8 @@ bool holdsTwo(const calo::Island& island, const Positrons& positrons, Time time,
 PileupStudy studyPileup(const Settings& settings, const db::RunConstants& constants, Backend backend,
                         const std::string& model, std::uint64_t fills, TrainingSample* kept) {
     const emulator::Detector detector = makeDetector(settings);
-    const calo::Config config = withTemplates(
-        engineConfigOf(settings, detector.map(), settings.crate.samples, false), settings, constants);
+    const calo::Config config =
+        withTemplates(engineConfigOf(settings, detector.map(), settings.crate.samples), settings, constants);
     if (config.islandForm == calo::IslandForm::PerCrystal) {
         throw InputError("the pile-up network needs islands of several crystals: choose another calo.islands");
     }
@@ -66,7 +67,9 @@ PileupStudy studyPileup(const Settings& settings, const db::RunConstants& consta
     PileupStudy::Tags fitted;
     std::vector<float> scores;
     const auto sampleOf = [](const emulator::Positron& truth) { return truth.timeNs / wire::wfd5::kSampleNs; };
+    db::Progress progress("emulating fills");
     for (std::uint64_t fill = 0; fill < fills; ++fill) {
+        progress.set(fill, fills);
         detector.shoot(wire::wfd5::TriggerType::Muon, fill, crateSetupOf(settings).muon, shot);
         const calo::Result result = engine->process(samples.digitize(detector, shot));
         const std::span<const calo::Positron> found = clusterer.cluster(result.pulses);
@@ -96,7 +99,9 @@ TpcStudy studyTpc(const Settings& settings, Backend backend, const std::string& 
     Runner runner = open(settings, backend, model, tpcOnnx(), {TpcClusters::kFeatures, kOutputs});
     TpcStudy study{runner.engine().device()};
     std::vector<float> results;
+    db::Progress progress("drawing clusters");
     for (std::uint64_t first = 0; first < clusters; first += kBatch) {
+        progress.set(first, clusters);
         const TpcClusters made(settings.seed, first, std::min<std::uint64_t>(kBatch, clusters - first));
         runner.apply(made.features, results);
         for (std::size_t i = 0; i < results.size(); ++i) {

@@ -6,6 +6,7 @@
 #include "bench/settings/derived.hpp"
 #include "bench/studies/emulated_fill.hpp"
 #include "boards/utca/random.hpp"
+#include "db/io/progress.hpp"
 
 namespace beambench::bench {
 namespace {
@@ -102,14 +103,16 @@ void score(const emulator::Detector& detector, const emulator::Shot& shot, std::
 PulseStudy studyPulses(const Settings& settings, const db::RunConstants& constants, Backend backend,
                        std::uint64_t fills, double pairGapNs) {
     const emulator::Detector detector = makeDetector(settings);
-    const calo::Config config = withTemplates(
-        engineConfigOf(settings, detector.map(), settings.crate.samples, false), settings, constants);
+    const calo::Config config =
+        withTemplates(engineConfigOf(settings, detector.map(), settings.crate.samples), settings, constants);
     const auto engine = calo::makeEngine(config, backend);
     calo::Clusterer clusterer = makeClusterer(settings, emulatedSubject(settings), constants);
     EmulatedFill samples(config);
     emulator::Shot shot;
     PulseStudy study{engine->device()};
+    db::Progress progress("emulating fills");
     for (std::uint64_t fill = 0; fill < fills; ++fill) {
+        progress.set(fill, fills);
         emulator::Random random(detector.seed(), emulator::Purpose::Beam, {fill, 0});
         for (const auto& [trial, accuracy] : {std::pair{Trial::Single, &study.single},
                                               {Trial::Pair, &study.pairs},

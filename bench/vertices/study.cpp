@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "bench/timing.hpp"
+#include "db/io/progress.hpp"
 #include "engine/cuda/device.hpp"
 
 namespace beambench::bench {
@@ -40,7 +41,9 @@ VertexStudy studyVertices(const Settings& settings, Backend backend, std::uint64
     const auto other =
         vertex::makeEngine(config, engine->backend() == Backend::Cpu ? Backend::Reference : Backend::Cpu);
     VertexStudy study{.device = engine->device(), .checkedAgainst = other->backend()};
+    db::Progress progress("generating time frames");
     for (std::uint64_t index = 0; index < frames; ++index) {
+        progress.set(index, frames);
         if (meanwhile) {
             meanwhile();
         }

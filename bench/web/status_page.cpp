@@ -43,7 +43,7 @@ void addRun(const RunStatus& run, db::Page& page) {
     }
 }
 
-void addFill(const LiveFill& fill, double sampleUs, db::Page& page) {
+void addFill(const LiveFill& fill, double sampleUs, const db::SampleScale& scale, db::Page& page) {
     // Of each stretch the highest, so that no pulse is missed.
     constexpr std::size_t kPoints = 1000;
     const std::size_t stretch = (fill.qSum.size() / kPoints) + 1;
@@ -51,14 +51,14 @@ void addFill(const LiveFill& fill, double sampleUs, db::Page& page) {
     for (std::size_t first = 0; first < fill.qSum.size(); first += stretch) {
         const auto part = std::span(fill.qSum).subspan(first, std::min(stretch, fill.qSum.size() - first));
         sum.points.push_back({static_cast<double>(first) * fill.sumDecimation * sampleUs,
-                              static_cast<double>(std::ranges::max(part))});
+                              scale.step * static_cast<double>(std::ranges::max(part))});
     }
     db::Series islands;
     for (std::size_t i = 0; i < fill.islands.size(); i += (fill.islands.size() / kPoints) + 1) {
-        islands.points.push_back({fill.islands[i].firstSample * sampleUs, fill.islands[i].height});
+        islands.points.push_back({fill.islands[i].firstSample * sampleUs, scale.step * fill.islands[i].height});
     }
-    page.addPlot({fmt::format("Q-sum of fill {}", fill.fill), "time (µs)", "ADC counts", {sum}});
-    page.addPlot({"Its islands", "time (µs)", "height (ADC counts)", {islands}});
+    page.addPlot({fmt::format("Q-sum of fill {}", fill.fill), "time (µs)", scale.unitName(), {sum}});
+    page.addPlot({"Its islands", "time (µs)", fmt::format("height ({})", scale.unitName()), {islands}});
 }
 
 void addWiggle(const LiveWiggle& wiggle, db::Page& page) {
@@ -89,7 +89,8 @@ std::string statusPage(const Snapshot& now) {
     if (now.run) {
         addRun(*now.run, page);
         if (now.live) {
-            addFill(*now.live, now.run->header.sampleNs.value_or(wire::wfd5::kSampleNs) / 1000, page);
+            addFill(*now.live, now.run->header.sampleNs.value_or(wire::wfd5::kSampleNs) / 1000,
+                    now.run->header.scale, page);
         }
     }
     if (now.wiggle) {

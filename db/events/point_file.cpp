@@ -43,11 +43,6 @@ public:
         if (!table_.next(row_)) {
             return false;
         }
-        if (row_.isWiderThanHeader) {
-            table_.text().fail(row_.line,
-                               "the row has more cells than the header; with decimal commas, separate "
-                               "the cells by semicolons");
-        }
         event = {.line = row_.line, .process = process_, .me2 = table_.optionalNumber(row_, kMe2)};
         for (std::size_t p = 0; p < particlesOf(process_); ++p) {
             const auto cell = [&](std::size_t component) { return table_.number(row_, (4 * p) + component); };
@@ -70,8 +65,7 @@ private:
 }  // namespace
 
 std::unique_ptr<EventFile> openEvents(const std::filesystem::path& path) {
-    std::array<std::byte, kRecognizedBytes> start{};
-    if (looksLikeLhe(std::span(start).first(InputStream(path).read(start)))) {
+    if (looksLikeLhe(InputStream(path).peek(kRecognizedBytes))) {
         return openLhe(path);
     }
     return std::make_unique<PointFile>(path);

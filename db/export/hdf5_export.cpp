@@ -17,8 +17,6 @@ namespace {
 
 using hdf5::Type;
 
-constexpr std::string_view kCounts = "ADC counts";
-
 /// Numbers and texts as they are, and lists as JSON.
 hdf5::Attribute attributeOf(const std::string& literal) {
     const auto value = nlohmann::json::parse(literal, nullptr, false);
@@ -33,7 +31,8 @@ hdf5::Attribute attributeOf(const std::string& literal) {
 
 class Exporter {
 public:
-    Exporter(const std::filesystem::path& path, const RunReader& run) : file_(path), run_(run) {
+    Exporter(const std::filesystem::path& path, const RunReader& run)
+        : file_(path), run_(run), scale_(run.header().value_or(RunHeader{}).scale), unit_(scale_.unitName()) {
         for (const TableForm& table : exportTables()) {
             if (table.isBulky) {
                 continue;
@@ -42,7 +41,8 @@ public:
             for (const Column& column : table.columns) {
                 const std::array types{Type::Int64, Type::Double, Type::Float, Type::Text};
                 columns.push_back(&dataset(fmt::format("{}/{}", table.name, column.name),
-                                           types.at(static_cast<std::size_t>(column.type)), column.unit));
+                                           types.at(static_cast<std::size_t>(column.type)),
+                                           column.unit == kSampleUnit ? unit_ : column.unit));
             }
         }
     }
@@ -74,7 +74,7 @@ public:
         }
         for (const ChannelConstants& channel : constants.channels) {
             put(dataset("channels/sensor", Type::Text, ""), std::string_view(channel.sensor));
-            put(dataset("channels/gain", Type::Double, "ADC counts/MeV"), channel.gain);
+            put(dataset("channels/gain", Type::Double, unit_ + "/MeV"), channel.gain);
             put(dataset("channels/delay_ns", Type::Double, "ns"), channel.delayNs);
         }
     }
@@ -91,18 +91,21 @@ public:
         if (const std::vector<std::int64_t> bins = place.banks.qSum(); !bins.empty()) {
             putInteger("qsum/fill", place.fill);
             putInteger("qsum/crate", place.crate);
-            dataset("qsum/value", Type::Int64, kCounts, {bins.size()}).append(std::as_bytes(std::span(bins)));
+            append("qsum/value", Type::Int64, {bins.size()}, std::as_bytes(std::span(bins)), bins.size(),
+                   [&](std::size_t bin) { return static_cast<double>(bins[bin]) * scale_.step; });
             ++fills_;
         }
         if (const auto histogram = place.banks.histogram()) {
             const std::uint64_t channels = histogram->channelFills.size();
             putInteger("histogram/crate", place.crate);
-            dataset("histogram/sum", Type::Int64, kCounts, {channels, histogram->binsPerChannel})
-                .append(std::as_bytes(std::span(histogram->bins)));
+            append("histogram/sum", Type::Int64, {channels, histogram->binsPerChannel},
+                   std::as_bytes(std::span(histogram->bins)), histogram->bins.size(),
+                   [&](std::size_t bin) { return scaledBin(place, *histogram, bin); });
             dataset("histogram/fills", Type::Int64, "", {channels})
                 .append(std::as_bytes(std::span(histogram->channelFills)));
-            dataset("histogram/pedestal_sum", Type::Double, kCounts, {channels})
-                .append(std::as_bytes(std::span(histogram->pedestalSums)));
+            append("histogram/pedestal_sum", Type::Double, {channels},
+                   std::as_bytes(std::span(histogram->pedestalSums)), channels,
+                   [&](std::size_t c) { return scaledPedestalSum(place, *histogram, c); });
         }
     }
 
@@ -130,6 +133,18 @@ private:
         return found->second.first;
     }
 
+    /// Counts as they are stored, or for a run with a scale their `count` values as doubles.
+    void append(const std::string& path, Type type, const std::vector<std::uint64_t>& rowShape,
+                std::span<const std::byte> stored, std::size_t count,
+                const std::function<double(std::size_t)>& valueOf) {
+        values_.resize(scale_.isPlain() ? 0 : count);
+        for (std::size_t i = 0; i < values_.size(); ++i) {
+            values_[i] = valueOf(i);
+        }
+        dataset(path, scale_.isPlain() ? type : Type::Double, unit_, rowShape)
+            .append(scale_.isPlain() ? stored : std::as_bytes(std::span(values_)));
+    }
+
     static void put(hdf5::Dataset& to, const Cell& cell) {
         if (const auto* text = std::get_if<std::string_view>(&cell)) {
             std::array<char, hdf5::kTextBytes> padded{};
@@ -148,13 +163,14 @@ private:
         hdf5::Dataset& islands = dataset("traces/island", Type::Int64, "");
         hdf5::Dataset& channels = dataset("traces/channel", Type::Int64, "");
         hdf5::Dataset& offsets = dataset("traces/offset", Type::Int64, "samples");
-        for (const StoredIsland& island : place.banks.islands()) {
-            hdf5::Dataset& samples = dataset("samples", island.isUnsigned ? Type::UInt16 : Type::Int16, kCounts);
+        for (const StoredIsland& island : presentIslands(place.banks)) {
             for (const StoredIsland::Trace& trace : island.traces) {
                 put(islands, islands_);
                 put(channels, std::int64_t{trace.channel});
                 put(offsets, samples_);
-                samples.append({trace.samples, island.length * sizeof(std::int16_t)});
+                append("samples", island.isUnsigned ? Type::UInt16 : Type::Int16, {},
+                       {trace.samples, island.length * sizeof(std::int16_t)}, island.length,
+                       [&](std::size_t i) { return scale_.ofStored(island.sample(trace, i)); });
                 samples_ += island.length;
             }
             ++islands_;
@@ -163,6 +179,9 @@ private:
 
     hdf5::File file_;
     const RunReader& run_;
+    SampleScale scale_;
+    std::string unit_;
+    std::vector<double> values_;
     std::map<std::string, std::pair<hdf5::Dataset, std::vector<std::uint64_t>>> datasets_;
     std::map<const TableForm*, std::vector<hdf5::Dataset*>> tables_;
     std::int64_t islands_ = 0;

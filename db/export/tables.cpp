@@ -22,6 +22,16 @@ Cell flag(std::uint32_t flags, std::uint32_t bit) {
     return whole((flags & bit) != 0);
 }
 
+/// Counts stay whole numbers. Others are rounded to the digits that their steps are good for.
+Cell inSourceUnit(const Place& at, std::int64_t counts, double value) {
+    return at.scale.isPlain() ? Cell(counts)
+                              : wire::parseNumber<double>(fmt::format("{:.12g}", value)).value_or(NAN);
+}
+
+float heightOf(const Place& at, double counts) {
+    return static_cast<float>(counts * at.scale.step);
+}
+
 Cell sixDigits(double value) {
     return wire::parseNumber<float>(fmt::format("{:.6g}", value)).value_or(NAN);
 }
@@ -34,11 +44,11 @@ void writeIslands(const Place& at, const TakeRow& row) {
 
 void writeSamples(const Place& at, const TakeRow& row) {
     std::int64_t index = 0;
-    for (const StoredIsland& island : at.banks.islands()) {
+    for (const StoredIsland& island : presentIslands(at.banks)) {
         for (const StoredIsland::Trace& trace : island.traces) {
             for (std::size_t i = 0; i < island.length; ++i) {
                 row({at.fill, at.crate, index, whole(trace.channel), whole(island.firstSample + i),
-                     whole(island.sample(trace, i))});
+                     inSourceUnit(at, island.sample(trace, i), at.scale.ofStored(island.sample(trace, i)))});
             }
         }
         ++index;
@@ -50,9 +60,10 @@ void writePulses(const Place& at, const TakeRow& row) {
         return;
     }
     for (const calo::Pulse& pulse : at.reconstruction->pulses) {
-        row({at.fill, at.crate, whole(pulse.channel), pulse.time(), pulse.time() * at.sampleNs, pulse.height,
-             pulse.pedestal + static_cast<float>(at.reconstruction->adcOffset),
-             pulse.freedom > 0 ? std::sqrt(pulse.squares / static_cast<float>(pulse.freedom)) : NAN,
+        row({at.fill, at.crate, whole(pulse.channel), pulse.time(), pulse.time() * at.sampleNs,
+             heightOf(at, pulse.height),
+             static_cast<float>(at.scale.ofStored(double{pulse.pedestal} + at.reconstruction->adcOffset)),
+             pulse.freedom > 0 ? heightOf(at, std::sqrt(pulse.squares / static_cast<float>(pulse.freedom))) : NAN,
              flag(pulse.flags, calo::kPulseSaturated), flag(pulse.flags, calo::kPulseOverlaps)});
     }
 }
@@ -84,7 +95,8 @@ void writePileup(const Place& at, const TakeRow& row) {
 void writeQSum(const Place& at, const TakeRow& row) {
     const std::vector<std::int64_t> bins = at.banks.qSum();
     for (std::size_t bin = 0; bin < bins.size(); ++bin) {
-        row({at.fill, at.crate, whole(bin), bins[bin]});
+        row({at.fill, at.crate, whole(bin),
+             inSourceUnit(at, bins[bin], static_cast<double>(bins[bin]) * at.scale.step)});
     }
 }
 
@@ -93,8 +105,9 @@ void writePedestals(const Place& at, const TakeRow& row) {
     for (std::size_t c = 0; c < channels.size(); ++c) {
         const auto& [pedestal, noise, flags] = channels[c];
         if ((flags & calo::kAbsent) == 0) {
-            row({at.fill, at.crate, whole(c), pedestal, sixDigits(noise.value_or(NAN)),
-                 flag(flags, calo::kSaturated), flag(flags, calo::kPulseInPedestal)});
+            row({at.fill, at.crate, whole(c), at.scale.ofStored(pedestal),
+                 sixDigits(noise.value_or(NAN) * at.scale.step), flag(flags, calo::kSaturated),
+                 flag(flags, calo::kPulseInPedestal)});
         }
     }
 }
@@ -110,14 +123,14 @@ void writeHistogram(const Place& at, const TakeRow& row) {
     const StoredHistogram histogram = at.banks.histogram().value_or(StoredHistogram{});
     for (std::size_t i = 0; i < histogram.bins.size(); ++i) {
         const std::size_t c = i / histogram.binsPerChannel;
-        row({at.flush, at.crate, whole(c), whole(i % histogram.binsPerChannel), histogram.bins[i],
-             histogram.channelFills[c], histogram.pedestalSums[c]});
+        row({at.flush, at.crate, whole(c), whole(i % histogram.binsPerChannel),
+             inSourceUnit(at, histogram.bins[i], scaledBin(at, histogram, i)), histogram.channelFills[c],
+             scaledPedestalSum(at, histogram, c)});
     }
 }
 
 std::vector<TableForm> makeTables() {
     using enum Column::Type;
-    constexpr std::string_view kCounts = "ADC counts";
     constexpr Column kFill{"fill"};
     constexpr Column kCrate{"crate"};
     constexpr Column kChannel{"channel"};
@@ -125,16 +138,16 @@ std::vector<TableForm> makeTables() {
     constexpr Column kTimeNs{"time_ns", "ns", Double};
     return {
         {"islands", {kFill, kCrate, {"first_sample", "samples"}, {"length", "samples"}}, writeIslands},
-        {"samples", {kFill, kCrate, {"island"}, kChannel, {"sample"}, {"value", kCounts}}, writeSamples, true},
+        {"samples", {kFill, kCrate, {"island"}, kChannel, {"sample"}, {"value", kSampleUnit}}, writeSamples, true},
         {"pulses",
          {kFill,
           kCrate,
           kChannel,
           kTime,
           kTimeNs,
-          {"amplitude", kCounts, Float},
-          {"pedestal", kCounts, Float},
-          {"residual_rms", kCounts, Float},
+          {"amplitude", kSampleUnit, Float},
+          {"pedestal", kSampleUnit, Float},
+          {"residual_rms", kSampleUnit, Float},
           {"saturated"},
           {"overlaps"}},
          writePulses},
@@ -151,13 +164,13 @@ std::vector<TableForm> makeTables() {
          writePositrons},
         {"missing", {kFill, kCrate, {"trigger"}}, writeMissing},
         {"pileup", {kFill, kCrate, {"island"}, {"score", "", Float}, {"model"}}, writePileup},
-        {"qsum", {kFill, kCrate, {"bin"}, {"value", kCounts}}, writeQSum, true},
+        {"qsum", {kFill, kCrate, {"bin"}, {"value", kSampleUnit}}, writeQSum, true},
         {"pedestals",
          {kFill,
           kCrate,
           kChannel,
-          {"pedestal", kCounts, Double},
-          {"noise", kCounts, Float},
+          {"pedestal", kSampleUnit, Double},
+          {"noise", kSampleUnit, Float},
           {"saturated"},
           {"pulse_in_pedestal"}},
          writePedestals},
@@ -172,7 +185,13 @@ std::vector<TableForm> makeTables() {
           {"damage", "", Text}},
          writeFills},
         {"histogram",
-         {{"flush"}, kCrate, kChannel, {"bin"}, {"sum", kCounts}, {"fills"}, {"pedestal_sum", kCounts, Double}},
+         {{"flush"},
+          kCrate,
+          kChannel,
+          {"bin"},
+          {"sum", kSampleUnit},
+          {"fills"},
+          {"pedestal_sum", kSampleUnit, Double}},
          writeHistogram,
          true},
     };
@@ -185,6 +204,30 @@ void refuseOwnFile(const RunReader& run, const std::filesystem::path& out) {
 }
 
 }  // namespace
+
+std::vector<StoredIsland> presentIslands(const BankReader& banks) {
+    const std::vector<StoredChannel> channels = banks.channels();
+    std::vector<StoredIsland> islands = banks.islands();
+    for (StoredIsland& island : islands) {
+        std::erase_if(island.traces, [&](const StoredIsland::Trace& trace) {
+            return trace.channel < channels.size() && (channels[trace.channel].flags & calo::kAbsent) != 0;
+        });
+    }
+    return islands;
+}
+
+double scaledBin(const Place& at, const StoredHistogram& histogram, std::size_t index) {
+    const auto first = static_cast<double>(index % histogram.binsPerChannel * histogram.decimation);
+    const double samples = std::min<double>(histogram.decimation, histogram.samples - first);
+    return (static_cast<double>(histogram.bins[index]) * at.scale.step) +
+           (static_cast<double>(histogram.channelFills[index / histogram.binsPerChannel]) * samples *
+            at.scale.zero);
+}
+
+double scaledPedestalSum(const Place& at, const StoredHistogram& histogram, std::size_t channel) {
+    return (histogram.pedestalSums[channel] * at.scale.step) +
+           (static_cast<double>(histogram.channelFills[channel]) * at.scale.zero);
+}
 
 std::span<const TableForm> exportTables() {
     static const std::vector<TableForm> tables = makeTables();
@@ -203,6 +246,7 @@ void forEachPlace(RunReader& run, const std::filesystem::path& out, const Recons
     refuseOwnFile(run, out);
     const std::optional<RunHeader>& header = run.header();
     const double sampleNs = header ? header->sampleNs.value_or(NAN) : wire::wfd5::kSampleNs;
+    const SampleScale scale = header ? header->scale : SampleScale{};
     std::int64_t fills = 0;  // for g-2's own files, which do not number them
     std::int64_t flushes = 0;
     while (const auto event = run.next()) {
@@ -211,7 +255,7 @@ void forEachPlace(RunReader& run, const std::filesystem::path& out, const Recons
         std::vector<std::int64_t> missing = buildInfoOf(*event).value_or(BuildInfo{}).missing;
         for (const unsigned crate : BankReader::cratesIn(*event)) {
             const BankReader banks(run.file(), *event, crate);
-            visit({banks, banks.info().value_or(EventInfo{.fill = fills}).fill, crate, flushes, sampleNs,
+            visit({banks, banks.info().value_or(EventInfo{.fill = fills}).fill, crate, flushes, sampleNs, scale,
                    reconstruct ? reconstruct(banks) : banks.reconstruction(), std::exchange(missing, {})});
             isFill = isFill || banks.hasResults();
             isFlush = isFlush || banks.hasHistogram();

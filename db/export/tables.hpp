@@ -21,6 +21,9 @@ namespace beambench::db {
 using Cell = std::variant<std::int64_t, double, float, std::string_view>;
 using TakeRow = std::function<void(std::initializer_list<Cell>)>;
 
+/// Stands for the unit of the run's samples.
+inline constexpr std::string_view kSampleUnit = "ADC counts";
+
 struct Column {
     enum class Type : std::uint8_t { Integer, Double, Float, Text };
 
@@ -39,9 +42,16 @@ struct Place {
     std::int64_t crate;
     std::int64_t flush;
     double sampleNs;
+    const SampleScale& scale;
     std::optional<Reconstruction> reconstruction;
     std::vector<std::int64_t> missing;  ///< the crates that its event lacks, at the first crate that it has
 };
+
+/// Those of a fill's islands, without the zeros that stand in for absent channels.
+[[nodiscard]] std::vector<StoredIsland> presentIslands(const BankReader& banks);
+/// A histogram's bin and its pedestal sums both hold the scale's zero once for each fill and sample.
+[[nodiscard]] double scaledBin(const Place& at, const StoredHistogram& histogram, std::size_t index);
+[[nodiscard]] double scaledPedestalSum(const Place& at, const StoredHistogram& histogram, std::size_t channel);
 
 struct TableForm {
     std::string_view name;

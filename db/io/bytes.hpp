@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstring>
 #include <span>
+#include <string_view>
 
 namespace beambench::db {
 
@@ -23,6 +24,10 @@ T load(const std::byte* at, bool swapped = false) {
 template <class T>
 std::span<const std::byte> bytesOf(const T& value) {
     return std::as_bytes(std::span(&value, 1));
+}
+
+inline std::string_view textOf(std::span<const std::byte> bytes) {
+    return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
 }
 
 }  // namespace beambench::db

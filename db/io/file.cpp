@@ -60,6 +60,16 @@ InputFile::InputFile(std::filesystem::path path)
         fail(S_ISDIR(status.st_mode) ? "is a folder, not a file" : "is not a regular file");
     }
     size_ = static_cast<std::uint64_t>(status.st_size);
+    belongTo(ownProgress_.emplace("reading " + path_.filename().string()), 0, size_);
+}
+
+void InputFile::belongTo(Progress& series, std::uint64_t bytesBefore, std::uint64_t bytesInAll) {
+    if (ownProgress_ && &series != &*ownProgress_) {
+        ownProgress_.reset();
+    }
+    progress_ = &series;
+    bytesBefore_ = bytesBefore;
+    bytesInAll_ = bytesInAll;
 }
 
 std::size_t InputFile::readAt(std::uint64_t offset, std::span<std::byte> to) const {
@@ -75,6 +85,7 @@ std::size_t InputFile::readAt(std::uint64_t offset, std::span<std::byte> to) con
         }
         done += got > 0 ? static_cast<std::size_t>(got) : 0;
     }
+    progress_->set(bytesBefore_ + offset, bytesInAll_);
     return done;
 }
 
@@ -110,6 +121,17 @@ void OutputFile::write(std::span<const std::byte> bytes) {
         const std::size_t written = done > 0 ? static_cast<std::size_t>(done) : 0;
         size_ += written;
         bytes = bytes.subspan(written);
+    }
+}
+
+void OutputFile::writeAt(std::uint64_t offset, std::span<const std::byte> bytes) {
+    while (!bytes.empty()) {
+        const ssize_t done = pwrite(descriptor_.get(), bytes.data(), bytes.size(), static_cast<off_t>(offset));
+        if (done < 0 && errno != EINTR) {
+            throw DeviceError(fmt::format("{}: cannot write at byte {}: {}", path_.string(), offset, reason()));
+        }
+        offset += static_cast<std::size_t>(std::max<ssize_t>(done, 0));
+        bytes = bytes.subspan(static_cast<std::size_t>(std::max<ssize_t>(done, 0)));
     }
 }
 

@@ -10,6 +10,8 @@
 #include <string>
 #include <string_view>
 
+#include "db/io/progress.hpp"
+
 namespace beambench::db {
 
 /// Owns a file's descriptor.
@@ -26,7 +28,7 @@ private:
     int number_;
 };
 
-/// A regular file. Failures throw InputError.
+/// A regular file, whose reading is reported as progress. Failures throw InputError.
 class InputFile {
 public:
     explicit InputFile(std::filesystem::path path);
@@ -38,6 +40,9 @@ public:
     /// Both return less than the span's size only at the file's end.
     [[nodiscard]] std::size_t readAt(std::uint64_t offset, std::span<std::byte> to) const;
     std::size_t read(std::span<std::byte> to);
+    void seek(std::uint64_t position) { position_ = position; }
+    /// For one of a series of files: its reading then counts towards `series`, which must outlive it.
+    void belongTo(Progress& series, std::uint64_t bytesBefore, std::uint64_t bytesInAll);
 
     /// Throws InputError with the file's name in front.
     [[noreturn]] void fail(std::string_view cause) const;
@@ -47,6 +52,10 @@ private:
     Descriptor descriptor_;
     std::uint64_t size_ = 0;
     std::uint64_t position_ = 0;
+    std::optional<Progress> ownProgress_;
+    Progress* progress_ = nullptr;
+    std::uint64_t bytesBefore_ = 0;
+    std::uint64_t bytesInAll_ = 0;
 };
 
 /// Throws InputError for a file of more than `maxBytes`.
@@ -66,6 +75,8 @@ public:
     /// Both throw DeviceError.
     void write(std::span<const std::byte> bytes);
     void sync();
+    /// Leaves size() and the place of write() as they are. Throws DeviceError.
+    void writeAt(std::uint64_t offset, std::span<const std::byte> bytes);
     /// Takes back the end of the file, if it can.
     void cutTo(std::uint64_t size) noexcept;
 

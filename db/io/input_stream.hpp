@@ -5,36 +5,44 @@
 #include <string>
 #include <vector>
 
+#include "db/io/decoders.hpp"
 #include "db/io/file.hpp"
 
 namespace beambench::db {
 
-/// A file's content, through lz4 or gzip where its first bytes say so. A damaged or unfinished compressed stream
-/// gives all that comes before the damage.
+/// A file's content, through lz4, gzip or bzip2 where its first bytes say so. A damaged or unfinished compressed
+/// stream gives all that comes before the damage.
 class InputStream {
 public:
     explicit InputStream(std::filesystem::path path);
-    InputStream(const InputStream&) = delete;
-    InputStream& operator=(const InputStream&) = delete;
-    ~InputStream();
 
-    /// Returns less than the span's size only at the end.
+    /// Both give less than was asked for only at the end.
     std::size_t read(std::span<std::byte> to);
+    /// What read() will give next. It is valid until the next call.
+    [[nodiscard]] std::span<const std::byte> peek(std::size_t bytes);
+    /// Only for a file that is not compressed.
+    void seek(std::uint64_t position);
 
     [[nodiscard]] const InputFile& file() const { return file_; }
+    [[nodiscard]] InputFile& file() { return file_; }
     [[nodiscard]] bool isCompressed() const { return decoder_ != nullptr; }
     /// Bytes of content so far.
     [[nodiscard]] std::uint64_t position() const { return position_; }
+    /// False if it is known to end sooner.
+    [[nodiscard]] bool mayHold(std::uint64_t bytes) const;
+    /// Such as "at byte 12".
+    [[nodiscard]] std::string place(std::uint64_t position) const;
     /// After the end: what was wrong with the compressed stream, if anything.
     [[nodiscard]] const std::string& fault() const { return fault_; }
 
-    class Decoder;
-
 private:
+    std::size_t decode(std::span<std::byte> to);
+
     InputFile file_;
     std::unique_ptr<Decoder> decoder_;
     std::vector<std::byte> buffer_;
     std::span<const std::byte> waiting_;
+    std::vector<std::byte> peeked_;
     std::uint64_t position_ = 0;
     bool atBoundary_ = true;
     std::string fault_;

@@ -25,11 +25,19 @@ double loadHalf(const std::byte* at, bool swapped) {
     return inference::fromHalf(load<std::uint16_t>(at, swapped));
 }
 
-constexpr std::array kTypes{
-    typeOf<std::int8_t>("i1"),   typeOf<std::uint8_t>("u1"),        typeOf<std::int16_t>("i2"),
-    typeOf<std::uint16_t>("u2"), typeOf<std::int32_t>("i4"),        typeOf<std::uint32_t>("u4"),
-    typeOf<std::int64_t>("i8"),  typeOf<std::uint64_t>("u8"),       typeOf<float>("f4"),
-    typeOf<double>("f8"),        NpyLayout::Type{"f2", 2, loadHalf}};
+constexpr std::array kTypes{typeOf<std::int8_t>("i1"),
+                            typeOf<std::uint8_t>("u1"),
+                            typeOf<std::int16_t>("i2"),
+                            typeOf<std::uint16_t>("u2"),
+                            typeOf<std::int32_t>("i4"),
+                            typeOf<std::uint32_t>("u4"),
+                            typeOf<std::int64_t>("i8"),
+                            typeOf<std::uint64_t>("u8"),
+                            typeOf<float>("f4"),
+                            typeOf<double>("f8"),
+                            typeOf<std::uint8_t>("b1"),
+                            typeOf<long double>("f16"),
+                            NpyLayout::Type{"f2", 2, loadHalf}};
 
 /// The text after `key` in the header's dictionary.
 std::string_view valueOf(std::string_view header, std::string_view key) {
@@ -54,7 +62,7 @@ std::vector<std::uint64_t> parseShape(const InputFile& file, std::string_view te
 }  // namespace
 
 bool looksLikeNpy(std::span<const std::byte> start) {
-    return std::string_view(reinterpret_cast<const char*>(start.data()), start.size()).starts_with(kMagic);
+    return textOf(start).starts_with(kMagic);
 }
 
 NpyLayout readNpyLayout(const InputFile& file, std::string_view usualType) {
@@ -76,8 +84,7 @@ NpyLayout readNpyLayout(const InputFile& file, std::string_view usualType) {
     const std::string_view name = code.substr(0, code.find_first_of("'\""));
     const auto* type = std::ranges::find(kTypes, name.substr(name.empty() ? 0 : 1), &NpyLayout::Type::code);
     if (type == kTypes.end()) {
-        file.fail(
-            fmt::format("its type, '{}', is not a plain number: save it as {}", name.substr(0, 40), usualType));
+        file.fail(fmt::format("its type, '{}', is no real number: save it as {}", name.substr(0, 40), usualType));
     }
     return {*type, name.starts_with('>'), valueOf(header, "fortran_order").starts_with("True"),
             parseShape(file, valueOf(header, "shape")), begin + size};

@@ -203,7 +203,7 @@ std::optional<StoredHistogram> BankReader::histogram() const {
     const auto [fills, window, isUnsigned] = beside.next<std::array<std::int64_t, 3>>();
     in.require(channels > 0 && count > 0 && count % channels == 0, "its bins do not divide among its channels");
     StoredHistogram histogram{
-        decimation, count / channels,
+        decimation, count / channels, last,
         isUnsigned != 0 ? in.integers<std::uint32_t>(count) : in.integers<std::int32_t>(count)};
     for (std::uint32_t c = 0; c < channels; ++c) {
         histogram.channelFills.push_back(beside.next<std::int64_t>());

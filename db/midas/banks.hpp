@@ -10,7 +10,7 @@
 
 #include "beambench/calo.hpp"
 #include "db/midas/midas_reader.hpp"
-#include "db/waveforms/waveform_file.hpp"
+#include "db/sample_scale.hpp"
 #include "drivers/wire/crate_event.hpp"
 #include "engine/calo/pulses/cluster.hpp"
 
@@ -121,6 +121,7 @@ struct StoredChannel {
 struct StoredHistogram {
     std::uint32_t decimation = 0;
     std::uint32_t binsPerChannel = 0;
+    std::uint32_t samples = 0;
     std::vector<std::int64_t> bins;  ///< channel by channel
     std::vector<std::int64_t> channelFills;
     std::vector<double> pedestalSums;  ///< the pedestals added up over those fills

@@ -34,6 +34,18 @@ struct RunName {
     }
 };
 
+/// Of the subruns that follow a file.
+std::uint64_t bytesAfter(const std::filesystem::path& file) {
+    std::uint64_t bytes = 0;
+    std::error_code absent;
+    for (auto name = RunName::parse(file.filename().string()); name && !absent;) {
+        ++name->subrun;
+        const std::uintmax_t size = std::filesystem::file_size(file.parent_path() / name->text(), absent);
+        bytes += absent ? 0 : size;
+    }
+    return bytes;
+}
+
 }  // namespace
 
 std::uint32_t highestRunIn(const std::filesystem::path& folder) {
@@ -95,7 +107,11 @@ void RunWriter::close(const FillCounts& fills) {
 }
 
 RunReader::RunReader(const std::filesystem::path& first, bool followSubruns)
-    : reader_(std::make_unique<midas::Reader>(first)), followSubruns_(followSubruns) {
+    : progress_(std::make_unique<Progress>("reading " + first.filename().string())),
+      reader_(std::make_unique<midas::Reader>(first)),
+      followSubruns_(followSubruns),
+      bytesInAll_(reader_->file().size() + (followSubruns ? bytesAfter(first) : 0)) {
+    reader_->file().belongTo(*progress_, 0, bytesInAll_);
     midas::Reader probe(first);
     if (const auto event = probe.next(); event && event->header.id == midas::kFirstEvent) {
         if (auto stored = parseRunHeader(event->text(), first.string())) {
@@ -107,9 +123,8 @@ RunReader::RunReader(const std::filesystem::path& first, bool followSubruns)
 std::optional<midas::Event> RunReader::next() {
     do {
         while (const auto event = reader_->next()) {
-            if (event->malformed && cut_.empty()) {
-                cut_ = fmt::format("{}: at byte {}, an event's banks do not add up", file().path().string(),
-                                   event->offset);
+            if (!event->fault.empty() && cut_.empty()) {
+                cut_ = fmt::format("{}: at byte {}, {}", file().path().string(), event->offset, event->fault);
             }
             if (event->holdsBanks()) {
                 return event;
@@ -150,7 +165,9 @@ bool RunReader::openNextSubrun() {
         cut_ = fmt::format("{}: holds no event", path.string());
         return false;
     }
+    bytesBefore_ += file().size();
     reader_ = std::make_unique<midas::Reader>(path);
+    reader_->file().belongTo(*progress_, bytesBefore_, bytesInAll_);
     return true;
 }
 

@@ -59,8 +59,11 @@ public:
 private:
     bool openNextSubrun();
 
+    std::unique_ptr<Progress> progress_;
     std::unique_ptr<midas::Reader> reader_;
     bool followSubruns_;
+    std::uint64_t bytesInAll_;
+    std::uint64_t bytesBefore_ = 0;
     std::optional<RunHeader> header_;
     bool continues_ = false;
     std::string cut_;

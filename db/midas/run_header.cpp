@@ -75,6 +75,14 @@ StoredHeader unpack(const Json& ours) {
     if (!ours.at("sample_ns").is_null()) {
         header.sampleNs = ours.at("sample_ns").get<double>();
     }
+    if (ours.contains("sample_scale")) {
+        const Json& scale = ours.at("sample_scale");
+        header.scale = {scale.at("unsigned"), scale.at("bits"), scale.at("step"), scale.at("zero"),
+                        scale.at("unit")};
+        if (!(header.scale.step > 0) || header.scale.bits < 1 || header.scale.bits > 16) {
+            throw InputError("the samples' scale is out of range");
+        }
+    }
     for (const Json& cable : ours.at("channels")) {
         header.map.push_back({cable.at("slot"), cable.at("channel"), cable.at("x"), cable.at("y")});
     }
@@ -123,6 +131,12 @@ std::string toJson(const RunHeader& header, std::uint32_t subrun, const std::opt
               {"device", header.device},
               {"samples", header.samples},
               {"sample_ns", header.sampleNs ? Json(*header.sampleNs) : Json()},
+              {"sample_scale",
+               {{"unsigned", header.scale.isUnsigned},
+                {"bits", header.scale.bits},
+                {"step", header.scale.step},
+                {"zero", header.scale.zero},
+                {"unit", header.scale.unit}}},
               {"channels", Json::array()},
               {"settings", nest(header.settings)},
               {"calibrations", pack(header.constants)}};

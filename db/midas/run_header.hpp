@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "db/constants.hpp"
+#include "db/sample_scale.hpp"
 #include "drivers/wire/channel_map.hpp"
 
 namespace beambench::db {
@@ -43,6 +44,7 @@ struct RunHeader {
     SettingList settings;
     RunConstants constants;          ///< without channels, in a file that has none
     std::vector<CrateEntry> crates;  ///< of an experiment, whose other members are those of its first
+    SampleScale scale;
 };
 
 /// Triggered = written + lost, once a run has ended. Damaged fills are among the written.

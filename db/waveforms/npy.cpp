@@ -1,62 +1,75 @@
+// NumPy's arrays of samples, channels x samples, or fills x channels x samples.
+
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
-#include <cmath>
+#include <cstring>
 #include <vector>
 
 #include "beambench/calo.hpp"
 #include "db/io/npy_layout.hpp"
-#include "db/waveforms/waveform_file.hpp"
+#include "db/waveforms/readers.hpp"
 
 namespace beambench::db {
 namespace {
 
-constexpr std::size_t kChunkBytes = std::size_t{1} << 20;
+void readExactly(const InputFile& file, std::uint64_t offset, std::span<std::byte> to) {
+    if (file.readAt(offset, to) != to.size()) {
+        file.fail("became shorter while it was read");
+    }
+}
 
 class NpyFile final : public WaveformFile {
 public:
-    explicit NpyFile(const std::filesystem::path& path) : file_(path), layout_(readNpyLayout(file_, "int16")) {
+    explicit NpyFile(const std::filesystem::path& path)
+        : progress_("reading " + path.filename().string()),
+          file_(path),
+          layout_(readNpyLayout(file_, "int16 or float32")) {
         takeShape(layout_.shape);
-        const std::uint64_t held = (file_.size() - layout_.dataOffset) / layout_.type.size / shape_.fillSamples();
+        const std::uint64_t held =
+            (file_.size() - layout_.dataOffset) / layout_.type.size / (channels_ * samples_);
         // In Fortran order every fill reaches to the file's end.
-        shape_.fills = layout_.fortranOrder && held < claimedFills_ ? 0 : std::min(held, claimedFills_);
-        shape_.isUnsigned = layout_.type.code.starts_with('u');
-        if (shape_.fills == 0 && claimedFills_ != 0) {
+        const bool scattered = layout_.fortranOrder && (claimedFills_ > 1 || channels_ > 1);
+        fills_ = scattered && held < claimedFills_ ? 0 : std::min(held, claimedFills_);
+        if (fills_ == 0 && claimedFills_ != 0) {
             file_.fail(fmt::format("its header claims {} x {} x {} samples, and its {} bytes hold no whole fill",
-                                   claimedFills_, shape_.channels, shape_.samples, file_.size()));
+                                   claimedFills_, channels_, samples_, file_.size()));
+        }
+        const std::string_view code = layout_.type.code;
+        ownTraits() = {.form = std::string(code),
+                       .isUnsigned = code.starts_with('u'),
+                       .isUniform = layout_.type.size <= 2 && !code.starts_with('f')};
+        if (scattered && fills_ != 0) {
+            // The copy loses its name at once, and its room when it is closed.
+            const TemporaryFolder scratch;
+            file_.belongTo(progress_, 0, file_.size());
+            transposeInto(scratch.path() / path.filename());
+            transposed_.emplace(scratch.path() / path.filename());
+            transposed_->belongTo(progress_, 0, transposed_->size());
         }
     }
 
-    [[nodiscard]] WaveformShape shape() const override { return shape_; }
-
-    [[nodiscard]] std::string cut() const override {
-        return shape_.fills == claimedFills_
-                   ? ""
-                   : fmt::format("at byte {}, after {} of {} fills", file_.size(), shape_.fills, claimedFills_);
-    }
-
-    void read(std::uint64_t fill, std::span<std::int16_t> samples) override {
-        if (layout_.type.code == "i2" && !layout_.swapped && !layout_.fortranOrder) {
-            readExactly(fill * samples.size(), std::as_writable_bytes(samples));
-            return;
+    std::optional<RecordInfo> next(const TakeSamples& take) override {
+        constexpr std::uint64_t kPieceSamples = 32768;
+        if (next_ == fills_) {
+            setCut(fills_ == claimedFills_
+                       ? ""
+                       : fmt::format("at byte {}, after {} of {} fills", file_.size(), fills_, claimedFills_));
+            return std::nullopt;
         }
-        // In Fortran order the fill varies fastest, then the channel.
-        const std::uint64_t stride = layout_.fortranOrder ? shape_.fills : 1;
-        const std::uint64_t first = layout_.fortranOrder ? fill : fill * samples.size();
-        const std::size_t perChunk = std::max<std::size_t>(kChunkBytes / (stride * layout_.type.size), 1);
-        for (std::size_t done = 0; done < samples.size(); done += perChunk) {
-            const std::size_t count = std::min(perChunk, samples.size() - done);
-            chunk_.resize(((count - 1) * stride + 1) * layout_.type.size);
-            readExactly(first + (done * stride), chunk_);
-            for (std::size_t i = 0; i < count; ++i) {
-                const std::size_t n = done + i;
-                const std::size_t to =
-                    layout_.fortranOrder ? (n % shape_.channels * shape_.samples) + (n / shape_.channels) : n;
-                samples[to] =
-                    narrow(layout_.type.load(&chunk_[i * stride * layout_.type.size], layout_.swapped), fill, to);
+        for (std::uint32_t c = 0; c < channels_; ++c) {
+            for (std::uint64_t first = 0; first < samples_; first += kPieceSamples) {
+                take(c, first,
+                     read((((next_ * channels_) + c) * samples_) + first,
+                          std::min(kPieceSamples, samples_ - first)));
             }
         }
+        ++next_;
+        return RecordInfo{};
+    }
+
+    std::optional<std::uint64_t> seek(std::uint64_t record) override {
+        return next_ = std::min(record, std::max<std::uint64_t>(fills_, 1) - 1);
     }
 
 private:
@@ -68,48 +81,83 @@ private:
         sizes.insert(sizes.begin(), 3 - sizes.size(), 1);
         if (sizes[1] == 0 || sizes[1] > calo::kMaxChannels || sizes[2] == 0 ||
             sizes[2] > calo::kMaxFillSamples / sizes[1]) {
-            file_.fail(
-                fmt::format("has {} channels of {} samples; a fill may have 1 to {} channels and 1 to {} samples "
-                            "in all, and time must be the last axis",
-                            sizes[1], sizes[2], calo::kMaxChannels, calo::kMaxFillSamples));
+            file_.fail(fmt::format(
+                "has {} channels of {} samples; a fill may have 1 to {} channels and 1 to {} samples "
+                "in all. Time must be the last axis, and one channel's records are records x 1 x samples",
+                sizes[1], sizes[2], calo::kMaxChannels, calo::kMaxFillSamples));
         }
         claimedFills_ = sizes[0];
-        shape_ = {.channels = static_cast<std::uint32_t>(sizes[1]),
-                  .samples = static_cast<std::uint32_t>(sizes[2])};
+        channels_ = sizes[1];
+        samples_ = sizes[2];
     }
 
-    void readExactly(std::uint64_t element, std::span<std::byte> to) const {
-        if (file_.readAt(layout_.dataOffset + (element * layout_.type.size), to) != to.size()) {
-            file_.fail("became shorter while it was read");
+    /// Tile by tile, so that the time is in proportion to the file and the memory is fixed.
+    void transposeInto(const std::filesystem::path& copy) const {
+        constexpr std::uint64_t kTileSide = 1024;
+        const std::size_t size = layout_.type.size;
+        const std::uint64_t waveforms = fills_ * channels_;
+        const std::uint64_t tileWaveforms = std::min(waveforms, kTileSide);
+        const std::uint64_t tileSamples = std::min(samples_, kTileSide * kTileSide / tileWaveforms);
+        OutputFile out(copy, Existing::Replace);
+        std::vector<std::byte> tile(tileWaveforms * tileSamples * size);
+        std::vector<std::byte> piece(tileSamples * size);
+        for (std::uint64_t s0 = 0; s0 < samples_; s0 += tileSamples) {
+            const std::uint64_t rows = std::min(tileSamples, samples_ - s0);
+            for (std::uint64_t w0 = 0; w0 < waveforms; w0 += tileWaveforms) {
+                const std::uint64_t width = std::min(tileWaveforms, waveforms - w0);
+                const std::uint64_t rowsAtOnce = width == waveforms ? rows : 1;
+                for (std::uint64_t s = 0; s < rows; s += rowsAtOnce) {
+                    readExactly(file_, layout_.dataOffset + (((s0 + s) * waveforms + w0) * size),
+                                std::span(tile).subspan(s * width * size, rowsAtOnce * width * size));
+                }
+                for (std::uint64_t w = 0; w < width; ++w) {
+                    for (std::uint64_t s = 0; s < rows; ++s) {
+                        std::memcpy(&piece[s * size], &tile[(s * width + w) * size], size);
+                    }
+                    const std::uint64_t waveform = ((w0 + w) % fills_ * channels_) + ((w0 + w) / fills_);
+                    out.writeAt((waveform * samples_ + s0) * size, std::span(piece).first(rows * size));
+                }
+            }
         }
     }
 
-    [[nodiscard]] std::int16_t narrow(double value, std::uint64_t fill, std::size_t index) const {
-        const double shifted = value - (shape_.isUnsigned ? kUnsignedOffset : 0);
-        if (shifted != std::floor(shifted) || shifted < INT16_MIN || shifted > INT16_MAX) {
-            file_.fail(
-                fmt::format("fill {}, channel {}, sample {} is {}, not a whole number of 16 bits: save ADC counts "
-                            "as int16 or uint16",
-                            fill, index / shape_.samples, index % shape_.samples, value));
+    Samples read(std::uint64_t first, std::size_t count) {
+        const std::size_t size = layout_.type.size;
+        words_.resize(((count * size) + 1) / 2);
+        const std::span<std::byte> bytes = std::as_writable_bytes(std::span(words_)).first(count * size);
+        readExactly(transposed_ ? *transposed_ : file_, (transposed_ ? 0 : layout_.dataOffset) + (first * size),
+                    bytes);
+        if (size == 2 && traits().isUniform) {
+            for (std::size_t i = 0; layout_.swapped && i < count; ++i) {
+                words_[i] = __builtin_bswap16(words_[i]);
+            }
+            return traits().isUnsigned ? Samples(std::span<const std::uint16_t>(words_))
+                                       : std::span(reinterpret_cast<const std::int16_t*>(words_.data()), count);
         }
-        return static_cast<std::int16_t>(shifted);
+        reals_.resize(count);
+        for (std::size_t i = 0; i < count; ++i) {
+            reals_[i] = layout_.type.load(&bytes[i * size], layout_.swapped);
+        }
+        return reals_;
     }
 
+    Progress progress_;
     InputFile file_;
     NpyLayout layout_;
     std::uint64_t claimedFills_ = 0;
-    WaveformShape shape_;
-    std::vector<std::byte> chunk_;
+    std::uint64_t fills_ = 0;  ///< whole ones
+    std::uint64_t channels_ = 0;
+    std::uint64_t samples_ = 0;
+    std::uint64_t next_ = 0;
+    std::optional<InputFile> transposed_;
+    std::vector<std::uint16_t> words_;
+    std::vector<double> reals_;
 };
 
 }  // namespace
 
-std::unique_ptr<WaveformFile> openNpy(const std::filesystem::path& path) {
-    return std::make_unique<NpyFile>(path);
-}
-
-std::string npyHeader(const WaveformShape& shape) {
-    return npyHeader("i2", std::array<std::uint64_t, 3>{shape.fills, shape.channels, shape.samples});
+std::unique_ptr<WaveformFile> openNpy(const WaveformSource& source) {
+    return std::make_unique<NpyFile>(source.path);
 }
 
 }  // namespace beambench::db

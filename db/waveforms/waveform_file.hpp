@@ -1,26 +1,40 @@
 #pragma once
 
-// Files that hold plain waveforms: a number of fills, each with the same channels and length.
+// Files that hold plain waveforms, as a stream of records in the files' own numbers.
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
-
-#include "db/io/file.hpp"
+#include <variant>
 
 namespace beambench::db {
 
-struct WaveformShape {
-    std::uint64_t fills = 0;  ///< whole ones
-    std::uint32_t channels = 0;
-    std::uint32_t samples = 0;
-    bool isUnsigned = false;  ///< then read() gives each sample less kUnsignedOffset
+using Samples =
+    std::variant<std::span<const std::int16_t>, std::span<const std::uint16_t>, std::span<const double>>;
 
-    [[nodiscard]] std::size_t fillSamples() const { return std::size_t{channels} * samples; }
+/// Takes a piece of a waveform, which starts at its sample `first`. A waveform's pieces come in order. Channels
+/// have the file's own numbers, which need not be dense.
+using TakeSamples = std::function<void(std::uint32_t channel, std::uint64_t first, const Samples&)>;
+
+struct RecordInfo {
+    std::optional<std::int64_t> trigger;
+    std::optional<std::int64_t> timeNs;
 };
 
+struct WaveformTraits {
+    std::string form;                ///< such as "text without headers"
+    std::optional<double> sampleNs;  ///< may be known only after the first record
+    std::string unit;
+    bool isUnsigned = false;
+    bool isUniform = false;    ///< all records have the first one's shape, and samples of at most 16 bits
+    bool lacksLength = false;  ///< it does not say where records end, and nor was it told
+};
+
+/// No memory is taken for what a header claims. Faults throw InputError.
 class WaveformFile {
 public:
     WaveformFile() = default;
@@ -28,23 +42,33 @@ public:
     WaveformFile& operator=(const WaveformFile&) = delete;
     virtual ~WaveformFile() = default;
 
-    [[nodiscard]] virtual WaveformShape shape() const = 0;
-    /// Where the file ends early; empty if it is whole.
-    [[nodiscard]] virtual std::string cut() const = 0;
-    /// One fill, channel by channel. Throws InputError.
-    virtual void read(std::uint64_t fill, std::span<std::int16_t> samples) = 0;
+    /// Nothing at the end; what `take` was given in that call belongs to no whole record.
+    virtual std::optional<RecordInfo> next(const TakeSamples& take) = 0;
+    /// Makes that record the next, or the last if there are fewer, and returns which it is. Nothing if the file
+    /// can only be read in order.
+    virtual std::optional<std::uint64_t> seek(std::uint64_t /*record*/) { return std::nullopt; }
+    /// Empty if its channels have only numbers.
+    [[nodiscard]] virtual std::string nameOf(std::uint32_t /*channel*/) const { return ""; }
+
+    [[nodiscard]] const WaveformTraits& traits() const { return traits_; }
+    /// After the end: where the file ends early. Empty if it is whole.
+    [[nodiscard]] const std::string& cut() const { return cut_; }
+
+protected:
+    [[nodiscard]] WaveformTraits& ownTraits() { return traits_; }
+    void setCut(std::string cut) { cut_ = std::move(cut); }
+
+private:
+    WaveformTraits traits_;
+    std::string cut_;
 };
 
-/// Samples, channels x samples, or fills x channels x samples, of whole numbers that fit 16 bits.
-[[nodiscard]] std::unique_ptr<WaveformFile> openNpy(const std::filesystem::path& path);
-/// What comes before the samples in a .npy of fills x channels x samples of int16.
-[[nodiscard]] std::string npyHeader(const WaveformShape& shape);
+struct WaveformSource {
+    std::filesystem::path path;
+    std::uint32_t recordSamples = 0;  ///< for files without headers; 0 if it is not known
+};
 
-[[nodiscard]] bool looksLikeWaveDump(const InputFile& file);
-/// CAEN WaveDump's binary form with headers: one channel, and a fill for each record.
-[[nodiscard]] std::unique_ptr<WaveformFile> openWaveDump(const std::filesystem::path& path);
-
-/// The engine works on int16, so unsigned samples reach it less this, and get it back when they are stored.
-inline constexpr std::int32_t kUnsignedOffset = 32768;
+/// A file without headers whose record length is not known is taken in records of up to so many samples.
+inline constexpr std::uint32_t kUnknownRecordSamples = 1U << 22;
 
 }  // namespace beambench::db

@@ -40,7 +40,7 @@ int check(int result, std::string_view operation) {
     if (result < 0) {
         throw DeviceError(
             fmt::format("USB, {}: {}{}", operation, libusb_strerror(result),
-                        result == LIBUSB_ERROR_ACCESS ? "; install resources/udev/70-beambench.rules" : ""));
+                        result == LIBUSB_ERROR_ACCESS ? "; install the udev rule 70-beambench.rules" : ""));
     }
     return result;
 }

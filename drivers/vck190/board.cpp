@@ -1,12 +1,11 @@
 #include "drivers/vck190/board.hpp"
 
-#include <dlfcn.h>
-
 #include <fstream>
 #include <map>
 #include <sstream>
 
 #include "beambench/errors.hpp"
+#include "drivers/module.hpp"
 
 namespace beambench::vck190 {
 namespace {
@@ -17,21 +16,17 @@ constexpr const char* kInstead =
     "Without a board, aie.device=emulator runs the same kernels";
 
 const XrtModule& xrt() {
-    std::error_code error;
-    const std::filesystem::path file =
-        std::filesystem::read_symlink("/proc/self/exe", error).replace_filename("libbeambench_xrt.so");
-    if (!std::filesystem::exists(file, error)) {
-        throw BackendUnavailable(
-            std::string("this build has no XRT: install libxrt-dev and uuid-dev, and build again") + kInstead);
+    const std::filesystem::path file = findModule("libbeambench_xrt.so");
+    if (file.empty()) {
+        throw BackendUnavailable(std::string("this build has no XRT: install the package beambench-xrt, or "
+                                             "libxrt-dev and uuid-dev and build again") +
+                                 kInstead);
     }
-    // It is never unloaded: its devices and exceptions outlive this call.
-    void* module = dlopen(file.c_str(), RTLD_NOW);
-    const void* entry = module != nullptr ? dlsym(module, "beambenchXrt") : nullptr;
-    if (entry == nullptr) {
-        // NOLINTNEXTLINE(concurrency-mt-unsafe): glibc keeps it for each thread
-        throw BackendUnavailable(std::string("XRT cannot be loaded: ") + dlerror() + kInstead);
+    const ModuleEntry entry = loadModule(file, "beambenchXrt");
+    if (entry.address == nullptr) {
+        throw BackendUnavailable("XRT cannot be loaded: " + entry.error + kInstead);
     }
-    return *static_cast<const XrtModule*>(entry);
+    return *static_cast<const XrtModule*>(entry.address);
 }
 
 }  // namespace

@@ -10,6 +10,7 @@
 #include <optional>
 
 #include "beambench/errors.hpp"
+#include "drivers/module.hpp"
 #include "drivers/vck190/board.hpp"
 
 namespace beambench::vck190 {
@@ -41,9 +42,9 @@ std::string emulationMode() {
 }
 
 xrt::device openDevice() {
-#ifdef BEAMBENCH_XRT_ROOT
-    setenv("XILINX_XRT", BEAMBENCH_XRT_ROOT, 0);
-#endif
+    if (const std::filesystem::path root = findModule("xrt"); !root.empty()) {
+        setenv("XILINX_XRT", root.c_str(), 0);
+    }
     return xrt::device(0);
 }
 // NOLINTEND(concurrency-mt-unsafe)

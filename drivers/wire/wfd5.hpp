@@ -3,6 +3,8 @@
 // A WFD5's payload:
 //     3 header words; for each enabled channel: 2 header words, then for each waveform 2 header words and its
 //     samples, then 2 checksum words and a trailer word; 1 trailer word
+// Circular-buffer mode has the sizes where sync mode has them in a channel's header, but not in a waveform's, so
+// readers go by the channel's.
 
 #include <array>
 #include <cstdint>

@@ -23,16 +23,6 @@ struct Alone {
     BEAMBENCH_SHARED static double most(double value) { return value; }
 };
 
-template <class T>
-BEAMBENCH_SHARED T lesser(T a, T b) {
-    return b < a ? b : a;
-}
-
-template <class T>
-BEAMBENCH_SHARED T greater(T a, T b) {
-    return a < b ? b : a;
-}
-
 /// The first index from `first` that is not `below`, or `end`.
 template <class Below>
 BEAMBENCH_SHARED std::uint32_t bisect(std::uint32_t first, std::uint32_t end, const Below& below) {

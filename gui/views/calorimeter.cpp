@@ -10,8 +10,7 @@ class CalorimeterView final : public View {
 public:
     explicit CalorimeterView(Session& session) : map_(new ChannelMap(session)) {
         auto* quantity = named<QComboBox>("quantity");
-        quantity->addItems({"Rate (hits a fill)", "Mean height of the hits (ADC counts)", "Pedestal (ADC counts)",
-                            "Noise (ADC counts rms)"});
+        quantity->addItems({"Rate (hits a fill)", "Mean height of the hits", "Pedestal", "Noise (rms)"});
         connect(quantity, &QComboBox::currentIndexChanged, this,
                 [this](int index) { map_->setQuantity(static_cast<ChannelMap::Quantity>(index)); });
         auto* left = new QVBoxLayout;
@@ -47,6 +46,11 @@ public:
         }
         fill_ = now.live;
         sampleUs_ = sampleUsOf(now);
+        step_ = now.run->header.scale.step;
+        const QString unit = text(now.run->header.scale.unitName());
+        trace_->yAxis->setLabel(QString("sample − pedestal (%1)").arg(unit));
+        islands_->yAxis->setLabel(QString("peak sum (%1)").arg(unit));
+        qSum_->yAxis->setLabel(QString("sum in a bin (%1)").arg(unit));
         map_->draw(*now.run);
         const QCPRange whole(0, now.run->header.samples * sampleUs_);
         drawFill();
@@ -61,14 +65,14 @@ private:
     void drawFill() {
         Plot::Points points;
         for (const bench::LiveFill::Island& island : fill_->islands) {
-            points.append({island.firstSample * sampleUs_, island.height});
+            points.append({island.firstSample * sampleUs_, step_ * island.height});
         }
         islands_->graph(0)->data()->set(points, true);
         islands_->setTitle(QString("Islands of fill %1: %2").arg(fill_->fill).arg(fill_->islands.size()));
         const double binUs = fill_->sumDecimation * sampleUs_;
         points.clear();
         for (const std::int64_t bin : fill_->qSum) {
-            points.append({static_cast<double>(points.size()) * binUs, static_cast<double>(bin)});
+            points.append({static_cast<double>(points.size()) * binUs, step_ * static_cast<double>(bin)});
         }
         qSum_->graph(0)->data()->set(points, true);
         qSum_->setTitle(QString("Q-sum, in bins of %1 ns").arg(binUs * 1000));
@@ -76,14 +80,15 @@ private:
 
     void drawPicked(const QCPRange& whole) {
         const bench::LiveFill::Picked& own = fill_->picked;
+        const double threshold = step_ * own.threshold;
         const char* title = own.islandsOnly ? "Channel %1: a run stores only its islands" : "Channel %1";
         trace_->setTitle(QString(own.samples.empty() ? "Channel %1 is absent" : title).arg(own.channel));
-        trace_->graph(1)->data()->set({{whole.lower, own.threshold}, {whole.upper, own.threshold}}, true);
+        trace_->graph(1)->data()->set({{whole.lower, threshold}, {whole.upper, threshold}}, true);
         Plot::Points bars;
         for (const bench::LiveFill::Island& island : fill_->islands) {
             const double end = (island.firstSample + island.length - 1) * sampleUs_;
-            bars << QCPGraphData(island.firstSample * sampleUs_, -own.threshold)
-                 << QCPGraphData(end, -own.threshold) << QCPGraphData(end, NAN);
+            bars << QCPGraphData(island.firstSample * sampleUs_, -threshold) << QCPGraphData(end, -threshold)
+                 << QCPGraphData(end, NAN);
         }
         trace_->graph(2)->data()->set(bars, true);
         drawSamples();
@@ -102,22 +107,22 @@ private:
         const std::size_t first = indexOf(trace_->xAxis->range().lower);
         const std::size_t last = indexOf(trace_->xAxis->range().upper + (2 * sampleUs_));
         const auto pixels = static_cast<std::size_t>(trace_->width());
-        const std::size_t step = ((last - first) / pixels) + 1;
+        const std::size_t stride = ((last - first) / pixels) + 1;
         Plot::Points points;
-        for (std::size_t at = first; at < last; at += step) {
+        for (std::size_t at = first; at < last; at += stride) {
             const auto [least, most] =
-                std::ranges::minmax(std::span(own.samples).subspan(at, std::min(step, last - at)));
-            points.append({static_cast<double>(at) * sampleUs_, least - own.pedestal});
-            if (step > 1) {
-                points.append({static_cast<double>(at) * sampleUs_, most - own.pedestal});
+                std::ranges::minmax(std::span(own.samples).subspan(at, std::min(stride, last - at)));
+            points.append({static_cast<double>(at) * sampleUs_, step_ * (least - own.pedestal)});
+            if (stride > 1) {
+                points.append({static_cast<double>(at) * sampleUs_, step_ * (most - own.pedestal)});
             }
         }
         trace_->graph(0)->data()->set(points, true);
         trace_->graph(0)->setScatterStyle(
             {8 * (last - first) < pixels ? QCPScatterStyle::ssDisc : QCPScatterStyle::ssNone, 4});
         points.clear();
-        for (std::size_t i = 0; step == 1 && i < own.fit.size(); ++i) {
-            points.append({own.fit[i].sample * sampleUs_, own.fit[i].value - own.pedestal});
+        for (std::size_t i = 0; stride == 1 && i < own.fit.size(); ++i) {
+            points.append({own.fit[i].sample * sampleUs_, step_ * (own.fit[i].value - own.pedestal)});
         }
         trace_->graph(3)->data()->set(points, true);
     }
@@ -126,9 +131,10 @@ private:
     Plot* trace_ =
         new Plot("trace", "The picked channel", "time in the fill (µs)", "sample − pedestal (ADC counts)");
     Plot* islands_ = new Plot("islands", "Islands", "time in the fill (µs)", "peak sum (ADC counts)");
-    Plot* qSum_ = new Plot("qsum", "Q-sum", "time in the fill (µs)", "ADC counts a bin");
+    Plot* qSum_ = new Plot("qsum", "Q-sum", "time in the fill (µs)", "sum in a bin (ADC counts)");
     std::shared_ptr<const bench::LiveFill> fill_;
     double sampleUs_ = 1;
+    double step_ = 1;  ///< of a count, in the source's unit
 };
 
 const bool registered = registerView<CalorimeterView>(10, "Calorimeter");

@@ -79,6 +79,10 @@ public:
                                 fill_->picked.channel != now.live->picked.channel;
             fill_ = now.live;
             sampleNs_ = 1000 * sampleUsOf(now);
+            step_ = now.run->header.scale.step;
+            for (Plot* plot : {browser_, persistence_, highest_}) {
+                plot->yAxis->setLabel(text(now.run->header.scale.unitName()));
+            }
             findIslands();
             drawIsland();
             drawPersistence(afresh);
@@ -122,11 +126,12 @@ private:
             const bench::LiveFill::Picked& picked = fill_->picked;
             const double first = own_[index].firstSample;
             for (const std::int16_t sample : samplesOf(own_[index])) {
-                samples.append({static_cast<double>(samples.size()) * sampleNs_, sample - picked.pedestal});
+                samples.append(
+                    {static_cast<double>(samples.size()) * sampleNs_, step_ * (sample - picked.pedestal)});
             }
             for (const auto& [sample, value] : picked.fit) {
                 if (sample >= first && sample < first + static_cast<double>(samples.size())) {
-                    fit.append({(sample - first) * sampleNs_, value - picked.pedestal});
+                    fit.append({(sample - first) * sampleNs_, step_ * (value - picked.pedestal)});
                 }
             }
             for (const auto& [sample, height] : fill_->truth.value_or(bench::LiveFill::Truth()).pulses) {
@@ -147,7 +152,8 @@ private:
         QCPColorMapData& cells = *persistenceMap_->data();
         const bench::LiveFill::Picked& picked = fill_->picked;
         if (afresh) {
-            const double reach = std::copysign(std::max(std::abs(picked.threshold), 1.0) * 20, picked.threshold);
+            const double reach =
+                step_ * std::copysign(std::max(std::abs(picked.threshold), 1.0) * 20, picked.threshold);
             cells.setSize(kPersistenceSamples, kPersistenceLevels);
             cells.setRange({0, (kPersistenceSamples - 1) * sampleNs_}, {-reach / 20, reach});
             cells.fill(NAN);
@@ -157,7 +163,8 @@ private:
             const auto samples = samplesOf(island);
             for (int i = 0; i < std::min(static_cast<int>(samples.size()), kPersistenceSamples); ++i) {
                 int level = 0;
-                cells.coordToCell(0, samples[static_cast<std::size_t>(i)] - picked.pedestal, nullptr, &level);
+                cells.coordToCell(0, step_ * (samples[static_cast<std::size_t>(i)] - picked.pedestal), nullptr,
+                                  &level);
                 if (level >= 0 && level < kPersistenceLevels) {
                     cells.setCell(i, level, std::fmax(cells.cell(i, level), 0) + 1);
                     most_ = std::max(most_, cells.cell(i, level));
@@ -176,7 +183,7 @@ private:
             line->setName(rank < fill_->traces.size() ? QString("channel %1").arg(fill_->traces[rank].channel)
                                                       : "–");
             for (std::size_t i = 0; rank < fill_->traces.size() && i < fill_->traces[rank].samples.size(); ++i) {
-                line->addData(static_cast<double>(i) * sampleNs_, fill_->traces[rank].samples[i]);
+                line->addData(static_cast<double>(i) * sampleNs_, step_ * fill_->traces[rank].samples[i]);
             }
         }
         highest_->setTitle(
@@ -235,6 +242,7 @@ private:
     std::shared_ptr<const bench::LiveWiggle> wiggle_;
     std::vector<bench::LiveFill::Island> own_;
     double sampleNs_ = 1;
+    double step_ = 1;  ///< of a count, in the source's unit
 };
 
 const bool registered = registerView<PulsesView>(20, "Pulses");

@@ -5,6 +5,7 @@
 #include <QFileDialog>
 #include <QLineEdit>
 
+#include "bench/user_files.hpp"
 #include "db/io/file.hpp"
 #include "gui/inquiry.hpp"
 #include "gui/settings_form.hpp"
@@ -41,8 +42,11 @@ private:
     }
 
     void saveFile() {
-        const std::string file =
-            QFileDialog::getSaveFileName(this, "Save settings", "bench.toml", "*.toml").toStdString();
+        std::error_code leftToTheDialog;
+        std::filesystem::create_directories(bench::usualSettingsFile().parent_path(), leftToTheDialog);
+        const std::string file = QFileDialog::getSaveFileName(this, "Save settings",
+                                                              text(bench::usualSettingsFile().string()), "*.toml")
+                                     .toStdString();
         if (!file.empty()) {
             form_->attempt([&] {
                 const std::string toml = toToml(bench::loadSettings(request_.settingsFile, request_.assignments));

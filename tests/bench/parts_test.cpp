@@ -113,9 +113,8 @@ TEST(Settings, ErrorsNameThePlaceAndTheRemedy) {
         [] { std::ignore = loadSettings({}, {"calo.threshold=high"}); },
         ThrowsMessage<InputError>(HasSubstr("--set calo.threshold=high: calo.threshold must be a number")));
     for (const char* assignment : {"calo.thresholds=1,2", "calo.masked_channels=5"}) {
-        EXPECT_THROW(
-            std::ignore = engineConfigOf(loadSettings({}, {assignment}), wire::standardMap(5), 800, false),
-            InputError);
+        EXPECT_THROW(std::ignore = engineConfigOf(loadSettings({}, {assignment}), wire::standardMap(5), 800),
+                     InputError);
     }
 }
 

@@ -146,7 +146,7 @@ TEST(Detector, TruthAndTheEnginesIslandsAgree) {
         channels.push_back(
             unpacked.events.at(0).samples(*unpacked.events[0].channel(cable.slot, cable.channel), 0));
     }
-    const auto engine = calo::makeEngine(bench::engineConfigOf(settings, map, 560000, false));
+    const auto engine = calo::makeEngine(bench::engineConfigOf(settings, map, 560000));
     const calo::Result result = engine->process({channels});
     Shot shot;
     simulation.detector().shoot(TriggerType::Muon, 0, {70000}, shot);

@@ -12,6 +12,7 @@
 #include "db/template_file.hpp"
 #include "engine/calo/pulses/curve.hpp"
 #include "support/calo_fixture.hpp"
+#include "support/recordings.hpp"
 #include "support/runs.hpp"
 
 namespace beambench::test {
@@ -81,6 +82,18 @@ TEST_F(Export, Hdf5HoldsWhatTheTablesDoWithSettingsAndUnits) {
     }
     EXPECT_EQ(contentOf(out), before);
     EXPECT_EQ(storedFills(file).size(), 3);
+}
+
+TEST_F(Export, Hdf5OfFloatsIsInTheirUnit) {
+    const auto recording = scratch().write("floats", waveDump2Record({pulseOn(0.25, 1.5, 150, 0)}));
+    db::RunReader run(replay(recording, {"calo.threshold=1"}).files.at(0));
+    const auto file = scratch() / "floats.h5";
+    db::exportHdf5(run, file, db::Existing::Keep, {}, {});
+    EXPECT_EQ(numbers(file, "samples").at(8), 1.75);
+    EXPECT_EQ(numbers(file, "qsum/value").at(4), 1.5);
+    EXPECT_EQ(numbers(file, "histogram/sum").back(), 8 * 0.25);
+    EXPECT_EQ(numbers(file, "histogram/pedestal_sum").at(0), 0.25);
+    EXPECT_EQ(textAttribute(file, "pedestals/noise", "units"), "the file's unit");
 }
 
 TEST_F(Export, TheCfBankIsLaidOutAsInG2) {

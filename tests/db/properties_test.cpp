@@ -7,11 +7,12 @@
 #include "db/calibration_file.hpp"
 #include "db/channel_map_file.hpp"
 #include "db/histogram_file.hpp"
-#include "db/inspect.hpp"
 #include "db/template_file.hpp"
 #include "support/calo_fixture.hpp"
+#include "support/compression.hpp"
 #include "support/lhe.hpp"
 #include "support/mutation.hpp"
+#include "support/read_anything.hpp"
 #include "support/runs.hpp"
 
 namespace beambench::test {
@@ -31,8 +32,6 @@ protected:
         }));
     }
 
-    static void inspect(const std::filesystem::path& file) { std::ignore = db::inspect(file); }
-
     std::string tinyRun(const std::vector<std::string>& more) {
         std::vector<std::string> settings{"crate.channels=2",          "crate.samples=104",
                                           "calo.threshold=3",          "calo.pedestal_samples=20",
@@ -40,22 +39,6 @@ protected:
                                           "beam.positrons_per_fill=3", "trigger.laser_every=0"};
         settings.insert(settings.end(), more.begin(), more.end());
         return contentOf(take(request(2, settings)).files.at(0));
-    }
-
-    void exportAll(const std::filesystem::path& file) {
-        inspect(file);
-        for (const std::string& name : db::exportTableNames()) {
-            table(file, name);
-        }
-        db::RunReader run(file);
-        while (const auto event = run.next()) {
-            const db::BankReader banks(run.file(), *event, 1);
-            std::ignore = banks.result(2);
-            if (const auto raw = banks.raw()) {
-                std::vector<std::byte> payload(raw->begin(), raw->end());
-                std::ignore = wire::indexPayloads(payload);
-            }
-        }
     }
 };
 
@@ -71,32 +54,49 @@ TEST_F(ReaderProperty, LheEventsAndTablesOfPoints) {
 }
 
 TEST_F(ReaderProperty, MidasAndItsSettingsDump) {
-    check(tinyRun({"record.compression=none"}), [&](const auto& file) { exportAll(file); });
+    check(tinyRun({"record.compression=none"}), readAnything);
 }
 
 TEST_F(ReaderProperty, MidasBanks) {
     for (const char* form : {"calo.islands=whole", "calo.islands=per_crystal", "calo.islands=truncated"}) {
         const std::string run = tinyRun({"record.compression=none", form});
         const std::size_t first = run.find("CI01") - 24;
-        check(run.substr(first, run.rfind("{\"Runinfo") - 16 - first), [&](const auto& file) { exportAll(file); });
+        check(run.substr(first, run.rfind("{\"Runinfo") - 16 - first), readAnything);
     }
 }
 
 TEST_F(ReaderProperty, Lz4) {
-    check(tinyRun({}), inspect);
+    check(tinyRun({}), readAnything);
 }
 
 TEST_F(ReaderProperty, Npy) {
-    check(contentOf(simulate("a.npy", 2, {"crate.samples=8"})), inspect);
+    check(contentOf(simulate("a.npy", 2, {"crate.samples=8"})), readAnything);
 }
 
 TEST_F(ReaderProperty, LinkCapture) {
-    check(contentOf(simulate("a.amc13", 2, {"crate.samples=8"})), inspect);
+    check(contentOf(simulate("a.amc13", 2, {"crate.samples=8"})), readAnything);
 }
 
-TEST_F(ReaderProperty, WaveDump) {
-    const std::string record = raw(std::array<std::uint32_t, 10>{40, 0, 0, 0, 0, 0, 1, 2, 3, 4});
-    check(record + record + record, inspect);
+TEST_F(ReaderProperty, OtherDigitizersFiles) {
+    const Waveform samples = pulseOn(900, 70, 9, 1, 20);
+    const auto thrice = [](const std::string& record) { return record + record + record; };
+    for (const std::string& valid :
+         {thrice(waveDumpRecord(samples)), rawAs<U16>(samples), thrice(waveDumpText(samples)),
+          thrice(waveDump2Record({samples, pulseOn(0.1, 0.7, 3, 0.01, 20)})),
+          raw(U16{0xCAED}) + compassHit(0, 1, samples) + compassHit(1, 0, {1, 2}),
+          drs4File(pulseOn(9, 9, 9, 1, 1024), 2), npyFile(">f4", "(2, 2, 5)", rawAs<float>(samples, true), true),
+          asBzip2(thrice(waveDumpRecord(samples))),
+          "Time (ns);CH1 (mV)\n" + thrice("0;1,5\n2;1\n4;7\n6;1\n8;1\n10;2\n12;1\n14;1\n"),
+          "BOARD;CHANNEL;TIMETAG;SAMPLES\n" + thrice("0;1;1000;10;11;12\n")}) {
+        check(valid, readAnything);
+    }
+}
+
+TEST_F(ReaderProperty, CompressedBanks) {
+    const std::string bank = bank32("CS01", 6, rawAs<U32>({2, 5, 6}));
+    check(midasEvent(
+              1, banksBody(0x11, compressedBank("FZ01", banksBody(0x11, bank)) + compressedBank("cS01", bank))),
+          readAnything);
 }
 
 TEST_F(ReaderProperty, ChannelMap) {

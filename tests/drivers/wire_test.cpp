@@ -130,6 +130,25 @@ TEST(Board, HasTheSpecifiedWordsChecksumAndCrc) {
     EXPECT_THAT(checksum, testing::ElementsAre(words[3007], words[3008]));
 }
 
+TEST(Board, InCircularBufferModeGivesItsSamples) {
+    // One channel with two bursts and a pre-trigger of 0xFFF pairs, which reaches into sync mode's count of
+    // bursts.
+    std::vector<Word> words{
+        0x0300000700000000 | 15, 0x0C01000000002066,          0x030101,
+        0x440000'0FFF'001000,    (Word{2} << 27) | 0x1000007, (Word{1} << 52) | (0xFFF << 14) | 2,
+        0x4004000000000000};
+    words.resize(words.size() + 4, 0x0100'0200'0300'FCFF);
+    words.resize(words.size() + 3);
+    words.push_back(0x07000000 | 15);
+    words.back() |= Word{plainCrc32(words)} << 32;
+    std::string payload = bytesOf(words);
+    const CrateEvent event = indexPayloads(std::as_writable_bytes(std::span(payload)));
+    EXPECT_EQ(event.damage, 0);
+    EXPECT_EQ(event.type, wfd5::TriggerType::Muon);
+    EXPECT_THAT(samplesOf(event, {3, 0}),
+                testing::ElementsAre(1, 2, 3, -4, 1, 2, 3, -4, 1, 2, 3, -4, 1, 2, 3, -4));
+}
+
 TEST(Unpacker, TakesTheFramingOfARealEvent) {
     // Logged from g-2's AMC13 in 2016: one board in slot 11, its valid bit clear. The log does not have the
     // payload.

@@ -8,6 +8,7 @@
 #include "beambench/errors.hpp"
 #include "engine/amplitude/reference/diagrams.hpp"
 #include "support/amplitude_fixture.hpp"
+#include "support/on_backend.hpp"
 
 namespace beambench::test {
 namespace {
@@ -28,14 +29,7 @@ std::size_t few(Process process) {
     return process == Process::GgTtgg ? 12 : 120;
 }
 
-class Amplitudes : public testing::TestWithParam<Backend> {
-protected:
-    void SetUp() override {
-        if (GetParam() == Backend::Cuda && !cuda::probe().usable) {
-            GTEST_SKIP() << cuda::probe().text;
-        }
-    }
-};
+class Amplitudes : public OnBackend {};
 
 class TunedAmplitudes : public Amplitudes {
 protected:
@@ -207,13 +201,9 @@ TEST_P(TunedAmplitudes, GiveAnEventTheSameBitsInAnyBatchAndOnAnyThreads) {
     }
 }
 
-std::string nameOf(const testing::TestParamInfo<Backend>& info) {
-    return std::string(backendName(info.param));
-}
-
 INSTANTIATE_TEST_SUITE_P(Each, Amplitudes, testing::Values(Backend::Reference, Backend::Cpu, Backend::Cuda),
-                         nameOf);
-INSTANTIATE_TEST_SUITE_P(Each, TunedAmplitudes, testing::Values(Backend::Cpu, Backend::Cuda), nameOf);
+                         OnBackend::name);
+INSTANTIATE_TEST_SUITE_P(Each, TunedAmplitudes, testing::Values(Backend::Cpu, Backend::Cuda), OnBackend::name);
 
 TEST(AmplitudeSimd, EachInstructionSetOfThisProcessorMatchesTheReference) {
     for (const Process process : kProcesses) {

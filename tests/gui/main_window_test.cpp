@@ -7,6 +7,7 @@
 #include "gui/channel_map.hpp"
 #include "gui/plot.hpp"
 #include "gui/screenshots.hpp"
+#include "support/recordings.hpp"
 #include "support/runs.hpp"
 
 namespace beambench::test {
@@ -143,6 +144,21 @@ TEST_F(Window, StepsThroughAStoredRunAndThroughItsWaveforms) {
     window().openFile(scratch().write("notes.txt", "<b>nothing").c_str());
     EXPECT_TRUE(shows("file_message", "notes.txt"));
     EXPECT_FALSE(snapshot().run);
+}
+
+TEST_F(Window, ShowsARecordingOfFloatsInItsOwnUnitAndPeriod) {
+    std::string table = "Time (ns),CH1 (V)\n";
+    for (int ns = 0; const double volts : pulseOn(-0.5, 0.25, 150, 0)) {
+        table += fmt::format("{},{}\n", ns += 4, volts);
+    }
+    open(request(1, {"calo.threshold=0.1"}));
+    window().openFile(scratch().write("scope.csv", table).c_str());
+    ASSERT_TRUE(waitFor([&] { return plotted("islands").size() == 1; }));
+    EXPECT_DOUBLE_EQ(plotted("islands").at(0)->key, 142 * 0.004);
+    EXPECT_DOUBLE_EQ(plotted("islands").at(0)->value, 0.25);
+    EXPECT_DOUBLE_EQ(plotted("qsum").at(4)->value, 0.25);
+    EXPECT_DOUBLE_EQ(plotted("trace", 1).at(0)->value, 0.1);
+    EXPECT_TRUE(shows("file_content", "csv, 1 fills of 1 x 200 samples"));
 }
 
 TEST_F(Window, AProcedurePromptsAndGivesEachChannelItsVerdict) {

@@ -36,7 +36,7 @@ void expectAsReference(const Net& net, Backend backend, std::size_t rows = 75) {
     }
 }
 
-class Networks : public OnEachBackend {};
+class Networks : public OnBackend {};
 
 TEST_P(Networks, ADenseLayerGivesWhatIsWorkedOutByHand) {
     Net net({kFree, 2});
@@ -149,7 +149,7 @@ TEST_P(Networks, ACallWithoutItsMemoryIsRefused) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Each, Networks, testing::Values(Backend::Reference, Backend::Cpu, Backend::Cuda),
-                         OnEachBackend::nameOf);
+                         OnBackend::name);
 
 TEST(NetworkSimd, EachInstructionSetOfThisProcessorMatchesTheReference) {
     for (const std::int64_t target : hwy::SupportedAndGeneratedTargets()) {

@@ -15,7 +15,7 @@ namespace {
 namespace fs = std::filesystem;
 using namespace inference;
 
-class OutsideModels : public OnEachBackend {};
+class OutsideModels : public OnBackend {};
 
 Numbers numbersIn(const db::ArrayReader& array) {
     Numbers numbers(array.size());
@@ -132,7 +132,7 @@ TEST_P(OutsideModels, PassTheNodeTestsOfOnnx) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Each, OutsideModels, testing::Values(Backend::Reference, Backend::Cpu, Backend::Cuda),
-                         OnEachBackend::nameOf);
+                         OnBackend::name);
 
 }  // namespace
 }  // namespace beambench::test

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "beambench/calo.hpp"
-#include "engine/cuda/device.hpp"
+#include "support/on_backend.hpp"
 
 namespace beambench::test {
 
@@ -65,20 +65,5 @@ inline std::string g2TemplateFile() {
     words.resize(words.size() + 1025);
     return {reinterpret_cast<const char*>(words.data()), words.size() * sizeof(float)};
 }
-
-/// A suite that runs once for each backend.
-class OnBackend : public testing::TestWithParam<Backend> {
-public:
-    static std::string name(const testing::TestParamInfo<Backend>& info) {
-        return std::string(backendName(info.param));
-    }
-
-protected:
-    void SetUp() override {
-        if (GetParam() == Backend::Cuda && !cuda::probe().usable) {
-            GTEST_SKIP() << cuda::probe().text;
-        }
-    }
-};
 
 }  // namespace beambench::test

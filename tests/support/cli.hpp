@@ -3,6 +3,7 @@
 // The command, run as a script would run it.
 
 #include <fcntl.h>
+#include <fmt/core.h>
 #include <nlohmann/json.hpp>
 #include <spawn.h>
 #include <sys/wait.h>
@@ -22,7 +23,10 @@ protected:
 
     /// `shell` is a command for the shell that then becomes the program.
     pid_t start(const Arguments& arguments, const std::string& name = "out", const std::string& shell = "true") {
-        Arguments all{"sh", "-c", shell + " && exec \"$@\"", "sh", BEAMBENCH_PROGRAM};
+        // The user's own settings and data are no part of a test.
+        const std::string home =
+            fmt::format("export XDG_CONFIG_HOME='{0}' XDG_DATA_HOME='{0}' && ", (scratch() / "home").string());
+        Arguments all{"sh", "-c", home + shell + " && exec \"$@\"", "sh", BEAMBENCH_PROGRAM};
         all.insert(all.end(), arguments.begin(), arguments.end());
         all.insert(all.end(), {"--json", "--db", scratch() / "bench.sqlite"});
         std::vector<char*> argv;

@@ -9,7 +9,7 @@
 
 #include "bench/inference/runner.hpp"
 #include "boards/utca/random.hpp"
-#include "engine/cuda/device.hpp"
+#include "support/on_backend.hpp"
 
 namespace beambench::test {
 
@@ -141,19 +141,5 @@ inline Numbers evaluate(const inference::Model& model, const std::vector<Numbers
     }
     return results;
 }
-
-class OnEachBackend : public testing::TestWithParam<Backend> {
-public:
-    static std::string nameOf(const testing::TestParamInfo<Backend>& info) {
-        return std::string(backendName(info.param));
-    }
-
-protected:
-    void SetUp() override {
-        if (GetParam() == Backend::Cuda && !cuda::probe().usable) {
-            GTEST_SKIP() << cuda::probe().text;
-        }
-    }
-};
 
 }  // namespace beambench::test

@@ -5,7 +5,7 @@
 
 #include "beambench/errors.hpp"
 #include "bench/vertices/study.hpp"
-#include "engine/cuda/device.hpp"
+#include "support/on_backend.hpp"
 
 namespace beambench::vertex {
 namespace {
@@ -60,14 +60,8 @@ auto isAt(double z, std::uint32_t lines, double withinMm = 1e-4) {
     return AllOf(Field("z", &Vertex::z, DoubleNear(z, withinMm)), Field("lines", &Vertex::lines, lines));
 }
 
-class Vertexer : public testing::TestWithParam<Backend> {
+class Vertexer : public test::OnBackend {
 protected:
-    void SetUp() override {
-        if (const cuda::Status gpu = cuda::probe(); GetParam() == Backend::Cuda && !gpu.usable) {
-            GTEST_SKIP() << gpu.text;
-        }
-    }
-
     static Result find(std::span<const Line> lines, const Cuts& cuts = {}, const Beam& beam = {}) {
         return makeEngine({cuts}, GetParam())->find(lines, beam);
     }
@@ -299,13 +293,10 @@ TEST_P(GpuVertexer, FitsWithAnyWidthAndFromItsOwnMemory) {
     }
 }
 
-std::string nameOf(const testing::TestParamInfo<Backend>& info) {
-    return std::string(backendName(info.param));
-}
-
-INSTANTIATE_TEST_SUITE_P(, Vertexer, testing::Values(Backend::Reference, Backend::Cpu, Backend::Cuda), nameOf);
-INSTANTIATE_TEST_SUITE_P(, FastVertexer, testing::Values(Backend::Cpu, Backend::Cuda), nameOf);
-INSTANTIATE_TEST_SUITE_P(, GpuVertexer, testing::Values(Backend::Cuda), nameOf);
+INSTANTIATE_TEST_SUITE_P(, Vertexer, testing::Values(Backend::Reference, Backend::Cpu, Backend::Cuda),
+                         test::OnBackend::name);
+INSTANTIATE_TEST_SUITE_P(, FastVertexer, testing::Values(Backend::Cpu, Backend::Cuda), test::OnBackend::name);
+INSTANTIATE_TEST_SUITE_P(, GpuVertexer, testing::Values(Backend::Cuda), test::OnBackend::name);
 
 TEST(FindBeam, IsNotMisledByStrayLines) {
     Scene scene;

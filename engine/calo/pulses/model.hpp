@@ -28,16 +28,6 @@ BEAMBENCH_SHARED int timeOf(int pulse) {
     return 2 + (2 * pulse);
 }
 
-// std::min and std::max are not for device code.
-template <class T>
-BEAMBENCH_SHARED T lesser(T a, T b) {
-    return b < a ? b : a;
-}
-template <class T>
-BEAMBENCH_SHARED T greater(T a, T b) {
-    return a < b ? b : a;
-}
-
 // NOLINTBEGIN(*-avoid-c-arrays): nor is std::array
 struct Parameters {
     double at[kMaxParameters];

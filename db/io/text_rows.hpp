@@ -1,0 +1,53 @@
+#pragma once
+
+// Rows, cells and numbers as people and spreadsheets write them. All tables are read through these.
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "db/io/text_stream.hpp"
+
+namespace beambench::db {
+
+/// The next row that is not empty, of at most 1 MB. It is valid until the stream moves on.
+class RowReader {
+public:
+    explicit RowReader(const std::filesystem::path& path) : text_(path) {}
+
+    [[nodiscard]] std::optional<std::string_view> nextOrComment();
+    [[nodiscard]] std::optional<std::string_view> next();
+    /// Up to `most` of the rows that next() will give, as far as the stream's window reaches.
+    [[nodiscard]] std::vector<std::string> preview(std::size_t most);
+
+    /// Of the last row.
+    [[nodiscard]] std::size_t line() const { return line_; }
+    /// False if the file ended in the last row.
+    [[nodiscard]] bool hadLineEnd() const { return hadLineEnd_; }
+    [[nodiscard]] const TextStream& text() const { return text_; }
+    [[noreturn]] void fail(std::string_view cause) const { text_.fail(line_, cause); }
+
+private:
+    TextStream text_;
+    std::size_t line_ = 0;
+    bool hadLineEnd_ = true;
+};
+
+[[nodiscard]] bool isComment(std::string_view row);
+[[nodiscard]] std::string lowerCase(std::string_view text);
+
+/// Into the first strings of `cells`, whose memory is used again. Returns their number. A space as the separator
+/// stands for any run of blanks.
+std::size_t splitCells(std::string_view row, char separator, std::vector<std::string>& cells);
+
+/// Also with a plus, a typographic minus or a decimal comma. It may be infinite or NaN.
+[[nodiscard]] std::optional<double> parseDecimal(std::string_view cell);
+/// As in 1,234.
+[[nodiscard]] bool mayMarkThousands(std::string_view cell);
+/// Whether any cell of the rows has a comma that can only be decimal.
+[[nodiscard]] bool showDecimalCommas(const std::vector<std::string>& rows, char separator);
+[[nodiscard]] bool showsDecimalComma(std::string_view cell);
+[[nodiscard]] std::string describeAmbiguousComma(std::string_view column, std::string_view cell);
+
+}  // namespace beambench::db

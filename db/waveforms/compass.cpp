@@ -1,0 +1,189 @@
+// CAEN CoMPASS's lists, binary and as text. A record is one channel's hit.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "db/io/text_rows.hpp"
+#include "db/waveforms/record_stream.hpp"
+#include "drivers/wire/number.hpp"
+
+namespace beambench::db {
+namespace {
+
+constexpr std::uint64_t kPsInNs = 1000;
+
+std::string nameOfInput(std::uint32_t input) {
+    return fmt::format("board {} channel {}", input >> 16, input & 0xFFFFU);
+}
+
+/// A record starts with u16 board, u16 channel and u64 ps. With a waveform, its head ends in u32 samples.
+struct HitLayout {
+    std::size_t fileHeaderBytes = 0;
+    std::size_t headBytes = 0;
+    bool hasWaveform = true;
+
+    [[nodiscard]] std::uint32_t samplesOf(const std::byte* head) const {
+        return hasWaveform ? load<std::uint32_t>(head + headBytes - sizeof(std::uint32_t)) : 0;
+    }
+};
+
+bool isPlausibleHit(const std::byte* head) {
+    constexpr std::uint16_t kBeyondAny = 1024;
+    return load<std::uint16_t>(head) < kBeyondAny && load<std::uint16_t>(head + 2) < kBeyondAny;
+}
+
+/// The low bits of 0xCAEx say which of energy, calibrated energy, short energy and waveform a record has.
+HitLayout layoutFor(unsigned header) {
+    constexpr std::array<std::size_t, 4> kOptionalBytes{2, 8, 2, 5};
+    HitLayout layout{sizeof(std::uint16_t), 16, (header & 8U) != 0};
+    for (std::size_t bit = 0; bit < kOptionalBytes.size(); ++bit) {
+        layout.headBytes += (header >> bit & 1U) * kOptionalBytes.at(bit);
+    }
+    return layout;
+}
+
+std::optional<HitLayout> findLayout(FileStart start) {
+    if (start.size() >= 2 && load<std::uint16_t>(start.data()) >> 4 == 0xCAE &&
+        (start.size() < 6 || isPlausibleHit(&start[2]))) {
+        return layoutFor(load<std::uint16_t>(start.data()));
+    }
+    // Version 1, and the later parts of a run, have no header. Three records in a row then show the layout.
+    for (const std::size_t headBytes : {25U, 24U, 23U, 22U}) {
+        const HitLayout layout{0, headBytes};
+        const std::uint64_t samples = start.size() >= headBytes ? layout.samplesOf(start.data()) : 0;
+        const std::uint64_t bytes = headBytes + (samples * sizeof(std::uint16_t));
+        const auto agrees = [&](std::uint64_t record) {
+            return (record + 1) * bytes <= start.size() && isPlausibleHit(&start[record * bytes]) &&
+                   layout.samplesOf(&start[record * bytes]) == samples;
+        };
+        if (samples > 0 && agrees(0) && agrees(1) && agrees(2)) {
+            return layout;
+        }
+    }
+    return std::nullopt;
+}
+
+class CompassFile final : public RecordStream {
+public:
+    explicit CompassFile(const WaveformSource& source)
+        : RecordStream(source.path, "CoMPASS"),
+          layout_(findLayout(stream().peek(kFileStartBytes)).value_or(layoutFor(0))) {
+        readBytes(layout_.fileHeaderBytes);
+        ownTraits() = {.form = layout_.fileHeaderBytes != 0 ? "binary" : "binary without a header",
+                       .isUnsigned = true};
+    }
+
+    [[nodiscard]] std::string nameOf(std::uint32_t channel) const override { return nameOfInput(channel); }
+
+private:
+    std::optional<RecordInfo> readRecord(const TakeSamples& take) override {
+        const std::byte* head = readBytes(layout_.headBytes);
+        if (head == nullptr) {
+            return std::nullopt;
+        }
+        const std::uint32_t input = std::rotl(load<std::uint32_t>(head), 16);
+        if (!isPlausibleHit(head)) {
+            fail(fmt::format("is damaged: it claims {}", nameOfInput(input)));
+        }
+        const RecordInfo info{.timeNs = static_cast<std::int64_t>(load<std::uint64_t>(head + 4) / kPsInNs)};
+        const std::uint64_t samples = layout_.samplesOf(head);
+        const bool whole = claim(samples * sizeof(std::uint16_t)) &&
+                           readSamples(SampleType::U16, input, samples, take) == samples;
+        return whole ? std::optional(info) : std::nullopt;
+    }
+
+    HitLayout layout_;
+};
+
+/// BOARD;CHANNEL;TIMETAG;...;SAMPLES, where the samples are all the cells from that column on.
+class CompassText final : public WaveformFile {
+public:
+    explicit CompassText(const WaveformSource& source) : rows_(source.path) {
+        ownTraits() = {.form = "text", .isUnsigned = true};
+    }
+
+    bool findHeader() {
+        for (std::size_t tried = 0; tried < 100; ++tried) {
+            const std::string row = lowerCase(rows_.next().value_or(""));
+            for (const char separator : {';', ',', '\t', '|'}) {
+                const std::size_t count = splitCells(row, separator_ = separator, cells_);
+                const std::span names = std::span(cells_).first(count);
+                const auto placeOf = [&](const char* name) {
+                    return static_cast<std::size_t>(std::ranges::find(names, name) - names.begin());
+                };
+                places_ = {placeOf("board"), placeOf("channel"), placeOf("timetag")};
+                firstSample_ = placeOf("samples");
+                if (std::ranges::max(places_) < firstSample_) {
+                    return true;
+                }
+            }
+        }
+        return false;
+    }
+
+    std::optional<RecordInfo> next(const TakeSamples& take) override {
+        const std::optional<std::string_view> row = rows_.next();
+        const std::string& fault = rows_.text().stream().fault();
+        if (!row) {
+            setCut(fault.empty() ? cut() : fmt::format("at line {}, {}", rows_.line(), fault));
+            return std::nullopt;
+        }
+        std::size_t count = splitCells(*row, separator_, cells_);
+        for (; count > 0 && cells_[count - 1].empty(); --count) {
+        }
+        if (!rows_.hadLineEnd() && count < std::max(lastCount_, firstSample_)) {
+            setCut(fmt::format("at line {}, a record is cut short", rows_.line()));
+            return std::nullopt;
+        }
+        lastCount_ = count;
+        const std::uint32_t input =
+            std::uint32_t{whole<std::uint16_t>(places_[0])} << 16 | whole<std::uint16_t>(places_[1]);
+        samples_.clear();
+        for (std::size_t cell = firstSample_; cell < count; ++cell) {
+            samples_.push_back(whole<std::uint16_t>(cell));
+        }
+        take(input, 0, std::span<const std::uint16_t>(samples_));
+        return RecordInfo{.timeNs = static_cast<std::int64_t>(whole<std::uint64_t>(places_[2]) / kPsInNs)};
+    }
+
+    [[nodiscard]] std::string nameOf(std::uint32_t channel) const override { return nameOfInput(channel); }
+
+private:
+    template <class Whole>
+    [[nodiscard]] Whole whole(std::size_t cell) const {
+        const std::string_view text = cell < lastCount_ ? std::string_view(cells_[cell]) : "";
+        const std::optional<Whole> value = wire::parseNumber<Whole>(text);
+        if (!value) {
+            rows_.fail(fmt::format("cell {} is '{:.40}', which is no whole number of {} bits", cell + 1, text,
+                                   8 * sizeof(Whole)));
+        }
+        return *value;
+    }
+
+    RowReader rows_;
+    char separator_ = ';';
+    std::array<std::size_t, 3> places_{};
+    std::size_t firstSample_ = 0;
+    std::size_t lastCount_ = 0;
+    std::vector<std::string> cells_;
+    std::vector<std::uint16_t> samples_;
+};
+
+}  // namespace
+
+bool looksLikeCompass(FileStart start) {
+    return findLayout(start).has_value();
+}
+
+std::unique_ptr<WaveformFile> openCompass(const WaveformSource& source) {
+    return std::make_unique<CompassFile>(source);
+}
+
+std::unique_ptr<WaveformFile> tryCompassText(const WaveformSource& source) {
+    auto file = std::make_unique<CompassText>(source);
+    return file->findHeader() ? std::move(file) : nullptr;
+}
+
+}  // namespace beambench::db

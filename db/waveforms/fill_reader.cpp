@@ -1,0 +1,136 @@
+#include "db/waveforms/fill_reader.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "beambench/calo.hpp"
+#include "beambench/errors.hpp"
+#include "db/file_format.hpp"
+#include "drivers/wire/wfd5.hpp"
+
+namespace beambench::db {
+
+SampleScale scaleFor(const SampleSpread& spread, const WaveformTraits& traits) {
+    const auto isWithin = [&](double least, double most) {
+        return spread.areWhole() && spread.beyondRange == 0 && spread.least >= least && spread.most <= most;
+    };
+    SampleScale scale{.bits = 16, .unit = traits.unit};
+    if (isWithin(0, UINT16_MAX) && (traits.isUnsigned || spread.most > INT16_MAX)) {
+        scale.isUnsigned = true;
+        return scale;
+    }
+    if (isWithin(INT16_MIN, INT16_MAX)) {
+        const bool asWfd5 = isWithin(wire::wfd5::kAdcMin, wire::wfd5::kAdcMax) && traits.unit.empty();
+        scale.bits = asWfd5 ? wire::wfd5::kAdcBits : 16;
+        return scale;
+    }
+    if (spread.least > spread.most) {
+        return scale;
+    }
+    // Both ends stay free, since a sample there counts as saturated.
+    constexpr double kSteps = 65530;
+    constexpr double kFinestShare = 0x1p-40;
+    const double range = spread.most - spread.least;
+    const double finest = std::max({range / kSteps, std::abs(spread.most) * kFinestShare, 1e-100});
+    scale.step = std::max(std::exp2(std::ceil(std::log2(finest))), spread.areWhole() ? 1.0 : 0.0);
+    double origin = 0;
+    const double levels = std::round(range / spread.leastStep);
+    if (scale.step > std::exp2(spread.lowestBit) && levels >= 1 && range / levels >= finest) {
+        scale.step = range / levels / std::exp2(std::floor(std::log2(range / levels / finest)));
+        origin = spread.least;
+    }
+    scale.zero = origin + (scale.step * std::round((spread.least + (range / 2) - origin) / scale.step));
+    return scale;
+}
+
+FillReader::FillReader(Request request) : request_(std::move(request)), file_(openWaveforms(request_.source)) {
+    // Enough to tell a signed ADC of 16 bits from a WFD5.
+    constexpr std::uint64_t kGlanceSamples = std::uint64_t{1} << 24;
+    content_ = survey(*file_, request_.source.path, [&](const WaveformContent& seen) {
+        const bool glanced = seen.waveforms * seen.samples >= (file_->traits().isUnsigned ? 1 : kGlanceSamples);
+        if (seen.fills > 0 && request_.isCancelled && request_.isCancelled()) {
+            request_.mostFills = seen.fills;
+        }
+        return seen.fills >= request_.mostFills || (file_->traits().isUniform && glanced);
+    });
+    if (content_.waveforms == 0) {
+        fail(fmt::format("holds {} records, and no waveform", content_.fills));
+    }
+    if (content_.samples > calo::kMaxFillSamples / content_.channels.size()) {
+        fail(fmt::format("has {} channels of {} samples, and a fill may have {} in all", content_.channels.size(),
+                         content_.samples, calo::kMaxFillSamples));
+    }
+    scale_ = scaleFor(content_.spread, content_.traits);
+    for (const auto& [number, channel] : content_.channels) {
+        channels_.push_back(number);
+    }
+    if (!file_->seek(0)) {
+        file_.reset();
+        file_ = openWaveforms(request_.source);
+    }
+}
+
+void FillReader::store(const Samples& samples, std::span<std::int16_t> to) const {
+    const auto convert = [&]<class Sample>(std::span<const Sample> from) {
+        if constexpr (std::is_integral_v<Sample>) {
+            const int offset = scale_.isUnsigned ? kUnsignedOffset : 0;
+            std::ranges::transform(from, to.begin(),
+                                   [=](int count) { return static_cast<std::int16_t>(count - offset); });
+        } else {
+            const double zero = scale_.ofEngine(0);
+            std::ranges::transform(from, to.begin(), [zero, step = scale_.step](double value) {
+                // Shifted above 0, where cutting the fraction off rounds down.
+                const double counts = ((value - zero) / step) + kUnsignedOffset + 0.5;
+                return static_cast<std::int16_t>(static_cast<int>(counts > 0 ? std::min(counts, 65535.0) : 0) -
+                                                 kUnsignedOffset);
+            });
+        }
+    };
+    std::visit(convert, samples);
+}
+
+std::optional<FillReader::Record> FillReader::next(std::span<std::int16_t> fill) {
+    const std::size_t samples = content_.samples;
+    const TakeSamples take = [&](std::uint32_t number, std::uint64_t first, const Samples& piece) {
+        const auto channel =
+            static_cast<std::uint32_t>(std::ranges::lower_bound(channels_, number) - channels_.begin());
+        const std::size_t count = std::visit([](auto span) { return span.size(); }, piece);
+        // What the survey has not seen is of a last record that is cut short, or was written since.
+        if (count > 0 && channel < channels_.size() && channels_[channel] == number && first + count <= samples) {
+            store(piece, fill.subspan((channel * samples) + first, count));
+            lengths_[channel] = first + count;
+        }
+    };
+    std::optional<RecordInfo> info;
+    for (lengths_.clear(); lengths_.empty(); ++next_) {
+        info = next_ < request_.mostFills ? file_->next(take) : std::nullopt;
+        if (!info) {
+            return std::nullopt;
+        }
+    }
+    for (const auto& [channel, length] : lengths_) {
+        if (length < samples) {
+            const std::span<std::int16_t> own = fill.subspan(channel * samples, samples);
+            const auto window = own.first(std::min<std::size_t>(length, request_.pedestalSamples));
+            const double mean =
+                std::accumulate(window.begin(), window.end(), 0.0) / static_cast<double>(window.size());
+            std::ranges::fill(own.subspan(length), static_cast<std::int16_t>(std::lround(mean)));
+        }
+    }
+    return Record{next_ - 1, info.value_or(RecordInfo{}),
+                  lengths_.size() < channels_.size() ? std::optional(lengths_.begin()->first) : std::nullopt};
+}
+
+std::optional<std::uint64_t> FillReader::seek(std::uint64_t fill) {
+    const std::optional<std::uint64_t> found = file_->seek(fill);
+    next_ = found.value_or(next_);
+    return found;
+}
+
+void FillReader::fail(std::string_view cause) const {
+    throw InputError(fmt::format("{}: {}", request_.source.path.string(), cause));
+}
+
+}  // namespace beambench::db

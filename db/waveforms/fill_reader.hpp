@@ -1,0 +1,55 @@
+#pragma once
+
+#include "db/sample_scale.hpp"
+#include "db/waveforms/survey.hpp"
+
+namespace beambench::db {
+
+/// The scale in which 16 bits hold all the samples. It is exact if they lie on a grid of up to 65,531 values, as
+/// an ADC's do; otherwise its step is at most 1/32,765 of their range.
+[[nodiscard]] SampleScale scaleFor(const SampleSpread& spread, const WaveformTraits& traits);
+
+/// A file's records as the engine takes them: int16, with the same channels and length in each. A file whose
+/// format does not fix these is read through once to find them. Faults throw InputError.
+class FillReader {
+public:
+    struct Request {
+        WaveformSource source;
+        std::uint64_t mostFills = UINT64_MAX;
+        std::uint32_t pedestalSamples = 1;  ///< a short waveform is filled up with the mean of so many
+        std::function<bool()> isCancelled;
+    };
+
+    struct Record {
+        std::uint64_t number = 0;
+        RecordInfo info;
+        std::optional<std::uint32_t> onlyChannel;  ///< the others are absent
+    };
+
+    explicit FillReader(Request request);
+
+    /// Of all the fills that will be read, or of the first ones if they are uniform.
+    [[nodiscard]] const WaveformContent& content() const { return content_; }
+    [[nodiscard]] const SampleScale& scale() const { return scale_; }
+    [[nodiscard]] std::size_t fillSamples() const { return content_.channels.size() * content_.samples; }
+    [[nodiscard]] const std::string& cut() const { return file_->cut(); }
+
+    /// Channel by channel. Nothing at the end.
+    std::optional<Record> next(std::span<std::int16_t> fill);
+    /// As WaveformFile::seek.
+    std::optional<std::uint64_t> seek(std::uint64_t fill);
+
+private:
+    void store(const Samples& samples, std::span<std::int16_t> to) const;
+    [[noreturn]] void fail(std::string_view cause) const;
+
+    Request request_;
+    std::unique_ptr<WaveformFile> file_;
+    WaveformContent content_;
+    SampleScale scale_;
+    std::vector<std::uint32_t> channels_;  ///< the file's numbers, in order
+    std::map<std::uint32_t, std::uint64_t> lengths_;
+    std::uint64_t next_ = 0;
+};
+
+}  // namespace beambench::db

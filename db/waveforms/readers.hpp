@@ -1,0 +1,37 @@
+#pragma once
+
+// Each form of waveform file: how to tell it from the start of its content, and its reader.
+
+#include "db/waveforms/waveform_file.hpp"
+
+namespace beambench::db {
+
+using FileStart = std::span<const std::byte>;
+inline constexpr std::size_t kFileStartBytes = std::size_t{1} << 20;
+
+[[nodiscard]] std::unique_ptr<WaveformFile> openNpy(const WaveformSource& source);
+
+/// WaveDump has no magic number. Its first header is plausible, and the second agrees with it.
+[[nodiscard]] bool looksLikeWaveDump(FileStart start);
+/// Only the first is known to be plausible.
+[[nodiscard]] bool mayBeWaveDump(FileStart start);
+[[nodiscard]] std::unique_ptr<WaveformFile> openWaveDump(const WaveformSource& source);
+/// Samples alone, which only their smoothness and range give away.
+[[nodiscard]] bool looksLikeBareSamples(FileStart start);
+[[nodiscard]] std::unique_ptr<WaveformFile> openBareSamples(const WaveformSource& source);
+
+[[nodiscard]] bool looksLikeWaveDump2(FileStart start);
+[[nodiscard]] std::unique_ptr<WaveformFile> openWaveDump2(const WaveformSource& source);
+
+[[nodiscard]] bool looksLikeCompass(FileStart start);
+[[nodiscard]] std::unique_ptr<WaveformFile> openCompass(const WaveformSource& source);
+
+[[nodiscard]] bool looksLikeDrs4(FileStart start);
+[[nodiscard]] std::unique_ptr<WaveformFile> openDrs4(const WaveformSource& source);
+
+// These take a text, and give null unless it has their form.
+[[nodiscard]] std::unique_ptr<WaveformFile> tryWaveDumpText(const WaveformSource& source);
+[[nodiscard]] std::unique_ptr<WaveformFile> tryCompassText(const WaveformSource& source);
+[[nodiscard]] std::unique_ptr<WaveformFile> tryScopeTable(const WaveformSource& source);
+
+}  // namespace beambench::db

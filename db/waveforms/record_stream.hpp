@@ -1,0 +1,53 @@
+#pragma once
+
+#include <vector>
+
+#include "db/io/bytes.hpp"
+#include "db/io/input_stream.hpp"
+#include "db/waveforms/readers.hpp"
+
+namespace beambench::db {
+
+/// What the binary formats share: little-endian records, end to end, compressed or not.
+class RecordStream : public WaveformFile {
+public:
+    std::optional<RecordInfo> next(const TakeSamples& take) final;
+    std::optional<std::uint64_t> seek(std::uint64_t record) final;
+
+protected:
+    enum class SampleType : std::uint8_t { U16, F32 };
+
+    /// `name` is the format's, for messages.
+    RecordStream(const std::filesystem::path& path, std::string_view name) : stream_(path), name_(name) {}
+
+    /// Nothing if the file ends in it.
+    virtual std::optional<RecordInfo> readRecord(const TakeSamples& take) = 0;
+
+    /// All records have this size, from where the stream is now.
+    void fixRecordBytes(std::uint64_t bytes);
+    /// Valid until the next call. Null if the file ends first.
+    const std::byte* readBytes(std::size_t count);
+    /// Returns how many the file had.
+    std::uint64_t readSamples(SampleType type, std::uint32_t channel, std::uint64_t count,
+                              const TakeSamples& take);
+    /// Whether the file may hold so many more bytes of this record.
+    bool claim(std::uint64_t bytes);
+    /// With the record's number and place in front.
+    [[noreturn]] void fail(std::string_view cause) const;
+
+    [[nodiscard]] InputStream& stream() { return stream_; }
+
+private:
+    InputStream stream_;
+    std::string_view name_;
+    std::uint64_t record_ = 0;
+    std::uint64_t offset_ = 0;   ///< of the record at hand
+    std::uint64_t claimed_ = 0;  ///< its size, once its header is read
+    std::uint64_t firstOffset_ = 0;
+    std::uint64_t recordBytes_ = 0;
+    std::vector<std::byte> bytes_;
+    std::vector<std::uint16_t> counts_;
+    std::vector<double> reals_;
+};
+
+}  // namespace beambench::db

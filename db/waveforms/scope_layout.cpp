@@ -1,0 +1,266 @@
+#include "db/waveforms/scope_layout.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <map>
+#include <span>
+
+#include "db/io/text_rows.hpp"
+
+namespace beambench::db {
+namespace {
+
+using Cells = std::vector<std::string>;
+using NamedFactor = std::pair<std::string_view, double>;
+
+constexpr std::array<NamedFactor, 11> kTimeUnits{{{"ps", 1e-3},
+                                                  {"ns", 1},
+                                                  {"us", 1e3},
+                                                  {"µs", 1e3},
+                                                  {"μs", 1e3},
+                                                  {"\xB5s", 1e3},
+                                                  {"ms", 1e6},
+                                                  {"s", 1e9},
+                                                  {"sec", 1e9},
+                                                  {"second", 1e9},
+                                                  {"seconds", 1e9}}};
+constexpr std::array<NamedFactor, 7> kVoltUnits{
+    {{"uv", 1e-6}, {"µv", 1e-6}, {"μv", 1e-6}, {"mv", 1e-3}, {"v", 1}, {"volt", 1}, {"volts", 1}}};
+
+/// The columns [first, end) of the numbers that a row ends in. Tektronix writes notes to the left of them.
+using Numbers = std::pair<std::size_t, std::size_t>;
+
+Numbers numbersOf(const Cells& cells) {
+    std::size_t end = cells.size();
+    for (; end > 0 && cells[end - 1].empty(); --end) {
+    }
+    std::size_t first = end;
+    for (; first > 0 && parseScopeCell(cells[first - 1]); --first) {
+    }
+    return {first, end};
+}
+
+struct Grid {
+    char separator = ',';
+    std::vector<Cells> rows;
+    Numbers numbers;  ///< of most rows
+    std::size_t votes = 0;
+
+    Grid(const std::vector<std::string>& text, char by) : separator(by) {
+        std::map<Numbers, std::size_t> counts;
+        for (const std::string& row : text) {
+            Cells& cells = rows.emplace_back();
+            cells.resize(splitCells(row, separator, cells));
+            const Numbers own = numbersOf(cells);
+            if (own.first < own.second && (own.first > 0 || own.second > 1 || by == ',') &&
+                ++counts[own] >= votes) {
+                votes = counts[numbers = own];
+            }
+        }
+    }
+
+    [[nodiscard]] std::string_view at(std::size_t row, std::size_t column) const {
+        return row < rows.size() && column < rows[row].size() ? std::string_view(rows[row][column]) : "";
+    }
+
+    [[nodiscard]] bool isData(std::size_t row) const {
+        return row < rows.size() && numbersOf(rows[row]).second == numbers.second &&
+               numbersOf(rows[row]).first <= numbers.first;
+    }
+};
+
+/// In lower case: "Time (ns)" gives time and ns, and CH1V gives ch and v.
+Cells wordsOf(std::string_view cell) {
+    constexpr std::string_view kBetween = " \t()[]_/-.:#0123456789";
+    const std::string text = lowerCase(cell);
+    Cells words;
+    for (std::size_t at = 0; (at = text.find_first_not_of(kBetween, at)) != std::string::npos;) {
+        at += words.emplace_back(text.substr(at, text.find_first_of(kBetween, at) - at)).size();
+    }
+    return words;
+}
+
+std::optional<double> factorIn(const Cells& words, std::span<const NamedFactor> units) {
+    const auto found = std::ranges::find_first_of(units, words, {}, &NamedFactor::first);
+    return found != units.end() ? std::optional(found->second) : std::nullopt;
+}
+
+bool hasAny(const Cells& words, std::initializer_list<std::string_view> wanted) {
+    return std::ranges::find_first_of(words, wanted) != words.end();
+}
+
+class LayoutFinder {
+public:
+    LayoutFinder(Grid grid, std::size_t firstData) : grid_(std::move(grid)), firstData_(firstData) {
+        // A row of names, and perhaps one of units below it.
+        const auto isHeading = [&](std::size_t row) {
+            return !grid_.at(row, grid_.numbers.second - 1).empty() &&
+                   !parseDecimal(grid_.at(row, grid_.numbers.first));
+        };
+        const auto hasOnlyUnits = [&](std::size_t row) {
+            const Cells words = wordsOf(grid_.at(row, grid_.numbers.second - 1));
+            return grid_.at(row, grid_.numbers.second - 1).starts_with('(') ||
+                   (words.size() == 1 &&
+                    (factorIn(words, kVoltUnits) || factorIn(words, kTimeUnits) || words[0] == "ampere"));
+        };
+        firstHeading_ = firstData_ > 0 && isHeading(firstData_ - 1) ? firstData_ - 1 : firstData_;
+        if (firstHeading_ > 0 && firstHeading_ < firstData_ && hasOnlyUnits(firstHeading_) &&
+            isHeading(firstHeading_ - 1) && !parseDecimal(grid_.at(firstHeading_ - 1, grid_.numbers.second))) {
+            --firstHeading_;
+        }
+    }
+
+    std::optional<ScopeLayout> find() {
+        ScopeLayout layout{.separator = grid_.separator,
+                           .rowsBefore = firstData_,
+                           .width = grid_.numbers.second,
+                           .statedNs = statedNs()};
+        const bool namesTime = findTimes(layout);
+        std::optional<double> volts;
+        bool namesChannel = false;
+        for (std::size_t column = grid_.numbers.first; column < grid_.numbers.second; ++column) {
+            const Cells words = headingOf(column);
+            if (column == layout.timeColumn || hasAny(words, {"index", "sequence"})) {
+                continue;
+            }
+            const std::optional<double> own = factorIn(words, kVoltUnits);
+            volts = layout.channels.empty() ? own : volts;
+            layout.channels.push_back(
+                {column, std::string(firstHeading_ < firstData_ ? grid_.at(firstHeading_, column) : ""),
+                 own && volts ? *own / *volts : 1});
+            namesChannel = namesChannel || own || hasAny(words, {"ch", "chan", "channel", "ampl"});
+        }
+        if (volts) {
+            layout.unit = std::map<double, std::string>{{1e-6, "µV"}, {1e-3, "mV"}, {1, "V"}}.at(*volts);
+        } else if (factorIn(wordsOf(stated("vertical units").value_or("")), kVoltUnits) == 1) {
+            layout.unit.assign(1, 'V');
+        }
+        const bool bare = firstHeading_ == firstData_;
+        const bool mayBeTime = layout.nsInTimeUnit || hasAny(headingOf(grid_.numbers.first), {"x"});
+        const bool timed = layout.timeStep > 0 && (namesTime || bare || (namesChannel && mayBeTime));
+        const bool untimed = !layout.timeColumn && (layout.statedNs || areAllChannels());
+        return !layout.channels.empty() && (timed || untimed) ? std::optional(layout) : std::nullopt;
+    }
+
+private:
+    [[nodiscard]] Cells headingOf(std::size_t column) const {
+        std::string text;
+        for (std::size_t row = firstHeading_; row < firstData_; ++row) {
+            text.append(grid_.at(row, column)).append(" ");
+        }
+        return wordsOf(text);
+    }
+
+    [[nodiscard]] bool areAllChannels() const {
+        for (std::size_t column = grid_.numbers.first; column < grid_.numbers.second; ++column) {
+            if (!hasAny(headingOf(column), {"ch", "chan", "channel"})) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    /// The cell beside a key of the preamble.
+    [[nodiscard]] std::optional<std::string_view> stated(std::string_view key) const {
+        for (std::size_t row = 0; row < grid_.rows.size(); ++row) {
+            if (lowerCase(grid_.at(row, 0)) == key) {
+                return grid_.at(row, 1);
+            }
+        }
+        return std::nullopt;
+    }
+
+    /// Tektronix and Siglent have it beside its name, and Rigol below it or after "tInc =".
+    [[nodiscard]] std::optional<double> statedNs() const {
+        std::string_view text = stated("sample interval").value_or("");
+        for (std::size_t row = 0; row < firstData_; ++row) {
+            for (std::size_t column = 0; column < grid_.rows[row].size(); ++column) {
+                const std::string name = lowerCase(grid_.at(row, column));
+                text = name == "increment" ? grid_.at(row + 1, column) : text;
+                text = name.starts_with("tinc") ? grid_.at(row, column) : text;
+            }
+        }
+        text.remove_prefix(text.find_last_of(":= ") + 1);
+        const double ns = 1e9 * parseDecimal(text).value_or(0);
+        return ns > 0 && std::isfinite(ns) ? std::optional(ns) : std::nullopt;
+    }
+
+    /// The usual step of a column that rises, or 0.
+    [[nodiscard]] double stepOf(std::size_t column) const {
+        const auto at = [&](std::size_t row) { return parseDecimal(grid_.at(row, column)).value_or(NAN); };
+        std::size_t last = firstData_;
+        for (; grid_.isData(last + 1) && at(last + 1) >= at(last); ++last) {
+        }
+        const double step = (at(last) - at(firstData_)) / static_cast<double>(last - firstData_);
+        const bool far = last >= firstData_ + 7 || !grid_.isData(last + 1);
+        return far && std::isfinite(step) ? step : 0;
+    }
+
+    /// Returns whether a column is called so.
+    bool findTimes(ScopeLayout& layout) const {
+        std::optional<std::size_t> counter;
+        for (std::size_t column = grid_.numbers.first; column < grid_.numbers.second; ++column) {
+            const Cells words = headingOf(column);
+            if (hasAny(words, {"sequence", "index", "sample", "samples"})) {
+                counter = counter.value_or(column);
+            } else if (hasAny(words, {"time", "t", "axis", "second", "seconds"})) {
+                layout.timeColumn = column;
+                layout.nsInTimeUnit = factorIn(words, kTimeUnits).value_or(1e9);
+                layout.timeStep = stepOf(column);
+                return true;
+            }
+        }
+        const std::size_t column = counter.value_or(grid_.numbers.first);
+        const Cells words = headingOf(column);
+        if (stepOf(column) > 0 && grid_.numbers.second - grid_.numbers.first > 1 &&
+            !hasAny(words, {"ch", "chan", "channel"})) {
+            layout.timeColumn = column;
+            layout.timeStep = stepOf(column);
+            layout.nsInTimeUnit = factorIn(words, kTimeUnits);
+            // Without a unit, only seconds give such small steps.
+            constexpr double kLongestStep = 0.01;
+            layout.nsInTimeUnit =
+                !layout.nsInTimeUnit && layout.timeStep < kLongestStep ? 1e9 : layout.nsInTimeUnit;
+        }
+        return counter.has_value();
+    }
+
+    Grid grid_;
+    std::size_t firstData_;
+    std::size_t firstHeading_ = 0;
+};
+
+}  // namespace
+
+std::optional<double> parseScopeCell(std::string_view cell) {
+    if (cell.ends_with("∞")) {
+        return cell.starts_with('-') ? -HUGE_VAL : HUGE_VAL;
+    }
+    return parseDecimal(cell);
+}
+
+std::optional<ScopeLayout> findScopeLayout(const std::vector<std::string>& rows) {
+    // Commas may be decimal, so they separate only where nothing else does.
+    for (const char separator : {';', '\t', '|', ' ', ','}) {
+        Grid grid(rows, separator);
+        const bool commasRemain = separator == ' ' && grid.votes > 0 && grid.numbers.first > 0;
+        if (grid.votes < 2 ||
+            (2 * grid.votes < rows.size() && separator != ',' && grid.votes < Grid(rows, ',').votes) ||
+            commasRemain) {
+            continue;
+        }
+        std::size_t first = 0;
+        for (; first < rows.size() && !(grid.isData(first) && grid.isData(first + 1)); ++first) {
+        }
+        std::optional<ScopeLayout> layout =
+            first < rows.size() ? LayoutFinder(std::move(grid), first).find() : std::nullopt;
+        if (layout) {
+            layout->decimalCommas = showDecimalCommas(rows, separator);
+            return layout;
+        }
+    }
+    return std::nullopt;
+}
+
+}  // namespace beambench::db

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cmath>
+#include <map>
+#include <vector>
+
+#include "db/waveforms/waveform_file.hpp"
+
+namespace beambench::db {
+
+inline constexpr std::size_t kBaselineSamples = 32;
+/// From here on a sample stands for one beyond the instrument's range, as SCPI's 9.9e37 does.
+inline constexpr double kBeyondRange = 9e37;
+
+/// Of the samples that are within the range.
+struct SampleSpread {
+    long double sum = 0;
+    double least = HUGE_VAL;
+    double most = -HUGE_VAL;
+    int lowestBit = 1024;         ///< all are multiples of two to this power
+    double leastStep = HUGE_VAL;  ///< from one to the next, apart from none; only of floats
+    std::uint64_t beyondRange = 0;
+
+    [[nodiscard]] bool areWhole() const { return lowestBit >= 0; }
+    void add(const SampleSpread& other);
+};
+
+struct WaveformContent {
+    struct Channel {
+        std::uint64_t waveforms = 0;
+        double baselines = 0;  ///< each waveform's mean of its first samples, added up
+        std::string name;
+    };
+
+    std::uint64_t fills = 0;
+    std::uint64_t samples = 0;  ///< of the longest waveform
+    std::uint64_t shortest = 0;
+    std::uint64_t waveforms = 0;
+    std::map<std::uint32_t, Channel> channels;
+    SampleSpread spread;
+    WaveformTraits traits;
+};
+
+/// Adds records up. Throws InputError, naming the file, for a NaN or past the limits of a fill.
+class WaveformTally {
+public:
+    explicit WaveformTally(std::filesystem::path file) : file_(std::move(file)) {}
+
+    void take(std::uint32_t channel, std::uint64_t first, const Samples& samples);
+    /// What was taken since the last call is whole, and is so many fills.
+    void commit(std::uint64_t fills = 1);
+    [[nodiscard]] const WaveformContent& content() const { return content_; }
+
+private:
+    struct Pending {
+        std::uint64_t samples = 0;
+        double baselineSum = 0;
+    };
+
+    void addReals(std::uint32_t channel, std::uint64_t first, std::span<const double> samples);
+    [[noreturn]] void fail(std::string_view cause) const;
+
+    std::filesystem::path file_;
+    WaveformContent content_;
+    std::map<std::uint32_t, Pending> pending_;
+    SampleSpread pendingSpread_;
+};
+
+/// Reads on to the end, or until `isEnough`.
+[[nodiscard]] WaveformContent survey(WaveformFile& file, const std::filesystem::path& path,
+                                     const std::function<bool(const WaveformContent&)>& isEnough = {});
+
+}  // namespace beambench::db

@@ -1,0 +1,146 @@
+// CAEN WaveDump's text files: a sample in each line, and perhaps lines of "name: value" before each record.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "db/io/text_rows.hpp"
+#include "db/waveforms/readers.hpp"
+#include "drivers/wire/number.hpp"
+
+namespace beambench::db {
+namespace {
+
+constexpr std::size_t kPreviewedRows = 100;
+constexpr std::string_view kLengthKey = "record length";
+
+std::string_view withoutFillers(std::string_view row) {
+    constexpr std::string_view kFillers = " \t,;\"";
+    row.remove_prefix(std::min(row.find_first_not_of(kFillers), row.size()));
+    return row.substr(0, row.find_last_not_of(kFillers) + 1);
+}
+
+/// The value, if the row is that line of a header.
+std::optional<std::uint32_t> headerValue(std::string_view row, std::string_view key) {
+    const std::size_t colon = row.find(':');
+    if (colon == std::string_view::npos || lowerCase(withoutFillers(row.substr(0, colon))) != key) {
+        return std::nullopt;
+    }
+    return wire::parseNumber<std::uint32_t>(withoutFillers(row.substr(colon + 1)));
+}
+
+class WaveDumpText final : public WaveformFile {
+public:
+    explicit WaveDumpText(const WaveformSource& source) : rows_(source.path), samples_(source.recordSamples) {}
+
+    bool findStart() {
+        constexpr std::size_t kFewestSamples = 8;
+        const std::vector<std::string> first = rows_.preview(kPreviewedRows);
+        auto start = std::ranges::find_if(
+            first, [](const std::string& row) { return headerValue(row, kLengthKey).has_value(); });
+        hasHeaders_ = start != first.end();
+        if (!hasHeaders_) {
+            // With a comma in each, the rows could also be of two columns.
+            const auto isSample = [](const std::string& row) {
+                return parseDecimal(withoutFillers(row)).has_value();
+            };
+            start = std::ranges::find_if(first, isSample);
+            const auto hasComma = [](const std::string& row) {
+                return withoutFillers(row).find(',') != std::string::npos;
+            };
+            if (static_cast<std::size_t>(first.end() - start) < kFewestSamples ||
+                !std::all_of(start, first.end(), isSample) || std::all_of(start, first.end(), hasComma)) {
+                return false;
+            }
+        }
+        decimalCommas_ = showDecimalCommas(first, ';');
+        std::for_each(first.begin(), start + 1, [&](const std::string& /*title*/) { row_ = rows_.next(); });
+        ownTraits() = {.form = hasHeaders_ ? "text" : "text without headers",
+                       .isUnsigned = true,
+                       .lacksLength = !hasHeaders_ && samples_ == 0};
+        return true;
+    }
+
+    std::optional<RecordInfo> next(const TakeSamples& take) override {
+        const std::string& fault = rows_.text().stream().fault();
+        if (!row_) {
+            setCut(fault.empty() || !cut().empty() ? cut() : fmt::format("at line {}, {}", rows_.line(), fault));
+            return std::nullopt;
+        }
+        const std::size_t line = rows_.line();
+        const RecordInfo info = hasHeaders_ ? readHeader() : RecordInfo{};
+        const std::uint64_t got = readSamples(traits().lacksLength ? kUnknownRecordSamples : samples_, take);
+        if (got > 0 && (got == samples_ || traits().lacksLength)) {
+            ++records_;
+            return info;
+        }
+        if (row_ || records_ == 0) {
+            rows_.text().fail(line,
+                              fmt::format("record {} claims {} samples, and has {}", records_, samples_, got));
+        }
+        setCut(fmt::format("at line {}, record {} is cut short", line, records_));
+        return std::nullopt;
+    }
+
+private:
+    /// The file may end in the middle of its last line.
+    [[nodiscard]] bool isInHeader() const {
+        return row_ && (row_->find(':') != std::string_view::npos ||
+                        (!rows_.hadLineEnd() && !parseDecimal(withoutFillers(*row_))));
+    }
+
+    RecordInfo readHeader() {
+        RecordInfo info;
+        const std::optional<std::uint32_t> samples = headerValue(row_.value_or(""), kLengthKey);
+        if (!samples && rows_.hadLineEnd()) {
+            rows_.fail(fmt::format("record {} should start here, with its Record Length", records_));
+        }
+        samples_ = samples.value_or(0);
+        for (row_ = rows_.next(); isInHeader(); row_ = rows_.next()) {
+            if (const auto event = headerValue(row_.value_or(""), "event number")) {
+                info.trigger = *event;
+            }
+        }
+        return info;
+    }
+
+    std::uint64_t readSamples(std::uint64_t wanted, const TakeSamples& take) {
+        constexpr std::size_t kPieceSamples = 8192;
+        std::uint64_t done = 0;
+        do {
+            piece_.clear();
+            for (; row_ && !isInHeader() && piece_.size() < std::min(kPieceSamples, wanted - done);
+                 row_ = rows_.next()) {
+                const std::string_view cell = withoutFillers(*row_);
+                const std::optional<double> sample = parseDecimal(cell);
+                if (!sample) {
+                    rows_.fail(fmt::format("a sample is '{:.40}', which is not a number", cell));
+                }
+                if (!decimalCommas_ && mayMarkThousands(cell)) {
+                    rows_.fail(describeAmbiguousComma("a sample", cell));
+                }
+                piece_.push_back(*sample);
+            }
+            take(0, done, piece_);
+            done += piece_.size();
+        } while (piece_.size() == kPieceSamples);
+        return done;
+    }
+
+    RowReader rows_;
+    std::optional<std::string_view> row_;  ///< read, and not yet used
+    std::uint64_t samples_;
+    std::uint64_t records_ = 0;
+    bool hasHeaders_ = false;
+    bool decimalCommas_ = false;
+    std::vector<double> piece_;
+};
+
+}  // namespace
+
+std::unique_ptr<WaveformFile> tryWaveDumpText(const WaveformSource& source) {
+    auto file = std::make_unique<WaveDumpText>(source);
+    return file->findStart() ? std::move(file) : nullptr;
+}
+
+}  // namespace beambench::db

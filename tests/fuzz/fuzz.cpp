@@ -1,0 +1,61 @@
+// For libFuzzer. An input's first byte picks the parser, and the rest is its bytes. All may refuse them with an
+// InputError; anything else is a fault.
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "beambench/errors.hpp"
+#include "beambench/inference.hpp"
+#include "bench/net/messages.hpp"
+#include "boards/utca/ipbus_target.hpp"
+#include "db/io/bytes.hpp"
+#include "db/template_file.hpp"
+#include "support/read_anything.hpp"
+
+namespace beambench::test {
+namespace {
+
+std::filesystem::path inMemoryFile(std::span<const std::byte> bytes) {
+    static const db::Descriptor memory(memfd_create("input", 0));
+    const std::filesystem::path path = "/proc/self/fd/" + std::to_string(memory.get());
+    db::OutputFile(path, db::Existing::Replace).write(bytes);
+    return path;
+}
+
+void parse(char parser, std::span<const std::byte> bytes) {
+    namespace net = bench::net;
+    const std::string text(db::textOf(bytes));
+    if (parser == 'f') {
+        readAnything(inMemoryFile(bytes));
+    } else if (parser == 't') {
+        std::ignore = db::readTemplateFile(inMemoryFile(bytes));
+    } else if (parser == 'o') {
+        const inference::Model model(text, "model");
+    } else if (parser == 'i') {
+        emulator::IpbusTarget(
+            {.read = [](std::uint32_t address) { return std::optional(address); },
+             .write = [](std::uint32_t address, std::uint32_t /*value*/) { return address < 99; }})
+            .answer(bytes);
+    } else if (parser == 'q') {
+        std::ignore = net::decode<net::Request>(text);
+    } else if (parser == 'r') {
+        std::ignore = net::decode<net::Response>(text);
+    } else if (parser == 'p') {
+        std::ignore = net::decode<net::FromFrontEnd>(text);
+    }
+}
+
+}  // namespace
+}  // namespace beambench::test
+
+// NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name
+extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
+    try {
+        if (size > 0) {
+            beambench::test::parse(*data, std::as_bytes(std::span(data + 1, size - 1)));
+        }
+    } catch (const beambench::InputError&) {
+        return 0;
+    }
+    return 0;
+}
