@@ -1,6 +1,7 @@
 #include "db/calibration_file.hpp"
 
-#include <algorithm>
+#include <map>
+#include <set>
 #include <tuple>
 
 #include "beambench/errors.hpp"
@@ -52,7 +53,7 @@ CalibrationSet setOf(const Table& table, std::size_t row, CalibrationSet set) {
 }
 
 auto heading(const CalibrationSet& s) {
-    return std::tie(s.id, s.kind, s.tag, s.emulated, s.validFrom, s.validUntil, s.author, s.comment, s.run);
+    return std::tuple(s.id, s.kind, s.tag, s.emulated, s.validFrom, s.validUntil, s.author, s.comment, s.run);
 }
 
 }  // namespace
@@ -77,6 +78,8 @@ std::vector<CalibrationSet> readCalibrations(const std::filesystem::path& path, 
                       {"error", "unit", "set", "tag", "emulated", "valid_from", "valid_until", "author", "comment",
                        "run", "shape"});
     std::vector<CalibrationSet> sets;
+    std::map<decltype(heading(usual)), std::size_t> places;
+    std::set<std::pair<std::size_t, std::string>> parts;
     for (std::size_t row = 0; row < table.rows(); ++row) {
         CalibrationSet own = setOf(table, row, usual);
         Constant& constant = own.constants.emplace_back(Constant{table.text(row, Part), table.number(row, Value)});
@@ -91,14 +94,11 @@ std::vector<CalibrationSet> readCalibrations(const std::filesystem::path& path, 
         if (const std::string unit = table.text(row, Unit); !unit.empty() && unit != kindNamed(own.kind).unit) {
             table.fail(row, fmt::format("a {} is in {}, not {}", own.kind, kindNamed(own.kind).unit, unit));
         }
-        const auto same = std::ranges::find(sets, heading(own), heading);
-        if (same == sets.end()) {
-            sets.push_back(own);
-        } else if (std::ranges::count(same->constants, constant.part, &Constant::part) != 0) {
+        const std::size_t place = places.try_emplace(heading(own), sets.size()).first->second;
+        if (!parts.emplace(place, constant.part).second) {
             table.fail(row, fmt::format("the {} of {} is listed twice", own.kind, constant.part));
-        } else {
-            same->constants.push_back(constant);
         }
+        place == sets.size() ? sets.push_back(own) : sets[place].constants.push_back(constant);
     }
     if (sets.empty()) {
         throw InputError(path.string() + ": lists no constant");

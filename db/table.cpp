@@ -9,6 +9,16 @@
 #include "db/io/csv_writer.hpp"
 
 namespace beambench::db {
+namespace {
+
+/// "T err" and "tErr" are t_err.
+std::string plainName(std::string_view name) {
+    std::string plain = lowerCase(name);
+    std::erase_if(plain, [](char c) { return c == ' ' || c == '_' || c == '-'; });
+    return plain;
+}
+
+}  // namespace
 
 TableReader::TableReader(const std::filesystem::path& path, std::vector<std::string> columns,
                          const std::vector<std::string>& optional)
@@ -22,11 +32,12 @@ TableReader::TableReader(const std::filesystem::path& path, std::vector<std::str
         if (!line) {
             requireWhole();
             text().stream().file().fail(fmt::format(
-                "no line names each of the columns {} once{}",
+                "no line names each of the columns {} once, and without a unit{}",
                 fmt::join(std::span(columns_).first(required), ", "),
                 lacking.size() < required ? fmt::format("; see to {}", fmt::join(lacking, ", ")) : ""));
         }
-        if (std::vector<std::string> own = tryAsHeader(lowerCase(*line), required); own.size() < lacking.size()) {
+        if (std::vector<std::string> own = tryAsHeader(std::string(*line), required);
+            own.size() < lacking.size()) {
             lacking = std::move(own);
         }
     }
@@ -48,15 +59,20 @@ std::vector<std::string> TableReader::tryAsHeader(std::string line, std::size_t 
         separator_ = separator;
         width_ = splitCells(line, separator, cells_);
         const std::span names = std::span(cells_).first(width_);
+        std::ranges::transform(names, names.begin(), plainName);
         std::vector<std::string> lacking;
         places_.clear();
         for (const std::string& column : columns_) {
-            const auto count = std::ranges::count(names, lowerCase(column));
-            if (count > 1 || (count == 0 && places_.size() < required)) {
+            const auto count = std::ranges::count(names, plainName(column));
+            // An optional column with a unit must not pass for one that is left out.
+            const bool withUnit = std::ranges::any_of(names, [own = plainName(column)](std::string_view name) {
+                return name.substr(0, name.find_first_of("([/")) == own;
+            });
+            if (count > 1 || (count == 0 && (places_.size() < required || withUnit))) {
                 lacking.push_back(column);
             }
             places_.push_back(count == 0 ? SIZE_MAX
-                                         : static_cast<std::size_t>(std::ranges::find(names, lowerCase(column)) -
+                                         : static_cast<std::size_t>(std::ranges::find(names, plainName(column)) -
                                                                     names.begin()));
         }
         const bool mayBeProse = commented || separator == ' ';

@@ -22,7 +22,6 @@ Tagger::Tagger(const Settings& settings, const SourceInfo& source, const calo::C
       config_(config),
       backend_(backend == Backend::Cuda ? Backend::Auto : backend),  // a GPU is of no use without its compiler
       replay_(source.kind == "replay"),
-      takenUnixNs_(source.unixNs),
       validity_{settings.calib.tag, source.emulated} {
     status_.update([&](TaggerStatus& status) { status.threshold = settings_.threshold; });
     if (settings_.tagger == Mode::Off || config.islandForm == calo::IslandForm::PerCrystal) {
@@ -31,7 +30,7 @@ Tagger::Tagger(const Settings& settings, const SourceInfo& source, const calo::C
     if (settings_.tagger == Mode::Auto) {
         database_.emplace(database);
     }
-    look(takenUnixNs_);
+    look(source.unixNs);
     if (database_ && !replay_) {
         watcher_ = std::jthread([this](const std::stop_token& stop) { watch(stop); });
     }
@@ -110,8 +109,8 @@ void Tagger::takeOver(std::int64_t fill) {
 
 std::optional<db::Scores<std::span<const float>>> Tagger::score(const db::EventInfo& info,
                                                                 const calo::Result& result) {
-    if (replay_ && database_) {
-        look(info.unixNs != 0 ? info.unixNs : takenUnixNs_);
+    if (replay_ && database_ && info.unixNs != 0) {
+        look(info.unixNs);
     }
     takeOver(info.fill);
     if (!inUse_.runner) {

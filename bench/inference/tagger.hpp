@@ -44,7 +44,6 @@ private:
     const calo::Config& config_;
     Backend backend_;
     bool replay_;
-    std::int64_t takenUnixNs_;
     db::Validity validity_;
     std::optional<db::Database> database_;
     std::optional<std::int64_t> tried_;

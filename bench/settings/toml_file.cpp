@@ -75,6 +75,9 @@ toml::table readToml(const std::filesystem::path& file, std::int64_t version) {
     if (text.find('\0') != std::string::npos) {
         throw InputError(file.string() + ": is not plain text: save it in UTF-8");
     }
+    if (text.find('\n') == std::string::npos) {
+        std::ranges::replace(text, '\r', '\n');
+    }
     requireShortLines(text, file.string());
     const std::vector<std::string_view> lines = lowerCaseKeys(text);
     toml::table root;

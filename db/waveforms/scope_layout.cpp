@@ -28,35 +28,35 @@ constexpr std::array<NamedFactor, 11> kTimeUnits{{{"ps", 1e-3},
 constexpr std::array<NamedFactor, 7> kVoltUnits{
     {{"uv", 1e-6}, {"µv", 1e-6}, {"μv", 1e-6}, {"mv", 1e-3}, {"v", 1}, {"volt", 1}, {"volts", 1}}};
 
-/// The columns [first, end) of the numbers that a row ends in. Tektronix writes notes to the left of them.
-using Numbers = std::pair<std::size_t, std::size_t>;
-
-Numbers numbersOf(const Cells& cells) {
-    std::size_t end = cells.size();
-    for (; end > 0 && cells[end - 1].empty(); --end) {
-    }
-    std::size_t first = end;
-    for (; first > 0 && parseScopeCell(cells[first - 1]); --first) {
-    }
-    return {first, end};
-}
-
+/// The rows as cells, and the columns that hold numbers. Tektronix writes notes to the left of those.
 struct Grid {
     char separator = ',';
     std::vector<Cells> rows;
-    Numbers numbers;  ///< of most rows
-    std::size_t votes = 0;
+    std::vector<std::size_t> columns;
+    std::size_t dataRows = 0;
+    std::size_t width = 0;  ///< of those
 
     Grid(const std::vector<std::string>& text, char by) : separator(by) {
-        std::map<Numbers, std::size_t> counts;
+        std::map<std::size_t, std::size_t> numbers;
+        std::size_t most = 0;
         for (const std::string& row : text) {
             Cells& cells = rows.emplace_back();
             cells.resize(splitCells(row, separator, cells));
-            const Numbers own = numbersOf(cells);
-            if (own.first < own.second && (own.first > 0 || own.second > 1 || by == ',') &&
-                ++counts[own] >= votes) {
-                votes = counts[numbers = own];
+            for (; !cells.empty() && cells.back().empty(); cells.pop_back()) {
             }
+            for (std::size_t column = 0; column < cells.size(); ++column) {
+                most = parseScopeCell(cells[column]) ? std::max(most, ++numbers[column]) : most;
+            }
+        }
+        // A column with few numbers still counts, so that its other cells are errors.
+        for (const auto& [column, count] : numbers) {
+            if (count > 1 && 5 * count >= most) {
+                columns.push_back(column);
+            }
+        }
+        for (std::size_t row = 0; row < rows.size(); ++row) {
+            dataRows += isData(row) ? 1U : 0U;
+            width = isData(row) ? std::max(width, rows[row].size()) : width;
         }
     }
 
@@ -65,8 +65,14 @@ struct Grid {
     }
 
     [[nodiscard]] bool isData(std::size_t row) const {
-        return row < rows.size() && numbersOf(rows[row]).second == numbers.second &&
-               numbersOf(rows[row]).first <= numbers.first;
+        return !columns.empty() && std::ranges::all_of(columns, [&](std::size_t column) {
+            return parseScopeCell(at(row, column)).has_value();
+        });
+    }
+
+    /// Commas may be decimal, so they separate only where nothing else does. Blanks do only between numbers.
+    [[nodiscard]] bool isPlausible() const {
+        return dataRows > 0 && (separator == ',' || width > 1) && (separator != ' ' || columns.size() == width);
     }
 };
 
@@ -90,36 +96,54 @@ bool hasAny(const Cells& words, std::initializer_list<std::string_view> wanted) 
     return std::ranges::find_first_of(words, wanted) != words.end();
 }
 
+bool namesTime(const Cells& words) {
+    return hasAny(words, {"time", "t", "axis", "second", "seconds"});
+}
+
+bool namesChannel(const Cells& words) {
+    return hasAny(words, {"ch", "chan", "channel"});
+}
+
 class LayoutFinder {
 public:
-    LayoutFinder(Grid grid, std::size_t firstData) : grid_(std::move(grid)), firstData_(firstData) {
-        // A row of names, and perhaps one of units below it.
-        const auto isHeading = [&](std::size_t row) {
-            return !grid_.at(row, grid_.numbers.second - 1).empty() &&
-                   !parseDecimal(grid_.at(row, grid_.numbers.first));
+    explicit LayoutFinder(Grid grid) : grid_(std::move(grid)) {
+        const std::size_t first = grid_.columns.front();
+        const std::size_t last = grid_.columns.back();
+        const auto isTimeHeading = [&](std::size_t row) {
+            const Cells words = wordsOf(grid_.at(row, first));
+            return words.size() <= 2 && namesTime(words) && !parseDecimal(grid_.at(row, last));
         };
-        const auto hasOnlyUnits = [&](std::size_t row) {
-            const Cells words = wordsOf(grid_.at(row, grid_.numbers.second - 1));
-            return grid_.at(row, grid_.numbers.second - 1).starts_with('(') ||
+        // Rows with a bad cell belong to the data too, or they would pass for a preamble.
+        const auto mayBeData = [&](std::size_t row) {
+            return grid_.isData(row) ||
+                   (parseDecimal(grid_.at(row, first)) && grid_.rows.at(row).size() >= last) ||
+                   (isTimeHeading(row - 1) && parseDecimal(grid_.at(row, last)));
+        };
+        for (; firstData_ < grid_.rows.size() && !(mayBeData(firstData_) && mayBeData(firstData_ + 1));
+             ++firstData_) {
+        }
+        // A row of names, and perhaps one of units below it.
+        const auto isHeading = [&](std::size_t row) { return !grid_.at(row, last).empty(); };
+        const auto hasUnits = [&](std::size_t row) {
+            const Cells words = wordsOf(grid_.at(row, last));
+            return grid_.at(row, last).starts_with('(') ||
                    (words.size() == 1 &&
                     (factorIn(words, kVoltUnits) || factorIn(words, kTimeUnits) || words[0] == "ampere"));
         };
-        firstHeading_ = firstData_ > 0 && isHeading(firstData_ - 1) ? firstData_ - 1 : firstData_;
-        if (firstHeading_ > 0 && firstHeading_ < firstData_ && hasOnlyUnits(firstHeading_) &&
-            isHeading(firstHeading_ - 1) && !parseDecimal(grid_.at(firstHeading_ - 1, grid_.numbers.second))) {
+        firstHeading_ = isHeading(firstData_ - 1) ? firstData_ - 1 : firstData_;
+        if (firstHeading_ < firstData_ && isHeading(firstHeading_ - 1) &&
+            (hasUnits(firstHeading_) || (isTimeHeading(firstHeading_ - 1) && !isTimeHeading(firstHeading_)))) {
             --firstHeading_;
         }
     }
 
     std::optional<ScopeLayout> find() {
-        ScopeLayout layout{.separator = grid_.separator,
-                           .rowsBefore = firstData_,
-                           .width = grid_.numbers.second,
-                           .statedNs = statedNs()};
-        const bool namesTime = findTimes(layout);
+        ScopeLayout layout{
+            .separator = grid_.separator, .rowsBefore = firstData_, .width = grid_.width, .statedNs = statedNs()};
+        const bool hasTime = findTimes(layout);
         std::optional<double> volts;
-        bool namesChannel = false;
-        for (std::size_t column = grid_.numbers.first; column < grid_.numbers.second; ++column) {
+        bool hasChannel = false;
+        for (const std::size_t column : grid_.columns) {
             const Cells words = headingOf(column);
             if (column == layout.timeColumn || hasAny(words, {"index", "sequence"})) {
                 continue;
@@ -129,7 +153,7 @@ public:
             layout.channels.push_back(
                 {column, std::string(firstHeading_ < firstData_ ? grid_.at(firstHeading_, column) : ""),
                  own && volts ? *own / *volts : 1});
-            namesChannel = namesChannel || own || hasAny(words, {"ch", "chan", "channel", "ampl"});
+            hasChannel = hasChannel || own || namesChannel(words);
         }
         if (volts) {
             layout.unit = std::map<double, std::string>{{1e-6, "µV"}, {1e-3, "mV"}, {1, "V"}}.at(*volts);
@@ -137,8 +161,8 @@ public:
             layout.unit.assign(1, 'V');
         }
         const bool bare = firstHeading_ == firstData_;
-        const bool mayBeTime = layout.nsInTimeUnit || hasAny(headingOf(grid_.numbers.first), {"x"});
-        const bool timed = layout.timeStep > 0 && (namesTime || bare || (namesChannel && mayBeTime));
+        const bool mayBeTime = layout.nsInTimeUnit || hasAny(headingOf(grid_.columns.front()), {"x"});
+        const bool timed = layout.timeStep > 0 && (hasTime || bare || (hasChannel && mayBeTime));
         const bool untimed = !layout.timeColumn && (layout.statedNs || areAllChannels());
         return !layout.channels.empty() && (timed || untimed) ? std::optional(layout) : std::nullopt;
     }
@@ -153,12 +177,8 @@ private:
     }
 
     [[nodiscard]] bool areAllChannels() const {
-        for (std::size_t column = grid_.numbers.first; column < grid_.numbers.second; ++column) {
-            if (!hasAny(headingOf(column), {"ch", "chan", "channel"})) {
-                return false;
-            }
-        }
-        return true;
+        return std::ranges::all_of(grid_.columns,
+                                   [&](std::size_t column) { return namesChannel(headingOf(column)); });
     }
 
     /// The cell beside a key of the preamble.
@@ -188,33 +208,36 @@ private:
 
     /// The usual step of a column that rises, or 0.
     [[nodiscard]] double stepOf(std::size_t column) const {
-        const auto at = [&](std::size_t row) { return parseDecimal(grid_.at(row, column)).value_or(NAN); };
-        std::size_t last = firstData_;
-        for (; grid_.isData(last + 1) && at(last + 1) >= at(last); ++last) {
+        const auto at = [&](std::size_t row) {
+            const bool cut = row + 1 == grid_.rows.size() && !grid_.isData(row);
+            return parseDecimal(cut ? "" : grid_.at(row, column)).value_or(NAN);
+        };
+        const std::size_t first = std::isnan(at(firstData_)) ? firstData_ + 1 : firstData_;
+        std::size_t last = first;
+        for (; at(last + 1) >= at(last); ++last) {
         }
-        const double step = (at(last) - at(firstData_)) / static_cast<double>(last - firstData_);
-        const bool far = last >= firstData_ + 7 || !grid_.isData(last + 1);
+        const double step = (at(last) - at(first)) / static_cast<double>(last - first);
+        const bool far = last >= first + 7 || std::isnan(at(last + 1));
         return far && std::isfinite(step) ? step : 0;
     }
 
     /// Returns whether a column is called so.
     bool findTimes(ScopeLayout& layout) const {
         std::optional<std::size_t> counter;
-        for (std::size_t column = grid_.numbers.first; column < grid_.numbers.second; ++column) {
+        for (const std::size_t column : grid_.columns) {
             const Cells words = headingOf(column);
             if (hasAny(words, {"sequence", "index", "sample", "samples"})) {
                 counter = counter.value_or(column);
-            } else if (hasAny(words, {"time", "t", "axis", "second", "seconds"})) {
+            } else if (namesTime(words)) {
                 layout.timeColumn = column;
                 layout.nsInTimeUnit = factorIn(words, kTimeUnits).value_or(1e9);
                 layout.timeStep = stepOf(column);
                 return true;
             }
         }
-        const std::size_t column = counter.value_or(grid_.numbers.first);
+        const std::size_t column = counter.value_or(grid_.columns.front());
         const Cells words = headingOf(column);
-        if (stepOf(column) > 0 && grid_.numbers.second - grid_.numbers.first > 1 &&
-            !hasAny(words, {"ch", "chan", "channel"})) {
+        if (stepOf(column) > 0 && grid_.columns.size() > 1 && !namesChannel(words)) {
             layout.timeColumn = column;
             layout.timeStep = stepOf(column);
             layout.nsInTimeUnit = factorIn(words, kTimeUnits);
@@ -227,7 +250,7 @@ private:
     }
 
     Grid grid_;
-    std::size_t firstData_;
+    std::size_t firstData_ = 0;
     std::size_t firstHeading_ = 0;
 };
 
@@ -241,20 +264,10 @@ std::optional<double> parseScopeCell(std::string_view cell) {
 }
 
 std::optional<ScopeLayout> findScopeLayout(const std::vector<std::string>& rows) {
-    // Commas may be decimal, so they separate only where nothing else does.
     for (const char separator : {';', '\t', '|', ' ', ','}) {
         Grid grid(rows, separator);
-        const bool commasRemain = separator == ' ' && grid.votes > 0 && grid.numbers.first > 0;
-        if (grid.votes < 2 ||
-            (2 * grid.votes < rows.size() && separator != ',' && grid.votes < Grid(rows, ',').votes) ||
-            commasRemain) {
-            continue;
-        }
-        std::size_t first = 0;
-        for (; first < rows.size() && !(grid.isData(first) && grid.isData(first + 1)); ++first) {
-        }
         std::optional<ScopeLayout> layout =
-            first < rows.size() ? LayoutFinder(std::move(grid), first).find() : std::nullopt;
+            grid.isPlausible() ? LayoutFinder(std::move(grid)).find() : std::nullopt;
         if (layout) {
             layout->decimalCommas = showDecimalCommas(rows, separator);
             return layout;

@@ -87,8 +87,9 @@ private:
         for (; count_ > 0 && cells_[count_ - 1].empty(); --count_) {
         }
         const std::string& fault = rows_.text().stream().fault();
-        const bool isCut = row && !rows_.hadLineEnd() &&
-                           (count_ < layout_.width || !parseScopeCell(cells_[count_ - 1]) || !fault.empty());
+        const std::size_t last = std::max(layout_.channels.back().column, layout_.timeColumn.value_or(0));
+        const bool isCut =
+            row && !rows_.hadLineEnd() && (count_ <= last || !parseScopeCell(cells_[last]) || !fault.empty());
         if (isCut || (!row && !fault.empty())) {
             setCut(fmt::format("at line {}, {}", rows_.line(), fault.empty() ? "a row is cut short" : fault));
         }

@@ -50,6 +50,17 @@ TEST_F(Tables, LinesAndVertices) {
     });
 }
 
+TEST_F(Tables, AnOptionalColumnIsNotMissedForItsSpellingOrAUnit) {
+    const auto read = [&](const char* name) {
+        return db::readLines(scratch().write("lines", fmt::format("x,y,z,dx,dy,dz,t,{}\n0,0,0,1,0,1,5,2\n", name)),
+                             {})
+            .lines.at(0)
+            .tErr;
+    };
+    EXPECT_EQ(read("T err"), 2);
+    EXPECT_THAT([&] { read("t_err [us]"); }, ThrowsMessage<InputError>(HasSubstr("without a unit; see to t_err")));
+}
+
 TEST_F(Tables, Histograms) {
     expectAlways("t_us,counts\n30.125,1000\n30.25,990\n30.375,7\n", {30.125, 1000, 7}, [](const auto& file) {
         const auto bins = db::readHistogram(file);
@@ -106,7 +117,8 @@ TEST_F(Tables, SettingsReadTheSameHoweverTheyWereSaved) {
         "version = 1\n[calo]\nthreshold = 7.5\npolarity = \"negative\"\n[calib]\ntag = \"\"\"\nKeep = "
         "Case\"\"\"\n";
     for (const std::string& text :
-         {clean, "\xEF\xBB\xBF" + replaced(clean, "\n", "\r\n"), "# My crate\n\n" + clean,
+         {clean, replaced(clean, "\n", "\r"), "\xEF\xBB\xBF" + replaced(clean, "\n", "\r\n"),
+          "# My crate\n\n" + clean,
           replaced(replaced(replaced(clean, "calo", "CALO"), "thre", "Thre"), "neg", "Neg"),
           replaced(clean, "version", "Version")}) {
         const bench::Settings settings =

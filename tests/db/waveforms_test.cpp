@@ -186,6 +186,11 @@ TEST_F(Waveforms, EachMakersOscilloscopeTable) {
     EXPECT_EQ(inspect(plain + "6.0000").cut, "at line 21, a row is cut short");
     expectRefusal(replaced(plain, "1.20000e-09,-0.0040\n1.6", "1.6"), "samples must be evenly spaced");
     expectRefusal(replaced(plain, "0.3680", "n/a"), "file:6: cell 2 is 'n/a'");
+    expectRead("Time,Note,CH1\n" + rows("{1:.5e},fine,{3:.4f}\n"), FileFormat::ScopeTable, {volts}, 0.4);
+    expectRefusal("Time,CH1\n-2.4e-9,n/a\n" + plain, "file:2: cell 2 is 'n/a'");
+    expectRefusal("Time,CH1\nn/a,0.5\n" + plain, "file:2: cell 1 is 'n/a'");
+    expectRefusal("Time,CH1,CH2\n" + replaced(rows("{1:.5e},{3:.4f},1\n"), ",-0.0040", ",(0.0040)"),
+                  "file:2: cell 2 is '(0.0040)'");
     expectRefusal("x,y,z\n1,2,3\n0,5,1\n4,4,4\n", "Other tables go to");
 }
 
