@@ -65,7 +65,11 @@ int CommandLine::run(int argc, char** argv) {
         }
         bench::showProgress();
         app_.parse(argc, argv);
-        options_.settingsFile = bench::settingsFileFor(options_.settingsFile);
+        if (const std::string usual = bench::settingsFileFor({});
+            options_.settingsFile.empty() && !usual.empty()) {
+            bench::logInfo("the settings are those of " + usual);
+            options_.settingsFile = usual;
+        }
         options_.assignments.insert(options_.assignments.end(), shorthands_.begin(), shorthands_.end());
         return command_(options_);
     } catch (const CLI::Success& help) {

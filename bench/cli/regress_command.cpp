@@ -9,7 +9,6 @@
 #include "bench/log.hpp"
 #include "bench/regress/scenario.hpp"
 #include "bench/resources.hpp"
-#include "bench/user_files.hpp"
 
 namespace beambench::cli {
 namespace {
@@ -70,8 +69,9 @@ void print(std::span<const db::TestCase> cases, const fs::path& baselineFile, bo
 }  // namespace
 
 int regress(const Options& options) {
-    if (options.settingsFile != bench::settingsFileFor({})) {
-        bench::logWarning("scenarios have their own settings, so --settings is not used; --set changes them");
+    if (!options.settingsFile.empty()) {
+        bench::logWarning(fmt::format("scenarios have their own settings, so {} is not used; --set changes them",
+                                      options.settingsFile));
     }
     const fs::path place = options.input.empty() ? bench::resourceFolder("scenarios") : fs::path(options.input);
     const std::vector<bench::Scenario> scenarios = loadScenarios(place, options);
