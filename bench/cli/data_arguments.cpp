@@ -121,7 +121,7 @@ void CommandLine::addStudyCommands() {
 void CommandLine::addEngineCommands() {
     CLI::App* file = add(&app_, "me", "Matrix elements of g g -> t t~ with up to two gluons", matrixElements,
                          "me events.lhe.gz --out me2.csv");
-    file->add_option("FILE", options_.input, "Points as CSV, or LHE events; either may be gzipped")->required();
+    file->add_option("FILE", options_.input, "Points as CSV, or LHE events; either may be compressed")->required();
     addOutputFile(file);
 
     CLI::App* points = add(&app_, "phase-space", "Write seeded points that `me` reads", writePhaseSpace,

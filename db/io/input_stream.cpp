@@ -6,8 +6,15 @@
 #include <utility>
 
 namespace beambench::db {
+namespace {
 
-InputStream::InputStream(std::filesystem::path path) : file_(std::move(path)), buffer_(std::size_t{256} << 10) {
+constexpr std::uint64_t kLeastBytes = 4096;
+constexpr std::uint64_t kMostBufferBytes = std::uint64_t{256} << 10;
+
+}  // namespace
+
+InputStream::InputStream(std::filesystem::path path)
+    : file_(std::move(path)), buffer_(std::clamp(file_.size(), kLeastBytes, kMostBufferBytes)) {
     waiting_ = std::span(buffer_).first(file_.read(buffer_));
     decoder_ = decoderFor(waiting_);
 }
@@ -22,9 +29,12 @@ std::size_t InputStream::read(std::span<std::byte> to) {
 }
 
 std::span<const std::byte> InputStream::peek(std::size_t bytes) {
-    if (const std::size_t known = peeked_.size(); known < bytes) {
-        peeked_.resize(bytes);
+    for (bool more = true; more && peeked_.size() < bytes;) {
+        const std::size_t known = peeked_.size();
+        const std::size_t wanted = std::min(bytes - known, std::max(known, kLeastBytes));
+        peeked_.resize(known + wanted);
         peeked_.resize(known + decode(std::span(peeked_).subspan(known)));
+        more = peeked_.size() == known + wanted;
     }
     return std::span(peeked_).first(std::min(bytes, peeked_.size()));
 }

@@ -14,10 +14,10 @@ TextStream::TextStream(std::filesystem::path path) : stream_(std::move(path)) {
 }
 
 std::string_view TextStream::ahead() {
-    if (!ended_ && buffer_.size() - at_ <= kWindowBytes) {
+    while (!ended_ && buffer_.size() - at_ <= kWindowBytes) {
         buffer_.erase(0, std::exchange(at_, 0));
         const std::size_t kept = buffer_.size();
-        const std::size_t wanted = 2 * kWindowBytes;
+        const std::size_t wanted = std::clamp<std::size_t>(stream_.position(), 4096, 2 * kWindowBytes);
         buffer_.resize(kept + wanted);
         const std::size_t got = stream_.read(std::as_writable_bytes(std::span(buffer_).subspan(kept)));
         buffer_.resize(kept + got);

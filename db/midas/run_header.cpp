@@ -86,6 +86,10 @@ StoredHeader unpack(const Json& ours) {
     for (const Json& cable : ours.at("channels")) {
         header.map.push_back({cable.at("slot"), cable.at("channel"), cable.at("x"), cable.at("y")});
     }
+    if (header.map.size() > calo::kMaxChannels || header.map.size() * header.samples > calo::kMaxFillSamples) {
+        throw InputError(fmt::format("{} channels of {} samples are more than a fill may have", header.map.size(),
+                                     header.samples));
+    }
     for (const auto& section : ours.at("settings").items()) {
         for (const auto& setting : section.value().items()) {
             header.settings.emplace_back(fmt::format("{}.{}", section.key(), setting.key()),

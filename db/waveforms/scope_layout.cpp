@@ -50,7 +50,9 @@ struct Grid {
         }
         // A column with few numbers still counts, so that its other cells are errors.
         for (const auto& [column, count] : numbers) {
-            if (count > 1 && 5 * count >= most) {
+            const bool isNote =
+                column == 1 && count < most && !numbers.contains(0) && !numbers.contains(2) && numbers.contains(3);
+            if (count > 1 && 5 * count >= most && !isNote) {
                 columns.push_back(column);
             }
         }
@@ -160,9 +162,11 @@ public:
         } else if (factorIn(wordsOf(stated("vertical units").value_or("")), kVoltUnits) == 1) {
             layout.unit.assign(1, 'V');
         }
-        const bool bare = firstHeading_ == firstData_;
-        const bool mayBeTime = layout.nsInTimeUnit || hasAny(headingOf(grid_.columns.front()), {"x"});
-        const bool timed = layout.timeStep > 0 && (hasTime || bare || (hasChannel && mayBeTime));
+        // A wide table without headings more likely has a waveform in each row.
+        constexpr std::size_t kMostBareChannels = 16;
+        const bool bare = firstHeading_ == firstData_ && layout.channels.size() <= kMostBareChannels;
+        const bool hasX = hasChannel && hasAny(headingOf(grid_.columns.front()), {"x"});
+        const bool timed = layout.timeStep > 0 && (hasTime || layout.nsInTimeUnit || bare || hasX);
         const bool untimed = !layout.timeColumn && (layout.statedNs || areAllChannels());
         return !layout.channels.empty() && (timed || untimed) ? std::optional(layout) : std::nullopt;
     }

@@ -183,6 +183,8 @@ TEST_F(Midas, WhatIsTooLargeTooDeepOrTooNewIsRefused) {
     EXPECT_THAT(inspect(lying).cut, HasSubstr("at byte 16, an event claims 4294967280 bytes"));
     EXPECT_THAT(inspect(asGzip(lying)).cut, HasSubstr("claims 4294967280 bytes"));
     expectRefusal(midasEvent(0x8000, R"({"beambench":{"format":2}})"), "upgrade");
+    const db::RunHeader huge{.samples = UINT32_MAX, .map = wire::standardMap(1)};
+    expectRefusal(midasEvent(0x8000, db::toJson(huge, 0, std::nullopt)), "more than a fill may have");
     expectRefusal(midasEvent(0x8000, R"({"beambench":{"format":1,"x":)" + std::string(100000, '[')), "nested");
 }
 

@@ -161,9 +161,12 @@ TEST_F(Waveforms, EachMakersOscilloscopeTable) {
     };
     const std::string plain = rows("{1:.5e},{3:.4f}\n");
     std::string tektronix = rows(",,,{1:.5e},{3:.4f},\n");
-    tektronix = "Record Length,20" + tektronix.substr(1).replace(tektronix.find('\n'), 1, "Vertical Units,V");
+    for (const char* note : {"Record Length,20,Points", "Sample Interval,4e-10,s", "Trigger Point,5,",
+                             "Vertical Scale,0.1,", "Yzero,0,", "Vertical Units,V,"}) {
+        tektronix.replace(tektronix.find(",,,"), 2, note);
+    }
     for (const std::string& text :
-         {plain, tektronix, "x-axis,1\nsecond,Volt\n" + plain,
+         {plain, tektronix, "Zeit,Spannung\n" + plain, "x-axis,1\nsecond,Volt\n" + plain,
           "Model,MSO54\nSample Interval,4.0e-10\nRecord Length,20\n\nTIME,CH1\n" + plain,
           "Record Length,Analog:20\nSample Interval,CH1:4.0E-10\nSource,CH1\nSecond,Volt\n" + plain,
           "X,CH1,Start,Increment,\nSequence,Volt,-2.0e-09,4.0e-10\n" + rows("{0},{3:.3e},\n"),

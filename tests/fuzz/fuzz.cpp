@@ -6,6 +6,8 @@
 
 #include "beambench/errors.hpp"
 #include "beambench/inference.hpp"
+#include "bench/analysis/stored_run.hpp"
+#include "bench/desk/file_browser.hpp"
 #include "bench/net/messages.hpp"
 #include "boards/utca/ipbus_target.hpp"
 #include "db/io/bytes.hpp"
@@ -27,6 +29,12 @@ void parse(char parser, std::span<const std::byte> bytes) {
     const std::string text(db::textOf(bytes));
     if (parser == 'f') {
         readAnything(inMemoryFile(bytes));
+    } else if (parser == 's') {
+        const bench::StoredRun run(inMemoryFile(bytes));
+        bench::Refitter refit(run, {}, run.header.constants);
+        run.forEachFill(
+            [&](std::int64_t /*fill*/, const db::BankReader& banks) { return refit(banks).has_value(); });
+        bench::browse({.replay = run.path})->show(1, 1);
     } else if (parser == 't') {
         std::ignore = db::readTemplateFile(inMemoryFile(bytes));
     } else if (parser == 'o') {
@@ -40,6 +48,8 @@ void parse(char parser, std::span<const std::byte> bytes) {
         std::ignore = net::decode<net::Request>(text);
     } else if (parser == 'r') {
         std::ignore = net::decode<net::Response>(text);
+    } else if (parser == 'd') {
+        std::ignore = net::decode<net::Order>(text);
     } else if (parser == 'p') {
         std::ignore = net::decode<net::FromFrontEnd>(text);
     }
