@@ -39,6 +39,8 @@ def names_in(text: str) -> dict[str, str]:
         line = text[found.start() : text.find("\n", found.start())]
         may_repeat = line.startswith(("using ", "namespace "))
         names[found.group(found.lastindex or 0)] = line if may_repeat else text
+    if opened := re.findall(r"^using namespace (?!std)\w+;", text, re.MULTILINE):
+        names["using namespace"] = " ".join(opened)
     return names
 
 

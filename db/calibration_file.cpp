@@ -13,7 +13,7 @@
 namespace beambench::db {
 namespace {
 
-enum Place : std::uint8_t {
+enum CalibrationColumn : std::uint8_t {
     Kind,
     Part,
     Value,
@@ -31,8 +31,8 @@ enum Place : std::uint8_t {
 };
 
 CalibrationSet setOf(const Table& table, std::size_t row, CalibrationSet set) {
-    const auto given = [&](Place column) { return !table.text(row, column).empty(); };
-    const auto time = [&](Place column) {
+    const auto given = [&](CalibrationColumn column) { return !table.text(row, column).empty(); };
+    const auto time = [&](CalibrationColumn column) {
         const auto parsed = parseUtc(table.text(row, column));
         if (!parsed) {
             table.fail(

@@ -19,8 +19,10 @@ StoredRun::StoredRun(const std::filesystem::path& firstFile) : path(firstFile) {
         run.file().fail("was not written by beambench: `process` makes a run of its raw data");
     }
     header = *found;
-    for (const std::string& assignment : assignmentsOf(header.settings)) {
-        applyAssignment(settings, assignment);
+    try {
+        settings = loadSettings({}, assignmentsOf(header.settings));
+    } catch (const InputError& error) {
+        run.file().fail(fmt::format("its settings are damaged, or of a later beambench: {}", error.what()));
     }
     if (header.sampleNs && !(*header.sampleNs > 0)) {
         run.file().fail("its sample period is not above 0");

@@ -127,18 +127,17 @@ private:
 Field findField(Settings& settings, std::string_view written, std::string_view place) {
     const std::string key = db::lowerCase(written);
     const std::vector<Field> fields = fieldsOf(settings);
+    if (const auto known = std::ranges::find(fields, key, &Field::key); known != fields.end()) {
+        return *known;
+    }
     // A key that lacks its section is nearest to the same name with one.
     const auto distance = [&](const Field& field) {
         return std::min(editDistance(key, field.key),
                         1 + editDistance(key, field.key.substr(field.key.find('.') + 1)));
     };
-    const Field& nearest = *std::ranges::min_element(fields, {}, distance);
-    if (nearest.key != key) {
-        throw InputError(
-            fmt::format("{}: there is no setting {}; the nearest is {}, and `beambench settings` lists all", place,
-                        key, nearest.key));
-    }
-    return nearest;
+    throw InputError(
+        fmt::format("{}: there is no setting {}; the nearest is {}, and `beambench settings` lists all", place,
+                    key, std::ranges::min_element(fields, {}, distance)->key));
 }
 
 /// On a command line, text needs no quotes and a list no brackets.

@@ -10,6 +10,7 @@
 #include "support/amplitude_fixture.hpp"
 #include "support/cli.hpp"
 #include "support/lhe.hpp"
+#include "support/recordings.hpp"
 
 namespace beambench::test {
 namespace {
@@ -18,13 +19,6 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::Key;
 using testing::ThrowsMessage;
-
-std::string replaced(std::string text, std::string_view from, std::string_view to) {
-    for (std::size_t at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size())) {
-        text.replace(at, from.size(), to);
-    }
-    return text;
-}
 
 class Me : public Cli {
 protected:
