@@ -102,7 +102,7 @@ beambench_layer(bench bench
     web/web_server.cpp)
 target_link_libraries(beambench_bench
     PUBLIC beambench_boards beambench_db beambench_drivers beambench_vck190_driver beambench_vck190_emulator
-    PRIVATE Boost::headers civetweb PkgConfig::prometheus PkgConfig::toml PkgConfig::zmq spdlog::spdlog Threads::Threads
+    PRIVATE Boost::headers civetweb PkgConfig::prometheus PkgConfig::toml spdlog::spdlog Threads::Threads zeromq
         ${CMAKE_DL_LIBS})
 if(mpi_FOUND)
     add_library(beambench_mpi MODULE cluster/mpi_cluster.cpp)
@@ -144,4 +144,5 @@ add_executable(beambench
     cli/vck190_commands.cpp
     cli/vertex_arguments.cpp
     cli/vertex_commands.cpp)
+beambench_compile_in_units(beambench)
 target_link_libraries(beambench PRIVATE beambench_bench CLI11::CLI11 nlohmann_json::nlohmann_json)

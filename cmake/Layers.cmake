@@ -18,6 +18,7 @@ endfunction()
 function(beambench_layer name folder)
     add_library(beambench_${name} STATIC ${ARGN})
     beambench_offer(beambench_${name} PUBLIC ${folder})
+    beambench_compile_in_units(beambench_${name})
 endfunction()
 
 # beambench_embed(TARGET FILE...) lets TARGET write `#include "NAME.inc"` for the bytes of each file as a string

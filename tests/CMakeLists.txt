@@ -7,6 +7,7 @@ function(beambench_tests folder)
     cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LINK")
     list(TRANSFORM arg_SOURCES PREPEND ${folder}/)
     add_executable(${folder}_tests ${arg_SOURCES})
+    beambench_compile_in_units(${folder}_tests)
     target_include_directories(${folder}_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
     target_compile_definitions(${folder}_tests PRIVATE BEAMBENCH_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
     # Tests are built far more often than they are slow.

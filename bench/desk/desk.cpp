@@ -17,7 +17,6 @@
 #include "db/sqlite/catalogue.hpp"
 
 namespace beambench::bench {
-namespace {
 
 /// A browser, which stays open from one step to the next.
 struct OpenFile {
@@ -26,8 +25,6 @@ struct OpenFile {
     db::SettingList settings;
     std::unique_ptr<FileBrowser> browser;
 };
-
-}  // namespace
 
 /// Between runs. Our own emulator stays up while its settings do, so that it keeps what was written to it.
 class Desk::IdleCrate {

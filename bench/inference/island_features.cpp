@@ -9,8 +9,8 @@ namespace {
 constexpr std::size_t kWindow = 24;
 constexpr std::ptrdiff_t kBeforePeak = 8;
 constexpr int kReach = 2;
-constexpr int kSide = (2 * kReach) + 1;
-constexpr std::size_t kCells = std::size_t{kSide} * kSide;
+constexpr int kCrystalsAcross = (2 * kReach) + 1;
+constexpr std::size_t kCells = std::size_t{kCrystalsAcross} * kCrystalsAcross;
 constexpr float kLeastTimed = 15;  ///< counts; a lower peak may be noise
 
 constexpr std::size_t kOthersAt = kWindow;
@@ -50,7 +50,7 @@ void describe(std::span<const Crystal> crystals, std::span<float> row) {
         if (std::max(std::abs(x), std::abs(y)) > kReach) {
             beyond = std::max(beyond, share);
         } else {
-            const auto cell = static_cast<std::size_t>(((y + kReach) * kSide) + x + kReach);
+            const auto cell = static_cast<std::size_t>(((y + kReach) * kCrystalsAcross) + x + kReach);
             row[kHeightsAt + cell] = share;
             row[kTimesAt + cell] =
                 crystal.height() > kLeastTimed ? std::min(std::abs(crystal.time() - hottest.time()), 4.0F) : 0;

@@ -31,7 +31,7 @@ std::vector<Phase> phasesOf(std::span<const std::int16_t> samples, double sign) 
     return phases;
 }
 
-struct Step {
+struct PulserResponse {
     Moments top;
     Moments base;
 
@@ -56,7 +56,7 @@ struct Step {
 Observations measurePulser(Station& station, const Settings& settings, const Channels& channels) {
     const double sign = signOf(settings.calo.polarity);
     const std::uint32_t own = channels.at(0);
-    std::vector<Step> steps(station.map().size());
+    std::vector<PulserResponse> steps(station.map().size());
     bool hasData = false;
     station.startPulser(settings);
     station.acquire(settings, settings.procedure.triggers, false, [&](const Samples& samples) {
@@ -65,7 +65,7 @@ Observations measurePulser(Station& station, const Settings& settings, const Cha
         for (const auto& input : samples) {
             if (!input.empty()) {
                 const std::vector<Phase> phases = phasesOf(input, sign);
-                Step step;
+                PulserResponse step;
                 step.add(input, phases);
                 best = step.certainHeight() > highest ? phases : best;
                 highest = std::max(highest, step.certainHeight());
@@ -79,7 +79,7 @@ Observations measurePulser(Station& station, const Settings& settings, const Cha
     if (!hasData) {
         return {};
     }
-    const auto strongest = std::ranges::max_element(steps, {}, &Step::certainHeight);
+    const auto strongest = std::ranges::max_element(steps, {}, &PulserResponse::certainHeight);
     const bool miswired = strongest->certainHeight() > steps[own].certainHeight();
     Observation found{{{"height", sign * steps[own].height()},
                        {"strongest", sign * strongest->height()},
@@ -87,7 +87,7 @@ Observations measurePulser(Station& station, const Settings& settings, const Cha
     const double height = std::abs(strongest->height());
     const auto arrival = strongest - steps.begin();
     *strongest = {};
-    const auto victim = std::ranges::max_element(steps, {}, &Step::certainHeight);
+    const auto victim = std::ranges::max_element(steps, {}, &PulserResponse::certainHeight);
     found.values["crosstalk"] = height > 0 ? 100 * victim->certainHeight() / height : 0;
     if (miswired) {
         found.note = fmt::format("its cable leads to channel {}", arrival);

@@ -14,7 +14,7 @@ constexpr std::uint32_t kStatusCount = 0x20;
 constexpr std::uint32_t kPortBase = 0x4000;
 constexpr std::size_t kMaxReplies = 512;
 
-constexpr Field kReset{0, 0};
+constexpr Field kResetBoard{0, 0};
 constexpr Field kAsync{1, 1};
 constexpr Field kEnables{9, 5};
 constexpr Field kLittleEndian{10, 10};
@@ -138,7 +138,7 @@ std::optional<std::uint32_t> Wfd5Model::read(std::uint32_t address, std::uint64_
 }
 
 bool Wfd5Model::write(std::uint32_t address, std::uint32_t value) {
-    if (address == kSettingsBase && kReset.isSet(value)) {
+    if (address == kSettingsBase && kResetBoard.isSet(value)) {
         settings_ = kResetValues;
         lastType_ = TriggerType::Muon;
         for (ChannelChip& chip : chips_) {

@@ -137,7 +137,7 @@ private:
     double step_ = 1;  ///< of a count, in the source's unit
 };
 
-const bool registered = registerView<CalorimeterView>(10, "Calorimeter");
+const bool calorimeterIsRegistered = registerView<CalorimeterView>(10, "Calorimeter");
 
 }  // namespace
 }  // namespace beambench::gui

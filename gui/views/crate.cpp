@@ -120,7 +120,7 @@ private:
     bool wrote_ = false;
 };
 
-const bool registered = registerView<CrateView>(60, "Crate");
+const bool crateIsRegistered = registerView<CrateView>(60, "Crate");
 
 }  // namespace
 }  // namespace beambench::gui

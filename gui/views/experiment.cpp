@@ -59,7 +59,7 @@ private:
     QElapsedTimer drawn_;
 };
 
-const bool registered = registerView<ExperimentView>(45, "Experiment");
+const bool experimentIsRegistered = registerView<ExperimentView>(45, "Experiment");
 
 }  // namespace
 }  // namespace beambench::gui

@@ -122,7 +122,7 @@ private:
     std::optional<std::uint64_t> drawn_;
 };
 
-const bool registered = registerView<InferenceView>(53, "Inference");
+const bool inferenceIsRegistered = registerView<InferenceView>(53, "Inference");
 
 }  // namespace
 }  // namespace beambench::gui

@@ -120,7 +120,7 @@ private:
     QElapsedTimer sinceRead_;
 };
 
-const bool registered = registerView<InstrumentsView>(65, "Instruments");
+const bool instrumentsIsRegistered = registerView<InstrumentsView>(65, "Instruments");
 
 }  // namespace
 }  // namespace beambench::gui

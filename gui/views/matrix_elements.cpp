@@ -57,7 +57,7 @@ private:
     std::vector<bench::TileLoad> loads_;
 };
 
-const bool registered = registerView<MatrixElementsView>(50, "Matrix elements");
+const bool matrixElementsIsRegistered = registerView<MatrixElementsView>(50, "Matrix elements");
 
 }  // namespace
 }  // namespace beambench::gui

@@ -67,7 +67,7 @@ private:
     std::shared_ptr<const bench::LiveWiggle> shown_;
 };
 
-const bool registered = registerView<PrecessionView>(30, "Precession");
+const bool precessionIsRegistered = registerView<PrecessionView>(30, "Precession");
 
 }  // namespace
 }  // namespace beambench::gui

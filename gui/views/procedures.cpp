@@ -145,7 +145,7 @@ private:
     int demonstrated_ = 0;
 };
 
-const bool registered = registerView<ProceduresView>(70, "Procedures");
+const bool proceduresIsRegistered = registerView<ProceduresView>(70, "Procedures");
 
 }  // namespace
 }  // namespace beambench::gui

@@ -245,7 +245,7 @@ private:
     double step_ = 1;  ///< of a count, in the source's unit
 };
 
-const bool registered = registerView<PulsesView>(20, "Pulses");
+const bool pulsesIsRegistered = registerView<PulsesView>(20, "Pulses");
 
 }  // namespace
 }  // namespace beambench::gui

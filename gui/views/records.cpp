@@ -176,7 +176,7 @@ private:
     bool commenting_ = false;
 };
 
-const bool registered = registerView<RecordsView>(75, "Records");
+const bool recordsIsRegistered = registerView<RecordsView>(75, "Records");
 
 }  // namespace
 }  // namespace beambench::gui

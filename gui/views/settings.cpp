@@ -60,7 +60,7 @@ private:
     SettingsForm* form_;
 };
 
-const bool registered = registerView<SettingsView>(90, "Settings");
+const bool settingsIsRegistered = registerView<SettingsView>(90, "Settings");
 
 }  // namespace
 }  // namespace beambench::gui

@@ -103,7 +103,7 @@ private:
     bool fresh_ = false;
 };
 
-const bool registered = registerView<ThroughputView>(40, "Throughput");
+const bool throughputIsRegistered = registerView<ThroughputView>(40, "Throughput");
 
 }  // namespace
 }  // namespace beambench::gui

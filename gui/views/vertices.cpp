@@ -109,7 +109,7 @@ private:
     Backend shown_ = Backend::Auto;
 };
 
-const bool registered = registerView<VerticesView>(56, "Vertices");
+const bool verticesIsRegistered = registerView<VerticesView>(56, "Vertices");
 
 }  // namespace
 }  // namespace beambench::gui
