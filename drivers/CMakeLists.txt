@@ -11,6 +11,7 @@ beambench_layer(drivers drivers
     instruments/supply.cpp
     instruments/transport.cpp
     instruments/usb_transport.cpp
+    instruments/usbtmc_reply.cpp
     utca/address_table.cpp
     utca/board.cpp
     utca/capture.cpp

@@ -9,6 +9,7 @@
 
 #include "beambench/errors.hpp"
 #include "drivers/instruments/transport.hpp"
+#include "drivers/instruments/usbtmc_reply.hpp"
 #include "drivers/wire/usbtmc.hpp"
 
 namespace beambench::instruments {
@@ -152,28 +153,17 @@ public:
 
     std::string read() override {
         const auto deadline = std::chrono::steady_clock::now() + std::chrono::milliseconds(4 * timeoutMs_);
-        std::string reply;
-        for (bool ended = false; !ended;) {
+        const auto request = [&] {
             send({usbtmc::kRead, nextTag(), quirks_.requestBytes}, "");
-            std::vector<std::uint8_t> bytes;
-            std::optional<Header> header;
-            // Some send an empty packet first, and a long transfer has only one header.
-            while (!header || bytes.size() < Header::kBytes + header->size) {
-                if (std::chrono::steady_clock::now() > deadline) {
-                    throw DeviceError("USB: the reply does not end");
-                }
-                receive(bytes);
-                header = Header::parse(bytes);
-                if (bytes.size() >= Header::kBytes &&
-                    (!header || header->message != usbtmc::kRead || header->tag != tag_ ||
-                     reply.size() + header->size > kMaxReplyBytes)) {
-                    throw DeviceError("USB: the reply is not to this request, or is longer than 1 MiB");
-                }
+            return tag_;
+        };
+        const auto receiveInTime = [&](std::vector<std::uint8_t>& bytes) {
+            if (std::chrono::steady_clock::now() > deadline) {
+                throw DeviceError("USB: the reply does not end");
             }
-            reply.append(bytes.begin() + Header::kBytes, bytes.begin() + Header::kBytes + header->size);
-            ended = quirks_.newlineEnds ? reply.ends_with('\n') : header->endsMessage;
-        }
-        return reply;
+            receive(bytes);
+        };
+        return assembleReply(request, receiveInTime, quirks_.newlineEnds);
     }
 
 private:

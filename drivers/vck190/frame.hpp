@@ -46,7 +46,7 @@ void sendFrame(const Socket& socket, Message message, std::span<const Item> item
 
 /// Takes memory only as the bytes arrive. Throws DeviceError.
 template <class Item>
-Frame<Item> receiveFrame(const Socket& socket, Socket::Timeout timeout) {
+Frame<Item> receiveFrame(const auto& socket, Socket::Timeout timeout) {
     constexpr std::size_t kPiece = 1U << 14;
     FrameHead head;
     socket.receive(std::as_writable_bytes(std::span(&head, 1)), timeout);

@@ -1,5 +1,7 @@
 #include "beambench/errors.hpp"
 #include "boards/utca/ipbus_target.hpp"
+#include "drivers/wire/usbtmc.hpp"
+#include "support/device_replies.hpp"
 #include "support/files.hpp"
 #include "support/link.hpp"
 #include "support/mutation.hpp"
@@ -76,6 +78,50 @@ TEST(IpbusTargetProperty, AnyDatagramGetsAReplyThatFitsOrNone) {
     EXPECT_TRUE(rc::check([&] {
         const std::string datagram = mutated(valid);
         RC_ASSERT(target.answer(std::as_bytes(std::span(datagram))).size() <= wire::ipbus::kMaxPacketWords);
+    }));
+}
+
+TEST(IpbusClientProperty, AnyReplyGivesAsManyWordsAsWereAskedForOrAnError) {
+    using namespace wire::ipbus;
+    const auto word = [](std::uint32_t value) { return raw(htonl(value)); };
+    const std::string status =
+        word(0) + word(0) + word(packetHeader(7, PacketType::Control)) + std::string(48, '\0');
+    const std::string valid =
+        asPacket(status) + asPacket(word(transactionHeader(1, 2, Type::Read, Info::Success)) + word(5) + word(6));
+    const std::chrono::seconds patience(60);
+    EXPECT_EQ(readAsIpbus(valid, 2, patience), (std::vector<std::uint32_t>{5, 6}));
+    EXPECT_TRUE(rc::check([&] {
+        try {
+            RC_ASSERT(readAsIpbus(mutated(valid), 2, patience).size() == 2U);
+        } catch (const DeviceError& error) {
+            RC_ASSERT(std::string_view(error.what()).find("127.0.0.1") != std::string_view::npos);
+        }
+    }));
+}
+
+TEST(UsbtmcProperty, AReplyComesBackFromAnyTransfersAndPacketsAndDamageAddsNothing) {
+    EXPECT_TRUE(rc::check([] {
+        const std::string text = "RIGOL TECHNOLOGIES,DP832,DP8C1234,00.01.14\n";
+        std::string packets;
+        std::uint8_t tag = 0;
+        for (std::size_t done = 0; done < text.size();) {
+            const std::string part = text.substr(done, 1 + below(20));
+            done += part.size();
+            const wire::usbtmc::Header header{wire::usbtmc::kRead, ++tag, static_cast<std::uint32_t>(part.size()),
+                                              done == text.size()};
+            const std::string transfer = raw(header.bytes()) + part;
+            const std::size_t split = below(transfer.size());
+            packets += asPacket(transfer.substr(0, split)) +
+                       asPacket(transfer.substr(split) + std::string(below(4), '\0'));
+        }
+        const bool newlineEnds = below(2) == 0;
+        RC_ASSERT(readAsUsbtmc(packets, newlineEnds) == text);
+        const std::string damaged = mutated(packets);
+        try {
+            RC_ASSERT(readAsUsbtmc(damaged, newlineEnds).size() < damaged.size());
+        } catch (const DeviceError& error) {
+            RC_ASSERT(std::string_view(error.what()).starts_with("USB: "));
+        }
     }));
 }
 

@@ -1,5 +1,5 @@
 // For libFuzzer. An input's first byte picks the parser, and the rest is its bytes. All may refuse them with an
-// InputError; anything else is a fault.
+// InputError or a DeviceError; anything else is a fault.
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -12,6 +12,7 @@
 #include "boards/utca/ipbus_target.hpp"
 #include "db/io/bytes.hpp"
 #include "db/template_file.hpp"
+#include "support/device_replies.hpp"
 #include "support/read_anything.hpp"
 
 namespace beambench::test {
@@ -44,6 +45,14 @@ void parse(char parser, std::span<const std::byte> bytes) {
             {.read = [](std::uint32_t address) { return std::optional(address); },
              .write = [](std::uint32_t address, std::uint32_t /*value*/) { return address < 99; }})
             .answer(bytes);
+    } else if (parser == 'c') {
+        readAsIpbus(text, text.size() % 8, std::chrono::milliseconds(2));
+    } else if (parser == 'u' || parser == 'U') {
+        readAsUsbtmc(text, parser == 'U');
+    } else if (parser == 'v') {
+        readAsFrame<vck190::Record>(text);
+    } else if (parser == 'V') {
+        readAsFrame<vck190::Reply>(text);
     } else if (parser == 'q') {
         std::ignore = net::decode<net::Request>(text);
     } else if (parser == 'r') {
@@ -65,6 +74,8 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
             beambench::test::parse(*data, std::as_bytes(std::span(data + 1, size - 1)));
         }
     } catch (const beambench::InputError&) {
+        return 0;
+    } catch (const beambench::DeviceError&) {
         return 0;
     }
     return 0;

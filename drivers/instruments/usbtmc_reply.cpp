@@ -1,0 +1,33 @@
+#include "drivers/instruments/usbtmc_reply.hpp"
+
+#include "beambench/errors.hpp"
+#include "drivers/instruments/transport.hpp"
+#include "drivers/wire/usbtmc.hpp"
+
+namespace beambench::instruments {
+
+std::string assembleReply(const std::function<std::uint8_t()>& request,
+                          const std::function<void(std::vector<std::uint8_t>&)>& receive, bool newlineEnds) {
+    using wire::usbtmc::Header;
+    std::string reply;
+    for (bool ended = false; !ended;) {
+        const std::uint8_t tag = request();
+        std::vector<std::uint8_t> bytes;
+        std::optional<Header> header;
+        // Some send an empty packet first, and a long transfer has only one header.
+        while (!header || bytes.size() < Header::kBytes + header->size) {
+            receive(bytes);
+            header = Header::parse(bytes);
+            if (bytes.size() >= Header::kBytes &&
+                (!header || header->message != wire::usbtmc::kRead || header->tag != tag ||
+                 reply.size() + header->size > kMaxReplyBytes)) {
+                throw DeviceError("USB: the reply is not to this request, or is longer than 1 MiB");
+            }
+        }
+        reply.append(bytes.begin() + Header::kBytes, bytes.begin() + Header::kBytes + header->size);
+        ended = newlineEnds ? reply.ends_with('\n') : header->endsMessage;
+    }
+    return reply;
+}
+
+}  // namespace beambench::instruments
