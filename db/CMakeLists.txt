@@ -53,6 +53,7 @@ beambench_layer(db db
     waveforms/survey.cpp
     waveforms/wavedump.cpp
     waveforms/wavedump2.cpp
+    waveforms/wavedump2_text.cpp
     waveforms/wavedump_text.cpp)
 target_link_libraries(beambench_db
     PUBLIC beambench_wire beambench_engine

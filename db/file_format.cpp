@@ -39,6 +39,12 @@ bool isText(FileStart start) {
     });
 }
 
+/// Samples of 8 bits may pass for text, but not for lines of it.
+bool hasLines(FileStart start) {
+    return isText(start) &&
+           textOf(start).substr(0, kRecognizedBytes).find_first_of("\r\n") != std::string_view::npos;
+}
+
 /// Those with a magic number come first, and then the ever weaker signs.
 std::optional<FileForm> formOf(const WaveformSource& source, FileStart start) {
     using enum FileFormat;
@@ -55,13 +61,15 @@ std::optional<FileForm> formOf(const WaveformSource& source, FileStart start) {
         return FileForm{Lhe};
     }
     if (isText(start)) {
-        for (const FileForm form :
-             {FileForm{Compass, tryCompassText}, {ScopeTable, tryScopeTable}, {WaveDump, tryWaveDumpText}}) {
+        for (const FileForm form : {FileForm{Compass, tryCompassText},
+                                    {WaveDump2, tryWaveDump2Text},
+                                    {ScopeTable, tryScopeTable},
+                                    {WaveDump, tryWaveDumpText}}) {
             if (form.open(source)) {
                 return form;
             }
         }
-        if (source.recordSamples == 0 || textOf(start).find('\n') != std::string_view::npos) {
+        if (source.recordSamples == 0 || hasLines(start)) {
             return std::nullopt;
         }
     }
@@ -90,9 +98,9 @@ FileForm formOf(const WaveformSource& source) {
     const std::optional<FileForm> form = formOf(source, start);
     if (!form) {
         stream.file().fail(
-            isText(start)
-                ? "is in no format that beambench reads: as text, those are LHE, WaveDump, CoMPASS, and an "
-                  "oscilloscope's table with rising times. Other tables go to `me`, `vertex` or `fit`"
+            hasLines(start)
+                ? "is in no format that beambench reads: as text, those are LHE, WaveDump, WaveDump2, CoMPASS, "
+                  "and an oscilloscope's table with rising times. Other tables go to `me`, `vertex` or `fit`"
                 : "is in no format that beambench reads: MIDAS, .npy, an AMC13's bytes, WaveDump, WaveDump2, "
                   "CoMPASS or DRS4. For samples without headers, give calo.record_samples");
     }

@@ -25,6 +25,9 @@ Inspection inspectMidas(const std::filesystem::path& path) {
     midas::Reader reader(path);
     MidasContent content;
     while (const auto event = reader.next()) {
+        if (!event->fault.empty() && content.malformedEvents++ == 0) {
+            content.firstFault = fmt::format("at byte {}, {}", event->offset, event->fault);
+        }
         if (event->header.id == midas::kFirstEvent || event->header.id == midas::kLastEvent) {
             content.run = event->header.serial;
             content.dumpForm = content.dumpForm == "none" ? formOfDump(event->text()) : content.dumpForm;
@@ -34,9 +37,6 @@ Inspection inspectMidas(const std::filesystem::path& path) {
         ++content.events;
         content.banks += event->banks.size();
         content.compressedBanks += event->compressedBanks;
-        if (!event->fault.empty() && content.malformedEvents++ == 0) {
-            content.firstFault = fmt::format("at byte {}, {}", event->offset, event->fault);
-        }
         for (const midas::Bank& bank : event->banks) {
             const std::string name(bank.name);
             const bool listed = content.banksByName.size() < kMaxBankNames || content.banksByName.contains(name);

@@ -20,29 +20,39 @@ InputStream::InputStream(std::filesystem::path path)
 }
 
 std::size_t InputStream::read(std::span<std::byte> to) {
-    const std::size_t known = std::min(peeked_.size(), to.size());
-    std::copy_n(peeked_.begin(), known, to.begin());
-    peeked_.erase(peeked_.begin(), peeked_.begin() + static_cast<std::ptrdiff_t>(known));
-    const std::size_t done = known + decode(to.subspan(known));
-    position_ += done;
-    return done;
+    const std::size_t known = std::min(peeked_.size() - taken_, to.size());
+    std::ranges::copy(std::span(peeked_).subspan(taken_, known), to.begin());
+    skip(known);
+    const std::size_t fresh = decode(to.subspan(known));
+    position_ += fresh;
+    return known + fresh;
 }
 
 std::span<const std::byte> InputStream::peek(std::size_t bytes) {
-    for (bool more = true; more && peeked_.size() < bytes;) {
+    for (bool more = true; more && peeked_.size() - taken_ < bytes;) {
         const std::size_t known = peeked_.size();
-        const std::size_t wanted = std::min(bytes - known, std::max(known, kLeastBytes));
+        const std::size_t wanted = std::min(bytes - (known - taken_), std::max(known, kLeastBytes));
         peeked_.resize(known + wanted);
         peeked_.resize(known + decode(std::span(peeked_).subspan(known)));
         more = peeked_.size() == known + wanted;
     }
-    return std::span(peeked_).first(std::min(bytes, peeked_.size()));
+    return std::span(peeked_).subspan(taken_, std::min(bytes, peeked_.size() - taken_));
+}
+
+void InputStream::skip(std::size_t bytes) {
+    position_ += bytes;
+    taken_ += bytes;
+    // Moving the rest down each time would make small reads after a long look ahead quadratic.
+    if (2 * taken_ >= peeked_.size()) {
+        peeked_.erase(peeked_.begin(), peeked_.begin() + static_cast<std::ptrdiff_t>(std::exchange(taken_, 0)));
+    }
 }
 
 void InputStream::seek(std::uint64_t position) {
     file_.seek(position_ = position);
     waiting_ = {};
     peeked_.clear();
+    taken_ = 0;
 }
 
 bool InputStream::mayHold(std::uint64_t bytes) const {

@@ -20,6 +20,8 @@ public:
     std::size_t read(std::span<std::byte> to);
     /// What read() will give next. It is valid until the next call.
     [[nodiscard]] std::span<const std::byte> peek(std::size_t bytes);
+    /// Passes over bytes that peek() has given.
+    void skip(std::size_t bytes);
     /// Only for a file that is not compressed.
     void seek(std::uint64_t position);
 
@@ -43,6 +45,7 @@ private:
     std::vector<std::byte> buffer_;
     std::span<const std::byte> waiting_;
     std::vector<std::byte> peeked_;
+    std::size_t taken_ = 0;  ///< of those
     std::uint64_t position_ = 0;
     bool atBoundary_ = true;
     std::string fault_;

@@ -2,12 +2,17 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "db/io/bytes.hpp"
 
 namespace beambench::db::midas {
 namespace {
 
 constexpr std::size_t kStartBytes = sizeof(EventHeader) + kBanksHeaderBytes;
+constexpr std::size_t kNameBytes = 3;  ///< the fourth may be missing
+constexpr std::size_t kSearchStep = std::size_t{1} << 16;
+constexpr std::string_view kCutShort = "an event is cut short";
 
 EventHeader loadHeader(const std::byte* at, bool swapped) {
     return {load<std::uint16_t>(at, swapped), load<std::uint16_t>(at + 2, swapped),
@@ -24,6 +29,19 @@ bool startsEvent(std::span<const std::byte> start, bool swapped) {
         return true;
     }
     return claimedBytes(start.subspan(sizeof(EventHeader))) == header.size;
+}
+
+/// Beyond what data could be by chance: its first bank has a name, or it has a dump's first character.
+bool surelyStartsEvent(std::span<const std::byte> start) {
+    if (!looksLikeMidas(start)) {
+        return false;
+    }
+    const std::string_view body = textOf(start.subspan(sizeof(EventHeader)));
+    if (!claimedBytes(start.subspan(sizeof(EventHeader)))) {
+        return loadHeader(start.data(), false).size == 0 || body.substr(0, 1).find_first_of("{<[") == 0;
+    }
+    const std::string_view name = body.substr(kBanksHeaderBytes, kNameBytes);
+    return name.size() == kNameBytes && std::ranges::all_of(name, [](char c) { return c > ' ' && c <= '~'; });
 }
 
 }  // namespace
@@ -46,38 +64,108 @@ std::optional<Event> Reader::next() {
     if (!cut_.empty()) {
         return std::nullopt;
     }
-    Event event{.offset = stream_.position()};
+    if (const std::size_t left = stream_.peek(sizeof(EventHeader)).size(); left < sizeof(EventHeader)) {
+        const std::string_view atBoundary = open_ ? "the run's last event is missing" : "";
+        endAt(stream_.position(), left != 0 ? kCutShort : atBoundary);
+        return std::nullopt;
+    }
+    Event event = peekEvent();
+    fault_.clear();
+    if (const std::string cause = mend(event); !cause.empty()) {
+        endAt(event.offset, cause);
+        return std::nullopt;
+    }
+    stream_.skip(sizeof(EventHeader));
+    if (!readBody(event.header.size)) {
+        endAt(event.offset, kCutShort);
+        return std::nullopt;
+    }
+    const std::span<std::byte> body = std::span(body_).first(event.header.size);
+    event.body = body;
+    if (event.holdsBanks()) {
+        event.banks = splitter_.split(body);
+        event.fault = splitter_.fault();
+        event.compressedBanks = splitter_.compressed();
+    }
+    event.fault = fault_.empty() ? event.fault : fault_;
+    open_ = event.header.id == kFirstEvent || (open_ && event.header.id != kLastEvent);
+    return event;
+}
+
+Event Reader::peekEvent() {
     const std::span<const std::byte> start = stream_.peek(kStartBytes);
-    bool plausible = startsEvent(start, swapped_);
-    if (!plausible && startsEvent(start, !swapped_)) {
+    if (!startsEvent(start, swapped_) && startsEvent(start, !swapped_)) {
         swapped_ = !swapped_;
-        plausible = true;
     }
-    std::array<std::byte, sizeof(EventHeader)> bytes{};
-    const std::size_t got = stream_.read(bytes);
-    event.header = loadHeader(bytes.data(), swapped_);
-    // Only its own banks can vouch for a large event.
-    const bool tooLarge = event.header.size > kMaxDumpBytes && !(plausible && event.holdsBanks());
-    if (got == bytes.size() && !tooLarge && readBody(event.header.size)) {
-        const std::span<std::byte> body = std::span(body_).first(event.header.size);
-        event.body = body;
-        if (event.holdsBanks()) {
-            event.banks = splitter_.split(body);
-            event.fault = splitter_.fault();
-            event.compressedBanks = splitter_.compressed();
+    return {.header = loadHeader(start.data(), swapped_), .offset = stream_.position()};
+}
+
+/// Only its own banks can vouch for an event's size. Any other is believed unless an event starts within it.
+/// Returns why the file cannot be read on, if so.
+std::string Reader::mend(Event& event) {
+    const std::span<const std::byte> start = stream_.peek(kStartBytes + kNameBytes);
+    const std::optional<std::uint64_t> byBanks = claimedBytes(start.subspan(sizeof(EventHeader)));
+    const std::uint32_t size = event.header.size;
+    if (byBanks == size && event.holdsBanks() && surelyStartsEvent(start)) {
+        return "";
+    }
+    const bool isBlank = textOf(start).find_first_not_of('\0') >= sizeof(EventHeader);
+    if (const std::size_t end = sizeof(EventHeader) + byBanks.value_or(0);
+        byBanks && byBanks != size && *byBanks <= kMaxDumpBytes && event.holdsBanks() &&
+        distanceToEvent(end + 1) == end) {
+        fault_ = fmt::format("an event's header claims {} bytes, and its banks have {}", size, *byBanks);
+        event.header.size = static_cast<std::uint32_t>(*byBanks);
+        return "";
+    }
+    if (!isBlank && size <= kMaxDumpBytes && stream_.mayHold(sizeof(EventHeader) + size) &&
+        !distanceToEvent(sizeof(EventHeader) + size)) {
+        return "";
+    }
+    if (!skipToEvent()) {
+        if (size > kMaxDumpBytes) {
+            return fmt::format("an event claims {} bytes, and one without banks may have {}", size, kMaxDumpBytes);
         }
-        open_ = event.header.id == kFirstEvent || (open_ && event.header.id != kLastEvent);
-        return event;
+        return std::string(isBlank ? "there are zeros, and no event after them" : kCutShort);
     }
-    std::string cause = stream_.fault();
-    if (got == bytes.size() && tooLarge) {
-        cause = fmt::format("an event claims {} bytes, and one without banks may have {}", event.header.size,
-                            kMaxDumpBytes);
-    } else if (cause.empty() && (got != 0 || open_)) {
-        cause = got != 0 ? "an event is cut short" : "the run's last event is missing";
+    fault_ = fmt::format("an event follows {} bytes that belong to none", stream_.position() - event.offset);
+    event = peekEvent();
+    return "";
+}
+
+/// To the first after the stream's place, if that is less than `within`.
+std::optional<std::size_t> Reader::distanceToEvent(std::size_t within) {
+    const std::uint64_t here = stream_.position();
+    searched_ = std::max(searched_, here + 1);
+    for (bool more = true; more && searched_ - here < within;) {
+        const std::size_t end = std::min(within, searched_ - here + kSearchStep);
+        const std::span<const std::byte> ahead = stream_.peek(end + kStartBytes + kNameBytes);
+        for (; searched_ - here < std::min(end, ahead.size()); ++searched_) {
+            if (surelyStartsEvent(ahead.subspan(searched_ - here))) {
+                return searched_ - here;
+            }
+        }
+        more = end <= ahead.size();
     }
-    cut_ = cause.empty() ? "" : fmt::format("{}, {}", stream_.place(event.offset), cause);
     return std::nullopt;
+}
+
+/// Keeps nothing of what it passes.
+bool Reader::skipToEvent() {
+    for (;;) {
+        if (const std::optional<std::size_t> distance = distanceToEvent(kSearchStep + 1)) {
+            stream_.skip(*distance);
+            return true;
+        }
+        if (stream_.peek(kSearchStep).size() < kSearchStep) {
+            return false;
+        }
+        stream_.skip(kSearchStep);
+    }
+}
+
+void Reader::endAt(std::uint64_t offset, std::string_view cause) {
+    cause = stream_.fault().empty() ? cause : stream_.fault();
+    cut_ = cause.empty() ? "" : fmt::format("{}, {}", stream_.place(offset), cause);
 }
 
 /// Memory grows with what was really read, never with what a header claims.

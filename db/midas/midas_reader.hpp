@@ -19,7 +19,7 @@ struct Event {
     std::uint64_t offset = 0;  ///< in the uncompressed file
     std::span<const std::byte> body;
     std::span<const Bank> banks;
-    std::string_view fault;  ///< what is wrong with some of its banks; the others are given
+    std::string_view fault;  ///< what is wrong with it or just before it; all sound banks are given
     std::uint32_t compressedBanks = 0;
 
     [[nodiscard]] bool holdsBanks() const { return header.id < kFirstEvent || header.id > kMessageEvent; }
@@ -29,7 +29,8 @@ struct Event {
 /// Whether a file's content starts as MIDAS does.
 [[nodiscard]] bool looksLikeMidas(std::span<const std::byte> start);
 
-/// Any experiment's MIDAS file: plain or compressed, with each event in either byte order.
+/// Any experiment's MIDAS file: plain or compressed, with each event in either byte order. After a damaged header
+/// it goes on at the next event.
 class Reader {
 public:
     /// Throws InputError if the file is not MIDAS.
@@ -43,13 +44,20 @@ public:
     [[nodiscard]] const std::string& cut() const { return cut_; }
 
 private:
+    Event peekEvent();
+    std::string mend(Event& event);
+    std::optional<std::size_t> distanceToEvent(std::size_t within);
+    bool skipToEvent();
     bool readBody(std::size_t size);
+    void endAt(std::uint64_t offset, std::string_view cause);
 
     InputStream stream_;
     bool swapped_ = false;
-    bool open_ = false;  ///< a first event was seen, and no last one
+    bool open_ = false;           ///< a first event was seen, and no last one
+    std::uint64_t searched_ = 0;  ///< no event starts between the stream's place and this one
     std::vector<std::byte> body_;
     BankSplitter splitter_;
+    std::string fault_;
     std::string cut_;
 };
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
 #include "db/io/text_rows.hpp"
 #include "db/waveforms/record_stream.hpp"
@@ -104,6 +105,35 @@ public:
         ownTraits() = {.form = "text", .isUnsigned = true};
     }
 
+    /// A run's later files have no header. Only the flags are hexadecimal, and since version 2 a probe's code
+    /// follows.
+    bool inferColumns() {
+        constexpr std::size_t kLastFlagsPlace = 6;
+        constexpr unsigned kProbes = 32;
+        std::set<std::pair<std::size_t, std::string>> afterFlags;
+        for (const std::string& row : rows_.preview(10)) {
+            const std::size_t count = splitCells(row, separator_, cells_);
+            const std::span cells = std::span(cells_).first(std::min(count, kLastFlagsPlace + 1));
+            const auto flags = static_cast<std::size_t>(
+                std::ranges::find_if(cells, [](const std::string& cell) { return cell.starts_with("0x"); }) -
+                cells.begin());
+            if (flags >= places_.size() && flags < cells.size() && wire::parseNumber<std::uint16_t>(cells[0])) {
+                afterFlags.emplace(flags + 1, flags + 1 < count ? cells_[flags + 1] : "");
+            } else if (afterFlags.empty()) {
+                return false;
+            }
+        }
+        if (afterFlags.empty()) {
+            return false;
+        }
+        const auto& [place, cell] = *afterFlags.begin();
+        const bool isProbe =
+            afterFlags.size() == 1 && wire::parseNumber<unsigned>(cell).value_or(kProbes) < kProbes;
+        firstSample_ = place + (isProbe ? 1 : 0);
+        ownTraits().form = "text without a header";
+        return true;
+    }
+
     bool findHeader() {
         for (std::size_t tried = 0; tried < 100; ++tried) {
             const std::string row = lowerCase(rows_.next().value_or(""));
@@ -164,7 +194,7 @@ private:
 
     RowReader rows_;
     char separator_ = ';';
-    std::array<std::size_t, 3> places_{};
+    std::array<std::size_t, 3> places_{0, 1, 2};
     std::size_t firstSample_ = 0;
     std::size_t lastCount_ = 0;
     std::vector<std::string> cells_;
@@ -183,7 +213,7 @@ std::unique_ptr<WaveformFile> openCompass(const WaveformSource& source) {
 
 std::unique_ptr<WaveformFile> tryCompassText(const WaveformSource& source) {
     auto file = std::make_unique<CompassText>(source);
-    return file->findHeader() ? std::move(file) : nullptr;
+    return file->inferColumns() || file->findHeader() ? std::move(file) : nullptr;
 }
 
 }  // namespace beambench::db

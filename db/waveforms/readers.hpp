@@ -31,6 +31,7 @@ inline constexpr std::size_t kFileStartBytes = std::size_t{1} << 20;
 
 // These take a text, and give null unless it has their form.
 [[nodiscard]] std::unique_ptr<WaveformFile> tryWaveDumpText(const WaveformSource& source);
+[[nodiscard]] std::unique_ptr<WaveformFile> tryWaveDump2Text(const WaveformSource& source);
 [[nodiscard]] std::unique_ptr<WaveformFile> tryCompassText(const WaveformSource& source);
 [[nodiscard]] std::unique_ptr<WaveformFile> tryScopeTable(const WaveformSource& source);
 

@@ -63,6 +63,12 @@ std::uint64_t RecordStream::readSamples(SampleType type, std::uint32_t channel, 
             counts_.resize(wanted);
             got = stream_.read(std::as_writable_bytes(std::span(counts_))) / sizeof(std::uint16_t);
             take(channel, done, std::span<const std::uint16_t>(counts_).first(got));
+        } else if (type == SampleType::U8) {
+            bytes_.resize(wanted);
+            counts_.resize(got = stream_.read(bytes_));
+            std::ranges::transform(std::span(bytes_).first(got), counts_.begin(),
+                                   [](std::byte sample) { return std::to_integer<std::uint16_t>(sample); });
+            take(channel, done, std::span<const std::uint16_t>(counts_));
         } else {
             bytes_.resize(wanted * sizeof(float));
             got = stream_.read(bytes_) / sizeof(float);

@@ -15,7 +15,9 @@ public:
     std::optional<std::uint64_t> seek(std::uint64_t record) final;
 
 protected:
-    enum class SampleType : std::uint8_t { U16, F32 };
+    enum class SampleType : std::uint8_t { U8, U16, F32 };
+
+    static constexpr std::size_t sizeOf(SampleType type) { return std::size_t{1} << static_cast<unsigned>(type); }
 
     /// `name` is the format's, for messages.
     RecordStream(const std::filesystem::path& path, std::string_view name) : stream_(path), name_(name) {}

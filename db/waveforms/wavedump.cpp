@@ -60,10 +60,61 @@ bool areX742Samples(FileStart bytes) {
     return count >= kFewestBareSamples && 2 * large > count && !areCounts(bytes.first(count * sizeof(float)));
 }
 
+/// The x721 and x731 store a sample in a byte, and nothing says so. Taken as words, such samples are smooth in
+/// both halves alike, whereas a wider sample's high byte is steadier than its low one, and unlike it.
+class ByteSampleTest {
+public:
+    void add(FileStart samples) {
+        constexpr std::size_t kJump = 64;
+        const auto step = [&](std::size_t from, std::size_t to) {
+            return static_cast<std::size_t>(
+                std::abs(std::to_integer<int>(samples[to]) - std::to_integer<int>(samples[from])));
+        };
+        for (std::size_t i = 0; i + 4 <= samples.size(); i += 2, ++words_) {
+            withinWords_ += step(i, i + 1);
+            betweenWords_ += step(i + 1, i + 2);
+            lowChanges_ += step(i, i + 2) != 0 ? 1U : 0U;
+            lowJumps_ += step(i, i + 2) > kJump ? 1U : 0U;
+            highChanges_ += step(i + 1, i + 3) != 0 ? 1U : 0U;
+            highSteps_ += step(i + 1, i + 3);
+        }
+    }
+
+    [[nodiscard]] bool passes() const {
+        constexpr std::size_t kFewestChanges = 4;
+        constexpr std::size_t kSmoothStep = 24;
+        const auto alike = [](std::size_t a, std::size_t b, std::size_t factor) {
+            return std::max(a, b) <= factor * std::min(a, b);
+        };
+        // Two interleaved converters may have offsets that differ by more than their noise.
+        return highChanges_ >= kFewestChanges && alike(lowChanges_, highChanges_, 2) &&
+               8 * lowJumps_ <= lowChanges_ && alike(withinWords_, betweenWords_, 3) &&
+               withinWords_ <= kSmoothStep * words_ && withinWords_ <= 8 * highSteps_;
+    }
+
+private:
+    std::size_t words_ = 0;
+    std::size_t withinWords_ = 0;
+    std::size_t betweenWords_ = 0;
+    std::size_t lowChanges_ = 0;
+    std::size_t lowJumps_ = 0;
+    std::size_t highChanges_ = 0;
+    std::size_t highSteps_ = 0;
+};
+
+/// `start` is records of that size, each with a header of that size.
+bool areBytes(FileStart start, std::size_t recordBytes = kFileStartBytes, std::size_t headerBytes = 0) {
+    ByteSampleTest test;
+    for (std::size_t at = 0; recordBytes > headerBytes && at + headerBytes < start.size(); at += recordBytes) {
+        test.add(start.subspan(at, std::min(recordBytes, start.size() - at)).subspan(headerBytes));
+    }
+    return test.passes();
+}
+
 class WaveDumpFile final : public RecordStream {
 public:
     explicit WaveDumpFile(const WaveformSource& source) : RecordStream(source.path, "WaveDump") {
-        const FileStart start = stream().peek(8192);
+        const FileStart start = stream().peek(kFileStartBytes);
         bytes_ = headerAt(start, 0).bytes;
         // Later versions add the DC offset and the start cell to an x742's header.
         for (const std::size_t headerBytes : {sizeof(WaveDumpHeader), sizeof(WaveDumpHeader) + 8}) {
@@ -75,8 +126,12 @@ public:
                 }
             }
         }
-        const bool counts = type_ == SampleType::U16;
-        ownTraits() = {.form = counts ? "binary" : "binary of an x742", .isUnsigned = true, .isUniform = counts};
+        ownTraits() = {.form = "binary of an x742", .isUnsigned = true};
+        if (type_ != SampleType::F32) {
+            type_ = areBytes(start, bytes_, headerBytes_) ? SampleType::U8 : SampleType::U16;
+            ownTraits().form = type_ == SampleType::U8 ? "binary of 8 bits" : "binary";
+            ownTraits().isUniform = true;
+        }
         fixRecordBytes(bytes_);
     }
 
@@ -93,10 +148,10 @@ private:
         if (!claim(bytes_ - std::min<std::size_t>(bytes_, headerBytes_))) {
             return std::nullopt;
         }
-        if (bytes_ <= headerBytes_ || bytes_ % 2 != 0) {
+        if (bytes_ <= headerBytes_ || bytes_ % sizeOf(type_) != 0) {
             fail(fmt::format("claims {} bytes, which are no header and whole samples", bytes_));
         }
-        const std::uint64_t samples = (bytes_ - headerBytes_) / (type_ == SampleType::U16 ? 2 : sizeof(float));
+        const std::uint64_t samples = (bytes_ - headerBytes_) / sizeOf(type_);
         return readSamples(type_, 0, samples, take) == samples ? std::optional(RecordInfo{header.event})
                                                                : std::nullopt;
     }
@@ -111,16 +166,24 @@ public:
     explicit BareSamples(const WaveformSource& source)
         : RecordStream(source.path, "WaveDump without headers"),
           samples_(source.recordSamples),
-          type_(areX742Samples(stream().peek(8192)) ? SampleType::F32 : SampleType::U16),
-          sampleBytes_(type_ == SampleType::U16 ? sizeof(std::uint16_t) : sizeof(float)) {
-        ownTraits() = {.form = "binary without headers",
-                       .isUnsigned = true,
-                       .isUniform = samples_ != 0 && type_ == SampleType::U16,
-                       .lacksLength = samples_ == 0};
+          type_(typeOf(stream().peek(kFileStartBytes))),
+          sampleBytes_(sizeOf(type_)) {
+        ownTraits() = {
+            .form = type_ == SampleType::U8 ? "binary of 8 bits without headers" : "binary without headers",
+            .isUnsigned = true,
+            .isUniform = samples_ != 0 && type_ != SampleType::F32,
+            .lacksLength = samples_ == 0};
         fixRecordBytes(samples_ * sampleBytes_);
     }
 
 private:
+    static SampleType typeOf(FileStart start) {
+        if (areBytes(start)) {
+            return SampleType::U8;
+        }
+        return areX742Samples(start) ? SampleType::F32 : SampleType::U16;
+    }
+
     std::optional<RecordInfo> readRecord(const TakeSamples& take) override {
         if (samples_ != 0) {
             const bool whole = claim(samples_ * sampleBytes_) && readSamples(type_, 0, samples_, take) == samples_;
@@ -156,7 +219,7 @@ std::unique_ptr<WaveformFile> openWaveDump(const WaveformSource& source) {
 }
 
 bool looksLikeBareSamples(FileStart start) {
-    return areCounts(start) || areX742Samples(start);
+    return areCounts(start) || areX742Samples(start) || areBytes(start);
 }
 
 std::unique_ptr<WaveformFile> openBareSamples(const WaveformSource& source) {

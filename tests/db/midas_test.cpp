@@ -72,6 +72,55 @@ TEST_F(Midas, AFileCutAnywhereGivesTheEventsBeforeTheCut) {
     }
 }
 
+TEST_F(Midas, ADamagedSizeCostsNoEvent) {
+    const std::string event = bankEvent(0x11, qSumBank());
+    for (const U32 size : {0U, 7U, 37U, 88U, 1U << 20, UINT32_MAX}) {
+        const std::string file = midasEvent(0x8000, "{}") + std::string(event).replace(12, 4, raw(size)) + event +
+                                 event + midasEvent(0x8001, "{}");
+        for (const std::string& bytes : {file, asLz4(file)}) {
+            const auto content = inspected<db::MidasContent>(bytes);
+            EXPECT_EQ(content.banks, 3) << size;
+            EXPECT_EQ(content.malformedEvents, 1);
+            EXPECT_EQ(content.firstFault,
+                      fmt::format("at byte 18, an event's header claims {} bytes, and its banks have 36", size));
+            EXPECT_EQ(inspect(bytes).cut, "");
+        }
+    }
+}
+
+TEST_F(Midas, ReadingGoesOnAfterWhatIsNoEvent) {
+    const std::string event = bankEvent(0x11, qSumBank());
+    const std::string first = midasEvent(0x8000, "{}") + event;
+    const std::string rest = midasEvent(1, banksBody(0x11, qSumBank(true), true), true) + event;
+    for (const std::string& damage :
+         {std::string(4096, '\0'), std::string(65536, '\xFF'), std::string(200001, '\xFF'), event.substr(5),
+          rawAs<U16>(pulseOn(1700, 300)), raw(std::array<U32, 5>{1, 2, 3, 70, 5}), std::string("x")}) {
+        const std::string file = first + damage + rest + midasEvent(0x8001, "{}");
+        for (const std::string& bytes : {file, asGzip(file)}) {
+            const auto content = inspected<db::MidasContent>(bytes);
+            EXPECT_EQ(content.events, 3);
+            EXPECT_EQ(content.firstFault, fmt::format("at byte {}, an event follows {} bytes that belong to none",
+                                                      first.size() + damage.size(), damage.size()));
+            EXPECT_EQ(table(scratch() / "file", "qsum").size(), 7);
+        }
+        EXPECT_EQ(inspected<db::MidasContent>(first + damage + midasEvent(0x8001, "{}")).malformedEvents, 1);
+    }
+    // What a file system leaves after a crash.
+    const db::Inspection crashed = inspect(first + std::string(100000, '\0'));
+    EXPECT_EQ(std::get<db::MidasContent>(crashed.content).events, 1);
+    EXPECT_EQ(crashed.cut, "at byte 70, there are zeros, and no event after them");
+}
+
+TEST_F(Midas, EventsWithoutBanksAreNotTakenForDamage) {
+    const std::string event = bankEvent(0x11, qSumBank());
+    const std::string numbers =
+        midasEvent(2, raw(std::array<U32, 12>{92, 1, 0, 0, 0, 8, 0, 1, 0x494D8000, 0, 0, 9}));
+    const db::Inspection found = inspect(event + numbers + event + numbers + numbers + event + numbers);
+    EXPECT_EQ(std::get<db::MidasContent>(found.content).events, 7);
+    EXPECT_EQ(std::get<db::MidasContent>(found.content).banksByName.at("CS26"), 3);
+    EXPECT_EQ(found.cut, "");
+}
+
 TEST_F(Midas, G2sOwnIslandsComeOutInTimeOrderInEachForm) {
     const auto island = [](U32 first) { return raw(first) + raw(U32{1}); };
     const std::string header = raw(U32{0}) + raw(U16{2}) + raw(U16{3}) + raw(U32{0});

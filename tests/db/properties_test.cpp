@@ -65,6 +65,17 @@ TEST_F(ReaderProperty, MidasBanks) {
     }
 }
 
+TEST_F(ReaderProperty, DamageToAMidasHeaderCostsNoOtherEvent) {
+    const auto event = [](const char* name) {
+        return midasEvent(1, banksBody(0x11, bank32(name, 1, "some bytes")));
+    };
+    EXPECT_TRUE(rc::check([&] {
+        const std::string damaged = mutated(event("LOST").substr(0, 16)) + event("LOST").substr(16);
+        const auto file = scratch().write("mutant", event("KEPT") + damaged + event("KEPT") + event("KEPT"));
+        RC_ASSERT(std::get<db::MidasContent>(db::inspect(file).content).banksByName.at("KEPT") == 3U);
+    }));
+}
+
 TEST_F(ReaderProperty, Lz4) {
     check(tinyRun({}), readAnything);
 }
@@ -83,6 +94,7 @@ TEST_F(ReaderProperty, OtherDigitizersFiles) {
     for (const std::string& valid :
          {thrice(waveDumpRecord(samples)), rawAs<U16>(samples), thrice(waveDumpText(samples)),
           thrice(waveDump2Record({samples, pulseOn(0.1, 0.7, 3, 0.01, 20)})),
+          thrice(waveDump2Text(samples, samples)),
           raw(U16{0xCAED}) + compassHit(0, 1, samples) + compassHit(1, 0, {1, 2}),
           drs4File(pulseOn(9, 9, 9, 1, 1024), 2), npyFile(">f4", "(2, 2, 5)", rawAs<float>(samples, true), true),
           asBzip2(thrice(waveDumpRecord(samples))),

@@ -1,6 +1,7 @@
 // Other digitizers' files: built by hand, and other people's recordings.
 
 #include <numeric>
+#include <random>
 
 #include "db/waveforms/fill_reader.hpp"
 #include "support/inspection.hpp"
@@ -90,6 +91,49 @@ TEST_F(Waveforms, WaveDumpInEachOfItsForms) {
     expectWholeRecordsBeforeAnyCut(binary, {64, 128});
 }
 
+/// Noise and a falling pulse.
+Waveform digitized(double pedestal, double noise, double height, unsigned seed, std::size_t samples = 500) {
+    std::mt19937 random(seed);
+    std::normal_distribution<double> gauss;
+    Waveform waveform(samples);
+    for (double t = -10; double& sample : waveform) {
+        sample = std::round(pedestal + (noise * gauss(random)) - (t > 0 ? height * t * std::exp(1 - t) : 0));
+        t += 0.125;
+    }
+    return waveform;
+}
+
+TEST_F(Waveforms, WaveDumpsSamplesOfEightBitsAreToldFromWiderOnes) {
+    for (const double noise : {0.0, 0.3, 1.0, 4.0}) {
+        for (const double pedestal : {60.0, 128.0, 230.0}) {
+            const Waveform samples = digitized(pedestal, noise, 40, 1, 501);
+            const std::string bytes = rawAs<std::uint8_t>(samples);
+            const std::string record = raw(std::array<U32, 6>{24 + 501, 31, 0, 2, 0, 9}) + bytes;
+            expectRead(record + record, FileFormat::WaveDump, {samples, samples});
+            expectRead(bytes + bytes, FileFormat::WaveDump, {samples, samples}, std::nullopt, 501);
+        }
+        // At 0x2020 both bytes are alike, and at 0x2000 both keep changing.
+        for (const double pedestal : {514.0, 768.0, 8192.0, 8224.0, 32896.0, 65021.0}) {
+            for (const double height : {0.0, 30.0, 400.0}) {
+                const Waveform samples = digitized(pedestal, 5 * noise, height, 2);
+                expectRead(waveDumpRecord(samples), FileFormat::WaveDump, {samples});
+            }
+        }
+    }
+    for (const std::size_t step : {256U, 257U, 258U, 40503U}) {
+        Waveform ramp(256);
+        std::ranges::generate(ramp, [step, i = 0U]() mutable { return (i++ * step) % 65536; });
+        expectRead(waveDumpRecord(ramp), FileFormat::WaveDump, {ramp});
+    }
+    for (const double pedestal : {0.0, 4096.0}) {
+        const Waveform steep = digitized(pedestal, 0, -60000, 0, 100);
+        expectRead(waveDumpRecord(steep), FileFormat::WaveDump, {steep});
+    }
+    const Waveform loud = digitized(32768, 6000, 0, 3);
+    expectRead(waveDumpRecord(loud), FileFormat::WaveDump, {loud});
+    expectRefusal(rawAs<std::uint8_t>(digitized(200, 1, 40, 4)), "give calo.record_samples");
+}
+
 TEST_F(Waveforms, WaveDumpTextThatIsCutOrDamaged) {
     const std::string first = waveDumpText(low);
     for (std::size_t more = 1; more < first.size() - 4; ++more) {
@@ -109,6 +153,34 @@ TEST_F(Waveforms, WaveDump2WithOneChannelOrSeveral) {
     expectRead(waveDump2Record({{0, 1}}, false), FileFormat::WaveDump2, {{0, 1}}, 8);
     expectWholeRecordsBeforeAnyCut(record + record, {188, 376});
     expectRefusal(record + waveDump2Record({volts}), "at byte 188, record 1 claims 1 x 20 samples");
+}
+
+TEST_F(Waveforms, WaveDump2AsText) {
+    const Waveform other = pulseOn(0.5, -3, 7, 0.002, 20);
+    const std::string record = waveDump2Text(volts, other);
+    const std::string two = record + record;
+    for (const std::string& text :
+         {two, replaced(two, "Samples: 20\n", ""), replaced(two, "S\tCH: 0\tCH: 6\n", ""),
+          replaced(two, "0.008000 us", "8 ns"), replaced(two, "\t", "   ")}) {
+        expectRead(text, FileFormat::WaveDump2, {volts, other, volts, other}, 8);
+    }
+    for (const std::string& saved : variationsOf(replaced(two, "\t", ","))) {
+        expectRead(saved, FileFormat::WaveDump2, {volts, other, volts, other}, 8);
+    }
+    EXPECT_EQ(inspected<db::WaveformContent>(two).channels.rbegin()->first, 6);
+
+    for (std::size_t more = 1; more < record.size() - 7; ++more) {
+        const db::Inspection found = inspect(record + record.substr(0, more));
+        ASSERT_EQ(std::get<db::WaveformContent>(found.content).fills, 1) << more;
+        ASSERT_THAT(found.cut, HasSubstr("is cut short")) << more;
+    }
+    expectRefusal(replaced(two, "s: 20", "s: 4000000000"),
+                  "file:1: record 0 claims 4000000000 samples, and has 20");
+    expectRefusal(replaced(two, "\n5\t0.3680\t0.5020", ""), "file:11: this is sample 6, where 5 should be");
+    expectRefusal(replaced(two, "\t0.3680", ""), "file:11: the row has 2 cells, and should have 3");
+    expectRefusal(replaced(two, "0.3680", "n/a"), "file:11: cell 2 is 'n/a'");
+    expectRefusal(replaced(two, "CH: 6", "CH: 0"), "names a channel twice");
+    expectRefusal(record + replaced(record, "0.008", "0.016"), "file:29: the sample period is not that");
 }
 
 TEST_F(Waveforms, CompassWithAnyFieldsBoardsAndLengths) {
@@ -137,6 +209,9 @@ TEST_F(Waveforms, CompassWithAnyFieldsBoardsAndLengths) {
         expectRead(saved, FileFormat::Compass, {low, full});
     }
     EXPECT_EQ(inspect(text.substr(0, text.size() - 20)).cut, "at line 3, a record is cut short");
+    const std::string later = replaced(text.substr(text.find('\n') + 1), ",", ";");
+    expectRead(later, FileFormat::Compass, {low, full});
+    expectRead(replaced(replaced(later, "0x4000;1", "0x4000"), "0x0;1", "0x0"), FileFormat::Compass, {low, full});
 }
 
 TEST_F(Waveforms, Drs4WithSeveralBoardsAndWithoutScalers) {

@@ -71,6 +71,15 @@ inline std::string waveDump2Record(const std::vector<Waveform>& channels, bool c
     return bytes;
 }
 
+inline std::string waveDump2Text(const Waveform& first, const Waveform& second) {
+    std::string text = fmt::format(
+        "Event n. 3\nTimeStamp: 99\nSamples: {}\n1 Sample = 0.008000 us\nS\tCH: 0\tCH: 6\n", first.size());
+    for (std::size_t i = 0; i < first.size(); ++i) {
+        text += fmt::format("{}\t{:.4f}\t{:.4f}\n", i, first[i], second.at(i));
+    }
+    return text;
+}
+
 /// `fields` are the low bits of the file's header.
 inline std::string compassHit(U16 board, U16 channel, const Waveform& samples, unsigned fields = 0xD) {
     const auto optional = [&](unsigned bit, const std::string& bytes) { return (fields & bit) != 0 ? bytes : ""; };
