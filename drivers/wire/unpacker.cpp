@@ -190,6 +190,20 @@ private:
         return expected == 0;
     }
 
+    /// The trigger number and the crossing each vouch for it, in case the other is what was damaged.
+    [[nodiscard]] bool isTrailerOf(std::uint32_t number, Word word) const {
+        return block_trailer::kBlock.of(word) == number &&
+               (block_trailer::kTrigger.of(word) == (event_.trigger & 0xFFU) ||
+                block_trailer::kCrossing.of(word) == header::kCrossing.of(header_));
+    }
+
+    /// After the block trailer at which the stream is.
+    bool framingGoesOn() {
+        const std::byte* words = peekWords(2);
+        return words != nullptr && (boardsLeft() != 0 ? isBlockHeader(wordAt(words, 1))
+                                                      : kMarker.of(wordAt(words, 1)) == trailer::kMark);
+    }
+
     bool receiveBlock(std::uint32_t number) {
         const std::byte* words = peekWords(1);
         if (words == nullptr || !isBlockHeader(wordAt(words, 0))) {
@@ -209,10 +223,12 @@ private:
         }
         words = ended_ ? nullptr : peekWords(1);
         const Word last = words == nullptr ? 0 : wordAt(words, 0);
-        // The trigger number and the crossing each vouch for the trailer, in case the other is what was damaged.
-        if (words == nullptr || block_trailer::kBlock.of(last) != number ||
-            (block_trailer::kTrigger.of(last) != (event_.trigger & 0xFFU) &&
-             block_trailer::kCrossing.of(last) != header::kCrossing.of(header_))) {
+        // Whether hardware restarts this CRC at each block is not known, so both readings pass.
+        wholeCrc_.add(blockCrc);
+        const std::uint32_t sent = block_trailer::kCrc.of(last);
+        const bool crcIsRight = sent == wholeCrc_.closedBy(last) || sent == blockCrc.closedBy(last);
+        // Zeros in the data may look like a trailer, so one with a wrong CRC needs the right word after it.
+        if (words == nullptr || !isTrailerOf(number, last) || !(crcIsRight || framingGoesOn())) {
             // If bytes went missing, the next event starts inside these pieces.
             for (const auto bytes : pieces | std::views::take(count) | std::views::reverse) {
                 if (!bytes.empty()) {
@@ -222,12 +238,7 @@ private:
             }
             return false;
         }
-        // Whether hardware restarts this CRC at each block is not known, so both readings pass.
-        wholeCrc_.add(blockCrc);
-        if (const std::uint32_t sent = block_trailer::kCrc.of(last);
-            sent != wholeCrc_.closedBy(last) && sent != blockCrc.closedBy(last)) {
-            event_.damage |= damage::kBlockCrc;
-        }
+        event_.damage |= crcIsRight ? 0 : damage::kBlockCrc;
         takeFraming(1, blockCrc);
         wholeCrc_.add(last);
         return true;
@@ -298,7 +309,7 @@ Unpacker::Unpacker(ReadBytes read, bool checkCrc16, std::size_t mostBytes)
 
 bool Unpacker::findEventStart() {
     // The shortest event has four words.
-    for (const std::byte* words = nullptr; (words = stream_.peek(4 * kWordBytes)) != nullptr; ++skipped_) {
+    for (const std::byte* words = nullptr; (words = stream_.peek(4 * kWordBytes)) != nullptr; passOver(1)) {
         if (kMarker.of(wordAt(words, 0)) == header::kMark && isBlockHeader(wordAt(words, 1))) {
             const std::size_t count = block::kBoards.of(wordAt(words, 1));
             if (count == 0 && kMarker.of(wordAt(words, 3)) == trailer::kMark &&
@@ -313,8 +324,24 @@ bool Unpacker::findEventStart() {
         }
         stream_.skip(1);
     }
-    skipped_ += stream_.discard();
+    passOver(stream_.discard());
     return false;
+}
+
+void Unpacker::passOver(std::size_t bytes) {
+    const std::size_t counted = std::min(bytes, retried_);
+    retried_ -= counted;
+    skipped_ += bytes - counted;
+}
+
+/// If a word of framing was cut, the next event's first bytes may have passed for the rest of it, and for a
+/// trailer.
+void Unpacker::retryFraming(const CrateEvent& event) {
+    std::array<std::byte, 2 * kWordBytes> words{};
+    std::ranges::copy(event.framing.last(kWordBytes), words.begin());
+    storeWord(&words[kWordBytes], event.trailer);
+    retried_ = (event.trailer != 0 ? words.size() : kWordBytes) - 1;
+    stream_.unread(std::span(words).subspan(1, retried_));
 }
 
 std::optional<CrateEvent> Unpacker::next(const Reserve& reserve) {
@@ -327,7 +354,12 @@ std::optional<CrateEvent> Unpacker::next(const Reserve& reserve) {
     if (room.empty()) {
         return std::nullopt;
     }
-    return assembly.receive(room);
+    CrateEvent event = assembly.receive(room);
+    event.wireBytes -= std::exchange(retried_, 0);
+    if ((event.damage & (damage::kCutShort | damage::kEventTrailer)) != 0) {
+        retryFraming(event);
+    }
+    return event;
 }
 
 }  // namespace beambench::wire

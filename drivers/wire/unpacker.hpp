@@ -62,12 +62,15 @@ private:
     class Assembly;
 
     bool findEventStart();
+    void passOver(std::size_t bytes);
+    void retryFraming(const CrateEvent& event);
 
     Lookahead stream_;
     bool checkCrc16_;
     std::size_t mostBytes_;
     bool ended_ = false;
     std::uint64_t skipped_ = 0;
+    std::size_t retried_ = 0;  ///< bytes put back that the event before has counted
 };
 
 }  // namespace beambench::wire

@@ -191,6 +191,25 @@ TEST(Unpacker, KeepsTheBoardsThatWereWholeBeforeACut) {
     EXPECT_TRUE(unpacked.events[0].board(2).sound);
 }
 
+TEST(Unpacker, AnEventThatIsCutAtAnyByteSparesTheNext) {
+    const std::string link = encodeFills(smallSettings({"crate.samples=16"}), 2);
+    const std::size_t size = link.size() / 2;
+    // The cut word ends in the next header's bytes, so they vary too.
+    for (unsigned source = 0; source < 256; source += 80) {
+        std::string next = link.substr(size);
+        next.at(1) = static_cast<char>(source);
+        const CrateEvent alone = Unpacked(next).events.at(0);
+        for (std::size_t kept = 1; kept < size; ++kept) {
+            const Unpacked got(link.substr(0, kept) + next);
+            ASSERT_EQ(got.events.back().trigger, 2) << kept;
+            ASSERT_EQ(got.events.back().damage, alone.damage) << kept;
+            ASSERT_EQ(got.skipped + (got.events.size() > 1 ? got.events.front().wireBytes : 0) +
+                          got.events.back().wireBytes,
+                      kept + size);
+        }
+    }
+}
+
 TEST(Unpacker, TurnsBigEndianSamplesRoundAndSeesEmptyEvents) {
     bench::Simulation simulation(smallSettings());
     emulator::Trigger trigger = simulation.trigger(0);
