@@ -97,6 +97,18 @@ std::vector<std::string> RowReader::preview(std::size_t most) {
     return rows;
 }
 
+double RowReader::requireNumber(std::optional<double> parsed, std::string_view cell,
+                                std::optional<std::size_t> column, bool decimalCommas) const {
+    const auto name = [&] { return column ? fmt::format("cell {}", *column + 1) : "a sample"; };
+    if (!parsed) {
+        fail(fmt::format("{} is '{:.40}', which is not a number", name(), cell));
+    }
+    if (!decimalCommas && mayMarkThousands(cell)) {
+        fail(describeAmbiguousComma(name(), cell));
+    }
+    return *parsed;
+}
+
 // A spreadsheet's failed formula also starts with #, and its row must not vanish.
 bool isComment(std::string_view row) {
     constexpr std::array kErrors{"#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"};

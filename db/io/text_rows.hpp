@@ -27,6 +27,10 @@ public:
     [[nodiscard]] bool hadLineEnd() const { return hadLineEnd_; }
     [[nodiscard]] const TextStream& text() const { return text_; }
     [[noreturn]] void fail(std::string_view cause) const { text_.fail(line_, cause); }
+    /// What a cell was parsed to. Fails if that is nothing, or if its comma is ambiguous. Without a column, the
+    /// row is one sample.
+    [[nodiscard]] double requireNumber(std::optional<double> parsed, std::string_view cell,
+                                       std::optional<std::size_t> column, bool decimalCommas) const;
 
 private:
     TextStream text_;

@@ -105,14 +105,7 @@ private:
 
     [[nodiscard]] double numberAt(std::size_t column) const {
         const std::string_view cell = column < count_ ? std::string_view(cells_[column]) : "";
-        const std::optional<double> value = parseScopeCell(cell);
-        if (!value) {
-            rows_.fail(fmt::format("cell {} is '{:.40}', which is not a number", column + 1, cell));
-        }
-        if (!layout_.decimalCommas && mayMarkThousands(cell)) {
-            rows_.fail(describeAmbiguousComma(fmt::format("cell {}", column + 1), cell));
-        }
-        return *value;
+        return rows_.requireNumber(parseScopeCell(cell), cell, column, layout_.decimalCommas);
     }
 
     /// Times that were rounded to a few digits pass, but not a missing row.

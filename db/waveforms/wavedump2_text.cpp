@@ -189,15 +189,7 @@ private:
     }
 
     [[nodiscard]] double numberAt(std::size_t column) const {
-        const std::string_view cell = cells_[column];
-        const std::optional<double> value = parseDecimal(cell);
-        if (!value) {
-            rows_.fail(fmt::format("cell {} is '{:.40}', which is not a number", column + 1, cell));
-        }
-        if (!decimalCommas_ && mayMarkThousands(cell)) {
-            rows_.fail(describeAmbiguousComma(fmt::format("cell {}", column + 1), cell));
-        }
-        return *value;
+        return rows_.requireNumber(parseDecimal(cells_[column]), cells_[column], column, decimalCommas_);
     }
 
     RowReader rows_;

@@ -112,14 +112,7 @@ private:
             for (; row_ && !isInHeader() && piece_.size() < std::min(kPieceSamples, wanted - done);
                  row_ = rows_.next()) {
                 const std::string_view cell = withoutFillers(*row_);
-                const std::optional<double> sample = parseDecimal(cell);
-                if (!sample) {
-                    rows_.fail(fmt::format("a sample is '{:.40}', which is not a number", cell));
-                }
-                if (!decimalCommas_ && mayMarkThousands(cell)) {
-                    rows_.fail(describeAmbiguousComma("a sample", cell));
-                }
-                piece_.push_back(*sample);
+                piece_.push_back(rows_.requireNumber(parseDecimal(cell), cell, std::nullopt, decimalCommas_));
             }
             take(0, done, piece_);
             done += piece_.size();
