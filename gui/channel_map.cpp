@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <utility>
+
 #include "beambench/errors.hpp"
 #include "bench/settings/settings.hpp"
 #include "gui/plot.hpp"

@@ -1,5 +1,7 @@
 #include "gui/engine_panel.hpp"
 
+#include <utility>
+
 namespace beambench::gui {
 namespace {
 

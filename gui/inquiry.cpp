@@ -2,6 +2,7 @@
 
 #include <QHeaderView>
 #include <cmath>
+#include <utility>
 
 namespace beambench::gui {
 namespace {

@@ -10,6 +10,7 @@
 #include <QMimeData>
 #include <QSettings>
 #include <QTimer>
+#include <utility>
 
 #include "gui/file_bar.hpp"
 #include "gui/status_strip.hpp"

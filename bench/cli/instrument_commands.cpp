@@ -2,6 +2,7 @@
 
 #include <map>
 #include <thread>
+#include <utility>
 
 #include "bench/cli/commands.hpp"
 #include "bench/cli/report.hpp"

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <utility>
 
 #include "beambench/errors.hpp"
 #include "bench/analysis/stored_run.hpp"

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <utility>
+
 #include "beambench/errors.hpp"
 #include "bench/alarms/alarm_board.hpp"
 #include "bench/experiment/keeper.hpp"

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "beambench/errors.hpp"
 #include "bench/pipeline/host_clock.hpp"
 #include "engine/cuda/device.hpp"

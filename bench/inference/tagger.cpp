@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <condition_variable>
+#include <utility>
 
 #include "bench/inference/island_features.hpp"
 #include "bench/inference/models.hpp"

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "bench/log.hpp"
 
 namespace beambench::bench {

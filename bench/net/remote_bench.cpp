@@ -1,6 +1,7 @@
 #include <condition_variable>
 #include <deque>
 #include <future>
+#include <utility>
 
 #include "bench/log.hpp"
 #include "bench/net/bench_server.hpp"

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "bench/resources.hpp"
 #include "bench/settings/data_file.hpp"

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "beambench/version.hpp"
 #include "bench/instruments/slow_control.hpp"

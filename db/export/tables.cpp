@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "beambench/errors.hpp"
 #include "db/io/csv_writer.hpp"

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <numeric>
 #include <set>
+#include <utility>
 
 #include "beambench/calo.hpp"
 #include "db/io/text_rows.hpp"

@@ -3,6 +3,7 @@
 #include <QCheckBox>
 #include <QComboBox>
 #include <QLineEdit>
+#include <utility>
 
 #include "gui/inquiry.hpp"
 #include "gui/settings_form.hpp"

@@ -2,6 +2,7 @@
 
 #include <QElapsedTimer>
 #include <QVBoxLayout>
+#include <utility>
 
 #include "bench/experiment/crate_table.hpp"
 #include "gui/inquiry.hpp"

@@ -1,6 +1,7 @@
 // The run's pile-up network, and the TPC network on each backend.
 
 #include <deque>
+#include <utility>
 
 #include "gui/engine_panel.hpp"
 

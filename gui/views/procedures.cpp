@@ -6,6 +6,7 @@
 #include <QFileDialog>
 #include <QLineEdit>
 #include <QProgressBar>
+#include <utility>
 
 #include "gui/inquiry.hpp"
 

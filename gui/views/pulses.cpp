@@ -2,6 +2,7 @@
 // the emulator's truth.
 
 #include <deque>
+#include <utility>
 
 #include "gui/plot.hpp"
 #include "gui/view.hpp"

@@ -1,5 +1,7 @@
 // The catalogue of runs, and the calibrations with their differences and history.
 
+#include <utility>
+
 #include "gui/inquiry.hpp"
 #include "gui/plot.hpp"
 

@@ -1,5 +1,7 @@
 // The last minutes of a run: its rates, latencies, rings and losses, and the instruments' readings.
 
+#include <utility>
+
 #include "gui/plot.hpp"
 #include "gui/recent_rates.hpp"
 #include "gui/view.hpp"

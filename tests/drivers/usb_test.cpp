@@ -7,6 +7,7 @@
 
 #include <cstring>
 #include <list>
+#include <utility>
 
 #include "beambench/errors.hpp"
 #include "bench/guarded.hpp"
