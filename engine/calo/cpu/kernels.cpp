@@ -193,7 +193,8 @@ std::uint64_t readOnly(std::span<const std::byte> bytes) {
         even = hn::Xor(even, hn::Xor(hn::LoadU(d, words + i), hn::LoadU(d, words + i + lanes)));
         odd = hn::Xor(odd, hn::Xor(hn::LoadU(d, words + i + (2 * lanes)), hn::LoadU(d, words + i + (3 * lanes))));
     }
-    return hn::GetLane(hn::SumOfLanes(d, hn::Xor(even, odd)));
+    // Not a sum: GCC adds AVX-512's lanes as signed numbers, which would overflow.
+    return hn::GetLane(hn::MaxOfLanes(d, hn::Xor(even, odd)));
 }
 
 std::int64_t target() {
