@@ -380,8 +380,10 @@ class Batch : public Cli {
 protected:
     void SetUp() override { SKIP_WITHOUT(fs::path(BEAMBENCH_PROGRAM).replace_filename("libbeambench_mpi.so")); }
 
+    /// Open MPI leaks at exit, from plug-ins that are unloaded by then, and so cannot be suppressed by name.
     Outcome onThreeRanks(const Arguments& arguments) {
         return finish(start(arguments, "out",
+                            "export LSAN_OPTIONS=detect_leaks=0; "
                             "set -- mpirun --allow-run-as-root --oversubscribe --mca btl self,vader -n 3 \"$@\""));
     }
 };
