@@ -114,8 +114,14 @@ std::uint64_t Simulation::write(const std::filesystem::path& path, std::uint64_t
     db::OutputFile file(path, existing);
     if (npy) {
         writeNpy(file, fills);
-        return file.size();
+    } else {
+        writeLinkBytes(file, fills);
     }
+    file.commit();
+    return file.size();
+}
+
+void Simulation::writeLinkBytes(db::OutputFile& file, std::uint64_t fills) {
     db::Progress progress("writing " + file.path().filename().string());
     for (std::uint64_t fill = 0; fill < fills; ++fill) {
         progress.set(fill, fills);
@@ -124,7 +130,6 @@ std::uint64_t Simulation::write(const std::filesystem::path& path, std::uint64_t
             return true;
         });
     }
-    return file.size();
 }
 
 void Simulation::writeNpy(db::OutputFile& file, std::uint64_t fills) const {

@@ -7,7 +7,7 @@
 
 #include "bench/settings/settings.hpp"
 #include "boards/utca/event_encoder.hpp"
-#include "db/io/file.hpp"
+#include "db/io/output_file.hpp"
 
 namespace beambench::bench {
 
@@ -41,6 +41,7 @@ public:
     std::uint64_t write(const std::filesystem::path& path, std::uint64_t fills, db::Existing existing);
 
 private:
+    void writeLinkBytes(db::OutputFile& file, std::uint64_t fills);
     void writeNpy(db::OutputFile& file, std::uint64_t fills) const;
 
     Settings settings_;

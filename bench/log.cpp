@@ -25,11 +25,27 @@ std::string& threadsName() {
 void write(spdlog::level::level_enum level, std::string_view message) {
     if (logger().should_log(level)) {
         clearProgressLine();
-        logger().log(level, logName().append(message));
+        logger().log(level, logName() + printable(message));
     }
 }
 
 }  // namespace
+
+std::string printable(std::string_view text) {
+    std::string shown;
+    for (std::size_t i = 0; i < text.size(); ++i) {
+        const auto byte = static_cast<unsigned char>(text[i]);
+        // In UTF-8, the control characters from 0x80 to 0x9F follow the byte 0xC2.
+        if (byte == 0xC2 && i + 1 < text.size() && (static_cast<unsigned char>(text[i + 1]) & 0xE0U) == 0x80) {
+            shown += fmt::format("\\x{:02x}", static_cast<unsigned char>(text[++i]));
+        } else if (byte < ' ' || byte == 0x7F) {
+            shown += byte == '\n' ? "\\n" : fmt::format("\\x{:02x}", byte);
+        } else {
+            shown += text[i];
+        }
+    }
+    return shown;
+}
 
 void logAs(std::string name) {
     threadsName() = std::move(name);

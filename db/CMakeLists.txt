@@ -18,6 +18,7 @@ beambench_layer(db db
     io/file.cpp
     io/input_stream.cpp
     io/npy_layout.cpp
+    io/output_file.cpp
     io/progress.cpp
     io/text_rows.cpp
     io/text_stream.cpp

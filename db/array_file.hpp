@@ -3,6 +3,7 @@
 // Rows of numbers in .npy files, as models take and give them.
 
 #include "db/io/npy_layout.hpp"
+#include "db/io/output_file.hpp"
 
 namespace beambench::db {
 
@@ -32,6 +33,7 @@ public:
     ArrayWriter(const std::filesystem::path& path, Existing existing, std::span<const std::uint64_t> shape);
 
     void write(std::span<const float> numbers) { file_.write(std::as_bytes(numbers)); }
+    void commit() { file_.commit(); }
 
 private:
     OutputFile file_;

@@ -70,7 +70,7 @@ void writeCalibrations(const std::filesystem::path& path, Existing existing,
                     constant.shape ? toJson(*constant.shape) : "");
         }
     }
-    csv.flush();
+    csv.commit();
 }
 
 std::vector<CalibrationSet> readCalibrations(const std::filesystem::path& path, const CalibrationSet& usual) {

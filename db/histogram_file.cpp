@@ -46,7 +46,7 @@ void writeHistogram(const std::filesystem::path& path, Existing existing, std::s
     for (const precession::Bin& bin : bins) {
         csv.row(std::round(bin.us * 1e7) / 1e7, bin.counts, static_cast<float>(bin.dispersion));
     }
-    csv.flush();
+    csv.commit();
 }
 
 }  // namespace beambench::db

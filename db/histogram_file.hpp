@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "db/io/file.hpp"
+#include "db/io/output_file.hpp"
 #include "engine/precession/wiggle.hpp"
 
 namespace beambench::db {

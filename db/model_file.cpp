@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "beambench/errors.hpp"
-#include "db/io/file.hpp"
+#include "db/io/output_file.hpp"
 #include "db/io/user_folder.hpp"
 
 namespace beambench::db {
@@ -41,8 +41,7 @@ std::optional<std::string> KernelFolder::find(const std::string& key) {
 void KernelFolder::keep(const std::string& key, std::string_view entry) {
     try {
         if (!folder_.empty()) {
-            writeWhole(folder_ / key, Existing::Replace,
-                       [&](const fs::path& draft) { writeText(draft, Existing::Replace, entry); });
+            writeText(folder_ / key, Existing::Update, entry);
         }
     } catch (const std::runtime_error&) {
         folder_.clear();

@@ -33,15 +33,13 @@ std::vector<RegressionValue> readBaseline(const std::filesystem::path& path) {
 }
 
 void writeBaseline(const std::filesystem::path& path, std::span<const RegressionValue> values) {
-    writeWhole(path, Existing::Replace, [&](const std::filesystem::path& draft) {
-        CsvWriter csv(draft, Existing::Replace, "scenario,backend,device,quantity,value");
-        for (const RegressionValue& v : values) {
-            if (std::isfinite(v.value)) {
-                csv.row(v.scenario, v.backend, v.device, v.quantity, v.value);
-            }
+    CsvWriter csv(path, Existing::Update, "scenario,backend,device,quantity,value");
+    for (const RegressionValue& v : values) {
+        if (std::isfinite(v.value)) {
+            csv.row(v.scenario, v.backend, v.device, v.quantity, v.value);
         }
-        csv.flush();
-    });
+    }
+    csv.commit();
 }
 
 }  // namespace beambench::db

@@ -28,8 +28,7 @@ float narrowed(double value) {
 
 }  // namespace
 
-LineFile readLines(const std::filesystem::path& path, const std::function<void()>& meanwhile) {
-    constexpr std::size_t kBetweenCalls = 65536;
+LineFile readLines(const std::filesystem::path& path) {
     TableReader table(path, {"x", "y", "z", "dx", "dy", "dz"}, {"t", "t_err"});
     LineFile file;
     for (TableReader::Row row; table.next(row);) {
@@ -43,9 +42,6 @@ LineFile readLines(const std::filesystem::path& path, const std::function<void()
         if (file.firstInvalid == 0 && !vertex::isValid(file.lines.back())) {
             file.firstInvalid = row.line;
         }
-        if (meanwhile && file.lines.size() % kBetweenCalls == 0) {
-            meanwhile();
-        }
     }
     return file;
 }
@@ -55,7 +51,7 @@ void writeLines(const std::filesystem::path& path, Existing existing, std::span<
     for (const vertex::Line& line : lines) {
         csv.row(line.x, line.y, line.z, line.dx, line.dy, line.dz, line.t, line.tErr);
     }
-    csv.flush();
+    csv.commit();
 }
 
 std::vector<vertex::Vertex> readVertices(const std::filesystem::path& path) {
@@ -85,7 +81,7 @@ void writeVertices(const std::filesystem::path& path, Existing existing,
         csv.row(v.x, v.y, v.z, v.t, v.lines, v.tErr, std::sqrt(v.meanSquare), std::sqrt(zz), xx, xy, xz, yy, yz,
                 zz);
     }
-    csv.flush();
+    csv.commit();
 }
 
 void writeTrueVertices(const std::filesystem::path& path, Existing existing,
@@ -94,7 +90,7 @@ void writeTrueVertices(const std::filesystem::path& path, Existing existing,
     for (const vertex::Vertex& v : vertices) {
         csv.row(v.x, v.y, v.z, v.t, v.lines);
     }
-    csv.flush();
+    csv.commit();
 }
 
 }  // namespace beambench::db

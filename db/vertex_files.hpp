@@ -5,7 +5,7 @@
 #include <functional>
 
 #include "beambench/vertex.hpp"
-#include "db/io/file.hpp"
+#include "db/io/output_file.hpp"
 
 namespace beambench::db {
 
@@ -14,9 +14,9 @@ struct LineFile {
     std::size_t firstInvalid = 0;  ///< in the file; 0 if the vertexer can use them all
 };
 
-/// Columns x, y, z, dx, dy and dz; t and t_err are 0 if they are left out. nan and inf are read as such. Calls
-/// `meanwhile` now and then. Throws InputError.
-[[nodiscard]] LineFile readLines(const std::filesystem::path& path, const std::function<void()>& meanwhile = {});
+/// Columns x, y, z, dx, dy and dz; t and t_err are 0 if they are left out. nan and inf are read as such. Throws
+/// InputError.
+[[nodiscard]] LineFile readLines(const std::filesystem::path& path);
 void writeLines(const std::filesystem::path& path, Existing existing, std::span<const vertex::Line> lines);
 
 /// Columns x, y, z, and n_tracks or n_lines; t and t_err are 0 if they are left out. Throws InputError.

@@ -191,7 +191,7 @@ void writeTemplateReport(const std::filesystem::path& name, db::Existing existin
             plot(fmt::format("Channel {}, {}", c, channels[c].sensor), learnt->shape, channels[c].examples, page);
         }
     }
-    csv.flush();
+    csv.commit();
     page.write(name.string() + ".html", existing);
 }
 

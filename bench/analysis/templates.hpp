@@ -6,6 +6,7 @@
 
 #include "bench/analysis/stored_run.hpp"
 #include "bench/moments.hpp"
+#include "db/io/output_file.hpp"
 #include "engine/calo/pulses/learn.hpp"
 
 namespace beambench::bench {

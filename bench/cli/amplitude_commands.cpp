@@ -5,7 +5,6 @@
 #include "bench/cli/commands.hpp"
 #include "bench/cli/model_report.hpp"
 #include "bench/cluster/shared_amplitudes.hpp"
-#include "bench/interrupt.hpp"
 #include "bench/log.hpp"
 #include "db/events/event_file.hpp"
 #include "db/io/progress.hpp"
@@ -32,20 +31,11 @@ int matrixElements(const Options& options) {
     }
     const auto dismiss = [](bench::Cluster* helpers) { bench::dismissHelpers(*helpers); };
     const std::unique_ptr<bench::Cluster, decltype(dismiss)> helpers(cluster.get());
-    options.requireOtherOutput();
-    bench::catchInterrupts();
-    bench::FileEvaluation outcome;
-    db::writeWhole(options.out, options.existing(), [&](const std::filesystem::path& draft) {
-        db::CsvWriter csv(draft, db::Existing::Replace, "event,me2");
-        outcome = bench::evaluateFile(
-            options.input, settings, parseBackend(options.backend),
-            [&](std::uint64_t event, double me2) {
-                stopIfInterrupted();
-                csv.row(event, me2);
-            },
-            cluster.get());
-        csv.flush();
-    });
+    db::CsvWriter csv(options.out, options.existing(), "event,me2");
+    const bench::FileEvaluation outcome = bench::evaluateFile(
+        options.input, settings, parseBackend(options.backend),
+        [&](std::uint64_t event, double me2) { csv.row(event, me2); }, cluster.get());
+    csv.commit();
     for (const std::string& warning : outcome.warnings) {
         bench::logWarning(fmt::format("{}: {}", options.input, warning));
     }
@@ -65,23 +55,20 @@ int matrixElements(const Options& options) {
         report.add("warnings", outcome.warnings);
     }
     report.print(options.json);
-    return outcome.tally.invalid == 0 ? kDone : kFailed;
+    return outcome.tally.invalid == 0 && outcome.cut.empty() ? kDone : kFailed;
 }
 
 int writePhaseSpace(const Options& options) {
     constexpr std::uint64_t kBatch = 4096;
     const amplitude::Source source = bench::phaseSpaceOf(options.seededSettings());
     const std::uint64_t events = options.events.value_or(1000);
-    bench::catchInterrupts();
-    db::writeWhole(options.out, options.existing(), [&](const std::filesystem::path& draft) {
-        db::PointWriter writer(draft, db::Existing::Replace, source.process);
-        db::Progress progress("drawing points");
-        for (std::uint64_t first = 0; first < events; first += kBatch) {
-            progress.set(first, events);
-            stopIfInterrupted();
-            writer.write(bench::Sample(source, first, std::min(kBatch, events - first)).points());
-        }
-    });
+    db::PointWriter writer(options.out, options.existing(), source.process);
+    db::Progress progress("drawing points");
+    for (std::uint64_t first = 0; first < events; first += kBatch) {
+        progress.set(first, events);
+        writer.write(bench::Sample(source, first, std::min(kBatch, events - first)).points());
+    }
+    writer.commit();
     Report report;
     report.add("file", options.out).add("process", processName(source.process)).add("events", events);
     report.add("seed", source.seed).print(options.json);

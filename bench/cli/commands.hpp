@@ -11,6 +11,7 @@
 #include "bench/constants.hpp"
 #include "bench/instruments/emulated.hpp"
 #include "bench/user_files.hpp"
+#include "db/io/output_file.hpp"
 
 namespace beambench::cli {
 
@@ -82,8 +83,7 @@ struct Options {
     [[nodiscard]] bench::Settings seededSettings() const;
     /// With seed 1, unless they name one.
     [[nodiscard]] bench::Settings standardSettings() const;
-    /// Throws InputError if the output would replace the input.
-    void requireOtherOutput() const;
+
     [[nodiscard]] db::Existing existing() const { return force ? db::Existing::Replace : db::Existing::Keep; }
     [[nodiscard]] std::filesystem::path outFolder() const { return bench::runFolderFor(out); }
     /// In order; all, if none was named. Throws InputError.
@@ -92,8 +92,7 @@ struct Options {
 
 /// Throws InputError for a channel that is not below `count`.
 void requireChannels(std::string_view option, std::span<const std::uint32_t> channels, std::size_t count);
-/// For a command that writes its file whole or not at all.
-void stopIfInterrupted();
+
 /// Calls `meanwhile` ten times a second.
 void awaitEndOrInterrupt(std::optional<double> seconds, const std::function<void()>& meanwhile);
 

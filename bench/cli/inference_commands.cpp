@@ -7,7 +7,6 @@
 #include "bench/inference/models.hpp"
 #include "bench/inference/speed.hpp"
 #include "bench/inference/tagger.hpp"
-#include "bench/interrupt.hpp"
 #include "bench/log.hpp"
 #include "bench/studies/networks.hpp"
 #include "db/array_file.hpp"
@@ -23,9 +22,9 @@ void save(const bench::TrainingSample& sample, const Options& options, Report& r
     const std::uint64_t rows = sample.features.size() / sample.inputs;
     const auto write = [&](const char* name, std::uint64_t columns, const std::vector<float>& numbers) {
         const std::filesystem::path file = std::filesystem::path(options.out) / name;
-        db::writeWhole(file, options.existing(), [&](const std::filesystem::path& draft) {
-            db::ArrayWriter(draft, db::Existing::Replace, std::array{rows, columns}).write(numbers);
-        });
+        db::ArrayWriter writer(file, options.existing(), std::array{rows, columns});
+        writer.write(numbers);
+        writer.commit();
         return file.string();
     };
     report.add("files", std::vector{write("features.npy", sample.inputs, sample.features),
@@ -36,14 +35,12 @@ void save(const bench::TrainingSample& sample, const Options& options, Report& r
 
 int infer(const Options& options) {
     const inference::Precision precision = options.settings().infer.precision;
-    bench::catchInterrupts();
     const bench::Inferred done = bench::inferFile({options.input,
                                                    {options.inputs.begin(), options.inputs.end()},
                                                    options.out,
                                                    options.existing(),
                                                    precision,
-                                                   parseBackend(options.backend)},
-                                                  stopIfInterrupted);
+                                                   parseBackend(options.backend)});
     Report report;
     report.add("file", done.files.front()).add("files", done.files).add("outputs", done.outputs);
     report.add("backend", backendName(done.backend)).add("device", done.device);
@@ -177,8 +174,7 @@ int exportModel(const Options& options) {
     const std::int64_t id = options.sets.front();
     const std::string onnx =
         id == db::kBuiltinModel ? std::string(bench::pileupOnnx()) : db::Models(database).onnxOf(id);
-    db::writeWhole(options.out, options.existing(),
-                   [&](const std::filesystem::path& draft) { db::writeText(draft, db::Existing::Replace, onnx); });
+    db::writeText(options.out, options.existing(), onnx);
     Report().add("file", options.out).add("model", id).print(options.json);
     return kDone;
 }

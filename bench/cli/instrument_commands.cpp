@@ -161,7 +161,7 @@ int showHistory(const Options& options) {
         for (const db::Reading& reading : readings) {
             csv.row(reading.time, reading.name, reading.value, reading.emulated ? 1 : 0);
         }
-        csv.flush();
+        csv.commit();
     }
     std::map<std::string, std::vector<double>> byName;
     for (const db::Reading& reading : readings) {

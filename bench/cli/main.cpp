@@ -4,11 +4,34 @@
 #include "beambench/version.hpp"
 #include "bench/cli/command_line.hpp"
 #include "bench/cli/report.hpp"
+#include "bench/interrupt.hpp"
 #include "bench/log.hpp"
 #include "bench/progress_line.hpp"
 #include "bench/user_files.hpp"
 
 namespace beambench::cli {
+
+namespace {
+
+template <bool Json>
+void sayInterrupted() {
+    constexpr std::string_view kMessage = "it was interrupted before its end";
+    if (Json && !Report::wasPrinted()) {
+        Report().add("error", kMessage).add("interrupted", true).print(true);
+    }
+    bench::logError(kMessage);
+}
+
+/// A command whose report was lost, as on a full disk, has failed.
+int afterFlushing(int status) {
+    if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) {
+        return status;
+    }
+    bench::logError("the report could not be written to standard output");
+    return std::max(status, kFailed);
+}
+
+}  // namespace
 
 CommandLine::CommandLine() {
     app_.require_subcommand(1);
@@ -64,6 +87,7 @@ int CommandLine::run(int argc, char** argv) {
             return kDone;
         }
         bench::showProgress();
+        bench::leaveAtInterrupt(json ? sayInterrupted<true> : sayInterrupted<false>);
         app_.parse(argc, argv);
         if (const std::string usual = bench::settingsFileFor({});
             options_.settingsFile.empty() && !usual.empty()) {
@@ -71,7 +95,10 @@ int CommandLine::run(int argc, char** argv) {
             options_.settingsFile = usual;
         }
         options_.assignments.insert(options_.assignments.end(), shorthands_.begin(), shorthands_.end());
-        return command_(options_);
+        const int status = command_(options_);
+        // The work is done, so a signal must no longer change its outcome.
+        [[maybe_unused]] static const auto* const untilExit = new bench::Uninterruptible;
+        return status;
     } catch (const CLI::Success& help) {
         return app_.exit(help);
     } catch (const CLI::ParseError& error) {
@@ -160,7 +187,7 @@ void CommandLine::addChannels(CLI::App* command) {
 
 int main(int argc, char** argv) {
     try {
-        return beambench::cli::CommandLine().run(argc, argv);
+        return beambench::cli::afterFlushing(beambench::cli::CommandLine().run(argc, argv));
     } catch (const std::exception& error) {
         beambench::bench::logError(error.what());
         return beambench::cli::kFailed;

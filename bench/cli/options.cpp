@@ -25,12 +25,6 @@ bench::Settings Options::standardSettings() const {
     return standard;
 }
 
-void Options::requireOtherOutput() const {
-    if (std::error_code absent; std::filesystem::equivalent(input, out, absent)) {
-        throw InputError(out + ": is the input too; name another file with --out");
-    }
-}
-
 std::vector<std::uint32_t> Options::chosenChannels(std::size_t count) const {
     if (channels.empty()) {
         std::vector<std::uint32_t> all(count);
@@ -47,12 +41,6 @@ void requireChannels(std::string_view option, std::span<const std::uint32_t> cha
         if (c >= count) {
             throw InputError(fmt::format("{} has {}, but the channels are 0 to {}", option, c, count - 1));
         }
-    }
-}
-
-void stopIfInterrupted() {
-    if (bench::interrupted()) {
-        throw std::runtime_error("it was interrupted, and nothing was written");
     }
 }
 

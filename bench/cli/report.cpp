@@ -4,15 +4,22 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <cstdio>
 
+#include "bench/log.hpp"
 #include "bench/progress_line.hpp"
 
 namespace beambench::cli {
 namespace {
 
 using Json = nlohmann::ordered_json;
+
+std::atomic<bool>& hasPrinted() {
+    static std::atomic<bool> printed = false;
+    return printed;
+}
 
 struct ToJson {
     Json operator()(std::monostate /*nothing*/) const { return nullptr; }
@@ -68,7 +75,7 @@ std::string toTable(const std::vector<Report::Entries>& rows) {
                            [](const auto& entry) { return entry.first; });
     for (const Report::Entries& row : rows) {
         std::ranges::transform(row, std::back_inserter(lines.emplace_back()), [](const auto& entry) {
-            const std::string cell = std::visit(ToText(), entry.second);
+            const std::string cell = bench::printable(std::visit(ToText(), entry.second));
             return cell == "unknown" ? "-" : cell;
         });
     }
@@ -88,6 +95,10 @@ Report& Report::addTable(std::string key, const bench::Table& table) {
     return addRows(std::move(key), rows);
 }
 
+bool Report::wasPrinted() {
+    return hasPrinted();
+}
+
 void Report::print(bool json) const {
     std::string text = text_.value_or("");
     if (json) {
@@ -99,7 +110,8 @@ void Report::print(bool json) const {
     } else if (!text_) {
         std::vector<std::vector<std::string>> lines;
         std::ranges::transform(entries_, std::back_inserter(lines), [](const auto& entry) {
-            return std::vector{entry.first + ':', std::visit(ToText(), entry.second)};
+            return std::vector{bench::printable(entry.first) + ':',
+                               bench::printable(std::visit(ToText(), entry.second))};
         });
         text = align(lines);
         for (const auto& [key, rows] : tables_) {
@@ -107,9 +119,10 @@ void Report::print(bool json) const {
         }
     }
     bench::clearProgressLine();
-    if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
-        std::perror("beambench: standard output");
-    }
+    hasPrinted() = true;
+    // main() finds a failure by the stream's error flag.
+    std::fwrite(text.data(), 1, text.size(), stdout);
+    std::fflush(stdout);
 }
 
 }  // namespace beambench::cli

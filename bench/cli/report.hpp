@@ -43,6 +43,8 @@ public:
 
     /// On standard output.
     void print(bool json) const;
+    /// Whether this process has printed any. Any thread may ask.
+    [[nodiscard]] static bool wasPrinted();
 
 private:
     template <class T>

@@ -3,7 +3,6 @@
 #include "beambench/errors.hpp"
 #include "bench/cli/commands.hpp"
 #include "bench/cli/report.hpp"
-#include "bench/interrupt.hpp"
 #include "bench/log.hpp"
 #include "bench/vertices/study.hpp"
 #include "db/vertex_files.hpp"
@@ -64,16 +63,11 @@ int verdictOn(double differenceMm, Backend other) {
 }  // namespace
 
 int findVertices(const Options& options) {
-    options.requireOtherOutput();
-    if (std::error_code error; std::filesystem::equivalent(options.truth, options.out, error)) {
-        throw InputError(options.out + " is both --truth and --out");
-    }
     const auto engine =
         vertex::makeEngine({cutsOf(options.settings(), bench::LinesFrom::File)}, parseBackend(options.backend));
     const std::vector<vertex::Vertex> known =
         options.truth.empty() ? std::vector<vertex::Vertex>() : db::readVertices(options.truth);
-    bench::catchInterrupts();
-    const db::LineFile file = db::readLines(options.input, stopIfInterrupted);
+    const db::LineFile file = db::readLines(options.input);
     const std::optional<vertex::Beam> located =
         options.beam.empty() ? vertex::findBeam(file.lines) : vertex::Beam{options.beam.at(0), options.beam.at(1)};
     if (!located && !file.lines.empty()) {
@@ -86,9 +80,7 @@ int findVertices(const Options& options) {
 
     Report report;
     if (!options.out.empty()) {
-        db::writeWhole(options.out, options.existing(), [&](const std::filesystem::path& draft) {
-            db::writeVertices(draft, db::Existing::Replace, result.vertices);
-        });
+        db::writeVertices(options.out, options.existing(), result.vertices);
         report.add("file", options.out);
     }
     report.add("backend", backendName(engine->backend())).add("device", engine->device());
@@ -111,12 +103,9 @@ int writeTimeFrame(const Options& options) {
     const bench::TimeFrame frame(settings, 0);
     const std::filesystem::path lines = std::filesystem::path(options.out) / "lines.csv";
     const std::filesystem::path truth = std::filesystem::path(options.out) / "vertices.csv";
-    db::writeWhole(truth, options.existing(), [&](const std::filesystem::path& truthDraft) {
-        db::writeTrueVertices(truthDraft, db::Existing::Replace, frame.truth);
-        db::writeWhole(lines, options.existing(), [&](const std::filesystem::path& draft) {
-            db::writeLines(draft, db::Existing::Replace, frame.lines);
-        });
-    });
+    db::requireReplaceable(truth, options.existing());
+    db::writeLines(lines, options.existing(), frame.lines);
+    db::writeTrueVertices(truth, options.existing(), frame.truth);
     Report report;
     report.add("files", std::vector{lines.string(), truth.string()}).add("seed", settings.seed);
     report.add("lines", frame.lines.size()).add("collisions", frame.truth.size()).print(options.json);
@@ -126,9 +115,7 @@ int writeTimeFrame(const Options& options) {
 int studyVertices(const Options& options) {
     const bench::Settings settings = options.standardSettings();
     const std::uint64_t frames = options.events.value_or(50);
-    bench::catchInterrupts();
-    const bench::VertexStudy study =
-        bench::studyVertices(settings, parseBackend(options.backend), frames, stopIfInterrupted);
+    const bench::VertexStudy study = bench::studyVertices(settings, parseBackend(options.backend), frames);
     Report report;
     report.add("device", study.device).add("seed", settings.seed).add("frames", frames);
     report.add("lines", study.lines).add("vertices", study.score.found);

@@ -97,15 +97,14 @@ public:
         return inferred;
     }
 
-    void write(std::span<const fs::path> files, Inferred& inferred, const std::function<void()>& meanwhile) {
+    void write(Inferred& inferred, db::Existing existing) {
         std::deque<db::ArrayWriter> writers;
         for (const Port& port : model_.outputs()) {
             std::vector<std::uint64_t> shape{rows_};
             shape.insert(shape.end(), port.shape.begin(), port.shape.end());
-            writers.emplace_back(files[writers.size()], db::Existing::Replace, shape);
+            writers.emplace_back(inferred.files[writers.size()], existing, shape);
         }
         for (std::uint64_t first = 0; first < rows_; first += runner_.capacity()) {
-            meanwhile();
             const std::vector<bool> invalid =
                 passBlock(first, std::min<std::uint64_t>(runner_.capacity(), rows_ - first), writers);
             for (std::size_t row = 0; row < invalid.size(); ++row) {
@@ -114,6 +113,7 @@ public:
                 }
             }
         }
+        std::ranges::for_each(writers, &db::ArrayWriter::commit);
     }
 
 private:
@@ -153,34 +153,12 @@ private:
     std::vector<float> numbers_;
 };
 
-void requireNoInput(const fs::path& out, const InferRequest& request) {
-    const auto isOut = [&](const fs::path& input) {
-        std::error_code absent;
-        return fs::equivalent(input, out, absent);
-    };
-    if (isOut(request.model) || std::ranges::any_of(request.inputs, isOut)) {
-        throw InputError(out.string() + ": is an input too; name another file with --out");
-    }
-}
-
 }  // namespace
 
-Inferred inferFile(const InferRequest& request, const std::function<void()>& meanwhile) {
+Inferred inferFile(const InferRequest& request) {
     Stream stream(request);
     Inferred inferred = stream.describe(request.out);
-    std::vector<fs::path> drafts;
-    std::function<void()> write = [&] { stream.write(drafts, inferred, meanwhile); };
-    // Each file's draft is open around the next one's, so none takes its place before all are whole.
-    for (const std::string& file : std::views::reverse(inferred.files)) {
-        requireNoInput(file, request);
-        write = [&, file, inner = write] {
-            db::writeWhole(file, request.existing, [&](const fs::path& draft) {
-                drafts.push_back(draft);
-                inner();
-            });
-        };
-    }
-    write();
+    stream.write(inferred, request.existing);
     return inferred;
 }
 

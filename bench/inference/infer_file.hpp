@@ -4,7 +4,7 @@
 #include <functional>
 
 #include "beambench/inference.hpp"
-#include "db/io/file.hpp"
+#include "db/io/output_file.hpp"
 
 namespace beambench::bench {
 
@@ -28,7 +28,7 @@ struct Inferred {
     std::uint64_t firstInvalid = 0;
 };
 
-/// Streams .npy files through a model. `meanwhile` may throw, and then nothing is written. Throws InputError.
-[[nodiscard]] Inferred inferFile(const InferRequest& request, const std::function<void()>& meanwhile);
+/// Streams .npy files through a model. Throws InputError.
+[[nodiscard]] Inferred inferFile(const InferRequest& request);
 
 }  // namespace beambench::bench

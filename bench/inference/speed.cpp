@@ -9,6 +9,7 @@
 #include "bench/peer.hpp"
 #include "bench/timing.hpp"
 #include "boards/utca/random.hpp"
+#include "db/io/output_file.hpp"
 #include "db/model_file.hpp"
 #include "engine/cuda/device.hpp"
 

@@ -9,7 +9,7 @@
 #include <sstream>
 
 #include "beambench/errors.hpp"
-#include "db/io/file.hpp"
+#include "db/io/output_file.hpp"
 
 namespace beambench::bench::net {
 namespace {

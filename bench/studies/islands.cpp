@@ -117,7 +117,7 @@ void writeThresholdScans(const std::filesystem::path& folder, db::Existing exist
     }
     page.addPlot({"Efficiency", "threshold (ADC counts)", "true islands found (%)", {efficiency}});
     page.addPlot({"Fakes", "threshold (ADC counts)", "found islands without a positron, a fill", {fakes}});
-    csv.flush();
+    csv.commit();
     page.write(folder / "islands.html", existing);
 }
 

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "bench/settings/settings.hpp"
+#include "db/io/output_file.hpp"
 
 namespace beambench::bench {
 

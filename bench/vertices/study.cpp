@@ -34,8 +34,7 @@ VertexScore scoreFor(const TimeFrame& frame) {
     return {.leastLines = 20, .apartMm = 1, .readoutNs = frame.readoutNs};
 }
 
-VertexStudy studyVertices(const Settings& settings, Backend backend, std::uint64_t frames,
-                          const std::function<void()>& meanwhile) {
+VertexStudy studyVertices(const Settings& settings, Backend backend, std::uint64_t frames) {
     const vertex::Config config{cutsOf(settings, LinesFrom::Generator)};
     const auto engine = vertex::makeEngine(config, backend);
     const auto other =
@@ -44,9 +43,7 @@ VertexStudy studyVertices(const Settings& settings, Backend backend, std::uint64
     db::Progress progress("generating time frames");
     for (std::uint64_t index = 0; index < frames; ++index) {
         progress.set(index, frames);
-        if (meanwhile) {
-            meanwhile();
-        }
+
         const TimeFrame frame(settings, index);
         if (index == 0) {
             study.score = scoreFor(frame);

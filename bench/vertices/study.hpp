@@ -20,9 +20,7 @@ struct VertexStudy {
     double differenceMm = 0;
 };
 
-/// Calls `meanwhile` before each frame.
-[[nodiscard]] VertexStudy studyVertices(const Settings& settings, Backend backend, std::uint64_t frames,
-                                        const std::function<void()>& meanwhile = {});
+[[nodiscard]] VertexStudy studyVertices(const Settings& settings, Backend backend, std::uint64_t frames);
 
 struct VertexSpeed {
     struct Times {

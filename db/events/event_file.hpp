@@ -49,6 +49,7 @@ class PointWriter {
 public:
     PointWriter(const std::filesystem::path& path, Existing existing, amplitude::Process process);
     void write(const amplitude::Points& points);
+    void commit() { csv_.commit(); }
 
 private:
     std::size_t particles_;

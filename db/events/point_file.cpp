@@ -84,7 +84,6 @@ void PointWriter::write(const amplitude::Points& points) {
         }
         csv_.row(points.alphaS[i], points.weights[i]);
     }
-    csv_.flush();
 }
 
 }  // namespace beambench::db

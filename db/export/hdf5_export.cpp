@@ -193,19 +193,19 @@ private:
 
 std::uint64_t exportHdf5(RunReader& run, const std::filesystem::path& path, Existing existing,
                          const RunConstants& constants, const Reconstruct& reconstruct) {
+    OutputFile file(path, existing);
     std::uint64_t fills = 0;
     try {
-        writeWhole(path, existing, [&](const std::filesystem::path& draft) {
-            Exporter exporter(draft, run);
-            if (const std::optional<RunHeader>& header = run.header()) {
-                exporter.describe(*header, constants);
-            }
-            forEachPlace(run, path, reconstruct, [&](const Place& place) { exporter.add(place); });
-            fills = exporter.finish();
-        });
+        Exporter exporter(file.draft(), run);
+        if (const std::optional<RunHeader>& header = run.header()) {
+            exporter.describe(*header, constants);
+        }
+        forEachPlace(run, reconstruct, [&](const Place& place) { exporter.add(place); });
+        fills = exporter.finish();
     } catch (const DeviceError& error) {
         throw DeviceError(fmt::format("{}: {}", path.string(), error.what()));
     }
+    file.commit();
     return fills;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "db/export/tables.hpp"
+#include "db/io/output_file.hpp"
 
 namespace beambench::db {
 

@@ -198,12 +198,6 @@ std::vector<TableForm> makeTables() {
     };
 }
 
-void refuseOwnFile(const RunReader& run, const std::filesystem::path& out) {
-    if (std::error_code absent; std::filesystem::equivalent(run.file().path(), out, absent)) {
-        run.file().fail("cannot be replaced by its own export");
-    }
-}
-
 }  // namespace
 
 std::vector<StoredIsland> presentIslands(const BankReader& banks) {
@@ -242,9 +236,7 @@ std::vector<std::string> exportTableNames() {
     return names;
 }
 
-void forEachPlace(RunReader& run, const std::filesystem::path& out, const Reconstruct& reconstruct,
-                  const std::function<void(const Place&)>& visit) {
-    refuseOwnFile(run, out);
+void forEachPlace(RunReader& run, const Reconstruct& reconstruct, const std::function<void(const Place&)>& visit) {
     const std::optional<RunHeader>& header = run.header();
     const double sampleNs = header ? header->sampleNs.value_or(NAN) : wire::wfd5::kSampleNs;
     const SampleScale scale = header ? header->scale : SampleScale{};
@@ -273,7 +265,7 @@ std::uint64_t exportTable(RunReader& run, std::string_view table, const std::fil
         throw InputError(
             fmt::format("there is no table '{}': use {}", table, fmt::join(exportTableNames(), ", ")));
     }
-    refuseOwnFile(run, csv);
+
     std::vector<std::string_view> names;
     std::ranges::transform(form->columns, std::back_inserter(names), &Column::name);
     CsvWriter writer(csv, existing, fmt::to_string(fmt::join(names, ",")));
@@ -283,8 +275,8 @@ std::uint64_t exportTable(RunReader& run, std::string_view table, const std::fil
         }
         writer.endRow();
     };
-    forEachPlace(run, csv, reconstruct, [&](const Place& place) { form->write(place, row); });
-    writer.flush();
+    forEachPlace(run, reconstruct, [&](const Place& place) { form->write(place, row); });
+    writer.commit();
     return writer.rows();
 }
 

@@ -12,6 +12,7 @@
 #include <variant>
 #include <vector>
 
+#include "db/io/output_file.hpp"
 #include "db/midas/banks.hpp"
 #include "db/midas/run_files.hpp"
 
@@ -63,9 +64,7 @@ struct TableForm {
 [[nodiscard]] std::span<const TableForm> exportTables();
 [[nodiscard]] std::vector<std::string> exportTableNames();
 
-/// Throws InputError if `out` is the run's own file.
-void forEachPlace(RunReader& run, const std::filesystem::path& out, const Reconstruct& reconstruct,
-                  const std::function<void(const Place&)>& visit);
+void forEachPlace(RunReader& run, const Reconstruct& reconstruct, const std::function<void(const Place&)>& visit);
 
 /// Writes one of a run's tables as CSV, and returns its number of rows.
 std::uint64_t exportTable(RunReader& run, std::string_view table, const std::filesystem::path& csv,

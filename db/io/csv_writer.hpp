@@ -6,11 +6,11 @@
 #include <concepts>
 #include <utility>
 
-#include "db/io/file.hpp"
+#include "db/io/output_file.hpp"
 
 namespace beambench::db {
 
-/// The last rows reach the file with flush().
+/// The file gets its name from commit().
 class CsvWriter {
 public:
     CsvWriter(const std::filesystem::path& path, Existing existing, std::string_view header)
@@ -46,9 +46,9 @@ public:
         }
     }
 
-    void flush() {
-        file_.write(std::as_bytes(std::span(text_.data(), text_.size())));
-        text_.clear();
+    void commit() {
+        flush();
+        file_.commit();
     }
 
     [[nodiscard]] std::uint64_t rows() const { return rows_; }
@@ -59,6 +59,11 @@ public:
 
 private:
     static constexpr std::size_t kFlushBytes = std::size_t{1} << 20;
+
+    void flush() {
+        file_.write(std::as_bytes(std::span(text_.data(), text_.size())));
+        text_.clear();
+    }
 
     void putText(std::string_view text) {
         const bool quoted = text.find_first_of(",;\"\t\r\n") != std::string_view::npos;

@@ -7,8 +7,11 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <mutex>
+#include <set>
 #include <system_error>
 #include <thread>
+#include <tuple>
 #include <utility>
 
 #include "beambench/errors.hpp"
@@ -16,29 +19,52 @@
 namespace beambench::db {
 namespace {
 
-constexpr const char* kExists = "exists, and is not overwritten: choose another name";
-
 std::string reason() {
     return std::generic_category().message(errno);
 }
 
-int create(const std::filesystem::path& path, Existing existing) {
+int openForWriting(const std::filesystem::path& name, const std::filesystem::path& target, bool isNew) {
     std::error_code error;
-    if (path.has_parent_path()) {
-        std::filesystem::create_directories(path.parent_path(), error);
+    if (isNew && target.has_parent_path()) {
+        std::filesystem::create_directories(target.parent_path(), error);
     }
     if (error) {
-        throw InputError(fmt::format("{}: cannot be made: {}", path.parent_path().string(), error.message()));
+        throw InputError(fmt::format("{}: cannot be made: {}", name.parent_path().string(), error.message()));
     }
-    // An empty file, as mktemp leaves, and a pipe or a device hold nothing that could be lost.
-    const auto status = std::filesystem::status(path, error);
-    const bool harmless = std::filesystem::is_other(status) || (is_regular_file(status) && is_empty(path, error));
-    const int mode = existing == Existing::Replace || harmless ? O_TRUNC : O_EXCL;
-    const int number = open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | mode, 0666);
+    const int number = open(target.c_str(), O_WRONLY | O_CLOEXEC | (isNew ? O_CREAT | O_EXCL : 0), 0666);
+    if (number < 0 && errno == EEXIST) {
+        throw FileExists(target.string() + ": exists, and is not overwritten");
+    }
     if (number < 0) {
-        throw InputError(fmt::format("{}: {}", path.string(), errno == EEXIST ? kExists : reason()));
+        throw InputError(fmt::format("{}: {}", name.string(), reason()));
     }
     return number;
+}
+
+/// The time of the last change tells a file from a later one that got its inode.
+using FileIdentity = std::tuple<dev_t, ino_t, time_t, long>;
+
+FileIdentity identityOf(const struct stat& status) {
+    return {status.st_dev, status.st_ino, status.st_mtim.tv_sec, status.st_mtim.tv_nsec};
+}
+
+struct FilesOfProcess {
+    std::mutex mutex;
+    std::set<FileIdentity> inputs;
+    std::set<std::filesystem::path> temporary;
+};
+
+FilesOfProcess& filesOfProcess() {
+    static FilesOfProcess files;
+    return files;
+}
+
+std::filesystem::path makeTemporaryFolder() {
+    std::string name = (std::filesystem::temp_directory_path() / "beambench-XXXXXX").string();
+    if (mkdtemp(name.data()) == nullptr) {
+        throw DeviceError(fmt::format("{}: {}", name, reason()));
+    }
+    return name;
 }
 
 }  // namespace
@@ -61,6 +87,8 @@ InputFile::InputFile(std::filesystem::path path)
     }
     size_ = static_cast<std::uint64_t>(status.st_size);
     belongTo(ownProgress_.emplace("reading " + path_.filename().string()), 0, size_);
+    const std::scoped_lock lock(filesOfProcess().mutex);
+    filesOfProcess().inputs.insert(identityOf(status));
 }
 
 void InputFile::belongTo(Progress& series, std::uint64_t bytesBefore, std::uint64_t bytesInAll) {
@@ -109,10 +137,19 @@ std::string readText(const std::filesystem::path& path, std::size_t maxBytes) {
     return text;
 }
 
-OutputFile::OutputFile(std::filesystem::path path, Existing existing)
-    : path_(std::move(path)), descriptor_(create(path_, existing)) {}
+bool wasReadAsInput(const std::filesystem::path& path) {
+    struct stat status{};
+    if (stat(path.c_str(), &status) != 0) {
+        return false;
+    }
+    const std::scoped_lock lock(filesOfProcess().mutex);
+    return filesOfProcess().inputs.contains(identityOf(status));
+}
 
-void OutputFile::write(std::span<const std::byte> bytes) {
+WritableFile::WritableFile(std::filesystem::path name, const std::filesystem::path& target, bool isNew)
+    : path_(std::move(name)), descriptor_(openForWriting(path_, target, isNew)) {}
+
+void WritableFile::write(std::span<const std::byte> bytes) {
     while (!bytes.empty()) {
         const ssize_t done = ::write(descriptor_.get(), bytes.data(), bytes.size());
         if (done < 0 && errno != EINTR) {
@@ -124,7 +161,7 @@ void OutputFile::write(std::span<const std::byte> bytes) {
     }
 }
 
-void OutputFile::writeAt(std::uint64_t offset, std::span<const std::byte> bytes) {
+void WritableFile::writeAt(std::uint64_t offset, std::span<const std::byte> bytes) {
     while (!bytes.empty()) {
         const ssize_t done = pwrite(descriptor_.get(), bytes.data(), bytes.size(), static_cast<off_t>(offset));
         if (done < 0 && errno != EINTR) {
@@ -135,13 +172,13 @@ void OutputFile::writeAt(std::uint64_t offset, std::span<const std::byte> bytes)
     }
 }
 
-void OutputFile::sync() {
+void WritableFile::sync() {
     if (fdatasync(descriptor_.get()) != 0 && errno != EINVAL) {
         throw DeviceError(fmt::format("{}: cannot be saved: {}", path_.string(), reason()));
     }
 }
 
-void OutputFile::cutTo(std::uint64_t size) noexcept {
+void WritableFile::cutTo(std::uint64_t size) noexcept {
     if (ftruncate(descriptor_.get(), static_cast<off_t>(size)) == 0) {
         size_ = size;
     }
@@ -161,18 +198,27 @@ FileLock::FileLock(const std::filesystem::path& path, std::chrono::milliseconds 
     }
 }
 
-TemporaryFolder::TemporaryFolder() {
-    std::string name = (std::filesystem::temp_directory_path() / "beambench-XXXXXX").string();
-    if (mkdtemp(name.data()) == nullptr) {
-        throw DeviceError(fmt::format("{}: {}", name, reason()));
-    }
-    path_ = name;
+TemporaryPath::TemporaryPath(std::filesystem::path path) : path_(std::move(path)) {
+    const std::scoped_lock lock(filesOfProcess().mutex);
+    filesOfProcess().temporary.insert(path_);
 }
 
-TemporaryFolder::~TemporaryFolder() {
+TemporaryPath::~TemporaryPath() {
     std::error_code leftBehind;
     std::filesystem::remove_all(path_, leftBehind);
+    const std::scoped_lock lock(filesOfProcess().mutex);
+    filesOfProcess().temporary.erase(path_);
 }
+
+void TemporaryPath::removeAll() {
+    filesOfProcess().mutex.lock();
+    std::error_code leftBehind;
+    for (const std::filesystem::path& path : filesOfProcess().temporary) {
+        std::filesystem::remove_all(path, leftBehind);
+    }
+}
+
+TemporaryFolder::TemporaryFolder() : TemporaryPath(makeTemporaryFolder()) {}
 
 void requireWritableFolder(const std::filesystem::path& folder) {
     std::error_code error;
@@ -180,31 +226,6 @@ void requireWritableFolder(const std::filesystem::path& folder) {
     if (error || access(folder.c_str(), W_OK) != 0) {
         throw InputError(fmt::format("{}: is no folder that can be written: {}", folder.string(),
                                      error ? error.message() : reason()));
-    }
-}
-
-void writeText(const std::filesystem::path& path, Existing existing, std::string_view text) {
-    OutputFile(path, existing).write(std::as_bytes(std::span(text)));
-}
-
-void writeWhole(const std::filesystem::path& path, Existing existing,
-                const std::function<void(const std::filesystem::path&)>& write) {
-    std::error_code error;
-    if (const auto status = std::filesystem::status(path, error); exists(status) && !is_regular_file(status)) {
-        throw InputError(path.string() + ": is not a regular file");
-    }
-    if (existing == Existing::Keep && exists(path, error) && !is_empty(path, error)) {
-        throw InputError(fmt::format("{}: {}", path.string(), kExists));
-    }
-    const std::filesystem::path draft = fmt::format("{}.{}.draft", path.string(), getpid());
-    OutputFile reserved(draft, Existing::Replace);
-    try {
-        write(draft);
-        reserved.sync();
-        std::filesystem::rename(draft, path);
-    } catch (const std::exception&) {
-        std::filesystem::remove(draft, error);
-        throw;
     }
 }
 

@@ -10,6 +10,7 @@
 #include <string>
 #include <string_view>
 
+#include "beambench/errors.hpp"
 #include "db/io/progress.hpp"
 
 namespace beambench::db {
@@ -61,13 +62,20 @@ private:
 /// Throws InputError for a file of more than `maxBytes`.
 [[nodiscard]] std::string readText(const std::filesystem::path& path, std::size_t maxBytes);
 
-enum class Existing : std::uint8_t { Keep, Replace };
+/// Whether this process has opened that file as an InputFile, under any of its names.
+[[nodiscard]] bool wasReadAsInput(const std::filesystem::path& path);
+
+/// A new file was to be made, and its name is taken.
+class FileExists : public InputError {
+public:
+    using InputError::InputError;
+};
 
 /// Writes go straight to the kernel, so they survive the death of the process.
-class OutputFile {
+class WritableFile {
 public:
-    /// Creates missing folders. Throws InputError if it cannot, or if the file has content that must be kept.
-    OutputFile(std::filesystem::path path, Existing existing);
+    /// Makes a new file, and any missing folders. Throws FileExists, or InputError for any other cause.
+    explicit WritableFile(const std::filesystem::path& path) : WritableFile(path, path, true) {}
 
     [[nodiscard]] const std::filesystem::path& path() const { return path_; }
     [[nodiscard]] std::uint64_t size() const { return size_; }
@@ -80,10 +88,33 @@ public:
     /// Takes back the end of the file, if it can.
     void cutTo(std::uint64_t size) noexcept;
 
+protected:
+    /// Opens `target`, and calls it `name` in messages.
+    WritableFile(std::filesystem::path name, const std::filesystem::path& target, bool isNew);
+
 private:
     std::filesystem::path path_;
     Descriptor descriptor_;
     std::uint64_t size_ = 0;
+};
+
+/// The path of a file or folder that must not outlast its work. The destructor removes it.
+class TemporaryPath {
+public:
+    /// An empty path stands for none.
+    explicit TemporaryPath(std::filesystem::path path);
+    TemporaryPath(const TemporaryPath&) = delete;
+    TemporaryPath& operator=(const TemporaryPath&) = delete;
+    ~TemporaryPath();
+
+    [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+
+    /// For a process that is about to end without running destructors. Other threads that then make or drop a
+    /// temporary path wait for that end.
+    static void removeAll();
+
+private:
+    std::filesystem::path path_;
 };
 
 /// Held, if nobody else had it, for as long as it lives or its process does. Throws InputError.
@@ -98,26 +129,12 @@ private:
 };
 
 /// Removed with all that is in it. Throws DeviceError.
-class TemporaryFolder {
+class TemporaryFolder : public TemporaryPath {
 public:
     TemporaryFolder();
-    TemporaryFolder(const TemporaryFolder&) = delete;
-    TemporaryFolder& operator=(const TemporaryFolder&) = delete;
-    ~TemporaryFolder();
-
-    [[nodiscard]] const std::filesystem::path& path() const { return path_; }
-
-private:
-    std::filesystem::path path_;
 };
 
 /// Makes it if need be. Throws InputError.
 void requireWritableFolder(const std::filesystem::path& folder);
-
-void writeText(const std::filesystem::path& path, Existing existing, std::string_view text);
-
-/// Lets `write` make a draft beside the file, which takes the file's place only if it succeeds.
-void writeWhole(const std::filesystem::path& path, Existing existing,
-                const std::function<void(const std::filesystem::path&)>& write);
 
 }  // namespace beambench::db

@@ -16,7 +16,7 @@ namespace beambench::db::midas {
 /// own frames are made on one thread.
 class Writer::Lz4Frame {
 public:
-    explicit Lz4Frame(OutputFile& file) : file_(file) {
+    explicit Lz4Frame(WritableFile& file) : file_(file) {
         constexpr std::uint32_t kMagic = 0x184D2204;
         // Version 1, independent blocks, both checksums; blocks of up to 4 MiB.
         constexpr std::array<std::uint8_t, 2> kDescriptor{0x74, 0x70};
@@ -85,16 +85,15 @@ private:
         }
     }
 
-    OutputFile& file_;
+    WritableFile& file_;
     unsigned threads_ = std::min(threadCount(), 8U);
     XXH32_state_t content_{};
     std::vector<std::byte> first_;
     std::array<Block, 32> blocks_;
 };
 
-Writer::Writer(std::filesystem::path path, Compression compression)
-    : file_(std::move(path), Existing::Keep),
-      lz4_(compression == Compression::Lz4 ? std::make_unique<Lz4Frame>(file_) : nullptr) {}
+Writer::Writer(const std::filesystem::path& path, Compression compression)
+    : file_(path), lz4_(compression == Compression::Lz4 ? std::make_unique<Lz4Frame>(file_) : nullptr) {}
 
 Writer::~Writer() = default;
 

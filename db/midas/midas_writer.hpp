@@ -14,8 +14,8 @@ enum class Compression : std::uint8_t { None, Lz4 };
 /// finished is taken back: whatever happens next, the file reads up to there.
 class Writer {
 public:
-    /// Never replaces a file.
-    Writer(std::filesystem::path path, Compression compression);
+    /// Throws FileExists rather than replace a file.
+    Writer(const std::filesystem::path& path, Compression compression);
     Writer(const Writer&) = delete;
     Writer& operator=(const Writer&) = delete;
     ~Writer();
@@ -33,7 +33,7 @@ public:
 private:
     class Lz4Frame;
 
-    OutputFile file_;
+    WritableFile file_;
     std::unique_ptr<Lz4Frame> lz4_;
 };
 

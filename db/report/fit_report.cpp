@@ -54,7 +54,7 @@ private:
                 curve.points.push_back({bin.us, bin.expected});
             }
         }
-        csv.flush();
+        csv.commit();
         page_.addPlot({.title = "The start of the fit",
                        .xLabel = "time (µs)",
                        .yLabel = report_.fit.constant ? "ADC counts" : "positrons",
@@ -74,7 +74,7 @@ private:
             csv.row(point.mhz, point.power);
             power.points.push_back({point.mhz, point.power});
         }
-        csv.flush();
+        csv.commit();
         page_.addPlot({"Spectrum of the residuals", "frequency (MHz)", "chi2 that a wave would remove", {power}});
     }
 
@@ -90,7 +90,7 @@ private:
                                {point.startUs, values.points.front().y - point.allowedDriftPpm});
             band.points.push_back({point.startUs, values.points.front().y + point.allowedDriftPpm});
         }
-        csv.flush();
+        csv.commit();
         page_.addPlot({"Scan of the start time", "start (µs)", "R (ppm)", {values, band}});
     }
 
@@ -103,7 +103,7 @@ private:
             seen.points.push_back({bin.mev, bin.seen});
             corrected.points.push_back({bin.mev, bin.corrected >= 1 ? bin.corrected : 0});
         }
-        csv.flush();
+        csv.commit();
         page_.addPlot({"Energies", "energy (MeV)", "positrons", {seen, corrected}, true});
     }
 

@@ -4,7 +4,7 @@
 #include <span>
 #include <string_view>
 
-#include "db/io/file.hpp"
+#include "db/io/output_file.hpp"
 #include "engine/precession/fit.hpp"
 #include "engine/precession/t_method.hpp"
 

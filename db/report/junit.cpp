@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "db/io/file.hpp"
+#include "db/io/output_file.hpp"
 #include "db/report/plot.hpp"
 
 namespace beambench::db {

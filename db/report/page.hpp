@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "db/io/file.hpp"
+#include "db/io/output_file.hpp"
 #include "db/report/plot.hpp"
 
 namespace beambench::db {

@@ -98,7 +98,7 @@ private:
         const std::uint64_t waveforms = fills_ * channels_;
         const std::uint64_t tileWaveforms = std::min(waveforms, kTileSide);
         const std::uint64_t tileSamples = std::min(samples_, kTileSide * kTileSide / tileWaveforms);
-        OutputFile out(copy, Existing::Replace);
+        WritableFile out(copy);
         std::vector<std::byte> tile(tileWaveforms * tileSamples * size);
         std::vector<std::byte> piece(tileSamples * size);
         for (std::uint64_t s0 = 0; s0 < samples_; s0 += tileSamples) {

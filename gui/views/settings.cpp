@@ -6,7 +6,7 @@
 #include <QLineEdit>
 
 #include "bench/user_files.hpp"
-#include "db/io/file.hpp"
+#include "db/io/output_file.hpp"
 #include "gui/inquiry.hpp"
 #include "gui/settings_form.hpp"
 
@@ -50,8 +50,7 @@ private:
         if (!file.empty()) {
             form_->attempt([&] {
                 const std::string toml = toToml(bench::loadSettings(request_.settingsFile, request_.assignments));
-                db::writeWhole(file, db::Existing::Replace,
-                               [&](const auto& draft) { db::writeText(draft, db::Existing::Replace, toml); });
+                db::writeText(file, db::Existing::Update, toml);
             });
         }
     }

@@ -205,7 +205,7 @@ TEST_F(Midas, AFileOver4GbIsReadToItsEnd) {
                              raw(U32{1}) + raw(kBankBytes);
     const std::string tail = bankEvent(0x11, qSumBank()) + "cut";
     const U64 end = kEvents * (head.size() + kBankBytes);
-    db::OutputFile sparse(scratch() / "big.mid", db::Existing::Keep);
+    db::WritableFile sparse(scratch() / "big.mid");
     for (U64 at = 0; at <= end; at += end / kEvents) {
         sparse.writeAt(at, std::as_bytes(std::span(at < end ? head : tail)));
     }

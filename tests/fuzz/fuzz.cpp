@@ -21,7 +21,8 @@ namespace {
 std::filesystem::path inMemoryFile(std::span<const std::byte> bytes) {
     static const db::Descriptor memory(memfd_create("input", 0));
     const std::filesystem::path path = "/proc/self/fd/" + std::to_string(memory.get());
-    db::OutputFile(path, db::Existing::Replace).write(bytes);
+    std::filesystem::remove(path);
+    db::WritableFile(path).write(bytes);
     return path;
 }
 

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string_view>
+
+#include "db/io/file.hpp"
+
+namespace beambench::db {
+
+/// What becomes of a file that already has an output's name. A run file, a database or a key is never replaced.
+enum class Existing : std::uint8_t {
+    Keep,
+    Replace,  ///< unless this process has read it as an input
+    Update,   ///< for a file that is meant to be read and written again, such as a baseline
+};
+
+/// Throws InputError if an OutputFile could not take this name.
+void requireReplaceable(const std::filesystem::path& path, Existing existing);
+
+/// A result. It is written as a draft beside its place, and gets its name only from commit(). A pipe or a device
+/// is written directly.
+class OutputFile : private TemporaryPath, public WritableFile {
+public:
+    /// Makes missing folders. Throws InputError.
+    OutputFile(const std::filesystem::path& path, Existing existing);
+
+    using WritableFile::path;
+    /// For a library that opens the file itself. Throws InputError for a pipe or a device.
+    [[nodiscard]] const std::filesystem::path& draft() const;
+    /// Throws InputError and DeviceError.
+    void commit();
+
+private:
+    Existing existing_;
+};
+
+void writeText(const std::filesystem::path& path, Existing existing, std::string_view text);
+
+}  // namespace beambench::db
