@@ -1,4 +1,5 @@
 beambench_layer(bench bench
+    claim.cpp
     constants.cpp
     doctor.cpp
     emulation.cpp
@@ -102,8 +103,8 @@ beambench_layer(bench bench
     web/web_server.cpp)
 target_link_libraries(beambench_bench
     PUBLIC beambench_boards beambench_db beambench_drivers beambench_vck190_driver beambench_vck190_emulator
-    PRIVATE Boost::headers civetweb PkgConfig::prometheus PkgConfig::toml spdlog::spdlog Threads::Threads zeromq
-        ${CMAKE_DL_LIBS})
+    PRIVATE asio Boost::headers http_server PkgConfig::prometheus PkgConfig::toml PkgConfig::xxhash spdlog::spdlog
+        Threads::Threads zeromq ${CMAKE_DL_LIBS})
 if(mpi_FOUND)
     add_library(beambench_mpi MODULE cluster/mpi_cluster.cpp)
     beambench_offer(beambench_mpi PRIVATE bench/cluster)

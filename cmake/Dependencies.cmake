@@ -29,9 +29,9 @@ find_package(Boost 1.75 REQUIRED CONFIG)
 
 find_path(CIVETWEB_INCLUDE_DIR civetweb.h REQUIRED)
 find_library(CIVETWEB_LIBRARY civetweb REQUIRED)
-add_library(civetweb INTERFACE)
-target_include_directories(civetweb SYSTEM INTERFACE ${CIVETWEB_INCLUDE_DIR})
-target_link_libraries(civetweb INTERFACE ${CIVETWEB_LIBRARY})
+add_library(http_server INTERFACE)
+target_include_directories(http_server SYSTEM INTERFACE ${CIVETWEB_INCLUDE_DIR})
+target_link_libraries(http_server INTERFACE ${CIVETWEB_LIBRARY})
 
 # Through pkg-config its flags change at the second configuration, and the bench would be compiled again.
 find_path(ZMQ_INCLUDE_DIR zmq.h REQUIRED)
