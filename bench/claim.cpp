@@ -74,7 +74,11 @@ struct Claim::Held {
         std::error_code error;
         openLocal(listener, LocalStream());
         openLocal(yield, LocalDatagram());
-        if (!listener.bind(socketName(name), error) && !yield.bind(socketName(name), error)) {
+        listener.bind(socketName(name), error);
+        if (!error) {
+            yield.bind(socketName(name), error);
+        }
+        if (!error) {
             listener.listen();
             dropCallers();
             thread = std::jthread([this] { io.run(); });
