@@ -51,7 +51,7 @@ CrateModel::CrateModel(CrateSettings settings)
       random_(settings_.seed, Purpose::FrontPanel),
       nextTrigger_(settings_.firstTrigger) {
     for (const unsigned slot : settings_.slots) {
-        boards_.emplace(slot, boardSerial(slot));
+        boards_.emplace(slot, boardSerial(settings_.number, slot));
     }
 }
 
@@ -141,9 +141,16 @@ std::vector<std::uint64_t> CrateModel::takeFrontPanelPulses() {
         capacity = std::min(capacity, isEnabled(slot) ? board.readoutCapacity() : capacity);
     }
     std::vector<std::uint64_t> clocks;
-    while (nextPulse_ <= now_ && clocks.size() < capacity) {
-        clocks.push_back(clockAt(nextPulse_));
-        nextPulse_ += random_.exponential() / settings_.frontPanelHz;
+    std::uint32_t overflowed = 0;
+    for (; nextPulse_ <= now_; nextPulse_ += random_.exponential() / settings_.frontPanelHz) {
+        if (clocks.size() < capacity) {
+            clocks.push_back(clockAt(nextPulse_));
+        } else {
+            ++overflowed;
+        }
+    }
+    for (auto& [slot, board] : boards_) {
+        board.countOverflows(isEnabled(slot) && capacity > 0 ? overflowed : 0);
     }
     return clocks;
 }

@@ -25,6 +25,7 @@ struct CrateSettings {
     std::uint64_t firstClock = 0;
     double faultShare = 0;      ///< of the fills, which get a fault at random
     bool sharedTiming = false;  ///< its triggers come through receive()
+    unsigned number = 1;        ///< which gives its boards their serial numbers
 };
 
 /// The state of a crate: the AMC13's registers, its boards, the trigger sources and the triggers not yet sent. It

@@ -12,8 +12,9 @@
 
 namespace beambench::emulator {
 
-constexpr std::uint32_t boardSerial(unsigned slot) {
-    return 100 + slot;
+/// No two boards of the emulated crates 0 to 99 share one. Crate 1 has 101 to 112.
+constexpr std::uint32_t boardSerial(unsigned crate, unsigned slot) {
+    return 100 + slot + (20 * ((crate + 99) % 100));
 }
 
 /// What one board recorded for a trigger, as its registers stood then.

@@ -132,6 +132,8 @@ std::optional<std::uint32_t> Wfd5Model::read(std::uint32_t address, std::uint64_
             return Field{31, 0}.of(lastClock_);
         case kStatusBase + 0xD:
             return Field{43, 32}.of(lastClock_);
+        case kStatusBase + 0x14:
+            return overflows_;
         default:
             return address - kStatusBase < kStatusCount ? std::optional(0U) : std::nullopt;
     }
@@ -140,6 +142,7 @@ std::optional<std::uint32_t> Wfd5Model::read(std::uint32_t address, std::uint64_
 bool Wfd5Model::write(std::uint32_t address, std::uint32_t value) {
     if (address == kSettingsBase && kResetBoard.isSet(value)) {
         settings_ = kResetValues;
+        overflows_ = 0;
         lastType_ = TriggerType::Muon;
         for (ChannelChip& chip : chips_) {
             chip.command.clear();

@@ -30,6 +30,8 @@ public:
     /// Takes a trigger into memory, until release().
     BoardRecord record(wire::wfd5::TriggerType type, std::uint64_t clock, std::uint32_t frontPanelWaveforms);
     void release(const BoardRecord& record);
+    /// Front-panel triggers for which a readout had no room.
+    void countOverflows(std::uint32_t triggers) { overflows_ += triggers; }
 
 private:
     static constexpr std::size_t kControl = 0;
@@ -54,6 +56,7 @@ private:
     std::array<std::uint32_t, wire::wfd5::offset_dac::kStrobe + 1> dacWords_{};
     std::array<std::uint16_t, wire::wfd5::kChannels> dacSteps_{};
     std::uint64_t storedBursts_ = 0;
+    std::uint32_t overflows_ = 0;
     wire::wfd5::TriggerType lastType_ = wire::wfd5::TriggerType::Muon;
     std::uint64_t lastClock_ = 0;
 };

@@ -76,6 +76,8 @@ public:
     void sendTrain(std::uint32_t triggers, std::chrono::duration<double> spacing);
 
     [[nodiscard]] CrateCounters counters();
+    /// The front-panel triggers for which a board had no room, since it was set up.
+    [[nodiscard]] std::uint32_t overflows(unsigned slot) { return board(slot).read("overflowed_triggers"); }
     [[nodiscard]] std::uint64_t retries() const;
 
 private:

@@ -100,6 +100,29 @@ IpbusClient::Words IpbusClient::transact(Type type, std::size_t count, std::uint
     Words request{0, transactionHeader(++transactionId_, count, type, Info::Request), address};
     std::ranges::copy(data, std::back_inserter(request));
 
+    const bool mayRepeat = type == Type::Read || type == Type::ReadConfiguration;
+    const std::optional<Words> reply =
+        mayRepeat && policy_.onlyLooks ? askUnnumbered(request) : askNumbered(request, mayRepeat);
+    if (!reply) {
+        throw DeviceError(
+            fmt::format("no IPbus answer from {} in {} tries of {} ms: check the address, the cable and "
+                        "the crate's power",
+                        target_.text(), policy_.attempts, policy_.timeout.count()));
+    }
+    return {reply->begin() + 1, reply->end()};
+}
+
+std::optional<IpbusClient::Words> IpbusClient::askUnnumbered(Words request) {
+    request[0] = packetHeader(0, PacketType::Control);
+    for (unsigned attempt = 0; attempt < policy_.attempts; ++attempt, ++retries_) {
+        if (auto reply = exchange(request, request[0], kTransactionId.of(request[1]))) {
+            return reply;
+        }
+    }
+    return std::nullopt;
+}
+
+std::optional<IpbusClient::Words> IpbusClient::askNumbered(Words request, bool mayRepeat) {
     std::optional<std::uint32_t> sentAs;  // the id under which the target may have executed the request
     std::optional<std::uint32_t> expected = std::exchange(packetId_, std::nullopt);
     for (unsigned attempt = 0; attempt < policy_.attempts; ++attempt, ++retries_, expected.reset()) {
@@ -107,28 +130,26 @@ IpbusClient::Words IpbusClient::transact(Type type, std::size_t count, std::uint
         if (!expected) {
             continue;
         }
-        if (sentAs && *sentAs != *expected) {
-            const auto stored = exchange({packetHeader(*sentAs, PacketType::Resend)}, request[0]);
+        // A board keeps only its last few replies, and another client may have pushed ours out.
+        if (sentAs && *sentAs != *expected && !mayRepeat) {
+            auto stored = exchange({packetHeader(*sentAs, PacketType::Resend)}, request[0]);
             if (!stored) {
                 continue;
             }
             if (stored->size() >= 2 && kTransactionId.of((*stored)[1]) == kTransactionId.of(request[1])) {
                 packetId_ = expected;
-                return {stored->begin() + 1, stored->end()};
+                return stored;
             }
             // Another client took that id, so ours was dropped unseen.
         }
         sentAs = expected;
         request[0] = packetHeader(*sentAs, PacketType::Control);
-        if (const auto reply = exchange(request, request[0]); reply && reply->size() >= 2) {
+        if (auto reply = exchange(request, request[0], kTransactionId.of(request[1]))) {
             packetId_ = nextPacketId(*sentAs);
-            return {reply->begin() + 1, reply->end()};
+            return reply;
         }
     }
-    throw DeviceError(
-        fmt::format("no IPbus answer from {} in {} tries of {} ms: check the address, the cable and "
-                    "the crate's power",
-                    target_.text(), policy_.attempts, policy_.timeout.count()));
+    return std::nullopt;
 }
 
 std::optional<std::uint32_t> IpbusClient::askNextId() {
@@ -141,14 +162,17 @@ std::optional<std::uint32_t> IpbusClient::askNextId() {
     return kPacketId.of((*status)[kStatusNextHeader]);
 }
 
-std::optional<IpbusClient::Words> IpbusClient::exchange(Words request, std::uint32_t replyHeader) {
+std::optional<IpbusClient::Words> IpbusClient::exchange(Words request, std::uint32_t replyHeader,
+                                                        std::optional<std::uint32_t> transaction) {
     swapBytes(request);
     socket_.send(std::as_bytes(std::span(request)));
     const auto deadline = std::chrono::steady_clock::now() + policy_.timeout;
     Words reply(kMaxPacketWords);
     // Late answers to earlier requests are passed over.
     while (const auto bytes = socket_.receive(std::as_writable_bytes(std::span(reply)), deadline)) {
-        if (*bytes >= sizeof replyHeader && __builtin_bswap32(reply[0]) == replyHeader) {
+        const bool isOurs = !transaction || (*bytes >= 2 * sizeof replyHeader &&
+                                             kTransactionId.of(__builtin_bswap32(reply[1])) == *transaction);
+        if (*bytes >= sizeof replyHeader && __builtin_bswap32(reply[0]) == replyHeader && isOurs) {
             reply.resize(*bytes / sizeof replyHeader);
             swapBytes(reply);
             return reply;

@@ -14,6 +14,9 @@ namespace beambench::utca {
 struct RetryPolicy {
     std::chrono::milliseconds timeout{100};
     unsigned attempts = 20;
+    /// Reads go out with the packet id 0, which a board answers without counting it. So they never disturb the
+    /// numbered packets of the board's owner.
+    bool onlyLooks = false;
 };
 
 /// An IPbus 2.0 client over UDP. It numbers its packets, so after a time-out it can ask the target whether the
@@ -46,8 +49,12 @@ private:
     /// Returns the reply from its transaction header on.
     Words transact(wire::ipbus::Type type, std::size_t count, std::uint32_t address,
                    std::span<const std::uint32_t> data);
+    /// For a request that may be executed twice.
+    std::optional<Words> askUnnumbered(Words request);
+    std::optional<Words> askNumbered(Words request, bool mayRepeat);
     std::optional<std::uint32_t> askNextId();
-    std::optional<Words> exchange(Words request, std::uint32_t replyHeader);
+    std::optional<Words> exchange(Words request, std::uint32_t replyHeader,
+                                  std::optional<std::uint32_t> transaction = std::nullopt);
 
     Endpoint target_;
     RetryPolicy policy_;

@@ -49,6 +49,16 @@ std::string Endpoint::text() const {
     return fmt::format("{}:{}", host, port);
 }
 
+Endpoint Endpoint::resolved() const {
+    try {
+        asio::io_context io;
+        const asio::ip::address found = resolve<udp>(io, *this).address();
+        return {found.is_unspecified() ? "127.0.0.1" : found.to_string(), port};
+    } catch (const DeviceError&) {
+        return *this;
+    }
+}
+
 struct UdpSocket::State {
     asio::io_context io;
     udp::socket socket{io};

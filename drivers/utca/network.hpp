@@ -20,6 +20,8 @@ struct Endpoint {
     /// "host" or "host:port". Throws InputError.
     static Endpoint parse(std::string_view text, std::uint16_t defaultPort);
     [[nodiscard]] std::string text() const;
+    /// With the host as its number, so that all names of one host are the same. A name that is not found stays.
+    [[nodiscard]] Endpoint resolved() const;
 };
 
 class UdpSocket {

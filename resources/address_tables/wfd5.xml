@@ -38,6 +38,7 @@
     <node id="hi" address="0x1" mask="0xFFF" permission="r"/>
   </node>
   <node id="bad_checksums" address="0x110" permission="r"/>
+  <node id="overflowed_triggers" address="0x114" permission="r" description="front-panel triggers that found no room"/>
   <node id="offset_dacs" address="0x160001A" description="a rising bit 0 sends the words at 0x1600000 on to the DACs"/>
   <node id="channel0" address="0x4000" mode="port" size="3" description="commands to a channel chip, and its replies"/>
   <node id="channel1" address="0x4002" mode="port" size="3"/>
