@@ -48,7 +48,19 @@ void Scpi::connect() {
         throw DeviceError(fmt::format("it is '{:.80}', and not a {}", identity_, fmt::join(models_, " or ")));
     }
     model_ = static_cast<std::size_t>(found - models_.begin());
-    transport_->write("*CLS\n");
+    errorsCleared_ = false;
+}
+
+void Scpi::hangUp() {
+    const std::scoped_lock lock(mutex_);
+    transport_.reset();
+}
+
+void Scpi::barge() {
+    const std::scoped_lock lock(mutex_);
+    if (auto* serial = std::get_if<SerialAddress>(&address_)) {
+        serial->barges = true;
+    }
 }
 
 void Scpi::talk(std::string_view subject, const std::function<void()>& work) {
@@ -87,6 +99,9 @@ void Scpi::send(std::string_view command) {
     requireOneCommand(command);
     std::vector<std::string> errors;
     talk(command, [&] {
+        if (!std::exchange(errorsCleared_, true)) {
+            transport_->write("*CLS\n");
+        }
         transport_->write(fmt::format("{}\n", command));
         errors.clear();
         while (errors.size() < kLongestQueue) {

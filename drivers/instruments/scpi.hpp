@@ -29,6 +29,12 @@ public:
     std::string ask(std::string_view query);
     double askNumber(std::string_view query);
 
+    /// Closes the connection, since many instruments serve only one program at a time. The next use opens it
+    /// again.
+    void hangUp();
+    /// From now on a serial port is used even if a program that does not respond has it locked.
+    void barge();
+
 private:
     void connect();
     std::string exchange(std::string_view query);
@@ -43,6 +49,7 @@ private:
     std::unique_ptr<Transport> transport_;
     std::string identity_;
     std::size_t model_ = 0;
+    bool errorsCleared_ = false;  ///< not before the first command: the error queue may be another program's
 };
 
 }  // namespace beambench::instruments

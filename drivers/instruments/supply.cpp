@@ -30,9 +30,13 @@ constexpr std::array<Dialect, 2> kDialects{{
 Supply::Supply(const std::string& address, std::chrono::milliseconds timeout)
     : scpi_(address, timeout, {"2450", "9124"}) {}
 
+SupplyStatus Supply::setting() {
+    return {scpi_.askNumber("OUTP?") != 0, scpi_.askNumber(fmt::format("{}?", kDialects.at(scpi_.model()).level))};
+}
+
 SupplyStatus Supply::status() {
     const Dialect& dialect = kDialects.at(scpi_.model());
-    SupplyStatus status{scpi_.askNumber("OUTP?") != 0, scpi_.askNumber(fmt::format("{}?", dialect.level))};
+    SupplyStatus status = setting();
     if (status.on) {
         status.volts = scpi_.askNumber(dialect.readVolts);
         status.amps = scpi_.askNumber(dialect.readAmps);
@@ -43,11 +47,14 @@ SupplyStatus Supply::status() {
     return status;
 }
 
+void Supply::takeControl() {
+    if (const char* remote = kDialects.at(scpi_.model()).remote; remote != nullptr) {
+        scpi_.send(remote);
+    }
+}
+
 void Supply::limitCurrent(double amps) {
     const Dialect& dialect = kDialects.at(scpi_.model());
-    if (dialect.remote != nullptr) {
-        scpi_.send(dialect.remote);
-    }
     scpi_.send(fmt::format("{} {:.6g}", dialect.limit, amps));
 }
 

@@ -21,6 +21,10 @@ public:
     [[nodiscard]] Scpi& scpi() { return scpi_; }
 
     SupplyStatus status();
+    /// Only whether it is on, and the voltage that is set. This works even if it cannot measure.
+    SupplyStatus setting();
+    /// Some supplies obey commands only after this.
+    void takeControl();
     void limitCurrent(double amps);
     /// At 0 V, with a range and a protection that suit `maxVolts`. The output must be off.
     void switchOn(double maxVolts);

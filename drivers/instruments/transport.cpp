@@ -10,6 +10,8 @@
 #include <termios.h>
 
 #include <array>
+#include <filesystem>
+#include <thread>
 
 #include "beambench/errors.hpp"
 #include "drivers/wire/number.hpp"
@@ -76,8 +78,13 @@ public:
         try {
             port_.open(address.device);
             // Two programs on one line would take each other's replies.
-            if (flock(port_.native_handle(), LOCK_EX | LOCK_NB) != 0) {
-                throw DeviceError("another program has the port open");
+            const auto deadline = Clock::now() + timeout;
+            while (flock(port_.native_handle(), LOCK_EX | LOCK_NB) != 0 &&
+                   !(address.barges && Clock::now() >= deadline)) {
+                if (Clock::now() >= deadline && !address.barges) {
+                    throw DeviceError("another program has the port open");
+                }
+                std::this_thread::sleep_for(milliseconds(10));
             }
             port_.set_option(asio::serial_port::baud_rate(address.baud));
             port_.set_option(asio::serial_port::flow_control());
@@ -153,6 +160,30 @@ Address parseAddress(std::string_view text) {
     } catch (const InputError&) {
         throw refuse();
     }
+}
+
+std::string canonicalName(const Address& address) {
+    if (const auto* serial = std::get_if<SerialAddress>(&address)) {
+        std::error_code absent;
+        const std::filesystem::path device = std::filesystem::canonical(serial->device, absent);
+        return "serial:" + (absent ? serial->device : device.string());
+    }
+    const auto* usb = std::get_if<UsbAddress>(&address);
+    if (usb == nullptr) {
+        return "tcp:" + std::get<utca::Endpoint>(address).resolved().text();
+    }
+    const std::string model = fmt::format("usb:{:04x}:{:04x}", usb->vendor, usb->product);
+    try {
+        for (const UsbInstrument& found :
+             usb->serial.empty() ? findUsbInstruments() : std::vector<UsbInstrument>()) {
+            if (found.address.starts_with(model)) {
+                return found.address;
+            }
+        }
+    } catch (const DeviceError&) {
+        return model;
+    }
+    return usb->serial.empty() ? model : model + ':' + usb->serial;
 }
 
 std::unique_ptr<Transport> openTransport(const utca::Endpoint& address, milliseconds timeout) {

@@ -25,12 +25,15 @@ struct UsbAddress {
 struct SerialAddress {
     std::string device;
     unsigned baud = 4800;
+    bool barges = false;  ///< it is opened even if another program has it locked
 };
 
 using Address = std::variant<utca::Endpoint, UsbAddress, SerialAddress>;
 
 /// usb:VENDOR:PRODUCT[:SERIAL], serial:DEVICE[@BAUD] or [tcp:]HOST[:PORT]. Throws InputError.
 [[nodiscard]] Address parseAddress(std::string_view text);
+/// The same text for all ways to write one instrument's address.
+[[nodiscard]] std::string canonicalName(const Address& address);
 
 /// Failures throw DeviceError. After one, open a new transport: a late reply must not answer the next query.
 class Transport {
