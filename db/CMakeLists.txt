@@ -41,6 +41,7 @@ beambench_layer(db db
     sqlite/catalogue.cpp
     sqlite/connection.cpp
     sqlite/database.cpp
+    sqlite/masks.cpp
     sqlite/models.cpp
     sqlite/procedure_log.cpp
     sqlite/slow_log.cpp

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -181,20 +180,6 @@ void WritableFile::sync() {
 void WritableFile::cutTo(std::uint64_t size) noexcept {
     if (ftruncate(descriptor_.get(), static_cast<off_t>(size)) == 0) {
         size_ = size;
-    }
-}
-
-FileLock::FileLock(const std::filesystem::path& path, std::chrono::milliseconds patience)
-    : descriptor_(std::make_unique<Descriptor>(open(path.c_str(), O_RDONLY | O_CREAT | O_CLOEXEC, 0666))) {
-    if (descriptor_->get() < 0) {
-        throw InputError(fmt::format("{}: {}", path.string(), reason()));
-    }
-    const auto deadline = std::chrono::steady_clock::now() + patience;
-    for (;; std::this_thread::sleep_for(std::chrono::milliseconds(10))) {
-        held_ = flock(descriptor_->get(), LOCK_EX | LOCK_NB) == 0;
-        if (held_ || std::chrono::steady_clock::now() >= deadline) {
-            return;
-        }
     }
 }
 

@@ -117,17 +117,6 @@ private:
     std::filesystem::path path_;
 };
 
-/// Held, if nobody else had it, for as long as it lives or its process does. Throws InputError.
-class FileLock {
-public:
-    explicit FileLock(const std::filesystem::path& path, std::chrono::milliseconds patience = {});
-    [[nodiscard]] bool isHeld() const { return held_; }
-
-private:
-    std::unique_ptr<Descriptor> descriptor_;
-    bool held_ = false;
-};
-
 /// Removed with all that is in it. Throws DeviceError.
 class TemporaryFolder : public TemporaryPath {
 public:

@@ -2,7 +2,10 @@
 
 #include <fmt/core.h>
 #include <sqlite3.h>
+#include <sys/vfs.h>
 
+#include <algorithm>
+#include <array>
 #include <utility>
 
 #include "beambench/errors.hpp"
@@ -10,8 +13,15 @@
 namespace beambench::db::sql {
 namespace {
 
-/// How long to wait for another program that is writing.
-constexpr int kBusyTimeoutMs = 30000;
+bool isOnNetworkDisk(const std::filesystem::path& path) {
+    // NFS, SMB in three versions, AFS in two, Lustre, GPFS, Ceph, BeeGFS, and FUSE, which EOS and sshfs use.
+    constexpr std::array<std::uint32_t, 11> kKinds{0x6969,     0x517B,     0xFF534D42, 0xFE534D42,
+                                                   0x5346414F, 0x6B414653, 0x0BD00BD0, 0x47504653,
+                                                   0x00C36400, 0x19830326, 0x65735546};
+    struct statfs disk{};
+    return statfs(path.c_str(), &disk) != 0 ||
+           std::ranges::count(kKinds, static_cast<std::uint32_t>(disk.f_type)) != 0;
+}
 
 int bind(sqlite3_stmt* statement, int index, const Value& value) {
     if (const auto* integer = std::get_if<std::int64_t>(&value)) {
@@ -49,7 +59,8 @@ Value column(sqlite3_stmt* statement, int index) {
 
 }  // namespace
 
-Connection::Connection(std::filesystem::path path) : path_(std::move(path)), handle_(nullptr, sqlite3_close) {
+Connection::Connection(std::filesystem::path path, std::chrono::milliseconds patience)
+    : path_(std::move(path)), patience_(patience), handle_(nullptr, sqlite3_close) {
     std::error_code reportedByOpen;
     std::filesystem::create_directories(path_.parent_path(), reportedByOpen);
     sqlite3* handle = nullptr;
@@ -57,7 +68,15 @@ Connection::Connection(std::filesystem::path path) : path_(std::move(path)), han
         sqlite3_open_v2(path_.c_str(), &handle, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, nullptr);
     handle_.reset(handle);
     check(result, "opening");
-    check(sqlite3_busy_timeout(handle, kBusyTimeoutMs), "opening");
+    check(sqlite3_busy_timeout(handle, static_cast<int>(patience.count())), "opening");
+}
+
+void Connection::preferWriteAheadLog() {
+    if (!isOnNetworkDisk(path_)) {
+        sqlite3_busy_timeout(handle_.get(), 0);
+        sqlite3_exec(handle_.get(), "PRAGMA journal_mode = WAL", nullptr, nullptr, nullptr);
+        sqlite3_busy_timeout(handle_.get(), static_cast<int>(patience_.count()));
+    }
 }
 
 void Connection::check(int result, std::string_view operation) const {
@@ -77,6 +96,13 @@ void Connection::executeScript(const char* script) {
 }
 
 std::vector<Row> Connection::query(const char* statement, std::initializer_list<Value> parameters) {
+    std::vector<Row> rows;
+    forEachRow(statement, parameters, [&](Row& row) { rows.push_back(std::move(row)); });
+    return rows;
+}
+
+void Connection::forEachRow(const char* statement, std::initializer_list<Value> parameters,
+                            const std::function<void(Row&)>& visit) {
     sqlite3_stmt* prepared = nullptr;
     check(sqlite3_prepare_v2(handle_.get(), statement, -1, &prepared, nullptr), statement);
     const std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> owner(prepared, sqlite3_finalize);
@@ -84,16 +110,16 @@ std::vector<Row> Connection::query(const char* statement, std::initializer_list<
     for (const Value& value : parameters) {
         check(bind(prepared, ++index, value), statement);
     }
-    std::vector<Row> rows;
+    Row row;
     int result = SQLITE_OK;
     while ((result = sqlite3_step(prepared)) == SQLITE_ROW) {
-        Row& row = rows.emplace_back();
+        row.clear();
         for (int i = 0; i < sqlite3_column_count(prepared); ++i) {
             row.push_back(column(prepared, i));
         }
+        visit(row);
     }
     check(result, statement);
-    return rows;
 }
 
 std::int64_t Connection::queryInteger(const char* statement, std::initializer_list<Value> parameters) {

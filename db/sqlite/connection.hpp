@@ -2,6 +2,7 @@
 
 // SQLite's handles, with every result checked. Values only ever reach SQL as bound parameters.
 
+#include <chrono>
 #include <cstdint>
 #include <filesystem>
 #include <functional>
@@ -43,11 +44,20 @@ std::optional<T> nullable(const Value& value) {
 /// A file that is no database, or cannot be opened, throws InputError; other failures throw DeviceError.
 class Connection {
 public:
-    explicit Connection(std::filesystem::path path);
+    /// `patience` is how long it waits for another program that is writing.
+    Connection(std::filesystem::path path, std::chrono::milliseconds patience);
+
+    /// Changes to write-ahead logging, in which readers and the writer never wait for each other. It leaves a file
+    /// on a network disk as it is, since that mode needs memory that all its users share. If the file is busy, a
+    /// later call makes the change.
+    void preferWriteAheadLog();
 
     /// Any number of statements, without parameters.
     void executeScript(const char* script);
     std::vector<Row> query(const char* statement, std::initializer_list<Value> parameters = {});
+    /// For results of any size: only one row is in memory at a time.
+    void forEachRow(const char* statement, std::initializer_list<Value> parameters,
+                    const std::function<void(Row&)>& visit);
     /// The first column of the first row.
     std::int64_t queryInteger(const char* statement, std::initializer_list<Value> parameters = {});
 
@@ -61,6 +71,7 @@ private:
     void check(int result, std::string_view operation) const;
 
     std::filesystem::path path_;
+    std::chrono::milliseconds patience_;
     std::unique_ptr<sqlite3, int (*)(sqlite3*)> handle_;
 };
 

@@ -5,7 +5,6 @@
 #include "beambench/errors.hpp"
 #include "db/io/user_folder.hpp"
 #include "db/sqlite/schema.hpp"
-#include "drivers/wire/number.hpp"
 
 namespace beambench::db {
 namespace {
@@ -32,39 +31,60 @@ std::int64_t Database::schemaVersion() {
     return kMigrations.size();
 }
 
-Database::Database(const std::filesystem::path& path)
-    : connection_(std::filesystem::absolute(path.empty() ? defaultPath() : path)) {
-    connection_.executeScript("PRAGMA foreign_keys = ON");
-    connection_.transact([this] { migrate(); });
+Database::Database(const std::filesystem::path& path, std::chrono::milliseconds patience)
+    : connection_(std::filesystem::absolute(path.empty() ? defaultPath() : path), patience) {
+    connection_.executeScript("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON");
+    if (checkedVersion() < schemaVersion()) {
+        connection_.transact([this] { migrate(); });
+    }
+    connection_.preferWriteAheadLog();
 }
 
-void Database::migrate() {
-    const std::int64_t version = connection_.queryInteger("PRAGMA user_version");
-    const bool blank = connection_.queryInteger("SELECT count(*) FROM sqlite_master") == 0;
-    if (!blank && (connection_.queryInteger("PRAGMA application_id") != kApplicationId || version < 1)) {
+std::int64_t Database::checkedVersion() {
+    // One statement, since another program may be making the file just now.
+    const sql::Row found = connection_
+                               .query(
+                                   "SELECT user_version, application_id, (SELECT count(*) FROM sqlite_master) "
+                                   "FROM pragma_user_version, pragma_application_id")
+                               .at(0);
+    const std::int64_t version = std::get<std::int64_t>(found[0]);
+    const bool blank = std::get<std::int64_t>(found[2]) == 0;
+    if (!blank && (std::get<std::int64_t>(found[1]) != kApplicationId || version < 1)) {
         throw InputError(connection_.path().string() + ": is another program's database; name another with --db");
     }
     if (version > schemaVersion()) {
         throw InputError(fmt::format("{}: has schema {}, and this beambench knows up to {}: upgrade it",
                                      connection_.path().string(), version, schemaVersion()));
     }
-    for (auto step = static_cast<std::size_t>(blank ? 0 : version); step < kMigrations.size(); ++step) {
+    return blank ? 0 : version;
+}
+
+void Database::migrate() {
+    for (auto step = static_cast<std::size_t>(checkedVersion()); step < kMigrations.size(); ++step) {
         connection_.executeScript(kMigrations.at(step));
         connection_.executeScript(
             fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}", kApplicationId, step + 1).c_str());
     }
 }
 
-std::uint32_t Database::beginRun(const RunHeader& header, std::uint32_t floor) {
-    std::int64_t run = 0;
+std::uint32_t Database::reserveRuns(std::size_t count, std::uint32_t floor) {
+    std::int64_t last = 0;
     connection_.transact([&] {
-        run = connection_.queryInteger("SELECT max(coalesce(max(run), 0), ?) + 1 FROM runs", {integer(floor)});
-        if (run > UINT32_MAX) {
+        last = connection_.queryInteger(
+            "SELECT max(coalesce(max(run), 0), coalesce((SELECT highest FROM reserved_runs), 0), ?) FROM runs",
+            {integer(floor)});
+        if (last + static_cast<std::int64_t>(count) > UINT32_MAX) {
             throw InputError("run numbers are used up: a run file in the output folder has the highest one");
         }
-        insertRun(header, run);
+        connection_.query("INSERT OR REPLACE INTO reserved_runs VALUES (1, ? + ?)", {last, integer(count)});
     });
-    return static_cast<std::uint32_t>(run);
+    return static_cast<std::uint32_t>(last + 1);
+}
+
+std::uint32_t Database::beginRun(const RunHeader& header, std::uint32_t floor) {
+    std::uint32_t run = 0;
+    connection_.transact([&] { run = beginRunAs(header, reserveRuns(1, floor)); });
+    return run;
 }
 
 std::uint32_t Database::beginRunAs(const RunHeader& header, std::uint32_t run) {
@@ -72,16 +92,13 @@ std::uint32_t Database::beginRunAs(const RunHeader& header, std::uint32_t run) {
     return run;
 }
 
-std::uint32_t Database::highestRun() {
-    return static_cast<std::uint32_t>(connection_.queryInteger("SELECT coalesce(max(run), 0) FROM runs"));
-}
-
 void Database::insertRun(const RunHeader& header, std::int64_t run) {
     connection_.query(
-        "INSERT INTO runs (run, started, source, origin, emulated, backend, device, version, settings) "
-        "VALUES (?, strftime('%Y-%m-%dT%H:%M:%fZ', ? / 1e9, 'unixepoch'), ?, ?, ?, ?, ?, ?, ?)",
+        "INSERT INTO runs (run, started, source, origin, emulated, backend, device, version, settings, identity) "
+        "VALUES (?, strftime('%Y-%m-%dT%H:%M:%fZ', ? / 1e9, 'unixepoch'), ?, ?, ?, ?, ?, ?, ?, ?)",
         {run, header.startedUnixNs, header.source, header.origin, integer(header.emulated), header.backend,
-         header.device, header.version, toJson(header.settings)});
+         header.device, header.version, toJson(header.settings),
+         header.identity.empty() ? sql::Value() : header.identity});
     std::vector<std::int64_t> sets = header.constants.sets;
     for (const CrateEntry& crate : header.crates) {
         sets.insert(sets.end(), crate.constants.sets.begin(), crate.constants.sets.end());
@@ -110,8 +127,9 @@ void Database::endRun(const RunHeader& header, unsigned crate, const RunOutcome&
         for (std::size_t subrun = 0; subrun < outcome.files.size(); ++subrun) {
             addFile(header.run, subrun, outcome.files[subrun]);
         }
+        const CrateEntry entry = header.crate(crate);
         for (const PedestalMeasurement& measured : outcome.pedestals) {
-            const wire::Cable& cable = header.map.at(measured.channel);
+            const wire::Cable& cable = entry.map.at(measured.channel);
             const bool hasBoard = measured.boardSerial.has_value();
             connection_.query(
                 "INSERT INTO pedestals (run, crate, channel, slot, board_serial, board_channel, emulated, fills, "
@@ -121,22 +139,6 @@ void Database::endRun(const RunHeader& header, unsigned crate, const RunOutcome&
                  integer(header.emulated), integer(measured.fills), measured.pedestal, measured.noise});
         }
     });
-}
-
-std::filesystem::path Database::firstFileOf(std::uint32_t run) {
-    const auto rows = connection_.query("SELECT path FROM run_files WHERE run = ? AND subrun = 0", {integer(run)});
-    if (rows.empty()) {
-        throw InputError(fmt::format("{}: has no file for run {}", connection_.path().string(), run));
-    }
-    return std::get<std::string>(rows.front().front());
-}
-
-std::filesystem::path findRunFile(const std::string& run, const std::filesystem::path& database) {
-    const auto number = wire::parseNumber<std::uint32_t>(run);
-    if (!number || std::filesystem::is_regular_file(run)) {
-        return run;
-    }
-    return Database(database).firstFileOf(*number);
 }
 
 }  // namespace beambench::db

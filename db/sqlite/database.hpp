@@ -38,28 +38,28 @@ public:
 
     /// Creates the file, or brings an older schema up to date. Refuses a newer one, and other programs' files.
     /// An empty path is the default one.
-    explicit Database(const std::filesystem::path& path);
+    /// `patience` is how long it waits for another program that is writing.
+    explicit Database(const std::filesystem::path& path,
+                      std::chrono::milliseconds patience = std::chrono::seconds(30));
 
     /// Gives the run a number: the next one, and above `floor`.
     std::uint32_t beginRun(const RunHeader& header, std::uint32_t floor);
-    /// For a number that was agreed on beforehand. Throws if it is taken.
+    /// Keeps `count` numbers above `floor` from all other programs, and returns the first.
+    std::uint32_t reserveRuns(std::size_t count, std::uint32_t floor);
+    /// For a number that was reserved. Throws if it is taken.
     std::uint32_t beginRunAs(const RunHeader& header, std::uint32_t run);
-    [[nodiscard]] std::uint32_t highestRun();
     void addFile(std::uint32_t run, std::size_t subrun, const std::filesystem::path& file);
     void endRun(const RunHeader& header, unsigned crate, const RunOutcome& outcome);
 
-    /// Throws InputError for a run that it does not know.
-    [[nodiscard]] std::filesystem::path firstFileOf(std::uint32_t run);
     [[nodiscard]] sql::Connection& connection() { return connection_; }
 
 private:
+    /// Throws InputError for a schema that it cannot bring up to date. 0 stands for an empty file.
+    std::int64_t checkedVersion();
     void migrate();
     void insertRun(const RunHeader& header, std::int64_t run);
 
     sql::Connection connection_;
 };
-
-/// A file's name or, if there is no such file, a run's number, which the database turns into its first file.
-[[nodiscard]] std::filesystem::path findRunFile(const std::string& run, const std::filesystem::path& database);
 
 }  // namespace beambench::db

@@ -57,10 +57,10 @@ std::string Models::onnxOf(std::int64_t id) {
     return std::move(std::get<sql::Blob>(rows.front().front()).bytes);
 }
 
-void Models::addUses(std::uint32_t run, std::span<const ModelUse> uses) {
+void Models::addUses(std::uint32_t run, std::uint32_t crate, std::span<const ModelUse> uses) {
     for (const ModelUse& use : uses) {
-        connection_.query("INSERT OR REPLACE INTO run_models VALUES (?, ?, ?)",
-                          {sql::integer(run), use.firstFill, use.model});
+        connection_.query("INSERT OR REPLACE INTO run_models VALUES (?, ?, ?, ?)",
+                          {sql::integer(run), use.firstFill, use.model, sql::integer(crate)});
     }
 }
 

@@ -41,7 +41,7 @@ public:
     /// Throws InputError if there is none.
     [[nodiscard]] std::string onnxOf(std::int64_t id);
 
-    void addUses(std::uint32_t run, std::span<const ModelUse> uses);
+    void addUses(std::uint32_t run, std::uint32_t crate, std::span<const ModelUse> uses);
 
 private:
     sql::Connection& connection_;

@@ -58,15 +58,22 @@ std::string_view verdictName(Verdict verdict) {
     return kVerdicts.at(static_cast<std::size_t>(verdict));
 }
 
+std::string Places::nameOf(std::uint32_t place) const {
+    return fmt::format("{}channel {}", crates > 1 ? fmt::format("crate {}, ", crateAt(place)) : "",
+                       channelAt(place));
+}
+
 void ProcedureLog::begin(const ProcedureRecord& record) {
     connection_.query(
         "INSERT INTO procedures (run, name, definition, channels, reached_end) VALUES (?, ?, ?, ?, 0)",
         {integer(record.run), record.name, record.definition, Json(record.channels).dump()});
 }
 
-std::optional<ProcedureRecord> ProcedureLog::unfinished(const std::string& name) {
+std::optional<ProcedureRecord> ProcedureLog::unfinished(const std::string& name, const Places& places) {
     const std::vector<sql::Row> latest = connection_.query(
-        "SELECT run, definition, channels, reached_end FROM procedures WHERE name = ? ORDER BY run DESC LIMIT 1",
+        "SELECT run, definition, channels, reached_end, coalesce(identity, '') FROM procedures JOIN runs USING "
+        "(run) "
+        "WHERE name = ? ORDER BY run DESC LIMIT 1",
         {name});
     if (latest.empty() || std::get<std::int64_t>(latest[0][3]) != 0) {
         return std::nullopt;
@@ -74,13 +81,19 @@ std::optional<ProcedureRecord> ProcedureLog::unfinished(const std::string& name)
     const sql::Value& run = latest[0][0];
     const auto text = [](const sql::Value& value) { return std::get<std::string>(value); };
     try {
-        ProcedureRecord record{static_cast<std::uint32_t>(std::get<std::int64_t>(run)), name, text(latest[0][1]),
-                               Json::parse(text(latest[0][2]))};
+        ProcedureRecord record{static_cast<std::uint32_t>(std::get<std::int64_t>(run)),
+                               name,
+                               text(latest[0][1]),
+                               Json::parse(text(latest[0][2])),
+                               places,
+                               text(latest[0][4])};
+        const auto number = [](const sql::Value& value) {
+            return static_cast<std::uint32_t>(std::get<std::int64_t>(value));
+        };
         for (const sql::Row& row : connection_.query(
-                 "SELECT verdict, cause, detail, data, step, channel FROM procedure_results WHERE run = ?",
+                 "SELECT verdict, cause, detail, data, step, crate, channel FROM procedure_results WHERE run = ?",
                  {run})) {
-            record.results[text(row[4])][static_cast<std::uint32_t>(std::get<std::int64_t>(row[5]))] =
-                resultOf(row);
+            record.results[text(row[4])][places.of(number(row[5]), number(row[6]))] = resultOf(row);
         }
         for (const sql::Row& row :
              connection_.query("SELECT step, sets FROM procedure_steps WHERE run = ?", {run})) {
@@ -93,28 +106,51 @@ std::optional<ProcedureRecord> ProcedureLog::unfinished(const std::string& name)
     }
 }
 
-void ProcedureLog::addResults(std::uint32_t run, const std::string& step, const ChannelResults& results) {
+void ProcedureLog::addResults(const ProcedureRecord& record, const std::string& step,
+                              const ChannelResults& results) {
     connection_.transact([&] {
-        for (const auto& [channel, result] : results) {
+        for (const auto& [place, result] : results) {
             connection_.query(
-                "INSERT INTO procedure_results (run, step, channel, verdict, cause, detail, data) VALUES (?, ?, "
-                "?, ?, ?, ?, ?)",
-                {integer(run), step, integer(channel), std::string(verdictName(result.verdict)), result.cause,
+                "INSERT INTO procedure_results (run, step, crate, channel, verdict, cause, detail, data) "
+                "VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+                {integer(record.run), step, integer(record.places.crateAt(place)),
+                 integer(record.places.channelAt(place)), std::string(verdictName(result.verdict)), result.cause,
                  result.detail, dataOf(result)});
         }
     });
 }
 
 void ProcedureLog::finishStep(std::uint32_t run, const std::string& step, const std::vector<std::int64_t>& sets) {
-    connection_.query("INSERT INTO procedure_steps (run, step, finished, sets) VALUES (?, ?, ?, ?)",
-                      {integer(run), step, utcNow(), Json(sets).dump()});
+    connection_.query(
+        "INSERT INTO procedure_steps (run, step, finished, sets) VALUES (?, ?, ?, ?) "
+        "ON CONFLICT DO UPDATE SET sets = excluded.sets",
+        {integer(run), step, utcNow(), Json(sets).dump()});
 }
 
 void ProcedureLog::end(std::uint32_t run, std::string_view verdict, bool reachedEnd,
-                       const std::string& signedOffBy) {
+                       const std::filesystem::path& report) {
     connection_.query(
-        "UPDATE procedures SET verdict = ?, reached_end = ?, signed_off_by = nullif(?, '') WHERE run = ?",
-        {std::string(verdict), integer(reachedEnd), signedOffBy, integer(run)});
+        "UPDATE procedures SET verdict = ?, reached_end = ?, report = ? WHERE run = ?",
+        {std::string(verdict), integer(reachedEnd),
+         report.empty() ? sql::Value() : std::filesystem::absolute(report).lexically_normal().string(),
+         integer(run)});
+}
+
+void ProcedureLog::signOff(std::uint32_t run, const std::string& name) {
+    constexpr std::size_t kLongestName = 200;
+    if (name.empty() || name.size() > kLongestName) {
+        throw InputError(fmt::format("a name to sign with must have from 1 to {} bytes", kLongestName));
+    }
+    if (connection_
+            .query(
+                "UPDATE procedures SET signed_off_by = ? WHERE run = ? AND reached_end AND signed_off_by IS NULL "
+                "RETURNING run",
+                {name, integer(run)})
+            .empty()) {
+        throw InputError(fmt::format(
+            "run {} cannot be signed off: it is no procedure, did not reach its end, or is signed off already",
+            run));
+    }
 }
 
 }  // namespace beambench::db

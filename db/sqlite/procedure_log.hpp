@@ -34,13 +34,33 @@ struct ChannelResult {
     std::vector<Point> curve;
 };
 
+/// A procedure numbers the channels of all its crates in one series, crate after crate. Such a number is a place.
+struct Places {
+    std::uint32_t firstCrate = 1;
+    std::uint32_t crates = 1;
+    std::uint32_t channelsInCrate = 1;
+
+    [[nodiscard]] std::uint32_t crateAt(std::uint32_t place) const {
+        return firstCrate + (place / channelsInCrate);
+    }
+    [[nodiscard]] std::uint32_t channelAt(std::uint32_t place) const { return place % channelsInCrate; }
+    [[nodiscard]] std::uint32_t of(std::uint32_t crate, std::uint32_t channel) const {
+        return ((crate - firstCrate) * channelsInCrate) + channel;
+    }
+    /// Such as "channel 3", or with several crates "crate 2, channel 3".
+    [[nodiscard]] std::string nameOf(std::uint32_t place) const;
+};
+
+/// By place.
 using ChannelResults = std::map<std::uint32_t, ChannelResult>;
 
 struct ProcedureRecord {
     std::uint32_t run = 0;
     std::string name;
-    std::string definition;  ///< all that must be the same for it to be resumed
-    std::set<std::uint32_t> channels;
+    std::string definition;            ///< all that must be the same for it to be resumed
+    std::set<std::uint32_t> channels;  ///< as places
+    Places places;
+    std::string identity;                                     ///< that of its run
     std::map<std::string, ChannelResults> results;            ///< by step
     std::map<std::string, std::vector<std::int64_t>> stored;  ///< the finished steps, and their calibration sets
 };
@@ -51,11 +71,13 @@ public:
 
     void begin(const ProcedureRecord& record);
     /// The latest of that name, if it did not reach its end.
-    [[nodiscard]] std::optional<ProcedureRecord> unfinished(const std::string& name);
+    [[nodiscard]] std::optional<ProcedureRecord> unfinished(const std::string& name, const Places& places);
 
-    void addResults(std::uint32_t run, const std::string& step, const ChannelResults& results);
+    void addResults(const ProcedureRecord& record, const std::string& step, const ChannelResults& results);
     void finishStep(std::uint32_t run, const std::string& step, const std::vector<std::int64_t>& sets);
-    void end(std::uint32_t run, std::string_view verdict, bool reachedEnd, const std::string& signedOffBy);
+    void end(std::uint32_t run, std::string_view verdict, bool reachedEnd, const std::filesystem::path& report);
+    /// Throws InputError unless that procedure has reached its end, and nobody has signed it off.
+    void signOff(std::uint32_t run, const std::string& name);
 
 private:
     sql::Connection& connection_;

@@ -166,6 +166,64 @@ CREATE TABLE run_models (
 CREATE TRIGGER models_stay BEFORE DELETE ON models
     BEGIN SELECT raise(ABORT, 'models are append-only'); END;
 CREATE TRIGGER models_are_fixed BEFORE UPDATE ON models
-    BEGIN SELECT raise(ABORT, 'models are append-only'); END;)sql"};
+    BEGIN SELECT raise(ABORT, 'models are append-only'); END;)sql",
+                                        R"sql(ALTER TABLE runs ADD COLUMN identity TEXT; -- its files carry it too
+UPDATE runs SET settings = json_replace(settings, '$.alarms.command', '') WHERE json_valid(settings);
+CREATE TABLE reserved_runs (
+    id INTEGER PRIMARY KEY,
+    highest INTEGER NOT NULL    -- the highest run number that a program has reserved
+) STRICT;
+CREATE INDEX alarms_by_run ON alarms (run);
+CREATE TABLE masks (
+    sensor TEXT NOT NULL,
+    emulated INTEGER NOT NULL,
+    since TEXT NOT NULL,        -- UTC
+    author TEXT NOT NULL,
+    PRIMARY KEY (sensor, emulated)
+) STRICT;
+
+-- A supply now has a row only while it may be on.
+DELETE FROM bias_holds WHERE volts IS NULL;
+ALTER TABLE bias_holds ADD COLUMN emulated INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE bias_holds ADD COLUMN step_volts REAL;
+ALTER TABLE bias_holds ADD COLUMN volts_per_second REAL;
+
+-- The conditions in which a set was measured. Older procedures gave the bias in the comment.
+ALTER TABLE calibration_sets ADD COLUMN bias_volts REAL;
+ALTER TABLE calibration_sets ADD COLUMN celsius REAL;
+DROP TRIGGER sets_are_fixed;
+UPDATE calibration_sets SET bias_volts = CAST(substr(comment, instr(comment, ', at ') + 5) AS REAL)
+    WHERE kind IN ('gain', 'pe_gain') AND run IS NOT NULL AND comment GLOB '*, step *, at [0-9]* V';
+CREATE TRIGGER sets_are_fixed BEFORE UPDATE ON calibration_sets
+    BEGIN SELECT raise(ABORT, 'calibrations are append-only'); END;
+
+ALTER TABLE procedures ADD COLUMN report TEXT;
+CREATE TEMP VIEW first_crates AS SELECT run,
+    coalesce(iif(json_valid(settings), json_extract(settings, '$.crate.number'), NULL), 1) AS crate FROM runs;
+ALTER TABLE procedure_results RENAME TO old_results;
+CREATE TABLE procedure_results (
+    run INTEGER NOT NULL REFERENCES procedures,
+    step TEXT NOT NULL,
+    channel INTEGER NOT NULL,
+    verdict TEXT NOT NULL,      -- pass, fail or not tested
+    cause TEXT NOT NULL,
+    detail TEXT NOT NULL,
+    data TEXT NOT NULL,         -- JSON
+    crate INTEGER NOT NULL,
+    PRIMARY KEY (run, step, crate, channel)
+) STRICT;
+INSERT INTO procedure_results SELECT * FROM old_results JOIN first_crates USING (run);
+DROP TABLE old_results;
+ALTER TABLE run_models RENAME TO old_models;
+CREATE TABLE run_models (
+    run INTEGER NOT NULL REFERENCES runs,
+    first_fill INTEGER NOT NULL,
+    model_id INTEGER NOT NULL,  -- 0 for the built-in one, -1 for none
+    crate INTEGER NOT NULL,
+    PRIMARY KEY (run, crate, first_fill)
+) STRICT;
+INSERT INTO run_models SELECT * FROM old_models JOIN first_crates USING (run);
+DROP TABLE old_models;
+DROP VIEW first_crates;)sql"};
 
 }  // namespace beambench::db

@@ -8,14 +8,9 @@ using std::get;
 
 namespace {
 
-std::vector<Reading> readingsOf(const std::vector<sql::Row>& rows) {
-    std::vector<Reading> readings;
-    readings.reserve(rows.size());
-    for (const sql::Row& row : rows) {
-        readings.push_back({get<std::string>(row[0]), get<std::string>(row[1]), get<double>(row[2]),
-                            get<std::int64_t>(row[3]) != 0});
-    }
-    return readings;
+Reading readingOf(const sql::Row& row) {
+    return {get<std::string>(row[0]), get<std::string>(row[1]), get<double>(row[2]),
+            get<std::int64_t>(row[3]) != 0};
 }
 
 }  // namespace
@@ -35,18 +30,20 @@ void SlowLog::add(std::span<const Reading> readings, std::span<const Alarm> alar
     });
 }
 
-std::vector<Reading> SlowLog::readingsSince(const std::string& time) {
-    return readingsOf(connection_.query(
-        "SELECT time, name, value, emulated FROM readings WHERE time >= ? ORDER BY time, rowid", {time}));
+void SlowLog::forEachReadingSince(const std::string& time, const std::function<void(const Reading&)>& visit) {
+    connection_.forEachRow("SELECT time, name, value, emulated FROM readings WHERE time >= ? ORDER BY time, rowid",
+                           {time}, [&](const sql::Row& row) { visit(readingOf(row)); });
 }
 
 // Beside min() or max(), SQLite takes the other columns from the row that has it.
 std::vector<Reading> SlowLog::extremesSince(const std::string& time, double seconds) {
-    return readingsOf(connection_.query(
+    std::vector<Reading> readings;
+    connection_.forEachRow(
         "WITH recent AS (SELECT *, CAST(unixepoch(time) / ? AS INTEGER) AS slice FROM readings WHERE time >= ?) "
         "SELECT time, name, min(value), emulated FROM recent GROUP BY name, emulated, slice UNION "
         "SELECT time, name, max(value), emulated FROM recent GROUP BY name, emulated, slice ORDER BY 1",
-        {seconds, time}));
+        {seconds, time}, [&](const sql::Row& row) { readings.push_back(readingOf(row)); });
+    return readings;
 }
 
 std::vector<Alarm> SlowLog::alarmsSince(const std::string& time) {
@@ -58,14 +55,27 @@ std::vector<Alarm> SlowLog::alarmsSince(const std::string& time) {
     return alarms;
 }
 
-std::optional<double> SlowLog::heldBias(const std::string& supply) {
-    return sql::nullable<double>(
-        connection_.query("SELECT max(volts) FROM bias_holds WHERE supply = ?", {supply}).at(0).at(0));
+std::vector<SupplyLeftOn> SlowLog::suppliesLeftOn() {
+    std::vector<SupplyLeftOn> supplies;
+    for (const sql::Row& row : connection_.query(
+             "SELECT supply, volts, emulated, step_volts, volts_per_second FROM bias_holds ORDER BY since")) {
+        supplies.push_back({get<std::string>(row[0]), sql::nullable<double>(row[1]),
+                            get<std::int64_t>(row[2]) != 0, sql::nullable<double>(row[3]),
+                            sql::nullable<double>(row[4])});
+    }
+    return supplies;
 }
 
-void SlowLog::holdBias(const std::string& supply, std::optional<double> volts) {
-    connection_.query("INSERT OR REPLACE INTO bias_holds (supply, volts, since) VALUES (?, ?, ?)",
-                      {supply, sql::orNull(volts), utcNow()});
+void SlowLog::rememberSupply(const SupplyLeftOn& supply) {
+    connection_.query(
+        "INSERT OR REPLACE INTO bias_holds (supply, volts, since, emulated, step_volts, volts_per_second) "
+        "VALUES (?, ?, ?, ?, ?, ?)",
+        {supply.address, sql::orNull(supply.heldVolts), utcNow(), sql::integer(supply.emulated),
+         sql::orNull(supply.stepVolts), sql::orNull(supply.voltsPerSecond)});
+}
+
+void SlowLog::forgetSupply(const std::string& address) {
+    connection_.query("DELETE FROM bias_holds WHERE supply = ?", {address});
 }
 
 std::optional<SupplyOutput> SlowLog::emulatedSupply() {

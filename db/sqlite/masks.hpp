@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "db/sqlite/database.hpp"
+
+namespace beambench::db {
+
+/// A channel that runs ignore when they look for islands. It is known by its sensor, as its gain is.
+struct Mask {
+    std::string sensor;
+    bool emulated = false;
+    std::string since;
+    std::string author;
+};
+
+class Masks {
+public:
+    explicit Masks(Database& database) : connection_(database.connection()) {}
+
+    void add(const std::string& sensor, bool emulated, const std::string& author);
+    void remove(const std::string& sensor, bool emulated);
+    [[nodiscard]] std::vector<Mask> all();
+
+private:
+    sql::Connection& connection_;
+};
+
+}  // namespace beambench::db
