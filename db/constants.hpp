@@ -9,18 +9,29 @@
 
 namespace beambench::db {
 
+/// What the sensors' gains depend on. Each is missing if it is not known.
+struct Conditions {
+    std::optional<double> biasVolts;
+    std::optional<double> celsius;
+
+    bool operator==(const Conditions&) const = default;
+};
+
 struct ChannelConstants {
     std::string sensor;
     double gain = 1;  ///< counts of peak height for each MeV
     double delayNs = 0;
     std::optional<std::size_t> pulseTemplate;
+    bool masked = false;
 };
 
 /// The calibrations that a run was reconstructed with, in full, so that its file needs no database.
 struct RunConstants {
     std::vector<ChannelConstants> channels;
     std::vector<calo::PulseTemplate> templates;
-    std::vector<std::int64_t> sets;  ///< of the database, that they came from
+    std::vector<std::int64_t> sets;      ///< of the database, that they came from
+    bool gainsFollowConditions = false;  ///< some gains hold only at the bias and temperature of the run's start
+    std::string gainProblem;             ///< why a stored gain could not be brought to those
 };
 
 }  // namespace beambench::db

@@ -6,11 +6,13 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <set>
 
 #include "beambench/errors.hpp"
 #include "db/export/hdf5_file.hpp"
 #include "db/io/bytes.hpp"
 #include "db/utc.hpp"
+#include "drivers/wire/number.hpp"
 
 namespace beambench::db {
 namespace {
@@ -47,7 +49,20 @@ public:
         }
     }
 
-    void describe(const RunHeader& header, const RunConstants& constants) {
+    void describe(const RunHeader& header) {
+        std::vector<CrateEntry> crates = header.crates;
+        if (crates.empty()) {
+            const auto number =
+                std::ranges::find(header.settings, "crate.number", &SettingList::value_type::first);
+            crates.push_back(header.crate(number != header.settings.end()
+                                              ? wire::parseNumber<std::uint32_t>(number->second).value_or(1)
+                                              : 1));
+        }
+        std::set<std::int64_t> sets;
+        for (const CrateEntry& crate : crates) {
+            sets.insert(crate.constants.sets.begin(), crate.constants.sets.end());
+            describe(crate);
+        }
         for (const auto& [name, value] : std::initializer_list<std::pair<const char*, hdf5::Attribute>>{
                  {"run", std::int64_t{header.run}},
                  {"started", utcText(header.startedUnixNs)},
@@ -59,20 +74,29 @@ public:
                  {"samples", std::int64_t{header.samples}},
                  {"sample_ns", header.sampleNs.value_or(NAN)},
                  {"settings", toJson(header.settings)},
-                 {"calibration_sets", fmt::format("[{}]", fmt::join(constants.sets, ","))}}) {
+                 {"calibration_sets", fmt::format("[{}]", fmt::join(sets, ","))},
+                 {"identity", header.identity},
+                 {"bias_volts", header.conditions.biasVolts.value_or(NAN)},
+                 {"celsius", header.conditions.celsius.value_or(NAN)}}) {
             file_.setAttribute("/", name, value);
         }
         file_.addGroup("settings");
         for (const auto& [key, literal] : header.settings) {
             file_.setAttribute("settings", key, attributeOf(literal));
         }
-        for (const wire::Cable& cable : header.map) {
+    }
+
+    void describe(const CrateEntry& crate) {
+        for (const wire::Cable& cable : crate.map) {
+            putInteger("channels/crate", crate.number);
+            putInteger("channels/channel", &cable - crate.map.data());
             putInteger("channels/slot", cable.slot);
             putInteger("channels/board_channel", cable.channel);
             putInteger("channels/x", cable.x, "crystals");
             putInteger("channels/y", cable.y, "crystals");
         }
-        for (const ChannelConstants& channel : constants.channels) {
+        for (const ChannelConstants& channel : crate.constants.channels) {
+            putInteger("channels/masked", channel.masked ? 1 : 0);
             put(dataset("channels/sensor", Type::Text, ""), std::string_view(channel.sensor));
             put(dataset("channels/gain", Type::Double, unit_ + "/MeV"), channel.gain);
             put(dataset("channels/delay_ns", Type::Double, "ns"), channel.delayNs);
@@ -93,7 +117,9 @@ public:
             putInteger("qsum/crate", place.crate);
             append("qsum/value", Type::Int64, {bins.size()}, std::as_bytes(std::span(bins)), bins.size(),
                    [&](std::size_t bin) { return static_cast<double>(bins[bin]) * scale_.step; });
-            ++fills_;
+            // A crate's part that came late belongs to a fill that was counted before.
+            fills_ += place.fill > lastFill_ ? 1 : 0;
+            lastFill_ = std::max(lastFill_, place.fill);
         }
         if (const auto histogram = place.banks.histogram()) {
             const std::uint64_t channels = histogram->channelFills.size();
@@ -115,6 +141,16 @@ public:
         }
         file_.setAttribute("/", "format", kHdf5FormatVersion);
         file_.setAttribute("/", "truncated", std::int64_t{run_.cut().empty() ? 0 : 1});
+        file_.setAttribute("/", "cut", run_.cut());
+        const SubrunEnd end = run_.end().value_or(SubrunEnd{});
+        file_.setAttribute("/", "error", end.error);
+        file_.addGroup("readings");
+        for (const auto& [name, range] : end.readings) {
+            for (const auto& [part, value] :
+                 {std::pair{"min", range.least}, {"max", range.most}, {"mean", range.mean}}) {
+                file_.setAttribute("readings", fmt::format("{}_{}", name, part), value);
+            }
+        }
         file_.flush();
         return fills_;
     }
@@ -187,18 +223,19 @@ private:
     std::int64_t islands_ = 0;
     std::int64_t samples_ = 0;
     std::uint64_t fills_ = 0;
+    std::int64_t lastFill_ = -1;
 };
 
 }  // namespace
 
 std::uint64_t exportHdf5(RunReader& run, const std::filesystem::path& path, Existing existing,
-                         const RunConstants& constants, const Reconstruct& reconstruct) {
+                         const Reconstruct& reconstruct, const std::optional<RunHeader>& refitted) {
     OutputFile file(path, existing);
     std::uint64_t fills = 0;
     try {
         Exporter exporter(file.draft(), run);
-        if (const std::optional<RunHeader>& header = run.header()) {
-            exporter.describe(*header, constants);
+        if (const std::optional<RunHeader>& header = refitted ? refitted : run.header()) {
+            exporter.describe(*header);
         }
         forEachPlace(run, reconstruct, [&](const Place& place) { exporter.add(place); });
         fills = exporter.finish();

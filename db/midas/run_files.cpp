@@ -101,8 +101,8 @@ void RunWriter::write(std::uint16_t id, std::uint32_t unixTime, std::span<const 
     hasEvents_ = true;
 }
 
-void RunWriter::close(const FillCounts& fills) {
-    writeDump(SubrunEnd{false, fills});
+void RunWriter::close(const SubrunEnd& end) {
+    writeDump(end);
     file_->sync();
 }
 
@@ -130,8 +130,7 @@ std::optional<midas::Event> RunReader::next() {
                 return event;
             }
             if (event->header.id == midas::kLastEvent) {
-                const auto stored = parseRunHeader(event->text(), file().path().string());
-                continues_ = stored && stored->end && stored->end->runContinues;
+                noteEnd(parseRunHeader(event->text(), file().path().string()));
             }
         }
         if (!reader_->cut().empty()) {
@@ -139,6 +138,14 @@ std::optional<midas::Event> RunReader::next() {
         }
     } while (openNextSubrun());
     return std::nullopt;
+}
+
+void RunReader::noteEnd(const std::optional<StoredHeader>& stored) {
+    continues_ = stored && stored->end && stored->end->runContinues;
+    end_ = stored && !continues_ ? stored->end : std::nullopt;
+    if (end_ && !end_->error.empty() && stored->header.source == "replay" && cut_.empty()) {
+        cut_ = fmt::format("{}: holds only a part of its recording: {}", file().path().string(), end_->error);
+    }
 }
 
 bool RunReader::openNextSubrun() {
@@ -163,6 +170,11 @@ bool RunReader::openNextSubrun() {
     std::array<std::byte, sizeof(midas::EventHeader)> start{};
     if (InputStream(path).read(start) < start.size()) {
         cut_ = fmt::format("{}: holds no event", path.string());
+        return false;
+    }
+    if (const std::optional<RunHeader> next = RunReader(path, false).header();
+        next && (next->identity != header_->identity || next->startedUnixNs != header_->startedUnixNs)) {
+        cut_ = fmt::format("{}: belongs to another run with the same number", path.string());
         return false;
     }
     bytesBefore_ += file().size();

@@ -23,7 +23,7 @@ public:
               std::uint64_t subrunBytes);
 
     void write(std::uint16_t id, std::uint32_t unixTime, std::span<const std::byte> banks);
-    void close(const FillCounts& fills);
+    void close(const SubrunEnd& end);
 
     [[nodiscard]] const std::vector<std::filesystem::path>& files() const { return files_; }
     [[nodiscard]] std::uint64_t bytes() const { return closedBytes_ + file_->size(); }
@@ -55,8 +55,11 @@ public:
     [[nodiscard]] const InputFile& file() const { return reader_->file(); }
     /// After the last event: where a part of the run is missing. Empty if it is whole.
     [[nodiscard]] const std::string& cut() const { return cut_; }
+    /// After the last event: what the run's end says, if the file has one.
+    [[nodiscard]] const std::optional<SubrunEnd>& end() const { return end_; }
 
 private:
+    void noteEnd(const std::optional<StoredHeader>& stored);
     bool openNextSubrun();
 
     std::unique_ptr<Progress> progress_;
@@ -65,6 +68,7 @@ private:
     std::uint64_t bytesInAll_;
     std::uint64_t bytesBefore_ = 0;
     std::optional<RunHeader> header_;
+    std::optional<SubrunEnd> end_;
     bool continues_ = false;
     std::string cut_;
 };

@@ -3,6 +3,9 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
+#include <random>
+
 #include "beambench/errors.hpp"
 #include "db/template_file.hpp"
 #include "drivers/wire/amc13.hpp"
@@ -29,13 +32,78 @@ Json nest(const SettingList& settings) {
     return sections;
 }
 
+Json jsonOf(const std::optional<double>& value) {
+    return value ? Json(*value) : Json();
+}
+
+std::optional<double> numberAt(const Json& json, const char* key) {
+    return json.contains(key) && !json.at(key).is_null() ? std::optional(json.at(key).get<double>())
+                                                         : std::nullopt;
+}
+
+Json pack(const wire::ChannelMap& map) {
+    Json json = Json::array();
+    for (const wire::Cable& cable : map) {
+        json.push_back({{"slot", cable.slot}, {"channel", cable.channel}, {"x", cable.x}, {"y", cable.y}});
+    }
+    return json;
+}
+
+wire::ChannelMap unpackMap(const Json& json) {
+    wire::ChannelMap map;
+    for (const Json& stored : json) {
+        const wire::Cable& cable =
+            map.emplace_back(wire::Cable{stored.at("slot"), stored.at("channel"), stored.at("x"), stored.at("y")});
+        if (cable.slot > wire::amc13::kSlots || cable.channel >= wire::wfd5::kChannels) {
+            throw InputError(
+                fmt::format("they name slot {}, channel {}, which no crate has", cable.slot, cable.channel));
+        }
+    }
+    return map;
+}
+
+Json pack(const SubrunEnd& end) {
+    if (end.runContinues) {
+        return {{"run_continues", true}};
+    }
+    Json json{{"run_continues", false},
+              {"fills_triggered", end.fills.triggered},
+              {"fills_written", end.fills.written},
+              {"fills_lost", end.fills.lost},
+              {"fills_damaged", end.fills.damaged},
+              {"error", end.error},
+              {"readings", Json::object()}};
+    for (const auto& [name, range] : end.readings) {
+        json["readings"][name] = {
+            {"min", range.least}, {"max", range.most}, {"mean", range.mean}, {"count", range.count}};
+    }
+    return json;
+}
+
+SubrunEnd unpackEnd(const Json& json) {
+    const auto count = [&](const char* key) { return json.value(key, std::uint64_t{0}); };
+    SubrunEnd end{json.at("run_continues"),
+                  {count("fills_triggered"), count("fills_written"), count("fills_lost"), count("fills_damaged")},
+                  json.value("error", "")};
+    const Json readings = json.value("readings", Json::object());
+    for (const auto& reading : readings.items()) {
+        const Json& range = reading.value();
+        end.readings[reading.key()] = {range.at("min"), range.at("max"), range.at("mean"), range.at("count")};
+    }
+    return end;
+}
+
 Json pack(const RunConstants& constants) {
-    Json json{{"sets", constants.sets}, {"channels", Json::array()}, {"templates", Json::array()}};
+    Json json{{"sets", constants.sets},
+              {"channels", Json::array()},
+              {"templates", Json::array()},
+              {"gain_problem", constants.gainProblem}};
     for (const ChannelConstants& channel : constants.channels) {
         json["channels"].push_back({{"sensor", channel.sensor},
                                     {"gain", channel.gain},
                                     {"delay_ns", channel.delayNs},
-                                    {"template", channel.pulseTemplate ? Json(*channel.pulseTemplate) : Json()}});
+                                    {"template", channel.pulseTemplate ? Json(*channel.pulseTemplate) : Json()},
+                                    {"masked", channel.masked}});
     }
     for (const calo::PulseTemplate& shape : constants.templates) {
         json["templates"].push_back(Json::parse(toJson(shape)));
@@ -44,14 +112,15 @@ Json pack(const RunConstants& constants) {
 }
 
 RunConstants unpackConstants(const Json& json) {
-    RunConstants constants{.sets = json.at("sets")};
+    RunConstants constants{.sets = json.at("sets"), .gainProblem = json.value("gain_problem", "")};
     for (const Json& shape : json.at("templates")) {
         constants.templates.push_back(parseTemplate(print(shape)));
     }
     for (const Json& channel : json.at("channels")) {
         const Json& shape = channel.at("template");
         constants.channels.push_back({channel.at("sensor"), channel.at("gain"), channel.at("delay_ns"),
-                                      shape.is_null() ? std::nullopt : std::optional(shape.get<std::size_t>())});
+                                      shape.is_null() ? std::nullopt : std::optional(shape.get<std::size_t>()),
+                                      channel.value("masked", false)});
         if (!(constants.channels.back().gain > 0)) {
             throw InputError("a gain is not above 0");
         }
@@ -72,9 +141,9 @@ StoredHeader unpack(const Json& ours) {
     ours.at("backend").get_to(header.backend);
     ours.at("device").get_to(header.device);
     ours.at("samples").get_to(header.samples);
-    if (!ours.at("sample_ns").is_null()) {
-        header.sampleNs = ours.at("sample_ns").get<double>();
-    }
+    header.sampleNs = numberAt(ours, "sample_ns");
+    header.identity = ours.value("identity", "");
+    header.conditions = {numberAt(ours, "bias_volts"), numberAt(ours, "celsius")};
     if (ours.contains("sample_scale")) {
         const Json& scale = ours.at("sample_scale");
         header.scale = {scale.at("unsigned"), scale.at("bits"), scale.at("step"), scale.at("zero"),
@@ -83,9 +152,7 @@ StoredHeader unpack(const Json& ours) {
             throw InputError("the samples' scale is out of range");
         }
     }
-    for (const Json& cable : ours.at("channels")) {
-        header.map.push_back({cable.at("slot"), cable.at("channel"), cable.at("x"), cable.at("y")});
-    }
+    header.map = unpackMap(ours.at("channels"));
     if (header.map.size() > calo::kMaxChannels || header.map.size() * header.samples > calo::kMaxFillSamples) {
         throw InputError(fmt::format("{} channels of {} samples are more than a fill may have", header.map.size(),
                                      header.samples));
@@ -104,28 +171,39 @@ StoredHeader unpack(const Json& ours) {
     }
     for (const Json& crate : ours.value("crates", Json::array())) {
         header.crates.push_back({crate.at("number"), crate.at("origin"), crate.at("device"),
-                                 unpackConstants(crate.at("calibrations"))});
-        if (header.crates.back().constants.channels.size() != header.map.size()) {
+                                 unpackConstants(crate.at("calibrations")),
+                                 crate.contains("channels") ? unpackMap(crate.at("channels")) : header.map});
+        if (header.crates.back().constants.channels.size() != header.map.size() ||
+            header.crates.back().map.size() != header.map.size()) {
             throw InputError("a crate's calibrations are for another number of channels");
         }
     }
     if (ours.contains("end")) {
-        const Json& end = ours.at("end");
-        const auto count = [&](const char* key) { return end.value(key, std::uint64_t{0}); };
-        stored.end = {
-            end.at("run_continues"),
-            {count("fills_triggered"), count("fills_written"), count("fills_lost"), count("fills_damaged")}};
+        stored.end = unpackEnd(ours.at("end"));
     }
     return stored;
 }
 
 }  // namespace
 
+CrateEntry RunHeader::crate(std::uint32_t number) const {
+    const auto own = std::ranges::find(crates, number, &CrateEntry::number);
+    return own != crates.end() ? *own : CrateEntry{number, origin, device, constants, map};
+}
+
+std::string freshIdentity() {
+    std::random_device random;
+    return fmt::format("{:08x}{:08x}{:08x}{:08x}", random(), random(), random(), random());
+}
+
 std::string toJson(const RunHeader& header, std::uint32_t subrun, const std::optional<SubrunEnd>& end) {
     Json ours{{"format", kRunFormatVersion},
               {"version", header.version},
               {"run", header.run},
               {"subrun", subrun},
+              {"identity", header.identity},
+              {"bias_volts", jsonOf(header.conditions.biasVolts)},
+              {"celsius", jsonOf(header.conditions.celsius)},
               {"started_unix_ns", header.startedUnixNs},
               {"taken_unix_ns", header.takenUnixNs},
               {"source", header.source},
@@ -134,34 +212,28 @@ std::string toJson(const RunHeader& header, std::uint32_t subrun, const std::opt
               {"backend", header.backend},
               {"device", header.device},
               {"samples", header.samples},
-              {"sample_ns", header.sampleNs ? Json(*header.sampleNs) : Json()},
+              {"sample_ns", jsonOf(header.sampleNs)},
               {"sample_scale",
                {{"unsigned", header.scale.isUnsigned},
                 {"bits", header.scale.bits},
                 {"step", header.scale.step},
                 {"zero", header.scale.zero},
                 {"unit", header.scale.unit}}},
-              {"channels", Json::array()},
+              {"channels", pack(header.map)},
               {"settings", nest(header.settings)},
               {"calibrations", pack(header.constants)}};
-    for (const wire::Cable& cable : header.map) {
-        ours["channels"].push_back(
-            {{"slot", cable.slot}, {"channel", cable.channel}, {"x", cable.x}, {"y", cable.y}});
-    }
+
     for (const CrateEntry& crate : header.crates) {
         ours["crates"].push_back({{"number", crate.number},
                                   {"origin", crate.origin},
                                   {"device", crate.device},
                                   {"calibrations", pack(crate.constants)}});
+        if (!crate.map.empty()) {
+            ours["crates"].back()["channels"] = pack(crate.map);
+        }
     }
-    if (end && end->runContinues) {
-        ours["end"] = {{"run_continues", true}};
-    } else if (end) {
-        ours["end"] = {{"run_continues", false},
-                       {"fills_triggered", end->fills.triggered},
-                       {"fills_written", end->fills.written},
-                       {"fills_lost", end->fills.lost},
-                       {"fills_damaged", end->fills.damaged}};
+    if (end) {
+        ours["end"] = pack(*end);
     }
     // MIDAS's tools look for the run's number and start under Runinfo.
     const std::string started = fmt::format("{:#010x}", header.startedUnixNs / 1'000'000'000);
@@ -188,18 +260,12 @@ std::optional<StoredHeader> parseRunHeader(std::string_view text, std::string_vi
             throw fail(fmt::format("are in format {}, and this beambench reads up to {}: upgrade it", format,
                                    kRunFormatVersion));
         }
-        StoredHeader stored;
         try {
-            stored = unpack(ours);
+            return unpack(ours);
         } catch (const InputError& error) {
             throw fail(fmt::format("are damaged: {}", error.what()));
         }
-        for (const wire::Cable& cable : stored.header.map) {
-            if (cable.slot > wire::amc13::kSlots || cable.channel >= wire::wfd5::kChannels) {
-                throw fail(fmt::format("name slot {}, channel {}, which no crate has", cable.slot, cable.channel));
-            }
-        }
-        return stored;
+
     } catch (const Json::exception& error) {
         throw fail(fmt::format("are damaged: {}", error.what()));
     }

@@ -3,6 +3,7 @@
 // What a run's first and last events say, as JSON in the place of MIDAS's settings dump.
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -26,6 +27,7 @@ struct CrateEntry {
     std::string origin;
     std::string device;
     RunConstants constants;
+    wire::ChannelMap map;
 };
 
 struct RunHeader {
@@ -45,7 +47,14 @@ struct RunHeader {
     RunConstants constants;          ///< without channels, in a file that has none
     std::vector<CrateEntry> crates;  ///< of an experiment, whose other members are those of its first
     SampleScale scale;
+    std::string identity;   ///< no other run of any bench has it; empty in the files of older versions
+    Conditions conditions;  ///< as measured at the start
+
+    /// The header's own members stand in for the only crate of a run that lists none.
+    [[nodiscard]] CrateEntry crate(std::uint32_t number) const;
 };
+
+[[nodiscard]] std::string freshIdentity();
 
 /// Triggered = written + lost, once a run has ended. Damaged fills are among the written.
 struct FillCounts {
@@ -55,10 +64,20 @@ struct FillCounts {
     std::uint64_t damaged = 0;
 };
 
+/// Of one instrument's readings during a run.
+struct ReadingRange {
+    double least = 0;
+    double most = 0;
+    double mean = 0;
+    std::uint64_t count = 0;
+};
+
 /// What only a subrun's last event says.
 struct SubrunEnd {
     bool runContinues = false;
-    FillCounts fills;  ///< of the whole run, once it has ended
+    FillCounts fills;   ///< of the whole run, once it has ended
+    std::string error;  ///< why the run did not end as asked
+    std::map<std::string, ReadingRange> readings;
 };
 
 struct StoredHeader {

@@ -24,6 +24,9 @@ public:
             fmt::format("R = {:.1f} ± {:.1f} ppm{}. Chi2 is {:.0f} for {} degrees of freedom (p = {:.2g}).",
                         blinded(fit.rPpm.value), fit.rPpm.error, report_.blindingPpm ? ", blinded" : "", fit.chi2,
                         fit.ndf, fit.pValue));
+        for (const std::string& sentence : report_.leftOut) {
+            page_.addText("The fit lacks data: " + sentence);
+        }
         addResiduals();
         addSpectrum();
         addScan();

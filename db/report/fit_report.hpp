@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <span>
+#include <string>
 #include <string_view>
 
 #include "db/io/output_file.hpp"
@@ -16,6 +17,7 @@ struct FitReport {
     std::span<const precession::StartScanPoint> scan;
     std::span<const precession::EnergyBin> energies;  ///< may be empty
     std::optional<double> blindingPpm;                ///< is added to each R
+    std::span<const std::string> leftOut;             ///< what the fit lacks of its runs, in sentences
 };
 
 /// METHOD.html with the plots, and their numbers as METHOD_*.csv.

@@ -15,6 +15,10 @@ struct CatalogueEntry {
     std::string outcome;  ///< its error, or a procedure's verdict
     std::string comments;
     std::string file;
+    std::optional<std::int64_t> damaged;
+    std::int64_t alarms = 0;
+    std::string signedOffBy;
+    std::string report;  ///< of a procedure. This and the file are empty if they cannot be found
 };
 
 /// The runs and procedures that were taken, and what people say of them.
@@ -30,8 +34,18 @@ public:
     /// Throws InputError for a run that it does not know.
     void comment(std::uint32_t run, const std::string& author, const std::string& text);
 
+    /// Where the run's first file is now. Throws InputError if it cannot be found.
+    [[nodiscard]] std::filesystem::path firstFileOf(std::uint32_t run);
+    /// Where a procedure's report is now. Empty if it cannot be found.
+    [[nodiscard]] std::filesystem::path reportOf(std::uint32_t run);
+
 private:
+    /// Empty if no file there carries the run's identity.
+    [[nodiscard]] std::filesystem::path locateFirstFile(std::int64_t run, const std::filesystem::path& stored);
     sql::Connection& connection_;
 };
+
+/// A file's name or, if there is no such file, a run's number, which the database turns into its first file.
+[[nodiscard]] std::filesystem::path findRunFile(const std::string& run, const std::filesystem::path& database);
 
 }  // namespace beambench::db

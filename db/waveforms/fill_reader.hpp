@@ -33,6 +33,7 @@ public:
     [[nodiscard]] const SampleScale& scale() const { return scale_; }
     [[nodiscard]] std::size_t fillSamples() const { return content_.channels.size() * content_.samples; }
     [[nodiscard]] const std::string& cut() const { return file_->cut(); }
+    [[nodiscard]] bool endsInRecord() const { return file_->endsInRecord(); }
 
     /// Channel by channel. Nothing at the end.
     std::optional<Record> next(std::span<std::int16_t> fill);

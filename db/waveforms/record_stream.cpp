@@ -18,6 +18,7 @@ std::optional<RecordInfo> RecordStream::next(const TakeSamples& take) {
     }
     if (const std::optional<RecordInfo> info = readRecord(take)) {
         ++record_;
+        longest_ = std::max(longest_, stream_.position() - offset_);
         return info;
     }
     const std::uint64_t held = (stream_.isCompressed() ? stream_.position() : stream_.file().size()) - offset_;
@@ -27,7 +28,8 @@ std::optional<RecordInfo> RecordStream::next(const TakeSamples& take) {
     if (record_ == 0) {
         stream_.file().fail(fmt::format("starts like a file of {}, but its first record {}", name_, cause));
     }
-    setCut(fmt::format("{}, record {} {}", stream_.place(offset_), record_, cause));
+    setCut(fmt::format("{}, record {} {}", stream_.place(offset_), record_, cause),
+           stream_.fault().empty() && (claimed_ <= held || claimed_ <= 2 * longest_));
     return std::nullopt;
 }
 

@@ -45,6 +45,7 @@ private:
     std::uint64_t record_ = 0;
     std::uint64_t offset_ = 0;   ///< of the record at hand
     std::uint64_t claimed_ = 0;  ///< its size, once its header is read
+    std::uint64_t longest_ = 0;  ///< in bytes; a record that claims far more is damaged, and not just the last
     std::uint64_t firstOffset_ = 0;
     std::uint64_t recordBytes_ = 0;
     std::vector<std::byte> bytes_;

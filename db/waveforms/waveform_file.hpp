@@ -53,14 +53,20 @@ public:
     [[nodiscard]] const WaveformTraits& traits() const { return traits_; }
     /// After the end: where the file ends early. Empty if it is whole.
     [[nodiscard]] const std::string& cut() const { return cut_; }
+    /// The only fault is a half-written last record, as a digitizer's program leaves when it is stopped.
+    [[nodiscard]] bool endsInRecord() const { return endsInRecord_; }
 
 protected:
     [[nodiscard]] WaveformTraits& ownTraits() { return traits_; }
-    void setCut(std::string cut) { cut_ = std::move(cut); }
+    void setCut(std::string cut, bool endsInRecord = false) {
+        cut_ = std::move(cut);
+        endsInRecord_ = endsInRecord;
+    }
 
 private:
     WaveformTraits traits_;
     std::string cut_;
+    bool endsInRecord_ = false;
 };
 
 struct WaveformSource {
