@@ -27,7 +27,9 @@ enum CalibrationColumn : std::uint8_t {
     Author,
     Comment,
     Run,
-    Shape
+    Shape,
+    BiasVolts,
+    Celsius
 };
 
 CalibrationSet setOf(const Table& table, std::size_t row, CalibrationSet set) {
@@ -49,11 +51,41 @@ CalibrationSet setOf(const Table& table, std::size_t row, CalibrationSet set) {
     set.author = given(Author) ? table.text(row, Author) : set.author;
     set.comment = given(Comment) ? table.text(row, Comment) : set.comment;
     set.run = given(Run) ? std::optional<std::int64_t>(table.integer(row, Run, 0, INT32_MAX)) : std::nullopt;
+    const auto number = [&](CalibrationColumn column) {
+        return given(column) ? std::optional(table.number(row, column)) : std::nullopt;
+    };
+    set.conditions = {number(BiasVolts), number(Celsius)};
     return set;
 }
 
+void forgetOrigin(CalibrationSet& set, const CalibrationSet& usual, std::span<const CalibrationSet> stored,
+                  const std::string& now) {
+    const auto origin = std::ranges::find(stored, set.id, &CalibrationSet::id);
+    if (origin == stored.end() || origin->kind != set.kind || origin->validFrom != set.validFrom ||
+        origin->emulated != set.emulated) {
+        return;
+    }
+    set.validFrom = std::max(set.validFrom, now);
+    set.author = set.author == origin->author ? usual.author : set.author;
+    set.comment = set.comment == origin->comment ? fmt::format("from set {}", origin->id) : set.comment;
+}
+
+void obey(const ImportOptions& options, CalibrationSet& set) {
+    set.tag = options.tag.value_or(set.tag);
+    set.author = options.author.value_or(set.author);
+    set.comment = options.comment.value_or(set.comment);
+    set.validFrom = options.validFrom.value_or(set.validFrom);
+    set.validUntil = options.validUntil ? options.validUntil : set.validUntil;
+}
+
+/// Of two sets that are both valid, the one with the higher rank is in force.
+auto rankOf(const CalibrationSet& s) {
+    return std::tuple(s.validFrom, s.id, s.kind, s.tag, s.emulated);
+}
+
 auto heading(const CalibrationSet& s) {
-    return std::tuple(s.id, s.kind, s.tag, s.emulated, s.validFrom, s.validUntil, s.author, s.comment, s.run);
+    return std::tuple(rankOf(s), s.validUntil, s.author, s.comment, s.run, s.conditions.biasVolts,
+                      s.conditions.celsius);
 }
 
 }  // namespace
@@ -61,27 +93,33 @@ auto heading(const CalibrationSet& s) {
 void writeCalibrations(const std::filesystem::path& path, Existing existing,
                        std::span<const CalibrationSet> sets) {
     CsvWriter csv(path, existing,
-                  "kind,part,value,error,unit,set,tag,emulated,valid_from,valid_until,author,comment,run,shape");
+                  "kind,part,value,error,unit,set,tag,emulated,valid_from,valid_until,author,comment,run,shape,"
+                  "bias_volts,celsius");
     for (const CalibrationSet& set : sets) {
         for (const Constant& constant : set.constants) {
             csv.row(set.kind, constant.part, constant.value, constant.error.value_or(NAN),
                     kindNamed(set.kind).unit, set.id, set.tag, set.emulated ? 1 : 0, set.validFrom,
                     set.validUntil.value_or(""), set.author, set.comment, set.run ? fmt::to_string(*set.run) : "",
-                    constant.shape ? toJson(*constant.shape) : "");
+                    constant.shape ? toJson(*constant.shape) : "", set.conditions.biasVolts.value_or(NAN),
+                    set.conditions.celsius.value_or(NAN));
         }
     }
     csv.commit();
 }
 
-std::vector<CalibrationSet> readCalibrations(const std::filesystem::path& path, const CalibrationSet& usual) {
+std::vector<CalibrationSet> readCalibrations(const std::filesystem::path& path, const CalibrationSet& usual,
+                                             const ImportOptions& options,
+                                             std::span<const CalibrationSet> stored) {
     const Table table(path, {"kind", "part", "value"},
                       {"error", "unit", "set", "tag", "emulated", "valid_from", "valid_until", "author", "comment",
-                       "run", "shape"});
-    std::vector<CalibrationSet> sets;
-    std::map<decltype(heading(usual)), std::size_t> places;
-    std::set<std::pair<std::size_t, std::string>> parts;
+                       "run", "shape", "bias_volts", "celsius"});
+    const std::string now = utcNow();
+    std::map<decltype(heading(usual)), CalibrationSet> sets;
+    std::set<std::pair<decltype(rankOf(usual)), std::string>> parts;
     for (std::size_t row = 0; row < table.rows(); ++row) {
         CalibrationSet own = setOf(table, row, usual);
+        forgetOrigin(own, usual, stored, now);
+        obey(options, own);
         Constant& constant = own.constants.emplace_back(Constant{table.text(row, Part), table.number(row, Value)});
         constant.error = table.text(row, Error).empty() ? std::nullopt : std::optional(table.number(row, Error));
         try {
@@ -94,16 +132,20 @@ std::vector<CalibrationSet> readCalibrations(const std::filesystem::path& path, 
         if (const std::string unit = table.text(row, Unit); !unit.empty() && unit != kindNamed(own.kind).unit) {
             table.fail(row, fmt::format("a {} is in {}, not {}", own.kind, kindNamed(own.kind).unit, unit));
         }
-        const std::size_t place = places.try_emplace(heading(own), sets.size()).first->second;
-        if (!parts.emplace(place, constant.part).second) {
-            table.fail(row, fmt::format("the {} of {} is listed twice", own.kind, constant.part));
+        if (!parts.emplace(rankOf(own), constant.part).second) {
+            table.fail(row,
+                       fmt::format("the {} of {} is listed twice for the same time", own.kind, constant.part));
         }
-        place == sets.size() ? sets.push_back(own) : sets[place].constants.push_back(constant);
+        if (const auto [set, isNew] = sets.try_emplace(heading(own), own); !isNew) {
+            set->second.constants.push_back(constant);
+        }
     }
     if (sets.empty()) {
         throw InputError(path.string() + ": lists no constant");
     }
-    return sets;
+    std::vector<CalibrationSet> ordered;
+    std::ranges::transform(sets, std::back_inserter(ordered), [](const auto& entry) { return entry.second; });
+    return ordered;
 }
 
 }  // namespace beambench::db

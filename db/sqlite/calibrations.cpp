@@ -15,11 +15,12 @@ namespace {
 using sql::nullable;
 using sql::orNull;
 
-/// From part, value, error, shape and set_id.
+/// From part, value, error, shape, set_id, bias_volts and celsius.
 Constant constantOf(const sql::Row& row) {
     const auto shape = nullable<std::string>(row[3]);
-    return {std::get<std::string>(row[0]), std::get<double>(row[1]), nullable<double>(row[2]),
-            shape ? std::optional(parseTemplate(*shape)) : std::nullopt, std::get<std::int64_t>(row[4])};
+    return {std::get<std::string>(row[0]),  std::get<double>(row[1]),
+            nullable<double>(row[2]),       shape ? std::optional(parseTemplate(*shape)) : std::nullopt,
+            std::get<std::int64_t>(row[4]), {nullable<double>(row[5]), nullable<double>(row[6])}};
 }
 
 }  // namespace
@@ -61,9 +62,10 @@ std::int64_t Calibrations::add(const CalibrationSet& set) {
     connection_.transact([&] {
         id = connection_.queryInteger(
             "INSERT INTO calibration_sets (created, kind, tag, author, comment, run, emulated, valid_from, "
-            "valid_until) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
+            "valid_until, bias_volts, celsius) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
             {utcNow(), set.kind, set.tag, set.author, set.comment, orNull(set.run), sql::integer(set.emulated),
-             set.validFrom, orNull(set.validUntil)});
+             set.validFrom, orNull(set.validUntil), orNull(set.conditions.biasVolts),
+             orNull(set.conditions.celsius)});
         for (const Constant& constant : set.constants) {
             connection_.query(
                 "INSERT INTO calibrations (set_id, part, value, error, shape) VALUES (?, ?, ?, ?, ?)",
@@ -77,14 +79,24 @@ std::int64_t Calibrations::add(const CalibrationSet& set) {
 std::map<std::string, Constant> Calibrations::inForce(std::string_view kind, const Validity& validity) {
     std::map<std::string, Constant> constants;
     for (const sql::Row& row :
-         connection_.query("SELECT part, value, error, shape, max(set_id) FROM calibrations JOIN calibration_sets "
+         connection_.query("SELECT part, value, error, shape, max(set_id), bias_volts, celsius "
+                           "FROM calibrations JOIN calibration_sets "
                            "ON id = set_id "
                            "WHERE kind = ?1 AND tag = ?2 AND emulated = ?3 AND valid_from <= ?4 "
-                           "AND (valid_until IS NULL OR ?4 < valid_until) GROUP BY part",
-                           {std::string(kind), validity.tag, sql::integer(validity.emulated), validity.time})) {
+                           "AND (valid_until IS NULL OR ?4 < valid_until) AND (?5 IS NULL OR created <= ?5) "
+                           "GROUP BY part",
+                           {std::string(kind), validity.tag, sql::integer(validity.emulated), validity.time,
+                            orNull(validity.knownAt)})) {
         constants.emplace(std::get<std::string>(row[0]), constantOf(row));
     }
     return constants;
+}
+
+std::map<std::string, Constant> Calibrations::inForceThen(std::string_view kind, Validity validity) {
+    if (connection_.queryInteger("SELECT EXISTS (SELECT 1 FROM runs WHERE started <= ?)", {validity.time}) != 0) {
+        validity.knownAt = validity.time;
+    }
+    return inForce(kind, validity);
 }
 
 std::vector<CalibrationSet> Calibrations::all() {
@@ -97,7 +109,8 @@ std::vector<CalibrationSet> Calibrations::all() {
 
 CalibrationSet Calibrations::get(std::int64_t id) {
     const std::vector<sql::Row> rows = connection_.query(
-        "SELECT created, kind, tag, author, comment, run, emulated, valid_from, valid_until FROM calibration_sets "
+        "SELECT created, kind, tag, author, comment, run, emulated, valid_from, valid_until, bias_volts, celsius "
+        "FROM calibration_sets "
         "WHERE id = ?",
         {id});
     if (rows.empty()) {
@@ -115,8 +128,10 @@ CalibrationSet Calibrations::get(std::int64_t id) {
                        std::get<std::int64_t>(row[6]) != 0,
                        text(7),
                        nullable<std::string>(row[8])};
+    set.conditions = {nullable<double>(row[9]), nullable<double>(row[10])};
     for (const sql::Row& constant : connection_.query(
-             "SELECT part, value, error, shape, set_id FROM calibrations WHERE set_id = ? ORDER BY rowid", {id})) {
+             "SELECT part, value, error, shape, set_id, ?2, ?3 FROM calibrations WHERE set_id = ?1 ORDER BY rowid",
+             {id, row[9], row[10]})) {
         set.constants.push_back(constantOf(constant));
     }
     return set;

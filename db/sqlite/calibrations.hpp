@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "beambench/calo.hpp"
+#include "db/constants.hpp"
 #include "db/sqlite/database.hpp"
 
 namespace beambench::db {
@@ -24,7 +25,7 @@ struct CalibrationKind {
     std::string_view unit;
 };
 
-inline constexpr std::array<CalibrationKind, 11> kCalibrationKinds{{
+inline constexpr std::array<CalibrationKind, 12> kCalibrationKinds{{
     {"pedestal", Owner::Input, "counts"},
     {"noise", Owner::Input, "counts"},
     {"offset_dac", Owner::Input, "code"},
@@ -32,6 +33,7 @@ inline constexpr std::array<CalibrationKind, 11> kCalibrationKinds{{
     {"nonlinearity", Owner::Input, "%"},
     {"crosstalk", Owner::Input, "%"},
     {"breakdown", Owner::Sensor, "V"},
+    {"breakdown_slope", Owner::Sensor, "V/K"},
     {"pe_gain", Owner::Sensor, "counts/photoelectron"},
     {"gain", Owner::Sensor, "counts/MeV"},
     {"delay", Owner::Sensor, "ns"},
@@ -44,6 +46,7 @@ struct Constant {
     std::optional<double> error;
     std::optional<calo::PulseTemplate> shape;
     std::int64_t set = 0;
+    Conditions conditions;  ///< those of its set, when it is read back
 };
 
 struct CalibrationSet {
@@ -58,6 +61,7 @@ struct CalibrationSet {
     std::string validFrom;
     std::optional<std::string> validUntil;
     std::vector<Constant> constants;
+    Conditions conditions;  ///< in which it was measured
 };
 
 [[nodiscard]] bool isUsable(std::string_view kind, const Constant& constant);
@@ -70,6 +74,7 @@ struct Validity {
     std::string tag;
     bool emulated = false;
     std::string time;
+    std::optional<std::string> knownAt;  ///< leaves out the sets that were added after this time
 };
 
 class Calibrations {
@@ -80,6 +85,8 @@ public:
     std::int64_t add(const CalibrationSet& set);
 
     [[nodiscard]] std::map<std::string, Constant> inForce(std::string_view kind, const Validity& validity);
+    /// The same for a look back. Once a run has been taken, sets that are added later do not change the answer.
+    [[nodiscard]] std::map<std::string, Constant> inForceThen(std::string_view kind, Validity validity);
     /// Oldest first, with their constants.
     [[nodiscard]] std::vector<CalibrationSet> all();
     /// Throws InputError if there is none.
