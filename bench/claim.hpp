@@ -25,7 +25,7 @@ struct Owner {
 /// Another process, or another part of this one, owns the device.
 class DeviceBusy : public DeviceError {
 public:
-    using DeviceError::DeviceError;
+    explicit DeviceBusy(const std::string& message) : DeviceError(message) {}
 };
 
 [[nodiscard]] std::string userName(uid_t user);

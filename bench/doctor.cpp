@@ -8,10 +8,13 @@
 #include <thread>
 
 #include "bench/emulation.hpp"
-#include "bench/instruments/bias.hpp"
+#include "bench/experiment/layout.hpp"
+#include "bench/instruments/bias_requests.hpp"
+#include "bench/memory.hpp"
 #include "bench/pipeline/host_clock.hpp"
 #include "bench/settings/derived.hpp"
 #include "bench/vck190/aie_engine.hpp"
+#include "db/io/file.hpp"
 #include "db/sqlite/database.hpp"
 #include "drivers/vck190/board.hpp"
 #include "drivers/vck190/self_test.hpp"
@@ -71,12 +74,8 @@ Finding checkVck190(const Settings& settings) {
 }
 
 Finding checkMemory(const Settings& settings) {
-    const double gigabytes =
-        static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE)) / 1e9;
-    const double rings = (settings.pipeline.rawRingMb + settings.pipeline.resultRingMb) / 1e3;
-    return judge(gigabytes > 2 * rings, Verdict::Note,
-                 fmt::format("{:.1f} GB; the rings take up to {:.1f} GB", gigabytes, rings),
-                 "lower pipeline.raw_ring_mb and pipeline.result_ring_mb");
+    const MemoryBudget memory = memoryBudgetOf(settings);
+    return judge(memory.suffices(), Verdict::Problem, memory.text(), kMemoryRemedy);
 }
 
 Finding checkDisk(const fs::path& out) {
@@ -129,7 +128,7 @@ Finding checkMtu(const utca::Endpoint& link) {
 }
 
 Finding checkCrate(const Settings& settings, const CrateAtHand& where) {
-    utca::Crate crate(where.address, retryPolicyOf(settings));
+    utca::Crate crate(where.address, lookingPolicyOf(settings));
     for (const wire::Cable& cable : crateSetupOf(settings).map) {
         crate.board(cable.slot).read("firmware.version");
     }
@@ -159,18 +158,49 @@ Finding checkUsb() {
                  "install the udev rule 70-beambench.rules as the manual says, and plug it in again");
 }
 
-Finding checkSupply(const Settings& settings, const Rack& rack, const fs::path& named) {
-    if (rack.supply() == nullptr) {
+Finding checkSupply(const Settings& settings, const fs::path& database) {
+    // Looking must not make the database. Without one, the built-in supply cannot be on.
+    const bool hasDatabase = fs::exists(database.empty() ? db::Database::defaultPath() : database);
+    const bool hasBuiltIn = !settings.namesCrate() && hasDatabase;
+    if (settings.supply.address == "none" || (settings.supply.address.empty() && !hasBuiltIn)) {
         return {.found = "none named in supply.address"};
     }
-    const instruments::SupplyStatus status = rack.supply()->status();
-    db::Database database(named);
-    const std::string warning =
-        benchLock(database).isHeld() ? Bias(rack, settings.supply, database).unattended(status) : "";
-    return judge(warning.empty() && !status.tripped, Verdict::Problem,
-                 fmt::format("{}, {}", rack.supply()->scpi().identity(),
-                             status.on ? fmt::format("on at {:.2f} V", status.volts) : "off"),
-                 warning.empty() ? "it is at its current limit: `beambench bias off`" : warning);
+    const BiasReport bias = hasDatabase ? readBias(settings, database)
+                                        : readBias(settings, db::TemporaryFolder().path() / "none.sqlite");
+    if (!bias.status) {
+        throw DeviceError(bias.error);
+    }
+    return judge(bias.warning.empty() && !bias.status->tripped, Verdict::Problem,
+                 fmt::format("{}, {}", bias.identity,
+                             bias.status->on ? fmt::format("on at {:.2f} V", bias.status->volts) : "off"),
+                 bias.warning.empty() ? "it is at its current limit: `beambench bias off`" : bias.warning);
+}
+
+Finding attempt(const std::function<Finding()>& check) {
+    try {
+        return check();
+    } catch (const std::exception& error) {
+        return {.verdict = Verdict::Problem, .found = error.what()};
+    }
+}
+
+/// The worst of what `check` finds of each crate that the settings name. One emulator stands for all of its kind.
+Finding checkEachCrate(const Settings& settings,
+                       const std::function<Finding(const Settings&, const CrateAtHand&)>& check) {
+    std::vector<Settings> crates = eachCrate(settings);
+    crates.resize(settings.namesCrate() ? crates.size() : 1);
+    Finding all;
+    for (const Settings& crate : crates) {
+        const Finding own = attempt([&] { return check(crate, CrateAtHand(crate)); });
+        all.found += crates.size() == 1 ? own.found
+                                        : fmt::format("{}crate {}: {}", all.found.empty() ? "" : "; ",
+                                                      crate.crate.number, own.found);
+        if (own.verdict > all.verdict) {
+            all.verdict = own.verdict;
+            all.remedy = own.remedy;
+        }
+    }
+    return all;
 }
 
 }  // namespace
@@ -178,14 +208,9 @@ Finding checkSupply(const Settings& settings, const Rack& rack, const fs::path& 
 std::vector<Finding> examine(const Settings& settings, const fs::path& out, const fs::path& database) {
     std::vector<Finding> findings;
     const auto look = [&](const char* subject, const std::function<Finding()>& check) {
-        try {
-            findings.push_back(check());
-        } catch (const std::exception& error) {
-            findings.push_back({.verdict = Verdict::Problem, .found = error.what()});
-        }
-        findings.back().subject = subject;
+        findings.emplace_back(attempt(check)).subject = subject;
     };
-    const CrateAtHand where(settings);
+
     look("cpu", checkCpu);
     look("gpu", checkGpu);
     if (cuda::probe().usable) {
@@ -197,17 +222,16 @@ std::vector<Finding> examine(const Settings& settings, const fs::path& out, cons
     look("database", [&] { return checkDatabase(database); });
     look("clock", checkClock);
     look("socket_buffers", checkSocketBuffers);
-    look("mtu", [&] { return checkMtu(where.address.link); });
-    look("crate", [&] { return checkCrate(settings, where); });
+    look("mtu", [&] {
+        return checkEachCrate(settings, [](const Settings& /*crate*/, const CrateAtHand& where) {
+            return checkMtu(where.address.link);
+        });
+    });
+    look("crate", [&] { return checkEachCrate(settings, checkCrate); });
     look("usb", checkUsb);
-    // A built-in supply would make the database, and without one it cannot be on.
-    const bool hasDatabase = fs::exists(database.empty() ? db::Database::defaultPath() : database);
-    const auto rack = [&] {
-        return Rack(settings, database, {.emulated = settings.crate.amc13.empty() && hasDatabase});
-    };
-    look("supply", [&] { return checkSupply(settings, rack(), database); });
-    if (!settings.pulser.address.empty()) {
-        look("pulser", [&] { return Finding{.found = rack().pulser()->scpi().identity()}; });
+    look("supply", [&] { return checkSupply(settings, database); });
+    if (!settings.pulser.address.empty() && settings.pulser.address != "none") {
+        look("pulser", [&] { return Finding{.found = Rack(settings, database, {}).pulser()->scpi().identity()}; });
     }
     return findings;
 }

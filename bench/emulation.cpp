@@ -20,7 +20,8 @@ emulator::CrateSettings crateSettingsOf(const Settings& settings, const wire::Ch
                                   .seed = static_cast<std::uint64_t>(settings.seed),
                                   .firstTrigger = settings.emulator.firstTrigger,
                                   .firstClock = settings.emulator.firstClock,
-                                  .faultShare = settings.emulator.faultShare};
+                                  .faultShare = settings.emulator.faultShare,
+                                  .number = settings.crate.number};
     for (unsigned slot = 1; slot <= wire::amc13::kSlots; ++slot) {
         if (wire::channelsInSlot(map, slot) != 0) {
             crate.slots.push_back(slot);
@@ -49,6 +50,8 @@ std::unique_ptr<emulator::CrateEmulator> startEmulator(const Settings& settings,
 emulator::Detector makeDetector(const Settings& settings) {
     emulator::DetectorSettings detector = settings.emulator.detector;
     detector.defects = defectsOf(settings);
+    // Each crate has sensors of its own.
+    detector.seed = detector.seed + settings.crate.number - 1;
     if (settings.calo.polarity == calo::Polarity::Negative) {
         detector.pedestal = -detector.pedestal;
         detector.gain = -detector.gain;
@@ -63,7 +66,7 @@ std::unique_ptr<emulator::CrateEmulator> serveEmulator(const Settings& settings)
 }
 
 CrateAtHand::CrateAtHand(const Settings& settings)
-    : ownEmulator(settings.crate.amc13.empty() ? startEmulator(settings, {}) : nullptr),
+    : ownEmulator(settings.namesCrate() ? nullptr : startEmulator(settings, {})),
       address(ownEmulator
                   ? utca::CrateAddress::parse(ownEmulator->amc13Address(), ownEmulator->linkAddress(), "")
                   : utca::CrateAddress::parse(settings.crate.amc13, settings.crate.link, settings.crate.wfd5)) {}
@@ -89,7 +92,7 @@ emulator::Trigger Simulation::trigger(std::uint64_t fill) const {
     for (const unsigned slot : crate_.slots) {
         emulator::BoardRecord& board = trigger.boards.at(slot - 1);
         board = {.present = true,
-                 .serial = emulator::boardSerial(slot),
+                 .serial = emulator::boardSerial(crate_.number, slot),
                  .enabled = wire::channelsInSlot(setup_.map, slot)};
         board.channels.fill(setup_.muon);
     }

@@ -20,6 +20,7 @@ namespace beambench::bench {
 
 /// The crate that the settings name or, if they name none, an emulator of our own on free loopback ports.
 struct CrateAtHand {
+    /// Of one crate, as eachCrate() gives them.
     explicit CrateAtHand(const Settings& settings);
 
     std::unique_ptr<emulator::CrateEmulator> ownEmulator;

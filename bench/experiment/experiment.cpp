@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "beambench/errors.hpp"
+#include "bench/crate_claims.hpp"
 #include "bench/desk/hardware.hpp"
 #include "bench/experiment/front_end_port.hpp"
 #include "bench/experiment/hall.hpp"
@@ -18,8 +19,7 @@ using Seconds = std::chrono::duration<double>;
 constexpr Seconds kTick{0.01};
 
 std::unique_ptr<Hall> hallFor(const Settings& settings) {
-    const bool named = !settings.crate.amc13.empty() || !settings.experiment.amc13.empty();
-    return named ? nullptr : std::make_unique<Hall>(settings, Hall::Ports::Free);
+    return settings.namesCrate() ? nullptr : std::make_unique<Hall>(settings, Hall::Ports::Free);
 }
 
 class Experiment final : public Feed {
@@ -38,6 +38,10 @@ public:
         own.seconds.reset();
         own.fills = hall_ ? std::nullopt : fills_;
         const std::vector<std::uint32_t> here = cratesOf(settings_, 0);
+        for (const std::uint32_t crate : here) {
+            const Settings named = forCrate(settings, crate);
+            std::ranges::move(claimCrates({&named, 1}, {CrateRight::Readout}), std::back_inserter(claims_));
+        }
         quietEmulator();
         if (!settings_.experiment.frontEnds.empty()) {
             port_ = std::make_unique<FrontEndPort>(settings_, own.fills, liveFills, builder_);
@@ -89,10 +93,13 @@ public:
     }
 
     [[nodiscard]] db::RunHeader header() const override { return header_; }
-    [[nodiscard]] std::optional<utca::Endpoint> ownEmulator() const override {
-        const std::vector<std::string>& addresses = settings_.experiment.amc13;
-        return hall_ && !addresses.empty() ? std::optional(utca::Endpoint::parse(addresses.front(), 0))
-                                           : std::nullopt;
+    [[nodiscard]] std::vector<utca::Endpoint> ownEmulators() const override {
+        std::vector<utca::Endpoint> addresses;
+        if (hall_) {
+            std::ranges::transform(settings_.experiment.amc13, std::back_inserter(addresses),
+                                   [](const std::string& text) { return utca::Endpoint::parse(text, 0); });
+        }
+        return addresses;
     }
 
     void start() override {
@@ -226,7 +233,7 @@ private:
                 fmt::format("crate {} has other channels or samples than crate {}, or only one is emulated", crate,
                             crates_.front()));
         }
-        header_.crates.push_back({crate, own.origin, own.device, own.constants});
+        header_.crates.push_back({crate, own.origin, own.device, own.constants, own.map});
     }
 
     [[nodiscard]] std::uint32_t shownCrate() const {
@@ -322,6 +329,7 @@ private:
         }
     }
 
+    std::vector<Claim> claims_;
     std::unique_ptr<Hall> hall_;
     Settings settings_;
     std::optional<std::uint64_t> fills_;

@@ -23,6 +23,7 @@ Settings settingsFor(const net::Order& order, const Settings& host) {
         applyAssignment(settings, assignment);
     }
     settings.network = host.network;
+    settings.conditions = order.conditions;
     settings.pipeline = host.pipeline;
     settings.experiment.gpus = host.experiment.gpus;
     settings.alarms.command = host.alarms.command;
@@ -47,6 +48,7 @@ public:
                                  .first->second;
             Keeper::Task task{forCrate(settings, crate), setup, order.liveFills,
                               gpuFor(settings, keepers_.size())};
+            task.claimsCrate = true;
             keepers_.try_emplace(crate, std::move(task), [&outbox](std::uint64_t life, const Fragment& fragment) {
                 outbox.post(life, fragment);
             });

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "beambench/errors.hpp"
+#include "bench/crate_claims.hpp"
 #include "bench/pipeline/host_clock.hpp"
 #include "engine/cuda/device.hpp"
 
@@ -83,6 +84,7 @@ void Keeper::keep() {
             again = !changed_.wait_for(lock, kPause, [&] { return stopping_; });
         }
     }
+    claims_.clear();
     const std::scoped_lock lock(mutex_);
     report_.ended = true;
 }
@@ -90,6 +92,9 @@ void Keeper::keep() {
 void Keeper::live() {
     if (calo::chooseBackend(task_.request.backend) == Backend::Cuda) {
         cuda::chooseGpu(task_.gpu);
+    }
+    if (task_.claimsCrate && claims_.empty()) {
+        claims_ = claimCrates({&task_.settings, 1}, {CrateRight::Readout});
     }
     db::Database database(task_.request.database);
     const auto pipeline = std::make_shared<CratePipeline>(

@@ -2,6 +2,7 @@
 
 #include <condition_variable>
 
+#include "bench/claim.hpp"
 #include "bench/experiment/crate_report.hpp"
 #include "bench/pipeline/crate_pipeline.hpp"
 #include "bench/sources/memory_crate.hpp"
@@ -21,6 +22,7 @@ public:
         LiveFills liveFills = LiveFills::Off;
         std::optional<int> gpu;
         MemoryCrate* inMemory = nullptr;
+        bool claimsCrate = false;  ///< a front end's must; a run claims its own before it begins
     };
 
     Keeper(Task task, Sink sink);
@@ -42,6 +44,7 @@ private:
 
     Task task_;
     Sink sink_;
+    std::vector<Claim> claims_;  ///< the thread's own
     mutable std::mutex mutex_;
     std::condition_variable changed_;
     bool stopping_ = false;

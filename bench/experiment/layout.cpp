@@ -3,15 +3,16 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <numeric>
+#include <set>
 
 #include "beambench/errors.hpp"
+#include "bench/settings/derived.hpp"
 #include "drivers/wire/number.hpp"
 
 namespace beambench::bench {
 namespace {
-
-constexpr std::string_view kPlaceholder = "{crate}";
 
 void check(const Settings& settings) {
     const Settings::Experiment& own = settings.experiment;
@@ -22,18 +23,35 @@ void check(const Settings& settings) {
     };
     require(settings.crate.number + own.crates <= 100,
             "crate.number and experiment.crates give a number beyond 99");
-    require(settings.triggerSource == utca::TriggerSource::Ttc,
-            "crates share a trigger only through a timing system: set trigger.source to ttc");
+    require(!settings.namesCrate() || !own.amc13.empty() || !settings.crate.amc13.empty(),
+            "the settings give only some of a crate's addresses: also set crate.amc13 or experiment.amc13");
     require((own.amc13.empty() || own.amc13.size() == own.crates) &&
                 (own.link.empty() || own.link.size() == own.crates),
             "experiment.amc13 and experiment.link must each be empty, or have an address for every crate");
     require(own.crates == 1 || !own.amc13.empty() || settings.crate.amc13.empty() ||
-                settings.crate.amc13.find(kPlaceholder) != std::string::npos,
+                settings.crate.amc13.find(kCratePlaceholder) != std::string::npos,
             "crate.amc13 names one crate: put {crate} in it, or list them all in experiment.amc13");
-    require(settings.emulator.memoryFills == 0 ||
-                (own.frontEnds.empty() && own.amc13.empty() && settings.crate.amc13.empty()),
+    require(settings.emulator.memoryFills == 0 || (own.frontEnds.empty() && !settings.namesCrate()),
             "emulator.memory_fills takes the place of crates and front ends, but the settings name some");
     require(own.crates == 1 || settings.calib.detector.empty(), "calib.detector would give all crates one name");
+}
+
+/// Constants and masks go by a sensor's name, so no two crates may share one. A map may exist only on its front
+/// end.
+void requireOwnSensors(const std::vector<Settings>& crates) {
+    std::set<std::string> names;
+    for (const Settings& crate : crates) {
+        if (std::error_code absent; !std::filesystem::exists(crate.crate.channelMap, absent)) {
+            continue;
+        }
+        for (const wire::Cable& cable : channelMapOf(crate)) {
+            if (!cable.sensor.empty() && !names.insert(cable.sensor).second) {
+                throw InputError(fmt::format(
+                    "the sensor {} is in two crates: give each a map of its own, with {} in crate.channel_map",
+                    cable.sensor, kCratePlaceholder));
+            }
+        }
+    }
 }
 
 std::vector<std::uint32_t> parseRange(const std::string& text, const std::vector<std::uint32_t>& all) {
@@ -53,6 +71,9 @@ std::vector<std::uint32_t> parseRange(const std::string& text, const std::vector
 
 std::vector<std::uint32_t> cratesOf(const Settings& settings) {
     check(settings);
+    if (settings.triggerSource != utca::TriggerSource::Ttc) {
+        throw InputError("crates share a trigger only through a timing system: set trigger.source to ttc");
+    }
     std::vector<std::uint32_t> crates(settings.experiment.crates);
     std::iota(crates.begin(), crates.end(), settings.crate.number);
     return crates;
@@ -84,13 +105,15 @@ Settings forCrate(const Settings& settings, std::uint32_t crate) {
     own.crate.number = crate;
     own.crate.amc13 = settings.experiment.amc13.empty() ? own.crate.amc13 : settings.experiment.amc13.at(index);
     own.crate.link = settings.experiment.link.empty() ? own.crate.link : settings.experiment.link.at(index);
-    for (std::string* address : {&own.crate.amc13, &own.crate.link, &own.crate.wfd5}) {
-        if (const std::size_t at = address->find(kPlaceholder); at != std::string::npos) {
-            address->replace(at, kPlaceholder.size(), std::to_string(crate));
-        }
+    for (std::string* text : {&own.crate.amc13, &own.crate.link, &own.crate.wfd5, &own.crate.channelMap}) {
+        *text = withCrateNumber(*text, crate);
+    }
+    if (index != 0) {
+        own.maskedChannels.clear();
+        own.thresholds.clear();
     }
     own.seed = static_cast<std::int64_t>((static_cast<std::uint64_t>(own.seed) + (index * kSeedStep)) & INT64_MAX);
-    own.emulator.detector.seed += index;
+
     // No event has the raw data of two crates, unless they are kept more often than there are crates.
     own.record.rawOffset = static_cast<std::uint32_t>(index);
     if (!own.emulator.faultyCrates.empty() && std::ranges::count(own.emulator.faultyCrates, crate) == 0) {
@@ -98,6 +121,24 @@ Settings forCrate(const Settings& settings, std::uint32_t crate) {
         own.emulator.faultShare = 0;
     }
     return own;
+}
+
+std::vector<Settings> eachCrate(const Settings& settings, std::optional<std::uint32_t> only) {
+    check(settings);
+    const std::uint32_t first = settings.crate.number;
+    const std::uint32_t last = first + settings.experiment.crates - 1;
+    std::vector<Settings> crates;
+    for (std::uint32_t crate = first; crate <= last; ++crate) {
+        crates.push_back(forCrate(settings, crate));
+    }
+    if (crates.size() > 1) {
+        requireOwnSensors(crates);
+    }
+    if (only && (*only < first || *only > last)) {
+        throw InputError(
+            fmt::format("there is no crate {}: the settings have the crates {} to {}", *only, first, last));
+    }
+    return only ? std::vector{crates[*only - first]} : crates;
 }
 
 }  // namespace beambench::bench

@@ -2,6 +2,8 @@
 
 // Which crates an experiment has, where they are, and who reads them.
 
+#include <optional>
+
 #include "bench/settings/settings.hpp"
 
 namespace beambench::bench {
@@ -14,5 +16,9 @@ namespace beambench::bench {
 /// The experiment's settings as one crate sees them: its number, its addresses, and its emulator's seeds and
 /// faults.
 [[nodiscard]] Settings forCrate(const Settings& settings, std::uint32_t crate);
+
+/// The settings of each crate as forCrate() gives them, or of the one that is asked for. Throws InputError.
+[[nodiscard]] std::vector<Settings> eachCrate(const Settings& settings,
+                                              std::optional<std::uint32_t> only = std::nullopt);
 
 }  // namespace beambench::bench

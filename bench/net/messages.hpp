@@ -42,6 +42,7 @@ struct Order {
     db::SettingList settings;  ///< while the front end is not in the run
     std::optional<std::uint64_t> fills;
     LiveFills liveFills = LiveFills::Off;
+    db::Conditions conditions;
     bool wantsHeaders = false;
     bool stop = false;
     bool done = false;  ///< its last report has come

@@ -3,12 +3,43 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
 #include <random>
 
 #include "beambench/errors.hpp"
 #include "db/channel_map_file.hpp"
+#include "drivers/wire/number.hpp"
 
 namespace beambench::bench {
+namespace {
+
+/// Applies entries such as "2:30" and "2:30=120" to the channels, if they are for the settings' crate.
+void applyToChannels(const Settings& settings, std::string_view key, const std::vector<std::string>& entries,
+                     bool haveValues, std::vector<calo::Channel>& channels,
+                     const std::function<void(calo::Channel&, double)>& apply) {
+    for (const std::string_view entry : entries) {
+        const std::string_view place = entry.substr(0, haveValues ? entry.find('=') : entry.size());
+        const std::size_t colon = std::min(place.find(':'), place.size());
+        const auto crate = wire::parseNumber<std::uint32_t>(place.substr(0, colon));
+        const auto channel = wire::parseNumber<std::uint32_t>(place.substr(std::min(colon + 1, place.size())));
+        const auto value =
+            wire::parseNumber<double>(haveValues ? entry.substr(std::min(place.size() + 1, entry.size())) : "0");
+        if (!crate || !channel || !value || *channel >= channels.size()) {
+            throw InputError(fmt::format("{} has '{}': write CRATE:CHANNEL{}, with a channel from 0 to {}", key,
+                                         entry, haveValues ? "=THRESHOLD" : "", channels.size() - 1));
+        }
+        if (*crate == settings.crate.number) {
+            apply(channels[*channel], *value);
+        }
+    }
+}
+
+}  // namespace
+
+std::string withCrateNumber(std::string text, std::uint32_t crate) {
+    const std::size_t at = text.find(kCratePlaceholder);
+    return at == std::string::npos ? text : text.replace(at, kCratePlaceholder.size(), std::to_string(crate));
+}
 
 Settings withSeed(Settings settings) {
     if (settings.seed == kFreshSeed) {
@@ -21,7 +52,8 @@ Settings withSeed(Settings settings) {
 
 wire::ChannelMap channelMapOf(const Settings& settings) {
     const Settings::Crate& crate = settings.crate;
-    return crate.channelMap.empty() ? wire::standardMap(crate.channels) : db::readChannelMap(crate.channelMap);
+    return crate.channelMap.empty() ? wire::standardMap(crate.channels)
+                                    : db::readChannelMap(withCrateNumber(crate.channelMap, crate.number));
 }
 
 utca::CrateSetup crateSetupOf(const Settings& settings) {
@@ -75,6 +107,12 @@ utca::RetryPolicy retryPolicyOf(const Settings& settings) {
     return {std::chrono::milliseconds(settings.crate.ipbusTimeoutMs), settings.crate.ipbusAttempts};
 }
 
+utca::RetryPolicy lookingPolicyOf(const Settings& settings) {
+    utca::RetryPolicy policy = retryPolicyOf(settings);
+    policy.onlyLooks = true;
+    return policy;
+}
+
 calo::Config engineConfigOf(const Settings& settings, const wire::ChannelMap& map, std::uint32_t samples,
                             const db::SampleScale& scale) {
     calo::Config config = settings.calo;
@@ -98,6 +136,10 @@ calo::Config engineConfigOf(const Settings& settings, const wire::ChannelMap& ma
         }
         config.channels[c].masked = true;
     }
+    applyToChannels(settings, "experiment.masked_channels", settings.experiment.maskedChannels, false,
+                    config.channels, [](calo::Channel& channel, double /*none*/) { channel.masked = true; });
+    applyToChannels(settings, "experiment.thresholds", settings.experiment.thresholds, true, config.channels,
+                    [&](calo::Channel& channel, double threshold) { channel.threshold = inCounts(threshold); });
     const std::int32_t codes = 1 << (settings.adcBits == 0 || !scale.isPlain() ? scale.bits : settings.adcBits);
     config.adcMin = static_cast<std::int16_t>(scale.isUnsigned ? -db::kUnsignedOffset : -codes / 2);
     config.adcMax = static_cast<std::int16_t>(config.adcMin + codes - 1);

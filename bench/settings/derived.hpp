@@ -10,11 +10,15 @@ namespace beambench::bench {
 /// The settings with a fresh seed drawn, unless they name one.
 [[nodiscard]] Settings withSeed(Settings settings);
 
+/// With the crate's number in place of {crate}.
+[[nodiscard]] std::string withCrateNumber(std::string text, std::uint32_t crate);
 [[nodiscard]] wire::ChannelMap channelMapOf(const Settings& settings);
 [[nodiscard]] utca::CrateSetup crateSetupOf(const Settings& settings);
 [[nodiscard]] instruments::PulseTrain pulseTrainOf(const Settings& settings);
 [[nodiscard]] std::vector<emulator::Defect> defectsOf(const Settings& settings);
 [[nodiscard]] utca::RetryPolicy retryPolicyOf(const Settings& settings);
+/// For reading the registers of a crate that may be another program's.
+[[nodiscard]] utca::RetryPolicy lookingPolicyOf(const Settings& settings);
 [[nodiscard]] calo::Config engineConfigOf(const Settings& settings, const wire::ChannelMap& map,
                                           std::uint32_t samples, const db::SampleScale& scale = {});
 

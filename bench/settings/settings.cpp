@@ -140,13 +140,27 @@ Field findField(Settings& settings, std::string_view written, std::string_view p
                     key, std::ranges::min_element(fields, {}, distance)->key));
 }
 
+bool isOneQuotedText(std::string_view text) {
+    if (text.size() < 2 || (text.front() != '"' && text.front() != '\'') || text.back() != text.front()) {
+        return false;
+    }
+    try {
+        return toml::parse(fmt::format("value = [{}, 0]", text))["value"].as_array()->size() == 2;
+    } catch (const toml::parse_error&) {
+        return false;
+    }
+}
+
 /// On a command line, text needs no quotes and a list no brackets.
 std::string asToml(const Field& field, std::string_view text) {
     const auto& target = field.target;
+    if (std::holds_alternative<std::string*>(target)) {
+        return isOneQuotedText(text) ? std::string(text) : literal(text);
+    }
     if (text.starts_with('[') || text.starts_with('"') || text.starts_with('\'')) {
         return std::string(text);
     }
-    if (std::holds_alternative<std::string*>(target) || std::holds_alternative<Choice>(target)) {
+    if (std::holds_alternative<Choice>(target)) {
         return literal(text);
     }
     if (std::holds_alternative<std::vector<std::string>*>(target)) {
@@ -164,6 +178,23 @@ std::string asToml(const Field& field, std::string_view text) {
 std::string_view trimmed(std::string_view text) {
     text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
     return text.substr(0, text.find_last_not_of(' ') + 1);
+}
+
+/// A list of addresses gives the number of crates, and one typed address means that crate alone.
+void settleCrates(Settings& settings) {
+    Settings::Experiment& all = settings.experiment;
+    const auto isTyped = [&](std::string_view key) { return settings.typed.contains(key); };
+    if (isTyped("experiment.crates")) {
+        return;
+    }
+    if (isTyped("crate.amc13") && !isTyped("experiment.amc13") && !settings.crate.amc13.empty() &&
+        settings.crate.amc13.find(kCratePlaceholder) == std::string::npos) {
+        all.amc13.clear();
+        all.link.clear();
+        all.crates = 1;
+    } else if (all.crates == 1 && !all.amc13.empty()) {
+        all.crates = static_cast<std::uint32_t>(all.amc13.size());
+    }
 }
 
 }  // namespace
@@ -226,12 +257,16 @@ Settings loadSettings(const std::filesystem::path& file, const std::vector<std::
     }
     for (const std::string& assignment : assignments) {
         applyAssignment(settings, assignment);
+        settings.typed.insert(
+            db::lowerCase(trimmed(std::string_view(assignment).substr(0, assignment.find('=')))));
     }
+    settleCrates(settings);
     return settings;
 }
 
 db::SettingList listSettings(const Settings& settings) {
     Settings copy = settings;
+    copy.alarms.command.clear();
     db::SettingList list;
     for (const Field& field : fieldsOf(copy)) {
         list.emplace_back(field.key, std::visit(ToLiteral(), field.target));

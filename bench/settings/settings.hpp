@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -13,6 +14,7 @@
 #include "boards/instruments/models.hpp"
 #include "boards/utca/crate_emulator.hpp"
 #include "boards/vck190/emulator/profile.hpp"
+#include "db/constants.hpp"
 #include "db/midas/midas_writer.hpp"
 #include "db/midas/run_header.hpp"
 #include "drivers/utca/crate.hpp"
@@ -23,6 +25,9 @@ namespace beambench::bench {
 
 inline constexpr std::int64_t kSettingsVersion = 1;
 inline constexpr std::int64_t kFreshSeed = -1;
+inline constexpr double kEmulatedBiasVolts = 67.5;
+/// In an address or the name of a channel map, it stands for the crate's number.
+inline constexpr std::string_view kCratePlaceholder = "{crate}";
 inline constexpr std::string_view kBuiltinTemplate = "builtin";
 
 enum class Switch : std::uint8_t { Off, On };
@@ -59,6 +64,8 @@ struct Settings {
         double joinSeconds = 120;
         std::uint32_t clockTicks = 2;
         std::uint32_t queueMb = 32;
+        std::vector<std::string> maskedChannels;
+        std::vector<std::string> thresholds;
     } experiment;
 
     struct Network {
@@ -73,6 +80,15 @@ struct Settings {
     [[nodiscard]] bool isBuilt() const {
         return experiment.crates > 1 || !experiment.frontEnds.empty() || emulator.memoryFills > 0;
     }
+
+    /// Whether any address of a crate is given. Only if none is does the bench start an emulator of its own.
+    [[nodiscard]] bool namesCrate() const {
+        return !crate.amc13.empty() || !crate.link.empty() || !crate.wfd5.empty() || !experiment.amc13.empty() ||
+               !experiment.link.empty();
+    }
+
+    std::set<std::string, std::less<>> typed;  ///< no setting: the keys that were given with --set
+    db::Conditions conditions;  ///< no setting: the bias and temperature that a run measured at its start
 
     utca::TriggerSource triggerSource = utca::TriggerSource::Ttc;
     emulator::TriggerPattern trigger;
@@ -122,7 +138,7 @@ struct Settings {
 
     struct Supply {
         std::string address;
-        double volts = 67.5;
+        double volts = -1;  ///< below 0 if nobody has given it
         double offsetVolts = 0;
         double maxVolts = 70;
         double limitMicroamps = 1000;
@@ -131,7 +147,9 @@ struct Settings {
         double settleSeconds = 0.2;
         double retrySeconds = 20;
 
-        [[nodiscard]] double biasVolts() const { return volts + offsetVolts; }
+        [[nodiscard]] bool hasVolts() const { return volts >= 0; }
+        /// Without hasVolts() it is the emulated sensors' working bias, which a real supply must never get.
+        [[nodiscard]] double biasVolts() const { return (hasVolts() ? volts : kEmulatedBiasVolts) + offsetVolts; }
     } supply;
 
     struct Pulser {
@@ -258,12 +276,7 @@ void resolvePaths(Settings& settings, const Settings& before, const std::filesys
 [[nodiscard]] Settings loadSettings(const std::filesystem::path& file,
                                     const std::vector<std::string>& assignments);
 
-/// For what is stored or sent: a command may hold a secret, and must not be run for someone else.
-[[nodiscard]] inline Settings withoutCommand(Settings settings) {
-    settings.alarms.command.clear();
-    return settings;
-}
-
+/// For what is stored, shown or sent. It leaves alarms.command empty, since that may hold a secret.
 [[nodiscard]] db::SettingList listSettings(const Settings& settings);
 /// The other way: what --set would need to give a run its settings again.
 [[nodiscard]] std::vector<std::string> assignmentsOf(const db::SettingList& list);
