@@ -1,19 +1,62 @@
 #include "bench/instruments/bias.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <chrono>
 #include <cmath>
+#include <csignal>
 #include <thread>
 
-#include "bench/interrupt.hpp"
 #include "bench/log.hpp"
-#include "db/sqlite/slow_log.hpp"
 
 namespace beambench::bench {
 namespace {
 
+using Clock = std::chrono::steady_clock;
 using Seconds = std::chrono::duration<double>;
+
+/// A supply rounds what it is told by less than this.
+constexpr double kRoundingVolts = 0.02;
+/// An owner claims level 0. Whoever takes the supply by force claims the level above the highest that is held.
+constexpr int kClaimLevels = 8;
+
+std::string claimAt(const Rack& rack, int level) {
+    return fmt::format("{} level {}", rack.supplyClaim(), level);
+}
+
+Claim claimIfFree(const Rack& rack) {
+    const std::string what = "the supply " + rack.supplyName();
+    Claim claim(claimAt(rack, 0), what);
+    for (int level = 1; level < kClaimLevels; ++level) {
+        if (const std::optional<Owner> owner = Claim::ownerOf(claimAt(rack, level))) {
+            throw DeviceBusy(fmt::format("{} is in use by {}", what, owner->text()));
+        }
+    }
+    return claim;
+}
+
+Claim claimByForce(const Rack& rack) {
+    int level = kClaimLevels - 1;
+    while (level > 0 && !Claim::ownerOf(claimAt(rack, level - 1))) {
+        --level;
+    }
+    Claim claim(claimAt(rack, level), "the supply " + rack.supplyName());
+    for (int lower = 0; lower < level; ++lower) {
+        if (const std::optional<Owner> owner = Claim::ownerOf(claimAt(rack, lower))) {
+            logWarning("taking the supply from " + owner->text());
+            Claim::askToYield(claimAt(rack, lower));
+            // An owner that is suspended must wake to close its connection: many supplies take only one.
+            if (owner->process > 0) {
+                kill(owner->process, SIGCONT);
+            }
+            std::this_thread::sleep_for(Seconds(0.3));
+        }
+    }
+    rack.supply()->scpi().barge();
+    return claim;
+}
 
 /// Under its current limit a supply stays below what is set, and a ramp must start from there.
 double startOf(const instruments::SupplyStatus& status) {
@@ -22,20 +65,6 @@ double startOf(const instruments::SupplyStatus& status) {
 
 }  // namespace
 
-db::FileLock benchLock(db::Database& database, std::chrono::milliseconds patience) {
-    return db::FileLock(database.connection().path().string() + ".lock", patience);
-}
-
-db::FileLock takeBenchLock(db::Database& database) {
-    db::FileLock lock = benchLock(database, std::chrono::seconds(1));
-    if (!lock.isHeld()) {
-        throw DeviceError(
-            "a procedure or a ramp is running on this bench: wait for it, or interrupt it, which ramps the bias "
-            "down");
-    }
-    return lock;
-}
-
 void requireAllowedBias(const Settings::Supply& limits, double volts) {
     if (!(volts >= 0 && volts <= limits.maxVolts)) {
         throw InputError(
@@ -43,33 +72,68 @@ void requireAllowedBias(const Settings::Supply& limits, double volts) {
     }
 }
 
-Bias::Bias(const Rack& rack, Settings::Supply limits, db::Database& database)
-    : supply_(*rack.supply()), name_(rack.supplyName()), limits_(std::move(limits)), database_(database) {}
-
-void Bias::step(double from, double to, const std::function<void()>& afterEach) {
-    const auto steps = static_cast<std::int64_t>(std::ceil(std::abs(to - from) / limits_.stepVolts));
-    for (std::int64_t i = 1; i <= steps; ++i) {
-        const double size = (to - from) / static_cast<double>(steps);
-        supply_.setVolts(i == steps ? to : from + (size * static_cast<double>(i)));
-        std::this_thread::sleep_for(Seconds(std::abs(size) / limits_.voltsPerSecond));
-        afterEach();
+void requireGivenBias(const Settings::Supply& limits) {
+    if (!limits.hasVolts()) {
+        throw InputError("nobody has given the sensors' bias: set supply.volts to the value in their data sheet");
     }
 }
 
-double Bias::verify() {
+Bias::Bias(const Rack& rack, Settings::Supply limits, Entry entry)
+    : supply_(*rack.supply()),
+      limits_(std::move(limits)),
+      claim_(entry == Entry::ByForce ? claimByForce(rack) : claimIfFree(rack)) {
+    claim_.onYield([this] { supply_.scpi().hangUp(); });
+}
+
+std::optional<Owner> Bias::ownerOf(const Rack& rack) {
+    for (int level = kClaimLevels - 1; level >= 0; --level) {
+        if (const std::optional<Owner> owner = Claim::ownerOf(claimAt(rack, level))) {
+            return owner;
+        }
+    }
+    return std::nullopt;
+}
+
+void Bias::requireStillOurs() const {
+    if (claim_.mustYield()) {
+        supply_.scpi().hangUp();
+        throw BiasTrip("`bias off --force` has taken the supply, and ramps it down");
+    }
+}
+
+void Bias::wait(double seconds, const std::function<void()>& check) const {
+    const auto end = Clock::now() + Seconds(seconds);
+    do {
+        std::this_thread::sleep_for(std::min<Seconds>(end - Clock::now(), Seconds(0.05)));
+        requireStillOurs();
+        check();
+    } while (Clock::now() < end);
+}
+
+// A slow ramp takes small steps, so that it never waits long and then jumps.
+double Bias::stepVolts() const {
+    return std::min(limits_.stepVolts, std::max(0.05, limits_.voltsPerSecond / 2));
+}
+
+instruments::SupplyStatus Bias::verify() {
+    requireStillOurs();
     const instruments::SupplyStatus status = supply_.status();
-    if (!status.on || status.tripped) {
-        throw BiasTrip(
-            status.on ? fmt::format("the supply tripped: {:.1f} uA at {:.2f} V. Look for a short or a light leak",
-                                    status.amps * 1e6, status.volts)
-                      : "the supply was switched off");
+    if (!status.on) {
+        throw BiasTrip("the supply was switched off");
     }
-    return status.volts;
+    if (status.tripped) {
+        throw BiasTrip(fmt::format("the supply tripped: {:.1f} uA at {:.2f} V. Look for a short or a light leak",
+                                   status.amps * 1e6, status.volts));
+    }
+    return status;
 }
 
+// Each step comes after its wait, so that the speed holds even between two ramps, or two programs.
 void Bias::rampTo(double volts, const std::function<void()>& check) {
     requireAllowedBias(limits_, volts);
+    wait(0, check);
     const instruments::SupplyStatus status = supply_.status();
+    supply_.takeControl();
     supply_.limitCurrent(limits_.limitMicroamps * 1e-6);
     if (!status.on) {
         supply_.switchOn(limits_.maxVolts);
@@ -78,73 +142,79 @@ void Bias::rampTo(double volts, const std::function<void()>& check) {
     if (std::abs(volts - from) > 2 * limits_.stepVolts) {
         logInfo(fmt::format("ramping the bias from {:.4g} to {:.4g} V", from, volts));
     }
-    step(from, volts, [&] {
+    const auto steps = static_cast<std::int64_t>(std::ceil(std::abs(volts - from) / stepVolts()));
+    double level = status.on ? status.setVolts : 0;
+    for (std::int64_t i = 1; i <= steps; ++i) {
+        const double size = (volts - from) / static_cast<double>(steps);
+        wait(std::abs(size) / limits_.voltsPerSecond, check);
+        if (std::abs(supply_.setting().setVolts - level) > kRoundingVolts) {
+            throw BiasTrip("somebody else has changed the supply's voltage");
+        }
+        level = i == steps ? volts : from + (size * static_cast<double>(i));
+        requireStillOurs();
+        supply_.setVolts(level);
         verify();
-        check();
-    });
+    }
     verify();
 }
 
-std::string Bias::holdAt(double volts, const std::function<bool()>& interrupted) {
+std::optional<double> Bias::presentLevel() {
+    requireStillOurs();
+    instruments::SupplyStatus status = supply_.setting();
     try {
-        hold(std::nullopt);
-        rampTo(volts, [&] {
-            if (interrupted()) {
-                throw std::runtime_error("it was interrupted");
-            }
-        });
-        hold(volts);
-        return {};
-    } catch (const std::exception& error) {
-        logError(error.what());
-        rampDown();
-        return error.what();
+        status = status.on ? supply_.status() : status;
+    } catch (const DeviceError& error) {
+        logWarning(
+            fmt::format("the supply cannot measure, so the ramp starts from what is set: {}", error.what()));
     }
+    return status.on ? std::optional(startOf(status)) : std::nullopt;
+}
+
+void Bias::stepDown(double level, const std::function<void(double level)>& afterEach) {
+    supply_.takeControl();
+    double told = supply_.setting().setVolts;
+    while (level != 0) {
+        const double size = std::min(stepVolts(), std::abs(level));
+        wait(size / limits_.voltsPerSecond, [] {});
+        // If somebody else has moved it meanwhile, the ramp goes on from there.
+        if (const double set = supply_.setting().setVolts; std::abs(set - told) > kRoundingVolts) {
+            level = told = set;
+            continue;
+        }
+        level = told = level - std::copysign(size, level);
+        requireStillOurs();
+        supply_.setVolts(level);
+        afterEach(level);
+    }
+    supply_.setVolts(0);
+    supply_.switchOff();
 }
 
 void Bias::rampDown() {
-    const Uninterruptible whole;
-    auto deadline = std::chrono::steady_clock::now() + Seconds(limits_.retrySeconds);
-    for (double lowest = HUGE_VAL;; std::this_thread::sleep_for(Seconds(0.2))) {
+    auto deadline = Clock::now() + Seconds(limits_.retrySeconds);
+    double lowest = HUGE_VAL;
+    // Each new low earns more time, so that a link that comes and goes does not end it.
+    const auto noteLevel = [&](double level) {
+        if (std::abs(level) < lowest) {
+            lowest = std::abs(level);
+            deadline = Clock::now() + Seconds(limits_.retrySeconds);
+        }
+    };
+    for (;; std::this_thread::sleep_for(Seconds(0.2))) {
         try {
-            if (const instruments::SupplyStatus status = supply_.status(); status.on) {
-                logInfo(fmt::format("ramping the bias down from {:.4g} V", startOf(status)));
-                // Each gain earns more time, so that a link that comes and goes does not end it.
-                if (startOf(status) < lowest) {
-                    lowest = startOf(status);
-                    deadline = std::chrono::steady_clock::now() +
-                               Seconds(limits_.retrySeconds + (std::abs(lowest) / limits_.voltsPerSecond));
-                }
-                step(startOf(status), 0, [] {});
-                supply_.setVolts(0);
-                supply_.switchOff();
+            if (const std::optional<double> level = presentLevel()) {
+                logInfo(fmt::format("ramping the bias down from {:.4g} V", *level));
+                noteLevel(*level);
+                stepDown(*level, noteLevel);
             }
             return;
         } catch (const DeviceError& error) {
-            if (std::chrono::steady_clock::now() > deadline) {
+            if (Clock::now() > deadline) {
                 throw DeviceError(
                     fmt::format("THE BIAS MAY STILL BE ON: turn it down at the supply. {}", error.what()));
             }
         }
     }
-}
-
-std::optional<double> Bias::held() {
-    return db::SlowLog(database_).heldBias(name_);
-}
-
-void Bias::hold(std::optional<double> volts) {
-    db::SlowLog(database_).holdBias(name_, volts);
-}
-
-std::string Bias::unattended(const instruments::SupplyStatus& status) {
-    if (!status.on || std::abs(status.setVolts - held().value_or(HUGE_VAL)) < 0.01) {
-        return "";
-    }
-    return fmt::format(
-        "the bias is on at {:.2f} V, and no `bias set` asked for that: a procedure or a ramp may have crashed. "
-        "`beambench bias off` ramps it down",
-        status.setVolts);
 }
 
 }  // namespace beambench::bench

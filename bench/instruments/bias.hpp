@@ -2,55 +2,61 @@
 
 #include <functional>
 #include <optional>
+#include <stdexcept>
 
-#include "beambench/errors.hpp"
+#include "bench/claim.hpp"
 #include "bench/instruments/rack.hpp"
-#include "db/io/file.hpp"
+#include "bench/interrupt.hpp"
 
 namespace beambench::bench {
 
-/// The supply is at its current limit, or was switched off. This is never retried.
+/// The supply is at its current limit, or somebody else has changed it. This is never retried.
 class BiasTrip : public std::runtime_error {
 public:
     using std::runtime_error::runtime_error;
 };
 
-/// Held by whoever is changing the bias or running a procedure. It goes with its process.
-[[nodiscard]] db::FileLock benchLock(db::Database& database, std::chrono::milliseconds patience = {});
-/// Throws DeviceError if another has it.
-[[nodiscard]] db::FileLock takeBenchLock(db::Database& database);
-
 /// Throws InputError for a voltage beyond the settings' limit.
 void requireAllowedBias(const Settings::Supply& limits, double volts);
+/// Throws InputError if nobody has given supply.volts. Only emulated sensors can do without it.
+void requireGivenBias(const Settings::Supply& limits);
 
-/// The only way in which the bench changes the bias: in steps, and within the limits.
+/// The only way in which the bench changes the bias: in steps, and within the limits. It needs nothing but the
+/// supply. While it lives, it is the supply's only owner, and no signal ends the program.
 class Bias {
 public:
-    /// The rack must have a supply.
-    Bias(const Rack& rack, Settings::Supply limits, db::Database& database);
+    enum class Entry : std::uint8_t {
+        IfFree,
+        ByForce,  ///< the present owner must leave the supply alone from now on
+    };
 
-    /// Throws BiasTrip and DeviceError, and whatever `check`, which is called at each step, does. The bias then
-    /// stays where it was: the caller must ramp it down.
+    /// The rack must have a supply, and outlive it. Throws DeviceBusy.
+    Bias(const Rack& rack, Settings::Supply limits, Entry entry = Entry::IfFree);
+
+    /// Of the rack's supply. Nothing if no program is changing it.
+    [[nodiscard]] static std::optional<Owner> ownerOf(const Rack& rack);
+
+    /// Throws BiasTrip and DeviceError, and whatever `check`, which is called often, does. The bias then stays
+    /// where it was: the caller must ramp it down.
     void rampTo(double volts, const std::function<void()>& check);
-    /// For a user: ramps there and notes that it is to stay. If that fails, it ramps down, and returns why.
-    [[nodiscard]] std::string holdAt(double volts, const std::function<bool()>& interrupted);
-    /// And switches the output off. No signal stops it, and it tries for a while to reach a supply that has gone.
+    /// And switches the output off. It tries for a while to reach a supply that has gone.
     void rampDown();
-    /// Throws BiasTrip unless the output is on and free. Returns the measured voltage.
-    double verify();
-
-    [[nodiscard]] std::optional<double> held();
-    void hold(std::optional<double> volts);
-    /// A warning, if the bias is on and no user asked for that. Only while nobody else has the bench's lock.
-    [[nodiscard]] std::string unattended(const instruments::SupplyStatus& status);
+    /// Throws BiasTrip unless the output is on and free.
+    instruments::SupplyStatus verify();
+    /// Calls `check` often meanwhile.
+    void wait(double seconds, const std::function<void()>& check) const;
 
 private:
-    void step(double from, double to, const std::function<void()>& afterEach);
+    void requireStillOurs() const;
+    [[nodiscard]] double stepVolts() const;
+    /// Where a ramp down starts; nothing if the output is off.
+    std::optional<double> presentLevel();
+    void stepDown(double level, const std::function<void(double level)>& afterEach);
 
+    Uninterruptible whole_;
     instruments::Supply& supply_;
-    std::string name_;
     Settings::Supply limits_;
-    db::Database& database_;
+    Claim claim_;
 };
 
 }  // namespace beambench::bench

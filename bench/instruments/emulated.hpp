@@ -13,17 +13,17 @@
 
 namespace beambench::bench {
 
-/// Stands for the cables between the bench and an emulated crate.
+/// Stands for the cables between the bench and emulated crates.
 class LabWire {
 public:
-    explicit LabWire(const utca::Endpoint& amc13);
+    explicit LabWire(const std::vector<utca::Endpoint>& amc13s);
 
-    /// A line for emulator::Conditions. Returns whether the crate took it. Any thread may call.
+    /// A line for emulator::Conditions. Returns whether every crate took it. Any thread may call.
     bool send(const std::string& line);
 
 private:
     std::mutex mutex_;
-    utca::UdpSocket socket_;
+    std::vector<utca::UdpSocket> sockets_;
 };
 
 enum class InstrumentKind : std::uint8_t { Supply, Pulser, Thermometer };

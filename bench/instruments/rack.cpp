@@ -6,8 +6,8 @@ namespace beambench::bench {
 
 Rack::Rack(const Settings& settings, const std::filesystem::path& database, const Crate& crate)
     : commissioning_(crate.commissioning),
-      wire_(crate.emulated && crate.amc13 ? std::make_unique<LabWire>(*crate.amc13) : nullptr),
-      supplyName_(settings.supply.address.empty() ? "the built-in emulator" : settings.supply.address) {
+      wire_(crate.emulated && !crate.amc13s.empty() ? std::make_unique<LabWire>(crate.amc13s) : nullptr),
+      supplyName_(settings.supply.address.empty() ? kBuiltInSupply : settings.supply.address) {
     const auto open = [&]<class Instrument>(std::unique_ptr<Instrument>& instrument, InstrumentKind kind,
                                             std::string address) {
         if (address.empty() && crate.emulated) {
@@ -21,6 +21,14 @@ Rack::Rack(const Settings& settings, const std::filesystem::path& database, cons
         }
     };
     open(supply_, InstrumentKind::Supply, settings.supply.address);
+    if (supply_ && supplyIsBuiltIn()) {
+        supplyClaim_ = "supply in " +
+                       std::filesystem::weakly_canonical(
+                           std::filesystem::absolute(database.empty() ? db::Database::defaultPath() : database))
+                           .string();
+    } else if (supply_) {
+        supplyClaim_ = instruments::canonicalName(instruments::parseAddress(supplyName_));
+    }
     open(pulser_, InstrumentKind::Pulser, settings.pulser.address);
     open(thermometer_, InstrumentKind::Thermometer, settings.slow.thermometer);
     if (commissioning_) {
@@ -35,11 +43,19 @@ Rack::~Rack() {
 }
 
 Rack::Rack(const Settings& settings, const std::filesystem::path& database)
-    : Rack(settings, database, {.emulated = settings.crate.amc13.empty()}) {}
+    : Rack(settings, database, {.emulated = !settings.namesCrate()}) {}
 
 void Rack::tellEmulator(const std::string& line) const {
     if (wire_ && !wire_->send(line)) {
         throw DeviceError("the emulated crate does not answer to '" + line + "'");
+    }
+}
+
+void Rack::hangUp() const {
+    for (instruments::Scpi* instrument : {supply_ ? &supply_->scpi() : nullptr, thermometer_.get()}) {
+        if (instrument != nullptr) {
+            instrument->hangUp();
+        }
     }
 }
 

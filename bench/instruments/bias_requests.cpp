@@ -1,0 +1,208 @@
+#include "bench/instruments/bias_requests.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <future>
+
+#include "bench/instruments/bias_record.hpp"
+#include "bench/log.hpp"
+
+namespace beambench::bench {
+namespace {
+
+constexpr const char* kNoSupply = "there is no supply: set supply.address";
+
+/// A fault in another instrument's address must not keep anybody from the supply.
+Settings withOnlySupply(Settings settings) {
+    settings.pulser.address = settings.slow.thermometer = "none";
+    return settings;
+}
+
+void requireSupply(const Rack& rack) {
+    if (rack.supply() == nullptr) {
+        throw InputError(kNoSupply);
+    }
+}
+
+void readInto(const Rack& rack, BiasReport& report) {
+    try {
+        report.status = rack.supply()->status();
+        report.identity = rack.supply()->scpi().identity();
+        report.emulated = Rack::isEmulated(rack.supply()->scpi());
+    } catch (const DeviceError& error) {
+        report.error = report.error.empty() ? error.what() : report.error;
+    }
+}
+
+/// One supply to ramp down.
+struct OffTarget {
+    Settings settings;                ///< an empty supply.address is the built-in supply
+    bool endsWithItsProgram = false;  ///< it is a served emulator, which holds no voltage once it has gone
+};
+
+bool answers(const Rack& rack) {
+    BiasReport probe;
+    readInto(rack, probe);
+    return probe.status.has_value();
+}
+
+BiasReport switchOneOff(const OffTarget& target, const std::filesystem::path& database, Bias::Entry entry) {
+    const Settings::Supply& supply = target.settings.supply;
+    BiasReport report{supply.address.empty() ? kBuiltInSupply : supply.address};
+    try {
+        const Rack rack(target.settings, database, {.emulated = supply.address.empty()});
+        try {
+            Bias bias(rack, supply, entry);
+            if (target.endsWithItsProgram && !answers(rack)) {
+                report.emulated = true;
+                report.warning = fmt::format("the emulated supply {} is not served any more", supply.address);
+            } else {
+                bias.rampDown();
+                readInto(rack, report);
+            }
+            BiasRecord(rack, database).forget();
+        } catch (const DeviceBusy& busy) {
+            report.error = fmt::format("{}. Interrupt that, which ramps the bias down, or use `bias off --force`",
+                                       busy.what());
+            report.owner = Bias::ownerOf(rack).value_or(Owner{}).text();
+        }
+    } catch (const std::exception& error) {
+        report.error = error.what();
+    }
+    return report;
+}
+
+/// It goes down as it went up, unless other limits were typed.
+OffTarget targetFor(const db::SupplyLeftOn& left, Settings settings) {
+    const bool builtIn = left.address == kBuiltInSupply;
+    Settings::Supply& supply = settings.supply;
+    supply.address = builtIn ? "" : left.address;
+    if (!settings.typed.contains("supply.step_volts")) {
+        supply.stepVolts = left.stepVolts.value_or(supply.stepVolts);
+    }
+    if (!settings.typed.contains("supply.volts_per_second")) {
+        supply.voltsPerSecond = left.voltsPerSecond.value_or(supply.voltsPerSecond);
+    }
+    return {settings, left.emulated && !builtIn};
+}
+
+bool isSameSupply(const std::string& address, const std::string& other) {
+    const auto nameOf = [](const std::string& text) {
+        return instruments::canonicalName(instruments::parseAddress(text));
+    };
+    try {
+        return address == other || nameOf(address) == nameOf(other);
+    } catch (const InputError&) {
+        return false;
+    }
+}
+
+}  // namespace
+
+BiasReport readBias(const Settings& settings, const std::filesystem::path& database) {
+    const Rack rack(withOnlySupply(settings), database);
+    requireSupply(rack);
+    BiasReport report{rack.supplyName()};
+    std::optional<Owner> owner = Bias::ownerOf(rack);
+    readInto(rack, report);
+    try {
+        const std::optional<double> held = BiasRecord(rack, database).held();
+        report.held = held.has_value();
+        owner = owner ? owner : Bias::ownerOf(rack);
+        report.warning = report.status && !owner ? BiasRecord::unattended(*report.status, held) : "";
+    } catch (const std::exception& error) {
+        report.warning = fmt::format("whether `bias set` left it on is not known: {}", error.what());
+    }
+    report.owner = owner ? owner->text() : "";
+    return report;
+}
+
+BiasReport setBias(const Settings& settings, const std::filesystem::path& database, std::optional<double> volts,
+                   const std::function<bool()>& interrupted) {
+    const Rack rack(withOnlySupply(settings), database);
+    requireSupply(rack);
+    const double wanted = volts.value_or(settings.supply.biasVolts());
+    requireAllowedBias(settings.supply, wanted);
+    Bias bias(rack, settings.supply);
+    if (!volts && !Rack::isEmulated(rack.supply()->scpi())) {
+        requireGivenBias(settings.supply);
+    }
+    const BiasRecord record(rack, database);
+    BiasReport report{.supply = rack.supplyName(),
+                      .warning = BiasRecord::unattended(rack.supply()->status(), record.held())};
+    record.remember(settings.supply, std::nullopt);
+    try {
+        bias.rampTo(wanted, [&] {
+            if (interrupted()) {
+                throw std::runtime_error("it was interrupted");
+            }
+        });
+        record.remember(settings.supply, wanted);
+        report.held = true;
+    } catch (const std::exception& error) {
+        report.error = error.what();
+        bias.rampDown();
+        record.forget();
+    }
+    readInto(rack, report);
+    return report;
+}
+
+std::vector<BiasReport> switchBiasOff(const Settings& settings, const std::filesystem::path& database,
+                                      Bias::Entry entry) {
+    const Uninterruptible whole;
+    const Settings own = withOnlySupply(settings);
+    std::vector<std::future<BiasReport>> ramps;
+    const auto begin = [&](const OffTarget& target) {
+        ramps.push_back(std::async(std::launch::async, switchOneOff, target, database, entry));
+    };
+    const std::string& named = own.supply.address;
+    const bool isNamed = !named.empty() && named != "none";
+    if (isNamed) {
+        begin({own});
+    }
+    std::string unknown;
+    if (!isNamed || !own.typed.contains("supply.address")) {
+        try {
+            db::Database opened(database, std::chrono::seconds(2));
+            for (const db::SupplyLeftOn& left : db::SlowLog(opened).suppliesLeftOn()) {
+                if (!isSameSupply(left.address, named)) {
+                    begin(targetFor(left, own));
+                }
+            }
+        } catch (const std::exception& error) {
+            unknown = fmt::format("which supplies this bench has left on is not known: {}", error.what());
+        }
+    }
+    if (ramps.empty() && unknown.empty()) {
+        if (own.namesCrate() || !named.empty()) {
+            throw InputError(kNoSupply);
+        }
+        begin({own});
+    }
+    std::vector<BiasReport> reports;
+    std::ranges::transform(ramps, std::back_inserter(reports),
+                           [](std::future<BiasReport>& ramp) { return ramp.get(); });
+    if (reports.empty()) {
+        throw DeviceError(unknown + ". Name the supply with --set supply.address=ADDRESS");
+    }
+    if (!unknown.empty()) {
+        reports.front().warning = unknown;
+    }
+    return reports;
+}
+
+void forgetSupply(const std::string& address, const std::filesystem::path& database) {
+    db::Database opened(database);
+    db::SlowLog log(opened);
+    const std::vector<db::SupplyLeftOn> all = log.suppliesLeftOn();
+    const auto found = std::ranges::find_if(
+        all, [&](const db::SupplyLeftOn& left) { return isSameSupply(left.address, address); });
+    if (found == all.end()) {
+        throw InputError(fmt::format("this bench does not remember {} as left on", address));
+    }
+    log.forgetSupply(found->address);
+}
+
+}  // namespace beambench::bench
