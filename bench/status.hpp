@@ -56,19 +56,15 @@ struct SourceStatus {
     std::uint64_t skippedBytes = 0;
     std::optional<std::uint64_t> throttled;  ///< unknown for a timing system that is not ours
     double deadFraction = 0;
+    std::uint64_t overflowed = 0;  ///< front-panel triggers for which the boards had no room; among the throttled
     std::uint64_t triggersAfterEnd = 0;
     std::uint64_t stalls = 0;
     bool stalled = false;  ///< just now
     std::uint64_t linkDrops = 0;
     std::uint64_t ipbusRetries = 0;
-    std::string cut;     ///< where a recording ends early
-    bool armed = false;  ///< it takes triggers
-};
-
-struct InstrumentAlarm {
-    std::string message;
-    std::uint64_t times = 0;  ///< that it was raised
-    bool active = false;
+    std::string cut;          ///< where a recording ends early
+    bool unfinished = false;  ///< a recording was damaged, or its replay was stopped before its end
+    bool armed = false;       ///< it takes triggers
 };
 
 /// The network that tags pile-up in islands.
@@ -134,7 +130,8 @@ struct RunStatus {
     std::vector<ChannelStatus> channels;
     std::optional<std::uint64_t> diskBytes;  ///< that are left
     std::vector<db::Reading> readings;       ///< the instruments' latest
-    std::map<std::string, InstrumentAlarm> instrumentAlarms;
+    db::Conditions conditions;               ///< the same, as the sensors feel them
+
     std::vector<std::string> alarms;  ///< those that this run has raised
     bool diskStalled = false;
 

@@ -1,6 +1,9 @@
 #include "bench/alarms/alarm_board.hpp"
 
+#include <fcntl.h>
+#include <fmt/format.h>
 #include <spawn.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -10,52 +13,75 @@
 #include "db/utc.hpp"
 
 namespace beambench::bench {
+namespace {
+
+std::vector<char*> pointersTo(std::vector<std::string>& texts) {
+    std::vector<char*> pointers;
+    std::ranges::transform(texts, std::back_inserter(pointers), [](std::string& text) { return text.data(); });
+    pointers.push_back(nullptr);
+    return pointers;
+}
+
+}  // namespace
 
 bool AlarmBoard::raise(const std::string& name, const std::string& message, const std::string& remedy,
                        const std::string& command) {
     const Alarm alarm{name, db::utcNow(), message, remedy};
-    {
-        const std::scoped_lock lock(mutex_);
-        const auto known = std::ranges::find(alarms_, name, &Alarm::name);
-        if (known != alarms_.end() && known->active) {
-            known->message = message;
-            return false;
-        }
-        std::erase_if(alarms_, [&](const Alarm& old) { return old.name == name; });
-        alarms_.insert(alarms_.begin(), alarm);
+    const std::scoped_lock lock(mutex_);
+    const auto known = std::ranges::find(alarms_, name, &Alarm::name);
+    if (known != alarms_.end() && known->active) {
+        known->message = message;
+        return false;
     }
+    std::erase_if(alarms_, [&](const Alarm& old) { return old.name == name; });
+    alarms_.insert(alarms_.begin(), alarm);
     if (!command.empty()) {
         start(command, alarm);
     }
     return true;
 }
 
-// The alarm's texts go in as arguments and then as variables, so the shell never reads them as commands.
+// All texts go in as variables. So the shell never reads an alarm as a command, and other users cannot read the
+// command in the list of processes.
 void AlarmBoard::start(const std::string& command, const Alarm& alarm) {
-    constexpr std::size_t kMostAtOnce = 8;
+    constexpr std::size_t kMostAtOnce = 256;
     std::erase_if(commands_, [](pid_t process) { return waitpid(process, nullptr, WNOHANG) != 0; });
-    std::vector<std::string> words{
-        "sh",
-        "-c",
-        R"(BEAMBENCH_ALARM=$1 BEAMBENCH_MESSAGE=$2 BEAMBENCH_REMEDY=$3 exec sh -c "$0" </dev/null >&2)",
-        command,
-        alarm.name,
-        alarm.message,
-        alarm.remedy};
-    std::vector<char*> arguments;
-    std::ranges::transform(words, std::back_inserter(arguments), [](std::string& word) { return word.data(); });
-    arguments.push_back(nullptr);
+    std::vector<std::string> words{"sh", "-c", R"(eval "unset BEAMBENCH_COMMAND; $BEAMBENCH_COMMAND")"};
+    std::vector<std::string> variables{"BEAMBENCH_COMMAND=" + command, "BEAMBENCH_ALARM=" + alarm.name,
+                                       "BEAMBENCH_MESSAGE=" + alarm.message, "BEAMBENCH_REMEDY=" + alarm.remedy};
+    const std::vector<std::string> ours = variables;
+    for (char* const* inherited = environ; *inherited != nullptr; ++inherited) {
+        const std::string_view variable = *inherited;
+        if (std::ranges::none_of(ours, [&](const std::string& own) {
+                return variable.starts_with(own.substr(0, own.find('=') + 1));
+            })) {
+            variables.emplace_back(variable);
+        }
+    }
     // It must not keep the run's sockets and files open.
     posix_spawn_file_actions_t actions{};
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
+    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    // Whoever reads our log through a pipe would wait for a slow command's end too.
+    if (struct stat log{}; fstat(STDERR_FILENO, &log) != 0 || S_ISFIFO(log.st_mode) || S_ISSOCK(log.st_mode)) {
+        posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
+    }
+    posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
+    // In a session of its own, the Ctrl-C that ends a run does not end the call for help.
+    posix_spawnattr_t attributes{};
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
     pid_t process = 0;
     if (commands_.size() < kMostAtOnce &&
-        posix_spawn(&process, "/bin/sh", &actions, nullptr, arguments.data(), environ) == 0) {
+        posix_spawn(&process, "/bin/sh", &actions, &attributes, pointersTo(words).data(),
+                    pointersTo(variables).data()) == 0) {
         commands_.push_back(process);
     } else {
-        logWarning("alarms.command was not started for " + alarm.name + "; are eight of them still running?");
+        logWarning(fmt::format("alarms.command was not started for {}; {} of them are still running", alarm.name,
+                               commands_.size()));
     }
+    posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
 }
 

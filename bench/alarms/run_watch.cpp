@@ -4,9 +4,7 @@
 
 #include <utility>
 
-#include "bench/log.hpp"
-#include "db/sqlite/slow_log.hpp"
-#include "db/utc.hpp"
+#include "bench/gains.hpp"
 #include "drivers/wire/crate_event.hpp"
 
 namespace beambench::bench {
@@ -14,6 +12,8 @@ namespace {
 
 /// Damage that comes in bursts is one alarm.
 constexpr double kCalmSeconds = 10;
+constexpr const char* kGainRemedy =
+    "Go back to the bias of the calibration, or take `procedure gain_bias` and `procedure laser_gain`";
 
 std::vector<std::size_t> channelsWith(ChannelHealth health, const std::vector<ChannelStatus>& all) {
     std::vector<std::size_t> channels;
@@ -40,38 +40,18 @@ std::string byCause(const RunStatus& status, const Cause& causeOf) {
     return text;
 }
 
-std::string remedyForInstrument(const std::string& alarm) {
-    if (alarm.starts_with("bias")) {
-        return "Read the supply with `beambench bias status`, and if in doubt ramp it down with `bias off`";
-    }
-    return alarm == "temperature" ? "Check the cooling"
-                                  : "Check its power, cable and address with `beambench doctor`";
-}
-
 }  // namespace
 
-RunWatch::RunWatch(AlarmBoard& board, Settings::Alarms limits, std::filesystem::path database)
-    : board_(board), limits_(std::move(limits)), database_(std::move(database)) {}
-
-void RunWatch::set(const std::string& name, const std::string& message, const std::string& remedy) {
-    constexpr std::size_t kMostListed = 100;
-    if (message.empty()) {
-        board_.clear(name);
-        return;
+void RunWatch::setForCrates(const RunStatus& status, const std::string& name,
+                            const std::function<std::string(const CrateStatus&)>& causeOf,
+                            const std::string& remedy) {
+    std::set<std::string> crates;
+    for (const CrateStatus& crate : status.crates) {
+        if (!causeOf(crate).empty()) {
+            crates.insert(std::to_string(crate.number));
+        }
     }
-    if (!board_.raise(name, message, remedy, limits_.command)) {
-        return;
-    }
-    logWarning(fmt::format("alarm {}: {}. {}", name, message, remedy));
-    if (raised_.size() < kMostListed) {
-        raised_.push_back(fmt::format("{}: {}", name, message));
-    }
-    try {
-        db::Database database(database_);
-        db::SlowLog(database).add({}, std::vector{db::Alarm{db::utcNow(), name, message}}, run_);
-    } catch (const std::exception& error) {
-        logWarning(fmt::format("that alarm is not stored: {}", error.what()));
-    }
+    log_.set(name, byCause(status, causeOf), remedy, crates);
 }
 
 void RunWatch::lookAtFlow(const RunStatus& status) {
@@ -80,11 +60,26 @@ void RunWatch::lookAtFlow(const RunStatus& status) {
     }
     const bool stalled = status.source.stalled;
     const double quiet = status.seconds - lastFillAt_;
-    const std::string those = byCause(
-        status, [](const CrateStatus& c) { return c.source.stalled ? "holds triggers, and sends nothing" : ""; });
-    set("stall", stalled && status.crates.empty() ? "the crate holds triggers, and sends nothing" : those,
-        "Check its data link; if that does not help, stop the run and start another");
-    set("no_data",
+    const std::string stallRemedy = "Check its data link; if that does not help, stop the run and start another";
+    if (status.crates.empty()) {
+        log_.set("stall", stalled ? "the crate holds triggers, and sends nothing" : "", stallRemedy);
+    } else {
+        setForCrates(
+            status, "stall",
+            [](const CrateStatus& c) { return c.source.stalled ? "holds triggers, and sends nothing" : ""; },
+            stallRemedy);
+    }
+    if (std::exchange(overflowed_, status.source.overflowed) != status.source.overflowed) {
+        lastOverflowAt_ = status.seconds;
+    }
+    log_.set("trigger_overflow",
+             status.seconds < lastOverflowAt_.value_or(-HUGE_VAL) + kCalmSeconds
+                 ? fmt::format("{} front-panel triggers found no room in the boards, and were not recorded",
+                               overflowed_)
+                 : "",
+             "Read the boards out more often, or lower the trigger rate or crate.front_panel_samples");
+    log_.set(
+        "no_data",
         !stalled && !status.diskStalled && status.header.source != "replay" && quiet > limits_.beamPauseSeconds
             ? fmt::format("no fill has come for {:.0f} s", quiet)
             : "",
@@ -95,43 +90,110 @@ void RunWatch::lookAtFlow(const RunStatus& status) {
         lastHarmAt_ = status.seconds;
     }
     const std::string kinds = wire::damage::describe(status.damage);
-    set("damaged_data",
-        status.seconds < lastHarmAt_.value_or(-HUGE_VAL) + kCalmSeconds
-            ? fmt::format("{} fills are lost, and {} events damaged{}", status.fills.lost,
-                          harmed - status.fills.lost, kinds.empty() ? "" : " (" + kinds + ")")
-            : "",
-        "The log names the boards; if it goes on, reseat them and take `procedure link`");
+    log_.set("damaged_data",
+             status.seconds < lastHarmAt_.value_or(-HUGE_VAL) + kCalmSeconds
+                 ? fmt::format("{} fills are lost, and {} events damaged{}", status.fills.lost,
+                               harmed - status.fills.lost, kinds.empty() ? "" : " (" + kinds + ")")
+                 : "",
+             "The log names the boards; if it goes on, reseat them and take `procedure link`");
 }
 
 void RunWatch::lookAtChannels(const RunStatus& status) {
-    const auto those = [&](ChannelHealth health, std::string_view text) {
-        const auto listed = [&](const auto& owner) {
-            const std::vector<std::size_t> channels = channelsWith(health, owner.channels);
+    const auto watch = [&](const char* name, ChannelHealth health, std::string_view text, const char* remedy) {
+        std::set<std::string> parts;
+        const auto listed = [&](std::uint32_t crate, const std::vector<ChannelStatus>& all) {
+            const std::vector<std::size_t> channels = channelsWith(health, all);
+            for (const std::size_t c : channels) {
+                parts.insert(fmt::format("{}:{}", crate, c));
+            }
             return channels.empty() ? "" : fmt::format("channel {}", fmt::join(channels, ", "));
         };
-        const std::string where = status.crates.empty() ? listed(status) : byCause(status, listed);
-        return where.empty() ? "" : fmt::format("{}: {}", text, where);
+        const std::string where =
+            status.crates.empty()
+                ? listed(0, status.channels)
+                : byCause(status, [&](const CrateStatus& c) { return listed(c.number, c.channels); });
+        log_.set(name, where.empty() ? "" : fmt::format("{}: {}", text, where), remedy, parts);
     };
-    set("dead_channels", those(ChannelHealth::Dead, "no hits, while the neighbours have many"),
-        "Check the cable and the bias, or mask the channel");
-    set("hot_channels", those(ChannelHealth::Hot, "far more hits than the neighbours"),
-        "Look at the trace for noise or a light leak, and mask the channel");
-    set("pedestal_drift", those(ChannelHealth::Drifting, "the pedestal has moved since the run began"),
-        "Check the temperature, and take `procedure pedestal`");
+    watch("dead_channels", ChannelHealth::Dead, "no hits, while the neighbours have many",
+          "Check the cable and the bias, or mask the channel");
+    watch("hot_channels", ChannelHealth::Hot, "far more hits than the neighbours",
+          "Look at the trace for noise or a light leak, and mask the channel");
+    watch("pedestal_drift", ChannelHealth::Drifting, "the pedestal has moved since the run began",
+          "Check the temperature, and take `procedure pedestal`");
+}
+
+void RunWatch::lookAtHits(const RunStatus& status, bool isLast) {
+    if (status.header.source == "replay") {
+        return;
+    }
+    const std::uint64_t fills = status.fills.written;
+    if (std::exchange(islands_, status.islands) != status.islands) {
+        fillsAtLastHit_ = fills;
+    }
+    const std::string remedy = "Check the bias, the beam, calo.threshold and calo.polarity";
+    const std::uint64_t empty = fills - fillsAtLastHit_;
+    const bool none = empty >= limits_.windowFills || (isLast && fills > 0 && status.islands == 0);
+    if (none || status.crates.empty()) {
+        log_.set("no_hits", none ? fmt::format("no channel has had a hit in {} fills", empty) : "", remedy,
+                 {"all"});
+        return;
+    }
+    setForCrates(
+        status, "no_hits",
+        [&](const CrateStatus& c) {
+            const bool judged = fills >= limits_.windowFills || (isLast && status.islands > 0);
+            const bool dark =
+                !c.channels.empty() &&
+                std::ranges::none_of(c.channels, [](const ChannelStatus& own) { return own.hitsPerFill > 0; });
+            return judged && dark ? "no channel has a hit" : "";
+        },
+        remedy);
+}
+
+void RunWatch::lookAtGains(const RunStatus& status) {
+    const db::RunHeader& header = status.header;
+    if (header.crates.empty()) {
+        log_.set("gains", header.constants.gainProblem, kGainRemedy);
+    } else {
+        setForCrates(
+            status, "gains",
+            [&](const CrateStatus& c) {
+                const auto own = std::ranges::find(header.crates, c.number, &db::CrateEntry::number);
+                return own != header.crates.end() ? own->constants.gainProblem : "";
+            },
+            kGainRemedy);
+    }
+    const bool follows =
+        header.constants.gainsFollowConditions || std::ranges::any_of(header.crates, [](const db::CrateEntry& c) {
+            return c.constants.gainsFollowConditions;
+        });
+    const db::Conditions& start = header.conditions;
+    const db::Conditions& now = status.conditions;
+    const double volts = now.biasVolts && start.biasVolts ? *now.biasVolts - *start.biasVolts : 0;
+    const double kelvin = now.celsius && start.celsius ? *now.celsius - *start.celsius : 0;
+    log_.set("gain_drift",
+             follows && (std::abs(volts) > kSameBiasVolts || std::abs(kelvin) > kSameCelsius)
+                 ? fmt::format("the gains are those of the run's start, and the bias has since moved by {:.2f} V "
+                               "and the temperature by {:.1f} K",
+                               volts, kelvin)
+                 : "",
+             "Start a new run, which takes the gains for the present bias and temperature");
 }
 
 void RunWatch::lookAtCrates(const RunStatus& status) {
-    set("front_end_lost", byCause(status, [](const CrateStatus& c) { return c.unheard ? c.problem : ""; }),
+    setForCrates(
+        status, "front_end_lost", [](const CrateStatus& c) { return c.unheard ? c.problem : ""; },
         "See to its host, and start `beambench front-end` again: it rejoins the run");
-    set("crate_lost", byCause(status, [](const CrateStatus& c) { return c.unheard ? "" : c.problem; }),
+    setForCrates(
+        status, "crate_lost", [](const CrateStatus& c) { return c.unheard ? "" : c.problem; },
         "Check its power and network; once it answers, it is set up again and rejoins the run");
-    set("crate_late",
-        byCause(status,
-                [](const CrateStatus& c) {
-                    return c.built.silent && c.problem.empty()
-                               ? "events are written without it, after experiment.timeout_seconds"
-                               : "";
-                }),
+    setForCrates(
+        status, "crate_late",
+        [](const CrateStatus& c) {
+            return c.built.silent && c.problem.empty()
+                       ? "events are written without it, after experiment.timeout_seconds"
+                       : "";
+        },
         "Check its link and its host; what comes late is stored by itself");
     std::uint64_t mismatches = 0;
     for (const CrateStatus& crate : status.crates) {
@@ -141,57 +203,42 @@ void RunWatch::lookAtCrates(const RunStatus& status) {
         lastMismatchAt_ = status.seconds;
     }
     const bool recent = status.seconds < lastMismatchAt_.value_or(-HUGE_VAL) + kCalmSeconds;
-    set("out_of_step",
-        byCause(status,
-                [&](const CrateStatus& c) {
-                    return recent && c.built.clockMismatches > 0 ? "its time stamps are not those of the others"
-                                                                 : "";
-                }),
+    setForCrates(
+        status, "out_of_step",
+        [&](const CrateStatus& c) {
+            return recent && c.built.clockMismatches > 0 ? "its time stamps are not those of the others" : "";
+        },
         "Stop the timing system, reset its counters, and start it only when a new run waits for triggers");
 }
 
 void RunWatch::lookAtDisk(const RunStatus& status) {
-    set("disk_stall", status.diskStalled ? "the disk has stopped taking the run's file" : "",
-        "Look at the disk and what else uses it; meanwhile the trigger is throttled, and nothing is lost");
+    log_.set("disk_stall", status.diskStalled ? "the disk has stopped taking the run's file" : "",
+             "Look at the disk and what else uses it; meanwhile the trigger is throttled, and nothing is lost");
     constexpr double kSettledSeconds = 60;
     const double free = static_cast<double>(status.diskBytes.value_or(UINT64_MAX));
     const double minutes = free * status.seconds / static_cast<double>(status.storedBytes) / 60;
     // Early on, one fill with its raw data would pass for a high rate.
     const bool soon = status.seconds > kSettledSeconds && minutes < limits_.diskMinutes;
-    set("disk",
-        free < limits_.diskGb * 1e9 || soon ? fmt::format("{:.1f} GB are left for the run's files", free / 1e9)
-                                            : "",
-        "Move older runs away, or stop and go on in another folder");
+    log_.set("disk",
+             free < limits_.diskGb * 1e9 || soon
+                 ? fmt::format("{:.1f} GB are left for the run's files", free / 1e9)
+                 : "",
+             "Move older runs away, or stop and go on in another folder");
 }
 
-// The slow control logs and stores its own.
-void RunWatch::lookAtInstruments(const RunStatus& status) {
-    for (const auto& [name, alarm] : status.instrumentAlarms) {
-        // Its cause may have come and gone since the last look.
-        if (std::exchange(instruments_[name], alarm.times) != alarm.times) {
-            board_.clear(name);
-            board_.raise(name, alarm.message, remedyForInstrument(name), limits_.command);
-        }
-        if (!alarm.active) {
-            board_.clear(name);
-        }
-    }
-}
-
-void RunWatch::look(RunStatus& status) {
-    run_ = status.header.run;
+void RunWatch::look(const RunStatus& status, bool isLast) {
     lookAtFlow(status);
     lookAtChannels(status);
     lookAtCrates(status);
     lookAtDisk(status);
-    lookAtInstruments(status);
+    lookAtHits(status, isLast);
+    lookAtGains(status);
     const TaggerStatus& tagger = status.tagger;
-    set("model",
-        tagger.problem.empty() && tagger.invalid > 0
-            ? fmt::format("{} pile-up scores are not numbers from 0 to 1", tagger.invalid)
-            : tagger.problem,
-        "The data are safe; store a sound model with `beambench model add`");
-    status.alarms.insert(status.alarms.end(), raised_.begin(), raised_.end());
+    log_.set("model",
+             tagger.problem.empty() && tagger.invalid > 0
+                 ? fmt::format("{} pile-up scores are not numbers from 0 to 1", tagger.invalid)
+                 : tagger.problem,
+             "The data are safe; store a sound model with `beambench model add`");
 }
 
 }  // namespace beambench::bench

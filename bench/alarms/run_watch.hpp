@@ -1,38 +1,34 @@
 #pragma once
 
+#include <functional>
 #include <map>
 
-#include "bench/alarms/alarm_board.hpp"
+#include "bench/alarms/alarm_log.hpp"
 #include "bench/settings/settings.hpp"
 
 namespace beambench::bench {
 
-/// Turns what one run's status shows into alarms, which it also logs and stores.
+/// Turns what one run's status shows into alarms.
 class RunWatch {
 public:
-    RunWatch(AlarmBoard& board, Settings::Alarms limits, std::filesystem::path database);
-    RunWatch(const RunWatch&) = delete;
-    RunWatch& operator=(const RunWatch&) = delete;
-    /// With the run, every cause is over.
-    ~RunWatch() { board_.clearAll(); }
+    RunWatch(AlarmLog& log, Settings::Alarms limits) : log_(log), limits_(std::move(limits)) {}
 
-    /// Adds those that it has raised to the status's own.
-    void look(RunStatus& status);
+    /// `isLast` says that the run has ended.
+    void look(const RunStatus& status, bool isLast = false);
 
 private:
-    /// An empty message says that all is well.
-    void set(const std::string& name, const std::string& message, const std::string& remedy);
     void lookAtFlow(const RunStatus& status);
     void lookAtChannels(const RunStatus& status);
     void lookAtCrates(const RunStatus& status);
     void lookAtDisk(const RunStatus& status);
-    void lookAtInstruments(const RunStatus& status);
+    void lookAtHits(const RunStatus& status, bool isLast);
+    void lookAtGains(const RunStatus& status);
+    /// `causeOf` is empty for a crate that is well.
+    void setForCrates(const RunStatus& status, const std::string& name,
+                      const std::function<std::string(const CrateStatus&)>& causeOf, const std::string& remedy);
 
-    AlarmBoard& board_;
+    AlarmLog& log_;
     Settings::Alarms limits_;
-    std::filesystem::path database_;
-    std::uint32_t run_ = 0;
-    std::vector<std::string> raised_;
 
     std::uint64_t triggered_ = 0;
     double lastFillAt_ = 0;
@@ -40,7 +36,10 @@ private:
     std::optional<double> lastHarmAt_;
     std::uint64_t mismatches_ = 0;
     std::optional<double> lastMismatchAt_;
-    std::map<std::string, std::uint64_t> instruments_;  ///< how often each was raised
+    std::uint64_t islands_ = 0;
+    std::uint64_t fillsAtLastHit_ = 0;
+    std::uint64_t overflowed_ = 0;
+    std::optional<double> lastOverflowAt_;
 };
 
 }  // namespace beambench::bench

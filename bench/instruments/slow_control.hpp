@@ -1,12 +1,15 @@
 #pragma once
 
+#include <filesystem>
 #include <map>
+#include <optional>
+#include <string>
 #include <thread>
+#include <vector>
 
+#include "bench/alarms/alarm_log.hpp"
 #include "bench/guarded.hpp"
-#include "bench/instruments/rack.hpp"
-#include "bench/status.hpp"
-#include "db/sqlite/slow_log.hpp"
+#include "bench/instruments/instrument_reader.hpp"
 
 namespace beambench::bench {
 
@@ -16,14 +19,16 @@ class SlowControl {
 public:
     struct Status {
         std::vector<db::Reading> latest;
-        std::vector<db::Alarm> alarms;  ///< the first 100 that were raised
-        std::map<std::string, InstrumentAlarm> byName;
+        db::Conditions conditions;
+        std::map<std::string, db::ReadingRange> ranges;
         std::uint64_t polls = 0;
     };
 
-    /// The rack must outlive it.
+    /// The rack and the alarms must outlive it.
     SlowControl(const Rack& rack, const Settings& settings, std::filesystem::path database,
-                std::optional<std::int64_t> run, bool keepsAlarms = true);
+                std::optional<std::int64_t> run, AlarmLog& alarms,
+                InstrumentReader::Need need = InstrumentReader::Need::Nothing);
+
     /// Stores the readings. Returns what is wrong, which it neither logs nor stores.
     [[nodiscard]] static std::string readOnce(const Rack& rack, const Settings& settings,
                                               const std::filesystem::path& database);
@@ -35,24 +40,16 @@ public:
 private:
     void watch(const std::stop_token& stopping);
     void poll();
-    void pollSupply(instruments::Supply& supply, db::Database& database);
-    void pollThermometer(instruments::Scpi& thermometer);
-    /// An alarm is raised when its message appears, and is over when that is empty.
-    void set(const std::string& name, const std::string& message);
+    /// What cannot be stored waits for the next call.
+    void store(std::chrono::milliseconds patience);
 
-    const Rack& rack_;
-    Settings settings_;
+    InstrumentReader reader_;
+    std::chrono::duration<double> period_;
     std::filesystem::path path_;
     std::optional<std::int64_t> run_;
-    bool keepsAlarms_;
-
-    // The thread's own. What could not be stored waits for the next poll.
-    std::optional<db::Database> database_;
-    std::vector<db::Reading> readings_;
-    std::vector<db::Alarm> alarms_;
-    std::map<std::string, bool> raised_;
-    double lastSetVolts_ = 0;
-
+    AlarmLog& alarms_;
+    std::vector<db::Reading> unstored_;  ///< the thread's own, as is the next
+    int failures_ = 0;
     Guarded<Status> status_;
     std::jthread thread_;
 };
