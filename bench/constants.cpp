@@ -1,7 +1,6 @@
 #include "bench/constants.hpp"
 
 #include <fmt/core.h>
-#include <pwd.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -10,8 +9,11 @@
 #include <set>
 
 #include "beambench/errors.hpp"
+#include "bench/claim.hpp"
+#include "bench/gains.hpp"
 #include "bench/settings/derived.hpp"
 #include "boards/utca/pulse_shape.hpp"
+#include "db/sqlite/masks.hpp"
 #include "db/template_file.hpp"
 #include "db/utc.hpp"
 
@@ -20,8 +22,9 @@ namespace {
 
 using wire::wfd5::kSampleNs;
 
-void applyInForce(db::Calibrations calibrations, const db::Validity& validity, db::RunConstants& constants) {
-    std::set<std::int64_t> used;
+void applyInForce(db::Calibrations calibrations, const db::Validity& validity, const db::Conditions& conditions,
+                  db::RunConstants& constants) {
+    std::set<std::int64_t> used = applyGains(calibrations, validity, conditions, constants);
     const auto apply = [&](std::string_view kind, auto set) {
         const auto inForce = calibrations.inForce(kind, validity);
         for (db::ChannelConstants& channel : constants.channels) {
@@ -31,7 +34,7 @@ void applyInForce(db::Calibrations calibrations, const db::Validity& validity, d
             }
         }
     };
-    apply("gain", [](db::ChannelConstants& channel, const db::Constant& gain) { channel.gain = gain.value; });
+
     apply("delay",
           [](db::ChannelConstants& channel, const db::Constant& delay) { channel.delayNs = delay.value; });
     apply("template", [&](db::ChannelConstants& channel, const db::Constant& found) {
@@ -42,6 +45,14 @@ void applyInForce(db::Calibrations calibrations, const db::Validity& validity, d
         }
     });
     constants.sets.assign(used.begin(), used.end());
+}
+
+void applyMasks(const std::vector<db::Mask>& masks, bool emulated, db::RunConstants& constants) {
+    for (db::ChannelConstants& channel : constants.channels) {
+        channel.masked = std::ranges::any_of(masks, [&](const db::Mask& mask) {
+            return mask.emulated == emulated && mask.sensor == channel.sensor;
+        });
+    }
 }
 
 /// Gives `shape` to the channels that have none.
@@ -103,10 +114,18 @@ db::RunConstants constantsFor(const Settings& settings, const Subject& subject, 
             constants.channels.push_back({sensor, settings.calib.nominalGain});
         }
         if (database != nullptr && settings.calib.use != CalibrationUse::None) {
+            // Without a supply to read, the bias is the one that the settings give, if they do.
+            db::Conditions conditions = subject.conditions;
+            if (!conditions.biasVolts && settings.supply.hasVolts()) {
+                conditions.biasVolts = settings.supply.biasVolts();
+            }
             applyInForce(db::Calibrations(*database),
                          {settings.calib.tag, subject.emulated,
                           subject.unixNs != 0 ? db::utcText(subject.unixNs) : db::utcNow()},
-                         constants);
+                         conditions, constants);
+        }
+        if (database != nullptr) {
+            applyMasks(db::Masks(*database).all(), subject.emulated, constants);
         }
     }
     if (const std::string& named = settings.pulses.shape; !named.empty()) {
@@ -144,11 +163,7 @@ calo::Clusterer makeClusterer(const Settings& settings, const Subject& subject,
 }
 
 std::string loginName() {
-    passwd entry{};
-    passwd* found = nullptr;
-    std::array<char, 4096> room{};
-    getpwuid_r(getuid(), &entry, room.data(), room.size(), &found);
-    return found != nullptr ? found->pw_name : fmt::format("user {}", getuid());
+    return userName(getuid());
 }
 
 db::CalibrationSet beginSet(std::string_view kind, const Settings& settings, const Provenance& provenance,

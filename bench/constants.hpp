@@ -20,6 +20,7 @@ struct Subject {
     std::string detector;     ///< what to call it, if not a crate's calorimeter
     std::int64_t unixNs = 0;  ///< when the data were taken; 0 for now
     db::RunConstants recorded;
+    db::Conditions conditions;  ///< as measured
 };
 
 /// The emulated detector of the settings.

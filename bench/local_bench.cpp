@@ -2,7 +2,7 @@
 #include <thread>
 
 #include "beambench/errors.hpp"
-#include "bench/alarms/run_watch.hpp"
+#include "bench/alarms/alarm_log.hpp"
 #include "bench/bench.hpp"
 #include "bench/desk/desk.hpp"
 #include "bench/live/live_engine.hpp"
@@ -91,18 +91,22 @@ private:
         if (procedureIsRunning() || runIsGoing()) {
             return false;
         }
-        procedure_ = std::make_unique<LiveProcedure>(request);
+        procedure_ = std::make_unique<LiveProcedure>(request, alarms_);
         return true;
     }
 
     bool obey(AnswerProcedure reply) { return procedure_ && procedure_->answer(reply.answer); }
 
     bool obey(const Ask& ask) {
-        CrateUse use{.busy = procedureIsRunning() || snapshot_.state == State::Configuring};
+        CrateUse use{.busy = procedureIsRunning() || snapshot_.state == State::Configuring,
+                     .crate = shown_.copy().crate};
         if (runIsGoing() && snapshot_.run && snapshot_.run->header.source != "replay") {
             use.run = snapshot_.run->header;
             for (const db::CrateEntry& crate : use.run->crates) {
                 use.run->origin = crate.number == snapshot_.run->shownCrate ? crate.origin : use.run->origin;
+            }
+            if (!use.run->crates.empty()) {
+                use.crate = snapshot_.run->shownCrate;
             }
         }
         return desk_.ask(ask, use);
@@ -126,9 +130,10 @@ private:
             apply(Transition::Finished);
         } catch (const std::exception& error) {
             const bool badInput = dynamic_cast<const InputError*>(&error) != nullptr;
-            if (!badInput || snapshot().run) {
-                alarms_.raise("run_failed", error.what(), "See to the cause, and start a new run", command);
-                alarms_.clear("run_failed");
+            if (const std::optional<RunStatus> run = snapshot().run; !badInput || run) {
+                AlarmLog(alarms_, command, request.database,
+                         run ? std::optional<std::int64_t>(run->header.run) : std::nullopt)
+                    .set("run_failed", error.what(), "See to the cause, and start a new run");
             }
             const std::scoped_lock lock(mutex_);
             snapshot_.error = error.what();
@@ -143,24 +148,22 @@ private:
     }
 
     void take(const StartRun& request) {
-        Run run(request, liveFills_, shown_.copy(), [this] { return isStopping(); });
-        RunWatch watch(alarms_, run.settings().alarms, request.database);
-        publish(run, watch, Transition::Configured, false);
+        Run run(request, liveFills_, shown_.copy(), alarms_, [this] { return isStopping(); });
+
+        publish(run, Transition::Configured, false);
         for (bool finished = false; !finished;) {
             if (isStopping()) {
                 run.feed().stop();
             }
             run.feed().show(shown_.copy());
             finished = run.waitFor(kSnapshotPeriod);
-            publish(run, watch, run.feed().inputEnded() ? std::optional(Transition::InputEnded) : std::nullopt,
-                    finished);
+            publish(run, run.feed().inputEnded() ? std::optional(Transition::InputEnded) : std::nullopt, finished);
         }
         run.finish();
     }
 
-    void publish(Run& run, RunWatch& watch, std::optional<Transition> transition, bool final) {
-        RunStatus status = run.status();
-        watch.look(status);
+    void publish(Run& run, std::optional<Transition> transition, bool final) {
+        RunStatus status = run.look();
         auto live = run.feed().latestFill();
         auto wiggle = run.feed().latestWiggle(final);
         const std::scoped_lock lock(mutex_);

@@ -47,7 +47,7 @@ public:
         }
         runs_.push_back(run.path);
         std::uint64_t withoutPulses = 0;
-        run.forEachFill([&](std::int64_t fill, const db::BankReader& banks) {
+        const StoredRun::LeftOut missing = run.forEachFill([&](std::int64_t fill, const db::BankReader& banks) {
             addQSum(run, fill, banks.qSum());
             if (const auto found = reconstruct(banks); found && !found->tooManyPulses) {
                 addPositrons(run, found->positrons);
@@ -56,11 +56,19 @@ public:
             }
             return true;
         });
+        spectra_.damagedFills += missing.damagedFills;
+        if (missing.damagedFills != 0) {
+            spectra_.leftOut.push_back(
+                fmt::format("{}: {} damaged fills are left out", run.path.string(), missing.damagedFills));
+        }
+        if (!missing.cut.empty()) {
+            spectra_.leftOut.push_back(spectra_.cuts.emplace_back(missing.cut));
+        }
         if (withoutPulses != 0) {
-            logWarning(fmt::format(
+            logWarning(spectra_.leftOut.emplace_back(fmt::format(
                 "{}: the T-method leaves out {} fills without fitted pulses; with --set calib.use=latest "
                 "their islands are fitted now",
-                run.path.string(), withoutPulses));
+                run.path.string(), withoutPulses)));
         }
     }
 

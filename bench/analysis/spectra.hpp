@@ -13,6 +13,9 @@ namespace beambench::bench {
 struct Spectra {
     precession::QSpectrum q;
     std::optional<precession::TSpectrum> t;  ///< if any fill had its pulses fitted
+    std::uint64_t damagedFills = 0;          ///< that the runs flag, and that are left out
+    std::vector<std::string> cuts;           ///< where run files end early or are damaged
+    std::vector<std::string> leftOut;        ///< all that is missing, in sentences
 };
 
 /// Of all undamaged fills in some runs, each given by its first file. Throws InputError for runs that are binned

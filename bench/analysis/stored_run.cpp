@@ -37,7 +37,8 @@ StoredRun::StoredRun(const std::filesystem::path& firstFile) : path(firstFile) {
                .sampleNs = header.sampleNs,
                .scale = header.scale,
                .unixNs = header.takenUnixNs,
-               .recorded = header.constants};
+               .recorded = header.constants,
+               .conditions = header.conditions};
     config = engineConfigOf(settings, header.map, header.samples, header.scale);
 }
 
@@ -53,10 +54,12 @@ StoredRun StoredRun::ofCrate(std::uint32_t crate) const {
     }
     own.onlyCrate = own.settings.crate.number = crate;
     own.header.constants = own.subject.recorded = entry->constants;
+    own.header.map = own.subject.map = entry->map;
     return own;
 }
 
-void StoredRun::forEachFill(const std::function<bool(std::int64_t, const db::BankReader&)>& visit) const {
+StoredRun::LeftOut StoredRun::forEachFill(
+    const std::function<bool(std::int64_t, const db::BankReader&)>& visit) const {
     db::RunReader run(path);
     std::uint64_t damaged = 0;
     while (const auto event = run.next()) {
@@ -68,7 +71,7 @@ void StoredRun::forEachFill(const std::function<bool(std::int64_t, const db::Ban
             const db::EventInfo info = banks.info().value_or(db::EventInfo{});
             damaged += info.fill >= 0 && info.damage != 0 ? 1 : 0;
             if (info.fill >= 0 && info.damage == 0 && !visit(info.fill, banks)) {
-                return;
+                return {damaged, run.cut()};
             }
         }
     }
@@ -76,6 +79,7 @@ void StoredRun::forEachFill(const std::function<bool(std::int64_t, const db::Ban
         logWarning(fmt::format("{}: {} damaged fills are left out{}{}", path.string(), damaged,
                                run.cut().empty() ? "" : "; ", run.cut()));
     }
+    return {damaged, run.cut()};
 }
 
 Refitter::Refitter(const StoredRun& run, const Settings& settings, const db::RunConstants& constants)
@@ -104,19 +108,21 @@ bool asksForRefit(const Settings& settings) {
 Reconstructor reconstructorFor(const StoredRun& run, const Settings& settings,
                                const std::filesystem::path& database) {
     if (!asksForRefit(settings)) {
-        return {run.header.constants, [](const db::BankReader& banks) { return banks.reconstruction(); }};
+        return {run.header, [](const db::BankReader& banks) { return banks.reconstruction(); }};
     }
     db::Database opened(database);
-    const db::RunConstants constants = constantsFor(settings, run.subject, &opened);
+    db::RunHeader header = run.header;
+    header.constants = constantsFor(settings, run.subject, &opened);
     if (run.header.crates.empty()) {
-        return {constants, Refitter(run, settings, constants)};
+        return {header, Refitter(run, settings, header.constants)};
     }
     std::map<unsigned, Refitter> refitters;
-    for (const db::CrateEntry& crate : run.header.crates) {
+    for (db::CrateEntry& crate : header.crates) {
         const StoredRun own = run.ofCrate(crate.number);
-        refitters.try_emplace(crate.number, own, settings, constantsFor(settings, own.subject, &opened));
+        crate.constants = constantsFor(settings, own.subject, &opened);
+        refitters.try_emplace(crate.number, own, settings, crate.constants);
     }
-    return {constants, [refitters](const db::BankReader& banks) mutable {
+    return {header, [refitters](const db::BankReader& banks) mutable {
                 const auto own = refitters.find(banks.crate());
                 return own != refitters.end() ? own->second(banks) : std::nullopt;
             }};

@@ -18,8 +18,14 @@ struct StoredRun {
     /// Of a run with several crates, only that one, with its own constants. Throws InputError if it has no such.
     [[nodiscard]] StoredRun ofCrate(std::uint32_t crate) const;
 
-    /// Calls `visit` for each crate's undamaged fills until it returns false, and warns of what is left out.
-    void forEachFill(const std::function<bool(std::int64_t fill, const db::BankReader&)>& visit) const;
+    /// What is missing from an analysis of the run.
+    struct LeftOut {
+        std::uint64_t damagedFills = 0;  ///< counted once for each crate
+        std::string cut;                 ///< where the run's files end early or are damaged
+    };
+    /// Calls `visit` for each crate's undamaged fills until it returns false.
+    LeftOut forEachFill(const std::function<bool(std::int64_t fill, const db::BankReader&)>& visit)
+        const;  // NOLINT(modernize-use-nodiscard)
 
     std::filesystem::path path;
     db::RunHeader header;
@@ -47,7 +53,8 @@ private:
 [[nodiscard]] bool asksForRefit(const Settings& settings);
 
 struct Reconstructor {
-    db::RunConstants constants;
+    db::RunHeader header;  ///< with the constants that it uses
+
     db::Reconstruct reconstruct;
 };
 

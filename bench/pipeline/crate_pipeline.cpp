@@ -5,21 +5,30 @@
 #include <algorithm>
 #include <utility>
 
+#include "bench/memory.hpp"
 #include "engine/cuda/device.hpp"
 
 namespace beambench::bench {
 namespace {
 
-/// A ring's memory is all made resident at the start, so short fills and replays get only what they can use. One
-/// of many crates gets little, and leaves it to its crate to hold a train.
-std::size_t ringBytes(std::uint32_t megabytes, const Settings& settings, const SourceInfo& source,
-                      std::size_t largestRecord, std::size_t fillsAmongMany) {
-    constexpr std::size_t kLiveFills = 512;
+/// A replay needs room for only a few fills.
+std::size_t ringBytesFor(std::uint32_t megabytes, const Settings& settings, const SourceInfo& source,
+                         std::size_t largestRecord, std::size_t fillsAmongMany) {
     constexpr std::size_t kReplayedFills = 3;
-    const std::size_t fillBytes = (source.map.size() * (source.samples + 128) * sizeof(std::int16_t)) + 65536;
-    const std::size_t live = settings.isBuilt() ? fillsAmongMany : kLiveFills;
-    const std::size_t useful = fillBytes * (source.kind == "replay" ? kReplayedFills : live);
-    return std::max(std::min(std::size_t{megabytes} * 1'000'000, useful), largestRecord);
+    const std::size_t fill = fillBytesOf(source.map.size(), source.samples);
+    const std::size_t useful = source.kind == "replay"
+                                   ? std::min(std::size_t{megabytes} * 1'000'000, fill * kReplayedFills)
+                                   : ringBytes(megabytes, settings, fill, fillsAmongMany);
+    return std::max(useful, largestRecord);
+}
+
+Settings withMasksOf(const db::RunConstants& constants, Settings settings) {
+    for (std::uint32_t c = 0; c < constants.channels.size(); ++c) {
+        if (constants.channels[c].masked) {
+            settings.maskedChannels.push_back(c);
+        }
+    }
+    return settings;
 }
 
 }  // namespace
@@ -30,11 +39,12 @@ CratePipeline::CratePipeline(Settings settings, std::unique_ptr<Source> source, 
       backend_(calo::chooseBackend(request.backend)),
       source_(std::move(source)),
       constants_(constantsFor(settings_, source_->info(), &database)),
-      engine_(settings_, source_->info(), constants_, backend_, liveFills, request.database),
-      rawRing_(allocateBuffer(backend_, ringBytes(settings_.pipeline.rawRingMb, settings_, source_->info(),
-                                                  source_->info().largestEventBytes, 4))),
-      resultRing_(allocateBuffer(Backend::Cpu, ringBytes(settings_.pipeline.resultRingMb, settings_,
-                                                         source_->info(), engine_.largestFragment(), 1))) {}
+      engine_(withMasksOf(constants_, settings_), source_->info(), constants_, backend_, liveFills,
+              request.database),
+      rawRing_(allocateBuffer(backend_, ringBytesFor(settings_.pipeline.rawRingMb, settings_, source_->info(),
+                                                     source_->info().largestEventBytes, kRawFillsAmongMany))),
+      resultRing_(allocateBuffer(Backend::Cpu, ringBytesFor(settings_.pipeline.resultRingMb, settings_,
+                                                            source_->info(), engine_.largestFragment(), 1))) {}
 
 db::RunHeader CratePipeline::header() const {
     const SourceInfo& source = source_->info();
@@ -48,7 +58,8 @@ db::RunHeader CratePipeline::header() const {
                          .sampleNs = source.sampleNs,
                          .map = source.map,
                          .constants = constants_,
-                         .scale = source.scale};
+                         .scale = source.scale,
+                         .conditions = source.conditions};
     header.constants.sets.insert(header.constants.sets.end(), source.offsetSets.begin(), source.offsetSets.end());
     std::ranges::sort(header.constants.sets);
     return header;

@@ -20,8 +20,9 @@ public:
     ~CratePipeline() override { stop(); }
 
     [[nodiscard]] db::RunHeader header() const override;
-    [[nodiscard]] std::optional<utca::Endpoint> ownEmulator() const override {
-        return source_->info().ownEmulator;
+    [[nodiscard]] std::vector<utca::Endpoint> ownEmulators() const override {
+        const std::optional<utca::Endpoint>& own = source_->info().ownEmulator;
+        return own ? std::vector{*own} : std::vector<utca::Endpoint>();
     }
 
     void start() override;

@@ -32,8 +32,8 @@ public:
 
     /// Without the run's number and settings.
     [[nodiscard]] virtual db::RunHeader header() const = 0;
-    /// The crate that the built-in instruments are wired to, if it is the run's own emulator.
-    [[nodiscard]] virtual std::optional<utca::Endpoint> ownEmulator() const = 0;
+    /// The emulated crates that the run has started itself. The built-in instruments are wired to them.
+    [[nodiscard]] virtual std::vector<utca::Endpoint> ownEmulators() const = 0;
 
     /// After this, every event must be taken.
     virtual void start() = 0;

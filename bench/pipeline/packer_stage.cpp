@@ -46,8 +46,8 @@ void PackerStage::discard(const Fragment& fragment) {
     publish();
 }
 
-void PackerStage::finish(const db::FillCounts& wholeRun) {
-    writer_.close(wholeRun);
+void PackerStage::finish(const db::SubrunEnd& end) {
+    writer_.close(end);
     publish();
 }
 

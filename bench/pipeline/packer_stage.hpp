@@ -29,7 +29,7 @@ public:
     /// If it throws, the fragment is counted as lost.
     void write(const Fragment& fragment);
     void discard(const Fragment& fragment);
-    void finish(const db::FillCounts& wholeRun);
+    void finish(const db::SubrunEnd& end);
 
     /// Any thread may ask.
     [[nodiscard]] Tally tally() const { return shared_.copy(); }

@@ -4,25 +4,32 @@
 #include <pthread.h>
 
 #include "beambench/version.hpp"
+#include "bench/crate_claims.hpp"
 #include "bench/experiment/experiment.hpp"
+#include "bench/experiment/layout.hpp"
+#include "bench/memory.hpp"
 #include "bench/pipeline/crate_pipeline.hpp"
 #include "bench/pipeline/host_clock.hpp"
 #include "bench/settings/derived.hpp"
 
 namespace beambench::bench {
 
-Run::Run(const StartRun& request, LiveFills liveFills, const Shown& shown,
+Run::Run(const StartRun& request, LiveFills liveFills, const Shown& shown, AlarmBoard& board,
          const std::function<bool()>& isCancelled)
     : settings_(withSeed(loadSettings(request.settingsFile, request.assignments))),
       database_(request.database),
       feed_(openFeed(request, liveFills, isCancelled)),
       rack_(request.replay.empty()
                 ? std::make_unique<Rack>(settings_, request.database,
-                                         Rack::Crate{feed_->ownEmulator().has_value(), feed_->ownEmulator()})
+                                         Rack::Crate{!feed_->ownEmulators().empty(), feed_->ownEmulators()})
                 : nullptr),
       header_(beginRun(request)),
       packer_(openFiles(request)),
-      slow_(rack_ ? std::make_unique<SlowControl>(*rack_, settings_, request.database, header_.run) : nullptr) {
+      alarms_(board, settings_.alarms.command, request.database, header_.run),
+      watch_(alarms_, settings_.alarms),
+      slow_(rack_ ? std::make_unique<SlowControl>(*rack_, settings_, request.database, header_.run, alarms_,
+                                                  InstrumentReader::Need::Bias)
+                  : nullptr) {
     logInfo(fmt::format("run {}: {} x {} samples from {} {}, backend {} ({}), into {}", header_.run,
                         header_.map.size(), header_.samples, header_.source, header_.origin, header_.backend,
                         header_.device, packer_.files().front().string()));
@@ -37,13 +44,28 @@ Run::Run(const StartRun& request, LiveFills liveFills, const Shown& shown,
 std::unique_ptr<Feed> Run::openFeed(const StartRun& request, LiveFills liveFills,
                                     const std::function<bool()>& isCancelled) {
     static_cast<void>(calo::chooseBackend(request.backend));  // before any crate is touched
-    if (request.replay.empty() && settings_.isBuilt()) {
+    if (!request.replay.empty()) {
+        return std::make_unique<CratePipeline>(settings_, openRecording(settings_, request, isCancelled), request,
+                                               liveFills, database_);
+    }
+    const std::vector<Settings> crates = eachCrate(settings_);
+    claims_ = claimCrates(crates, {CrateRight::Control});
+    if (const MemoryBudget memory = memoryBudgetOf(settings_); !memory.suffices()) {
+        throw InputError(fmt::format("{}: {}", memory.text(), kMemoryRemedy));
+    }
+    if (settings_.emulator.memoryFills == 0) {
+        // An instrument that does not answer must not hold up the start, or a stop.
+        Settings impatient = settings_;
+        impatient.slow.timeoutMs = std::min(impatient.slow.timeoutMs, 1000U);
+        const Rack rack(impatient, request.database);
+        settings_.conditions = InstrumentReader(rack, impatient, request.database).poll().conditions;
+    }
+    if (settings_.isBuilt()) {
         return openExperiment(settings_, request, liveFills, isCancelled);
     }
-    return std::make_unique<CratePipeline>(settings_,
-                                           request.replay.empty() ? openCrate(settings_, request, database_)
-                                                                  : openRecording(settings_, request, isCancelled),
-                                           request, liveFills, database_);
+    std::ranges::move(claimCrates(crates, {CrateRight::Readout}), std::back_inserter(claims_));
+    const Settings own = forCrate(settings_, settings_.crate.number);
+    return std::make_unique<CratePipeline>(own, openCrate(own, request, database_), request, liveFills, database_);
 }
 
 db::RunHeader Run::beginRun(const StartRun& request) {
@@ -51,7 +73,8 @@ db::RunHeader Run::beginRun(const StartRun& request) {
     header.startedUnixNs = unixNowNs();
     header.takenUnixNs = header.takenUnixNs != 0 ? header.takenUnixNs : header.startedUnixNs;
     header.version = kVersion;
-    header.settings = listSettings(withoutCommand(settings_));
+    header.settings = listSettings(settings_);
+    header.identity = db::freshIdentity();
     // A new database starts again at 1, and must not meet the files of an old one.
     header.run = request.number != 0 ? database_.beginRunAs(header, request.number)
                                      : database_.beginRun(header, db::highestRunIn(request.out));
@@ -87,15 +110,28 @@ void Run::pack() {
     if (const std::exception_ptr error = feed_->error()) {
         error_.attempt([&] { std::rethrow_exception(error); });
     }
-    if (working) {
-        error_.attempt([&] { packer_.finish(counts().fills); });
-    }
+    error_.attempt([&] { requireWholeInput(); });
     if (slow_) {
         slow_->stop();
+    }
+    if (working) {
+        error_.attempt([&] {
+            packer_.finish({.fills = counts().fills,
+                            .error = textOf(error_.get()),
+                            .readings = (slow_ ? slow_->status() : SlowControl::Status()).ranges});
+        });
     }
     const std::scoped_lock lock(mutex_);
     end_ = lastWritten;
     ended_.notify_all();
+}
+
+void Run::requireWholeInput() const {
+    if (const SourceStatus source = counts().source; source.unfinished) {
+        throw std::runtime_error(source.cut.empty()
+                                     ? "it was interrupted before the end of the recording"
+                                     : fmt::format("{} is not whole: {}", header_.origin, source.cut));
+    }
 }
 
 bool Run::waitFor(std::chrono::milliseconds timeout) {
@@ -120,15 +156,15 @@ RunStatus Run::counts() const {
     return status;
 }
 
-RunStatus Run::status() const {
+RunStatus Run::look() {
+    std::unique_lock lock(mutex_);
+    const std::optional<double> end = end_;
+    lock.unlock();
     RunStatus status = counts();
     status.header = header_;
     const SlowControl::Status slow = slow_ ? slow_->status() : SlowControl::Status();
     status.readings = slow.latest;
-    status.instrumentAlarms = slow.byName;
-    for (const db::Alarm& alarm : slow.alarms) {
-        status.alarms.push_back(fmt::format("{}: {}", alarm.name, alarm.message));
-    }
+    status.conditions = slow.conditions;
     status.diskStalled = now() - writingSince_ > settings_.alarms.diskStallSeconds;
     if (Clock::now() >= nextLookAtDisk_ && !status.diskStalled) {
         std::error_code error;
@@ -137,22 +173,26 @@ RunStatus Run::status() const {
         nextLookAtDisk_ = Clock::now() + std::chrono::seconds(1);
     }
     status.diskBytes = diskBytes_;
-    const std::scoped_lock lock(mutex_);
-    status.seconds = end_.value_or(now());
+    status.seconds = end.value_or(now());
+    watch_.look(status, end.has_value());
+    for (const db::Alarm& alarm : alarms_.raised()) {
+        status.alarms.push_back(fmt::format("{}: {}", alarm.name, alarm.message));
+    }
     return status;
 }
 
 void Run::finish() {
     thread_.join();
-    const RunStatus last = status();
+    const RunStatus last = counts();
     error_.attempt([&] {
         db::RunOutcome outcome{textOf(error_.get()), last.fills, last.islands, last.source.rawBytes, last.files};
-        const std::vector<CrateRecord> records = feed_->records();
-        for (const CrateRecord& record : records) {
-            outcome.pedestals = record.pedestals;
-            database_.endRun(header_, record.crate, outcome);
-        }
-        db::Models(database_).addUses(header_.run, records.front().models);
+        database_.connection().transact([&] {
+            for (const CrateRecord& record : feed_->records()) {
+                outcome.pedestals = record.pedestals;
+                database_.endRun(header_, record.crate, outcome);
+                db::Models(database_).addUses(header_.run, record.crate, record.models);
+            }
+        });
     });
     if (const std::exception_ptr error = error_.get()) {
         std::rethrow_exception(error);

@@ -6,6 +6,8 @@
 #include <mutex>
 #include <thread>
 
+#include "bench/alarms/run_watch.hpp"
+#include "bench/claim.hpp"
 #include "bench/instruments/slow_control.hpp"
 #include "bench/pipeline/feed.hpp"
 #include "bench/pipeline/first_error.hpp"
@@ -19,7 +21,7 @@ namespace beambench::bench {
 class Run {
 public:
     /// Sets everything up, and starts. While it waits for front ends, `isCancelled` can end that.
-    Run(const StartRun& request, LiveFills liveFills, const Shown& shown,
+    Run(const StartRun& request, LiveFills liveFills, const Shown& shown, AlarmBoard& board,
         const std::function<bool()>& isCancelled);
     Run(const Run&) = delete;
     Run& operator=(const Run&) = delete;
@@ -31,9 +33,8 @@ public:
     /// Once it has: enters the outcome in the database, and throws the first error that the run had.
     void finish();
 
-    /// For one thread.
-    [[nodiscard]] RunStatus status() const;
-    [[nodiscard]] const Settings& settings() const { return settings_; }
+    /// For one thread. It also raises the alarms that the status calls for.
+    [[nodiscard]] RunStatus look();
 
 private:
     using Clock = std::chrono::steady_clock;
@@ -43,15 +44,20 @@ private:
     db::RunHeader beginRun(const StartRun& request);
     db::RunWriter openFiles(const StartRun& request);
     [[nodiscard]] RunStatus counts() const;
+    /// Throws if a replay has not had all of its recording.
+    void requireWholeInput() const;
     [[nodiscard]] double now() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
     void pack();
 
     Settings settings_;
     db::Database database_;
+    std::vector<Claim> claims_;
     std::unique_ptr<Feed> feed_;
     std::unique_ptr<Rack> rack_;  ///< null for a replay, as is the slow control
     db::RunHeader header_;
     PackerStage packer_;
+    AlarmLog alarms_;
+    RunWatch watch_;
     std::unique_ptr<SlowControl> slow_;
 
     Clock::time_point start_ = Clock::now();
@@ -60,8 +66,8 @@ private:
     std::condition_variable ended_;
     std::optional<double> end_;
     FirstError error_;
-    mutable Clock::time_point nextLookAtDisk_;
-    mutable std::optional<std::uint64_t> diskBytes_;
+    Clock::time_point nextLookAtDisk_;
+    std::optional<std::uint64_t> diskBytes_;
 
     std::jthread thread_;
 };

@@ -25,17 +25,18 @@ double real(std::uint64_t count) {
 /// Through the whole pipeline, with a database of its own, so that no calibration of the bench's changes the
 /// result.
 RunStatus takeRun(const Job& job, JobResult& result) {
+    AlarmBoard alarms;
     Run run({.assignments = assignmentsOf(listSettings(job.settings)),
              .backend = job.backend,
              .out = job.scratch,
              .database = job.scratch / "bench.sqlite",
              .replay = job.input,
              .fills = job.input.empty() ? job.fills.value_or(kUsualFills) : job.fills},
-            LiveFills::Off, {}, [] { return false; });
+            LiveFills::Off, {}, alarms, [] { return false; });
     while (!run.waitFor(std::chrono::seconds(1))) {
     }
     run.finish();
-    RunStatus status = run.status();
+    RunStatus status = run.look();
     result = {status.header.device,
               {{"fills_written", real(status.fills.written)},
                {"fills_lost", real(status.fills.lost)},

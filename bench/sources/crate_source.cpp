@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "beambench/errors.hpp"
+#include "bench/crate_claims.hpp"
 #include "bench/emulation.hpp"
 #include "bench/offsets.hpp"
 #include "bench/pipeline/host_clock.hpp"
@@ -29,6 +30,7 @@ constexpr double kPollSeconds = 0.1;
 struct Supervision {
     utca::CrateCounters crate;
     std::optional<std::uint64_t> throttled;
+    std::uint64_t overflowed = 0;
     std::uint64_t stalls = 0;
     bool stalled = false;
     std::uint64_t retries = 0;
@@ -48,7 +50,10 @@ SourceInfo prepare(const Settings& settings, const utca::CrateSetup& setup, cons
                    utca::Crate& crate, db::Database& database) {
     const bool emulated = crate.isEmulated();
     const auto& fill = setup.trigger == utca::TriggerSource::FrontPanel ? setup.frontPanel : setup.muon;
-    return {{.map = setup.map, .emulated = emulated, .sampleNs = wire::wfd5::kSampleNs},
+    return {{.map = setup.map,
+             .emulated = emulated,
+             .sampleNs = wire::wfd5::kSampleNs,
+             .conditions = settings.conditions},
             emulated ? "emulator" : "crate",
             where.address.amc13.text(),
             fill.bursts * wire::wfd5::kBurstSamples,
@@ -108,6 +113,13 @@ public:
         counts.status.stalled = seen.stalled;
         counts.status.ipbusRetries = seen.retries;
         counts.status.armed = seen.armed;
+        if (seen.overflowed > 0) {
+            const double share =
+                static_cast<double>(seen.overflowed) / static_cast<double>(seen.overflowed + counts.triggered);
+            counts.status.overflowed = seen.overflowed;
+            counts.status.throttled = seen.throttled.value_or(0) + seen.overflowed;
+            counts.status.deadFraction = std::max(seen.crate.deadFraction, share);
+        }
         return counts;
     }
 
@@ -180,6 +192,11 @@ private:
                 "the crate's count of triggers went back: it lost power, or another program reset it");
         }
         seen_.crate = counters;
+        if (setup_.trigger == utca::TriggerSource::FrontPanel) {
+            // The board's counter has 32 bits.
+            seen_.overflowed +=
+                crate_.overflows(setup_.map.front().slot) - static_cast<std::uint32_t>(seen_.overflowed);
+        }
         seen_.retries = crate_.retries();
         if (where_.ownEmulator) {
             seen_.throttled = where_.ownEmulator->throttled();
@@ -255,6 +272,7 @@ private:
 }  // namespace
 
 std::unique_ptr<Source> openCrate(const Settings& settings, const StartRun& request, db::Database& database) {
+    const std::vector<Claim> whileSettingUp = claimCrates({&settings, 1}, {CrateRight::Chips});
     return std::make_unique<CrateSource>(settings, request, database);
 }
 

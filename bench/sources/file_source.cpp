@@ -28,6 +28,8 @@ public:
     /// Adds what the file knows about the last event, and about itself.
     virtual void annotate(db::EventInfo& /*info*/) const {}
     virtual void annotate(SourceStatus& status) const = 0;
+    /// How many of the last event's fills count. A run may have ended in the middle of a front-panel readout.
+    [[nodiscard]] virtual std::uint32_t fillsKept() const { return UINT32_MAX; }
 };
 
 class LinkCapture final : public EventFile {
@@ -62,7 +64,7 @@ public:
     RawBanks(const std::filesystem::path& path, unsigned crate) : run_(path), crate_(crate) {}
 
     std::optional<wire::CrateEvent> next(const wire::Reserve& reserve) override {
-        while (const auto event = run_.next()) {
+        while (const auto event = ahead_ ? std::exchange(ahead_, std::nullopt) : run_.next()) {
             const db::BankReader banks(run_.file(), *event, crate_);
             if (const auto raw = banks.raw()) {
                 if (raw->size() > wire::kMaxEventBytes) {
@@ -72,6 +74,7 @@ public:
                 const std::span<std::byte> room = reserve(raw->size());
                 std::ranges::copy(*raw, room.begin());
                 original_ = banks.info();
+                countFills();
                 return wire::indexPayloads(room);
             }
         }
@@ -88,11 +91,30 @@ public:
         }
     }
     void annotate(SourceStatus& status) const override { status.cut = run_.cut(); }
+    [[nodiscard]] std::uint32_t fillsKept() const override { return fillsKept_; }
 
 private:
+    /// A readout's first fill holds the raw data of all, and the others follow it without any.
+    void countFills() {
+        fillsKept_ = UINT32_MAX;
+        if (!original_ || original_->fill < 0 ||
+            original_->triggerType != static_cast<std::int64_t>(wire::wfd5::TriggerType::Readout)) {
+            return;
+        }
+        const std::int64_t trigger = original_->trigger;
+        for (fillsKept_ = 1; (ahead_ = run_.next()); ++fillsKept_) {
+            const db::BankReader banks(run_.file(), *ahead_, crate_);
+            if (banks.raw() || banks.info().value_or(db::EventInfo{.trigger = -1}).trigger != trigger) {
+                return;
+            }
+        }
+    }
+
     db::RunReader run_;
     unsigned crate_;
     std::optional<db::EventInfo> original_;
+    std::optional<db::midas::Event> ahead_;
+    std::uint32_t fillsKept_ = UINT32_MAX;
 };
 
 struct Survey {
@@ -163,7 +185,7 @@ public:
         const bool ownMap =
             header && !header->map.empty() && std::ranges::count(header->map, 0U, &wire::Cable::slot) == 0;
         SourceInfo& info = description();
-        info.map = ownMap ? header->map : found.map;
+        info.map = ownMap ? header->crate(crate).map : found.map;
         if (!settings.crate.channelMap.empty()) {
             info.map = channelMapOf(settings);
         }
@@ -171,8 +193,8 @@ public:
             info.emulated = header->emulated;
             info.detector.clear();
             info.unixNs = header->takenUnixNs;
-            const auto own = std::ranges::find(header->crates, crate, &db::CrateEntry::number);
-            info.recorded = own != header->crates.end() ? own->constants : header->constants;
+            info.conditions = header->conditions;
+            info.recorded = header->crate(crate).constants;
         }
         info.samples = found.samples;
         info.sampleNs = wire::wfd5::kSampleNs;
@@ -183,13 +205,13 @@ public:
     }
 
     std::optional<RawEvent> next(const wire::Reserve& reserve) override {
-        while (!isStopping() && !sequencer_->books().complete) {
+        while (!sequencer_->books().complete && !mustStop()) {
             const std::optional<wire::CrateEvent> event = file_->next(reserve);
             fileStatus_.update([&](SourceStatus& status) { file_->annotate(status); });
             if (!event) {
                 break;
             }
-            if (std::optional<RawEvent> raw = sequencer_->admit(*event)) {
+            if (std::optional<RawEvent> raw = sequencer_->admit(*event, file_->fillsKept())) {
                 file_->annotate(raw->info);
                 return raw;
             }
@@ -202,6 +224,7 @@ public:
         const SourceStatus file = fileStatus_.copy();
         counts.status.skippedBytes = file.skippedBytes;
         counts.status.cut = file.cut;
+        counts.status.unfinished = !file.cut.empty() || wasStopped();
         return counts;
     }
 

@@ -23,11 +23,14 @@ public:
 
 protected:
     [[nodiscard]] SourceInfo& description() { return info_; }
-    [[nodiscard]] bool isStopping() const { return stopping_; }
+    /// For next(): whether it must end before the recording does.
+    [[nodiscard]] bool mustStop() { return wasStopped_ = stopping_.load(); }
+    [[nodiscard]] bool wasStopped() const { return wasStopped_; }
 
 private:
     SourceInfo info_;
     std::atomic<bool> stopping_ = false;
+    std::atomic<bool> wasStopped_ = false;
 };
 
 [[nodiscard]] std::unique_ptr<Recording> openWaveformReplay(const Settings& settings, const StartRun& request,

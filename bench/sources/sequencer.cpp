@@ -36,8 +36,8 @@ calo::Fill locateFill(const SourceInfo& source, const RawEvent& event, std::uint
 
 Sequencer::Sequencer(Rules rules) : rules_(std::move(rules)), nextTrigger_(rules_.firstTrigger) {}
 
-std::optional<RawEvent> Sequencer::admit(const wire::CrateEvent& event) {
-    std::optional<RawEvent> raw = enter(event);
+std::optional<RawEvent> Sequencer::admit(const wire::CrateEvent& event, std::uint32_t mostFills) {
+    std::optional<RawEvent> raw = enter(event, mostFills);
     publish();
     return raw;
 }
@@ -87,7 +87,7 @@ std::uint32_t Sequencer::fillsIn(const wire::CrateEvent& event) const {
     return most.value_or(event.type == TriggerType::Readout && event.damage == 0 ? 0 : 1);
 }
 
-std::optional<RawEvent> Sequencer::enter(const wire::CrateEvent& event) {
+std::optional<RawEvent> Sequencer::enter(const wire::CrateEvent& event, std::uint32_t mostFills) {
     const std::int64_t expected = nextTrigger_.value_or(event.trigger);
     std::int64_t trigger = wire::unwrap(event.trigger, wire::amc13::kTriggerBits, expected);
     const bool vouchedFor = std::ranges::any_of(event.boards, &wire::BoardIndex::sound);
@@ -111,7 +111,8 @@ std::optional<RawEvent> Sequencer::enter(const wire::CrateEvent& event) {
     }
 
     RawEvent raw{.crate = event,
-                 .fills = static_cast<std::uint32_t>(std::min<std::uint64_t>(fillsIn(event), fillsLeft()))};
+                 .fills = static_cast<std::uint32_t>(
+                     std::min<std::uint64_t>(std::min(fillsIn(event), mostFills), fillsLeft()))};
     std::uint32_t flags = event.damage;
     if (rules_.gapsAreLosses && trigger < expected) {
         flags |= damage::kOutOfOrder;  // the count was reset, so it is followed from here

@@ -31,7 +31,7 @@ public:
     explicit Sequencer(Rules rules);
 
     /// Nothing for an event of which nothing can be used, or which is past the run's end.
-    std::optional<RawEvent> admit(const wire::CrateEvent& event);
+    std::optional<RawEvent> admit(const wire::CrateEvent& event, std::uint32_t mostFills = UINT32_MAX);
     /// Settles with the crate's own count at the end of a run.
     void settle(std::uint64_t triggersAccepted);
 
@@ -39,7 +39,7 @@ public:
     [[nodiscard]] Books books() const { return shared_.copy(); }
 
 private:
-    std::optional<RawEvent> enter(const wire::CrateEvent& event);
+    std::optional<RawEvent> enter(const wire::CrateEvent& event, std::uint32_t mostFills);
     void lose(std::uint64_t triggers, std::string_view cause);
     [[nodiscard]] std::uint64_t fillsLeft() const;
     [[nodiscard]] std::uint32_t fillsIn(const wire::CrateEvent& event) const;

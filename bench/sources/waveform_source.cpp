@@ -79,14 +79,18 @@ public:
     }
 
     std::optional<RawEvent> next(const wire::Reserve& reserve) override {
-        if (isStopping()) {
+        if (mustStop()) {
+            counts_.update([](SourceCounts& counts) { counts.status.unfinished = true; });
             return std::nullopt;
         }
         const std::span samples(reinterpret_cast<std::int16_t*>(reserve(info().largestEventBytes).data()),
                                 file_.fillSamples());
         const std::optional<db::FillReader::Record> record = file_.next(samples);
         if (!record) {
-            counts_.update([&](SourceCounts& counts) { counts.status.cut = file_.cut(); });
+            counts_.update([&](SourceCounts& counts) {
+                counts.status.cut = file_.cut();
+                counts.status.unfinished = !file_.cut().empty() && !file_.endsInRecord();
+            });
             return std::nullopt;
         }
         counts_.update([&](SourceCounts& counts) {

@@ -1,12 +1,17 @@
 #include "bench/studies/calibration.hpp"
 
 #include "bench/emulation.hpp"
+#include "bench/experiment/layout.hpp"
 #include "bench/offsets.hpp"
 #include "db/utc.hpp"
 
 namespace beambench::bench {
 
-std::map<std::string, Misses> studyCalibration(const Settings& settings, db::Database& database) {
+namespace {
+
+using Differences = std::map<std::string, std::vector<double>>;
+
+void addDifferences(const Settings& settings, db::Database& database, Differences& differences) {
     const emulator::Detector detector = makeDetector(settings);
     const std::vector<std::string> sensors = sensorsOf(settings, emulatedSubject(settings));
     std::map<std::string_view, std::map<std::string, db::Constant>> inForce;
@@ -17,12 +22,12 @@ std::map<std::string, Misses> studyCalibration(const Settings& settings, db::Dat
     const auto stored = [&](std::string_view kind, const std::string& part, double otherwise = NAN) {
         return inForce[kind].contains(part) ? inForce[kind][part].value : otherwise;
     };
-    std::map<std::string, std::vector<double>> differences;
+    Moments delays;
     for (std::size_t c = 0; c < sensors.size(); ++c) {
         constexpr double kPowerUp = wire::wfd5::offset_dac::kPowerUpCode;
         const emulator::ChannelTruth& truth = detector.truth(c);
-        const std::string input =
-            inputName(emulator::boardSerial(detector.map()[c].slot), detector.map()[c].channel);
+        const std::string input = inputName(emulator::boardSerial(settings.crate.number, detector.map()[c].slot),
+                                            detector.map()[c].channel);
         const double pedestal =
             truth.pedestal + (truth.countsPerDacStep * (kPowerUp - stored("offset_dac", input, kPowerUp)));
         differences["pedestal_counts"].push_back(stored("pedestal", input) - pedestal);
@@ -30,16 +35,29 @@ std::map<std::string, Misses> studyCalibration(const Settings& settings, db::Dat
             100 * (stored("noise", input) / std::sqrt((truth.noise * truth.noise) + (1.0 / 12)) - 1));
         differences["gain_percent"].push_back(100 * (stored("gain", sensors[c]) / std::abs(truth.gain) - 1));
         differences["breakdown_volts"].push_back(stored("breakdown", sensors[c]) - truth.breakdownVolts);
-        differences["delay_ps"].push_back(1000 * (stored("delay", sensors[c]) - truth.delayNs));
+        if (const double ps = 1000 * (stored("delay", sensors[c]) - truth.delayNs); !std::isnan(ps)) {
+            differences["delay_ps"].push_back(ps);
+            delays.add(ps);
+        }
+    }
+    for (double& ps : std::span(differences["delay_ps"]).last(delays.count())) {
+        ps -= delays.mean();
+    }
+}
+
+}  // namespace
+
+std::map<std::string, Misses> studyCalibration(const Settings& settings, db::Database& database) {
+    Differences differences;
+    for (const Settings& crate : eachCrate(settings)) {
+        addDifferences(crate, database, differences);
     }
     std::map<std::string, Misses> study;
     for (auto& [name, values] : differences) {
         std::erase_if(values, [](double value) { return std::isnan(value); });
-        Moments raw;
-        std::ranges::for_each(values, [&](double value) { raw.add(value); });
+
         Misses& misses = study[name];
-        for (const double value : values) {
-            const double miss = value - (name == "delay_ps" ? raw.mean() : 0);
+        for (const double miss : values) {
             misses.all.add(miss);
             misses.worst = std::max(misses.worst, std::abs(miss));
         }
