@@ -69,7 +69,6 @@ struct StartProcedure {
     std::string channels;  ///< such as "3, 17"; empty for all
     bool resume = false;
     bool askOnEmulator = false;
-    std::string signOff;
 };
 
 /// To the procedure's prompt. Abort needs none.

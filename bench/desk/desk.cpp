@@ -9,9 +9,12 @@
 #include "bench/desk/file_browser.hpp"
 #include "bench/desk/hardware.hpp"
 #include "bench/desk/records.hpp"
-#include "bench/instruments/bias.hpp"
+#include "bench/experiment/layout.hpp"
+#include "bench/instruments/bias_requests.hpp"
 #include "bench/instruments/slow_control.hpp"
+#include "bench/masks.hpp"
 #include "bench/procedures/procedure.hpp"
+#include "bench/procedures/report.hpp"
 #include "bench/resources.hpp"
 #include "bench/settings/derived.hpp"
 #include "db/sqlite/catalogue.hpp"
@@ -71,7 +74,7 @@ public:
     }
 
     Reply operator()(const TellEmulator& tell) {
-        if (!use_.run && !use_.busy && settings().crate.amc13.empty()) {
+        if (!use_.run && !use_.busy && !settings().namesCrate()) {
             throw InputError("start a run first: each has a new emulator");
         }
         tellEmulator(crateSettings(), address(), tell.line);
@@ -79,22 +82,30 @@ public:
     }
 
     Reply operator()(const SetBias& wanted) const {
-        const Settings own = settings();
+        if (wanted.volts) {
+            return {.error = setBias(settings(), setup_.database, wanted.volts, overtaken_).error,
+                    .note = fmt::format("The bias is at {} V", *wanted.volts)};
+        }
+        Reply reply{.note = "The bias is off"};
+        for (const BiasReport& report : switchBiasOff(settings(), setup_.database, Bias::Entry::IfFree)) {
+            reply.error += (reply.error.empty() || report.error.empty() ? "" : "; ") + report.error;
+        }
+        return reply;
+    }
+
+    Reply operator()(const SignProcedure& sign) const {
         db::Database database(setup_.database);
-        const Rack rack(own, setup_.database);
-        if (rack.supply() == nullptr) {
-            throw InputError("there is no supply: set supply.address");
-        }
-        requireAllowedBias(own.supply, wanted.volts.value_or(0));
-        const db::FileLock lock = takeBenchLock(database);
-        Bias bias(rack, own.supply, database);
-        if (!wanted.volts) {
-            bias.rampDown();
-            bias.hold(std::nullopt);
-            return {.note = "The bias is off"};
-        }
-        const std::string error = bias.holdAt(*wanted.volts, overtaken_);
-        return {.error = error, .note = fmt::format("The bias is at {} V", *wanted.volts)};
+        signOffProcedure(database, sign.run, sign.name);
+        return {.note = fmt::format("Run {} is signed off by {}", sign.run, sign.name)};
+    }
+
+    Reply operator()(const ChangeMask& change) const {
+        return fromRecords([&](db::Database& database) {
+            if (!change.sensor.empty()) {
+                setMask(change.sensor, change.emulated, change.masked, database);
+            }
+            return listMasks(database);
+        });
     }
 
     Reply operator()(const ReadInstruments& read) const {
@@ -166,7 +177,11 @@ private:
     [[nodiscard]] Settings settings() const { return loadSettings(setup_.settingsFile, setup_.assignments); }
     /// A run's crate is not changed by what was typed since it began.
     [[nodiscard]] Settings crateSettings() const {
-        return use_.run ? loadSettings({}, assignmentsOf(use_.run->settings)) : settings();
+        const std::vector<Settings> crates =
+            eachCrate(use_.run ? loadSettings({}, assignmentsOf(use_.run->settings)) : settings());
+        const auto shown =
+            std::ranges::find_if(crates, [&](const Settings& own) { return own.crate.number == use_.crate; });
+        return shown != crates.end() ? *shown : crates.front();
     }
 
     utca::CrateAddress address() {

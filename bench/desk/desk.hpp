@@ -11,6 +11,7 @@ namespace beambench::bench {
 struct CrateUse {
     bool busy = false;  ///< a procedure has it, or a run is setting it up
     std::optional<db::RunHeader> run;
+    std::optional<std::uint32_t> crate;  ///< the one that is shown, of several
 };
 
 /// Answers questions, each topic's in order on a thread of its own. For one thread at a time.

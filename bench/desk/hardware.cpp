@@ -5,6 +5,7 @@
 #include <bit>
 
 #include "beambench/errors.hpp"
+#include "bench/crate_claims.hpp"
 #include "bench/instruments/emulated.hpp"
 #include "bench/settings/derived.hpp"
 
@@ -22,9 +23,10 @@ utca::AddressTable tableFor(Chip chip, const std::filesystem::path& file) {
 
 Registers::Registers(const Settings& settings, const utca::CrateAddress& crate, Chip chip,
                      const std::filesystem::path& addressTable)
-    : channel_(chip.channel),
+    : settings_(settings),
+      channel_(chip.channel),
       table_(tableFor(chip, addressTable)),
-      board_(chip.slot == 0 ? crate.amc13 : crate.boards.at(chip.slot - 1), table_, retryPolicyOf(settings)) {}
+      board_(chip.slot == 0 ? crate.amc13 : crate.boards.at(chip.slot - 1), table_, lookingPolicyOf(settings)) {}
 
 utca::Register Registers::find(const std::string& text) const {
     const bool numeric = channel_ || (!text.empty() && text.front() >= '0' && text.front() <= '9');
@@ -46,15 +48,21 @@ std::vector<utca::Register> Registers::all() const {
 }
 
 std::uint32_t Registers::read(const utca::Register& where) {
+    if (!channel_ && !where.isPort) {
+        return board_.read(where);
+    }
+    const std::vector<Claim> claims = claimCrates({&settings_, 1}, {CrateRight::Chips});
     return channel_ ? board_.readChannel(*channel_, where.address) : board_.read(where);
 }
 
 void Registers::write(const utca::Register& where, std::uint32_t value) {
+    const std::vector<Claim> claims =
+        claimCrates({&settings_, 1}, {CrateRight::Control, CrateRight::Readout, CrateRight::Chips});
     channel_ ? board_.writeChannel(*channel_, where.address, value) : board_.write(where, value);
 }
 
 Table boardsOf(const Settings& settings, const utca::CrateAddress& address) {
-    utca::Crate crate(address, retryPolicyOf(settings));
+    utca::Crate crate(address, lookingPolicyOf(settings));
     const bool emulated = crate.isEmulated();
     const wire::ChannelMap map = channelMapOf(settings);
     Table table{{"slot", "board", "address", "emulated", "firmware", "cables", "state"}};
@@ -88,10 +96,10 @@ Table boardsOf(const Settings& settings, const utca::CrateAddress& address) {
 }
 
 void tellEmulator(const Settings& settings, const utca::CrateAddress& address, const std::string& line) {
-    if (!utca::Crate(address, retryPolicyOf(settings)).isEmulated()) {
+    if (!utca::Crate(address, lookingPolicyOf(settings)).isEmulated()) {
         throw InputError(fmt::format("the crate at {} is real", address.amc13.text()));
     }
-    if (!LabWire(address.amc13).send(line)) {
+    if (!LabWire({address.amc13}).send(line)) {
         throw InputError(
             fmt::format("the emulator does not take '{}': it knows beam 0|1, power 0|1, celsius DEGREES, and "
                         "fault KIND[:ARGUMENT] for a "

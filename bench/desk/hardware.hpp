@@ -7,7 +7,8 @@
 
 namespace beambench::bench {
 
-/// Those of a board, or of a channel chip on it.
+/// Those of a board, or of a channel chip on it. Reading never disturbs the crate's owner, and writing throws
+/// DeviceBusy while it has one. The settings are one crate's, as eachCrate() gives them.
 class Registers {
 public:
     /// Without a file, the table is the shipped one.
@@ -22,6 +23,7 @@ public:
     void write(const utca::Register& where, std::uint32_t value);
 
 private:
+    Settings settings_;
     std::optional<unsigned> channel_;
     utca::AddressTable table_;
     utca::Board board_;

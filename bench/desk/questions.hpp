@@ -53,6 +53,19 @@ struct ListRuns {
     std::string comment;
 };
 
+/// As `runs sign`.
+struct SignProcedure {
+    std::uint32_t run = 0;
+    std::string name;
+};
+
+/// As `mask list`, after masking or unmasking the sensor if one is named.
+struct ChangeMask {
+    std::string sensor;
+    bool emulated = false;
+    bool masked = false;
+};
+
 /// As `calib list`.
 struct ListCalibrations {};
 
@@ -79,9 +92,9 @@ struct BrowseFile {
     std::uint32_t channel = 0;
 };
 
-using Question =
-    std::variant<ListBoards, AccessRegisters, TellEmulator, SetBias, ReadInstruments, ListAlarms, ListProcedures,
-                 ListRuns, ListCalibrations, CompareCalibrations, TraceCalibration, InspectFile, BrowseFile>;
+using Question = std::variant<ListBoards, AccessRegisters, TellEmulator, SetBias, ReadInstruments, ListAlarms,
+                              ListProcedures, ListRuns, ListCalibrations, CompareCalibrations, TraceCalibration,
+                              InspectFile, BrowseFile, SignProcedure, ChangeMask>;
 
 /// One fill of a file, in the form of a run's latest.
 struct Browsed {

@@ -23,11 +23,12 @@ std::string hoursAgo(double hours) {
 }  // namespace
 
 Table listRuns(db::Database& database, const std::string& wanted) {
-    Table table{
-        {"run", "started", "seconds", "source", "emulated", "written", "lost", "outcome", "comments", "file"}};
+    Table table{{"run", "started", "seconds", "source", "emulated", "written", "lost", "damaged", "alarms",
+                 "outcome", "signed_off_by", "comments", "file", "report"}};
     for (const db::CatalogueEntry& e : db::Catalogue(database).list(wanted)) {
         table.rows.push_back({e.run, e.started, cellOf(e.seconds), e.source, e.emulated, cellOf(e.written),
-                              cellOf(e.lost), e.outcome, e.comments, e.file});
+                              cellOf(e.lost), cellOf(e.damaged), e.alarms, e.outcome, e.signedOffBy, e.comments,
+                              e.file, e.report});
     }
     return table;
 }

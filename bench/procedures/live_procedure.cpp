@@ -30,7 +30,8 @@ std::set<std::uint32_t> channelsIn(std::string list, std::size_t count) {
 
 }  // namespace
 
-LiveProcedure::LiveProcedure(const StartProcedure& request) : request_(request), own_{.name = request.name} {
+LiveProcedure::LiveProcedure(const StartProcedure& request, AlarmBoard& board)
+    : request_(request), board_(board), own_{.name = request.name} {
     publish();
     thread_ = std::jthread([this] {
         try {
@@ -55,7 +56,7 @@ void LiveProcedure::take() {
                       .channels = channelsIn(request_.channels, channelMapOf(settings).size()),
                       .resume = request_.resume,
                       .askOnEmulator = request_.askOnEmulator},
-                     *this);
+                     *this, board_);
     own_.verdict = outcome.verdict;
     own_.error = outcome.error;
     own_.report = outcome.report;
@@ -79,6 +80,7 @@ void LiveProcedure::tabulate(const ProcedureOutcome& outcome) {
         }
     }
     table.columns.emplace_back("what failed");
+    const db::Places& places = outcome.record.places;
     own_.run = outcome.record.run;
     own_.warnings = outcome.warnings;
     own_.results = 0;
@@ -86,13 +88,19 @@ void LiveProcedure::tabulate(const ProcedureOutcome& outcome) {
     for (const auto& [c, channel] : outcome.channels) {
         const ChannelVerdict sum = summarize(procedure_, outcome.record, c);
         const bool open = outcome.verdict.empty() && sum.verdict == db::Verdict::NotTested;
-        Table::Row& row = table.rows.emplace_back(
-            Table::Row{std::int64_t{c}, channel.sensor, std::string(open ? "" : verdictName(sum.verdict))});
+        Table::Row& row = table.rows.emplace_back(Table::Row{std::int64_t{places.channelAt(c)}, channel.sensor,
+                                                             std::string(open ? "" : verdictName(sum.verdict))});
         for (const db::ChannelResults& results : steps) {
             row.emplace_back(std::string(results.contains(c) ? verdictName(results.at(c).verdict) : ""));
             own_.results += results.count(c);
         }
         row.emplace_back(open ? "" : fmt::to_string(fmt::join(sum.details, "; ")));
+        if (places.crates > 1) {
+            row.insert(row.begin(), std::int64_t{places.crateAt(c)});
+        }
+    }
+    if (places.crates > 1) {
+        table.columns.insert(table.columns.begin(), "crate");
     }
 }
 

@@ -12,7 +12,7 @@ namespace beambench::bench {
 /// A procedure on a thread of its own, whose operator is the bench's client.
 class LiveProcedure final : private Operator {
 public:
-    explicit LiveProcedure(const StartProcedure& request);
+    LiveProcedure(const StartProcedure& request, AlarmBoard& board);
     LiveProcedure(const LiveProcedure&) = delete;
     LiveProcedure& operator=(const LiveProcedure&) = delete;
     /// Aborts it, and waits for its teardown.
@@ -25,7 +25,8 @@ public:
 private:
     Answer ask(const std::string& request) override;
     bool wantsToAbort() override;
-    std::string signOff(std::string_view /*verdict*/) override { return request_.signOff; }
+    /// A client signs with SignProcedure, once it has shown the result.
+    std::string signOff(std::string_view /*verdict*/) override { return ""; }
     void follow(const ProcedureOutcome& soFar, const Step& current) override;
 
     void take();
@@ -34,6 +35,7 @@ private:
 
     // The thread's own.
     StartProcedure request_;
+    AlarmBoard& board_;
     Procedure procedure_;
     ProcedureStatus own_;
 

@@ -8,6 +8,7 @@
 
 #include "bench/moments.hpp"
 #include "bench/procedures/measures.hpp"
+#include "bench/procedures/test_stand.hpp"
 #include "bench/settings/derived.hpp"
 #include "engine/calo/pulses/host_fit.hpp"
 #include "engine/parallel.hpp"
@@ -83,6 +84,7 @@ private:
     static calo::Config configOf(const Station& station, Settings settings, const db::RunConstants& constants) {
         settings.pulses.fit = Switch::On;
         settings.maskedChannels.clear();
+        settings.experiment.maskedChannels.clear();
         settings.calo.pedestalSamples = kEarlySamples * std::min(settings.crate.laserWaveforms, 256U);
         return withTemplates(
             engineConfigOf(settings, station.map(), settings.crate.laserSamples * settings.crate.laserWaveforms),
@@ -178,7 +180,7 @@ double originOfDelays(std::map<std::size_t, Scatter>& scatters, const std::set<s
 }  // namespace
 
 Observations measureLaser(Station& station, const Settings& settings, const Channels& channels) {
-    const db::RunConstants constants = constantsFor(settings, station.subject(), &station.database());
+    const db::RunConstants constants = constantsFor(settings, station.subject(), &station.stand().database());
     const ShotFitter fitter(station, settings, constants);
     std::vector<Shots> all(station.map().size());
     station.acquire(settings, settings.procedure.triggers, true, [&](const Samples& samples) {
@@ -186,6 +188,7 @@ Observations measureLaser(Station& station, const Settings& settings, const Chan
                    [&](std::size_t c) { fitter.add(static_cast<std::uint32_t>(c), samples[c], all[c]); });
     });
 
+    const db::Conditions conditions = station.stand().conditions();
     std::set<std::size_t> reference;
     std::map<std::size_t, Scatter> scatters = compareWithGood(all, reference);
     const double originNs = originOfDelays(scatters, reference, constants, channels);
@@ -209,7 +212,8 @@ Observations measureLaser(Station& station, const Settings& settings, const Chan
         const double gain = peGain * settings.calib.pePerMev;
         const double share = std::sqrt(2 / static_cast<double>(scatter.light.count()));
         found[c] = {{{"height", own.responds() ? height : 0},
-                     {"bias", station.biasVolts().value_or(NAN)},
+                     {"bias", conditions.biasVolts.value_or(NAN)},
+                     {"celsius", conditions.celsius.value_or(NAN)},
                      {"pe_gain", peGain},
                      {"pe_gain_error", share * peGain},
                      {"gain", gain},

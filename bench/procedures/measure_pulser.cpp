@@ -8,6 +8,7 @@
 
 #include "bench/moments.hpp"
 #include "bench/procedures/measures.hpp"
+#include "bench/procedures/test_stand.hpp"
 
 namespace beambench::bench {
 namespace {
@@ -58,7 +59,7 @@ Observations measurePulser(Station& station, const Settings& settings, const Cha
     const std::uint32_t own = channels.at(0);
     std::vector<PulserResponse> steps(station.map().size());
     bool hasData = false;
-    station.startPulser(settings);
+    station.stand().startPulser(settings);
     station.acquire(settings, settings.procedure.triggers, false, [&](const Samples& samples) {
         std::vector<Phase> best;
         double highest = 0;

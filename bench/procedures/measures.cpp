@@ -246,6 +246,7 @@ std::span<const Measure> allMeasures() {
          measureLaser,
          {{"height", "counts"},
           {"bias", "V"},
+          {"celsius", "°C"},
           {"pe_gain", "counts/photoelectron"},
           {"gain", "counts/MeV"},
           {"relative_gain"},

@@ -6,6 +6,7 @@
 #include <array>
 #include <utility>
 
+#include "bench/instruments/bias.hpp"
 #include "bench/resources.hpp"
 #include "bench/settings/data_file.hpp"
 #include "bench/settings/derived.hpp"
@@ -22,6 +23,13 @@ constexpr std::array<std::string_view, 4> kFitQuantities{"slope", "intercept", "
 
 std::string_view keyOf(std::string_view assignment) {
     return assignment.substr(0, assignment.find('='));
+}
+
+/// What a user types wins over the file. Only the length of the records stays the step's, since its limits rely on
+/// that.
+bool yieldsToTyped(const Settings& settings, std::string_view assignment) {
+    const std::string_view key = keyOf(assignment);
+    return settings.typed.contains(key) && !key.starts_with("crate.");
 }
 
 /// A procedure may not choose the hardware, or widen a limit that protects it.
@@ -63,9 +71,13 @@ std::string quantityIn(const DataTable& table, std::string_view key, const Step&
     return table.text(key);
 }
 
-void readSweeps(const DataTable& table, Step& step) {
+void readSweeps(const DataTable& table, const Settings& settings, Step& step) {
     for (const std::vector<std::string>& values : table.sweeps("sweep")) {
         requireAllowed(table, "sweep", values.front());
+        if (yieldsToTyped(settings, values.front())) {
+            table.fail("sweep", fmt::format("this step sweeps {}, so that cannot be given with --set too",
+                                            keyOf(values.front())));
+        }
         if (step.points.size() * values.size() > kMaxPoints) {
             table.fail("sweep", fmt::format("a step may have {} points", kMaxPoints));
         }
@@ -117,7 +129,7 @@ Step readStep(const DataTable& table, const std::vector<std::string>& shared, co
     step.retries = table.count("retries", 0, 100).value_or(0);
     step.blocking = table.flag("blocking");
     step.stopOnFail = table.flag("stop_on_fail");
-    readSweeps(table, step);
+    readSweeps(table, settings, step);
     readJudgement(table, step);
     if (step.bias == true ? step.needsCable() : step.sweeps("supply.")) {
         table.fail("bias", "bias must be true for a sweep of the supply, and cannot be while cables are moved");
@@ -205,7 +217,9 @@ bool Step::sweeps(std::string_view keyPrefix) const {
 Settings Step::settingsAt(Settings settings, std::span<const std::string> point) const {
     for (const auto& some : {std::span(assignments), point}) {
         for (const std::string& assignment : some) {
-            applyAssignment(settings, assignment);
+            if (!yieldsToTyped(settings, assignment)) {
+                applyAssignment(settings, assignment);
+            }
         }
     }
     return settings;

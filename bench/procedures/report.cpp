@@ -6,8 +6,10 @@
 
 #include "beambench/version.hpp"
 #include "bench/procedures/judge.hpp"
+#include "db/io/file.hpp"
 #include "db/report/junit.hpp"
 #include "db/report/page.hpp"
+#include "db/sqlite/catalogue.hpp"
 #include "db/utc.hpp"
 
 namespace beambench::bench {
@@ -16,6 +18,22 @@ namespace {
 using db::Verdict;
 using Style = db::Series::Style;
 using Lines = std::vector<std::vector<std::string>>;
+
+constexpr std::string_view kUnsigned = "Nobody has signed this off.";
+
+/// The first cells of a table's row.
+std::vector<std::string> cellsOf(const db::Places& places, std::uint32_t place) {
+    const std::string channel = fmt::to_string(places.channelAt(place));
+    return places.crates > 1 ? std::vector{fmt::to_string(places.crateAt(place)), channel} : std::vector{channel};
+}
+
+Lines headedBy(const db::Places& places, std::vector<std::string> columns) {
+    columns.insert(columns.begin(), "channel");
+    if (places.crates > 1) {
+        columns.insert(columns.begin(), "crate");
+    }
+    return {columns};
+}
 
 db::ChannelResult resultOf(const db::ProcedureRecord& record, const Step& step, std::uint32_t channel) {
     const auto results = record.results.find(step.name);
@@ -46,8 +64,12 @@ std::vector<std::string> quantitiesOf(const Step& step) {
     return all;
 }
 
-db::Plot plotQuantity(const Step& step, const std::string& quantity, const db::ChannelResults& results) {
-    db::Plot plot{quantity, "channel", labelOf(step, quantity), {{"pass"}, {"fail"}}};
+db::Plot plotQuantity(const Step& step, const std::string& quantity, const db::Places& places,
+                      const db::ChannelResults& results) {
+    db::Plot plot{quantity,
+                  places.crates > 1 ? "channel, crate after crate" : "channel",
+                  labelOf(step, quantity),
+                  {{"pass"}, {"fail"}}};
     for (const auto& [c, result] : results) {
         for (const db::ChannelResult::Row& row : result.rows) {
             if (const auto value = row.values.find(quantity); value != row.values.end()) {
@@ -88,7 +110,7 @@ void addStep(const Step& step, const db::ProcedureRecord& record, db::Page& page
              std::vector<db::TestCase>& cases) {
     const std::vector<std::string> quantities = quantitiesOf(step);
     db::ChannelResults results;
-    Lines table{{"channel", "verdict"}};
+    Lines table = headedBy(record.places, {"verdict"});
     std::ranges::transform(quantities, std::back_inserter(table[0]),
                            [&](const std::string& q) { return labelOf(step, q); });
     table[0].emplace_back("remark");
@@ -96,15 +118,15 @@ void addStep(const Step& step, const db::ProcedureRecord& record, db::Page& page
         const db::ChannelResult& result = results[c] = resultOf(record, step, c);
         const std::string remark =
             result.detail.empty() ? result.cause : fmt::format("{}: {}", result.cause, result.detail);
-        auto& row =
-            table.emplace_back(std::vector{fmt::to_string(c), std::string(db::verdictName(result.verdict))});
+        auto& row = table.emplace_back(cellsOf(record.places, c));
+        row.emplace_back(db::verdictName(result.verdict));
         for (const std::string& quantity : quantities) {
             const double value = lastValue(result, quantity);
             row.push_back(std::isnan(value) ? "" : fmt::format("{:.6g}", value));
         }
         row.push_back(remark);
         using enum db::TestCase::Outcome;
-        cases.push_back({step.name, fmt::format("channel {}", c),
+        cases.push_back({step.name, record.places.nameOf(c),
                          std::array{Passed, Failed, Skipped}.at(static_cast<std::size_t>(result.verdict)),
                          remark});
     }
@@ -116,7 +138,7 @@ void addStep(const Step& step, const db::ProcedureRecord& record, db::Page& page
                       : fmt::format(" Stored as calibration set {}.", fmt::join(sets->second, ", "))));
     if (std::ranges::any_of(results, [](const auto& entry) { return !entry.second.rows.empty(); })) {
         for (const std::string& quantity : quantities) {
-            page.addPlot(plotQuantity(step, quantity, results));
+            page.addPlot(plotQuantity(step, quantity, record.places, results));
         }
     }
     if (std::ranges::any_of(results, [](const auto& entry) { return !entry.second.curve.empty(); })) {
@@ -148,9 +170,10 @@ void writeProcedureReport(const Procedure& procedure, const std::filesystem::pat
     const db::ProcedureRecord& record = outcome.record;
     db::Page page(fmt::format("Procedure {}, run {}", procedure.name, record.run));
     page.addText(procedure.description);
-    page.addTable({{"verdict", "crate", "devices", "ended (UTC)", "beambench", "signed off by"},
+    page.addTable({{"verdict", "crate", "devices", "ended (UTC)", "beambench", "identity"},
                    {outcome.verdict, outcome.crate, outcome.emulated ? "emulated" : "real", db::utcNow(), kVersion,
-                    outcome.signedOffBy}});
+                    record.identity}});
+    page.addText(kUnsigned);
     std::vector<db::TestCase> cases;
     if (!outcome.error.empty()) {
         page.addText("It did not end in order: " + outcome.error);
@@ -159,13 +182,17 @@ void writeProcedureReport(const Procedure& procedure, const std::filesystem::pat
     for (const std::string& warning : outcome.warnings) {
         page.addText("Warning: " + warning);
     }
-    Lines table{{"channel", "sensor", "input", "verdict", "cause", "detail"}};
-    for (const auto& [c, own] : outcome.channels) {
-        table.push_back({fmt::to_string(c), own.sensor, own.input, std::string(db::verdictName(own.verdict)),
-                         fmt::to_string(fmt::join(own.causes, ", ")),
-                         fmt::to_string(fmt::join(own.details, "; "))});
+    Lines table = headedBy(record.places, {"sensor", "input", "verdict", "cause", "detail"});
+    for (const bool passed : {false, true}) {
+        for (const auto& [c, own] : outcome.channels) {
+            if ((own.verdict == Verdict::Pass) == passed) {
+                std::vector<std::string>& row = table.emplace_back(cellsOf(record.places, c));
+                row.insert(row.end(), {own.sensor, own.input, std::string(db::verdictName(own.verdict)),
+                                       fmt::to_string(fmt::join(own.causes, ", ")),
+                                       fmt::to_string(fmt::join(own.details, "; "))});
+            }
+        }
     }
-    std::stable_partition(table.begin() + 1, table.end(), [](const auto& row) { return row[3] != "pass"; });
     page.addTable(table);
     for (const Step& step : procedure.steps) {
         if (step.measure != nullptr) {
@@ -177,10 +204,33 @@ void writeProcedureReport(const Procedure& procedure, const std::filesystem::pat
     while (!outcome.resumed && std::filesystem::exists(name + ".html")) {
         name += '_';
     }
-    page.write(name + ".html", db::Existing::Replace);
-    outcome.report = name + ".html";
     db::writeJunit(name + ".xml", procedure.name, cases);
+    try {
+        page.write(name + ".html", db::Existing::Replace);
+    } catch (const std::exception&) {
+        // The JUnit file must not say that all went well.
+        std::error_code leftBehind;
+        std::filesystem::remove(name + ".xml", leftBehind);
+        throw;
+    }
+    outcome.report = name + ".html";
     outcome.junit = name + ".xml";
+}
+
+void signOffProcedure(db::Database& database, std::uint32_t run, const std::string& name) {
+    constexpr std::size_t kLargestReport = std::size_t{1} << 30;
+    const std::filesystem::path report = db::Catalogue(database).reportOf(run);
+    database.connection().transact([&] {
+        db::ProcedureLog(database).signOff(run, name);
+        std::string html = report.empty() ? "" : db::readText(report, kLargestReport);
+        const std::string blank = fmt::format("</table>\n<p>{}</p>", kUnsigned);
+        if (const std::size_t at = html.find(blank); at != std::string::npos) {
+            html.replace(
+                at, blank.size(),
+                fmt::format("</table>\n<p>Signed off by {} at {}.</p>", db::escapeMarkup(name), db::utcNow()));
+            db::writeText(report, db::Existing::Update, html);
+        }
+    });
 }
 
 }  // namespace beambench::bench

@@ -12,4 +12,7 @@ namespace beambench::bench {
 void writeProcedureReport(const Procedure& procedure, const std::filesystem::path& folder,
                           ProcedureOutcome& outcome);
 
+/// Notes in the database and in the report who accepts a procedure's result. Throws InputError.
+void signOffProcedure(db::Database& database, std::uint32_t run, const std::string& name);
+
 }  // namespace beambench::bench

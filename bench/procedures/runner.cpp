@@ -6,11 +6,15 @@
 #include <utility>
 
 #include "beambench/version.hpp"
+#include "bench/experiment/layout.hpp"
+#include "bench/instruments/bias_requests.hpp"
 #include "bench/instruments/slow_control.hpp"
 #include "bench/log.hpp"
 #include "bench/pipeline/host_clock.hpp"
 #include "bench/procedures/judge.hpp"
 #include "bench/procedures/report.hpp"
+#include "bench/procedures/step_constants.hpp"
+#include "bench/procedures/test_stand.hpp"
 #include "db/midas/run_files.hpp"
 
 namespace beambench::bench {
@@ -30,16 +34,17 @@ void stopIfAsked(Operator& person) {
 }
 
 /// For a procedure that cannot begin, and so has no teardown.
-void warnOfBiasLeftOn(const ProcedureRequest& request, db::Database& database) {
+void warnOfBiasLeftOn(const ProcedureRequest& request) {
     try {
-        const Rack rack(request.settings, request.database);
-        if (rack.supply() != nullptr) {
-            const std::string warning =
-                Bias(rack, request.settings.supply, database).unattended(rack.supply()->status());
-            if (!warning.empty()) {
-                logWarning(warning);
-            }
+        const BiasReport bias = readBias(request.settings, request.database);
+        if (!bias.error.empty()) {
+            throw DeviceError(bias.error);
         }
+        if (!bias.warning.empty()) {
+            logWarning(bias.warning);
+        }
+    } catch (const InputError&) {
+        return;  // there is no supply
     } catch (const std::exception& error) {
         logWarning(fmt::format("whether the bias is on is not known: {}", error.what()));
     }
@@ -47,47 +52,60 @@ void warnOfBiasLeftOn(const ProcedureRequest& request, db::Database& database) {
 
 class Runner {
 public:
-    Runner(const ProcedureRequest& request, Operator& person, db::Database& database, Station& station)
+    Runner(const ProcedureRequest& request, Operator& person, db::Database& database, TestStand& stand)
         : request_(request),
-          settings_(request.settings),
+          settings_(stand.stations().front().settings()),
           person_(person),
           database_(database),
           log_(database),
-          station_(station),
-          sensors_(sensorsOf(settings_, station.subject())),
+          stand_(stand),
           record_(outcome_.record) {
-        outcome_.crate = station.origin();
+        for (const Station& station : stand.stations()) {
+            outcome_.crate += (outcome_.crate.empty() ? "" : ", ") + station.address().text();
+            const std::vector<std::string> sensors = sensorsOf(station.settings(), station.subject());
+            for (std::uint32_t c = 0; c < sensors.size(); ++c) {
+                parts_.push_back({.sensor = sensors[c], .input = station.input(c)});
+            }
+        }
         // A real crate keeps to real constants, but what it gives with an emulated supply is marked.
-        instruments::Supply* supply = station.rack().supply();
-        outcome_.emulated = (supply != nullptr && Rack::isEmulated(supply->scpi())) || station.crateIsEmulated();
+        instruments::Supply* supply = stand.rack().supply();
+        const bool supplyIsEmulated = supply != nullptr && Rack::isEmulated(supply->scpi());
+        outcome_.emulated = supplyIsEmulated || stand.cratesAreEmulated();
+        if (supply != nullptr ? !supplyIsEmulated : !stand.cratesAreEmulated()) {
+            requireGivenVolts();
+        }
         std::ignore = beginSet("", settings_, request.provenance, false,
                                0);  // refuses a bad time now, and not after an hour
         begin();
-        for (const std::uint32_t c : record_.channels) {
-            outcome_.channels[c] = {.sensor = sensors_.at(c), .input = station_.input(c)};
+        for (const std::uint32_t place : record_.channels) {
+            outcome_.channels[place] = parts_.at(place);
         }
     }
 
-    ProcedureOutcome run() {
-        Bias* bias = station_.bias();
+    ProcedureOutcome run(AlarmBoard& board) {
         std::optional<double> held;
         bool reachedEnd = false;
-        SlowControl slow(station_.rack(), settings_, request_.database, record_.run);
+        AlarmLog alarms(board, settings_.alarms.command, request_.database, record_.run);
+        SlowControl slow(stand_.rack(), settings_, request_.database, record_.run, alarms);
         attempt([&] {
-            if (bias != nullptr) {
-                warn(bias->unattended(station_.rack().supply()->status()));
-                held = station_.rack().supply()->status().on ? bias->held() : std::nullopt;
-                bias->hold(std::nullopt);
+            if (stand_.bias() != nullptr) {
+                const instruments::SupplyStatus status = stand_.rack().supply()->status();
+                held = status.on ? stand_.biasRecord().held() : std::nullopt;
+                warn(BiasRecord::unattended(status, held));
             }
+            restoreTrim();
             takeSteps();
             reachedEnd = true;
         });
         tearDown(reachedEnd ? held : std::nullopt);
         slow.stop();
-        for (const db::Alarm& alarm : slow.status().alarms) {
+        for (const db::Alarm& alarm : alarms.raised()) {
             outcome_.warnings.push_back(fmt::format("{}, alarm {}: {}", alarm.time, alarm.name, alarm.message));
         }
         conclude(reachedEnd);
+        if (!outcome_.error.empty() && !wasAborted_) {
+            alarms.set("procedure_failed", outcome_.error, "See to the cause, and go on with --resume");
+        }
         return outcome_;
     }
 
@@ -104,32 +122,68 @@ private:
             work();
             return true;
         } catch (const std::exception& error) {
+            wasAborted_ = wasAborted_ || dynamic_cast<const Aborted*>(&error) != nullptr;
             logError(error.what());
             outcome_.error += fmt::format("{}{}", outcome_.error.empty() ? "" : "; ", error.what());
             return false;
         }
     }
 
+    void requireGivenVolts() const {
+        for (const Step& step : request_.procedure.steps) {
+            for (const std::vector<std::string>& point : step.points) {
+                if (step.bias == true) {
+                    requireGivenBias(step.settingsAt(settings_, point).supply);
+                }
+            }
+        }
+    }
+
+    [[nodiscard]] Station& stationAt(std::uint32_t place) {
+        return stand_.stations().at(place / record_.places.channelsInCrate);
+    }
+
+    /// The codes that a resumed procedure has found are not yet constants, so no crate has been given them.
+    void restoreTrim() {
+        for (const Step& step : request_.procedure.steps) {
+            if (step.measure == nullptr || !step.measure->keepsOffsets) {
+                continue;
+            }
+            for (const auto& [place, result] : record_.results[step.name]) {
+                if (const double code = lastValue(result, "offset_dac"); code >= 0 && code <= UINT16_MAX) {
+                    stationAt(place).setOffsets(
+                        {{record_.places.channelAt(place), static_cast<std::uint16_t>(code)}});
+                    stationAt(place).keepOffsets();
+                }
+            }
+        }
+    }
+
     void begin() {
         std::string definition = fmt::format("{}\nemulated: {}\ntag: {}\n", request_.procedure.text,
                                              outcome_.emulated, settings_.calib.tag);
-        for (std::uint32_t c = 0; c < sensors_.size(); ++c) {
-            definition += fmt::format("{} {} {}\n", c, sensors_[c], station_.input(c));
+        for (std::size_t place = 0; place < parts_.size(); ++place) {
+            definition += fmt::format("{} {} {}\n", place, parts_[place].sensor, parts_[place].input);
         }
+        const std::size_t crates = stand_.stations().size();
+        const db::Places places{settings_.crate.number, static_cast<std::uint32_t>(crates),
+                                static_cast<std::uint32_t>(parts_.size() / crates)};
         header_ = {.startedUnixNs = unixNowNs(),
                    .version = kVersion,
                    .source = "procedure",
                    .origin = outcome_.crate,
                    .emulated = outcome_.emulated,
                    .backend = "cpu",
-                   .settings = listSettings(settings_)};
+                   .settings = listSettings(request_.settings),
+                   .identity = db::freshIdentity()};
         const std::string& name = request_.procedure.name;
-        const std::optional<db::ProcedureRecord> earlier = log_.unfinished(name);
+        const std::optional<db::ProcedureRecord> earlier = log_.unfinished(name, places);
         if (request_.resume && earlier) {
             if (earlier->definition != definition) {
                 throw InputError(fmt::format(
                     "run {} cannot be resumed: its procedure, boards or sensors have changed", earlier->run));
             }
+            claimRun(earlier->run);
             record_ = *earlier;
             header_.run = record_.run;
             outcome_.resumed = true;
@@ -142,15 +196,29 @@ private:
                                       earlier->run, name)
                         : "there is nothing to resume, so it starts from the beginning");
         }
+        std::set<std::uint32_t> chosen;
+        for (std::uint32_t place = 0; place < parts_.size(); ++place) {
+            if (request_.channels.contains(places.channelAt(place))) {
+                chosen.insert(place);
+            }
+        }
         database_.connection().transact([&] {
             header_.run = database_.beginRun(header_, db::highestRunIn(request_.out));
-            log_.begin(record_ = {header_.run, name, definition, request_.channels});
+            claimRun(header_.run);
+            log_.begin(record_ = {header_.run, name, definition, chosen, places, header_.identity});
         });
+    }
+
+    /// Nobody may resume a procedure that is still running.
+    void claimRun(std::uint32_t run) {
+        running_.emplace(
+            fmt::format("run {} in {}", run, std::filesystem::canonical(database_.connection().path()).string()),
+            fmt::format("run {}", run));
     }
 
     /// Returns false if the operator skips it.
     bool ask(const std::string& request) {
-        if (request.empty() || (station_.crateIsEmulated() && !request_.askOnEmulator)) {
+        if (request.empty() || (stand_.cratesAreEmulated() && !request_.askOnEmulator)) {
             return true;
         }
         const Answer answer = person_.ask(request);
@@ -191,7 +259,7 @@ private:
     }
 
     void store(const Step& step, const db::ChannelResults& results) {
-        log_.addResults(record_.run, step.name, results);
+        log_.addResults(record_, step.name, results);
         record_.results[step.name].insert(results.begin(), results.end());
         person_.follow(outcome_, step);
     }
@@ -217,7 +285,7 @@ private:
                 const db::ChannelResults& results = record_.results[earlier.name];
                 return earlier.blocking && results.contains(c) && results.at(c).verdict == Verdict::Fail;
             });
-            if (request_.skipped.contains(c) || blocker != &step) {
+            if (request_.skipped.contains(record_.places.channelAt(c)) || blocker != &step) {
                 leaveOut(step, {c}, blocker != &step ? "it failed " + blocker->name : "skipped by the operator");
             } else {
                 channels.push_back(c);
@@ -226,37 +294,55 @@ private:
         return channels;
     }
 
+    /// Returns false if the operator skips it.
+    bool moveCableTo(std::uint32_t place) {
+        if (!cableAt_) {
+            stand_.biasOff();
+            byHand_ = 0;  // the prompt asks for that
+        }
+        const bool connected = ask(fmt::format(
+            "Connect the pulser to the cable of sensor {} ({}), in the sensor's place{}", parts_[place].sensor,
+            record_.places.nameOf(place), stand_.bias() != nullptr ? "" : ", with the bias off"));
+        if (cableAt_ && &stationAt(*cableAt_) != &stationAt(place)) {
+            stationAt(*cableAt_).moveEmulatedCable(std::nullopt);
+        }
+        cableAt_ = place;
+        stationAt(place).moveEmulatedCable(record_.places.channelAt(place));
+        return connected;
+    }
+
     void takeWithCable(std::span<const Step> steps) {
-        const bool hasPulser = station_.rack().pulser() != nullptr;
-        bool moved = false;
-        for (const std::uint32_t c : record_.channels) {
+        const bool hasPulser = stand_.rack().pulser() != nullptr;
+        for (const std::uint32_t place : record_.channels) {
             std::optional<bool> connected;
             for (const Step& step : steps) {
-                const Channels own = pending(step, c);
+                const Channels own = pending(step, place);
                 if (!own.empty() && !connected && hasPulser) {
-                    if (!std::exchange(moved, true)) {
-                        station_.biasOff();
-                        byHand_ = 0;  // the prompt asks for that
-                    }
-                    connected = ask(fmt::format(
-                        "Connect the pulser to the cable of sensor {} (channel {}), in the sensor's place{}",
-                        sensors_[c], c, station_.bias() != nullptr ? "" : ", with the bias off"));
-                    station_.rack().tellEmulator(fmt::format("cable {}", c));
+                    connected = moveCableTo(place);
                 }
-                connected == true ? take(step, own)
-                                  : leaveOut(step, own, hasPulser ? "skipped by the operator" : "no pulser");
+                if (connected == true) {
+                    take(step, own);
+                } else {
+                    leaveOut(step, own, hasPulser ? "skipped by the operator" : "no pulser");
+                }
             }
-            station_.stopPulser();
+            stand_.stopPulser();
         }
-        if (moved) {
-            station_.rack().tellEmulator("cable");
+        if (cableAt_) {
+            takeCableOff();
             ask("Take the pulser off, and connect every sensor again");
+        }
+    }
+
+    void takeCableOff() {
+        if (const std::optional<std::uint32_t> place = std::exchange(cableAt_, std::nullopt)) {
+            stationAt(*place).moveEmulatedCable(std::nullopt);
         }
     }
 
     /// Without a supply under our control, the operator is asked for each change.
     void askForBias(double volts) {
-        if (station_.bias() != nullptr || byHand_ == volts) {
+        if (stand_.bias() != nullptr || byHand_ == volts) {
             return;
         }
         if (declined_ == volts || !ask(volts == 0 ? "Ramp the bias down, and switch it off"
@@ -270,18 +356,46 @@ private:
     void prepare(const Step& step, const Settings& at) {
         if (step.bias) {
             askForBias(*step.bias ? at.supply.biasVolts() : 0);
-            *step.bias ? station_.biasOn(at) : station_.biasOff();
+            *step.bias ? stand_.biasOn(at) : stand_.biasOff();
         }
-        if (at.procedure.offsetDac >= 0) {
-            OffsetCodes codes = station_.offsets();
+        if (at.procedure.offsetDac < 0) {
+            return;
+        }
+        for (Station& station : stand_.stations()) {
+            OffsetCodes codes = station.offsets();
             std::ranges::for_each(
                 codes, [&](auto& entry) { entry.second = static_cast<std::uint16_t>(at.procedure.offsetDac); });
-            station_.setOffsets(codes);
+            station.setOffsets(codes);
         }
     }
 
+    /// One point of a step, crate after crate.
+    Observations observe(const Step& step, std::span<const std::string> point, const Channels& places) {
+        Observations all;
+        for (Station& station : stand_.stations()) {
+            const std::uint32_t crate = station.settings().crate.number;
+            Channels own;
+            for (const std::uint32_t place : places) {
+                if (record_.places.crateAt(place) == crate) {
+                    own.push_back(record_.places.channelAt(place));
+                }
+            }
+            if (!own.empty()) {
+                for (auto& [c, observation] :
+                     step.measure->take(station, step.settingsAt(station.settings(), point), own)) {
+                    all[record_.places.of(crate, c)] = std::move(observation);
+                }
+                if (step.measure->keepsOffsets) {
+                    station.keepOffsets();
+                }
+            }
+            station.restoreOffsets();
+        }
+        return all;
+    }
+
     db::ChannelResults measure(const Step& step, const Channels& channels) {
-        if (step.sweeps("supply.") && station_.bias() == nullptr) {
+        if (step.sweeps("supply.") && stand_.bias() == nullptr) {
             throw NotAvailable("no supply");
         }
         std::vector<Observations> observed;
@@ -290,13 +404,8 @@ private:
             progress_.set(static_cast<double>(&step - steps.data()) +
                               (static_cast<double>(observed.size()) / static_cast<double>(step.points.size())),
                           steps.size());
-            const Settings at = step.settingsAt(settings_, point);
-            prepare(step, at);
-            observed.push_back(step.measure->take(station_, at, channels));
-            if (step.measure->keepsOffsets) {
-                offsets_ = station_.offsets();
-            }
-            station_.setOffsets(offsets_);
+            prepare(step, step.settingsAt(settings_, point));
+            observed.push_back(observe(step, point, channels));
         }
         db::ChannelResults results;
         for (const std::uint32_t c : channels) {
@@ -332,62 +441,56 @@ private:
         }
     }
 
-    /// Its constants and the fact that it is done are stored together, or not at all.
     void finish(const Step& step) {
-        if (record_.stored.contains(step.name)) {
-            return;
+        if (record_.stored.try_emplace(step.name).second) {
+            log_.finishStep(record_.run, step.name, {});
         }
-        std::vector<std::int64_t> sets;
-        database_.connection().transact([&] {
-            for (const auto& [kind, quantity] : step.stores) {
-                if (const db::CalibrationSet set = constantsOf(step, kind, quantity); !set.constants.empty()) {
-                    sets.push_back(db::Calibrations(database_).add(set));
-                }
-            }
-            log_.finishStep(record_.run, step.name, sets);
-        });
-        record_.stored[step.name] = sets;
     }
 
-    db::CalibrationSet constantsOf(const Step& step, const std::string& kind, const std::string& quantity) {
-        db::CalibrationSet set =
-            beginSet(kind, settings_, request_.provenance, outcome_.emulated, header_.startedUnixNs);
-        set.run = record_.run;
-        if (set.comment.empty()) {
-            set.comment = fmt::format(
-                "{}, step {}{}", record_.name, step.name,
-                step.bias == true ? fmt::format(", at {} V", step.settingsAt(settings_, {}).supply.biasVolts())
-                                  : "");
-        }
-        for (const auto& [c, result] : record_.results[step.name]) {
-            const double error = lastValue(result, quantity + "_error");
-            const db::Constant constant{
-                db::kindNamed(kind).owner == db::Owner::Sensor ? sensors_.at(c) : station_.input(c),
-                lastValue(result, quantity), std::isfinite(error) ? std::optional(error) : std::nullopt};
-            if (db::isUsable(kind, constant)) {
-                set.constants.push_back(constant);
+    /// Only now is it known which channels have failed. The constants and the fact that the procedure has reached
+    /// its end are stored together, or not at all.
+    void storeConstants() {
+        std::map<std::string, std::vector<std::int64_t>> stored = record_.stored;
+        const db::CalibrationSet blank =
+            beginSet("", settings_, request_.provenance, outcome_.emulated, header_.startedUnixNs);
+        database_.connection().transact([&] {
+            for (const Step& step : request_.procedure.steps) {
+                if (const auto sets = stored.find(step.name); sets != stored.end() && sets->second.empty()) {
+                    for (const db::CalibrationSet& set : constantsOf(step, outcome_, blank)) {
+                        sets->second.push_back(db::Calibrations(database_).add(set));
+                    }
+                    log_.finishStep(record_.run, step.name, sets->second);
+                }
             }
-        }
-        return set;
+            log_.end(record_.run, outcome_.verdict, true, {});
+        });
+        record_.stored = stored;
     }
 
     /// Each part is tried whatever became of the others, and the bias comes first.
     void tearDown(std::optional<double> held) {
         const std::vector<Step>& steps = request_.procedure.teardown;
-        Bias* bias = station_.bias();
+        Bias* bias = stand_.bias();
         const bool restored = bias != nullptr && held &&
                               std::ranges::count(steps, std::optional(false), &Step::bias) == 0 && attempt([&] {
+                                  stand_.biasRecord().remember(settings_.supply, std::nullopt);
                                   bias->rampTo(*held, [&] { stopIfAsked(person_); });
-                                  bias->hold(held);
+                                  stand_.biasRecord().remember(settings_.supply, held);
                               });
         if (bias != nullptr && !restored) {
-            attempt([&] { bias->rampDown(); });
+            attempt([&] {
+                bias->rampDown();
+                stand_.biasRecord().forget();
+            });
         }
         if (byHand_.value_or(0) != 0) {
             warn(fmt::format("the bias was set by hand, and is still at {} V", byHand_.value_or(0)));
         }
-        attempt([&] { station_.stopPulser(); });
-        attempt([&] { station_.setOffsets(offsets_); });
+        attempt([&] { stand_.stopPulser(); });
+        attempt([&] { takeCableOff(); });
+        for (Station& station : stand_.stations()) {
+            attempt([&] { station.restoreOffsets(); });
+        }
         for (const Step& step : steps) {
             attempt([&] {
                 prepare(step, step.settingsAt(settings_, {}));
@@ -401,12 +504,7 @@ private:
         }
     }
 
-    void conclude(bool reachedEnd) {
-        for (const std::uint32_t c : record_.channels) {
-            ChannelVerdict& own = outcome_.channels[c] = summarize(request_.procedure, record_, c);
-            own.sensor = sensors_.at(c);
-            own.input = station_.input(c);
-        }
+    void settleVerdict() {
         const auto any = [&](Verdict verdict) {
             return std::ranges::any_of(outcome_.channels,
                                        [&](const auto& entry) { return entry.second.verdict == verdict; });
@@ -414,14 +512,32 @@ private:
         outcome_.verdict = any(Verdict::Fail)
                                ? "fail"
                                : (any(Verdict::NotTested) || !outcome_.error.empty() ? "incomplete" : "pass");
-        outcome_.signedOffBy = reachedEnd ? person_.signOff(outcome_.verdict) : "";
+    }
+
+    void conclude(bool reachedEnd) {
+        for (const std::uint32_t place : record_.channels) {
+            ChannelVerdict& own = outcome_.channels[place] = summarize(request_.procedure, record_, place);
+            own.sensor = parts_.at(place).sensor;
+            own.input = parts_.at(place).input;
+        }
+        settleVerdict();
+        const bool isWhole = reachedEnd && attempt([&] { storeConstants(); });
+        settleVerdict();
         attempt([&] { writeProcedureReport(request_.procedure, request_.out, outcome_); });
+        settleVerdict();
         attempt([&] {
             database_.connection().transact([&] {
-                log_.end(record_.run, outcome_.verdict, reachedEnd, outcome_.signedOffBy);
+                log_.end(record_.run, outcome_.verdict, isWhole, outcome_.report);
                 database_.endRun(header_, settings_.crate.number, {.error = outcome_.error});
             });
         });
+        settleVerdict();
+        if (const std::string name = isWhole ? person_.signOff(outcome_.verdict) : ""; !name.empty()) {
+            attempt([&] {
+                signOffProcedure(database_, record_.run, name);
+                outcome_.signedOffBy = name;
+            });
+        }
     }
 
     const ProcedureRequest& request_;
@@ -429,11 +545,13 @@ private:
     Operator& person_;
     db::Database& database_;
     db::ProcedureLog log_;
-    Station& station_;
-    std::vector<std::string> sensors_;
-    OffsetCodes offsets_ = station_.offsets();  ///< between measurements
-    std::optional<double> byHand_;              ///< the bias that the operator last set
-    std::optional<double> declined_;            ///< in this step
+    TestStand& stand_;
+    std::vector<ChannelVerdict> parts_;  ///< the sensor and the input at each place
+    std::optional<Claim> running_;
+    std::optional<std::uint32_t> cableAt_;  ///< the place that the pulser is connected to
+    bool wasAborted_ = false;
+    std::optional<double> byHand_;    ///< the bias that the operator last set
+    std::optional<double> declined_;  ///< in this step
     db::RunHeader header_;
     ProcedureOutcome outcome_;
     db::ProcedureRecord& record_;
@@ -442,21 +560,21 @@ private:
 
 }  // namespace
 
-ProcedureOutcome runProcedure(const ProcedureRequest& request, Operator& person) {
+ProcedureOutcome runProcedure(const ProcedureRequest& request, Operator& person, AlarmBoard& board) {
+    const std::vector<Settings> crates = eachCrate(request.settings, request.crate);
     db::Database database(request.database);
-    const db::FileLock lock = takeBenchLock(database);
     db::requireWritableFolder(request.out);
-    std::optional<Station> station;
+    std::optional<TestStand> stand;
     std::optional<Runner> runner;
     try {
-        station.emplace(request.settings, database, [&] { stopIfAsked(person); });
-        runner.emplace(request, person, database, *station);
+        stand.emplace(crates, database, [&] { stopIfAsked(person); });
+        runner.emplace(request, person, database, *stand);
     } catch (const std::exception&) {
-        station.reset();
-        warnOfBiasLeftOn(request, database);
+        stand.reset();
+        warnOfBiasLeftOn(request);
         throw;
     }
-    return runner->run();
+    return runner->run(board);
 }
 
 }  // namespace beambench::bench

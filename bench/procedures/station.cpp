@@ -6,6 +6,7 @@
 #include <thread>
 #include <utility>
 
+#include "bench/procedures/test_stand.hpp"
 #include "bench/settings/derived.hpp"
 
 namespace beambench::bench {
@@ -21,29 +22,28 @@ Settings withQuickLaser(Settings settings) {
 
 }  // namespace
 
-Station::Station(const Settings& settings, db::Database& database, std::function<void()> check)
-    : database_(database),
-      check_(std::move(check)),
+Station::Station(const Settings& settings, TestStand& stand)
+    : settings_(settings),
+      stand_(stand),
       map_(channelMapOf(settings)),
       where_(withQuickLaser(settings)),
       crate_(where_.address, retryPolicyOf(settings)),
       subject_{.map = map_, .emulated = crate_.isEmulated(), .sampleNs = wire::wfd5::kSampleNs},
-      rack_(settings, database.connection().path(), {subject_.emulated, where_.address.amc13, true}),
-      capture_(crate_, where_.address.link, Seconds(settings.procedure.patienceSeconds), [this] { watch(); }),
+      wire_(subject_.emulated ? std::make_unique<LabWire>(std::vector{address()}) : nullptr),
+      capture_(crate_, where_.address.link, Seconds(settings.procedure.patienceSeconds),
+               [this] { stand_.watch(); }),
       room_(map_.size()) {
-    if (rack_.supply() != nullptr) {
-        bias_.emplace(rack_, settings.supply, database);
-    }
     findBoards();
     utca::CrateSetup setup = crateSetupOf(settings);
     setup.map = usable_;
     serials_ = capture_.boardSerials(setup);
-    applyOffsets(crate_, usable_, settings, subject_.emulated, database, [&] { return serials_; });
+    applyOffsets(crate_, usable_, settings, subject_.emulated, stand.database(), [&] { return serials_; });
     for (std::uint32_t c = 0; c < map_.size(); ++c) {
         if (boardProblem(c).empty()) {
             offsets_[c] = crate_.offset(map_[c].slot, map_[c].channel);
         }
     }
+    keepOffsets();
 }
 
 void Station::findBoards() {
@@ -74,46 +74,25 @@ std::string Station::input(std::uint32_t channel) const {
     return serial == serials_.end() ? "" : inputName(serial->second, map_[channel].channel);
 }
 
-void Station::watch() {
-    check_();
-    if (const auto now = std::chrono::steady_clock::now(); bias_ && biasVolts_ && now >= nextLook_) {
-        bias_->verify();
-        nextLook_ = now + std::chrono::milliseconds(500);
+void Station::moveEmulatedCable(std::optional<std::uint32_t> channel) {
+    if (wire_ && !wire_->send(channel ? fmt::format("cable {}", *channel) : "cable")) {
+        throw DeviceError(fmt::format("the emulated crate at {} does not answer", address().text()));
     }
 }
 
-// An instrument that is not built in has no wire to an emulated crate, so each of these tells the crate too.
-void Station::biasOn(const Settings& settings) {
-    if (bias_) {
-        const bool moves = !biasVolts_ || std::abs(*biasVolts_ - settings.supply.biasVolts()) > 0.005;
-        biasVolts_.reset();
-        bias_->rampTo(settings.supply.biasVolts(), check_);
-        std::this_thread::sleep_for(Seconds(moves ? settings.supply.settleSeconds : 0));
-        biasVolts_ = bias_->verify();
+bool Station::takeLaserEvents(const utca::CrateSetup& setup, std::uint32_t triggers,
+                              const utca::Capture::Visit& visit) {
+    if (sharesTiming_.value_or(wire_ && !where_.ownEmulator)) {
+        sharesTiming_ = wire_->send(fmt::format("triggers {}", UINT64_MAX));
     }
-    rack_.tellEmulator(fmt::format("bias {}", biasVolts_.value_or(settings.supply.biasVolts())));
-}
-
-void Station::biasOff() {
-    if (bias_) {
-        biasVolts_.reset();
-        bias_->rampDown();
-    }
-    rack_.tellEmulator("bias 0");
-}
-
-void Station::startPulser(const Settings& settings) {
-    const instruments::PulseTrain train = pulseTrainOf(settings);
-    pulsing_ = true;
-    rack_.pulser()->start(train);
-    rack_.tellEmulator(fmt::format("pulser {} {} {}", train.volts, train.widthNs, train.periodNs));
-}
-
-void Station::stopPulser() {
-    if (pulsing_) {
-        rack_.pulser()->stop();
-        pulsing_ = false;
-        rack_.tellEmulator("pulser 0 100 1000");
+    const auto stopTiming = [&] { return sharesTiming_ == true && wire_->send("triggers 0"); };
+    try {
+        const bool came = capture_.take(setup, triggers, visit);
+        stopTiming();
+        return came;
+    } catch (const std::exception&) {
+        stopTiming();
+        throw;
     }
 }
 
@@ -155,12 +134,11 @@ void Station::acquire(const Settings& settings, std::uint32_t triggers, bool las
     if (laser && (laserIsAbsent_ || settings.procedure.laser == Switch::Off)) {
         throw NotAvailable("no laser");
     }
-    if (!capture_.take(setup, triggers, unpack)) {
+    if (!(laser ? takeLaserEvents(setup, triggers, unpack) : capture_.take(setup, triggers, unpack))) {
         laserIsAbsent_ = true;
         throw NotAvailable("no laser trigger came");
     }
-    nextLook_ = {};
-    watch();
+    stand_.watch(true);
 }
 
 }  // namespace beambench::bench

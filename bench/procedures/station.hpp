@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "bench/emulation.hpp"
-#include "bench/instruments/bias.hpp"
+#include "bench/instruments/emulated.hpp"
 #include "bench/offsets.hpp"
 #include "drivers/utca/capture.hpp"
 
@@ -22,35 +22,31 @@ using Channels = std::vector<std::uint32_t>;
 using Samples = std::vector<std::span<const std::int16_t>>;
 using OffsetCodes = std::map<std::uint32_t, std::uint16_t>;
 
-/// The crate and the instruments, as a procedure's measurements use them.
+class TestStand;
+
+/// One crate of a test stand, as a procedure's measurements use it.
 class Station {
 public:
-    /// `check` is called often, and throws to abort.
-    Station(const Settings& settings, db::Database& database, std::function<void()> check);
+    Station(const Settings& settings, TestStand& stand);
 
+    [[nodiscard]] const Settings& settings() const { return settings_; }
+    [[nodiscard]] TestStand& stand() { return stand_; }
     [[nodiscard]] const wire::ChannelMap& map() const { return map_; }
     [[nodiscard]] const Subject& subject() const { return subject_; }
-    [[nodiscard]] std::string origin() const { return where_.address.amc13.text(); }
-    [[nodiscard]] bool crateIsEmulated() const { return subject_.emulated; }
-    [[nodiscard]] const Rack& rack() const { return rack_; }
-    [[nodiscard]] db::Database& database() { return database_; }
+    [[nodiscard]] const utca::Endpoint& address() const { return where_.address.amc13; }
     [[nodiscard]] utca::Crate& crate() { return crate_; }
-    [[nodiscard]] Bias* bias() { return bias_ ? &*bias_ : nullptr; }
     /// Why a channel's board cannot be used; empty if it can.
     [[nodiscard]] std::string boardProblem(std::uint32_t channel) const;
     /// Empty if its board's serial is not known.
     [[nodiscard]] std::string input(std::uint32_t channel) const;
-    /// As measured when it was last set.
-    [[nodiscard]] std::optional<double> biasVolts() const { return biasVolts_; }
-
-    /// Without a supply, these leave it to the operator.
-    void biasOn(const Settings& settings);
-    void biasOff();
-    void startPulser(const Settings& settings);
-    void stopPulser();
+    /// Moves the pulser of an emulated crate to a sensor's cable, or takes it off.
+    void moveEmulatedCable(std::optional<std::uint32_t> channel);
 
     [[nodiscard]] const OffsetCodes& offsets() const { return offsets_; }
     void setOffsets(const OffsetCodes& codes);
+    /// The offsets as they are now become those that restoreOffsets() goes back to.
+    void keepOffsets() { keptOffsets_ = offsets_; }
+    void restoreOffsets() { setOffsets(keptOffsets_); }
 
     /// `triggers` events, each of crate.samples from the local generator, or of the laser's waveforms.
     void acquire(const Settings& settings, std::uint32_t triggers, bool laser,
@@ -58,25 +54,24 @@ public:
 
 private:
     void findBoards();
-    void watch();
+    /// Emulated crates that share a timing system get laser triggers only while they are asked for.
+    bool takeLaserEvents(const utca::CrateSetup& setup, std::uint32_t triggers, const utca::Capture::Visit& visit);
 
-    db::Database& database_;
-    std::function<void()> check_;
+    Settings settings_;
+    TestStand& stand_;
     wire::ChannelMap map_;
     CrateAtHand where_;
     utca::Crate crate_;
     Subject subject_;
-    Rack rack_;
-    std::optional<Bias> bias_;
+    std::unique_ptr<LabWire> wire_;  ///< null for a real crate
     utca::Capture capture_;
 
     std::map<unsigned, std::string> boardProblems_;
     wire::ChannelMap usable_;
     std::map<unsigned, std::uint32_t> serials_;
     OffsetCodes offsets_;
-    std::optional<double> biasVolts_;
-    std::chrono::steady_clock::time_point nextLook_;
-    bool pulsing_ = false;
+    OffsetCodes keptOffsets_;
+    std::optional<bool> sharesTiming_;
     bool laserIsAbsent_ = false;
     std::vector<std::vector<std::int16_t>> room_;
 };

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <vector>
+
+#include "bench/procedures/runner.hpp"
+
+namespace beambench::bench {
+
+/// The sets that a step stores, each begun as `blank`. A channel that has failed any step is in none of them.
+[[nodiscard]] std::vector<db::CalibrationSet> constantsOf(const Step& step, const ProcedureOutcome& outcome,
+                                                          const db::CalibrationSet& blank);
+
+}  // namespace beambench::bench

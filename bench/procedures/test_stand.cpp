@@ -1,0 +1,97 @@
+#include "bench/procedures/test_stand.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "bench/crate_claims.hpp"
+#include "bench/instruments/instrument_reader.hpp"
+#include "bench/settings/derived.hpp"
+
+namespace beambench::bench {
+
+TestStand::TestStand(const std::vector<Settings>& crates, db::Database& database, std::function<void()> check)
+    : settings_(crates.front()),
+      database_(database),
+      check_(std::move(check)),
+      claims_(claimCrates(crates, {CrateRight::Control, CrateRight::Readout, CrateRight::Chips})) {
+    if (const std::string& pulser = settings_.pulser.address; !pulser.empty() && pulser != "none") {
+        claims_.emplace_back(instruments::canonicalName(instruments::parseAddress(pulser)),
+                             "the pulser " + pulser);
+    }
+    std::vector<utca::Endpoint> addresses;
+    for (const Settings& crate : crates) {
+        check_();
+        const Station& station = stations_.emplace_back(crate, *this);
+        addresses.push_back(station.address());
+        if (station.subject().emulated != cratesAreEmulated() ||
+            station.map().size() != stations_.front().map().size()) {
+            throw InputError(
+                fmt::format("crate {} has other channels than crate {}, or only one is emulated: test them apart, "
+                            "with --crate",
+                            crate.crate.number, settings_.crate.number));
+        }
+    }
+    rack_ = std::make_unique<Rack>(settings_, database.connection().path(),
+                                   Rack::Crate{cratesAreEmulated(), addresses, true});
+    if (rack_->supply() != nullptr) {
+        bias_ = std::make_unique<Bias>(*rack_, settings_.supply);
+    }
+}
+
+void TestStand::watch(bool now) {
+    check_();
+    if (const auto time = std::chrono::steady_clock::now(); biasVolts_ && bias_ && (now || time >= nextLook_)) {
+        bias_->verify();
+        nextLook_ = time + std::chrono::milliseconds(500);
+    }
+}
+
+// An instrument that is not built in has no wire to an emulated crate, so each of these tells the crates too.
+void TestStand::biasOn(const Settings& settings) {
+    const double wanted = settings.supply.biasVolts();
+    if (bias_) {
+        const bool moves = !biasVolts_ || std::abs(*biasVolts_ - wanted) > 0.005;
+        if (!std::exchange(biasVolts_, std::nullopt)) {
+            biasRecord().remember(settings.supply, std::nullopt);
+        }
+        bias_->rampTo(wanted, check_);
+        bias_->wait(moves ? settings.supply.settleSeconds : 0, check_);
+    }
+    const double volts = bias_ ? bias_->verify().volts : wanted;
+    biasVolts_ = volts;
+    rack_->tellEmulator(fmt::format("bias {}", volts));
+}
+
+void TestStand::biasOff() {
+    biasVolts_.reset();
+    if (bias_) {
+        bias_->rampDown();
+    }
+    rack_->tellEmulator("bias 0");
+}
+
+db::Conditions TestStand::conditions() {
+    db::Conditions now = InstrumentReader(*rack_, settings_, database_.connection().path()).poll().conditions;
+    if (!bias_) {
+        now.biasVolts = biasVolts_;
+    }
+    return now;
+}
+
+void TestStand::startPulser(const Settings& settings) {
+    const instruments::PulseTrain train = pulseTrainOf(settings);
+    pulsing_ = true;
+    rack_->pulser()->start(train);
+    rack_->tellEmulator(fmt::format("pulser {} {} {}", train.volts, train.widthNs, train.periodNs));
+}
+
+void TestStand::stopPulser() {
+    if (pulsing_) {
+        rack_->pulser()->stop();
+        pulsing_ = false;
+        rack_->tellEmulator("pulser 0 100 1000");
+    }
+}
+
+}  // namespace beambench::bench
