@@ -1,12 +1,16 @@
 beambench_layer(bench bench
     claim.cpp
     constants.cpp
+    crate_claims.cpp
     doctor.cpp
     emulation.cpp
     energy.cpp
+    gains.cpp
     interrupt.cpp
     local_bench.cpp
     log.cpp
+    masks.cpp
+    memory.cpp
     offsets.cpp
     peer.cpp
     progress_line.cpp
@@ -15,6 +19,7 @@ beambench_layer(bench bench
     speed_calo.cpp
     user_files.cpp
     alarms/alarm_board.cpp
+    alarms/alarm_log.cpp
     alarms/run_watch.cpp
     amplitudes/evaluate_file.cpp
     amplitudes/kinematics_check.cpp
@@ -44,7 +49,10 @@ beambench_layer(bench bench
     inference/tagger.cpp
     inference/tpc_clusters.cpp
     instruments/bias.cpp
+    instruments/bias_record.cpp
+    instruments/bias_requests.cpp
     instruments/emulated.cpp
+    instruments/instrument_reader.cpp
     instruments/rack.cpp
     instruments/slow_control.cpp
     live/inference.cpp
@@ -73,6 +81,8 @@ beambench_layer(bench bench
     procedures/report.cpp
     procedures/runner.cpp
     procedures/station.cpp
+    procedures/step_constants.cpp
+    procedures/test_stand.cpp
     regress/amplitude_workloads.cpp
     regress/inference_workloads.cpp
     regress/scenario.cpp

@@ -24,10 +24,9 @@ std::uint32_t lastRunBefore(const Options& options, bench::Cluster* cluster) {
     std::uint32_t last = 0;
     bench::FirstError failure;
     const bool known = failure.attempt([&] {
-        last = std::max(db::Database(options.database).highestRun(), db::highestRunIn(options.outFolder()));
-        if (last > UINT32_MAX - options.inputs.size()) {
-            throw InputError("run numbers are used up: a run file in the output folder has the highest one");
-        }
+        last = db::Database(options.database)
+                   .reserveRuns(options.inputs.size(), db::highestRunIn(options.outFolder())) -
+               1;
     });
     for (int rank = 1; cluster != nullptr && rank < cluster->size(); ++rank) {
         cluster->send(rank, known ? std::to_string(last) : "");
@@ -53,7 +52,9 @@ int report(const Options& options, const std::vector<bench::Snapshot>& ends) {
         row.add("fills_written", run.fills.written)
             .add("fills_lost", run.fills.lost)
             .add("fills_damaged", run.fills.damaged);
-        row.add("islands", run.islands).add("truncated", !run.source.cut.empty()).add("error", ends[i].error);
+        row.add("islands", run.islands)
+            .add("truncated", !run.source.cut.empty() || run.source.unfinished)
+            .add("error", ends[i].error);
     }
     Report all;
     all.add("inputs", ends.size()).add("fills_triggered", fills.triggered).add("fills_written", fills.written);

@@ -22,6 +22,7 @@ void CommandLine::addCrateCommands() {
     for (CLI::App* command :
          {tell, add(reg, "boards", "List the crate's boards", listBoards, "reg boards --address 127.0.0.1")}) {
         addShorthand(command, "--address", "crate.amc13")->type_name("HOST[:PORT]");
+        addCrateChoice(command);
     }
     CLI::App* read =
         add(reg, "read", "Read one", readRegister, "reg read firmware.version --slot 3 --address 127.0.0.1");
@@ -34,6 +35,7 @@ void CommandLine::addCrateCommands() {
                 ->required();
         }
         addShorthand(command, "--address", "crate.amc13")->type_name("HOST[:PORT]");
+        addCrateChoice(command);
         CLI::Option* slot =
             command->add_option("--slot", options_.slot, "A WFD5, and not the AMC13")->check(CLI::Range(1, 12));
         command
@@ -76,7 +78,12 @@ void CommandLine::addInstrumentCommands() {
     add(bias, "set", "Ramp to a voltage, and leave it there", setBias, "bias set 67.5")
         ->add_option_function<double>(
             "VOLTS", [this](double volts) { options_.volts = volts; }, "supply.volts by default");
-    add(bias, "off", "Ramp down, and switch off", biasOff, "bias off");
+    add(bias, "off", "Ramp down and switch off every supply that this bench has left on", biasOff, "bias off")
+        ->add_flag("--force", options_.force, "Even if another program is using the supply");
+    add(bias, "forget", "Stop looking for a supply that was left on and has been taken away", forgetSupply,
+        "bias forget tcp:192.168.1.19")
+        ->add_option("ADDRESS", options_.value, "As `bias off` names it")
+        ->required();
     add(bias, "status", "Read the supply", biasStatus, "bias status");
 
     CLI::App* slow = group("slow", "Voltages, currents and temperatures");
@@ -96,13 +103,15 @@ void CommandLine::addCommissioningCommands() {
     steps->add_option("--out", options_.out, "The folder for the report; that of the runs by default")
         ->type_name("DIR");
     addChannels(steps);
+    addCrateChoice(steps);
     steps->add_option("--skip", options_.skipped, "Mark these channels as not tested")
         ->delimiter(',')
         ->allow_extra_args(false);
     steps->add_flag("--resume", options_.resume,
                     "Go on with the last one of this name, if it did not reach its end");
     steps->add_flag("--ask", options_.ask, "Prompt the operator even if the crate is emulated");
-    steps->add_option("--sign-off", options_.signOff, "Who signs the result off")->type_name("NAME");
+    steps->add_option("--sign-off", options_.signOff, "Who signs the result off, if it is a pass")
+        ->type_name("NAME");
     addShorthand(steps, "--seed", "beam.seed")->type_name("INT");
     addProvenance(steps);
 
@@ -164,6 +173,20 @@ void CommandLine::addBenchCommands() {
     CLI::App* comment = add(runs, "comment", "Add a comment", commentOnRun, "runs comment 12 'door was open'");
     comment->add_option("RUN", options_.run, "Its number")->required();
     comment->add_option("TEXT", options_.value, "The comment")->required();
+    CLI::App* sign =
+        add(runs, "sign", "Sign off the result of a procedure", signRun, "runs sign 12 'Ada Lovelace'");
+    sign->add_option("RUN", options_.run, "Its number")->required();
+    sign->add_option("NAME", options_.value, "Who accepts the result")->required();
+
+    CLI::App* mask = group("mask", "Channels that runs ignore when they look for islands");
+    for (CLI::App* command :
+         {add(mask, "add", "Mask channels from the next run on", addMasks, "mask add 30 --crate 2"),
+          add(mask, "remove", "Use channels again from the next run on", removeMasks, "mask remove 30")}) {
+        command->add_option("CHANNEL", options_.channels, "Their numbers, from 0")->delimiter(',')->required();
+        addCrateChoice(command);
+    }
+    add(mask, "list", "The masked sensors", listMasks, "mask list");
+
     addOutputFolder(
         add(&app_, "doctor", "Check this machine and the crate", doctor, "doctor --settings crate.toml"));
     add(&app_, "settings", "Print the settings in force, with their meanings", showSettings,

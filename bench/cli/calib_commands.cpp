@@ -7,6 +7,8 @@
 #include "bench/cli/commands.hpp"
 #include "bench/cli/report.hpp"
 #include "bench/desk/records.hpp"
+#include "bench/masks.hpp"
+#include "bench/procedures/report.hpp"
 #include "db/calibration_file.hpp"
 #include "db/sqlite/catalogue.hpp"
 #include "db/utc.hpp"
@@ -31,7 +33,7 @@ std::vector<db::CalibrationSet> chosenSets(const Options& options, db::Calibrati
     std::map<std::int64_t, std::set<std::string>> parts;
     for (const db::CalibrationKind& kind : db::kCalibrationKinds) {
         for (const bool emulated : {false, true}) {
-            for (const auto& [part, constant] : calibrations.inForce(kind.name, {tag, emulated, time})) {
+            for (const auto& [part, constant] : calibrations.inForceThen(kind.name, {tag, emulated, time})) {
                 if (hasKind(options, kind.name)) {
                     parts[constant.set].insert(part);
                 }
@@ -43,6 +45,16 @@ std::vector<db::CalibrationSet> chosenSets(const Options& options, db::Calibrati
                       [&own = own](const db::Constant& c) { return !own.contains(c.part); });
     }
     return sets;
+}
+
+int changeMasks(const Options& options, bool masked) {
+    const std::vector<bench::Settings> crates = options.chosenCrates();
+    if (crates.size() > 1) {
+        throw InputError("the settings have several crates: say which with --crate");
+    }
+    db::Database database(options.database);
+    bench::setMasks(crates.front(), options.channels, masked, database);
+    return listMasks(options);
 }
 
 }  // namespace
@@ -65,7 +77,9 @@ int showCalibrations(const Options& options) {
                 .add("error", constant.error)
                 .add("unit", db::kindNamed(set.kind).unit)
                 .add("set", set.id)
-                .add("emulated", set.emulated);
+                .add("emulated", set.emulated)
+                .add("bias_volts", set.conditions.biasVolts)
+                .add("celsius", set.conditions.celsius);
         }
     }
     Report().addRows("constants", rows).print(options.json);
@@ -109,6 +123,27 @@ int commentOnRun(const Options& options) {
     return kDone;
 }
 
+int signRun(const Options& options) {
+    db::Database database(options.database);
+    bench::signOffProcedure(database, options.run, options.value);
+    Report().add("run", options.run).add("signed_off_by", options.value).print(options.json);
+    return kDone;
+}
+
+int addMasks(const Options& options) {
+    return changeMasks(options, true);
+}
+
+int removeMasks(const Options& options) {
+    return changeMasks(options, false);
+}
+
+int listMasks(const Options& options) {
+    db::Database database(options.database);
+    Report().addTable("masks", bench::listMasks(database)).print(options.json);
+    return kDone;
+}
+
 int exportCalibrations(const Options& options) {
     db::Database database(options.database);
     const std::vector<db::CalibrationSet> sets = chosenSets(options, db::Calibrations(database));
@@ -118,9 +153,19 @@ int exportCalibrations(const Options& options) {
 }
 
 int importCalibrations(const Options& options) {
-    const std::vector<db::CalibrationSet> sets = db::readCalibrations(
-        options.input, bench::beginSet("", options.settings(), options.provenance, options.emulated, 0));
+    const bench::Settings settings = options.settings();
+    const bench::Provenance& typed = options.provenance;
+    const db::CalibrationSet usual = bench::beginSet("", settings, typed, options.emulated, 0);
+    const auto ifGiven = [](bool given, const std::string& value) {
+        return given ? std::optional(value) : std::nullopt;
+    };
     db::Database database(options.database);
+    const std::vector<db::CalibrationSet> sets = db::readCalibrations(
+        options.input, usual,
+        {ifGiven(settings.typed.contains("calib.tag"), usual.tag), ifGiven(!typed.author.empty(), usual.author),
+         ifGiven(!typed.comment.empty(), usual.comment), ifGiven(!typed.validFrom.empty(), usual.validFrom),
+         usual.validUntil},
+        db::Calibrations(database).all());
     std::vector<std::int64_t> ids;
     database.connection().transact([&] {
         std::ranges::transform(sets, std::back_inserter(ids),

@@ -41,6 +41,7 @@ private:
     void addOutputFolder(CLI::App* command);
     void addProvenance(CLI::App* command);
     void addChannels(CLI::App* command);
+    void addCrateChoice(CLI::App* command);
 
     // completion.cpp
     /// What may stand for the last word, one in each line.

@@ -52,6 +52,7 @@ struct Options {
     std::vector<std::uint32_t> channels;
     std::vector<std::int64_t> sets;
     std::uint32_t run = 0;
+    std::optional<std::uint32_t> crate;
     std::string kind;
     std::string time;
 
@@ -88,6 +89,8 @@ struct Options {
     [[nodiscard]] std::filesystem::path outFolder() const { return bench::runFolderFor(out); }
     /// In order; all, if none was named. Throws InputError.
     [[nodiscard]] std::vector<std::uint32_t> chosenChannels(std::size_t count) const;
+    /// The settings of each crate, or of the one that --crate names, with a fresh seed unless they name one.
+    [[nodiscard]] std::vector<bench::Settings> chosenCrates() const;
 };
 
 /// Throws InputError for a channel that is not below `count`.
@@ -125,12 +128,17 @@ int compareCalibrations(const Options& options);
 int showCalibrationHistory(const Options& options);
 int listRuns(const Options& options);
 int commentOnRun(const Options& options);
+int signRun(const Options& options);
+int addMasks(const Options& options);
+int removeMasks(const Options& options);
+int listMasks(const Options& options);
 int exportCalibrations(const Options& options);
 int importCalibrations(const Options& options);
 
 int setBias(const Options& options);
 int biasOff(const Options& options);
 int biasStatus(const Options& options);
+int forgetSupply(const Options& options);
 int watchInstruments(const Options& options);
 int showHistory(const Options& options);
 int emulateInstrument(const Options& options);

@@ -13,32 +13,59 @@
 namespace beambench::cli {
 namespace {
 
-bench::CrateAtHand crateOf(const bench::Settings& settings) {
-    if (settings.crate.amc13.empty()) {
-        bench::logWarning(
-            "no crate is named with --address or crate.amc13: this is an emulator that ends with the command");
+/// The crates that a command is for. Each one's failure is its own, so that one that is off hides no other.
+class Crates {
+public:
+    using Work =
+        std::function<void(const bench::Settings&, const utca::CrateAddress&, Report& row, std::string& text)>;
+
+    explicit Crates(const Options& options) : options_(options), all_(options.chosenCrates()) {
+        if (!all_.front().namesCrate()) {
+            bench::logWarning(
+                "no crate is named with --address or crate.amc13: this is an emulator that ends with the command");
+        }
     }
-    return bench::CrateAtHand(settings);
-}
 
-/// The board, or the channel chip on it, that the options name.
-struct Target {
-    explicit Target(const Options& options)
-        : settings(options.seededSettings()),
-          crate(crateOf(settings)),
-          registers(settings, crate.address, {options.slot, options.channel}, options.addressTable) {}
+    [[nodiscard]] const std::vector<bench::Settings>& all() const { return all_; }
 
-    bench::Settings settings;
-    bench::CrateAtHand crate;
-    bench::Registers registers;
+    /// Prints what `work` says: of one crate as it is, and of several as the list `crates`.
+    [[nodiscard]] int report(const Work& work) const {
+        Report::Rows rows;
+        std::string text;
+        int status = kDone;
+        for (const bench::Settings& crate : all_) {
+            Report& row = rows.emplace_back().add("crate", crate.crate.number);
+            text += all_.size() > 1 ? fmt::format("crate {}:\n", crate.crate.number) : "";
+            try {
+                work(crate, bench::CrateAtHand(crate).address, row, text);
+            } catch (const DeviceError& error) {
+                if (all_.size() == 1) {
+                    throw;
+                }
+                row.add("error", error.what());
+                text += bench::printable(error.what()) + '\n';
+                status = kFailed;
+            }
+        }
+        Report whole = all_.size() == 1 ? rows.front() : Report().addRows("crates", rows);
+        whole.setText(text);
+        whole.print(options_.json);
+        return status;
+    }
+
+private:
+    const Options& options_;
+    std::vector<bench::Settings> all_;
 };
 
-int printRegister(const Options& options, const utca::Register& where, std::uint32_t value) {
-    Report report;
-    report.add("register", where.name).add("address", where.address).add("value", value);
-    report.setText(fmt::format("{} = {:#x} ({})\n", where.name, value, value));
-    report.print(options.json);
-    return kDone;
+bench::Registers registersOf(const Options& options, const bench::Settings& crate,
+                             const utca::CrateAddress& address) {
+    return {crate, address, {options.slot, options.channel}, options.addressTable};
+}
+
+void describeRegister(const utca::Register& where, std::uint32_t value, Report& row, std::string& text) {
+    row.add("register", where.name).add("address", where.address).add("value", value);
+    text += fmt::format("{} = {:#x} ({})\n", where.name, value, value);
 }
 
 }  // namespace
@@ -68,47 +95,70 @@ int emulateCrate(const Options& options) {
 }
 
 int tellEmulator(const Options& options) {
-    const bench::Settings settings = options.settings();
-    if (settings.crate.amc13.empty()) {
+    const std::vector<bench::Settings> crates = options.chosenCrates();
+    if (!crates.front().namesCrate()) {
         throw InputError("name the emulated crate with --address or crate.amc13");
     }
-    bench::tellEmulator(settings, bench::CrateAtHand(settings).address, options.value);
+    for (const bench::Settings& crate : crates) {
+        bench::tellEmulator(crate, bench::CrateAtHand(crate).address, options.value);
+    }
     Report().add("told", options.value).print(options.json);
     return kDone;
 }
 
 int listBoards(const Options& options) {
-    const bench::Settings settings = options.seededSettings();
-    Report().addTable("boards", bench::boardsOf(settings, crateOf(settings).address)).print(options.json);
-    return kDone;
+    const Crates crates(options);
+    bench::Table all;
+    std::vector<std::string> errors;
+    for (const bench::Settings& crate : crates.all()) {
+        try {
+            bench::Table own = bench::boardsOf(crate, bench::CrateAtHand(crate).address);
+            all.columns = own.columns;
+            all.columns.insert(all.columns.begin(), "crate");
+            for (bench::Table::Row& row : own.rows) {
+                row.insert(row.begin(), std::int64_t{crate.crate.number});
+                all.rows.push_back(row);
+            }
+        } catch (const DeviceError& error) {
+            bench::logError(errors.emplace_back(fmt::format("crate {}: {}", crate.crate.number, error.what())));
+        }
+    }
+    Report report;
+    if (!errors.empty()) {
+        report.add("error", fmt::to_string(fmt::join(errors, "; ")));
+    }
+    report.addTable("boards", all).print(options.json);
+    return errors.empty() ? kDone : kFailed;
 }
 
 int readRegister(const Options& options) {
-    Target target(options);
-    const utca::Register where = target.registers.find(options.registerName);
-    return printRegister(options, where, target.registers.read(where));
+    return Crates(options).report([&](const auto& crate, const auto& address, Report& row, std::string& text) {
+        bench::Registers registers = registersOf(options, crate, address);
+        const utca::Register where = registers.find(options.registerName);
+        describeRegister(where, registers.read(where), row, text);
+    });
 }
 
 int writeRegister(const Options& options) {
-    Target target(options);
-    const utca::Register where = target.registers.find(options.registerName);
     const std::uint32_t value = utca::parseWord(options.value, "the value");
-    target.registers.write(where, value);
-    return printRegister(options, where, value);
+    return Crates(options).report([&](const auto& crate, const auto& address, Report& row, std::string& text) {
+        bench::Registers registers = registersOf(options, crate, address);
+        const utca::Register where = registers.find(options.registerName);
+        registers.write(where, value);
+        describeRegister(where, value, row, text);
+    });
 }
 
 int dumpRegisters(const Options& options) {
-    Target target(options);
-    Report report;
-    std::string text;
-    for (const utca::Register& where : target.registers.all()) {
-        const std::uint32_t value = target.registers.read(where);
-        report.add("registers/" + where.name, value);
-        text += fmt::format("{:<30} {:#08x} {:#010x}  {}\n", where.name, where.address, value, where.description);
-    }
-    report.setText(text);
-    report.print(options.json);
-    return kDone;
+    return Crates(options).report([&](const auto& crate, const auto& address, Report& row, std::string& text) {
+        bench::Registers registers = registersOf(options, crate, address);
+        for (const utca::Register& where : registers.all()) {
+            const std::uint32_t value = registers.read(where);
+            row.add("registers/" + where.name, value);
+            text +=
+                fmt::format("{:<30} {:#08x} {:#010x}  {}\n", where.name, where.address, value, where.description);
+        }
+    });
 }
 
 }  // namespace beambench::cli

@@ -84,6 +84,7 @@ void CommandLine::addTemplateCommands() {
     file->add_option("FILE", options_.input)->required();
     file->add_flag("--emulated", options_.emulated, "For the emulator, and not for real hardware");
     addChannels(file);
+    addCrateChoice(file);
     addProvenance(file);
 }
 

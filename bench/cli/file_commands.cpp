@@ -10,6 +10,7 @@
 #include "bench/log.hpp"
 #include "db/export/hdf5_export.hpp"
 #include "db/inspect.hpp"
+#include "db/sqlite/catalogue.hpp"
 #include "db/sqlite/database.hpp"
 
 namespace beambench::cli {
@@ -34,12 +35,21 @@ void describe(const db::MidasContent& content, Report& report, bool json) {
         const auto& [header, end] = *content.ours;
         report.add("version", header.version).add("source", header.source).add("emulated", header.emulated);
         report.add("backend", header.backend).add("channels", header.map.size()).add("samples", header.samples);
+        report.add("identity", header.identity)
+            .add("bias_volts", header.conditions.biasVolts)
+            .add("celsius", header.conditions.celsius);
         if (end) {
             report.add("run_continues", end->runContinues);
         }
         if (end && !end->runContinues) {
             report.add("fills_triggered", end->fills.triggered).add("fills_written", end->fills.written);
             report.add("fills_lost", end->fills.lost).add("fills_damaged", end->fills.damaged);
+            if (!end->error.empty()) {
+                report.add("run_error", end->error);
+            }
+            for (const auto& [name, range] : end->readings) {
+                report.add("readings/" + name + "_min", range.least).add("readings/" + name + "_max", range.most);
+            }
         }
     }
 }
@@ -132,23 +142,29 @@ int exportRun(const Options& options) {
     }
     const bench::Settings settings = options.settings();
     db::RunReader run(db::findRunFile(options.input, options.database), !options.single);
-    const auto [constants, reconstruct] =
-        bench::asksForRefit(settings)
-            ? bench::reconstructorFor(bench::StoredRun(run.file().path()), settings, options.database)
-            : bench::Reconstructor{run.header().value_or(db::RunHeader{}).constants, {}};
+    std::optional<db::RunHeader> refitted;
+    db::Reconstruct reconstruct;
+    if (bench::asksForRefit(settings)) {
+        const bench::Reconstructor refit =
+            bench::reconstructorFor(bench::StoredRun(run.file().path()), settings, options.database);
+        refitted = refit.header;
+        reconstruct = refit.reconstruct;
+    }
     Report report;
     report.add("file", options.out);
     if (hdf5) {
-        report.add("fills", db::exportHdf5(run, out, options.existing(), constants, reconstruct));
+        report.add("fills", db::exportHdf5(run, out, options.existing(), reconstruct, refitted));
     } else {
         report.add("table", options.table)
             .add("rows", db::exportTable(run, options.table, out, options.existing(), reconstruct));
     }
     if (!run.cut().empty()) {
-        bench::logWarning("the run is not whole: " + run.cut());
+        const std::string message = "the run is not whole, so neither is its export: " + run.cut();
+        bench::logError(message);
+        report.add("error", message);
     }
     report.add("truncated", !run.cut().empty()).print(options.json);
-    return kDone;
+    return run.cut().empty() ? kDone : kFailed;
 }
 
 }  // namespace beambench::cli

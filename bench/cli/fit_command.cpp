@@ -11,6 +11,7 @@
 #include "db/histogram_file.hpp"
 #include "db/midas/midas_reader.hpp"
 #include "db/report/fit_report.hpp"
+#include "db/sqlite/catalogue.hpp"
 #include "db/sqlite/database.hpp"
 
 namespace beambench::cli {
@@ -63,6 +64,15 @@ public:
         }
     }
 
+    /// What the spectra lack goes into the report and onto the pages. A damaged file makes the fit fail.
+    void note(const bench::Spectra& spectra) {
+        leftOut_ = spectra.leftOut;
+        report_.add("truncated", !spectra.cuts.empty())
+            .add("fills_damaged", spectra.damagedFills)
+            .add("left_out", leftOut_);
+        failures_.insert(failures_.end(), spectra.cuts.begin(), spectra.cuts.end());
+    }
+
     int finish() {
         if (!failures_.empty()) {
             const std::string message =
@@ -84,8 +94,9 @@ private:
         const auto& phrase = options_.blindingPhrase;
         const auto offsetPpm = phrase ? std::optional(precession::blindingOffsetPpm(*phrase)) : std::nullopt;
         if (!options_.out.empty()) {
-            db::writeFitReport(options_.out, options_.existing(),
-                               {method, fit, precession::scanStart(bins, how_, fit), energies, offsetPpm});
+            db::writeFitReport(
+                options_.out, options_.existing(),
+                {method, fit, precession::scanStart(bins, how_, fit), energies, offsetPpm, leftOut_});
         }
         if (fit.pValue < kPoorFit) {
             bench::logWarning(fmt::format(
@@ -102,6 +113,7 @@ private:
     Report& report_;
     bool anySucceeded_ = false;
     std::vector<std::string> failures_;
+    std::vector<std::string> leftOut_;
 };
 
 }  // namespace
@@ -124,6 +136,7 @@ int fit(const Options& options) {
     }
     const bench::Spectra spectra = bench::readSpectra(files, settings, options.database);
     report.add("fills", spectra.q.fills());
+    fitter.note(spectra);
     if (spectra.t) {
         const precession::TSpectrum& t = *spectra.t;
         report.add("positrons", t.hits());

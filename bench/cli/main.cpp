@@ -1,3 +1,5 @@
+#include <sys/resource.h>
+
 #include <algorithm>
 
 #include "beambench/errors.hpp"
@@ -177,6 +179,14 @@ void CommandLine::addProvenance(CLI::App* command) {
     addShorthand(command, "--tag", "calib.tag");
 }
 
+void CommandLine::addCrateChoice(CLI::App* command) {
+    command
+        ->add_option_function<std::uint32_t>(
+            "--crate", [this](std::uint32_t number) { options_.crate = number; },
+            "Only the crate with this number, and not all that the settings name")
+        ->type_name("INT");
+}
+
 void CommandLine::addChannels(CLI::App* command) {
     command->add_option("--channels", options_.channels, "Only these, from 0, such as 3,17")
         ->delimiter(',')
@@ -186,6 +196,11 @@ void CommandLine::addChannels(CLI::App* command) {
 }  // namespace beambench::cli
 
 int main(int argc, char** argv) {
+    // Each crate takes dozens of sockets, and the usual limit of 1024 open files is only a default.
+    if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
+        files.rlim_cur = std::max(files.rlim_cur, std::min<rlim_t>(files.rlim_max, 65536));
+        setrlimit(RLIMIT_NOFILE, &files);
+    }
     try {
         return beambench::cli::afterFlushing(beambench::cli::CommandLine().run(argc, argv));
     } catch (const std::exception& error) {

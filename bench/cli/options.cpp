@@ -6,6 +6,7 @@
 
 #include "beambench/errors.hpp"
 #include "bench/cli/commands.hpp"
+#include "bench/experiment/layout.hpp"
 #include "bench/interrupt.hpp"
 #include "bench/settings/derived.hpp"
 
@@ -34,6 +35,10 @@ std::vector<std::uint32_t> Options::chosenChannels(std::size_t count) const {
     const std::set chosen(channels.begin(), channels.end());
     requireChannels("--channels", channels, count);
     return {chosen.begin(), chosen.end()};
+}
+
+std::vector<bench::Settings> Options::chosenCrates() const {
+    return bench::eachCrate(seededSettings(), crate);
 }
 
 void requireChannels(std::string_view option, std::span<const std::uint32_t> channels, std::size_t count) {

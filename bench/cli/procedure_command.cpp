@@ -2,6 +2,8 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include <set>
+
 #include "bench/cli/commands.hpp"
 #include "bench/cli/report.hpp"
 #include "bench/interrupt.hpp"
@@ -37,11 +39,19 @@ public:
 
     bool wantsToAbort() override { return bench::interrupted(); }
 
+    /// A name that was given beforehand accepts only a pass: its owner has not seen the result.
     std::string signOff(std::string_view verdict) override {
-        return name_.empty() && hasAsked_ && isatty(STDIN_FILENO) != 0
-                   ? readLine(fmt::format("The verdict is {}. Your name to sign it off, or Enter: ", verdict))
-                         .value_or("")
-                   : name_;
+        if (!name_.empty() && verdict == "pass") {
+            return name_;
+        }
+        if ((hasAsked_ || !name_.empty()) && isatty(STDIN_FILENO) != 0) {
+            return readLine(fmt::format("The verdict is {}. Your name to sign it off, or Enter: ", verdict))
+                .value_or("");
+        }
+        if (!name_.empty()) {
+            bench::logWarning("it is not signed off, since it did not pass: read the report, and use `runs sign`");
+        }
+        return "";
     }
 
 private:
@@ -83,6 +93,7 @@ int procedure(const Options& options) {
     const std::vector<std::uint32_t> channels = options.chosenChannels(count);
     requireChannels("--skip", options.skipped, count);
     Terminal terminal(options.signOff);
+    bench::AlarmBoard board;
     const bench::ProcedureOutcome outcome = bench::runProcedure({settings,
                                                                  bench::loadProcedure(options.input, settings),
                                                                  options.database,
@@ -91,19 +102,22 @@ int procedure(const Options& options) {
                                                                  {options.skipped.begin(), options.skipped.end()},
                                                                  options.resume,
                                                                  options.ask,
-                                                                 options.provenance},
-                                                                terminal);
+                                                                 options.provenance,
+                                                                 options.crate},
+                                                                terminal, board);
 
-    std::vector<std::int64_t> failed;
-    std::vector<std::int64_t> untested;
+    std::set<std::int64_t> failed;
+    std::set<std::int64_t> untested;
+    const db::Places& places = outcome.record.places;
     Report::Rows rows;
     for (const auto& [c, own] : outcome.channels) {
         if (own.verdict != db::Verdict::Pass) {
-            (own.verdict == db::Verdict::Fail ? failed : untested).push_back(c);
+            (own.verdict == db::Verdict::Fail ? failed : untested).insert(places.channelAt(c));
         }
         if (own.verdict == db::Verdict::Fail) {
             rows.emplace_back()
-                .add("channel", c)
+                .add("crate", places.crateAt(c))
+                .add("channel", places.channelAt(c))
                 .add("sensor", own.sensor)
                 .add("input", own.input)
                 .add("cause", fmt::to_string(fmt::join(own.causes, "+")))
@@ -120,7 +134,10 @@ int procedure(const Options& options) {
         .add("run", outcome.record.run)
         .add("emulated", outcome.emulated)
         .add("resumed", outcome.resumed);
-    report.add("failed_channels", failed).add("untested_channels", untested).add("calibration_sets", sets);
+    report.add("crates", places.crates).add("channels", outcome.channels.size());
+    report.add("failed_channels", std::vector(failed.begin(), failed.end()))
+        .add("untested_channels", std::vector(untested.begin(), untested.end()))
+        .add("calibration_sets", sets);
     report.add("report", outcome.report.string())
         .add("junit", outcome.junit.string())
         .add("warnings", outcome.warnings);

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 #include <thread>
 
 #include "bench/bench.hpp"
@@ -50,6 +51,10 @@ void describeRun(const bench::RunStatus& run, Report& report) {
     const bench::SourceStatus& source = run.source;
     const bool replay = run.header.source == "replay";
     const std::vector<std::string> files(run.files.begin(), run.files.end());
+    std::set<std::int64_t> sets(run.header.constants.sets.begin(), run.header.constants.sets.end());
+    for (const db::CrateEntry& crate : run.header.crates) {
+        sets.insert(crate.constants.sets.begin(), crate.constants.sets.end());
+    }
     report.add("file", files.front()).add("files", files).add("run", run.header.run);
     report.add("source", run.header.source).add("emulated", run.header.emulated);
     report.add("backend", run.header.backend).add("device", run.header.device);
@@ -62,16 +67,18 @@ void describeRun(const bench::RunStatus& run, Report& report) {
     report.add("raw_bytes", source.rawBytes).add("stored_bytes", run.storedBytes).add("islands", run.islands);
     report.add("pulses", run.pulses).add("positrons", run.positrons);
     report.add("fills_with_too_many_pulses", run.fillsWithTooManyPulses)
-        .add("calibration_sets", run.header.constants.sets);
+        .add("calibration_sets", std::vector(sets.begin(), sets.end()));
     report.add("pileup_models", run.tagger.models).add("islands_scored", run.tagger.islands);
     report.add("islands_tagged", run.tagger.tagged).add("scores_invalid", run.tagger.invalid);
     report.add("laser_events", source.laserEvents).add("pedestal_events", source.pedestalEvents);
     report.add("other_events_damaged", source.otherEventsDamaged).add("skipped_bytes", source.skippedBytes);
     if (replay) {
         report.add("sample_ns", run.header.sampleNs).add("sample_step", run.header.scale.step);
-        report.add("truncated", !source.cut.empty());
+        report.add("truncated", !source.cut.empty() || source.unfinished);
     } else {
         report.add("triggers_throttled", source.throttled).add("dead_time_fraction", source.deadFraction);
+        report.add("triggers_overflowed", source.overflowed);
+        report.add("bias_volts", run.header.conditions.biasVolts).add("celsius", run.header.conditions.celsius);
         report.add("triggers_after_end", source.triggersAfterEnd).add("stalls", source.stalls);
         report.add("link_drops", source.linkDrops).add("ipbus_retries", source.ipbusRetries);
     }
@@ -82,7 +89,7 @@ void describeRun(const bench::RunStatus& run, Report& report) {
 }
 
 void warnOfRun(const bench::RunStatus& run) {
-    if (!run.source.cut.empty()) {
+    if (!run.source.cut.empty() && !run.source.unfinished) {
         bench::logWarning(fmt::format("{} is not whole: {}", run.header.origin, run.source.cut));
     }
     if (run.fillsWithTooManyPulses != 0) {

@@ -7,6 +7,7 @@
 #include "bench/log.hpp"
 #include "bench/settings/derived.hpp"
 #include "db/file_format.hpp"
+#include "db/sqlite/catalogue.hpp"
 #include "db/template_file.hpp"
 #include "engine/calo/pulses/curve.hpp"
 
@@ -52,6 +53,12 @@ int learnTemplates(const Options& options) {
     db::CalibrationSet set =
         bench::beginSet("template", settings, options.provenance, run.header.emulated, run.header.takenUnixNs);
     set.run = run.header.run;
+    // Constants that take force must not come from a damaged file.
+    if (const std::string cut =
+            run.forEachFill([](std::int64_t /*fill*/, const db::BankReader& /*banks*/) { return true; }).cut;
+        !cut.empty()) {
+        throw std::runtime_error("the run is not whole, so no template is stored: " + cut);
+    }
     const std::vector<bench::ChannelTemplate> channels = bench::learnTemplates(run, settings);
     std::vector<std::int64_t> missing;
     bench::Moments residuals;
@@ -91,10 +98,12 @@ int learnTemplates(const Options& options) {
 int importTemplate(const Options& options) {
     const bench::Settings settings = options.settings();
     const calo::PulseTemplate shape = db::readTemplateFile(options.input);
-    const std::vector<std::string> sensors = bench::sensorsOf(settings, {.map = bench::channelMapOf(settings)});
     db::CalibrationSet set = bench::beginSet("template", settings, options.provenance, options.emulated, 0);
-    for (const std::uint32_t c : options.chosenChannels(sensors.size())) {
-        set.constants.push_back(constantOf(sensors[c], shape));
+    for (const bench::Settings& crate : options.chosenCrates()) {
+        const std::vector<std::string> sensors = bench::sensorsOf(crate, {.map = bench::channelMapOf(crate)});
+        for (const std::uint32_t c : options.chosenChannels(sensors.size())) {
+            set.constants.push_back(constantOf(sensors[c], shape));
+        }
     }
     db::Database database(options.database);
     Report report;
