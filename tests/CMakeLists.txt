@@ -76,6 +76,7 @@ beambench_tests(bench
     SOURCES aie_test.cpp alarms_test.cpp amplitudes_test.cpp cli_test.cpp faults_test.cpp instruments_test.cpp
         live_test.cpp parts_test.cpp precession_test.cpp procedures_test.cpp pulses_test.cpp recordings_test.cpp
         records_test.cpp run_test.cpp terminal_test.cpp
+        bias_test.cpp catalogue_test.cpp outcomes_test.cpp owners_test.cpp random_pairs_test.cpp
     LINK beambench_bench nlohmann_json::nlohmann_json)
 add_dependencies(bench_tests beambench-vck190-server)
 beambench_tests(inference SOURCES bench_test.cpp engine_test.cpp outside_models_test.cpp
@@ -85,7 +86,7 @@ if(BEAMBENCH_HAVE_CUDA)
     target_link_libraries(inference_tests PRIVATE CUDA::cudart_static)
 endif()
 beambench_tests(vertex SOURCES bench_test.cpp engine_test.cpp LINK beambench_bench nlohmann_json::nlohmann_json rapidcheck)
-beambench_tests(experiment SOURCES builder_test.cpp hosts_test.cpp
+beambench_tests(experiment SOURCES builder_test.cpp crates_test.cpp hosts_test.cpp
     LINK beambench_bench nlohmann_json::nlohmann_json rapidcheck)
 foreach(tests bench_tests experiment_tests inference_tests vertex_tests)
     add_dependencies(${tests} beambench)

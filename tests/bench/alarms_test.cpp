@@ -1,8 +1,11 @@
 #include <gmock/gmock.h>
+#include <sys/stat.h>
 
 #include "bench/alarms/run_watch.hpp"
 #include "bench/pipeline/channel_watch.hpp"
+#include "db/inspect.hpp"
 #include "support/cli.hpp"
+#include "support/supply.hpp"
 
 namespace beambench::test {
 namespace {
@@ -50,7 +53,8 @@ TEST_F(Alarms, TheCommandGetsItsMessageAsText) {
 TEST_F(Alarms, APauseOfTheBeamIsNoneUntilItIsTooLongAndADiskWarnsAhead) {
     take(request(1));
     bench::AlarmBoard board;
-    bench::RunWatch watch(board, {}, scratch() / "bench.sqlite");
+    bench::AlarmLog log(board, "", scratch() / "bench.sqlite", 1);
+    bench::RunWatch watch(log, {});
     bench::RunStatus status{.header = {.run = 1}, .fills = {5, 5}};
     const auto at = [&](double seconds) {
         status.seconds = seconds;
@@ -66,16 +70,7 @@ TEST_F(Alarms, APauseOfTheBeamIsNoneUntilItIsTooLongAndADiskWarnsAhead) {
     EXPECT_THAT(at(100), IsEmpty());
     status.diskBytes = 10'000'000'000;
     EXPECT_THAT(at(101), ElementsAre("disk"));
-    status.diskBytes.reset();
-    status.instrumentAlarms["bias_trip"] = {"at its limit", 1, true};
-    EXPECT_THAT(at(102), ElementsAre("bias_trip"));
-    status.instrumentAlarms["bias_trip"].active = false;
-    EXPECT_THAT(at(103), IsEmpty());
-    board.acknowledge("");
-    status.instrumentAlarms["bias_trip"].times = 2;  // it came and went between two looks
-    EXPECT_THAT(at(104), IsEmpty());
-    EXPECT_EQ(board.alarms().size(), 1);
-    EXPECT_EQ(call({"slow", "history"}).json.at("alarms").size(), 3);
+    EXPECT_TRUE(eventually([&] { return count("SELECT count(*) FROM alarms") == 3; }));
 }
 
 TEST_F(Alarms, ACrateThatDoesNotAnswerRaisesOneAndABadSettingNone) {
@@ -110,6 +105,74 @@ TEST_F(Alarms, AHeadlessRunNamesDeadAndHotChannelsAndRunsTheCommand) {
                             testing::MatchesRegex("hot_channels: .*channel 0")));
     EXPECT_TRUE(eventually([&] { return linesOf(scratch() / "said").size() == 2; }));
     EXPECT_THAT(call({"settings", "--from", outcome.json.at("file")}).json.dump(), testing::Not(HasSubstr("tee")));
+}
+
+TEST_F(Alarms, SlowWatchAndProceduresStartTheCommand) {
+    const auto touching = [&](const char* name) {
+        return std::vector<std::string>{"slow.max_celsius=20",
+                                        "alarms.command=[ -e x ] || touch " + (scratch() / name).string()};
+    };
+    EXPECT_EQ(call(withSettings({"slow", "watch", "--seconds", "0.1"}, touching("watched"))).status, 1);
+    EXPECT_EQ(call(procedure({"link"}, touching("tested"))).status, 0);
+    for (const char* name : {"watched", "tested"}) {
+        EXPECT_TRUE(eventually([&] { return std::filesystem::exists(scratch() / name); })) << name;
+    }
+}
+
+TEST_F(Alarms, TheCommandIsStoredNowhere) {
+    const std::vector<std::string> secret{"alarms.command=: hunter2", "record.compression=none"};
+    ASSERT_EQ(call(procedure({"link"}, secret)).status, 0);
+    ASSERT_EQ(call(run({"--fills", "1"}, secret)).status, 0);
+    for (const auto& file : std::filesystem::recursive_directory_iterator(scratch() / "")) {
+        EXPECT_FALSE(file.is_regular_file() && contentOf(file).find("hunter2") != std::string::npos) << file;
+    }
+}
+
+TEST_F(Alarms, ARunWithoutAnyHitRaisesOne) {
+    EXPECT_THAT(call(run({"--fills", "2"}, {"beam.positrons_per_fill=0"})).json.at("alarms").dump(),
+                HasSubstr("no_hits"));
+}
+
+TEST_F(Alarms, ARunWhoseSupplyIsOffRaisesOne) {
+    const WatchedSupply supply;
+    EXPECT_THAT(call(run({"--fills", "2"}, {supply.setting()})).json.at("alarms").dump(), HasSubstr("bias_off"));
+}
+
+TEST_F(Alarms, FrontPanelTriggersThatOverflowAreCounted) {
+    const Outcome outcome =
+        call(run({"--fills", "30000"}, {"trigger.source=front_panel", "crate.channels=5",
+                                        "beam.front_panel_hz=200000", "trigger.readout_hz=4", "pulses.fit=off"}));
+    EXPECT_GT(outcome.json.at("triggers_overflowed"), 30000);
+    EXPECT_GE(outcome.json.at("triggers_throttled"), outcome.json.at("triggers_overflowed"));
+    EXPECT_GT(outcome.json.at("dead_time_fraction"), 0.5);
+    EXPECT_THAT(outcome.json.at("alarms").dump(), HasSubstr("trigger_overflow"));
+}
+
+TEST_F(Alarms, NeitherTheyNorAStopWaitForTheDatabaseOrTheCommand) {
+    const auto fifo = scratch() / "never";
+    ASSERT_EQ(mkfifo(fifo.c_str(), 0600), 0);
+    const auto bench = bench::makeLocalBench(bench::LiveFills::Off);
+    bench->send(request(std::nullopt, {"emulator.faults=bad_crc@200", "alarms.command=cat " + fifo.string()}));
+    ASSERT_TRUE(eventually([&] { return bench->snapshot().run.has_value(); }));
+    {
+        db::Database writer(scratch() / "bench.sqlite");
+        writer.connection().executeScript("BEGIN IMMEDIATE");
+        ASSERT_TRUE(eventually([&] {
+            return std::ranges::count(bench->snapshot().alarms, "damaged_data", &bench::Alarm::name) == 1;
+        }));
+        bench->send(bench::StopRun{});
+        EXPECT_TRUE(eventually([&] { return db::inspect(firstFile()).cut.empty(); }));
+    }
+    EXPECT_EQ(awaitEnd(*bench).error, "");
+    EXPECT_EQ(count("SELECT count(*) FROM alarms WHERE name = 'damaged_data'"), 1);
+    std::ofstream(fifo) << "";  // lets the command end
+}
+
+TEST_F(Alarms, AReaderOfTheDatabaseHoldsUpNoRun) {
+    db::Database reader(scratch() / "bench.sqlite");
+    reader.connection().executeScript("BEGIN; SELECT * FROM runs");
+    EXPECT_EQ(call(run({"--fills", "2"})).status, 0);
+    EXPECT_EQ(count("SELECT fills_written FROM runs"), 2);
 }
 
 TEST(ChannelWatch, SeesAPedestalDriftButNotItsNoise) {

@@ -9,6 +9,7 @@
 #include "bench/instruments/bias.hpp"
 #include "db/sqlite/slow_log.hpp"
 #include "support/cli.hpp"
+#include "support/supply.hpp"
 
 namespace beambench::test {
 namespace {
@@ -60,38 +61,6 @@ TEST(Instruments, NothingIsSentToTheWrongOneAndTextStaysOneCommand) {
         EXPECT_THROW(std::ignore = instruments::parseAddress(bad), InputError) << bad;
     }
 }
-
-/// A supply that notes every voltage that the sensors see, and can fall silent.
-class WatchedSupply {
-public:
-    [[nodiscard]] std::string setting() const { return "supply.address=" + server_.address(); }
-    [[nodiscard]] std::vector<double> voltages() const { return voltages_.copy(); }
-    void fallSilent(int lines) { silentLines_ = lines; }
-
-    [[nodiscard]] double largestStep() const {
-        double largest = 0;
-        const std::vector<double> all = voltages();
-        for (std::size_t i = 1; i < all.size(); ++i) {
-            largest = std::max(largest, std::abs(all[i] - all[i - 1]));
-        }
-        return largest;
-    }
-
-private:
-    emulator::SupplyModel model_{{}, 65};
-    bench::Guarded<std::vector<double>> voltages_;
-    std::atomic<int> silentLines_ = 0;
-    emulator::LineServer server_{
-        [this](std::string_view line) -> std::optional<std::string> {
-            if (silentLines_-- > 0) {
-                return std::nullopt;
-            }
-            auto reply = model_.handle(line);
-            voltages_.update([&](auto& all) { all.push_back(model_.output().on * model_.output().volts); });
-            return reply;
-        },
-        "127.0.0.1", 0};
-};
 
 class BiasTest : public Cli {
 protected:

@@ -38,19 +38,8 @@ private:
 
 class Procedures : public Cli {
 protected:
-    static std::vector<std::string> quick(std::vector<std::string> settings) {
-        settings.insert(settings.begin(), {"supply.volts_per_second=2000", "supply.step_volts=10",
-                                           "supply.settle_seconds=0", "procedure.patience_seconds=60"});
-        return settings;
-    }
-
-    Arguments procedure(Arguments arguments, const std::vector<std::string>& settings = {}) {
-        arguments.insert(arguments.begin(), {"procedure", "--out", scratch() / "reports"});
-        return withSettings(arguments, quick(settings));
-    }
-
     bench::ProcedureRequest prompting(const std::string& name, const std::vector<std::string>& more = {}) {
-        const bench::Settings settings = smallSettings(quick(more));
+        const bench::Settings settings = smallSettings(quickRamps(more));
         return {.settings = settings,
                 .procedure = bench::loadProcedure(name, settings),
                 .database = scratch() / "bench.sqlite",
@@ -67,9 +56,11 @@ protected:
         return causes;
     }
 
-    std::int64_t count(const char* query) {
-        return db::Database(scratch() / "bench.sqlite").connection().queryInteger(query);
+    static bench::ProcedureOutcome perform(const bench::ProcedureRequest& request, bench::Operator& person) {
+        bench::AlarmBoard board;
+        return bench::runProcedure(request, person, board);
     }
+
     bool biasIsOn() { return call({"bias", "status"}).json.at("on"); }
 
     /// Of a run's positrons against the truth, in percent.
@@ -178,7 +169,7 @@ TEST_F(Procedures, TheOperatorMovesTheCableOnceForEachChannelAndMaySkipOne) {
     const auto file = scratch().write(
         "cables.toml", "include = ['channel_map', 'crosstalk']\n[[teardown]]\nprompt = 'Close the box'\n");
     Scripted person({{1, Answer::Skip}});
-    const bench::ProcedureOutcome outcome = bench::runProcedure(prompting(file), person);
+    const bench::ProcedureOutcome outcome = perform(prompting(file), person);
     EXPECT_THAT(person.asked(),
                 ElementsAre(HasSubstr("calo1:x1y1"), HasSubstr("calo1:x2y1"), HasSubstr("calo1:x3y1"),
                             HasSubstr("Take the pulser off"), "Close the box"));
@@ -192,7 +183,7 @@ TEST_F(Procedures, TheOperatorMovesTheCableOnceForEachChannelAndMaySkipOne) {
 TEST_F(Procedures, WithoutASupplyTheOperatorIsAskedForTheBiasOnce) {
     const auto file = scratch().write("hand.toml", "include = ['channel_map', 'dead_hot', 'timing']\n");
     Scripted person;
-    const bench::ProcedureOutcome outcome = bench::runProcedure(prompting(file, {"supply.address=none"}), person);
+    const bench::ProcedureOutcome outcome = perform(prompting(file, {"supply.address=none"}), person);
     ASSERT_EQ(person.asked().size(), 5);
     EXPECT_THAT(person.asked().front(), HasSubstr("with the bias off"));
     EXPECT_THAT(person.asked().back(), HasSubstr("Ramp the bias to 67"));
@@ -200,17 +191,15 @@ TEST_F(Procedures, WithoutASupplyTheOperatorIsAskedForTheBiasOnce) {
     EXPECT_THAT(outcome.warnings, testing::Contains(HasSubstr("still at 67")));
 
     Scripted unwilling({{4, Answer::Skip}, {5, Answer::Skip}, {6, Answer::Skip}});
-    EXPECT_EQ(bench::runProcedure(prompting(file, {"supply.address=none"}), unwilling).verdict, "incomplete");
+    EXPECT_EQ(perform(prompting(file, {"supply.address=none"}), unwilling).verdict, "incomplete");
     EXPECT_EQ(unwilling.asked().size(), 7);  // once for each step that needs it
 
     const auto twice = scratch().write("twice.toml", R"(step = [{ name = "a", measure = "baseline", bias = true },
     { name = "b", measure = "baseline", bias = true }])");
     Scripted late({{0, Answer::Skip}});
-    EXPECT_EQ(bench::runProcedure(prompting(twice, {"supply.address=none"}), late)
-                  .record.results.at("b")
-                  .begin()
-                  ->second.verdict,
-              db::Verdict::Pass);
+    EXPECT_EQ(
+        perform(prompting(twice, {"supply.address=none"}), late).record.results.at("b").begin()->second.verdict,
+        db::Verdict::Pass);
 }
 
 TEST_F(Procedures, SweepsCombineAndAFailedStepIsRetriedAndCanStopTheRest) {
@@ -231,7 +220,7 @@ name = "never"
 measure = "baseline"
 )");
     Scripted person;
-    bench::ProcedureOutcome outcome = bench::runProcedure(prompting(file), person);
+    bench::ProcedureOutcome outcome = perform(prompting(file), person);
     EXPECT_EQ(outcome.record.results["dac"].at(0).rows.size(), 6 + 2);
     EXPECT_EQ(outcome.record.results["dac"].at(0).verdict, db::Verdict::Pass);
     EXPECT_NEAR(outcome.record.results["strict"].at(0).rows.at(0).values.at("pedestal"), -1725, 50);
@@ -242,35 +231,29 @@ measure = "baseline"
 TEST_F(Procedures, AHeldBiasComesBackAtTheEndButNotAfterAnAbortOrATrip) {
     const auto file =
         scratch().write("two.toml", "include = ['gain_bias']\n[[step]]\nname = 'wait'\nprompt = 'Look'\n");
-    const auto hold = [&] { ASSERT_EQ(call(withSettings({"bias", "set", "50"}, quick({}))).status, 0); };
+    const auto hold = [&] { ASSERT_EQ(call(withSettings({"bias", "set", "50"}, quickRamps({}))).status, 0); };
     hold();
     Scripted patient;
-    EXPECT_EQ(bench::runProcedure(prompting(file), patient).verdict, "pass");
+    EXPECT_EQ(perform(prompting(file), patient).verdict, "pass");
     EXPECT_EQ(call({"bias", "status"}).json.at("volts"), 50);
 
     Scripted leaving({{0, Answer::Abort}});
-    const bench::ProcedureOutcome aborted = bench::runProcedure(prompting(file), leaving);
+    const bench::ProcedureOutcome aborted = perform(prompting(file), leaving);
     EXPECT_EQ(aborted.verdict, "incomplete");
     EXPECT_EQ(aborted.signedOffBy, "");
     EXPECT_FALSE(biasIsOn());
 
     hold();
-    EXPECT_THAT(bench::runProcedure(prompting(file, {"emulator.short_volts=66.7"}), patient).error,
-                HasSubstr("tripped"));
+    EXPECT_THAT(perform(prompting(file, {"emulator.short_volts=66.7"}), patient).error, HasSubstr("tripped"));
     EXPECT_FALSE(biasIsOn());
 }
 
 TEST_F(Procedures, AfterAKillTheDatabaseIsWholeTheBiasIsReportedAndItResumes) {
     const pid_t process = start(procedure({"all"}), "killed");
     ASSERT_TRUE(eventually([&] { return count("SELECT count(*) FROM procedure_steps") >= 8; }));
-    // A reader keeps the next commit from ending, so the kill comes while its journal is on the disk.
-    {
-        db::Database reader(scratch() / "bench.sqlite");
-        reader.connection().executeScript("BEGIN; SELECT * FROM procedure_steps");
-        ASSERT_TRUE(eventually([&] { return std::filesystem::exists(scratch() / "bench.sqlite-journal"); }));
-        kill(process, SIGKILL);
-        finish(process, "killed");
-    }
+    kill(process, SIGKILL);
+    finish(process, "killed");
+    EXPECT_EQ(count("SELECT count(*) FROM calibration_sets"), 0);
     EXPECT_EQ(count("SELECT count(*) FROM pragma_integrity_check WHERE integrity_check != 'ok'"), 0);
     EXPECT_THAT(call({"bias", "status"}).json.at("warning").get<std::string>(), HasSubstr("crashed"));
     EXPECT_THAT(call(run({"--fills", "1"})).json.at("alarms").dump(), HasSubstr("bias_unattended"));
@@ -286,6 +269,39 @@ TEST_F(Procedures, AfterAKillTheDatabaseIsWholeTheBiasIsReportedAndItResumes) {
     EXPECT_EQ(count("SELECT count(*) FROM calibration_sets"), 10);
     EXPECT_EQ(count("SELECT count(DISTINCT kind) FROM calibration_sets"), 10);
     EXPECT_FALSE(biasIsOn());
+    EXPECT_EQ(
+        count("SELECT count(*) FROM calibrations JOIN calibration_sets ON id = set_id WHERE kind = 'pedestal' "
+              "AND abs(value + 1660) < 3"),
+        7);
+}
+
+TEST_F(Procedures, AFailedChannelsConstantsDoNotTakeForce) {
+    EXPECT_EQ(call(procedure({"laser_gain", "--channels", "2"}, {"emulator.laser_mev=30"})).json.at("verdict"),
+              "fail");
+    EXPECT_THAT(call(run({"--fills", "1"})).json.at("calibration_sets"), testing::IsEmpty());
+    // The pedestal step passes in every channel, and a later step fails one.
+    const auto file = scratch().write("two.toml", "include = ['pedestal', 'dead_hot']\n");
+    EXPECT_THAT(call(procedure({file}, {"emulator.defects=dead:3"})).json.at("failed_channels"), ElementsAre(3));
+    EXPECT_EQ(count("SELECT count(*) FROM calibrations"), 2 * 6);
+    EXPECT_EQ(count("SELECT count(*) FROM calibrations WHERE part = 'wfd5-101:3'"), 0);
+}
+
+TEST_F(Procedures, SigningComesAfterTheResult) {
+    const Outcome failed = call(procedure({"dead_hot", "--sign-off", "Ada"}, {"emulator.defects=dead:3"}));
+    EXPECT_FALSE(failed.json.contains("signed_off_by"));
+    EXPECT_THAT(contentOf(failed.json.at("report")), testing::Not(HasSubstr("Ada")));
+    EXPECT_EQ(call({"runs", "sign", "1", "<Bob>"}).status, 0);
+    EXPECT_THAT(contentOf(failed.json.at("report")), HasSubstr("Signed off by &#60;Bob&#62;"));
+    EXPECT_EQ(call({"runs", "list"}).json.at("runs").at(0).at("signed_off_by"), "<Bob>");
+    EXPECT_EQ(call({"runs", "sign", "1", "Eve"}).status, 2);
+}
+
+TEST_F(Procedures, AReportThatCannotBeWrittenMakesItIncomplete) {
+    std::filesystem::create_directories(scratch() / "reports/run00001_link.xml");
+    const Outcome outcome = call(procedure({"link", "--sign-off", "Ada"}));
+    EXPECT_EQ(outcome.status, 1);
+    EXPECT_EQ(outcome.json.at("verdict"), "incomplete");
+    EXPECT_EQ(count("SELECT count(*) FROM procedures WHERE verdict = 'incomplete' AND signed_off_by IS NULL"), 1);
 }
 
 TEST_F(Procedures, AFaultyFileIsRefusedWithItsLineBeforeAnythingIsDone) {

@@ -9,6 +9,8 @@
 #include "bench/regress/scenario.hpp"
 #include "db/calibration_file.hpp"
 #include "db/inspect.hpp"
+#include "db/sqlite/catalogue.hpp"
+#include "db/sqlite/masks.hpp"
 #include "db/sqlite/models.hpp"
 #include "db/sqlite/slow_log.hpp"
 #include "support/runs.hpp"
@@ -51,7 +53,7 @@ TEST(Database, KeepsTextAsText) {
 
 TEST(Database, LeavesAloneWhatItDoesNotKnow) {
     const Scratch scratch;
-    db::sql::Connection(scratch / "other").executeScript("CREATE TABLE recipes (name)");
+    db::sql::Connection(scratch / "other", {}).executeScript("CREATE TABLE recipes (name)");
     db::Database(scratch / "newer").connection().executeScript("PRAGMA user_version = 99");
     scratch.write("text", "this is no database, though it is long enough to be taken for one");
     for (const auto& [name, cause] :
@@ -74,7 +76,8 @@ TEST_F(Version1, DatabaseOpensWhole) {
     EXPECT_EQ(
         database.connection().queryInteger("SELECT count(*) FROM pedestals WHERE run = 1 AND board_serial = 101"),
         3);
-    EXPECT_EQ(database.firstFileOf(1).filename(), "run00001_00000.mid.lz4");
+    std::filesystem::copy(inSource("tests/samples/v1/run00001_00000.mid.lz4"), scratch() / "");
+    EXPECT_EQ(db::Catalogue(database).firstFileOf(1), scratch() / "run00001_00000.mid.lz4");
 }
 
 TEST_F(Version1, RunFileGivesItsTablesAndItsRawDataGiveThemAgain) {
@@ -104,11 +107,16 @@ TEST_F(Version2, DatabaseOpensWhole) {
     std::filesystem::copy_file(sample("bench.sqlite"), scratch() / "bench.sqlite");
     db::Database database(scratch() / "bench.sqlite");
     db::writeCalibrations(scratch() / "all.csv", db::Existing::Keep, db::Calibrations(database).all());
-    EXPECT_EQ(contentOf(scratch() / "all.csv"), contentOf(sample("calibrations.csv")));
-    EXPECT_EQ(db::SlowLog(database).heldBias("the built-in emulator"), 67.5);
-    EXPECT_FALSE(db::SlowLog(database).readingsSince("").empty());
+    const std::vector<std::string> now = linesOf(scratch() / "all.csv");
+    const std::vector<std::string> then = linesOf(sample("calibrations.csv"));
+    ASSERT_EQ(now.size(), then.size());
+    for (std::size_t line = 0; line < now.size(); ++line) {
+        EXPECT_THAT(now[line], testing::StartsWith(then[line] + ','));
+    }
+    EXPECT_EQ(db::SlowLog(database).suppliesLeftOn().at(0).heldVolts, 67.5);
+    EXPECT_FALSE(db::SlowLog(database).extremesSince("", 1).empty());
     EXPECT_EQ(db::ProcedureLog(database)
-                  .unfinished("procedure")
+                  .unfinished("procedure", {.channelsInCrate = 2})
                   .value_or(db::ProcedureRecord{})
                   .results["pedestal"]
                   .size(),
@@ -140,6 +148,34 @@ TEST_F(Version3, DatabaseAndRunFileOpenWhole) {
     EXPECT_EQ(database.connection().queryInteger("SELECT model_id FROM run_models WHERE run = 1"), 1);
     EXPECT_EQ(database.connection().queryInteger("SELECT count(*) FROM run_comments WHERE run = 1"), 1);
     EXPECT_EQ(table(sample("run00001_00000.mid.lz4"), "pileup"), linesOf(sample("pileup.csv")));
+}
+
+TEST_F(Version3, MigrationRemovesStoredCommandsAndFindsEachGainsBias) {
+    std::filesystem::copy_file(sample("bench.sqlite"), scratch() / "bench.sqlite");
+    db::sql::Connection(scratch() / "bench.sqlite", {})
+        .executeScript(R"(UPDATE runs SET settings = json_set(settings, '$.alarms.command', 'mail hunter2');
+INSERT INTO calibration_sets VALUES (90, '', 'gain', 'default', 'ada', 'all, step laser_gain, at 66.5 V', 1, 0, '', NULL))");
+    {
+        db::Database database(scratch() / "bench.sqlite");
+        EXPECT_EQ(db::Calibrations(database).get(90).conditions.biasVolts, 66.5);
+    }
+    EXPECT_EQ(contentOf(scratch() / "bench.sqlite").find("hunter2"), std::string::npos);
+}
+
+using Version4 = RunTest;
+
+TEST_F(Version4, DatabaseAndRunFileOpenWhole) {
+    std::filesystem::copy(inSource("tests/samples/v4"), scratch() / "");
+    db::Database database(scratch() / "bench.sqlite");
+    EXPECT_EQ(db::Masks(database).all().at(0).sensor, "calo2:x2y1");
+    EXPECT_EQ(db::SlowLog(database).suppliesLeftOn().at(0).voltsPerSecond, 2000);
+    EXPECT_EQ(db::Calibrations(database).get(1).conditions.biasVolts, 67.5);
+    EXPECT_EQ(database.connection().queryInteger("SELECT count(DISTINCT crate) FROM procedure_results"), 2);
+    db::RunReader run(db::Catalogue(database).firstFileOf(2));
+    while (run.next()) {
+    }
+    EXPECT_TRUE(run.header().value_or(db::RunHeader{}).crate(2).constants.channels.at(1).masked);
+    EXPECT_EQ(run.end().value_or(db::SubrunEnd{}).readings["bias_volts"].mean, 67.5);
 }
 
 }  // namespace

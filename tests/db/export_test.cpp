@@ -64,7 +64,7 @@ TEST_F(Export, Hdf5HoldsWhatTheTablesDoWithSettingsAndUnits) {
     const auto file = take(request(3, {"calo.islands=truncated"})).files.at(0);
     const auto out = scratch() / "run.h5";
     db::RunReader run(file);
-    EXPECT_EQ(db::exportHdf5(run, out, db::Existing::Keep, {}), 3);
+    EXPECT_EQ(db::exportHdf5(run, out, db::Existing::Keep), 3);
     EXPECT_GT(numbers(out, "pulses/time_ns").size(), 90);
     EXPECT_EQ(numbers(out, "pulses/time_ns"), column(file, "pulses", "time_ns"));
     EXPECT_EQ(numbers(out, "islands/first_sample"), column(file, "islands", "first_sample"));
@@ -77,7 +77,7 @@ TEST_F(Export, Hdf5HoldsWhatTheTablesDoWithSettingsAndUnits) {
     const std::string before = contentOf(out);
     for (const auto& target : {out, file}) {
         db::RunReader again(file);
-        EXPECT_THROW(db::exportHdf5(again, target, target == out ? db::Existing::Keep : db::Existing::Replace, {}),
+        EXPECT_THROW(db::exportHdf5(again, target, target == out ? db::Existing::Keep : db::Existing::Replace),
                      InputError);
     }
     EXPECT_EQ(contentOf(out), before);
@@ -88,7 +88,7 @@ TEST_F(Export, Hdf5OfFloatsIsInTheirUnit) {
     const auto recording = scratch().write("floats", waveDump2Record({pulseOn(0.25, 1.5, 150, 0)}));
     db::RunReader run(replay(recording, {"calo.threshold=1"}).files.at(0));
     const auto file = scratch() / "floats.h5";
-    db::exportHdf5(run, file, db::Existing::Keep, {}, {});
+    db::exportHdf5(run, file, db::Existing::Keep);
     EXPECT_EQ(numbers(file, "samples").at(8), 1.75);
     EXPECT_EQ(numbers(file, "qsum/value").at(4), 1.5);
     EXPECT_EQ(numbers(file, "histogram/sum").back(), 8 * 0.25);
@@ -146,6 +146,14 @@ TEST(UsersText, StaysTextInCsvAndHtml) {
     EXPECT_THAT(contentOf(scratch / "t.html"),
                 testing::Not(testing::AnyOf(HasSubstr("<script"), HasSubstr("nan"))));
     EXPECT_EQ(db::escapeMarkup("µ&\x01\xC3"), "µ&#38;??");
+}
+
+TEST_F(Export, Hdf5HasEveryCrateAndCountsEachFillOnce) {
+    db::RunReader run(take(request(4, {"experiment.crates=3", "crate.channels=2"})).files.at(0));
+    const auto out = scratch() / "crates.h5";
+    EXPECT_EQ(db::exportHdf5(run, out, db::Existing::Keep), 4);
+    EXPECT_THAT(numbers(out, "channels/crate"), testing::ElementsAre(1, 1, 2, 2, 3, 3));
+    EXPECT_EQ(numbers(out, "channels/gain").size(), 6);
 }
 
 }  // namespace

@@ -165,7 +165,7 @@ TEST_F(Hosts, AFrontEndThatIsKilledOrStoppedIsNamedAndRejoins) {
 TEST_F(Hosts, ACrateThatLosesPowerIsNamedAndRejoins) {
     set({"experiment.crates=2", "experiment.front_ends=2", "experiment.timeout_seconds=1",
          "crate.ipbus_attempts=8"});
-    bench::LabWire crate(utca::Endpoint::parse(emulateCrates()["amc13"][1].get<std::string>(), 0));
+    bench::LabWire crate({utca::Endpoint::parse(emulateCrates()["amc13"][1].get<std::string>(), 0)});
     launch({"front-end", "1"}, "1");
     const pid_t run = launchRun();
     const auto bench = attach();

@@ -28,7 +28,10 @@ protected:
             fmt::format("export XDG_CONFIG_HOME='{0}' XDG_DATA_HOME='{0}' && ", (scratch() / "home").string());
         Arguments all{"sh", "-c", home + shell + " && exec \"$@\"", "sh", BEAMBENCH_PROGRAM};
         all.insert(all.end(), arguments.begin(), arguments.end());
-        all.insert(all.end(), {"--json", "--db", scratch() / "bench.sqlite"});
+        all.emplace_back("--json");
+        if (std::ranges::count(all, "--db") == 0) {
+            all.insert(all.end(), {"--db", scratch() / "bench.sqlite"});
+        }
         std::vector<char*> argv;
         std::ranges::transform(all, std::back_inserter(argv), [](std::string& word) { return word.data(); });
         argv.push_back(nullptr);
@@ -64,6 +67,27 @@ protected:
     Arguments run(Arguments more, const std::vector<std::string>& settings = {}) {
         more.insert(more.begin(), {"run", "--out", scratch() / "runs"});
         return withSettings(more, settings);
+    }
+
+    /// With quick ramps.
+    Arguments procedure(Arguments more, std::vector<std::string> settings = {}) {
+        more.insert(more.begin(), {"procedure", "--out", scratch() / "reports"});
+        return withSettings(more, quickRamps(std::move(settings)));
+    }
+
+    static std::vector<std::string> quickRamps(std::vector<std::string> settings) {
+        settings.insert(settings.begin(), {"supply.volts_per_second=2000", "supply.step_volts=10",
+                                           "supply.settle_seconds=0", "procedure.patience_seconds=60"});
+        return settings;
+    }
+
+    /// The first number that a query of the bench's database gives.
+    std::int64_t count(const char* query) {
+        return db::Database(scratch() / "bench.sqlite").connection().queryInteger(query);
+    }
+
+    static std::string errorOf(const Outcome& outcome) {
+        return outcome.json.is_object() ? outcome.json.value("error", "") : "";
     }
 
     [[nodiscard]] std::filesystem::path firstFile() const { return scratch() / "runs/run00001_00000.mid.lz4"; }
