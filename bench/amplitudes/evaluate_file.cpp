@@ -63,10 +63,9 @@ public:
         warnIf(withoutAlphaS_ > 0, fmt::format("{} events give no alpha_s, and take me.alpha_s, {}",
                                                withoutAlphaS_, settings_.me.alphaS));
         warnIf(outcome_.tally.invalid > 0,
-               fmt::format(
-                   "{} events have no result (first {}): they lie on a pole, an energy is not positive, alpha_s "
-                   "is negative, or a value is not finite",
-                   outcome_.tally.invalid, firstInvalid_));
+               fmt::format("{} events have no result (first {}): they are off shell, unbalanced or on a pole, an "
+                           "energy is not positive, alpha_s is negative, or a value is not finite",
+                           outcome_.tally.invalid, firstInvalid_));
         const Differences& differences = outcome_.fromFile;
         // A file's values may be from f32, or printed short.
         warnIf(differences.worst > toleranceOf(amplitude::Precision::F32),

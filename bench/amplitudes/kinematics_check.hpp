@@ -8,7 +8,7 @@
 
 namespace beambench::bench {
 
-/// Finds the events that are off shell or unbalanced by more than printing them with seven digits explains.
+/// Explains to the user which events the engines refuse as off shell or unbalanced, and by how much they are.
 class KinematicsCheck {
 public:
     explicit KinematicsCheck(double topMass) : topMass_(topMass) {}

@@ -10,6 +10,9 @@ void checkSizes(Process process, const Events& events, std::size_t results);
 /// Events [first, first + count).
 [[nodiscard]] Events slice(Process process, const Events& events, std::size_t first, std::size_t count);
 
+/// Whether an event's energies are positive and finite, and its momenta on shell and balanced.
+[[nodiscard]] bool isPhysical(std::span<const Momentum> event, double topMass);
+
 /// Whether an event of gg_ttg is physical, and far enough from collinear for f32.
 [[nodiscard]] bool suitsF32(std::span<const Momentum, 5> event, const Config& config);
 

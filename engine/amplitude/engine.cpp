@@ -59,13 +59,18 @@ Events slice(Process process, const Events& events, std::size_t first, std::size
             events.onDevice};
 }
 
+bool isPhysical(std::span<const Momentum> event, double topMass) {
+    return std::ranges::all_of(event, [](const Momentum& p) { return p.e > 0 && std::isfinite(p.e); }) &&
+           faultsOf<OneLane<double>>(event, topMass * topMass) == 0;
+}
+
 bool suitsF32(std::span<const Momentum, 5> event, const Config& config) {
     std::array<Cartesian<double>, 5> own{};
     std::ranges::transform(event, own.begin(),
                            [](const Momentum& p) { return Cartesian<double>{p.e, p.x, p.y, p.z}; });
     Kinematics<float, 3> k{};
     setKinematics<OneLane<float>>(k, own, {1 / config.topMass, config.topWidth / config.topMass});
-    return isStable(1, k.condition) && std::ranges::all_of(event, [](const Momentum& p) { return p.e > 0; });
+    return isStable(1, k.condition) && isPhysical(event, config.topMass);
 }
 
 Tally HostEngine::evaluate(const Events& events, std::span<double> me2) {

@@ -27,6 +27,7 @@ struct Model {
     double inverseMass;
     double widthOverMass;
     double factor;  ///< all that is the same for every event, but for the powers of alpha_s
+    double topMassSquared;
 };
 
 template <class Wide>

@@ -6,6 +6,7 @@
 #include <numbers>
 
 #include "beambench/amplitude.hpp"
+#include "engine/amplitude/event_check.hpp"
 #include "engine/amplitude/kinematics.hpp"
 
 namespace beambench::amplitude {
@@ -23,7 +24,8 @@ inline Model modelOf(const Config& config) {
     const double gluons = gluonsOf(config.process);
     return {1 / config.topMass, config.topWidth / config.topMass,
             std::pow(4 * std::numbers::pi / 6, gluons) * std::pow(config.topMass, 4 - (2 * gluons)) /
-                divisorOf(config.process)};
+                divisorOf(config.process),
+            config.topMass * config.topMass};
 }
 
 /// Beyond this Kinematics::condition, f64 takes over.
@@ -37,12 +39,12 @@ BEAMBENCH_SHARED bool isStable(float sum, float condition) {
     return condition > 0 && condition < kMaxCondition && sum > 1e-15F && sum < 1e25F;
 }
 
-/// NaN unless the energies are positive, alpha_s is not negative, and the event is on no pole.
+/// NaN unless faultsOf() gave 0, the energies are positive, alpha_s is not negative, and the event is on no pole.
 template <unsigned Gluons>
-BEAMBENCH_SHARED double resultOf(double sum, double condition, const Momentum* event, double alphaS,
+BEAMBENCH_SHARED double resultOf(double sum, double condition, double faults, const Momentum* event, double alphaS,
                                  const Model& model) {
     double result = sum * model.factor;
-    bool physical = alphaS >= 0 && event[2].e > 0 && event[3].e > 0;
+    bool physical = faults == 0 && alphaS >= 0 && event[2].e > 0 && event[3].e > 0;
     for (unsigned gluon = 0; gluon < Gluons; ++gluon) {
         result *= alphaS;
         physical = physical && event[gluon < 2 ? gluon : gluon + 2].e > 0;

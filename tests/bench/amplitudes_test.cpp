@@ -178,7 +178,9 @@ TEST_F(Me, AWrongMassAnImbalanceAndAPoleAreSaidAloud) {
     const auto points = scratch() / "points.csv";
     ASSERT_EQ(call({"phase-space", "--events", "40000", "--top-mass", "172.5", "--out", points}).status, 0);
     const Outcome wrong = me(points);
+    EXPECT_EQ(wrong.status, 1);
     EXPECT_EQ(wrong.json.at("off_shell"), 40000);
+    EXPECT_EQ(wrong.json.at("invalid"), 40000);
     EXPECT_THAT(wrong.json.at("warnings").dump(), HasSubstr("imply a mass of 172.5 GeV"));
     EXPECT_TRUE(me(points, {"--top-mass", "172.5", "--precision", "f32"}).json.at("warnings").empty());
     EXPECT_THAT(linesOf(scratch() / "me2.csv").back(), testing::StartsWith("39999,"));
@@ -191,6 +193,20 @@ TEST_F(Me, AWrongMassAnImbalanceAndAPoleAreSaidAloud) {
     EXPECT_THAT(pole.json.at("warnings").dump(),
                 testing::AllOf(HasSubstr("unbalanced"), HasSubstr("event 0, line 2")));
     EXPECT_THAT(linesOf(scratch() / "me2.csv"), ElementsAre("event,me2", "0,"));
+}
+
+TEST_F(Me, AGluonInUnknownColumnsLeavesItsEventsWithoutAResult) {
+    std::string text = contentOf(sample("gg_ttgg"));
+    for (std::size_t at = text.find("_g4"); at != std::string::npos; at = text.find("_g4")) {
+        text[at + 1] = 'j';
+    }
+    for (const char* backend : {"cpu", "aie"}) {
+        const Outcome outcome = me(scratch().write("other.csv", text), {"--backend", backend});
+        EXPECT_EQ(outcome.status, 1) << backend;
+        EXPECT_EQ(outcome.json.at("invalid"), 40) << backend;
+        EXPECT_EQ(outcome.json.at("unbalanced"), 40) << backend;
+        EXPECT_EQ(linesOf(scratch() / "me2.csv").at(1), "0,") << backend;
+    }
 }
 
 TEST_F(Me, SpeedChecksItsResultsAndReadsThePeersRate) {

@@ -1,8 +1,10 @@
 // What every backend of the matrix elements must do, and the physics that the reference must obey.
 
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 #include <hwy/targets.h>
 
+#include <functional>
 #include <numeric>
 
 #include "beambench/errors.hpp"
@@ -113,6 +115,62 @@ TEST_P(Amplitudes, CountEachEventWithoutAResultAndSpareItsNeighbours) {
         for (std::size_t i = 0; i < 13; ++i) {
             EXPECT_TRUE(i % 2 == 1 ? std::isnan(result.me2[i]) : result.me2[i] == whole.me2[i]) << i;
         }
+    }
+}
+
+/// Spoils the second of three events, and expects that it alone has no result.
+void expectInvalid(Backend backend, const std::function<void(std::span<Momentum>)>& spoil) {
+    for (const Process process : kProcesses) {
+        const Collisions good = draw({.process = process, .maxRapidity = 2}, 3);
+        Collisions events = good;
+        spoil(std::span(events.momenta).subspan(particlesOf(process), particlesOf(process)));
+        for (const Precision precision : {Precision::F32, Precision::F64}) {
+            const Evaluated result = evaluate(events, {.precision = precision}, backend);
+            const std::vector<double> whole = evaluate(good, {.precision = precision}, backend).me2;
+            EXPECT_EQ(result.tally.invalid, 1) << processName(process);
+            EXPECT_THAT(result.me2, testing::ElementsAre(whole[0], testing::IsNan(), whole[2]));
+        }
+    }
+}
+
+TEST_P(Amplitudes, CountATopInAGluonsPlaceAsInvalid) {
+    expectInvalid(GetParam(),
+                  [](std::span<Momentum> event) { std::swap(event[2], event[event.size() > 4 ? 4 : 0]); });
+}
+
+TEST_P(Amplitudes, CountMomentaInMevAsInvalid) {
+    expectInvalid(GetParam(), [](std::span<Momentum> event) {
+        for (Momentum& p : event) {
+            p = {1000 * p.e, 1000 * p.x, 1000 * p.y, 1000 * p.z};
+        }
+    });
+}
+
+TEST_P(Amplitudes, CountAnUnbalancedEventAsInvalid) {
+    expectInvalid(GetParam(), [](std::span<Momentum> event) { event.back() = rotated(event.back(), 0, 0.01); });
+}
+
+TEST_P(Amplitudes, CountMassiveGluonsAsInvalid) {
+    expectInvalid(GetParam(), [](std::span<Momentum> event) {
+        event[0].z -= 1;
+        event[1].z += 1;
+    });
+}
+
+TEST_P(Amplitudes, CountAGluonAlongTheBeamAsInvalid) {
+    Collisions events;
+    events.add(withGluons({{100, 0, 0, 100}}), 0.118);
+    EXPECT_EQ(evaluate(events, {}, GetParam()).tally.invalid, 1);
+}
+
+TEST_P(Amplitudes, AcceptMomentaPrintedWithSevenDigits) {
+    const auto printed = [](double value) { return std::stod(fmt::format("{:.6e}", value)); };
+    for (const Process process : kProcesses) {
+        const Collisions events =
+            draw({process, kMass, 350, 13000, 3}, few(process)).mapped([&](const Momentum& p) {
+                return Momentum{printed(p.e), printed(p.x), printed(p.y), printed(p.z)};
+            });
+        EXPECT_EQ(evaluate(events, {}, GetParam()).tally.invalid, 0) << processName(process);
     }
 }
 

@@ -69,6 +69,7 @@ BEAMBENCH_FLATTENED std::size_t evaluateAs(const Task& task) {
                 events[p].z[lane] = event[p].z;
             }
         }
+        const typename Own::Wide faults = faultsOf<Own>(events, task.model.topMassSquared);
         // Unrolled, four gluons would overflow the instruction cache.
         const Square<typename Own::Real> square = squareOf<Own, Gluons, (Gluons < 4)>(events, task.model);
         for (std::size_t lane = 0; lane < count; ++lane) {
@@ -80,7 +81,7 @@ BEAMBENCH_FLATTENED std::size_t evaluateAs(const Task& task) {
                 }
             }
             task.me2[index] =
-                resultOf<Gluons>(square.sum[lane], square.condition[lane],
+                resultOf<Gluons>(square.sum[lane], square.condition[lane], faults[lane],
                                  &task.events.momenta[index * kParticles], task.events.alphaS[index], task.model);
         }
     }

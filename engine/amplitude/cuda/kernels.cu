@@ -25,6 +25,7 @@ __global__ void __launch_bounds__(kThreads, 1) evaluate(const Task task, const b
         const Momentum* event = task.momenta + (index * kParticles);
         std::array<Cartesian<double>, kParticles> own;
         unrolled<kParticles>([&](auto p) { own[p] = {event[p].e, event[p].x, event[p].y, event[p].z}; });
+        const double faults = faultsOf<OneLane<Number>>(own, task.model.topMassSquared);
         const Square<Number> square = squareOf<OneLane<Number>, Gluons, true>(own, task.model);
         if constexpr (std::is_same_v<Number, float>) {
             if (!isStable(square.sum, square.condition)) {
@@ -33,7 +34,7 @@ __global__ void __launch_bounds__(kThreads, 1) evaluate(const Task task, const b
             }
         }
         const double result =
-            resultOf<Gluons>(square.sum, square.condition, event, task.alphaS[index], task.model);
+            resultOf<Gluons>(square.sum, square.condition, faults, event, task.alphaS[index], task.model);
         task.me2[index] = result;
         if (std::isnan(result)) {
             atomicAdd(&task.counters->invalid, 1ULL);

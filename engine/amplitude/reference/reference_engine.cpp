@@ -32,9 +32,7 @@ private:
         Tally tally;
         for (std::size_t i = 0; i < me2.size(); ++i) {
             const std::span<const Momentum> event = slice(config().process, events, i, 1).momenta;
-            const bool physical = events.alphaS[i] >= 0 && std::ranges::all_of(event, [](const Momentum& p) {
-                                      return p.e > 0 && std::isfinite(p.e);
-                                  });
+            const bool physical = events.alphaS[i] >= 0 && isPhysical(event, config().topMass);
             me2[i] = physical ? evaluateOne(event, events.alphaS[i]) : NAN;
             if (!std::isfinite(me2[i])) {
                 me2[i] = NAN;

@@ -44,14 +44,14 @@ struct Config {
 };
 
 struct Events {
-    std::span<const Momentum> momenta;  ///< event after event, on shell and balanced
+    std::span<const Momentum> momenta;  ///< event after event, each in the order of particlesOf()
     std::span<const double> alphaS;     ///< one for each event
     bool onDevice = false;              ///< these and the results are in GPU memory
 };
 
 struct Tally {
     std::size_t redone = 0;   ///< events that f32 could not be trusted with, and that f64 took over
-    std::size_t invalid = 0;  ///< events whose result is NaN: they lie on a pole, or are not physical
+    std::size_t invalid = 0;  ///< events whose result is NaN: off shell, unbalanced, on a pole or not physical
 
     Tally& operator+=(const Tally& other) {
         redone += other.redone;
