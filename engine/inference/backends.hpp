@@ -39,8 +39,9 @@ protected:
     virtual void runBlock(const Block& block) const = 0;
 
 private:
+    [[nodiscard]] std::size_t numberBytes() const { return halfRows() ? sizeof(std::uint16_t) : sizeof(float); }
     [[nodiscard]] std::size_t offsetOf(const Block& block, const Tensor& tensor) const {
-        return block.first * tensor.size * (halfRows() ? sizeof(std::uint16_t) : sizeof(float));
+        return block.first * tensor.size * numberBytes();
     }
 
     std::shared_ptr<const Program> program_;

@@ -7,8 +7,8 @@
 namespace beambench::inference {
 namespace {
 
-bool isUsable(const void* memory) {
-    return memory != nullptr && reinterpret_cast<std::uintptr_t>(memory) % kAlignment == 0;
+bool isUsable(const void* memory, std::size_t alignment) {
+    return memory != nullptr && reinterpret_cast<std::uintptr_t>(memory) % alignment == 0;
 }
 
 }  // namespace
@@ -59,9 +59,13 @@ void BlockEngine::run(const Call& call) const {
         throw InputError(fmt::format("{} rows need {} bytes of scratch memory, but the call has {}", call.rows,
                                      needed, call.scratch.size()));
     }
-    if (!std::ranges::all_of(call.inputs, isUsable) || !std::ranges::all_of(call.outputs, isUsable) ||
-        (needed > 0 && !isUsable(call.scratch.data()))) {
-        throw InputError(fmt::format("a call's memory must be there, and aligned to {} bytes", kAlignment));
+    if (needed > 0 && !isUsable(call.scratch.data(), kAlignment)) {
+        throw InputError(fmt::format("a call's scratch memory must be aligned to {} bytes", kAlignment));
+    }
+    const auto holdsNumbers = [&](const void* memory) { return isUsable(memory, numberBytes()); };
+    if (!std::ranges::all_of(call.inputs, holdsNumbers) || !std::ranges::all_of(call.outputs, holdsNumbers)) {
+        throw InputError(fmt::format(
+            "a call's inputs and outputs must be there, and aligned to the {} bytes of a number", numberBytes()));
     }
     const std::size_t items = call.rows / program_->rowsInItem;
     for (std::size_t first = 0; first < items; first += std::min(blockItems(), items - first)) {

@@ -4,6 +4,7 @@
 #include <hwy/targets.h>
 
 #include "beambench/errors.hpp"
+#include "engine/cuda/device.hpp"
 #include "engine/inference/cuda/generator.hpp"
 #include "engine/inference/half.hpp"
 #include "support/mutation.hpp"
@@ -146,6 +147,63 @@ TEST_P(Networks, ACallWithoutItsMemoryIsRefused) {
     EXPECT_NO_THROW(engine->run({0, from, to}));
     EXPECT_THAT([&] { engine->run({1, from, to}); }, ThrowsMessage<InputError>(HasSubstr("scratch")));
     EXPECT_THAT([&] { engine->run({1, from, {}}); }, ThrowsMessage<InputError>(HasSubstr("1 outputs")));
+}
+
+/// The bytes of a model's results, for rows and results that begin `shift` numbers after an aligned address.
+std::vector<std::byte> resultsWhenShifted(const Model& model, const Config& config, Backend backend,
+                                          std::size_t shift) {
+    constexpr std::size_t kRows = 77;
+    const bool half = config.rows == Precision::F16;
+    const std::size_t numberBytes = half ? 2 : 4;
+    const Numbers singles = noise(kRows * model.inputs()[0].size());
+    std::vector<std::uint16_t> halves(singles.size());
+    std::ranges::transform(singles, halves.begin(), toHalf);
+    std::vector<std::byte> rows(shift * numberBytes);
+    std::ranges::copy(half ? std::as_bytes(std::span(halves)) : std::as_bytes(std::span(singles)),
+                      std::back_inserter(rows));
+    std::vector<std::byte> results(kRows * model.outputs()[0].size() * numberBytes);
+
+    const auto engine = makeEngine(model, config, backend);
+    const bool onGpu = backend == Backend::Cuda;
+    const auto allocate = [&](std::size_t bytes) {
+        return onGpu ? cuda::allocateDevice(bytes) : allocateBuffer(backend, bytes);
+    };
+    const Buffer input = onGpu ? cuda::copyToDevice(rows) : Buffer();
+    const Buffer output = allocate(results.size() + (shift * numberBytes));
+    const Buffer scratch = allocate(engine->scratchBytes(kRows) + kAlignment);
+    const std::byte* from = (onGpu ? input.as<std::byte>() : rows.data()) + (shift * numberBytes);
+    std::byte* to = output.as<std::byte>() + (shift * numberBytes);
+    engine->run({kRows, std::array<const void*, 1>{from}, std::array<void*, 1>{to}, scratch.bytes()});
+    if (onGpu) {
+        cuda::copyToHost(to, results);
+    } else {
+        std::copy_n(to, results.size(), results.begin());
+    }
+    return results;
+}
+
+TEST_P(Networks, RowsNeedOnlyTheAlignmentOfOneNumber) {
+    // A GPU copies narrow rows to shared memory, padded or not, and reads wide ones where they are.
+    for (const Model& model : {chainOf({7, 9, 3}).model(), chainOf({24, 9, 3}).model(), chainOf({2000, 5}).model(),
+                               Net({Net::kFree, 7}).then("Softmax").model()}) {
+        for (const Config& config : {Config{}, Config{Precision::F16}, Config{Precision::F16, Precision::F16}}) {
+            const std::vector<std::byte> aligned = resultsWhenShifted(model, config, GetParam(), 0);
+            ASSERT_NE(aligned, std::vector<std::byte>(aligned.size()));
+            for (const std::size_t shift : {2U, 7U}) {
+                EXPECT_EQ(resultsWhenShifted(model, config, GetParam(), shift), aligned)
+                    << model.inputs()[0].size() << " wide, shifted by " << shift;
+            }
+        }
+    }
+}
+
+TEST_P(Networks, ARowThatBeginsInsideANumberIsRefused) {
+    const auto engine = makeEngine(Net({Net::kFree, 2}).then("Relu").model(), {}, GetParam());
+    alignas(kAlignment) std::array<std::byte, 1024> memory{};
+    const std::array<const void*, 1> from{&memory[1]};
+    const std::array<void*, 1> to{&memory[16]};
+    EXPECT_THAT([&] { engine->run({1, from, to, std::span(memory).subspan(32)}); },
+                ThrowsMessage<InputError>(HasSubstr("the 4 bytes of a number")));
 }
 
 INSTANTIATE_TEST_SUITE_P(Each, Networks, testing::Values(Backend::Reference, Backend::Cpu, Backend::Cuda),

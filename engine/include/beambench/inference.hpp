@@ -17,7 +17,7 @@
 namespace beambench::inference {
 
 inline constexpr std::size_t kMaxModelBytes = std::size_t{128} << 20;
-inline constexpr std::size_t kAlignment = 16;  ///< of all memory in a call
+inline constexpr std::size_t kAlignment = 16;  ///< of scratch memory. Rows so aligned are read fastest on a GPU
 
 enum class Precision : std::uint8_t { F32, F16 };
 
@@ -80,7 +80,7 @@ struct Config {
 /// For the cuda backend all of its memory is the GPU's.
 struct Call {
     std::size_t rows = 0;
-    std::span<const void* const> inputs;  ///< for each port, row after row
+    std::span<const void* const> inputs;  ///< for each port, row after row, aligned as one number is
     std::span<void* const> outputs;
     std::span<std::byte> scratch;
     void* stream = nullptr;  ///< a cudaStream_t

@@ -83,7 +83,7 @@ private:
         return {function, static_cast<std::size_t>(blocks * attribute(cudaDevAttrMultiProcessorCount))};
     }
 
-    /// A multiple of 8, so that every block's rows are aligned.
+    /// A multiple of 8, so that every block's rows are as well aligned as the first block's.
     [[nodiscard]] std::size_t blockItems() const override {
         constexpr std::size_t kMostNumbers = std::size_t{1} << 26;
         return code_.scratch == 0 ? SIZE_MAX : roundUp(groupsOf(kMostNumbers, code_.scratch), 8);

@@ -16,6 +16,23 @@ __device__ inline void fetch(char* to, const char* from) {
         : "memory");
 }
 
+/// The same for one number, which needs only its own alignment.
+__device__ inline void fetchNumber(char* to, const float* from) {
+    asm volatile(
+        "cp.async.ca.shared.global [%0], [%1], 4;" ::"r"(static_cast<unsigned>(__cvta_generic_to_shared(to))),
+        "l"(from)
+        : "memory");
+}
+
+/// The GPU has no asynchronous copy of two bytes.
+__device__ inline void fetchNumber(char* to, const Half* from) {
+    *reinterpret_cast<Half*>(to) = *from;
+}
+
+__device__ inline bool isAligned(const void* memory, Size bytes) {
+    return reinterpret_cast<Size>(memory) % bytes == 0;
+}
+
 __device__ inline void awaitFetches() {
     asm volatile("cp.async.wait_all;" ::: "memory");
 }
@@ -98,9 +115,21 @@ private:
         }
     }
 
+    __device__ static void fetchNumbers(char* stage, const In* from, int bytes) {
+        constexpr int kBytes = sizeof(In);
+#pragma unroll 1
+        for (int at = lane() * kBytes; at < bytes; at += kLanes * kBytes) {
+            fetchNumber(stage + at + (at / kRowBytes * (kPitch - kRowBytes)), from + (at / kBytes));
+        }
+    }
+
     __device__ static void fetchRows(char* stage, const In* in, Size first, Size rows) {
         if constexpr (kStaged) {
             const int bytes = countOf(first, rows) * kRowBytes;
+            if (!isAligned(in, kPiece)) {
+                fetchNumbers(stage, in + (first * First::kInputs), bytes);
+                return;
+            }
             const int whole = bytes / kPiece * kPiece;
 #pragma unroll 8
             for (int at = lane() * kPiece; at < whole; at += kLanes * kPiece) {
@@ -113,15 +142,15 @@ private:
         }
     }
 
-    /// `Last` is for the step in which the row may end.
-    template <bool Last>
+    /// `Last` is for the step in which the row may end. `Paired` says that two neighbours can be loaded as one.
+    template <bool Last, bool Paired>
     __device__ static void read(Factors<First::kHalf>& factors, int part, const In* row, int column,
                                 const char* constants) {
         const auto has = [&](int c) { return !Last || c < First::kInputs; };
-        if constexpr (First::kHalf && Before::kNone && sizeof(In) == 2 && First::kInputs % 2 == 0) {
+        if constexpr (First::kHalf && Before::kNone && sizeof(In) == 2 && Paired) {
             factors.parts[part] = has(column) ? *reinterpret_cast<const unsigned*>(row + column) : 0;
         } else {
-            const In* pair = First::kInputs % 2 == 0
+            const In* pair = Paired
                                  ? static_cast<const In*>(__builtin_assume_aligned(row + column, 2 * sizeof(In)))
                                  : row + column;
             factors.set(part, {has(column) ? Before::of(widen(pair[0]), constants, column) : 0,
@@ -129,31 +158,42 @@ private:
         }
     }
 
-    template <bool Last, class Sums>
+    template <bool Last, bool Paired, class Sums>
     __device__ static void addInputs(Sums& sums, const char* group, int count, int step, const char* constants) {
         Array<Factors<First::kHalf>, kBlocks> factors;
 #pragma unroll
         for (int i = 0; i < 4 * kBlocks; ++i) {
             const int row = rowOf(lane(), (i / 4 * 2) + (i % 2));
             const char* bytes = group + (static_cast<long long>(kStaged ? row : min(row, count - 1)) * kPitch);
-            read<Last>(factors[i / 4], i % 4, reinterpret_cast<const In*>(bytes),
-                       columnOf((2 * step) + (i % 4 / 2)), constants);
+            read<Last, Paired>(factors[i / 4], i % 4, reinterpret_cast<const In*>(bytes),
+                               columnOf((2 * step) + (i % 4 / 2)), constants);
         }
         First::template add<kBlocks>(sums, factors, First::weightsOf(constants, step));
     }
 
-    __device__ static auto firstSums(const char* group, int count, const char* constants) {
+    template <bool Paired>
+    __device__ static auto sumInputs(const char* group, int count, const char* constants) {
         constexpr int kWhole = First::kInputs / kDepth;
         constexpr int kUnrolled = First::kHalf ? 5 : 1;
         typename First::template Sums<kBlocks> sums{};
 #pragma unroll kUnrolled
         for (int step = 0; step < kWhole; ++step) {
-            addInputs<false>(sums, group, count, step, constants);
+            addInputs<false, Paired>(sums, group, count, step, constants);
         }
         if constexpr (kWhole < First::kSteps) {
-            addInputs<true>(sums, group, count, kWhole, constants);
+            addInputs<true, Paired>(sums, group, count, kWhole, constants);
         }
         return sums;
+    }
+
+    __device__ static auto firstSums(const char* group, int count, const char* constants) {
+        constexpr bool kEven = First::kInputs % 2 == 0;
+        if constexpr (kEven && !kStaged) {
+            if (!isAligned(group, 2 * sizeof(In))) {
+                return sumInputs<false>(group, count, constants);
+            }
+        }
+        return sumInputs<kEven>(group, count, constants);
     }
 
     template <class Own>
