@@ -27,11 +27,11 @@ endif()
 # For PFR alone, which is only headers.
 find_package(Boost 1.75 REQUIRED CONFIG)
 
-find_path(CIVETWEB_INCLUDE_DIR civetweb.h REQUIRED)
-find_library(CIVETWEB_LIBRARY civetweb REQUIRED)
+find_path(MICROHTTPD_INCLUDE_DIR microhttpd.h REQUIRED)
+find_library(MICROHTTPD_LIBRARY microhttpd REQUIRED)
 add_library(http_server INTERFACE)
-target_include_directories(http_server SYSTEM INTERFACE ${CIVETWEB_INCLUDE_DIR})
-target_link_libraries(http_server INTERFACE ${CIVETWEB_LIBRARY})
+target_include_directories(http_server SYSTEM INTERFACE ${MICROHTTPD_INCLUDE_DIR})
+target_link_libraries(http_server INTERFACE ${MICROHTTPD_LIBRARY})
 
 # Through pkg-config its flags change at the second configuration, and the bench would be compiled again.
 find_path(ZMQ_INCLUDE_DIR zmq.h REQUIRED)

@@ -1,14 +1,19 @@
 #pragma once
 
-#include "bench/bench.hpp"
+#include <memory>
 
-struct mg_context;
+#include "bench/bench.hpp"
 
 namespace beambench::bench {
 
 /// A bench's status at /, and its counters at /metrics. It changes nothing, and serves no file.
+///
+/// One thread serves all clients and waits for none, so an idle or slow client delays nobody.
 class WebServer {
 public:
+    /// With more clients than this the oldest is dropped, so that they cannot use up the files that a run needs.
+    static constexpr unsigned kMostClients = 128;
+
     /// The bench must outlive it. Throws InputError and DeviceError.
     WebServer(const Bench& bench, const std::string& address);
     WebServer(const WebServer&) = delete;
@@ -16,8 +21,8 @@ public:
     ~WebServer();
 
 private:
-    const Bench& bench_;
-    mg_context* context_ = nullptr;
+    class Daemon;
+    std::unique_ptr<Daemon> daemon_;
 };
 
 }  // namespace beambench::bench
