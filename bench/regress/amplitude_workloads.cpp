@@ -27,6 +27,7 @@ JobResult runMatrixElements(const Job& job) {
                                                  [&](std::uint64_t /*event*/, double me2) { results.add(me2); });
         JobResult result = describe(file.device, results, file.tally, file.fromFile);
         result.values["skipped"] = static_cast<double>(file.skipped);
+        result.damage = file.cut.empty() ? "" : "it is cut short: " + file.cut;
         return result;
     }
     const amplitude::Source source = phaseSpaceOf(job.settings);

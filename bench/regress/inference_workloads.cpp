@@ -5,9 +5,8 @@
 namespace beambench::bench {
 
 JobResult runPileup(const Job& job) {
-    const PileupStudy study =
-        studyPileup(job.settings, constantsFor(job.settings, emulatedSubject(job.settings), nullptr), job.backend,
-                    job.input, job.fills.value_or(8), nullptr);
+    const PileupStudy study = studyPileup(job.settings, emulatedConstantsOf(job), job.backend, job.input,
+                                          job.fills.value_or(8), nullptr);
     JobResult result{study.device,
                      {{"piled", static_cast<double>(study.piled)},
                       {"efficiency", study.efficiency(study.network)},

@@ -3,18 +3,24 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <chrono>
 #include <cmath>
 #include <ranges>
 
 #include "beambench/errors.hpp"
 #include "bench/amplitudes/setup.hpp"
+#include "bench/constants.hpp"
+#include "bench/regress/baseline.hpp"
 #include "bench/settings/data_file.hpp"
+#include "db/calibration_file.hpp"
 
 namespace beambench::bench {
 namespace {
 
 using Outcome = db::TestCase::Outcome;
+
+constexpr std::array kCountsOfDamage{"fills_lost", "fills_damaged", "invalid"};
 
 Expectation readExpectation(const DataTable& all, const std::string& quantity) {
     if (!all.hasTable(quantity)) {
@@ -45,6 +51,17 @@ std::string describe(const Expectation& e) {
 
 std::vector<std::string> checkExpectations(const Scenario& scenario, const JobResult& result) {
     std::vector<std::string> faults;
+    if (!result.damage.empty()) {
+        faults.push_back(fmt::format("{} is damaged: {}", scenario.job.input.string(), result.damage));
+    }
+    for (const char* quantity : kCountsOfDamage) {
+        const auto found = result.values.find(quantity);
+        if (found != result.values.end() && found->second != 0 &&
+            std::ranges::count(scenario.expectations, quantity, &Expectation::quantity) == 0) {
+            faults.push_back(
+                fmt::format("{} is {}, and must be 0 unless [expect] allows more", quantity, found->second));
+        }
+    }
     for (const Expectation& expected : scenario.expectations) {
         const auto found = result.values.find(expected.quantity);
         if (found == result.values.end()) {
@@ -58,32 +75,32 @@ std::vector<std::string> checkExpectations(const Scenario& scenario, const JobRe
     return faults;
 }
 
-/// A result may be as far from its baseline as from its expected value.
-std::string checkBaseline(const Scenario& scenario, const db::RegressionValue& now,
-                          const db::RegressionValue& then) {
-    if (now.scenario != then.scenario || now.backend != then.backend || now.quantity != then.quantity) {
-        return "";
+/// Puts the job's calibrations into its database.
+void importCalibrations(const Job& job) {
+    db::Database database(job.database());
+    for (const db::CalibrationSet& set :
+         db::readCalibrations(job.calibrations, beginSet("", job.settings, {}, false, 0))) {
+        db::Calibrations(database).add(set);
     }
-    if (now.quantity.starts_with(kSpeedPrefix)) {
-        return now.device != then.device || now.value >= (1 - scenario.slowdown) * then.value
-                   ? ""
-                   : fmt::format("{} is {:.3g}, more than {:g} % below the baseline's {:.3g}", now.quantity,
-                                 now.value, 100 * scenario.slowdown, then.value);
+}
+
+JobResult runJob(const Scenario& scenario, Backend backend) {
+    const db::TemporaryFolder scratch;
+    Job job = scenario.job;
+    job.backend = scenario.workload->chooseBackend(backend);
+    job.scratch = scratch.path();
+    if (!job.calibrations.empty()) {
+        importCalibrations(job);
     }
-    const auto expected = std::ranges::find(scenario.expectations, now.quantity, &Expectation::quantity);
-    const double tolerance =
-        expected != scenario.expectations.end() ? expected->tolerance.value_or(HUGE_VAL) : HUGE_VAL;
-    return std::abs(now.value - then.value) > tolerance
-               ? fmt::format("{} is {:.10g}, and the baseline's {:.10g}", now.quantity, now.value, then.value)
-               : "";
+    return scenario.workload->run(job);
 }
 
 }  // namespace
 
 Scenario loadScenario(const std::filesystem::path& file, const std::vector<std::string>& assignments) {
     const DataTable root = DataTable::open(file, kScenarioVersion);
-    root.allow(
-        {"description", "workload", "input", "fills", "events", "seed", "backends", "slowdown", "set", "expect"});
+    root.allow({"description", "workload", "input", "calibrations", "fills", "events", "seed", "backends",
+                "slowdown", "set", "expect"});
     const auto workload = std::ranges::find(allWorkloads(), root.text("workload"), &Workload::name);
     if (workload == allWorkloads().end()) {
         std::vector<std::string_view> names;
@@ -101,6 +118,7 @@ Scenario loadScenario(const std::filesystem::path& file, const std::vector<std::
     for (const std::string& assignment : assignments) {
         applyAssignment(job.settings, assignment);
     }
+    job.settings = withoutCommand(job.settings);
     if (const Settings& s = job.settings;
         !(s.crate.amc13 + s.supply.address + s.pulser.address + s.slow.thermometer).empty() ||
         !s.experiment.amc13.empty() || !s.experiment.frontEnds.empty()) {
@@ -113,6 +131,16 @@ Scenario loadScenario(const std::filesystem::path& file, const std::vector<std::
     job.input = root.has("input") ? file.parent_path() / root.text("input") : "";
     if (root.has("input") && !workload->takesInput) {
         root.fail("input", fmt::format("the workload {} takes no input", workload->name));
+    }
+    if (root.has("calibrations")) {
+        if (!workload->takesCalibrations) {
+            root.fail("calibrations", fmt::format("the workload {} takes no calibrations", workload->name));
+        }
+        job.calibrations = file.parent_path() / root.text("calibrations");
+        // They win over those that a run file holds.
+        if (job.settings.calib.use == CalibrationUse::Auto) {
+            job.settings.calib.use = CalibrationUse::Latest;
+        }
     }
     for (const std::string& name :
          root.has("backends") ? root.texts("backends") : std::vector<std::string>{"cpu"}) {
@@ -133,23 +161,20 @@ Scenario loadScenario(const std::filesystem::path& file, const std::vector<std::
 }
 
 ScenarioOutcome runScenario(const Scenario& scenario, Backend backend, bool required,
-                            std::span<const db::RegressionValue> baseline) {
+                            std::optional<std::span<const db::RegressionValue>> baseline) {
     const auto start = std::chrono::steady_clock::now();
     ScenarioOutcome outcome{{scenario.name, std::string(backendName(backend))}};
     std::vector<std::string> faults;
     try {
-        const db::TemporaryFolder scratch;
-        Job job = scenario.job;
-        job.backend = scenario.workload->chooseBackend(backend);
-        job.scratch = scratch.path();
-        const JobResult result = scenario.workload->run(job);
+        const JobResult result = runJob(scenario, backend);
         faults = checkExpectations(scenario, result);
         for (const auto& [quantity, value] : result.values) {
             outcome.values.push_back({scenario.name, outcome.test.name, result.device, quantity, value});
-            std::ranges::transform(baseline, std::back_inserter(faults), [&](const db::RegressionValue& then) {
-                return checkBaseline(scenario, outcome.values.back(), then);
-            });
-            std::erase(faults, "");
+        }
+        if (baseline) {
+            const Comparison comparison = compareWithBaseline(scenario, backend, result, *baseline);
+            faults.insert(faults.end(), comparison.faults.begin(), comparison.faults.end());
+            outcome.uncompared = comparison.uncompared;
         }
     } catch (const BackendUnavailable& absent) {
         faults = {absent.what()};

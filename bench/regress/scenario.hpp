@@ -33,10 +33,12 @@ struct Scenario {
 struct ScenarioOutcome {
     db::TestCase test;
     std::vector<db::RegressionValue> values;
+    std::string uncompared;  ///< why its speeds were not compared with the baseline
 };
 
-/// An absent backend is a skip, unless it is `required`. Whatever else goes wrong is a failure.
+/// An absent backend is a skip, unless it is `required`. Whatever else goes wrong is a failure, and so is a
+/// baseline that has no rows for this scenario and backend.
 [[nodiscard]] ScenarioOutcome runScenario(const Scenario& scenario, Backend backend, bool required,
-                                          std::span<const db::RegressionValue> baseline);
+                                          std::optional<std::span<const db::RegressionValue>> baseline);
 
 }  // namespace beambench::bench

@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include "bench/regress/workloads.hpp"
 #include "bench/vertices/study.hpp"
 #include "db/vertex_files.hpp"
@@ -20,11 +22,13 @@ JobResult resultOf(const std::string& device, const VertexScore& score) {
 JobResult runVertices(const Job& job) {
     if (!job.input.empty()) {
         const auto engine = vertex::makeEngine({cutsOf(job.settings, LinesFrom::File)}, job.backend);
-        const std::vector<vertex::Line> lines = db::readLines(job.input).lines;
+        const auto [lines, firstInvalid] = db::readLines(job.input);
         VertexScore score;
         score.add(engine->find(lines, vertex::findBeam(lines).value_or(vertex::Beam{})).vertices,
                   db::readVertices(job.input.parent_path() / "vertices.csv"));
-        return resultOf(engine->device(), score);
+        JobResult result = resultOf(engine->device(), score);
+        result.damage = firstInvalid == 0 ? "" : fmt::format("the vertexer cannot use line {}", firstInvalid);
+        return result;
     }
     const VertexStudy study = studyVertices(job.settings, job.backend, job.events.value_or(4));
     JobResult result = resultOf(study.device, study.score);

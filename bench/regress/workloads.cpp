@@ -1,5 +1,7 @@
 #include "bench/regress/workloads.hpp"
 
+#include <fmt/core.h>
+
 #include <array>
 #include <numeric>
 
@@ -8,6 +10,7 @@
 #include "bench/amplitudes/setup.hpp"
 #include "bench/analysis/spectra.hpp"
 #include "bench/analysis/stored_run.hpp"
+#include "bench/interrupt.hpp"
 #include "bench/pipeline/run.hpp"
 #include "bench/speed_calo.hpp"
 #include "bench/studies/hit_level.hpp"
@@ -22,28 +25,52 @@ double real(std::uint64_t count) {
     return static_cast<double>(count);
 }
 
-/// Through the whole pipeline, with a database of its own, so that no calibration of the bench's changes the
-/// result.
+void requireCalibrationsUsed(const Job& job, const db::RunConstants& constants) {
+    if (!job.calibrations.empty() && constants.sets.empty()) {
+        throw InputError(fmt::format(
+            "{}: none of its constants applies. They must have the tag {}, be valid when the data were taken, be "
+            "marked as emulated only if the data are, and name the data's sensors, such as {}",
+            job.calibrations.string(), job.settings.calib.tag, constants.channels.at(0).sensor));
+    }
+}
+
+/// What is wrong with a recording, where its lost and damaged fills do not tell.
+std::string damageOf(const RunStatus& run) {
+    const SourceStatus& source = run.source;
+
+    if (run.fills.lost + run.fills.damaged == 0 && source.skippedBytes + source.otherEventsDamaged > 0) {
+        return fmt::format("{} bytes belong to no whole event, and {} events that are no fill are damaged",
+                           source.skippedBytes, source.otherEventsDamaged);
+    }
+    return "";
+}
+
+/// Through the whole pipeline.
 RunStatus takeRun(const Job& job, JobResult& result) {
     AlarmBoard alarms;
     Run run({.assignments = assignmentsOf(listSettings(job.settings)),
              .backend = job.backend,
              .out = job.scratch,
-             .database = job.scratch / "bench.sqlite",
+             .database = job.database(),
              .replay = job.input,
              .fills = job.input.empty() ? job.fills.value_or(kUsualFills) : job.fills},
-            LiveFills::Off, {}, alarms, [] { return false; });
-    while (!run.waitFor(std::chrono::seconds(1))) {
+            LiveFills::Off, {}, alarms, interrupted);
+    while (!run.waitFor(std::chrono::milliseconds(100))) {
+        if (interrupted()) {
+            run.feed().stop();
+        }
     }
     run.finish();
     RunStatus status = run.look();
+    requireCalibrationsUsed(job, status.header.constants);
     result = {status.header.device,
               {{"fills_written", real(status.fills.written)},
                {"fills_lost", real(status.fills.lost)},
                {"fills_damaged", real(status.fills.damaged)},
                {"islands", real(status.islands)},
                {"pulses", real(status.pulses)},
-               {"positrons", real(status.positrons)}}};
+               {"positrons", real(status.positrons)}},
+              job.input.empty() ? "" : damageOf(status)};
     return status;
 }
 
@@ -82,7 +109,7 @@ JobResult runPrecession(const Job& job) {
     JobResult result;
     const Settings& settings = job.settings;
     const std::array files{takeRun(job, result).files.front()};
-    const Spectra spectra = readSpectra(files, settings, job.scratch / "bench.sqlite");
+    const Spectra spectra = readSpectra(files, settings, job.database());
     if (spectra.t) {
         describe(precession::fitHistogram(spectra.t->bins(settings.tMethod.pileup), settings.fit), "t_", result);
     }
@@ -101,8 +128,7 @@ JobResult runHits(const Job& job) {
 JobResult runPulses(const Job& job) {
     constexpr double kGapNs = 2.5;
     const PulseStudy study =
-        studyPulses(job.settings, constantsFor(job.settings, emulatedSubject(job.settings), nullptr), job.backend,
-                    job.fills.value_or(1), kGapNs);
+        studyPulses(job.settings, emulatedConstantsOf(job), job.backend, job.fills.value_or(1), kGapNs);
     JobResult result{study.device, {{"energy_width_percent", study.energyPercent.width()}}};
     for (const auto& [name, accuracy] :
          {std::pair{"single_", &study.single}, {"pairs_", &study.pairs}, {"saturated_", &study.saturated}}) {
@@ -136,17 +162,24 @@ Backend only(Backend wanted) {
 
 }  // namespace
 
+db::RunConstants emulatedConstantsOf(const Job& job) {
+    db::Database database(job.database());
+    db::RunConstants constants = constantsFor(job.settings, emulatedSubject(job.settings), &database);
+    requireCalibrationsUsed(job, constants);
+    return constants;
+}
+
 std::span<const Workload> allWorkloads() {
     static constexpr std::array<Workload, 13> kWorkloads{{
-        {"calo", runCalo, calo::chooseBackend, true},
-        {"precession", runPrecession, calo::chooseBackend, true},
+        {"calo", runCalo, calo::chooseBackend, true, true},
+        {"precession", runPrecession, calo::chooseBackend, true, true},
         {"hits", runHits, only<Backend::Cpu>},
-        {"pulses", runPulses, calo::chooseBackend},
+        {"pulses", runPulses, calo::chooseBackend, false, true},
         {"calo_speed", runCaloSpeed, calo::chooseBackend},
         {"me", runMatrixElements, chooseAmplitudeBackend, true},
         {"me_speed", runMatrixElementSpeed, chooseAmplitudeBackend},
         {"aie_model", runAieModel, only<Backend::Aie>},
-        {"pileup", runPileup, inference::chooseBackend, true},
+        {"pileup", runPileup, inference::chooseBackend, true, true},
         {"tpc", runTpc, inference::chooseBackend, true},
         {"infer_speed", runInferenceSpeed, inference::chooseBackend, true},
         {"vertex", runVertices, vertex::chooseBackend, true},

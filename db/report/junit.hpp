@@ -17,7 +17,7 @@ struct TestCase {
     double seconds = 0;
 };
 
-/// Replaces the file, as CI systems expect.
+/// Replaces an earlier JUnit file, as CI systems expect, or an empty file. Throws InputError for any other.
 void writeJunit(const std::filesystem::path& path, std::string_view suite, std::span<const TestCase> cases);
 
 }  // namespace beambench::db
