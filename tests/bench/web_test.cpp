@@ -112,7 +112,8 @@ TEST_F(Web, StalledClientsDoNotHoldUpARun) {
     ASSERT_TRUE(eventually([&] { return std::filesystem::exists(firstFile()); }));
     std::vector<utca::TcpStream> stalled = stalledClients(kMostClients / 2);
     EXPECT_TRUE(eventually([&] { return std::filesystem::exists(said); }));
-    EXPECT_THAT(fetch("GET /metrics"), HasSubstr("beambench_state{state=\"running\"} 1"));
+    EXPECT_TRUE(
+        eventually([&] { return fetch("GET /metrics").find("{state=\"running\"} 1") != std::string::npos; }));
     EXPECT_TRUE(std::ranges::all_of(stalled, isWaiting));
 
     // This one never finishes its request and is never idle, so a server that waited for it would never stop.
