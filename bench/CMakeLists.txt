@@ -84,8 +84,10 @@ beambench_layer(bench bench
     procedures/step_constants.cpp
     procedures/test_stand.cpp
     regress/amplitude_workloads.cpp
+    regress/baseline.cpp
     regress/inference_workloads.cpp
     regress/scenario.cpp
+    regress/suite.cpp
     regress/vertex_workloads.cpp
     regress/workloads.cpp
     settings/data_file.cpp

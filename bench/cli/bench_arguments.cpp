@@ -117,8 +117,11 @@ void CommandLine::addCommissioningCommands() {
 
     CLI::App* scenarios = add(&app_, "regress", "Run scenario files, and compare with what they expect", regress,
                               "regress --junit results.xml --require cuda");
-    scenarios->add_option("DIR", options_.input, "A folder of scenarios, or one; the shipped ones by default");
-    scenarios->add_option("--junit", options_.junit, "Write the outcomes there")->type_name("FILE");
+    scenarios->add_option(
+        "DIR", options_.input,
+        "A folder of scenarios, with its subfolders, or one scenario; the shipped ones by default");
+    scenarios->add_option("--junit", options_.junit, "Write the outcomes there. It replaces only a JUnit file")
+        ->type_name("FILE");
     scenarios
         ->add_option("--baseline", options_.baseline,
                      "Results and speeds to compare with; baseline.csv beside the scenarios by default")

@@ -150,7 +150,7 @@ TEST_F(Regress, AWrongValueAnUnknownQuantityAndARequiredBackendFail) {
     EXPECT_EQ(wrong.status, 1);
     EXPECT_THAT(wrong.json.at("cases").at(0).at("message").get<std::string>(),
                 HasSubstr("fills_written is 2, not 4 +- 1; ilands is none of"));
-    EXPECT_EQ(attempt("islands = { tolerance = 1 }").status, 2);
+    EXPECT_EQ(attempt("islands = { tolerance = 1 }").status, 1);
 }
 
 TEST_F(Regress, ASlowdownAgainstTheBaselineFailsOnlyOnItsDevice) {
