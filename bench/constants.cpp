@@ -49,9 +49,9 @@ void applyInForce(db::Calibrations calibrations, const db::Validity& validity, c
 
 void applyMasks(const std::vector<db::Mask>& masks, bool emulated, db::RunConstants& constants) {
     for (db::ChannelConstants& channel : constants.channels) {
-        channel.masked = std::ranges::any_of(masks, [&](const db::Mask& mask) {
-            return mask.emulated == emulated && mask.sensor == channel.sensor;
-        });
+        channel.masked = channel.masked || std::ranges::any_of(masks, [&](const db::Mask& mask) {
+                             return mask.emulated == emulated && mask.sensor == channel.sensor;
+                         });
     }
 }
 
@@ -127,6 +127,7 @@ db::RunConstants constantsFor(const Settings& settings, const Subject& subject, 
         if (database != nullptr) {
             applyMasks(db::Masks(*database).all(), subject.emulated, constants);
         }
+        applyMasks(settings.masks, subject.emulated, constants);
     }
     if (const std::string& named = settings.pulses.shape; !named.empty()) {
         constants.templates = {named == kBuiltinTemplate ? builtinTemplate() : db::readTemplateFile(named)};

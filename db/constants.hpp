@@ -17,6 +17,14 @@ struct Conditions {
     bool operator==(const Conditions&) const = default;
 };
 
+/// A channel that runs ignore when they look for islands. It is known by its sensor, as its gain is.
+struct Mask {
+    std::string sensor;
+    bool emulated = false;
+    std::string since;
+    std::string author;
+};
+
 struct ChannelConstants {
     std::string sensor;
     double gain = 1;  ///< counts of peak height for each MeV

@@ -70,7 +70,9 @@ public:
         report_.add("truncated", !spectra.cuts.empty())
             .add("fills_damaged", spectra.damagedFills)
             .add("left_out", leftOut_);
-        failures_.insert(failures_.end(), spectra.cuts.begin(), spectra.cuts.end());
+        for (const std::string& cut : spectra.cuts) {
+            failures_.push_back("a run is not whole: " + cut);
+        }
     }
 
     int finish() {

@@ -24,6 +24,7 @@ Settings settingsFor(const net::Order& order, const Settings& host) {
     }
     settings.network = host.network;
     settings.conditions = order.conditions;
+    settings.masks = order.masks;
     settings.pipeline = host.pipeline;
     settings.experiment.gpus = host.experiment.gpus;
     settings.alarms.command = host.alarms.command;

@@ -14,7 +14,11 @@ FrontEndPort::FrontEndPort(const Settings& settings, std::optional<std::uint64_t
     : builder_(builder),
       silence_(settings.network.silenceSeconds),
       listener_(settings.network, net::Port::FrontEnds, {net::kFrontEnd}),
-      order_{.run = net::freshToken(), .fills = fills, .liveFills = liveFills, .conditions = settings.conditions},
+      order_{.run = net::freshToken(),
+             .fills = fills,
+             .liveFills = liveFills,
+             .conditions = settings.conditions,
+             .masks = settings.masks},
       settings_(listSettings(settings)) {
     for (std::uint32_t number = 1; number <= settings.experiment.frontEnds.size(); ++number) {
         for (const std::uint32_t crate : frontEnds_[number].crates = cratesOf(settings, number)) {

@@ -43,6 +43,7 @@ struct Order {
     std::optional<std::uint64_t> fills;
     LiveFills liveFills = LiveFills::Off;
     db::Conditions conditions;
+    std::vector<db::Mask> masks;
     bool wantsHeaders = false;
     bool stop = false;
     bool done = false;  ///< its last report has come

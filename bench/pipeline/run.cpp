@@ -11,6 +11,7 @@
 #include "bench/pipeline/crate_pipeline.hpp"
 #include "bench/pipeline/host_clock.hpp"
 #include "bench/settings/derived.hpp"
+#include "db/sqlite/masks.hpp"
 
 namespace beambench::bench {
 
@@ -61,6 +62,7 @@ std::unique_ptr<Feed> Run::openFeed(const StartRun& request, LiveFills liveFills
         settings_.conditions = InstrumentReader(rack, impatient, request.database).poll().conditions;
     }
     if (settings_.isBuilt()) {
+        settings_.masks = db::Masks(database_).all();
         return openExperiment(settings_, request, liveFills, isCancelled);
     }
     std::ranges::move(claimCrates(crates, {CrateRight::Readout}), std::back_inserter(claims_));

@@ -118,10 +118,9 @@ Scenario loadScenario(const std::filesystem::path& file, const std::vector<std::
     for (const std::string& assignment : assignments) {
         applyAssignment(job.settings, assignment);
     }
-    job.settings = withoutCommand(job.settings);
-    if (const Settings& s = job.settings;
-        !(s.crate.amc13 + s.supply.address + s.pulser.address + s.slow.thermometer).empty() ||
-        !s.experiment.amc13.empty() || !s.experiment.frontEnds.empty()) {
+    job.settings.alarms.command.clear();
+    if (const Settings& s = job.settings; !(s.supply.address + s.pulser.address + s.slow.thermometer).empty() ||
+                                          s.namesCrate() || !s.experiment.frontEnds.empty()) {
         root.fail(
             "set",
             "a scenario runs on the emulator or on a file, and names no crate or instrument, and no front end");

@@ -89,6 +89,8 @@ struct Settings {
 
     std::set<std::string, std::less<>> typed;  ///< no setting: the keys that were given with --set
     db::Conditions conditions;  ///< no setting: the bias and temperature that a run measured at its start
+    std::vector<db::Mask>
+        masks;  ///< no setting: those of the run's bench, for a front end with a database of its own
 
     utca::TriggerSource triggerSource = utca::TriggerSource::Ttc;
     emulator::TriggerPattern trigger;

@@ -7,14 +7,6 @@
 
 namespace beambench::db {
 
-/// A channel that runs ignore when they look for islands. It is known by its sensor, as its gain is.
-struct Mask {
-    std::string sensor;
-    bool emulated = false;
-    std::string since;
-    std::string author;
-};
-
 class Masks {
 public:
     explicit Masks(Database& database) : connection_(database.connection()) {}

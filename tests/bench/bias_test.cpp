@@ -4,6 +4,7 @@
 
 #include <csignal>
 
+#include "drivers/instruments/supply.hpp"
 #include "support/cli.hpp"
 #include "support/supply.hpp"
 

@@ -58,7 +58,7 @@ TEST_F(TheRecord, AMovedBenchFindsItsOwnFilesThoughAnotherUsesItsOldFolder) {
     takeRunIn("old", "5");
     EXPECT_EQ(exportFirstRunOf("new").json.at("rows"), 3);
     EXPECT_EQ(inBench("new", {"runs", "list"}).json.at("runs").at(0).at("file"),
-              scratch() / "new/runs/run00001_00000.mid.lz4");
+              (scratch() / "new/runs/run00001_00000.mid.lz4").string());
     std::filesystem::remove_all(scratch() / "new/runs");
     EXPECT_THAT(errorOf(exportFirstRunOf("new")), HasSubstr("another run"));
 }

@@ -99,7 +99,8 @@ protected:
     }
 
     void expectWholeFiles() {
-        for (const std::filesystem::path file : std::filesystem::directory_iterator(scratch() / "runs")) {
+        for (const auto& entry : std::filesystem::directory_iterator(scratch() / "runs")) {
+            const std::filesystem::path& file = entry.path();
             const std::string kind = file.extension();
             if (!checked_.insert(file).second) {
                 continue;

@@ -131,7 +131,7 @@ TEST(UsersText, StaysTextInCsvAndHtml) {
     for (const std::string& text : texts) {
         csv.row(text, -1);
     }
-    csv.flush();
+    csv.commit();
     EXPECT_EQ(linesOf(scratch / "t.csv").at(1), "'=SUM(A1),-1");
     const db::Table table(scratch / "t.csv", {"name"});
     ASSERT_EQ(table.rows(), texts.size());

@@ -41,7 +41,7 @@ protected:
 TEST_F(Tables, LinesAndVertices) {
     expectAlways("x,y,z,dx,dy,dz\n1.125,0,-2.5,1,0,1\n0,0,3.75,0,1,0.5\n", {1.125, -2.5, 0.5},
                  [](const auto& file) {
-                     const auto lines = db::readLines(file, {}).lines;
+                     const auto lines = db::readLines(file).lines;
                      return Waveform{lines.at(0).x, lines.at(0).z, lines.at(1).dz};
                  });
     expectAlways("x,y,z,n_tracks\n0.5,0,-2.25,12\n", {-2.25, 12}, [](const auto& file) {
@@ -52,8 +52,7 @@ TEST_F(Tables, LinesAndVertices) {
 
 TEST_F(Tables, AnOptionalColumnIsNotMissedForItsSpellingOrAUnit) {
     const auto read = [&](const char* name) {
-        return db::readLines(scratch().write("lines", fmt::format("x,y,z,dx,dy,dz,t,{}\n0,0,0,1,0,1,5,2\n", name)),
-                             {})
+        return db::readLines(scratch().write("lines", fmt::format("x,y,z,dx,dy,dz,t,{}\n0,0,0,1,0,1,5,2\n", name)))
             .lines.at(0)
             .tErr;
     };

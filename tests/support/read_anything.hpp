@@ -19,7 +19,7 @@ inline void readAnything(const std::filesystem::path& file) {
         }
     } else if (format == db::FileFormat::Midas) {
         db::RunReader run(file);
-        db::forEachPlace(run, {}, {}, [](const db::Place& place) {
+        db::forEachPlace(run, {}, [](const db::Place& place) {
             for (const db::TableForm& table : db::exportTables()) {
                 table.write(place, [](std::initializer_list<db::Cell> /*row*/) {});
             }
