@@ -99,6 +99,10 @@ struct Snapshot {
     std::map<std::string, std::shared_ptr<const Reply>> replies;  ///< each topic's latest
     std::string attachedTo;                                       ///< the address of a bench in another process
     bool watchOnly = false;                                       ///< it refuses our commands
+    /// Why a bench in another process did not allow our latest command. Empty if it did, or if only its state was
+    /// in the way.
+    std::string refusal;
+    std::int64_t clockAheadMs = 0;  ///< how far the bench's clock is ahead of this host's
 
     [[nodiscard]] bool procedureIsRunning() const { return procedure && procedure->running; }
 };

@@ -60,10 +60,14 @@ int remote(const Options& options) {
         {"start", requestOf(options)}, {"stop", bench::StopRun{}}, {"acknowledge", bench::Acknowledge{}}};
     const bool accepted = options.value == "status" || bench->send(commands.at(options.value));
     const bench::Snapshot now = bench->snapshot();
+    if (!accepted && now.refusal.empty()) {
+        throw DeviceError(fmt::format("the bench refuses that while it is {}", stateName(now.state)));
+    }
+    if (!accepted && now.watchOnly) {
+        throw DeviceError(now.refusal);
+    }
     if (!accepted) {
-        throw DeviceError(now.watchOnly
-                              ? "this key may only watch"
-                              : fmt::format("the bench refuses that while it is {}", stateName(now.state)));
+        throw InputError(now.refusal);
     }
     Report report;
     report.add("state", stateName(now.state)).add("watch_only", now.watchOnly);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "bench/experiment/keeper.hpp"
 #include "bench/experiment/layout.hpp"
@@ -35,7 +36,10 @@ void FrontEndPort::stop() {
 
 void FrontEndPort::show(const Shown& shown) {
     const std::scoped_lock lock(mutex_);
-    order_.shown = shown;
+    if (std::exchange(order_.shown, shown).crate != shown.crate) {
+        live_.reset();
+        wiggle_.reset();
+    }
 }
 
 std::shared_ptr<const LiveFill> FrontEndPort::latestFill() const {
@@ -120,8 +124,10 @@ void FrontEndPort::hear(FrontEnd& frontEnd, const net::Report& report) {
         crate.lost += sent - std::min(sent, crate.numbered);
         crate.numbered = std::max(sent, crate.numbered);
     }
-    live_ = report.live ? report.live : live_;
-    wiggle_ = report.wiggle ? report.wiggle : wiggle_;
+    if (std::ranges::count(frontEnd.crates, order_.shown.crate) > 0) {
+        live_ = report.live ? report.live : live_;
+        wiggle_ = report.wiggle ? report.wiggle : wiggle_;
+    }
 }
 
 net::Order FrontEndPort::answer(const net::Report& report) {

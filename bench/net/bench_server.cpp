@@ -1,76 +1,31 @@
 #include "bench/net/bench_server.hpp"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <utility>
 
+#include "beambench/errors.hpp"
 #include "bench/log.hpp"
+#include "bench/pipeline/host_clock.hpp"
 
 namespace beambench::bench {
 namespace {
 
-bool onlyLooks(const Command& command) {
-    const Ask* ask = std::get_if<Ask>(&command);
-    if (ask == nullptr) {
-        return false;
-    }
-    if (const auto* runs = std::get_if<ListRuns>(&ask->question)) {
-        return runs->comment.empty();
-    }
-    return std::visit(
-        []<class Own>(const Own& /*question*/) {
-            return std::is_same_v<Own, ListAlarms> || std::is_same_v<Own, ListProcedures> ||
-                   std::is_same_v<Own, ListCalibrations> || std::is_same_v<Own, CompareCalibrations> ||
-                   std::is_same_v<Own, TraceCalibration>;
-        },
-        ask->question);
+/// Watchers have topics of their own. On a controller's topic, a question could crowd out an order or end a ramp.
+std::string topicOnServer(const std::string& topic, bool mayControl) {
+    return mayControl ? topic : "watch/" + topic;
 }
-
-/// Puts the server's files in the place of the client's.
-class Rehouse {
-public:
-    Rehouse(const StartRun& server, bool mayControl) : server_(server), mayControl_(mayControl) {}
-
-    void operator()(StartRun& run) const {
-        run = {server_.settingsFile,
-               joined(run.assignments),
-               server_.backend,
-               server_.out,
-               server_.database,
-               run.replay,
-               run.fills,
-               run.seconds};
-    }
-    void operator()(StartEngine& engine) const {
-        engine.settingsFile = server_.settingsFile;
-        engine.assignments = joined(engine.assignments);
-    }
-    void operator()(StartProcedure& procedure) const { (*this)(procedure.setup); }
-    void operator()(Ask& ask) const { (*this)(ask.setup); }
-    void operator()(const auto& /*other*/) const {}
-
-private:
-    /// No client chooses what the server runs in a shell, or where it listens.
-    [[nodiscard]] std::vector<std::string> joined(const std::vector<std::string>& clients) const {
-        std::vector<std::string> all = server_.assignments;
-        for (const std::string& assignment : mayControl_ ? clients : std::vector<std::string>()) {
-            const std::string key = assignment.substr(0, assignment.find('='));
-            if (key.find("command") == std::string::npos && key.find("network") == std::string::npos) {
-                all.push_back(assignment);
-            }
-        }
-        return all;
-    }
-
-    const StartRun& server_;
-    bool mayControl_;
-};
 
 }  // namespace
 
 BenchServer::BenchServer(Bench& bench, StartRun setup, const Settings::Network& network)
     : bench_(bench),
-      setup_(std::move(setup)),
+      permissions_(std::move(setup)),
+      whyWatchOnly_(network.keys.empty() ? fmt::format("you may only watch: without keys, only {} controls this "
+                                                       "bench. To share it, make keys with `beambench keys`",
+                                                       userName(geteuid()))
+                                         : "this key may only watch"),
       listener_(network, net::Port::Windows, {net::kControl, net::kWatch}),
       thread_([this](const std::stop_token& stop) { serve(stop); }) {
     logInfo("windows can attach with: beambench-gui --attach " + network.address);
@@ -89,12 +44,9 @@ void BenchServer::serve(const std::stop_token& stop) {
             net::Response response;
             response.number = request.number;
             if (request.command) {
-                response.accepted = obey(*request.command, mayControl);
-                const Ask* ask = std::get_if<Ask>(&*request.command);
-                response.place = ask != nullptr && response.accepted ? ++asked_[ask->topic] : 0;
+                obey(*request.command, mayControl, response);
             }
-            describe(request, response);
-            response.snapshot.watchOnly = !mayControl;
+            describe(request, mayControl, response);
             listener_.send(message->peer, net::encode(response));
         } catch (const std::exception& error) {
             warning(fmt::format("from a window: {}", error.what()));
@@ -102,16 +54,36 @@ void BenchServer::serve(const std::stop_token& stop) {
     }
 }
 
-bool BenchServer::obey(Command command, bool mayControl) {
-    if (!mayControl && !onlyLooks(command)) {
-        return false;
+void BenchServer::obey(const Command& command, bool mayControl, net::Response& response) {
+    constexpr std::size_t kMostWatchersTopics = 24;  // the bench has room for 64 in all
+    if (!mayControl && !net::onlyLooks(command)) {
+        response.refusal = whyWatchOnly_;
+        return;
     }
-    std::visit(Rehouse(setup_, mayControl), command);
-    return bench_.send(command);
+    Command admitted;
+    try {
+        admitted = permissions_.admit(command);
+    } catch (const InputError& error) {
+        response.refusal = error.what();
+        return;
+    }
+    Ask* ask = std::get_if<Ask>(&admitted);
+    if (ask != nullptr && !mayControl) {
+        ask->topic = topicOnServer(ask->topic, mayControl);
+        if (watchersTopics_.size() >= kMostWatchersTopics && !watchersTopics_.contains(ask->topic)) {
+            response.refusal = "watchers have asked about too many topics";
+            return;
+        }
+        watchersTopics_.insert(ask->topic);
+    }
+    response.accepted = bench_.send(admitted);
+    response.place = ask != nullptr && response.accepted ? ++asked_[ask->topic] : 0;
 }
 
-void BenchServer::describe(const net::Request& request, net::Response& response) {
+void BenchServer::describe(const net::Request& request, bool mayControl, net::Response& response) {
     Snapshot& now = response.snapshot = bench_.snapshot();
+    now.watchOnly = !mayControl;
+    response.unixNs = unixNowNs();
     stamps_.live += std::exchange(live_, now.live) != now.live ? 1U : 0U;
     stamps_.wiggle += std::exchange(wiggle_, now.wiggle) != now.wiggle ? 1U : 0U;
     response.stamps = stamps_;
@@ -122,10 +94,14 @@ void BenchServer::describe(const net::Request& request, net::Response& response)
         now.live = has.live == stamps_.live ? nullptr : now.live;
         now.wiggle = has.wiggle == stamps_.wiggle ? nullptr : now.wiggle;
     }
-    std::erase_if(now.replies, [&](const auto& entry) {
-        const auto awaited = request.awaited.find(entry.first);
-        return awaited == request.awaited.end() || entry.second->number < awaited->second;
-    });
+    const auto replies = std::exchange(now.replies, {});
+    for (const auto& [topic, place] : request.awaited) {
+        const auto found = replies.find(topicOnServer(topic, mayControl));
+        if (found != replies.end() && found->second->number >= place) {
+            permissions_.noteListedFiles(*found->second);
+            now.replies[topic] = found->second;
+        }
+    }
 }
 
 }  // namespace beambench::bench

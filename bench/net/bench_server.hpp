@@ -3,29 +3,33 @@
 #include <thread>
 
 #include "bench/net/messages.hpp"
+#include "bench/net/permissions.hpp"
 #include "bench/net/socket.hpp"
 
 namespace beambench::bench {
 
-/// Lets windows in other processes watch a bench and, with the right key, control it. They may come and go.
+/// Lets windows in other processes watch a bench. Those with the control key, or without keys those of our own
+/// user, also control it. They may come and go.
 class BenchServer {
 public:
-    /// Their runs and inquiries use the files, database and backend of `setup`, with their own settings on top.
-    /// The bench must outlive the server. Throws InputError and DeviceError.
+    /// Their runs and inquiries use the files, database and backend of `setup`, with those of their
+    /// own settings that are allowed. The bench must outlive the server. Throws InputError and DeviceError.
     BenchServer(Bench& bench, StartRun setup, const Settings::Network& network);
 
 private:
     void serve(const std::stop_token& stop);
-    [[nodiscard]] bool obey(Command command, bool mayControl);
-    void describe(const net::Request& request, net::Response& response);
+    void obey(const Command& command, bool mayControl, net::Response& response);
+    void describe(const net::Request& request, bool mayControl, net::Response& response);
 
     Bench& bench_;
-    StartRun setup_;
+    net::Permissions permissions_;
+    std::string whyWatchOnly_;
     net::Listener listener_;
     net::Stamps stamps_{.server = net::freshToken()};
     std::shared_ptr<const LiveFill> live_;
     std::shared_ptr<const LiveWiggle> wiggle_;
     std::map<std::string, std::uint64_t> asked_;
+    std::set<std::string> watchersTopics_;
     std::jthread thread_;
 };
 

@@ -9,7 +9,7 @@ namespace beambench::bench::net {
 namespace {
 
 /// Raise it with any change to a struct that a message holds.
-constexpr std::string_view kProtocol = "2";
+constexpr std::string_view kProtocol = "3";
 
 std::string greeting() {
     return std::string("beambench ").append(kVersion).append(" ").append(kProtocol).append("\n");

@@ -69,6 +69,8 @@ struct Request {
 struct Response {
     std::uint64_t number = 0;
     bool accepted = false;
+    std::string refusal;      ///< why the server kept the command from its bench
+    std::int64_t unixNs = 0;  ///< by the server's clock
     std::uint64_t place = 0;  ///< of a question, among those of all windows on its topic
     Stamps stamps;
     Snapshot snapshot;

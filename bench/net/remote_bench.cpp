@@ -5,6 +5,7 @@
 
 #include "bench/log.hpp"
 #include "bench/net/bench_server.hpp"
+#include "bench/pipeline/host_clock.hpp"
 #include "db/utc.hpp"
 
 namespace beambench::bench {
@@ -32,6 +33,7 @@ public:
     bool send(const Command& command) override {
         std::unique_lock lock(mutex_);
         if (!attached_) {
+            refusal_ = silence();
             return false;
         }
         std::future<bool> accepted = commands_.emplace_back(command, std::promise<bool>()).second.get_future();
@@ -44,17 +46,20 @@ public:
         const std::scoped_lock lock(mutex_);
         Snapshot now = snapshot_;
         now.attachedTo = address_;
+        now.refusal = refusal_;
         if (!attached_) {
             now.watchOnly = true;
             now.alarms.insert(
                 now.alarms.begin(),
-                {"detached", detachedAt_, "no bench answers at " + address_ + ", so what is shown may be old",
+                {"detached", detachedAt_, silence() + ", so what is shown may be old",
                  "Check that it runs with --serve, and the address, keys and version", true, !wasAttached_});
         }
         return now;
     }
 
 private:
+    [[nodiscard]] std::string silence() const { return "no bench answers at " + address_; }
+
     std::optional<net::Response> ask(const std::optional<Command>& command, const std::stop_token& stop) {
         if (!caller_.send(net::encode(net::Request{++asked_, command, stamps_, awaited_}))) {
             return std::nullopt;
@@ -101,6 +106,7 @@ private:
             now.wiggle = response.stamps.wiggle == stamps_.wiggle ? snapshot_.wiggle : now.wiggle;
         }
         now.replies = replies_;
+        now.clockAheadMs = (response.unixNs / 1'000'000) - (unixNowNs() / 1'000'000);
         stamps_ = response.stamps;
         snapshot_ = std::move(now);
         wasAttached_ = true;
@@ -121,6 +127,7 @@ private:
                 detachedAt_ = db::utcNow();
             }
             if (command) {
+                refusal_ = response ? response->refusal : silence();
                 commands_.front().second.set_value(response && response->accepted);
                 commands_.pop_front();
             }
@@ -142,6 +149,7 @@ private:
     std::condition_variable_any changed_;
     std::deque<std::pair<Command, std::promise<bool>>> commands_;
     Snapshot snapshot_;
+    std::string refusal_;
     bool attached_ = false;
     bool wasAttached_ = false;
     std::string detachedAt_ = db::utcNow();

@@ -3,12 +3,16 @@
 #include <arpa/inet.h>
 #include <fmt/core.h>
 #include <netdb.h>
+#include <unistd.h>
 #include <zmq.h>
 
 #include <algorithm>
 #include <array>
+#include <cstring>
+#include <thread>
 
 #include "beambench/errors.hpp"
+#include "bench/log.hpp"
 
 namespace beambench::bench::net {
 namespace {
@@ -18,6 +22,9 @@ constexpr std::uint16_t kUsualPort = 5570;
 constexpr std::int64_t kMaxFragment = std::int64_t{1} << 30;
 constexpr std::int64_t kMaxCommand = std::int64_t{1} << 20;
 constexpr int kLingerMs = 200;
+/// A key of 32 bytes, as text.
+using KeyText = std::array<char, 41>;
+constexpr const char* kNoPassword = "none";
 
 void check(int result, std::string_view operation) {
     if (result < 0) {
@@ -53,6 +60,25 @@ std::string endpointOf(const Settings::Network& network, Port port) {
         throw InputError("network.address: the port must be from 1 to 65534");
     }
     return fmt::format("tcp://{}:{}", where.host, where.port + static_cast<int>(port));
+}
+
+std::string listenerClaim(const std::string& endpoint) {
+    return "listener/" + endpoint;
+}
+
+/// Every user can list the names of claims, so a name must not give its password away. The password is a secret
+/// key, and the name has its public key. Empty for text that is no key.
+std::string callerClaim(const std::string& endpoint, const std::string& password) {
+    KeyText shown{};
+    if (password.size() + 1 != shown.size() || std::strlen(password.c_str()) != password.size() ||
+        zmq_curve_public(shown.data(), password.c_str()) != 0) {
+        return {};
+    }
+    return fmt::format("caller/{}/{}", shown.data(), endpoint);
+}
+
+bool isOwnUser(const std::optional<Owner>& owner) {
+    return owner && owner->user == geteuid();
 }
 
 bool put(const Socket& socket, std::string_view bytes, bool more) {
@@ -111,35 +137,49 @@ utca::Endpoint resolve(std::string_view setting, const std::string& address, std
 
 Listener::Listener(const Settings::Network& network, Port port, std::vector<std::string_view> roles)
     : roles_(std::move(roles)),
+      endpoint_(endpointOf(network, port)),
       context_(zmq_ctx_new()),
       gate_(open(context_, ZMQ_REP)),
       socket_(open(context_, ZMQ_ROUTER)) {
-    const std::string endpoint = endpointOf(network, port);
-    if (!network.keys.empty()) {
+    check(zmq_bind(gate_.get(), "inproc://zeromq.zap.01"), "to check callers");
+    if (network.keys.empty()) {
+        claim_.emplace(listenerClaim(endpoint_), "the address " + endpoint_);
+        set(socket_, ZMQ_PLAIN_SERVER, 1);
+    } else {
         key_ = readKey(network.keys, kServer);
-        check(zmq_bind(gate_.get(), "inproc://zeromq.zap.01"), "to check keys");
         set(socket_, ZMQ_CURVE_SERVER, 1);
         set(socket_, ZMQ_CURVE_SECRETKEY, key_->secret);
     }
     set(socket_, ZMQ_MAXMSGSIZE, port == Port::FrontEnds ? kMaxFragment : kMaxCommand);
     set(socket_, ZMQ_SNDHWM, 8);
-    check(zmq_bind(socket_.get(), endpoint.c_str()), "to listen at " + endpoint);
+    check(zmq_bind(socket_.get(), endpoint_.c_str()), "to listen at " + endpoint_);
 }
 
-/// Answers a question of ZeroMQ's authentication protocol (RFC 27), whose seventh part is the caller's key.
+/// The credentials are ZeroMQ's: CURVE and a public key, or PLAIN, a name and a password.
+std::string Listener::roleOf(std::span<const std::string> credentials) const {
+    std::string role;
+    if (key_ && credentials.size() == 2 && credentials[0] == "CURVE" && credentials[1].size() == 32) {
+        KeyText text{};
+        zmq_z85_encode(text.data(), reinterpret_cast<const std::uint8_t*>(credentials[1].data()),
+                       credentials[1].size());
+        for (const auto& [name, trusted] : key_->others) {
+            role = trusted == text.data() ? name : role;
+        }
+    } else if (!key_ && credentials.size() == 3 && credentials[0] == "PLAIN") {
+        const std::string claim = callerClaim(endpoint_, credentials[2]);
+        role = !claim.empty() && isOwnUser(Claim::ownerOf(claim)) ? roles_.front() : kWatch;
+    }
+    return std::ranges::count(roles_, role) > 0 ? role : "";
+}
+
+/// Answers a question of ZeroMQ's authentication protocol (RFC 27), which ends with the caller's credentials.
 void Listener::admit() {
+    constexpr std::size_t kPartsBefore = 5;
     const std::vector<std::string> asked = take(gate_).parts;
-    if (asked.size() < 2) {
+    if (asked.size() < kPartsBefore) {
         return;
     }
-    std::string role;
-    std::array<char, 41> text{};
-    if (key_ && asked.size() == 7 && asked[5] == "CURVE" && asked[6].size() == 32) {
-        zmq_z85_encode(text.data(), reinterpret_cast<const std::uint8_t*>(asked[6].data()), asked[6].size());
-        for (const auto& [name, trusted] : key_->others) {
-            role = trusted == text.data() && std::ranges::count(roles_, name) > 0 ? name : role;
-        }
-    }
+    const std::string role = roleOf(std::span(asked).subspan(kPartsBefore));
     for (const std::string& part :
          {asked[0], asked[1], std::string(role.empty() ? "400" : "200"), std::string(), role}) {
         put(gate_, part, true);
@@ -157,8 +197,7 @@ std::optional<Listener::Message> Listener::receive(std::chrono::milliseconds tim
     if (frames.parts.size() != 2) {
         return std::nullopt;
     }
-    return Message{std::move(frames.parts[0]), key_ ? frames.user : std::string(roles_.front()),
-                   std::move(frames.parts[1])};
+    return Message{std::move(frames.parts[0]), std::move(frames.user), std::move(frames.parts[1])};
 }
 
 void Listener::send(const std::string& peer, std::string_view bytes) {
@@ -168,26 +207,75 @@ void Listener::send(const std::string& peer, std::string_view bytes) {
 }
 
 Caller::Caller(const Settings::Network& network, Port port, std::string_view role)
-    : context_(zmq_ctx_new()), socket_(open(context_, ZMQ_DEALER)) {
-    const std::string endpoint = endpointOf(network, port);
-    if (!network.keys.empty()) {
-        const Key key = readKey(network.keys, role);
-        set(socket_, ZMQ_CURVE_SERVERKEY, key.others.at(std::string(kServer)));
-        set(socket_, ZMQ_CURVE_PUBLICKEY, key.own);
-        set(socket_, ZMQ_CURVE_SECRETKEY, key.secret);
+    : port_(port),
+      endpoint_(endpointOf(network, port)),
+      silenceSeconds_(network.silenceSeconds),
+      key_(network.keys.empty() ? std::nullopt : std::optional(readKey(network.keys, role))),
+      context_(zmq_ctx_new()) {
+    if (key_ || port == Port::Windows) {
+        connect(kNoPassword);
+    }
+    followListener();
+}
+
+void Caller::connect(const std::string& password) {
+    socket_ = open(context_, ZMQ_DEALER);
+    if (key_) {
+        set(socket_, ZMQ_CURVE_SERVERKEY, key_->others.at(std::string(kServer)));
+        set(socket_, ZMQ_CURVE_PUBLICKEY, key_->own);
+        set(socket_, ZMQ_CURVE_SECRETKEY, key_->secret);
+    } else {
+        set(socket_, ZMQ_PLAIN_USERNAME, std::string("beambench"));
+        set(socket_, ZMQ_PLAIN_PASSWORD, password);
     }
     set(socket_, ZMQ_IMMEDIATE, 1);
     set(socket_, ZMQ_MAXMSGSIZE, kMaxFragment);
     // A host that has lost power closes no connection.
-    set(socket_, ZMQ_TCP_MAXRT, static_cast<int>(2000 * network.silenceSeconds));
-    check(zmq_connect(socket_.get(), endpoint.c_str()), "to call " + endpoint);
+    set(socket_, ZMQ_TCP_MAXRT, static_cast<int>(2000 * silenceSeconds_));
+    check(zmq_connect(socket_.get(), endpoint_.c_str()), "to call " + endpoint_);
+}
+
+void Caller::followListener() {
+    constexpr std::chrono::milliseconds kPeriod{50};
+    const auto now = std::chrono::steady_clock::now();
+    if (key_ || (proof_ && now < nextLook_)) {
+        return;
+    }
+    nextLook_ = now + kPeriod;
+    const std::optional<Owner> owner = Claim::ownerOf(listenerClaim(endpoint_));
+    if (owner.has_value() == listener_.has_value() &&
+        (!owner || (owner->user == listener_->user && owner->process == listener_->process))) {
+        return;
+    }
+    listener_ = owner;
+    proof_.reset();
+    socket_.reset();
+    if (isOwnUser(owner)) {
+        KeyText shown{};
+        KeyText password{};
+        check(zmq_curve_keypair(shown.data(), password.data()), "drawing a password");
+        proof_.emplace(callerClaim(endpoint_, password.data()), "the password");
+        connect(password.data());
+    } else if (port_ == Port::Windows) {
+        connect(kNoPassword);
+    } else if (owner) {
+        logWarning(
+            fmt::format("the run at {} is {}. Without keys, a front end joins only the runs of its own user: make "
+                        "keys with `beambench keys`, and set network.keys",
+                        endpoint_, owner->text()));
+    }
 }
 
 bool Caller::send(std::string_view bytes) {
-    return put(socket_, bytes, false);
+    followListener();
+    return socket_ && put(socket_, bytes, false);
 }
 
 std::optional<std::string> Caller::receive(std::chrono::milliseconds timeout) {
+    if (!socket_) {
+        std::this_thread::sleep_for(timeout);
+        return std::nullopt;
+    }
     zmq_pollitem_t item{socket_.get(), 0, ZMQ_POLLIN, 0};
     zmq_poll(&item, 1, timeout.count());
     Frames frames = take(socket_);
