@@ -1,5 +1,6 @@
 file(GLOB views CONFIGURE_DEPENDS views/*.cpp)
 beambench_layer(gui gui
+    bias_gauge.cpp
     channel_map.cpp
     engine_panel.cpp
     file_bar.cpp

@@ -36,6 +36,11 @@ void ChannelMap::draw(const bench::RunStatus& run) {
     update();
 }
 
+void ChannelMap::clear() {
+    channels_.clear();
+    update();
+}
+
 QRectF ChannelMap::cellOf(std::size_t channel) const {
     const QSizeF size(width() / static_cast<double>(crystals_.width()),
                       height() / static_cast<double>(crystals_.height()));
@@ -117,7 +122,7 @@ void ChannelMap::mousePressEvent(QMouseEvent* event) {
         if (event->button() == Qt::RightButton) {
             toggleMask(c);
         } else {
-            session_.bench.send(bench::PickChannel{session_.channel = c});
+            session_.send(bench::PickChannel{session_.channel = c});
         }
         update();
         return;

@@ -15,6 +15,7 @@ public:
 
     void setQuantity(Quantity quantity);
     void draw(const bench::RunStatus& run);
+    void clear();
     [[nodiscard]] QRectF cellOf(std::size_t channel) const;
 
 private:

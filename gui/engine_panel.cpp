@@ -71,7 +71,7 @@ EnginePanel::Lane* EnginePanel::laneOf(const EngineStatus& status) {
 
 void EnginePanel::switchEngine(Backend backend, bool on) {
     const bench::StartRun& request = session_.request;
-    session_.bench.send(
+    session_.send(
         on ? bench::Command(bench::StartEngine{workload_, backend, request.settingsFile, request.assignments})
            : bench::StopEngine{workload_, backend});
 }

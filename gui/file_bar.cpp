@@ -32,8 +32,9 @@ FileBar::FileBar(Session& session)
 void FileBar::open(const QString& file) {
     asked_.file = file.toStdString();
     shown_.reset();
-    name_->setText("The plots show " + text(asked_.file.filename().string()));
+
     content_->tell("reading it through…");
+    message_->tell({});
     index_->setValue(0);
     inspection_.ask(bench::InspectFile{asked_.file});
     step();
@@ -44,23 +45,42 @@ void FileBar::step() {
     asked_.index = static_cast<std::uint64_t>(index_->value());
     asked_.channel = session_.channel;
     steps_.ask(asked_);
+    if (!steps_.isWaiting()) {
+        shown_.reset();
+    }
 }
 
 void FileBar::replay() {
     bench::StartRun request = session_.request;
     request.replay = asked_.file;
     request.fills.reset();
-    session_.bench.send(request) ? hide() : message_->warn("Stop the run or the procedure first.");
+    if (session_.send(request)) {
+        hide();
+    } else if (session_.refusal.empty()) {
+        message_->warn("Stop the run or the procedure first.");
+    }
 }
 
-void FileBar::draw(bench::Snapshot& now) {
+QString FileBar::banner(bool frozen) const {
+    // Attached windows share their questions, so the name is taken from the reply.
+    const QString name = shown_ ? subjectOf(shown_->run) : text(asked_.file.filename().string());
+    if (!shown_) {
+        return steps_.isWaiting() ? "Opening " + name : name + " cannot be shown";
+    }
+    return frozen ? name + " is open, but the plots are frozen" : "Calorimeter and Pulses show " + name;
+}
+
+void FileBar::draw(bench::Snapshot& now, bool frozen) {
     if (isHidden()) {
         return;
     }
     std::ignore = inspection_.take(now);
     const auto wanted = [this] { return static_cast<std::uint64_t>(index_->value()); };
-    if (const bench::Reply* reply = steps_.take(now); reply != nullptr && reply->browsed) {
+    const bench::Reply* reply = steps_.take(now);
+    if (reply != nullptr) {
         shown_ = reply->browsed;
+    }
+    if (reply != nullptr && reply->browsed) {
         const bool pastEnd = reply->browsed->index < asked_.index;
         message_->tell(pastEnd ? "That is its last fill." : "");
         if (pastEnd && wanted() == asked_.index) {
@@ -73,6 +93,8 @@ void FileBar::draw(bench::Snapshot& now) {
     }
     now.run = shown_ ? std::optional(shown_->run) : std::nullopt;
     now.live = shown_ ? shown_->live : nullptr;
+    now.wiggle = nullptr;
+    name_->setText(banner(frozen));
 }
 
 }  // namespace beambench::gui

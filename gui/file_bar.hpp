@@ -6,18 +6,19 @@ class QSpinBox;
 
 namespace beambench::gui {
 
-/// An open file. While there is one, the views show its fills in place of the run's.
+/// An open file. While there is one, the views of single fills show it in place of the run.
 class FileBar final : public QWidget {
 public:
     explicit FileBar(Session& session);
 
     void open(const QString& file);
-    /// Puts the file's fill into the snapshot.
-    void draw(bench::Snapshot& now);
+    /// Puts the file's fill into the snapshot, and takes out all that is of the run.
+    void draw(bench::Snapshot& now, bool frozen);
 
 private:
     void step();
     void replay();
+    [[nodiscard]] QString banner(bool frozen) const;
 
     Session& session_;
     QLabel* name_;

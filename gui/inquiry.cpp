@@ -52,8 +52,9 @@ void Inquiry::ask(const bench::Question& question) {
     if (session_.bench.send(bench::Ask{topic_, question, session_.request})) {
         ++asked_;
     } else {
-        message_->warn(session_.bench.snapshot().watchOnly ? "This window has no control of the bench."
-                                                           : "Too much is waiting: try again.");
+        const std::string refusal = session_.bench.snapshot().refusal;
+        message_->warn(refusal.empty() ? "Too much is waiting: try again." : text(refusal));
+        taken_ = asked_;  // a reply that is still to come is to an earlier question
         failed_ = true;
     }
 }
@@ -139,9 +140,7 @@ QHBoxLayout* rowOf(std::initializer_list<QWidget*> widgets) {
 }
 
 QLabel* heading(const QString& title) {
-    auto* label = plain(new QLabel(title));
-    label->setStyleSheet("font-weight: bold");
-    return label;
+    return bold(plain(new QLabel(title)));
 }
 
 }  // namespace beambench::gui

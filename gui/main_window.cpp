@@ -26,6 +26,10 @@ void applyTheme(bool dark) {
     palette.setColor(QPalette::Base, QColor(dark ? 0x1C1E21 : 0xFFFFFF));
     palette.setColor(QPalette::PlaceholderText, Qt::gray);
     palette.setColor(QPalette::Highlight, QColor(0x0072B2));
+    palette.setColor(QPalette::HighlightedText, Qt::white);
+    for (const QPalette::ColorRole role : {QPalette::WindowText, QPalette::Text, QPalette::ButtonText}) {
+        palette.setColor(QPalette::Disabled, role, QColor(dark ? 0x9A9DA2 : 0x808080));
+    }
     QApplication::setPalette(palette);
 }
 
@@ -153,13 +157,17 @@ void MainWindow::poll() {
     for (const auto& [dock, view] : views_) {
         view->record(now);
     }
-    file_->draw(now);
-    for (const auto& [dock, view] : views_) {
-        // A dock behind another's tab counts as visible, but has no region.
-        if (!freeze_->isChecked() && !view->visibleRegion().isEmpty()) {
-            view->draw(now);
+    const auto drawViews = [&](bool ofFiles) {
+        for (const auto& [dock, view] : views_) {
+            // A dock behind another's tab counts as visible, but has no region.
+            if (view->showsFiles() == ofFiles && !freeze_->isChecked() && !view->visibleRegion().isEmpty()) {
+                view->draw(now);
+            }
         }
-    }
+    };
+    drawViews(false);
+    file_->draw(now, freeze_->isChecked());
+    drawViews(true);
 }
 
 void MainWindow::dragEnterEvent(QDragEnterEvent* event) {

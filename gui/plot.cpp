@@ -21,7 +21,9 @@ QCPColorGradient evenGradient() {
 }
 
 Plot::Plot(const QString& name, const QString& title, const QString& xLabel, const QString& yLabel)
-    : title_(new QCPTextElement(this, title)),
+    : firstTitle_(title),
+      title_(new QCPTextElement(this, title)),
+      subject_(new QCPItemText(this)),
       readout_(new QCPItemText(this)),
       cursor_(new QCPItemStraightLine(this)) {
     setObjectName(name);
@@ -44,6 +46,17 @@ Plot::Plot(const QString& name, const QString& title, const QString& xLabel, con
     plotLayout()->insertRow(0);
     plotLayout()->addElement(0, 0, title_);
     plotLayout()->setRowSpacing(0);
+    QFont small = font();
+    small.setPointSizeF(0.85 * small.pointSizeF());
+    subject_->setFont(small);
+    subject_->setClipToAxisRect(false);
+    subject_->position->setType(QCPItemPosition::ptViewportRatio);
+    subject_->position->setCoords(0, 1);
+    subject_->setPositionAlignment(Qt::AlignLeft | Qt::AlignBottom);
+    subject_->setPadding({4, 0, 0, 1});
+    subject_->setText({});
+    // A line of its own, below the axis's label.
+    plotLayout()->setMargins({0, 0, 0, QFontMetrics(small).height() - 4});
     readout_->setLayer("overlay");
     readout_->position->setType(QCPItemPosition::ptAxisRectRatio);
     readout_->position->setCoords(0.01, 0);
@@ -55,7 +68,9 @@ Plot::Plot(const QString& name, const QString& title, const QString& xLabel, con
     connect(this, &QCustomPlot::mouseWheel, this, [this] { following_ = false; });
     connect(this, &QCustomPlot::mouseMove, this, [this](const QMouseEvent* event) {
         following_ = following_ && event->buttons() == Qt::NoButton;
-        showPosition(event->position());
+        mouse_ = event->position();
+        showPosition();
+        layer("overlay")->replot();
     });
     connect(this, &QCustomPlot::mouseDoubleClick, this, [this] { follow(); });
 }
@@ -67,6 +82,12 @@ void Plot::applyPalette() {
     QList<QCPAxis*> axes{xAxis, yAxis};
     if (map_ != nullptr) {
         axes.append(map_->colorScale()->axis());
+        // The gradient's darkest blue cannot be told from dark paper.
+        QCPColorGradient gradient = evenGradient();
+        if (paper.lightness() < ink.lightness()) {
+            gradient.setColorStopAt(0, QColor(0x3B, 0x6F, 0xB6));
+        }
+        map_->setGradient(gradient);
     }
     for (QCPAxis* axis : axes) {
         axis->setBasePen(ink);
@@ -78,6 +99,7 @@ void Plot::applyPalette() {
         axis->grid()->setZeroLinePen(Qt::NoPen);
     }
     title_->setTextColor(ink);
+    subject_->setColor(ink);
     readout_->setColor(ink);
     cursor_->setPen(QPen(ink, 0, Qt::DashLine));
     legend->setTextColor(ink);
@@ -117,7 +139,7 @@ QCPColorMap* Plot::addMap(const QString& valueLabel) {
     scale->setBarWidth(10);
     map_ = new QCPColorMap(xAxis, yAxis);
     map_->setColorScale(scale);
-    map_->setGradient(evenGradient());
+
     map_->setInterpolate(false);
     applyPalette();
     return map_;
@@ -125,6 +147,25 @@ QCPColorMap* Plot::addMap(const QString& valueLabel) {
 
 void Plot::setTitle(const QString& title) {
     title_->setText(title);
+}
+
+void Plot::setSubject(const QString& subject) {
+    subject_->setText(subject);
+}
+
+void Plot::clear() {
+    for (QCPGraph* line : mGraphs) {
+        if (!references_.contains(line)) {
+            line->data()->clear();
+        }
+    }
+    if (map_ != nullptr) {
+        map_->data()->fill(NAN);
+    }
+    setTitle(firstTitle_);
+    setSubject({});
+    cursor_->setVisible(false);
+    refresh();
 }
 
 void Plot::setLogarithmic(bool on) {
@@ -160,19 +201,31 @@ void Plot::refresh() {
             yAxis->setRange(fromZero_ || flat ? -0.03 * upper : range.lower - (0.05 * range.size()), upper);
         }
     }
+    showPosition();
     if (!visibleRegion().isEmpty()) {
         replot(rpQueuedReplot);
     }
 }
 
-void Plot::showPosition(QPointF pixel) {
+void Plot::leaveEvent(QEvent* event) {
+    mouse_.reset();
+    showPosition();
+    layer("overlay")->replot();
+    QCustomPlot::leaveEvent(event);
+}
+
+void Plot::showPosition() {
+    if (!mouse_ || !axisRect()->rect().contains(mouse_->toPoint())) {
+        readout_->setText({});
+        return;
+    }
+    const QPointF pixel = *mouse_;
     const double x = xAxis->pixelToCoord(pixel.x());
     QString text = QString("%1, %2").arg(x, 0, 'g', 7).arg(yAxis->pixelToCoord(pixel.y()), 0, 'g', 5);
     if (cursor_->visible()) {
         text += QString("; %1 from the cursor").arg(x - cursor_->point1->key(), 0, 'g', 5);
     }
-    readout_->setText(axisRect()->rect().contains(pixel.toPoint()) ? text : QString());
-    layer("overlay")->replot();
+    readout_->setText(text);
 }
 
 void Plot::keepReference() {
@@ -229,7 +282,7 @@ bool Plot::exportTo(const QString& file) {
 
 void Plot::contextMenuEvent(QContextMenuEvent* event) {
     QMenu menu;
-    menu.addAction("Fit to the data", [this] { follow(); });
+    menu.addAction("Autoscale", [this] { follow(); });
     if (map_ == nullptr) {
         const bool logarithmic = yAxis->scaleType() == QCPAxis::stLogarithmic;
         menu.addAction(logarithmic ? "Linear axis" : "Log axis", [=, this] { setLogarithmic(!logarithmic); });

@@ -22,6 +22,11 @@ public:
     /// Shown in place of lines.
     QCPColorMap* addMap(const QString& valueLabel);
     void setTitle(const QString& title);
+    /// The run or the file that it is of, written in its corner.
+    void setSubject(const QString& subject);
+    [[nodiscard]] QString subject() const { return subject_->text(); }
+    /// Back to no data, no subject and its first title. A reference stays.
+    void clear();
     void setLogarithmic(bool on);
     /// The axis along the bottom then shows this, and not all the data.
     void setWholeRange(const QCPRange& range) { whole_ = range; }
@@ -45,16 +50,20 @@ public:
 private:
     void changeEvent(QEvent* event) override;
     void contextMenuEvent(QContextMenuEvent* event) override;
+    void leaveEvent(QEvent* event) override;
     void applyPalette();
-    void showPosition(QPointF pixel);
+    void showPosition();
     [[nodiscard]] QByteArray asCsv() const;
 
+    QString firstTitle_;
     QCPTextElement* title_;
+    QCPItemText* subject_;
     QCPItemText* readout_;
     QCPItemStraightLine* cursor_;
     QCPColorMap* map_ = nullptr;
     QList<QCPGraph*> references_;
     std::optional<QCPRange> whole_;
+    std::optional<QPointF> mouse_;  ///< in pixels, while it is over the plot
     bool fromZero_ = false;
     double headroom_ = 1;
     bool following_ = true;

@@ -12,21 +12,24 @@ StatusStrip::StatusStrip(Session& session)
       start_(named<QPushButton>("start", "&Start")),
       stop_(named<QPushButton>("stop", "S&top")),
       acknowledge_(named<QPushButton>("acknowledge", "&Acknowledge")),
-      state_(plain(named<QLabel>("state"))),
+      state_(bold(plain(named<QLabel>("state")))),
       counts_(plain(named<QLabel>("counts"))),
       source_(plain(named<QLabel>("source"))),
       problem_(plain(named<QLabel>("problem"))),
-      alarms_(plain(named<QLabel>("alarms"))) {
+      alarms_(plain(named<QLabel>("alarms"))),
+      gauge_(new BiasGauge(session)) {
     connect(start_, &QPushButton::clicked, this, [this] { start(); });
     connect(stop_, &QPushButton::clicked, this, [this] { stop(); });
-    connect(acknowledge_, &QPushButton::clicked, this, [this] { session_.bench.send(bench::Acknowledge{}); });
-    state_->setStyleSheet("font-weight: bold; font-size: 18px; padding: 0 12px");
+    connect(acknowledge_, &QPushButton::clicked, this, [this] { session_.send(bench::Acknowledge{}); });
+    QFont large = state_->font();
+    large.setPixelSize(18);
+    state_->setFont(large);
+    state_->setContentsMargins(12, 0, 12, 0);
     state_->setMinimumWidth(140);
     problem_->setStyleSheet(kLoudStyle);
     problem_->setWordWrap(true);
     alarms_->setWordWrap(true);
-    source_->setText("Runs go to " + text(session.request.out.string()));
-    source_->setToolTip("While the built-in supply is off, an emulated crate has its nominal gain");
+
     auto* figures = new QVBoxLayout;
     figures->setSpacing(0);
     for (QLabel* label : {counts_, source_}) {
@@ -38,6 +41,7 @@ StatusStrip::StatusStrip(Session& session)
     controls->addWidget(stop_);
     controls->addWidget(state_);
     controls->addLayout(figures, 1);
+    controls->addWidget(gauge_);
     auto* warnings = new QHBoxLayout;
     warnings->addWidget(alarms_, 1);
     warnings->addWidget(acknowledge_);
@@ -49,12 +53,12 @@ StatusStrip::StatusStrip(Session& session)
 }
 
 void StatusStrip::start() {
-    session_.bench.send(session_.request);
+    session_.send(session_.request);
     draw(session_.bench.snapshot());
 }
 
 void StatusStrip::stop() {
-    session_.bench.send(bench::StopRun{});
+    session_.send(bench::StopRun{});
     draw(session_.bench.snapshot());
 }
 
@@ -65,12 +69,18 @@ void StatusStrip::draw(const bench::Snapshot& now) {
     state_->setText(now.procedureIsRunning() ? "procedure" : text(bench::stateName(now.state)));
     // Every other failure is an alarm.
     problem_->setText(now.state == bench::State::Failed && now.badInput && !now.run ? text(now.error) : QString());
+    if (!session_.refusal.empty()) {
+        problem_->setText(text(session_.refusal));
+    }
     problem_->setVisible(!problem_->text().isEmpty());
     drawAlarms(now.alarms);
+    gauge_->draw(now);
     if (now.run) {
         drawRun(*now.run);
     } else {
         counts_->clear();
+        source_->setText(now.attachedTo.empty() ? "Runs go to " + text(session_.request.out.string())
+                                                : "Attached to the bench at " + text(now.attachedTo));
     }
 }
 
@@ -97,15 +107,7 @@ void StatusStrip::drawRun(const bench::RunStatus& run) {
                             .arg(run.header.emulated ? "EMULATED" : "REAL")
                             .arg(run.shownCrate);
     }
-    for (const db::Reading& reading : run.readings) {
-        if (reading.name == "bias_volts" && reading.emulated && run.header.emulated && reading.value < 1) {
-            parts << "EMULATED supply, off";
-        } else if (reading.name == "bias_volts" || reading.name == "celsius") {
-            parts << QString(reading.name == "celsius" ? "%1 thermometer, %2 °C" : "%1 supply, %2 V")
-                         .arg(reading.emulated ? "EMULATED" : "REAL")
-                         .arg(reading.value, 0, 'f', 1);
-        }
-    }
+
     parts << QString("backend %1 (%2)").arg(text(run.header.backend), text(run.header.device))
           << text(run.files.back().filename().string());
     source_->setText(parts.join("  |  "));

@@ -2,16 +2,14 @@
 
 #include <QElapsedTimer>
 
+#include "gui/bias_gauge.hpp"
 #include "gui/recent_rates.hpp"
 #include "gui/siren.hpp"
 #include "gui/view.hpp"
 
-class QLabel;
-class QPushButton;
-
 namespace beambench::gui {
 
-/// What is always in view, frozen or not: the run's controls and figures, and the alarms.
+/// What is always in view, frozen or not: the run's controls and figures, the bias, and the alarms.
 class StatusStrip final : public QWidget {
 public:
     explicit StatusStrip(Session& session);
@@ -33,6 +31,7 @@ private:
     QLabel* source_;
     QLabel* problem_;
     QLabel* alarms_;
+    BiasGauge* gauge_;
     RecentRates recent_;
     QElapsedTimer sinceSound_;
     Siren siren_;

@@ -2,6 +2,7 @@
 
 // A view is one file in views/, which registers itself. The window gives each a dock.
 
+#include <QDateTime>
 #include <QWidget>
 #include <functional>
 #include <map>
@@ -20,6 +21,14 @@ struct Session {
     bench::StartRun request;  ///< for the next run; its assignments hold the changes to the settings
     std::uint32_t channel = 0;
     std::function<void(const QString& file)> openFile;
+    std::string refusal;  ///< why an attached bench did not allow the last command
+
+    /// The strip shows a refusal.
+    bool send(const bench::Command& command) {
+        const bool accepted = bench.send(command);
+        refusal = accepted ? "" : bench.snapshot().refusal;
+        return accepted;
+    }
 };
 
 class View : public QWidget {
@@ -28,6 +37,8 @@ public:
     virtual void record(const bench::Snapshot& /*now*/) {}
     /// While it is in view and the window is not frozen.
     virtual void draw(const bench::Snapshot& now) = 0;
+    /// Whether it draws an open file in place of the run.
+    [[nodiscard]] virtual bool showsFiles() const { return false; }
     /// For --screenshot, before its run: called until it returns true.
     virtual bool prepare(const bench::Snapshot& /*now*/) { return true; }
     /// For --screenshot: starts what it needs to show something.
@@ -67,6 +78,33 @@ Label* plain(Label* label) {
     label->setTextFormat(Qt::PlainText);
     label->setTextInteractionFlags(Qt::TextSelectableByMouse);
     return label;
+}
+
+/// Bold through its font: a widget with a style sheet keeps its colours when the theme changes.
+template <class Label>
+Label* bold(Label* label) {
+    QFont font = label->font();
+    font.setBold(true);
+    label->setFont(font);
+    return label;
+}
+
+/// What a plot of this run says that it is of. An open file is no run of the bench, and has written no files.
+inline QString subjectOf(const bench::RunStatus& run) {
+    if (run.files.empty()) {
+        return text(std::filesystem::path(run.header.origin).filename().string());
+    }
+    return QString("run %1").arg(run.header.run);
+}
+
+/// The same, for a plot of one crate.
+inline QString shownCrateOf(const bench::RunStatus& run) {
+    return run.crates.empty() ? subjectOf(run) : subjectOf(run) + QString(", crate %1").arg(run.shownCrate);
+}
+
+/// Now, by the clock that dates the bench's readings.
+inline QDateTime benchTimeOf(const bench::Snapshot& now) {
+    return QDateTime::currentDateTimeUtc().addMSecs(now.clockAheadMs);
 }
 
 inline double sampleUsOf(const bench::Snapshot& now) {

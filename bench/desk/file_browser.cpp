@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <set>
 #include <utility>
 
 #include "beambench/errors.hpp"
@@ -30,10 +31,15 @@ public:
             goTo(last_);
         }
         index = std::min(index, first_ + held_ - 1);
-        LiveView view(config_);
+
         ChannelWatch watch(config_, {}, header_.scale);
         channel = std::min(channel, static_cast<std::uint32_t>(config_.channels.size() - 1));
+        if (std::exchange(channel_, channel) != channel) {
+            seen_.clear();
+        }
+        LiveView& view = *view_;
         view.pick(channel);
+        view.setCounting(seen_.insert(index).second);
         const bool islandsOnly = offer(static_cast<std::uint32_t>(index - first_), channel, view, watch);
         LiveFill fill = *view.latest();
         fill.picked.islandsOnly = islandsOnly;
@@ -45,6 +51,7 @@ protected:
     void describe(db::RunHeader header, calo::Config config) {
         header_ = std::move(header);
         config_ = std::move(config);
+        view_ = std::make_unique<LiveView>(config_);
     }
     [[nodiscard]] const calo::Config& config() const { return config_; }
 
@@ -76,8 +83,11 @@ private:
 
     db::RunHeader header_;
     calo::Config config_;
-    std::uint64_t first_ = 0;  ///< the fills before the event at hand
-    std::uint32_t held_ = 0;   ///< and in it
+    std::unique_ptr<LiveView> view_;
+    std::uint32_t channel_ = 0;
+    std::set<std::uint64_t> seen_;  ///< the fills that are in that channel's persistence
+    std::uint64_t first_ = 0;       ///< the fills before the event at hand
+    std::uint32_t held_ = 0;        ///< and in it
     std::uint64_t last_ = UINT64_MAX;
 };
 

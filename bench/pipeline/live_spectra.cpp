@@ -1,5 +1,8 @@
 #include "bench/pipeline/live_spectra.hpp"
 
+#include <cmath>
+#include <utility>
+
 namespace beambench::bench {
 
 LiveSpectra::LiveSpectra(const Settings& settings, std::uint32_t samples, double sampleNs)
@@ -7,11 +10,45 @@ LiveSpectra::LiveSpectra(const Settings& settings, std::uint32_t samples, double
       pileup_(settings.tMethod.pileup),
       injection_(settings.beam.injectionSample),
       sampleNs_(sampleNs),
+      hasPrecession_(settings.triggerSource != utca::TriggerSource::FrontPanel &&
+                     (samples - injection_) * sampleNs > std::max(1000 * settings.fit.startUs, 0.0)),
       // Slow digitizers' records could need more bins than a histogram may have.
       spectrum_(settings.tMethod, std::clamp((samples - injection_) * sampleNs, 0.0, 1e5 * settings.tMethod.binNs),
                 settings.fit.startUs) {}
 
+void LiveSpectra::countEnergy(double mev) {
+    ++clusters_;
+    if (!std::isfinite(mev) || mev < 0) {
+        return;
+    }
+    for (; mev >= mevInBin_ * static_cast<double>(energies_.size()); mevInBin_ *= 2) {
+        const auto narrow = std::exchange(energies_, {});
+        for (std::size_t bin = 0; bin < narrow.size(); ++bin) {
+            energies_.at(bin / 2) += narrow.at(bin);
+        }
+    }
+    ++energies_.at(static_cast<std::size_t>(mev / mevInBin_));
+}
+
+std::shared_ptr<const LiveWiggle> LiveSpectra::onlyEnergies() {
+    const std::scoped_lock lock(mutex_);
+    LiveWiggle wiggle{.positrons = clusters_,
+                      .whyNoFit = "these events are no muon fills, and have no precession"};
+    for (const double count : energies_) {
+        wiggle.energies.push_back({(static_cast<double>(wiggle.energies.size()) + 0.5) * mevInBin_, count, count});
+    }
+    return std::make_shared<const LiveWiggle>(std::move(wiggle));
+}
+
 void LiveSpectra::add(std::span<const calo::Positron> positrons) {
+    if (!hasPrecession_) {
+        const std::scoped_lock lock(mutex_);
+        for (const calo::Positron& cluster : positrons) {
+            countEnergy(cluster.mev);
+        }
+        fresh_ = true;
+        return;
+    }
     hits_.clear();
     for (const calo::Positron& positron : positrons) {
         hits_.push_back({(positron.time - injection_) * sampleNs_, positron.mev});
@@ -38,6 +75,10 @@ std::shared_ptr<const LiveWiggle> LiveSpectra::renew(const LiveWiggle* withFitOf
 
 std::shared_ptr<const LiveWiggle> LiveSpectra::latest(bool final) {
     using namespace std::chrono_literals;
+    if (!hasPrecession_) {
+        shown_ = fresh_.exchange(false) ? onlyEnergies() : shown_;
+        return shown_;
+    }
     if (coming_.valid() && (final || coming_.wait_for(0s) == std::future_status::ready)) {
         shown_ = coming_.get();
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <future>
 #include <mutex>
@@ -11,7 +12,8 @@
 namespace beambench::bench {
 
 /// The T-method of the run so far. Its bins follow each fill, on a thread of their own; its fit is renewed once a
-/// second.
+/// second. Front-panel triggers, and records that end before the fit starts, have no precession: for them it keeps
+/// only the energies, of all clusters.
 class LiveSpectra {
 public:
     LiveSpectra(const Settings& settings, std::uint32_t samples, double sampleNs);
@@ -22,15 +24,22 @@ public:
     [[nodiscard]] std::shared_ptr<const LiveWiggle> latest(bool final);
 
 private:
+    void countEnergy(double mev);
+    [[nodiscard]] std::shared_ptr<const LiveWiggle> onlyEnergies();
     [[nodiscard]] std::shared_ptr<const LiveWiggle> renew(const LiveWiggle* withFitOf);
 
     precession::FitOptions options_;
     precession::Pileup pileup_;
     double injection_;
     double sampleNs_;
+    bool hasPrecession_;
     std::vector<precession::Hit> hits_;
     std::mutex mutex_;
     precession::TSpectrum spectrum_;
+    // Without a precession. The bins get wider until they hold the highest energy.
+    std::uint64_t clusters_ = 0;
+    double mevInBin_ = 0x1p-10;
+    std::array<double, 256> energies_{};
     std::atomic<bool> fresh_ = false;
 
     std::chrono::steady_clock::time_point nextFit_;

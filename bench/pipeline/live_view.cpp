@@ -10,6 +10,11 @@ namespace beambench::bench {
 
 void LiveView::offer(const db::EventInfo& info, std::uint32_t waveform, const calo::Fill& samples,
                      const calo::Result& result) {
+    const std::uint32_t picked =
+        std::min<std::uint32_t>(picked_, static_cast<std::uint32_t>(config_.channels.size() - 1));
+    if (counting_) {
+        persist(samples, result, picked);
+    }
     const std::unique_lock lock(mutex_, std::try_to_lock);
     if (!lock) {
         return;
@@ -20,7 +25,7 @@ void LiveView::offer(const db::EventInfo& info, std::uint32_t waveform, const ca
     newest_.waveform = waveform;
     newest_.sumDecimation = config_.sumDecimation;
     newest_.qSum.assign(result.qSum.begin(), result.qSum.end());
-    keepPicked(samples, result);
+    keepPicked(samples, result, picked);
     newest_.islands.clear();
     for (const calo::Island& island : result.islands) {
         newest_.islands.push_back({island.firstSample, island.length, height(result, island)});
@@ -33,11 +38,32 @@ void LiveView::offer(const db::EventInfo& info, std::uint32_t waveform, const ca
     keepTraces(result, result.islands[static_cast<std::size_t>(highest - newest_.islands.begin())]);
 }
 
-void LiveView::keepPicked(const calo::Fill& samples, const calo::Result& result) {
+void LiveView::persist(const calo::Fill& samples, const calo::Result& result, std::uint32_t picked) {
+    const std::span<const std::int16_t> all = samples.channels[picked];
+    const double level = result.channels[picked].pedestal(config_.pedestalSamples);
+    const double threshold = config_.channels[picked].threshold.value_or(config_.threshold);
+    const int sign = signOf(config_.polarity);
+    const std::scoped_lock lock(persistenceMutex_);
+    if (std::exchange(persisted_, picked) != picked) {
+        persistence_ = {};
+    }
+    persistence_.countFill();
+    for (const calo::Island& island : result.islands) {
+        if (std::size_t{island.firstSample} + island.length > all.size()) {
+            continue;
+        }
+        const auto own = all.subspan(island.firstSample, island.length);
+        if (std::ranges::any_of(own, [&](std::int16_t sample) { return sign * (sample - level) > threshold; })) {
+            persistence_.addIsland(own, level);
+        }
+    }
+}
+
+void LiveView::keepPicked(const calo::Fill& samples, const calo::Result& result, std::uint32_t picked) {
     constexpr std::size_t kMostFitPoints = 100000;
     constexpr double kStep = 0.25;
     LiveFill::Picked& own = newest_.picked;
-    own.channel = std::min<std::uint32_t>(picked_, static_cast<std::uint32_t>(config_.channels.size() - 1));
+    own.channel = picked;
     const calo::Channel& channel = config_.channels[own.channel];
     const int sign = signOf(config_.polarity);
     own.samples.assign(samples.channels[own.channel].begin(), samples.channels[own.channel].end());
@@ -73,13 +99,23 @@ void LiveView::keepPicked(const calo::Fill& samples, const calo::Result& result)
 }
 
 std::shared_ptr<const LiveFill> LiveView::latest(const Source* source) {
-    std::unique_lock lock(mutex_);
-    if (std::exchange(fresh_, false)) {
-        const auto copy = std::make_shared<LiveFill>(newest_);
+    std::shared_ptr<LiveFill> copy;
+    if (const std::scoped_lock lock(mutex_); std::exchange(fresh_, false)) {
+        copy = std::make_shared<LiveFill>(newest_);
+    }
+    if (const auto shot = copy && source != nullptr ? source->truthOf(*copy) : std::nullopt) {
+        copy->truth = truthOf(*shot, *copy);
+    }
+
+    std::unique_lock lock(persistenceMutex_);
+    if (!copy && shown_ && shown_->picked.channel == persisted_ &&
+        shown_->persistence.fills != persistence_.sum().fills) {
         lock.unlock();
-        if (const auto shot = source != nullptr ? source->truthOf(*copy) : std::nullopt) {
-            copy->truth = truthOf(*shot, *copy);
-        }
+        copy = std::make_shared<LiveFill>(*shown_);
+        lock.lock();
+    }
+    if (copy) {
+        copy->persistence = copy->picked.channel == persisted_ ? persistence_.sum() : Persistence();
         shown_ = copy;
     }
     return shown_;

@@ -6,13 +6,14 @@
 #include <vector>
 
 #include "beambench/calo.hpp"
+#include "bench/pipeline/live_persistence.hpp"
 #include "bench/sources/source.hpp"
 #include "engine/calo/pulses/curve.hpp"
 
 namespace beambench::bench {
 
-/// Passes the latest fill from the engine's thread to one viewer. The engine never waits: a fill that comes while
-/// the viewer is copying is not shown.
+/// Passes the latest fill from the engine's thread to one viewer. The engine does not wait while the viewer copies
+/// a fill: one that comes then is not shown, and counts only in the persistence.
 class LiveView {
 public:
     static constexpr std::size_t kMaxTraces = 4;
@@ -23,6 +24,8 @@ public:
 
     /// From the next fill on. One beyond the last stands for the last.
     void pick(std::uint32_t channel) { picked_ = channel; }
+    /// Whether the next fills go into the persistence. One that is offered a second time should not.
+    void setCounting(bool on) { counting_ = on; }
     void offer(const db::EventInfo& info, std::uint32_t waveform, const calo::Fill& samples,
                const calo::Result& result);
     /// Null before the first fill. The same pointer until there is a newer one. A source adds the truth, if it
@@ -34,11 +37,18 @@ private:
     [[nodiscard]] float pedestal(const calo::Result& result, const calo::Island& island, std::size_t k) const;
     [[nodiscard]] float height(const calo::Result& result, const calo::Island& island);
     void keepTraces(const calo::Result& result, const calo::Island& island);
-    void keepPicked(const calo::Fill& samples, const calo::Result& result);
+    void keepPicked(const calo::Fill& samples, const calo::Result& result, std::uint32_t picked);
+    void persist(const calo::Fill& samples, const calo::Result& result, std::uint32_t picked);
 
     const calo::Config& config_;
     std::vector<calo::Curve> curves_;
     std::atomic<std::uint32_t> picked_ = 0;
+    bool counting_ = true;
+
+    std::mutex persistenceMutex_;
+    LivePersistence persistence_;
+    std::uint32_t persisted_ = 0;  ///< the channel that it is of
+
     std::mutex mutex_;
     LiveFill newest_;
     bool fresh_ = false;

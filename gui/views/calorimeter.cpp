@@ -40,11 +40,19 @@ public:
         grid->setRowStretch(1, 5);
     }
 
+    [[nodiscard]] bool showsFiles() const override { return true; }
+
     void draw(const bench::Snapshot& now) override {
-        if (!now.run || !now.live || now.live == fill_) {
+        if (std::exchange(fill_, now.live) == now.live) {
             return;
         }
-        fill_ = now.live;
+        if (!now.run || !now.live) {
+            map_->clear();
+            for (Plot* plot : {trace_, islands_, qSum_}) {
+                plot->clear();
+            }
+            return;
+        }
         sampleUs_ = sampleUsOf(now);
         step_ = now.run->header.scale.step;
         const QString unit = text(now.run->header.scale.unitName());
@@ -56,6 +64,7 @@ public:
         drawFill();
         drawPicked(whole);
         for (Plot* plot : {trace_, islands_, qSum_}) {
+            plot->setSubject(shownCrateOf(*now.run));
             plot->setWholeRange(whole);
             plot->refresh();
         }

@@ -21,14 +21,19 @@ public:
         connect(crates_, &TableView::itemSelectionChanged, this, [this, &session] {
             const std::vector<std::int64_t> picked = crates_->selected<std::int64_t>("crate");
             if (!picked.empty() && std::exchange(picked_, picked.front()) != picked.front()) {
-                session.bench.send(bench::PickCrate{static_cast<std::uint32_t>(picked_)});
+                session.send(bench::PickCrate{static_cast<std::uint32_t>(picked_)});
             }
         });
     }
 
     void draw(const bench::Snapshot& now) override {
         constexpr int kPeriodMs = 250;
-        if (!now.run || (drawn_.isValid() && drawn_.elapsed() < kPeriodMs)) {
+        if (!now.run) {
+            note_->setText("A run's crates are listed here");
+            crates_->display({});
+            return;
+        }
+        if (drawn_.isValid() && drawn_.elapsed() < kPeriodMs) {
             return;
         }
         drawn_.start();
@@ -54,7 +59,7 @@ public:
     }
 
 private:
-    QLabel* note_ = plain(named<QLabel>("experiment", "A run's crates are listed here"));
+    QLabel* note_ = plain(named<QLabel>("experiment"));
     TableView* crates_ = new TableView("crates");
     std::int64_t picked_ = -1;
     QElapsedTimer drawn_;

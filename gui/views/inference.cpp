@@ -76,6 +76,8 @@ public:
         const TaggerStatus& tagger = now.run->tagger;
         model_->setText(describe(tagger));
         if (std::exchange(drawn_, tagger.islands) != tagger.islands) {
+            scores_->setSubject(subjectOf(*now.run));
+            rate_->setSubject(subjectOf(*now.run));
             drawScores(tagger);
             drawRates();
         }

@@ -68,7 +68,7 @@ public:
             sinceRead_.start();
         }
         if (const bench::Reply* reply = readings_.take(now)) {
-            drawReadings(reply->table, hours);
+            drawReadings(reply->table, hours, benchTimeOf(now));
         }
         if (const bench::Reply* reply = alarmsAsked_.take(now)) {
             alarms_->display(reply->table);
@@ -82,8 +82,7 @@ private:
         bias_.ask(bench::SetBias{volts});
     }
 
-    void drawReadings(const bench::Table& table, double hours) {
-        const QDateTime now = QDateTime::currentDateTimeUtc();
+    void drawReadings(const bench::Table& table, double hours, const QDateTime& now) {
         std::map<std::pair<std::string, bool>, Plot::Points> lines;
         for (const bench::Table::Row& row : table.rows) {
             const QDateTime time =

@@ -20,19 +20,26 @@ public:
         column->addWidget(residuals_, 2);
     }
 
+    [[nodiscard]] bool showsFiles() const override { return true; }
+
     void draw(const bench::Snapshot& now) override {
-        if (!now.wiggle || now.wiggle == shown_) {
+        if (std::exchange(shown_, now.wiggle) == now.wiggle) {
             return;
         }
-        shown_ = now.wiggle;
+        if (!now.run || !now.wiggle) {
+            wiggle_->clear();
+            residuals_->clear();
+            return;
+        }
         Plot::Points counts;
         Plot::Points curve;
         Plot::Points pulls;
         for (const precession::Bin& bin : shown_->bins) {
             counts.append({bin.us, bin.counts});
         }
-        wiggle_->setTitle(QString("T-method, from %1 positrons").arg(shown_->positrons));
-        residuals_->setTitle("No fit yet: " + text(shown_->whyNoFit).left(110));
+        wiggle_->setTitle(counts.isEmpty() ? QString("No T-method")
+                                           : QString("T-method, from %1 positrons").arg(shown_->positrons));
+        residuals_->setTitle((counts.isEmpty() ? "No fit: " : "No fit yet: ") + text(shown_->whyNoFit).left(110));
         double end = counts.isEmpty() ? 1 : counts.back().key;
         if (const std::optional<precession::Fit>& fit = shown_->fit) {
             double lastFull = 0;
@@ -55,6 +62,7 @@ public:
         wiggle_->graph(1)->data()->set(curve, true);
         residuals_->graph(0)->data()->set(pulls, true);
         for (Plot* plot : {wiggle_, residuals_}) {
+            plot->setSubject(shownCrateOf(*now.run));
             plot->setWholeRange({0, end});
             plot->refresh();
         }

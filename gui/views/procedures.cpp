@@ -54,7 +54,7 @@ public:
             return !now.procedureIsRunning();
         }
         name_->setCurrentText("pedestal");
-        session_.bench.send(bench::StartProcedure{session_.request, "pedestal"});
+        session_.send(bench::StartProcedure{session_.request, "pedestal"});
         return false;
     }
 
@@ -78,14 +78,14 @@ public:
 
 private:
     void start() {
-        session_.bench.send(bench::StartProcedure{session_.request, name_->currentText().toStdString(),
-                                                  channels_->text().toStdString(), resume_->isChecked(),
-                                                  prompts_->isChecked(), signer_->text().trimmed().toStdString()});
+        session_.send(bench::StartProcedure{session_.request, name_->currentText().toStdString(),
+                                            channels_->text().toStdString(), resume_->isChecked(),
+                                            prompts_->isChecked(), signer_->text().trimmed().toStdString()});
     }
 
     void answer(Answer given) {
         prompt_->hide();
-        session_.bench.send(bench::AnswerProcedure{given});
+        session_.send(bench::AnswerProcedure{given});
     }
 
     void chooseFile() {

@@ -10,8 +10,6 @@
 namespace beambench::gui {
 namespace {
 
-constexpr int kPersistenceSamples = 40;
-constexpr int kPersistenceLevels = 100;
 constexpr int kMostSamples = 4096;
 
 class PulsesView final : public View {
@@ -40,6 +38,8 @@ public:
         energies_->addLine(1, "without pile-up")->setLineStyle(QCPGraph::lsStepCenter);
         energies_->startAtZero();
         island_->setPrefix("The picked channel's island ");
+
+        offerIslands();
         island_->setToolTip("Freeze the window to go through the islands of one fill");
         connect(island_, &QSpinBox::valueChanged, this, [this] { drawIsland(); });
 
@@ -58,15 +58,19 @@ public:
         }
     }
 
+    [[nodiscard]] bool showsFiles() const override { return true; }
+
     void record(const bench::Snapshot& now) override {
         constexpr std::size_t kMostFills = 500;
-        if (!now.run || !now.live || std::exchange(counted_, now.live) == now.live) {
+        if (!now.run || !now.live) {
             return;
         }
-        if (std::exchange(countedRun_, now.run->header.startedUnixNs) != countedRun_) {
+        if (const Origin origin = originOf(*now.run); std::exchange(countedIn_, origin) != origin) {
             islandCounts_.clear();
+            countedFill_ = -1;
         }
-        if (const auto& truth = now.live->truth) {
+        if (const auto& truth = now.live->truth;
+            truth && std::exchange(countedFill_, now.live->fill) != now.live->fill) {
             islandCounts_.emplace_back(now.live->islands.size(), truth->islands);
         }
         if (islandCounts_.size() > kMostFills) {
@@ -75,28 +79,48 @@ public:
     }
 
     void draw(const bench::Snapshot& now) override {
-        if (now.run && now.live && now.live != fill_) {
-            const bool afresh = std::exchange(runStarted_, now.run->header.startedUnixNs) != runStarted_ ||
-                                fill_->picked.channel != now.live->picked.channel;
-            fill_ = now.live;
-            sampleNs_ = 1000 * sampleUsOf(now);
-            step_ = now.run->header.scale.step;
-            for (Plot* plot : {browser_, persistence_, highest_}) {
-                plot->yAxis->setLabel(text(now.run->header.scale.unitName()));
-            }
+        if (std::exchange(fill_, now.live) != now.live) {
             findIslands();
-            drawIsland();
-            drawPersistence(afresh);
-            drawHighest();
-            drawCounts();
+            if (now.run && now.live) {
+                drawFill(*now.run, sampleUsOf(now));
+            } else {
+                for (Plot* plot : {browser_, persistence_, highest_, counts_}) {
+                    plot->clear();
+                }
+            }
         }
-        if (now.wiggle && now.wiggle != wiggle_) {
-            wiggle_ = now.wiggle;
-            drawEnergies();
+        if (std::exchange(wiggle_, now.wiggle) != now.wiggle) {
+            if (now.run && now.wiggle) {
+                drawEnergies(*now.run);
+            } else {
+                energies_->clear();
+            }
         }
     }
 
 private:
+    /// Found and true, for each fill.
+    using IslandCounts = std::deque<std::pair<double, double>>;
+    /// A run's start, and its shown crate.
+    using Origin = std::pair<std::int64_t, std::uint32_t>;
+
+    static Origin originOf(const bench::RunStatus& run) { return {run.header.startedUnixNs, run.shownCrate}; }
+
+    void drawFill(const bench::RunStatus& run, double sampleUs) {
+        sampleNs_ = 1000 * sampleUs;
+        step_ = run.header.scale.step;
+        for (Plot* plot : {browser_, persistence_, highest_}) {
+            plot->yAxis->setLabel(text(run.header.scale.unitName()));
+        }
+        for (Plot* plot : {browser_, persistence_, highest_, counts_}) {
+            plot->setSubject(shownCrateOf(run));
+        }
+        drawIsland();
+        drawPersistence();
+        drawHighest();
+        drawCounts(originOf(run) == countedIn_);
+    }
+
     [[nodiscard]] std::span<const std::int16_t> samplesOf(const bench::LiveFill::Island& island) const {
         return std::span(fill_->picked.samples)
             .subspan(island.firstSample, std::min<std::size_t>(island.length, kMostSamples));
@@ -109,11 +133,19 @@ private:
 
     void findIslands() {
         own_.clear();
-        std::ranges::copy_if(fill_->islands, std::back_inserter(own_), [&](const bench::LiveFill::Island& island) {
-            return !fill_->picked.samples.empty() &&
-                   std::ranges::any_of(samplesOf(island), [&](auto s) { return levelOf(s) > 1; });
-        });
+        if (fill_ && !fill_->picked.samples.empty()) {
+            std::ranges::copy_if(
+                fill_->islands, std::back_inserter(own_), [&](const bench::LiveFill::Island& island) {
+                    return std::ranges::any_of(samplesOf(island), [&](auto s) { return levelOf(s) > 1; });
+                });
+        }
+        offerIslands();
+    }
+
+    void offerIslands() {
         const QSignalBlocker quiet(island_);
+        // The special text takes the place of the lowest number.
+        island_->setSpecialValueText(own_.empty() ? "The picked channel has no island" : "");
         island_->setRange(1, std::max(static_cast<int>(own_.size()), 1));
         island_->setSuffix(QString(" of %1").arg(own_.size()));
     }
@@ -149,31 +181,35 @@ private:
         browser_->refresh();
     }
 
-    void drawPersistence(bool afresh) {
+    void drawPersistence() {
+        constexpr int kRows = bench::Persistence::kRows;
+        const bench::Persistence& sum = fill_->persistence;
+        const int columns = std::max(static_cast<int>(sum.cells.size()) / kRows, 2);
+        int rows = 2;
+        for (std::size_t i = 0; i < sum.cells.size(); ++i) {
+            rows = sum.cells[i] > 0 ? std::max(rows, (static_cast<int>(i) % kRows) + 1) : rows;
+        }
+        const auto middle = [](int cell, double width) { return (cell * width) + ((width - 1) / 2); };
         QCPColorMapData& cells = *persistenceMap_->data();
-        const bench::LiveFill::Picked& picked = fill_->picked;
-        if (afresh) {
-            const double reach =
-                step_ * std::copysign(std::max(std::abs(picked.threshold), 1.0) * 20, picked.threshold);
-            cells.setSize(kPersistenceSamples, kPersistenceLevels);
-            cells.setRange({0, (kPersistenceSamples - 1) * sampleNs_}, {-reach / 20, reach});
-            cells.fill(NAN);
-            most_ = 2;
-        }
-        for (const bench::LiveFill::Island& island : own_) {
-            const auto samples = samplesOf(island);
-            for (int i = 0; i < std::min(static_cast<int>(samples.size()), kPersistenceSamples); ++i) {
-                int level = 0;
-                cells.coordToCell(0, step_ * (samples[static_cast<std::size_t>(i)] - picked.pedestal), nullptr,
-                                  &level);
-                if (level >= 0 && level < kPersistenceLevels) {
-                    cells.setCell(i, level, std::fmax(cells.cell(i, level), 0) + 1);
-                    most_ = std::max(most_, cells.cell(i, level));
-                }
+        cells.setSize(columns, rows);
+        cells.setRange(
+            {sampleNs_ * middle(0, sum.samplesInColumn), sampleNs_ * middle(columns - 1, sum.samplesInColumn)},
+            {step_ * middle(sum.firstRow, sum.countsInRow),
+             step_ * middle(sum.firstRow + rows - 1, sum.countsInRow)});
+        cells.fill(NAN);
+        double most = 2;
+        for (int i = 0; const std::uint64_t count : sum.cells) {
+            if (count > 0) {
+                cells.setCell(i / kRows, i % kRows, static_cast<double>(count));
+                most = std::max(most, static_cast<double>(count));
             }
+            ++i;
         }
-        persistenceMap_->setDataRange({1, most_});
-        persistence_->setTitle(QString("Persistence of channel %1, over the fills shown").arg(picked.channel));
+        persistenceMap_->setDataRange({1, most});
+        persistence_->setTitle(QString("Persistence of channel %1: %2 islands in %3 fills")
+                                   .arg(fill_->picked.channel)
+                                   .arg(sum.islands)
+                                   .arg(sum.fills));
         persistence_->refresh();
     }
 
@@ -194,11 +230,11 @@ private:
         highest_->refresh();
     }
 
-    void drawCounts() {
+    void drawCounts(bool areOfThisRun) {
         Plot::Points points;
         double least = HUGE_VAL;
         double most = 0;
-        for (const auto& [found, truth] : islandCounts_) {
+        for (const auto& [found, truth] : areOfThisRun ? islandCounts_ : IslandCounts()) {
             points.append({found, truth});
             least = std::min({least, found, truth});
             most = std::max({most, found, truth});
@@ -212,16 +248,24 @@ private:
         counts_->refresh();
     }
 
-    void drawEnergies() {
-        energies_->graph(0)->data()->clear();
-        energies_->graph(1)->data()->clear();
-        double highest = 500;
+    void drawEnergies(const bench::RunStatus& run) {
+        const bool hasPrecession = !wiggle_->bins.empty();
+        Plot::Points seen;
+        Plot::Points corrected;
+        double highest = 0;
         for (const precession::EnergyBin& bin : wiggle_->energies) {
-            energies_->graph(0)->addData(bin.mev, bin.seen);
-            energies_->graph(1)->addData(bin.mev, bin.corrected);
+            seen.append({bin.mev, bin.seen});
+            corrected.append({bin.mev, bin.corrected});
             highest = bin.seen > 0 ? bin.mev : highest;
         }
-        energies_->setWholeRange({0, 1.1 * highest});
+        energies_->graph(0)->data()->set(seen, true);
+        energies_->graph(1)->data()->set(hasPrecession ? corrected : Plot::Points(), true);
+        energies_->legend->setVisible(hasPrecession);
+        energies_->setTitle(hasPrecession ? QString("Positrons after the fit's start")
+                                          : QString("Energies of all %1 clusters").arg(wiggle_->positrons));
+        energies_->yAxis->setLabel(hasPrecession ? "positrons a bin" : "clusters a bin");
+        energies_->setSubject(shownCrateOf(run));
+        energies_->setWholeRange({0, highest > 0 ? 1.1 * highest : 500});
         energies_->refresh();
     }
 
@@ -230,15 +274,13 @@ private:
     Plot* persistence_ = new Plot("persistence", "Persistence", "time in the island (ns)", "ADC counts");
     Plot* highest_ = new Plot("traces", "Highest island", "time in the island (ns)", "ADC counts");
     Plot* energies_ =
-        new Plot("energies", "Positrons of the run, after the fit's start", "energy (MeV)", "positrons a bin");
+        new Plot("energies", "Energies: they need a run with fitted pulses", "energy (MeV)", "clusters a bin");
     Plot* counts_ =
         new Plot("true_islands", "True against found islands", "found islands a fill", "true islands a fill");
-    std::deque<std::pair<double, double>> islandCounts_;
-    std::shared_ptr<const bench::LiveFill> counted_;
-    std::int64_t countedRun_ = 0;
+    IslandCounts islandCounts_;
+    Origin countedIn_;
+    std::int64_t countedFill_ = -1;
     QCPColorMap* persistenceMap_;
-    double most_ = 2;
-    std::int64_t runStarted_ = 0;
     std::shared_ptr<const bench::LiveFill> fill_;
     std::shared_ptr<const bench::LiveWiggle> wiggle_;
     std::vector<bench::LiveFill::Island> own_;

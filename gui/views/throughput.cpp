@@ -41,9 +41,11 @@ public:
         const bench::RunStatus& run = *now.run;
         if (std::exchange(runStarted_, run.header.startedUnixNs) != run.header.startedUnixNs) {
             history_.clear();
+            subject_ = subjectOf(run);
+            fresh_ = true;
             // An emulator's rate is set by its trigger, and is no measure of the bench.
-            plots_[0]->setTitle(run.header.source == "emulator" ? "Fills written, paced by the emulator"
-                                                                : "Fills written");
+            rateTitle_ =
+                run.header.source == "emulator" ? "Fills written, paced by the emulator" : "Fills written";
         }
         if (recent_.add(run)) {
             // Only the newest point moves at the full rate.
@@ -61,7 +63,13 @@ public:
 
     void draw(const bench::Snapshot& /*now*/) override {
         for (std::size_t p = 0; fresh_ && p < plots_.size(); ++p) {
-            for (std::size_t line = 0; !history_.empty() && line < history_.front().second[p].size(); ++line) {
+            if (history_.empty()) {
+                plots_[p]->clear();
+                continue;
+            }
+            plots_[p]->setSubject(subject_);
+            plots_[0]->setTitle(rateTitle_);
+            for (std::size_t line = 0; line < history_.front().second[p].size(); ++line) {
                 Plot::Points points;
                 for (const auto& [seconds, values] : history_) {
                     points.append({seconds, values[p][line]});
@@ -102,6 +110,8 @@ private:
     RecentRates recent_;
     std::int64_t runStarted_ = 0;
     std::deque<std::pair<double, Values>> history_;
+    QString subject_;
+    QString rateTitle_;
     bool fresh_ = false;
 };
 

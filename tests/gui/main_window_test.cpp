@@ -4,9 +4,12 @@
 
 #include <QTest>
 
+#include "bench/net/bench_server.hpp"
+#include "gui/bias_gauge.hpp"
 #include "gui/channel_map.hpp"
 #include "gui/plot.hpp"
 #include "gui/screenshots.hpp"
+#include "support/ports.hpp"
 #include "support/recordings.hpp"
 #include "support/runs.hpp"
 
@@ -17,10 +20,21 @@ using testing::HasSubstr;
 
 class Window : public RunTest {
 protected:
-    void open(const bench::StartRun& start) {
+    void open(const bench::StartRun& start) { open(start, *bench_); }
+
+    /// On a bench that is served here, with its own settings.
+    void attach(const bench::StartRun& start) {
+        const bench::Settings::Network network{.address = freeAddress()};
+        server_ = std::make_unique<bench::BenchServer>(*bench_, request(1), network);
+        remote_ = bench::attachToBench(network);
+        ASSERT_TRUE(eventually([&] { return !remote_->snapshot().watchOnly; }));
+        open(start, *remote_);
+    }
+
+    void open(const bench::StartRun& start, bench::Bench& bench) {
         qputenv("QT_QPA_PLATFORM", "offscreen");
         application_ = std::make_unique<QApplication>(argc_, argv_.data());
-        window_ = std::make_unique<gui::MainWindow>(*bench_, start);
+        window_ = std::make_unique<gui::MainWindow>(bench, start);
         window_->show();
     }
 
@@ -73,6 +87,34 @@ protected:
         }
         return bins;
     }
+    QCPColorMapData& persistence() {
+        return *dynamic_cast<QCPColorMap&>(*plot("persistence").plottable(0)).data();
+    }
+
+    double samplesInPersistence() {
+        double sum = 0;
+        for (int column = 0; column < persistence().keySize(); ++column) {
+            for (int row = 0; row < persistence().valueSize(); ++row) {
+                sum += std::fmax(persistence().cell(column, row), 0);
+            }
+        }
+        return sum;
+    }
+
+    /// A recording of one channel, with a pulse of one sample in each event.
+    std::filesystem::path recordPulses(const std::vector<int>& heights) {
+        std::vector<std::int16_t> samples(200 * heights.size());
+        for (std::size_t event = 0; event < heights.size(); ++event) {
+            samples[(200 * event) + 150] = static_cast<std::int16_t>(heights[event]);
+        }
+        std::string header =
+            fmt::format("{{'descr': '<i2', 'fortran_order': False, 'shape': ({}, 1, 200), }}", heights.size());
+        header.resize(117, ' ');
+        return scratch().write("pulses.npy",
+                               std::string("\x93NUMPY\x01\x00\x76\x00", 10) + header + '\n' +
+                                   std::string(reinterpret_cast<const char*>(samples.data()), 2 * samples.size()));
+    }
+
     [[nodiscard]] bench::Snapshot snapshot() const { return bench_->snapshot(); }
 
 private:
@@ -80,6 +122,8 @@ private:
     int argc_ = 1;
     std::array<char*, 2> argv_{name_.data(), nullptr};
     std::unique_ptr<bench::Bench> bench_ = bench::makeLocalBench(bench::LiveFills::On);
+    std::unique_ptr<bench::BenchServer> server_;
+    std::unique_ptr<bench::Bench> remote_;
     std::unique_ptr<QApplication> application_;
     std::unique_ptr<gui::MainWindow> window_;
 };
@@ -400,6 +444,169 @@ TEST_F(Window, ListsAnExperimentsCratesAndShowsTheOneThatIsPicked) {
     ASSERT_TRUE(waitFor([&] { return crates.item(2, 2)->text().toInt() > 0; }));
     crates.selectRow(2);
     EXPECT_TRUE(shows("experiment", "show crate 3"));
+}
+
+TEST_F(Window, TheStripFollowsARampAfterARun) {
+    open(request(1, {"supply.volts_per_second=100"}));
+    runToEnd();
+    ASSERT_TRUE(shows("bias_now", "bias 0.0 V"));
+    look("Instruments");
+    part<QDoubleSpinBox>("volts").setValue(12);
+    click("ramp");
+    look("Calorimeter");
+    ASSERT_TRUE(shows("bias_now", "bias 12.0 V"));
+    EXPECT_THAT(label("bias_now"), testing::EndsWith(" s ago (EMULATED supply)"));
+}
+
+TEST_F(Window, AFreshWindowShowsABiasThatIsOn) {
+    const bench::StartRun setup = request(1, {"supply.volts_per_second=100"});
+    const auto earlier = bench::makeLocalBench(bench::LiveFills::Off);
+    ASSERT_TRUE(earlier->send(bench::Ask{"bias", bench::SetBias{7}, setup}));
+    ASSERT_TRUE(eventually([&] { return earlier->snapshot().replies.at("bias")->number == 1; }));
+    open(setup);
+    EXPECT_TRUE(shows("bias_now", "bias 7.0 V"));
+}
+
+TEST_F(Window, WithoutASupplyTheBiasIsNotKnown) {
+    open(request(1, {"supply.address=none"}));
+    ASSERT_TRUE(shows("temperature_now", "EMULATED"));
+    EXPECT_EQ(label("bias_now"), "bias not known");
+}
+
+TEST_F(Window, AnOldReadingIsNotShownAsThePresentBias) {
+    open(request(1, {"supply.address=none"}));
+    auto& gauge = dynamic_cast<gui::BiasGauge&>(*part<QLabel>("bias_now").parentWidget());
+    const QString then = QDateTime::currentDateTimeUtc().addSecs(-3 * 3600).toString(Qt::ISODateWithMs);
+    gauge.draw({.run = bench::RunStatus{.readings = {{then.toStdString(), "bias_volts", 67.5, false}}}});
+    EXPECT_EQ(label("bias_now"), "bias not known: it was 67.5 V, 3 h ago (REAL supply)");
+}
+
+TEST_F(Window, AnOpenRunIsNotNamedOverAnotherRunsPlots) {
+    const std::filesystem::path stored = take(request(2)).files.at(0);
+    open(request(3, {"fit.start_us=1"}));
+    runToEnd();
+    for (const auto& [view, name] : {std::pair{"Precession", "wiggle"}, {"Pulses", "energies"}}) {
+        look(view);
+        ASSERT_FALSE(plotted(name).isEmpty());
+        EXPECT_EQ(plot(name).subject(), "run 2");
+    }
+    window().openFile(stored.c_str());
+    ASSERT_TRUE(shows("file_name", "show run00001"));
+    for (const auto& [view, name] :
+         {std::pair{"Precession", "wiggle"}, {"Pulses", "energies"}, {"Pulses", "true_islands"}}) {
+        look(view);
+        EXPECT_TRUE(plotted(name).isEmpty()) << name;
+    }
+    EXPECT_EQ(plot("persistence").subject(), stored.filename().c_str());
+    look("Inference");
+    EXPECT_EQ(plot("scores").subject(), "run 2");
+
+    click("file_close");
+    look("Precession");
+    EXPECT_FALSE(plotted("wiggle").isEmpty());
+}
+
+TEST_F(Window, ARefusedFileLeavesThePlotsEmpty) {
+    open(request(2));
+    runToEnd();
+    look("Pulses");
+    window().openFile(scratch().write("notes.txt", "nothing").c_str());
+    ASSERT_TRUE(shows("file_name", "notes.txt cannot be shown"));
+    for (const auto& [view, name] :
+         {std::pair{"Calorimeter", "qsum"}, {"Calorimeter", "trace"}, {"Pulses", "traces"}}) {
+        look(view);
+        EXPECT_TRUE(plotted(name).isEmpty()) << name;
+        EXPECT_EQ(plot(name).subject(), "");
+    }
+    EXPECT_EQ(samplesInPersistence(), 0);
+}
+
+TEST_F(Window, EveryLabelIsReadableInBothThemes) {
+    open(request(1));
+
+    dynamic_cast<gui::Message&>(part<QLabel>("records_message")).warn("a warning");
+    for (const bool dark : {true, false}) {
+        part<QAction>("dark").setChecked(dark);
+        dynamic_cast<gui::Message&>(part<QLabel>("records_message")).tell("a note");
+        look("Records");
+        for (const QLabel* each : window().findChildren<QLabel*>()) {
+            // A style sheet sets both of its colours.
+            if (!each->styleSheet().contains("background")) {
+                EXPECT_EQ(each->palette().color(QPalette::WindowText).lightness() > 128, dark)
+                    << each->text().toStdString();
+            }
+        }
+        dynamic_cast<gui::Message&>(part<QLabel>("records_message")).warn("a warning");
+    }
+}
+
+TEST_F(Window, TheSpectrumOfFrontPanelTriggersPeaksAtTheBeamsEnergy) {
+    open(request(200, {"trigger.source=front_panel", "crate.channels=54", "beam.test_beam_mev=2000"}));
+    runToEnd();
+    look("Pulses");
+    const QCPGraphDataContainer& energies = plotted("energies");
+    ASSERT_FALSE(energies.isEmpty());
+    const auto peak = std::max_element(energies.constBegin(), energies.constEnd(),
+                                       [](auto a, auto b) { return a.value < b.value; });
+    EXPECT_GT(peak->value, 5);
+    EXPECT_NEAR(peak->key, 2000, 300);
+}
+
+TEST_F(Window, PersistenceHoldsEveryEventOfAReplayOverItsWholeRange) {
+    std::vector<int> heights;
+    for (int event = 0; event < 293; ++event) {
+        heights.push_back(100 + (event * 50));
+    }
+    open(request(1));
+    window().openFile(recordPulses(heights).c_str());
+    click("file_replay");
+    ASSERT_TRUE(waitFor([&] { return label("state") == "idle" && label("source").starts_with("replay"); }));
+    look("Pulses");
+    EXPECT_EQ(samplesInPersistence(), 293 * (8 + 1 + 16));
+    EXPECT_NEAR(persistence().valueRange().upper, heights.back(), 0.01 * heights.back());
+    EXPECT_EQ(persistence().data(0, 0), 293);
+}
+
+TEST_F(Window, PersistenceCountsAFillOnceHoweverOftenItIsShown) {
+    open(request(1));
+    window().openFile(recordPulses({100, 900}).c_str());
+    look("Pulses");
+    for (const auto& [index, height] : {std::pair{0, 100}, {1, 900}, {0, 100}}) {
+        part<QSpinBox>("file_fill").setValue(index);
+        ASSERT_TRUE(waitFor([&, height = height] {
+            return !plotted("browser").isEmpty() && plotted("browser").at(8)->value == height;
+        }));
+    }
+    EXPECT_EQ(samplesInPersistence(), 2 * (8 + 1 + 16));
+}
+
+TEST_F(Window, AChannelWithoutIslandsSaysSo) {
+    open(request(1, {"calo.threshold=4000"}));
+    runToEnd();
+    look("Pulses");
+    EXPECT_EQ(part<QSpinBox>("island").text(), "The picked channel has no island");
+}
+
+TEST_F(Window, ThePositionGoesWhenTheMouseLeavesAPlot) {
+    open(request(1));
+    look("Calorimeter");
+    gui::Plot& qSum = plot("qsum");
+    const auto& readout = dynamic_cast<QCPItemText&>(*qSum.item(1));
+    QMouseEvent move(QEvent::MouseMove, qSum.axisRect()->center(), QPointF(), Qt::NoButton, Qt::NoButton,
+                     Qt::NoModifier);
+    QApplication::sendEvent(&qSum, &move);
+    ASSERT_NE(readout.text(), "");
+    QEvent leave(QEvent::Leave);
+    QApplication::sendEvent(&qSum, &leave);
+    EXPECT_EQ(readout.text(), "");
+}
+
+TEST_F(Window, AnAttachedWindowShowsWhyItsStartIsRefused) {
+    attach(request(1, {"supply.max_volts=200"}));
+    click("start");
+    EXPECT_TRUE(shows("problem", "cannot change supply.max_volts"));
+    EXPECT_TRUE(shows("bias_now", "bias 0.0 V"));
+    EXPECT_FALSE(snapshot().run);
 }
 
 TEST_F(Window, SavesEveryViewAtBothSizes) {

@@ -1,0 +1,83 @@
+#include "gui/bias_gauge.hpp"
+
+#include <cmath>
+
+namespace beambench::gui {
+namespace {
+
+QString ageText(qint64 seconds) {
+    if (seconds < 120) {
+        return QString("%1 s ago").arg(seconds);
+    }
+    return seconds < 7200 ? QString("%1 min ago").arg(seconds / 60) : QString("%1 h ago").arg(seconds / 3600);
+}
+
+/// Such as "bias 67.5 V, 1 s ago (REAL supply)". An old reading says nothing of the present.
+QString gaugeText(const db::Reading& reading, const QDateTime& now, const QString& quantity, const QString& unit,
+                  const QString& device) {
+    constexpr qint64 kPresentSeconds = 10;
+    if (reading.time.empty()) {
+        return quantity + " not known";
+    }
+    const qint64 seconds =
+        std::max<qint64>(QDateTime::fromString(text(reading.time), Qt::ISODateWithMs).secsTo(now), 0);
+    const double rounded = std::abs(reading.value) < 0.05 ? 0 : reading.value;  // never "-0.0"
+    return QString(seconds > kPresentSeconds ? "%1 not known: it was %2 %3, %4 (%5 %6)" : "%1 %2 %3, %4 (%5 %6)")
+        .arg(quantity, QString::number(rounded, 'f', 1), unit, ageText(seconds),
+             reading.emulated ? "EMULATED" : "REAL", device);
+}
+
+}  // namespace
+
+BiasGauge::BiasGauge(Session& session)
+    : bias_(bold(plain(named<QLabel>("bias_now")))),
+      temperature_(plain(named<QLabel>("temperature_now"))),
+      trouble_(new Message("gauge_message")),
+      readings_(session, "gauge", trouble_) {
+    auto* column = new QVBoxLayout(this);
+    column->setContentsMargins(0, 0, 0, 0);
+    column->setSpacing(0);
+    for (QLabel* label : std::initializer_list<QLabel*>{bias_, temperature_, trouble_}) {
+        column->addWidget(label);
+    }
+    trouble_->hide();
+}
+
+void BiasGauge::keepIfNewer(const db::Reading& reading) {
+    if (db::Reading& kept = latest_[reading.name]; reading.time >= kept.time) {
+        kept = reading;
+    }
+}
+
+void BiasGauge::take(const bench::Table& readings) {
+    for (const bench::Table::Row& row : readings.rows) {
+        keepIfNewer({std::get<std::string>(readings.at(row, "time")),
+                     std::get<std::string>(readings.at(row, "name")), numberOf(readings.at(row, "value")),
+                     std::get<bool>(readings.at(row, "emulated"))});
+    }
+}
+
+void BiasGauge::draw(const bench::Snapshot& now) {
+    constexpr int kAskMs = 2000;
+    constexpr double kHours = 1.0 / 60;
+    if (const bench::Reply* reply = readings_.take(now)) {
+        take(reply->table);
+    }
+    if (!readings_.isWaiting() && (!sinceAsked_.isValid() || sinceAsked_.hasExpired(kAskMs))) {
+        readings_.ask(bench::ReadInstruments{kHours});
+        sinceAsked_.start();
+    }
+    if (now.run) {
+        for (const db::Reading& reading : now.run->readings) {
+            keepIfNewer(reading);
+        }
+    }
+    const QDateTime time = benchTimeOf(now);
+    bias_->setText(gaugeText(latest_["bias_volts"], time, "bias", "V", "supply"));
+    temperature_->setText(gaugeText(latest_["celsius"], time, "temperature", "°C", "meter"));
+    setToolTip(trouble_->text().isEmpty()
+                   ? "While the built-in supply is off, an emulated crate has its nominal gain"
+                   : "<p>" + trouble_->text().toHtmlEscaped());
+}
+
+}  // namespace beambench::gui
