@@ -14,15 +14,16 @@ public:
     void draw(const bench::Snapshot& now);
 
 private:
-    void keepIfNewer(const db::Reading& reading);
-    void take(const bench::Table& readings);
+    void keepIfNewer(const db::Reading& reading, const QDateTime& now);
+    void take(const bench::Table& readings, const QDateTime& now);
+    [[nodiscard]] const db::Reading& shown(const std::string& name, const QDateTime& now);
 
     QLabel* bias_;
     QLabel* temperature_;
     Message* trouble_;  ///< never shown; its text goes into the tool tip
     Inquiry readings_;
     QElapsedTimer sinceAsked_;
-    std::map<std::string, db::Reading> latest_;
+    std::map<std::pair<std::string, bool>, db::Reading> latest_;  ///< by name, and whether it is emulated
 };
 
 }  // namespace beambench::gui

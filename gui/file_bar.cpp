@@ -95,6 +95,7 @@ void FileBar::draw(bench::Snapshot& now, bool frozen) {
     now.live = shown_ ? shown_->live : nullptr;
     now.wiggle = nullptr;
     name_->setText(banner(frozen));
+    message_->setVisible(!message_->text().isEmpty());
 }
 
 }  // namespace beambench::gui

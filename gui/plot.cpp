@@ -53,10 +53,10 @@ Plot::Plot(const QString& name, const QString& title, const QString& xLabel, con
     subject_->position->setType(QCPItemPosition::ptViewportRatio);
     subject_->position->setCoords(0, 1);
     subject_->setPositionAlignment(Qt::AlignLeft | Qt::AlignBottom);
-    subject_->setPadding({4, 0, 0, 1});
+    subject_->setPadding({4, 0, 0, 2});
     subject_->setText({});
     // A line of its own, below the axis's label.
-    plotLayout()->setMargins({0, 0, 0, QFontMetrics(small).height() - 4});
+    plotLayout()->setMargins({0, 0, 0, QFontMetrics(small).height() - 3});
     readout_->setLayer("overlay");
     readout_->position->setType(QCPItemPosition::ptAxisRectRatio);
     readout_->position->setCoords(0.01, 0);

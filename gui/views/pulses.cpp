@@ -206,7 +206,7 @@ private:
             ++i;
         }
         persistenceMap_->setDataRange({1, most});
-        persistence_->setTitle(QString("Persistence of channel %1: %2 islands in %3 fills")
+        persistence_->setTitle(QString("Persistence of channel %1 (islands: %2, fills: %3)")
                                    .arg(fill_->picked.channel)
                                    .arg(sum.islands)
                                    .arg(sum.fills));

@@ -481,6 +481,17 @@ TEST_F(Window, AnOldReadingIsNotShownAsThePresentBias) {
     EXPECT_EQ(label("bias_now"), "bias not known: it was 67.5 V, 3 h ago (REAL supply)");
 }
 
+TEST_F(Window, AnEmulatedSupplyDoesNotHideARealOne) {
+    open(request(1, {"supply.address=none"}));
+    auto& gauge = dynamic_cast<gui::BiasGauge&>(*part<QLabel>("bias_now").parentWidget());
+    const auto secondsAgo = [](int seconds) {
+        return QDateTime::currentDateTimeUtc().addSecs(-seconds).toString(Qt::ISODateWithMs).toStdString();
+    };
+    gauge.draw({.run = bench::RunStatus{.readings = {{secondsAgo(1), "bias_volts", 67.5, false},
+                                                     {secondsAgo(0), "bias_volts", 0, true}}}});
+    EXPECT_THAT(label("bias_now"), testing::AllOf(HasSubstr("bias 67.5 V"), HasSubstr("REAL")));
+}
+
 TEST_F(Window, AnOpenRunIsNotNamedOverAnotherRunsPlots) {
     const std::filesystem::path stored = take(request(2)).files.at(0);
     open(request(3, {"fit.start_us=1"}));
