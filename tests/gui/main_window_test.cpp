@@ -476,7 +476,7 @@ TEST_F(Window, WithoutASupplyTheBiasIsNotKnown) {
 TEST_F(Window, AnOldReadingIsNotShownAsThePresentBias) {
     open(request(1, {"supply.address=none"}));
     auto& gauge = dynamic_cast<gui::BiasGauge&>(*part<QLabel>("bias_now").parentWidget());
-    const QString then = QDateTime::currentDateTimeUtc().addSecs(-3 * 3600).toString(Qt::ISODateWithMs);
+    const QString then = QDateTime::currentDateTimeUtc().addSecs(-10800).toString(Qt::ISODateWithMs);
     gauge.draw({.run = bench::RunStatus{.readings = {{then.toStdString(), "bias_volts", 67.5, false}}}});
     EXPECT_EQ(label("bias_now"), "bias not known: it was 67.5 V, 3 h ago (REAL supply)");
 }
