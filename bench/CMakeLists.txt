@@ -62,12 +62,14 @@ beambench_layer(bench bench
     net/bench_server.cpp
     net/keys.cpp
     net/messages.cpp
+    net/permissions.cpp
     net/remote_bench.cpp
     net/socket.cpp
     pipeline/channel_watch.cpp
     pipeline/crate_pipeline.cpp
     pipeline/engine_stage.cpp
     pipeline/host_clock.cpp
+    pipeline/live_persistence.cpp
     pipeline/live_spectra.cpp
     pipeline/live_view.cpp
     pipeline/packer_stage.cpp

@@ -143,6 +143,20 @@ struct RunStatus {
     [[nodiscard]] bool lostData() const { return fills.lost + fills.damaged + source.otherEventsDamaged > 0; }
 };
 
+/// All of one channel's islands on top of each other: how many samples had each height, at each time in their
+/// island. Cells grow, by doubling, until every sample has one.
+struct Persistence {
+    static constexpr std::int32_t kRows = 128;
+    static constexpr std::uint32_t kMostColumns = 256;
+
+    std::uint64_t fills = 0;
+    std::uint64_t islands = 0;
+    std::uint32_t samplesInColumn = 1;
+    std::int32_t countsInRow = 1;
+    std::int32_t firstRow = 0;         ///< its lower edge is this many rows from the pedestal
+    std::vector<std::uint64_t> cells;  ///< kRows for each column
+};
+
 /// The latest fill, cut down to what a display needs. Heights are in the engine's counts from the pedestal.
 struct LiveFill {
     struct Island {
@@ -190,9 +204,11 @@ struct LiveFill {
         std::uint64_t islands = 0;
     };
     std::optional<Truth> truth;
+
+    Persistence persistence;  ///< of the picked channel, over all fills since it was picked
 };
 
-/// The T-method of the run so far.
+/// The T-method of the run so far. Events that are no muon fills have only their energies, and no bins.
 struct LiveWiggle {
     std::uint64_t positrons = 0;
     std::vector<precession::Bin> bins;

@@ -9,31 +9,13 @@
 #include "bench/experiment/keeper.hpp"
 #include "bench/experiment/layout.hpp"
 #include "bench/experiment/outbox.hpp"
+#include "bench/net/permissions.hpp"
 #include "bench/net/socket.hpp"
 
 namespace beambench::bench {
 namespace {
 
 using Clock = std::chrono::steady_clock;
-
-/// The run's settings, with what belongs to this host.
-Settings settingsFor(const net::Order& order, const Settings& host) {
-    Settings settings;
-    for (const std::string& assignment : assignmentsOf(order.settings)) {
-        applyAssignment(settings, assignment);
-    }
-    settings.network = host.network;
-    settings.conditions = order.conditions;
-    settings.masks = order.masks;
-    settings.pipeline = host.pipeline;
-    settings.experiment.gpus = host.experiment.gpus;
-    settings.alarms.command = host.alarms.command;
-    for (const auto& [path, own] : {std::pair{&settings.crate.channelMap, &host.crate.channelMap},
-                                    {&settings.pulses.shape, &host.pulses.shape}}) {
-        *path = path->empty() || own->empty() ? *path : *own;
-    }
-    return settings;
-}
 
 /// A front end's part in one run.
 class Shift {
@@ -203,7 +185,8 @@ private:
                 end();
             }
         } else if (!order.settings.empty() && order.run != finished_ && !leaving_) {
-            shift_ = std::make_unique<Shift>(order, settingsFor(order, host_), setup_, number_, process_);
+            shift_ = std::make_unique<Shift>(order, net::frontEndSettings(order.settings, host_), setup_, number_,
+                                             process_);
             alarms_.clearAll();
             logInfo("joining a run");
         }

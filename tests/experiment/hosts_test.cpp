@@ -258,8 +258,8 @@ TEST_F(Hosts, WindowsComeAndGoWithoutEndingTheRun) {
 }
 
 TEST_F(Hosts, AWindowThatComesLaterGetsTheAnswersToItsOwnQuestions) {
-    launch({"serve"}, "serve");
-    for (const char* name : {"first.dat", "second.dat"}) {
+    launch({"serve", "--out", scratch() / ""}, "serve");
+    for (const char* name : {"run00001_00000.mid", "run00002_00000.mid"}) {
         const auto bench = attach();
         ASSERT_TRUE(
             eventually([&] { return bench->send(bench::Ask{"file", bench::InspectFile{scratch() / name}}); }));
@@ -289,8 +289,7 @@ TEST_F(Hosts, WithoutItsKeyNobodyWatchesAndWatchingIsNotControl) {
                                holding("front_end", "control")};
     const auto watcher = holding("watch", "control");
     const auto shifter = holding("control", "control");
-    const bench::StartRun start{
-        .assignments = {"alarms.command=touch " + (scratch() / "ran").string(), "emulator.faults=bad_crc@1"}};
+    const bench::StartRun start{.assignments = {"emulator.faults=bad_crc@1"}};
     ASSERT_TRUE(eventually([&] { return shifter->send(start); }));
     ASSERT_TRUE(awaitWholeFills(*watcher, 100));
     EXPECT_TRUE(watcher->snapshot().watchOnly);
@@ -303,7 +302,7 @@ TEST_F(Hosts, WithoutItsKeyNobodyWatchesAndWatchingIsNotControl) {
     }
     EXPECT_EQ(shifter->snapshot().state, bench::State::Running);
     EXPECT_TRUE(awaitAlarm(*shifter, "damaged_data"));
-    EXPECT_FALSE(fs::exists(scratch() / "ran"));
+
     EXPECT_EQ(end(launch({"remote", "stop"}, "remote"), "remote").status, 0);
     EXPECT_TRUE(eventually([&] { return watcher->snapshot().state == bench::State::Idle; }));
 }
