@@ -1,18 +1,15 @@
 #include "gui/channel_map.hpp"
 
-#include <fmt/format.h>
-
 #include <utility>
 
-#include "beambench/errors.hpp"
-#include "bench/settings/settings.hpp"
 #include "gui/plot.hpp"
 
 namespace beambench::gui {
 
 using bench::ChannelHealth;
 
-ChannelMap::ChannelMap(Session& session) : session_(session) {
+ChannelMap::ChannelMap(Session& session, Message* message)
+    : session_(session), masksAsked_(session, "masks", message) {
     setObjectName("map");
     setMinimumSize(280, 160);
     setToolTip("Click to pick a channel; right-click to mask or unmask it from the next run on");
@@ -24,16 +21,37 @@ void ChannelMap::setQuantity(Quantity quantity) {
 }
 
 void ChannelMap::draw(const bench::RunStatus& run) {
-    if (std::exchange(runStarted_, run.header.startedUnixNs) != runStarted_) {
-        toggled_.clear();
-        map_ = run.header.map;
-        crystals_ = {};
-        for (const wire::Cable& cable : map_) {
-            crystals_ |= QRect(cable.x, cable.y, 1, 1);
-        }
+    const auto crate = std::ranges::find(run.header.crates, run.shownCrate, &db::CrateEntry::number);
+    const bool isOneOfMany = crate != run.header.crates.end();
+    map_ = isOneOfMany ? crate->map : run.header.map;
+    constants_ = (isOneOfMany ? crate->constants : run.header.constants).channels;
+    emulated_ = run.header.emulated;
+    crystals_ = {};
+    for (const wire::Cable& cable : map_) {
+        crystals_ |= QRect(cable.x, cable.y, 1, 1);
     }
     channels_ = run.channels;
     update();
+}
+
+void ChannelMap::followMasks(const bench::Snapshot& now) {
+    if (const bench::Reply* reply = masksAsked_.take(now); reply != nullptr && reply->error.empty()) {
+        masks_.clear();
+        for (const bench::Table::Row& row : reply->table.rows) {
+            masks_.emplace(std::get<std::string>(reply->table.at(row, "sensor")),
+                           std::get<bool>(reply->table.at(row, "emulated")));
+        }
+        update();
+    }
+    if (!channels_.empty() && !masksAsked_.isWaiting() &&
+        (!sinceAsked_.isValid() || sinceAsked_.hasExpired(1000))) {
+        masksAsked_.ask(bench::ChangeMask{});
+        sinceAsked_.start();
+    }
+}
+
+bool ChannelMap::isMasked(std::size_t channel) const {
+    return channel < constants_.size() && masks_.contains({constants_[channel].sensor, emulated_});
 }
 
 void ChannelMap::clear() {
@@ -86,8 +104,8 @@ void ChannelMap::paintEvent(QPaintEvent* /*event*/) {
                 ? (std::abs(value) < 1 ? QString::number(value, 'g', 2)
                                        : QString::number(value, 'f', std::abs(value) < 100 ? 1 : 0))
                 : std::array{"–", "masked", "absent", "dead", "hot", "drift"}.at(static_cast<std::size_t>(health));
-        if (toggled_.contains(static_cast<std::uint32_t>(c))) {
-            label = health == ChannelHealth::Masked ? "unmask" : "to mask";
+        if (c < constants_.size() && constants_[c].masked != isMasked(c)) {
+            label = isMasked(c) ? "to mask" : "unmask";
         }
         painter.drawText(cell.adjusted(2, 0, 0, 0), Qt::AlignLeft | Qt::AlignTop, QString::number(c));
         painter.drawText(cell.adjusted(0, 0, -2, 0), Qt::AlignRight | Qt::AlignBottom, label);
@@ -99,18 +117,8 @@ void ChannelMap::paintEvent(QPaintEvent* /*event*/) {
 }
 
 void ChannelMap::toggleMask(std::uint32_t channel) {
-    try {
-        std::vector<std::uint32_t> masked =
-            bench::loadSettings(session_.request.settingsFile, session_.request.assignments).maskedChannels;
-        if (std::erase(masked, channel) == 0) {
-            masked.push_back(channel);
-        }
-        session_.request.assignments.push_back(fmt::format("calo.masked_channels=[{}]", fmt::join(masked, ",")));
-        if (toggled_.erase(channel) == 0) {
-            toggled_.insert(channel);
-        }
-    } catch (const InputError& error) {
-        QMessageBox::warning(this, "beambench", text(error.what()).toHtmlEscaped().prepend("<p>"));
+    if (channel < constants_.size()) {
+        masksAsked_.ask(bench::ChangeMask{constants_[channel].sensor, emulated_, !isMasked(channel)});
     }
 }
 

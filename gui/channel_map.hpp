@@ -1,8 +1,9 @@
 #pragma once
 
+#include <QElapsedTimer>
 #include <set>
 
-#include "gui/view.hpp"
+#include "gui/inquiry.hpp"
 
 namespace beambench::gui {
 
@@ -11,11 +12,16 @@ class ChannelMap final : public QWidget {
 public:
     enum class Quantity : std::uint8_t { Rate, Height, Pedestal, Noise };
 
-    explicit ChannelMap(Session& session);
+    /// `message` gets what goes wrong with a mask.
+    ChannelMap(Session& session, Message* message);
 
     void setQuantity(Quantity quantity);
     void draw(const bench::RunStatus& run);
     void clear();
+    /// Keeps up with the bench's masks, which other windows may change too.
+    void followMasks(const bench::Snapshot& now);
+    /// Whether the bench masks the channel in later runs.
+    [[nodiscard]] bool isMasked(std::size_t channel) const;
     [[nodiscard]] QRectF cellOf(std::size_t channel) const;
 
 private:
@@ -29,8 +35,11 @@ private:
     wire::ChannelMap map_;
     std::vector<bench::ChannelStatus> channels_;
     QRect crystals_;
-    std::int64_t runStarted_ = 0;
-    std::set<std::uint32_t> toggled_;  ///< since this run began
+    std::vector<db::ChannelConstants> constants_;  ///< of the crate that is shown
+    bool emulated_ = false;
+    Inquiry masksAsked_;
+    QElapsedTimer sinceAsked_;
+    std::set<std::pair<std::string, bool>> masks_;  ///< sensors, and whether they are emulated
 };
 
 }  // namespace beambench::gui

@@ -185,8 +185,10 @@ private:
                 end();
             }
         } else if (!order.settings.empty() && order.run != finished_ && !leaving_) {
-            shift_ = std::make_unique<Shift>(order, net::frontEndSettings(order.settings, host_), setup_, number_,
-                                             process_);
+            Settings settings = net::frontEndSettings(order.settings, host_);
+            settings.conditions = order.conditions;
+            settings.masks = order.masks;
+            shift_ = std::make_unique<Shift>(order, settings, setup_, number_, process_);
             alarms_.clearAll();
             logInfo("joining a run");
         }

@@ -33,8 +33,9 @@ constexpr std::array kOpenNumbers{"experiment.clock_ticks",
                                   "supply.settle_seconds",
                                   "supply.volts"};
 /// Any other text might be a command, a path or an address.
-constexpr std::array kOpenTexts{"aie.faults", "calib.detector", "calib.tag", "emulator.defects",
-                                "emulator.faults"};
+constexpr std::array kOpenTexts{"aie.faults",           "calib.detector",  "calib.tag",
+                                "emulator.defects",     "emulator.faults", "experiment.masked_channels",
+                                "experiment.thresholds"};
 /// A run also tells its front ends which crates to read.
 constexpr std::array kCrateTexts{"crate.amc13",           "crate.link",     "crate.wfd5", "experiment.amc13",
                                  "experiment.front_ends", "experiment.link"};
@@ -62,14 +63,17 @@ std::string plainKeyOf(std::string_view assignment) {
     return key;
 }
 
+[[noreturn]] void refuseChangeOf(std::string_view key) {
+    throw InputError(fmt::format("a remote client cannot change {}: set it where the bench is served", key));
+}
+
 void requireAllowedChanges(const Settings& before, const Settings& after) {
     const db::SettingList old = listSettings(before);
     for (const auto& setting : listSettings(after)) {
         // A client's network settings are its own way to the server.
         if (std::ranges::count(old, setting) == 0 && !setting.first.starts_with("network.") &&
             !clientMayChange(setting.first)) {
-            throw InputError(
-                fmt::format("a remote client cannot change {}: set it where the bench is served", setting.first));
+            refuseChangeOf(setting.first);
         }
     }
 }
@@ -92,6 +96,9 @@ bool onlyLooks(const Command& command) {
     }
     if (const auto* runs = std::get_if<ListRuns>(&ask->question)) {
         return runs->comment.empty();
+    }
+    if (const auto* mask = std::get_if<ChangeMask>(&ask->question)) {
+        return mask->sensor.empty();
     }
     return std::visit(
         []<class Own>(const Own& /*question*/) {
@@ -142,7 +149,8 @@ struct Permissions::Admitter {
     template <class Plain>
         requires kIsOneOf<Plain, StopRun, PickChannel, PickCrate, Acknowledge, StopEngine, AnswerProcedure,
                           ListBoards, AccessRegisters, TellEmulator, SetBias, ReadInstruments, ListAlarms,
-                          ListProcedures, ListRuns, ListCalibrations, CompareCalibrations, TraceCalibration>
+                          ListProcedures, ListRuns, ListCalibrations, CompareCalibrations, TraceCalibration,
+                          SignProcedure, ChangeMask>
     void operator()(Plain& /*plain*/) const {}
 
     /// The server's assignments, and then the client's. Each of those is tried on a copy of the settings, and
@@ -152,11 +160,15 @@ struct Permissions::Admitter {
         if (!takesSettings || clients.empty()) {
             return all;
         }
-        // With the command left in, a client could test guesses of it.
-        const Settings servers = withoutCommand(loadSettings(own.server_.settingsFile, all));
+        const Settings servers = loadSettings(own.server_.settingsFile, all);
         Settings wanted = servers;
+        wanted.alarms.command.clear();
         for (const std::string& assignment : clients) {
             applyAssignment(wanted, assignment);
+            // The list of settings leaves the command out, so that a client cannot test guesses of it.
+            if (!wanted.alarms.command.empty()) {
+                refuseChangeOf("alarms.command");
+            }
             requireAllowedChanges(servers, wanted);
             if (clientMayChange(plainKeyOf(assignment))) {
                 all.push_back(assignment);

@@ -145,6 +145,12 @@ bool wasReadAsInput(const std::filesystem::path& path) {
     return filesOfProcess().inputs.contains(identityOf(status));
 }
 
+WritableFile::WritableFile(const std::filesystem::path& path)
+    : WritableFile(path, path, [&] {
+          std::error_code absent;
+          return !std::filesystem::is_fifo(path, absent);
+      }()) {}
+
 WritableFile::WritableFile(std::filesystem::path name, const std::filesystem::path& target, bool isNew)
     : path_(std::move(name)), descriptor_(openForWriting(path_, target, isNew)) {}
 

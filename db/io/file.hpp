@@ -75,7 +75,8 @@ public:
 class WritableFile {
 public:
     /// Makes a new file, and any missing folders. Throws FileExists, or InputError for any other cause.
-    explicit WritableFile(const std::filesystem::path& path) : WritableFile(path, path, true) {}
+    /// A named pipe holds nothing that could be lost, and is written to.
+    explicit WritableFile(const std::filesystem::path& path);
 
     [[nodiscard]] const std::filesystem::path& path() const { return path_; }
     [[nodiscard]] std::uint64_t size() const { return size_; }

@@ -8,7 +8,7 @@ namespace {
 
 class CalorimeterView final : public View {
 public:
-    explicit CalorimeterView(Session& session) : map_(new ChannelMap(session)) {
+    explicit CalorimeterView(Session& session) : map_(new ChannelMap(session, message_)) {
         auto* quantity = named<QComboBox>("quantity");
         quantity->addItems({"Rate (hits a fill)", "Mean height of the hits", "Pedestal", "Noise (rms)"});
         connect(quantity, &QComboBox::currentIndexChanged, this,
@@ -16,6 +16,7 @@ public:
         auto* left = new QVBoxLayout;
         left->addWidget(quantity);
         left->addWidget(map_, 1);
+        left->addWidget(message_);
 
         trace_->addLine(0, "samples");
         trace_->addLine(1, "threshold");
@@ -41,6 +42,11 @@ public:
     }
 
     [[nodiscard]] bool showsFiles() const override { return true; }
+
+    void record(const bench::Snapshot& now) override {
+        map_->followMasks(now);
+        message_->setVisible(!message_->text().isEmpty());
+    }
 
     void draw(const bench::Snapshot& now) override {
         if (std::exchange(fill_, now.live) == now.live) {
@@ -136,6 +142,7 @@ private:
         trace_->graph(3)->data()->set(points, true);
     }
 
+    Message* message_ = new Message("mask_message");
     ChannelMap* map_;
     Plot* trace_ =
         new Plot("trace", "The picked channel", "time in the fill (µs)", "sample − pedestal (ADC counts)");

@@ -23,8 +23,10 @@ public:
         volts_->setRange(0, 1000);
         volts_->setSuffix(" V");
         try {
-            volts_->setValue(
-                bench::loadSettings(session.request.settingsFile, session.request.assignments).supply.biasVolts());
+            // Only the built-in supply has a voltage that nobody needs to give.
+            const bench::Settings::Supply supply =
+                bench::loadSettings(session.request.settingsFile, session.request.assignments).supply;
+            volts_->setValue(supply.hasVolts() || supply.address.empty() ? supply.biasVolts() : 0);
         } catch (const std::exception& error) {
             message_->warn(text(error.what()));
         }

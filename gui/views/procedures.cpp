@@ -17,7 +17,8 @@ using bench::Answer;
 
 class ProceduresView final : public View {
 public:
-    explicit ProceduresView(Session& session) : session_(session), shipped_(session, "procedures", message_) {
+    explicit ProceduresView(Session& session)
+        : session_(session), shipped_(session, "procedures", message_), signing_(session, "signing", meaning_) {
         name_->setSizeAdjustPolicy(QComboBox::AdjustToContents);
         connect(name_, &QComboBox::currentIndexChanged, this,
                 [this] { meaning_->tell(name_->currentData().toString()); });
@@ -34,14 +35,16 @@ public:
         prompt_->setLayout(asking);
         prompt_->hide();
         report_->setEnabled(false);
+        sign_->setEnabled(false);
+        signer_->setMaximumWidth(240);
         progress_->setFormat("no procedure yet");
         progress_->setValue(0);
 
         auto* column = new QVBoxLayout(this);
         column->addLayout(rowOf({name_, button("procedure_file", "From a file…", [this] { chooseFile(); }),
-                                 channels_, signer_, resume_, prompts_, start_, abort_}));
+                                 channels_, resume_, prompts_, start_, abort_}));
         column->addWidget(meaning_);
-        column->addLayout(rowOf({progress_, report_}));
+        column->addLayout(rowOf({progress_, report_, signer_, sign_}));
         column->addWidget(prompt_);
         column->addWidget(message_);
         column->addWidget(table_, 1);
@@ -64,6 +67,9 @@ public:
                 name_->addItem(text(std::get<std::string>(row.at(0))), text(std::get<std::string>(row.at(1))));
             }
         }
+        if (const bench::Reply* reply = signing_.take(now); reply != nullptr && reply->error.empty()) {
+            sign_->setEnabled(false);
+        }
         // A prompt is shown even while the plots are frozen.
         abort_->setEnabled(now.procedureIsRunning());
         start_->setEnabled(!now.procedureIsRunning() && bench::nextState(now.state, bench::Transition::Start));
@@ -80,7 +86,7 @@ private:
     void start() {
         session_.send(bench::StartProcedure{session_.request, name_->currentText().toStdString(),
                                             channels_->text().toStdString(), resume_->isChecked(),
-                                            prompts_->isChecked(), signer_->text().trimmed().toStdString()});
+                                            prompts_->isChecked()});
     }
 
     void answer(Answer given) {
@@ -99,6 +105,7 @@ private:
         request_->setText(text(status.prompt));
         prompt_->setVisible(!status.prompt.empty());
         report_->setEnabled(!status.report.empty());
+        sign_->setEnabled(!status.running && !status.verdict.empty());
         progress_->setRange(0, std::max(static_cast<int>(status.resultsInAll), 1));
         progress_->setValue(static_cast<int>(status.results));
         progress_->setFormat(status.running ? "%p %: " + text(status.step) : "%p %");
@@ -107,7 +114,10 @@ private:
         QStringList failed;
         for (const bench::Table::Row& row : status.channels.rows) {
             if (status.channels.at(row, "verdict") == bench::Cell("fail")) {
-                failed << QString::number(numberOf(row.front()));
+                const QString channel = QString::number(numberOf(status.channels.at(row, "channel")));
+                failed << (status.channels.columns.front() == "crate"
+                               ? QString("%1 of crate %2").arg(channel).arg(numberOf(row.front()))
+                               : channel);
             }
         }
         QStringList parts;
@@ -135,6 +145,9 @@ private:
     QPushButton* report_ = button("report", "Open the report", [this] {
         QDesktopServices::openUrl(QUrl::fromLocalFile(text(std::filesystem::absolute(shown_->report).string())));
     });
+    QPushButton* sign_ = button("sign", "Sign off", [this] {
+        signing_.ask(bench::SignProcedure{shown_->run, signer_->text().trimmed().toStdString()});
+    });
     Message* meaning_ = new Message("procedure_meaning");
     QProgressBar* progress_ = named<QProgressBar>("progress");
     QWidget* prompt_ = new QWidget;
@@ -142,6 +155,7 @@ private:
     Message* message_ = new Message("procedure_message");
     TableView* table_ = new TableView("verdicts");
     Inquiry shipped_;
+    Inquiry signing_;
     std::shared_ptr<const bench::ProcedureStatus> shown_;
     int demonstrated_ = 0;
 };

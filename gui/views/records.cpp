@@ -1,5 +1,7 @@
 // The catalogue of runs, and the calibrations with their differences and history.
 
+#include <QDesktopServices>
+#include <QFileInfo>
 #include <utility>
 
 #include "gui/inquiry.hpp"
@@ -114,8 +116,15 @@ private:
 
     void openRun() {
         const std::vector file = runs_->selected<std::string>("file");
-        file.empty() || file.front().empty() ? message_->warn("Select a run that has a file.")
-                                             : session_.openFile(text(file.front()));
+        const std::vector report = runs_->selected<std::string>("report");
+        if (!file.empty() && !file.front().empty()) {
+            session_.openFile(text(file.front()));
+        } else if (report.empty() || report.front().empty()) {
+            message_->warn("Select a run whose file, or a procedure whose report, is still there.");
+        } else if (!QFileInfo::exists(text(report.front())) ||
+                   !QDesktopServices::openUrl(QUrl::fromLocalFile(text(report.front())))) {
+            message_->warn("No browser could open the report. On the bench's host it is " + text(report.front()));
+        }
     }
 
     /// One set alone is compared with the last before it of the same kind, tag and origin.

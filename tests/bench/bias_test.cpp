@@ -1,5 +1,6 @@
 // The bias always comes down, never jumps, and is never one that nobody gave.
 
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <csignal>

@@ -1,5 +1,6 @@
 // The record holds: files are found by what they carry, and the past stays as it was.
 
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <csignal>

@@ -1,5 +1,6 @@
 // A crate has one owner at a time, and looking at it disturbs nobody.
 
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <csignal>

@@ -1,5 +1,6 @@
 // Two commands at once on one crate and one supply, with signals at random times.
 
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <csignal>

@@ -211,7 +211,7 @@ TEST_F(Scenarios, ARecordingThatIsCutShortFails) {
     add("a.toml", "workload = 'calo'\ninput = 'fills.amc13'\nexpect = { islands = { min = 1 } }");
     ASSERT_EQ(regress().status, 0);
     std::filesystem::resize_file(recording, std::filesystem::file_size(recording) - 8000);
-    expectFailure(regress(), "cut short");
+    expectFailure(regress(), "not whole");
 }
 
 TEST_F(Scenarios, AnEventFileThatIsCutShortFails) {

@@ -1,5 +1,6 @@
 // Every command covers all the crates that the settings name.
 
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <csignal>

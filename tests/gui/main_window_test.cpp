@@ -4,6 +4,7 @@
 
 #include <QTest>
 
+#include "bench/masks.hpp"
 #include "bench/net/bench_server.hpp"
 #include "gui/bias_gauge.hpp"
 #include "gui/channel_map.hpp"
@@ -305,12 +306,45 @@ TEST_F(Window, AnAlarmOutlastsItsRunUntilItIsAcknowledged) {
     EXPECT_TRUE(waitFor([&] { return !part<QLabel>("alarms").isVisible(); }));
 }
 
-TEST_F(Window, TheMapPicksAndMasksAndTheTraceZoomsToSingleSamples) {
+TEST_F(Window, AMaskBelongsToTheBench) {
+    attach(request(3));
+    runToEnd();
+    auto& map = dynamic_cast<gui::ChannelMap&>(part<QWidget>("map"));
+    QTest::mouseClick(&map, Qt::RightButton, {}, map.cellOf(2).center().toPoint());
+    ASSERT_TRUE(waitFor([&] { return map.isMasked(2); }));
+    EXPECT_EQ(take(request(1)).channels.at(2).health, bench::ChannelHealth::Masked);
+
+    db::Database database(scratch() / "bench.sqlite");
+    bench::setMasks(smallSettings(), std::array{5U}, true, database);
+    EXPECT_TRUE(waitFor([&] { return map.isMasked(5); }));
+}
+
+TEST_F(Window, AProcedureIsSignedOffAfterItsResult) {
+    open(request(1));
+    look("Procedures");
+    ASSERT_TRUE(waitFor([&] { return part<QComboBox>("procedure").findText("link") >= 0; }));
+    part<QComboBox>("procedure").setCurrentText("link");
+    type("signer", "Ada");
+    EXPECT_FALSE(part<QPushButton>("sign").isEnabled());
+    click("start_procedure");
+    ASSERT_TRUE(shows("procedure_message", "pass"));
+    const auto report = snapshot().procedure->report;
+    EXPECT_THAT(contentOf(report), testing::Not(HasSubstr("Ada")));
+    click("sign");
+    ASSERT_TRUE(shows("procedure_meaning", "signed off by Ada"));
+    EXPECT_THAT(contentOf(report), HasSubstr("Signed off by Ada"));
+
+    look("Records");
+    ASSERT_TRUE(waitFor([&] { return cell("runs", 0, "signed_off_by") == "Ada"; }));
+    EXPECT_EQ(cell("runs", 0, "report"), report);
+}
+
+TEST_F(Window, TheMapPicksAndTheTraceZoomsToSingleSamples) {
     open(request(3));
     runToEnd();
     auto& map = dynamic_cast<gui::ChannelMap&>(part<QWidget>("map"));
     QTest::mouseClick(&map, Qt::LeftButton, {}, map.cellOf(4).center().toPoint());
-    QTest::mouseClick(&map, Qt::RightButton, {}, map.cellOf(2).center().toPoint());
+
     part<QAction>("freeze").setChecked(true);
     const double frozen = plotted("qsum").at(7)->value;
     window().openFile(simulate("fills.amc13", 24).c_str());
@@ -324,7 +358,7 @@ TEST_F(Window, TheMapPicksAndMasksAndTheTraceZoomsToSingleSamples) {
 
     const bench::Snapshot end = snapshot();
     const bench::LiveFill::Picked& picked = end.live->picked;
-    EXPECT_EQ(end.run.value_or(bench::RunStatus{}).channels.at(2).health, bench::ChannelHealth::Masked);
+
     ASSERT_EQ(picked.channel, 4);
     const auto peak = std::ranges::max_element(picked.samples);
     const double us = static_cast<double>(peak - picked.samples.begin()) * 1.25e-3;
