@@ -67,6 +67,7 @@ public:
     /// What the spectra lack goes into the report and onto the pages. A damaged file makes the fit fail.
     void note(const bench::Spectra& spectra) {
         leftOut_ = spectra.leftOut;
+        isWhole_ = spectra.cuts.empty();
         report_.add("truncated", !spectra.cuts.empty())
             .add("fills_damaged", spectra.damagedFills)
             .add("left_out", leftOut_);
@@ -79,7 +80,7 @@ public:
         if (!failures_.empty()) {
             const std::string message =
                 fmt::format("{}: {}", fmt::join(options_.inputs, ", "), fmt::join(failures_, "; "));
-            if (!anySucceeded_) {
+            if (!anySucceeded_ && isWhole_) {
                 throw precession::FitError(message);
             }
             bench::logError(message);
@@ -114,6 +115,7 @@ private:
     precession::FitOptions how_;
     Report& report_;
     bool anySucceeded_ = false;
+    bool isWhole_ = true;
     std::vector<std::string> failures_;
     std::vector<std::string> leftOut_;
 };

@@ -144,7 +144,7 @@ std::optional<IpbusClient::Words> IpbusClient::askNumbered(Words request, bool m
         }
         sentAs = expected;
         request[0] = packetHeader(*sentAs, PacketType::Control);
-        if (auto reply = exchange(request, request[0], kTransactionId.of(request[1]))) {
+        if (auto reply = exchange(request, request[0]); reply && reply->size() >= 2) {
             packetId_ = nextPacketId(*sentAs);
             return reply;
         }

@@ -134,7 +134,11 @@ TEST_F(Faults, CountersThatWrapGoOnCounting) {
 TEST_F(Faults, InACaptureAreFoundAsOnTheLink) {
     const std::string link =
         contentOf(simulate("a.amc13", 6, {"emulator.faults=missing_board@0:1,skip_trigger@2,garbage@4"}));
-    const bench::RunStatus run = replay(scratch().write("cut.amc13", link.substr(0, link.size() - 150000)));
+    bench::StartRun start = request(std::nullopt);
+    start.replay = scratch().write("cut.amc13", link.substr(0, link.size() - 150000));
+    const bench::Snapshot end = attempt(start);
+    EXPECT_THAT(end.error, HasSubstr("not whole"));
+    const bench::RunStatus run = end.run.value_or(bench::RunStatus{});
     EXPECT_EQ(run.header.map.size(), 7);
     EXPECT_EQ(run.fills.damaged, 1);
     EXPECT_EQ(run.fills.lost, 2);

@@ -41,10 +41,11 @@ TEST_F(Outcomes, AnInterruptedReplayFailsInItsReportItsFileAndTheCatalogue) {
 }
 
 TEST_F(Outcomes, EveryCommandThatReadsADamagedRunFails) {
-    ASSERT_EQ(call(run({"--fills", "40", "--seed", "1"},
-                       {"record.raw_prescale=1", "crate.samples=160000", "beam.positrons_per_fill=2000"}))
-                  .status,
-              0);
+    ASSERT_EQ(
+        call(run({"--fills", "40", "--seed", "1"}, {"record.raw_prescale=1", "crate.samples=160000",
+                                                    "beam.positrons_per_fill=2000", "beam.lifetime_us=64.4"}))
+            .status,
+        0);
     flipBitInTheMiddleOf(firstFile());
     const Outcome fit = call({"fit", "1", "--out", scratch() / "fit"});
     EXPECT_EQ(fit.status, 1);

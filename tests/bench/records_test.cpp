@@ -99,12 +99,14 @@ TEST_F(Calib, ExportAndImportKeepEverythingAndDiffSaysWhatChanged) {
     EXPECT_EQ(call({"calib", "show", "--kind", "gain"}).json.at("constants").at(0).at("value"), 1.1);
 
     ASSERT_EQ(call({"calib", "export", "--out", scratch() / "all.csv"}).json.at("sets"), 2);
+    const std::string other = scratch() / "other.sqlite";
+    ASSERT_EQ(call({"calib", "import", scratch() / "all.csv", "--db", other}).status, 0);
+    const auto sets = call({"calib", "list"}).json.at("sets");
+    auto copies = call({"calib", "list", "--db", other}).json.at("sets");
+    copies[1]["id"] = 3;
+    EXPECT_EQ(copies[0], sets[0]);
+    EXPECT_EQ(copies[1], sets[2]);
     ASSERT_EQ(call({"calib", "import", scratch() / "all.csv"}).status, 0);
-    auto sets = call({"calib", "list"}).json.at("sets");
-    sets[3]["id"] = 1;
-    sets[4]["id"] = 3;
-    EXPECT_EQ(sets[3], sets[0]);
-    EXPECT_EQ(sets[4], sets[2]);
     EXPECT_EQ(call({"calib", "diff", "1", "4"}).json.at("different"), 0);
 
     for (const auto& [text, cause] :

@@ -335,7 +335,7 @@ TEST_F(Window, AProcedureIsSignedOffAfterItsResult) {
     EXPECT_THAT(contentOf(report), HasSubstr("Signed off by Ada"));
 
     look("Records");
-    ASSERT_TRUE(waitFor([&] { return cell("runs", 0, "signed_off_by") == "Ada"; }));
+    ASSERT_TRUE(waitFor([&] { return cell("runs", 0, "signed off by") == "Ada"; }));
     EXPECT_EQ(cell("runs", 0, "report"), report);
 }
 

@@ -26,7 +26,9 @@ std::string taggerOf(float score) {
 class Infer : public Cli {
 protected:
     std::string array(const std::string& name, const std::vector<std::uint64_t>& shape, const Numbers& numbers) {
-        db::ArrayWriter(scratch() / name, db::Existing::Replace, shape).write(numbers);
+        db::ArrayWriter file(scratch() / name, db::Existing::Update, shape);
+        file.write(numbers);
+        file.commit();
         return scratch() / name;
     }
     Numbers numbersIn(const std::string& name) {

@@ -105,7 +105,7 @@ protected:
 
     std::vector<std::string> table(const std::filesystem::path& file, std::string_view name) {
         db::RunReader run(file);
-        db::exportTable(run, name, scratch_ / "table.csv", db::Existing::Replace);
+        db::exportTable(run, name, scratch_ / "table.csv", db::Existing::Update);
         return linesOf(scratch_ / "table.csv");
     }
 
