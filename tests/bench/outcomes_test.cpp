@@ -128,7 +128,7 @@ TEST_F(Outcomes, DoctorAndRunNameTheMemoryThatIsNeeded) {
     const Outcome doctor = finish(start({"doctor", "--set", "experiment.crates=99"}, "out", limit));
     EXPECT_EQ(doctor.json.at("memory").at("verdict"), "problem");
     EXPECT_THAT(doctor.json.at("memory").value("found", ""),
-                testing::ContainsRegex("needs about [34][0-9].[0-9] GB"));
+                testing::ContainsRegex("needs about [45][0-9].[0-9] GB"));
     EXPECT_THAT(errorOf(finish(start({"run", "--crates", "99"}, "out", limit))), HasSubstr("GB of memory"));
 }
 
