@@ -25,7 +25,7 @@ struct Rules {
     std::uint32_t sumBins;
     std::uint32_t histogramDecimation;
     std::uint32_t histogramBins;
-    std::int32_t sign;  ///< the polarity: 1 or -1
+    std::int32_t sumSign;  ///< the polarity of the sum over channels: 1 or -1
     std::int32_t adcMin;
     std::int32_t adcMax;
     std::int64_t scaledSumThreshold;
@@ -45,7 +45,8 @@ struct Rules {
 
     /// sign * (value - pedestal) > threshold exactly when sign * value > this cut. `scaledThreshold` is the
     /// threshold times the pedestal window, rounded down.
-    [[nodiscard]] BEAMBENCH_SHARED std::int32_t cut(std::int64_t scaledThreshold, std::int64_t pedestalSum) const {
+    [[nodiscard]] BEAMBENCH_SHARED std::int32_t cut(std::int32_t sign, std::int64_t scaledThreshold,
+                                                    std::int64_t pedestalSum) const {
         const std::int64_t scaled = scaledThreshold + (sign * pedestalSum);
         const std::int64_t window = pedestalSamples;
         return static_cast<std::int32_t>((scaled / window) - (scaled % window < 0 ? 1 : 0));
@@ -77,6 +78,7 @@ struct Rules {
 struct ChannelRule {
     std::int64_t scaledThreshold;
     bool masked;
+    std::int16_t sign;  ///< its polarity: 1 or -1
 };
 
 }  // namespace beambench::calo

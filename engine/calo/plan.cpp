@@ -44,6 +44,14 @@ void validate(const Config& config) {
     if (config.adcMin >= config.adcMax) {
         throw InputError(fmt::format("the ADC's range, {} to {}, is empty", config.adcMin, config.adcMax));
     }
+    for (std::size_t c = 0; c < config.channels.size() && config.thresholdOn == ThresholdOn::Sum; ++c) {
+        if (config.polarityOf(c) != config.polarityOf(0)) {
+            throw InputError(
+                fmt::format("the pulses of channels 0 and {} go opposite ways, and would cancel in their sum: set "
+                            "calo.threshold_on to \"any\"",
+                            c));
+        }
+    }
     if (config.thresholdOn == ThresholdOn::Sum && config.islandForm == IslandForm::PerCrystal) {
         throw InputError(
             "per-crystal islands need each crystal's own threshold: set calo.threshold_on to \"any\"");
@@ -70,7 +78,7 @@ Plan::Plan(const Config& config) {
              .sumBins = groups(config.samples, config.sumDecimation),
              .histogramDecimation = config.histogramDecimation,
              .histogramBins = groups(config.samples, config.histogramDecimation),
-             .sign = signOf(config.polarity),
+             .sumSign = signOf(config.polarityOf(0)),
              .adcMin = config.adcMin,
              .adcMax = config.adcMax,
              .scaledSumThreshold = scaleThreshold(config.threshold, config.pedestalSamples),
@@ -84,7 +92,7 @@ Plan::Plan(const Config& config) {
     for (std::uint32_t c = 0; c < rules.channels; ++c) {
         const Channel& channel = config.channels[c];
         channels.push_back({scaleThreshold(channel.threshold.value_or(config.threshold), config.pedestalSamples),
-                            channel.masked});
+                            channel.masked, static_cast<std::int16_t>(signOf(config.polarityOf(c)))});
         byPosition.emplace(std::pair{channel.x, channel.y}, c);
     }
     for (const Channel& channel : config.channels) {

@@ -42,13 +42,14 @@ private:
         return present(c) ? (std::int64_t{fill_.channels[c][t]} * config_.pedestalSamples) - summaries_[c].sum : 0;
     }
 
-    [[nodiscard]] bool exceeds(std::int64_t signal, double threshold) const {
-        const std::int64_t height = config_.polarity == Polarity::Positive ? signal : -signal;
+    [[nodiscard]] bool exceeds(std::int64_t signal, Polarity polarity, double threshold) const {
+        const std::int64_t height = polarity == Polarity::Positive ? signal : -signal;
         return static_cast<double>(height) > threshold * config_.pedestalSamples;
     }
 
     [[nodiscard]] bool isOverThreshold(std::size_t c, std::size_t t) const {
-        return present(c) && exceeds(signal(c, t), config_.channels[c].threshold.value_or(config_.threshold));
+        return present(c) && exceeds(signal(c, t), config_.polarityOf(c),
+                                     config_.channels[c].threshold.value_or(config_.threshold));
     }
 
     [[nodiscard]] bool isMaskedTime(std::size_t t) const { return t >= config_.maskBegin && t < config_.maskEnd; }
@@ -96,7 +97,7 @@ private:
         const std::vector<std::int64_t> sum = sumWaveforms(true);
         Marks marked(config_.samples);
         for (std::size_t t = 0; t < config_.samples; ++t) {
-            marked[t] = exceeds(sum[t], config_.threshold) && !isMaskedTime(t);
+            marked[t] = exceeds(sum[t], config_.polarityOf(0), config_.threshold) && !isMaskedTime(t);
         }
         return marked;
     }

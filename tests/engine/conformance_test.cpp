@@ -53,6 +53,9 @@ Config randomConfig(Dice& dice) {
     }
     for (Channel& channel : config.channels) {
         channel.masked = dice.oneIn(8);
+        if (config.thresholdOn != ThresholdOn::Sum && dice.oneIn(3)) {
+            channel.polarity = dice.of({Polarity::Positive, Polarity::Negative});
+        }
         channel.threshold = dice.oneIn(6) ? std::optional(dice.below(2000) / 10.0) : std::nullopt;
     }
     // Fitting garbage is slow, so only small fills have it.
@@ -94,7 +97,9 @@ public:
                                                         : level + spike + static_cast<int>(dice.below(9)));
             }
             for (std::size_t pulse = 0; pulse < samples.size() / 150 && !wild; ++pulse) {
-                addPulse(samples, config.polarity, dice);
+                addPulse(samples,
+                         dice.oneIn(4) ? dice.of({Polarity::Positive, Polarity::Negative}) : config.polarity,
+                         dice);
             }
             channels_.emplace_back(samples);
         }

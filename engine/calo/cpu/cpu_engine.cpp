@@ -80,6 +80,8 @@ private:
         return {summaries_, islands_, islandChannels_, {islandSamples_.get(), sampleCount_}, qSum_, {}};
     }
 
+    [[nodiscard]] std::int32_t sign(std::uint32_t c) const { return plan().channels[c].sign; }
+
     void measurePedestals() {
         pedestalSum_ = 0;
         std::int64_t unmaskedSum = 0;
@@ -94,9 +96,9 @@ private:
             for (const std::int32_t sample : channels_[c].first(rules_.pedestalSamples)) {
                 summary.sum += sample;
                 summary.sumOfSquares += std::int64_t{sample} * sample;
-                highest = std::max(highest, rules_.sign * sample);
+                highest = std::max(highest, sign(c) * sample);
             }
-            const std::int32_t cut = rules_.cut(plan().channels[c].scaledThreshold, summary.sum);
+            const std::int32_t cut = rules_.cut(sign(c), plan().channels[c].scaledThreshold, summary.sum);
             summary.flags = highest > cut ? kPulseInPedestal : 0;
             pedestalSum_ += summary.sum;
             if (!plan().channels[c].masked) {
@@ -104,7 +106,7 @@ private:
                 unmaskedSum += summary.sum;
             }
         }
-        sumCut_ = rules_.cut(rules_.scaledSumThreshold, unmaskedSum);
+        sumCut_ = rules_.cut(rules_.sumSign, rules_.scaledSumThreshold, unmaskedSum);
     }
 
     void scanTile(cpu::Stretch tile, std::span<std::int32_t> histogram) {
@@ -114,7 +116,7 @@ private:
         // Masked channels come last: they belong to the Q-sum, but not to the sum that marks.
         scanChannels(tile, false, histogram);
         if (rules_.thresholdOn == ThresholdOn::Sum) {
-            mark(std::span<const std::int32_t>(sampleSums_).first(length), tile.begin, sumCut_, 0);
+            mark(std::span<const std::int32_t>(sampleSums_).first(length), tile.begin, rules_.sumSign, sumCut_, 0);
         }
         scanChannels(tile, true, histogram);
 
@@ -142,8 +144,8 @@ private:
             }
             const auto samples = channels_[c].subspan(tile.begin, tile.end - tile.begin);
             const std::int32_t cut = rules_.thresholdOn == ThresholdOn::Sum ? kNever : cuts_[c];
-            const std::int32_t quietMin = std::max(rules_.adcMin + 1, rules_.sign < 0 ? -cut : INT32_MIN);
-            const std::int32_t quietMax = std::min(rules_.adcMax - 1, rules_.sign > 0 ? cut : INT32_MAX);
+            const std::int32_t quietMin = std::max(rules_.adcMin + 1, sign(c) < 0 ? -cut : INT32_MIN);
+            const std::int32_t quietMax = std::min(rules_.adcMax - 1, sign(c) > 0 ? cut : INT32_MAX);
             const std::size_t firstBin =
                 (std::size_t{c} * rules_.histogramBins) + (tile.begin / rules_.histogramDecimation);
             const std::size_t alerts =
@@ -171,15 +173,16 @@ private:
             most = std::max(most, sample);
         }
         summaries_[c].flags |= rules_.isSaturated(least) || rules_.isSaturated(most) ? kSaturated : 0;
-        mark(samples, first, cut, rules_.form == IslandForm::PerCrystal ? c : 0);
+        mark(samples, first, sign(c), cut, rules_.form == IslandForm::PerCrystal ? c : 0);
     }
 
     template <class Value>
-    void mark(std::span<const Value> values, std::uint32_t first, std::int32_t cut, std::uint32_t set) {
+    void mark(std::span<const Value> values, std::uint32_t first, std::int32_t polarity, std::int32_t cut,
+              std::uint32_t set) {
         std::uint64_t* words = &marks_[set * wordsPerSet_];
-        const std::int32_t sign = rules_.sign;
+
         for (std::uint32_t i = 0; i < values.size(); ++i) {
-            if (const std::uint32_t t = first + i; sign * values[i] > cut && !rules_.isMaskedTime(t)) {
+            if (const std::uint32_t t = first + i; polarity * values[i] > cut && !rules_.isMaskedTime(t)) {
                 words[t / kMarksPerWord] |= std::uint64_t{1} << (t % kMarksPerWord);
             }
         }
@@ -226,7 +229,7 @@ private:
             bool hit = false;
             for (std::uint32_t t = island.firstSample;
                  cuts_[c] != kNever && t < island.firstSample + island.length; ++t) {
-                hit |= rules_.sign * channels_[c][t] > cuts_[c] && !rules_.isMaskedTime(t);
+                hit |= sign(c) * channels_[c][t] > cuts_[c] && !rules_.isMaskedTime(t);
             }
             hit_[c] = hit;
             anyHit |= hit;

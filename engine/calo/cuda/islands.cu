@@ -101,7 +101,7 @@ __global__ void __launch_bounds__(kThreads) findRuns(const __grid_constant__ Job
 __device__ bool marksIn(const Rules& rules, Source source, Run run) {
     bool hit = false;
     for (unsigned t = run.begin + (threadIdx.x % kWarp); source.cut != kNever && t < run.end; t += kWarp) {
-        hit |= rules.sign * source.samples[t] > source.cut && !rules.isMaskedTime(t);
+        hit |= source.sign * source.samples[t] > source.cut && !rules.isMaskedTime(t);
     }
     return __any_sync(kAllLanes, hit ? 1 : 0) != 0;
 }

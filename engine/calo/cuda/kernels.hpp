@@ -18,7 +18,8 @@ inline constexpr std::uint32_t kMarksPerWord = 32;
 struct alignas(16) Source {
     const std::int16_t* samples;  ///< null if absent
     std::int32_t cut;             ///< kNever if masked or absent
-    std::uint32_t masked;
+    std::uint16_t masked;
+    std::int16_t sign;  ///< the polarity: 1 or -1
 };
 
 /// Samples [begin, end) that make an island.

@@ -40,7 +40,8 @@ __global__ void __launch_bounds__(kPedestalThreads) pedestals(const Job job) {
     }
     // One trip over the bus for all the pointers.
     for (unsigned c = threadIdx.x; c < rules.channels; c += kPedestalThreads) {
-        job.sources[c] = {job.hostPointers[c], kNever, job.channelRules[c].masked ? 1U : 0U};
+        job.sources[c] = {job.hostPointers[c], kNever, static_cast<std::uint16_t>(job.channelRules[c].masked),
+                          job.channelRules[c].sign};
     }
     __syncthreads();
 
@@ -49,6 +50,7 @@ __global__ void __launch_bounds__(kPedestalThreads) pedestals(const Job job) {
     for (unsigned first = 0; first < rules.channels; first += kPedestalThreads / kLanes) {
         const unsigned c = first + (threadIdx.x / kLanes);
         const std::int16_t* samples = c < rules.channels ? job.sources[c].samples : nullptr;
+        const std::int32_t sign = c < rules.channels ? job.sources[c].sign : 1;
         std::int64_t sum = 0;
         std::int64_t squares = 0;
         std::int32_t highest = INT32_MIN;
@@ -57,7 +59,7 @@ __global__ void __launch_bounds__(kPedestalThreads) pedestals(const Job job) {
             const std::int32_t sample = samples[t];
             sum += sample;
             squares += std::int64_t{sample} * sample;
-            highest = max(highest, rules.sign * sample);
+            highest = max(highest, sign * sample);
         }
         for (int distance = kLanes / 2; distance > 0; distance /= 2) {
             sum += __shfl_xor_sync(kAllLanes, sum, distance);
@@ -67,7 +69,7 @@ __global__ void __launch_bounds__(kPedestalThreads) pedestals(const Job job) {
         if (lane != 0 || c >= rules.channels) {
             continue;
         }
-        const std::int32_t cut = rules.cut(job.channelRules[c].scaledThreshold, sum);
+        const std::int32_t cut = rules.cut(sign, job.channelRules[c].scaledThreshold, sum);
         const std::uint32_t flags = highest > cut ? kPulseInPedestal : 0;
         job.output.summaries()[c] = {sum, squares, samples == nullptr ? kAbsent : flags};
         addAtomically(&allSum, sum);
@@ -79,7 +81,7 @@ __global__ void __launch_bounds__(kPedestalThreads) pedestals(const Job job) {
     __syncthreads();
     if (threadIdx.x == 0) {
         job.totals->pedestalSum = allSum;
-        job.totals->sumCut = rules.cut(rules.scaledSumThreshold, unmaskedSum);
+        job.totals->sumCut = rules.cut(rules.sumSign, rules.scaledSumThreshold, unmaskedSum);
     }
 }
 
@@ -176,7 +178,7 @@ public:
                     }
                 }
             }
-            mark(0, unmasked, job_.totals->sumCut);
+            mark(0, unmasked, rules.sumSign, job_.totals->sumCut);
         }
         Binner(first_, rules.samples, rules.sumDecimation).add(job_.rawSums, sums_);
     }
@@ -211,7 +213,7 @@ private:
         const Source channel = source(c);
         const std::int32_t least = min(min(values.at[0], values.at[1]), min(values.at[2], values.at[3]));
         const std::int32_t most = max(max(values.at[0], values.at[1]), max(values.at[2], values.at[3]));
-        if (least <= rules.adcMin || most >= rules.adcMax || (rules.sign > 0 ? most : -least) > channel.cut) {
+        if (least <= rules.adcMin || most >= rules.adcMax || (channel.sign > 0 ? most : -least) > channel.cut) {
             examine(c, channel, values);
         }
         addToHistogram(job_.histogram + (std::size_t{c} * rules.histogramBins), values);
@@ -228,15 +230,15 @@ private:
             atomicOr(&job_.output.summaries()[c].flags, kSaturated);
         }
         if (rules.thresholdOn == ThresholdOn::AnyCrystal) {
-            mark(rules.form == IslandForm::PerCrystal ? c : 0, values, channel.cut);
+            mark(rules.form == IslandForm::PerCrystal ? c : 0, values, channel.sign, channel.cut);
         }
     }
 
-    __device__ void mark(unsigned set, const Four& values, std::int32_t cut) const {
+    __device__ void mark(unsigned set, const Four& values, std::int32_t sign, std::int32_t cut) const {
         unsigned bits = 0;
 #pragma unroll
         for (unsigned i = 0; i < kOwned; ++i) {
-            bits |= job_.rules.sign * values.at[i] > cut ? 1U << i : 0;
+            bits |= sign * values.at[i] > cut ? 1U << i : 0;
         }
         if ((bits & mayMark_) != 0) {
             atomicOr(&job_.marks[(set * job_.wordsPerSet) + (first_ / kMarksPerWord)],

@@ -21,7 +21,7 @@ BEAMBENCH_SHARED bool mayHavePulse(const Rules& rules, const PulseRule& rule, co
         most = greater(most, samples[i]);
     }
     const double pedestal = static_cast<double>(summary.sum) / rules.pedestalSamples;
-    return (rules.sign > 0 ? most - pedestal : pedestal - least) > rule.threshold;
+    return (rule.sign > 0 ? most - pedestal : pedestal - least) > rule.threshold;
 }
 
 BEAMBENCH_SHARED Trace makeTrace(const Rules& rules, const PulseRule& rule, const float* table,
@@ -41,7 +41,7 @@ BEAMBENCH_SHARED Trace makeTrace(const Rules& rules, const PulseRule& rule, cons
             .pedestal = pedestal,
             .variance = variance,
             .threshold = greater(rule.threshold, kLeastSignificance * std::sqrt(variance)),
-            .sign = rules.sign,
+            .sign = rule.sign,
             .adcMin = rules.adcMin,
             .adcMax = rules.adcMax};
 }

@@ -44,8 +44,10 @@ PulsePlan::PulsePlan(const Config& config) {
         shapes.push_back(tabulate(given, table));
     }
     for (const Channel& channel : config.channels) {
-        PulseRule& rule = channels.emplace_back(PulseRule{
-            .threshold = config.pulseThreshold, .islandThreshold = channel.threshold.value_or(config.threshold)});
+        PulseRule& rule =
+            channels.emplace_back(PulseRule{.threshold = config.pulseThreshold,
+                                            .islandThreshold = channel.threshold.value_or(config.threshold),
+                                            .sign = signOf(channel.polarity.value_or(config.polarity))});
         if (channel.pulseTemplate && *channel.pulseTemplate >= shapes.size()) {
             throw InputError(fmt::format("channel {} names pulse template {}, and there are {}",
                                          channels.size() - 1, *channel.pulseTemplate, shapes.size()));

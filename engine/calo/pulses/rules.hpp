@@ -25,6 +25,7 @@ struct PulseRule {
     Shape shape;
     double threshold = 0;
     double islandThreshold = 0;
+    std::int32_t sign = 1;  ///< the polarity: 1 or -1
 };
 
 struct PulsePlan {

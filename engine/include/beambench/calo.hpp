@@ -46,6 +46,7 @@ struct Channel {
     std::optional<double> threshold;  ///< replaces Config::threshold for this channel
     bool masked = false;
     std::optional<std::size_t> pulseTemplate;  ///< among Config::templates; without one, it is not fitted
+    std::optional<Polarity> polarity;          ///< replaces Config::polarity for this channel
 };
 
 struct Config {
@@ -69,6 +70,10 @@ struct Config {
     double pulseThreshold = 12;  ///< the least height of a fitted pulse
     /// The most fills in flight, up to 64. On a GPU each takes about a fill of pinned memory, and two of its own.
     std::uint32_t maxDepth = 8;
+
+    [[nodiscard]] Polarity polarityOf(std::size_t channel) const {
+        return channels[channel].polarity.value_or(polarity);
+    }
 };
 
 [[nodiscard]] inline std::uint32_t maxPulsesInFill(const Config& config) {
