@@ -40,6 +40,8 @@ struct RunConstants {
     std::vector<std::int64_t> sets;      ///< of the database, that they came from
     bool gainsFollowConditions = false;  ///< some gains hold only at the bias and temperature of the run's start
     std::string gainProblem;             ///< why a stored gain could not be brought to those
+    std::vector<std::uint32_t>
+        misfits;  ///< the channels whose template did not fit their pulses, and was left out
 };
 
 }  // namespace beambench::db

@@ -176,10 +176,12 @@ void BankWriter::writePedestals(Cursor& out, const calo::Result& result) const {
         }
     });
     out.bank('C', 'N', Type::I64, [&] {
-        for (const calo::ChannelSummary& channel : result.channels) {
+        for (std::size_t c = 0; c < result.channels.size(); ++c) {
+            const calo::ChannelSummary& channel = result.channels[c];
             const std::int64_t sum = channel.sum + (offset_ * window);
+            const bool negative = config_.polarityOf(c) == calo::Polarity::Negative;
             out.put(std::array<std::int64_t, 3>{sum, channel.sumOfSquares + (offset_ * (channel.sum + sum)),
-                                                channel.flags});
+                                                channel.flags | (negative ? kNegativeChannel : 0U)});
         }
     });
 }

@@ -112,6 +112,9 @@ struct StoredIsland {
     [[nodiscard]] std::int32_t sample(const Trace& trace, std::size_t index) const;
 };
 
+/// Among a channel's stored flags, beside the engine's: its pulses go down.
+inline constexpr std::uint32_t kNegativeChannel = 8;
+
 struct StoredChannel {
     double pedestal = 0;
     std::optional<double> noise;  ///< with the flags, only in the bench's own files

@@ -5,6 +5,8 @@
 #include <array>
 #include <charconv>
 #include <ctime>
+#include <regex>
+#include <set>
 #include <utility>
 
 namespace beambench::db {
@@ -34,14 +36,54 @@ struct RunName {
     }
 };
 
-/// Of the subruns that follow a file.
+/// Nothing unless it is one of the bench's run files, and can be read.
+std::optional<RunHeader> headerIn(const std::filesystem::path& file) {
+    try {
+        return RunReader(file, false).header();
+    } catch (const InputError&) {
+        return std::nullopt;
+    }
+}
+
+bool isSameRun(const RunHeader& a, const RunHeader& b) {
+    return a.identity == b.identity && a.startedUnixNs == b.startedUnixNs && a.run == b.run;
+}
+
+/// The file that MIDAS's names make the next subrun, whether it exists or not. Empty for any other name.
+std::filesystem::path nextByName(const std::filesystem::path& file) {
+    // MIDAS writes run00007_00001.mid, or in its usual set-up run00007sub001.mid, after any prefix.
+    static const std::regex kSubrun(R"((.*\d(?:_|sub))(\d{1,9})(\.mid.*))");
+    const std::string name = file.filename().string();
+    std::smatch parts;
+    if (!std::regex_match(name, parts, kSubrun)) {
+        return {};
+    }
+    return file.parent_path() /
+           fmt::format("{}{:0{}}{}", parts.str(1), std::stoul(parts.str(2)) + 1, parts.length(2), parts.str(3));
+}
+
+/// The number in another program's first event.
+std::optional<std::uint32_t> foreignRunIn(const std::filesystem::path& file) {
+    midas::Reader reader(file);
+    const auto first = reader.next();
+    return first && first->header.id == midas::kFirstEvent ? std::optional(first->header.serial) : std::nullopt;
+}
+
+bool isMidas(const std::filesystem::path& file) {
+    try {
+        return midas::looksLikeMidas(InputStream(file).peek(64));
+    } catch (const InputError&) {
+        return false;
+    }
+}
+
+/// Of the subruns that follow a file by their names.
 std::uint64_t bytesAfter(const std::filesystem::path& file) {
     std::uint64_t bytes = 0;
     std::error_code absent;
-    for (auto name = RunName::parse(file.filename().string()); name && !absent;) {
-        ++name->subrun;
-        const std::uintmax_t size = std::filesystem::file_size(file.parent_path() / name->text(), absent);
-        bytes += absent ? 0 : size;
+    for (std::filesystem::path next = nextByName(file); std::filesystem::is_regular_file(next, absent);
+         next = nextByName(next)) {
+        bytes += std::filesystem::file_size(next, absent);
     }
     return bytes;
 }
@@ -55,6 +97,37 @@ std::uint32_t highestRunIn(const std::filesystem::path& folder) {
         highest = std::max(highest, RunName::parse(entry.path().filename().string()).value_or(RunName{}).run);
     }
     return highest;
+}
+
+std::vector<std::filesystem::path> withoutLaterSubruns(const std::vector<std::filesystem::path>& files) {
+    const auto plain = [](const std::filesystem::path& file) {
+        return std::filesystem::absolute(file).lexically_normal();
+    };
+    std::vector<std::optional<RunHeader>> headers;
+    std::ranges::transform(files, std::back_inserter(headers), headerIn);
+    std::set<std::filesystem::path> followed;
+    for (std::size_t i = 0; i < files.size(); ++i) {
+        if (headers[i] || !isMidas(files[i])) {
+            continue;
+        }
+        std::filesystem::path next = nextByName(plain(files[i]));
+        for (; isMidas(next) && followed.insert(next).second; next = nextByName(next)) {
+        }
+    }
+    std::vector<std::filesystem::path> firsts;
+    for (std::size_t i = 0; i < files.size(); ++i) {
+        bool isFirst = headers[i] || !followed.contains(plain(files[i]));
+        for (std::size_t other = 0; other < files.size(); ++other) {
+            const std::optional<RunHeader>& own = headers[i];
+            const std::optional<RunHeader>& theirs = headers[other];
+            isFirst = isFirst && !(own && theirs && isSameRun(*own, *theirs) &&
+                                   std::pair(theirs->subrun, other) < std::pair(own->subrun, i));
+        }
+        if (isFirst) {
+            firsts.push_back(files[i]);
+        }
+    }
+    return firsts;
 }
 
 RunWriter::RunWriter(std::filesystem::path folder, RunHeader header, midas::Compression compression,
@@ -116,6 +189,7 @@ RunReader::RunReader(const std::filesystem::path& first, bool followSubruns)
     if (const auto event = probe.next(); event && event->header.id == midas::kFirstEvent) {
         if (auto stored = parseRunHeader(event->text(), first.string())) {
             header_ = std::move(stored->header);
+            subrun_ = header_->subrun;
         }
     }
 }
@@ -148,35 +222,44 @@ void RunReader::noteEnd(const std::optional<StoredHeader>& stored) {
     }
 }
 
-bool RunReader::openNextSubrun() {
-    auto name = RunName::parse(file().path().filename().string());
-    const bool promised = std::exchange(continues_, false);
-    // A cut subrun has lost the last event that would say whether another follows.
-    if (!followSubruns_ || !header_ || !(promised || !reader_->cut().empty())) {
-        return false;
-    }
-    if (name) {
-        ++name->subrun;
-    }
-    const auto path = name ? file().path().parent_path() / name->text() : std::filesystem::path();
+// The bench's own subruns are known by what they carry, so they are found even if they were renamed.
+std::filesystem::path RunReader::nextSubrunsFile() const {
+    std::filesystem::path named = nextByName(file().path());
     std::error_code absent;
-    if (!name || !std::filesystem::exists(path, absent)) {
-        cut_ = promised
-                   ? fmt::format("{}: the run goes on in a subrun that is not beside it", file().path().string())
-                   : cut_;
+    if (!header_) {
+        return isMidas(named) && foreignRunIn(named) == foreignRunIn(file().path()) ? named : "";
+    }
+    const auto isNext = [&](const std::filesystem::path& path) {
+        const std::optional<RunHeader> other = headerIn(path);
+        return other && isSameRun(*other, *header_) && other->subrun == subrun_ + 1;
+    };
+    if (isNext(named)) {
+        return named;
+    }
+    for (const auto& entry :
+         std::filesystem::directory_iterator(std::filesystem::absolute(file().path()).parent_path(), absent)) {
+        if (continues_ && isNext(entry.path())) {
+            return entry.path();
+        }
+    }
+    return {};
+}
+
+bool RunReader::openNextSubrun() {
+    // A cut subrun has lost the last event that would say whether another follows. Other programs never say.
+    if (!followSubruns_ || (header_ && !continues_ && reader_->cut().empty())) {
         return false;
     }
-    // A subrun that was opened just before a crash may not have its first event.
-    std::array<std::byte, sizeof(midas::EventHeader)> start{};
-    if (InputStream(path).read(start) < start.size()) {
-        cut_ = fmt::format("{}: holds no event", path.string());
+    const std::filesystem::path path = nextSubrunsFile();
+    const bool promised = std::exchange(continues_, false);
+    if (path.empty()) {
+        if (promised) {
+            cut_ = fmt::format("{}: the run goes on in a subrun that is not beside it, or holds no event",
+                               file().path().string());
+        }
         return false;
     }
-    if (const std::optional<RunHeader> next = RunReader(path, false).header();
-        next && (next->identity != header_->identity || next->startedUnixNs != header_->startedUnixNs)) {
-        cut_ = fmt::format("{}: belongs to another run with the same number", path.string());
-        return false;
-    }
+    ++subrun_;
     bytesBefore_ += file().size();
     reader_ = std::make_unique<midas::Reader>(path);
     reader_->file().belongTo(*progress_, bytesBefore_, bytesInAll_);

@@ -16,6 +16,11 @@ namespace beambench::db {
 /// The highest run number among a folder's run files; 0 if it has none.
 [[nodiscard]] std::uint32_t highestRunIn(const std::filesystem::path& folder);
 
+/// The files that begin the runs among `files`, in their order. It leaves out each MIDAS file that is read anyway,
+/// as the same run's earlier subrun is followed.
+[[nodiscard]] std::vector<std::filesystem::path> withoutLaterSubruns(
+    const std::vector<std::filesystem::path>& files);
+
 class RunWriter {
 public:
     /// Opens the first subrun.
@@ -61,6 +66,8 @@ public:
 private:
     void noteEnd(const std::optional<StoredHeader>& stored);
     bool openNextSubrun();
+    /// Empty if there is none.
+    [[nodiscard]] std::filesystem::path nextSubrunsFile() const;
 
     std::unique_ptr<Progress> progress_;
     std::unique_ptr<midas::Reader> reader_;
@@ -70,6 +77,7 @@ private:
     std::optional<RunHeader> header_;
     std::optional<SubrunEnd> end_;
     bool continues_ = false;
+    std::uint32_t subrun_ = 0;
     std::string cut_;
 };
 

@@ -143,6 +143,7 @@ StoredHeader unpack(const Json& ours) {
     ours.at("samples").get_to(header.samples);
     header.sampleNs = numberAt(ours, "sample_ns");
     header.identity = ours.value("identity", "");
+    header.subrun = ours.value("subrun", 0U);
     header.conditions = {numberAt(ours, "bias_volts"), numberAt(ours, "celsius")};
     if (ours.contains("sample_scale")) {
         const Json& scale = ours.at("sample_scale");

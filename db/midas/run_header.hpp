@@ -47,8 +47,9 @@ struct RunHeader {
     RunConstants constants;          ///< without channels, in a file that has none
     std::vector<CrateEntry> crates;  ///< of an experiment, whose other members are those of its first
     SampleScale scale;
-    std::string identity;   ///< no other run of any bench has it; empty in the files of older versions
-    Conditions conditions;  ///< as measured at the start
+    std::string identity;      ///< no other run of any bench has it; empty in the files of older versions
+    Conditions conditions;     ///< as measured at the start
+    std::uint32_t subrun = 0;  ///< of the file that it was read from
 
     /// The header's own members stand in for the only crate of a run that lists none.
     [[nodiscard]] CrateEntry crate(std::uint32_t number) const;
