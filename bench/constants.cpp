@@ -105,9 +105,24 @@ std::vector<std::string> sensorsOf(const Settings& settings, const Subject& subj
     return sensors;
 }
 
+bool usesRecorded(const Settings& settings, const Subject& subject) {
+    return settings.calib.use == CalibrationUse::Auto && subject.recorded.channels.size() == subject.map.size();
+}
+
+void leaveOutTemplates(const std::vector<std::uint32_t>& misfits, db::RunConstants& constants) {
+    constants.misfits = misfits;
+    for (const std::uint32_t c : misfits) {
+        constants.channels.at(c).pulseTemplate.reset();
+    }
+    if (std::ranges::none_of(constants.channels,
+                             [](const db::ChannelConstants& own) { return own.pulseTemplate.has_value(); })) {
+        constants.templates.clear();
+    }
+}
+
 db::RunConstants constantsFor(const Settings& settings, const Subject& subject, db::Database* database) {
     db::RunConstants constants;
-    if (settings.calib.use == CalibrationUse::Auto && subject.recorded.channels.size() == subject.map.size()) {
+    if (usesRecorded(settings, subject)) {
         constants = subject.recorded;
     } else {
         for (const std::string& sensor : sensorsOf(settings, subject)) {
@@ -134,7 +149,8 @@ db::RunConstants constantsFor(const Settings& settings, const Subject& subject, 
         for (db::ChannelConstants& channel : constants.channels) {
             channel.pulseTemplate = 0;
         }
-    } else if (subject.scale.bits == wire::wfd5::kAdcBits && subject.sampleNs.value_or(kSampleNs) == kSampleNs) {
+    } else if (!usesRecorded(settings, subject) && subject.scale.bits == wire::wfd5::kAdcBits &&
+               subject.sampleNs.value_or(kSampleNs) == kSampleNs) {
         fillIn(builtinTemplate(), constants);
     }
     return constants;

@@ -36,6 +36,12 @@ struct Subject {
 [[nodiscard]] db::RunConstants constantsFor(const Settings& settings, const Subject& subject,
                                             db::Database* database);
 
+/// Whether constantsFor() gives those that the data were recorded with.
+[[nodiscard]] bool usesRecorded(const Settings& settings, const Subject& subject);
+
+/// Takes the templates from channels whose pulses have another shape.
+void leaveOutTemplates(const std::vector<std::uint32_t>& misfits, db::RunConstants& constants);
+
 /// With the constants' templates, unless pulses.fit is off.
 [[nodiscard]] calo::Config withTemplates(calo::Config config, const Settings& settings,
                                          const db::RunConstants& constants, const db::SampleScale& scale = {});

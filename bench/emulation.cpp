@@ -52,7 +52,7 @@ emulator::Detector makeDetector(const Settings& settings) {
     detector.defects = defectsOf(settings);
     // Each crate has sensors of its own.
     detector.seed = detector.seed + settings.crate.number - 1;
-    if (settings.calo.polarity == calo::Polarity::Negative) {
+    if (settings.usualPolarity() == calo::Polarity::Negative) {
         detector.pedestal = -detector.pedestal;
         detector.gain = -detector.gain;
     }

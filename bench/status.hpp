@@ -37,6 +37,8 @@ struct ChannelStatus {
     double meanHeight = 0;
     double pedestal = 0;
     double noise = 0;
+    bool negative = false;         ///< its pulses go down
+    bool templateMisfits = false;  ///< its pulses do not have the shape of its template, so none is reported
 };
 
 /// Added up over the fills that were written.
@@ -132,7 +134,8 @@ struct RunStatus {
     std::vector<db::Reading> readings;       ///< the instruments' latest
     db::Conditions conditions;               ///< the same, as the sensors feel them
 
-    std::vector<std::string> alarms;  ///< those that this run has raised
+    std::vector<std::string> alarms;           ///< those that this run has raised
+    std::vector<std::string> changedSettings;  ///< of a repeated run: those that differ from the original's
     bool diskStalled = false;
 
     // Of an experiment.

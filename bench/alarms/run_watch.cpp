@@ -118,6 +118,21 @@ void RunWatch::lookAtChannels(const RunStatus& status) {
           "Check the cable and the bias, or mask the channel");
     watch("hot_channels", ChannelHealth::Hot, "far more hits than the neighbours",
           "Look at the trace for noise or a light leak, and mask the channel");
+    const auto misfits = [](const std::vector<ChannelStatus>& all) {
+        return std::ranges::count(all, true, &ChannelStatus::templateMisfits);
+    };
+    std::ptrdiff_t unfitted = status.crates.empty() ? misfits(status.channels) : 0;
+    for (const CrateStatus& crate : status.crates) {
+        unfitted += misfits(crate.channels);
+    }
+    log_.set(
+        "template",
+        unfitted > 0
+            ? fmt::format(
+                  "the pulses of {} channels do not have their template's shape, so only their islands are kept",
+                  unfitted)
+            : "",
+        fmt::format("Learn their shape with `beambench template learn {}`", status.header.run));
     watch("pedestal_drift", ChannelHealth::Drifting, "the pedestal has moved since the run began",
           "Check the temperature, and take `procedure pedestal`");
 }

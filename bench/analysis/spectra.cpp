@@ -24,12 +24,18 @@ double sampleNsOf(const StoredRun& run) {
 }
 
 precession::QLayout layoutOf(const StoredRun& run) {
+    for (std::size_t c = 0; c < run.config.channels.size(); ++c) {
+        if (run.config.polarityOf(c) != run.config.polarityOf(0)) {
+            refuse(run,
+                   fmt::format("the pulses of channels 0 and {} go opposite ways, and cancel in the Q-sum", c));
+        }
+    }
     const double sampleUs = sampleNsOf(run) / 1000;
     return {.firstEdgeUs = -sampleUs * run.settings.beam.injectionSample,
             .binUs = sampleUs * run.config.sumDecimation,
             .bins = static_cast<std::size_t>(std::min<std::uint64_t>(run.header.samples, calo::kMaxFillSamples) /
                                              run.config.sumDecimation),
-            .sign = signOf(run.config.polarity)};
+            .sign = signOf(run.config.polarityOf(0))};
 }
 
 std::size_t fingerprint(std::span<const std::int64_t> qSum) {

@@ -7,10 +7,63 @@
 
 #include "beambench/errors.hpp"
 #include "bench/log.hpp"
+#include "bench/pipeline/template_check.hpp"
 #include "bench/settings/derived.hpp"
 #include "engine/calo/pulses/host_fit.hpp"
 
 namespace beambench::bench {
+namespace {
+
+/// A polarity that was taken from the data is among each fill's flags.
+void readPolarity(StoredRun& run) {
+    db::RunReader reader(run.path);
+    while (const auto event = run.settings.polarity == Settings::Polarity::Auto ? reader.next() : std::nullopt) {
+        const std::vector<db::StoredChannel> stored =
+            db::BankReader(reader.file(), *event, run.settings.crate.number).channels();
+        if (stored.size() == run.config.channels.size()) {
+            for (std::size_t c = 0; c < stored.size(); ++c) {
+                run.config.channels[c].polarity = (stored[c].flags & db::kNegativeChannel) != 0
+                                                      ? calo::Polarity::Negative
+                                                      : calo::Polarity::Positive;
+            }
+            return;
+        }
+    }
+}
+
+/// The constants that the settings ask for, without the templates that do not fit the run's first pulses.
+db::RunConstants constantsToRefit(const StoredRun& run, const Settings& settings, db::Database& database) {
+    constexpr std::size_t kEnoughInChannel = 100;
+    constexpr int kMostFills = 2000;
+    db::RunConstants constants = constantsFor(settings, run.subject, &database);
+    const calo::Config config = withTemplates(run.config, settings, constants, run.header.scale);
+    Refitter refit(run, settings, constants);
+    TemplateCheck check(config);
+    db::RunReader reader(run.path);
+    for (int fill = 0; fill < kMostFills && check.evidence() < kEnoughInChannel * config.channels.size() &&
+                       !config.templates.empty();
+         ++fill) {
+        const auto event = reader.next();
+        if (!event) {
+            break;
+        }
+        const db::BankReader banks(reader.file(), *event, run.settings.crate.number);
+        const std::optional<db::StoredResult> stored = banks.result(config.channels.size());
+        if (const std::optional<db::Reconstruction> found = refit(banks); stored && found) {
+            check.add({.channels = stored->channels, .pulses = found->pulses});
+        }
+    }
+    leaveOutTemplates(check.misfits(1), constants);
+    if (!constants.misfits.empty()) {
+        logWarning(fmt::format(
+            "{}: the pulses of {} channels do not have their template's shape, so none of theirs is given. "
+            "Learn it with `beambench template learn {}`",
+            run.path.string(), constants.misfits.size(), run.path.string()));
+    }
+    return constants;
+}
+
+}  // namespace
 
 StoredRun::StoredRun(const std::filesystem::path& firstFile) : path(firstFile) {
     db::RunReader run(firstFile);
@@ -40,6 +93,7 @@ StoredRun::StoredRun(const std::filesystem::path& firstFile) : path(firstFile) {
                .recorded = header.constants,
                .conditions = header.conditions};
     config = engineConfigOf(settings, header.map, header.samples, header.scale);
+    readPolarity(*this);
 }
 
 StoredRun StoredRun::ofCrate(std::uint32_t crate) const {
@@ -55,6 +109,7 @@ StoredRun StoredRun::ofCrate(std::uint32_t crate) const {
     own.onlyCrate = own.settings.crate.number = crate;
     own.header.constants = own.subject.recorded = entry->constants;
     own.header.map = own.subject.map = entry->map;
+    readPolarity(own);
     return own;
 }
 
@@ -112,14 +167,14 @@ Reconstructor reconstructorFor(const StoredRun& run, const Settings& settings,
     }
     db::Database opened(database);
     db::RunHeader header = run.header;
-    header.constants = constantsFor(settings, run.subject, &opened);
     if (run.header.crates.empty()) {
+        header.constants = constantsToRefit(run, settings, opened);
         return {header, Refitter(run, settings, header.constants)};
     }
     std::map<unsigned, Refitter> refitters;
     for (db::CrateEntry& crate : header.crates) {
         const StoredRun own = run.ofCrate(crate.number);
-        crate.constants = constantsFor(settings, own.subject, &opened);
+        crate.constants = constantsToRefit(own, settings, opened);
         refitters.try_emplace(crate.number, own, settings, crate.constants);
     }
     return {header, [refitters](const db::BankReader& banks) mutable {

@@ -31,7 +31,8 @@ std::vector<Trace> tracesWithPulses(const calo::Config& config, const calo::Resu
             const calo::ChannelSummary& summary = result.channels[trace.channel];
             const auto [least, most] = std::ranges::minmax(trace.samples);
             const double pedestal = summary.pedestal(config.pedestalSamples);
-            const double height = config.polarity == calo::Polarity::Positive ? most - pedestal : pedestal - least;
+            const double height =
+                config.polarityOf(trace.channel) == calo::Polarity::Positive ? most - pedestal : pedestal - least;
             if (height > channel.threshold.value_or(config.threshold) && least > config.adcMin &&
                 most < config.adcMax && !channel.masked &&
                 (summary.flags & (calo::kAbsent | calo::kPulseInPedestal)) == 0) {
@@ -59,10 +60,11 @@ std::int64_t collect(const StoredRun& run, std::vector<Collection>& channels) {
         for (const Trace& trace : tracesWithPulses(config, stored.view())) {
             if (Collection& channel = channels[trace.channel]; !channel.isFull()) {
                 const calo::ChannelSummary& summary = stored.channels[trace.channel];
-                std::ranges::transform(
-                    trace.samples, std::back_inserter(channel.traces.emplace_back()), [&](double raw) {
-                        return signOf(config.polarity) * (raw - summary.pedestal(config.pedestalSamples));
-                    });
+                std::ranges::transform(trace.samples, std::back_inserter(channel.traces.emplace_back()),
+                                       [&](double raw) {
+                                           return signOf(config.polarityOf(trace.channel)) *
+                                                  (raw - summary.pedestal(config.pedestalSamples));
+                                       });
                 channel.samples += trace.samples.size();
                 channel.variances.add(summary.variance(config.pedestalSamples));
             }
@@ -80,9 +82,9 @@ void compare(const Trace& trace, std::span<const calo::Pulse> pulses, const Stor
     const bool isExample = channel.examples.size() < kExampleSamples;
     channel.heights.add(step * highest.height);
     for (std::uint32_t i = 0; i < trace.samples.size(); ++i) {
-        ResidualSample at{fill, trace.firstSample + i, trace.firstSample + i - highest.time(),
-                          step * highest.height,
-                          step * signOf(run.config.polarity) * (trace.samples[i] - double{highest.pedestal})};
+        ResidualSample at{
+            fill, trace.firstSample + i, trace.firstSample + i - highest.time(), step * highest.height,
+            step * signOf(run.config.polarityOf(trace.channel)) * (trace.samples[i] - double{highest.pedestal})};
         if (at.fromPeak < -curve.before() || at.fromPeak > curve.after()) {
             continue;
         }

@@ -73,7 +73,7 @@ void describe(std::span<const Crystal> crystals, std::span<float> row) {
 
 void describeIslands(const calo::Config& config, const calo::Result& result, std::vector<float>& rows) {
     rows.assign(result.islands.size() * kIslandFeatures, 0);
-    const int sign = signOf(config.polarity);
+
     std::vector<Crystal> crystals;
     for (std::size_t i = 0; i < result.islands.size(); ++i) {
         const calo::Island& island = result.islands[i];
@@ -83,6 +83,7 @@ void describeIslands(const calo::Config& config, const calo::Result& result, std
             const calo::Channel& channel = config.channels[channels[c]];
             const std::span samples = result.samplesOf(island).subspan(c * island.length, island.length);
             if (!channel.masked) {
+                const int sign = signOf(config.polarityOf(channels[c]));
                 const auto peak = sign > 0 ? std::ranges::max_element(samples) : std::ranges::min_element(samples);
                 crystals.push_back(
                     {&channel, samples,

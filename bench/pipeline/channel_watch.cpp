@@ -34,9 +34,9 @@ void ChannelWatch::add(const calo::Result& result) {
         for (std::size_t k = 0; k < island.channelCount; ++k) {
             const std::uint32_t c = result.channelsOf(island)[k];
             const auto samples = result.samplesOf(island).subspan(k * island.length, island.length);
-            const double peak = config_.polarity == calo::Polarity::Positive ? std::ranges::max(samples)
-                                                                             : std::ranges::min(samples);
-            const double height = signOf(config_.polarity) * (peak - result.channels[c].pedestal(window));
+            const double peak = config_.polarityOf(c) == calo::Polarity::Positive ? std::ranges::max(samples)
+                                                                                  : std::ranges::min(samples);
+            const double height = signOf(config_.polarityOf(c)) * (peak - result.channels[c].pedestal(window));
             if (height > config_.channels[c].threshold.value_or(config_.threshold)) {
                 ++sums_[c].hits;
                 sums_[c].heights += height;
@@ -88,9 +88,12 @@ void ChannelWatch::publish(bool whole) {
             const Sums& own = sums_[c];
             ChannelHealth health = own.fills == 0 ? ChannelHealth::Absent : (whole ? judge(c) : ChannelHealth::Ok);
             health = config_.channels[c].masked ? ChannelHealth::Masked : health;
-            channels[c] = {health, own.hits / own.fills, scale_.step * own.heights / own.hits,
+            channels[c] = {health,
+                           own.hits / own.fills,
+                           scale_.step * own.heights / own.hits,
                            scale_.ofEngine(own.pedestals / own.quietFills),
-                           scale_.step * std::sqrt(own.variances / own.quietFills)};
+                           scale_.step * std::sqrt(own.variances / own.quietFills),
+                           config_.polarityOf(c) == calo::Polarity::Negative};
         }
     });
     for (std::size_t c = 0; whole && c < sums_.size(); ++c) {

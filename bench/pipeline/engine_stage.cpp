@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "bench/pipeline/host_clock.hpp"
+#include "bench/pipeline/polarity_vote.hpp"
 #include "bench/settings/derived.hpp"
 #include "bench/sources/sequencer.hpp"
 
@@ -23,14 +24,16 @@ calo::Config oneAtATime(calo::Config config) {
 
 }  // namespace
 
-EngineStage::EngineStage(const Settings& settings, const SourceInfo& source, const db::RunConstants& constants,
-                         Backend backend, LiveFills liveFills, const std::filesystem::path& database)
+EngineStage::EngineStage(const Settings& settings, const SourceInfo& source, const Tuning& tuning, Backend backend,
+                         LiveFills liveFills, const std::filesystem::path& database)
     : source_(source),
       record_(settings.record),
-      config_(withTemplates(engineConfigOf(settings, source.map, source.samples, source.scale), settings,
-                            constants, source.scale)),
+      config_(tuning.config),
       engine_(calo::makeEngine(oneAtATime(config_), backend)),
-      clusterer_(makeClusterer(settings, source, constants)),
+      device_(engine_->device()),
+      findsPolarity_(tuning.findsPolarity),
+      check_(tuning.checksTemplates ? std::optional(TemplateCheck(config_)) : std::nullopt),
+      clusterer_(makeClusterer(settings, source, tuning.constants)),
       // Its few rows would queue for the bus behind the other crates' fills.
       tagger_(settings, source, config_, settings.isBuilt() && backend == Backend::Cuda ? Backend::Cpu : backend,
               database),
@@ -98,7 +101,11 @@ void EngineStage::processFill(const RawEvent& event, std::uint32_t waveform, Rin
         content.withRaw = wantsRaw(event);
         event.crate->swapBigEndianSamples();
     }
-    const calo::Result result = engine_->process(fill);
+    if (std::exchange(findsPolarity_, false)) {
+        findPolarity(fill);
+    }
+    calo::Result result = engine_->process(fill);
+    dropMisfits(result);
     if (!config_.templates.empty()) {
         content.positrons = clusterer_.cluster(result.pulses);
     }
@@ -134,6 +141,44 @@ void EngineStage::processFill(const RawEvent& event, std::uint32_t waveform, Rin
         spectra_->add(*content.positrons);
     }
     emit(content, fragment, out);
+}
+
+void EngineStage::findPolarity(const calo::Fill& fill) {
+    PolarityVote vote(config_, true);
+    vote.add(fill);
+    calo::Config found = config_;
+    vote.applyTo(found);
+    if (std::ranges::count(found.channels, calo::Polarity::Negative, &calo::Channel::polarity) != 0) {
+        engine_ = calo::makeEngine(oneAtATime(found), engine_->backend());
+        vote.applyTo(config_);
+    }
+}
+
+void EngineStage::dropMisfits(calo::Result& result) {
+    constexpr std::size_t kFewestToJudge = 20;
+    constexpr std::size_t kEnoughInChannel = 500;
+    if (!check_) {
+        return;
+    }
+    if (check_->evidence() < kEnoughInChannel * config_.channels.size()) {
+        check_->add(result);
+        misfits_.update([&](std::vector<std::uint32_t>& channels) { channels = check_->misfits(kFewestToJudge); });
+    }
+    if (const std::vector<std::uint32_t> misfits = misfits_.copy(); !misfits.empty()) {
+        fitting_.clear();
+        std::ranges::copy_if(result.pulses, std::back_inserter(fitting_), [&](const calo::Pulse& pulse) {
+            return !std::ranges::binary_search(misfits, pulse.channel);
+        });
+        result.pulses = fitting_;
+    }
+}
+
+std::vector<ChannelStatus> EngineStage::channels() const {
+    std::vector<ChannelStatus> all = watch_.channels();
+    for (const std::uint32_t c : all.empty() ? std::vector<std::uint32_t>() : misfits_.copy()) {
+        all[c].templateMisfits = true;
+    }
+    return all;
 }
 
 bool EngineStage::wantsRaw(const RawEvent& event) {

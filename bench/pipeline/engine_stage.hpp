@@ -4,12 +4,15 @@
 #include <memory>
 #include <vector>
 
+#include "bench/guarded.hpp"
 #include "bench/inference/tagger.hpp"
 #include "bench/pipeline/channel_watch.hpp"
 #include "bench/pipeline/fragment.hpp"
 #include "bench/pipeline/live_spectra.hpp"
 #include "bench/pipeline/live_view.hpp"
 #include "bench/pipeline/ring.hpp"
+#include "bench/pipeline/template_check.hpp"
+#include "bench/pipeline/tuning.hpp"
 #include "bench/sources/source.hpp"
 #include "db/sqlite/database.hpp"
 
@@ -19,10 +22,10 @@ namespace beambench::bench {
 class EngineStage {
 public:
     /// The source's description must outlive the stage.
-    EngineStage(const Settings& settings, const SourceInfo& source, const db::RunConstants& constants,
-                Backend backend, LiveFills liveFills, const std::filesystem::path& database);
+    EngineStage(const Settings& settings, const SourceInfo& source, const Tuning& tuning, Backend backend,
+                LiveFills liveFills, const std::filesystem::path& database);
 
-    [[nodiscard]] const calo::Engine& engine() const { return *engine_; }
+    [[nodiscard]] const std::string& device() const { return device_; }
     [[nodiscard]] std::size_t largestFragment() const { return banks_.largest(source_.largestEventBytes); }
 
     /// If it throws, the fills that it had not passed on are counted as lost.
@@ -39,7 +42,7 @@ public:
     [[nodiscard]] std::shared_ptr<const LiveWiggle> latestWiggle(bool final) {
         return spectra_ ? spectra_->latest(final) : nullptr;
     }
-    [[nodiscard]] std::vector<ChannelStatus> channels() const { return watch_.channels(); }
+    [[nodiscard]] std::vector<ChannelStatus> channels() const;
     [[nodiscard]] const Tagger& tagger() const { return tagger_; }
     void pick(std::uint32_t channel) { live_.pick(channel); }
 
@@ -56,6 +59,10 @@ private:
     /// Points channels_ at one waveform, and dates it.
     calo::Fill locate(const RawEvent& event, std::uint32_t waveform, db::EventInfo& info);
     void processFill(const RawEvent& event, std::uint32_t waveform, Ring<Fragment>& out);
+    /// From the first fill of a live source, before the engine has had any.
+    void findPolarity(const calo::Fill& fill);
+    /// Takes the pulses of the channels whose template does not fit out of a live result.
+    void dropMisfits(calo::Result& result);
     bool wantsRaw(const RawEvent& event);
     void emit(const db::EventContent& content, Fragment fragment, Ring<Fragment>& out) const;
 
@@ -63,6 +70,11 @@ private:
     Settings::Record record_;
     calo::Config config_;
     std::unique_ptr<calo::Engine> engine_;
+    std::string device_;
+    bool findsPolarity_;
+    std::optional<TemplateCheck> check_;
+    Guarded<std::vector<std::uint32_t>> misfits_;
+    std::vector<calo::Pulse> fitting_;
     calo::Clusterer clusterer_;
     Tagger tagger_;
     db::BankWriter banks_;

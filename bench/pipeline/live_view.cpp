@@ -42,7 +42,7 @@ void LiveView::persist(const calo::Fill& samples, const calo::Result& result, st
     const std::span<const std::int16_t> all = samples.channels[picked];
     const double level = result.channels[picked].pedestal(config_.pedestalSamples);
     const double threshold = config_.channels[picked].threshold.value_or(config_.threshold);
-    const int sign = signOf(config_.polarity);
+    const int sign = signOf(config_.polarityOf(picked));
     const std::scoped_lock lock(persistenceMutex_);
     if (std::exchange(persisted_, picked) != picked) {
         persistence_ = {};
@@ -65,7 +65,7 @@ void LiveView::keepPicked(const calo::Fill& samples, const calo::Result& result,
     LiveFill::Picked& own = newest_.picked;
     own.channel = picked;
     const calo::Channel& channel = config_.channels[own.channel];
-    const int sign = signOf(config_.polarity);
+    const int sign = signOf(config_.polarityOf(picked));
     own.samples.assign(samples.channels[own.channel].begin(), samples.channels[own.channel].end());
     own.pedestal = result.channels[own.channel].pedestal(config_.pedestalSamples);
     own.threshold = sign * channel.threshold.value_or(config_.threshold);
@@ -138,12 +138,12 @@ float LiveView::height(const calo::Result& result, const calo::Island& island) {
     for (std::size_t k = 0; k < island.channelCount; ++k) {
         const auto samples = result.samplesOf(island).subspan(k * island.length, island.length);
         const float level = pedestal(result, island, k);
+        const auto sign = static_cast<float>(signOf(config_.polarityOf(result.channelsOf(island)[k])));
         for (std::size_t i = 0; i < samples.size(); ++i) {
-            sums_[i] += static_cast<float>(samples[i]) - level;
+            sums_[i] += sign * (static_cast<float>(samples[i]) - level);
         }
     }
-    const auto [least, most] = std::ranges::minmax(sums_);
-    return config_.polarity == calo::Polarity::Positive ? most : -least;
+    return std::ranges::max(sums_);
 }
 
 void LiveView::keepTraces(const calo::Result& result, const calo::Island& island) {

@@ -55,7 +55,7 @@ struct PulserResponse {
 }  // namespace
 
 Observations measurePulser(Station& station, const Settings& settings, const Channels& channels) {
-    const double sign = signOf(settings.calo.polarity);
+    const double sign = signOf(settings.usualPolarity());
     const std::uint32_t own = channels.at(0);
     std::vector<PulserResponse> steps(station.map().size());
     bool hasData = false;

@@ -184,7 +184,7 @@ Observations measureBits(Station& station, const Settings& settings, const Chann
 
 /// Measures each DAC's slope, and then corrects the code twice.
 Observations measureTrim(Station& station, const Settings& settings, const Channels& channels) {
-    const double target = settings.procedure.pedestalTarget * signOf(settings.calo.polarity);
+    const double target = settings.procedure.pedestalTarget * signOf(settings.usualPolarity());
     OffsetCodes codes;
     std::map<std::uint32_t, double> pedestals;
     const auto move = [&](const auto& codeOf) {

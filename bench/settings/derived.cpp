@@ -88,7 +88,7 @@ instruments::PulseTrain pulseTrainOf(const Settings& settings) {
         throw InputError(
             "pulser.period_ns must be at least twice pulser.width_ns, and crate.samples must hold two periods");
     }
-    return {signOf(settings.calo.polarity) * pulser.volts, pulser.widthNs, pulser.periodNs};
+    return {signOf(settings.usualPolarity()) * pulser.volts, pulser.widthNs, pulser.periodNs};
 }
 
 std::vector<emulator::Defect> defectsOf(const Settings& settings) {
@@ -118,6 +118,7 @@ calo::Config engineConfigOf(const Settings& settings, const wire::ChannelMap& ma
     calo::Config config = settings.calo;
     const auto inCounts = [&](double threshold) { return std::clamp(threshold / scale.step, -1e9, 1e9); };
     config.samples = samples;
+    config.polarity = settings.usualPolarity();
     config.threshold = inCounts(config.threshold);
     config.maxDepth = 1;  // a fill takes far less than the time to the next
     if (!settings.thresholds.empty() && settings.thresholds.size() != map.size()) {

@@ -90,7 +90,9 @@ std::vector<Field> caloFields(Settings& s) {
          "How far from the pedestal a sample must be, in ADC counts or a recording's own unit", -1e9, 1e9},
         {"calo.thresholds", &s.thresholds,
          "A threshold for each channel of the crate crate.number. Empty: calo.threshold for all", -1e9, 1e9},
-        {"calo.polarity", Choice(c.polarity, {"positive", "negative"}), "Which way pulses go, the emulator's too"},
+        {"calo.polarity", Choice(s.polarity, {"positive", "negative", "auto"}),
+         "Which way pulses go. Auto: as the data show, channel by channel; the emulator and the pulser then make "
+         "positive ones"},
         {"calo.threshold_on", Choice(c.thresholdOn, {"any", "sum"}), "Any crystal marks a sample, or their sum"},
         {"calo.islands", Choice(c.islandForm, {"whole", "per_crystal", "truncated"}),
          "Which crystals an island keeps"},
@@ -110,6 +112,8 @@ std::vector<Field> caloFields(Settings& s) {
          0, 1e9},
         {"calo.record_samples", &s.recordSamples, "The length of a record in a file without headers. 0: unknown",
          0, calo::kMaxFillSamples},
+        {"calo.sample_type", &s.sampleType,
+         "The type of the samples in a file without headers, such as i16. Empty: as the file shows"},
     };
 }
 
@@ -198,6 +202,8 @@ std::vector<Field> recordFields(Settings::Record& r, Settings::Pipeline& p) {
          kAny32},
         {"record.damaged_raw_limit", &r.damagedRawLimit, "And of a run's first N damaged fills", 0, kAny32},
         {"record.subrun_mb", &r.subrunMb, "The size, in 1e6 bytes, past which the next file is begun", 1e-6, 1e9},
+        {"record.replay", Choice(r.replay, {"whole", "raw_fills"}),
+         "What `process` takes of a run file: the whole run, or only the fills that kept their raw data"},
         {"pipeline.raw_ring_mb", &p.rawRingMb, "Between reader and engine; never less than the largest event", 1,
          1e6},
         {"pipeline.result_ring_mb", &p.resultRingMb, "Between engine and packer; likewise", 1, 1e6},

@@ -250,8 +250,9 @@ void applyAssignment(Settings& settings, std::string_view keyEqualsValue) {
     std::visit(Assignment(field, parsed.at("value"), place), field.target);
 }
 
-Settings loadSettings(const std::filesystem::path& file, const std::vector<std::string>& assignments) {
-    Settings settings;
+Settings loadSettings(const std::filesystem::path& file, const std::vector<std::string>& assignments,
+                      Settings settings) {
+    settings.typed.clear();
     if (!file.empty()) {
         applyFile(settings, file);
     }

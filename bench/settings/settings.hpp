@@ -117,11 +117,18 @@ struct Settings {
 
     /// Its channels, length and ADC range come from the source.
     calo::Config calo;
+    enum class Polarity : std::uint8_t { Positive, Negative, Auto };
+    Polarity polarity = Polarity::Auto;  ///< in place of calo.polarity, which is not used
+    /// For what has no data to go by, such as the emulator and the pulser.
+    [[nodiscard]] calo::Polarity usualPolarity() const {
+        return polarity == Polarity::Negative ? calo::Polarity::Negative : calo::Polarity::Positive;
+    }
     std::vector<double> thresholds;
     std::vector<std::uint32_t> maskedChannels;
     std::uint32_t adcBits = 0;
     double sampleNs = 0;
     std::uint32_t recordSamples = 0;
+    std::string sampleType;
 
     struct Pulses {
         Switch fit = Switch::On;
@@ -257,6 +264,8 @@ struct Settings {
         std::uint32_t rawPrescale = 1000;
         std::uint32_t damagedRawLimit = 4;
         double subrunMb = 2000;
+        enum class Replay : std::uint8_t { Whole, RawFills };
+        Replay replay = Replay::Whole;
         std::uint32_t rawOffset =
             0;  ///< no setting: the first fill that keeps its raw data, for one of several crates
     } record;
@@ -274,9 +283,9 @@ void applyAssignment(Settings& settings, std::string_view keyEqualsValue);
 /// Takes the paths that differ from those in `before` as relative to `folder`.
 void resolvePaths(Settings& settings, const Settings& before, const std::filesystem::path& folder);
 
-/// The defaults, then the file if one is named, then the assignments.
-[[nodiscard]] Settings loadSettings(const std::filesystem::path& file,
-                                    const std::vector<std::string>& assignments);
+/// The settings to start from, then the file if one is named, then the assignments.
+[[nodiscard]] Settings loadSettings(const std::filesystem::path& file, const std::vector<std::string>& assignments,
+                                    Settings settings = {});
 
 /// For what is stored, shown or sent. It leaves alarms.command empty, since that may hold a secret.
 [[nodiscard]] db::SettingList listSettings(const Settings& settings);

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <vector>
+
+#include "beambench/calo.hpp"
+
+namespace beambench::bench {
+
+/// Finds out which way each channel's pulses go. A waveform votes for the side on which it goes clearly further
+/// from its pedestal, if it passes the threshold there.
+class PolarityVote {
+public:
+    /// A WFD5's baseline is set near the end of its range that the pulses lead away from, so without a vote that
+    /// decides.
+    PolarityVote(calo::Config config, bool isWfd5);
+
+    /// Returns whether any of its waveforms passed the threshold.
+    bool add(const calo::Fill& fill);
+    [[nodiscard]] bool hasVotes() const;
+    /// More fills would hardly change the outcome.
+    [[nodiscard]] bool isSettled() const;
+    /// A channel that has shown nothing goes with most of the others.
+    void applyTo(calo::Config& config) const;
+
+private:
+    struct Votes {
+        int up = 0;
+        int down = 0;
+        int byBaseline = 0;  ///< 1 for up, and -1 for down
+
+        [[nodiscard]] int leaning() const { return up != down ? up - down : byBaseline; }
+    };
+
+    calo::Config config_;
+    bool isWfd5_;
+    std::vector<Votes> votes_;
+};
+
+}  // namespace beambench::bench

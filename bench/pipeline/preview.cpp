@@ -1,0 +1,82 @@
+#include "bench/pipeline/preview.hpp"
+
+#include "bench/settings/derived.hpp"
+
+namespace beambench::bench {
+
+Preview::Preview(Settings settings, StartRun request, const std::function<bool()>& isCancelled)
+    : settings_(std::move(settings)) {
+    // Some files are read through as they are opened, so the first look is a short one.
+    constexpr std::uint64_t kFirstFills = 2000;
+    const std::optional<std::uint64_t> wanted = request.fills;
+    request.fills = std::min(wanted.value_or(kFirstFills), kFirstFills);
+    if (read(request, isCancelled) && fills_.empty() && request.fills != wanted) {
+        request.fills = wanted;
+        read(request, isCancelled);
+    }
+    applyPolarity(config_);
+}
+
+bool Preview::read(const StartRun& request, const std::function<bool()>& isCancelled) {
+    constexpr std::size_t kMostKeptFills = 300;
+    constexpr std::size_t kMostKeptSamples = std::size_t{1} << 24;
+    constexpr std::size_t kMostSamples = std::size_t{1} << 28;
+    const std::unique_ptr<Recording> recording = openRecording(settings_, request, isCancelled);
+    const SourceInfo& info = recording->info();
+    scale_ = info.scale;
+    config_ = engineConfigOf(settings_, info.map, info.samples, info.scale);
+    PolarityVote& vote = vote_.emplace(config_, info.map.front().slot != 0);
+
+    std::vector<std::byte> room;
+    const wire::Reserve reserve = [&](std::size_t bytes) {
+        room.resize(bytes);
+        return std::span(room);
+    };
+    std::vector<std::span<const std::int16_t>> channels(info.map.size());
+    const std::size_t fillSamples = info.map.size() * info.samples;
+    const auto hasEnough = [&] {
+        return fills_.size() >= kMostKeptFills || fills_.size() * fillSamples >= kMostKeptSamples;
+    };
+    std::uint64_t fills = 0;
+    while (!(hasEnough() && vote.isSettled()) && !(vote.hasVotes() && fills * fillSamples > kMostSamples) &&
+           !(isCancelled && isCancelled())) {
+        const std::optional<RawEvent> event = recording->next(reserve);
+        if (!event) {
+            return fills == request.fills;
+        }
+        if (event->crate) {
+            event->crate->swapBigEndianSamples();
+        }
+        for (std::uint32_t waveform = 0; waveform < event->fills; ++waveform, ++fills) {
+            if (vote.add(locateFill(info, *event, waveform, channels)) && !hasEnough()) {
+                std::ranges::transform(channels, std::back_inserter(fills_.emplace_back()),
+                                       [](auto samples) { return std::vector(samples.begin(), samples.end()); });
+            }
+        }
+    }
+    return false;
+}
+
+void Preview::applyPolarity(calo::Config& config) const {
+    if (vote_ && settings_.polarity == Settings::Polarity::Auto) {
+        vote_->applyTo(config);
+    }
+}
+
+std::vector<std::uint32_t> Preview::misfits(const db::RunConstants& constants, double leastShare) const {
+    if (constants.templates.empty() || fills_.empty()) {
+        return {};
+    }
+    Settings fitting = settings_;
+    fitting.pulses.fit = Switch::On;
+    const calo::Config config = withTemplates(config_, fitting, constants, scale_);
+    const std::unique_ptr<calo::Engine> engine = calo::makeEngine(config, Backend::Cpu);
+    TemplateCheck check(config);
+    for (const auto& fill : fills_) {
+        const std::vector<std::span<const std::int16_t>> channels(fill.begin(), fill.end());
+        check.add(engine->process({channels}));
+    }
+    return check.misfits(1, leastShare);
+}
+
+}  // namespace beambench::bench

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "bench/pipeline/polarity_vote.hpp"
+#include "bench/pipeline/template_check.hpp"
+#include "bench/sources/source.hpp"
+
+namespace beambench::bench {
+
+/// A look at the first pulses of a recording, before it is processed.
+class Preview {
+public:
+    /// Throws InputError, as openRecording() does.
+    Preview(Settings settings, StartRun request, const std::function<bool()>& isCancelled);
+
+    [[nodiscard]] bool hasPulses() const { return !fills_.empty(); }
+    /// Unless the settings give it.
+    void applyPolarity(calo::Config& config) const;
+    /// The channels whose pulses do not have the shape of their template.
+    [[nodiscard]] std::vector<std::uint32_t> misfits(const db::RunConstants& constants,
+                                                     double leastShare = TemplateCheck::kLeastShare) const;
+
+private:
+    /// Returns whether the recording has more fills than were asked for.
+    bool read(const StartRun& request, const std::function<bool()>& isCancelled);
+
+    Settings settings_;
+    db::SampleScale scale_;
+    calo::Config config_;
+    std::optional<PolarityVote> vote_;
+    std::vector<std::vector<std::vector<std::int16_t>>> fills_;  ///< some with pulses, channel by channel
+};
+
+}  // namespace beambench::bench

@@ -1,0 +1,76 @@
+#include "bench/pipeline/template_check.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "engine/calo/pulses/curve.hpp"
+
+namespace beambench::bench {
+
+TemplateCheck::TemplateCheck(const calo::Config& config)
+    : channels_(config.channels),
+      threshold_(config.threshold),
+      pedestalSamples_(config.pedestalSamples),
+      tallies_(config.channels.size()) {
+    for (const calo::PulseTemplate& shape : config.templates) {
+        shapes_.push_back({std::max(calo::Curve(shape).width(), 1.0), shape.tolerance});
+    }
+}
+
+void TemplateCheck::addChannel(std::span<const calo::Pulse> pulses, const Shape& shape, double variance) {
+    constexpr double kNearWidths = 3;
+    constexpr double kSmallShare = 0.1;
+    for (auto pulse = pulses.begin(), near = pulse; pulse != pulses.end(); ++pulse) {
+        if (pulse->height < channels_[pulse->channel].threshold.value_or(threshold_) ||
+            (pulse->flags & calo::kPulseSaturated) != 0) {
+            continue;
+        }
+        const double reach = kNearWidths * shape.width;
+        near = std::find_if(near, pulse,
+                            [&](const calo::Pulse& other) { return other.time() >= pulse->time() - reach; });
+        double others = -pulse->height;
+        for (auto other = near; other != pulses.end() && other->time() <= pulse->time() + reach; ++other) {
+            others += other->height;
+        }
+        const double allowed = (3 * pulse->freedom * variance) + std::pow(2 * shape.tolerance * pulse->height, 2);
+        Tally& tally = tallies_[pulse->channel];
+        ++tally.pulses;
+        ++evidence_;
+        tally.height += pulse->height;
+        tally.explained += others < kSmallShare * pulse->height && pulse->squares <= allowed ? pulse->height : 0;
+    }
+}
+
+void TemplateCheck::add(const calo::Result& result) {
+    for (std::uint32_t c = 0; c < channels_.size(); ++c) {
+        if (const std::optional<std::size_t>& shape = channels_[c].pulseTemplate) {
+            addChannel(std::ranges::equal_range(result.pulses, c, {}, &calo::Pulse::channel), shapes_[*shape],
+                       std::max(result.channels[c].variance(pedestalSamples_), 1.0 / 12));
+        }
+    }
+}
+
+std::vector<std::uint32_t> TemplateCheck::misfits(std::size_t fewest, double leastShare) const {
+    constexpr std::size_t kEnoughAlone = 30;
+    std::vector<Tally> pooled(shapes_.size());
+    for (std::size_t c = 0; c < channels_.size(); ++c) {
+        if (const std::optional<std::size_t>& shape = channels_[c].pulseTemplate) {
+            Tally& all = pooled[*shape];
+            all = {all.pulses + tallies_[c].pulses, all.height + tallies_[c].height,
+                   all.explained + tallies_[c].explained};
+        }
+    }
+    std::vector<std::uint32_t> found;
+    for (std::uint32_t c = 0; c < channels_.size(); ++c) {
+        if (const std::optional<std::size_t>& shape = channels_[c].pulseTemplate) {
+            const Tally& tally =
+                tallies_[c].pulses >= std::max(kEnoughAlone, fewest) ? tallies_[c] : pooled[*shape];
+            if (tally.pulses >= fewest && tally.explained < leastShare * tally.height) {
+                found.push_back(c);
+            }
+        }
+    }
+    return found;
+}
+
+}  // namespace beambench::bench

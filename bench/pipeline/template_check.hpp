@@ -1,0 +1,47 @@
+#pragma once
+
+#include <vector>
+
+#include "beambench/calo.hpp"
+
+namespace beambench::bench {
+
+/// Judges whether the templates have the shape of the pulses. The fit explains a pulse of another shape by a heap
+/// of templates, or leaves large residuals. So this adds up the height of the pulses that one template explains
+/// alone.
+class TemplateCheck {
+public:
+    /// Of all pulse height, the share that a template must explain. Pile-up takes much of the rest.
+    static constexpr double kLeastShare = 0.25;
+
+    explicit TemplateCheck(const calo::Config& config);
+
+    void add(const calo::Result& result);
+    /// Pulses that were seen so far.
+    [[nodiscard]] std::size_t evidence() const { return evidence_; }
+    /// The channels whose template does not fit. One with few pulses is judged with all that share its template,
+    /// and if those have fewer than `fewest` together, it is not judged.
+    [[nodiscard]] std::vector<std::uint32_t> misfits(std::size_t fewest, double leastShare = kLeastShare) const;
+
+private:
+    struct Tally {
+        std::size_t pulses = 0;
+        double height = 0;
+        double explained = 0;
+    };
+    struct Shape {
+        double width = 0;
+        double tolerance = 0;
+    };
+
+    void addChannel(std::span<const calo::Pulse> pulses, const Shape& shape, double variance);
+
+    std::vector<calo::Channel> channels_;
+    double threshold_;
+    std::uint32_t pedestalSamples_;
+    std::vector<Shape> shapes_;
+    std::vector<Tally> tallies_;
+    std::size_t evidence_ = 0;
+};
+
+}  // namespace beambench::bench

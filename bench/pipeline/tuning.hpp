@@ -1,0 +1,23 @@
+#pragma once
+
+#include <functional>
+
+#include "bench/sources/source.hpp"
+
+namespace beambench::bench {
+
+/// The constants and the engine's configuration that suit a source's data.
+struct Tuning {
+    db::RunConstants constants;
+    calo::Config config;
+    /// A live source has shown no data yet, so these are left to its first fills.
+    bool findsPolarity = false;
+    bool checksTemplates = false;
+};
+
+/// A recording is looked at first. That gives its polarity, and leaves out the templates that do not fit it.
+/// Throws InputError.
+[[nodiscard]] Tuning tuneTo(const SourceInfo& source, const Settings& settings, const StartRun& request,
+                            db::Database& database, const std::function<bool()>& isCancelled = {});
+
+}  // namespace beambench::bench
