@@ -73,7 +73,12 @@ beambench_layer(bench bench
     pipeline/live_spectra.cpp
     pipeline/live_view.cpp
     pipeline/packer_stage.cpp
+    pipeline/polarity_vote.cpp
+    pipeline/preview.cpp
+    pipeline/repeat.cpp
     pipeline/run.cpp
+    pipeline/template_check.cpp
+    pipeline/tuning.cpp
     procedures/judge.cpp
     procedures/live_procedure.cpp
     procedures/measure_laser.cpp

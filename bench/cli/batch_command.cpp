@@ -79,7 +79,11 @@ bench::Snapshot processOne(const bench::StartRun& request) {
 
 }  // namespace
 
-int processFiles(const Options& options) {
+int processFiles(const Options& given) {
+    Options options = given;
+    const std::vector<std::filesystem::path> firsts =
+        db::withoutLaterSubruns({given.inputs.begin(), given.inputs.end()});
+    options.inputs.assign(firsts.begin(), firsts.end());
     const std::unique_ptr<bench::Cluster> cluster = bench::joinCluster();
     const auto rank = static_cast<std::size_t>(cluster ? cluster->rank() : 0);
     const auto ranks = static_cast<std::size_t>(cluster ? cluster->size() : 1);

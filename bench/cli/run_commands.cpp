@@ -45,6 +45,49 @@ bench::Snapshot awaitEnd(bench::Bench& bench, const bench::StartRun& request) {
     }
 }
 
+/// Empty unless pulses were to be fitted, and some channel has no template that fits.
+std::string templateHint(const bench::RunStatus& run) {
+    const db::RunConstants& constants = run.header.constants;
+    const auto without = std::ranges::count_if(constants.channels,
+                                               [](const db::ChannelConstants& own) { return !own.pulseTemplate; });
+    if (without == 0 ||
+        std::ranges::count(run.header.settings, db::SettingList::value_type("pulses.fit", R"("off")")) != 0) {
+        return "";
+    }
+    return fmt::format(
+        "{} of {} channels have no template{}, so their islands are kept and no pulses are fitted. "
+        "Learn one with `beambench template learn {}`",
+        without, constants.channels.size(), constants.misfits.empty() ? "" : " of their pulses' shape",
+        run.header.run);
+}
+
+/// Which way the pulses went, and what became of the templates.
+void describeChannels(const bench::RunStatus& run, Report& report) {
+    std::set<std::int64_t> negative;
+    std::size_t channels = 0;
+    std::size_t negatives = 0;
+    const auto add = [&](const std::vector<bench::ChannelStatus>& all) {
+        channels += all.size();
+        for (std::int64_t c = 0; const bench::ChannelStatus& own : all) {
+            if (own.negative) {
+                negative.insert(c);
+                ++negatives;
+            }
+            ++c;
+        }
+    };
+    add(run.crates.empty() ? run.channels : std::vector<bench::ChannelStatus>());
+    for (const bench::CrateStatus& crate : run.crates) {
+        add(crate.channels);
+    }
+    const char* unlessPositive = negatives == channels ? "negative" : "mixed";
+    report.add("polarity", negatives == 0 ? "positive" : unlessPositive);
+    report.add("negative_channels", std::vector(negative.begin(), negative.end()));
+    if (const std::string hint = templateHint(run); !hint.empty()) {
+        report.add("hint", hint);
+    }
+}
+
 }  // namespace
 
 void describeRun(const bench::RunStatus& run, Report& report) {
@@ -74,6 +117,7 @@ void describeRun(const bench::RunStatus& run, Report& report) {
     report.add("other_events_damaged", source.otherEventsDamaged).add("skipped_bytes", source.skippedBytes);
     if (replay) {
         report.add("sample_ns", run.header.sampleNs).add("sample_step", run.header.scale.step);
+        report.add("changed_settings", run.changedSettings);
         report.add("truncated", !source.cut.empty() || source.unfinished);
     } else {
         report.add("triggers_throttled", source.throttled).add("dead_time_fraction", source.deadFraction);
@@ -83,12 +127,16 @@ void describeRun(const bench::RunStatus& run, Report& report) {
         report.add("link_drops", source.linkDrops).add("ipbus_retries", source.ipbusRetries);
     }
     report.add("alarms", run.alarms);
+    describeChannels(run, report);
     if (!run.crates.empty()) {
         report.add("fills_incomplete", run.fillsIncomplete).addTable("crates", bench::crateTable(run));
     }
 }
 
 void warnOfRun(const bench::RunStatus& run) {
+    if (const std::string hint = templateHint(run); !hint.empty()) {
+        bench::logInfo(hint);
+    }
     if (!run.source.cut.empty() && !run.source.unfinished) {
         bench::logWarning(fmt::format("{} is not whole: {}", run.header.origin, run.source.cut));
     }

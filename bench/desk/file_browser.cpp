@@ -11,6 +11,7 @@
 #include "bench/pipeline/channel_watch.hpp"
 #include "bench/pipeline/host_clock.hpp"
 #include "bench/pipeline/live_view.hpp"
+#include "bench/pipeline/tuning.hpp"
 #include "bench/settings/derived.hpp"
 #include "db/inspect.hpp"
 
@@ -162,15 +163,16 @@ public:
           recording_(openRecording(settings_, request_)) {
         const SourceInfo& info = recording_->info();
         db::Database database(request_.database);
+        const Tuning tuning = tuneTo(info, settings_, request_, database);
         describe({.startedUnixNs = unixNowNs(),
                   .source = info.kind,
                   .origin = info.origin,
                   .samples = info.samples,
                   .sampleNs = info.sampleNs,
                   .map = info.map,
+                  .constants = tuning.constants,
                   .scale = info.scale},
-                 withTemplates(engineConfigOf(settings_, info.map, info.samples, info.scale), settings_,
-                               constantsFor(settings_, info, &database), info.scale));
+                 tuning.config);
         engine_ = calo::makeEngine(config(), Backend::Cpu);
     }
 
@@ -235,8 +237,10 @@ std::unique_ptr<FileBrowser> browse(const StartRun& request) {
     if (db::recognize(source) == db::FileFormat::Midas && db::RunReader(request.replay).header()) {
         return std::make_unique<StoredFills>(request.replay);
     }
+    // Looking at the fills that have their raw data leaves nothing out of a result.
     StartRun whole = request;
     whole.fills.reset();
+    whole.assignments.emplace_back("record.replay=raw_fills");
     return std::make_unique<RecordedFills>(whole);
 }
 

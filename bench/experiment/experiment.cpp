@@ -17,6 +17,8 @@ using Clock = std::chrono::steady_clock;
 using Seconds = std::chrono::duration<double>;
 
 constexpr Seconds kTick{0.01};
+/// A file's crates only differ in how long the engine takes for them.
+constexpr double kNeverLateSeconds = 1e6;
 
 std::unique_ptr<Hall> hallFor(const Settings& settings) {
     return settings.namesCrate() ? nullptr : std::make_unique<Hall>(settings, Hall::Ports::Free);
@@ -25,12 +27,13 @@ std::unique_ptr<Hall> hallFor(const Settings& settings) {
 class Experiment final : public Feed {
 public:
     Experiment(const Settings& settings, const StartRun& request, LiveFills liveFills)
-        : hall_(hallFor(settings)),
+        : isReplay_(!request.replay.empty()),
+          hall_(isReplay_ ? nullptr : hallFor(settings)),
           settings_(hall_ ? hall_->settings() : settings),
           fills_(request.fills),
           seconds_(request.seconds),
           crates_(cratesOf(settings_)),
-          builder_({crates_, Seconds(settings_.experiment.timeoutSeconds),
+          builder_({crates_, Seconds(isReplay_ ? kNeverLateSeconds : settings_.experiment.timeoutSeconds),
                     std::size_t{settings_.experiment.queueMb} * 1'000'000, settings_.experiment.clockTicks}) {
         // Our own timing system counts the fills. Otherwise each crate must, so that no histogram has one too
         // many.
@@ -104,7 +107,7 @@ public:
 
     void start() override {
         conductor_ = std::jthread([this] {
-            error_.attempt([&] { conduct(); });
+            error_.attempt([&] { isReplay_ ? awaitEndOfReplay() : conduct(); });
             windDown();
         });
     }
@@ -213,7 +216,7 @@ private:
     }
 
     /// A crate that cannot be set up at the start fails the run.
-    static bool isReady(const CrateReport& report) {
+    [[nodiscard]] bool isReady(const CrateReport& report) const {
         const std::string problem = fmt::format("crate {}: {}", report.status.number, report.status.problem);
         if (report.badInput) {
             throw InputError(problem);
@@ -221,7 +224,7 @@ private:
         if (!report.status.problem.empty() && !report.status.unheard) {
             throw DeviceError(problem);
         }
-        return report.header && (report.status.source.armed || report.ended);
+        return report.header && (report.status.source.armed || report.ended || isReplay_);
     }
 
     void addToHeader(std::uint32_t crate, const db::RunHeader& own) {
@@ -249,7 +252,7 @@ private:
     /// After a run that was killed its timing system is still sending, and the crates would start out of step.
     void quietEmulator() const {
         try {
-            if (const Settings own = forCrate(settings_, crates_.front()); !hall_) {
+            if (const Settings own = forCrate(settings_, crates_.front()); !hall_ && !isReplay_) {
                 tellEmulator(own, CrateAtHand(own).address, "triggers 0");
             }
         } catch (const std::exception&) {
@@ -307,6 +310,16 @@ private:
         return all;
     }
 
+    /// A crate that fails ends the replay with its error.
+    void awaitEndOfReplay() {
+        for (bool ended = false; !ended && !stopping_; std::this_thread::sleep_for(kTick)) {
+            ended = noteEnded(false);
+            for (const std::uint32_t crate : crates_) {
+                std::ignore = isReady(reportOf(crate));
+            }
+        }
+    }
+
     void conduct() {
         sendTriggers(fills_.value_or(UINT64_MAX));
         const auto end = Clock::now() + Seconds(std::min(seconds_.value_or(HUGE_VAL), 1e9));
@@ -329,6 +342,7 @@ private:
         }
     }
 
+    bool isReplay_;
     std::vector<Claim> claims_;
     std::unique_ptr<Hall> hall_;
     Settings settings_;

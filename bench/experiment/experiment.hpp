@@ -5,8 +5,8 @@
 
 namespace beambench::bench {
 
-/// The events of several crates, read here or by front ends. Returns once every crate waits for triggers. The
-/// settings must have their seed.
+/// The events of several crates, read here, by front ends, or from a run file that is replayed. Returns once every
+/// crate waits for triggers. The settings must have their seed.
 [[nodiscard]] std::unique_ptr<Feed> openExperiment(const Settings& settings, const StartRun& request,
                                                    LiveFills liveFills, const std::function<bool()>& isCancelled);
 

@@ -24,6 +24,8 @@ void addUp(SourceStatus& sum, const SourceStatus& more) {
         sum.*counter += more.*counter;
     }
     sum.deadFraction = std::max(sum.deadFraction, more.deadFraction);
+    sum.cut = sum.cut.empty() ? more.cut : sum.cut;
+    sum.unfinished = sum.unfinished || more.unfinished;
     sum.triggersAfterEnd = std::max(sum.triggersAfterEnd, more.triggersAfterEnd);
 }
 
@@ -81,7 +83,7 @@ void Keeper::keep() {
                 logWarning(error.what());
             }
             report_.badInput = dynamic_cast<const InputError*>(&error) != nullptr;
-            again = !changed_.wait_for(lock, kPause, [&] { return stopping_; });
+            again = task_.request.replay.empty() && !changed_.wait_for(lock, kPause, [&] { return stopping_; });
         }
     }
     claims_.clear();
@@ -97,10 +99,15 @@ void Keeper::live() {
         claims_ = claimCrates({&task_.settings, 1}, {CrateRight::Readout});
     }
     db::Database database(task_.request.database);
-    const auto pipeline = std::make_shared<CratePipeline>(
-        task_.settings,
-        task_.inMemory != nullptr ? task_.inMemory->open() : openCrate(task_.settings, task_.request, database),
-        task_.request, task_.liveFills, database);
+    std::unique_ptr<Source> source;
+    if (!task_.request.replay.empty()) {
+        source = openRecording(task_.settings, task_.request);
+    } else {
+        source = task_.inMemory != nullptr ? task_.inMemory->open()
+                                           : openCrate(task_.settings, task_.request, database);
+    }
+    const auto pipeline = std::make_shared<CratePipeline>(task_.settings, std::move(source), task_.request,
+                                                          task_.liveFills, database);
     const auto life = static_cast<std::uint64_t>(unixNowNs());
     std::unique_lock lock(mutex_);
     const bool isFirst = report_.life == 0;

@@ -22,25 +22,15 @@ std::size_t ringBytesFor(std::uint32_t megabytes, const Settings& settings, cons
     return std::max(useful, largestRecord);
 }
 
-Settings withMasksOf(const db::RunConstants& constants, Settings settings) {
-    for (std::uint32_t c = 0; c < constants.channels.size(); ++c) {
-        if (constants.channels[c].masked) {
-            settings.maskedChannels.push_back(c);
-        }
-    }
-    return settings;
-}
-
 }  // namespace
 
 CratePipeline::CratePipeline(Settings settings, std::unique_ptr<Source> source, const StartRun& request,
-                             LiveFills liveFills, db::Database& database)
+                             LiveFills liveFills, db::Database& database, const std::function<bool()>& isCancelled)
     : settings_(std::move(settings)),
       backend_(calo::chooseBackend(request.backend)),
       source_(std::move(source)),
-      constants_(constantsFor(settings_, source_->info(), &database)),
-      engine_(withMasksOf(constants_, settings_), source_->info(), constants_, backend_, liveFills,
-              request.database),
+      tuning_(tuneTo(source_->info(), settings_, request, database, isCancelled)),
+      engine_(settings_, source_->info(), tuning_, backend_, liveFills, request.database),
       rawRing_(allocateBuffer(backend_, ringBytesFor(settings_.pipeline.rawRingMb, settings_, source_->info(),
                                                      source_->info().largestEventBytes, kRawFillsAmongMany))),
       resultRing_(allocateBuffer(Backend::Cpu, ringBytesFor(settings_.pipeline.resultRingMb, settings_,
@@ -53,11 +43,11 @@ db::RunHeader CratePipeline::header() const {
                          .origin = source.origin,
                          .emulated = source.emulated,
                          .backend = std::string(backendName(backend_)),
-                         .device = engine_.engine().device(),
+                         .device = engine_.device(),
                          .samples = source.samples,
                          .sampleNs = source.sampleNs,
                          .map = source.map,
-                         .constants = constants_,
+                         .constants = tuning_.constants,
                          .scale = source.scale,
                          .conditions = source.conditions};
     header.constants.sets.insert(header.constants.sets.end(), source.offsetSets.begin(), source.offsetSets.end());

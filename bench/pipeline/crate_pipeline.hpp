@@ -16,7 +16,7 @@ namespace beambench::bench {
 class CratePipeline final : public Feed {
 public:
     CratePipeline(Settings settings, std::unique_ptr<Source> source, const StartRun& request, LiveFills liveFills,
-                  db::Database& database);
+                  db::Database& database, const std::function<bool()>& isCancelled = {});
     ~CratePipeline() override { stop(); }
 
     [[nodiscard]] db::RunHeader header() const override;
@@ -47,7 +47,7 @@ private:
     Settings settings_;
     Backend backend_;
     std::unique_ptr<Source> source_;
-    db::RunConstants constants_;
+    Tuning tuning_;
     EngineStage engine_;
     Ring<RawEvent> rawRing_;
     Ring<Fragment> resultRing_;

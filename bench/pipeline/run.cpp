@@ -17,7 +17,12 @@ namespace beambench::bench {
 
 Run::Run(const StartRun& request, LiveFills liveFills, const Shown& shown, AlarmBoard& board,
          const std::function<bool()>& isCancelled)
-    : settings_(withSeed(loadSettings(request.settingsFile, request.assignments))),
+    : Run(settingsFor(request), request, liveFills, shown, board, isCancelled) {}
+
+Run::Run(RunSettings settings, const StartRun& request, LiveFills liveFills, const Shown& shown, AlarmBoard& board,
+         const std::function<bool()>& isCancelled)
+    : settings_(std::move(settings.settings)),
+      changedSettings_(std::move(settings.changed)),
       database_(request.database),
       feed_(openFeed(request, liveFills, isCancelled)),
       rack_(request.replay.empty()
@@ -34,9 +39,7 @@ Run::Run(const StartRun& request, LiveFills liveFills, const Shown& shown, Alarm
     logInfo(fmt::format("run {}: {} x {} samples from {} {}, backend {} ({}), into {}", header_.run,
                         header_.map.size(), header_.samples, header_.source, header_.origin, header_.backend,
                         header_.device, packer_.files().front().string()));
-    if (header_.constants.templates.empty() && settings_.pulses.fit == Switch::On) {
-        logInfo("pulses are not fitted, since no template is in force for these samples: see `template learn`");
-    }
+
     feed_->show(shown);
     feed_->start();
     thread_ = std::jthread([this] { pack(); });
@@ -45,9 +48,12 @@ Run::Run(const StartRun& request, LiveFills liveFills, const Shown& shown, Alarm
 std::unique_ptr<Feed> Run::openFeed(const StartRun& request, LiveFills liveFills,
                                     const std::function<bool()>& isCancelled) {
     static_cast<void>(calo::chooseBackend(request.backend));  // before any crate is touched
+    if (!request.replay.empty() && settings_.experiment.crates > 1) {
+        return openExperiment(settings_, request, liveFills, isCancelled);
+    }
     if (!request.replay.empty()) {
         return std::make_unique<CratePipeline>(settings_, openRecording(settings_, request, isCancelled), request,
-                                               liveFills, database_);
+                                               liveFills, database_, isCancelled);
     }
     const std::vector<Settings> crates = eachCrate(settings_);
     claims_ = claimCrates(crates, {CrateRight::Control});
@@ -164,6 +170,7 @@ RunStatus Run::look() {
     lock.unlock();
     RunStatus status = counts();
     status.header = header_;
+    status.changedSettings = changedSettings_;
     const SlowControl::Status slow = slow_ ? slow_->status() : SlowControl::Status();
     status.readings = slow.latest;
     status.conditions = slow.conditions;

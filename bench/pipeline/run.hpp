@@ -12,6 +12,7 @@
 #include "bench/pipeline/feed.hpp"
 #include "bench/pipeline/first_error.hpp"
 #include "bench/pipeline/packer_stage.hpp"
+#include "bench/pipeline/repeat.hpp"
 
 namespace beambench::bench {
 
@@ -49,7 +50,11 @@ private:
     [[nodiscard]] double now() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
     void pack();
 
+    Run(RunSettings settings, const StartRun& request, LiveFills liveFills, const Shown& shown, AlarmBoard& board,
+        const std::function<bool()>& isCancelled);
+
     Settings settings_;
+    std::vector<std::string> changedSettings_;
     db::Database database_;
     std::vector<Claim> claims_;
     std::unique_ptr<Feed> feed_;

@@ -61,7 +61,9 @@ private:
 /// The raw banks of one crate in a MIDAS run.
 class RawBanks final : public EventFile {
 public:
-    RawBanks(const std::filesystem::path& path, unsigned crate) : run_(path), crate_(crate) {}
+    /// The first `wanted` fills must all have their raw data.
+    RawBanks(const std::filesystem::path& path, unsigned crate, std::uint64_t wanted)
+        : run_(path), crate_(crate), wanted_(wanted) {}
 
     std::optional<wire::CrateEvent> next(const wire::Reserve& reserve) override {
         while (const auto event = ahead_ ? std::exchange(ahead_, std::nullopt) : run_.next()) {
@@ -75,7 +77,18 @@ public:
                 std::ranges::copy(*raw, room.begin());
                 original_ = banks.info();
                 countFills();
+                fills_ += original_ && original_->fill < 0 ? 0U : 1U;
                 return wire::indexPayloads(room);
+            }
+            if (banks.hasResults() && fills_ < wanted_) {
+                run_.file().fail(
+                    fmt::format("the fill at byte {} kept no raw data, so the run cannot be processed again. "
+                                "`export` and `fit` "
+                                "work from its islands, and fit them again with --set calib.use=latest. To "
+                                "process only the fills that "
+                                "kept theirs, give --set record.replay=raw_fills. A run keeps all with --set "
+                                "record.raw_prescale=1",
+                                event->offset));
             }
         }
         return std::nullopt;
@@ -112,6 +125,8 @@ private:
 
     db::RunReader run_;
     unsigned crate_;
+    std::uint64_t wanted_;
+    std::uint64_t fills_ = 0;
     std::optional<db::EventInfo> original_;
     std::optional<db::midas::Event> ahead_;
     std::uint32_t fillsKept_ = UINT32_MAX;
@@ -169,10 +184,15 @@ public:
         : Replay(request.replay) {
         const bool midas = format == db::FileFormat::Midas;
         const auto header = midas ? db::RunReader(request.replay).header() : std::nullopt;
-        const unsigned crate = midas ? chooseCrate(request.replay, settings.crate.number) : 0;
+        const bool listsCrates = header && !header->crates.empty();
+        const unsigned crate =
+            midas && !listsCrates ? chooseCrate(request.replay, settings) : settings.crate.number;
         const auto open = [&]() -> std::unique_ptr<EventFile> {
             if (midas) {
-                return std::make_unique<RawBanks>(request.replay, crate);
+                return std::make_unique<RawBanks>(request.replay, crate,
+                                                  settings.record.replay == Settings::Record::Replay::Whole
+                                                      ? request.fills.value_or(UINT64_MAX)
+                                                      : 0);
             }
             return std::make_unique<LinkCapture>(request.replay);
         };
@@ -229,15 +249,24 @@ public:
     }
 
 private:
-    /// The crate of the settings, or else the file's only one.
-    static unsigned chooseCrate(const std::filesystem::path& path, unsigned wanted) {
+    /// The file's only crate, or of several the one that the settings name.
+    static unsigned chooseCrate(const std::filesystem::path& path, const Settings& settings) {
         db::RunReader run(path);
         while (const auto event = run.next()) {
-            if (const std::vector<unsigned> crates = db::BankReader::cratesIn(*event); !crates.empty()) {
-                return crates.size() == 1 ? crates.front() : wanted;
+            const std::vector<unsigned> crates = db::BankReader::cratesIn(*event);
+            if (crates.size() == 1) {
+                return crates.front();
+            }
+            if (!crates.empty() && !settings.typed.contains("crate.number") &&
+                settings.crate.number == Settings().crate.number) {
+                run.file().fail(fmt::format("has the crates {}: process each of them, with --set crate.number=N",
+                                            fmt::join(crates, ", ")));
+            }
+            if (!crates.empty()) {
+                break;
             }
         }
-        return wanted;
+        return settings.crate.number;
     }
 
     std::unique_ptr<EventFile> file_;
