@@ -1,6 +1,6 @@
 // Recordings of a crate's events: captures of its link, and the raw banks of MIDAS runs.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>
