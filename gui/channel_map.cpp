@@ -73,6 +73,19 @@ double ChannelMap::valueOf(std::size_t channel) const {
         static_cast<std::size_t>(quantity_));
 }
 
+QString ChannelMap::labelOf(std::size_t channel) const {
+    if (channel < constants_.size() && constants_[channel].masked != isMasked(channel)) {
+        return isMasked(channel) ? "to mask" : "unmask";
+    }
+    const ChannelHealth health = channels_[channel].health;
+    const double value = valueOf(channel);
+    if (health != ChannelHealth::Ok || !std::isfinite(value)) {
+        return std::array{"–", "masked", "absent", "dead", "hot", "drift"}.at(static_cast<std::size_t>(health));
+    }
+    return std::abs(value) < 1 ? QString::number(value, 'g', 2)
+                               : QString::number(value, 'f', std::abs(value) < 100 ? 1 : 0);
+}
+
 void ChannelMap::paintEvent(QPaintEvent* /*event*/) {
     QPainter painter(this);
     if (channels_.empty()) {
@@ -99,16 +112,9 @@ void ChannelMap::paintEvent(QPaintEvent* /*event*/) {
         const QRectF cell = cellOf(c).adjusted(1, 1, -1, -1);
         painter.fillRect(cell, fill);
         painter.setPen(share > 0.55 ? Qt::black : Qt::white);
-        QString label =
-            known
-                ? (std::abs(value) < 1 ? QString::number(value, 'g', 2)
-                                       : QString::number(value, 'f', std::abs(value) < 100 ? 1 : 0))
-                : std::array{"–", "masked", "absent", "dead", "hot", "drift"}.at(static_cast<std::size_t>(health));
-        if (c < constants_.size() && constants_[c].masked != isMasked(c)) {
-            label = isMasked(c) ? "to mask" : "unmask";
-        }
+
         painter.drawText(cell.adjusted(2, 0, 0, 0), Qt::AlignLeft | Qt::AlignTop, QString::number(c));
-        painter.drawText(cell.adjusted(0, 0, -2, 0), Qt::AlignRight | Qt::AlignBottom, label);
+        painter.drawText(cell.adjusted(0, 0, -2, 0), Qt::AlignRight | Qt::AlignBottom, labelOf(c));
         if (c == session_.channel) {
             painter.setPen(QPen(QColor(0xCC79A7), 3));
             painter.drawRect(cell.adjusted(1, 1, -1, -1));

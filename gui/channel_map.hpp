@@ -28,6 +28,7 @@ private:
     void paintEvent(QPaintEvent* event) override;
     void mousePressEvent(QMouseEvent* event) override;
     [[nodiscard]] double valueOf(std::size_t channel) const;
+    [[nodiscard]] QString labelOf(std::size_t channel) const;
     void toggleMask(std::uint32_t channel);
 
     Session& session_;

@@ -76,7 +76,7 @@ beambench_tests(bench
     SOURCES aie_test.cpp alarms_test.cpp amplitudes_test.cpp cli_test.cpp faults_test.cpp instruments_test.cpp
         bias_test.cpp catalogue_test.cpp live_test.cpp outcomes_test.cpp owners_test.cpp parts_test.cpp
         precession_test.cpp procedures_test.cpp pulses_test.cpp random_pairs_test.cpp recordings_test.cpp
-        records_test.cpp regress_test.cpp run_test.cpp terminal_test.cpp web_test.cpp
+        records_test.cpp regress_test.cpp repeat_test.cpp run_test.cpp terminal_test.cpp tuning_test.cpp web_test.cpp
     LINK beambench_bench nlohmann_json::nlohmann_json)
 add_dependencies(bench_tests beambench-vck190-server)
 beambench_tests(inference SOURCES bench_test.cpp engine_test.cpp outside_models_test.cpp

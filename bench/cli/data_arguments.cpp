@@ -77,6 +77,7 @@ void CommandLine::addTemplateCommands() {
         ->add_option("--out", options_.out,
                      "The folder for the report and any new run; that of the runs by default")
         ->type_name("DIR");
+    addCrateChoice(learn);
     addProvenance(learn);
 
     CLI::App* file = add(templates, "import", "Give the crate's sensors one of g-2's template files",

@@ -183,7 +183,7 @@ void CommandLine::addCrateChoice(CLI::App* command) {
     command
         ->add_option_function<std::uint32_t>(
             "--crate", [this](std::uint32_t number) { options_.crate = number; },
-            "Only the crate with this number, and not all that the settings name")
+            "Only the crate with this number, and not all crates")
         ->type_name("INT");
 }
 

@@ -41,6 +41,20 @@ std::filesystem::path freeReportName(const std::filesystem::path& folder, std::i
     return name;
 }
 
+/// The channels of all the run's crates in turn, or of the one that the user names.
+std::vector<bench::ChannelTemplate> learnForCrates(const bench::StoredRun& run, const Options& options,
+                                                   const bench::Settings& settings) {
+    if (options.crate || settings.typed.contains("crate.number") || run.header.crates.empty()) {
+        return bench::learnTemplates(run.ofCrate(options.crate.value_or(settings.crate.number)), settings);
+    }
+    std::vector<bench::ChannelTemplate> channels;
+    for (const db::CrateEntry& crate : run.header.crates) {
+        std::ranges::move(bench::learnTemplates(run.ofCrate(crate.number), settings),
+                          std::back_inserter(channels));
+    }
+    return channels;
+}
+
 db::Constant constantOf(const std::string& sensor, const calo::PulseTemplate& shape) {
     return {.part = sensor, .value = calo::Curve(shape).width(), .shape = shape};
 }
@@ -49,7 +63,7 @@ db::Constant constantOf(const std::string& sensor, const calo::PulseTemplate& sh
 
 int learnTemplates(const Options& options) {
     const bench::Settings settings = options.settings();
-    const bench::StoredRun run = bench::StoredRun(asRun(options)).ofCrate(settings.crate.number);
+    const bench::StoredRun run(asRun(options));
     db::CalibrationSet set =
         bench::beginSet("template", settings, options.provenance, run.header.emulated, run.header.takenUnixNs);
     set.run = run.header.run;
@@ -59,7 +73,7 @@ int learnTemplates(const Options& options) {
         !cut.empty()) {
         throw std::runtime_error("the run is not whole, so no template is stored: " + cut);
     }
-    const std::vector<bench::ChannelTemplate> channels = bench::learnTemplates(run, settings);
+    const std::vector<bench::ChannelTemplate> channels = learnForCrates(run, options, settings);
     std::vector<std::int64_t> missing;
     bench::Moments residuals;
     bench::Moments noise;

@@ -8,7 +8,7 @@ namespace beambench::bench {
 
 /// Judges whether the templates have the shape of the pulses. The fit explains a pulse of another shape by a heap
 /// of templates, or leaves large residuals. So this adds up the height of the pulses that one template explains
-/// alone.
+/// alone. The built-in template is only a guess, so it must also not split pulses in two.
 class TemplateCheck {
 public:
     /// Of all pulse height, the share that a template must explain. Pile-up takes much of the rest.
@@ -28,13 +28,21 @@ private:
         std::size_t pulses = 0;
         double height = 0;
         double explained = 0;
+        /// Pulses with another within one width, and with one two to three widths away. Pile-up gives no more of
+        /// the first kind than of the second.
+        double withClose = 0;
+        double withDistant = 0;
+
+        void add(const Tally& other);
     };
     struct Shape {
         double width = 0;
         double tolerance = 0;
+        bool isBuiltIn = false;
     };
 
     void addChannel(std::span<const calo::Pulse> pulses, const Shape& shape, double variance);
+    [[nodiscard]] bool showsSplitPulses(const Tally& tally) const;
 
     std::vector<calo::Channel> channels_;
     double threshold_;

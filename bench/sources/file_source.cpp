@@ -83,11 +83,9 @@ public:
             if (banks.hasResults() && fills_ < wanted_) {
                 run_.file().fail(
                     fmt::format("the fill at byte {} kept no raw data, so the run cannot be processed again. "
-                                "`export` and `fit` "
-                                "work from its islands, and fit them again with --set calib.use=latest. To "
-                                "process only the fills that "
-                                "kept theirs, give --set record.replay=raw_fills. A run keeps all with --set "
-                                "record.raw_prescale=1",
+                                "`export` and `fit` work from its islands, and fit them again with --set "
+                                "calib.use=latest. To process only the fills that kept theirs, give --set "
+                                "record.replay=raw_fills. A run keeps all with --set record.raw_prescale=1",
                                 event->offset));
             }
         }

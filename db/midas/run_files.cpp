@@ -1,6 +1,8 @@
 #include "db/midas/run_files.hpp"
 
+#include <fcntl.h>
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <array>
 #include <charconv>
@@ -177,6 +179,14 @@ void RunWriter::write(std::uint16_t id, std::uint32_t unixTime, std::span<const 
 void RunWriter::close(const SubrunEnd& end) {
     writeDump(end);
     file_->sync();
+    // Earlier subruns were closed without waiting for the disk. One may have been moved away since.
+    for (const std::filesystem::path& path : files_) {
+        const Descriptor earlier(::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+        if (earlier.get() >= 0 && fdatasync(earlier.get()) != 0 && errno != EINVAL) {
+            throw DeviceError(
+                fmt::format("{}: cannot be saved: {}", path.string(), std::generic_category().message(errno)));
+        }
+    }
 }
 
 RunReader::RunReader(const std::filesystem::path& first, bool followSubruns)

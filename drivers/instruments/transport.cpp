@@ -172,7 +172,7 @@ std::string canonicalName(const Address& address) {
     if (usb == nullptr) {
         return "tcp:" + std::get<utca::Endpoint>(address).resolved().text();
     }
-    const std::string model = fmt::format("usb:{:04x}:{:04x}", usb->vendor, usb->product);
+    std::string model = fmt::format("usb:{:04x}:{:04x}", usb->vendor, usb->product);
     try {
         for (const UsbInstrument& found :
              usb->serial.empty() ? findUsbInstruments() : std::vector<UsbInstrument>()) {

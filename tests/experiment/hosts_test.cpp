@@ -363,6 +363,8 @@ TEST_F(Hosts, EachCrateOfAStoredRunKeepsItsOwnConstants) {
               1);
     EXPECT_TRUE(refitted(",1,") == first);
     EXPECT_FALSE(refitted(",2,") == second);
+    ASSERT_EQ(call({"template", "learn", file, "--out", scratch() / "t"}).status, 0);
+    EXPECT_FALSE(refitted(",1,") == first);
 }
 
 TEST_F(Hosts, TheSamplesOfABuiltRunAndOfAKeyOpen) {
