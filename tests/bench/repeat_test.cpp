@@ -56,7 +56,12 @@ TEST_F(Repeating, TakesEveryCrateUnlessOneIsNamed) {
     ASSERT_EQ(all.status, 0) << errorOf(all);
     expectSameTables(original, all.json);
     const Outcome one = process({firstFile(), "--set", "crate.number=2"});
-    EXPECT_EQ(one.json.at("islands"), original.at("crates").at(1).at("islands"));
+    std::vector<std::string> second = table(firstFile(), "islands");
+    std::erase_if(second, [](const std::string& row) {
+        return !row.starts_with("fill") && row.substr(row.find(','), 3) != ",2,";
+    });
+    EXPECT_GT(second.size(), 12);
+    EXPECT_EQ(table(one.json.at("file").get<std::string>(), "islands"), second);
 }
 
 TEST_F(Repeating, TakesEachFillOnceWhenAllSubrunsAreNamed) {
