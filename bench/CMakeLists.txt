@@ -12,6 +12,7 @@ beambench_layer(bench bench
     masks.cpp
     memory.cpp
     offsets.cpp
+    part_names.cpp
     peer.cpp
     progress_line.cpp
     resources.cpp

@@ -8,6 +8,7 @@
 #include "db/table.hpp"
 #include "drivers/wire/amc13.hpp"
 #include "drivers/wire/wfd5.hpp"
+#include "beambench/names.hpp"
 
 namespace beambench::db {
 
@@ -24,7 +25,7 @@ wire::ChannelMap readChannelMap(const std::filesystem::path& path) {
             if (other.slot == cable.slot && other.channel == cable.channel) {
                 table.fail(row, fmt::format("slot {}, channel {} is listed twice", cable.slot, cable.channel));
             }
-            if (!cable.sensor.empty() && other.sensor == cable.sensor) {
+            if (!cable.sensor.empty() && sameName(other.sensor, cable.sensor)) {
                 table.fail(row, fmt::format("sensor {} is listed twice", cable.sensor));
             }
             if (other.x == cable.x && other.y == cable.y) {

@@ -10,6 +10,7 @@
 
 #include "beambench/errors.hpp"
 #include "engine/cuda/device.hpp"
+#include "beambench/names.hpp"
 
 namespace beambench {
 namespace {
@@ -25,11 +26,7 @@ std::string_view backendName(Backend backend) {
 }
 
 Backend parseBackend(std::string_view name) {
-    const auto* found = std::ranges::find(kNames, name);
-    if (found == kNames.end()) {
-        throw InputError(fmt::format("unknown backend '{}': use auto, reference, cpu, cuda or aie", name));
-    }
-    return static_cast<Backend>(found - kNames.begin());
+    return static_cast<Backend>(findNamed("backend", name, kNames) - kNames.begin());
 }
 
 Backend cuda::resolve(Backend wanted) {

@@ -145,7 +145,7 @@ void CommandLine::addCalibrationCommands() {
         add(calib, "export", "The same as CSV", exportCalibrations, "calib export --out constants.csv");
     addOutputFile(out);
     for (CLI::App* command : {list, show, out}) {
-        command->add_option("--kind", options_.kind, "Only this")->check(CLI::IsMember(kinds));
+        command->add_option("--kind", options_.kind, "Only this")->transform(oneOf("kind of calibration", kinds));
         if (command != list) {
             command->add_option("SET", options_.sets, "Their numbers");
             command->add_option("--at", options_.time, "In force at this time in UTC, and not now")
@@ -159,7 +159,7 @@ void CommandLine::addCalibrationCommands() {
         ->expected(2);
     CLI::App* history = add(calib, "history", "One part's constant in every set", showCalibrationHistory,
                             "calib history pedestal wfd5-101:0");
-    history->add_option("KIND", options_.kind, "Such as gain")->required()->check(CLI::IsMember(kinds));
+    history->add_option("KIND", options_.kind, "Such as gain")->required()->transform(oneOf("kind of calibration", kinds));
     history->add_option("PART", options_.value, "As `calib show` names it")->required();
     CLI::App* in = add(calib, "import", "Add the sets of a CSV file", importCalibrations,
                        "calib import gains.csv --comment 'from the test beam'");

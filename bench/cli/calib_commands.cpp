@@ -12,6 +12,7 @@
 #include "db/calibration_file.hpp"
 #include "db/sqlite/catalogue.hpp"
 #include "db/utc.hpp"
+#include "bench/part_names.hpp"
 
 namespace beambench::cli {
 namespace {
@@ -160,12 +161,12 @@ int importCalibrations(const Options& options) {
         return given ? std::optional(value) : std::nullopt;
     };
     db::Database database(options.database);
-    const std::vector<db::CalibrationSet> sets = db::readCalibrations(
+    const std::vector<db::CalibrationSet> stored = db::Calibrations(database).all();
+const std::vector<db::CalibrationSet> sets = db::readCalibrations(
         options.input, usual,
         {ifGiven(settings.typed.contains("calib.tag"), usual.tag), ifGiven(!typed.author.empty(), usual.author),
          ifGiven(!typed.comment.empty(), usual.comment), ifGiven(!typed.validFrom.empty(), usual.validFrom),
-         usual.validUntil},
-        db::Calibrations(database).all());
+         usual.validUntil, bench::PartNames(settings, stored)}, stored);
     std::vector<std::int64_t> ids;
     database.connection().transact([&] {
         std::ranges::transform(sets, std::back_inserter(ids),

@@ -48,7 +48,7 @@ void CommandLine::addFileCommands() {
                           "export 1 --out run1.h5\n  beambench export 1 --table pulses --out pulses.csv");
     table->add_option("RUN", options_.input, "A run's number, or its first file")->required();
     table->add_option("--table", options_.table, "Which table, for CSV")
-        ->check(CLI::IsMember(db::exportTableNames()));
+        ->transform(oneOf("table", db::exportTableNames()));
     table->add_flag("--single", options_.single, "Only this file, without the subruns after it");
     addOutputFile(table);
 

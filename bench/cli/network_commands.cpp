@@ -100,7 +100,7 @@ void CommandLine::addNetworkCommands() {
                            "remote stop --address daq1:5570 --keys keys");
     client->add_option("ACTION", options_.value, "What to do")
         ->required()
-        ->check(CLI::IsMember({"status", "start", "stop", "acknowledge"}));
+        ->transform(oneOf("action", std::array{"status", "start", "stop", "acknowledge"}));
     addSeconds(client, "For start: stop the triggers after this long")
         ->excludes(addFills(client, "For start: end after this many"));
 

@@ -8,6 +8,9 @@
 #include "bench/crate_claims.hpp"
 #include "bench/instruments/emulated.hpp"
 #include "bench/settings/derived.hpp"
+#include "db/io/text_rows.hpp"
+#include "beambench/names.hpp"
+#include "boards/utca/faults.hpp"
 
 namespace beambench::bench {
 namespace {
@@ -99,7 +102,9 @@ void tellEmulator(const Settings& settings, const utca::CrateAddress& address, c
     if (!utca::Crate(address, lookingPolicyOf(settings)).isEmulated()) {
         throw InputError(fmt::format("the crate at {} is real", address.amc13.text()));
     }
-    if (!LabWire({address.amc13}).send(line)) {
+    if (const std::size_t space = line.find(' '); space != std::string::npos && sameName(line.substr(0, space), "fault")) {
+std::ignore = emulator::Fault::parse(line.substr(space + 1, line.find(':') - space - 1) + "@0"); }
+if (!LabWire({address.amc13}).send(db::lowerCase(line))) {
         throw InputError(
             fmt::format("the emulator does not take '{}': it knows beam 0|1, power 0|1, celsius DEGREES, and "
                         "fault KIND[:ARGUMENT] for a "

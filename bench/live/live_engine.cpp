@@ -7,6 +7,7 @@
 
 #include "beambench/errors.hpp"
 #include "bench/settings/derived.hpp"
+#include "beambench/names.hpp"
 
 namespace beambench::bench {
 namespace {
@@ -14,11 +15,9 @@ namespace {
 Turn begin(const StartEngine& request, EngineStatus& status) {
     const std::map<std::string, decltype(&beginMatrixElements)> workloads{
         {"me", beginMatrixElements}, {"infer", beginInference}, {"vertex", beginVertexer}};
-    if (!workloads.contains(request.workload)) {
-        throw InputError("there is no workload " + request.workload);
-    }
+    const auto workload = findNamed("workload", request.workload, workloads, &decltype(workloads)::value_type::first);
     const Settings settings = withSeed(loadSettings(request.settingsFile, request.assignments));
-    return workloads.at(request.workload)(settings, request.backend, status);
+    return workload->second(settings, request.backend, status);
 }
 
 }  // namespace

@@ -10,6 +10,7 @@
 #include "bench/resources.hpp"
 #include "bench/settings/data_file.hpp"
 #include "bench/settings/derived.hpp"
+#include "db/io/text_rows.hpp"
 
 namespace beambench::bench {
 namespace {
@@ -49,13 +50,7 @@ const Measure* measureOf(const DataTable& table) {
     if (!table.has("measure")) {
         return nullptr;
     }
-    const auto found = std::ranges::find(allMeasures(), table.text("measure"), &Measure::name);
-    if (found == allMeasures().end()) {
-        std::vector<std::string_view> names;
-        std::ranges::transform(allMeasures(), std::back_inserter(names), &Measure::name);
-        table.fail("measure", fmt::format("measure must be one of {}", fmt::join(names, ", ")));
-    }
-    return &*found;
+    return &*table.choose("measure", "measure", table.text("measure"), allMeasures(), &Measure::name);
 }
 
 std::string quantityIn(const DataTable& table, std::string_view key, const Step& step) {
@@ -64,11 +59,7 @@ std::string quantityIn(const DataTable& table, std::string_view key, const Step&
     if (step.measure != nullptr) {
         std::ranges::transform(step.measure->quantities, std::back_inserter(known), &Measure::Quantity::name);
     }
-    if (std::ranges::count(known, table.text(key)) == 0) {
-        table.fail(key, fmt::format("{} is '{}', and this step has the quantities: {}", key, table.text(key),
-                                    fmt::join(known, ", ")));
-    }
-    return table.text(key);
+    return std::string(*table.choose(key, "quantity of this step named", table.text(key), known));
 }
 
 void readSweeps(const DataTable& table, const Settings& settings, Step& step) {
@@ -94,9 +85,10 @@ void readSweeps(const DataTable& table, const Settings& settings, Step& step) {
         if (step.points.size() < 2) {
             table.fail("fit", "a fit needs a sweep");
         }
-        const bool xIsSwept = std::ranges::count(swept, fit.text("x"), keyOf) != 0;
-        step.fit = {xIsSwept ? fit.text("x") : quantityIn(fit, "x", step), quantityIn(fit, "y", step),
-                    xIsSwept ? fit.text("x") : std::string(keyOf(swept.back()))};
+        const std::string x = db::lowerCase(fit.text("x"));
+const bool xIsSwept = std::ranges::count(swept, x, keyOf) != 0;
+        step.fit = {xIsSwept ? x : quantityIn(fit, "x", step), quantityIn(fit, "y", step),
+                    xIsSwept ? x : std::string(keyOf(swept.back()))};
     }
 }
 
@@ -112,8 +104,7 @@ void readJudgement(const DataTable& table, Step& step) {
     }
     const DataTable stores = table.table("store");
     for (const std::string& kind : stores.keys()) {
-        if (kind == "template" ||
-            std::ranges::count(db::kCalibrationKinds, kind, &db::CalibrationKind::name) == 0) {
+        if (stores.choose(kind, "kind of calibration", kind, db::kCalibrationKinds, &db::CalibrationKind::name)->name == "template") {
             stores.fail(kind, fmt::format("{} is no kind of calibration that a step can store", kind));
         }
         step.stores.emplace_back(kind, quantityIn(stores, kind, step));
@@ -152,15 +143,8 @@ Step readStep(const DataTable& table, const std::vector<std::string>& shared, co
 }
 
 fs::path shipped(const std::string& name) {
-    const fs::path folder = resourceFolder("procedures");
-    std::vector<std::string> names;
-    for (const fs::path& file : tomlFilesIn(folder)) {
-        if (names.emplace_back(file.stem().string()) == name) {
-            return file;
-        }
-    }
-    throw InputError(fmt::format("{}: is no file, and none of the procedures {}", name, fmt::join(names, ", ")));
-}
+const std::vector<fs::path> files = tomlFilesIn(resourceFolder("procedures"));
+return *findNamed("file or procedure", name, files, [](const fs::path& file) { return file.stem().string(); }); }
 
 fs::path locate(const std::string& name, const fs::path& beside) {
     std::error_code absent;

@@ -14,6 +14,7 @@
 #include "bench/regress/baseline.hpp"
 #include "bench/settings/data_file.hpp"
 #include "db/calibration_file.hpp"
+#include "bench/part_names.hpp"
 
 namespace beambench::bench {
 namespace {
@@ -65,8 +66,8 @@ std::vector<std::string> checkExpectations(const Scenario& scenario, const JobRe
     for (const Expectation& expected : scenario.expectations) {
         const auto found = result.values.find(expected.quantity);
         if (found == result.values.end()) {
-            faults.push_back(fmt::format("{} is none of the quantities {}", expected.quantity,
-                                         fmt::join(std::views::keys(result.values), ", ")));
+            const auto names = std::views::keys(result.values);
+faults.push_back(describeUnknownName("quantity", expected.quantity, {names.begin(), names.end()}));
         } else if (!(found->second >= expected.least && found->second <= expected.most)) {
             faults.push_back(
                 fmt::format("{} is {:.10g}, not {}", expected.quantity, found->second, describe(expected)));
@@ -79,7 +80,7 @@ std::vector<std::string> checkExpectations(const Scenario& scenario, const JobRe
 void importCalibrations(const Job& job) {
     db::Database database(job.database());
     for (const db::CalibrationSet& set :
-         db::readCalibrations(job.calibrations, beginSet("", job.settings, {}, false, 0))) {
+         db::readCalibrations(job.calibrations, beginSet("", job.settings, {}, false, 0), {.nameOfPart = PartNames(job.settings, {})})) {
         db::Calibrations(database).add(set);
     }
 }
@@ -101,12 +102,7 @@ Scenario loadScenario(const std::filesystem::path& file, const std::vector<std::
     const DataTable root = DataTable::open(file, kScenarioVersion);
     root.allow({"description", "workload", "input", "calibrations", "fills", "events", "seed", "backends",
                 "slowdown", "set", "expect"});
-    const auto workload = std::ranges::find(allWorkloads(), root.text("workload"), &Workload::name);
-    if (workload == allWorkloads().end()) {
-        std::vector<std::string_view> names;
-        std::ranges::transform(allWorkloads(), std::back_inserter(names), &Workload::name);
-        root.fail("workload", fmt::format("workload must be one of {}", fmt::join(names, ", ")));
-    }
+    const auto workload = root.choose("workload", "workload", root.text("workload"), allWorkloads(), &Workload::name);
     Scenario scenario{.name = file.stem().string(),
                       .workload = &*workload,
                       .slowdown = root.number("slowdown", 0, 1).value_or(0.25)};

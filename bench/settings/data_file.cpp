@@ -8,6 +8,7 @@
 
 #include "beambench/errors.hpp"
 #include "bench/settings/toml_file.hpp"
+#include "db/io/text_rows.hpp"
 
 namespace beambench::bench {
 
@@ -16,8 +17,12 @@ struct DataTable::Node {
     std::shared_ptr<const toml::table> root;
     const toml::table* table;
 
-    [[noreturn]] void fail(const toml::node& at, std::string_view cause) const {
-        throw InputError(fmt::format("{}:{}: {}", file, std::max<unsigned>(at.source().begin.line, 1), cause));
+[[nodiscard]] toml::node_view<const toml::node> at(std::string_view key) const {
+for (const auto& [name, value] : *table) { if (sameName(name.str(), key)) { return toml::node_view<const toml::node>(value); } }
+return {}; }
+
+    [[noreturn]] void fail(const toml::node& where, std::string_view cause) const {
+        throw InputError(fmt::format("{}:{}: {}", file, std::max<unsigned>(where.source().begin.line, 1), cause));
     }
 
     /// Both "crate.samples" = 8 and crate.samples = 8, which is a table in a table.
@@ -43,7 +48,7 @@ struct DataTable::Node {
         } else if (!value.is_table()) {
             literal << toml::toml_formatter(value, toml::format_flags::allow_unicode_strings);
         }
-        std::string assignment = fmt::format("{}={}", key, literal.str());
+        std::string assignment = fmt::format("{}={}", db::lowerCase(key), literal.str());
         try {
             Settings trial;
             applyAssignment(trial, assignment);
@@ -62,45 +67,43 @@ DataTable DataTable::open(const std::filesystem::path& file, std::int64_t versio
 }
 
 void DataTable::fail(std::string_view key, std::string_view cause) const {
-    node_->fail(has(key) ? *node_->table->get(key) : *node_->table, cause);
+    node_->fail(has(key) ? *node_->at(key).node() : *node_->table, cause);
 }
 
 bool DataTable::has(std::string_view key) const {
-    return node_->table->contains(key);
+    return static_cast<bool>(node_->at(key));
 }
 
 bool DataTable::hasTable(std::string_view key) const {
-    return (*node_->table)[key].is_table();
+    return node_->at(key).is_table();
 }
 
 std::vector<std::string> DataTable::keys() const {
     std::vector<std::string> names;
     for (const auto& [name, value] : *node_->table) {
-        names.emplace_back(name.str());
+        names.push_back(db::lowerCase(name.str()));
     }
     std::ranges::stable_sort(names, {},
-                             [&](const std::string& name) { return node_->table->get(name)->source().begin; });
+                             [&](const std::string& name) { return node_->at(name).node()->source().begin; });
     return names;
 }
 
 void DataTable::allow(std::initializer_list<std::string_view> known) const {
     for (const std::string& key : keys()) {
-        if (std::ranges::count(known, key) == 0) {
-            fail(key, fmt::format("there is no key {} here, only {}", key, fmt::join(known, ", ")));
-        }
+        std::ignore = choose(key, "key", key, known);
     }
 }
 
 std::string DataTable::text(std::string_view key) const {
-    if (has(key) && !node_->table->get(key)->is_string()) {
+    if (has(key) && !node_->at(key).is_string()) {
         fail(key, fmt::format("{} must be text in quotes", key));
     }
-    return (*node_->table)[key].value_or(std::string());
+    return node_->at(key).value_or(std::string());
 }
 
 std::vector<std::string> DataTable::texts(std::string_view key) const {
     std::vector<std::string> all;
-    const toml::array* list = node_->table->get_as<toml::array>(key);
+    const toml::array* list = node_->at(key).as_array();
     if (has(key) && (list == nullptr || !(list->empty() || list->is_homogeneous(toml::node_type::string)))) {
         fail(key, fmt::format("{} must be a list of texts in square brackets", key));
     }
@@ -111,17 +114,17 @@ std::vector<std::string> DataTable::texts(std::string_view key) const {
 }
 
 bool DataTable::flag(std::string_view key) const {
-    if (has(key) && !node_->table->get(key)->is_boolean()) {
+    if (has(key) && !node_->at(key).is_boolean()) {
         fail(key, fmt::format("{} must be true or false", key));
     }
-    return (*node_->table)[key].value_or(false);
+    return node_->at(key).value_or(false);
 }
 
 std::optional<double> DataTable::number(std::string_view key, double least, double most) const {
     if (!has(key)) {
         return std::nullopt;
     }
-    const double value = (*node_->table)[key].value_or(double{NAN});
+    const double value = node_->at(key).value_or(double{NAN});
     if (!(value >= least && value <= most)) {
         fail(key, fmt::format("{} must be a number{}", key,
                               least > -1e300 ? fmt::format(" from {:g} to {:g}", least, most) : ""));
@@ -140,7 +143,7 @@ std::optional<std::uint64_t> DataTable::count(std::string_view key, std::uint64_
 
 DataTable DataTable::table(std::string_view key) const {
     static const toml::table none;
-    const toml::table* found = has(key) ? node_->table->get_as<toml::table>(key) : &none;
+    const toml::table* found = has(key) ? node_->at(key).as_table() : &none;
     if (found == nullptr) {
         fail(key, fmt::format("{} must be a table", key));
     }
@@ -149,7 +152,7 @@ DataTable DataTable::table(std::string_view key) const {
 
 std::vector<DataTable> DataTable::tables(std::string_view key) const {
     std::vector<DataTable> all;
-    const toml::array* list = node_->table->get_as<toml::array>(key);
+    const toml::array* list = node_->at(key).as_array();
     if (has(key) && (list == nullptr || !(list->empty() || list->is_array_of_tables()))) {
         fail(key, fmt::format("{0} must be a list of tables, such as [[{0}]]", key));
     }

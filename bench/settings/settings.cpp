@@ -11,22 +11,12 @@
 #include "bench/settings/schema.hpp"
 #include "bench/settings/toml_file.hpp"
 #include "db/io/text_rows.hpp"
+#include "beambench/names.hpp"
 
 namespace beambench::bench {
 namespace {
 
-std::size_t editDistance(std::string_view a, std::string_view b) {
-    std::vector<std::size_t> row(b.size() + 1);
-    std::iota(row.begin(), row.end(), 0);
-    for (const char letter : a) {
-        std::size_t diagonal = row[0]++;
-        for (std::size_t j = 1; j < row.size(); ++j) {
-            const std::size_t replaced = diagonal + (letter == b[j - 1] ? 0 : 1);
-            diagonal = std::exchange(row[j], std::min({replaced, row[j] + 1, row[j - 1] + 1}));
-        }
-    }
-    return row.back();
-}
+
 
 /// In the form that TOML and JSON share.
 std::string literal(std::string_view text) {
@@ -70,11 +60,10 @@ public:
     void operator()(auto* target) const { read(node_, *target); }
 
     void operator()(const Choice& choice) const {
-        const auto found = std::ranges::find(choice.names, db::lowerCase(node_.value_or(std::string_view())));
-        if (found == choice.names.end()) {
-            fail(fmt::format("one of \"{}\"", fmt::join(choice.names, "\", \"")));
-        }
-        *choice.value = static_cast<std::uint8_t>(found - choice.names.begin());
+        if (!node_.is_string()) { fail(fmt::format("one of \"{}\"", fmt::join(choice.names, "\", \""))); }
+try { const auto found = findNamed(field_.key, node_.value_or(std::string_view()), choice.names);
+*choice.value = static_cast<std::uint8_t>(found - choice.names.begin());
+} catch (const InputError& error) { throw InputError(fmt::format("{}: {}", place_, error.what())); }
     }
 
 private:

@@ -14,7 +14,7 @@ using Differences = std::map<std::string, std::vector<double>>;
 void addDifferences(const Settings& settings, db::Database& database, Differences& differences) {
     const emulator::Detector detector = makeDetector(settings);
     const std::vector<std::string> sensors = sensorsOf(settings, emulatedSubject(settings));
-    std::map<std::string_view, std::map<std::string, db::Constant>> inForce;
+    std::map<std::string_view, db::ConstantsByPart> inForce;
     for (const db::CalibrationKind& kind : db::kCalibrationKinds) {
         inForce[kind.name] =
             db::Calibrations(database).inForce(kind.name, {settings.calib.tag, true, db::utcNow()});

@@ -10,6 +10,7 @@
 #include "boards/utca/random.hpp"
 #include "drivers/wire/number.hpp"
 #include "drivers/wire/wfd5.hpp"
+#include "beambench/names.hpp"
 
 namespace beambench::emulator {
 namespace {
@@ -32,11 +33,11 @@ Defect Defect::parse(std::string_view text, std::size_t channels) {
         rest.remove_prefix(std::min(part.size() + 1, rest.size()));
         return part;
     };
-    const auto* name = std::ranges::find(kNames, next());
+    const auto* name = findNamed("defect", next(), kNames);
     Defect defect{static_cast<Kind>(name - kNames.begin()),
                   wire::parseNumber<std::size_t>(next()).value_or(SIZE_MAX)};
     defect.argument = hasArgument(defect.kind) ? wire::parseNumber<std::size_t>(next()).value_or(SIZE_MAX) : 0;
-    if (name == kNames.end() || !rest.empty() || defect.channel >= channels ||
+    if ( !rest.empty() || defect.channel >= channels ||
         defect.argument >= (defect.kind == Kind::StuckBit ? wire::wfd5::kAdcBits : channels)) {
         throw InputError(
             fmt::format("emulator.defects: '{}' is none: write dead, noisy, low_gain, hot, crosstalk or nonlinear "

@@ -7,6 +7,7 @@
 
 #include "beambench/errors.hpp"
 #include "drivers/wire/number.hpp"
+#include "beambench/names.hpp"
 
 namespace beambench::emulator {
 namespace {
@@ -31,8 +32,8 @@ constexpr std::array<Form, 8> kForms{{{"bad_crc", 1, 1, 12},
 
 Fault Fault::parse(std::string_view text) {
     const std::size_t at = text.find('@');
-    const auto* form = std::ranges::find(kForms, text.substr(0, at), &Form::name);
-    if (form != kForms.end() && at != std::string_view::npos) {
+    const auto* form = findNamed("fault", text.substr(0, at), kForms, &Form::name);
+    if ( at != std::string_view::npos) {
         const std::string_view rest = text.substr(at + 1);
         const std::size_t colon = rest.find(':');
         const auto fill = wire::parseNumber<std::uint64_t>(rest.substr(0, colon));

@@ -10,6 +10,7 @@
 #include "db/io/csv_writer.hpp"
 #include "db/midas/built_event.hpp"
 #include "drivers/wire/number.hpp"
+#include "beambench/names.hpp"
 
 namespace beambench::db {
 namespace {
@@ -260,11 +261,7 @@ void forEachPlace(RunReader& run, const Reconstruct& reconstruct, const std::fun
 
 std::uint64_t exportTable(RunReader& run, std::string_view table, const std::filesystem::path& csv,
                           Existing existing, const Reconstruct& reconstruct) {
-    const auto form = std::ranges::find(exportTables(), table, &TableForm::name);
-    if (form == exportTables().end()) {
-        throw InputError(
-            fmt::format("there is no table '{}': use {}", table, fmt::join(exportTableNames(), ", ")));
-    }
+    const auto form = findNamed("table", table, exportTables(), &TableForm::name);
 
     std::vector<std::string_view> names;
     std::ranges::transform(form->columns, std::back_inserter(names), &Column::name);

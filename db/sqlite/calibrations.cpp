@@ -25,15 +25,7 @@ Constant constantOf(const sql::Row& row) {
 
 }  // namespace
 
-const CalibrationKind& kindNamed(std::string_view name) {
-    std::vector<std::string_view> names;
-    for (const CalibrationKind& kind : kCalibrationKinds) {
-        if (names.emplace_back(kind.name) == name) {
-            return kind;
-        }
-    }
-    throw InputError(fmt::format("'{}' is none of the kinds {}", name, fmt::join(names, ", ")));
-}
+const CalibrationKind& kindNamed(std::string_view name) { return *findNamed("kind of calibration", name, kCalibrationKinds, &CalibrationKind::name); }
 
 bool isUsable(std::string_view kind, const Constant& constant) {
     const double value = constant.value;
@@ -76,15 +68,15 @@ std::int64_t Calibrations::add(const CalibrationSet& set) {
     return id;
 }
 
-std::map<std::string, Constant> Calibrations::inForce(std::string_view kind, const Validity& validity) {
-    std::map<std::string, Constant> constants;
+ConstantsByPart Calibrations::inForce(std::string_view kind, const Validity& validity) {
+    ConstantsByPart constants;
     for (const sql::Row& row :
          connection_.query("SELECT part, value, error, shape, max(set_id), bias_volts, celsius "
                            "FROM calibrations JOIN calibration_sets "
                            "ON id = set_id "
                            "WHERE kind = ?1 AND tag = ?2 AND emulated = ?3 AND valid_from <= ?4 "
                            "AND (valid_until IS NULL OR ?4 < valid_until) AND (?5 IS NULL OR created <= ?5) "
-                           "GROUP BY part",
+                           "GROUP BY part COLLATE NOCASE",
                            {std::string(kind), validity.tag, sql::integer(validity.emulated), validity.time,
                             orNull(validity.knownAt)})) {
         constants.emplace(std::get<std::string>(row[0]), constantOf(row));
@@ -92,7 +84,7 @@ std::map<std::string, Constant> Calibrations::inForce(std::string_view kind, con
     return constants;
 }
 
-std::map<std::string, Constant> Calibrations::inForceThen(std::string_view kind, Validity validity) {
+ConstantsByPart Calibrations::inForceThen(std::string_view kind, Validity validity) {
     if (connection_.queryInteger("SELECT EXISTS (SELECT 1 FROM runs WHERE started <= ?)", {validity.time}) != 0) {
         validity.knownAt = validity.time;
     }

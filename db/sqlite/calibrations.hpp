@@ -13,6 +13,7 @@
 #include "beambench/calo.hpp"
 #include "db/constants.hpp"
 #include "db/sqlite/database.hpp"
+#include "beambench/names.hpp"
 
 namespace beambench::db {
 
@@ -49,6 +50,9 @@ struct Constant {
     Conditions conditions;  ///< those of its set, when it is read back
 };
 
+/// A part's name matches in any letter case.
+using ConstantsByPart = std::map<std::string, Constant, NameOrder>;
+
 struct CalibrationSet {
     std::int64_t id = 0;
     std::string created;
@@ -84,9 +88,9 @@ public:
     /// Returns its id. Throws InputError for a set that could not be applied.
     std::int64_t add(const CalibrationSet& set);
 
-    [[nodiscard]] std::map<std::string, Constant> inForce(std::string_view kind, const Validity& validity);
+    [[nodiscard]] ConstantsByPart inForce(std::string_view kind, const Validity& validity);
     /// The same for a look back. Once a run has been taken, sets that are added later do not change the answer.
-    [[nodiscard]] std::map<std::string, Constant> inForceThen(std::string_view kind, Validity validity);
+    [[nodiscard]] ConstantsByPart inForceThen(std::string_view kind, Validity validity);
     /// Oldest first, with their constants.
     [[nodiscard]] std::vector<CalibrationSet> all();
     /// Throws InputError if there is none.

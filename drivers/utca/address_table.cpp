@@ -7,6 +7,7 @@
 #include <fstream>
 
 #include "beambench/errors.hpp"
+#include "beambench/names.hpp"
 #include "drivers/wire/number.hpp"
 
 namespace beambench::utca {
@@ -137,16 +138,14 @@ const AddressTable& AddressTable::amc13() {
 const AddressTable& AddressTable::wfd5() {
     static const AddressTable table = parse(
 #include "wfd5.xml.inc"
+#include "beambench/names.hpp"
         , "wfd5.xml");
     return table;
 }
 
 const Register& AddressTable::at(std::string_view name) const {
-    const auto found = std::ranges::find(registers_, name, &Register::name);
-    if (found == registers_.end()) {
-        throw InputError(fmt::format("{} has no register '{}'; `reg dump` lists them", origin_, name));
-    }
-    return *found;
+    try { return *findNamed("register", name, registers_, &Register::name); } catch (const InputError& error) {
+throw InputError(fmt::format("{}: {}; `reg dump` lists them", origin_, error.what())); }
 }
 
 }  // namespace beambench::utca

@@ -7,6 +7,7 @@
 #include "beambench/errors.hpp"
 #include "drivers/wire/number.hpp"
 #include "drivers/wire/vck190.hpp"
+#include "beambench/names.hpp"
 
 namespace beambench::vck190 {
 namespace {
@@ -18,22 +19,23 @@ struct Form {
     unsigned lastDetail;
 };
 
-constexpr std::array<Form, 6> kForms{{{"stuck_tile", kColumns - 1, "", kRows - 1},
+constexpr std::array<Form, 7> kForms{{{"stuck_tile", kColumns - 1, "", kRows - 1},
                                       {"hung_tile", kColumns - 1, "", kRows - 1},
                                       {"lose_point", UINT64_MAX, "0", 0},
                                       {"lose_result", UINT64_MAX, "0", 0},
                                       {"corrupt_point", UINT64_MAX, "14", kPointWords},
-                                      {"corrupt_result", UINT64_MAX, "2", kReplyWords - 1}}};
+                                      {"corrupt_result", UINT64_MAX, "2", kReplyWords - 1},
+{"reorder", 0, "", 0}}};
 
 }  // namespace
 
 Fault Fault::parse(std::string_view text) {
-    if (text == "reorder") {
+    if (sameName(text, "reorder")) {
         return {};
     }
     const std::size_t at = text.find('@');
-    const auto* form = std::ranges::find(kForms, text.substr(0, at), &Form::name);
-    if (form != kForms.end() && at != std::string_view::npos) {
+    const auto* form = findNamed("fault of the VCK190", text.substr(0, at), kForms, &Form::name);
+    if (form->name != "reorder" && at != std::string_view::npos) {
         const std::string_view rest = text.substr(at + 1);
         const std::size_t colon = rest.find(':');
         const auto where = wire::parseNumber<std::uint64_t>(rest.substr(0, colon));
