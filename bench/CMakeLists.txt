@@ -24,6 +24,8 @@ beambench_layer(bench bench
     alarms/run_watch.cpp
     amplitudes/evaluate_file.cpp
     amplitudes/kinematics_check.cpp
+    amplitudes/on_shell.cpp
+    amplitudes/parameters.cpp
     amplitudes/setup.cpp
     amplitudes/speed.cpp
     analysis/spectra.cpp

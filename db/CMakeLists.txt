@@ -24,6 +24,7 @@ beambench_layer(db db
     io/text_stream.cpp
     io/user_folder.cpp
     events/lhe_file.cpp
+    events/lhe_header.cpp
     events/point_file.cpp
     midas/bank_reader.cpp
     midas/bank_splitter.cpp

@@ -13,7 +13,8 @@ class KinematicsCheck {
 public:
     explicit KinematicsCheck(double topMass) : topMass_(topMass) {}
 
-    void add(std::uint64_t number, const db::FileEvent& event, amplitude::Process process);
+    /// Returns whether the event is on shell and balanced.
+bool add(std::uint64_t number, const db::FileEvent& event, amplitude::Process process);
 
     [[nodiscard]] std::uint64_t offShell() const { return offShell_; }
     [[nodiscard]] std::uint64_t unbalanced() const { return unbalanced_; }

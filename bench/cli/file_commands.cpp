@@ -98,8 +98,9 @@ void describe(const db::LinkContent& content, Report& report, bool json) {
 }
 
 void describe(const db::LheContent& content, Report& report, bool /*json*/) {
-    report.add("events", content.events);
-    for (const auto& [name, count] : content.byProcess) {
+    report.add("events", content.events).add("malformed_events", content.malformedEvents);
+if (!content.firstFault.empty()) { report.add("first_fault", content.firstFault); }
+for (const auto& [name, count] : content.byProcess) {
         report.add("processes/" + name, count);
     }
 }

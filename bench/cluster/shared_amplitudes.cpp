@@ -11,7 +11,7 @@ namespace beambench::bench {
 namespace {
 
 struct Share {
-    amplitude::Process process = amplitude::Process::GgTtg;
+    amplitude::Process process = amplitude::Process::GgTtg; double topMass = 0; double topWidth = 0;
     std::vector<amplitude::Momentum> momenta;
     std::vector<double> alphaS;
 };
@@ -24,8 +24,8 @@ struct Outcome {
 
 class SharedEngine final : public amplitude::Engine {
 public:
-    SharedEngine(std::unique_ptr<amplitude::Engine> own, amplitude::Process process, Cluster& cluster)
-        : own_(std::move(own)), process_(process), cluster_(cluster) {}
+    SharedEngine(std::unique_ptr<amplitude::Engine> own, const amplitude::Config& config, Cluster& cluster)
+        : own_(std::move(own)), config_(config), cluster_(cluster) {}
 
     [[nodiscard]] Backend backend() const override { return own_->backend(); }
     [[nodiscard]] std::string device() const override {
@@ -33,7 +33,7 @@ public:
     }
 
     [[nodiscard]] amplitude::Tally evaluate(const amplitude::Events& events, std::span<double> me2) override {
-        const std::size_t particles = particlesOf(process_);
+        const std::size_t particles = particlesOf(config_.process);
         const auto firstOf = [&](int rank) {
             return me2.size() * static_cast<std::size_t>(rank) / static_cast<std::size_t>(cluster_.size());
         };
@@ -44,7 +44,7 @@ public:
         };
         for (int rank = 1; rank < cluster_.size(); ++rank) {
             const amplitude::Events part = partOf(rank);
-            cluster_.send(rank, codec::pack(Share{process_,
+            cluster_.send(rank, codec::pack(Share{config_.process, config_.topMass, config_.topWidth,
                                                   {part.momenta.begin(), part.momenta.end()},
                                                   {part.alphaS.begin(), part.alphaS.end()}}));
         }
@@ -70,15 +70,15 @@ public:
 
 private:
     std::unique_ptr<amplitude::Engine> own_;
-    amplitude::Process process_;
+    amplitude::Config config_;
     Cluster& cluster_;
 };
 
 }  // namespace
 
-std::unique_ptr<amplitude::Engine> shareOut(std::unique_ptr<amplitude::Engine> own, amplitude::Process process,
+std::unique_ptr<amplitude::Engine> shareOut(std::unique_ptr<amplitude::Engine> own, const amplitude::Config& config,
                                             Cluster& cluster) {
-    return std::make_unique<SharedEngine>(std::move(own), process, cluster);
+    return std::make_unique<SharedEngine>(std::move(own), config, cluster);
 }
 
 void helpWithAmplitudes(const Settings& settings, Backend backend, Cluster& cluster) {
@@ -90,7 +90,7 @@ void helpWithAmplitudes(const Settings& settings, Backend backend, Cluster& clus
             std::unique_ptr<amplitude::Engine>& engine = engines[share.process];
             if (!engine) {
                 const Backend chosen = chooseAmplitudeBackend(backend);
-                engine = openEngine(settings, amplitudeConfigOf(settings, share.process, chosen), chosen).engine;
+                amplitude::Config config = amplitudeConfigOf(settings, share.process, chosen); config.topMass = share.topMass; config.topWidth = share.topWidth; engine = openEngine(settings, config, chosen).engine;
             }
             outcome.me2.resize(share.alphaS.size());
             outcome.tally = engine->evaluate({share.momenta, share.alphaS}, outcome.me2);

@@ -7,9 +7,9 @@
 
 namespace beambench::bench {
 
-/// The leader's engine, with the other ranks behind it.
+/// The leader's engine, with the other ranks behind it. They take its process and the top's mass and width from `config`.
 [[nodiscard]] std::unique_ptr<amplitude::Engine> shareOut(std::unique_ptr<amplitude::Engine> own,
-                                                          amplitude::Process process, Cluster& cluster);
+                                                          const amplitude::Config& config, Cluster& cluster);
 /// For the other ranks, until they are dismissed. Their errors go to the leader.
 void helpWithAmplitudes(const Settings& settings, Backend backend, Cluster& cluster);
 void dismissHelpers(Cluster& cluster);

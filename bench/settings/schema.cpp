@@ -255,7 +255,7 @@ std::vector<Field> matrixElementFields(Settings::MatrixElements& m) {
          "Auto: f64, but f32 on aie. In f32, unstable events are done again in f64"},
         {"me.top_mass", &m.topMass, "In GeV", 1e-3, 1e5},
         {"me.top_width", &m.topWidth, "In GeV, in every top propagator. 0 keeps gauge invariance", 0, 1e5},
-        {"me.alpha_s", &m.alphaS, "For generated events, and for those whose file gives none", 1e-6, 10},
+        {"me.alpha_s", &m.alphaS, "The strong coupling. Unless you set it, an event or a header in a file gives its own", 1e-6, 10},
         {"me.threads", &m.threads, "On the CPU. 0: one for each core", 0, 1024},
         {"me.sqrt_s", &m.sqrtS, "The energy of generated events, in GeV", 1e-3, 1e7},
         {"me.max_sqrt_s", &m.maxSqrtS, "If higher, their energies are spread up to this, flat in the logarithm", 0,

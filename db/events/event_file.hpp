@@ -8,6 +8,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "beambench/amplitude.hpp"
 #include "db/io/csv_writer.hpp"
@@ -20,9 +21,19 @@ struct FileEvent {
     std::array<amplitude::Momentum, 6> momenta{};  ///< in the engine's order
     std::optional<double> alphaS;
     std::optional<double> me2;
+std::optional<std::array<double, 2>> topMasses;  ///< of the top and the antitop, as an LHE event states them
+std::string fault;  ///< why it could not be read; then only `line`, the faulty one, is set
 };
 
-/// Read as a stream. Faults throw InputError with the file and line.
+/// What an LHE file says about its model, in GeV.
+struct LheModel {
+std::optional<double> topMass;   ///< from the header's BLOCK MASS
+std::optional<double> topWidth;  ///< from its DECAY 6
+std::optional<double> alphaS;    ///< from its BLOCK SMINPUTS
+std::vector<double> topMasses;   ///< from the mass column of the first events
+};
+
+/// Read as a stream. A fault of the whole file throws InputError with the file and line.
 class EventFile {
 public:
     EventFile() = default;
@@ -34,6 +45,8 @@ public:
     virtual bool next(FileEvent& event) = 0;
     /// The process of all events, where the file's form fixes it.
     [[nodiscard]] virtual std::optional<amplitude::Process> process() const { return std::nullopt; }
+/// Empty for a table.
+[[nodiscard]] virtual LheModel model() const { return {}; }
     /// After the end: where the file ends early, if it does.
     [[nodiscard]] virtual std::string cut() const { return ""; }
 };
@@ -41,6 +54,11 @@ public:
 inline constexpr std::size_t kRecognizedBytes = 8192;
 [[nodiscard]] bool looksLikeLhe(std::span<const std::byte> start);
 [[nodiscard]] std::unique_ptr<EventFile> openLhe(const std::filesystem::path& path);
+/// Reads the SLHA card that MadGraph and others put before the events. It leaves `topMasses` empty.
+[[nodiscard]] LheModel readLheHeader(const std::filesystem::path& path);
+
+/// Also with a plus, or Fortran's D for the exponent.
+[[nodiscard]] std::optional<double> parseLheNumber(std::string_view word);
 /// LHE or a table, by its content.
 [[nodiscard]] std::unique_ptr<EventFile> openEvents(const std::filesystem::path& path);
 

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <stdexcept>
+#include <utility>
 
 #include "db/events/event_file.hpp"
 #include "db/io/text_stream.hpp"
@@ -15,11 +17,14 @@ constexpr int kMaxParticles = 10000;
 constexpr int kTop = 6;
 constexpr int kGluon = 21;
 
+/// Ends the reading of one event.
+class MalformedEvent : public std::runtime_error { public: using std::runtime_error::runtime_error; };
+
 struct Particle {
     int id;
     int status;
     int mother;  ///< from 1; 0 for none
-    amplitude::Momentum momentum;
+    amplitude::Momentum momentum; double mass;
 
     [[nodiscard]] bool isIncoming() const { return status == -1; }
     [[nodiscard]] bool isOutgoing() const { return status == 1 || status == 2; }
@@ -27,7 +32,8 @@ struct Particle {
 
 /// A top counts whether or not it decays, and what it decays to does not.
 void identify(const std::vector<Particle>& particles, FileEvent& event) {
-    std::array<std::size_t, 4> next{0, 2, 3, 4};
+    std::array<double, 2> topMasses{};
+std::array<std::size_t, 4> next{0, 2, 3, 4};
     constexpr std::array<std::size_t, 4> kEnd{2, 3, 4, 6};
     for (const Particle& p : particles) {
         const bool fromDecay = p.mother > 0 && particles[static_cast<std::size_t>(p.mother - 1)].isOutgoing();
@@ -41,9 +47,11 @@ void identify(const std::vector<Particle>& particles, FileEvent& event) {
             return;
         }
         event.momenta.at(next.at(kind)++) = p.momentum;
+if (kind == 1 || kind == 2) { topMasses.at(kind - 1) = p.mass; }
     }
     if (std::equal(next.begin(), next.begin() + 3, kEnd.begin())) {
         event.process = static_cast<amplitude::Process>(next[3] - 4);
+event.topMasses = topMasses;
     }
 }
 
@@ -56,15 +64,24 @@ public:
     explicit LheFile(const std::filesystem::path& path) : text_(path) {}
 
     bool next(FileEvent& event) override {
-        if (findEvent() && readEvent(event)) {
-            return true;
-        }
+        try { if (findEvent() && readEvent(event)) { return true; } } catch (const MalformedEvent& fault) {
+event = {.line = line_, .fault = fault.what()}; return true; }
         if (const std::string& fault = text_.stream().fault(); !closed_ || !fault.empty()) {
             cut_ = fmt::format("at line {}, {}", text_.line(),
                                fault.empty() ? "it ends without </LesHouchesEvents>" : fault);
         }
         return false;
     }
+
+[[nodiscard]] LheModel model() const override {
+constexpr int kEnoughEvents = 1000;
+const std::filesystem::path& path = text_.stream().file().path();
+LheModel model = readLheHeader(path);
+LheFile again(path);
+FileEvent event;
+for (int i = 0; i < kEnoughEvents && again.next(event); ++i) {
+for (const Particle& p : again.particles_) { if (event.fault.empty() && (p.id == kTop || p.id == -kTop) && p.mass > 0) { model.topMasses.push_back(p.mass); } } }
+return model; }
 
     [[nodiscard]] std::string cut() const override { return cut_; }
 
@@ -86,9 +103,8 @@ private:
             const std::string_view rest = text_.ahead();
             const std::string_view name = rest.substr(0, rest.substr(0, 32).find_first_of("> \t\r\n"));
             if (name == "event") {
-                closed_ = false;
-                return skipPast(">");
-            }
+                closed_ = false; inEvent_ = true; return skipPast(">"); }
+if (name == "/event" && !std::exchange(inEvent_, false)) { line_ = text_.line(); throw MalformedEvent("an event ends here that has no <event> at its start"); }
             if (name == "/LesHouchesEvents") {
                 closed_ = true;
             } else if (name == "header" && !rest.substr(0, rest.find('>')).ends_with('/')) {
@@ -124,22 +140,18 @@ private:
             text_.skip(static_cast<std::size_t>(end - rest.begin()) + 1);
         }
         if (words_.size() < least) {
-            text_.fail(line_, fmt::format("{} needs {} numbers, and has {}", what, least, words_.size()));
+            throw MalformedEvent( fmt::format("{} needs {} numbers, and has {}", what, least, words_.size()));
         }
         return true;
     }
 
     template <class Number>
     [[nodiscard]] Number number(std::size_t index, std::string_view what) const {
-        const std::string_view word = words_[index].substr(words_[index].starts_with('+') ? 1 : 0);
-        std::optional<Number> value = wire::parseNumber<Number>(word);
+        const std::string_view word = words_[index];
+std::optional<Number> value;
+if constexpr (std::is_integral_v<Number>) { value = wire::parseNumber<Number>(word.substr(word.starts_with('+') ? 1 : 0)); } else { value = parseLheNumber(word); }
         if (!value) {
-            std::string fortran(word);
-            std::ranges::replace_if(fortran, [](char c) { return c == 'D' || c == 'd'; }, 'e');
-            value = wire::parseNumber<Number>(fortran);
-        }
-        if (!value) {
-            text_.fail(line_, fmt::format("{} is '{:.40}', which is not a {}number", what, words_[index],
+            throw MalformedEvent( fmt::format("{} is '{:.40}', which is not a {}number", what, words_[index],
                                           std::is_integral_v<Number> ? "whole " : ""));
         }
         return *value;
@@ -151,7 +163,7 @@ private:
         }
         const int count = number<int>(0, "the number of particles");
         if (count < 0 || count > kMaxParticles) {
-            text_.fail(line_,
+            throw MalformedEvent(
                        fmt::format("an event may have up to {} particles, and this has {}", kMaxParticles, count));
         }
         // Generators write 0 or -1 where they have no value.
@@ -167,9 +179,9 @@ private:
                                                  number<int>(1, "its status"),
                                                  number<int>(2, "its mother"),
                                                  {number<double>(9, "E"), number<double>(6, "px"),
-                                                  number<double>(7, "py"), number<double>(8, "pz")}});
+                                                  number<double>(7, "py"), number<double>(8, "pz")}, number<double>(10, "the mass")});
             if (p.mother > count) {
-                text_.fail(line_, fmt::format("the mother is particle {}, but the event has {}", p.mother, count));
+                throw MalformedEvent( fmt::format("the mother is particle {}, but the event has {}", p.mother, count));
             }
         }
         identify(particles_, event);
@@ -180,7 +192,7 @@ private:
     std::vector<std::string_view> words_;
     std::vector<Particle> particles_;
     std::size_t line_ = 0;
-    bool closed_ = false;
+    bool closed_ = false; bool inEvent_ = false;
     std::string cut_;
 };
 
