@@ -59,6 +59,7 @@ std::vector<std::string> TableReader::tryAsHeader(std::string line, std::size_t 
         separator_ = separator;
         width_ = splitCells(line, separator, cells_);
         const std::span names = std::span(cells_).first(width_);
+        header_.assign(names.begin(), names.end());
         std::ranges::transform(names, names.begin(), plainName);
         std::vector<std::string> lacking;
         places_.clear();

@@ -33,6 +33,8 @@ public:
 
     [[nodiscard]] bool has(std::size_t column) const { return places_.at(column) != SIZE_MAX; }
     [[nodiscard]] const std::string& name(std::size_t column) const { return columns_.at(column); }
+    /// The names of all its columns, as the file spells them.
+    [[nodiscard]] const std::vector<std::string>& header() const { return header_; }
     [[nodiscard]] const TextStream& text() const { return rows_.text(); }
     /// Nothing unless it is a finite number. A comma that may mark thousands is an error, unless some cell so far,
     /// or in the first 1000 rows, has shown commas to be decimal.
@@ -47,6 +49,7 @@ private:
 
     RowReader rows_;
     std::vector<std::string> columns_;
+    std::vector<std::string> header_;
     std::vector<std::size_t> places_;
     std::vector<std::string> cells_;
     std::size_t width_ = 0;
