@@ -117,8 +117,10 @@ beambench_layer(bench bench
     studies/pulses.cpp
     vck190/aie_engine.cpp
     vck190/model.cpp
+    vertices/file_vertices.cpp
     vertices/score.cpp
     vertices/study.cpp
+    vertices/time_spread.cpp
     vertices/time_frame.cpp
     web/metrics_page.cpp
     web/status_page.cpp

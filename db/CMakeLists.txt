@@ -2,9 +2,11 @@ beambench_layer(db db
     array_file.cpp
     calibration_file.cpp
     channel_map_file.cpp
+    column_words.cpp
     file_format.cpp
     histogram_file.cpp
     inspect.cpp
+    line_columns.cpp
     model_file.cpp
     regression_log.cpp
     table.cpp
