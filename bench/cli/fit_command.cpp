@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <array>
+#include <cmath>
 
 #include "beambench/errors.hpp"
 #include "bench/analysis/spectra.hpp"
@@ -13,6 +14,7 @@
 #include "db/report/fit_report.hpp"
 #include "db/sqlite/catalogue.hpp"
 #include "db/sqlite/database.hpp"
+#include "engine/precession/bin_errors.hpp"
 
 namespace beambench::cli {
 namespace {
@@ -47,6 +49,14 @@ void describe(const precession::Fit& fit, std::string_view method, Report& repor
         add("cbo_phase", "", fit.cbo->phase);
     }
 }
+
+/// Reports where the bins' errors come from.
+std::vector<precession::Bin> readWithErrors(const std::filesystem::path& path, const precession::FitOptions& how, Report& report) {
+auto [bins, errorColumn] = db::readHistogram(path);
+if (!errorColumn.empty()) { report.add("errors_from", "column " + errorColumn); }
+else if (const std::optional<double> dispersion = precession::adoptScatter(bins, how)) { report.add("errors_from", "scatter").add("dispersion", *dispersion); }
+else { report.add("errors_from", "poisson"); }
+return bins; }
 
 /// Each method succeeds or fails on its own.
 class Fitter {
@@ -96,19 +106,13 @@ private:
         precession::Fit fit = precession::fitHistogram(bins, how_);
         const auto& phrase = options_.blindingPhrase;
         const auto offsetPpm = phrase ? std::optional(precession::blindingOffsetPpm(*phrase)) : std::nullopt;
-        if (!options_.out.empty()) {
-            db::writeFitReport(
-                options_.out, options_.existing(),
-                {method, fit, precession::scanStart(bins, how_, fit), energies, offsetPpm, leftOut_});
-        }
-        if (fit.pValue < kPoorFit) {
-            bench::logWarning(fmt::format(
-                "{}: chi2 is {:.0f} for {} degrees of freedom: the model does not describe these data, and "
-                "R's error is too small. --out writes the residuals and their spectrum",
-                method, fit.chi2, fit.ndf));
-        }
+        const auto scan = options_.out.empty() ? std::vector<precession::StartScanPoint>() : precession::scanStart(bins, how_, fit);
+const double errorScale = fit.pValue < kPoorFit ? std::sqrt(fit.chi2 / static_cast<double>(fit.ndf)) : 1;
+fit.rPpm.error *= errorScale;
+if (!options_.out.empty()) { db::writeFitReport(options_.out, options_.existing(), {method, fit, scan, energies, offsetPpm, leftOut_}); }
+if (errorScale > 1) { bench::logWarning(fmt::format("{}: chi2 is {:.0f} for {} degrees of freedom: the model does not describe these data, so R's error is scaled by {:.3g}. --out writes the residuals and their spectrum", method, fit.chi2, fit.ndf, errorScale)); }
         fit.rPpm.value += offsetPpm.value_or(0);
-        describe(fit, method, report_);
+        describe(fit, method, report_); report_.add(fmt::format("{}/r_err_scale", method), errorScale);
     }
 
     const Options& options_;
@@ -135,7 +139,7 @@ int fit(const Options& options) {
         .add("blinded", options.blindingPhrase.has_value());
     Fitter fitter(options, settings.fit, report);
     if (!isRun(files.front())) {
-        fitter.fit("t_method", [&] { return db::readHistogram(files.front()); });
+        fitter.fit("t_method", [&] { return readWithErrors(files.front(), settings.fit, report); });
         return fitter.finish();
     }
     const bench::Spectra spectra = bench::readSpectra(files, settings, options.database);
