@@ -45,6 +45,7 @@ beambench_layer(bench bench
     experiment/keeper.cpp
     experiment/layout.cpp
     inference/infer_file.cpp
+    inference/input_check.cpp
     inference/island_features.cpp
     inference/models.cpp
     inference/runner.cpp

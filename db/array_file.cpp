@@ -25,19 +25,22 @@ ArrayReader::ArrayReader(const std::filesystem::path& path)
     }
 }
 
-void ArrayReader::readRun(std::uint64_t first, std::size_t count, std::span<float> to, std::size_t stride) const {
+void ArrayReader::readRun(std::uint64_t first, std::size_t count, std::span<double> to, std::size_t stride) const {
     const std::size_t size = layout_.type.size;
     std::vector<std::byte> bytes(count * size);
     if (file_.readAt(layout_.dataOffset + (first * size), bytes) != bytes.size()) {
         file_.fail("became shorter while it was read");
     }
     for (std::size_t i = 0; i < count; ++i) {
-        const double value = layout_.type.load(&bytes[i * size], layout_.swapped);
-        to[i * stride] = static_cast<float>(std::abs(value) > FLT_MAX ? value * HUGE_VAL : value);
+        to[i * stride] = layout_.type.load(&bytes[i * size], layout_.swapped);
     }
 }
 
 void ArrayReader::read(std::uint64_t first, std::span<float> to) const {
+std::vector<double> values(to.size()); read(first, values);
+std::ranges::transform(values, to.begin(), [](double value) { return static_cast<float>(std::abs(value) > FLT_MAX ? value * HUGE_VAL : value); }); }
+
+void ArrayReader::read(std::uint64_t first, std::span<double> to) const {
     if (!layout_.fortranOrder || shape().size() < 2 || to.empty()) {
         readRun(first, to.size(), to, 1);
         return;

@@ -34,6 +34,7 @@ beambench_layer(engine engine
     inference/onnx/parse.cpp
     inference/onnx/shapes.cpp
     inference/onnx/site.cpp
+    inference/onnx/type_check.cpp
     precession/bin_errors.cpp
     precession/fit.cpp
     precession/q_method.cpp

@@ -75,14 +75,14 @@ Value Builder::add(Role role, const Shape& shape, bool integer) {
 }
 
 Value Builder::input(const GraphInput& input, const Shape& shape) {
-    Value value = add(Role::Input, shape, input.integer);
+    Value value = add(Role::Input, shape, input.type.isInteger());
     program_.tensors.back().place = program_.inputs.size();
     program_.inputs.push_back({input.name, shape});
     return value;
 }
 
 Value Builder::constant(const Constant& constant) {
-    Value value = add(Role::Constant, constant.shape, constant.integer);
+    Value value = add(Role::Constant, constant.shape, constant.type.isInteger());
     program_.tensors.back().values = constant.values;
     return value;
 }

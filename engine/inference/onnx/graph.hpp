@@ -14,13 +14,26 @@ namespace beambench::inference {
 
 enum class NumberType : std::uint8_t { Real, Half, Integer, Boolean };
 
+/// One of ONNX's types of number.
+struct ElementType {
+std::string_view name = "FLOAT";
+NumberType kind = NumberType::Real;
+double least = 0;  ///< of an integer
+double most = 0;
+
+[[nodiscard]] bool isInteger() const { return kind >= NumberType::Integer; }
+/// Whether its arithmetic is not that of FP32.
+[[nodiscard]] bool isForeign() const { return isInteger() || name == "DOUBLE"; }
+};
+
 /// From ONNX's code for it. Throws InputError for one that is not supported.
-[[nodiscard]] NumberType numberTypeOf(std::int64_t code);
+[[nodiscard]] ElementType elementTypeOf(std::int64_t code);
+inline constexpr ElementType kInt64{"INT64", NumberType::Integer, -0x1p63, 0x1p63};
 
 struct Constant {
     Shape shape;
     std::vector<double> values;
-    bool integer = false;
+    ElementType type;
 };
 
 struct Attribute {
@@ -40,7 +53,7 @@ struct Node {
 struct GraphInput {
     std::string name;
     std::optional<std::vector<std::optional<std::size_t>>> axes;  ///< nothing where the model leaves them free
-    bool integer = false;
+    ElementType type;
 };
 
 struct Graph {

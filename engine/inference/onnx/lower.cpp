@@ -6,6 +6,7 @@
 
 #include "beambench/errors.hpp"
 #include "engine/inference/onnx/site.hpp"
+#include "engine/inference/onnx/type_check.hpp"
 
 namespace beambench::inference {
 namespace {
@@ -35,7 +36,7 @@ Values lowerIdentity(const Site& site) {
 }
 
 Values lowerCast(const Site& site) {
-    const NumberType type = numberTypeOf(site.integer("to", std::nullopt));
+    const NumberType type = elementTypeOf(site.integer("to", std::nullopt)).kind;
     const Function function =
         std::array{Function::Copy, Function::Narrow, Function::Truncate, Function::NonZero}.at(
             static_cast<std::size_t>(type));
@@ -78,7 +79,7 @@ constexpr std::array<Operator, 23> kOperators{{
 
 using Scope = std::map<std::string, Value>;
 
-void lowerNode(const Node& node, std::int64_t opset, Builder& builder, Scope& scope) {
+void lowerNode(const Node& node, std::int64_t opset, Builder& builder, Scope& scope, TypeCheck& types) {
     const Operator& own = *std::ranges::find(kOperators, node.op, &Operator::name);
     if (node.inputs.size() > own.mostInputs) {
         throw InputError(
@@ -92,7 +93,9 @@ void lowerNode(const Node& node, std::int64_t opset, Builder& builder, Scope& sc
         inputs.push_back(name.empty() ? std::nullopt : std::optional(scope.at(name)));
     }
     builder.enter(node.label);
-    const Values made = own.lower(Site(builder, node, opset, std::move(inputs)));
+    const Site site(builder, node, opset, std::move(inputs));
+const Values made = own.lower(site);
+types.add(node, site, made.front());
     for (std::size_t i = 0; i < std::min(made.size(), node.outputs.size()); ++i) {
         if (!node.outputs[i].empty() && !scope.emplace(node.outputs[i], made[i]).second) {
             throw InputError(fmt::format("the name of its output '{}' is taken", node.outputs[i]));
@@ -109,8 +112,7 @@ std::vector<std::string_view> operatorNames() {
 }
 
 Program lower(const Graph& graph, const std::vector<Shape>& inputs) {
-    Builder builder;
-    Scope scope;
+    Builder builder; Scope scope; TypeCheck types(graph);
     for (std::size_t i = 0; i < inputs.size(); ++i) {
         scope[graph.inputs[i].name] = builder.input(graph.inputs[i], inputs[i]);
     }
@@ -119,7 +121,7 @@ Program lower(const Graph& graph, const std::vector<Shape>& inputs) {
     }
     for (const Node& node : graph.nodes) {
         try {
-            lowerNode(node, graph.opset, builder, scope);
+            lowerNode(node, graph.opset, builder, scope, types);
         } catch (const InputError& error) {
             throw InputError(node.label + ": " + error.what());
         }
@@ -128,6 +130,7 @@ Program lower(const Graph& graph, const std::vector<Shape>& inputs) {
         if (!scope.contains(name)) {
             throw InputError(fmt::format("no node makes the output '{}'", name));
         }
+types.requireExact(name);
         builder.output(name, scope.at(name));
     }
     return builder.finish();

@@ -96,17 +96,17 @@ Constant constantOf(const TensorProto& tensor) {
     if (tensor.data_location() == TensorProto::EXTERNAL) {
         throw InputError("its values are in another file, which embedWeights() takes in");
     }
-    const NumberType type = numberTypeOf(tensor.data_type());
+    const ElementType type = elementTypeOf(tensor.data_type());
     if (std::ranges::any_of(tensor.dims(), [](std::int64_t axis) { return axis < 0; })) {
         throw InputError("it has an axis of negative length");
     }
-    Constant constant{{tensor.dims().begin(), tensor.dims().end()}, valuesOf(tensor), type >= NumberType::Integer};
+    Constant constant{{tensor.dims().begin(), tensor.dims().end()}, valuesOf(tensor), type};
     if (constant.values.size() != sizeOf(constant.shape)) {
         throw InputError(fmt::format("its shape is {}, but it holds {} values", describe(constant.shape),
                                      constant.values.size()));
     }
     for (double& value : constant.values) {
-        value = type == NumberType::Half ? fromHalf(static_cast<std::uint16_t>(std::llround(value))) : value;
+        value = type.kind == NumberType::Half ? fromHalf(static_cast<std::uint16_t>(std::llround(value))) : value;
         if (std::isnan(value)) {
             throw InputError("it holds NaN");
         }
@@ -163,7 +163,7 @@ GraphInput inputOf(const onnx::ValueInfoProto& from) {
         throw InputError("it is not a tensor");
     }
     const auto& type = from.type().tensor_type();
-    GraphInput input{.name = from.name(), .integer = numberTypeOf(type.elem_type()) >= NumberType::Integer};
+    GraphInput input{.name = from.name(), .type = elementTypeOf(type.elem_type())};
     if (type.has_shape()) {
         auto& axes = input.axes.emplace();
         for (const auto& axis : type.shape().dim()) {
@@ -204,24 +204,19 @@ std::size_t embed(TensorProto& tensor, const ReadBeside& read, std::map<std::str
 
 }  // namespace
 
-NumberType numberTypeOf(std::int64_t code) {
-    switch (code) {
-        case TensorProto::FLOAT:
-        case TensorProto::DOUBLE:
-            return NumberType::Real;
-        case TensorProto::FLOAT16:
-            return NumberType::Half;
-        case TensorProto::BOOL:
-            return NumberType::Boolean;
-        case TensorProto::INT8:
-        case TensorProto::INT16:
-        case TensorProto::INT32:
-        case TensorProto::INT64:
-        case TensorProto::UINT8:
-        case TensorProto::UINT16:
-        case TensorProto::UINT32:
-        case TensorProto::UINT64:
-            return NumberType::Integer;
+ElementType elementTypeOf(std::int64_t code) { using enum NumberType; switch (code) {
+case TensorProto::FLOAT: return {};
+case TensorProto::DOUBLE: return {"DOUBLE", Real};
+case TensorProto::FLOAT16: return {"FLOAT16", Half};
+case TensorProto::BOOL: return {"BOOL", Boolean, 0, 1};
+case TensorProto::INT8: return {"INT8", Integer, INT8_MIN, INT8_MAX};
+case TensorProto::INT16: return {"INT16", Integer, INT16_MIN, INT16_MAX};
+case TensorProto::INT32: return {"INT32", Integer, INT32_MIN, INT32_MAX};
+case TensorProto::INT64: return kInt64;
+case TensorProto::UINT8: return {"UINT8", Integer, 0, UINT8_MAX};
+case TensorProto::UINT16: return {"UINT16", Integer, 0, UINT16_MAX};
+case TensorProto::UINT32: return {"UINT32", Integer, 0, UINT32_MAX};
+case TensorProto::UINT64: return {"UINT64", Integer, 0, 0x1p64};
         default:
             const bool named = code >= 0 && code <= TensorProto::DataType_MAX;
             throw InputError(fmt::format("the type {} is not supported: use FLOAT or FLOAT16",

@@ -16,7 +16,7 @@ Values lowerConstant(const Site& site) {
             const bool isList = name.ends_with('s');
             const std::vector<double> values = isList ? site.numbers(name) : std::vector{site.number(name, 0)};
             return {site.build().constant(
-                {isList ? Shape{values.size()} : Shape{}, values, name.starts_with("value_int")})};
+                {isList ? Shape{values.size()} : Shape{}, values, name.starts_with("value_int") ? kInt64 : ElementType()})};
         }
     }
     return {site.build().constant(site.tensor("value"))};
@@ -29,7 +29,7 @@ Values lowerConstantOfShape(const Site& site) {
         throw InputError("it needs one value, and no axis of negative length");
     }
     Value out = site.build().result({shape.begin(), shape.end()}, {});
-    out.integer = value.integer;
+    out.integer = value.type.isInteger();
     site.build().fill(out, value.values.front());
     return {out};
 }
@@ -41,7 +41,7 @@ Values lowerShape(const Site& site) {
     const std::int64_t start = place(site.integer("start", 0));
     const std::int64_t end = std::max(start, place(site.integer("end", kMaxRank)));
     const std::vector<double> values(shape.begin() + start, shape.begin() + end);
-    return {site.build().constant({{values.size()}, values, true})};
+    return {site.build().constant({{values.size()}, values, kInt64})};
 }
 
 Values lowerReshape(const Site& site) {
