@@ -51,8 +51,7 @@ FollowedGain follow(const db::Constant& gain, const db::Constant* breakdown, con
     return followed;
 }
 
-const db::Constant* constantOfSensor(const db::ConstantsByPart& constants,
-                                     const std::string& sensor) {
+const db::Constant* constantOfSensor(const db::ConstantsByPart& constants, const std::string& sensor) {
     const auto found = constants.find(sensor);
     return found != constants.end() ? &found->second : nullptr;
 }

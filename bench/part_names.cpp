@@ -46,7 +46,8 @@ std::string inputNamed(const std::string& typed) {
 /// As calo1:x3y2 or a slip of it, as a bare place, or as an input.
 bool looksLikeOurs(const Spelling& name, std::string_view detector) {
     const std::string_view letters = name.letters;
-    const bool isSlip = editDistance(letters, "caloxy") <= 1 || std::ranges::is_permutation(letters, std::string_view("caloxy"));
+    const bool isSlip =
+        editDistance(letters, "caloxy") <= 1 || std::ranges::is_permutation(letters, std::string_view("caloxy"));
     return name.numbers.size() >= 2 && (isSlip || letters == "xy" || letters == "calo" || letters == "wfd" ||
                                         letters == Spelling(detector).letters + "xy");
 }
@@ -57,7 +58,8 @@ PartNames::PartNames(const Settings& settings, std::span<const db::CalibrationSe
     : detector_(settings.calib.detector) {
     std::set<std::string> sensors;
     for (const Settings& crate : eachCrate(settings)) {
-        const std::string detector = crate.calib.detector.empty() ? fmt::format("calo{}", crate.crate.number) : crate.calib.detector;
+        const std::string detector =
+            crate.calib.detector.empty() ? fmt::format("calo{}", crate.crate.number) : crate.calib.detector;
         for (const wire::Cable& cable : channelMapOf(crate)) {
             const std::string& place = places_.emplace_back(fmt::format("x{}y{}", cable.x, cable.y));
             sensors.insert(cable.sensor.empty() ? fmt::format("{}:{}", detector, place) : cable.sensor);
@@ -79,7 +81,8 @@ std::string PartNames::operator()(const db::CalibrationKind& kind, const std::st
 
 std::string PartNames::sensorNamed(const std::string& typed) const {
     constexpr std::uint32_t kLastCrate = 99;
-    const auto known = std::ranges::find_if(sensors_, [&](const std::string& name) { return sameName(name, typed); });
+    const auto known =
+        std::ranges::find_if(sensors_, [&](const std::string& name) { return sameName(name, typed); });
     if (known != sensors_.end()) {
         return *known;
     }
@@ -90,12 +93,14 @@ std::string PartNames::sensorNamed(const std::string& typed) const {
     // One import may serve crates that these settings do not name.
     const std::uint32_t crate = spelling.numbers.front();
     for (const std::string& place : places_) {
-        if (std::string name = fmt::format("calo{}:{}", crate, place); crate <= kLastCrate && sameName(name, typed)) {
+        if (std::string name = fmt::format("calo{}:{}", crate, place);
+            crate <= kLastCrate && sameName(name, typed)) {
             return name;
         }
     }
-    throw InputError(describeUnknownName("sensor", typed, sensors_) +
-                     ". For another detector, give the import its crate.channel_map, crate.channels or calib.detector");
+    throw InputError(
+        describeUnknownName("sensor", typed, sensors_) +
+        ". For another detector, give the import its crate.channel_map, crate.channels or calib.detector");
 }
 
 }  // namespace beambench::bench

@@ -37,8 +37,12 @@ void ArrayReader::readRun(std::uint64_t first, std::size_t count, std::span<doub
 }
 
 void ArrayReader::read(std::uint64_t first, std::span<float> to) const {
-std::vector<double> values(to.size()); read(first, values);
-std::ranges::transform(values, to.begin(), [](double value) { return static_cast<float>(std::abs(value) > FLT_MAX ? value * HUGE_VAL : value); }); }
+    std::vector<double> values(to.size());
+    read(first, values);
+    std::ranges::transform(values, to.begin(), [](double value) {
+        return static_cast<float>(std::abs(value) > FLT_MAX ? value * HUGE_VAL : value);
+    });
+}
 
 void ArrayReader::read(std::uint64_t first, std::span<double> to) const {
     if (!layout_.fortranOrder || shape().size() < 2 || to.empty()) {

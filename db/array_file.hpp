@@ -15,12 +15,12 @@ public:
     [[nodiscard]] const InputFile& file() const { return file_; }
     [[nodiscard]] const std::vector<std::uint64_t>& shape() const { return layout_.shape; }
     [[nodiscard]] std::uint64_t size() const { return size_; }
-/// Such as "f4".
-[[nodiscard]] std::string_view type() const { return layout_.type.code; }
+    /// Such as "f4".
+    [[nodiscard]] std::string_view type() const { return layout_.type.code; }
 
     /// From the number `first` on, counted in C order. A file in Fortran order is read by whole rows.
     void read(std::uint64_t first, std::span<float> to) const;
-void read(std::uint64_t first, std::span<double> to) const;
+    void read(std::uint64_t first, std::span<double> to) const;
 
 private:
     void readRun(std::uint64_t first, std::size_t count, std::span<double> to, std::size_t stride) const;

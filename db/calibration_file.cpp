@@ -42,7 +42,11 @@ CalibrationSet setOf(const Table& table, std::size_t row, CalibrationSet set) {
         }
         return *parsed;
     };
-    try { set.kind = kindNamed(table.text(row, Kind)).name; } catch (const InputError& error) { table.fail(row, error.what()); }
+    try {
+        set.kind = kindNamed(table.text(row, Kind)).name;
+    } catch (const InputError& error) {
+        table.fail(row, error.what());
+    }
     set.id = given(Set) ? table.integer(row, Set, 0, INT32_MAX) : 0;
     set.tag = given(Tag) ? table.text(row, Tag) : set.tag;
     set.emulated = (given(Emulated) && table.integer(row, Emulated, 0, 1) == 1) || set.emulated;
@@ -125,11 +129,15 @@ std::vector<CalibrationSet> readCalibrations(const std::filesystem::path& path, 
         try {
             constant.shape = table.text(row, Shape).empty() ? std::nullopt
                                                             : std::optional(parseTemplate(table.text(row, Shape)));
-            validate(own); if (options.nameOfPart) { constant.part = options.nameOfPart(kindNamed(own.kind), constant.part); }
+            validate(own);
+            if (options.nameOfPart) {
+                constant.part = options.nameOfPart(kindNamed(own.kind), constant.part);
+            }
         } catch (const InputError& error) {
             table.fail(row, error.what());
         }
-        if (const std::string unit = table.text(row, Unit); !unit.empty() && !sameName(unit, kindNamed(own.kind).unit)) {
+        if (const std::string unit = table.text(row, Unit);
+            !unit.empty() && !sameName(unit, kindNamed(own.kind).unit)) {
             table.fail(row, fmt::format("a {} is in {}, not {}", own.kind, kindNamed(own.kind).unit, unit));
         }
         if (!parts.emplace(rankOf(own), lowerCase(constant.part)).second) {

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <span>
 #include <vector>
-#include <functional>
 
 #include "db/io/output_file.hpp"
 #include "db/sqlite/calibrations.hpp"
@@ -20,8 +20,8 @@ struct ImportOptions {
     std::optional<std::string> comment;
     std::optional<std::string> validFrom;
     std::optional<std::string> validUntil;
-/// Gives the name under which a row's part is stored, or throws InputError. Without it, names stay as typed.
-std::function<std::string(const CalibrationKind&, const std::string&)> nameOfPart;
+    /// Gives the name under which a row's part is stored, or throws InputError. Without it, names stay as typed.
+    std::function<std::string(const CalibrationKind&, const std::string&)> nameOfPart;
 };
 
 /// Only kind, part and value are needed; what a row does not say is as in `usual`. Rows that agree in all but the

@@ -5,10 +5,10 @@
 #include <algorithm>
 
 #include "beambench/errors.hpp"
+#include "beambench/names.hpp"
 #include "db/table.hpp"
 #include "drivers/wire/amc13.hpp"
 #include "drivers/wire/wfd5.hpp"
-#include "beambench/names.hpp"
 
 namespace beambench::db {
 

@@ -1,9 +1,9 @@
 #include "db/column_words.hpp"
 
+#include <map>
 #include <set>
 #include <string>
 #include <vector>
-#include <map>
 
 #include "beambench/names.hpp"
 
@@ -51,7 +51,9 @@ bool isMadeOf(std::string_view name, std::initializer_list<std::string_view> nee
     }
     unsigned bit = 1;
     for (const std::string_view list : needed) {
-        for (const std::string_view word : wordsIn(list)) { words[word] |= bit; }
+        for (const std::string_view word : wordsIn(list)) {
+            words[word] |= bit;
+        }
         bit *= 2;
     }
     // How far some words reach into the name, and which lists they are from. The set grows ahead of the walk.

@@ -2,8 +2,8 @@
 
 #include <filesystem>
 #include <span>
-#include <vector>
 #include <string>
+#include <vector>
 
 #include "db/io/output_file.hpp"
 #include "engine/precession/wiggle.hpp"
@@ -11,12 +11,12 @@
 namespace beambench::db {
 
 struct HistogramFile {
-std::vector<precession::Bin> bins;
-std::string errorColumn;  ///< that gave the bins their errors; empty if there is none
+    std::vector<precession::Bin> bins;
+    std::string errorColumn;  ///< that gave the bins their errors; empty if there is none
 };
 
-/// A table with the columns t_us and counts, and perhaps one of errors, variances or dispersions, put in time order.
-/// Throws InputError unless the bins are evenly spaced.
+/// A table with the columns t_us and counts, and perhaps one of errors, variances or dispersions, put in time
+/// order. Throws InputError unless the bins are evenly spaced.
 [[nodiscard]] HistogramFile readHistogram(const std::filesystem::path& path);
 void writeHistogram(const std::filesystem::path& path, Existing existing, std::span<const precession::Bin> bins);
 

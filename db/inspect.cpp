@@ -105,8 +105,11 @@ Inspection inspectEvents(const std::filesystem::path& path) {
     const std::unique_ptr<EventFile> file = openLhe(path);
     LheContent content;
     for (FileEvent event; file->next(event); ++content.events) {
-        if (event.fault.empty()) { ++content.byProcess[std::string(event.process ? processName(*event.process) : "other")]; }
-else if (content.malformedEvents++ == 0) { content.firstFault = fmt::format("event {}, line {}: {}", content.events, event.line, event.fault); }
+        if (event.fault.empty()) {
+            ++content.byProcess[std::string(event.process ? processName(*event.process) : "other")];
+        } else if (content.malformedEvents++ == 0) {
+            content.firstFault = fmt::format("event {}, line {}: {}", content.events, event.line, event.fault);
+        }
     }
     return {FileFormat::Lhe, file->cut(), content};
 }

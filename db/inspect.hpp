@@ -36,9 +36,10 @@ struct LinkContent {
     std::uint64_t skippedBytes = 0;
 };
 
-struct LheContent { std::uint64_t events = 0;
-std::uint64_t malformedEvents = 0;  ///< of those
-std::string firstFault;
+struct LheContent {
+    std::uint64_t events = 0;
+    std::uint64_t malformedEvents = 0;  ///< of those
+    std::string firstFault;
     std::map<std::string, std::uint64_t> byProcess;  ///< "other" for those without a matrix element here
 };
 

@@ -11,13 +11,16 @@ namespace beambench::db {
 namespace {
 
 constexpr std::string_view kTimeWords = "t time times timing timestamp ts t0 toa";
-constexpr std::string_view kAboutTime = "track trk line hit event evt measured meas reco rec global abs stamp of arrival in f 0";
-constexpr std::string_view kIntervalWords = "err error errors e unc uncertainty d delta half halfwidth";
+constexpr std::string_view kAboutTime =
+    "track trk line hit event evt measured meas reco rec global abs stamp of arrival in f 0";
+constexpr std::string_view kIntervalWords = "err error errors unc uncertainty d delta half halfwidth";
 constexpr std::string_view kSigmaWords = "sigma sig res reso resolution std stddev rms";
 constexpr std::string_view kEventWords =
-    "event events evt evnt ev eid entry run subrun lumi lumiblock lumisection spill trigger trig orbit bc bx bunch "
+    "event events evt evnt ev eid entry run subrun lumi lumiblock lumisection spill trigger trig orbit bc bx "
+    "bunch "
     "crossing frame rof timeframe collision";
-constexpr std::string_view kAboutEvent = "id no nr nb num number index idx ind count counter key n i f m mc global block readout";
+constexpr std::string_view kAboutEvent =
+    "id no nr nb num number index idx ind count counter key n i f m mc global block readout";
 /// Columns of these kinds may be constant for many rows, and yet do not divide events.
 constexpr std::string_view kTrackWords =
     "x y z dx dy dz n vertex vtx pv truth true label charge q pdg pid type particle layer weight hits nhits ndf";
@@ -28,13 +31,13 @@ struct TimeUnit {
 };
 
 constexpr std::array<TimeUnit, 5> kLineTimeUnits{{{"ns nsec nanosecond nanoseconds", 1},
-                                         {"ps psec picosecond picoseconds", 1e-3},
-                                         {"us usec microsecond microseconds", 1e3},
-                                         {"ms msec millisecond milliseconds", 1e6},
-                                         {"s sec second seconds", 1e9}}};
+                                                  {"ps psec picosecond picoseconds", 1e-3},
+                                                  {"us usec microsecond microseconds", 1e3},
+                                                  {"ms msec millisecond milliseconds", 1e6},
+                                                  {"s sec second seconds", 1e9}}};
 
-/// The ns in the unit of a name that has a word of the time and one of `kind`, which may be the same. `usualNs` if it names no unit, and
-/// nothing if it is no such name.
+/// The ns in the unit of a name that has a word of the time and one of `kind`, which may be the same. `usualNs` if
+/// it names no unit, and nothing if it is no such name.
 std::optional<double> unitOfTime(std::string_view name, std::string_view kind, double usualNs) {
     if (isMadeOf(name, {kTimeWords, kind}, kAboutTime)) {
         return usualNs;
@@ -47,14 +50,18 @@ std::optional<double> unitOfTime(std::string_view name, std::string_view kind, d
     return std::nullopt;
 }
 
-std::optional<CollisionColumns::Time> onlyOne(const TableReader& table, const std::vector<CollisionColumns::Time>& found, std::string_view ours) {
+std::optional<CollisionColumns::Time> onlyOne(const TableReader& table,
+                                              const std::vector<CollisionColumns::Time>& found,
+                                              std::string_view ours) {
     for (const CollisionColumns::Time& column : found) {
         if (found.size() == 1 || sameName(column.name, ours)) {
             return column;
         }
     }
     if (!found.empty()) {
-        table.text().stream().file().fail(fmt::format("the columns '{}' and '{}' could both be {}: give that name to the right one", found[0].name, found[1].name, ours));
+        table.text().stream().file().fail(
+            fmt::format("the columns '{}' and '{}' could both be {}: give that name to the right one",
+                        found[0].name, found[1].name, ours));
     }
     return std::nullopt;
 }
@@ -62,7 +69,9 @@ std::optional<CollisionColumns::Time> onlyOne(const TableReader& table, const st
 std::vector<CollisionColumns::Time> timesOf(const TableReader& table) {
     std::vector<CollisionColumns::Time> times;
     for (const std::string& name : table.header()) {
-        if (const std::optional<double> ns = unitOfTime(name, kTimeWords, 1)) { times.push_back({name, *ns}); }
+        if (const std::optional<double> ns = unitOfTime(name, kTimeWords, 1)) {
+            times.push_back({name, *ns});
+        }
     }
     return times;
 }
@@ -85,8 +94,11 @@ CollisionColumns::CollisionColumns(const TableReader& table) : time(onlyOne(tabl
         } else if (isMadeOf(name, {kEventWords}, kAboutEvent)) {
             events.push_back(name);
         } else if (!time && hasWord(name, "t time timestamp")) {
-            table.text().stream().file().fail(fmt::format("the column '{}' may hold the time, but its name or unit is not known: call it t, or t_ps, t_ns, t_us, t_ms or t_s, or remove it", name));
-        } else if (!name.empty() && !hasWord(name, kTrackWords)) {
+            table.text().stream().file().fail(
+                fmt::format("the column '{}' may hold the time, but its name or unit is not known: call it t, or "
+                            "t_ps, t_ns, t_us, t_ms or t_s, or remove it",
+                            name));
+        } else if (!name.empty() && !hasWord(name, kTrackWords) && std::ranges::count(table.header(), name) == 1) {
             others.push_back(name);
         }
     }

@@ -9,8 +9,8 @@
 #include <cstring>
 
 #include "beambench/errors.hpp"
-#include "engine/cuda/device.hpp"
 #include "beambench/names.hpp"
+#include "engine/cuda/device.hpp"
 
 namespace beambench {
 namespace {

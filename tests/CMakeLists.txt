@@ -86,9 +86,11 @@ if(BEAMBENCH_HAVE_CUDA)
     target_link_libraries(inference_tests PRIVATE CUDA::cudart_static)
 endif()
 beambench_tests(vertex SOURCES bench_test.cpp engine_test.cpp LINK beambench_bench nlohmann_json::nlohmann_json rapidcheck)
+beambench_tests(events SOURCES histograms_test.cpp lhe_test.cpp lines_test.cpp names_test.cpp number_types_test.cpp
+    LINK beambench_bench nlohmann_json::nlohmann_json onnx_parser)
 beambench_tests(experiment SOURCES builder_test.cpp crates_test.cpp hosts_test.cpp remote_test.cpp
     LINK beambench_bench nlohmann_json::nlohmann_json rapidcheck)
-foreach(tests bench_tests experiment_tests inference_tests vertex_tests)
+foreach(tests bench_tests events_tests experiment_tests inference_tests vertex_tests)
     add_dependencies(${tests} beambench)
     target_compile_definitions(${tests} PRIVATE BEAMBENCH_PROGRAM="$<TARGET_FILE:beambench>")
 endforeach()

@@ -4,8 +4,8 @@
 
 #include "beambench/errors.hpp"
 #include "bench/amplitudes/kinematics_check.hpp"
-#include "bench/cluster/shared_amplitudes.hpp"
 #include "bench/amplitudes/on_shell.hpp"
+#include "bench/cluster/shared_amplitudes.hpp"
 
 namespace beambench::bench {
 namespace {
@@ -16,19 +16,27 @@ constexpr std::size_t kBatch = std::size_t{1} << 15;
 
 class Evaluator {
 public:
-    Evaluator(const Settings& settings, const ModelParameters& parameters, Backend backend, const std::function<void(std::uint64_t, double)>& take,
-              Cluster* cluster)
+    Evaluator(const Settings& settings, const ModelParameters& parameters, Backend backend,
+              const std::function<void(std::uint64_t, double)>& take, Cluster* cluster)
         : settings_(settings),
           take_(take),
           cluster_(cluster),
-          check_(parameters.topMass.value), outcome_{.backend = chooseAmplitudeBackend(backend), .parameters = parameters} {}
+          check_(parameters.topMass.value),
+          outcome_{.backend = chooseAmplitudeBackend(backend), .parameters = parameters} {}
 
     void add(db::FileEvent& event) {
-const std::uint64_t number = events_++;
-if (!event.fault.empty()) { noteMalformed(number, event); }
-else if (event.process && *event.process == namedProcess(settings_).value_or(*event.process)) { queue(number, event, *event.process); }
-else { ++outcome_.skipped; }
-if (waiting_.size() == kBatch) { evaluate(); } }
+        const std::uint64_t number = events_++;
+        if (!event.fault.empty()) {
+            noteMalformed(number, event);
+        } else if (event.process && *event.process == namedProcess(settings_).value_or(*event.process)) {
+            queue(number, event, *event.process);
+        } else {
+            ++outcome_.skipped;
+        }
+        if (waiting_.size() == kBatch) {
+            evaluate();
+        }
+    }
 
     FileEvaluation finish(const std::string& cut) {
         evaluate();
@@ -46,9 +54,10 @@ if (waiting_.size() == kBatch) { evaluate(); } }
                fmt::format("none of its {} events is {}", outcome_.skipped,
                            namedProcess(settings_) ? processName(namedProcess(settings_).value_or(Process::GgTtg))
                                                    : "g g -> t t~ with up to two gluons"));
-        
+
         warnIf(outcome_.tally.invalid > 0,
-               fmt::format("{} events have no result (first {}): they are malformed, off shell, unbalanced or on a pole, an energy is not positive, alpha_s is negative, or a value is not finite",
+               fmt::format("{} events have no result (first {}): they are malformed, off shell, unbalanced or on "
+                           "a pole, an energy is not positive, alpha_s is negative, or a value is not finite",
                            outcome_.tally.invalid, firstInvalid_));
         const Differences& differences = outcome_.fromFile;
         // A file's values may be from f32, or printed short.
@@ -56,7 +65,8 @@ if (waiting_.size() == kBatch) { evaluate(); } }
                fmt::format(
                    "the results differ from its me2 column by up to {:.3g} of their value, in event {}. Was that "
                    "made with me.top_mass = {} and me.top_width = {}?",
-                   differences.worst, differences.worstEvent, outcome_.parameters.topMass.value, outcome_.parameters.topWidth.value));
+                   differences.worst, differences.worstEvent, outcome_.parameters.topMass.value,
+                   outcome_.parameters.topWidth.value));
         return outcome_;
     }
 
@@ -77,35 +87,46 @@ private:
         std::optional<double> expected;
     };
 
-void noteMalformed(std::uint64_t number, const db::FileEvent& event) {
-constexpr std::uint64_t kMostNamed = 20;
-if (outcome_.malformed++ < kMostNamed) { outcome_.warnings.push_back(fmt::format("event {}, line {}: {}", number, event.line, event.fault)); }
-leaveOut(number, event); }
+    void noteMalformed(std::uint64_t number, const db::FileEvent& event) {
+        constexpr std::uint64_t kMostNamed = 20;
+        if (outcome_.malformed++ < kMostNamed) {
+            outcome_.warnings.push_back(fmt::format("event {}, line {}: {}", number, event.line, event.fault));
+        }
+        leaveOut(number, event);
+    }
 
-void leaveOut(std::uint64_t number, const db::FileEvent& event) {
-waiting_.push_back({number, event.line, nullptr, 0, std::nullopt}); ++outcome_.tally.invalid; }
+    void leaveOut(std::uint64_t number, const db::FileEvent& event) {
+        waiting_.push_back({number, event.line, nullptr, 0, std::nullopt});
+        ++outcome_.tally.invalid;
+    }
 
-void queue(std::uint64_t number, db::FileEvent& event, Process process) {
-const ModelParameters& parameters = outcome_.parameters;
-++outcome_.byProcess[process];
-const bool moved = parameters.topsMayBeOffShell && putTopsOnShell(event, parameters.topMass.value);
-if (!check_.add(number, event, process)) { leaveOut(number, event); return; }
-outcome_.putOnShell += moved ? 1 : 0;
-Group& group = groups_[process];
-waiting_.push_back({number, event.line, &group, group.alphaS.size(), event.me2});
-const auto momenta = std::span(event.momenta).first(particlesOf(process));
-group.momenta.insert(group.momenta.end(), momenta.begin(), momenta.end());
-const std::optional<double> own = parameters.alphaS.from == ModelParameter::From::Settings ? std::nullopt : event.alphaS;
-group.alphaS.push_back(own.value_or(parameters.alphaS.value));
-outcome_.ownAlphaS += own ? 1U : 0U; }
+    void queue(std::uint64_t number, db::FileEvent& event, Process process) {
+        const ModelParameters& parameters = outcome_.parameters;
+        ++outcome_.byProcess[process];
+        const bool moved = parameters.topsMayBeOffShell && putTopsOnShell(event, parameters.topMass.value);
+        if (!check_.add(number, event, process)) {
+            leaveOut(number, event);
+            return;
+        }
+        outcome_.putOnShell += moved ? 1 : 0;
+        Group& group = groups_[process];
+        waiting_.push_back({number, event.line, &group, group.alphaS.size(), event.me2});
+        const auto momenta = std::span(event.momenta).first(particlesOf(process));
+        group.momenta.insert(group.momenta.end(), momenta.begin(), momenta.end());
+        const std::optional<double> own =
+            parameters.alphaS.from == ModelParameter::From::Settings ? std::nullopt : event.alphaS;
+        group.alphaS.push_back(own.value_or(parameters.alphaS.value));
+        outcome_.ownAlphaS += own ? 1U : 0U;
+    }
 
     void evaluate() {
         for (auto& [process, group] : groups_) {
             if (!group.engine) {
                 const Backend backend = outcome_.backend;
                 amplitude::Config config = amplitudeConfigOf(settings_, process, backend);
-config.topMass = outcome_.parameters.topMass.value; config.topWidth = outcome_.parameters.topWidth.value;
-OpenEngine opened = openEngine(settings_, config, backend);
+                config.topMass = outcome_.parameters.topMass.value;
+                config.topWidth = outcome_.parameters.topWidth.value;
+                OpenEngine opened = openEngine(settings_, config, backend);
                 group.engine = cluster_ != nullptr ? shareOut(std::move(opened.engine), config, *cluster_)
                                                    : std::move(opened.engine);
                 outcome_.emulated = opened.emulated;
@@ -118,7 +139,7 @@ OpenEngine opened = openEngine(settings_, config, backend);
         }
         for (const Waiting& event : waiting_) {
             const double me2 = event.group != nullptr ? event.group->me2[event.place] : std::nan("");
-outcome_.evaluated += std::isnan(me2) ? 0U : 1U;
+            outcome_.evaluated += std::isnan(me2) ? 0U : 1U;
             if (std::isnan(me2) && firstInvalid_.empty()) {
                 firstInvalid_ = fmt::format("event {}, line {}", event.number, event.line);
             }

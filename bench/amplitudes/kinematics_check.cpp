@@ -29,7 +29,10 @@ bool KinematicsCheck::add(std::uint64_t number, const db::FileEvent& event, ampl
     offShell_ += offShell ? 1 : 0;
     if (balanceMargin(momenta) < 0) {
         balance_.add(number, event, std::sqrt(imbalanceSquared(momenta)));
-        ++unbalanced_; return false; } return !offShell;
+        ++unbalanced_;
+        return false;
+    }
+    return !offShell;
 }
 
 std::vector<std::string> KinematicsCheck::warnings() const {
@@ -41,7 +44,8 @@ std::vector<std::string> KinematicsCheck::warnings() const {
     std::vector<std::string> all;
     if (tops_.sizes.count() > 0) {
         all.push_back(
-            fmt::format("{} tops are off shell ({}): their momenta imply a mass of {}, and the top's mass is {}. The momenta must be in GeV, and --top-mass sets the mass",
+            fmt::format("{} tops are off shell ({}): their momenta imply a mass of {}, and the top's mass is {}. "
+                        "The momenta must be in GeV, and --top-mass sets the mass",
                         tops_.sizes.count(), tops_.first, size(tops_), topMass_));
     }
     if (gluons_.sizes.count() > 0) {

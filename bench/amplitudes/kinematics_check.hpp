@@ -14,7 +14,7 @@ public:
     explicit KinematicsCheck(double topMass) : topMass_(topMass) {}
 
     /// Returns whether the event is on shell and balanced.
-bool add(std::uint64_t number, const db::FileEvent& event, amplitude::Process process);
+    bool add(std::uint64_t number, const db::FileEvent& event, amplitude::Process process);
 
     [[nodiscard]] std::uint64_t offShell() const { return offShell_; }
     [[nodiscard]] std::uint64_t unbalanced() const { return unbalanced_; }

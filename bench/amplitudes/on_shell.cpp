@@ -28,7 +28,8 @@ bool putTopsOnShell(db::FileEvent& event, double mass) {
     const amplitude::Momentum pair = plusScaled(top, 1, antitop);
     const double s = massSquaredOf(pair);
     // In the pair's rest frame this has no energy, and the top's three-momentum.
-    const amplitude::Momentum apart = plusScaled(top, -(s + massSquaredOf(top) - massSquaredOf(antitop)) / (2 * s), pair);
+    const amplitude::Momentum apart =
+        plusScaled(top, -(s + massSquaredOf(top) - massSquaredOf(antitop)) / (2 * s), pair);
     const double wanted = (s / 4) - (mass * mass);
     const double given = -massSquaredOf(apart);
     if (wanted <= 0 || given <= 0) {

@@ -19,7 +19,9 @@ struct MassPeak {
         error = std::numbers::pi / 2 * halfWidth / std::sqrt(static_cast<double>(masses.size()));
     }
 
-    [[nodiscard]] bool agreesWith(double mass) const { return std::abs(mass - centre) <= (isSharp ? kSameMass * centre : 4 * error); }
+    [[nodiscard]] bool agreesWith(double mass) const {
+        return std::abs(mass - centre) <= (isSharp ? kSameMass * centre : 4 * error);
+    }
 
     static constexpr double kSameMass = 1e-6;
     double centre;
@@ -43,14 +45,16 @@ ModelParameters chooseParameters(const Settings& settings, const db::LheModel& f
     constexpr double kLightestGev = 1e-3;
     constexpr double kHeaviestGev = 1e5;
     const Settings::MatrixElements usual;
-    const auto choose = [&](const char* key, double Settings::MatrixElements::* member, std::optional<double> header) {
+    const auto choose = [&](const char* key, double Settings::MatrixElements::* member,
+                            std::optional<double> header) {
         if (settings.typed.contains(key) || settings.me.*member != usual.*member) {
             return ModelParameter{settings.me.*member, From::Settings};
         }
         return ModelParameter{header.value_or(usual.*member), header ? From::Header : From::Default};
     };
     ModelParameters chosen{
-        choose("me.top_mass", &Settings::MatrixElements::topMass, ifWithin(file.topMass, kLightestGev, kHeaviestGev)),
+        choose("me.top_mass", &Settings::MatrixElements::topMass,
+               ifWithin(file.topMass, kLightestGev, kHeaviestGev)),
         choose("me.top_width", &Settings::MatrixElements::topWidth, ifWithin(file.topWidth, 0, kHeaviestGev)),
         choose("me.alpha_s", &Settings::MatrixElements::alphaS, ifWithin(file.alphaS, 1e-6, 10))};
     if (file.topMasses.empty()) {

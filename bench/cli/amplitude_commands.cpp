@@ -13,11 +13,17 @@ namespace beambench::cli {
 namespace {
 
 void describeParameters(const bench::FileEvaluation& outcome, Report& report) {
-const auto& [mass, width, alphaS, mayBeOffShell] = outcome.parameters;
-report.add("top_mass", mass.value).add("top_mass_from", mass.origin());
-report.add("top_width", width.value).add("top_width_from", width.origin());
-if (outcome.ownAlphaS > 0 && outcome.ownAlphaS >= outcome.evaluated) { report.add("alpha_s_from", "events"); } else {
-report.add("alpha_s", alphaS.value).add("alpha_s_from", fmt::format("{}{}", outcome.ownAlphaS > 0 ? "events, else " : "", alphaS.origin())); } }
+    const auto& [mass, width, alphaS, mayBeOffShell] = outcome.parameters;
+    report.add("top_mass", mass.value).add("top_mass_from", mass.origin());
+    report.add("top_width", width.value).add("top_width_from", width.origin());
+    if (outcome.ownAlphaS > 0 && outcome.ownAlphaS >= outcome.evaluated) {
+        report.add("alpha_s_from", "events");
+    } else {
+        report.add("alpha_s", alphaS.value)
+            .add("alpha_s_from",
+                 fmt::format("{}{}", outcome.ownAlphaS > 0 ? "events, else " : "", alphaS.origin()));
+    }
+}
 
 void describe(const bench::Differences& differences, Report& report) {
     report.add("compared", differences.errors.count());
@@ -50,13 +56,13 @@ int matrixElements(const Options& options) {
     report.add("file", options.out).add("backend", backendName(outcome.backend)).add("device", outcome.device);
     report.add("emulated", outcome.emulated)
         .add("precision", precisionName(bench::precisionOf(settings, outcome.backend)));
-describeParameters(outcome, report);
+    describeParameters(outcome, report);
     report.add("evaluated", outcome.evaluated).add("skipped", outcome.skipped);
     for (const auto& [process, count] : outcome.byProcess) {
         report.add(fmt::format("processes/{}", processName(process)), count);
     }
     report.add("redone", outcome.tally.redone).add("invalid", outcome.tally.invalid);
-report.add("put_on_shell", outcome.putOnShell).add("malformed", outcome.malformed);
+    report.add("put_on_shell", outcome.putOnShell).add("malformed", outcome.malformed);
     report.add("off_shell", outcome.offShell).add("unbalanced", outcome.unbalanced);
     report.add("truncated", !outcome.cut.empty());
     describe(outcome.fromFile, report);

@@ -159,7 +159,9 @@ void CommandLine::addCalibrationCommands() {
         ->expected(2);
     CLI::App* history = add(calib, "history", "One part's constant in every set", showCalibrationHistory,
                             "calib history pedestal wfd5-101:0");
-    history->add_option("KIND", options_.kind, "Such as gain")->required()->transform(oneOf("kind of calibration", kinds));
+    history->add_option("KIND", options_.kind, "Such as gain")
+        ->required()
+        ->transform(oneOf("kind of calibration", kinds));
     history->add_option("PART", options_.value, "As `calib show` names it")->required();
     CLI::App* in = add(calib, "import", "Add the sets of a CSV file", importCalibrations,
                        "calib import gains.csv --comment 'from the test beam'");

@@ -8,11 +8,11 @@
 #include "bench/cli/report.hpp"
 #include "bench/desk/records.hpp"
 #include "bench/masks.hpp"
+#include "bench/part_names.hpp"
 #include "bench/procedures/report.hpp"
 #include "db/calibration_file.hpp"
 #include "db/sqlite/catalogue.hpp"
 #include "db/utc.hpp"
-#include "bench/part_names.hpp"
 
 namespace beambench::cli {
 namespace {
@@ -162,11 +162,12 @@ int importCalibrations(const Options& options) {
     };
     db::Database database(options.database);
     const std::vector<db::CalibrationSet> stored = db::Calibrations(database).all();
-const std::vector<db::CalibrationSet> sets = db::readCalibrations(
+    const std::vector<db::CalibrationSet> sets = db::readCalibrations(
         options.input, usual,
         {ifGiven(settings.typed.contains("calib.tag"), usual.tag), ifGiven(!typed.author.empty(), usual.author),
          ifGiven(!typed.comment.empty(), usual.comment), ifGiven(!typed.validFrom.empty(), usual.validFrom),
-         usual.validUntil, bench::PartNames(settings, stored)}, stored);
+         usual.validUntil, bench::PartNames(settings, stored)},
+        stored);
     std::vector<std::int64_t> ids;
     database.connection().transact([&] {
         std::ranges::transform(sets, std::back_inserter(ids),

@@ -2,9 +2,9 @@
 
 #include <CLI/CLI.hpp>
 
+#include "beambench/names.hpp"
 #include "bench/cli/commands.hpp"
 #include "drivers/wire/number.hpp"
-#include "beambench/names.hpp"
 
 namespace beambench::cli {
 
@@ -19,10 +19,15 @@ CLI::Validator aboveZero(const std::string& wanted) {
 }
 
 /// For Option::transform(): turns a typed name into the one of `names` that it stands for.
-template <class Range> CLI::Validator oneOf(const char* what, const Range& all) {
-const std::vector<std::string> names(all.begin(), all.end());
-const auto spell = [what, names](std::string& text) { text = *findNamed(what, text, names); return std::string(); };
-return {spell, "{" + CLI::detail::join(names) + "}"}; }
+template <class Range>
+CLI::Validator oneOf(const char* what, const Range& all) {
+    const std::vector<std::string> names(all.begin(), all.end());
+    const auto spell = [what, names](std::string& text) {
+        text = *findNamed(what, text, names);
+        return std::string();
+    };
+    return {spell, "{" + CLI::detail::join(names) + "}"};
+}
 
 /// Turns the arguments into Options, and calls the command that they name.
 class CommandLine {
@@ -37,8 +42,8 @@ private:
 
     CLI::App* add(CLI::App* parent, const char* name, const char* purpose, Command command,
                   const std::string& example);
-/// Names the nearest command if the arguments have an unknown one.
-[[nodiscard]] std::string explain(const CLI::ParseError& error) const;
+    /// Names the nearest command if the arguments have an unknown one.
+    [[nodiscard]] std::string explain(const CLI::ParseError& error) const;
     CLI::App* group(const char* name, const char* purpose);
     /// An option that stands for --set.
     CLI::Option* addShorthand(CLI::App* command, const char* name, const std::string& key);

@@ -99,8 +99,10 @@ void describe(const db::LinkContent& content, Report& report, bool json) {
 
 void describe(const db::LheContent& content, Report& report, bool /*json*/) {
     report.add("events", content.events).add("malformed_events", content.malformedEvents);
-if (!content.firstFault.empty()) { report.add("first_fault", content.firstFault); }
-for (const auto& [name, count] : content.byProcess) {
+    if (!content.firstFault.empty()) {
+        report.add("first_fault", content.firstFault);
+    }
+    for (const auto& [name, count] : content.byProcess) {
         report.add("processes/" + name, count);
     }
 }

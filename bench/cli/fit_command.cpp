@@ -51,12 +51,18 @@ void describe(const precession::Fit& fit, std::string_view method, Report& repor
 }
 
 /// Reports where the bins' errors come from.
-std::vector<precession::Bin> readWithErrors(const std::filesystem::path& path, const precession::FitOptions& how, Report& report) {
-auto [bins, errorColumn] = db::readHistogram(path);
-if (!errorColumn.empty()) { report.add("errors_from", "column " + errorColumn); }
-else if (const std::optional<double> dispersion = precession::adoptScatter(bins, how)) { report.add("errors_from", "scatter").add("dispersion", *dispersion); }
-else { report.add("errors_from", "poisson"); }
-return bins; }
+std::vector<precession::Bin> readWithErrors(const std::filesystem::path& path, const precession::FitOptions& how,
+                                            Report& report) {
+    auto [bins, errorColumn] = db::readHistogram(path);
+    if (!errorColumn.empty()) {
+        report.add("errors_from", "column " + errorColumn);
+    } else if (const std::optional<double> dispersion = precession::adoptScatter(bins, how)) {
+        report.add("errors_from", "scatter").add("dispersion", *dispersion);
+    } else {
+        report.add("errors_from", "poisson");
+    }
+    return bins;
+}
 
 /// Each method succeeds or fails on its own.
 class Fitter {
@@ -106,13 +112,23 @@ private:
         precession::Fit fit = precession::fitHistogram(bins, how_);
         const auto& phrase = options_.blindingPhrase;
         const auto offsetPpm = phrase ? std::optional(precession::blindingOffsetPpm(*phrase)) : std::nullopt;
-        const auto scan = options_.out.empty() ? std::vector<precession::StartScanPoint>() : precession::scanStart(bins, how_, fit);
-const double errorScale = fit.pValue < kPoorFit ? std::sqrt(fit.chi2 / static_cast<double>(fit.ndf)) : 1;
-fit.rPpm.error *= errorScale;
-if (!options_.out.empty()) { db::writeFitReport(options_.out, options_.existing(), {method, fit, scan, energies, offsetPpm, leftOut_}); }
-if (errorScale > 1) { bench::logWarning(fmt::format("{}: chi2 is {:.0f} for {} degrees of freedom: the model does not describe these data, so R's error is scaled by {:.3g}. --out writes the residuals and their spectrum", method, fit.chi2, fit.ndf, errorScale)); }
+        const auto scan = options_.out.empty() ? std::vector<precession::StartScanPoint>()
+                                               : precession::scanStart(bins, how_, fit);
+        const double errorScale = fit.pValue < kPoorFit ? std::sqrt(fit.chi2 / static_cast<double>(fit.ndf)) : 1;
+        fit.rPpm.error *= errorScale;
+        if (!options_.out.empty()) {
+            db::writeFitReport(options_.out, options_.existing(),
+                               {method, fit, scan, energies, offsetPpm, leftOut_});
+        }
+        if (errorScale > 1) {
+            bench::logWarning(fmt::format(
+                "{}: chi2 is {:.0f} for {} degrees of freedom: the model does not describe these data, so R's "
+                "error is scaled by {:.3g}. --out writes the residuals and their spectrum",
+                method, fit.chi2, fit.ndf, errorScale));
+        }
         fit.rPpm.value += offsetPpm.value_or(0);
-        describe(fit, method, report_); report_.add(fmt::format("{}/r_err_scale", method), errorScale);
+        describe(fit, method, report_);
+        report_.add(fmt::format("{}/r_err_scale", method), errorScale);
     }
 
     const Options& options_;

@@ -38,7 +38,7 @@ int afterFlushing(int status) {
 CommandLine::CommandLine() {
     app_.require_subcommand(1);
     app_.fallthrough();
-app_.ignore_case();
+    app_.ignore_case();
     app_.set_version_flag("--version", kVersion);
     app_.add_flag("--json", options_.json, "Print one JSON object");
     app_.add_flag_callback(
@@ -114,13 +114,18 @@ int CommandLine::run(int argc, char** argv) {
 }
 
 std::string CommandLine::explain(const CLI::ParseError& error) const {
-const CLI::App* command = &app_;
-while (!command->get_subcommands().empty()) { command = command->get_subcommands().front(); }
-const std::vector<std::string> unknown = app_.remaining(true);
-if (command->get_require_subcommand_min() == 0 || unknown.empty() || unknown.front().starts_with('-')) { return error.what(); }
-std::vector<std::string> names;
-std::ranges::transform(command->get_subcommands({}), std::back_inserter(names), &CLI::App::get_name);
-return describeUnknownName("command", unknown.front(), names); }
+    const CLI::App* command = &app_;
+    while (!command->get_subcommands().empty()) {
+        command = command->get_subcommands().front();
+    }
+    const std::vector<std::string> unknown = app_.remaining(true);
+    if (command->get_require_subcommand_min() == 0 || unknown.empty() || unknown.front().starts_with('-')) {
+        return error.what();
+    }
+    std::vector<std::string> names;
+    std::ranges::transform(command->get_subcommands({}), std::back_inserter(names), &CLI::App::get_name);
+    return describeUnknownName("command", unknown.front(), names);
+}
 
 CLI::App* CommandLine::add(CLI::App* parent, const char* name, const char* purpose, Command command,
                            const std::string& example) {

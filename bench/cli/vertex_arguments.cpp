@@ -7,7 +7,8 @@ namespace beambench::cli {
 void CommandLine::addVertexCommands() {
     CLI::App* file = add(&app_, "vertex", "Find the vertices where lines meet", findVertices,
                          "vertex lines.csv --beam=-0.5,0.2 --out found.csv");
-    file->add_option("LINES", options_.input, "A table of x, y, z, dx, dy and dz in mm, and perhaps event, t and t_err in ns")
+    file->add_option("LINES", options_.input,
+                     "A table of x, y, z, dx, dy and dz in mm, and perhaps event, t and t_err in ns")
         ->required();
     file->add_option("--beam", options_.beam, "Where it is, in mm; by default it is found from the lines")
         ->delimiter(',')

@@ -4,9 +4,9 @@
 #include "bench/cli/commands.hpp"
 #include "bench/cli/report.hpp"
 #include "bench/log.hpp"
+#include "bench/vertices/file_vertices.hpp"
 #include "bench/vertices/study.hpp"
 #include "db/vertex_files.hpp"
-#include "bench/vertices/file_vertices.hpp"
 
 namespace beambench::cli {
 namespace {
@@ -44,19 +44,31 @@ void warnOfLosses(const std::string& name, const db::LineFile& file, const verte
                         "left out for that: {}",
                         name, file.firstInvalid, result.dropped.invalid));
     }
-    
+
     if (result.vertices.empty() && result.rejected.parallel + result.dropped.alongBeam > 0) {
         bench::logWarning(name + ": lines that are parallel, to each other or to the beam, give no vertex");
     }
 }
 
 /// Empty unless the cuts have removed most of the input, which means a wrong beam or a wrong unit.
-std::string misfitOf(const db::LineFile& file, const vertex::Result& result, const vertex::Cuts& cuts, const vertex::Beam& beam) {
-if (2 * result.dropped.outside > file.lines.size()) { return "most lines are far from the beam, so vertices are missing. Check --beam, that lengths are in mm, and vertex.max_z"; }
-if (result.rejected.offBeam <= result.vertices.size()) { return ""; }
-const vertex::Beam crossing = vertex::findBeam(file.lines).value_or(beam);
-if (std::hypot(crossing.x - beam.x, crossing.y - beam.y) <= cuts.beamRadius / 2) { return ""; }
-return fmt::format("most vertices are far from the beam, and were left out. The lines cross at {:.4g},{:.4g}: leave --beam out to use that", crossing.x, crossing.y); }
+std::string misfitOf(const db::LineFile& file, const vertex::Result& result, const vertex::Cuts& cuts,
+                     const vertex::Beam& beam) {
+    if (2 * result.dropped.outside > file.lines.size()) {
+        return "most lines are far from the beam, so vertices are missing. Check --beam, that lengths are in mm, "
+               "and vertex.max_z";
+    }
+    if (result.rejected.offBeam <= result.vertices.size()) {
+        return "";
+    }
+    const vertex::Beam crossing = vertex::findBeam(file.lines).value_or(beam);
+    if (std::hypot(crossing.x - beam.x, crossing.y - beam.y) <= cuts.beamRadius / 2) {
+        return "";
+    }
+    return fmt::format(
+        "most vertices are far from the beam, and were left out. The lines cross at {:.4g},{:.4g}: leave --beam "
+        "out to use that",
+        crossing.x, crossing.y);
+}
 
 int verdictOn(double differenceMm, Backend other) {
     if (differenceMm >= bench::kSameVertexMm) {
@@ -70,7 +82,7 @@ int verdictOn(double differenceMm, Backend other) {
 
 int findVertices(const Options& options) {
     const vertex::Cuts cuts = cutsOf(options.settings(), bench::LinesFrom::File);
-const auto engine = vertex::makeEngine({cuts}, parseBackend(options.backend));
+    const auto engine = vertex::makeEngine({cuts}, parseBackend(options.backend));
     const db::LineFile file = db::readLines(options.input);
     const std::optional<vertex::Beam> located =
         options.beam.empty() ? vertex::findBeam(file.lines) : vertex::Beam{options.beam.at(0), options.beam.at(1)};
@@ -80,27 +92,43 @@ const auto engine = vertex::makeEngine({cuts}, parseBackend(options.backend));
     }
     const vertex::Beam beam = located.value_or(vertex::Beam{});
     const bench::FileVertices found = bench::findInFile(file, *engine, cuts, beam);
-const vertex::Result& result = found.result;
+    const vertex::Result& result = found.result;
     warnOfLosses(options.input, file, result);
 
     Report report;
-    if (!options.out.empty()) { report.add("file", options.out); }
+    if (!options.out.empty()) {
+        report.add("file", options.out);
+    }
     report.add("backend", backendName(engine->backend())).add("device", engine->device());
     report.add("beam/x", beam.x).add("beam/y", beam.y);
     report.add("beam/from", options.beam.empty() ? (located ? "lines" : "default") : "argument");
     report.add("lines", file.lines.size());
-if (!file.events.columns.empty()) { report.add("events", file.events.names.size()).add("event_columns", file.events.columns); }
-if (!file.timeColumn.empty()) { report.add("time_column", file.timeColumn); }
-if (found.measuredHalfNs > 0) { report.add("t_err_from_lines", found.measuredHalfNs); }
+    if (!file.events.columns.empty()) {
+        report.add("events", file.events.names.size()).add("event_columns", file.events.columns);
+    }
+    if (!file.timeColumn.empty()) {
+        report.add("time_column", file.timeColumn);
+    }
+    if (found.measuredHalfNs > 0) {
+        report.add("t_err_from_lines", found.measuredHalfNs);
+    }
     describe(result, report);
     if (!options.truth.empty()) {
         bench::VertexScore score{.leastLines = static_cast<std::uint32_t>(
                                      std::min<std::uint64_t>(options.events.value_or(20), vertex::kMaxLines))};
-        bench::scoreAgainst(options.truth, found, score); describe(score, report); }
-if (!options.out.empty()) { db::writeVertices(options.out, options.existing(), result.vertices, found.events); }
-const std::string misfit = misfitOf(file, result, cuts, beam);
-if (!misfit.empty()) { bench::logError(options.input + ": " + misfit); report.add("error", misfit); }
-report.print(options.json); return misfit.empty() ? kDone : kFailed;
+        bench::scoreAgainst(options.truth, found, score);
+        describe(score, report);
+    }
+    if (!options.out.empty()) {
+        db::writeVertices(options.out, options.existing(), result.vertices, found.events);
+    }
+    const std::string misfit = misfitOf(file, result, cuts, beam);
+    if (!misfit.empty()) {
+        bench::logError(options.input + ": " + misfit);
+        report.add("error", misfit);
+    }
+    report.print(options.json);
+    return misfit.empty() ? kDone : kFailed;
 }
 
 int writeTimeFrame(const Options& options) {

@@ -11,7 +11,9 @@ namespace beambench::bench {
 namespace {
 
 struct Share {
-    amplitude::Process process = amplitude::Process::GgTtg; double topMass = 0; double topWidth = 0;
+    amplitude::Process process = amplitude::Process::GgTtg;
+    double topMass = 0;
+    double topWidth = 0;
     std::vector<amplitude::Momentum> momenta;
     std::vector<double> alphaS;
 };
@@ -44,7 +46,9 @@ public:
         };
         for (int rank = 1; rank < cluster_.size(); ++rank) {
             const amplitude::Events part = partOf(rank);
-            cluster_.send(rank, codec::pack(Share{config_.process, config_.topMass, config_.topWidth,
+            cluster_.send(rank, codec::pack(Share{config_.process,
+                                                  config_.topMass,
+                                                  config_.topWidth,
                                                   {part.momenta.begin(), part.momenta.end()},
                                                   {part.alphaS.begin(), part.alphaS.end()}}));
         }
@@ -76,8 +80,8 @@ private:
 
 }  // namespace
 
-std::unique_ptr<amplitude::Engine> shareOut(std::unique_ptr<amplitude::Engine> own, const amplitude::Config& config,
-                                            Cluster& cluster) {
+std::unique_ptr<amplitude::Engine> shareOut(std::unique_ptr<amplitude::Engine> own,
+                                            const amplitude::Config& config, Cluster& cluster) {
     return std::make_unique<SharedEngine>(std::move(own), config, cluster);
 }
 
@@ -90,7 +94,10 @@ void helpWithAmplitudes(const Settings& settings, Backend backend, Cluster& clus
             std::unique_ptr<amplitude::Engine>& engine = engines[share.process];
             if (!engine) {
                 const Backend chosen = chooseAmplitudeBackend(backend);
-                amplitude::Config config = amplitudeConfigOf(settings, share.process, chosen); config.topMass = share.topMass; config.topWidth = share.topWidth; engine = openEngine(settings, config, chosen).engine;
+                amplitude::Config config = amplitudeConfigOf(settings, share.process, chosen);
+                config.topMass = share.topMass;
+                config.topWidth = share.topWidth;
+                engine = openEngine(settings, config, chosen).engine;
             }
             outcome.me2.resize(share.alphaS.size());
             outcome.tally = engine->evaluate({share.momenta, share.alphaS}, outcome.me2);

@@ -7,7 +7,8 @@
 
 namespace beambench::bench {
 
-/// The leader's engine, with the other ranks behind it. They take its process and the top's mass and width from `config`.
+/// The leader's engine, with the other ranks behind it. They take its process and the top's mass and width from
+/// `config`.
 [[nodiscard]] std::unique_ptr<amplitude::Engine> shareOut(std::unique_ptr<amplitude::Engine> own,
                                                           const amplitude::Config& config, Cluster& cluster);
 /// For the other ranks, until they are dismissed. Their errors go to the leader.

@@ -5,12 +5,12 @@
 #include <bit>
 
 #include "beambench/errors.hpp"
+#include "beambench/names.hpp"
 #include "bench/crate_claims.hpp"
 #include "bench/instruments/emulated.hpp"
 #include "bench/settings/derived.hpp"
-#include "db/io/text_rows.hpp"
-#include "beambench/names.hpp"
 #include "boards/utca/faults.hpp"
+#include "db/io/text_rows.hpp"
 
 namespace beambench::bench {
 namespace {
@@ -102,9 +102,11 @@ void tellEmulator(const Settings& settings, const utca::CrateAddress& address, c
     if (!utca::Crate(address, lookingPolicyOf(settings)).isEmulated()) {
         throw InputError(fmt::format("the crate at {} is real", address.amc13.text()));
     }
-    if (const std::size_t space = line.find(' '); space != std::string::npos && sameName(line.substr(0, space), "fault")) {
-std::ignore = emulator::Fault::parse(line.substr(space + 1, line.find(':') - space - 1) + "@0"); }
-if (!LabWire({address.amc13}).send(db::lowerCase(line))) {
+    if (const std::size_t space = line.find(' ');
+        space != std::string::npos && sameName(line.substr(0, space), "fault")) {
+        std::ignore = emulator::Fault::parse(line.substr(space + 1, line.find(':') - space - 1) + "@0");
+    }
+    if (!LabWire({address.amc13}).send(db::lowerCase(line))) {
         throw InputError(
             fmt::format("the emulator does not take '{}': it knows beam 0|1, power 0|1, celsius DEGREES, and "
                         "fault KIND[:ARGUMENT] for a "

@@ -72,12 +72,15 @@ Table compareSets(db::Database& database, std::int64_t a, std::int64_t b) {
 
 Table historyOf(db::Database& database, std::string_view kind, const std::string& part) {
     Table table{{"set", "valid_from", "tag", "emulated", "value", "error", "unit"}};
-std::vector<std::string> parts;
+    std::vector<std::string> parts;
     for (const db::CalibrationSet& set : db::Calibrations(database).all()) {
-        if (set.kind != kind) { continue; }
-std::ranges::transform(set.constants, std::back_inserter(parts), &db::Constant::part);
-const auto own = std::ranges::find_if(set.constants, [&](const db::Constant& c) { return sameName(c.part, part); });
-if (own != set.constants.end()) {
+        if (set.kind != kind) {
+            continue;
+        }
+        std::ranges::transform(set.constants, std::back_inserter(parts), &db::Constant::part);
+        const auto own =
+            std::ranges::find_if(set.constants, [&](const db::Constant& c) { return sameName(c.part, part); });
+        if (own != set.constants.end()) {
             table.rows.push_back({set.id, set.validFrom, set.tag, set.emulated, own->value, cellOf(own->error),
                                   std::string(db::kindNamed(kind).unit)});
         }

@@ -8,10 +8,10 @@
 #include <ranges>
 
 #include "beambench/errors.hpp"
+#include "bench/inference/input_check.hpp"
 #include "bench/inference/runner.hpp"
 #include "db/array_file.hpp"
 #include "db/model_file.hpp"
-#include "bench/inference/input_check.hpp"
 
 namespace beambench::bench {
 namespace {
@@ -78,13 +78,17 @@ std::size_t rowsInBlock(const inference::Model& model, std::uint64_t rows) {
 
 class Stream {
 public:
-    Stream(const InferRequest& request, std::string_view onnx) : arrays_(request.inputs.begin(), request.inputs.end()),
+    Stream(const InferRequest& request, std::string_view onnx)
+        : arrays_(request.inputs.begin(), request.inputs.end()),
           model_(onnx, request.model.string(), rowShape()),
           rows_(rowsIn(arrays_, model_, request.model)),
           runner_(model_, {.precision = request.precision, .cache = &cache_}, request.backend,
                   rowsInBlock(model_, rows_)) {
-const std::vector<inference::GraphInput> inputs = inference::parseGraph(onnx).inputs;
-for (std::size_t i = 0; i < arrays_.size(); ++i) { requireFaithful(arrays_[i], model_.inputs()[i].size(), inputs.at(i)); } }
+        const std::vector<inference::GraphInput> inputs = inference::parseGraph(onnx).inputs;
+        for (std::size_t i = 0; i < arrays_.size(); ++i) {
+            requireFaithful(arrays_[i], model_.inputs()[i].size(), inputs.at(i));
+        }
+    }
 
     [[nodiscard]] Inferred describe(const fs::path& out) const {
         const inference::Engine& engine = runner_.engine();

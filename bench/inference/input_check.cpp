@@ -20,7 +20,9 @@ struct InputColumn {
     }
 
     /// As with Unix times. A constant that has only the noise of FP64 loses nothing.
-    [[nodiscard]] bool losesItsSpread() const { return most - least > 1e-14 * std::abs(most) && rounding > 1e-4 * (most - least); }
+    [[nodiscard]] bool losesItsSpread() const {
+        return most - least > 1e-14 * std::abs(most) && rounding > 1e-4 * (most - least);
+    }
 
     double least = HUGE_VAL;
     double most = -HUGE_VAL;
@@ -43,7 +45,9 @@ void visitNumbers(const db::ArrayReader& array, std::size_t rowSize, const Visit
 void requireIntegers(const db::ArrayReader& array, std::size_t rowSize, const inference::GraphInput& input) {
     visitNumbers(array, rowSize, [&](std::uint64_t at, double value) {
         if (value != std::floor(value) || value < input.type.least || value > input.type.most) {
-            array.file().fail(fmt::format("row {} holds {}, but the model's input '{}' takes integers of the type {}", at / rowSize, value, input.name, input.type.name));
+            array.file().fail(
+                fmt::format("row {} holds {}, but the model's input '{}' takes integers of the type {}",
+                            at / rowSize, value, input.name, input.type.name));
         }
     });
 }
@@ -69,8 +73,10 @@ void requireFaithful(const db::ArrayReader& array, std::size_t rowSize, const in
     for (std::size_t i = 0; i < columns.size(); ++i) {
         if (const InputColumn& column = columns[i]; hasDoubles ? column.losesItsSpread() : column.rounding > 0) {
             array.file().fail(fmt::format(
-                "column {} holds {} from {} to {}, which FP32 would change by up to {:.3g}. The model's input '{}' is {}: subtract an offset, or save the file as float32 if that loss does no harm",
-                i, hasDoubles ? "doubles" : "integers", column.least, column.most, column.rounding, input.name, input.type.name));
+                "column {} holds {} from {} to {}, which FP32 would change by up to {:.3g}. The model's input "
+                "'{}' is {}: subtract an offset, or save the file as float32 if that loss does no harm",
+                i, hasDoubles ? "doubles" : "integers", column.least, column.most, column.rounding, input.name,
+                input.type.name));
         }
     }
 }

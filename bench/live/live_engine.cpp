@@ -6,8 +6,8 @@
 #include <map>
 
 #include "beambench/errors.hpp"
-#include "bench/settings/derived.hpp"
 #include "beambench/names.hpp"
+#include "bench/settings/derived.hpp"
 
 namespace beambench::bench {
 namespace {
@@ -15,7 +15,8 @@ namespace {
 Turn begin(const StartEngine& request, EngineStatus& status) {
     const std::map<std::string, decltype(&beginMatrixElements)> workloads{
         {"me", beginMatrixElements}, {"infer", beginInference}, {"vertex", beginVertexer}};
-    const auto workload = findNamed("workload", request.workload, workloads, &decltype(workloads)::value_type::first);
+    const auto workload =
+        findNamed("workload", request.workload, workloads, &decltype(workloads)::value_type::first);
     const Settings settings = withSeed(loadSettings(request.settingsFile, request.assignments));
     return workload->second(settings, request.backend, status);
 }

@@ -86,7 +86,7 @@ void readSweeps(const DataTable& table, const Settings& settings, Step& step) {
             table.fail("fit", "a fit needs a sweep");
         }
         const std::string x = db::lowerCase(fit.text("x"));
-const bool xIsSwept = std::ranges::count(swept, x, keyOf) != 0;
+        const bool xIsSwept = std::ranges::count(swept, x, keyOf) != 0;
         step.fit = {xIsSwept ? x : quantityIn(fit, "x", step), quantityIn(fit, "y", step),
                     xIsSwept ? x : std::string(keyOf(swept.back()))};
     }
@@ -104,7 +104,8 @@ void readJudgement(const DataTable& table, Step& step) {
     }
     const DataTable stores = table.table("store");
     for (const std::string& kind : stores.keys()) {
-        if (stores.choose(kind, "kind of calibration", kind, db::kCalibrationKinds, &db::CalibrationKind::name)->name == "template") {
+        if (stores.choose(kind, "kind of calibration", kind, db::kCalibrationKinds, &db::CalibrationKind::name)
+                ->name == "template") {
             stores.fail(kind, fmt::format("{} is no kind of calibration that a step can store", kind));
         }
         step.stores.emplace_back(kind, quantityIn(stores, kind, step));
@@ -143,8 +144,9 @@ Step readStep(const DataTable& table, const std::vector<std::string>& shared, co
 }
 
 fs::path shipped(const std::string& name) {
-const std::vector<fs::path> files = tomlFilesIn(resourceFolder("procedures"));
-return *findNamed("file or procedure", name, files, [](const fs::path& file) { return file.stem().string(); }); }
+    const std::vector<fs::path> files = tomlFilesIn(resourceFolder("procedures"));
+    return *findNamed("file or procedure", name, files, [](const fs::path& file) { return file.stem().string(); });
+}
 
 fs::path locate(const std::string& name, const fs::path& beside) {
     std::error_code absent;

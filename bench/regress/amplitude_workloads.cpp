@@ -1,8 +1,8 @@
+#include <cmath>
+
 #include "bench/amplitudes/evaluate_file.hpp"
 #include "bench/amplitudes/speed.hpp"
 #include "bench/regress/workloads.hpp"
-
-#include <cmath>
 
 namespace beambench::bench {
 namespace {
@@ -25,8 +25,12 @@ JobResult describe(const std::string& device, const Moments& results, const ampl
 JobResult runMatrixElements(const Job& job) {
     Moments results;
     if (!job.input.empty()) {
-        const FileEvaluation file = evaluateFile(job.input, job.settings, job.backend,
-                                                 [&](std::uint64_t /*event*/, double me2) { if (!std::isnan(me2)) { results.add(me2); } });
+        const FileEvaluation file =
+            evaluateFile(job.input, job.settings, job.backend, [&](std::uint64_t /*event*/, double me2) {
+                if (!std::isnan(me2)) {
+                    results.add(me2);
+                }
+            });
         JobResult result = describe(file.device, results, file.tally, file.fromFile);
         result.values["skipped"] = static_cast<double>(file.skipped);
         result.damage = file.cut.empty() ? "" : "it is cut short: " + file.cut;

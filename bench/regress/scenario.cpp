@@ -11,10 +11,10 @@
 #include "beambench/errors.hpp"
 #include "bench/amplitudes/setup.hpp"
 #include "bench/constants.hpp"
+#include "bench/part_names.hpp"
 #include "bench/regress/baseline.hpp"
 #include "bench/settings/data_file.hpp"
 #include "db/calibration_file.hpp"
-#include "bench/part_names.hpp"
 
 namespace beambench::bench {
 namespace {
@@ -67,7 +67,7 @@ std::vector<std::string> checkExpectations(const Scenario& scenario, const JobRe
         const auto found = result.values.find(expected.quantity);
         if (found == result.values.end()) {
             const auto names = std::views::keys(result.values);
-faults.push_back(describeUnknownName("quantity", expected.quantity, {names.begin(), names.end()}));
+            faults.push_back(describeUnknownName("quantity", expected.quantity, {names.begin(), names.end()}));
         } else if (!(found->second >= expected.least && found->second <= expected.most)) {
             faults.push_back(
                 fmt::format("{} is {:.10g}, not {}", expected.quantity, found->second, describe(expected)));
@@ -80,7 +80,8 @@ faults.push_back(describeUnknownName("quantity", expected.quantity, {names.begin
 void importCalibrations(const Job& job) {
     db::Database database(job.database());
     for (const db::CalibrationSet& set :
-         db::readCalibrations(job.calibrations, beginSet("", job.settings, {}, false, 0), {.nameOfPart = PartNames(job.settings, {})})) {
+         db::readCalibrations(job.calibrations, beginSet("", job.settings, {}, false, 0),
+                              {.nameOfPart = PartNames(job.settings, {})})) {
         db::Calibrations(database).add(set);
     }
 }
@@ -102,7 +103,8 @@ Scenario loadScenario(const std::filesystem::path& file, const std::vector<std::
     const DataTable root = DataTable::open(file, kScenarioVersion);
     root.allow({"description", "workload", "input", "calibrations", "fills", "events", "seed", "backends",
                 "slowdown", "set", "expect"});
-    const auto workload = root.choose("workload", "workload", root.text("workload"), allWorkloads(), &Workload::name);
+    const auto workload =
+        root.choose("workload", "workload", root.text("workload"), allWorkloads(), &Workload::name);
     Scenario scenario{.name = file.stem().string(),
                       .workload = &*workload,
                       .slowdown = root.number("slowdown", 0, 1).value_or(0.25)};

@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 
 #include "bench/regress/workloads.hpp"
+#include "bench/vertices/file_vertices.hpp"
 #include "bench/vertices/study.hpp"
 #include "db/vertex_files.hpp"
-#include "bench/vertices/file_vertices.hpp"
 
 namespace beambench::bench {
 namespace {
@@ -23,12 +23,15 @@ JobResult resultOf(const std::string& device, const VertexScore& score) {
 JobResult runVertices(const Job& job) {
     if (!job.input.empty()) {
         const vertex::Cuts cuts = cutsOf(job.settings, LinesFrom::File);
-const auto engine = vertex::makeEngine({cuts}, job.backend);
-const db::LineFile file = db::readLines(job.input);
-VertexScore score;
-scoreAgainst(job.input.parent_path() / "vertices.csv", findInFile(file, *engine, cuts, vertex::findBeam(file.lines).value_or(vertex::Beam{})), score);
+        const auto engine = vertex::makeEngine({cuts}, job.backend);
+        const db::LineFile file = db::readLines(job.input);
+        VertexScore score;
+        scoreAgainst(job.input.parent_path() / "vertices.csv",
+                     findInFile(file, *engine, cuts, vertex::findBeam(file.lines).value_or(vertex::Beam{})),
+                     score);
         JobResult result = resultOf(engine->device(), score);
-        result.damage = file.firstInvalid == 0 ? "" : fmt::format("the vertexer cannot use line {}", file.firstInvalid);
+        result.damage =
+            file.firstInvalid == 0 ? "" : fmt::format("the vertexer cannot use line {}", file.firstInvalid);
         return result;
     }
     const VertexStudy study = studyVertices(job.settings, job.backend, job.events.value_or(4));

@@ -17,9 +17,14 @@ struct DataTable::Node {
     std::shared_ptr<const toml::table> root;
     const toml::table* table;
 
-[[nodiscard]] toml::node_view<const toml::node> at(std::string_view key) const {
-for (const auto& [name, value] : *table) { if (sameName(name.str(), key)) { return toml::node_view<const toml::node>(value); } }
-return {}; }
+    [[nodiscard]] toml::node_view<const toml::node> at(std::string_view key) const {
+        for (const auto& [name, value] : *table) {
+            if (sameName(name.str(), key)) {
+                return toml::node_view<const toml::node>(value);
+            }
+        }
+        return {};
+    }
 
     [[noreturn]] void fail(const toml::node& where, std::string_view cause) const {
         throw InputError(fmt::format("{}:{}: {}", file, std::max<unsigned>(where.source().begin.line, 1), cause));

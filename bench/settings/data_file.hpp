@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include "bench/settings/settings.hpp"
 #include "beambench/names.hpp"
+#include "bench/settings/settings.hpp"
 
 namespace beambench::bench {
 
@@ -19,10 +19,16 @@ public:
     /// It may say that its version is up to `version`.
     [[nodiscard]] static DataTable open(const std::filesystem::path& file, std::int64_t version);
 
-/// The item of `all` that has the name `typed`, which stands at `key`. `what` is a noun, such as "workload".
-template <class Range, class NameOf = std::identity>
-[[nodiscard]] auto choose(std::string_view key, std::string_view what, std::string_view typed, const Range& all, NameOf nameOf = {}) const {
-try { return findNamed(what, typed, all, nameOf); } catch (const InputError& error) { fail(key, error.what()); } }
+    /// The item of `all` that has the name `typed`, which stands at `key`. `what` is a noun, such as "workload".
+    template <class Range, class NameOf = std::identity>
+    [[nodiscard]] auto choose(std::string_view key, std::string_view what, std::string_view typed,
+                              const Range& all, NameOf nameOf = {}) const {
+        try {
+            return findNamed(what, typed, all, nameOf);
+        } catch (const InputError& error) {
+            fail(key, error.what());
+        }
+    }
 
     /// Refuses any other key.
     void allow(std::initializer_list<std::string_view> known) const;

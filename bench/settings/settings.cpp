@@ -8,15 +8,13 @@
 #include <utility>
 
 #include "beambench/errors.hpp"
+#include "beambench/names.hpp"
 #include "bench/settings/schema.hpp"
 #include "bench/settings/toml_file.hpp"
 #include "db/io/text_rows.hpp"
-#include "beambench/names.hpp"
 
 namespace beambench::bench {
 namespace {
-
-
 
 /// In the form that TOML and JSON share.
 std::string literal(std::string_view text) {
@@ -60,10 +58,15 @@ public:
     void operator()(auto* target) const { read(node_, *target); }
 
     void operator()(const Choice& choice) const {
-        if (!node_.is_string()) { fail(fmt::format("one of \"{}\"", fmt::join(choice.names, "\", \""))); }
-try { const auto found = findNamed(field_.key, node_.value_or(std::string_view()), choice.names);
-*choice.value = static_cast<std::uint8_t>(found - choice.names.begin());
-} catch (const InputError& error) { throw InputError(fmt::format("{}: {}", place_, error.what())); }
+        if (!node_.is_string()) {
+            fail(fmt::format("one of \"{}\"", fmt::join(choice.names, "\", \"")));
+        }
+        try {
+            const auto found = findNamed(field_.key, node_.value_or(std::string_view()), choice.names);
+            *choice.value = static_cast<std::uint8_t>(found - choice.names.begin());
+        } catch (const InputError& error) {
+            throw InputError(fmt::format("{}: {}", place_, error.what()));
+        }
     }
 
 private:

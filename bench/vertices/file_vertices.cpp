@@ -23,9 +23,11 @@ void append(vertex::Result& all, const vertex::Result& part) {
 
 }  // namespace
 
-FileVertices findInFile(const db::LineFile& file, vertex::Engine& engine, const vertex::Cuts& cuts, const vertex::Beam& beam) {
+FileVertices findInFile(const db::LineFile& file, vertex::Engine& engine, const vertex::Cuts& cuts,
+                        const vertex::Beam& beam) {
     FileVertices found{.events = {file.events.columns, file.events.names}};
-    if (!file.timeColumn.empty() && std::ranges::none_of(file.lines, [](const vertex::Line& line) { return line.tErr > 0; })) {
+    if (!file.timeColumn.empty() &&
+        std::ranges::none_of(file.lines, [](const vertex::Line& line) { return line.tErr > 0; })) {
         found.measuredHalfNs = measureTimeSpread(file.lines, file.events.ofRow, beam, cuts.window);
     }
     if (file.events.columns.empty() && found.measuredHalfNs == 0) {
@@ -34,7 +36,8 @@ FileVertices findInFile(const db::LineFile& file, vertex::Engine& engine, const 
     }
     std::vector<std::vector<vertex::Line>> events(std::max<std::size_t>(file.events.names.size(), 1));
     for (std::size_t i = 0; i < file.lines.size(); ++i) {
-        vertex::Line& line = events[file.events.ofRow.empty() ? 0 : file.events.ofRow[i]].emplace_back(file.lines[i]);
+        vertex::Line& line =
+            events[file.events.ofRow.empty() ? 0 : file.events.ofRow[i]].emplace_back(file.lines[i]);
         line.tErr = line.tErr == 0 ? found.measuredHalfNs : line.tErr;
     }
     for (std::uint32_t event = 0; event < events.size(); ++event) {

@@ -24,7 +24,8 @@ struct TimeGaps {
             const Passage& probe = sorted[probes * kStride % sorted.size()];
             const auto [event, z, t] = probe;
             const auto last = std::ranges::upper_bound(sorted, Passage{event, z + windowMm, HUGE_VAL});
-            for (auto other = std::ranges::lower_bound(sorted, Passage{event, z - windowMm, -HUGE_VAL}); other != last; ++other) {
+            for (auto other = std::ranges::lower_bound(sorted, Passage{event, z - windowMm, -HUGE_VAL});
+                 other != last; ++other) {
                 if (&*other != &probe) {
                     gaps.push_back(std::abs(std::get<2>(*other) - t));
                 }
@@ -33,7 +34,9 @@ struct TimeGaps {
         std::ranges::sort(gaps);
     }
 
-    [[nodiscard]] std::size_t within(double ns) const { return static_cast<std::size_t>(std::ranges::upper_bound(gaps, ns) - gaps.begin()); }
+    [[nodiscard]] std::size_t within(double ns) const {
+        return static_cast<std::size_t>(std::ranges::upper_bound(gaps, ns) - gaps.begin());
+    }
 
     /// The first gap from `ns` on, beyond which one three times as long brings few more pairs.
     [[nodiscard]] double levelFrom(double ns) const {
@@ -68,7 +71,8 @@ double measureTimeSpread(std::span<const vertex::Line> lines, std::span<const st
     }
     if (2 * equal < pairs.probes) {
         // From the gap within which a line has two neighbours on average, as in the smallest vertex.
-        return kMargin * pairs.levelFrom(pairs.gaps[std::max(equal, std::min(2 * pairs.probes, pairs.gaps.size() * 9 / 10))]);
+        return kMargin * pairs.levelFrom(
+                             pairs.gaps[std::max(equal, std::min(2 * pairs.probes, pairs.gaps.size() * 9 / 10))]);
     }
     // Times repeat: they are exact, or were measured by a clock whose step is near the resolution.
     const double step = pairs.gaps[equal];

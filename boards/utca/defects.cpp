@@ -7,10 +7,10 @@
 #include <numeric>
 
 #include "beambench/errors.hpp"
+#include "beambench/names.hpp"
 #include "boards/utca/random.hpp"
 #include "drivers/wire/number.hpp"
 #include "drivers/wire/wfd5.hpp"
-#include "beambench/names.hpp"
 
 namespace beambench::emulator {
 namespace {
@@ -37,7 +37,7 @@ Defect Defect::parse(std::string_view text, std::size_t channels) {
     Defect defect{static_cast<Kind>(name - kNames.begin()),
                   wire::parseNumber<std::size_t>(next()).value_or(SIZE_MAX)};
     defect.argument = hasArgument(defect.kind) ? wire::parseNumber<std::size_t>(next()).value_or(SIZE_MAX) : 0;
-    if ( !rest.empty() || defect.channel >= channels ||
+    if (!rest.empty() || defect.channel >= channels ||
         defect.argument >= (defect.kind == Kind::StuckBit ? wire::wfd5::kAdcBits : channels)) {
         throw InputError(
             fmt::format("emulator.defects: '{}' is none: write dead, noisy, low_gain, hot, crosstalk or nonlinear "

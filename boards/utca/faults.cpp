@@ -6,8 +6,8 @@
 #include <array>
 
 #include "beambench/errors.hpp"
-#include "drivers/wire/number.hpp"
 #include "beambench/names.hpp"
+#include "drivers/wire/number.hpp"
 
 namespace beambench::emulator {
 namespace {
@@ -33,7 +33,7 @@ constexpr std::array<Form, 8> kForms{{{"bad_crc", 1, 1, 12},
 Fault Fault::parse(std::string_view text) {
     const std::size_t at = text.find('@');
     const auto* form = findNamed("fault", text.substr(0, at), kForms, &Form::name);
-    if ( at != std::string_view::npos) {
+    if (at != std::string_view::npos) {
         const std::string_view rest = text.substr(at + 1);
         const std::size_t colon = rest.find(':');
         const auto fill = wire::parseNumber<std::uint64_t>(rest.substr(0, colon));

@@ -21,16 +21,16 @@ struct FileEvent {
     std::array<amplitude::Momentum, 6> momenta{};  ///< in the engine's order
     std::optional<double> alphaS;
     std::optional<double> me2;
-std::optional<std::array<double, 2>> topMasses;  ///< of the top and the antitop, as an LHE event states them
-std::string fault;  ///< why it could not be read; then only `line`, the faulty one, is set
+    std::optional<std::array<double, 2>> topMasses;  ///< of the top and the antitop, as an LHE event states them
+    std::string fault;  ///< why it could not be read; then only `line`, the faulty one, is set
 };
 
 /// What an LHE file says about its model, in GeV.
 struct LheModel {
-std::optional<double> topMass;   ///< from the header's BLOCK MASS
-std::optional<double> topWidth;  ///< from its DECAY 6
-std::optional<double> alphaS;    ///< from its BLOCK SMINPUTS
-std::vector<double> topMasses;   ///< from the mass column of the first events
+    std::optional<double> topMass;   ///< from the header's BLOCK MASS
+    std::optional<double> topWidth;  ///< from its DECAY 6
+    std::optional<double> alphaS;    ///< from its BLOCK SMINPUTS
+    std::vector<double> topMasses;   ///< from the mass column of the first events
 };
 
 /// Read as a stream. A fault of the whole file throws InputError with the file and line.
@@ -45,8 +45,8 @@ public:
     virtual bool next(FileEvent& event) = 0;
     /// The process of all events, where the file's form fixes it.
     [[nodiscard]] virtual std::optional<amplitude::Process> process() const { return std::nullopt; }
-/// Empty for a table.
-[[nodiscard]] virtual LheModel model() const { return {}; }
+    /// Empty for a table.
+    [[nodiscard]] virtual LheModel model() const { return {}; }
     /// After the end: where the file ends early, if it does.
     [[nodiscard]] virtual std::string cut() const { return ""; }
 };

@@ -18,13 +18,17 @@ constexpr int kTop = 6;
 constexpr int kGluon = 21;
 
 /// Ends the reading of one event.
-class MalformedEvent : public std::runtime_error { public: using std::runtime_error::runtime_error; };
+class MalformedEvent : public std::runtime_error {
+public:
+    using std::runtime_error::runtime_error;
+};
 
 struct Particle {
     int id;
     int status;
     int mother;  ///< from 1; 0 for none
-    amplitude::Momentum momentum; double mass;
+    amplitude::Momentum momentum;
+    double mass;
 
     [[nodiscard]] bool isIncoming() const { return status == -1; }
     [[nodiscard]] bool isOutgoing() const { return status == 1 || status == 2; }
@@ -33,7 +37,7 @@ struct Particle {
 /// A top counts whether or not it decays, and what it decays to does not.
 void identify(const std::vector<Particle>& particles, FileEvent& event) {
     std::array<double, 2> topMasses{};
-std::array<std::size_t, 4> next{0, 2, 3, 4};
+    std::array<std::size_t, 4> next{0, 2, 3, 4};
     constexpr std::array<std::size_t, 4> kEnd{2, 3, 4, 6};
     for (const Particle& p : particles) {
         const bool fromDecay = p.mother > 0 && particles[static_cast<std::size_t>(p.mother - 1)].isOutgoing();
@@ -47,11 +51,13 @@ std::array<std::size_t, 4> next{0, 2, 3, 4};
             return;
         }
         event.momenta.at(next.at(kind)++) = p.momentum;
-if (kind == 1 || kind == 2) { topMasses.at(kind - 1) = p.mass; }
+        if (kind == 1 || kind == 2) {
+            topMasses.at(kind - 1) = p.mass;
+        }
     }
     if (std::equal(next.begin(), next.begin() + 3, kEnd.begin())) {
         event.process = static_cast<amplitude::Process>(next[3] - 4);
-event.topMasses = topMasses;
+        event.topMasses = topMasses;
     }
 }
 
@@ -64,8 +70,14 @@ public:
     explicit LheFile(const std::filesystem::path& path) : text_(path) {}
 
     bool next(FileEvent& event) override {
-        try { if (findEvent() && readEvent(event)) { return true; } } catch (const MalformedEvent& fault) {
-event = {.line = line_, .fault = fault.what()}; return true; }
+        try {
+            if (findEvent() && readEvent(event)) {
+                return true;
+            }
+        } catch (const MalformedEvent& fault) {
+            event = {.line = line_, .fault = fault.what()};
+            return true;
+        }
         if (const std::string& fault = text_.stream().fault(); !closed_ || !fault.empty()) {
             cut_ = fmt::format("at line {}, {}", text_.line(),
                                fault.empty() ? "it ends without </LesHouchesEvents>" : fault);
@@ -73,15 +85,21 @@ event = {.line = line_, .fault = fault.what()}; return true; }
         return false;
     }
 
-[[nodiscard]] LheModel model() const override {
-constexpr int kEnoughEvents = 1000;
-const std::filesystem::path& path = text_.stream().file().path();
-LheModel model = readLheHeader(path);
-LheFile again(path);
-FileEvent event;
-for (int i = 0; i < kEnoughEvents && again.next(event); ++i) {
-for (const Particle& p : again.particles_) { if (event.fault.empty() && (p.id == kTop || p.id == -kTop) && p.mass > 0) { model.topMasses.push_back(p.mass); } } }
-return model; }
+    [[nodiscard]] LheModel model() const override {
+        constexpr int kEnoughEvents = 1000;
+        const std::filesystem::path& path = text_.stream().file().path();
+        LheModel model = readLheHeader(path);
+        LheFile again(path);
+        FileEvent event;
+        for (int i = 0; i < kEnoughEvents && again.next(event); ++i) {
+            for (const Particle& p : again.particles_) {
+                if (event.fault.empty() && (p.id == kTop || p.id == -kTop) && p.mass > 0) {
+                    model.topMasses.push_back(p.mass);
+                }
+            }
+        }
+        return model;
+    }
 
     [[nodiscard]] std::string cut() const override { return cut_; }
 
@@ -103,8 +121,14 @@ private:
             const std::string_view rest = text_.ahead();
             const std::string_view name = rest.substr(0, rest.substr(0, 32).find_first_of("> \t\r\n"));
             if (name == "event") {
-                closed_ = false; inEvent_ = true; return skipPast(">"); }
-if (name == "/event" && !std::exchange(inEvent_, false)) { line_ = text_.line(); throw MalformedEvent("an event ends here that has no <event> at its start"); }
+                closed_ = false;
+                inEvent_ = true;
+                return skipPast(">");
+            }
+            if (name == "/event" && !std::exchange(inEvent_, false)) {
+                line_ = text_.line();
+                throw MalformedEvent("an event ends here that has no <event> at its start");
+            }
             if (name == "/LesHouchesEvents") {
                 closed_ = true;
             } else if (name == "header" && !rest.substr(0, rest.find('>')).ends_with('/')) {
@@ -140,7 +164,7 @@ if (name == "/event" && !std::exchange(inEvent_, false)) { line_ = text_.line();
             text_.skip(static_cast<std::size_t>(end - rest.begin()) + 1);
         }
         if (words_.size() < least) {
-            throw MalformedEvent( fmt::format("{} needs {} numbers, and has {}", what, least, words_.size()));
+            throw MalformedEvent(fmt::format("{} needs {} numbers, and has {}", what, least, words_.size()));
         }
         return true;
     }
@@ -148,11 +172,15 @@ if (name == "/event" && !std::exchange(inEvent_, false)) { line_ = text_.line();
     template <class Number>
     [[nodiscard]] Number number(std::size_t index, std::string_view what) const {
         const std::string_view word = words_[index];
-std::optional<Number> value;
-if constexpr (std::is_integral_v<Number>) { value = wire::parseNumber<Number>(word.substr(word.starts_with('+') ? 1 : 0)); } else { value = parseLheNumber(word); }
+        std::optional<Number> value;
+        if constexpr (std::is_integral_v<Number>) {
+            value = wire::parseNumber<Number>(word.substr(word.starts_with('+') ? 1 : 0));
+        } else {
+            value = parseLheNumber(word);
+        }
         if (!value) {
-            throw MalformedEvent( fmt::format("{} is '{:.40}', which is not a {}number", what, words_[index],
-                                          std::is_integral_v<Number> ? "whole " : ""));
+            throw MalformedEvent(fmt::format("{} is '{:.40}', which is not a {}number", what, words_[index],
+                                             std::is_integral_v<Number> ? "whole " : ""));
         }
         return *value;
     }
@@ -164,7 +192,7 @@ if constexpr (std::is_integral_v<Number>) { value = wire::parseNumber<Number>(wo
         const int count = number<int>(0, "the number of particles");
         if (count < 0 || count > kMaxParticles) {
             throw MalformedEvent(
-                       fmt::format("an event may have up to {} particles, and this has {}", kMaxParticles, count));
+                fmt::format("an event may have up to {} particles, and this has {}", kMaxParticles, count));
         }
         // Generators write 0 or -1 where they have no value.
         const auto alphaS = number<double>(5, "alpha_s");
@@ -179,9 +207,11 @@ if constexpr (std::is_integral_v<Number>) { value = wire::parseNumber<Number>(wo
                                                  number<int>(1, "its status"),
                                                  number<int>(2, "its mother"),
                                                  {number<double>(9, "E"), number<double>(6, "px"),
-                                                  number<double>(7, "py"), number<double>(8, "pz")}, number<double>(10, "the mass")});
+                                                  number<double>(7, "py"), number<double>(8, "pz")},
+                                                 number<double>(10, "the mass")});
             if (p.mother > count) {
-                throw MalformedEvent( fmt::format("the mother is particle {}, but the event has {}", p.mother, count));
+                throw MalformedEvent(
+                    fmt::format("the mother is particle {}, but the event has {}", p.mother, count));
             }
         }
         identify(particles_, event);
@@ -192,7 +222,8 @@ if constexpr (std::is_integral_v<Number>) { value = wire::parseNumber<Number>(wo
     std::vector<std::string_view> words_;
     std::vector<Particle> particles_;
     std::size_t line_ = 0;
-    bool closed_ = false; bool inEvent_ = false;
+    bool closed_ = false;
+    bool inEvent_ = false;
     std::string cut_;
 };
 

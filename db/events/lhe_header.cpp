@@ -1,4 +1,5 @@
-// The model's parameters in an LHE file's header, which has them in the form of the SUSY Les Houches Accord (SLHA).
+// The model's parameters in an LHE file's header, which has them in the form of the SUSY Les Houches Accord
+// (SLHA).
 
 #include <algorithm>
 #include <cmath>
@@ -65,7 +66,8 @@ LheModel readLheHeader(const std::filesystem::path& path) {
     TextStream text(path);
     SlhaCard card;
     for (std::string_view rest = text.ahead(); !rest.empty(); rest = text.ahead()) {
-        const std::string_view line(rest.begin(), std::ranges::find_if(rest, [](char c) { return c == '\n' || c == '\r'; }));
+        const std::string_view line(rest.begin(),
+                                    std::ranges::find_if(rest, [](char c) { return c == '\n' || c == '\r'; }));
         if (!card.take(lowerCase(line))) {
             break;
         }

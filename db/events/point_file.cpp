@@ -45,11 +45,19 @@ public:
         }
         event = {.line = row_.line, .process = process_, .me2 = table_.optionalNumber(row_, kMe2)};
         const auto cell = [&](std::size_t column) {
-const std::optional<double> value = table_.optionalNumber(row_, column);
-if (!value && event.fault.empty()) { event.fault = fmt::format("{} is '{:.40}', which is not a number", table_.name(column), row_.cells[column]); }
-return value.value_or(0); };
-for (std::size_t p = 0; p < particlesOf(process_); ++p) { event.momenta.at(p) = {cell(4 * p), cell((4 * p) + 1), cell((4 * p) + 2), cell((4 * p) + 3)}; }
-if (table_.has(kAlphaS)) { event.alphaS = cell(kAlphaS); }
+            const std::optional<double> value = table_.optionalNumber(row_, column);
+            if (!value && event.fault.empty()) {
+                event.fault =
+                    fmt::format("{} is '{:.40}', which is not a number", table_.name(column), row_.cells[column]);
+            }
+            return value.value_or(0);
+        };
+        for (std::size_t p = 0; p < particlesOf(process_); ++p) {
+            event.momenta.at(p) = {cell(4 * p), cell((4 * p) + 1), cell((4 * p) + 2), cell((4 * p) + 3)};
+        }
+        if (table_.has(kAlphaS)) {
+            event.alphaS = cell(kAlphaS);
+        }
         return true;
     }
 

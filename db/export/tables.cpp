@@ -7,10 +7,10 @@
 #include <utility>
 
 #include "beambench/errors.hpp"
+#include "beambench/names.hpp"
 #include "db/io/csv_writer.hpp"
 #include "db/midas/built_event.hpp"
 #include "drivers/wire/number.hpp"
-#include "beambench/names.hpp"
 
 namespace beambench::db {
 namespace {

@@ -25,7 +25,9 @@ Constant constantOf(const sql::Row& row) {
 
 }  // namespace
 
-const CalibrationKind& kindNamed(std::string_view name) { return *findNamed("kind of calibration", name, kCalibrationKinds, &CalibrationKind::name); }
+const CalibrationKind& kindNamed(std::string_view name) {
+    return *findNamed("kind of calibration", name, kCalibrationKinds, &CalibrationKind::name);
+}
 
 bool isUsable(std::string_view kind, const Constant& constant) {
     const double value = constant.value;

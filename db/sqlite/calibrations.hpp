@@ -11,9 +11,9 @@
 #include <vector>
 
 #include "beambench/calo.hpp"
+#include "beambench/names.hpp"
 #include "db/constants.hpp"
 #include "db/sqlite/database.hpp"
-#include "beambench/names.hpp"
 
 namespace beambench::db {
 

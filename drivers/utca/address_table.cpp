@@ -137,15 +137,18 @@ const AddressTable& AddressTable::amc13() {
 
 const AddressTable& AddressTable::wfd5() {
     static const AddressTable table = parse(
-#include "wfd5.xml.inc"
 #include "beambench/names.hpp"
+#include "wfd5.xml.inc"
         , "wfd5.xml");
     return table;
 }
 
 const Register& AddressTable::at(std::string_view name) const {
-    try { return *findNamed("register", name, registers_, &Register::name); } catch (const InputError& error) {
-throw InputError(fmt::format("{}: {}; `reg dump` lists them", origin_, error.what())); }
+    try {
+        return *findNamed("register", name, registers_, &Register::name);
+    } catch (const InputError& error) {
+        throw InputError(fmt::format("{}: {}; `reg dump` lists them", origin_, error.what()));
+    }
 }
 
 }  // namespace beambench::utca

@@ -11,7 +11,9 @@ namespace {
 Measured scatterOf(std::span<const Residual> bins) {
     // The sparse end of a histogram would only add noise.
     const double least = std::ranges::max(bins, {}, &Residual::expected).expected / 50;
-    const auto pull = [&](std::size_t i) { return (bins[i].counts - bins[i].expected) / std::sqrt(bins[i].expected); };
+    const auto pull = [&](std::size_t i) {
+        return (bins[i].counts - bins[i].expected) / std::sqrt(bins[i].expected);
+    };
     double count = 0;
     double sum = 0;
     double squares = 0;
@@ -56,7 +58,8 @@ void adoptVariances(std::span<Bin> bins) {
 }
 
 std::optional<double> adoptScatter(std::span<Bin> bins, const FitOptions& options) {
-    const bool whole = std::ranges::all_of(bins, [](const Bin& bin) { return bin.counts == std::floor(bin.counts); });
+    const bool whole =
+        std::ranges::all_of(bins, [](const Bin& bin) { return bin.counts == std::floor(bin.counts); });
     if (!whole) {
         // The first fit needs some scale, though its curve does not depend on it.
         constexpr double kPretendedCounts = 1e4;
@@ -67,7 +70,8 @@ std::optional<double> adoptScatter(std::span<Bin> bins, const FitOptions& option
         return std::nullopt;
     }
     if (!std::isnormal(scatter.value)) {
-        throw FitError("the bins are no Poisson counts, and do not scatter: give each one's error in a column named error");
+        throw FitError(
+            "the bins are no Poisson counts, and do not scatter: give each one's error in a column named error");
     }
     setDispersion(bins, scatter.value);
     return scatter.value;

@@ -10,9 +10,9 @@ namespace beambench::precession {
 /// the variances become dispersions: weights from the data themselves would bias the fit where bins are sparse.
 void adoptVariances(std::span<Bin> bins);
 
-/// For bins that bring no errors. If they are not whole numbers, or do not scatter from bin to bin as Poisson counts
-/// do, they have been scaled. Then they get the dispersion that their scatter shows, which is also returned.
-/// Throws FitError.
+/// For bins that bring no errors. If they are not whole numbers, or do not scatter from bin to bin as Poisson
+/// counts do, they have been scaled. Then they get the dispersion that their scatter shows, which is also
+/// returned. Throws FitError.
 std::optional<double> adoptScatter(std::span<Bin> bins, const FitOptions& options);
 
 }  // namespace beambench::precession

@@ -84,12 +84,15 @@ double totalOf(std::span<const Bin> bins) {
 
 /// The number of Poisson counts that would be as precise as the bins, whatever their scale.
 double worthOf(std::span<const Bin> bins) {
-return std::transform_reduce(bins.begin(), bins.end(), 0.0, std::plus(), [](const Bin& bin) { return bin.variance > 0 ? bin.counts * bin.counts / bin.variance : bin.counts / bin.dispersion; }); }
+    return std::transform_reduce(bins.begin(), bins.end(), 0.0, std::plus(), [](const Bin& bin) {
+        return bin.variance > 0 ? bin.counts * bin.counts / bin.variance : bin.counts / bin.dispersion;
+    });
+}
 
 std::span<const Bin> binsToFit(std::span<const Bin> all, const FitOptions& options) {
     // Empty bins beside one this full are no fluctuation: the histogram reaches past the data.
     constexpr double kFull = 30;
-const auto full = [](const Bin& bin) { return bin.counts > kFull * bin.dispersion; };
+    const auto full = [](const Bin& bin) { return bin.counts > kFull * bin.dispersion; };
     const auto filled = [](const Bin& bin) { return bin.counts != 0; };
     std::span<const Bin> bins(
         std::ranges::lower_bound(all, options.startUs, {}, &Bin::us),
@@ -97,8 +100,7 @@ const auto full = [](const Bin& bin) { return bin.counts > kFull * bin.dispersio
     if (const auto first = std::ranges::find_if(bins, filled); first != bins.end() && areCounts(bins)) {
         const auto last = std::ranges::find_if(bins | std::views::reverse, filled);
         const bool endsFull = full(*last) || (last + 1 != bins.rend() && full(*(last + 1)));
-        bins = {full(*first) || (first + 1 != bins.end() && full(*(first + 1))) ? first
-                                                                                                  : bins.begin(),
+        bins = {full(*first) || (first + 1 != bins.end() && full(*(first + 1))) ? first : bins.begin(),
                 endsFull ? last.base() : bins.end()};
     }
     if (bins.size() < kFewestBins) {
@@ -117,9 +119,10 @@ Solution solveFive(std::span<const Bin> bins) {
     constexpr double kUsualLifetimeUs = 64.44;
     const double total = totalOf(bins);
     const auto tooFew = [&] {
-        return FitError(fmt::format(
-            "no precession stands out from {} between {:.1f} and {:.1f} us: take more data",
-            areCounts(bins) ? fmt::format("{:.0f} counts", worthOf(bins)) : "the sums", bins.front().us, bins.back().us));
+        return FitError(
+            fmt::format("no precession stands out from {} between {:.1f} and {:.1f} us: take more data",
+                        areCounts(bins) ? fmt::format("{:.0f} counts", worthOf(bins)) : "the sums",
+                        bins.front().us, bins.back().us));
     };
     Parameters p{0, 1 / kUsualLifetimeUs};
     double expected = 0;
@@ -223,8 +226,9 @@ void judge(std::size_t free, Fit& fit) {
         group.variance += bin.variance;
         if (group.signal * group.signal >= kEnoughHits * group.variance || &bin == &fit.residuals.back()) {
             // The last group may expect far less than one count, and is given the variance of one.
-const double least = fit.constant ? 0 : bin.variance / bin.expected;
-fit.chi2 += (group.counts - group.expected) * (group.counts - group.expected) / std::max(group.variance, least);
+            const double least = fit.constant ? 0 : bin.variance / bin.expected;
+            fit.chi2 += (group.counts - group.expected) * (group.counts - group.expected) /
+                        std::max(group.variance, least);
             group = {};
             ++groups;
         }

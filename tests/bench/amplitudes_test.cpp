@@ -37,6 +37,10 @@ protected:
         EXPECT_THAT([&] { readText(text); }, ThrowsMessage<InputError>(HasSubstr(cause)));
     }
 
+    void expectMalformed(const std::string& text, const char* cause) {
+        EXPECT_THAT(readText(text).warnings, testing::Contains(HasSubstr(cause)));
+    }
+
     Outcome me(const std::filesystem::path& file, Arguments more = {}) {
         more.insert(more.begin(), {"me", file, "--force", "--out", scratch() / "me2.csv"});
         return call(more);
@@ -107,7 +111,7 @@ TEST_F(Me, LheParticlesGoByIdentityAndEventsKeepTheirNumbersAndCouplings) {
     const std::string text = mixedLhe();
     const bench::FileEvaluation outcome = readText(text);
     EXPECT_EQ(outcome.skipped, 2);
-    EXPECT_THAT(outcome.warnings, ElementsAre(HasSubstr("1 events give no alpha_s")));
+    EXPECT_EQ(outcome.ownAlphaS, 2);
     const auto expected = [](amplitude::Process process, double alphaS) {
         const double me2 = evaluate(draw({.process = process, .alphaS = alphaS}, 1), {}, Backend::Cpu).me2[0];
         return testing::DoubleNear(me2, 1e-12 * me2);
@@ -131,11 +135,11 @@ TEST_F(Me, ACutLheFileGivesItsWholeEventsAndADamagedOneItsLine) {
         EXPECT_THAT(results(), ElementsAre(Key(0), Key(2)));
     }
     const std::string start = "<LesHouchesEvents>\n<event>\n";
-    expectRefusal(start + "2000000000 1 1 1 1 0.1\n", "input:3: an event may have up to 10000");
-    expectRefusal(start + "2 1 1 1 1 0.1\n21 -1 0 0 0 0 0 0 1 1 0\n</event>\n",
-                  "input:5: a particle's line needs 11");
-    expectRefusal(start + "1 1 1 1 1 0.1\n21 -1 0 0 0 0 0 **** 1 1 0\n", "input:4: py is '****'");
-    expectRefusal(start + "1 1 1 1 1 0.1\n21 1 7 0 0 0 0 0 1 1 0\n", "input:4: the mother is particle 7");
+    expectMalformed(start + "2000000000 1 1 1 1 0.1\n", "line 3: an event may have up to 10000");
+    expectMalformed(start + "2 1 1 1 1 0.1\n21 -1 0 0 0 0 0 0 1 1 0\n</event>\n",
+                    "line 5: a particle's line needs 11");
+    expectMalformed(start + "1 1 1 1 1 0.1\n21 -1 0 0 0 0 0 **** 1 1 0\n", "line 4: py is '****'");
+    expectMalformed(start + "1 1 1 1 1 0.1\n21 1 7 0 0 0 0 0 1 1 0\n", "line 4: the mother is particle 7");
 }
 
 TEST_F(Me, CsvColumnsGoByNameInAnySpreadsheetsForm) {
@@ -157,7 +161,7 @@ TEST_F(Me, CsvColumnsGoByNameInAnySpreadsheetsForm) {
     expectRefusal(replaced(text, "py_tbar", "y"), "see to py_tbar");
     expectRefusal(replaced(text, "px_g3", "x"), "has columns of gg_ttg, but not px_g3");
     expectRefusal(replaced(text, ".", ","), "input:2: the row has more cells");
-    expectRefusal(text + "750,0,0\n", "input:102: pz_g1 is ''");
+    expectMalformed(text + "750,0,0\n", "line 102: pz_g1 is ''");
     EXPECT_EQ(me(sample("gg_ttg"), {"--process", "gg_tt"}).status, 2);
 }
 

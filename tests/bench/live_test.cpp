@@ -28,7 +28,7 @@ TEST_F(Live, EnginesRunBesideARunThatShowsItsPickedChannelAndAllItsPositrons) {
         [&] { return std::ranges::none_of(bench->snapshot().engines, &bench::EngineStatus::running); }));
     const std::vector<bench::EngineStatus> engines = bench->snapshot().engines;
     EXPECT_LT(engines.front().worstError, 1e-10);
-    EXPECT_EQ(engines.back().error, "there is no workload none");
+    EXPECT_THAT(engines.back().error, testing::StartsWith("there is no workload 'none'"));
 }
 
 }  // namespace

@@ -96,7 +96,7 @@ TEST(Settings, ErrorsNameThePlaceAndTheRemedy) {
              {"[calo]\n\ntreshold = 1",
               "a.toml:3: there is no setting calo.treshold; the nearest is calo.threshold"},
              {"polarity = 'negative'", "the nearest is calo.polarity"},
-             {"calo.polarity = 'up'", R"(one of "positive", "negative")"},
+             {"calo.polarity = 'up'", "there is no calo.polarity 'up'; the nearest is"},
              {"crate.samples = 1001", "a multiple of 8"},
              {"calo.presamples = -1", "a whole number from 0"},
              {"calo.presamples = 1.5", "a whole number"},

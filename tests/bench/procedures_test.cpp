@@ -306,8 +306,9 @@ TEST_F(Procedures, AReportThatCannotBeWrittenMakesItIncomplete) {
 
 TEST_F(Procedures, AFaultyFileIsRefusedWithItsLineBeforeAnythingIsDone) {
     for (const auto& [text, cause] : std::initializer_list<std::pair<const char*, const char*>>{
-             {"limit = []", "p.toml:4: there is no key limit"},
-             {"limits = [{ quantity = 'hieght', max = 1 }]", "p.toml:4: quantity is 'hieght'"},
+             {"limit = []", "p.toml:4: there is no key 'limit'"},
+             {"limits = [{ quantity = 'hieght', max = 1 }]",
+              "p.toml:4: there is no quantity of this step named 'hieght'"},
              {"set = { supply.max_volts = 200 }", "cannot set supply.max_volts"},
              {"set = { crate.samples = 3 }", "p.toml:4: crate.samples must be a multiple of 8"},
              {"bias = true\nsweep = { supply.volts = [60, 80] }", "a bias of 80 V"},

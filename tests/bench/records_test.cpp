@@ -111,7 +111,7 @@ TEST_F(Calib, ExportAndImportKeepEverythingAndDiffSaysWhatChanged) {
 
     for (const auto& [text, cause] :
          {std::pair{"gain,a,1,\ngain,a,2,\n", "g.csv:3: the gain of a is listed twice"},
-          {"gain,a,1,\ngian,b,1,\n", "g.csv:3: 'gian' is none"},
+          {"gain,a,1,\ngian,b,1,\n", "g.csv:3: there is no kind of calibration 'gian'"},
           {"gain,a,-1,\n", "g.csv:2: -1 is not a usable gain"}}) {
         EXPECT_THAT(gains(text).json.at("error").get<std::string>(), HasSubstr(cause));
     }
@@ -151,7 +151,7 @@ TEST_F(Regress, AWrongValueAnUnknownQuantityAndARequiredBackendFail) {
     const Outcome wrong = attempt("fills_written = { value = 4, tolerance = 1 }\nilands = 3");
     EXPECT_EQ(wrong.status, 1);
     EXPECT_THAT(wrong.json.at("cases").at(0).at("message").get<std::string>(),
-                HasSubstr("fills_written is 2, not 4 +- 1; ilands is none of"));
+                HasSubstr("fills_written is 2, not 4 +- 1; there is no quantity 'ilands'"));
     EXPECT_EQ(attempt("islands = { tolerance = 1 }").status, 1);
 }
 

@@ -48,7 +48,7 @@ TEST_F(ReaderProperty, LheEventsAndTablesOfPoints) {
             std::uint64_t taken = 0;
             const bench::FileEvaluation outcome = bench::evaluateFile(
                 file, {}, Backend::Cpu, [&](std::uint64_t /*event*/, double /*me2*/) { ++taken; });
-            EXPECT_EQ(taken, outcome.evaluated);
+            EXPECT_EQ(taken, outcome.evaluated + outcome.tally.invalid);
         });
     }
 }

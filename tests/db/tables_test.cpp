@@ -57,12 +57,12 @@ TEST_F(Tables, AnOptionalColumnIsNotMissedForItsSpellingOrAUnit) {
             .tErr;
     };
     EXPECT_EQ(read("T err"), 2);
-    EXPECT_THAT([&] { read("t_err [us]"); }, ThrowsMessage<InputError>(HasSubstr("without a unit; see to t_err")));
+    EXPECT_EQ(read("t_err [us]"), 2000);
 }
 
 TEST_F(Tables, Histograms) {
     expectAlways("t_us,counts\n30.125,1000\n30.25,990\n30.375,7\n", {30.125, 1000, 7}, [](const auto& file) {
-        const auto bins = db::readHistogram(file);
+        const auto bins = db::readHistogram(file).bins;
         return Waveform{bins.at(0).us, bins.at(0).counts, bins.at(2).counts};
     });
 }

@@ -5,9 +5,9 @@
 #include <string>
 
 #include "beambench/errors.hpp"
+#include "beambench/names.hpp"
 #include "drivers/wire/number.hpp"
 #include "drivers/wire/vck190.hpp"
-#include "beambench/names.hpp"
 
 namespace beambench::vck190 {
 namespace {
@@ -25,7 +25,7 @@ constexpr std::array<Form, 7> kForms{{{"stuck_tile", kColumns - 1, "", kRows - 1
                                       {"lose_result", UINT64_MAX, "0", 0},
                                       {"corrupt_point", UINT64_MAX, "14", kPointWords},
                                       {"corrupt_result", UINT64_MAX, "2", kReplyWords - 1},
-{"reorder", 0, "", 0}}};
+                                      {"reorder", 0, "", 0}}};
 
 }  // namespace
 

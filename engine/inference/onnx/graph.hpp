@@ -16,14 +16,14 @@ enum class NumberType : std::uint8_t { Real, Half, Integer, Boolean };
 
 /// One of ONNX's types of number.
 struct ElementType {
-std::string_view name = "FLOAT";
-NumberType kind = NumberType::Real;
-double least = 0;  ///< of an integer
-double most = 0;
+    std::string_view name = "FLOAT";
+    NumberType kind = NumberType::Real;
+    double least = 0;  ///< of an integer
+    double most = 0;
 
-[[nodiscard]] bool isInteger() const { return kind >= NumberType::Integer; }
-/// Whether its arithmetic is not that of FP32.
-[[nodiscard]] bool isForeign() const { return isInteger() || name == "DOUBLE"; }
+    [[nodiscard]] bool isInteger() const { return kind >= NumberType::Integer; }
+    /// Whether its arithmetic is not that of FP32.
+    [[nodiscard]] bool isForeign() const { return isInteger() || name == "DOUBLE"; }
 };
 
 /// From ONNX's code for it. Throws InputError for one that is not supported.

@@ -94,8 +94,8 @@ void lowerNode(const Node& node, std::int64_t opset, Builder& builder, Scope& sc
     }
     builder.enter(node.label);
     const Site site(builder, node, opset, std::move(inputs));
-const Values made = own.lower(site);
-types.add(node, site, made.front());
+    const Values made = own.lower(site);
+    types.add(node, site, made.front());
     for (std::size_t i = 0; i < std::min(made.size(), node.outputs.size()); ++i) {
         if (!node.outputs[i].empty() && !scope.emplace(node.outputs[i], made[i]).second) {
             throw InputError(fmt::format("the name of its output '{}' is taken", node.outputs[i]));
@@ -112,7 +112,9 @@ std::vector<std::string_view> operatorNames() {
 }
 
 Program lower(const Graph& graph, const std::vector<Shape>& inputs) {
-    Builder builder; Scope scope; TypeCheck types(graph);
+    Builder builder;
+    Scope scope;
+    TypeCheck types(graph);
     for (std::size_t i = 0; i < inputs.size(); ++i) {
         scope[graph.inputs[i].name] = builder.input(graph.inputs[i], inputs[i]);
     }
@@ -130,7 +132,7 @@ Program lower(const Graph& graph, const std::vector<Shape>& inputs) {
         if (!scope.contains(name)) {
             throw InputError(fmt::format("no node makes the output '{}'", name));
         }
-types.requireExact(name);
+        types.requireExact(name);
         builder.output(name, scope.at(name));
     }
     return builder.finish();

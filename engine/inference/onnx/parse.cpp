@@ -204,19 +204,33 @@ std::size_t embed(TensorProto& tensor, const ReadBeside& read, std::map<std::str
 
 }  // namespace
 
-ElementType elementTypeOf(std::int64_t code) { using enum NumberType; switch (code) {
-case TensorProto::FLOAT: return {};
-case TensorProto::DOUBLE: return {"DOUBLE", Real};
-case TensorProto::FLOAT16: return {"FLOAT16", Half};
-case TensorProto::BOOL: return {"BOOL", Boolean, 0, 1};
-case TensorProto::INT8: return {"INT8", Integer, INT8_MIN, INT8_MAX};
-case TensorProto::INT16: return {"INT16", Integer, INT16_MIN, INT16_MAX};
-case TensorProto::INT32: return {"INT32", Integer, INT32_MIN, INT32_MAX};
-case TensorProto::INT64: return kInt64;
-case TensorProto::UINT8: return {"UINT8", Integer, 0, UINT8_MAX};
-case TensorProto::UINT16: return {"UINT16", Integer, 0, UINT16_MAX};
-case TensorProto::UINT32: return {"UINT32", Integer, 0, UINT32_MAX};
-case TensorProto::UINT64: return {"UINT64", Integer, 0, 0x1p64};
+ElementType elementTypeOf(std::int64_t code) {
+    using enum NumberType;
+    switch (code) {
+        case TensorProto::FLOAT:
+            return {};
+        case TensorProto::DOUBLE:
+            return {"DOUBLE", Real};
+        case TensorProto::FLOAT16:
+            return {"FLOAT16", Half};
+        case TensorProto::BOOL:
+            return {"BOOL", Boolean, 0, 1};
+        case TensorProto::INT8:
+            return {"INT8", Integer, INT8_MIN, INT8_MAX};
+        case TensorProto::INT16:
+            return {"INT16", Integer, INT16_MIN, INT16_MAX};
+        case TensorProto::INT32:
+            return {"INT32", Integer, INT32_MIN, INT32_MAX};
+        case TensorProto::INT64:
+            return kInt64;
+        case TensorProto::UINT8:
+            return {"UINT8", Integer, 0, UINT8_MAX};
+        case TensorProto::UINT16:
+            return {"UINT16", Integer, 0, UINT16_MAX};
+        case TensorProto::UINT32:
+            return {"UINT32", Integer, 0, UINT32_MAX};
+        case TensorProto::UINT64:
+            return {"UINT64", Integer, 0, 0x1p64};
         default:
             const bool named = code >= 0 && code <= TensorProto::DataType_MAX;
             throw InputError(fmt::format("the type {} is not supported: use FLOAT or FLOAT16",

@@ -15,8 +15,8 @@ Values lowerConstant(const Site& site) {
         if (site.has(name)) {
             const bool isList = name.ends_with('s');
             const std::vector<double> values = isList ? site.numbers(name) : std::vector{site.number(name, 0)};
-            return {site.build().constant(
-                {isList ? Shape{values.size()} : Shape{}, values, name.starts_with("value_int") ? kInt64 : ElementType()})};
+            return {site.build().constant({isList ? Shape{values.size()} : Shape{}, values,
+                                           name.starts_with("value_int") ? kInt64 : ElementType()})};
         }
     }
     return {site.build().constant(site.tensor("value"))};

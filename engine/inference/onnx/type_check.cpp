@@ -21,8 +21,10 @@ bool changesInFloat(const ElementType& type, std::span<const double> values) {
 }
 
 [[noreturn]] void refuseType(const std::string& what, const ElementType& type) {
-    throw InputError(fmt::format("{}, so the model needs {}, but beambench computes in FP32, which would change its values. Export it with all its arithmetic in FLOAT",
-                                 what, type.isInteger() ? "integers" : "doubles"));
+    throw InputError(
+        fmt::format("{}, so the model needs {}, but beambench computes in FP32, which would change its values. "
+                    "Export it with all its arithmetic in FLOAT",
+                    what, type.isInteger() ? "integers" : "doubles"));
 }
 
 bool onlyMoves(std::string_view op) {
@@ -61,19 +63,22 @@ void TypeCheck::add(const Node& node, const Site& site, const Value& result) {
     const ElementType& type = held.type;
     if (site.build().isConstant(result)) {
         const std::vector<double>& values = site.build().valuesOf(result);
-        if (type.isInteger() && std::ranges::any_of(values, [&](double value) { return value < type.least || value > type.most; })) {
+        if (type.isInteger() &&
+            std::ranges::any_of(values, [&](double value) { return value < type.least || value > type.most; })) {
             refuseType(fmt::format("its result wraps round in {}", type.name), type);
         }
         held.rounded = changesInFloat(type, values);
     } else if (node.op == "Cast") {
         const Held& from = tensors_.at(node.inputs.front());
-        const bool dropsBits = from.type.isInteger() ? from.type.least < type.least || from.type.most > type.most : from.rounded;
+        const bool dropsBits =
+            from.type.isInteger() ? from.type.least < type.least || from.type.most > type.most : from.rounded;
         if (type.kind == NumberType::Integer && dropsBits) {
             refuseType(fmt::format("it casts {} to {}", from.type.name, type.name), from.type);
         }
         held.rounded = from.rounded && type.isForeign() && type.kind != NumberType::Boolean;
     } else if (onlyMoves(node.op)) {
-        held.rounded = std::ranges::any_of(node.inputs, [&](const std::string& name) { return !name.empty() && tensors_.at(name).rounded; });
+        held.rounded = std::ranges::any_of(
+            node.inputs, [&](const std::string& name) { return !name.empty() && tensors_.at(name).rounded; });
     } else if (type.isForeign()) {
         refuseType(fmt::format("it computes in {}", type.name), type);
     }
