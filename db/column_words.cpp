@@ -59,10 +59,10 @@ bool isMadeOf(std::string_view name, std::initializer_list<std::string_view> nee
     // How far some words reach into the name, and which lists they are from. The set grows ahead of the walk.
     const std::string plain = lettersAndDigitsOf(name);
     std::set<std::pair<std::size_t, unsigned>> reached{{0, 0}};
-    for (auto state = reached.begin(); state != reached.end(); ++state) {
+    for (const auto& [at, lists] : reached) {
         for (const auto& [word, list] : words) {
-            if (std::string_view(plain).substr(state->first).starts_with(word)) {
-                reached.emplace(state->first + word.size(), state->second | list);
+            if (std::string_view(plain).substr(at).starts_with(word)) {
+                reached.emplace(at + word.size(), lists | list);
             }
         }
     }

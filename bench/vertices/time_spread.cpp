@@ -74,14 +74,17 @@ double measureTimeSpread(std::span<const vertex::Line> lines, std::span<const st
         return kMargin * pairs.levelFrom(
                              pairs.gaps[std::max(equal, std::min(2 * pairs.probes, pairs.gaps.size() * 9 / 10))]);
     }
-    // Times repeat: they are exact, or were measured by a clock whose step is near the resolution.
+    // Times repeat: they are exact, or were measured by a clock whose step is near the resolution. Only in the
+    // second
+    // case do lines that are very close in z often lie one step apart.
     const double step = pairs.gaps[equal];
-    if (2 * pairs.within(1.5 * step) <= 3 * equal) {
+    if (const TimeGaps closest(passages, windowMm / 8); 2 * closest.within(1.5 * step) <= 3 * closest.within(0)) {
         return 0;
     }
     const double level = pairs.levelFrom(step);
     const auto [first, last] = std::ranges::minmax(passages, {}, [](const Passage& p) { return std::get<2>(p); });
-    const bool spansAll = 4 * level > std::get<2>(last) - std::get<2>(first);
+    // Collisions at one z, listed in turn with a few exact times, look the same.
+    const bool spansAll = 10 * level > std::get<2>(last) - std::get<2>(first);
     return spansAll && inTimeOrder ? 0 : kMargin * level;
 }
 

@@ -226,7 +226,7 @@ void judge(std::size_t free, Fit& fit) {
         group.variance += bin.variance;
         if (group.signal * group.signal >= kEnoughHits * group.variance || &bin == &fit.residuals.back()) {
             // The last group may expect far less than one count, and is given the variance of one.
-            const double least = fit.constant ? 0 : bin.variance / bin.expected;
+            const double least = fit.constant ? 0 : std::pow(bin.variance / bin.expected, 2);
             fit.chi2 += (group.counts - group.expected) * (group.counts - group.expected) /
                         std::max(group.variance, least);
             group = {};

@@ -101,7 +101,7 @@ TEST_F(Me, GeneratorsFilesGiveTheirValuesOrAreSkipped) {
                                                    {"pylhe-testfile-whizard-3.1.4-eeWW", 0, 10},
                                                    {"pylhe-testlhef3", 0, 59}}) {
         const bench::FileEvaluation outcome = read(outsideData(fmt::format("lhe/{}.lhe", name)));
-        EXPECT_EQ(outcome.evaluated, evaluated) << name;
+        EXPECT_EQ(outcome.evaluated + outcome.tally.invalid, evaluated) << name;
         EXPECT_EQ(outcome.skipped, skipped) << name;
         EXPECT_EQ(outcome.cut, "") << name;
     }

@@ -1,5 +1,6 @@
 // Histograms that are scaled, weighted or come with errors.
 
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <random>

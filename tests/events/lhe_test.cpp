@@ -123,8 +123,10 @@ TEST_F(EventFiles, PythiasTopsNeedNoSetting) {
     const auto file = outsideData("lhe/pylhe-testfile-pythia-6.413-ttbar.lhe");
     SKIP_WITHOUT(file);
     const auto [status, json] = me(file);
-    EXPECT_EQ(status, 0);
-    EXPECT_EQ(json.at("evaluated"), 6);
+    EXPECT_EQ(json.at("put_on_shell"), 5);
+    // The sixth has a top of 91 GeV.
+    EXPECT_EQ(row(0), "16,");
+    EXPECT_EQ(status, 1);
     EXPECT_NEAR(json.at("top_mass"), 175, 0.3);
 }
 

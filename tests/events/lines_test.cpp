@@ -1,5 +1,6 @@
 // Tables of lines that hold several collisions.
 
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <random>
