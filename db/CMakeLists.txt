@@ -62,5 +62,5 @@ beambench_layer(db db
     waveforms/wavedump_text.cpp)
 target_link_libraries(beambench_db
     PUBLIC beambench_wire beambench_engine
-    PRIVATE BZip2::BZip2 nlohmann_json::nlohmann_json PkgConfig::hdf5 PkgConfig::lz4 PkgConfig::md
+    PRIVATE LibArchive::LibArchive nlohmann_json::nlohmann_json PkgConfig::hdf5 PkgConfig::lz4 PkgConfig::md
         PkgConfig::xxhash SQLite::SQLite3 ZLIB::ZLIB)

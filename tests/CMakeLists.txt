@@ -71,7 +71,7 @@ endforeach()
 
 beambench_tests(db
     SOURCES database_test.cpp export_test.cpp midas_test.cpp properties_test.cpp tables_test.cpp waveforms_test.cpp
-    LINK beambench_bench BZip2::BZip2 PkgConfig::hdf5 PkgConfig::lz4 PkgConfig::md rapidcheck ZLIB::ZLIB)
+    LINK beambench_bench LibArchive::LibArchive PkgConfig::hdf5 PkgConfig::lz4 PkgConfig::md rapidcheck ZLIB::ZLIB)
 beambench_tests(bench
     SOURCES aie_test.cpp alarms_test.cpp amplitudes_test.cpp cli_test.cpp faults_test.cpp instruments_test.cpp
         bias_test.cpp catalogue_test.cpp live_test.cpp outcomes_test.cpp owners_test.cpp parts_test.cpp

@@ -1,26 +1,46 @@
 #include "db/io/decoders.hpp"
 
-#define ZLIB_CONST
-#include <bzlib.h>
+#include <archive.h>
 #include <lz4frame.h>
 #include <zlib.h>
 
 #include <algorithm>
 #include <cstdint>
+#include <exception>
 #include <new>
+#include <vector>
 
 #include "db/io/bytes.hpp"
 
 namespace beambench::db {
+
 namespace {
 
-unsigned sizeOf(std::span<const std::byte> bytes) {
-    return static_cast<unsigned>(std::min<std::size_t>(bytes.size(), UINT32_MAX));
-}
+constexpr std::string_view kDamagedStream = "the compressed stream is damaged: ";
 
+/// A file from its start, a piece at a time.
+class FilePieces {
+public:
+    explicit FilePieces(const InputFile& file)
+        : file_(file), buffer_(std::clamp<std::uint64_t>(file.size(), 1, std::uint64_t{256} << 10)) {}
+
+    /// Empty at the end. It is valid until the next call.
+    std::span<const std::byte> next() {
+        const std::size_t got = file_.readAt(offset_, buffer_);
+        offset_ += got;
+        return std::span(buffer_).first(got);
+    }
+
+private:
+    const InputFile& file_;
+    std::vector<std::byte> buffer_;
+    std::uint64_t offset_ = 0;
+};
+
+/// For run files. Unlike libarchive, liblz4 gives every block that comes before a damaged one.
 class Lz4Decoder final : public Decoder {
 public:
-    Lz4Decoder() {
+    explicit Lz4Decoder(const InputFile& file) : pieces_(file) {
         if (LZ4F_isError(LZ4F_createDecompressionContext(&context_, LZ4F_VERSION)) != 0) {
             throw std::bad_alloc();
         }
@@ -29,105 +49,144 @@ public:
 
     // A call that fails reports no output, not even what it decoded first. So what is decoded already is fetched
     // without input, and a call with input gets no more than the library asked for, which is one block.
-    Step decode(std::span<const std::byte> from, std::span<std::byte> to) override {
-        const Step decoded = call(from.first(0), to);
-        return decoded.produced != 0 ? decoded : call(from.first(std::min(from.size(), wanted_)), to);
+    std::size_t read(std::span<std::byte> to, std::string& fault) override {
+        std::size_t produced = decode(0, to, fault);
+        while (produced == 0 && fault.empty()) {
+            waiting_ = waiting_.empty() ? pieces_.next() : waiting_;
+            if (waiting_.empty()) {
+                fault = atFrameEnd_ ? "" : "the compressed stream has no end";
+                break;
+            }
+            produced = decode(std::min(waiting_.size(), wanted_), to, fault);
+        }
+        return produced;
     }
 
 private:
-    Step call(std::span<const std::byte> from, std::span<std::byte> to) {
-        Step step{.consumed = from.size(), .produced = to.size()};
+    std::size_t decode(std::size_t input, std::span<std::byte> to, std::string& fault) {
+        std::size_t produced = to.size();
         const std::size_t result =
-            LZ4F_decompress(context_, to.data(), &step.produced, from.data(), &step.consumed, nullptr);
+            LZ4F_decompress(context_, to.data(), &produced, waiting_.data(), &input, nullptr);
         if (LZ4F_isError(result) != 0) {
-            return {.error = LZ4F_getErrorName(result)};
+            fault = std::string(kDamagedStream) + LZ4F_getErrorName(result);
+            return 0;
         }
-        step.finished = result == 0;
+        waiting_ = waiting_.subspan(input);
+        atFrameEnd_ = input + produced > 0 ? result == 0 : atFrameEnd_;
         wanted_ = std::max<std::size_t>(result, 1);
-        return step;
+        return produced;
     }
 
+    FilePieces pieces_;
+    std::span<const std::byte> waiting_;
     LZ4F_dctx* context_ = nullptr;
     std::size_t wanted_ = 1;
+    bool atFrameEnd_ = true;
 };
 
-class ZlibDecoder final : public Decoder {
+/// libarchive passes over gzip's check sums, without which a changed byte would become a wrong sample. `sum` is
+/// that of the whole content. In a file of several streams each has its own, and zlib goes through them.
+bool gzipSumHolds(const InputFile& file, std::uint64_t sum) {
+    std::array<std::byte, 8> trailer{};
+    if (file.readAt(file.size() - trailer.size(), trailer) == trailer.size() &&
+        load<std::uint32_t>(trailer.data()) == sum) {
+        return true;
+    }
+    const std::unique_ptr<gzFile_s, decltype(&gzclose)> whole(gzopen(file.path().c_str(), "rbe"), gzclose);
+    std::vector<std::byte> piece(std::size_t{1} << 16);
+    int got = whole ? 1 : -1;
+    while (got > 0) {
+        got = gzread(whole.get(), piece.data(), static_cast<unsigned>(piece.size()));
+    }
+    return got == 0;
+}
+
+class ArchiveDecoder final : public Decoder {
 public:
-    explicit ZlibDecoder(int windowBits) {
-        if (inflateInit2(&stream_, windowBits) != Z_OK) {
+    explicit ArchiveDecoder(const InputFile& file) : file_(file), pieces_(file) {
+        if (!archive_) {
             throw std::bad_alloc();
         }
-    }
-    ~ZlibDecoder() override { inflateEnd(&stream_); }
-
-    Step decode(std::span<const std::byte> from, std::span<std::byte> to) override {
-        const auto room = sizeOf(to);
-        stream_.next_in = reinterpret_cast<const Bytef*>(from.data());
-        stream_.avail_in = sizeOf(from);
-        stream_.next_out = reinterpret_cast<Bytef*>(to.data());
-        stream_.avail_out = room;
-        const int result = inflate(&stream_, Z_NO_FLUSH);
-        Step step{sizeOf(from) - stream_.avail_in, room - stream_.avail_out, result == Z_STREAM_END};
-        if (step.finished) {
-            inflateReset(&stream_);
-        } else if (result != Z_OK && result != Z_BUF_ERROR) {
-            step.error = stream_.msg != nullptr ? stream_.msg : zError(result);
+        for (const auto support : {archive_read_support_filter_gzip, archive_read_support_filter_bzip2,
+                                   archive_read_support_filter_xz, archive_read_support_filter_zstd,
+                                   archive_read_support_format_raw, archive_read_support_format_empty}) {
+            support(archive_.get());
         }
-        return step;
+        archive_entry* entry = nullptr;
+        status_ = archive_read_open(archive_.get(), this, nullptr, feed, nullptr);
+        status_ = status_ == ARCHIVE_OK ? archive_read_next_header(archive_.get(), &entry) : status_;
+        passOnFailure();
+    }
+
+    [[nodiscard]] int filter() const { return archive_filter_code(archive_.get(), 0); }
+
+    std::size_t read(std::span<std::byte> to, std::string& fault) override {
+        while (block_.empty() && status_ == ARCHIVE_OK) {
+            readBlock();
+        }
+        if (status_ < ARCHIVE_OK) {
+            const char* cause = archive_error_string(archive_.get());
+            fault = std::string(kDamagedStream) + (cause != nullptr ? cause : "it cannot be unpacked");
+        }
+        const std::size_t count = std::min(block_.size(), to.size());
+        std::ranges::copy(block_.first(count), to.begin());
+        block_ = block_.subspan(count);
+        return count;
     }
 
 private:
-    z_stream stream_{};
-};
-
-class Bzip2Decoder final : public Decoder {
-public:
-    Bzip2Decoder() { begin(); }
-    ~Bzip2Decoder() override { BZ2_bzDecompressEnd(&stream_); }
-
-    Step decode(std::span<const std::byte> from, std::span<std::byte> to) override {
-        // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): the library only reads it
-        stream_.next_in = const_cast<char*>(textOf(from).data());
-        stream_.avail_in = sizeOf(from);
-        stream_.next_out = reinterpret_cast<char*>(to.data());
-        stream_.avail_out = sizeOf(to);
-        const int result = BZ2_bzDecompress(&stream_);
-        Step step{sizeOf(from) - stream_.avail_in, sizeOf(to) - stream_.avail_out, result == BZ_STREAM_END};
-        if (step.finished) {
-            BZ2_bzDecompressEnd(&stream_);
-            begin();
-        } else if (result != BZ_OK) {
-            step.error = "a block of bzip2 does not add up";
-        }
-        return step;
-    }
-
-private:
-    void begin() {
-        stream_ = {};
-        if (BZ2_bzDecompressInit(&stream_, 0, 0) != BZ_OK) {
-            throw std::bad_alloc();
+    void readBlock() {
+        const void* bytes = nullptr;
+        std::size_t size = 0;
+        la_int64_t offset = 0;
+        status_ = archive_read_data_block(archive_.get(), &bytes, &size, &offset);
+        passOnFailure();
+        const bool isGzip = filter() == ARCHIVE_FILTER_GZIP;
+        if (status_ == ARCHIVE_OK) {
+            block_ = {static_cast<const std::byte*>(bytes), size};
+            sum_ = isGzip && size > 0 ? crc32_z(sum_, static_cast<const Bytef*>(bytes), size) : sum_;
+        } else if (status_ == ARCHIVE_EOF && isGzip && !gzipSumHolds(file_, sum_)) {
+            file_.fail("does not match its gzip check sum, so any part of it may be wrong: fetch it again");
         }
     }
 
-    bz_stream stream_{};
+    /// No exception may pass through the library.
+    static la_ssize_t feed(archive* /*reader*/, void* decoder, const void** bytes) {
+        auto& self = *static_cast<ArchiveDecoder*>(decoder);
+        try {
+            const std::span<const std::byte> piece = self.pieces_.next();
+            *bytes = piece.data();
+            return std::ssize(piece);
+        } catch (...) {
+            self.failure_ = std::current_exception();
+            return ARCHIVE_FATAL;
+        }
+    }
+
+    void passOnFailure() const {
+        if (failure_) {
+            std::rethrow_exception(failure_);
+        }
+    }
+
+    const InputFile& file_;
+    FilePieces pieces_;
+    std::unique_ptr<archive, decltype(&archive_read_free)> archive_{archive_read_new(), archive_read_free};
+    int status_ = ARCHIVE_OK;
+    std::span<const std::byte> block_;
+    uLong sum_ = 0;
+    std::exception_ptr failure_;
 };
 
 }  // namespace
 
-std::unique_ptr<Decoder> decoderFor(std::span<const std::byte> start) {
-    const std::string_view text = textOf(start);
-    if (text.starts_with("\x04\x22\x4D\x18")) {
-        return std::make_unique<Lz4Decoder>();
+std::unique_ptr<Decoder> decoderFor(const InputFile& file) {
+    std::array<std::byte, 4> magic{};
+    if (file.readAt(0, magic) == magic.size() && textOf(magic) == "\x04\x22\x4D\x18") {
+        return std::make_unique<Lz4Decoder>(file);
     }
-    if (text.starts_with("\x1F\x8B\x08")) {
-        return std::make_unique<ZlibDecoder>(16 + MAX_WBITS);
-    }
-    return text.starts_with("BZh") ? std::make_unique<Bzip2Decoder>() : nullptr;
-}
-
-std::unique_ptr<Decoder> makeZlibDecoder() {
-    return std::make_unique<ZlibDecoder>(MAX_WBITS);
+    auto decoder = std::make_unique<ArchiveDecoder>(file);
+    return decoder->filter() != ARCHIVE_FILTER_NONE ? std::move(decoder) : nullptr;
 }
 
 }  // namespace beambench::db

@@ -1,32 +1,29 @@
 #pragma once
 
-// The compression libraries, behind one interface.
+// The content of compressed files.
 
 #include <cstddef>
 #include <memory>
 #include <span>
+#include <string>
+
+#include "db/io/file.hpp"
 
 namespace beambench::db {
 
 class Decoder {
 public:
-    struct Step {
-        std::size_t consumed = 0;
-        std::size_t produced = 0;
-        bool finished = false;  ///< a frame ended here; another may follow
-        const char* error = nullptr;
-    };
-
     Decoder() = default;
     Decoder(const Decoder&) = delete;
     Decoder& operator=(const Decoder&) = delete;
     virtual ~Decoder() = default;
 
-    virtual Step decode(std::span<const std::byte> from, std::span<std::byte> to) = 0;
+    /// Gives some bytes of the content. None at its end, where it sets `fault` if the file is damaged or
+    /// unfinished.
+    virtual std::size_t read(std::span<std::byte> to, std::string& fault) = 0;
 };
 
-/// For a file that starts as lz4, gzip or bzip2 do; otherwise null.
-[[nodiscard]] std::unique_ptr<Decoder> decoderFor(std::span<const std::byte> start);
-[[nodiscard]] std::unique_ptr<Decoder> makeZlibDecoder();
+/// Null for a file that is not compressed. The file must outlive the decoder.
+[[nodiscard]] std::unique_ptr<Decoder> decoderFor(const InputFile& file);
 
 }  // namespace beambench::db

@@ -14,10 +14,9 @@ constexpr std::uint64_t kMostBufferBytes = std::uint64_t{256} << 10;
 }  // namespace
 
 InputStream::InputStream(std::filesystem::path path)
-    : file_(std::move(path)), buffer_(std::clamp(file_.size(), kLeastBytes, kMostBufferBytes)) {
-    waiting_ = std::span(buffer_).first(file_.read(buffer_));
-    decoder_ = decoderFor(waiting_);
-}
+    : file_(std::move(path)),
+      decoder_(decoderFor(file_)),
+      buffer_(decoder_ ? 0 : std::clamp(file_.size(), kLeastBytes, kMostBufferBytes)) {}
 
 std::size_t InputStream::read(std::span<std::byte> to) {
     const std::size_t known = std::min(peeked_.size() - taken_, to.size());
@@ -65,28 +64,20 @@ std::string InputStream::place(std::uint64_t position) const {
 
 std::size_t InputStream::decode(std::span<std::byte> to) {
     std::size_t done = 0;
-    while (done < to.size() && fault_.empty()) {
-        if (waiting_.empty()) {
-            waiting_ = std::span(buffer_).first(file_.read(buffer_));
-        }
-        Decoder::Step step{.finished = true};
-        if (decoder_) {
-            step = decoder_->decode(waiting_, to.subspan(done));
-        } else {
-            step.consumed = step.produced = std::min(waiting_.size(), to.size() - done);
-            std::ranges::copy(waiting_.first(step.produced), &to[done]);
-        }
-        waiting_ = waiting_.subspan(step.consumed);
-        done += step.produced;
-        if (step.error != nullptr) {
-            fault_ = std::string("the compressed stream is damaged: ").append(step.error);
-        } else if (step.consumed + step.produced == 0) {
-            fault_ = atBoundary_ ? "" : "the compressed stream has no end";
-            break;
-        }
-        atBoundary_ = step.finished;
+    for (std::size_t got = 1; got > 0 && done < to.size() && fault_.empty(); done += got) {
+        got = decoder_ ? decoder_->read(to.subspan(done), fault_) : readPlain(to.subspan(done));
     }
     return done;
+}
+
+std::size_t InputStream::readPlain(std::span<std::byte> to) {
+    if (waiting_.empty()) {
+        waiting_ = std::span(buffer_).first(file_.read(buffer_));
+    }
+    const std::size_t count = std::min(waiting_.size(), to.size());
+    std::ranges::copy(waiting_.first(count), to.begin());
+    waiting_ = waiting_.subspan(count);
+    return count;
 }
 
 }  // namespace beambench::db

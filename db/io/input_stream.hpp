@@ -10,8 +10,8 @@
 
 namespace beambench::db {
 
-/// A file's content, through lz4, gzip or bzip2 where its first bytes say so. A damaged or unfinished compressed
-/// stream gives all that comes before the damage.
+/// A file's content, unpacked if it is compressed with lz4, gzip, bzip2, xz or zstd. A damaged or unfinished
+/// compressed stream gives the blocks that come before the damage.
 class InputStream {
 public:
     explicit InputStream(std::filesystem::path path);
@@ -39,6 +39,7 @@ public:
 
 private:
     std::size_t decode(std::span<std::byte> to);
+    std::size_t readPlain(std::span<std::byte> to);
 
     InputFile file_;
     std::unique_ptr<Decoder> decoder_;
@@ -47,7 +48,6 @@ private:
     std::vector<std::byte> peeked_;
     std::size_t taken_ = 0;  ///< of those
     std::uint64_t position_ = 0;
-    bool atBoundary_ = true;
     std::string fault_;
 };
 

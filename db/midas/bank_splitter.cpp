@@ -1,12 +1,14 @@
 #include "db/midas/bank_splitter.hpp"
 
 #include <md5.h>
+#include <zlib.h>
 
 #include <algorithm>
 #include <array>
+#include <memory>
+#include <new>
 
 #include "db/io/bytes.hpp"
-#include "db/io/decoders.hpp"
 #include "db/midas/midas_format.hpp"
 
 namespace beambench::db::midas {
@@ -46,18 +48,23 @@ bool isCompressed(const Bank& bank) {
 }
 
 /// g-2 never finishes the stream, so only the MD5 sum can tell that it is whole. Returns false past `most` bytes.
-bool inflate(std::span<const std::byte> from, std::size_t most, std::vector<std::byte>& to) {
-    const std::unique_ptr<Decoder> decoder = makeZlibDecoder();
-    std::size_t done = 0;
-    for (bool going = true; going && done <= most;) {
-        to.resize(done < to.size() ? to.size() : std::min(2 * (done + from.size()), most + 1));
-        const Decoder::Step step = decoder->decode(from, std::span(to).subspan(done));
-        from = from.subspan(step.consumed);
-        done += step.produced;
-        going = step.error == nullptr && !step.finished && step.consumed + step.produced > 0;
+bool inflateBank(std::span<const std::byte> from, std::size_t most, std::vector<std::byte>& to) {
+    z_stream stream{};
+    if (inflateInit(&stream) != Z_OK) {
+        throw std::bad_alloc();
     }
-    to.resize(done);
-    return done <= most;
+    const std::unique_ptr<z_stream, decltype(&inflateEnd)> ending(&stream, inflateEnd);
+    // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): the library only reads it
+    stream.next_in = const_cast<Bytef*>(reinterpret_cast<const Bytef*>(from.data()));
+    stream.avail_in = static_cast<uInt>(from.size());
+    for (int result = Z_OK; result == Z_OK && stream.avail_out == 0 && stream.total_out <= most;) {
+        to.resize(std::min(2 * (to.size() + from.size()), most + 1));
+        stream.next_out = reinterpret_cast<Bytef*>(&to[stream.total_out]);
+        stream.avail_out = static_cast<uInt>(to.size() - stream.total_out);
+        result = inflate(&stream, Z_NO_FLUSH);
+    }
+    to.resize(stream.total_out);
+    return to.size() <= most;
 }
 
 bool hasSum(std::span<const std::byte> bytes, std::span<const std::byte> sum) {
@@ -129,7 +136,8 @@ void BankSplitter::splitBanks(std::span<std::byte> banks, std::uint32_t flags, b
 void BankSplitter::unpack(const Bank& bank) {
     ++compressed_;
     std::vector<std::byte>& content = unpacked_.emplace_back();
-    const bool fits = inflate(bank.data.subspan(MD5_DIGEST_LENGTH), kMaxUnpackedBytes - unpackedBytes_, content);
+    const bool fits =
+        inflateBank(bank.data.subspan(MD5_DIGEST_LENGTH), kMaxUnpackedBytes - unpackedBytes_, content);
     unpackedBytes_ = std::min(unpackedBytes_ + content.size(), kMaxUnpackedBytes);
     if (!fits || !hasSum(content, bank.data.first(MD5_DIGEST_LENGTH))) {
         fault_ = fits ? "a compressed bank does not match its MD5 sum"

@@ -1,6 +1,7 @@
 #pragma once
 
-#include <bzlib.h>
+#include <archive.h>
+#include <archive_entry.h>
 #include <lz4frame.h>
 #include <md5.h>
 #include <zlib.h>
@@ -27,12 +28,33 @@ inline std::string asGzip(const std::string& content) {
     return deflated(content, 16 + MAX_WBITS, Z_DEFAULT_STRATEGY, Z_FINISH);
 }
 
-inline std::string asBzip2(const std::string& content) {
-    std::string from = content;
-    auto size = static_cast<unsigned>((2 * content.size()) + 600);
-    std::string packed(size, '\0');
-    BZ2_bzBuffToBuffCompress(packed.data(), &size, from.data(), static_cast<unsigned>(from.size()), 1, 0, 0);
+inline std::string packedWith(int filter, const std::string& content) {
+    std::string packed((2 * content.size()) + 1000, '\0');
+    std::size_t size = 0;
+    archive* writer = archive_write_new();
+    archive_entry* entry = archive_entry_new();
+    archive_entry_set_filetype(entry, AE_IFREG);
+    archive_write_add_filter(writer, filter);
+    archive_write_set_format_raw(writer);
+    archive_write_set_bytes_in_last_block(writer, 1);
+    archive_write_open_memory(writer, packed.data(), packed.size(), &size);
+    archive_write_header(writer, entry);
+    archive_write_data(writer, content.data(), content.size());
+    archive_write_free(writer);
+    archive_entry_free(entry);
     return packed.substr(0, size);
+}
+
+inline std::string asBzip2(const std::string& content) {
+    return packedWith(ARCHIVE_FILTER_BZIP2, content);
+}
+
+inline std::string asXz(const std::string& content) {
+    return packedWith(ARCHIVE_FILTER_XZ, content);
+}
+
+inline std::string asZstd(const std::string& content) {
+    return packedWith(ARCHIVE_FILTER_ZSTD, content);
 }
 
 inline std::string asLz4(const std::string& content) {
