@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cctype>
 
 #include "db/io/bytes.hpp"
 
@@ -44,6 +45,20 @@ bool surelyStartsEvent(std::span<const std::byte> start) {
     return name.size() == kNameBytes && std::ranges::all_of(name, [](char c) { return c > ' ' && c <= '~'; });
 }
 
+/// What is left of banks whose format word is damaged: their size, or the first one's name and type.
+bool showsRemainsOfBanks(std::span<const std::byte> body) {
+    constexpr std::uint16_t kLastType = 18;
+    if (body.size() < 2 * kBanksHeaderBytes) {
+        return false;
+    }
+    const std::uint64_t size = body.size() - kBanksHeaderBytes;
+    const auto type = load<std::uint16_t>(&body[kBanksHeaderBytes + 4]);
+    const auto isLetterOrDigit = [](unsigned char c) { return std::isalnum(c) != 0; };
+    return load<std::uint32_t>(body.data()) == size || load<std::uint32_t>(body.data(), true) == size ||
+           (std::ranges::all_of(textOf(body.subspan(kBanksHeaderBytes, 4)), isLetterOrDigit) && type > 0 &&
+            type <= kLastType);
+}
+
 }  // namespace
 
 std::string_view Event::text() const {
@@ -82,7 +97,12 @@ std::optional<Event> Reader::next() {
     }
     const std::span<std::byte> body = std::span(body_).first(event.header.size);
     event.body = body;
-    if (event.holdsBanks()) {
+    if (claimedBytes(body)) {
+        idsWithBanks_.insert(event.header.id);
+    }
+    // An id stands for one piece of equipment, whose events are all in one format.
+    event.isFixed = event.holdsBanks() && !idsWithBanks_.contains(event.header.id) && !showsRemainsOfBanks(body);
+    if (event.holdsBanks() && !event.isFixed) {
         event.banks = splitter_.split(body);
         event.fault = splitter_.fault();
         event.compressedBanks = splitter_.compressed();

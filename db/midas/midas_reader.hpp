@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -21,6 +22,7 @@ struct Event {
     std::span<const Bank> banks;
     std::string_view fault;  ///< what is wrong with it or just before it; all sound banks are given
     std::uint32_t compressedBanks = 0;
+    bool isFixed = false;  ///< it is in MIDAS's FIXED format: a front end's own record, without banks
 
     [[nodiscard]] bool holdsBanks() const { return header.id < kFirstEvent || header.id > kMessageEvent; }
     [[nodiscard]] std::string_view text() const;
@@ -57,6 +59,7 @@ private:
     std::uint64_t searched_ = 0;  ///< no event starts between the stream's place and this one
     std::vector<std::byte> body_;
     BankSplitter splitter_;
+    std::set<std::uint16_t> idsWithBanks_;
     std::string fault_;
     std::string cut_;
 };
