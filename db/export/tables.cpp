@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <utility>
 
 #include "beambench/errors.hpp"
@@ -38,6 +39,33 @@ Cell sixDigits(double value) {
     return wire::parseNumber<float>(fmt::format("{:.6g}", value)).value_or(NAN);
 }
 
+/// Turns a fill's times in samples into ns.
+class SampleTimes {
+public:
+    explicit SampleTimes(const Place& at)
+        : sampleNs_(at.sampleNs),
+          widthsNs_(at.banks.widthsNs()),
+          samples_(widthsNs_.empty() ? 0
+                                     : widthsNs_.size() / std::max<std::size_t>(at.banks.channels().size(), 1)) {}
+
+    [[nodiscard]] bool areEven() const { return samples_ == 0; }
+
+    [[nodiscard]] double nsOf(std::size_t channel, double time) const {
+        if (areEven() || (channel + 1) * samples_ > widthsNs_.size() || std::isnan(time)) {
+            return time * sampleNs_;
+        }
+        const float* widths = &widthsNs_[channel * samples_];
+        const auto sample = static_cast<std::size_t>(std::clamp(time, 0.0, static_cast<double>(samples_ - 1)));
+        return std::accumulate(widths, widths + sample, 0.0) +
+               ((time - static_cast<double>(sample)) * widths[sample]);
+    }
+
+private:
+    double sampleNs_;
+    std::vector<float> widthsNs_;
+    std::size_t samples_;
+};
+
 void writeIslands(const Place& at, const TakeRow& row) {
     for (const StoredIsland& island : at.banks.islands()) {
         row({at.fill, at.crate, whole(island.firstSample), whole(island.length)});
@@ -61,8 +89,9 @@ void writePulses(const Place& at, const TakeRow& row) {
     if (!at.reconstruction) {
         return;
     }
+    const SampleTimes times(at);
     for (const calo::Pulse& pulse : at.reconstruction->pulses) {
-        row({at.fill, at.crate, whole(pulse.channel), pulse.time(), pulse.time() * at.sampleNs,
+        row({at.fill, at.crate, whole(pulse.channel), pulse.time(), times.nsOf(pulse.channel, pulse.time()),
              heightOf(at, pulse.height),
              static_cast<float>(at.scale.ofStored(double{pulse.pedestal} + at.reconstruction->adcOffset)),
              pulse.freedom > 0 ? heightOf(at, std::sqrt(pulse.squares / static_cast<float>(pulse.freedom))) : NAN,
@@ -74,9 +103,15 @@ void writePositrons(const Place& at, const TakeRow& row) {
     if (!at.reconstruction) {
         return;
     }
+    const SampleTimes times(at);
+    const std::vector<calo::Pulse>& pulses = at.reconstruction->pulses;
     for (const calo::Positron& positron : at.reconstruction->positrons) {
-        row({at.fill, at.crate, positron.time, positron.time * at.sampleNs, positron.mev, positron.x, positron.y,
-             whole(positron.pulses), flag(positron.flags, calo::kPulseSaturated)});
+        // Each channel has its own widths. A positron goes by those of the pulse that is nearest in time.
+        const auto distance = [&](const calo::Pulse& pulse) { return std::abs(pulse.time() - positron.time); };
+        const std::size_t channel =
+            times.areEven() || pulses.empty() ? 0 : std::ranges::min(pulses, {}, distance).channel;
+        row({at.fill, at.crate, positron.time, times.nsOf(channel, positron.time), positron.mev, positron.x,
+             positron.y, whole(positron.pulses), flag(positron.flags, calo::kPulseSaturated)});
     }
 }
 
@@ -118,6 +153,12 @@ void writeFills(const Place& at, const TakeRow& row) {
     if (const auto info = at.banks.info(); info && info->fill >= 0) {
         row({at.fill, at.crate, info->trigger, info->clock, info->unixNs, info->clockInSync, info->lostBefore,
              wire::damage::describe(static_cast<std::uint32_t>(info->damage))});
+    }
+}
+
+void writeStamps(const Place& at, const TakeRow& row) {
+    if (const std::optional<double> ns = at.banks.stampNs()) {
+        row({at.fill, at.crate, *ns});
     }
 }
 
@@ -186,6 +227,7 @@ std::vector<TableForm> makeTables() {
           {"lost_before"},
           {"damage", "", Text}},
          writeFills},
+        {"stamps", {kFill, kCrate, kTimeNs}, writeStamps},
         {"histogram",
          {{"flush"},
           kCrate,

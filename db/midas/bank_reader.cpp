@@ -261,6 +261,21 @@ std::optional<Scores<std::vector<float>>> BankReader::pileup() const {
     return scores;
 }
 
+std::optional<double> BankReader::stampNs() const {
+    const midas::Bank* bank = find('C', 'X');
+    return bank != nullptr && info() ? std::optional(Cursor(*this, *bank).next<double>()) : std::nullopt;
+}
+
+std::vector<float> BankReader::widthsNs() const {
+    std::vector<float> widths;
+    if (const midas::Bank* bank = find('C', 'W'); bank != nullptr && info()) {
+        for (Cursor in(*this, *bank); !in.rest().empty();) {
+            widths.push_back(in.next<float>());
+        }
+    }
+    return widths;
+}
+
 std::optional<StoredResult> BankReader::result(std::size_t channels) const {
     const midas::Bank* exact = find('C', 'N');
     const auto event = info();

@@ -89,6 +89,12 @@ std::size_t BankWriter::write(const EventContent& content, std::span<std::byte> 
         info.islandForm = static_cast<std::int64_t>(config_.islandForm);
         out.bank('C', 'I', Type::I64, [&] { out.put(info); });
     }
+    if (content.stampNs) {
+        out.bank('C', 'X', Type::F64, [&] { out.put(*content.stampNs); });
+    }
+    if (!content.widthsNs.empty()) {
+        out.bank('C', 'W', Type::F32, [&] { out.putBytes(std::as_bytes(content.widthsNs)); });
+    }
     if (content.crateEvent != nullptr) {
         writeCrateBanks(out, content);
     }

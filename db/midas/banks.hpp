@@ -69,6 +69,8 @@ struct EventContent {
     std::optional<std::span<const calo::Positron>> positrons;  ///< set if the result's pulses were fitted
     std::optional<Scores<std::span<const float>>> pileup;
     std::optional<calo::Histogram> histogram;
+    std::optional<double> stampNs;    ///< a recording's own time stamp of the trigger
+    std::span<const float> widthsNs;  ///< from each sample to the next, channel by channel; empty if they are even
 };
 
 /// Lays events out as the body of a MIDAS event.
@@ -172,6 +174,9 @@ public:
     /// Nothing if the pulses were not fitted.
     [[nodiscard]] std::optional<Reconstruction> reconstruction() const;
     [[nodiscard]] std::optional<Scores<std::vector<float>>> pileup() const;
+    /// As in EventContent. A fill without islands keeps no widths.
+    [[nodiscard]] std::optional<double> stampNs() const;
+    [[nodiscard]] std::vector<float> widthsNs() const;
     /// Only the bench's own fills have one, and it must be of `channels` channels.
     [[nodiscard]] std::optional<StoredResult> result(std::size_t channels) const;
 
