@@ -4,6 +4,7 @@ beambench_layer(db db
     channel_map_file.cpp
     column_words.cpp
     file_format.cpp
+    foreign_formats.cpp
     histogram_file.cpp
     inspect.cpp
     line_columns.cpp
@@ -48,11 +49,14 @@ beambench_layer(db db
     sqlite/models.cpp
     sqlite/procedure_log.cpp
     sqlite/slow_log.cpp
+    waveforms/bare_samples.cpp
     waveforms/compass.cpp
     waveforms/drs4.cpp
     waveforms/fill_reader.cpp
     waveforms/npy.cpp
     waveforms/record_stream.cpp
+    waveforms/sample_type.cpp
+    waveforms/scaling.cpp
     waveforms/scope_layout.cpp
     waveforms/scope_table.cpp
     waveforms/survey.cpp

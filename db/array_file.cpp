@@ -23,6 +23,11 @@ ArrayReader::ArrayReader(const std::filesystem::path& path)
         file_.fail(fmt::format("its header claims the shape ({}), but it ends at byte {}, after {} numbers",
                                fmt::join(shape(), ", "), file_.size(), held));
     }
+    if (const std::uint64_t end = layout_.dataOffset + (size_ * layout_.type.size); end < file_.size()) {
+        file_.fail(fmt::format(
+            "its array ends at byte {}, and {}: join all rows with numpy.concatenate, and save them once", end,
+            npyStartsAt(file_, end) ? "more arrays follow" : "more bytes follow"));
+    }
 }
 
 void ArrayReader::readRun(std::uint64_t first, std::size_t count, std::span<double> to, std::size_t stride) const {

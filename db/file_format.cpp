@@ -2,13 +2,15 @@
 
 #include <algorithm>
 #include <array>
+#include <ranges>
 
 #include "beambench/errors.hpp"
 #include "db/events/event_file.hpp"
+#include "db/foreign_formats.hpp"
 #include "db/io/bytes.hpp"
 #include "db/io/npy_layout.hpp"
 #include "db/midas/midas_reader.hpp"
-#include "db/waveforms/readers.hpp"
+#include "db/waveforms/sample_type.hpp"
 #include "drivers/wire/unpacker.hpp"
 
 namespace beambench::db {
@@ -45,6 +47,66 @@ bool hasLines(FileStart start) {
            textOf(start).substr(0, kRecognizedBytes).find_first_of("\r\n") != std::string_view::npos;
 }
 
+/// The two bytes of a quiet 16-bit sample may be a letter and a blank or a line end. Unlike a text's, every second
+/// byte is then nearly the same.
+bool areWordsLikeText(FileStart start) {
+    constexpr int kNear = 2;
+    std::size_t steady = 0;
+    start = start.first(std::min(start.size(), kRecognizedBytes));
+    for (std::size_t i = 3; i < start.size(); i += 2) {
+        steady += std::abs(std::to_integer<int>(start[i]) - std::to_integer<int>(start[i - 2])) <= kNear ? 1U : 0U;
+    }
+    return 20 * steady >= 9 * start.size() && smoothestType(start) != SampleType::U8;
+}
+
+bool isDigitInEachLine(FileStart start) {
+    const std::string_view text = textOf(start);
+    for (std::size_t i = 0; i + 1 < text.size(); i += 2) {
+        if (text[i] < '0' || text[i] > '9' || (text[i + 1] != '\n' && text[i + 1] != '\r')) {
+            return false;
+        }
+    }
+    return true;
+}
+
+std::optional<FileForm> formOfText(const WaveformSource& source) {
+    using enum FileFormat;
+    for (const FileForm form : {FileForm{Compass, tryCompassText},
+                                {WaveDump2, tryWaveDump2Text},
+                                {ScopeTable, tryScopeTable},
+                                {WaveDump, tryWaveDumpText}}) {
+        if (form.open(source)) {
+            return form;
+        }
+    }
+    return std::nullopt;
+}
+
+/// For a binary file in which no header is borne out by a second one.
+std::optional<FileForm> formByWeakSigns(const WaveformSource& source, FileStart start) {
+    using enum FileFormat;
+    if (holdsCrateEvent(source.path)) {
+        return FileForm{Amc13};
+    }
+    // Samples near 0 can pass for one header. Those of a digitizer that has such headers are far from 0, or
+    // floats.
+    const auto isSmall = [&](std::size_t word) { return std::abs(load<std::int16_t>(&start[2 * word])) < 32; };
+    constexpr std::size_t kWords = 32;
+    const bool startsNearZero =
+        start.size() >= 2 * kWords && std::ranges::all_of(std::views::iota(std::size_t{0}, kWords), isSmall);
+    if (source.recordSamples == 0 ||
+        (!startsNearZero && !givenType(source) && smoothestType(start) != SampleType::I32)) {
+        if (mayBeWaveDump2(start)) {
+            return FileForm{WaveDump2, openWaveDump2};
+        }
+        if (mayBeWaveDump(start)) {
+            return FileForm{WaveDump, openWaveDump};
+        }
+    }
+    const bool bare = source.recordSamples != 0 || givenType(source) || smoothestType(start);
+    return bare ? std::optional(FileForm{WaveDump, openBareSamples}) : std::nullopt;
+}
+
 /// Those with a magic number come first, and then the ever weaker signs.
 std::optional<FileForm> formOf(const WaveformSource& source, FileStart start) {
     using enum FileFormat;
@@ -52,7 +114,7 @@ std::optional<FileForm> formOf(const WaveformSource& source, FileStart start) {
     for (const auto& [looksSo, form] :
          {Sign{midas::looksLikeMidas, {Midas}}, Sign{looksLikeNpy, {Npy, openNpy}},
           Sign{looksLikeDrs4, {Drs4, openDrs4}}, Sign{looksLikeWaveDump, {WaveDump, openWaveDump}},
-          Sign{looksLikeCompass, {Compass, openCompass}}, Sign{looksLikeWaveDump2, {WaveDump2, openWaveDump2}}}) {
+          Sign{looksLikeWaveDump2, {WaveDump2, openWaveDump2}}, Sign{looksLikeCompass, {Compass, openCompass}}}) {
         if (looksSo(start)) {
             return form;
         }
@@ -60,40 +122,38 @@ std::optional<FileForm> formOf(const WaveformSource& source, FileStart start) {
     if (looksLikeLhe(start.first(std::min(start.size(), kRecognizedBytes)))) {
         return FileForm{Lhe};
     }
-    if (isText(start)) {
-        for (const FileForm form : {FileForm{Compass, tryCompassText},
-                                    {WaveDump2, tryWaveDump2Text},
-                                    {ScopeTable, tryScopeTable},
-                                    {WaveDump, tryWaveDumpText}}) {
-            if (form.open(source)) {
-                return form;
-            }
+    const bool saidText = !source.sampleType.empty() && !givenType(source);
+    if (isText(start) && source.sampleType.empty() && areWordsLikeText(start) && isDigitInEachLine(start)) {
+        throw InputError(source.path.string() +
+                         ": may be text with one digit in each line, or binary samples of 16 bits: give "
+                         "calo.sample_type, text or uint16");
+    }
+    if (saidText || (isText(start) && !areWordsLikeText(start))) {
+        const std::optional<FileForm> form = formOfText(source);
+        if (form || saidText || source.recordSamples == 0 || (hasLines(start) && !givenType(source))) {
+            return form;
         }
-        if (source.recordSamples == 0 || hasLines(start)) {
-            return std::nullopt;
-        }
     }
-    if (holdsCrateEvent(source.path)) {
-        return FileForm{Amc13};
-    }
-    if (mayBeWaveDump(start)) {
-        return FileForm{WaveDump, openWaveDump};
-    }
-    const bool bare = source.recordSamples != 0 || looksLikeBareSamples(start);
-    return bare ? std::optional(FileForm{WaveDump, openBareSamples}) : std::nullopt;
+    return formByWeakSigns(source, start);
 }
 
 FileForm formOf(const WaveformSource& source) {
     InputStream stream(source.path);
     const FileStart start = stream.peek(kFileStartBytes);
     if (start.empty()) {
-        stream.file().fail(stream.isCompressed() ? "is compressed, and holds nothing that can be read"
+        stream.file().fail(stream.isCompressed() ? "is compressed, and holds nothing that can be read" +
+                                                       (stream.fault().empty() ? "" : ": " + stream.fault())
                                                  : "is empty");
     }
     const std::string_view text = textOf(start);
     if ((text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) &&
         text.substr(2, 2).find('\0') != std::string_view::npos) {
         stream.file().fail("is text in UTF-16: save it in UTF-8");
+    }
+    // MIDAS and .npy files may hold another file, marks and all.
+    if (const std::optional<std::string> refusal = refusalOfForeign(start);
+        refusal && !midas::looksLikeMidas(start) && !looksLikeNpy(start)) {
+        stream.file().fail(*refusal);
     }
     const std::optional<FileForm> form = formOf(source, start);
     if (!form) {

@@ -36,6 +36,7 @@ Inspection inspectMidas(const std::filesystem::path& path) {
         }
         ++content.events;
         content.banks += event->banks.size();
+        content.fixedEvents += event->isFixed ? 1U : 0U;
         content.compressedBanks += event->compressedBanks;
         for (const midas::Bank& bank : event->banks) {
             const std::string name(bank.name);
@@ -116,8 +117,8 @@ Inspection inspectEvents(const std::filesystem::path& path) {
 
 }  // namespace
 
-Inspection inspect(const std::filesystem::path& path, std::uint32_t recordSamples) {
-    const WaveformSource source{path, recordSamples};
+Inspection inspect(const std::filesystem::path& path, std::uint32_t recordSamples, const std::string& sampleType) {
+    const WaveformSource source{path, recordSamples, sampleType};
     const FileFormat format = recognize(source);
     if (format == FileFormat::Midas) {
         return inspectMidas(path);

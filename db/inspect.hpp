@@ -20,6 +20,7 @@ struct MidasContent {
     std::optional<std::uint32_t> run;
     std::uint64_t events = 0;  ///< between the first and the last
     std::uint64_t banks = 0;
+    std::uint64_t fixedEvents = 0;      ///< in MIDAS's FIXED format, which has no banks
     std::uint64_t compressedBanks = 0;  ///< `banks` counts those that they hold
     std::uint64_t malformedEvents = 0;
     std::string firstFault;
@@ -50,6 +51,7 @@ struct Inspection {
 };
 
 /// Reads one file through. Throws InputError.
-[[nodiscard]] Inspection inspect(const std::filesystem::path& path, std::uint32_t recordSamples = 0);
+[[nodiscard]] Inspection inspect(const std::filesystem::path& path, std::uint32_t recordSamples = 0,
+                                 const std::string& sampleType = "");
 
 }  // namespace beambench::db

@@ -19,7 +19,7 @@ namespace {
 void describe(const db::MidasContent& content, Report& report, bool json) {
     report.add("run", content.run).add("events", content.events).add("banks", content.banks);
     report.add("compressed_banks", content.compressedBanks).add("settings_dump", content.dumpForm);
-    report.add("malformed_events", content.malformedEvents);
+    report.add("events_without_banks", content.fixedEvents).add("malformed_events", content.malformedEvents);
     if (content.malformedEvents != 0) {
         report.add("first_fault", content.firstFault);
     }
@@ -59,11 +59,16 @@ void describe(const db::WaveformContent& content, Report& report, bool /*json*/)
     if (!content.traits.form.empty()) {
         report.add("form", content.traits.form);
     }
-    report.add("fills", content.fills).add("channels", content.channels.size()).add("samples", content.samples);
-    if (content.shortest != content.samples) {
+    // A column of numbers without headers has samples, but nothing says how many records they are.
+    const bool lacksLength = content.traits.lacksLength;
+    const auto ifKnown = [&](std::uint64_t count) { return lacksLength ? std::nullopt : std::optional(count); };
+    report.add("fills", ifKnown(content.fills))
+        .add("channels", content.channels.size())
+        .add("samples", lacksLength ? spread.count + spread.beyondRange : content.samples);
+    if (content.shortest != content.samples && !lacksLength) {
         report.add("fewest_samples", content.shortest);
     }
-    report.add("sample_ns", content.traits.sampleNs).add("waveforms", content.waveforms);
+    report.add("sample_ns", content.traits.sampleNs).add("waveforms", ifKnown(content.waveforms));
     if (spread.areWhole() && std::abs(spread.sum) < 0x1p63L) {
         report.add("sample_sum", static_cast<std::int64_t>(spread.sum));
     } else {
@@ -110,7 +115,8 @@ void describe(const db::LheContent& content, Report& report, bool /*json*/) {
 }  // namespace
 
 int inspect(const Options& options) {
-    const db::Inspection found = db::inspect(options.input, options.settings().recordSamples);
+    const bench::Settings settings = options.settings();
+    const db::Inspection found = db::inspect(options.input, settings.recordSamples, settings.sampleType);
     Report report;
     report.add("file", options.input)
         .add("format", db::formatName(found.format))

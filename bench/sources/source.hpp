@@ -21,6 +21,10 @@ struct RawEvent {
     /// One for a muon trigger, none for a laser, and one for each waveform of a front-panel readout.
     std::uint32_t fills = 0;
     db::Timeline timeline;
+    // What a recording of plain waveforms may know besides.
+    std::optional<double> stampNs;
+    std::span<const float> widthsNs;  ///< as db::RecordInfo::widthsNs
+    bool isClipped = false;           ///< the digitizer says so
 };
 
 struct SourceInfo : Subject {
@@ -30,6 +34,7 @@ struct SourceInfo : Subject {
     std::size_t largestEventBytes = 0;
     std::optional<utca::Endpoint> ownEmulator;
     std::vector<std::int64_t> offsetSets;  ///< the calibrations that were written to the crate
+    std::optional<double> threshold;  ///< found from a recording's noise, where the default does not suit its unit
 };
 
 struct SourceCounts {
@@ -71,6 +76,9 @@ public:
 /// Points `channels` at one of the event's waveforms.
 [[nodiscard]] calo::Fill locateFill(const SourceInfo& source, const RawEvent& event, std::uint32_t waveform,
                                     std::span<std::span<const std::int16_t>> channels);
+
+/// With the threshold that the source has found, if any.
+[[nodiscard]] Settings withThresholdOf(const SourceInfo& source, Settings settings);
 
 /// Finds the crate and sets it up. Its triggers start with read().
 [[nodiscard]] std::unique_ptr<Source> openCrate(const Settings& settings, const StartRun& request,

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "beambench/errors.hpp"
 #include "bench/guarded.hpp"
@@ -10,19 +11,56 @@
 #include "bench/settings/derived.hpp"
 #include "bench/sources/replay.hpp"
 #include "db/waveforms/fill_reader.hpp"
+#include "drivers/wire/number.hpp"
 
 namespace beambench::bench {
 namespace {
 
-std::vector<std::string> warningsFor(const Settings& settings, const db::FillReader& file) {
+double lowestThreshold(const Settings& settings) {
+    return settings.thresholds.empty() ? settings.calo.threshold : std::ranges::min(settings.thresholds);
+}
+
+/// The default threshold is in ADC counts, and means nothing for samples in volts. Those get one from their noise.
+std::optional<double> thresholdFromNoise(const Settings& settings, const db::FillReader& file) {
+    constexpr double kSigmas = 6;
+    constexpr double kFewestSteps = 16;
     const db::WaveformContent& content = file.content();
-    const db::SampleScale& scale = file.scale();
-    std::vector<std::string> warnings;
-    if (content.traits.lacksLength) {
-        warnings.push_back(fmt::format(
-            "has no headers, so {} samples are taken as a record: calo.record_samples gives the true length",
-            content.samples));
+    const bool isDefault = settings.thresholds.empty() && settings.calo.threshold == Settings().calo.threshold &&
+                           !settings.typed.contains("calo.threshold");
+    const double range = content.spread.pairMost - content.spread.pairLeast;
+    const bool areCounts =
+        content.traits.adcBits != 0 ||
+        (content.traits.unit.empty() && (content.spread.areWhole() || range > settings.calo.threshold));
+    if (!isDefault || areCounts || content.spread.least >= content.spread.most) {
+        return std::nullopt;
     }
+    // An oscilloscope's baseline may be quieter than one of its steps, and still moves by one.
+    double threshold =
+        std::max(kFewestSteps * file.scale().step,
+                 std::min(2.5 * content.spread.leastStep, (content.spread.most - content.spread.least) / 10));
+    for (const auto& [number, channel] : content.channels) {
+        threshold = std::max(threshold, kSigmas * channel.noise());
+    }
+    return wire::parseNumber<double>(fmt::format("{:.2g}", threshold));
+}
+
+/// Rounding must not decide which pulses pass the threshold.
+void requireFineSteps(const std::string& name, const db::FillReader& file, double threshold) {
+    constexpr double kFewestSteps = 4;
+    const db::SampleSpread& spread = file.content().spread;
+    const db::SampleScale& scale = file.scale();
+    const bool rounds = scale.step > spread.leastStep && scale.step > std::exp2(spread.lowestBit);
+    if (!scale.isPlain() && rounds && threshold != 0 && kFewestSteps * scale.step > std::abs(threshold)) {
+        throw InputError(fmt::format(
+            "{}: has samples from {:.4g} to {:.4g}, so 16 bits hold them only in steps of {:.4g}, which is too "
+            "coarse for a threshold of {}. Clip the largest samples, or set calo.threshold to {:.4g} or more",
+            name, spread.least, spread.most, scale.step, threshold, (kFewestSteps + 1) * scale.step));
+    }
+}
+
+std::vector<std::string> warningsFor(const Settings& settings, const db::FillReader& file, double threshold) {
+    const db::WaveformContent& content = file.content();
+    std::vector<std::string> warnings;
     if (content.shortest < content.samples) {
         warnings.push_back(
             fmt::format("has waveforms of {} to {} samples; the shorter ones are filled up with their pedestal",
@@ -32,19 +70,10 @@ std::vector<std::string> warningsFor(const Settings& settings, const db::FillRea
         warnings.push_back(fmt::format("has its own sample period of {} ns, so calo.sample_ns is not used",
                                        *content.traits.sampleNs));
     }
-    const double threshold =
-        settings.thresholds.empty() ? settings.calo.threshold : std::ranges::min(settings.thresholds);
-    if (!content.traits.isUniform && threshold >= content.spread.most - content.spread.least) {
+    if (threshold >= content.spread.most - content.spread.least) {
         warnings.push_back(fmt::format(
             "has samples from {:.4g} to {:.4g}, so none can pass a threshold of {}: set calo.threshold, in {}",
-            content.spread.least, content.spread.most, threshold, scale.unitName()));
-    }
-    if (constexpr double kCoarse = 16;
-        !scale.isPlain() && kCoarse * scale.step > std::abs(threshold) && scale.step > content.spread.leastStep) {
-        warnings.push_back(
-            fmt::format("has samples from {:.4g} to {:.4g}, so 16 bits hold them only in steps of {:.4g}, which "
-                        "is coarse for a threshold of {}",
-                        content.spread.least, content.spread.most, scale.step, threshold));
+            content.spread.least, content.spread.most, threshold, file.scale().unitName()));
     }
     return warnings;
 }
@@ -53,7 +82,7 @@ class WaveformReplay final : public Replay {
 public:
     WaveformReplay(const Settings& settings, const StartRun& request, const std::function<bool()>& isCancelled)
         : Replay(request.replay),
-          file_({{request.replay, settings.recordSamples},
+          file_({{request.replay, settings.recordSamples, settings.sampleType},
                  request.fills.value_or(UINT64_MAX),
                  settings.calo.pedestalSamples,
                  isCancelled}) {
@@ -72,8 +101,12 @@ public:
         info.sampleNs =
             content.traits.sampleNs || settings.sampleNs == 0 ? content.traits.sampleNs : settings.sampleNs;
         info.scale = file_.scale();
-        info.largestEventBytes = file_.fillSamples() * sizeof(std::int16_t);
-        for (const std::string& warning : warningsFor(settings, file_)) {
+        info.largestEventBytes =
+            file_.fillSamples() * (sizeof(std::int16_t) + (content.traits.hasWidths ? sizeof(float) : 0));
+        info.threshold = thresholdFromNoise(settings, file_);
+        const double threshold = info.threshold.value_or(lowestThreshold(settings));
+        requireFineSteps(request.replay.string(), file_, threshold);
+        for (const std::string& warning : warningsFor(settings, file_, threshold)) {
             logWarning(fmt::format("{} {}", request.replay.string(), warning));
         }
     }
@@ -83,8 +116,9 @@ public:
             counts_.update([](SourceCounts& counts) { counts.status.unfinished = true; });
             return std::nullopt;
         }
-        const std::span samples(reinterpret_cast<std::int16_t*>(reserve(info().largestEventBytes).data()),
-                                file_.fillSamples());
+        const std::span<std::byte> room = reserve(info().largestEventBytes);
+        const std::span samples(reinterpret_cast<std::int16_t*>(room.data()), file_.fillSamples());
+        const std::span<std::byte> widths = room.first(info().largestEventBytes).subspan(samples.size_bytes());
         const std::optional<db::FillReader::Record> record = file_.next(samples);
         if (!record) {
             counts_.update([&](SourceCounts& counts) {
@@ -99,13 +133,19 @@ public:
                 record->onlyChannel ? info().samples * sizeof(std::int16_t) : samples.size_bytes();
         });
         const auto number = static_cast<std::int64_t>(record->number);
-        const std::optional<std::int64_t>& ns = record->info.timeNs;
-        return RawEvent{.plain = samples,
-                        .onlyChannel = record->onlyChannel,
-                        .info = {.fill = number,
-                                 .trigger = record->info.trigger.value_or(number),
-                                 .clock = ns ? *ns / wire::wfd5::kClockTickNs : -1},
-                        .fills = 1};
+        const std::optional<double>& ns = record->info.timeNs;
+        std::ranges::copy(std::as_bytes(record->info.widthsNs).first(widths.size()), widths.begin());
+        return RawEvent{
+            .plain = samples,
+            .onlyChannel = record->onlyChannel,
+            .info = {.fill = number,
+                     .trigger = record->info.trigger.value_or(number),
+                     .clock = ns && *ns >= 0 ? static_cast<std::int64_t>(*ns / wire::wfd5::kClockTickNs) : -1,
+                     .unixNs = record->info.unixNs},
+            .fills = 1,
+            .stampNs = ns,
+            .widthsNs = {reinterpret_cast<const float*>(widths.data()), widths.size() / sizeof(float)},
+            .isClipped = record->info.isClipped};
     }
 
     std::optional<std::uint64_t> seek(std::uint64_t fill) override { return file_.seek(fill); }
@@ -118,6 +158,18 @@ private:
 };
 
 }  // namespace
+
+Settings withThresholdOf(const SourceInfo& source, Settings settings) {
+    if (source.threshold) {
+        // The pulse finder's threshold keeps its proportion.
+        if (settings.pulses.threshold == Settings().pulses.threshold &&
+            !settings.typed.contains("pulses.threshold")) {
+            settings.pulses.threshold *= *source.threshold / settings.calo.threshold;
+        }
+        settings.calo.threshold = *source.threshold;
+    }
+    return settings;
+}
 
 std::unique_ptr<Recording> openWaveformReplay(const Settings& settings, const StartRun& request,
                                               const std::function<bool()>& isCancelled) {

@@ -65,14 +65,14 @@ bool looksLikeNpy(std::span<const std::byte> start) {
     return textOf(start).starts_with(kMagic);
 }
 
-NpyLayout readNpyLayout(const InputFile& file, std::string_view usualType) {
+NpyLayout readNpyLayout(const InputFile& file, std::string_view usualType, std::uint64_t offset) {
     std::array<std::byte, 12> start{};
-    if (file.readAt(0, start) < start.size() || !looksLikeNpy(start)) {
+    if (file.readAt(offset, start) < start.size() || !looksLikeNpy(start)) {
         file.fail("is not a .npy file");
     }
     const bool firstVersion = start[6] == std::byte{1};
     const std::size_t size = firstVersion ? load<std::uint16_t>(&start[8]) : load<std::uint32_t>(&start[8]);
-    const std::size_t begin = firstVersion ? 10 : 12;
+    const std::uint64_t begin = offset + (firstVersion ? 10 : 12);
     if (size > kMaxHeaderBytes || begin + size > file.size()) {
         file.fail(fmt::format("its header claims {} bytes, more than the file holds or the limit of {}", size,
                               kMaxHeaderBytes));
@@ -88,6 +88,12 @@ NpyLayout readNpyLayout(const InputFile& file, std::string_view usualType) {
     }
     return {*type, name.starts_with('>'), valueOf(header, "fortran_order").starts_with("True"),
             parseShape(file, valueOf(header, "shape")), begin + size};
+}
+
+bool npyStartsAt(const InputFile& file, std::uint64_t offset) {
+    std::array<std::byte, 12> start{};
+    return file.readAt(offset, start) == start.size() && looksLikeNpy(start) &&
+           offset + start.size() + load<std::uint16_t>(&start[8]) - 2 <= file.size();
 }
 
 std::string npyHeader(std::string_view code, std::span<const std::uint64_t> shape) {

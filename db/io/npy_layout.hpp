@@ -25,7 +25,10 @@ struct NpyLayout {
 [[nodiscard]] bool looksLikeNpy(std::span<const std::byte> start);
 
 /// Throws InputError. `usualType` is what a file of anything but numbers should have been saved as.
-[[nodiscard]] NpyLayout readNpyLayout(const InputFile& file, std::string_view usualType);
+[[nodiscard]] NpyLayout readNpyLayout(const InputFile& file, std::string_view usualType, std::uint64_t offset = 0);
+
+/// Whether an array's header starts there. numpy.save to an open file appends a whole array each time.
+[[nodiscard]] bool npyStartsAt(const InputFile& file, std::uint64_t offset);
 
 /// For little-endian numbers in C order.
 [[nodiscard]] std::string npyHeader(std::string_view code, std::span<const std::uint64_t> shape);

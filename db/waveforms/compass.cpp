@@ -4,7 +4,7 @@
 
 #include <algorithm>
 #include <array>
-#include <set>
+#include <cstdlib>
 
 #include "db/io/text_rows.hpp"
 #include "db/waveforms/record_stream.hpp"
@@ -13,7 +13,9 @@
 namespace beambench::db {
 namespace {
 
-constexpr std::uint64_t kPsInNs = 1000;
+constexpr double kPsInNs = 1000;
+/// A hit's flags for an input beyond the ADC's range, and for one that went beyond it within the gate.
+constexpr std::uint32_t kClippedFlags = 0x80 | 0x400;
 
 std::string nameOfInput(std::uint32_t input) {
     return fmt::format("board {} channel {}", input >> 16, input & 0xFFFFU);
@@ -27,6 +29,12 @@ struct HitLayout {
 
     [[nodiscard]] std::uint32_t samplesOf(const std::byte* head) const {
         return hasWaveform ? load<std::uint32_t>(head + headBytes - sizeof(std::uint32_t)) : 0;
+    }
+
+    /// The flags come last before the waveform. Since version 2 that starts with a probe's code, in one byte.
+    [[nodiscard]] std::uint32_t flagsOf(const std::byte* head) const {
+        const std::size_t after = hasWaveform ? sizeof(std::uint32_t) + (headBytes % 2) : 0;
+        return load<std::uint32_t>(head + headBytes - after - sizeof(std::uint32_t));
     }
 };
 
@@ -45,21 +53,31 @@ HitLayout layoutFor(unsigned header) {
     return layout;
 }
 
+/// Whether its hits follow one another: three of one length, or any that end where the file does.
+bool hitsFollow(FileStart start, const HitLayout& layout) {
+    std::uint64_t at = 0;
+    std::uint64_t hits = 0;
+    std::uint64_t alike = 0;
+    for (; at + layout.headBytes <= start.size() && alike < 3; ++hits) {
+        const std::uint64_t samples = layout.samplesOf(&start[at]);
+        if (samples == 0 || samples > kFileStartBytes || !isPlausibleHit(&start[at])) {
+            return false;
+        }
+        alike += alike == hits && samples == layout.samplesOf(start.data()) ? 1U : 0U;
+        at += layout.headBytes + (samples * sizeof(std::uint16_t));
+    }
+    constexpr std::uint64_t kBeyondChance = 16;
+    return alike == 3 || hits >= kBeyondChance || at == start.size();
+}
+
 std::optional<HitLayout> findLayout(FileStart start) {
     if (start.size() >= 2 && load<std::uint16_t>(start.data()) >> 4 == 0xCAE &&
         (start.size() < 6 || isPlausibleHit(&start[2]))) {
         return layoutFor(load<std::uint16_t>(start.data()));
     }
-    // Version 1, and the later parts of a run, have no header. Three records in a row then show the layout.
-    for (const std::size_t headBytes : {25U, 24U, 23U, 22U}) {
-        const HitLayout layout{0, headBytes};
-        const std::uint64_t samples = start.size() >= headBytes ? layout.samplesOf(start.data()) : 0;
-        const std::uint64_t bytes = headBytes + (samples * sizeof(std::uint16_t));
-        const auto agrees = [&](std::uint64_t record) {
-            return (record + 1) * bytes <= start.size() && isPlausibleHit(&start[record * bytes]) &&
-                   layout.samplesOf(&start[record * bytes]) == samples;
-        };
-        if (samples > 0 && agrees(0) && agrees(1) && agrees(2)) {
+    // Version 1, and the later parts of a run, have no header. The records then show the layout.
+    for (const std::size_t headBytes : {25U, 33U, 23U, 31U, 29U, 21U, 24U, 32U, 22U, 30U, 28U}) {
+        if (const HitLayout layout{0, headBytes}; hitsFollow(start, layout)) {
             return layout;
         }
     }
@@ -88,7 +106,8 @@ private:
         if (!isPlausibleHit(head)) {
             fail(fmt::format("is damaged: it claims {}", nameOfInput(input)));
         }
-        const RecordInfo info{.timeNs = static_cast<std::int64_t>(load<std::uint64_t>(head + 4) / kPsInNs)};
+        const RecordInfo info{.timeNs = static_cast<double>(load<std::uint64_t>(head + 4)) / kPsInNs,
+                              .isClipped = (layout_.flagsOf(head) & kClippedFlags) != 0};
         const std::uint64_t samples = layout_.samplesOf(head);
         const bool whole = claim(samples * sizeof(std::uint16_t)) &&
                            readSamples(SampleType::U16, input, samples, take) == samples;
@@ -97,6 +116,16 @@ private:
 
     HitLayout layout_;
 };
+
+/// From the first three numbers after each hit's flags. A probe's code fits in a byte, and either stands apart
+/// from the samples after it or is the same in every hit.
+bool startWithProbe(const std::vector<std::array<int, 3>>& hits) {
+    const auto standsApart = [](const std::array<int, 3>& hit) {
+        return hit[0] <= UINT8_MAX && std::abs(hit[0] - hit[1]) > 16 + (4 * std::abs(hit[1] - hit[2]));
+    };
+    const auto isCommon = [&](const std::array<int, 3>& hit) { return hit[0] < 64 && hit[0] == hits.front()[0]; };
+    return std::ranges::all_of(hits, standsApart) || std::ranges::all_of(hits, isCommon);
+}
 
 /// BOARD;CHANNEL;TIMETAG;...;SAMPLES, where the samples are all the cells from that column on.
 class CompassText final : public WaveformFile {
@@ -109,8 +138,7 @@ public:
     /// follows.
     bool inferColumns() {
         constexpr std::size_t kLastFlagsPlace = 6;
-        constexpr unsigned kProbes = 32;
-        std::set<std::pair<std::size_t, std::string>> afterFlags;
+        std::vector<std::array<int, 3>> afterFlags;
         for (const std::string& row : rows_.preview(10)) {
             const std::size_t count = splitCells(row, separator_, cells_);
             const std::span cells = std::span(cells_).first(std::min(count, kLastFlagsPlace + 1));
@@ -118,7 +146,12 @@ public:
                 std::ranges::find_if(cells, [](const std::string& cell) { return cell.starts_with("0x"); }) -
                 cells.begin());
             if (flags >= places_.size() && flags < cells.size() && wire::parseNumber<std::uint16_t>(cells[0])) {
-                afterFlags.emplace(flags + 1, flags + 1 < count ? cells_[flags + 1] : "");
+                const auto numberAt = [&](std::size_t cell) {
+                    return cell < count ? int{wire::parseNumber<std::uint16_t>(cells_[cell]).value_or(0)}
+                                        : INT16_MAX;
+                };
+                flagsPlace_ = flags;
+                afterFlags.push_back({numberAt(flags + 1), numberAt(flags + 2), numberAt(flags + 3)});
             } else if (afterFlags.empty()) {
                 return false;
             }
@@ -126,10 +159,7 @@ public:
         if (afterFlags.empty()) {
             return false;
         }
-        const auto& [place, cell] = *afterFlags.begin();
-        const bool isProbe =
-            afterFlags.size() == 1 && wire::parseNumber<unsigned>(cell).value_or(kProbes) < kProbes;
-        firstSample_ = place + (isProbe ? 1 : 0);
+        firstSample_ = flagsPlace_ + (startWithProbe(afterFlags) ? 2 : 1);
         ownTraits().form = "text without a header";
         return true;
     }
@@ -145,6 +175,7 @@ public:
                 };
                 places_ = {placeOf("board"), placeOf("channel"), placeOf("timetag")};
                 firstSample_ = placeOf("samples");
+                flagsPlace_ = placeOf("flags");
                 if (std::ranges::max(places_) < firstSample_) {
                     return true;
                 }
@@ -175,12 +206,21 @@ public:
             samples_.push_back(whole<std::uint16_t>(cell));
         }
         take(input, 0, std::span<const std::uint16_t>(samples_));
-        return RecordInfo{.timeNs = static_cast<std::int64_t>(whole<std::uint64_t>(places_[2]) / kPsInNs)};
+        return RecordInfo{.timeNs = static_cast<double>(whole<std::uint64_t>(places_[2])) / kPsInNs,
+                          .isClipped = (flags() & kClippedFlags) != 0};
     }
 
     [[nodiscard]] std::string nameOf(std::uint32_t channel) const override { return nameOfInput(channel); }
 
 private:
+    /// 0 if the file has none.
+    [[nodiscard]] std::uint32_t flags() const {
+        if (flagsPlace_ >= std::min(firstSample_, lastCount_)) {
+            return 0;
+        }
+        return static_cast<std::uint32_t>(std::strtoul(cells_[flagsPlace_].c_str(), nullptr, 0));
+    }
+
     template <class Whole>
     [[nodiscard]] Whole whole(std::size_t cell) const {
         const std::string_view text = cell < lastCount_ ? std::string_view(cells_[cell]) : "";
@@ -196,6 +236,7 @@ private:
     char separator_ = ';';
     std::array<std::size_t, 3> places_{0, 1, 2};
     std::size_t firstSample_ = 0;
+    std::size_t flagsPlace_ = 0;
     std::size_t lastCount_ = 0;
     std::vector<std::string> cells_;
     std::vector<std::uint16_t> samples_;

@@ -8,53 +8,22 @@
 #include "beambench/calo.hpp"
 #include "beambench/errors.hpp"
 #include "db/file_format.hpp"
-#include "drivers/wire/wfd5.hpp"
 
 namespace beambench::db {
 
-SampleScale scaleFor(const SampleSpread& spread, const WaveformTraits& traits) {
-    const auto isWithin = [&](double least, double most) {
-        return spread.areWhole() && spread.beyondRange == 0 && spread.least >= least && spread.most <= most;
-    };
-    SampleScale scale{.bits = 16, .unit = traits.unit};
-    if (isWithin(0, UINT16_MAX) && (traits.isUnsigned || spread.most > INT16_MAX)) {
-        scale.isUnsigned = true;
-        return scale;
-    }
-    if (isWithin(INT16_MIN, INT16_MAX)) {
-        const bool asWfd5 = isWithin(wire::wfd5::kAdcMin, wire::wfd5::kAdcMax) && traits.unit.empty();
-        scale.bits = asWfd5 ? wire::wfd5::kAdcBits : 16;
-        return scale;
-    }
-    if (spread.least > spread.most) {
-        return scale;
-    }
-    // Both ends stay free, since a sample there counts as saturated.
-    constexpr double kSteps = 65530;
-    constexpr double kFinestShare = 0x1p-40;
-    const double range = spread.most - spread.least;
-    const double finest = std::max({range / kSteps, std::abs(spread.most) * kFinestShare, 1e-100});
-    scale.step = std::max(std::exp2(std::ceil(std::log2(finest))), spread.areWhole() ? 1.0 : 0.0);
-    double origin = 0;
-    const double levels = std::round(range / spread.leastStep);
-    if (scale.step > std::exp2(spread.lowestBit) && levels >= 1 && range / levels >= finest) {
-        scale.step = range / levels / std::exp2(std::floor(std::log2(range / levels / finest)));
-        origin = spread.least;
-    }
-    scale.zero = origin + (scale.step * std::round((spread.least + (range / 2) - origin) / scale.step));
-    return scale;
-}
-
 FillReader::FillReader(Request request) : request_(std::move(request)), file_(openWaveforms(request_.source)) {
-    // Enough to tell a signed ADC of 16 bits from a WFD5.
-    constexpr std::uint64_t kGlanceSamples = std::uint64_t{1} << 24;
     content_ = survey(*file_, request_.source.path, [&](const WaveformContent& seen) {
-        const bool glanced = seen.waveforms * seen.samples >= (file_->traits().isUnsigned ? 1 : kGlanceSamples);
         if (seen.fills > 0 && request_.isCancelled && request_.isCancelled()) {
             request_.mostFills = seen.fills;
         }
-        return seen.fills >= request_.mostFills || (file_->traits().isUniform && glanced);
+        return seen.fills >= request_.mostFills;
     });
+    if (content_.traits.lacksLength) {
+        fail(
+            fmt::format("has no headers, so it does not say where a record ends: give calo.record_samples, which "
+                        "is {} if all is one record",
+                        content_.spread.count + content_.spread.beyondRange));
+    }
     if (content_.waveforms == 0) {
         fail(fmt::format("holds {} records, and no waveform", content_.fills));
     }
@@ -62,7 +31,7 @@ FillReader::FillReader(Request request) : request_(std::move(request)), file_(op
         fail(fmt::format("has {} channels of {} samples, and a fill may have {} in all", content_.channels.size(),
                          content_.samples, calo::kMaxFillSamples));
     }
-    scale_ = scaleFor(content_.spread, content_.traits);
+    scale_ = scaleFor(content_);
     for (const auto& [number, channel] : content_.channels) {
         channels_.push_back(number);
     }
@@ -116,7 +85,12 @@ std::optional<FillReader::Record> FillReader::next(std::span<std::int16_t> fill)
             const auto window = own.first(std::min<std::size_t>(length, request_.pedestalSamples));
             const double mean =
                 std::accumulate(window.begin(), window.end(), 0.0) / static_cast<double>(window.size());
-            std::ranges::fill(own.subspan(length), static_cast<std::int16_t>(std::lround(mean)));
+            // The counts on either side of the mean take turns, so that the filling adds nothing to a Q-sum.
+            for (double filled = 0; std::int16_t& sample : own.subspan(length)) {
+                sample =
+                    static_cast<std::int16_t>(std::llround((filled + 1) * mean) - std::llround(filled * mean));
+                ++filled;
+            }
         }
     }
     return Record{next_ - 1, info.value_or(RecordInfo{}),

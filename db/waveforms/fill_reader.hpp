@@ -1,16 +1,11 @@
 #pragma once
 
-#include "db/sample_scale.hpp"
-#include "db/waveforms/survey.hpp"
+#include "db/waveforms/scaling.hpp"
 
 namespace beambench::db {
 
-/// The scale in which 16 bits hold all the samples. It is exact if they lie on a grid of up to 65,531 values, as
-/// an ADC's do; otherwise its step is at most 1/32,765 of their range.
-[[nodiscard]] SampleScale scaleFor(const SampleSpread& spread, const WaveformTraits& traits);
-
-/// A file's records as the engine takes them: int16, with the same channels and length in each. A file whose
-/// format does not fix these is read through once to find them. Faults throw InputError.
+/// A file's records as the engine takes them: int16, with the same channels and length in each. The file is
+/// read through once to find these and the scale. Faults throw InputError.
 class FillReader {
 public:
     struct Request {
@@ -28,7 +23,7 @@ public:
 
     explicit FillReader(Request request);
 
-    /// Of all the fills that will be read, or of the first ones if they are uniform.
+    /// Of all the fills that will be read.
     [[nodiscard]] const WaveformContent& content() const { return content_; }
     [[nodiscard]] const SampleScale& scale() const { return scale_; }
     [[nodiscard]] std::size_t fillSamples() const { return content_.channels.size() * content_.samples; }

@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cstring>
+#include <map>
 #include <vector>
 
 #include "beambench/calo.hpp"
@@ -25,12 +27,10 @@ public:
         : progress_("reading " + path.filename().string()),
           file_(path),
           layout_(readNpyLayout(file_, "int16 or float32")) {
-        takeShape(layout_.shape);
-        const std::uint64_t held =
-            (file_.size() - layout_.dataOffset) / layout_.type.size / (channels_ * samples_);
-        // In Fortran order every fill reaches to the file's end.
-        const bool scattered = layout_.fortranOrder && (claimedFills_ > 1 || channels_ > 1);
-        fills_ = scattered && held < claimedFills_ ? 0 : std::min(held, claimedFills_);
+        const std::array<std::uint64_t, 3> shape = shapeOf(layout_);
+        channels_ = shape[1];
+        samples_ = shape[2];
+        findArrays();
         if (fills_ == 0 && claimedFills_ != 0) {
             file_.fail(fmt::format("its header claims {} x {} x {} samples, and its {} bytes hold no whole fill",
                                    claimedFills_, channels_, samples_, file_.size()));
@@ -38,8 +38,8 @@ public:
         const std::string_view code = layout_.type.code;
         ownTraits() = {.form = std::string(code),
                        .isUnsigned = code.starts_with('u'),
-                       .isUniform = layout_.type.size <= 2 && !code.starts_with('f')};
-        if (scattered && fills_ != 0) {
+                       .adcBits = code == "u1" || code == "i1" ? 8U : 0U};
+        if (isScattered(layout_) && fills_ != 0) {
             // The copy loses its name at once, and its room when it is closed.
             const TemporaryFolder scratch;
             file_.belongTo(progress_, 0, file_.size());
@@ -52,15 +52,15 @@ public:
     std::optional<RecordInfo> next(const TakeSamples& take) override {
         constexpr std::uint64_t kPieceSamples = 32768;
         if (next_ == fills_) {
-            setCut(fills_ == claimedFills_
-                       ? ""
-                       : fmt::format("at byte {}, after {} of {} fills", file_.size(), fills_, claimedFills_));
+            setCut(rest_);
             return std::nullopt;
         }
+        const auto& [firstFill, dataOffset] = *std::prev(arrays_.upper_bound(next_));
+        const std::uint64_t fillOffset = (transposed_ ? 0 : dataOffset) + ((next_ - firstFill) * fillBytes());
         for (std::uint32_t c = 0; c < channels_; ++c) {
             for (std::uint64_t first = 0; first < samples_; first += kPieceSamples) {
                 take(c, first,
-                     read((((next_ * channels_) + c) * samples_) + first,
+                     read(fillOffset + (((c * samples_) + first) * layout_.type.size),
                           std::min(kPieceSamples, samples_ - first)));
             }
         }
@@ -73,7 +73,56 @@ public:
     }
 
 private:
-    void takeShape(std::vector<std::uint64_t> sizes) {
+    [[nodiscard]] std::uint64_t fillBytes() const { return channels_ * samples_ * layout_.type.size; }
+
+    /// In Fortran order every fill reaches to the array's end.
+    [[nodiscard]] bool isScattered(const NpyLayout& array) const {
+        return array.fortranOrder && (shapeOf(array)[0] > 1 || channels_ > 1);
+    }
+
+    /// The first, and those that were appended to it.
+    void findArrays() {
+        for (NpyLayout array = layout_;;) {
+            const std::uint64_t claimed = shapeOf(array)[0];
+            const std::uint64_t held = (file_.size() - array.dataOffset) / fillBytes();
+            arrays_[fills_] = array.dataOffset;
+            claimedFills_ += claimed;
+            if (held < claimed) {
+                fills_ += isScattered(array) ? 0 : held;
+                rest_ = fmt::format("at byte {}, after {} of {} fills", file_.size(), fills_, claimedFills_);
+                return;
+            }
+            fills_ += claimed;
+            const std::uint64_t end = array.dataOffset + (claimed * fillBytes());
+            if (!npyStartsAt(file_, end)) {
+                rest_ = end == file_.size() ? "" : fmt::format("at byte {}, what follows is no whole array", end);
+                return;
+            }
+            array = readNpyLayout(file_, "int16 or float32", end);
+            requireLikeFirst(array, end);
+        }
+    }
+
+    void requireLikeFirst(const NpyLayout& array, std::uint64_t offset) const {
+        const auto [fills, channels, samples] = shapeOf(array);
+        if (isScattered(layout_) || isScattered(array)) {
+            file_.fail(
+                fmt::format("more arrays follow at byte {}, and one is in Fortran order: save each with "
+                            "numpy.ascontiguousarray",
+                            offset));
+        }
+        if (channels != channels_ || samples != samples_ || array.type.code != layout_.type.code ||
+            array.swapped != layout_.swapped) {
+            file_.fail(
+                fmt::format("more arrays follow, and the one at byte {} has {} x {} samples of {} where the first "
+                            "has {} x {} of {}: save each kind to a file of its own",
+                            offset, channels, samples, array.type.code, channels_, samples_, layout_.type.code));
+        }
+    }
+
+    /// Fills, channels and samples.
+    [[nodiscard]] std::array<std::uint64_t, 3> shapeOf(const NpyLayout& array) const {
+        std::vector<std::uint64_t> sizes = array.shape;
         if (sizes.empty() || sizes.size() > 3) {
             file_.fail(fmt::format("has {} dimensions: save channels x samples, or fills x channels x samples",
                                    sizes.size()));
@@ -86,9 +135,7 @@ private:
                 "in all. Time must be the last axis, and one channel's records are records x 1 x samples",
                 sizes[1], sizes[2], calo::kMaxChannels, calo::kMaxFillSamples));
         }
-        claimedFills_ = sizes[0];
-        channels_ = sizes[1];
-        samples_ = sizes[2];
+        return {sizes[0], sizes[1], sizes[2]};
     }
 
     /// Tile by tile, so that the time is in proportion to the file and the memory is fixed.
@@ -121,13 +168,12 @@ private:
         }
     }
 
-    Samples read(std::uint64_t first, std::size_t count) {
+    Samples read(std::uint64_t offset, std::size_t count) {
         const std::size_t size = layout_.type.size;
         words_.resize(((count * size) + 1) / 2);
         const std::span<std::byte> bytes = std::as_writable_bytes(std::span(words_)).first(count * size);
-        readExactly(transposed_ ? *transposed_ : file_, (transposed_ ? 0 : layout_.dataOffset) + (first * size),
-                    bytes);
-        if (size == 2 && traits().isUniform) {
+        readExactly(transposed_ ? *transposed_ : file_, offset, bytes);
+        if (size == 2 && !layout_.type.code.starts_with('f')) {
             for (std::size_t i = 0; layout_.swapped && i < count; ++i) {
                 words_[i] = __builtin_bswap16(words_[i]);
             }
@@ -149,6 +195,8 @@ private:
     std::uint64_t channels_ = 0;
     std::uint64_t samples_ = 0;
     std::uint64_t next_ = 0;
+    std::map<std::uint64_t, std::uint64_t> arrays_;  ///< where the samples of each start, by its first fill
+    std::string rest_;                               ///< what is wrong after the last whole fill
     std::optional<InputFile> transposed_;
     std::vector<std::uint16_t> words_;
     std::vector<double> reals_;

@@ -16,11 +16,12 @@ inline constexpr std::size_t kFileStartBytes = std::size_t{1} << 20;
 /// Only the first is known to be plausible.
 [[nodiscard]] bool mayBeWaveDump(FileStart start);
 [[nodiscard]] std::unique_ptr<WaveformFile> openWaveDump(const WaveformSource& source);
-/// Samples alone, which only their smoothness and range give away.
-[[nodiscard]] bool looksLikeBareSamples(FileStart start);
+/// Binary samples and nothing else. Throws InputError without their record length, or if their type is in doubt.
 [[nodiscard]] std::unique_ptr<WaveformFile> openBareSamples(const WaveformSource& source);
 
 [[nodiscard]] bool looksLikeWaveDump2(FileStart start);
+/// Only the first header is known to be plausible.
+[[nodiscard]] bool mayBeWaveDump2(FileStart start);
 [[nodiscard]] std::unique_ptr<WaveformFile> openWaveDump2(const WaveformSource& source);
 
 [[nodiscard]] bool looksLikeCompass(FileStart start);

@@ -61,22 +61,19 @@ std::uint64_t RecordStream::readSamples(SampleType type, std::uint32_t channel, 
     for (bool more = true; more && done < count;) {
         const std::size_t wanted = std::min(count - done, kPieceSamples);
         std::size_t got = 0;
-        if (type == SampleType::U16) {
+        if (type == SampleType::U16 || type == SampleType::I16) {
             counts_.resize(wanted);
             got = stream_.read(std::as_writable_bytes(std::span(counts_))) / sizeof(std::uint16_t);
-            take(channel, done, std::span<const std::uint16_t>(counts_).first(got));
-        } else if (type == SampleType::U8) {
-            bytes_.resize(wanted);
-            counts_.resize(got = stream_.read(bytes_));
-            std::ranges::transform(std::span(bytes_).first(got), counts_.begin(),
-                                   [](std::byte sample) { return std::to_integer<std::uint16_t>(sample); });
-            take(channel, done, std::span<const std::uint16_t>(counts_));
+            take(channel, done,
+                 type == SampleType::U16 ? Samples(std::span<const std::uint16_t>(counts_).first(got))
+                                         : std::span(reinterpret_cast<const std::int16_t*>(counts_.data()), got));
         } else {
-            bytes_.resize(wanted * sizeof(float));
-            got = stream_.read(bytes_) / sizeof(float);
+            const std::size_t size = sizeOf(type);
+            bytes_.resize(wanted * size);
+            got = stream_.read(bytes_) / size;
             reals_.resize(got);
             for (std::size_t i = 0; i < got; ++i) {
-                reals_[i] = load<float>(&bytes_[i * sizeof(float)]);
+                reals_[i] = loadSample(&bytes_[i * size], type);
             }
             take(channel, done, reals_);
         }

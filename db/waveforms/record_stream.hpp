@@ -4,7 +4,7 @@
 
 #include "db/io/bytes.hpp"
 #include "db/io/input_stream.hpp"
-#include "db/waveforms/readers.hpp"
+#include "db/waveforms/sample_type.hpp"
 
 namespace beambench::db {
 
@@ -15,10 +15,6 @@ public:
     std::optional<std::uint64_t> seek(std::uint64_t record) final;
 
 protected:
-    enum class SampleType : std::uint8_t { U8, U16, F32 };
-
-    static constexpr std::size_t sizeOf(SampleType type) { return std::size_t{1} << static_cast<unsigned>(type); }
-
     /// `name` is the format's, for messages.
     RecordStream(const std::filesystem::path& path, std::string_view name) : stream_(path), name_(name) {}
 
@@ -38,6 +34,7 @@ protected:
     [[noreturn]] void fail(std::string_view cause) const;
 
     [[nodiscard]] InputStream& stream() { return stream_; }
+    [[nodiscard]] bool isFirstRecord() const { return record_ == 0; }
 
 private:
     InputStream stream_;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <numbers>
 #include <numeric>
 #include <utility>
 
@@ -13,14 +14,7 @@
 namespace beambench::db {
 namespace {
 
-/// Of a number that is not 0.
-int lowestBitOf(double value) {
-    constexpr int kMantissaBits = 52;
-    constexpr int kBias = 1023;
-    const auto bits = std::bit_cast<std::uint64_t>(value);
-    return static_cast<int>(bits >> kMantissaBits & 0x7FFU) - kBias - kMantissaBits +
-           std::countr_zero(bits | std::uint64_t{1} << kMantissaBits);
-}
+constexpr double kNoiseBinsInOctave = 8;
 
 template <class Count>
 SampleSpread spreadOf(std::span<const Count> counts) {
@@ -32,10 +26,41 @@ SampleSpread spreadOf(std::span<const Count> counts) {
         least = std::min(least, count);
         most = std::max(most, count);
     }
-    return {static_cast<long double>(sum), static_cast<double>(least), static_cast<double>(most), 0};
+    SampleSpread spread{static_cast<long double>(sum), static_cast<double>(least), static_cast<double>(most), 0};
+    spread.count = counts.size();
+    if (counts.size() > 1) {
+        Count pairLeast = most;
+        Count pairMost = least;
+        for (std::size_t i = 1; i < counts.size(); ++i) {
+            const Count before = counts[i - 1];
+            const Count count = counts[i];
+            pairLeast = std::min(pairLeast, std::max(before, count));
+            pairMost = std::max(pairMost, std::min(before, count));
+        }
+        spread.pairLeast = pairLeast;
+        spread.pairMost = pairMost;
+    }
+    return spread;
+}
+
+/// Keeps the first of all samples in that order.
+template <class Order>
+void keepOutermost(std::vector<double>& kept, double sample, Order order) {
+    if (kept.size() < kOutermostSamples || order(sample, kept.back())) {
+        kept.insert(std::ranges::upper_bound(kept, sample, order), sample);
+        kept.resize(std::min(kept.size(), kOutermostSamples));
+    }
 }
 
 }  // namespace
+
+int lowestBitOf(double value) {
+    constexpr int kMantissaBits = 52;
+    constexpr int kBias = 1023;
+    const auto bits = std::bit_cast<std::uint64_t>(value);
+    return static_cast<int>(bits >> kMantissaBits & 0x7FFU) - kBias - kMantissaBits +
+           std::countr_zero(bits | std::uint64_t{1} << kMantissaBits);
+}
 
 void SampleSpread::add(const SampleSpread& other) {
     sum += other.sum;
@@ -44,6 +69,20 @@ void SampleSpread::add(const SampleSpread& other) {
     lowestBit = std::min(lowestBit, other.lowestBit);
     leastStep = std::min(leastStep, other.leastStep);
     beyondRange += other.beyondRange;
+    count += other.count;
+    pairLeast = std::min(pairLeast, other.pairLeast);
+    pairMost = std::max(pairMost, other.pairMost);
+}
+
+double WaveformContent::Channel::noise() const {
+    std::uint64_t below = 0;
+    for (const auto& [bin, count] : noises) {
+        below += count;
+        if (2 * below >= waveforms) {
+            return std::exp2(bin / kNoiseBinsInOctave);
+        }
+    }
+    return 0;
 }
 
 void WaveformTally::take(std::uint32_t channel, std::uint64_t first, const Samples& samples) {
@@ -56,16 +95,34 @@ void WaveformTally::take(std::uint32_t channel, std::uint64_t first, const Sampl
         const auto head =
             piece.first(std::min(piece.size(), kBaselineSamples - std::min(first, kBaselineSamples)));
         own.baselineSum += std::accumulate(head.begin(), head.end(), 0.0);
+        for (std::size_t i = 1; i < head.size(); ++i) {
+            const double step = std::abs(static_cast<double>(head[i]) - static_cast<double>(head[i - 1]));
+            own.baselineSteps += step < kBeyondRange ? step : 0;
+        }
+        SampleSpread spread;
         if constexpr (std::is_integral_v<Sample>) {
-            pendingSpread_.add(spreadOf(piece));
+            spread = spreadOf(piece);
         } else {
-            addReals(channel, first, piece);
+            spread = spreadOfReals(channel, first, piece);
+        }
+        pendingSpread_.add(spread);
+        if (content_.lowest.size() < kOutermostSamples || spread.least < content_.lowest.back() ||
+            spread.most > content_.highest.back()) {
+            std::ranges::for_each(piece, [&](double sample) { noteOutermost(sample); });
         }
     };
     std::visit(add, samples);
 }
 
-void WaveformTally::addReals(std::uint32_t channel, std::uint64_t first, std::span<const double> samples) {
+void WaveformTally::noteOutermost(double sample) {
+    if (std::abs(sample) < kBeyondRange) {
+        keepOutermost(content_.lowest, sample, std::less());
+        keepOutermost(content_.highest, sample, std::greater());
+    }
+}
+
+SampleSpread WaveformTally::spreadOfReals(std::uint32_t channel, std::uint64_t first,
+                                          std::span<const double> samples) const {
     SampleSpread own;
     double before = NAN;
     for (const double& sample : samples) {
@@ -83,9 +140,13 @@ void WaveformTally::addReals(std::uint32_t channel, std::uint64_t first, std::sp
         own.lowestBit = sample != 0 ? std::min(own.lowestBit, lowestBitOf(sample)) : own.lowestBit;
         const double step = std::abs(sample - before);
         own.leastStep = step > 0 && step < own.leastStep ? step : own.leastStep;
+        if (own.count++ > 0) {
+            own.pairLeast = std::min(own.pairLeast, std::max(before, sample));
+            own.pairMost = std::max(own.pairMost, std::min(before, sample));
+        }
         before = sample;
     }
-    pendingSpread_.add(own);
+    return own;
 }
 
 void WaveformTally::commit(std::uint64_t fills) {
@@ -93,6 +154,12 @@ void WaveformTally::commit(std::uint64_t fills) {
         WaveformContent::Channel& all = content_.channels[channel];
         ++all.waveforms;
         all.baselines += own.baselineSum / static_cast<double>(std::min(own.samples, kBaselineSamples));
+        // Gaussian noise steps by 2 / sqrt(pi) of its rms, on average.
+        const double noise =
+            own.baselineSteps /
+            static_cast<double>(std::clamp<std::uint64_t>(own.samples - 1, 1, kBaselineSamples - 1)) /
+            (2 * std::numbers::inv_sqrtpi);
+        ++all.noises[static_cast<int>(std::ceil(kNoiseBinsInOctave * std::log2(std::max(noise, 1e-200))))];
         content_.samples = std::max(content_.samples, own.samples);
         content_.shortest = content_.waveforms++ == 0 ? own.samples : std::min(content_.shortest, own.samples);
     }

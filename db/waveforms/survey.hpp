@@ -12,6 +12,11 @@ inline constexpr std::size_t kBaselineSamples = 32;
 /// From here on a sample stands for one beyond the instrument's range, as SCPI's 9.9e37 does.
 inline constexpr double kBeyondRange = 9e37;
 
+inline constexpr std::size_t kOutermostSamples = 32;
+
+/// The greatest power of two that a number other than 0 is a multiple of.
+[[nodiscard]] int lowestBitOf(double value);
+
 /// Of the samples that are within the range.
 struct SampleSpread {
     long double sum = 0;
@@ -20,6 +25,10 @@ struct SampleSpread {
     int lowestBit = 1024;         ///< all are multiples of two to this power
     double leastStep = HUGE_VAL;  ///< from one to the next, apart from none; only of floats
     std::uint64_t beyondRange = 0;
+    std::uint64_t count = 0;
+    /// What two samples in a row reach, and so no single wild one.
+    double pairLeast = HUGE_VAL;
+    double pairMost = -HUGE_VAL;
 
     [[nodiscard]] bool areWhole() const { return lowestBit >= 0; }
     void add(const SampleSpread& other);
@@ -30,6 +39,11 @@ struct WaveformContent {
         std::uint64_t waveforms = 0;
         double baselines = 0;  ///< each waveform's mean of its first samples, added up
         std::string name;
+        std::map<int, std::uint64_t>
+            noises;  ///< a histogram of the noise in those first samples, in logarithmic bins
+
+        /// The rms of the median waveform, to within a tenth.
+        [[nodiscard]] double noise() const;
     };
 
     std::uint64_t fills = 0;
@@ -38,6 +52,8 @@ struct WaveformContent {
     std::uint64_t waveforms = 0;
     std::map<std::uint32_t, Channel> channels;
     SampleSpread spread;
+    std::vector<double> lowest;   ///< the kOutermostSamples least samples, from the least on
+    std::vector<double> highest;  ///< and the greatest, from the greatest on
     WaveformTraits traits;
 };
 
@@ -55,9 +71,12 @@ private:
     struct Pending {
         std::uint64_t samples = 0;
         double baselineSum = 0;
+        double baselineSteps = 0;
     };
 
-    void addReals(std::uint32_t channel, std::uint64_t first, std::span<const double> samples);
+    [[nodiscard]] SampleSpread spreadOfReals(std::uint32_t channel, std::uint64_t first,
+                                             std::span<const double> samples) const;
+    void noteOutermost(double sample);
     [[noreturn]] void fail(std::string_view cause) const;
 
     std::filesystem::path file_;

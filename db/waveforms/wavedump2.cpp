@@ -15,10 +15,12 @@ struct WaveDump2Header {
 
     explicit WaveDump2Header(const std::byte* at)
         : event(load<std::uint32_t>(at)),
+          ticks(load<std::uint64_t>(at + 4)),
           samples(load<std::uint32_t>(at + 12)),
           sampleNs(load<std::uint64_t>(at + 16)) {}
 
     std::uint32_t event;
+    std::uint64_t ticks;  ///< of 8 ns
     std::uint32_t samples;
     std::uint64_t sampleNs;
 };
@@ -27,7 +29,7 @@ class WaveDump2File final : public RecordStream {
 public:
     explicit WaveDump2File(const WaveformSource& source) : RecordStream(source.path, "WaveDump2") {
         const FileStart start = stream().peek(WaveDump2Header::kBytes + sizeof(std::uint32_t));
-        if (!looksLikeWaveDump2(start)) {
+        if (!mayBeWaveDump2(start)) {
             fail("has no header");
         }
         const WaveDump2Header first(start.data());
@@ -67,7 +69,8 @@ private:
         for (std::uint32_t c = 0; whole && c < channels_; ++c) {
             whole = readSamples(SampleType::F32, c, samples_, take) == samples_;
         }
-        return whole ? std::optional(RecordInfo{header.event}) : std::nullopt;
+        return whole ? std::optional(RecordInfo{header.event, 8 * static_cast<double>(header.ticks)})
+                     : std::nullopt;
     }
 
     bool countsChannels_ = false;
@@ -78,6 +81,25 @@ private:
 }  // namespace
 
 bool looksLikeWaveDump2(FileStart start) {
+    if (!mayBeWaveDump2(start)) {
+        return false;
+    }
+    const WaveDump2Header first(start.data());
+    const auto endsAt = [&](std::uint64_t end) {
+        if (end + WaveDump2Header::kBytes > start.size()) {
+            return end == start.size();
+        }
+        const WaveDump2Header second(&start[end]);
+        return second.samples == first.samples && second.sampleNs == first.sampleNs;
+    };
+    const std::uint64_t channelBytes = sizeof(float) * first.samples;
+    const auto channels = load<std::uint32_t>(&start[WaveDump2Header::kBytes]);
+    return endsAt(WaveDump2Header::kBytes + channelBytes) ||
+           (channels <= calo::kMaxChannels &&
+            endsAt(WaveDump2Header::kBytes + sizeof channels + (channels * channelBytes)));
+}
+
+bool mayBeWaveDump2(FileStart start) {
     constexpr std::uint64_t kLongestSampleNs = 1U << 20;
     if (start.size() < WaveDump2Header::kBytes + sizeof(float)) {
         return false;

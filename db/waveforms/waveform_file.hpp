@@ -22,7 +22,12 @@ using TakeSamples = std::function<void(std::uint32_t channel, std::uint64_t firs
 
 struct RecordInfo {
     std::optional<std::int64_t> trigger;
-    std::optional<std::int64_t> timeNs;
+    std::optional<double> timeNs;  ///< the trigger's time stamp, from the digitizer's own zero
+    std::int64_t unixNs = 0;       ///< 0 if the file has no dates
+    bool isClipped = false;        ///< the digitizer says so
+    /// For a digitizer that samples unevenly: the time from each sample to the next, channel by channel. It is
+    /// valid until the next record.
+    std::span<const float> widthsNs;
 };
 
 struct WaveformTraits {
@@ -30,8 +35,9 @@ struct WaveformTraits {
     std::optional<double> sampleNs;  ///< may be known only after the first record
     std::string unit;
     bool isUnsigned = false;
-    bool isUniform = false;    ///< all records have the first one's shape, and samples of at most 16 bits
-    bool lacksLength = false;  ///< it does not say where records end, and nor was it told
+    std::uint32_t adcBits = 0;  ///< 0 if the format does not tell the ADC's range
+    bool hasWidths = false;     ///< its records have RecordInfo::widthsNs
+    bool lacksLength = false;   ///< it does not say where records end, and nor was it told
 };
 
 /// No memory is taken for what a header claims. Faults throw InputError.
@@ -72,9 +78,10 @@ private:
 struct WaveformSource {
     std::filesystem::path path;
     std::uint32_t recordSamples = 0;  ///< for files without headers; 0 if it is not known
+    std::string sampleType;           ///< as calo.sample_type; empty if the samples are to show it
 };
 
-/// A file without headers whose record length is not known is taken in records of up to so many samples.
+/// A text without headers whose record length is not known is taken in records of up to so many samples.
 inline constexpr std::uint32_t kUnknownRecordSamples = 1U << 22;
 
 }  // namespace beambench::db
