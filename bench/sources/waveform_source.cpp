@@ -20,18 +20,20 @@ double lowestThreshold(const Settings& settings) {
     return settings.thresholds.empty() ? settings.calo.threshold : std::ranges::min(settings.thresholds);
 }
 
-/// The default threshold is in ADC counts, and means nothing for samples in volts. Those get one from their noise.
+/// The default threshold is in ADC counts, and samples in volts never reach it. Those get one from their noise.
 std::optional<double> thresholdFromNoise(const Settings& settings, const db::FillReader& file) {
     constexpr double kSigmas = 6;
     constexpr double kFewestSteps = 16;
     const db::WaveformContent& content = file.content();
     const bool isDefault = settings.thresholds.empty() && settings.calo.threshold == Settings().calo.threshold &&
                            !settings.typed.contains("calo.threshold");
-    const double range = content.spread.pairMost - content.spread.pairLeast;
+    // Neither of these measures of the range grows with a wild sample.
+    const double range = std::max(content.spread.pairMost - content.spread.pairLeast,
+                                  content.spread.areWhole() ? 0 : INT16_MAX * file.scale().step);
     const bool areCounts =
-        content.traits.adcBits != 0 ||
-        (content.traits.unit.empty() && (content.spread.areWhole() || range > settings.calo.threshold));
-    if (!isDefault || areCounts || content.spread.least >= content.spread.most) {
+        content.traits.adcBits != 0 || (content.traits.unit.empty() && content.spread.areWhole());
+    if (!isDefault || areCounts || range > settings.calo.threshold ||
+        content.spread.least >= content.spread.most) {
         return std::nullopt;
     }
     // An oscilloscope's baseline may be quieter than one of its steps, and still moves by one.
