@@ -90,7 +90,9 @@ beambench_tests(events SOURCES histograms_test.cpp lhe_test.cpp lines_test.cpp n
     LINK beambench_bench nlohmann_json::nlohmann_json onnx_parser)
 beambench_tests(experiment SOURCES builder_test.cpp crates_test.cpp hosts_test.cpp remote_test.cpp
     LINK beambench_bench nlohmann_json::nlohmann_json rapidcheck)
-foreach(tests bench_tests events_tests experiment_tests inference_tests vertex_tests)
+beambench_tests(binary SOURCES bare_samples_test.cpp formats_test.cpp scales_test.cpp times_test.cpp
+    LINK beambench_bench LibArchive::LibArchive nlohmann_json::nlohmann_json PkgConfig::lz4 PkgConfig::md rapidcheck ZLIB::ZLIB)
+foreach(tests bench_tests binary_tests events_tests experiment_tests inference_tests vertex_tests)
     add_dependencies(${tests} beambench)
     target_compile_definitions(${tests} PRIVATE BEAMBENCH_PROGRAM="$<TARGET_FILE:beambench>")
 endforeach()

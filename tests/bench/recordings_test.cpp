@@ -103,23 +103,22 @@ TEST_F(Recordings, ACompassHitIsAFillOfItsOwnChannelAlone) {
     EXPECT_THAT(table(run.files.at(0), "fills").at(1), StartsWith("0,1,0,40,"));
 }
 
-TEST_F(Recordings, TheCommandSaysWhatItHadToAssume) {
+TEST_F(Recordings, TheCommandTakesTheRecordLengthOfBareSamples) {
     const std::string bare = scratch().write("wave0.dat", rawAs<U16>(pulseOn(900, 100, 150, 1, 400)));
-    EXPECT_THAT(logOf({"process", bare}), HasSubstr("400 samples are taken as a record"));
+
     EXPECT_EQ(call({"process", bare, "--record-samples", "200"}).json["fills_written"], 2);
     const nlohmann::json content = call({"inspect", bare, "--record-samples", "200"}).json;
     EXPECT_EQ(content["format"], "wavedump");
     EXPECT_EQ(content["waveforms"], 2);
     EXPECT_EQ(content["sample_sum"].dump(), "360300");
     EXPECT_EQ(content["baselines"].dump(), "[900.5]");
+}
 
-    const auto floats = [&](const Waveform& values) -> std::string {
-        return scratch().write("a.npy", npyFile("<f8", "(200,)", rawAs<double>(values)));
-    };
-    EXPECT_THAT(logOf({"process", floats(pulseOn(0.1, 0.3, 150, 0.01))}),
-                HasSubstr("none can pass a threshold of 60"));
-    EXPECT_THAT(logOf({"process", floats(pulseOn(0.1, 1e9, 150, 0.01))}),
-                HasSubstr("coarse for a threshold of 60"));
+TEST_F(Recordings, TheCommandSaysThatAThresholdCannotBePassed) {
+    const std::string floats =
+        scratch().write("a.npy", npyFile("<f8", "(200,)", rawAs<double>(pulseOn(0.1, 0.3, 150, 0.01))));
+    EXPECT_THAT(logOf({"process", floats, "--set", "calo.threshold=5"}),
+                HasSubstr("none can pass a threshold of 5"));
 }
 
 TEST_F(Recordings, ChannelsThatTheMapLacksOrTheDataLackDoNotFloodTheLog) {

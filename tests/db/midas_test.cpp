@@ -41,10 +41,10 @@ TEST_F(Midas, HasBanksOfEveryWidthAndOrder) {
         const db::Inspection found = inspect(pack(file.substr(0, 70)) + pack(file.substr(70)));
         EXPECT_EQ(std::get<db::MidasContent>(found.content).banks, 5);
         EXPECT_EQ(found.cut, "");
-        const db::Inspection cut = inspect(pack(file.substr(0, 70)) + pack(file.substr(70)).substr(0, 12));
-        EXPECT_EQ(std::get<db::MidasContent>(cut.content).events, 1);
-        EXPECT_THAT(cut.cut, HasSubstr("at byte 59 of the content"));
     }
+    const db::Inspection cut = inspect(asLz4(file.substr(0, 70)) + asLz4(file.substr(70)).substr(0, 12));
+    EXPECT_EQ(std::get<db::MidasContent>(cut.content).events, 1);
+    EXPECT_THAT(cut.cut, HasSubstr("at byte 59 of the content"));
 }
 
 TEST_F(Midas, AFileCutAnywhereGivesTheEventsBeforeTheCut) {
