@@ -12,6 +12,7 @@
 #include "bench/net/bench_server.hpp"
 #include "bench/web/web_server.hpp"
 #include "drivers/wire/crate_event.hpp"
+#include "drivers/wire/number.hpp"
 
 namespace beambench::cli {
 namespace {
@@ -117,6 +118,11 @@ void describeRun(const bench::RunStatus& run, Report& report) {
     report.add("other_events_damaged", source.otherEventsDamaged).add("skipped_bytes", source.skippedBytes);
     if (replay) {
         report.add("sample_ns", run.header.sampleNs).add("sample_step", run.header.scale.step);
+        for (const auto& [key, value] : run.header.settings) {
+            if (key == "calo.threshold") {
+                report.add("threshold", wire::parseNumber<double>(value));
+            }
+        }
         report.add("changed_settings", run.changedSettings);
         report.add("truncated", !source.cut.empty() || source.unfinished);
     } else {

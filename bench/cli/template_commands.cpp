@@ -17,7 +17,8 @@ namespace {
 /// A recording becomes a run first, so that the templates have one to come from.
 std::filesystem::path asRun(const Options& options) {
     std::filesystem::path file = db::findRunFile(options.input, options.database);
-    if (db::recognize({file, options.settings().recordSamples}) == db::FileFormat::Midas &&
+    if (db::recognize({file, options.settings().recordSamples, options.settings().sampleType}) ==
+            db::FileFormat::Midas &&
         db::RunReader(file).header()) {
         return file;
     }

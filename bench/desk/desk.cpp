@@ -154,7 +154,7 @@ public:
     }
 
     Reply operator()(const InspectFile& inspect) const {
-        return {.note = describeFile(inspect.file, settings().recordSamples)};
+        return {.note = describeFile(inspect.file, settings().recordSamples, settings().sampleType)};
     }
 
     Reply operator()(const BrowseFile& step) {

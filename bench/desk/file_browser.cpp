@@ -162,6 +162,7 @@ public:
           settings_(loadSettings(request_.settingsFile, request_.assignments)),
           recording_(openRecording(settings_, request_)) {
         const SourceInfo& info = recording_->info();
+        settings_ = withThresholdOf(info, settings_);
         db::Database database(request_.database);
         const Tuning tuning = tuneTo(info, settings_, request_, database);
         describe({.startedUnixNs = unixNowNs(),
@@ -232,8 +233,8 @@ struct Describe {
 }  // namespace
 
 std::unique_ptr<FileBrowser> browse(const StartRun& request) {
-    const db::WaveformSource source{request.replay,
-                                    loadSettings(request.settingsFile, request.assignments).recordSamples};
+    const Settings settings = loadSettings(request.settingsFile, request.assignments);
+    const db::WaveformSource source{request.replay, settings.recordSamples, settings.sampleType};
     if (db::recognize(source) == db::FileFormat::Midas && db::RunReader(request.replay).header()) {
         return std::make_unique<StoredFills>(request.replay);
     }
@@ -244,8 +245,9 @@ std::unique_ptr<FileBrowser> browse(const StartRun& request) {
     return std::make_unique<RecordedFills>(whole);
 }
 
-std::string describeFile(const std::filesystem::path& file, std::uint32_t recordSamples) {
-    const db::Inspection found = db::inspect(file, recordSamples);
+std::string describeFile(const std::filesystem::path& file, std::uint32_t recordSamples,
+                         const std::string& sampleType) {
+    const db::Inspection found = db::inspect(file, recordSamples, sampleType);
     return fmt::format("{}, {}{}{}", db::formatName(found.format), std::visit(Describe(), found.content),
                        found.cut.empty() ? "" : "; cut short ", found.cut);
 }

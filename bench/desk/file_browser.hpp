@@ -21,6 +21,7 @@ public:
 [[nodiscard]] std::unique_ptr<FileBrowser> browse(const StartRun& request);
 
 /// What `inspect` finds, in a line.
-[[nodiscard]] std::string describeFile(const std::filesystem::path& file, std::uint32_t recordSamples);
+[[nodiscard]] std::string describeFile(const std::filesystem::path& file, std::uint32_t recordSamples,
+                                       const std::string& sampleType);
 
 }  // namespace beambench::bench

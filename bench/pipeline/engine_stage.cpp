@@ -106,6 +106,11 @@ void EngineStage::processFill(const RawEvent& event, std::uint32_t waveform, Rin
     }
     calo::Result result = engine_->process(fill);
     dropMisfits(result);
+    if (event.isClipped) {
+        flagClipped(event.onlyChannel.value_or(0), result);
+    }
+    content.stampNs = event.stampNs;
+    content.widthsNs = event.widthsNs.first(result.islands.empty() ? 0 : event.widthsNs.size());
     if (!config_.templates.empty()) {
         content.positrons = clusterer_.cluster(result.pulses);
     }
@@ -179,6 +184,17 @@ std::vector<ChannelStatus> EngineStage::channels() const {
         all[c].templateMisfits = true;
     }
     return all;
+}
+
+void EngineStage::flagClipped(std::uint32_t channel, calo::Result& result) {
+    flaggedChannels_.assign(result.channels.begin(), result.channels.end());
+    flaggedChannels_[channel].flags |= calo::kSaturated;
+    result.channels = flaggedChannels_;
+    flaggedPulses_.assign(result.pulses.begin(), result.pulses.end());
+    if (!flaggedPulses_.empty()) {
+        std::ranges::max_element(flaggedPulses_, {}, &calo::Pulse::height)->flags |= calo::kPulseSaturated;
+    }
+    result.pulses = flaggedPulses_;
 }
 
 bool EngineStage::wantsRaw(const RawEvent& event) {

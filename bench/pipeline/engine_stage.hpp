@@ -63,6 +63,8 @@ private:
     void findPolarity(const calo::Fill& fill);
     /// Takes the pulses of the channels whose template does not fit out of a live result.
     void dropMisfits(calo::Result& result);
+    /// For a hit that its digitizer calls clipped: the channel, and its highest pulse.
+    void flagClipped(std::uint32_t channel, calo::Result& result);
     bool wantsRaw(const RawEvent& event);
     void emit(const db::EventContent& content, Fragment fragment, Ring<Fragment>& out) const;
 
@@ -75,6 +77,8 @@ private:
     std::optional<TemplateCheck> check_;
     Guarded<std::vector<std::uint32_t>> misfits_;
     std::vector<calo::Pulse> fitting_;
+    std::vector<calo::ChannelSummary> flaggedChannels_;
+    std::vector<calo::Pulse> flaggedPulses_;
     calo::Clusterer clusterer_;
     Tagger tagger_;
     db::BankWriter banks_;

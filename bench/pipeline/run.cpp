@@ -52,8 +52,10 @@ std::unique_ptr<Feed> Run::openFeed(const StartRun& request, LiveFills liveFills
         return openExperiment(settings_, request, liveFills, isCancelled);
     }
     if (!request.replay.empty()) {
-        return std::make_unique<CratePipeline>(settings_, openRecording(settings_, request, isCancelled), request,
-                                               liveFills, database_, isCancelled);
+        std::unique_ptr<Recording> recording = openRecording(settings_, request, isCancelled);
+        settings_ = withThresholdOf(recording->info(), settings_);
+        return std::make_unique<CratePipeline>(settings_, std::move(recording), request, liveFills, database_,
+                                               isCancelled);
     }
     const std::vector<Settings> crates = eachCrate(settings_);
     claims_ = claimCrates(crates, {CrateRight::Control});

@@ -107,7 +107,7 @@ std::vector<Field> caloFields(Settings& s) {
         {"calo.histogram_decimation", &c.histogramDecimation, "Samples in a bin of the Q histogram", 1, kGroup},
         {"calo.histogram_flush", &c.histogramFlush, "Fills in each stored Q histogram", 1, kAny32},
         {"calo.adc_bits", &s.adcBits,
-         "For the saturation flag. 0: 12 for signed samples that fit them, and otherwise 16", 0, 16},
+         "The bits of the ADC, for the saturation flag. 0: as the format or the samples show", 0, 16},
         {"calo.sample_ns", &s.sampleNs, "The sample period of a recording that does not state its own. 0: unknown",
          0, 1e9},
         {"calo.record_samples", &s.recordSamples, "The length of a record in a file without headers. 0: unknown",

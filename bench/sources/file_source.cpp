@@ -276,7 +276,7 @@ private:
 
 std::unique_ptr<Recording> openRecording(const Settings& settings, const StartRun& request,
                                          const std::function<bool()>& isCancelled) {
-    const db::FileFormat format = db::recognize({request.replay, settings.recordSamples});
+    const db::FileFormat format = db::recognize({request.replay, settings.recordSamples, settings.sampleType});
     if (format == db::FileFormat::Lhe) {
         throw InputError(request.replay.string() + ": holds collisions, not waveforms: `beambench me` reads it");
     }
