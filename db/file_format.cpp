@@ -56,7 +56,7 @@ bool areWordsLikeText(FileStart start) {
     for (std::size_t i = 3; i < start.size(); i += 2) {
         steady += std::abs(std::to_integer<int>(start[i]) - std::to_integer<int>(start[i - 2])) <= kNear ? 1U : 0U;
     }
-    return 20 * steady >= 9 * start.size() && smoothestType(start) != SampleType::U8;
+    return 20 * steady >= 9 * start.size() && smoothestType(start) == SampleType::U16;
 }
 
 bool isDigitInEachLine(FileStart start) {

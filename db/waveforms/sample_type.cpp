@@ -70,7 +70,7 @@ double bitsOfStep(double from, double to, SampleType type) {
     }
     // A float's last digits are random, so it counts for less than its length. Doubles must lose to pairs of
     // floats.
-    const double most = type == SampleType::F32 ? 19 : 48;
+    const double most = type == SampleType::F32 ? 19 : 44;
     const int unit = std::min(lowestBitOf(from != 0 ? from : to), lowestBitOf(to != 0 ? to : from));
     return std::min(most, 1 + std::log2(1 + std::ldexp(std::abs(to - from), -unit)));
 }
@@ -188,9 +188,7 @@ std::optional<SampleType> smoothestType(FileStart samples) {
     if (samples.size() < kFewestBytes) {
         return std::nullopt;
     }
-    if (areBytes(samples)) {
-        return U8;
-    }
+
     std::array<std::pair<double, SampleType>, 6> ranked{
         {{0, U8}, {0, U16}, {0, U16Big}, {0, I32}, {0, F32}, {0, F64}}};
     for (auto& [bits, type] : ranked) {
@@ -198,9 +196,12 @@ std::optional<SampleType> smoothestType(FileStart samples) {
     }
     std::ranges::sort(ranked);
     const auto [bits, type] = ranked[0];
+    const bool isClear = bits < kRoughest && kClearly * bits < ranked[1].first;
+    if (!(isClear && sizeOf(type) > sizeOf(U16)) && areBytes(samples)) {
+        return U8;
+    }
     // Big-endian words look like an oscilloscope's little-endian ones, which have 8 bits in their high byte.
-    return bits < kRoughest && kClearly * bits < ranked[1].first && type != U16Big ? std::optional(type)
-                                                                                   : std::nullopt;
+    return isClear && type != U16Big ? std::optional(type) : std::nullopt;
 }
 
 }  // namespace beambench::db

@@ -69,7 +69,7 @@ protected:
 
     /// All samples as the engine gets them, turned back into the file's numbers.
     static Waveform samplesIn(const db::WaveformSource& source) {
-        db::FillReader reader({source});
+        db::FillReader reader({.source = source});
         Waveform all;
         std::vector<std::int16_t> fill(reader.fillSamples());
         while (reader.next(fill)) {

@@ -20,7 +20,7 @@ protected:
     std::string floats(const Waveform& samples) {
         return file(npyFile("<f4", "(50, 1, 1000)", rawAs<float>(samples)));
     }
-    static db::SampleScale scaleOf(const std::string& path) { return db::FillReader({{path}}).scale(); }
+    static db::SampleScale scaleOf(const std::string& path) { return db::FillReader({.source = {path}}).scale(); }
 };
 
 TEST_F(RecordingScales, OneWildSampleErasesNoPulse) {
