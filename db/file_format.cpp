@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <ranges>
 
 #include "beambench/errors.hpp"
@@ -82,6 +83,13 @@ std::optional<FileForm> formOfText(const WaveformSource& source) {
     return std::nullopt;
 }
 
+/// Noise in small 32-bit samples can pass for a row of headers, which are made of small 32-bit numbers.
+bool areNoisyIntegers(FileStart start) {
+    constexpr double kQuietest = 0.1;
+    const double bits = roughness(start, SampleType::I32);
+    return bits > kQuietest && std::isfinite(bits) && smoothestType(start) == SampleType::I32;
+}
+
 /// For a binary file in which no header is borne out by a second one.
 std::optional<FileForm> formByWeakSigns(const WaveformSource& source, FileStart start) {
     using enum FileFormat;
@@ -94,8 +102,7 @@ std::optional<FileForm> formByWeakSigns(const WaveformSource& source, FileStart 
     constexpr std::size_t kWords = 32;
     const bool startsNearZero =
         start.size() >= 2 * kWords && std::ranges::all_of(std::views::iota(std::size_t{0}, kWords), isSmall);
-    if (source.recordSamples == 0 ||
-        (!startsNearZero && !givenType(source) && smoothestType(start) != SampleType::I32)) {
+    if (source.recordSamples == 0 || (!startsNearZero && !givenType(source) && !areNoisyIntegers(start))) {
         if (mayBeWaveDump2(start)) {
             return FileForm{WaveDump2, openWaveDump2};
         }
@@ -115,7 +122,8 @@ std::optional<FileForm> formOf(const WaveformSource& source, FileStart start) {
          {Sign{midas::looksLikeMidas, {Midas}}, Sign{looksLikeNpy, {Npy, openNpy}},
           Sign{looksLikeDrs4, {Drs4, openDrs4}}, Sign{looksLikeWaveDump, {WaveDump, openWaveDump}},
           Sign{looksLikeWaveDump2, {WaveDump2, openWaveDump2}}, Sign{looksLikeCompass, {Compass, openCompass}}}) {
-        if (looksSo(start)) {
+        const bool hasMagic = form.format == Midas || form.format == Npy || form.format == Drs4;
+        if (looksSo(start) && (hasMagic || !areNoisyIntegers(start))) {
             return form;
         }
     }
