@@ -92,7 +92,7 @@ TEST_F(ReaderProperty, OtherDigitizersFiles) {
     const Waveform samples = pulseOn(900, 70, 9, 1, 20);
     const auto thrice = [](const std::string& record) { return record + record + record; };
     for (const std::string& valid :
-         {thrice(waveDumpRecord(samples)), rawAs<U16>(samples), thrice(waveDumpText(samples)),
+         {thrice(waveDumpRecord(samples)), thrice(waveDumpText(samples)),
           thrice(waveDump2Record({samples, pulseOn(0.1, 0.7, 3, 0.01, 20)})),
           thrice(waveDump2Text(samples, samples)),
           raw(U16{0xCAED}) + compassHit(0, 1, samples) + compassHit(1, 0, {1, 2}),
@@ -102,6 +102,11 @@ TEST_F(ReaderProperty, OtherDigitizersFiles) {
           "BOARD;CHANNEL;TIMETAG;SAMPLES\n" + thrice("0;1;1000;10;11;12\n")}) {
         check(valid, readAnything);
     }
+}
+
+TEST_F(ReaderProperty, SamplesWithoutHeaders) {
+    check(rawAs<U16>(pulseOn(900, 70, 9, 1, 40)),
+          [](const auto& file) { std::ignore = db::FillReader({.source = {file, 20}}); });
 }
 
 TEST_F(ReaderProperty, CompressedBanks) {
