@@ -23,6 +23,7 @@ beambench_layer(db db
     io/npy_layout.cpp
     io/output_file.cpp
     io/progress.cpp
+    io/text_decoder.cpp
     io/text_rows.cpp
     io/text_stream.cpp
     io/user_folder.cpp
@@ -66,5 +67,5 @@ beambench_layer(db db
     waveforms/wavedump_text.cpp)
 target_link_libraries(beambench_db
     PUBLIC beambench_wire beambench_engine
-    PRIVATE LibArchive::LibArchive nlohmann_json::nlohmann_json PkgConfig::hdf5 PkgConfig::lz4 PkgConfig::md
+    PRIVATE ICU::uc LibArchive::LibArchive nlohmann_json::nlohmann_json PkgConfig::hdf5 PkgConfig::lz4 PkgConfig::md
         PkgConfig::xxhash SQLite::SQLite3 ZLIB::ZLIB)

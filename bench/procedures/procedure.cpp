@@ -11,6 +11,7 @@
 #include "bench/settings/data_file.hpp"
 #include "bench/settings/derived.hpp"
 #include "db/io/text_rows.hpp"
+#include "db/io/text_decoder.hpp"
 
 namespace beambench::bench {
 namespace {
@@ -162,7 +163,7 @@ void read(const fs::path& file, std::vector<std::string> shared, const Settings&
         root.fail("include", fmt::format("a procedure may have {} files: does one include itself?", kMaxFiles));
     }
     procedure.description = files == 1 ? root.text("description") : procedure.description;
-    procedure.text += db::readText(file, SIZE_MAX);
+    procedure.text += db::decodeText(db::readText(file, SIZE_MAX));
     // What an including file sets wins.
     for (const std::string& assignment : root.assignments("set")) {
         requireAllowed(root, "set", *shared.insert(shared.begin(), assignment));

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
 #include "beambench/errors.hpp"
@@ -10,7 +11,7 @@
 namespace beambench::db {
 
 TextStream::TextStream(std::filesystem::path path) : stream_(std::move(path)) {
-    at_ = ahead().starts_with("\xEF\xBB\xBF") ? 3 : 0;
+    std::ignore = ahead();
 }
 
 std::string_view TextStream::ahead() {
@@ -18,10 +19,10 @@ std::string_view TextStream::ahead() {
         buffer_.erase(0, std::exchange(at_, 0));
         const std::size_t kept = buffer_.size();
         const std::size_t wanted = std::clamp<std::size_t>(stream_.position(), 4096, 2 * kWindowBytes);
-        buffer_.resize(kept + wanted);
-        const std::size_t got = stream_.read(std::as_writable_bytes(std::span(buffer_).subspan(kept)));
-        buffer_.resize(kept + got);
+        bytes_.resize(wanted);
+        const std::size_t got = stream_.read(std::as_writable_bytes(std::span(bytes_)));
         ended_ = got < wanted;
+        decoder_.decode(std::string_view(bytes_).substr(0, got), ended_, buffer_);
         if (buffer_.find('\0', kept) != std::string::npos) {
             stream_.file().fail("is not plain text: save it in UTF-8, and a table as CSV");
         }

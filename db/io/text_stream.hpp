@@ -3,10 +3,11 @@
 #include <string_view>
 
 #include "db/io/input_stream.hpp"
+#include "db/io/text_decoder.hpp"
 
 namespace beambench::db {
 
-/// A window that moves through a text of any size, compressed or not. A byte order mark is left out.
+/// A window that moves through a text of any size, compressed or not. It shows UTF-8, whatever the file has.
 class TextStream {
 public:
     static constexpr std::size_t kWindowBytes = std::size_t{1} << 20;
@@ -26,6 +27,8 @@ public:
 
 private:
     InputStream stream_;
+    TextDecoder decoder_;
+    std::string bytes_;  ///< the last piece of the file
     std::string buffer_;
     std::size_t at_ = 0;
     std::size_t line_ = 1;
