@@ -10,6 +10,7 @@
 #include "db/foreign_formats.hpp"
 #include "db/io/bytes.hpp"
 #include "db/io/npy_layout.hpp"
+#include "db/io/text_decoder.hpp"
 #include "db/midas/midas_reader.hpp"
 #include "db/waveforms/sample_type.hpp"
 #include "drivers/wire/unpacker.hpp"
@@ -147,16 +148,16 @@ std::optional<FileForm> formOf(const WaveformSource& source, FileStart start) {
 
 FileForm formOf(const WaveformSource& source) {
     InputStream stream(source.path);
-    const FileStart start = stream.peek(kFileStartBytes);
+    FileStart start = stream.peek(kFileStartBytes);
     if (start.empty()) {
         stream.file().fail(stream.isCompressed() ? "is compressed, and holds nothing that can be read" +
                                                        (stream.fault().empty() ? "" : ": " + stream.fault())
                                                  : "is empty");
     }
-    const std::string_view text = textOf(start);
-    if ((text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) &&
-        text.substr(2, 2).find('\0') != std::string_view::npos) {
-        stream.file().fail("is text in UTF-16: save it in UTF-8");
+    // Binary samples may start like the mark of UTF-16, but they do not decode to lines of text.
+    const std::string decoded = isText(start) ? "" : decodeText(textOf(start));
+    if (const FileStart text = std::as_bytes(std::span(decoded)); hasLines(text)) {
+        start = text;
     }
     // MIDAS and .npy files may hold another file, marks and all.
     if (const std::optional<std::string> refusal = refusalOfForeign(start);

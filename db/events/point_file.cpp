@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "db/events/event_file.hpp"
+#include "db/io/text_stream.hpp"
 #include "db/table.hpp"
 
 namespace beambench::db {
@@ -72,7 +73,7 @@ private:
 }  // namespace
 
 std::unique_ptr<EventFile> openEvents(const std::filesystem::path& path) {
-    if (looksLikeLhe(InputStream(path).peek(kRecognizedBytes))) {
+    if (TextStream text(path); looksLikeLhe(std::as_bytes(std::span(text.ahead().substr(0, kRecognizedBytes))))) {
         return openLhe(path);
     }
     return std::make_unique<PointFile>(path);
