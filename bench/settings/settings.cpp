@@ -223,7 +223,7 @@ void resolvePaths(Settings& settings, const Settings& before, const std::filesys
 }
 
 void applyAssignment(Settings& settings, std::string_view keyEqualsValue) {
-    requireShortLines(keyEqualsValue, "--set");
+    requireTomlLimits(keyEqualsValue, "--set");
     const std::string place = fmt::format("--set {}", keyEqualsValue);
     const std::size_t equals = keyEqualsValue.find('=');
     if (equals == std::string_view::npos) {

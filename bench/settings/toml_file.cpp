@@ -6,6 +6,7 @@
 #include <cctype>
 
 #include "beambench/errors.hpp"
+#include "db/io/text_decoder.hpp"
 #include "db/io/text_rows.hpp"
 
 namespace beambench::bench {
@@ -56,8 +57,6 @@ std::string_view adviceFor(std::string_view line) {
                : "";
 }
 
-}  // namespace
-
 void requireShortLines(std::string_view text, std::string_view origin) {
     constexpr std::size_t kMaxLineBytes = 8192;
     for (std::size_t line = 1, at = 0; at < text.size(); ++line) {
@@ -69,16 +68,71 @@ void requireShortLines(std::string_view text, std::string_view origin) {
     }
 }
 
+/// The place of the last character of the comment or string that starts at `at`.
+std::size_t endOfCommentOrString(std::string_view text, std::size_t at) {
+    const char mark = text[at];
+    const std::string triple(3, mark);
+    const bool isLong = mark != '#' && text.substr(at, 3) == triple;
+    for (at += isLong ? 3 : 1; at < text.size(); ++at) {
+        if (isLong && text.substr(at, 3) == triple) {
+            return std::min(text.find_first_not_of(mark, at), text.size()) - 1;
+        }
+        if (!isLong && (text[at] == '\n' || (mark != '#' && text[at] == mark))) {
+            return text[at] == '\n' ? at - 1 : at;
+        }
+        at += mark == '"' && text[at] == '\\' ? 1U : 0U;
+    }
+    return text.size();
+}
+
+/// Each bracket, each brace and each dot of a key is a level.
+void requireFewLevels(std::string_view text, std::string_view origin) {
+    constexpr std::size_t kMaxLevels = 256;
+    std::vector<std::size_t> starts{0};  // the level within the last [table], and within each open bracket
+    std::size_t level = 0;
+    bool inValue = false;
+    for (std::size_t at = 0; at < text.size(); ++at) {
+        const char c = text[at];
+        const bool isOutermost = starts.size() == 1;
+        if (c == '#' || c == '"' || c == '\'') {
+            at = endOfCommentOrString(text, at);
+        } else if (isOutermost && !inValue && (c == '[' || c == ']')) {
+            starts[0] = level = c == '[' ? 1 : level;
+        } else if (c == '[' || c == '{') {
+            starts.push_back(++level);
+        } else if (!isOutermost && (c == ']' || c == '}')) {
+            starts.pop_back();
+        } else if (c == ',' || c == '\n') {
+            level = starts.back();
+            inValue = !isOutermost;
+        } else {
+            level += c == '.' ? 1U : 0U;
+            inValue = inValue || c == '=';
+        }
+        if (level > kMaxLevels) {
+            throw InputError(fmt::format("{}:{}: tables, lists and dotted keys may be nested {} levels deep",
+                                         origin, 1 + std::ranges::count(text.substr(0, at), '\n'), kMaxLevels));
+        }
+    }
+}
+
+}  // namespace
+
+void requireTomlLimits(std::string_view text, std::string_view origin) {
+    requireShortLines(text, origin);
+    requireFewLevels(text, origin);
+}
+
 toml::table readToml(const std::filesystem::path& file, std::int64_t version) {
     constexpr std::size_t kMaxFileBytes = std::size_t{1} << 20;
-    std::string text = db::readText(file, kMaxFileBytes);
+    std::string text = db::decodeText(db::readText(file, kMaxFileBytes));
     if (text.find('\0') != std::string::npos) {
         throw InputError(file.string() + ": is not plain text: save it in UTF-8");
     }
     if (text.find('\n') == std::string::npos) {
         std::ranges::replace(text, '\r', '\n');
     }
-    requireShortLines(text, file.string());
+    requireTomlLimits(text, file.string());
     const std::vector<std::string_view> lines = lowerCaseKeys(text);
     toml::table root;
     try {

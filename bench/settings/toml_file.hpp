@@ -7,8 +7,9 @@
 
 namespace beambench::bench {
 
-/// The parser limits the nesting of values but not of dotted keys, which this does. Throws InputError.
-void requireShortLines(std::string_view text, std::string_view origin);
+/// Refuses long lines and deep nesting. The parser does not count dotted keys as nesting, and would run out of
+/// stack. Throws InputError.
+void requireTomlLimits(std::string_view text, std::string_view origin);
 
 /// With its keys in lower case, and without its `version`, which may be up to the given one. Throws InputError.
 [[nodiscard]] toml::table readToml(const std::filesystem::path& file, std::int64_t version);
