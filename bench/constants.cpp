@@ -72,7 +72,7 @@ std::string utcTimeOf(const std::string& text) {
     if (const auto time = db::parseUtc(text)) {
         return *time;
     }
-    throw InputError(fmt::format("'{}' is not a time in UTC, such as 2026-03-01 or 2026-03-01T14:30", text));
+    throw InputError(db::describeBadTime(text));
 }
 
 Subject emulatedSubject(const Settings& settings) {

@@ -32,13 +32,32 @@ enum CalibrationColumn : std::uint8_t {
     Celsius
 };
 
-CalibrationSet setOf(const Table& table, std::size_t row, CalibrationSet set) {
+/// Unknown unless some of the table's dates prove an order, and none proves the other.
+DayOrder dayOrderOf(const Table& table) {
+    std::set<DayOrder> shown;
+    for (std::size_t row = 0; row < table.rows(); ++row) {
+        for (const CalibrationColumn column : {ValidFrom, ValidUntil}) {
+            if (const std::string date = table.text(row, column); !date.empty()) {
+                shown.insert(dayOrderShownBy(date));
+            }
+        }
+    }
+    shown.erase(DayOrder::Unknown);
+    return shown.size() == 1 ? *shown.begin() : DayOrder::Unknown;
+}
+
+/// `order` is worked out when a date first needs it.
+CalibrationSet setOf(const Table& table, std::size_t row, CalibrationSet set, DayOrder& order) {
     const auto given = [&](CalibrationColumn column) { return !table.text(row, column).empty(); };
     const auto time = [&](CalibrationColumn column) {
-        const auto parsed = parseUtc(table.text(row, column));
+        const std::string text = table.text(row, column);
+        std::optional<std::string> parsed = parseUtc(text, order);
+        if (!parsed && parseUtc(text, DayOrder::DayFirst)) {
+            order = dayOrderOf(table);
+            parsed = parseUtc(text, order);
+        }
         if (!parsed) {
-            table.fail(
-                row, fmt::format("'{}' is not a time in UTC, such as 2026-03-01T14:30", table.text(row, column)));
+            table.fail(row, describeBadTime(text));
         }
         return *parsed;
     };
@@ -118,10 +137,11 @@ std::vector<CalibrationSet> readCalibrations(const std::filesystem::path& path, 
                       {"error", "unit", "set", "tag", "emulated", "valid_from", "valid_until", "author", "comment",
                        "run", "shape", "bias_volts", "celsius"});
     const std::string now = utcNow();
+    DayOrder order = DayOrder::Unknown;
     std::map<decltype(heading(usual)), CalibrationSet> sets;
     std::set<std::pair<decltype(rankOf(usual)), std::string>> parts;
     for (std::size_t row = 0; row < table.rows(); ++row) {
-        CalibrationSet own = setOf(table, row, usual);
+        CalibrationSet own = setOf(table, row, usual, order);
         forgetOrigin(own, usual, stored, now);
         obey(options, own);
         Constant& constant = own.constants.emplace_back(Constant{table.text(row, Part), table.number(row, Value)});
