@@ -26,6 +26,7 @@ beambench_layer(db db
     io/text_decoder.cpp
     io/text_rows.cpp
     io/text_stream.cpp
+    io/text_units.cpp
     io/user_folder.cpp
     events/lhe_file.cpp
     events/lhe_header.cpp

@@ -24,7 +24,7 @@ void logRegression(Database& database, const std::string& version, std::string_v
 std::vector<RegressionValue> readBaseline(const std::filesystem::path& path) {
     const Table table(path, {"scenario", "backend", "device", "quantity", "value"});
     std::vector<RegressionValue> values;
-    values.reserve(table.rows());
+
     for (std::size_t row = 0; row < table.rows(); ++row) {
         values.push_back({table.text(row, 0), table.text(row, 1), table.text(row, 2), table.text(row, 3),
                           table.number(row, 4)});

@@ -1,13 +1,16 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "db/io/text_rows.hpp"
+#include "db/io/text_units.hpp"
 
 namespace beambench::db {
 
@@ -23,10 +26,13 @@ public:
         std::vector<std::string> cells;
     };
 
+    /// The unit that each column's numbers are wanted in, by its name. A name such as t_us says so itself.
+    using Units = std::map<std::string, std::string>;
+
     /// Columns are then numbered as in `columns` and `optional`. The cells of an optional column that is missing
-    /// are empty.
+    /// are empty. Another unit, in the header, in a row below it or beside a number, is converted.
     TableReader(const std::filesystem::path& path, std::vector<std::string> columns,
-                const std::vector<std::string>& optional = {});
+                const std::vector<std::string>& optional = {}, const Units& units = {});
 
     /// Returns false at the end.
     bool next(Row& row);
@@ -42,6 +48,19 @@ public:
     [[nodiscard]] double number(const Row& row, std::size_t column) const;
 
 private:
+    friend class Table;
+
+    /// Nothing at the end.
+    [[nodiscard]] std::optional<std::string_view> nextText();
+    void split(std::string_view written, std::size_t line, Row& row);
+    /// What a number in a cell under this heading is multiplied by. Nothing unless the heading is the column's
+    /// name with a unit.
+    [[nodiscard]] std::optional<double> factorUnder(std::string_view heading, std::size_t column) const;
+    [[nodiscard]] std::optional<double> factorFrom(const std::optional<WrittenUnit>& unit,
+                                                   std::size_t column) const;
+    /// Notes its place and factor. False if the header, which is in `cells_`, cannot serve for this column.
+    bool findColumn(std::size_t column, const std::vector<std::string>& plainNames, bool isRequired);
+    void takeRowOfUnits();
     void requireWhole() const;
     [[nodiscard]] bool areDataNext();
     /// Returns what the line lacks to be the header.
@@ -50,6 +69,9 @@ private:
     RowReader rows_;
     std::vector<std::string> columns_;
     std::vector<std::string> header_;
+    std::vector<std::string> stems_;  ///< the columns' names in plain form, without their units
+    std::vector<std::optional<WrittenUnit>> units_;
+    std::vector<double> factors_;
     std::vector<std::size_t> places_;
     std::vector<std::string> cells_;
     std::size_t width_ = 0;
@@ -57,7 +79,8 @@ private:
     bool hasDecimalCommas_ = false;
 };
 
-/// A small table, read whole.
+/// A small table, read whole. It keeps the text, and splits a row when that is asked for, so a wrong row is
+/// refused before the later ones cost time or memory.
 class Table {
 public:
     static constexpr std::size_t kMaxBytes = std::size_t{16} << 20;
@@ -65,15 +88,24 @@ public:
     Table(const std::filesystem::path& path, std::vector<std::string> columns,
           const std::vector<std::string>& optional = {});
 
-    [[nodiscard]] std::size_t rows() const { return rows_.size(); }
+    [[nodiscard]] std::size_t rows() const { return starts_.size(); }
     [[nodiscard]] std::string text(std::size_t row, std::size_t column) const;
     [[nodiscard]] double number(std::size_t row, std::size_t column) const;
     [[nodiscard]] int integer(std::size_t row, std::size_t column, int least, int most) const;
     [[noreturn]] void fail(std::size_t row, std::string_view cause) const;
 
 private:
-    TableReader reader_;
-    std::vector<TableReader::Row> rows_;
+    struct Start {
+        std::uint32_t byte;  ///< in `text_`
+        std::uint32_t line;
+    };
+
+    [[nodiscard]] const TableReader::Row& rowAt(std::size_t row) const;
+
+    mutable TableReader reader_;
+    std::string text_;
+    std::deque<Start> starts_;
+    mutable TableReader::Row split_;  ///< the row that was last asked for
 };
 
 }  // namespace beambench::db

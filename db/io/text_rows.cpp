@@ -6,6 +6,7 @@
 #include <array>
 #include <cctype>
 
+#include "db/io/text_units.hpp"
 #include "drivers/wire/number.hpp"
 
 namespace beambench::db {
@@ -83,14 +84,15 @@ std::optional<std::string_view> RowReader::next() {
     return row;
 }
 
-std::vector<std::string> RowReader::preview(std::size_t most) {
+std::vector<std::string> RowReader::preview(std::size_t most, bool withComments) {
     std::vector<std::string> rows;
     std::string_view rest = text_.ahead();
     const bool goesOn = rest.size() > TextStream::kWindowBytes;
-    while (!rest.empty() && rows.size() < most) {
+    const std::size_t beyond = goesOn ? rest.size() - TextStream::kWindowBytes : 0;
+    while (rest.size() > beyond && rows.size() < most) {
         const std::string_view row = firstRow(rest);
         rest.remove_prefix(bytesOfRow(row, rest));
-        if (!isEmpty(row) && !isComment(row) && !(goesOn && rest.empty())) {
+        if (!isEmpty(row) && (withComments || !isComment(row)) && !(goesOn && rest.empty())) {
             rows.emplace_back(row);
         }
     }
@@ -173,7 +175,11 @@ bool mayMarkThousands(std::string_view cell) {
 }
 
 bool showsDecimalComma(std::string_view cell) {
-    return cell.find(',') != std::string_view::npos && !mayMarkThousands(cell) && parseDecimal(cell).has_value();
+    if (cell.find(',') == std::string_view::npos) {
+        return false;
+    }
+    const std::string_view number = parseNumberAndUnit(cell) ? withoutUnit(cell) : cell;
+    return !mayMarkThousands(number) && parseDecimal(number).has_value();
 }
 
 bool showDecimalCommas(const std::vector<std::string>& rows, char separator) {

@@ -18,8 +18,8 @@ public:
 
     [[nodiscard]] std::optional<std::string_view> nextOrComment();
     [[nodiscard]] std::optional<std::string_view> next();
-    /// Up to `most` of the rows that next() will give, as far as the stream's window reaches.
-    [[nodiscard]] std::vector<std::string> preview(std::size_t most);
+    /// Up to `most` of the rows that come next, and no more than start in the next 1 MB.
+    [[nodiscard]] std::vector<std::string> preview(std::size_t most, bool withComments = false);
 
     /// Of the last row.
     [[nodiscard]] std::size_t line() const { return line_; }
