@@ -83,6 +83,12 @@ void describe(const db::WaveformContent& content, Report& report, bool /*json*/)
     if (!content.traits.unit.empty()) {
         report.add("unit", content.traits.unit);
     }
+    if (content.traits.emptyRows != 0) {
+        report.add("empty_rows", content.traits.emptyRows);
+    }
+    if (!content.traits.columnsWithoutSamples.empty()) {
+        report.add("columns_without_samples", content.traits.columnsWithoutSamples);
+    }
     std::vector<double> baselines;
     std::vector<std::string> names;
     for (const auto& [number, channel] : content.channels) {

@@ -10,6 +10,7 @@
 #include <span>
 #include <string>
 #include <variant>
+#include <vector>
 
 namespace beambench::db {
 
@@ -38,6 +39,9 @@ struct WaveformTraits {
     std::uint32_t adcBits = 0;  ///< 0 if the format does not tell the ADC's range
     bool hasWidths = false;     ///< its records have RecordInfo::widthsNs
     bool lacksLength = false;   ///< it does not say where records end, and nor was it told
+    // Of a table, and known only after its end.
+    std::uint64_t emptyRows = 0;                     ///< those with a time and no sample
+    std::vector<std::string> columnsWithoutSamples;  ///< blank throughout, or text
 };
 
 /// No memory is taken for what a header claims. Faults throw InputError.
