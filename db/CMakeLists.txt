@@ -59,6 +59,8 @@ beambench_layer(db db
     waveforms/record_stream.cpp
     waveforms/sample_type.cpp
     waveforms/scaling.cpp
+    waveforms/scope_grid.cpp
+    waveforms/scope_heading.cpp
     waveforms/scope_layout.cpp
     waveforms/scope_table.cpp
     waveforms/survey.cpp

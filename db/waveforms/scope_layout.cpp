@@ -1,278 +1,323 @@
 #include "db/waveforms/scope_layout.hpp"
 
-#include <algorithm>
-#include <array>
-#include <cmath>
-#include <map>
-#include <span>
+#include <fmt/format.h>
 
+#include <algorithm>
+#include <cmath>
+
+#include "beambench/calo.hpp"
 #include "db/io/text_rows.hpp"
+#include "db/waveforms/scope_grid.hpp"
 
 namespace beambench::db {
 namespace {
 
-using Cells = std::vector<std::string>;
-using NamedFactor = std::pair<std::string_view, double>;
-
-constexpr std::array<NamedFactor, 11> kTimeUnits{{{"ps", 1e-3},
-                                                  {"ns", 1},
-                                                  {"us", 1e3},
-                                                  {"µs", 1e3},
-                                                  {"μs", 1e3},
-                                                  {"\xB5s", 1e3},
-                                                  {"ms", 1e6},
-                                                  {"s", 1e9},
-                                                  {"sec", 1e9},
-                                                  {"second", 1e9},
-                                                  {"seconds", 1e9}}};
-constexpr std::array<NamedFactor, 7> kVoltUnits{
-    {{"uv", 1e-6}, {"µv", 1e-6}, {"μv", 1e-6}, {"mv", 1e-3}, {"v", 1}, {"volt", 1}, {"volts", 1}}};
-
-/// The rows as cells, and the columns that hold numbers. Tektronix writes notes to the left of those.
-struct Grid {
-    char separator = ',';
-    std::vector<Cells> rows;
-    std::vector<std::size_t> columns;
-    std::size_t dataRows = 0;
-    std::size_t width = 0;  ///< of those
-
-    Grid(const std::vector<std::string>& text, char by) : separator(by) {
-        std::map<std::size_t, std::size_t> numbers;
-        std::size_t most = 0;
-        for (const std::string& row : text) {
-            Cells& cells = rows.emplace_back();
-            cells.resize(splitCells(row, separator, cells));
-            for (; !cells.empty() && cells.back().empty(); cells.pop_back()) {
+/// A column's heading, and how its first rows behave.
+struct SeenColumn {
+    SeenColumn(const ScopeGrid& grid, std::size_t column)
+        : place(column), heading(grid.heading(column)), unit(heading.unit()) {
+        for (std::size_t row = 0; row < grid.dataRows(); ++row) {
+            const std::string_view cell = grid.cell(row, column);
+            if (!cell.empty()) {
+                take(row, cell);
             }
-            for (std::size_t column = 0; column < cells.size(); ++column) {
-                most = parseScopeCell(cells[column]) ? std::max(most, ++numbers[column]) : most;
+            if (row > 0 && cell != grid.cell(row - 1, column)) {
+                changes.push_back(row);
             }
         }
-        // A column with few numbers still counts, so that its other cells are errors.
-        for (const auto& [column, count] : numbers) {
-            const bool isNote =
-                column == 1 && count < most && !numbers.contains(0) && !numbers.contains(2) && numbers.contains(3);
-            if (count > 1 && 5 * count >= most && !isNote) {
-                columns.push_back(column);
+        findStep();
+    }
+
+    [[nodiscard]] bool countsRows() const { return step == 1 && isEven && isWhole && !heading.namesSignal(); }
+    [[nodiscard]] bool isConstant() const { return changes.empty() && !numbers.empty(); }
+    [[nodiscard]] ScopeLayout::Column column() const { return {place, heading.name(), unit}; }
+
+    std::size_t place;
+    ScopeHeading heading;
+    std::optional<WrittenUnit> unit;
+    std::vector<std::pair<std::size_t, double>> numbers;  ///< with their rows
+    std::vector<std::size_t> changes;                     ///< the rows that differ from the one before
+    std::vector<std::size_t> breaks;                      ///< the rows where a rising column starts again or jumps
+    bool hasText = false;
+    bool hasBadNumber = false;  ///< text such as "12 counts", but not a date
+    bool isWhole = true;
+    double step = 0;  ///< the mean one, if it rises
+    bool isEven = false;
+
+private:
+    void take(std::size_t row, std::string_view cell) {
+        std::optional<double> number = parseScopeCell(cell);
+        if (const auto own = number ? std::nullopt : parseNumberAndUnit(cell)) {
+            unit = unit.value_or(own->unit);
+            number = own->number * own->unit.factor / unit->factor;
+        }
+        if (number) {
+            numbers.emplace_back(row, *number);
+            isWhole = isWhole && *number == std::floor(*number);
+            return;
+        }
+        hasText = true;
+        const std::size_t digit = cell.find_first_of("0123456789");
+        hasBadNumber = hasBadNumber || (digit < cell.size() && digit == cell.find_first_not_of("+-(<>~ ") &&
+                                        cell.find_first_of(":/") == std::string_view::npos &&
+                                        std::ranges::count(cell, '-') < 2 && !heading.mayNameLabel());
+    }
+
+    void findStep() {
+        std::vector<double> rises;
+        for (std::size_t i = 1; i < numbers.size(); ++i) {
+            if (const double rise = numbers[i].second - numbers[i - 1].second; rise > 0 && std::isfinite(rise)) {
+                rises.push_back(rise);
             }
         }
-        for (std::size_t row = 0; row < rows.size(); ++row) {
-            dataRows += isData(row) ? 1U : 0U;
-            width = isData(row) ? std::max(width, rows[row].size()) : width;
+        if (rises.empty()) {
+            return;
         }
-    }
-
-    [[nodiscard]] std::string_view at(std::size_t row, std::size_t column) const {
-        return row < rows.size() && column < rows[row].size() ? std::string_view(rows[row][column]) : "";
-    }
-
-    [[nodiscard]] bool isData(std::size_t row) const {
-        return !columns.empty() && std::ranges::all_of(columns, [&](std::size_t column) {
-            return parseScopeCell(at(row, column)).has_value();
-        });
-    }
-
-    /// Commas may be decimal, so they separate only where nothing else does. Blanks do only between numbers.
-    [[nodiscard]] bool isPlausible() const {
-        return dataRows > 0 && (separator == ',' || width > 1) && (separator != ' ' || columns.size() == width);
+        std::ranges::sort(rises);
+        const double median = rises[(rises.size() - 1) / 2];
+        double sum = 0;
+        std::size_t even = 0;
+        for (std::size_t i = 1; i < numbers.size(); ++i) {
+            // Times that were rounded to a few digits step by 0, or by up to twice the median.
+            const double rise = numbers[i].second - numbers[i - 1].second;
+            if (rise >= 0 && rise < 2.5 * median) {
+                sum += rise;
+                even += std::abs(rise - median) < 0.05 * median ? 1U : 0U;
+            } else {
+                breaks.push_back(numbers[i].first);
+            }
+        }
+        const std::size_t steps = numbers.size() - 1 - breaks.size();
+        const bool isNamed = heading.namesTime() || heading.namesRowNumber();
+        if (steps >= (isNamed && !heading.name().empty() ? 2 : 7) * breaks.size()) {
+            step = sum / static_cast<double>(steps);
+            isEven = 16 * even >= 15 * steps;
+            step = isEven && isWhole && median == 1 ? 1 : step;
+        }
     }
 };
 
-/// In lower case: "Time (ns)" gives time and ns, and CH1V gives ch and v.
-Cells wordsOf(std::string_view cell) {
-    constexpr std::string_view kBetween = " \t()[]_/-.:#0123456789";
-    const std::string text = lowerCase(cell);
-    Cells words;
-    for (std::size_t at = 0; (at = text.find_first_not_of(kBetween, at)) != std::string::npos;) {
-        at += words.emplace_back(text.substr(at, text.find_first_of(kBetween, at) - at)).size();
-    }
-    return words;
-}
-
-std::optional<double> factorIn(const Cells& words, std::span<const NamedFactor> units) {
-    const auto found = std::ranges::find_first_of(units, words, {}, &NamedFactor::first);
-    return found != units.end() ? std::optional(found->second) : std::nullopt;
-}
-
-bool hasAny(const Cells& words, std::initializer_list<std::string_view> wanted) {
-    return std::ranges::find_first_of(words, wanted) != words.end();
-}
-
-bool namesTime(const Cells& words) {
-    return hasAny(words, {"time", "t", "axis", "second", "seconds"});
-}
-
-bool namesChannel(const Cells& words) {
-    return hasAny(words, {"ch", "chan", "channel"});
-}
-
 class LayoutFinder {
 public:
-    explicit LayoutFinder(Grid grid) : grid_(std::move(grid)) {
-        const std::size_t first = grid_.columns.front();
-        const std::size_t last = grid_.columns.back();
-        const auto isTimeHeading = [&](std::size_t row) {
-            const Cells words = wordsOf(grid_.at(row, first));
-            return words.size() <= 2 && namesTime(words) && !parseDecimal(grid_.at(row, last));
-        };
-        // Rows with a bad cell belong to the data too, or they would pass for a preamble.
-        const auto mayBeData = [&](std::size_t row) {
-            return grid_.isData(row) ||
-                   (parseDecimal(grid_.at(row, first)) && grid_.rows.at(row).size() >= last) ||
-                   (isTimeHeading(row - 1) && parseDecimal(grid_.at(row, last)));
-        };
-        for (; firstData_ < grid_.rows.size() && !(mayBeData(firstData_) && mayBeData(firstData_ + 1));
-             ++firstData_) {
-        }
-        // A row of names, and perhaps one of units below it.
-        const auto isHeading = [&](std::size_t row) { return !grid_.at(row, last).empty(); };
-        const auto hasUnits = [&](std::size_t row) {
-            const Cells words = wordsOf(grid_.at(row, last));
-            return grid_.at(row, last).starts_with('(') ||
-                   (words.size() == 1 &&
-                    (factorIn(words, kVoltUnits) || factorIn(words, kTimeUnits) || words[0] == "ampere"));
-        };
-        firstHeading_ = isHeading(firstData_ - 1) ? firstData_ - 1 : firstData_;
-        if (firstHeading_ < firstData_ && isHeading(firstHeading_ - 1) &&
-            (hasUnits(firstHeading_) || (isTimeHeading(firstHeading_ - 1) && !isTimeHeading(firstHeading_)))) {
-            --firstHeading_;
+    explicit LayoutFinder(const ScopeGrid& grid) : grid_(grid) {
+        // Past that width, the rest only has to count towards the limit of channels.
+        constexpr std::size_t kMostColumns = 2 * calo::kMaxChannels + 16;
+        for (std::size_t column = 0; column < std::min(grid.width(), kMostColumns); ++column) {
+            if (!grid.holdsNotes(column)) {
+                columns_.emplace_back(grid, column);
+            }
         }
     }
 
     std::optional<ScopeLayout> find() {
-        ScopeLayout layout{
-            .separator = grid_.separator, .rowsBefore = firstData_, .width = grid_.width, .statedNs = statedNs()};
-        const bool hasTime = findTimes(layout);
-        std::optional<double> volts;
-        bool hasChannel = false;
-        for (const std::size_t column : grid_.columns) {
-            const Cells words = headingOf(column);
-            if (column == layout.timeColumn || hasAny(words, {"index", "sequence"})) {
-                continue;
+        layout_ = {.rowsBefore = grid_.rowsBefore(),
+                   .width = grid_.width(),
+                   .statedNs = grid_.statedNs(),
+                   .segmentRows = grid_.statedSegmentRows()};
+        time_ = findTime();
+        if (time_ != nullptr) {
+            layout_.time = time_->column();
+            layout_.timeStep = time_->step;
+            layout_.nsInTimeUnit = nsInUnitOf(*time_);
+        }
+        for (const SeenColumn& column : columns_) {
+            if (&column != time_) {
+                sort(column);
             }
-            const std::optional<double> own = factorIn(words, kVoltUnits);
-            volts = layout.channels.empty() ? own : volts;
-            layout.channels.push_back(
-                {column, std::string(firstHeading_ < firstData_ ? grid_.at(firstHeading_, column) : ""),
-                 own && volts ? *own / *volts : 1});
-            hasChannel = hasChannel || own || namesChannel(words);
         }
-        if (volts) {
-            layout.unit = std::map<double, std::string>{{1e-6, "µV"}, {1e-3, "mV"}, {1, "V"}}.at(*volts);
-        } else if (factorIn(wordsOf(stated("vertical units").value_or("")), kVoltUnits) == 1) {
-            layout.unit.assign(1, 'V');
-        }
-        // A wide table without headings more likely has a waveform in each row.
-        constexpr std::size_t kMostBareChannels = 16;
-        const bool bare = firstHeading_ == firstData_ && layout.channels.size() <= kMostBareChannels;
-        const bool hasX = hasChannel && hasAny(headingOf(grid_.columns.front()), {"x"});
-        const bool timed = layout.timeStep > 0 && (hasTime || layout.nsInTimeUnit || bare || hasX);
-        const bool untimed = !layout.timeColumn && (layout.statedNs || areAllChannels());
-        return !layout.channels.empty() && (timed || untimed) ? std::optional(layout) : std::nullopt;
+        layout_.channels.insert(layout_.channels.end(), remarks_.begin(), remarks_.end());
+        findUnit();
+        return showsWaveforms() ? std::optional(layout_) : std::nullopt;
     }
 
 private:
-    [[nodiscard]] Cells headingOf(std::size_t column) const {
-        std::string text;
-        for (std::size_t row = firstHeading_; row < firstData_; ++row) {
-            text.append(grid_.at(row, column)).append(" ");
-        }
-        return wordsOf(text);
-    }
-
-    [[nodiscard]] bool areAllChannels() const {
-        return std::ranges::all_of(grid_.columns,
-                                   [&](std::size_t column) { return namesChannel(headingOf(column)); });
-    }
-
-    /// The cell beside a key of the preamble.
-    [[nodiscard]] std::optional<std::string_view> stated(std::string_view key) const {
-        for (std::size_t row = 0; row < grid_.rows.size(); ++row) {
-            if (lowerCase(grid_.at(row, 0)) == key) {
-                return grid_.at(row, 1);
-            }
-        }
-        return std::nullopt;
-    }
-
-    /// Tektronix and Siglent have it beside its name, and Rigol below it or after "tInc =".
-    [[nodiscard]] std::optional<double> statedNs() const {
-        std::string_view text = stated("sample interval").value_or("");
-        for (std::size_t row = 0; row < firstData_; ++row) {
-            for (std::size_t column = 0; column < grid_.rows[row].size(); ++column) {
-                const std::string name = lowerCase(grid_.at(row, column));
-                text = name == "increment" ? grid_.at(row + 1, column) : text;
-                text = name.starts_with("tinc") ? grid_.at(row, column) : text;
-            }
-        }
-        text.remove_prefix(text.find_last_of(":= ") + 1);
-        const double ns = 1e9 * parseDecimal(text).value_or(0);
-        return ns > 0 && std::isfinite(ns) ? std::optional(ns) : std::nullopt;
-    }
-
-    /// The usual step of a column that rises, or 0.
-    [[nodiscard]] double stepOf(std::size_t column) const {
-        const auto at = [&](std::size_t row) {
-            const bool cut = row + 1 == grid_.rows.size() && !grid_.isData(row);
-            return parseDecimal(cut ? "" : grid_.at(row, column)).value_or(NAN);
+    /// The surest sign comes first.
+    [[nodiscard]] const SeenColumn* findTime() const {
+        const auto firstWith = [&](const auto& sign) {
+            const auto found = std::ranges::find_if(columns_, [&](const SeenColumn& column) {
+                return column.step > 0 && !column.heading.namesSignal() && !column.heading.namesEvent() &&
+                       sign(column);
+            });
+            return found != columns_.end() ? &*found : nullptr;
         };
-        const std::size_t first = std::isnan(at(firstData_)) ? firstData_ + 1 : firstData_;
-        std::size_t last = first;
-        for (; at(last + 1) >= at(last); ++last) {
+        const auto numeric = [](const SeenColumn& column) { return !column.numbers.empty(); };
+        if (columns_.size() < 2) {
+            return nullptr;
         }
-        const double step = (at(last) - at(first)) / static_cast<double>(last - first);
-        const bool far = last >= first + 7 || std::isnan(at(last + 1));
-        return far && std::isfinite(step) ? step : 0;
-    }
-
-    /// Returns whether a column is called so.
-    bool findTimes(ScopeLayout& layout) const {
-        std::optional<std::size_t> counter;
-        for (const std::size_t column : grid_.columns) {
-            const Cells words = headingOf(column);
-            if (hasAny(words, {"sequence", "index", "sample", "samples"})) {
-                counter = counter.value_or(column);
-            } else if (namesTime(words)) {
-                layout.timeColumn = column;
-                layout.nsInTimeUnit = factorIn(words, kTimeUnits).value_or(1e9);
-                layout.timeStep = stepOf(column);
-                return true;
+        const auto leftmost = std::ranges::find_if(columns_, numeric);
+        const auto others = std::ranges::count_if(columns_, numeric) - 1;
+        for (const SeenColumn* found :
+             {firstWith(
+                  [](const SeenColumn& c) { return isTimeByName(c) && !c.heading.mayNameLabel() && c.isEven; }),
+              firstWith([](const SeenColumn& c) { return isTimeByName(c) && !c.heading.mayNameLabel(); }),
+              firstWith(isTimeByName), firstWith([&](const SeenColumn& c) {
+                  return c.isEven && !c.countsRows() && (others > 1 || !leftmost->countsRows());
+              }),
+              firstWith([](const SeenColumn& c) { return c.countsRows() && !c.breaks.empty(); }),
+              firstWith([](const SeenColumn& c) { return c.countsRows(); }),
+              firstWith([&](const SeenColumn& c) { return &c == &*leftmost; })}) {
+            if (found != nullptr) {
+                return found;
             }
         }
-        const std::size_t column = counter.value_or(grid_.columns.front());
-        const Cells words = headingOf(column);
-        if (stepOf(column) > 0 && grid_.columns.size() > 1 && !namesChannel(words)) {
-            layout.timeColumn = column;
-            layout.timeStep = stepOf(column);
-            layout.nsInTimeUnit = factorIn(words, kTimeUnits);
-            // Without a unit, only seconds give such small steps.
-            constexpr double kLongestStep = 0.01;
-            layout.nsInTimeUnit =
-                !layout.nsInTimeUnit && layout.timeStep < kLongestStep ? 1e9 : layout.nsInTimeUnit;
-        }
-        return counter.has_value();
+        return nullptr;
     }
 
-    Grid grid_;
-    std::size_t firstData_ = 0;
-    std::size_t firstHeading_ = 0;
+    static bool isTimeByName(const SeenColumn& column) {
+        return column.unit ? column.unit->base == "s" : column.heading.namesTime();
+    }
+
+    [[nodiscard]] std::optional<double> nsInUnitOf(const SeenColumn& times) const {
+        if (!times.heading.strangeUnit().empty() && !times.unit) {
+            return std::nullopt;
+        }
+        if (times.unit) {
+            return 1e9 * times.unit->factor;
+        }
+        if (times.countsRows()) {
+            return std::nullopt;
+        }
+        if (const auto stated = grid_.statedUnit("horizontalunits", times.place); stated && stated->base == "s") {
+            return 1e9 * stated->factor;
+        }
+        for (const double ns : {1e9, 1e6, 1e3, 1.0, 1e-3}) {
+            if (std::abs((ns * times.step / layout_.statedNs.value_or(HUGE_VAL)) - 1) < 0.01) {
+                return ns;
+            }
+        }
+        // Without a unit, only seconds give such small steps. LeCroy never writes its unit.
+        constexpr double kLongestStep = 1e-4;
+        return times.step < kLongestStep || grid_.isFromLeCroy() ? std::optional(1e9) : std::nullopt;
+    }
+
+    /// One value for each record, which the times or the row numbers show.
+    [[nodiscard]] bool isLabel(const SeenColumn& column) const {
+        const bool isLeft = time_ != nullptr && column.place < time_->place;
+        if (column.isConstant()) {
+            return column.heading.mayNameLabel() || isTimeByName(column) || (isLeft && column.isWhole);
+        }
+        return time_ != nullptr && !column.numbers.empty() && std::ranges::includes(time_->breaks, column.changes);
+    }
+
+    [[nodiscard]] bool holdsOtherTimes(const SeenColumn& column) const {
+        if (time_ == nullptr || column.numbers.empty()) {
+            return false;
+        }
+        if (isTimeByName(column)) {
+            return column.step > 0 || !column.heading.isOnly({"t"});
+        }
+        return column.step > 0 && std::abs((column.step / time_->step) - 1) < 0.01 &&
+               column.isEven == time_->isEven;
+    }
+
+    void sort(const SeenColumn& column) {
+        const ScopeHeading& heading = column.heading;
+        const bool isSignal = column.unit ? column.unit->base != "s" : heading.namesSignal();
+        const bool isFilled = column.hasText || !column.numbers.empty();
+        const bool numbersRows =
+            column.countsRows() ||
+            (column.step > 0 && column.isWhole && grid_.hasHeadings() && heading.namesRowNumber() && !isSignal);
+        if (heading.mayNameChannelNumber() && isFilled && column.isWhole && hasOtherSamples(column)) {
+            layout_.channelNumbers.push_back(column.column());
+        } else if (isSignal) {
+            layout_.channels.push_back(column.column());
+        } else if (numbersRows && !(column.unit && time_ != nullptr) && hasOtherSamples(column)) {
+            hasRowNumbers_ = true;
+        } else if (heading.namesEvent() && isFilled) {
+            layout_.events.push_back(column.column());
+            listsEvents_ = listsEvents_ || 2 * column.changes.size() > grid_.dataRows();
+        } else if (isLabel(column) && hasOtherSamples(column)) {
+            layout_.labels.push_back(column.column());
+        } else if (holdsOtherTimes(column)) {
+            ScopeLayout::Column& own = layout_.otherTimes.emplace_back(column.column());
+            own.factor =
+                column.unit && layout_.nsInTimeUnit ? 1e9 * column.unit->factor / *layout_.nsInTimeUnit : 1;
+        } else {
+            ScopeLayout::Column own = column.column();
+            own.mayBeText = column.numbers.empty() && !column.hasBadNumber;
+            const bool isGap = !isFilled && grid_.hasHeadings() && heading.name().empty();
+            (own.mayBeText && (column.hasText || isGap) ? remarks_ : layout_.channels).push_back(own);
+        }
+    }
+
+    [[nodiscard]] bool hasOtherSamples(const SeenColumn& column) const {
+        return std::ranges::any_of(columns_, [&](const SeenColumn& other) {
+            return &other != &column && &other != time_ &&
+                   (!other.numbers.empty() || other.heading.namesSignal()) && !other.heading.namesEvent();
+        });
+    }
+
+    /// Channels that measure the same get the first one's unit.
+    void findUnit() {
+        std::vector<WrittenUnit> units;
+        std::vector<std::string> names;
+        for (ScopeLayout::Column& channel : layout_.channels) {
+            const std::string strange = grid_.heading(channel.place).strangeUnit();
+            if (!channel.unit && strange.empty() && !channel.mayBeText &&
+                layout_.channels.size() <= kMostBareChannels) {
+                channel.unit = grid_.statedUnit("verticalunits", channel.place);
+            }
+            if (!channel.unit) {
+                if (!strange.empty() && !channel.mayBeText && std::ranges::count(names, strange) == 0) {
+                    names.push_back(strange);
+                }
+            } else if (const auto first = std::ranges::find(units, channel.unit->base, &WrittenUnit::base);
+                       first != units.end()) {
+                channel.factor = channel.unit->factor / first->factor;
+            } else {
+                units.push_back(*channel.unit);
+                names.push_back(channel.unit->name());
+            }
+        }
+        layout_.unit = units.empty() ? "" : fmt::format("{}", fmt::join(names, ", "));
+    }
+
+    [[nodiscard]] bool showsWaveforms() const {
+        std::vector<ScopeHeading> sampled;
+        for (const ScopeLayout::Column& channel : layout_.channels) {
+            if (!channel.mayBeText) {
+                sampled.push_back(grid_.heading(channel.place));
+            }
+        }
+        if (listsEvents_ || layout_.channels.empty()) {
+            return false;
+        }
+        const bool areSignals = !sampled.empty() && std::ranges::all_of(sampled, &ScopeHeading::namesSignal);
+        if (time_ == nullptr) {
+            return !sampled.empty() &&
+                   (layout_.statedNs || std::ranges::all_of(sampled, &ScopeHeading::namesChannel) ||
+                    (areSignals && (!layout_.events.empty() || hasRowNumbers_)));
+        }
+        if (isTimeByName(*time_) || sampled.empty()) {
+            return isTimeByName(*time_) && (grid_.hasHeadings() || !sampled.empty());
+        }
+        // A wide table without headings more likely has a waveform in each row.
+        if (!grid_.hasHeadings()) {
+            return layout_.nsInTimeUnit || sampled.size() <= kMostBareChannels;
+        }
+        return layout_.nsInTimeUnit || areSignals ||
+               (time_->heading.namesRowNumber() && !time_->heading.name().empty()) ||
+               (time_->heading.has({"x"}) && std::ranges::any_of(sampled, &ScopeHeading::namesSignal));
+    }
+
+    static constexpr std::size_t kMostBareChannels = 16;
+
+    const ScopeGrid& grid_;
+    std::vector<SeenColumn> columns_;
+    const SeenColumn* time_ = nullptr;
+    ScopeLayout layout_;
+    std::vector<ScopeLayout::Column> remarks_;  ///< they come last, so that they shift no channel's number
+    bool hasRowNumbers_ = false;
+    bool listsEvents_ = false;  ///< a row is an event, not a sample
 };
 
 }  // namespace
 
-std::optional<double> parseScopeCell(std::string_view cell) {
-    if (cell.ends_with("∞")) {
-        return cell.starts_with('-') ? -HUGE_VAL : HUGE_VAL;
-    }
-    return parseDecimal(cell);
-}
-
 std::optional<ScopeLayout> findScopeLayout(const std::vector<std::string>& rows) {
     for (const char separator : {';', '\t', '|', ' ', ','}) {
-        Grid grid(rows, separator);
-        std::optional<ScopeLayout> layout =
-            grid.isPlausible() ? LayoutFinder(std::move(grid)).find() : std::nullopt;
-        if (layout) {
+        const ScopeGrid grid(rows, separator);
+        if (std::optional<ScopeLayout> layout = grid.isPlausible() ? LayoutFinder(grid).find() : std::nullopt) {
+            layout->separator = separator;
             layout->decimalCommas = showDecimalCommas(rows, separator);
             return layout;
         }

@@ -1,38 +1,45 @@
 #pragma once
 
-// Where an oscilloscope's table has its times and channels. Every maker has another preamble, so this goes by the
-// rows of numbers, and then reads what stands above them.
+// What each column of an oscilloscope's table is, from its heading and its first rows.
 
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "db/io/text_units.hpp"
+
 namespace beambench::db {
 
 struct ScopeLayout {
+    struct Column {
+        std::size_t place = 0;
+        std::string name;
+        std::optional<WrittenUnit> unit;
+        double factor = 1;       ///< into the unit of the first channel or the first times that measure the same
+        bool mayBeText = false;  ///< nothing says that it is a signal, and no number was seen in it
+    };
+
     char separator = ',';
     bool decimalCommas = false;
     std::size_t rowsBefore = 0;  ///< the first row of samples
     std::size_t width = 0;
 
-    struct Channel {
-        std::size_t column = 0;
-        std::string name;
-        double factor = 1;  ///< into `unit`
-    };
-    std::vector<Channel> channels;
+    std::vector<Column> channels;
     std::string unit;
 
-    std::optional<std::size_t> timeColumn;  ///< which may merely count the samples
-    std::optional<double> nsInTimeUnit;     ///< nothing if it does
-    double timeStep = 0;                    ///< between the first rows, in its unit
-    std::optional<double> statedNs;         ///< the sample period that the preamble gives
+    std::optional<Column> time;          ///< which may merely count the samples
+    std::vector<Column> otherTimes;      ///< some channels' own
+    std::optional<double> nsInTimeUnit;  ///< nothing if that is not known
+    double timeStep = 0;                 ///< between the first rows, in its unit
+    std::optional<double> statedNs;      ///< the sample period that the preamble gives
+    std::size_t segmentRows = 0;         ///< the same for a record's length; 0 if it gives none
+
+    std::vector<Column> events;          ///< a record ends where one of these changes
+    std::vector<Column> labels;          ///< these may change only between records
+    std::vector<Column> channelNumbers;  ///< these may not change
 };
 
-/// From a text's first rows. Nothing unless they show waveforms.
+/// From a text's first rows, with their comments. Nothing unless they show waveforms.
 [[nodiscard]] std::optional<ScopeLayout> findScopeLayout(const std::vector<std::string>& rows);
-
-/// As parseDecimal, and also the signs for a sample beyond the range.
-[[nodiscard]] std::optional<double> parseScopeCell(std::string_view cell);
 
 }  // namespace beambench::db

@@ -1,14 +1,16 @@
-// An oscilloscope's table: a row for each sample time, and a column for each channel. Where the time starts again,
-// so does a record.
+// An oscilloscope's table: a row for each sample time, and a column for each channel. A record ends where the time
+// starts again or jumps ahead, or where the event's number changes.
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "beambench/calo.hpp"
 #include "db/io/text_rows.hpp"
 #include "db/waveforms/readers.hpp"
+#include "db/waveforms/scope_grid.hpp"
 #include "db/waveforms/scope_layout.hpp"
 #include "drivers/wire/number.hpp"
 
@@ -16,7 +18,8 @@ namespace beambench::db {
 namespace {
 
 /// What the last digit of a number is worth.
-double resolutionOf(std::string_view number) {
+double resolutionOf(std::string_view cell) {
+    const std::string_view number = withoutUnit(cell);
     const std::size_t e = std::min(number.find_first_of("eE"), number.size());
     const std::size_t point = std::min(number.find_first_of(".,"), e);
     const double exponent = parseDecimal(number.substr(std::min(e + 1, number.size()))).value_or(0);
@@ -28,8 +31,8 @@ public:
     explicit ScopeTable(const WaveformSource& source) : rows_(source.path) {}
 
     bool findStart() {
-        constexpr std::size_t kPreviewedRows = 400;
-        std::optional<ScopeLayout> found = findScopeLayout(rows_.preview(kPreviewedRows));
+        constexpr std::size_t kPreviewedRows = 5000;
+        std::optional<ScopeLayout> found = findScopeLayout(rows_.preview(kPreviewedRows, true));
         if (!found) {
             return false;
         }
@@ -40,40 +43,27 @@ public:
         if (layout_.channels.size() > calo::kMaxChannels) {
             rows_.fail(fmt::format("it has more than the limit of {} channels", calo::kMaxChannels));
         }
-        pieces_.resize(layout_.channels.size());
+        traces_.resize(layout_.channels.size());
         ownTraits() = {.form = "text", .sampleNs = layout_.statedNs, .unit = layout_.unit};
         readRow();
         return true;
     }
 
     std::optional<RecordInfo> next(const TakeSamples& take) override {
-        constexpr std::size_t kPieceSamples = 1024;
-        const double firstTime = time_;
-        double lastTime = time_;
-        std::uint64_t done = 0;
-        for (bool goesOn = hasRow_; goesOn;) {
-            for (std::size_t c = 0; c < pieces_.size(); ++c) {
-                pieces_[c].push_back(layout_.channels[c].factor * numberAt(layout_.channels[c].column));
-            }
-            lastTime = time_;
-            readRow();
-            goesOn = hasRow_ && time_ >= lastTime;
-            if (goesOn) {
-                requireEvenStep(time_ - lastTime);
-            }
-            if (const std::size_t count = pieces_.front().size(); !goesOn || count == kPieceSamples) {
-                for (std::uint32_t c = 0; c < pieces_.size(); ++c) {
-                    take(c, done, pieces_[c]);
-                    pieces_[c].clear();
-                }
-                done += count;
-            }
+        if (!hasRow_) {
+            return std::nullopt;
         }
-        if (layout_.nsInTimeUnit && !traits().sampleNs && done > 1 && lastTime > firstTime) {
-            const double ns = *layout_.nsInTimeUnit * (lastTime - firstTime) / static_cast<double>(done - 1);
-            ownTraits().sampleNs = wire::parseNumber<double>(fmt::format("{:.7g}", ns));
+        const RecordInfo info{.trigger = eventNumber()};
+        const Span span = readRecord(take);
+        if (!isWhole(span)) {
+            return std::nullopt;
         }
-        return done > 0 ? std::optional(RecordInfo{}) : std::nullopt;
+        requireSameChannels(span);
+        if (records_++ == 0) {
+            first_ = span;
+            findPeriod(span);
+        }
+        return info;
     }
 
     [[nodiscard]] std::string nameOf(std::uint32_t channel) const override {
@@ -81,51 +71,292 @@ public:
     }
 
 private:
-    void readRow() {
-        const std::optional<std::string_view> row = rows_.next();
-        count_ = row ? splitCells(*row, layout_.separator, cells_) : 0;
-        for (; count_ > 0 && cells_[count_ - 1].empty(); --count_) {
+    using Column = ScopeLayout::Column;
+
+    /// A channel's samples in the record at hand. Blank cells may come before and after them.
+    struct Trace {
+        std::vector<double> piece;
+        std::uint64_t end = 0;  ///< the place after its last sample; 0 if it has none
+        std::size_t lineOfBlank = 0;
+        bool isRemark = false;
+        bool wasInFirstRecord = false;
+    };
+
+    /// The rows of a record.
+    struct Span {
+        std::size_t line = 0;
+        std::uint64_t rows = 0;
+        std::uint64_t samples = 0;  ///< rows from the first that has a sample
+        double time = 0;            ///< from its first row to its last
+        double resolution = 0;      ///< of that
+        double jump = 0;            ///< the step to the next record, if nothing else shows that it starts there
+    };
+
+    Span readRecord(const TakeSamples& take) {
+        constexpr std::size_t kPieceSamples = 1024;
+        Span span{.line = rows_.line()};
+        const double firstTime = time_;
+        const std::string firstCell(timeCell(cells_));
+        for (Trace& trace : traces_) {
+            trace.end = trace.lineOfBlank = 0;
         }
+        for (bool goesOn = true; goesOn;) {
+            const bool hasSample = readSamples(span.samples);
+            span.samples += hasSample || span.samples > 0 ? 1U : 0U;
+            ownTraits().emptyRows += hasSample ? 0U : 1U;
+            ++span.rows;
+            span.time = time_ - firstTime;
+            const double lastTime = time_;
+            readRow();
+            goesOn = hasRow_ && continues(time_ - lastTime, span);
+            if (!goesOn || span.rows % kPieceSamples == 0) {
+                give(take);
+            }
+        }
+        span.resolution = std::max(resolutionOf(firstCell), resolutionOf(timeCell(lastCells_)));
+        return span;
+    }
+
+    void give(const TakeSamples& take) {
+        for (std::uint32_t c = 0; c < traces_.size(); ++c) {
+            if (Trace& trace = traces_[c]; !trace.piece.empty()) {
+                take(c, trace.end - trace.piece.size(), trace.piece);
+                trace.piece.clear();
+            }
+        }
+    }
+
+    /// Returns whether the row has any.
+    bool readSamples(std::uint64_t sample) {
+        bool hasAny = false;
+        for (std::size_t c = 0; c < traces_.size(); ++c) {
+            Column& channel = layout_.channels[c];
+            Trace& trace = traces_[c];
+            const std::string& cell = cells_[channel.place];
+            if (cell.empty()) {
+                trace.lineOfBlank = trace.end > 0 && trace.lineOfBlank == 0 ? rows_.line() : trace.lineOfBlank;
+                continue;
+            }
+            if (channel.mayBeText && !parseScopeCell(cell) && !parseNumberAndUnit(cell)) {
+                trace.isRemark = true;
+                continue;
+            }
+            if (trace.isRemark) {
+                rows_.fail(fmt::format(
+                    "{} has a number here, and text above: leave the column out, or make it all numbers",
+                    describe(channel)));
+            }
+            if (trace.lineOfBlank != 0) {
+                rows_.text().fail(trace.lineOfBlank, fmt::format("{} is blank here, and has samples above and "
+                                                                 "below: fill the gap in, or cut the table there",
+                                                                 describe(channel)));
+            }
+            channel.mayBeText = false;
+            trace.piece.push_back(numberIn(channel));
+            trace.end = sample + 1;
+            hasAny = true;
+        }
+        return hasAny;
+    }
+
+    void readRow() {
+        std::swap(cells_, lastCells_);
+        const std::optional<std::string_view> row = rows_.next();
+        const std::size_t written = row ? splitCells(*row, layout_.separator, cells_) : 0;
+        std::size_t count = written;
+        for (; count > 0 && cells_[count - 1].empty(); --count) {
+        }
+        cells_.resize(count);
+        cells_.resize(std::max(count, layout_.width));
         const std::string& fault = rows_.text().stream().fault();
-        const std::size_t last = std::max(layout_.channels.back().column, layout_.timeColumn.value_or(0));
-        const bool isCut =
-            row && !rows_.hadLineEnd() && (count_ <= last || !parseScopeCell(cells_[last]) || !fault.empty());
+        const bool isCut = row && !rows_.hadLineEnd() && (!fault.empty() || looksCut(written));
         if (isCut || (!row && !fault.empty())) {
             setCut(fmt::format("at line {}, {}", rows_.line(), fault.empty() ? "a row is cut short" : fault));
         }
         hasRow_ = row && !isCut;
-        if (hasRow_ && count_ > layout_.width) {
+        if (hasRow_ && count > layout_.width) {
             rows_.fail("the row has more cells than those before it");
         }
-        time_ = hasRow_ && layout_.timeColumn ? numberAt(*layout_.timeColumn) : time_;
+        if (hasRow_ && layout_.time) {
+            readTimes(*layout_.time);
+        }
+    }
+
+    /// For a last row without a line end, which has so many cells. A cell must not be lost that the row before
+    /// had.
+    [[nodiscard]] bool looksCut(std::size_t written) const {
+        for (std::size_t column = 0; column < std::min(layout_.width, lastCells_.size()); ++column) {
+            const auto isNumber = [](const std::string& cell) {
+                return parseScopeCell(cell) || parseNumberAndUnit(cell);
+            };
+            if (isNumber(lastCells_[column]) && column + 1 >= written && !isNumber(cells_[column]) &&
+                (column >= written || !cells_[column].empty())) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    void readTimes(const Column& times) {
+        time_ = numberIn(times);
         if (!std::isfinite(time_)) {
             rows_.fail("its time is not finite");
         }
+        // Channels may be skewed, but by less than a sample.
+        for (const Column& own : layout_.otherTimes) {
+            if (cells_[own.place].empty()) {
+                continue;
+            }
+            const double apart = std::abs(numberIn(own) - time_);
+            if (!(apart < layout_.timeStep)) {
+                rows_.fail(
+                    fmt::format("the times in cells {} and {} are {:.4g} samples apart, and a record's channels "
+                                "must be sampled "
+                                "together: save each group of columns in a file of its own",
+                                times.place + 1, own.place + 1, apart / layout_.timeStep));
+            }
+        }
     }
 
-    [[nodiscard]] double numberAt(std::size_t column) const {
-        const std::string_view cell = column < count_ ? std::string_view(cells_[column]) : "";
-        return rows_.requireNumber(parseScopeCell(cell), cell, column, layout_.decimalCommas);
+    [[nodiscard]] const Column* changedAmong(const std::vector<Column>& columns) const {
+        const auto found = std::ranges::find_if(columns, [&](const Column& column) {
+            return !cells_[column.place].empty() && cells_[column.place] != lastCells_[column.place];
+        });
+        return found != columns.end() ? &*found : nullptr;
+    }
+
+    /// Whether the row at hand belongs to the record. The time has stepped so far to it.
+    bool continues(double step, Span& span) const {
+        if (const Column* number = changedAmong(layout_.channelNumbers)) {
+            rows_.fail(
+                fmt::format("{} changes here, so the channels share a column of samples: give each channel a "
+                            "column of its own",
+                            describe(*number)));
+        }
+        if (step < 0 || changedAmong(layout_.events) != nullptr || span.rows == layout_.segmentRows) {
+            return false;
+        }
+        const Column* label = changedAmong(layout_.labels);
+        if (layout_.time && !isEven(step)) {
+            // A jump of a few samples is rows that were lost, not a wait for the next trigger.
+            constexpr double kFewestSteps = 8;
+            if (step < kFewestSteps * layout_.timeStep && label == nullptr) {
+                failUneven(rows_.line(), step);
+            }
+            span.jump = label == nullptr ? step : 0;
+            return false;
+        }
+        if (label != nullptr) {
+            rows_.fail(
+                fmt::format("{} was the same in each record so far, and changes within this one: call it a "
+                            "channel or an event",
+                            describe(*label)));
+        }
+        return true;
     }
 
     /// Times that were rounded to a few digits pass, but not a missing row.
-    void requireEvenStep(double step) const {
-        const double excess = std::abs(step - layout_.timeStep) - (layout_.timeStep / 2);
-        if (layout_.timeColumn && excess > 0 &&
-            (!layout_.nsInTimeUnit || excess > resolutionOf(cells_[*layout_.timeColumn]))) {
-            rows_.fail(
-                fmt::format("the time steps by {:.4g} here, and by {:.4g} at first: samples must be evenly spaced",
-                            step, layout_.timeStep));
+    [[nodiscard]] bool isEven(double step) const {
+        const double excess = std::abs(step - layout_.timeStep);
+        if (excess <= layout_.timeStep / 2) {
+            return true;
         }
+        // A number whose last zeros were left out looks coarser than it is.
+        const double resolution =
+            std::min(resolutionOf(timeCell(cells_)), 10 * resolutionOf(timeCell(lastCells_)));
+        return excess < (layout_.timeStep < 0.9 * resolution ? 1.1 : 0.9) * resolution;
+    }
+
+    [[noreturn]] void failUneven(std::size_t line, double step) const {
+        rows_.text().fail(
+            line, fmt::format(
+                      "the time steps by {:.4g} here, and by {:.4g} elsewhere: samples must be evenly spaced, and "
+                      "segments equally long",
+                      step, layout_.timeStep));
+    }
+
+    /// Segments that only a jump of the time sets apart are equally long, unless the last is cut short.
+    bool isWhole(const Span& span) {
+        const double jumpBefore = std::exchange(jumpBefore_, span.jump);
+        if (records_ == 0 || (jumpBefore == 0 && span.jump == 0) || span.rows == first_.rows) {
+            return true;
+        }
+        if (hasRow_ || span.rows > first_.rows || (records_ == 1 && cut().empty())) {
+            failUneven(jumpBefore != 0 ? span.line : rows_.line(), jumpBefore != 0 ? jumpBefore : span.jump);
+        }
+        setCut(fmt::format("at line {}, segment {} is cut short", span.line, records_));
+        return false;
+    }
+
+    void requireSameChannels(const Span& span) {
+        if (span.samples == 0) {
+            rows_.text().fail(span.line,
+                              "the rows from here on have times, and no samples: the channels' cells are blank. "
+                              "Was the channel switched off?");
+        }
+        for (std::size_t c = 0; c < traces_.size(); ++c) {
+            Trace& trace = traces_[c];
+            const Column& channel = layout_.channels[c];
+            if (records_ == 0) {
+                trace.wasInFirstRecord = trace.end > 0;
+            } else if (trace.wasInFirstRecord != (trace.end > 0)) {
+                rows_.text().fail(span.line, fmt::format("{} is blank in only one of this record and the first: "
+                                                         "each record needs the same channels",
+                                                         describe(channel)));
+            }
+            if (records_ == 0 && trace.end == 0 && !channel.name.empty() &&
+                (trace.isRemark || !channel.mayBeText)) {
+                ownTraits().columnsWithoutSamples.push_back(channel.name);
+            }
+        }
+    }
+
+    /// The times overrule the preamble, which counts only where it agrees with them and has more digits.
+    void findPeriod(const Span& span) {
+        if (!layout_.nsInTimeUnit || span.time <= 0) {
+            return;
+        }
+        const double ns = *layout_.nsInTimeUnit * span.time / static_cast<double>(span.rows - 1);
+        const double stated = layout_.statedNs.value_or(0);
+        const bool agrees = std::abs(stated - ns) <= ns * std::min(span.resolution / span.time, 0.01);
+        ownTraits().sampleNs = wire::parseNumber<double>(fmt::format("{:.7g}", agrees ? stated : ns));
+    }
+
+    [[nodiscard]] std::optional<std::int64_t> eventNumber() const {
+        return layout_.events.size() == 1 ? wire::parseNumber<std::int64_t>(cells_[layout_.events.front().place])
+                                          : std::nullopt;
+    }
+
+    [[nodiscard]] std::string_view timeCell(const std::vector<std::string>& cells) const {
+        return layout_.time ? std::string_view(cells[layout_.time->place]) : "";
+    }
+
+    [[nodiscard]] double numberIn(const Column& column) const {
+        const std::string_view cell = cells_[column.place];
+        const std::optional<double> plain = parseScopeCell(cell);
+        if (const auto own = plain ? std::nullopt : parseNumberAndUnit(cell);
+            own && column.unit && own->unit.base == column.unit->base) {
+            return column.factor * (own->unit.factor / column.unit->factor) *
+                   rows_.requireNumber(own->number, withoutUnit(cell), column.place, layout_.decimalCommas);
+        }
+        return column.factor * rows_.requireNumber(plain, cell, column.place, layout_.decimalCommas);
+    }
+
+    static std::string describe(const Column& column) {
+        return column.name.empty() ? fmt::format("column {}", column.place + 1)
+                                   : fmt::format("the column '{:.40}'", column.name);
     }
 
     RowReader rows_;
     ScopeLayout layout_;
     std::vector<std::string> cells_;  ///< of the row that was read, and not yet used
-    std::size_t count_ = 0;
+    std::vector<std::string> lastCells_;
     bool hasRow_ = false;
     double time_ = 0;
-    std::vector<std::vector<double>> pieces_;
+    std::vector<Trace> traces_;
+    std::uint64_t records_ = 0;
+    Span first_;
+    double jumpBefore_ = 0;
 };
 
 }  // namespace

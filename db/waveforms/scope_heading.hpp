@@ -1,0 +1,45 @@
+#pragma once
+
+// What the heading of a column of waveforms says about it.
+
+#include <initializer_list>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "db/io/text_units.hpp"
+
+namespace beambench::db {
+
+class ScopeHeading {
+public:
+    /// `below` is the column's cell in a row of units.
+    explicit ScopeHeading(std::string_view name, std::string_view below = "");
+
+    [[nodiscard]] const std::string& name() const { return name_; }
+    [[nodiscard]] const std::optional<WrittenUnit>& unit() const { return unit_; }
+    /// Such as "ticks". Empty if the unit is known, or none is written.
+    [[nodiscard]] const std::string& strangeUnit() const { return strangeUnit_; }
+    /// Words are in lower case, and without digits.
+    [[nodiscard]] bool has(std::initializer_list<std::string_view> words) const;
+    [[nodiscard]] bool isOnly(std::initializer_list<std::string_view> words) const;
+
+    [[nodiscard]] bool namesTime() const;
+    [[nodiscard]] bool namesChannel() const;
+    /// A channel, an amplitude, or something in volts or amperes.
+    [[nodiscard]] bool namesSignal() const;
+    [[nodiscard]] bool namesRowNumber() const;
+    [[nodiscard]] bool namesEvent() const;
+    /// Something that may hold for a whole event, such as a run or a trigger's time stamp.
+    [[nodiscard]] bool mayNameLabel() const;
+    /// As in a table with all channels' samples in one column, and the channel's number in another.
+    [[nodiscard]] bool mayNameChannelNumber() const;
+
+private:
+    std::string name_;
+    std::vector<std::string> words_;
+    std::optional<WrittenUnit> unit_;
+    std::string strangeUnit_;
+};
+
+}  // namespace beambench::db
