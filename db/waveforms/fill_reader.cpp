@@ -60,6 +60,17 @@ void FillReader::store(const Samples& samples, std::span<std::int16_t> to) const
     std::visit(convert, samples);
 }
 
+void FillReader::fillUpStart(std::span<std::int16_t> waveform, std::size_t start) const {
+    const auto window =
+        waveform.subspan(start, std::min<std::size_t>(waveform.size() - start, request_.pedestalSamples));
+    const double mean = std::accumulate(window.begin(), window.end(), 0.0) / static_cast<double>(window.size());
+    // The counts on either side of the mean take turns, so that the pedestal stays what it is.
+    for (double filled = 0; std::int16_t& sample : waveform.first(start)) {
+        sample = static_cast<std::int16_t>(std::llround((filled + 1) * mean) - std::llround(filled * mean));
+        ++filled;
+    }
+}
+
 std::optional<FillReader::Record> FillReader::next(std::span<std::int16_t> fill) {
     const std::size_t samples = content_.samples;
     const TakeSamples take = [&](std::uint32_t number, std::uint64_t first, const Samples& piece) {
@@ -69,6 +80,9 @@ std::optional<FillReader::Record> FillReader::next(std::span<std::int16_t> fill)
         // What the survey has not seen is of a last record that is cut short, or was written since.
         if (count > 0 && channel < channels_.size() && channels_[channel] == number && first + count <= samples) {
             store(piece, fill.subspan((channel * samples) + first, count));
+            if (first > 0 && !lengths_.contains(channel)) {
+                fillUpStart(fill.subspan(channel * samples, first + count), first);
+            }
             lengths_[channel] = first + count;
         }
     };

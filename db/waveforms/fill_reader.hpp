@@ -37,6 +37,8 @@ public:
 
 private:
     void store(const Samples& samples, std::span<std::int16_t> to) const;
+    /// Puts the pedestal in front of a waveform that starts late.
+    void fillUpStart(std::span<std::int16_t> waveform, std::size_t start) const;
     [[noreturn]] void fail(std::string_view cause) const;
 
     Request request_;

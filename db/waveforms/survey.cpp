@@ -91,9 +91,10 @@ void WaveformTally::take(std::uint32_t channel, std::uint64_t first, const Sampl
             return;
         }
         Pending& own = pending_[channel];
-        own.samples = first + piece.size();
+        own.start = own.samples == 0 ? first : own.start;
+        const std::uint64_t before = std::exchange(own.samples, own.samples + piece.size());
         const auto head =
-            piece.first(std::min(piece.size(), kBaselineSamples - std::min(first, kBaselineSamples)));
+            piece.first(std::min(piece.size(), kBaselineSamples - std::min(before, kBaselineSamples)));
         own.baselineSum += std::accumulate(head.begin(), head.end(), 0.0);
         for (std::size_t i = 1; i < head.size(); ++i) {
             const double step = std::abs(static_cast<double>(head[i]) - static_cast<double>(head[i - 1]));
@@ -160,7 +161,7 @@ void WaveformTally::commit(std::uint64_t fills) {
             static_cast<double>(std::clamp<std::uint64_t>(own.samples - 1, 1, kBaselineSamples - 1)) /
             (2 * std::numbers::inv_sqrtpi);
         ++all.noises[static_cast<int>(std::ceil(kNoiseBinsInOctave * std::log2(std::max(noise, 1e-200))))];
-        content_.samples = std::max(content_.samples, own.samples);
+        content_.samples = std::max(content_.samples, own.start + own.samples);
         content_.shortest = content_.waveforms++ == 0 ? own.samples : std::min(content_.shortest, own.samples);
     }
     if (content_.channels.size() > calo::kMaxChannels) {

@@ -69,6 +69,7 @@ public:
 
 private:
     struct Pending {
+        std::uint64_t start = 0;
         std::uint64_t samples = 0;
         double baselineSum = 0;
         double baselineSteps = 0;

@@ -17,8 +17,8 @@ namespace beambench::db {
 using Samples =
     std::variant<std::span<const std::int16_t>, std::span<const std::uint16_t>, std::span<const double>>;
 
-/// Takes a piece of a waveform, which starts at its sample `first`. A waveform's pieces come in order. Channels
-/// have the file's own numbers, which need not be dense.
+/// Takes a piece of a waveform, which starts at its sample `first`. A waveform's pieces come in order, and
+/// without gaps; only the first may start late. Channels have the file's own numbers, which need not be dense.
 using TakeSamples = std::function<void(std::uint32_t channel, std::uint64_t first, const Samples&)>;
 
 struct RecordInfo {
