@@ -78,7 +78,7 @@ void TableReader::takeRowOfUnits() {
     for (std::size_t column = 0; column < places_.size(); ++column) {
         const std::string cell = places_[column] < count ? cells_[places_[column]] : "";
         const std::optional<double> factor = factorFrom(parseUnit(cell), column);
-        if (!factor && !cell.empty() && cell != "-") {
+        if (parseNumberAndUnit(cell) || (!factor && !cell.empty() && cell != "-")) {
             return;
         }
         factors[column] = factor.value_or(factors[column]);

@@ -39,14 +39,12 @@ ScopeHeading::ScopeHeading(std::string_view name, std::string_view below) : name
         unit_ = unit_ ? unit_ : parseUnit(written);
         strangeUnit_ = written.find_first_not_of("- ()") != std::string_view::npos ? written : strangeUnit_;
     }
-    // Outside of brackets, a lone A is a channel's letter, and an S is no unit unless something is named.
+    // Outside of brackets, a lone A is a channel's letter, and the "second" of a channel is no unit.
     const std::vector<std::string> words = wordsOf(parts.name);
     for (auto word = words.rbegin(); word != words.rend() && !unit_ && strangeUnit_.empty(); ++word) {
         const std::optional<WrittenUnit> unit = parseUnit(*word);
-        const bool isLetter =
-            word->size() == 1 && *word != "v" && (*word != "s" || name.find_first_of("0123456789") == 1);
-        if (unit && unit->base != "m" && !isLetter) {
-            unit_ = unit;
+        const bool isLetter = word->size() == 1 && *word != "v" && (*word != "s" || !namesTime());
+        if (unit && unit->base != "m" && !isLetter && (unit->base != "s" || namesTime() || !namesSignal())) {
             const bool hasPrefix = word + 1 != words.rend() && word->size() > 2;
             unit_ = hasPrefix ? parseUnit(*(word + 1) + *word).value_or(*unit) : *unit;
         }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 #include "beambench/calo.hpp"
 #include "db/io/text_rows.hpp"
@@ -192,7 +193,11 @@ private:
 
     /// One value for each record, which the times or the row numbers show.
     [[nodiscard]] bool isLabel(const SeenColumn& column) const {
-        const bool isLeft = time_ != nullptr && column.place < time_->place;
+        // In "run, time, samples" the run comes first. In "samples, time" a flat channel does.
+        const bool isLeft = time_ != nullptr && column.place < time_->place &&
+                            time_ != &*std::ranges::find_if(
+                                         std::views::reverse(columns_),
+                                         [](const SeenColumn& last) { return !last.numbers.empty(); });
         if (column.isConstant()) {
             return column.heading.mayNameLabel() || isTimeByName(column) || (isLeft && column.isWhole);
         }
@@ -222,7 +227,7 @@ private:
         } else if (isSignal) {
             layout_.channels.push_back(column.column());
         } else if (numbersRows && !(column.unit && time_ != nullptr) && hasOtherSamples(column)) {
-            hasRowNumbers_ = true;
+            listsEvents_ = listsEvents_ || (heading.namesEvent() && time_ == nullptr);
         } else if (heading.namesEvent() && isFilled) {
             layout_.events.push_back(column.column());
             listsEvents_ = listsEvents_ || 2 * column.changes.size() > grid_.dataRows();
@@ -286,7 +291,7 @@ private:
         if (time_ == nullptr) {
             return !sampled.empty() &&
                    (layout_.statedNs || std::ranges::all_of(sampled, &ScopeHeading::namesChannel) ||
-                    (areSignals && (!layout_.events.empty() || hasRowNumbers_)));
+                    (areSignals && !layout_.events.empty()));
         }
         if (isTimeByName(*time_) || sampled.empty()) {
             return isTimeByName(*time_) && (grid_.hasHeadings() || !sampled.empty());
@@ -295,9 +300,12 @@ private:
         if (!grid_.hasHeadings()) {
             return layout_.nsInTimeUnit || sampled.size() <= kMostBareChannels;
         }
-        return layout_.nsInTimeUnit || areSignals ||
-               (time_->heading.namesRowNumber() && !time_->heading.name().empty()) ||
-               (time_->heading.has({"x"}) && std::ranges::any_of(sampled, &ScopeHeading::namesSignal));
+        const auto isMeasured = [](const ScopeHeading& heading) {
+            return heading.namesChannel() || heading.unit();
+        };
+        return layout_.nsInTimeUnit || std::ranges::all_of(sampled, isMeasured) ||
+               (time_->heading.namesRowNumber() && (areSignals || !time_->heading.name().empty())) ||
+               (time_->heading.has({"x"}) && std::ranges::any_of(sampled, isMeasured));
     }
 
     static constexpr std::size_t kMostBareChannels = 16;
@@ -307,7 +315,7 @@ private:
     const SeenColumn* time_ = nullptr;
     ScopeLayout layout_;
     std::vector<ScopeLayout::Column> remarks_;  ///< they come last, so that they shift no channel's number
-    bool hasRowNumbers_ = false;
+
     bool listsEvents_ = false;  ///< a row is an event, not a sample
 };
 
@@ -315,6 +323,11 @@ private:
 
 std::optional<ScopeLayout> findScopeLayout(const std::vector<std::string>& rows) {
     for (const char separator : {';', '\t', '|', ' ', ','}) {
+        if (separator != ',' && std::ranges::none_of(rows, [&](const std::string& row) {
+                return row.find(separator) != std::string::npos;
+            })) {
+            continue;
+        }
         const ScopeGrid grid(rows, separator);
         if (std::optional<ScopeLayout> layout = grid.isPlausible() ? LayoutFinder(grid).find() : std::nullopt) {
             layout->separator = separator;

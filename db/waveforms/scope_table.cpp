@@ -45,6 +45,9 @@ public:
         }
         traces_.resize(layout_.channels.size());
         ownTraits() = {.form = "text", .sampleNs = layout_.statedNs, .unit = layout_.unit};
+        std::ranges::transform(
+            layout_.labels, std::back_inserter(ownTraits().columnsWithoutSamples),
+            [](const Column& label) { return label.name.empty() ? describe(label) : label.name; });
         readRow();
         return true;
     }
@@ -109,17 +112,15 @@ private:
             const double lastTime = time_;
             readRow();
             goesOn = hasRow_ && continues(time_ - lastTime, span);
-            if (!goesOn || span.rows % kPieceSamples == 0) {
-                give(take);
-            }
+            give(take, goesOn ? kPieceSamples : 1);
         }
         span.resolution = std::max(resolutionOf(firstCell), resolutionOf(timeCell(lastCells_)));
         return span;
     }
 
-    void give(const TakeSamples& take) {
+    void give(const TakeSamples& take, std::size_t fewest) {
         for (std::uint32_t c = 0; c < traces_.size(); ++c) {
-            if (Trace& trace = traces_[c]; !trace.piece.empty()) {
+            if (Trace& trace = traces_[c]; trace.piece.size() >= fewest) {
                 take(c, trace.end - trace.piece.size(), trace.piece);
                 trace.piece.clear();
             }
