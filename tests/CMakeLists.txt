@@ -96,6 +96,10 @@ foreach(tests bench_tests binary_tests events_tests experiment_tests inference_t
     add_dependencies(${tests} beambench)
     target_compile_definitions(${tests} PRIVATE BEAMBENCH_PROGRAM="$<TARGET_FILE:beambench>")
 endforeach()
+beambench_tests(text SOURCES layouts_test.cpp saved_text_test.cpp scope_tables_test.cpp
+    LINK beambench_bench nlohmann_json::nlohmann_json rapidcheck)
+add_dependencies(text_tests beambench)
+target_compile_definitions(text_tests PRIVATE BEAMBENCH_PROGRAM="$<TARGET_FILE:beambench>")
 if(BEAMBENCH_HAVE_GUI)
     beambench_tests(gui SOURCES main_window_test.cpp LINK beambench_window Qt6::Test)
     add_dependencies(experiment_tests beambench-gui)

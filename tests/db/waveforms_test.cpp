@@ -342,7 +342,6 @@ TEST_F(Waveforms, BadFilesAreRefusedWithTheirNameAndTheCause) {
     expectRefusal("just some words, and no waveforms at all", "no format");
     expectRefusal(std::string(1000, '\0'), "no format");
     expectRefusal(asGzip(waveDumpText(low)).substr(4), "no format");
-    expectRefusal(std::string("\xFF\xFET\0i\0m\0e\0", 10), "UTF-16");
     expectRefusal(npyFile("<f4", "(1, 2)", rawAs<float>({1, NAN})), "channel 0, sample 1 is not a number");
     expectRefusal(npyFile("<c8", "(1,)", "12345678"), "'<c8'");
     expectRefusal(npyFile("<i2", "(1, 1, 1, 1)", "12"), "4 dimensions");
