@@ -155,7 +155,8 @@ FileForm formOf(const WaveformSource& source) {
                                                  : "is empty");
     }
     // Binary samples may start like the mark of UTF-16, but they do not decode to lines of text.
-    const std::string decoded = isText(start) ? "" : decodeText(textOf(start));
+    const bool isMarked = textOf(start).starts_with("\xFF\xFE") || textOf(start).starts_with("\xFE\xFF");
+    const std::string decoded = isMarked ? decodeText(textOf(start)) : "";
     if (const FileStart text = std::as_bytes(std::span(decoded)); hasLines(text)) {
         start = text;
     }
