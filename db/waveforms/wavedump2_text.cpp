@@ -87,7 +87,7 @@ public:
         if (got > 0 && got == expected) {
             ++records_;
             lastSamples_ = got;
-            return RecordInfo{header.event};
+            return RecordInfo{header.event, header.timeNs};
         }
         if (row_ || records_ == 0 || got > expected) {
             rows_.text().fail(line,
@@ -101,6 +101,7 @@ private:
     struct Header {
         std::optional<std::uint32_t> event;
         std::optional<std::uint32_t> samples;
+        std::optional<double> timeNs;
     };
 
     /// With "Event n.", whose point may have become a comma along with the decimal ones.
@@ -116,6 +117,12 @@ private:
             const std::string line = rows_.hadLineEnd() ? lowerCase(*row_) : "";
             if (const auto samples = after(line, "samples")) {
                 header.samples = firstCountIn(*samples);
+            } else if (const auto stamp = after(line, "timestamp")) {
+                constexpr double kTickNs = 8;
+                const std::string_view digits = from(*stamp, stamp->find_first_of(kDigits));
+                const std::optional<double> ticks =
+                    parseDecimal(digits.substr(0, digits.find_first_not_of(kDigits)));
+                header.timeNs = ticks ? std::optional(kTickNs * *ticks) : std::nullopt;
             } else if (const auto period = after(line, "1 sample")) {
                 takePeriod(periodNsIn(*period));
             }

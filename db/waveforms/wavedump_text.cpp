@@ -3,9 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 
 #include "db/io/text_rows.hpp"
 #include "db/waveforms/readers.hpp"
+#include "db/waveforms/time_tags.hpp"
 #include "drivers/wire/number.hpp"
 
 namespace beambench::db {
@@ -96,10 +98,20 @@ private:
             rows_.fail(fmt::format("record {} should start here, with its Record Length", records_));
         }
         samples_ = samples.value_or(0);
+        std::optional<std::uint32_t> tag;
+        std::uint32_t channel = 0;
+        bool isX742 = false;
         for (row_ = rows_.next(); isInHeader(); row_ = rows_.next()) {
-            if (const auto event = headerValue(row_.value_or(""), "event number")) {
+            const std::string_view row = row_.value_or("");
+            if (const auto event = headerValue(row, "event number")) {
                 info.trigger = *event;
             }
+            tag = tag ? tag : headerValue(row, "trigger time stamp");
+            channel = headerValue(row, "channel").value_or(channel);
+            isX742 = isX742 || headerValue(row, "start index cell");
+        }
+        if (tag) {
+            info.timeNs = tags_[channel].nsOf(*tag, isX742);
         }
         return info;
     }
@@ -127,6 +139,7 @@ private:
     bool hasHeaders_ = false;
     bool decimalCommas_ = false;
     std::vector<double> piece_;
+    std::map<std::uint32_t, TimeTags> tags_;  ///< by channel, since files may have been joined
 };
 
 }  // namespace

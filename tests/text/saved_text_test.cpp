@@ -2,13 +2,13 @@
 
 #include <sys/resource.h>
 
+#include "bench/settings/toml_file.hpp"
 #include "db/calibration_file.hpp"
 #include "db/io/text_decoder.hpp"
 #include "db/table.hpp"
 #include "db/utc.hpp"
 #include "support/cli.hpp"
 #include "text/saving.hpp"
-#include "bench/settings/toml_file.hpp"
 
 namespace beambench::test {
 namespace {
@@ -19,7 +19,8 @@ using testing::ThrowsMessage;
 class SavedText : public Cli {
 protected:
     std::string firstDateOf(const std::string& rows) {
-        const auto sets = db::readCalibrations(scratch().write("c.csv", "kind,part,value,valid_from\n" + rows), {});
+        const auto sets =
+            db::readCalibrations(scratch().write("c.csv", "kind,part,value,valid_from\n" + rows), {});
         return sets.at(0).validFrom;
     }
 
@@ -63,11 +64,21 @@ TEST_F(SavedText, ATableReadsTheSameInEachEncoding) {
 
 TEST_F(SavedText, CaensTextsReadTheSameInEachEncoding) {
     const Waveform samples = pulseOn(900, 70, 9, 1, 20);
-    for (const std::string& text : {waveDumpText(samples), waveDump2Text(samples, samples),
-                                    fmt::format("BOARD;CHANNEL;TIMETAG;SAMPLES\n0;0;5;{}\n", fmt::join(samples, ";"))}) {
+    for (const std::string& text :
+         {waveDumpText(samples), waveDump2Text(samples, samples),
+          fmt::format("BOARD;CHANNEL;TIMETAG;SAMPLES\n0;0;5;{}\n", fmt::join(samples, ";"))}) {
         for (const std::string& bytes : encodingsOf("Prüfstand bei 20 °C\n" + text)) {
             EXPECT_EQ(readRecording(scratch().write("file", bytes)).records.at(0).at(0), samples) << text;
         }
+    }
+}
+
+TEST_F(SavedText, CaensTextsKeepTheirTimeStamps) {
+    const Waveform samples = pulseOn(900, 70, 9, 1, 20);
+    for (const auto& [text, ticks] :
+         {std::pair{waveDumpText(samples), 59443}, {waveDump2Text(samples, samples), 99}}) {
+        const auto record = db::openWaveforms({scratch().write("file", text)})->next([](auto&&...) {});
+        EXPECT_EQ(record.value_or(db::RecordInfo{}).timeNs, 8 * ticks);
     }
 }
 
@@ -78,8 +89,8 @@ TEST_F(SavedText, SettingsReadTheSameInEachEncoding) {
 }
 
 TEST_F(SavedText, ATablesUnitsAreConverted) {
-    for (const char* text : {"x [cm],t (ns)\n2,500\n", "x_cm,t_ns\n2,500\n", "x,t_us\n(cm),ns\n2,500\n", "x,t_us\n-,-\n20,0.5\n",
-                             "X / m;T in ms\n0,02;5e-4\n", "x,t_us\n2 cm,500 ns\n"}) {
+    for (const char* text : {"x [cm],t (ns)\n2,500\n", "x_cm,t_ns\n2,500\n", "x,t_us\n(cm),ns\n2,500\n",
+                             "x,t_us\n-,-\n20,0.5\n", "X / m;T in ms\n0,02;5e-4\n", "x,t_us\n2 cm,500 ns\n"}) {
         db::TableReader table(scratch().write("table", text), {"x", "t_us"}, {}, {{"x", "mm"}});
         db::TableReader::Row row;
         ASSERT_TRUE(table.next(row));
@@ -90,27 +101,31 @@ TEST_F(SavedText, ATablesUnitsAreConverted) {
 
 TEST_F(SavedText, AUnitOfAnotherQuantityIsRefused) {
     const auto file = scratch().write("table", "counts,t (V)\n1,2\n");
-    EXPECT_THAT([&] { db::Table(file, {"counts"}, {"t_us"}); }, ThrowsMessage<InputError>(HasSubstr("in a unit that is known")));
+    EXPECT_THAT([&] { db::Table(file, {"counts"}, {"t_us"}); },
+                ThrowsMessage<InputError>(HasSubstr("in a unit that is known")));
 }
 
 TEST_F(SavedText, DatesReadAsSpreadsheetsWriteThem) {
-    for (const char* date : {"2026-01-31", "2026/1/31", "31.01.2026", "31.1.26", "31/01/2026", "1/31/2026", "1/31/26", "31-01-2026",
-                             "31 Jan 2026", "31-JAN-26", "January 31, 2026", "Saturday, 31 January 2026"}) {
+    for (const char* date :
+         {"2026-01-31", "2026/1/31", "31.01.2026", "31.1.26", "31/01/2026", "1/31/2026", "1/31/26", "31-01-2026",
+          "31 Jan 2026", "31-JAN-26", "January 31, 2026", "Saturday, 31 January 2026"}) {
         EXPECT_EQ(db::parseUtc(date), "2026-01-31T00:00:00.000Z") << date;
     }
     EXPECT_EQ(db::parseUtc("02/02/2026"), "2026-02-02T00:00:00.000Z");
 }
 
 TEST_F(SavedText, TimesAreTurnedIntoUtc) {
-    for (const char* time : {"2026-01-31T23:05Z", "1/31/2026 11:05 PM", "31.01.2026 23:05:00", "2026-02-01T04:35:00+05:30",
-                             "2026-01-31 18:05:00.000000-0500", "2026-01-31 23:05 UTC", "2/1/2026 12:05 am +01"}) {
+    for (const char* time :
+         {"2026-01-31T23:05Z", "1/31/2026 11:05 PM", "31.01.2026 23:05:00", "2026-02-01T04:35:00+05:30",
+          "2026-01-31 18:05:00.000000-0500", "2026-01-31 23:05 UTC", "2/1/2026 12:05 am +01"}) {
         EXPECT_EQ(db::parseUtc(time, db::DayOrder::MonthFirst), "2026-01-31T23:05:00.000Z") << time;
     }
     EXPECT_EQ(db::parseUtc("2026-01-31T23:05:07.25"), "2026-01-31T23:05:07.250Z");
 }
 
 TEST_F(SavedText, ImpossibleDatesAreRefused) {
-    for (const char* date : {"", "2026-02-30", "31/31/2026", "0/1/2026", "2026-01-31T24:00", "31 Foo 2026", "2026-01-311", "46053"}) {
+    for (const char* date :
+         {"", "2026-02-30", "31/31/2026", "0/1/2026", "2026-01-31T24:00", "31 Foo 2026", "2026-01-311", "46053"}) {
         EXPECT_EQ(db::parseUtc(date, db::DayOrder::DayFirst), std::nullopt) << date;
     }
 }
@@ -118,7 +133,8 @@ TEST_F(SavedText, ImpossibleDatesAreRefused) {
 TEST_F(SavedText, ADateWhoseDayAndMonthCouldBeConfusedIsRefused) {
     for (const char* others : {"", "delay,b,1,13/02/2026\ndelay,c,1,02/13/2026\n"}) {
         EXPECT_THAT([&] { firstDateOf(std::string("delay,a,1,01/02/2026\n") + others); },
-                    ThrowsMessage<InputError>(HasSubstr("c.csv:2: in '01/02/2026' the day and the month could be confused")));
+                    ThrowsMessage<InputError>(
+                        HasSubstr("c.csv:2: in '01/02/2026' the day and the month could be confused")));
     }
 }
 
@@ -131,9 +147,12 @@ TEST_F(SavedText, ATableThatIsWrongInItsFirstRowIsRefusedInLittleMemory) {
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
     GTEST_SKIP() << "a sanitizer takes memory of its own";
 #endif
-    const std::string file = scratch().write("t.csv", "kind,part,value,t_us,counts,slot,channel,x,y\n" + times("a\n", 2'000'000));
-    for (const Arguments& command : {Arguments{"calib", "import", file}, {"fit", file},
-                                     {"simulate", "--fills", "1", "--out", scratch() / "a.npy", "--set", "crate.channel_map=" + file}}) {
+    const std::string file =
+        scratch().write("t.csv", "kind,part,value,t_us,counts,slot,channel,x,y\n" + times("a\n", 2'000'000));
+    for (const Arguments& command :
+         {Arguments{"calib", "import", file},
+          {"fit", file},
+          {"simulate", "--fills", "1", "--out", scratch() / "a.npy", "--set", "crate.channel_map=" + file}}) {
         int status = 0;
         rusage usage{};
         wait4(start(command), &status, 0, &usage);
@@ -150,7 +169,9 @@ TEST_F(SavedText, TomlThatDottedKeysNestTooDeeplyIsRefused) {
 }
 
 TEST_F(SavedText, PointsInTomlsStringsAndNumbersAreNoLevels) {
-    const std::string text = fmt::format("# {0}\n[calib]\ntag = \"\"\"\n{0}\"\"\"\n[calo]\nthresholds = [{1}1.5]\n", times(".[", 20) + times(".", 300), times("1.5, ", 300));
+    const std::string text =
+        fmt::format("# {0}\n[calib]\ntag = \"\"\"\n{0}\"\"\"\n[calo]\nthresholds = [{1}1.5]\n",
+                    times(".[", 20) + times(".", 300), times("1.5, ", 300));
     EXPECT_NO_THROW(std::ignore = bench::readToml(scratch().write("a.toml", text), 1));
 }
 
