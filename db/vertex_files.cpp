@@ -51,9 +51,9 @@ class CollisionTable {
 public:
     CollisionTable(const std::filesystem::path& path, const std::vector<std::string>& required,
                    const std::vector<std::string>& optional)
-        : columns_(TableReader(path, required)),
+        : columns_(TableReader(path, required, {}, units())),
           time_(required.size() + optional.size()),
-          table_(path, required, withCollisionColumns(optional)),
+          table_(path, required, withCollisionColumns(optional), units()),
           events_{columns_.events} {}
 
     bool next() {
@@ -103,6 +103,11 @@ public:
     }
 
 private:
+    static TableReader::Units units() {
+        return {{"x", "mm"},  {"y", "mm"},  {"z", "mm"}, {"dx", "mm"},
+                {"dy", "mm"}, {"dz", "mm"}, {"t", "ns"}, {"t_err", "ns"}};
+    }
+
     std::vector<std::string> withCollisionColumns(std::vector<std::string> names) {
         for (const auto& column : {columns_.time, columns_.timeError}) {
             if (column) {

@@ -7,6 +7,7 @@
 #include "db/io/text_decoder.hpp"
 #include "db/table.hpp"
 #include "db/utc.hpp"
+#include "db/vertex_files.hpp"
 #include "support/cli.hpp"
 #include "text/saving.hpp"
 
@@ -96,6 +97,15 @@ TEST_F(SavedText, ATablesUnitsAreConverted) {
         ASSERT_TRUE(table.next(row));
         EXPECT_DOUBLE_EQ(table.number(row, 0), 20) << text;
         EXPECT_DOUBLE_EQ(table.number(row, 1), 0.5) << text;
+    }
+}
+
+TEST_F(SavedText, LinesInOtherUnitsAreConverted) {
+    for (const char* text : {"x (cm),y (cm),z (cm),dx,dy,dz,t (ps)\n0,0,2,1,0,1,500\n",
+                             "x,y,z,dx,dy,dz,t\nm,m,m,-,-,-,us\n0,0,0.02,1,0,1,5e-4\n"}) {
+        const vertex::Line line = db::readLines(scratch().write("lines", text)).lines.at(0);
+        EXPECT_FLOAT_EQ(line.z, 20) << text;
+        EXPECT_DOUBLE_EQ(line.t, 0.5) << text;
     }
 }
 
