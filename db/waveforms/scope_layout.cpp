@@ -229,7 +229,7 @@ private:
         } else if (numbersRows && !(column.unit && time_ != nullptr) && hasOtherSamples(column)) {
             listsEvents_ = listsEvents_ || (heading.namesEvent() && time_ == nullptr);
         } else if (heading.namesEvent() && isFilled) {
-            layout_.events.push_back(column.column());
+            layout_.events.emplace_back(column.column()).mayBeText = column.numbers.empty();
             listsEvents_ = listsEvents_ || 2 * column.changes.size() > grid_.dataRows();
         } else if (isLabel(column) && hasOtherSamples(column)) {
             layout_.labels.push_back(column.column());

@@ -178,6 +178,9 @@ private:
         if (hasRow_ && count > layout_.width) {
             rows_.fail("the row has more cells than those before it");
         }
+        if (hasRow_) {
+            readEvents();
+        }
         if (hasRow_ && layout_.time) {
             readTimes(*layout_.time);
         }
@@ -196,6 +199,18 @@ private:
             }
         }
         return false;
+    }
+
+    /// A blank cell continues the event of the row above.
+    void readEvents() {
+        for (const Column& events : layout_.events) {
+            if (cells_[events.place].empty() && !lastCells_.empty()) {
+                cells_[events.place] = lastCells_[events.place];
+            }
+            if (!events.mayBeText && !std::isfinite(numberIn(events))) {
+                rows_.fail("its event's number is not finite");
+            }
+        }
     }
 
     void readTimes(const Column& times) {

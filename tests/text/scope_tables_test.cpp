@@ -91,6 +91,11 @@ TEST_F(ScopeTables, AFlatColumnInFrontOfTheTimesIsASignal) {
     expectShape(contentOfText("a,b,time_ns\n" + rows("3,{1},{0}", 0, 20)), 1, 2, 20, 110);
 }
 
+TEST_F(ScopeTables, ADamagedEventNumberMakesNoEvent) {
+    expectRefusal("event,time_ns,adc\n" + rows("0,{0},{1}", 0, 9) + "n/a,9,1\n" + rows("0,{0},{1}", 10, 20),
+                  "table:11: cell 1 is 'n/a'");
+}
+
 TEST_F(ScopeTables, ChannelsThatShareAColumnAreRefused) {
     expectRefusal("channel,time_ns,adc\n" + rows("0,{0},{1}", 0, 20) + rows("1,{0},{1}", 0, 20),
                   "a column of its own");
