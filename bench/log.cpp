@@ -22,8 +22,13 @@ std::string& threadsName() {
     return name;
 }
 
+int& threadsMutes() {
+    thread_local int mutes = 0;
+    return mutes;
+}
+
 void write(spdlog::level::level_enum level, std::string_view message) {
-    if (logger().should_log(level)) {
+    if (threadsMutes() == 0 && logger().should_log(level)) {
         clearProgressLine();
         logger().log(level, logName() + printable(message));
     }
@@ -69,6 +74,14 @@ void logError(std::string_view message) {
 
 void logOnlyWarnings() {
     logger().set_level(spdlog::level::warn);
+}
+
+MutedLog::MutedLog() {
+    ++threadsMutes();
+}
+
+MutedLog::~MutedLog() {
+    --threadsMutes();
 }
 
 void RepeatedWarning::operator()(const std::string& message) {

@@ -19,6 +19,15 @@ void logOnlyWarnings();
 void logAs(std::string name);
 [[nodiscard]] std::string logName();
 
+/// While it exists, the calling thread logs nothing. It is for a trial of work that is done again afterwards.
+class MutedLog {
+public:
+    MutedLog();
+    MutedLog(const MutedLog&) = delete;
+    MutedLog& operator=(const MutedLog&) = delete;
+    ~MutedLog();
+};
+
 /// For a warning that may come with every fill: the first ten are shown, then the 100th, the 1000th and so on.
 class RepeatedWarning {
 public:

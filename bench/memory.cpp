@@ -50,8 +50,8 @@ std::string MemoryBudget::text() const {
 }
 
 MemoryBudget memoryBudgetOf(const Settings& settings) {
-    // A fragment may hold a fill twice, raw and as islands, with their tables. The engine, the builder and an emulator
-    // were measured to take the rest.
+    // A fragment may hold a fill twice, raw and as islands, with their tables. The engine, the builder and an
+    // emulator were measured to take the rest.
     constexpr double kLargestFragmentInFills = 2.7;
     constexpr double kEngineInFills = 2.2;
     const std::size_t crates = settings.isBuilt() ? cratesOf(settings, 0).size() : 1;

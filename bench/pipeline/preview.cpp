@@ -1,11 +1,13 @@
 #include "bench/pipeline/preview.hpp"
 
+#include "bench/log.hpp"
 #include "bench/settings/derived.hpp"
 
 namespace beambench::bench {
 
 Preview::Preview(Settings settings, StartRun request, const std::function<bool()>& isCancelled)
     : settings_(std::move(settings)) {
+    const MutedLog muted;
     // Some files are read through as they are opened, so the first look is a short one.
     constexpr std::uint64_t kFirstFills = 2000;
     const std::optional<std::uint64_t> wanted = request.fills;

@@ -10,8 +10,8 @@
 #include "bench/resources.hpp"
 #include "bench/settings/data_file.hpp"
 #include "bench/settings/derived.hpp"
-#include "db/io/text_rows.hpp"
 #include "db/io/text_decoder.hpp"
+#include "db/io/text_rows.hpp"
 
 namespace beambench::bench {
 namespace {

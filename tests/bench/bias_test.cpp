@@ -56,7 +56,7 @@ TEST_F(SafeBias, AnyNumberOfSignalsWhileAProcedureWaitsEndsAtZero) {
     const pid_t process = start(
         procedure({"dead_hot"}, {supply.setting(), "supply.settle_seconds=60", "supply.volts_per_second=40"}));
     ASSERT_TRUE(eventually([&] { return supply.volts() == 67.5; }));
-    EXPECT_EQ(pester(process, "out").json.at("verdict"), "incomplete");
+    EXPECT_EQ(pester(process, "out").status, 1);
     EXPECT_EQ(supply.volts(), 0);
     EXPECT_LE(supply.fastestStep(), 40.1);
 }

@@ -53,7 +53,7 @@ TEST_F(Pulses, PositronsHaveTheirTimeEnergyAndPlace) {
 }
 
 TEST_F(Pulses, ARunRecordsItsConstantsAndCanBeReconstructedWithNewerOnes) {
-    const auto first = take(request(3)).files.at(0);
+    const auto first = take(request(3, {"record.raw_prescale=1"})).files.at(0);
     db::Database database(scratch() / "bench.sqlite");
     db::CalibrationSet gains = bench::beginSet("gain", {}, {}, true, 0);
     for (const db::ChannelConstants& channel : bench::StoredRun(first).header.constants.channels) {

@@ -39,7 +39,7 @@ protected:
             {{"reg", "write", "control.run", "0"}},
             {{"slow", "watch", "--seconds", "0.5"}},
             {{"export", "1", "--table", "samples", "--out", scratch() / "runs" / (name + ".csv")}},
-            {{"process", firstFile(), "--out", runs}}};
+            {{"process", firstFile(), "--out", runs, "--set", "record.replay=raw_fills"}}};
         Command command = commands.at(random() % commands.size());
         command.arguments = withSettings(command.arguments, settings());
         return command;

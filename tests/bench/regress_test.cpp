@@ -191,7 +191,7 @@ TEST_F(Scenarios, ARecordingIsFittedWithTheCalibrationsThatItsScenarioBrings) {
 
 TEST_F(Scenarios, CalibrationsWinOverThoseOfARunFile) {
     const std::filesystem::path run = take(request(2, {"record.raw_prescale=1"})).files.at(0);
-const std::string text =
+    const std::string text =
         fmt::format("workload = 'calo'\ninput = '{}'\nexpect = {{ fills_lost = 0 }}\n", run.string());
     add("a.toml", text);
     ASSERT_EQ(regress({"--save-baseline"}).status, 0);

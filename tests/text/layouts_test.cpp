@@ -28,10 +28,12 @@ constexpr auto kTableLayouts = std::to_array<TableLayout>({
     {"x-axis,1,2\nsecond,Volt,Volt\n", "{3},{7},{8}"},
     {"Points:,{1},{1}\nx-axis,1,2\nsecond,Volt,Volt\n", "{6},{7},{8}"},
     {"LECROYWS4054HD,18156,Waveform\nSegments,2,SegmentSize,{1}\nSegment,TrigTime,TimeSinceSegment1\n"
-     "#1,26-Mar-2026 14:34:31,0\nTime,Ampl,Ampl\n", "{6},{7},{8}"},
+     "#1,26-Mar-2026 14:34:31,0\nTime,Ampl,Ampl\n",
+     "{6},{7},{8}"},
     {"X,CH1,CH2,Start,Increment,\nSequence,Volt,Volt,0,{0}\n", "{2},{7},{8},"},
     {"CH1V,CH2V,t0 =0, tInc = {0},\n", "{7},{8},,", false},
-    {"Record Length,Analog:{1}\nSample Interval,CH1:{0} CH2:{0}\nSource,CH1,CH2\nSecond,Volt,Volt\n", "{3},{7},{8}"},
+    {"Record Length,Analog:{1}\nSample Interval,CH1:{0} CH2:{0}\nSource,CH1,CH2\nSecond,Volt,Volt\n",
+     "{3},{7},{8}"},
     {"Time,Channel A,Channel B\n(µs),(V),(kV)\n\n", "{5},{7},{10}"},
     {"in s,C1 in V,C2 in mV\n", "{3},{7},{9}"},
     {"Zeit [Mikrosekunden],Spannung [Volt],Spannung [Millivolt]\n", "{5},{7},{9}"},
@@ -73,8 +75,10 @@ struct SampledSet {
             const double trigger = 0.00137 * static_cast<double>(event);
             const double second = records[event].at(1)[sample];
             text += fmt::format(fmt::runtime(layout.row), row, event, sample, digits(1e-9 * time), digits(time),
-                                digits(1e-3 * time), digits(trigger + (1e-9 * time)), digits(records[event].at(0)[sample]),
-                                digits(second), digits(1e3 * second), digits(1e-3 * second), digits(trigger)) + "\n";
+                                digits(1e-3 * time), digits(trigger + (1e-9 * time)),
+                                digits(records[event].at(0)[sample]), digits(second), digits(1e3 * second),
+                                digits(1e-3 * second), digits(trigger)) +
+                    "\n";
         }
         return text;
     }
@@ -85,7 +89,8 @@ struct SampledSet {
         text = separator == ";" && random() % 2 == 0 ? replaced(text, ".", ",") : text;
         text = random() % 3 == 0 ? replaced(text, "\n", "\n\n") : text;
         if (random() % 3 == 0) {
-            std::ranges::transform(text, text.begin(), [](unsigned char c) { return static_cast<char>(std::toupper(c)); });
+            std::ranges::transform(text, text.begin(),
+                                   [](unsigned char c) { return static_cast<char>(std::toupper(c)); });
         }
         return encodingsOf((random() % 2 == 0 ? "Prüfstand bei 20 °C\n\n" : "") + text).at(random() % 5);
     }
@@ -111,14 +116,16 @@ void checkEachLayout(unsigned seed) {
             RC_ASSERT(read.records[record].size() == 2U);
             auto found = read.records[record].begin();
             for (const auto& [channel, expected] : set.records[record]) {
-                RC_ASSERT(std::ranges::equal((found++)->second, expected, [](double a, double b) { return std::abs(a - b) < 1e-9; }));
+                RC_ASSERT(std::ranges::equal((found++)->second, expected,
+                                             [](double a, double b) { return std::abs(a - b) < 1e-9; }));
             }
         }
     }
 }
 
 TEST(TableLayouts, EachGivesTheSameWaveformsBack) {
-    EXPECT_TRUE(rc::check([] { checkEachLayout(*rc::gen::noShrink(rc::gen::resize(100, rc::gen::arbitrary<unsigned>()))); }));
+    EXPECT_TRUE(rc::check(
+        [] { checkEachLayout(*rc::gen::noShrink(rc::gen::resize(100, rc::gen::arbitrary<unsigned>()))); }));
 }
 
 }  // namespace
