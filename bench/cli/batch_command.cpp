@@ -77,13 +77,7 @@ bench::Snapshot processOne(const bench::StartRun& request) {
     return end;
 }
 
-}  // namespace
-
-int processFiles(const Options& given) {
-    Options options = given;
-    const std::vector<std::filesystem::path> firsts =
-        db::withoutLaterSubruns({given.inputs.begin(), given.inputs.end()});
-    options.inputs.assign(firsts.begin(), firsts.end());
+int processRuns(const Options& options) {
     const std::unique_ptr<bench::Cluster> cluster = bench::joinCluster();
     const auto rank = static_cast<std::size_t>(cluster ? cluster->rank() : 0);
     const auto ranks = static_cast<std::size_t>(cluster ? cluster->size() : 1);
@@ -114,6 +108,16 @@ int processFiles(const Options& given) {
         }
     }
     return rank == 0 ? report(options, ends) : kDone;
+}
+
+}  // namespace
+
+int processFiles(const Options& options) {
+    const std::vector<std::filesystem::path> firsts =
+        db::withoutLaterSubruns({options.inputs.begin(), options.inputs.end()});
+    Options runs = options;
+    runs.inputs.assign(firsts.begin(), firsts.end());
+    return processRuns(runs);
 }
 
 }  // namespace beambench::cli

@@ -39,7 +39,7 @@ TEST_F(RecordingTimes, WaveDumpsTimeTagsAreTheFillsClock) {
         column(reportOf("process", sample("negative_pulses.dat")), "fills", "clock");
     ASSERT_EQ(clocks.size(), 20);
     for (std::size_t fill = 0; fill < clocks.size(); ++fill) {
-        EXPECT_EQ(25 * clocks[fill], 8 * 125000 * fill);
+        EXPECT_EQ(25 * clocks[fill], fill * 8 * 125000);
     }
 }
 
