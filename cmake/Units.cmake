@@ -19,6 +19,8 @@ function(beambench_compile_in_units)
             endif()
             cmake_path(GET source PARENT_PATH folder)
             cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
+            # A folder of tests has too few files for a unit of its own.
+            string(REGEX REPLACE "^tests/.*" tests folder ${folder})
             file(STRINGS ${source} opened REGEX "^using namespace ")
             list(FILTER opened EXCLUDE REGEX " std::")
             string(MAKE_C_IDENTIFIER "${folder}${opened}" group)

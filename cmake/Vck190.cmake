@@ -28,7 +28,7 @@ beambench_layer(vck190_driver drivers/vck190
     drivers/vck190/socket.cpp)
 target_link_libraries(beambench_vck190_driver PUBLIC beambench_vck190_common PRIVATE ${CMAKE_DL_LIBS})
 
-add_executable(beambench-vck190-server bench/vck190/server_main.cpp)
+add_executable(beambench-vck190-server bench/board_server/main.cpp)
 target_link_libraries(beambench-vck190-server PRIVATE beambench_vck190_driver beambench_vck190_emulator)
 
 # Debian's xrt.pc has a wrong prefix.

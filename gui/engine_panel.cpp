@@ -70,10 +70,10 @@ EnginePanel::Lane* EnginePanel::laneOf(const EngineStatus& status) {
 }
 
 void EnginePanel::switchEngine(Backend backend, bool on) {
-    const bench::StartRun& request = session_.request;
-    session_.send(
-        on ? bench::Command(bench::StartEngine{workload_, backend, request.settingsFile, request.assignments})
-           : bench::StopEngine{workload_, backend});
+    const bench::RunRequest& request = session_.request;
+    session_.send(on ? bench::Command(bench::StartEngine{workload_, backend, request.setup.settingsFile,
+                                                         request.setup.assignments})
+                     : bench::StopEngine{workload_, backend});
 }
 
 void EnginePanel::startAll() {

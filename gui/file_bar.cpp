@@ -51,7 +51,7 @@ void FileBar::step() {
 }
 
 void FileBar::replay() {
-    bench::StartRun request = session_.request;
+    bench::RunRequest request = session_.request;
     request.replay = asked_.file;
     request.fills.reset();
     if (session_.send(request)) {

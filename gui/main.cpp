@@ -7,11 +7,11 @@
 
 #include "beambench/errors.hpp"
 #include "beambench/version.hpp"
-#include "bench/interrupt.hpp"
-#include "bench/log.hpp"
-#include "bench/net/bench_server.hpp"
-#include "bench/user_files.hpp"
-#include "bench/web/web_server.hpp"
+#include "bench/remote/bench_server.hpp"
+#include "bench/remote/web_server.hpp"
+#include "bench/support/interrupt.hpp"
+#include "bench/support/log.hpp"
+#include "bench/support/user_files.hpp"
 #include "db/io/file.hpp"
 #include "gui/screenshots.hpp"
 #include "gui/speed.hpp"
@@ -22,18 +22,20 @@ namespace {
 constexpr int kBadInput = 2;
 constexpr double kDemonstrationSeconds = 30;
 
-std::unique_ptr<bench::Bench> attachTo(const bench::StartRun& request, const std::string& address,
+std::unique_ptr<bench::Bench> attachTo(const bench::RunRequest& request, const std::string& address,
                                        const std::string& keys) {
-    bench::Settings::Network network = bench::loadSettings(request.settingsFile, request.assignments).network;
+    bench::Settings::Network network =
+        bench::loadSettings(request.setup.settingsFile, request.setup.assignments).network;
     network.address = address.empty() ? network.address : address;
     network.keys = keys.empty() ? network.keys : keys;
     return bench::attachToBench(network);
 }
 
 /// Faults in the settings are for the window to show.
-std::unique_ptr<bench::WebServer> serveWeb(const bench::Bench& bench, const bench::StartRun& request) {
+std::unique_ptr<bench::WebServer> serveWeb(const bench::Bench& bench, const bench::RunRequest& request) {
     try {
-        const std::string address = bench::loadSettings(request.settingsFile, request.assignments).network.http;
+        const std::string address =
+            bench::loadSettings(request.setup.settingsFile, request.setup.assignments).network.http;
         return address.empty() ? nullptr : std::make_unique<bench::WebServer>(bench, address);
     } catch (const InputError& error) {
         bench::logWarning(error.what());
@@ -42,7 +44,7 @@ std::unique_ptr<bench::WebServer> serveWeb(const bench::Bench& bench, const benc
 }
 
 int run(int argc, char** argv) {
-    bench::StartRun request;
+    bench::RunRequest request;
     std::string settingsFile;
     std::string backend = "auto";
     std::string out;
@@ -60,7 +62,7 @@ int run(int argc, char** argv) {
     app.add_option("--settings", settingsFile,
                    "A TOML file, read at each start; by default ~/.config/beambench/settings.toml, if it exists")
         ->type_name("FILE");
-    app.add_option("--set", request.assignments, "Change one setting")
+    app.add_option("--set", request.setup.assignments, "Change one setting")
         ->type_name("KEY=VALUE")
         ->allow_extra_args(false);
     app.add_option("--backend", backend, "auto, reference, cpu or cuda")->type_name("NAME");
@@ -86,9 +88,9 @@ int run(int argc, char** argv) {
     } catch (const CLI::ParseError& error) {
         return app.exit(error) == 0 ? 0 : kBadInput;
     }
-    request.settingsFile = bench::settingsFileFor(settingsFile);
-    request.backend = parseBackend(backend);
-    request.database = database;
+    request.setup.settingsFile = bench::settingsFileFor(settingsFile);
+    request.setup.backend = parseBackend(backend);
+    request.setup.database = database;
     const bool demonstration = !screenshots.empty() || speedSeconds > 0;
     // Qt would abort, with a message about its plugins.
     if (qEnvironmentVariableIsEmpty("DISPLAY") && qEnvironmentVariableIsEmpty("WAYLAND_DISPLAY") &&
@@ -101,15 +103,15 @@ int run(int argc, char** argv) {
     // A demonstration touches no real device, and leaves no run behind unless it is told where.
     std::optional<db::TemporaryFolder> scratch;
     if (demonstration) {
-        request.assignments.insert(
-            request.assignments.end(),
+        request.setup.assignments.insert(
+            request.setup.assignments.end(),
             {"crate.amc13=", "experiment.amc13=[]", "experiment.front_ends=[]",
              "supply.address=", "pulser.address=", "slow.thermometer=", "aie.device=emulator"});
         const std::filesystem::path& folder = scratch.emplace().path();
         out = out.empty() ? folder.string() : out;
-        request.database = app.count("--db") > 0 ? request.database : folder / "bench.sqlite";
+        request.setup.database = app.count("--db") > 0 ? request.setup.database : folder / "bench.sqlite";
     }
-    request.out = bench::runFolderFor(out);
+    request.setup.out = bench::runFolderFor(out);
 
     int qtArgc = 1;
     const QApplication application(qtArgc, argv);

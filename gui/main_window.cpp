@@ -35,7 +35,7 @@ void applyTheme(bool dark) {
 
 }  // namespace
 
-MainWindow::MainWindow(bench::Bench& bench, bench::StartRun request, QSettings* memory)
+MainWindow::MainWindow(bench::Bench& bench, bench::RunRequest request, QSettings* memory)
     : session_{bench, std::move(request)},
       memory_(memory),
       strip_(new StatusStrip(session_)),

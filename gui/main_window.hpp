@@ -16,7 +16,7 @@ class MainWindow final : public QMainWindow {
 public:
     /// Start sends `request`. The bench, and the memory for the layout and the theme if there is one, must outlive
     /// the window.
-    MainWindow(bench::Bench& bench, bench::StartRun request, QSettings* memory = nullptr);
+    MainWindow(bench::Bench& bench, bench::RunRequest request, QSettings* memory = nullptr);
 
     [[nodiscard]] QStringList viewTitles() const;
     void showView(const QString& title);

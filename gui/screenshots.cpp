@@ -4,7 +4,7 @@
 #include <QTimer>
 
 #include "beambench/errors.hpp"
-#include "bench/interrupt.hpp"
+#include "bench/support/interrupt.hpp"
 #include "db/io/file.hpp"
 
 namespace beambench::gui {

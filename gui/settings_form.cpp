@@ -30,7 +30,7 @@ SettingsForm::SettingsForm(Session& session, const QString& name, const QStringL
 }
 
 void SettingsForm::draw() {
-    if (shown_ != std::pair(session_.request.settingsFile, session_.request.assignments)) {
+    if (shown_ != std::pair(session_.request.setup.settingsFile, session_.request.setup.assignments)) {
         attempt([this] { showValues(); });
     }
 }
@@ -75,18 +75,18 @@ void SettingsForm::assign(const QString& key, const QString& value) {
     attempt([&] {
         bench::Settings trial;
         applyAssignment(trial, assignment);
-        std::erase_if(session_.request.assignments,
+        std::erase_if(session_.request.setup.assignments,
                       [&](const std::string& old) { return text(old).section('=', 0, 0).trimmed() == key; });
-        session_.request.assignments.push_back(assignment);
+        session_.request.setup.assignments.push_back(assignment);
         showValues();
     });
 }
 
 void SettingsForm::showValues() {
-    const bench::StartRun& request = session_.request;
-    shown_ = {request.settingsFile, request.assignments};
+    const bench::RunRequest& request = session_.request;
+    shown_ = {request.setup.settingsFile, request.setup.assignments};
     for (const auto& [key, literal] :
-         listSettings(bench::loadSettings(request.settingsFile, request.assignments))) {
+         listSettings(bench::loadSettings(request.setup.settingsFile, request.setup.assignments))) {
         QString value = text(literal);
         if (value.startsWith('"') && !value.contains('\\')) {
             value = value.mid(1, value.size() - 2);

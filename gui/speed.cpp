@@ -23,7 +23,7 @@ double residentMb() {
 
 }  // namespace
 
-int reportSpeed(MainWindow& window, bench::Bench& bench, const bench::StartRun& request, double seconds) {
+int reportSpeed(MainWindow& window, bench::Bench& bench, const bench::RunRequest& request, double seconds) {
     const auto status = [&] { return bench.snapshot().run.value_or(bench::RunStatus()); };
     window.resize(1920, 1080);
     bench.send(request);

@@ -76,22 +76,22 @@ void StatusStrip::draw(const bench::Snapshot& now) {
     drawAlarms(now.alarms);
     gauge_->draw(now);
     if (now.run) {
-        drawRun(*now.run);
+        drawRun(*now.run, historyUpToNow(now));
     } else {
         counts_->clear();
-        source_->setText(now.attachedTo.empty() ? "Runs go to " + text(session_.request.out.string())
+        source_->setText(now.attachedTo.empty() ? "Runs go to " + text(session_.request.setup.out.string())
                                                 : "Attached to the bench at " + text(now.attachedTo));
     }
 }
 
-void StatusStrip::drawRun(const bench::RunStatus& run) {
-    recent_.add(run);
+void StatusStrip::drawRun(const bench::RunStatus& run, const bench::RunHistory& history) {
+    const double rate = history.perSecond("fills_written", history.seconds.size() - 1);
     counts_->setText(
         QString("run %1  |  %2 s  |  %3 fills/s  |  %4 fills written, %5 lost, %6 damaged  |  dead time %7 %  |  "
                 "disk %8 GB")
             .arg(run.header.run)
             .arg(run.seconds, 0, 'f', 0)
-            .arg(recent_.perSecond(&RecentRates::Reading::fills), 0, 'f', 1)
+            .arg(std::isfinite(rate) ? rate : 0, 0, 'f', 1)
             .arg(run.fills.written)
             .arg(run.fills.lost)
             .arg(run.fills.damaged)

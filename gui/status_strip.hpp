@@ -3,7 +3,6 @@
 #include <QElapsedTimer>
 
 #include "gui/bias_gauge.hpp"
-#include "gui/recent_rates.hpp"
 #include "gui/siren.hpp"
 #include "gui/view.hpp"
 
@@ -19,7 +18,7 @@ public:
     void stop();
 
 private:
-    void drawRun(const bench::RunStatus& run);
+    void drawRun(const bench::RunStatus& run, const bench::RunHistory& history);
     void drawAlarms(const std::vector<bench::Alarm>& alarms);
 
     Session& session_;
@@ -32,7 +31,6 @@ private:
     QLabel* problem_;
     QLabel* alarms_;
     BiasGauge* gauge_;
-    RecentRates recent_;
     QElapsedTimer sinceSound_;
     Siren siren_;
 };

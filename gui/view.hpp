@@ -7,7 +7,7 @@
 #include <functional>
 #include <map>
 
-#include "bench/bench.hpp"
+#include "bench/api/bench.hpp"
 #include "drivers/wire/wfd5.hpp"
 
 namespace beambench::gui {
@@ -18,7 +18,7 @@ inline constexpr const char* kNoticeStyle = "background: #F0E442; color: black; 
 /// What the views of a window share.
 struct Session {
     bench::Bench& bench;
-    bench::StartRun request;  ///< for the next run; its assignments hold the changes to the settings
+    bench::RunRequest request;  ///< for the next run; its assignments hold the changes to the settings
     std::uint32_t channel = 0;
     std::function<void(const QString& file)> openFile;
     std::string refusal;  ///< why an attached bench did not allow the last command
@@ -107,9 +107,17 @@ inline QDateTime benchTimeOf(const bench::Snapshot& now) {
     return QDateTime::currentDateTimeUtc().addMSecs(now.clockAheadMs);
 }
 
+/// The run's history with its present counters as the last entry, so that the newest point moves at the full rate.
+inline bench::RunHistory historyUpToNow(const bench::Snapshot& now) {
+    bench::RunHistory history = now.history ? *now.history : bench::RunHistory();
+    if (now.run && (history.seconds.empty() || now.run->seconds > history.seconds.back())) {
+        history.append(*now.run);
+    }
+    return history;
+}
+
 inline double sampleUsOf(const bench::Snapshot& now) {
-    constexpr double kUsualNs = wire::wfd5::kSampleNs;
-    return (now.run ? now.run->header.sampleNs.value_or(kUsualNs) : kUsualNs) / 1000;
+    return now.live ? now.live->sampleNs / 1000 : 0;
 }
 
 }  // namespace beambench::gui

@@ -2,28 +2,30 @@ find_package(GTest REQUIRED)
 find_package(rapidcheck REQUIRED)
 include(GoogleTest)
 
-# beambench_tests(FOLDER SOURCES file... LINK target...) makes the program FOLDER_tests.
-function(beambench_tests folder)
-    cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LINK")
-    list(TRANSFORM arg_SOURCES PREPEND ${folder}/)
-    add_executable(${folder}_tests ${arg_SOURCES})
-    beambench_compile_in_units(${folder}_tests)
-    target_include_directories(${folder}_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-    target_compile_definitions(${folder}_tests PRIVATE BEAMBENCH_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+# beambench_tests(NAME FILES pattern... [EXCEPT pattern...] LINK target...) makes the program NAME_tests.
+function(beambench_tests name)
+    cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "FILES;EXCEPT;LINK")
+    file(GLOB sources CONFIGURE_DEPENDS ${arg_FILES})
+    if(arg_EXCEPT)
+        file(GLOB others CONFIGURE_DEPENDS ${arg_EXCEPT})
+        list(REMOVE_ITEM sources ${others})
+    endif()
+    add_executable(${name}_tests ${sources})
+    beambench_compile_in_units(${name}_tests)
+    target_include_directories(${name}_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+    target_compile_definitions(${name}_tests PRIVATE BEAMBENCH_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
     # Tests are built far more often than they are slow.
-    target_compile_options(${folder}_tests PRIVATE -O1)
-    target_link_libraries(${folder}_tests PRIVATE ${arg_LINK} GTest::gmock_main)
-    gtest_discover_tests(${folder}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
+    target_compile_options(${name}_tests PRIVATE -O1)
+    target_link_libraries(${name}_tests PRIVATE ${arg_LINK} GTest::gmock_main)
+    gtest_discover_tests(${name}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
         PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1 max_success=300"
         ENVIRONMENT_MODIFICATION XDG_CACHE_HOME=set:${PROJECT_BINARY_DIR}/cache)
 endfunction()
 
 # Links the engine alone, so that it also runs on a GPU host that has nothing else.
-beambench_tests(engine
-    SOURCES amplitude_test.cpp calo_test.cpp conformance_test.cpp phase_space_test.cpp precession_test.cpp
-        pulses_test.cpp t_method_test.cpp
+beambench_tests(engine FILES engine/*.cpp
     LINK beambench_engine PkgConfig::hwy)
-beambench_tests(drivers SOURCES crate_test.cpp properties_test.cpp vck190_test.cpp wire_test.cpp
+beambench_tests(drivers FILES drivers/*.cpp EXCEPT drivers/usb_test.cpp drivers/xrt_test.cpp
     LINK beambench_bench rapidcheck)
 pkg_check_modules(umockdev IMPORTED_TARGET umockdev-1.0 gobject-2.0)
 # ThreadSanitizer cannot see GLib's locks.
@@ -37,7 +39,7 @@ else()
     add_test(NAME Usb COMMAND ${CMAKE_COMMAND} -E echo "Skipped: this build has no umockdev")
     set_tests_properties(Usb PROPERTIES SKIP_REGULAR_EXPRESSION Skipped)
 endif()
-beambench_tests(boards SOURCES beam_test.cpp crate_model_test.cpp vck190_test.cpp LINK beambench_bench)
+beambench_tests(boards FILES boards/*_test.cpp LINK beambench_bench)
 
 if(TARGET beambench_xrt)
     add_executable(xrt_tests drivers/xrt_test.cpp)
@@ -58,7 +60,7 @@ set_target_properties(vitis_design vitis_top PROPERTIES CXX_STANDARD 17)
 beambench_offer(vitis_design PUBLIC boards/vck190 drivers/wire)
 target_include_directories(vitis_design PUBLIC support/vitis)
 target_link_libraries(vitis_top PRIVATE vitis_design)
-beambench_tests(vitis SOURCES design_test.cpp LINK vitis_design beambench_vck190_driver)
+beambench_tests(vitis FILES boards/vck190/design_test.cpp LINK vitis_design beambench_vck190_driver)
 
 add_library(kept_contract OBJECT boards/broken_contract.cpp)
 target_link_libraries(kept_contract PRIVATE beambench_vck190_emulator)
@@ -69,40 +71,36 @@ foreach(case "WRONG_TOKEN;must read the token" "WRONG_COUNT;must loop as often" 
     set_tests_properties(Contract.${name} PROPERTIES PASS_REGULAR_EXPRESSION "error[^\n]*cascade contract[^\n]*${case}")
 endforeach()
 
-beambench_tests(db
-    SOURCES database_test.cpp export_test.cpp midas_test.cpp properties_test.cpp tables_test.cpp waveforms_test.cpp
+beambench_tests(db FILES db/*.cpp
     LINK beambench_bench LibArchive::LibArchive PkgConfig::hdf5 PkgConfig::lz4 PkgConfig::md rapidcheck ZLIB::ZLIB)
-beambench_tests(bench
-    SOURCES aie_test.cpp alarms_test.cpp amplitudes_test.cpp cli_test.cpp faults_test.cpp instruments_test.cpp
-        bias_test.cpp catalogue_test.cpp live_test.cpp outcomes_test.cpp owners_test.cpp parts_test.cpp
-        precession_test.cpp procedures_test.cpp pulses_test.cpp random_pairs_test.cpp recordings_test.cpp
-        records_test.cpp regress_test.cpp repeat_test.cpp run_test.cpp terminal_test.cpp tuning_test.cpp web_test.cpp
+beambench_tests(bench FILES bench/*/*.cpp bench/workloads/*/*.cpp
+    EXCEPT bench/multicrate/* bench/remote/* bench/workloads/inference/* bench/workloads/vertex/*
     LINK beambench_bench nlohmann_json::nlohmann_json)
 add_dependencies(bench_tests beambench-vck190-server)
-beambench_tests(inference SOURCES bench_test.cpp engine_test.cpp outside_models_test.cpp
+beambench_tests(inference FILES engine/inference/*.cpp bench/workloads/inference/*.cpp EXCEPT engine/inference/cuda_test.cpp
     LINK beambench_bench nlohmann_json::nlohmann_json onnx_parser PkgConfig::hwy rapidcheck)
 if(BEAMBENCH_HAVE_CUDA)
-    target_sources(inference_tests PRIVATE inference/cuda_test.cpp)
+    target_sources(inference_tests PRIVATE engine/inference/cuda_test.cpp)
     target_link_libraries(inference_tests PRIVATE CUDA::cudart_static)
 endif()
-beambench_tests(vertex SOURCES bench_test.cpp engine_test.cpp LINK beambench_bench nlohmann_json::nlohmann_json rapidcheck)
-beambench_tests(events SOURCES histograms_test.cpp lhe_test.cpp lines_test.cpp names_test.cpp number_types_test.cpp
+beambench_tests(vertex FILES engine/vertex/*.cpp bench/workloads/vertex/*.cpp LINK beambench_bench nlohmann_json::nlohmann_json rapidcheck)
+beambench_tests(events FILES db/events/*.cpp
     LINK beambench_bench nlohmann_json::nlohmann_json onnx_parser)
-beambench_tests(experiment SOURCES builder_test.cpp crates_test.cpp hosts_test.cpp remote_test.cpp
+beambench_tests(network FILES bench/multicrate/*.cpp bench/remote/*.cpp
     LINK beambench_bench nlohmann_json::nlohmann_json rapidcheck)
-beambench_tests(binary SOURCES bare_samples_test.cpp formats_test.cpp scales_test.cpp times_test.cpp
+beambench_tests(binary FILES db/waveforms/*.cpp
     LINK beambench_bench LibArchive::LibArchive nlohmann_json::nlohmann_json PkgConfig::lz4 PkgConfig::md rapidcheck ZLIB::ZLIB)
-foreach(tests bench_tests binary_tests events_tests experiment_tests inference_tests vertex_tests)
+foreach(tests bench_tests binary_tests events_tests network_tests inference_tests vertex_tests)
     add_dependencies(${tests} beambench)
     target_compile_definitions(${tests} PRIVATE BEAMBENCH_PROGRAM="$<TARGET_FILE:beambench>")
 endforeach()
-beambench_tests(text SOURCES layouts_test.cpp saved_text_test.cpp scope_tables_test.cpp
+beambench_tests(text FILES db/io/*.cpp
     LINK beambench_bench nlohmann_json::nlohmann_json rapidcheck)
 add_dependencies(text_tests beambench)
 target_compile_definitions(text_tests PRIVATE BEAMBENCH_PROGRAM="$<TARGET_FILE:beambench>")
 if(BEAMBENCH_HAVE_GUI)
-    beambench_tests(gui SOURCES main_window_test.cpp LINK beambench_window Qt6::Test)
-    add_dependencies(experiment_tests beambench-gui)
+    beambench_tests(gui FILES gui/*.cpp LINK beambench_window Qt6::Test)
+    add_dependencies(network_tests beambench-gui)
 else()
     add_test(NAME Window COMMAND ${CMAKE_COMMAND} -E echo "Skipped: this build has no Qt")
     set_tests_properties(Window PROPERTIES SKIP_REGULAR_EXPRESSION Skipped)

@@ -9,7 +9,7 @@
 
 #include <algorithm>
 
-#include "bench/log.hpp"
+#include "bench/support/log.hpp"
 #include "db/utc.hpp"
 
 namespace beambench::bench {

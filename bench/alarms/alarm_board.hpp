@@ -4,7 +4,7 @@
 
 #include <mutex>
 
-#include "bench/bench.hpp"
+#include "bench/api/bench.hpp"
 
 namespace beambench::bench {
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "bench/log.hpp"
+#include "bench/support/log.hpp"
 #include "db/utc.hpp"
 
 namespace beambench::bench {

@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include "bench/gains.hpp"
+#include "bench/calibration/gains.hpp"
 #include "drivers/wire/crate_event.hpp"
 
 namespace beambench::bench {
@@ -142,12 +142,12 @@ void RunWatch::lookAtHits(const RunStatus& status, bool isLast) {
         return;
     }
     const std::uint64_t fills = status.fills.written;
-    if (std::exchange(islands_, status.islands) != status.islands) {
+    if (std::exchange(islands_, status.count("islands")) != status.count("islands")) {
         fillsAtLastHit_ = fills;
     }
     const std::string remedy = "Check the bias, the beam, calo.threshold and calo.polarity";
     const std::uint64_t empty = fills - fillsAtLastHit_;
-    const bool none = empty >= limits_.windowFills || (isLast && fills > 0 && status.islands == 0);
+    const bool none = empty >= limits_.windowFills || (isLast && fills > 0 && status.count("islands") == 0);
     if (none || status.crates.empty()) {
         log_.set("no_hits", none ? fmt::format("no channel has had a hit in {} fills", empty) : "", remedy,
                  {"all"});
@@ -156,7 +156,7 @@ void RunWatch::lookAtHits(const RunStatus& status, bool isLast) {
     setForCrates(
         status, "no_hits",
         [&](const CrateStatus& c) {
-            const bool judged = fills >= limits_.windowFills || (isLast && status.islands > 0);
+            const bool judged = fills >= limits_.windowFills || (isLast && status.count("islands") > 0);
             const bool dark =
                 !c.channels.empty() &&
                 std::ranges::none_of(c.channels, [](const ChannelStatus& own) { return own.hitsPerFill > 0; });
@@ -249,9 +249,10 @@ void RunWatch::look(const RunStatus& status, bool isLast) {
     lookAtHits(status, isLast);
     lookAtGains(status);
     const TaggerStatus& tagger = status.tagger;
+    const std::uint64_t invalid = status.count("scores_invalid");
     log_.set("model",
-             tagger.problem.empty() && tagger.invalid > 0
-                 ? fmt::format("{} pile-up scores are not numbers from 0 to 1", tagger.invalid)
+             tagger.problem.empty() && invalid > 0
+                 ? fmt::format("{} pile-up scores are not numbers from 0 to 1", invalid)
                  : tagger.problem,
              "The data are safe; store a sound model with `beambench model add`");
 }

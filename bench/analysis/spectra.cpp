@@ -7,7 +7,7 @@
 
 #include "beambench/errors.hpp"
 #include "bench/analysis/stored_run.hpp"
-#include "bench/log.hpp"
+#include "bench/support/log.hpp"
 
 namespace beambench::bench {
 namespace {

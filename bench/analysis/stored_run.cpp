@@ -6,9 +6,9 @@
 #include <map>
 
 #include "beambench/errors.hpp"
-#include "bench/log.hpp"
-#include "bench/pipeline/template_check.hpp"
+#include "bench/calibration/template_check.hpp"
 #include "bench/settings/derived.hpp"
+#include "bench/support/log.hpp"
 #include "engine/calo/pulses/host_fit.hpp"
 
 namespace beambench::bench {
@@ -17,7 +17,8 @@ namespace {
 /// A polarity that was taken from the data is among each fill's flags.
 void readPolarity(StoredRun& run) {
     db::RunReader reader(run.path);
-    while (const auto event = run.settings.polarity == Settings::Polarity::Auto ? reader.next() : std::nullopt) {
+    while (const auto event =
+               run.settings.calo.polarity == Settings::Calo::Polarity::Auto ? reader.next() : std::nullopt) {
         const std::vector<db::StoredChannel> stored =
             db::BankReader(reader.file(), *event, run.settings.crate.number).channels();
         if (stored.size() == run.config.channels.size()) {
@@ -35,7 +36,7 @@ void readPolarity(StoredRun& run) {
 db::RunConstants constantsToRefit(const StoredRun& run, const Settings& settings, db::Database& database) {
     constexpr std::size_t kEnoughInChannel = 100;
     constexpr int kMostFills = 2000;
-    db::RunConstants constants = constantsFor(settings, run.subject, &database);
+    db::RunConstants constants = constantsFor(settings, run.detector, &database);
     const calo::Config config = withTemplates(run.config, settings, constants, run.header.scale);
     Refitter refit(run, settings, constants);
     TemplateCheck check(config);
@@ -85,13 +86,13 @@ StoredRun::StoredRun(const std::filesystem::path& firstFile) : path(firstFile) {
         event && db::BankReader(run.file(), *event, settings.crate.number).adcOffset() != 0) {
         header.scale = {.isUnsigned = true, .bits = 16};
     }
-    subject = {.map = header.map,
-               .emulated = header.emulated,
-               .sampleNs = header.sampleNs,
-               .scale = header.scale,
-               .unixNs = header.takenUnixNs,
-               .recorded = header.constants,
-               .conditions = header.conditions};
+    detector = {.map = header.map,
+                .emulated = header.emulated,
+                .sampleNs = header.sampleNs,
+                .scale = header.scale,
+                .unixNs = header.takenUnixNs,
+                .recorded = header.constants,
+                .conditions = header.conditions};
     config = engineConfigOf(settings, header.map, header.samples, header.scale);
     readPolarity(*this);
 }
@@ -107,8 +108,8 @@ StoredRun StoredRun::ofCrate(std::uint32_t crate) const {
                                      path.string(), header.crates.front().number, header.crates.back().number));
     }
     own.onlyCrate = own.settings.crate.number = crate;
-    own.header.constants = own.subject.recorded = entry->constants;
-    own.header.map = own.subject.map = entry->map;
+    own.header.constants = own.detector.recorded = entry->constants;
+    own.header.map = own.detector.map = entry->map;
     readPolarity(own);
     return own;
 }
@@ -139,7 +140,7 @@ StoredRun::LeftOut StoredRun::forEachFill(
 
 Refitter::Refitter(const StoredRun& run, const Settings& settings, const db::RunConstants& constants)
     : plan_(withTemplates(run.config, settings, constants, run.header.scale)),
-      clusterer_(makeClusterer(settings, run.subject, constants)) {}
+      clusterer_(makeClusterer(settings, run.detector, constants)) {}
 
 std::optional<db::Reconstruction> Refitter::operator()(const db::BankReader& banks) {
     const std::optional<db::StoredResult> stored = banks.result(plan_.rules.channels);

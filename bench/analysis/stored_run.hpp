@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <functional>
 
-#include "bench/constants.hpp"
+#include "bench/calibration/calibration.hpp"
 #include "db/export/tables.hpp"
 #include "engine/calo/plan.hpp"
 
@@ -30,7 +30,7 @@ struct StoredRun {
     std::filesystem::path path;
     db::RunHeader header;
     Settings settings;  ///< that it was taken with
-    Subject subject;
+    Detector detector;
     calo::Config config;  ///< without templates
     std::optional<std::uint32_t> onlyCrate;
 };

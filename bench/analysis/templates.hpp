@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "bench/analysis/stored_run.hpp"
-#include "bench/moments.hpp"
+#include "bench/support/moments.hpp"
 #include "db/io/output_file.hpp"
 #include "engine/calo/pulses/learn.hpp"
 

@@ -1,11 +1,11 @@
 #include <fmt/core.h>
 
-#include "bench/amplitudes/evaluate_file.hpp"
-#include "bench/amplitudes/speed.hpp"
 #include "bench/cli/commands.hpp"
 #include "bench/cli/model_report.hpp"
-#include "bench/cluster/shared_amplitudes.hpp"
-#include "bench/log.hpp"
+#include "bench/support/log.hpp"
+#include "bench/workloads/amplitude/evaluate_file.hpp"
+#include "bench/workloads/amplitude/shared_amplitudes.hpp"
+#include "bench/workloads/amplitude/speed.hpp"
 #include "db/events/event_file.hpp"
 #include "db/io/progress.hpp"
 

@@ -4,11 +4,11 @@
 
 #include "beambench/errors.hpp"
 #include "bench/cli/run_report.hpp"
-#include "bench/cluster/cluster.hpp"
-#include "bench/interrupt.hpp"
-#include "bench/log.hpp"
-#include "bench/net/messages.hpp"
-#include "bench/pipeline/first_error.hpp"
+#include "bench/multicrate/messages.hpp"
+#include "bench/support/cluster.hpp"
+#include "bench/support/first_error.hpp"
+#include "bench/support/interrupt.hpp"
+#include "bench/support/log.hpp"
 #include "db/midas/run_files.hpp"
 
 namespace beambench::cli {
@@ -52,7 +52,7 @@ int report(const Options& options, const std::vector<bench::Snapshot>& ends) {
         row.add("fills_written", run.fills.written)
             .add("fills_lost", run.fills.lost)
             .add("fills_damaged", run.fills.damaged);
-        row.add("islands", run.islands)
+        row.add("islands", run.count("islands"))
             .add("truncated", !run.source.cut.empty() || run.source.unfinished)
             .add("error", ends[i].error);
     }
@@ -65,7 +65,7 @@ int report(const Options& options, const std::vector<bench::Snapshot>& ends) {
     return status;
 }
 
-bench::Snapshot processOne(const bench::StartRun& request) {
+bench::Snapshot processOne(const bench::RunRequest& request) {
     bench::Snapshot end =
         bench::interrupted() ? bench::Snapshot{bench::State::Failed, "it was interrupted"} : awaitRun(request);
     if (end.run) {
@@ -89,7 +89,7 @@ int processRuns(const Options& options) {
     static_cast<void>(options.settings());
     const std::uint32_t last = lastRunBefore(options, cluster.get());
     std::vector<bench::Snapshot> ends(options.inputs.size());
-    bench::StartRun request = requestOf(options);
+    bench::RunRequest request = requestOf(options);
     db::Progress progress("the recordings");
     for (std::size_t i = rank; i < ends.size(); i += ranks) {
         progress.set(i, ends.size());

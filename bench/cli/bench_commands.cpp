@@ -5,10 +5,10 @@
 #include "beambench/errors.hpp"
 #include "bench/cli/commands.hpp"
 #include "bench/cli/report.hpp"
-#include "bench/doctor.hpp"
-#include "bench/log.hpp"
+#include "bench/control/doctor.hpp"
 #include "bench/settings/derived.hpp"
-#include "bench/speed_calo.hpp"
+#include "bench/support/log.hpp"
+#include "bench/workloads/calo/speed.hpp"
 #include "db/midas/run_files.hpp"
 
 namespace beambench::cli {

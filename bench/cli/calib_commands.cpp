@@ -4,11 +4,11 @@
 #include <set>
 
 #include "beambench/errors.hpp"
+#include "bench/calibration/part_names.hpp"
 #include "bench/cli/commands.hpp"
 #include "bench/cli/report.hpp"
-#include "bench/desk/records.hpp"
-#include "bench/masks.hpp"
-#include "bench/part_names.hpp"
+#include "bench/control/masks.hpp"
+#include "bench/control/records.hpp"
 #include "bench/procedures/report.hpp"
 #include "db/calibration_file.hpp"
 #include "db/sqlite/catalogue.hpp"

@@ -7,10 +7,10 @@
 #include <string>
 #include <vector>
 
-#include "bench/bench.hpp"
-#include "bench/constants.hpp"
+#include "bench/api/bench.hpp"
+#include "bench/calibration/calibration.hpp"
 #include "bench/instruments/emulated.hpp"
-#include "bench/user_files.hpp"
+#include "bench/support/user_files.hpp"
 #include "db/io/output_file.hpp"
 
 namespace beambench::cli {

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "bench/cli/command_line.hpp"
-#include "bench/resources.hpp"
+#include "bench/support/resources.hpp"
 #include "db/export/tables.hpp"
 
 namespace beambench::cli {

@@ -3,12 +3,12 @@
 #include "beambench/errors.hpp"
 #include "bench/cli/commands.hpp"
 #include "bench/cli/report.hpp"
-#include "bench/desk/hardware.hpp"
-#include "bench/emulation.hpp"
-#include "bench/experiment/hall.hpp"
-#include "bench/interrupt.hpp"
-#include "bench/log.hpp"
+#include "bench/emulation/emulation.hpp"
+#include "bench/readout/utca/emulated_crates.hpp"
+#include "bench/readout/utca/registers.hpp"
 #include "bench/settings/derived.hpp"
+#include "bench/support/interrupt.hpp"
+#include "bench/support/log.hpp"
 
 namespace beambench::cli {
 namespace {
@@ -74,8 +74,8 @@ int emulateCrate(const Options& options) {
     bench::catchInterrupts();
     const bench::Settings settings = options.seededSettings();
     if (settings.experiment.crates > 1 || !settings.experiment.frontEnds.empty()) {
-        const bench::Hall hall(settings, bench::Hall::Ports::AsSet);
-        const bench::Settings::Experiment& all = hall.settings().experiment;
+        const bench::EmulatedCrates emulated(settings, bench::EmulatedCrates::Ports::AsSet);
+        const bench::Settings::Experiment& all = emulated.settings().experiment;
         Report().add("amc13", all.amc13).add("link", all.link).add("seed", settings.seed).print(options.json);
         bench::logInfo(
             "serving until Ctrl-C, on one timing system: give a run these as experiment.amc13 and "

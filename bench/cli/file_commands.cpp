@@ -6,8 +6,8 @@
 #include "bench/analysis/stored_run.hpp"
 #include "bench/cli/commands.hpp"
 #include "bench/cli/report.hpp"
-#include "bench/emulation.hpp"
-#include "bench/log.hpp"
+#include "bench/emulation/emulation.hpp"
+#include "bench/support/log.hpp"
 #include "db/export/hdf5_export.hpp"
 #include "db/inspect.hpp"
 #include "db/sqlite/catalogue.hpp"
@@ -122,7 +122,7 @@ void describe(const db::LheContent& content, Report& report, bool /*json*/) {
 
 int inspect(const Options& options) {
     const bench::Settings settings = options.settings();
-    const db::Inspection found = db::inspect(options.input, settings.recordSamples, settings.sampleType);
+    const db::Inspection found = db::inspect(options.input, settings.calo.recordSamples, settings.calo.sampleType);
     Report report;
     report.add("file", options.input)
         .add("format", db::formatName(found.format))

@@ -2,13 +2,13 @@
 
 #include "bench/cli/commands.hpp"
 #include "bench/cli/report.hpp"
-#include "bench/inference/infer_file.hpp"
-#include "bench/inference/island_features.hpp"
-#include "bench/inference/models.hpp"
-#include "bench/inference/speed.hpp"
-#include "bench/inference/tagger.hpp"
-#include "bench/log.hpp"
-#include "bench/studies/networks.hpp"
+#include "bench/support/log.hpp"
+#include "bench/tagger/island_features.hpp"
+#include "bench/tagger/models.hpp"
+#include "bench/tagger/tagger.hpp"
+#include "bench/workloads/inference/infer_file.hpp"
+#include "bench/workloads/inference/speed.hpp"
+#include "bench/workloads/inference/studies.hpp"
 #include "db/array_file.hpp"
 #include "db/model_file.hpp"
 
@@ -95,7 +95,7 @@ int studyPileup(const Options& options) {
     db::Database database(options.database);
     bench::TrainingSample sample;
     const bench::PileupStudy study = bench::studyPileup(
-        settings, constantsFor(settings, emulatedSubject(settings), &database), parseBackend(options.backend),
+        settings, constantsFor(settings, emulatedDetector(settings), &database), parseBackend(options.backend),
         options.input, options.fills.value_or(100), options.out.empty() ? nullptr : &sample);
     Report report;
     report.add("device", study.device).add("seed", settings.seed).add("threshold", settings.infer.threshold);

@@ -6,11 +6,11 @@
 
 #include "bench/cli/commands.hpp"
 #include "bench/cli/report.hpp"
-#include "bench/experiment/layout.hpp"
 #include "bench/instruments/bias_requests.hpp"
 #include "bench/instruments/slow_control.hpp"
-#include "bench/interrupt.hpp"
-#include "bench/log.hpp"
+#include "bench/settings/crates.hpp"
+#include "bench/support/interrupt.hpp"
+#include "bench/support/log.hpp"
 #include "db/io/csv_writer.hpp"
 #include "db/utc.hpp"
 
@@ -163,13 +163,13 @@ int watchInstruments(const Options& options) {
     bench::catchInterrupts();
     const bench::Settings settings = options.settings();
     const db::Database usable(options.database);
-    const bench::Rack rack(settings, options.database);
-    if (rack.supply() == nullptr && rack.thermometer() == nullptr) {
+    const bench::Instruments devices(settings, options.database);
+    if (devices.supply() == nullptr && devices.thermometer() == nullptr) {
         throw InputError("there is nothing to watch: set supply.address or slow.thermometer");
     }
     bench::AlarmBoard board;
     bench::AlarmLog alarms(board, settings.alarms.command, options.database, std::nullopt);
-    bench::SlowControl slow(rack, settings, options.database, std::nullopt, alarms);
+    bench::SlowControl slow(devices, settings, options.database, std::nullopt, alarms);
     std::uint64_t shown = 0;
     awaitEndOrInterrupt(options.seconds, [&] {
         if (const auto status = slow.status();

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "bench/cli/report.hpp"
-#include "bench/vck190/model.hpp"
+#include "bench/workloads/amplitude/aie_model.hpp"
 
 namespace beambench::cli {
 

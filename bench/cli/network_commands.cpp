@@ -7,30 +7,30 @@
 #include "beambench/errors.hpp"
 #include "bench/cli/command_line.hpp"
 #include "bench/cli/run_report.hpp"
-#include "bench/experiment/front_end.hpp"
-#include "bench/interrupt.hpp"
-#include "bench/net/bench_server.hpp"
-#include "bench/web/web_server.hpp"
+#include "bench/multicrate/front_end.hpp"
+#include "bench/remote/bench_server.hpp"
+#include "bench/remote/web_server.hpp"
+#include "bench/support/interrupt.hpp"
 
 namespace beambench::cli {
 namespace {
 
 int frontEnd(const Options& options) {
     bench::catchInterrupts();
-    const bench::FrontEndBooks books =
-        serveAsFrontEnd(requestOf(options), options.run, options.events, bench::interrupted);
+    const bench::FrontEndCounters counters =
+        serveAsFrontEnd(requestOf(options).setup, options.run, options.events, bench::interrupted);
     Report report;
-    report.add("front_end", options.run).add("runs", books.runs).add("fragments", books.made);
-    report.add("confirmed", books.confirmed).add("unconfirmed", books.unconfirmed);
-    report.add("alarms", books.alarms).print(options.json);
-    return books.unconfirmed == 0 && books.alarms.empty() ? kDone : kFailed;
+    report.add("front_end", options.run).add("runs", counters.runs).add("fragments", counters.made);
+    report.add("confirmed", counters.confirmed).add("unconfirmed", counters.unconfirmed);
+    report.add("alarms", counters.alarms).print(options.json);
+    return counters.unconfirmed == 0 && counters.alarms.empty() ? kDone : kFailed;
 }
 
 int serve(const Options& options) {
     bench::catchInterrupts();
     const bench::Settings::Network network = options.settings().network;
     const auto bench = bench::makeLocalBench(bench::LiveFills::On);
-    const bench::BenchServer server(*bench, requestOf(options), network);
+    const bench::BenchServer server(*bench, requestOf(options).setup, network);
     const auto web = network.http.empty() ? nullptr : std::make_unique<bench::WebServer>(*bench, network.http);
     Report().add("address", network.address).print(options.json);
     awaitEndOrInterrupt(options.seconds, [] {});

@@ -6,9 +6,9 @@
 
 #include "beambench/errors.hpp"
 #include "bench/cli/commands.hpp"
-#include "bench/experiment/layout.hpp"
-#include "bench/interrupt.hpp"
+#include "bench/settings/crates.hpp"
 #include "bench/settings/derived.hpp"
+#include "bench/support/interrupt.hpp"
 
 namespace beambench::cli {
 

@@ -6,10 +6,10 @@
 
 #include "bench/cli/commands.hpp"
 #include "bench/cli/report.hpp"
-#include "bench/interrupt.hpp"
 #include "bench/procedures/runner.hpp"
-#include "bench/progress_line.hpp"
 #include "bench/settings/derived.hpp"
+#include "bench/support/interrupt.hpp"
+#include "bench/support/progress_line.hpp"
 
 namespace beambench::cli {
 namespace {

@@ -4,8 +4,8 @@
 
 #include "bench/cli/commands.hpp"
 #include "bench/cli/report.hpp"
-#include "bench/log.hpp"
 #include "bench/regress/suite.hpp"
+#include "bench/support/log.hpp"
 
 namespace beambench::cli {
 

@@ -8,8 +8,8 @@
 #include <cmath>
 #include <cstdio>
 
-#include "bench/log.hpp"
-#include "bench/progress_line.hpp"
+#include "bench/support/log.hpp"
+#include "bench/support/progress_line.hpp"
 
 namespace beambench::cli {
 namespace {

@@ -9,7 +9,7 @@
 #include <variant>
 #include <vector>
 
-#include "bench/desk/table.hpp"
+#include "bench/api/table.hpp"
 
 namespace beambench::cli {
 

@@ -4,13 +4,13 @@
 #include <set>
 #include <thread>
 
-#include "bench/bench.hpp"
+#include "bench/api/bench.hpp"
+#include "bench/api/run_counters.hpp"
 #include "bench/cli/run_report.hpp"
-#include "bench/experiment/crate_table.hpp"
-#include "bench/interrupt.hpp"
-#include "bench/log.hpp"
-#include "bench/net/bench_server.hpp"
-#include "bench/web/web_server.hpp"
+#include "bench/remote/bench_server.hpp"
+#include "bench/remote/web_server.hpp"
+#include "bench/support/interrupt.hpp"
+#include "bench/support/log.hpp"
 #include "drivers/wire/crate_event.hpp"
 #include "drivers/wire/number.hpp"
 
@@ -21,7 +21,7 @@ using bench::State;
 
 constexpr double kProgressSeconds = 5;
 
-bench::Snapshot awaitEnd(bench::Bench& bench, const bench::StartRun& request) {
+bench::Snapshot awaitEnd(bench::Bench& bench, const bench::RunRequest& request) {
     db::Progress progress("the run");
     for (double nextProgress = kProgressSeconds;; std::this_thread::sleep_for(std::chrono::milliseconds(10))) {
         bench::Snapshot now = bench.snapshot();
@@ -62,6 +62,18 @@ std::string templateHint(const bench::RunStatus& run) {
         run.header.run);
 }
 
+void addHistograms(const std::vector<bench::Histogram>& histograms, Report& report) {
+    Report::Rows rows;
+    for (const bench::Histogram& own : histograms) {
+        rows.emplace_back()
+            .add("name", own.name)
+            .add("low", own.low)
+            .add("high", own.high)
+            .add("counts", std::vector<std::int64_t>(own.counts.begin(), own.counts.end()));
+    }
+    report.addRows("histograms", rows);
+}
+
 /// Which way the pulses went, and what became of the templates.
 void describeChannels(const bench::RunStatus& run, Report& report) {
     std::set<std::int64_t> negative;
@@ -92,8 +104,6 @@ void describeChannels(const bench::RunStatus& run, Report& report) {
 }  // namespace
 
 void describeRun(const bench::RunStatus& run, Report& report) {
-    const bench::SourceStatus& source = run.source;
-    const bool replay = run.header.source == "replay";
     const std::vector<std::string> files(run.files.begin(), run.files.end());
     std::set<std::int64_t> sets(run.header.constants.sets.begin(), run.header.constants.sets.end());
     for (const db::CrateEntry& crate : run.header.crates) {
@@ -102,21 +112,12 @@ void describeRun(const bench::RunStatus& run, Report& report) {
     report.add("file", files.front()).add("files", files).add("run", run.header.run);
     report.add("source", run.header.source).add("emulated", run.header.emulated);
     report.add("backend", run.header.backend).add("device", run.header.device);
-    report.add("fills_triggered", run.fills.triggered).add("fills_written", run.fills.written);
-    report.add("fills_lost", run.fills.lost).add("fills_damaged", run.fills.damaged);
+    for (const bench::Counter& counter : countersOf(run)) {
+        std::visit([&](const auto& value) { report.add(counter.name, value); }, cellOf(counter));
+    }
     report.add("damage", wire::damage::describe(run.damage));
-    report.add("fills_saturated", run.fillsSaturated)
-        .add("fills_with_pulse_in_pedestal", run.fillsWithPulseInPedestal);
-    report.add("seconds", run.seconds).add("fills_per_s", static_cast<double>(run.fills.written) / run.seconds);
-    report.add("raw_bytes", source.rawBytes).add("stored_bytes", run.storedBytes).add("islands", run.islands);
-    report.add("pulses", run.pulses).add("positrons", run.positrons);
-    report.add("fills_with_too_many_pulses", run.fillsWithTooManyPulses)
-        .add("calibration_sets", std::vector(sets.begin(), sets.end()));
-    report.add("pileup_models", run.tagger.models).add("islands_scored", run.tagger.islands);
-    report.add("islands_tagged", run.tagger.tagged).add("scores_invalid", run.tagger.invalid);
-    report.add("laser_events", source.laserEvents).add("pedestal_events", source.pedestalEvents);
-    report.add("other_events_damaged", source.otherEventsDamaged).add("skipped_bytes", source.skippedBytes);
-    if (replay) {
+    report.add("calibration_sets", std::vector(sets.begin(), sets.end())).add("pileup_models", run.tagger.models);
+    if (run.header.source == "replay") {
         report.add("sample_ns", run.header.sampleNs).add("sample_step", run.header.scale.step);
         for (const auto& [key, value] : run.header.settings) {
             if (key == "calo.threshold") {
@@ -124,18 +125,14 @@ void describeRun(const bench::RunStatus& run, Report& report) {
             }
         }
         report.add("changed_settings", run.changedSettings);
-        report.add("truncated", !source.cut.empty() || source.unfinished);
+        report.add("truncated", !run.source.cut.empty() || run.source.unfinished);
     } else {
-        report.add("triggers_throttled", source.throttled).add("dead_time_fraction", source.deadFraction);
-        report.add("triggers_overflowed", source.overflowed);
         report.add("bias_volts", run.header.conditions.biasVolts).add("celsius", run.header.conditions.celsius);
-        report.add("triggers_after_end", source.triggersAfterEnd).add("stalls", source.stalls);
-        report.add("link_drops", source.linkDrops).add("ipbus_retries", source.ipbusRetries);
     }
     report.add("alarms", run.alarms);
     describeChannels(run, report);
     if (!run.crates.empty()) {
-        report.add("fills_incomplete", run.fillsIncomplete).addTable("crates", bench::crateTable(run));
+        report.addTable("crates", bench::crateTable(run));
     }
 }
 
@@ -146,11 +143,11 @@ void warnOfRun(const bench::RunStatus& run) {
     if (!run.source.cut.empty() && !run.source.unfinished) {
         bench::logWarning(fmt::format("{} is not whole: {}", run.header.origin, run.source.cut));
     }
-    if (run.fillsWithTooManyPulses != 0) {
+    if (run.count("fills_with_too_many_pulses") != 0) {
         bench::logWarning(
             fmt::format("{} fills had too many pulses, and keep only their islands: mask noisy channels, or raise "
                         "pulses.threshold",
-                        run.fillsWithTooManyPulses));
+                        run.count("fills_with_too_many_pulses")));
     }
     if (run.source.skippedBytes != 0) {
         bench::logWarning(fmt::format("{} bytes belonged to no whole event", run.source.skippedBytes));
@@ -168,26 +165,26 @@ int exitStatusOf(const bench::Snapshot& end) {
     return end.state == State::Failed || (end.run && end.run->lostData()) ? kFailed : kDone;
 }
 
-bench::StartRun requestOf(const Options& options) {
-    return {.settingsFile = options.settingsFile,
-            .assignments = options.assignments,
-            .backend = parseBackend(options.backend),
-            .out = options.outFolder(),
-            .database = options.database,
+bench::RunRequest requestOf(const Options& options) {
+    return {.setup = {.settingsFile = options.settingsFile,
+                      .assignments = options.assignments,
+                      .backend = parseBackend(options.backend),
+                      .out = options.outFolder(),
+                      .database = options.database},
             .replay = options.input,
             .fills = options.fills,
             .seconds = options.seconds};
 }
 
-bench::Snapshot awaitRun(const bench::StartRun& request) {
+bench::Snapshot awaitRun(const bench::RunRequest& request) {
     bench::catchInterrupts();
     const bench::Settings::Network network =
-        request.replay.empty() ? bench::loadSettings(request.settingsFile, request.assignments).network
+        request.replay.empty() ? bench::loadSettings(request.setup.settingsFile, request.setup.assignments).network
                                : bench::Settings::Network();
     const bool serves = network.serve == bench::Switch::On;
     const auto bench =
         bench::makeLocalBench(serves || !network.http.empty() ? bench::LiveFills::On : bench::LiveFills::Off);
-    const auto server = serves ? std::make_unique<bench::BenchServer>(*bench, request, network) : nullptr;
+    const auto server = serves ? std::make_unique<bench::BenchServer>(*bench, request.setup, network) : nullptr;
     const auto web = network.http.empty() ? nullptr : std::make_unique<bench::WebServer>(*bench, network.http);
     bench->send(request);
     bench::Snapshot end = awaitEnd(*bench, request);
@@ -207,6 +204,9 @@ int takeRun(const Options& options) {
     if (end.run) {
         warnOfRun(*end.run);
         describeRun(*end.run, report);
+        if (options.json) {
+            addHistograms(end.run->monitoring.histograms, report);
+        }
     }
     if (end.state == State::Failed) {
         bench::logError(end.error);

@@ -6,9 +6,9 @@
 namespace beambench::cli {
 
 /// What the options ask for.
-[[nodiscard]] bench::StartRun requestOf(const Options& options);
+[[nodiscard]] bench::RunRequest requestOf(const Options& options);
 /// Takes a run in this process, and logs its progress.
-[[nodiscard]] bench::Snapshot awaitRun(const bench::StartRun& request);
+[[nodiscard]] bench::Snapshot awaitRun(const bench::RunRequest& request);
 void describeRun(const bench::RunStatus& run, Report& report);
 void warnOfRun(const bench::RunStatus& run);
 [[nodiscard]] int exitStatusOf(const bench::Snapshot& end);

@@ -2,12 +2,12 @@
 
 #include "bench/cli/commands.hpp"
 #include "bench/cli/report.hpp"
-#include "bench/log.hpp"
 #include "bench/settings/derived.hpp"
-#include "bench/studies/calibration.hpp"
-#include "bench/studies/hit_level.hpp"
-#include "bench/studies/islands.hpp"
-#include "bench/studies/pulses.hpp"
+#include "bench/support/log.hpp"
+#include "bench/workloads/calo/calibration_study.hpp"
+#include "bench/workloads/calo/island_study.hpp"
+#include "bench/workloads/calo/precession_study.hpp"
+#include "bench/workloads/calo/pulse_study.hpp"
 
 namespace beambench::cli {
 namespace {
@@ -79,7 +79,7 @@ int studyPulses(const Options& options) {
     constexpr std::uint64_t kUsualFills = 10;
     const bench::Settings settings = options.seededSettings();
     db::Database database(options.database);
-    const db::RunConstants constants = bench::constantsFor(settings, bench::emulatedSubject(settings), &database);
+    const db::RunConstants constants = bench::constantsFor(settings, bench::emulatedDetector(settings), &database);
     const Backend backend = calo::chooseBackend(parseBackend(options.backend));
     const bench::PulseStudy study =
         bench::studyPulses(settings, constants, backend, options.fills.value_or(kUsualFills), options.gapNs);

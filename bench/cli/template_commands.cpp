@@ -4,8 +4,8 @@
 #include "bench/analysis/templates.hpp"
 #include "bench/cli/commands.hpp"
 #include "bench/cli/report.hpp"
-#include "bench/log.hpp"
 #include "bench/settings/derived.hpp"
+#include "bench/support/log.hpp"
 #include "db/file_format.hpp"
 #include "db/sqlite/catalogue.hpp"
 #include "db/template_file.hpp"
@@ -17,7 +17,7 @@ namespace {
 /// A recording becomes a run first, so that the templates have one to come from.
 std::filesystem::path asRun(const Options& options) {
     std::filesystem::path file = db::findRunFile(options.input, options.database);
-    if (db::recognize({file, options.settings().recordSamples, options.settings().sampleType}) ==
+    if (db::recognize({file, options.settings().calo.recordSamples, options.settings().calo.sampleType}) ==
             db::FileFormat::Midas &&
         db::RunReader(file).header()) {
         return file;

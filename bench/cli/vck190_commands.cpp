@@ -2,9 +2,9 @@
 
 #include "bench/cli/commands.hpp"
 #include "bench/cli/model_report.hpp"
-#include "bench/interrupt.hpp"
-#include "bench/log.hpp"
-#include "bench/vck190/aie_engine.hpp"
+#include "bench/support/interrupt.hpp"
+#include "bench/support/log.hpp"
+#include "bench/workloads/amplitude/aie_engine.hpp"
 #include "drivers/vck190/link.hpp"
 
 namespace beambench::cli {

@@ -3,9 +3,9 @@
 #include "beambench/errors.hpp"
 #include "bench/cli/commands.hpp"
 #include "bench/cli/report.hpp"
-#include "bench/log.hpp"
-#include "bench/vertices/file_vertices.hpp"
-#include "bench/vertices/study.hpp"
+#include "bench/support/log.hpp"
+#include "bench/workloads/vertex/file_vertices.hpp"
+#include "bench/workloads/vertex/study.hpp"
 #include "db/vertex_files.hpp"
 
 namespace beambench::cli {

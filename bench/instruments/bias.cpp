@@ -9,7 +9,7 @@
 #include <csignal>
 #include <thread>
 
-#include "bench/log.hpp"
+#include "bench/support/log.hpp"
 
 namespace beambench::bench {
 namespace {
@@ -22,31 +22,31 @@ constexpr double kRoundingVolts = 0.02;
 /// An owner claims level 0. Whoever takes the supply by force claims the level above the highest that is held.
 constexpr int kClaimLevels = 8;
 
-std::string claimAt(const Rack& rack, int level) {
-    return fmt::format("{} level {}", rack.supplyClaim(), level);
+std::string claimAt(const Instruments& devices, int level) {
+    return fmt::format("{} level {}", devices.supplyClaim(), level);
 }
 
-Claim claimIfFree(const Rack& rack) {
-    const std::string what = "the supply " + rack.supplyName();
-    Claim claim(claimAt(rack, 0), what);
+Claim claimIfFree(const Instruments& devices) {
+    const std::string what = "the supply " + devices.supplyName();
+    Claim claim(claimAt(devices, 0), what);
     for (int level = 1; level < kClaimLevels; ++level) {
-        if (const std::optional<Owner> owner = Claim::ownerOf(claimAt(rack, level))) {
+        if (const std::optional<Owner> owner = Claim::ownerOf(claimAt(devices, level))) {
             throw DeviceBusy(fmt::format("{} is in use by {}", what, owner->text()));
         }
     }
     return claim;
 }
 
-Claim claimByForce(const Rack& rack) {
+Claim claimByForce(const Instruments& devices) {
     int level = kClaimLevels - 1;
-    while (level > 0 && !Claim::ownerOf(claimAt(rack, level - 1))) {
+    while (level > 0 && !Claim::ownerOf(claimAt(devices, level - 1))) {
         --level;
     }
-    Claim claim(claimAt(rack, level), "the supply " + rack.supplyName());
+    Claim claim(claimAt(devices, level), "the supply " + devices.supplyName());
     for (int lower = 0; lower < level; ++lower) {
-        if (const std::optional<Owner> owner = Claim::ownerOf(claimAt(rack, lower))) {
+        if (const std::optional<Owner> owner = Claim::ownerOf(claimAt(devices, lower))) {
             logWarning("taking the supply from " + owner->text());
-            Claim::askToYield(claimAt(rack, lower));
+            Claim::askToYield(claimAt(devices, lower));
             // An owner that is suspended must wake to close its connection: many supplies take only one.
             if (owner->process > 0) {
                 kill(owner->process, SIGCONT);
@@ -54,7 +54,7 @@ Claim claimByForce(const Rack& rack) {
             std::this_thread::sleep_for(Seconds(0.3));
         }
     }
-    rack.supply()->scpi().barge();
+    devices.supply()->scpi().barge();
     return claim;
 }
 
@@ -78,16 +78,16 @@ void requireGivenBias(const Settings::Supply& limits) {
     }
 }
 
-Bias::Bias(const Rack& rack, Settings::Supply limits, Entry entry)
-    : supply_(*rack.supply()),
+Bias::Bias(const Instruments& devices, Settings::Supply limits, Entry entry)
+    : supply_(*devices.supply()),
       limits_(std::move(limits)),
-      claim_(entry == Entry::ByForce ? claimByForce(rack) : claimIfFree(rack)) {
+      claim_(entry == Entry::ByForce ? claimByForce(devices) : claimIfFree(devices)) {
     claim_.onYield([this] { supply_.scpi().hangUp(); });
 }
 
-std::optional<Owner> Bias::ownerOf(const Rack& rack) {
+std::optional<Owner> Bias::ownerOf(const Instruments& devices) {
     for (int level = kClaimLevels - 1; level >= 0; --level) {
-        if (const std::optional<Owner> owner = Claim::ownerOf(claimAt(rack, level))) {
+        if (const std::optional<Owner> owner = Claim::ownerOf(claimAt(devices, level))) {
             return owner;
         }
     }

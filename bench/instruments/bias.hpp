@@ -4,9 +4,9 @@
 #include <optional>
 #include <stdexcept>
 
-#include "bench/claim.hpp"
-#include "bench/instruments/rack.hpp"
-#include "bench/interrupt.hpp"
+#include "bench/instruments/instruments.hpp"
+#include "bench/support/claim.hpp"
+#include "bench/support/interrupt.hpp"
 
 namespace beambench::bench {
 
@@ -30,11 +30,11 @@ public:
         ByForce,  ///< the present owner must leave the supply alone from now on
     };
 
-    /// The rack must have a supply, and outlive it. Throws DeviceBusy.
-    Bias(const Rack& rack, Settings::Supply limits, Entry entry = Entry::IfFree);
+    /// The devices must have a supply, and outlive it. Throws DeviceBusy.
+    Bias(const Instruments& devices, Settings::Supply limits, Entry entry = Entry::IfFree);
 
-    /// Of the rack's supply. Nothing if no program is changing it.
-    [[nodiscard]] static std::optional<Owner> ownerOf(const Rack& rack);
+    /// Of the devices's supply. Nothing if no program is changing it.
+    [[nodiscard]] static std::optional<Owner> ownerOf(const Instruments& devices);
 
     /// Throws BiasTrip and DeviceError, and whatever `check`, which is called often, does. The bias then stays
     /// where it was: the caller must ramp it down.

@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "bench/log.hpp"
+#include "bench/support/log.hpp"
 
 namespace beambench::bench {
 namespace {
@@ -17,9 +17,9 @@ constexpr std::chrono::seconds kRecordPatience{2};
 std::vector<db::SupplyLeftOn> BiasRecord::entriesIn(db::Database& database) const {
     std::vector<db::SupplyLeftOn> entries = db::SlowLog(database).suppliesLeftOn();
     std::erase_if(entries, [&](const db::SupplyLeftOn& entry) {
-        return entry.address != rack_.supplyName() &&
-               (entry.address == kBuiltInSupply ||
-                instruments::canonicalName(instruments::parseAddress(entry.address)) != rack_.supplyClaim());
+        return entry.address != instruments_.supplyName() &&
+               (entry.address == kBuiltInSupply || instruments::canonicalName(instruments::parseAddress(
+                                                       entry.address)) != instruments_.supplyClaim());
     });
     return entries;
 }
@@ -31,7 +31,7 @@ std::optional<double> BiasRecord::held() const {
 }
 
 void BiasRecord::remember(const Settings::Supply& limits, std::optional<double> heldVolts) const {
-    const bool emulated = Rack::isEmulated(rack_.supply()->scpi());
+    const bool emulated = Instruments::isEmulated(instruments_.supply()->scpi());
     db::Database database(database_, kRecordPatience);
     const std::vector<db::SupplyLeftOn> earlier = entriesIn(database);
     database.connection().transact([&] {
@@ -39,7 +39,7 @@ void BiasRecord::remember(const Settings::Supply& limits, std::optional<double> 
             db::SlowLog(database).forgetSupply(entry.address);
         }
         db::SlowLog(database).rememberSupply(
-            {rack_.supplyName(), heldVolts, emulated, limits.stepVolts, limits.voltsPerSecond});
+            {instruments_.supplyName(), heldVolts, emulated, limits.stepVolts, limits.voltsPerSecond});
     });
 }
 

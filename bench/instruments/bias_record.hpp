@@ -4,16 +4,17 @@
 #include <optional>
 #include <string>
 
-#include "bench/instruments/rack.hpp"
+#include "bench/instruments/instruments.hpp"
 #include "db/sqlite/slow_log.hpp"
 
 namespace beambench::bench {
 
-/// What the database remembers of a rack's supply: that it may be on, and whether a user wants it to stay on.
+/// What the database remembers of a devices's supply: that it may be on, and whether a user wants it to stay on.
 class BiasRecord {
 public:
-    /// The rack must have a supply.
-    BiasRecord(const Rack& rack, std::filesystem::path database) : rack_(rack), database_(std::move(database)) {}
+    /// The devices must have a supply.
+    BiasRecord(const Instruments& devices, std::filesystem::path database)
+        : instruments_(devices), database_(std::move(database)) {}
 
     /// The voltage at which `bias set` left it.
     [[nodiscard]] std::optional<double> held() const;
@@ -31,7 +32,7 @@ private:
     /// Under any way to write its address.
     [[nodiscard]] std::vector<db::SupplyLeftOn> entriesIn(db::Database& database) const;
 
-    const Rack& rack_;
+    const Instruments& instruments_;
     std::filesystem::path database_;
 };
 

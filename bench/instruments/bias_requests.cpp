@@ -6,7 +6,7 @@
 #include <future>
 
 #include "bench/instruments/bias_record.hpp"
-#include "bench/log.hpp"
+#include "bench/support/log.hpp"
 
 namespace beambench::bench {
 namespace {
@@ -19,17 +19,17 @@ Settings withOnlySupply(Settings settings) {
     return settings;
 }
 
-void requireSupply(const Rack& rack) {
-    if (rack.supply() == nullptr) {
+void requireSupply(const Instruments& devices) {
+    if (devices.supply() == nullptr) {
         throw InputError(kNoSupply);
     }
 }
 
-void readInto(const Rack& rack, BiasReport& report) {
+void readInto(const Instruments& devices, BiasReport& report) {
     try {
-        report.status = rack.supply()->status();
-        report.identity = rack.supply()->scpi().identity();
-        report.emulated = Rack::isEmulated(rack.supply()->scpi());
+        report.status = devices.supply()->status();
+        report.identity = devices.supply()->scpi().identity();
+        report.emulated = Instruments::isEmulated(devices.supply()->scpi());
     } catch (const DeviceError& error) {
         report.error = report.error.empty() ? error.what() : report.error;
     }
@@ -41,9 +41,9 @@ struct OffTarget {
     bool endsWithItsProgram = false;  ///< it is a served emulator, which holds no voltage once it has gone
 };
 
-bool answers(const Rack& rack) {
+bool answers(const Instruments& devices) {
     BiasReport probe;
-    readInto(rack, probe);
+    readInto(devices, probe);
     return probe.status.has_value();
 }
 
@@ -51,21 +51,21 @@ BiasReport switchOneOff(const OffTarget& target, const std::filesystem::path& da
     const Settings::Supply& supply = target.settings.supply;
     BiasReport report{supply.address.empty() ? kBuiltInSupply : supply.address};
     try {
-        const Rack rack(target.settings, database, {.emulated = supply.address.empty()});
+        const Instruments devices(target.settings, database, {.emulated = supply.address.empty()});
         try {
-            Bias bias(rack, supply, entry);
-            if (target.endsWithItsProgram && !answers(rack)) {
+            Bias bias(devices, supply, entry);
+            if (target.endsWithItsProgram && !answers(devices)) {
                 report.emulated = true;
                 report.warning = fmt::format("the emulated supply {} is not served any more", supply.address);
             } else {
                 bias.rampDown();
-                readInto(rack, report);
+                readInto(devices, report);
             }
-            BiasRecord(rack, database).forget();
+            BiasRecord(devices, database).forget();
         } catch (const DeviceBusy& busy) {
             report.error = fmt::format("{}. Interrupt that, which ramps the bias down, or use `bias off --force`",
                                        busy.what());
-            report.owner = Bias::ownerOf(rack).value_or(Owner{}).text();
+            report.owner = Bias::ownerOf(devices).value_or(Owner{}).text();
         }
     } catch (const std::exception& error) {
         report.error = error.what();
@@ -101,15 +101,15 @@ bool isSameSupply(const std::string& address, const std::string& other) {
 }  // namespace
 
 BiasReport readBias(const Settings& settings, const std::filesystem::path& database) {
-    const Rack rack(withOnlySupply(settings), database);
-    requireSupply(rack);
-    BiasReport report{rack.supplyName()};
-    std::optional<Owner> owner = Bias::ownerOf(rack);
-    readInto(rack, report);
+    const Instruments devices(withOnlySupply(settings), database);
+    requireSupply(devices);
+    BiasReport report{devices.supplyName()};
+    std::optional<Owner> owner = Bias::ownerOf(devices);
+    readInto(devices, report);
     try {
-        const std::optional<double> held = BiasRecord(rack, database).held();
+        const std::optional<double> held = BiasRecord(devices, database).held();
         report.held = held.has_value();
-        owner = owner ? owner : Bias::ownerOf(rack);
+        owner = owner ? owner : Bias::ownerOf(devices);
         report.warning = report.status && !owner ? BiasRecord::unattended(*report.status, held) : "";
     } catch (const std::exception& error) {
         report.warning = fmt::format("whether `bias set` left it on is not known: {}", error.what());
@@ -120,17 +120,17 @@ BiasReport readBias(const Settings& settings, const std::filesystem::path& datab
 
 BiasReport setBias(const Settings& settings, const std::filesystem::path& database, std::optional<double> volts,
                    const std::function<bool()>& interrupted) {
-    const Rack rack(withOnlySupply(settings), database);
-    requireSupply(rack);
+    const Instruments devices(withOnlySupply(settings), database);
+    requireSupply(devices);
     const double wanted = volts.value_or(settings.supply.biasVolts());
     requireAllowedBias(settings.supply, wanted);
-    Bias bias(rack, settings.supply);
-    if (!volts && !Rack::isEmulated(rack.supply()->scpi())) {
+    Bias bias(devices, settings.supply);
+    if (!volts && !Instruments::isEmulated(devices.supply()->scpi())) {
         requireGivenBias(settings.supply);
     }
-    const BiasRecord record(rack, database);
-    BiasReport report{.supply = rack.supplyName(),
-                      .warning = BiasRecord::unattended(rack.supply()->status(), record.held())};
+    const BiasRecord record(devices, database);
+    BiasReport report{.supply = devices.supplyName(),
+                      .warning = BiasRecord::unattended(devices.supply()->status(), record.held())};
     record.remember(settings.supply, std::nullopt);
     try {
         bias.rampTo(wanted, [&] {
@@ -145,7 +145,7 @@ BiasReport setBias(const Settings& settings, const std::filesystem::path& databa
         bias.rampDown();
         record.forget();
     }
-    readInto(rack, report);
+    readInto(devices, report);
     return report;
 }
 

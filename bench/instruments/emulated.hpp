@@ -7,24 +7,12 @@
 #include <mutex>
 #include <optional>
 
+#include "bench/emulation/lab_wire.hpp"
 #include "bench/settings/settings.hpp"
 #include "boards/instruments/line_server.hpp"
 #include "db/sqlite/database.hpp"
 
 namespace beambench::bench {
-
-/// Stands for the cables between the bench and emulated crates.
-class LabWire {
-public:
-    explicit LabWire(const std::vector<utca::Endpoint>& amc13s);
-
-    /// A line for emulator::Conditions. Returns whether every crate took it. Any thread may call.
-    bool send(const std::string& line);
-
-private:
-    std::mutex mutex_;
-    std::vector<utca::UdpSocket> sockets_;
-};
 
 enum class InstrumentKind : std::uint8_t { Supply, Pulser, Thermometer };
 

@@ -12,9 +12,9 @@
 
 namespace beambench::bench {
 
-InstrumentReader::InstrumentReader(const Rack& rack, const Settings& settings, std::filesystem::path database,
-                                   Need need)
-    : rack_(rack),
+InstrumentReader::InstrumentReader(const Instruments& devices, const Settings& settings,
+                                   std::filesystem::path database, Need need)
+    : instruments_(devices),
       limits_(settings.slow),
       nominalVolts_(settings.emulator.detector.breakdownVolts + settings.emulator.detector.overVolts),
       database_(std::move(database)),
@@ -23,27 +23,27 @@ InstrumentReader::InstrumentReader(const Rack& rack, const Settings& settings, s
 InstrumentReader::Poll InstrumentReader::poll() {
     Poll found;
     bool isOurs = false;
-    if (rack_.supply() != nullptr) {
-        const std::optional<Owner> owner = Bias::ownerOf(rack_);
+    if (instruments_.supply() != nullptr) {
+        const std::optional<Owner> owner = Bias::ownerOf(instruments_);
         isOurs = owner && owner->process == getpid();
         try {
-            pollSupply(*rack_.supply(), found);
+            pollSupply(*instruments_.supply(), found);
             found.problems["supply"] = "";
         } catch (const std::exception& error) {
             // A supply that takes one connection does not answer while another program ramps it.
-            found.problems["supply"] = !isOurs && (owner || Bias::ownerOf(rack_)) ? "" : error.what();
+            found.problems["supply"] = !isOurs && (owner || Bias::ownerOf(instruments_)) ? "" : error.what();
         }
     }
-    if (rack_.thermometer() != nullptr) {
+    if (instruments_.thermometer() != nullptr) {
         try {
-            pollThermometer(*rack_.thermometer(), found);
+            pollThermometer(*instruments_.thermometer(), found);
             found.problems["thermometer"] = "";
         } catch (const std::exception& error) {
             found.problems["thermometer"] = error.what();
         }
     }
     if (!isOurs) {
-        rack_.hangUp();
+        instruments_.hangUp();
     }
     return found;
 }
@@ -51,27 +51,27 @@ InstrumentReader::Poll InstrumentReader::poll() {
 void InstrumentReader::pollSupply(instruments::Supply& supply, Poll& found) {
     const auto held = [&]() -> std::optional<std::optional<double>> {
         try {
-            return BiasRecord(rack_, database_).held();
+            return BiasRecord(instruments_, database_).held();
         } catch (const std::exception&) {
             return std::nullopt;
         }
     };
     // A ramp is no fault. Its owner and its record are looked at on both sides of the readings, to miss none.
-    const bool hadOwner = Bias::ownerOf(rack_).has_value();
+    const bool hadOwner = Bias::ownerOf(instruments_).has_value();
     const auto heldBefore = held();
     const instruments::SupplyStatus status = supply.status();
-    const bool leftAlone = !hadOwner && !Bias::ownerOf(rack_) && heldBefore && heldBefore == held();
+    const bool leftAlone = !hadOwner && !Bias::ownerOf(instruments_) && heldBefore && heldBefore == held();
     const std::optional<double> heldVolts = heldBefore.value_or(std::nullopt);
 
     const bool steady = std::exchange(lastSetVolts_, status.setVolts) == status.setVolts;
     const double microamps = status.amps * 1e6;
-    const bool emulated = Rack::isEmulated(supply.scpi());
+    const bool emulated = Instruments::isEmulated(supply.scpi());
     for (const auto& [name, value] : {std::pair{"bias_set_volts", status.on ? status.setVolts : 0},
                                       {"bias_volts", status.volts},
                                       {"bias_microamps", microamps}}) {
         found.readings.push_back({db::utcNow(), name, value, emulated});
     }
-    const bool isNominal = !status.on && rack_.supplyIsBuiltIn();
+    const bool isNominal = !status.on && instruments_.supplyIsBuiltIn();
     found.conditions.biasVolts = isNominal ? nominalVolts_ : status.volts;
 
     auto& problems = found.problems;
@@ -96,7 +96,7 @@ void InstrumentReader::pollSupply(instruments::Supply& supply, Poll& found) {
 
 void InstrumentReader::pollThermometer(instruments::Scpi& thermometer, Poll& found) const {
     const double celsius = thermometer.askNumber(limits_.temperatureQuery);
-    found.readings.push_back({db::utcNow(), "celsius", celsius, Rack::isEmulated(thermometer)});
+    found.readings.push_back({db::utcNow(), "celsius", celsius, Instruments::isEmulated(thermometer)});
     found.conditions.celsius = celsius;
     found.problems["temperature"] = celsius < limits_.minCelsius || celsius > limits_.maxCelsius
                                         ? fmt::format("{:.1f} C is outside {} to {} C, and the gains move with it",

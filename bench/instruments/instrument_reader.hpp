@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "bench/instruments/rack.hpp"
+#include "bench/instruments/instruments.hpp"
 #include "db/sqlite/slow_log.hpp"
 
 namespace beambench::bench {
@@ -25,8 +25,8 @@ public:
         std::map<std::string, std::string> problems;  ///< by the alarm's name; empty if all is well with that
     };
 
-    /// The rack must outlive it.
-    InstrumentReader(const Rack& rack, const Settings& settings, std::filesystem::path database,
+    /// The devices must outlive it.
+    InstrumentReader(const Instruments& devices, const Settings& settings, std::filesystem::path database,
                      Need need = Need::Nothing);
 
     [[nodiscard]] Poll poll();
@@ -35,7 +35,7 @@ private:
     void pollSupply(instruments::Supply& supply, Poll& found);
     void pollThermometer(instruments::Scpi& thermometer, Poll& found) const;
 
-    const Rack& rack_;
+    const Instruments& instruments_;
     Settings::Slow limits_;
     double nominalVolts_;  ///< what emulated sensors have while the built-in supply is off
     std::filesystem::path database_;

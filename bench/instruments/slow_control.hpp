@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "bench/alarms/alarm_log.hpp"
-#include "bench/guarded.hpp"
 #include "bench/instruments/instrument_reader.hpp"
+#include "bench/support/guarded.hpp"
 
 namespace beambench::bench {
 
@@ -24,13 +24,13 @@ public:
         std::uint64_t polls = 0;
     };
 
-    /// The rack and the alarms must outlive it.
-    SlowControl(const Rack& rack, const Settings& settings, std::filesystem::path database,
+    /// The devices and the alarms must outlive it.
+    SlowControl(const Instruments& devices, const Settings& settings, std::filesystem::path database,
                 std::optional<std::int64_t> run, AlarmLog& alarms,
                 InstrumentReader::Need need = InstrumentReader::Need::Nothing);
 
     /// Stores the readings. Returns what is wrong, which it neither logs nor stores.
-    [[nodiscard]] static std::string readOnce(const Rack& rack, const Settings& settings,
+    [[nodiscard]] static std::string readOnce(const Instruments& devices, const Settings& settings,
                                               const std::filesystem::path& database);
 
     [[nodiscard]] Status status() const { return status_.copy(); }

@@ -12,7 +12,7 @@
 #include <thread>
 
 #include "beambench/errors.hpp"
-#include "bench/log.hpp"
+#include "bench/support/log.hpp"
 
 namespace beambench::bench::net {
 namespace {

@@ -10,9 +10,9 @@
 #include <optional>
 #include <span>
 
-#include "bench/claim.hpp"
 #include "bench/net/keys.hpp"
 #include "bench/settings/settings.hpp"
+#include "bench/support/claim.hpp"
 
 namespace beambench::bench::net {
 

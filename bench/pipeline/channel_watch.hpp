@@ -1,22 +1,25 @@
 #pragma once
 
 #include "beambench/calo.hpp"
-#include "bench/bench.hpp"
-#include "bench/guarded.hpp"
+#include "bench/api/bench.hpp"
+#include "bench/readout/processor.hpp"
 #include "bench/settings/settings.hpp"
+#include "bench/support/guarded.hpp"
 
 namespace beambench::bench {
 
 /// Follows each channel over windows of fills. A beam lights the crystals unevenly, so a rate is judged by its
 /// neighbours'.
-class ChannelWatch {
+class ChannelWatch final : public Monitor {
 public:
     /// The configuration must outlive it.
     ChannelWatch(const calo::Config& config, const Settings::Alarms& limits, db::SampleScale scale = {});
 
-    /// On the engine's thread.
+    void observe(const Event& event) override { add(*event.banks.result); }
+    void describe(RunStatus& status) const override { status.channels = channels(); }
+
     void add(const calo::Result& result);
-    /// On any. They are of the last whole window, or until there is one of all fills so far.
+    /// Any thread may ask. The values are of the last whole window or, until there is one, of all fills so far.
     [[nodiscard]] std::vector<ChannelStatus> channels() const { return shared_.copy(); }
 
 private:

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "bench/memory.hpp"
+#include "bench/pipeline/memory.hpp"
 #include "engine/cuda/device.hpp"
 
 namespace beambench::bench {
@@ -24,13 +24,13 @@ std::size_t ringBytesFor(std::uint32_t megabytes, const Settings& settings, cons
 
 }  // namespace
 
-CratePipeline::CratePipeline(Settings settings, std::unique_ptr<Source> source, const StartRun& request,
+CratePipeline::CratePipeline(Settings settings, std::unique_ptr<Source> source, const RunRequest& request,
                              LiveFills liveFills, db::Database& database, const std::function<bool()>& isCancelled)
     : settings_(std::move(settings)),
-      backend_(calo::chooseBackend(request.backend)),
+      backend_(calo::chooseBackend(request.setup.backend)),
       source_(std::move(source)),
       tuning_(tuneTo(source_->info(), settings_, request, database, isCancelled)),
-      engine_(settings_, source_->info(), tuning_, backend_, liveFills, request.database),
+      engine_(settings_, source_->info(), tuning_, backend_, liveFills, request.setup.database),
       rawRing_(allocateBuffer(backend_, ringBytesFor(settings_.pipeline.rawRingMb, settings_, source_->info(),
                                                      source_->info().largestEventBytes, kRawFillsAmongMany))),
       resultRing_(allocateBuffer(Backend::Cpu, ringBytesFor(settings_.pipeline.resultRingMb, settings_,
@@ -109,12 +109,11 @@ void CratePipeline::describe(RunStatus& status) const {
     status.source = source.status;
     status.rawRingLevel = rawRing_.level();
     status.resultRingLevel = resultRing_.level();
-    status.tagger = engine_.tagger().status();
-    status.channels = engine_.channels();
+    engine_.describe(status);
 }
 
 std::vector<CrateRecord> CratePipeline::records() const {
-    return {{settings_.crate.number, engine_.pedestals(), engine_.tagger().uses()}};
+    return {{settings_.crate.number, engine_.pedestals(), engine_.models()}};
 }
 
 }  // namespace beambench::bench

@@ -4,8 +4,8 @@
 #include <thread>
 
 #include "bench/pipeline/engine_stage.hpp"
-#include "bench/pipeline/feed.hpp"
-#include "bench/pipeline/first_error.hpp"
+#include "bench/pipeline/fragment_source.hpp"
+#include "bench/support/first_error.hpp"
 
 namespace beambench::bench {
 
@@ -13,10 +13,10 @@ namespace beambench::bench {
 ///
 /// A stage that fails stops the source and then goes on emptying its ring, counting what it drops. So it always
 /// ends by draining, and its counts add up.
-class CratePipeline final : public Feed {
+class CratePipeline final : public FragmentSource {
 public:
-    CratePipeline(Settings settings, std::unique_ptr<Source> source, const StartRun& request, LiveFills liveFills,
-                  db::Database& database, const std::function<bool()>& isCancelled = {});
+    CratePipeline(Settings settings, std::unique_ptr<Source> source, const RunRequest& request,
+                  LiveFills liveFills, db::Database& database, const std::function<bool()>& isCancelled = {});
     ~CratePipeline() override { stop(); }
 
     [[nodiscard]] db::RunHeader header() const override;

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "bench/status.hpp"
+#include "bench/api/status.hpp"
 
 namespace beambench::bench {
 

@@ -10,7 +10,7 @@ LiveSpectra::LiveSpectra(const Settings& settings, std::uint32_t samples, double
       pileup_(settings.tMethod.pileup),
       injection_(settings.beam.injectionSample),
       sampleNs_(sampleNs),
-      hasPrecession_(settings.triggerSource != utca::TriggerSource::FrontPanel &&
+      hasPrecession_(settings.trigger.source != utca::TriggerSource::FrontPanel &&
                      (samples - injection_) * sampleNs > std::max(1000 * settings.fit.startUs, 0.0)),
       // Slow digitizers' records could need more bins than a histogram may have.
       spectrum_(settings.tMethod, std::clamp((samples - injection_) * sampleNs, 0.0, 1e5 * settings.tMethod.binNs),
@@ -40,7 +40,8 @@ std::shared_ptr<const LiveWiggle> LiveSpectra::onlyEnergies() {
     return std::make_shared<const LiveWiggle>(std::move(wiggle));
 }
 
-void LiveSpectra::add(std::span<const calo::Positron> positrons) {
+void LiveSpectra::observe(const Event& event) {
+    const auto positrons = event.banks.positrons.value_or(std::span<const calo::Positron>());
     if (!hasPrecession_) {
         const std::scoped_lock lock(mutex_);
         for (const calo::Positron& cluster : positrons) {

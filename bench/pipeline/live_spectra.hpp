@@ -5,7 +5,8 @@
 #include <future>
 #include <mutex>
 
-#include "bench/bench.hpp"
+#include "bench/api/bench.hpp"
+#include "bench/readout/processor.hpp"
 #include "bench/settings/settings.hpp"
 #include "engine/calo/pulses/cluster.hpp"
 
@@ -14,13 +15,12 @@ namespace beambench::bench {
 /// The T-method of the run so far. Its bins follow each fill, on a thread of their own; its fit is renewed once a
 /// second. Front-panel triggers, and records that end before the fit starts, have no precession: for them it keeps
 /// only the energies, of all clusters.
-class LiveSpectra {
+class LiveSpectra final : public Monitor {
 public:
     LiveSpectra(const Settings& settings, std::uint32_t samples, double sampleNs);
 
-    /// On the engine's thread.
-    void add(std::span<const calo::Positron> positrons);
-    /// On one other. With `final` it waits for a fit of all that was added. Null before the first.
+    void observe(const Event& event) override;
+    /// For one other thread. With `final` it waits for a fit of all that was added. Null before the first.
     [[nodiscard]] std::shared_ptr<const LiveWiggle> latest(bool final);
 
 private:

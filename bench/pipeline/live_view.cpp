@@ -4,7 +4,7 @@
 #include <cmath>
 #include <utility>
 
-#include "bench/studies/islands.hpp"
+#include "bench/emulation/true_islands.hpp"
 
 namespace beambench::bench {
 
@@ -124,7 +124,7 @@ std::shared_ptr<const LiveFill> LiveView::latest(const Source* source) {
 LiveFill::Truth LiveView::truthOf(const emulator::Shot& shot, const LiveFill& fill) const {
     LiveFill::Truth truth{.islands = countIslands(shot, {}, config_).truth};
     for (const emulator::Pulse& pulse : shot.pulses.at(fill.picked.channel)) {
-        truth.pulses.push_back({pulse.timeNs / wire::wfd5::kSampleNs, pulse.height});
+        truth.pulses.push_back({pulse.timeNs / fill.sampleNs, pulse.height});
     }
     return truth;
 }

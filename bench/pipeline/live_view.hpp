@@ -7,20 +7,27 @@
 
 #include "beambench/calo.hpp"
 #include "bench/pipeline/live_persistence.hpp"
-#include "bench/sources/source.hpp"
+#include "bench/readout/processor.hpp"
+#include "bench/readout/source.hpp"
 #include "engine/calo/pulses/curve.hpp"
 
 namespace beambench::bench {
 
 /// Passes the latest fill from the engine's thread to one viewer. The engine does not wait while the viewer copies
 /// a fill: one that comes then is not shown, and counts only in the persistence.
-class LiveView {
+class LiveView final : public Monitor {
 public:
     static constexpr std::size_t kMaxTraces = 4;
     static constexpr std::size_t kMaxTraceSamples = 4096;
 
-    explicit LiveView(const calo::Config& config)
-        : config_(config), curves_(config.templates.begin(), config.templates.end()) {}
+    LiveView(const calo::Config& config, double sampleNs)
+        : config_(config),
+          curves_(config.templates.begin(), config.templates.end()),
+          newest_{.sampleNs = sampleNs} {}
+
+    void observe(const Event& event) override {
+        offer(event.info, event.waveform, event.samples, *event.banks.result);
+    }
 
     /// From the next fill on. One beyond the last stands for the last.
     void pick(std::uint32_t channel) { picked_ = channel; }

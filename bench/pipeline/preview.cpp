@@ -1,11 +1,11 @@
 #include "bench/pipeline/preview.hpp"
 
-#include "bench/log.hpp"
 #include "bench/settings/derived.hpp"
+#include "bench/support/log.hpp"
 
 namespace beambench::bench {
 
-Preview::Preview(Settings settings, StartRun request, const std::function<bool()>& isCancelled)
+Preview::Preview(Settings settings, RunRequest request, const std::function<bool()>& isCancelled)
     : settings_(std::move(settings)) {
     const MutedLog muted;
     // Some files are read through as they are opened, so the first look is a short one.
@@ -19,7 +19,7 @@ Preview::Preview(Settings settings, StartRun request, const std::function<bool()
     applyPolarity(config_);
 }
 
-bool Preview::read(const StartRun& request, const std::function<bool()>& isCancelled) {
+bool Preview::read(const RunRequest& request, const std::function<bool()>& isCancelled) {
     constexpr std::size_t kMostKeptFills = 300;
     constexpr std::size_t kMostKeptSamples = std::size_t{1} << 24;
     constexpr std::size_t kMostSamples = std::size_t{1} << 28;
@@ -60,7 +60,7 @@ bool Preview::read(const StartRun& request, const std::function<bool()>& isCance
 }
 
 void Preview::applyPolarity(calo::Config& config) const {
-    if (vote_ && settings_.polarity == Settings::Polarity::Auto) {
+    if (vote_ && settings_.calo.polarity == Settings::Calo::Polarity::Auto) {
         vote_->applyTo(config);
     }
 }

@@ -3,9 +3,9 @@
 #include <functional>
 #include <vector>
 
+#include "bench/calibration/template_check.hpp"
 #include "bench/pipeline/polarity_vote.hpp"
-#include "bench/pipeline/template_check.hpp"
-#include "bench/sources/source.hpp"
+#include "bench/readout/source.hpp"
 
 namespace beambench::bench {
 
@@ -13,7 +13,7 @@ namespace beambench::bench {
 class Preview {
 public:
     /// Throws InputError, as openRecording() does.
-    Preview(Settings settings, StartRun request, const std::function<bool()>& isCancelled);
+    Preview(Settings settings, RunRequest request, const std::function<bool()>& isCancelled);
 
     [[nodiscard]] bool hasPulses() const { return !fills_.empty(); }
     /// Unless the settings give it.
@@ -24,7 +24,7 @@ public:
 
 private:
     /// Returns whether the recording has more fills than were asked for.
-    bool read(const StartRun& request, const std::function<bool()>& isCancelled);
+    bool read(const RunRequest& request, const std::function<bool()>& isCancelled);
 
     Settings settings_;
     db::SampleScale scale_;

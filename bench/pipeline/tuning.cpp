@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <map>
 
-#include "bench/log.hpp"
 #include "bench/pipeline/preview.hpp"
 #include "bench/settings/derived.hpp"
+#include "bench/support/log.hpp"
 #include "db/utc.hpp"
 
 namespace beambench::bench {
@@ -37,10 +37,10 @@ bool lacksATemplate(const db::RunConstants& constants) {
 /// A file's name says little of its detector: every WaveDump file is a wave0.dat. So the pulses' shape decides.
 class DetectorSearch {
 public:
-    DetectorSearch(const Settings& settings, const Subject& subject, const Preview& preview,
+    DetectorSearch(const Settings& settings, const Detector& detector, const Preview& preview,
                    db::Database& database)
         : settings_(settings),
-          subject_(subject),
+          detector_(detector),
           preview_(preview),
           database_(database),
           known_(detectorsWithTemplates(settings, database)) {}
@@ -50,7 +50,7 @@ public:
     [[nodiscard]] db::RunConstants ownConstants() const {
         for (int number = 1;; ++number) {
             const std::string name =
-                number == 1 ? subject_.detector : fmt::format("{}-{}", subject_.detector, number);
+                number == 1 ? detector_.detector : fmt::format("{}-{}", detector_.detector, number);
             db::RunConstants constants = constantsOf(name);
             if (std::ranges::count(known_, name) == 0 ||
                 2 * preview_.misfits(constants).size() <= constants.channels.size()) {
@@ -87,13 +87,13 @@ public:
 
 private:
     [[nodiscard]] db::RunConstants constantsOf(const std::string& detector) const {
-        Subject named = subject_;
+        Detector named = detector_;
         named.detector = detector;
         return constantsFor(settings_, named, &database_);
     }
 
     const Settings& settings_;
-    const Subject& subject_;
+    const Detector& detector_;
     const Preview& preview_;
     db::Database& database_;
     std::vector<std::string> known_;
@@ -118,12 +118,14 @@ db::RunConstants constantsThatFit(const SourceInfo& source, const Settings& sett
 
 }  // namespace
 
-Tuning tuneTo(const SourceInfo& source, const Settings& settings, const StartRun& request, db::Database& database,
-              const std::function<bool()>& isCancelled) {
+Tuning tuneTo(const SourceInfo& source, const Settings& settings, const RunRequest& request,
+              db::Database& database, const std::function<bool()>& isCancelled) {
     Tuning tuning{.config = engineConfigOf(settings, source.map, source.samples, source.scale)};
     if (request.replay.empty()) {
         tuning.constants = constantsFor(settings, source, &database);
-        tuning.findsPolarity = settings.polarity == Settings::Polarity::Auto;
+        if (settings.calo.polarity == Settings::Calo::Polarity::Auto) {
+            tuning.vote.emplace(tuning.config, source.map.front().slot != 0);
+        }
         // The emulator's pulses are the built-in template.
         tuning.checksTemplates = !source.emulated || tuning.constants.templates != std::vector{builtinTemplate()};
     } else {

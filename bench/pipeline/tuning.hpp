@@ -2,7 +2,8 @@
 
 #include <functional>
 
-#include "bench/sources/source.hpp"
+#include "bench/pipeline/polarity_vote.hpp"
+#include "bench/readout/source.hpp"
 
 namespace beambench::bench {
 
@@ -11,13 +12,13 @@ struct Tuning {
     db::RunConstants constants;
     calo::Config config;
     /// A live source has shown no data yet, so these are left to its first fills.
-    bool findsPolarity = false;
+    std::optional<PolarityVote> vote;
     bool checksTemplates = false;
 };
 
 /// A recording is looked at first. That gives its polarity, and leaves out the templates that do not fit it.
 /// Throws InputError.
-[[nodiscard]] Tuning tuneTo(const SourceInfo& source, const Settings& settings, const StartRun& request,
+[[nodiscard]] Tuning tuneTo(const SourceInfo& source, const Settings& settings, const RunRequest& request,
                             db::Database& database, const std::function<bool()>& isCancelled = {});
 
 }  // namespace beambench::bench

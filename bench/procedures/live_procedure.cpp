@@ -45,7 +45,7 @@ LiveProcedure::LiveProcedure(const StartProcedure& request, AlarmBoard& board)
 }
 
 void LiveProcedure::take() {
-    const StartRun& setup = request_.setup;
+    const Setup& setup = request_.setup;
     const Settings settings = withSeed(loadSettings(setup.settingsFile, setup.assignments));
     procedure_ = loadProcedure(request_.name, settings);
     const ProcedureOutcome outcome =

@@ -4,7 +4,7 @@
 #include <mutex>
 #include <thread>
 
-#include "bench/bench.hpp"
+#include "bench/api/bench.hpp"
 #include "bench/procedures/runner.hpp"
 
 namespace beambench::bench {

@@ -6,10 +6,10 @@
 #include <cmath>
 #include <set>
 
-#include "bench/moments.hpp"
 #include "bench/procedures/measures.hpp"
 #include "bench/procedures/test_stand.hpp"
 #include "bench/settings/derived.hpp"
+#include "bench/support/moments.hpp"
 #include "engine/calo/pulses/host_fit.hpp"
 #include "engine/parallel.hpp"
 #include "engine/signal/statistics.hpp"
@@ -32,10 +32,10 @@ struct Shots {
 
 class ShotFitter {
 public:
-    ShotFitter(const Station& station, const Settings& settings, const db::RunConstants& constants)
+    ShotFitter(const CrateUnderTest& tested, const Settings& settings, const db::RunConstants& constants)
         : length_(settings.crate.laserSamples),
           waveforms_(settings.crate.laserWaveforms),
-          plan_(configOf(station, settings, constants)) {}
+          plan_(configOf(tested, settings, constants)) {}
 
     void add(std::uint32_t channel, std::span<const std::int16_t> samples, Shots& shots) const {
         const std::size_t first = shots.heights.size();
@@ -81,13 +81,14 @@ private:
     /// Of a waveform, which give the pedestal.
     static constexpr std::uint32_t kEarlySamples = 4;
 
-    static calo::Config configOf(const Station& station, Settings settings, const db::RunConstants& constants) {
+    static calo::Config configOf(const CrateUnderTest& tested, Settings settings,
+                                 const db::RunConstants& constants) {
         settings.pulses.fit = Switch::On;
-        settings.maskedChannels.clear();
+        settings.calo.maskedChannels.clear();
         settings.experiment.maskedChannels.clear();
-        settings.calo.pedestalSamples = kEarlySamples * std::min(settings.crate.laserWaveforms, 256U);
+        settings.calo.engine.pedestalSamples = kEarlySamples * std::min(settings.crate.laserWaveforms, 256U);
         return withTemplates(
-            engineConfigOf(settings, station.map(), settings.crate.laserSamples * settings.crate.laserWaveforms),
+            engineConfigOf(settings, tested.map(), settings.crate.laserSamples * settings.crate.laserWaveforms),
             settings, constants);
     }
 
@@ -179,16 +180,16 @@ double originOfDelays(std::map<std::size_t, Scatter>& scatters, const std::set<s
 
 }  // namespace
 
-Observations measureLaser(Station& station, const Settings& settings, const Channels& channels) {
-    const db::RunConstants constants = constantsFor(settings, station.subject(), &station.stand().database());
-    const ShotFitter fitter(station, settings, constants);
-    std::vector<Shots> all(station.map().size());
-    station.acquire(settings, settings.procedure.triggers, true, [&](const Samples& samples) {
+Observations measureLaser(CrateUnderTest& tested, const Settings& settings, const Channels& channels) {
+    const db::RunConstants constants = constantsFor(settings, tested.detector(), &tested.stand().database());
+    const ShotFitter fitter(tested, settings, constants);
+    std::vector<Shots> all(tested.map().size());
+    tested.acquire(settings, settings.procedure.triggers, true, [&](const Samples& samples) {
         inParallel(all.size(),
                    [&](std::size_t c) { fitter.add(static_cast<std::uint32_t>(c), samples[c], all[c]); });
     });
 
-    const db::Conditions conditions = station.stand().conditions();
+    const db::Conditions conditions = tested.stand().conditions();
     std::set<std::size_t> reference;
     std::map<std::size_t, Scatter> scatters = compareWithGood(all, reference);
     const double originNs = originOfDelays(scatters, reference, constants, channels);

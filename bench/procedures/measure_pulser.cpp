@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "bench/moments.hpp"
 #include "bench/procedures/measures.hpp"
 #include "bench/procedures/test_stand.hpp"
+#include "bench/support/moments.hpp"
 
 namespace beambench::bench {
 namespace {
@@ -54,13 +54,13 @@ struct PulserResponse {
 
 }  // namespace
 
-Observations measurePulser(Station& station, const Settings& settings, const Channels& channels) {
-    const double sign = signOf(settings.usualPolarity());
+Observations measurePulser(CrateUnderTest& tested, const Settings& settings, const Channels& channels) {
+    const double sign = signOf(settings.calo.usualPolarity());
     const std::uint32_t own = channels.at(0);
-    std::vector<PulserResponse> steps(station.map().size());
+    std::vector<PulserResponse> steps(tested.map().size());
     bool hasData = false;
-    station.stand().startPulser(settings);
-    station.acquire(settings, settings.procedure.triggers, false, [&](const Samples& samples) {
+    tested.stand().startPulser(settings);
+    tested.acquire(settings, settings.procedure.triggers, false, [&](const Samples& samples) {
         std::vector<Phase> best;
         double highest = 0;
         for (const auto& input : samples) {

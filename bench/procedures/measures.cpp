@@ -8,7 +8,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "bench/moments.hpp"
+#include "bench/support/moments.hpp"
 #include "engine/parallel.hpp"
 #include "engine/signal/statistics.hpp"
 
@@ -18,12 +18,12 @@ namespace {
 using wire::wfd5::kSampleNs;
 
 /// Each channel's samples over procedure.triggers, up to a few million.
-std::vector<std::vector<std::int16_t>> record(Station& station, const Settings& settings) {
+std::vector<std::vector<std::int16_t>> record(CrateUnderTest& tested, const Settings& settings) {
     constexpr std::uint32_t kMostSamples = 1 << 22;
-    std::vector<std::vector<std::int16_t>> all(station.map().size());
+    std::vector<std::vector<std::int16_t>> all(tested.map().size());
     const std::uint32_t triggers =
         std::min(settings.procedure.triggers, (kMostSamples / settings.crate.samples) + 1);
-    station.acquire(settings, triggers, false, [&](const Samples& samples) {
+    tested.acquire(settings, triggers, false, [&](const Samples& samples) {
         for (std::size_t c = 0; c < all.size(); ++c) {
             all[c].insert(all[c].end(), samples[c].begin(), samples[c].end());
         }
@@ -47,16 +47,16 @@ double registerErrors(utca::Board& board, unsigned channel) {
     return errors;
 }
 
-Observations measureLink(Station& station, const Settings& settings, const Channels& channels) {
+Observations measureLink(CrateUnderTest& tested, const Settings& settings, const Channels& channels) {
     Observations found;
     for (const std::uint32_t c : channels) {
-        Observation& own = found[c] = {.note = station.boardProblem(c)};
-        const wire::Cable& cable = station.map()[c];
+        Observation& own = found[c] = {.note = tested.boardProblem(c)};
+        const wire::Cable& cable = tested.map()[c];
         own.values = {{"board_missing", own.note.empty() ? 0 : 1},
                       {"register_errors",
-                       own.note.empty() ? registerErrors(station.crate().board(cable.slot), cable.channel) : 0}};
+                       own.note.empty() ? registerErrors(tested.crate().board(cable.slot), cable.channel) : 0}};
     }
-    station.acquire(settings, settings.procedure.triggers, false, [&](const Samples& samples) {
+    tested.acquire(settings, settings.procedure.triggers, false, [&](const Samples& samples) {
         for (auto& [c, own] : found) {
             own.values["bad_events"] += samples[c].empty() ? 1 : 0;
         }
@@ -121,8 +121,8 @@ Observation describeBaseline(std::span<const std::int16_t> samples) {
     return own;
 }
 
-Observations measureBaseline(Station& station, const Settings& settings, const Channels& channels) {
-    const auto samples = record(station, settings);
+Observations measureBaseline(CrateUnderTest& tested, const Settings& settings, const Channels& channels) {
+    const auto samples = record(tested, settings);
     std::vector<Observation> each(channels.size());
     inParallel(channels.size(), [&](std::size_t i) { each[i] = describeBaseline(samples[channels[i]]); });
     Observations found;
@@ -135,7 +135,7 @@ Observations measureBaseline(Station& station, const Settings& settings, const C
 }
 
 /// The offset DACs take every baseline through the ADC's range, which should make every bit change.
-Observations measureBits(Station& station, const Settings& settings, const Channels& channels) {
+Observations measureBits(CrateUnderTest& tested, const Settings& settings, const Channels& channels) {
     constexpr int kLevels = 24;
     struct Seen {
         unsigned ones = 0;
@@ -144,13 +144,13 @@ Observations measureBits(Station& station, const Settings& settings, const Chann
         int most = INT16_MIN;
     };
     std::map<std::uint32_t, Seen> seen;
-    OffsetCodes codes = station.offsets();
+    OffsetCodes codes = tested.offsets();
     for (int level = 0; level < kLevels; ++level) {
         for (auto& [c, code] : codes) {
             code = static_cast<std::uint16_t>(UINT16_MAX * std::pow(level / (kLevels - 1.0), 1.1));
         }
-        station.setOffsets(codes);
-        const auto samples = record(station, settings);
+        tested.setOffsets(codes);
+        const auto samples = record(tested, settings);
         for (std::uint32_t c = 0; c < samples.size(); ++c) {
             Seen own = seen.contains(c) ? seen[c] : Seen{};
             for (const int sample : samples[c]) {
@@ -183,8 +183,8 @@ Observations measureBits(Station& station, const Settings& settings, const Chann
 }
 
 /// Measures each DAC's slope, and then corrects the code twice.
-Observations measureTrim(Station& station, const Settings& settings, const Channels& channels) {
-    const double target = settings.procedure.pedestalTarget * signOf(settings.usualPolarity());
+Observations measureTrim(CrateUnderTest& tested, const Settings& settings, const Channels& channels) {
+    const double target = settings.procedure.pedestalTarget * signOf(settings.calo.usualPolarity());
     OffsetCodes codes;
     std::map<std::uint32_t, double> pedestals;
     const auto move = [&](const auto& codeOf) {
@@ -194,8 +194,8 @@ Observations measureTrim(Station& station, const Settings& settings, const Chann
                            ? static_cast<std::uint16_t>(std::clamp(std::round(code), 0.0, double{UINT16_MAX}))
                            : wire::wfd5::offset_dac::kPowerUpCode;
         }
-        station.setOffsets(codes);
-        const auto samples = record(station, settings);
+        tested.setOffsets(codes);
+        const auto samples = record(tested, settings);
         for (const std::uint32_t c : channels) {
             pedestals[c] = momentsOf(samples[c]).mean();
         }

@@ -5,7 +5,7 @@
 #include <span>
 #include <string_view>
 
-#include "bench/procedures/station.hpp"
+#include "bench/procedures/crate_under_test.hpp"
 #include "db/sqlite/procedure_log.hpp"
 
 namespace beambench::bench {
@@ -26,7 +26,7 @@ struct Measure {
     };
 
     std::string_view name;
-    Observations (*take)(Station&, const Settings&, const Channels&);
+    Observations (*take)(CrateUnderTest&, const Settings&, const Channels&);
     std::vector<Quantity> quantities;  ///< each may come with NAME_error
     bool needsCable = false;           ///< it takes one channel at a time, with the pulser on its cable
     bool keepsOffsets = false;         ///< the offset DACs are its result
@@ -35,7 +35,7 @@ struct Measure {
 
 [[nodiscard]] std::span<const Measure> allMeasures();
 
-Observations measureLaser(Station& station, const Settings& settings, const Channels& channels);
-Observations measurePulser(Station& station, const Settings& settings, const Channels& channels);
+Observations measureLaser(CrateUnderTest& tested, const Settings& settings, const Channels& channels);
+Observations measurePulser(CrateUnderTest& tested, const Settings& settings, const Channels& channels);
 
 }  // namespace beambench::bench

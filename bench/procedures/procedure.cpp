@@ -7,9 +7,9 @@
 #include <utility>
 
 #include "bench/instruments/bias.hpp"
-#include "bench/resources.hpp"
 #include "bench/settings/data_file.hpp"
 #include "bench/settings/derived.hpp"
+#include "bench/support/resources.hpp"
 #include "db/io/text_decoder.hpp"
 #include "db/io/text_rows.hpp"
 

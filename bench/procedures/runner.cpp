@@ -6,15 +6,15 @@
 #include <utility>
 
 #include "beambench/version.hpp"
-#include "bench/experiment/layout.hpp"
 #include "bench/instruments/bias_requests.hpp"
 #include "bench/instruments/slow_control.hpp"
-#include "bench/log.hpp"
-#include "bench/pipeline/host_clock.hpp"
 #include "bench/procedures/judge.hpp"
 #include "bench/procedures/report.hpp"
 #include "bench/procedures/step_constants.hpp"
 #include "bench/procedures/test_stand.hpp"
+#include "bench/settings/crates.hpp"
+#include "bench/support/host_clock.hpp"
+#include "bench/support/log.hpp"
 #include "db/midas/run_files.hpp"
 
 namespace beambench::bench {
@@ -54,22 +54,22 @@ class Runner {
 public:
     Runner(const ProcedureRequest& request, Operator& person, db::Database& database, TestStand& stand)
         : request_(request),
-          settings_(stand.stations().front().settings()),
+          settings_(stand.crates().front().settings()),
           person_(person),
           database_(database),
           log_(database),
           stand_(stand),
           record_(outcome_.record) {
-        for (const Station& station : stand.stations()) {
-            outcome_.crate += (outcome_.crate.empty() ? "" : ", ") + station.address().text();
-            const std::vector<std::string> sensors = sensorsOf(station.settings(), station.subject());
+        for (const CrateUnderTest& tested : stand.crates()) {
+            outcome_.crate += (outcome_.crate.empty() ? "" : ", ") + tested.address().text();
+            const std::vector<std::string> sensors = sensorsOf(tested.settings(), tested.detector());
             for (std::uint32_t c = 0; c < sensors.size(); ++c) {
-                parts_.push_back({.sensor = sensors[c], .input = station.input(c)});
+                parts_.push_back({.sensor = sensors[c], .input = tested.input(c)});
             }
         }
         // A real crate keeps to real constants, but what it gives with an emulated supply is marked.
-        instruments::Supply* supply = stand.rack().supply();
-        const bool supplyIsEmulated = supply != nullptr && Rack::isEmulated(supply->scpi());
+        instruments::Supply* supply = stand.instruments().supply();
+        const bool supplyIsEmulated = supply != nullptr && Instruments::isEmulated(supply->scpi());
         outcome_.emulated = supplyIsEmulated || stand.cratesAreEmulated();
         if (supply != nullptr ? !supplyIsEmulated : !stand.cratesAreEmulated()) {
             requireGivenVolts();
@@ -86,10 +86,10 @@ public:
         std::optional<double> held;
         bool reachedEnd = false;
         AlarmLog alarms(board, settings_.alarms.command, request_.database, record_.run);
-        SlowControl slow(stand_.rack(), settings_, request_.database, record_.run, alarms);
+        SlowControl slow(stand_.instruments(), settings_, request_.database, record_.run, alarms);
         attempt([&] {
             if (stand_.bias() != nullptr) {
-                const instruments::SupplyStatus status = stand_.rack().supply()->status();
+                const instruments::SupplyStatus status = stand_.instruments().supply()->status();
                 held = status.on ? stand_.biasRecord().held() : std::nullopt;
                 warn(BiasRecord::unattended(status, held));
             }
@@ -139,8 +139,8 @@ private:
         }
     }
 
-    [[nodiscard]] Station& stationAt(std::uint32_t place) {
-        return stand_.stations().at(place / record_.places.channelsInCrate);
+    [[nodiscard]] CrateUnderTest& stationAt(std::uint32_t place) {
+        return stand_.crates().at(place / record_.places.channelsInCrate);
     }
 
     /// The codes that a resumed procedure has found are not yet constants, so no crate has been given them.
@@ -165,7 +165,7 @@ private:
         for (std::size_t place = 0; place < parts_.size(); ++place) {
             definition += fmt::format("{} {} {}\n", place, parts_[place].sensor, parts_[place].input);
         }
-        const std::size_t crates = stand_.stations().size();
+        const std::size_t crates = stand_.crates().size();
         const db::Places places{settings_.crate.number, static_cast<std::uint32_t>(crates),
                                 static_cast<std::uint32_t>(parts_.size() / crates)};
         header_ = {.startedUnixNs = unixNowNs(),
@@ -312,7 +312,7 @@ private:
     }
 
     void takeWithCable(std::span<const Step> steps) {
-        const bool hasPulser = stand_.rack().pulser() != nullptr;
+        const bool hasPulser = stand_.instruments().pulser() != nullptr;
         for (const std::uint32_t place : record_.channels) {
             std::optional<bool> connected;
             for (const Step& step : steps) {
@@ -361,19 +361,19 @@ private:
         if (at.procedure.offsetDac < 0) {
             return;
         }
-        for (Station& station : stand_.stations()) {
-            OffsetCodes codes = station.offsets();
+        for (CrateUnderTest& tested : stand_.crates()) {
+            OffsetCodes codes = tested.offsets();
             std::ranges::for_each(
                 codes, [&](auto& entry) { entry.second = static_cast<std::uint16_t>(at.procedure.offsetDac); });
-            station.setOffsets(codes);
+            tested.setOffsets(codes);
         }
     }
 
     /// One point of a step, crate after crate.
     Observations observe(const Step& step, std::span<const std::string> point, const Channels& places) {
         Observations all;
-        for (Station& station : stand_.stations()) {
-            const std::uint32_t crate = station.settings().crate.number;
+        for (CrateUnderTest& tested : stand_.crates()) {
+            const std::uint32_t crate = tested.settings().crate.number;
             Channels own;
             for (const std::uint32_t place : places) {
                 if (record_.places.crateAt(place) == crate) {
@@ -382,14 +382,14 @@ private:
             }
             if (!own.empty()) {
                 for (auto& [c, observation] :
-                     step.measure->take(station, step.settingsAt(station.settings(), point), own)) {
+                     step.measure->take(tested, step.settingsAt(tested.settings(), point), own)) {
                     all[record_.places.of(crate, c)] = std::move(observation);
                 }
                 if (step.measure->keepsOffsets) {
-                    station.keepOffsets();
+                    tested.keepOffsets();
                 }
             }
-            station.restoreOffsets();
+            tested.restoreOffsets();
         }
         return all;
     }
@@ -488,8 +488,8 @@ private:
         }
         attempt([&] { stand_.stopPulser(); });
         attempt([&] { takeCableOff(); });
-        for (Station& station : stand_.stations()) {
-            attempt([&] { station.restoreOffsets(); });
+        for (CrateUnderTest& tested : stand_.crates()) {
+            attempt([&] { tested.restoreOffsets(); });
         }
         for (const Step& step : steps) {
             attempt([&] {

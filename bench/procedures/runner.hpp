@@ -3,8 +3,8 @@
 #include <set>
 
 #include "bench/alarms/alarm_board.hpp"
+#include "bench/api/procedure_status.hpp"
 #include "bench/procedures/procedure.hpp"
-#include "bench/procedures/procedure_status.hpp"
 
 namespace beambench::bench {
 

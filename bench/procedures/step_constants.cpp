@@ -4,8 +4,8 @@
 
 #include <cmath>
 
-#include "bench/moments.hpp"
 #include "bench/procedures/judge.hpp"
+#include "bench/support/moments.hpp"
 
 namespace beambench::bench {
 namespace {

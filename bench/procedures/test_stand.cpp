@@ -4,8 +4,8 @@
 
 #include <cmath>
 
-#include "bench/crate_claims.hpp"
 #include "bench/instruments/instrument_reader.hpp"
+#include "bench/readout/utca/crate_claims.hpp"
 #include "bench/settings/derived.hpp"
 
 namespace beambench::bench {
@@ -22,20 +22,20 @@ TestStand::TestStand(const std::vector<Settings>& crates, db::Database& database
     std::vector<utca::Endpoint> addresses;
     for (const Settings& crate : crates) {
         check_();
-        const Station& station = stations_.emplace_back(crate, *this);
-        addresses.push_back(station.address());
-        if (station.subject().emulated != cratesAreEmulated() ||
-            station.map().size() != stations_.front().map().size()) {
+        const CrateUnderTest& tested = crates_.emplace_back(crate, *this);
+        addresses.push_back(tested.address());
+        if (tested.detector().emulated != cratesAreEmulated() ||
+            tested.map().size() != crates_.front().map().size()) {
             throw InputError(
                 fmt::format("crate {} has other channels than crate {}, or only one is emulated: test them apart, "
                             "with --crate",
                             crate.crate.number, settings_.crate.number));
         }
     }
-    rack_ = std::make_unique<Rack>(settings_, database.connection().path(),
-                                   Rack::Crate{cratesAreEmulated(), addresses, true});
-    if (rack_->supply() != nullptr) {
-        bias_ = std::make_unique<Bias>(*rack_, settings_.supply);
+    instruments_ = std::make_unique<Instruments>(settings_, database.connection().path(),
+                                                 Instruments::Crate{cratesAreEmulated(), addresses, true});
+    if (instruments_->supply() != nullptr) {
+        bias_ = std::make_unique<Bias>(*instruments_, settings_.supply);
     }
 }
 
@@ -60,7 +60,7 @@ void TestStand::biasOn(const Settings& settings) {
     }
     const double volts = bias_ ? bias_->verify().volts : wanted;
     biasVolts_ = volts;
-    rack_->tellEmulator(fmt::format("bias {}", volts));
+    instruments_->tellEmulator(fmt::format("bias {}", volts));
 }
 
 void TestStand::biasOff() {
@@ -68,11 +68,12 @@ void TestStand::biasOff() {
     if (bias_) {
         bias_->rampDown();
     }
-    rack_->tellEmulator("bias 0");
+    instruments_->tellEmulator("bias 0");
 }
 
 db::Conditions TestStand::conditions() {
-    db::Conditions now = InstrumentReader(*rack_, settings_, database_.connection().path()).poll().conditions;
+    db::Conditions now =
+        InstrumentReader(*instruments_, settings_, database_.connection().path()).poll().conditions;
     if (!bias_) {
         now.biasVolts = biasVolts_;
     }
@@ -82,15 +83,15 @@ db::Conditions TestStand::conditions() {
 void TestStand::startPulser(const Settings& settings) {
     const instruments::PulseTrain train = pulseTrainOf(settings);
     pulsing_ = true;
-    rack_->pulser()->start(train);
-    rack_->tellEmulator(fmt::format("pulser {} {} {}", train.volts, train.widthNs, train.periodNs));
+    instruments_->pulser()->start(train);
+    instruments_->tellEmulator(fmt::format("pulser {} {} {}", train.volts, train.widthNs, train.periodNs));
 }
 
 void TestStand::stopPulser() {
     if (pulsing_) {
-        rack_->pulser()->stop();
+        instruments_->pulser()->stop();
         pulsing_ = false;
-        rack_->tellEmulator("pulser 0 100 1000");
+        instruments_->tellEmulator("pulser 0 100 1000");
     }
 }
 

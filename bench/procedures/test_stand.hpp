@@ -6,7 +6,7 @@
 
 #include "bench/instruments/bias.hpp"
 #include "bench/instruments/bias_record.hpp"
-#include "bench/procedures/station.hpp"
+#include "bench/procedures/crate_under_test.hpp"
 
 namespace beambench::bench {
 
@@ -20,14 +20,14 @@ public:
     TestStand& operator=(const TestStand&) = delete;
     ~TestStand() = default;
 
-    [[nodiscard]] std::deque<Station>& stations() { return stations_; }
-    [[nodiscard]] bool cratesAreEmulated() const { return stations_.front().subject().emulated; }
-    [[nodiscard]] const Rack& rack() const { return *rack_; }
+    [[nodiscard]] std::deque<CrateUnderTest>& crates() { return crates_; }
+    [[nodiscard]] bool cratesAreEmulated() const { return crates_.front().detector().emulated; }
+    [[nodiscard]] const Instruments& instruments() const { return *instruments_; }
     [[nodiscard]] db::Database& database() { return database_; }
     /// Null without a supply.
     [[nodiscard]] Bias* bias() { return bias_.get(); }
     /// Only with a supply.
-    [[nodiscard]] BiasRecord biasRecord() const { return {*rack_, database_.connection().path()}; }
+    [[nodiscard]] BiasRecord biasRecord() const { return {*instruments_, database_.connection().path()}; }
 
     /// Without a supply, these take it that the operator has done it.
     void biasOn(const Settings& settings);
@@ -49,8 +49,8 @@ private:
     std::optional<double> biasVolts_;  ///< while the procedure has the bias on
     std::chrono::steady_clock::time_point nextLook_;
     bool pulsing_ = false;
-    std::deque<Station> stations_;
-    std::unique_ptr<Rack> rack_;
+    std::deque<CrateUnderTest> crates_;
+    std::unique_ptr<Instruments> instruments_;
     std::unique_ptr<Bias> bias_;
 };
 

@@ -9,11 +9,11 @@
 #include <ranges>
 
 #include "beambench/errors.hpp"
-#include "bench/amplitudes/setup.hpp"
-#include "bench/constants.hpp"
-#include "bench/part_names.hpp"
+#include "bench/calibration/calibration.hpp"
+#include "bench/calibration/part_names.hpp"
 #include "bench/regress/baseline.hpp"
 #include "bench/settings/data_file.hpp"
+#include "bench/workloads/amplitude/setup.hpp"
 #include "db/calibration_file.hpp"
 
 namespace beambench::bench {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "bench/regress/workloads.hpp"
+#include "bench/workloads/registry/workloads.hpp"
 #include "db/regression_log.hpp"
 #include "db/report/junit.hpp"
 

@@ -7,10 +7,10 @@
 
 #include "beambench/errors.hpp"
 #include "beambench/version.hpp"
-#include "bench/interrupt.hpp"
-#include "bench/log.hpp"
 #include "bench/regress/baseline.hpp"
-#include "bench/resources.hpp"
+#include "bench/support/interrupt.hpp"
+#include "bench/support/log.hpp"
+#include "bench/support/resources.hpp"
 #include "db/io/progress.hpp"
 
 namespace beambench::bench {

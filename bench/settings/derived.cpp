@@ -60,13 +60,13 @@ utca::CrateSetup crateSetupOf(const Settings& settings) {
     using wire::wfd5::kBurstSamples;
     constexpr std::uint32_t kLaserGap = 200;
     const Settings::Crate& crate = settings.crate;
-    if (settings.triggerSource == utca::TriggerSource::FrontPanel &&
+    if (settings.trigger.source == utca::TriggerSource::FrontPanel &&
         crate.frontPanelPresamples >= crate.frontPanelSamples) {
         throw InputError("crate.front_panel_presamples must be less than crate.front_panel_samples");
     }
     utca::CrateSetup setup{
         .map = channelMapOf(settings),
-        .trigger = settings.triggerSource,
+        .trigger = settings.trigger.source,
         .sourceId = crate.number,
         .muon = {crate.samples / kBurstSamples},
         .laser = {crate.laserSamples / kBurstSamples, crate.laserWaveforms, kLaserGap},
@@ -88,7 +88,7 @@ instruments::PulseTrain pulseTrainOf(const Settings& settings) {
         throw InputError(
             "pulser.period_ns must be at least twice pulser.width_ns, and crate.samples must hold two periods");
     }
-    return {signOf(settings.usualPolarity()) * pulser.volts, pulser.widthNs, pulser.periodNs};
+    return {signOf(settings.calo.usualPolarity()) * pulser.volts, pulser.widthNs, pulser.periodNs};
 }
 
 std::vector<emulator::Defect> defectsOf(const Settings& settings) {
@@ -115,22 +115,23 @@ utca::RetryPolicy lookingPolicyOf(const Settings& settings) {
 
 calo::Config engineConfigOf(const Settings& settings, const wire::ChannelMap& map, std::uint32_t samples,
                             const db::SampleScale& scale) {
-    calo::Config config = settings.calo;
+    calo::Config config = settings.calo.engine;
     const auto inCounts = [&](double threshold) { return std::clamp(threshold / scale.step, -1e9, 1e9); };
     config.samples = samples;
-    config.polarity = settings.usualPolarity();
+    config.polarity = settings.calo.usualPolarity();
     config.threshold = inCounts(config.threshold);
     config.maxDepth = 1;  // a fill takes far less than the time to the next
-    if (!settings.thresholds.empty() && settings.thresholds.size() != map.size()) {
-        throw InputError(
-            fmt::format("calo.thresholds has {} values for {} channels", settings.thresholds.size(), map.size()));
+    if (!settings.calo.thresholds.empty() && settings.calo.thresholds.size() != map.size()) {
+        throw InputError(fmt::format("calo.thresholds has {} values for {} channels",
+                                     settings.calo.thresholds.size(), map.size()));
     }
     for (std::size_t c = 0; c < map.size(); ++c) {
-        config.channels.push_back(
-            {map[c].x, map[c].y,
-             settings.thresholds.empty() ? std::nullopt : std::optional(inCounts(settings.thresholds[c]))});
+        config.channels.push_back({map[c].x, map[c].y,
+                                   settings.calo.thresholds.empty()
+                                       ? std::nullopt
+                                       : std::optional(inCounts(settings.calo.thresholds[c]))});
     }
-    for (const std::uint32_t c : settings.maskedChannels) {
+    for (const std::uint32_t c : settings.calo.maskedChannels) {
         if (c >= map.size()) {
             throw InputError(
                 fmt::format("calo.masked_channels has {}, but the channels are 0 to {}", c, map.size() - 1));
@@ -141,7 +142,8 @@ calo::Config engineConfigOf(const Settings& settings, const wire::ChannelMap& ma
                     config.channels, [](calo::Channel& channel, double /*none*/) { channel.masked = true; });
     applyToChannels(settings, "experiment.thresholds", settings.experiment.thresholds, true, config.channels,
                     [&](calo::Channel& channel, double threshold) { channel.threshold = inCounts(threshold); });
-    const std::int32_t codes = 1 << (settings.adcBits == 0 || !scale.isPlain() ? scale.bits : settings.adcBits);
+    const std::int32_t codes =
+        1 << (settings.calo.adcBits == 0 || !scale.isPlain() ? scale.bits : settings.calo.adcBits);
     config.adcMin = static_cast<std::int16_t>(scale.isUnsigned ? -db::kUnsignedOffset : -codes / 2);
     config.adcMax = static_cast<std::int16_t>(config.adcMin + codes - 1);
     return config;

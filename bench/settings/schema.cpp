@@ -15,7 +15,8 @@ std::vector<Field> crateFields(Settings::Crate& c) {
         {"crate.number", &c.number, "The crate's number in bank names and exports", 0, 99},
         {"crate.channels", &c.channels, "Channels read without a channel map: 54 as in g-2, others in slot order",
          1, 60},
-        {"crate.channel_map", &c.channelMap, "A CSV file with slot,channel,x,y, relative to the settings file"},
+        {"crate.channel_map", PathText{&c.channelMap},
+         "A CSV file with slot,channel,x,y, relative to the settings file"},
         {"crate.samples", &c.samples, "Samples of 1.25 ns in a muon fill", 8, 4194240, 8},
         {"crate.laser_samples", &c.laserSamples, "Samples in each waveform of a laser trigger", 8, 4194240, 8},
         {"crate.laser_waveforms", &c.laserWaveforms, "Waveforms of a laser trigger", 1, 4095},
@@ -55,7 +56,7 @@ std::vector<Field> experimentFields(Settings::Experiment& e, Settings::Network& 
         {"experiment.thresholds", &e.thresholds,
          R"(Thresholds for single channels of any crate, as "CRATE:CHANNEL=THRESHOLD")"},
         {"network.address", &n.address, "HOST:PORT of the run, for front ends. Windows attach at the next port"},
-        {"network.keys", &n.keys,
+        {"network.keys", PathText{&n.keys},
          "A folder with keys from `beambench keys`. Needed unless the address is loopback"},
         {"network.serve", Choice(n.serve, {"off", "on"}), "Whether windows may attach to `run`"},
         {"network.silence_seconds", &n.silenceSeconds, "After which a front end, or its run, counts as gone", 0.2,
@@ -66,9 +67,9 @@ std::vector<Field> experimentFields(Settings::Experiment& e, Settings::Network& 
 }
 
 std::vector<Field> triggerFields(Settings& s) {
-    emulator::TriggerPattern& t = s.trigger;
+    emulator::TriggerPattern& t = s.trigger.pattern;
     return {
-        {"trigger.source", Choice(s.triggerSource, {"ttc", "local", "front_panel"}),
+        {"trigger.source", Choice(s.trigger.source, {"ttc", "local", "front_panel"}),
          "An outside timing system, the AMC13's generator, or the WFD5s' front panels"},
         {"trigger.rate_hz", &t.rateHz, "Muon fills a second, on average (local, and the emulator's ttc)", 0.01,
          1e5},
@@ -82,15 +83,15 @@ std::vector<Field> triggerFields(Settings& s) {
 }
 
 std::vector<Field> caloFields(Settings& s) {
-    calo::Config& c = s.calo;
+    calo::Config& c = s.calo.engine;
     return {
         {"calo.pedestal_samples", &c.pedestalSamples, "First samples, whose mean is a channel's pedestal", 1,
          kGroup},
         {"calo.threshold", &c.threshold,
          "How far from the pedestal a sample must be, in ADC counts or a recording's own unit", -1e9, 1e9},
-        {"calo.thresholds", &s.thresholds,
+        {"calo.thresholds", &s.calo.thresholds,
          "A threshold for each channel of the crate crate.number. Empty: calo.threshold for all", -1e9, 1e9},
-        {"calo.polarity", Choice(s.polarity, {"positive", "negative", "auto"}),
+        {"calo.polarity", Choice(s.calo.polarity, {"positive", "negative", "auto"}),
          "Which way pulses go. Auto: as the data show, channel by channel; the emulator and the pulser then make "
          "positive ones"},
         {"calo.threshold_on", Choice(c.thresholdOn, {"any", "sum"}), "Any crystal marks a sample, or their sum"},
@@ -98,7 +99,7 @@ std::vector<Field> caloFields(Settings& s) {
          "Which crystals an island keeps"},
         {"calo.presamples", &c.presamples, "Samples kept before a mark", 0, kAny32},
         {"calo.postsamples", &c.postsamples, "Samples kept after a mark", 0, kAny32},
-        {"calo.masked_channels", &s.maskedChannels,
+        {"calo.masked_channels", &s.calo.maskedChannels,
          "Channels of the crate crate.number to ignore when finding islands, numbered from 0", 0,
          calo::kMaxChannels - 1},
         {"calo.mask_begin", &c.maskBegin, "The first sample of a window that marks nothing", 0, kAny32},
@@ -106,13 +107,13 @@ std::vector<Field> caloFields(Settings& s) {
         {"calo.sum_decimation", &c.sumDecimation, "Samples in a bin of the Q-sum", 1, kGroup},
         {"calo.histogram_decimation", &c.histogramDecimation, "Samples in a bin of the Q histogram", 1, kGroup},
         {"calo.histogram_flush", &c.histogramFlush, "Fills in each stored Q histogram", 1, kAny32},
-        {"calo.adc_bits", &s.adcBits,
+        {"calo.adc_bits", &s.calo.adcBits,
          "The bits of the ADC, for the saturation flag. 0: as the format or the samples show", 0, 16},
-        {"calo.sample_ns", &s.sampleNs, "The sample period of a recording that does not state its own. 0: unknown",
-         0, 1e9},
-        {"calo.record_samples", &s.recordSamples, "The length of a record in a file without headers. 0: unknown",
-         0, calo::kMaxFillSamples},
-        {"calo.sample_type", &s.sampleType,
+        {"calo.sample_ns", &s.calo.sampleNs,
+         "The sample period of a recording that does not state its own. 0: unknown", 0, 1e9},
+        {"calo.record_samples", &s.calo.recordSamples,
+         "The length of a record in a file without headers. 0: unknown", 0, calo::kMaxFillSamples},
+        {"calo.sample_type", &s.calo.sampleType,
          "The type of the samples in a file without headers, such as i16. Empty: as the file shows"},
     };
 }
@@ -120,7 +121,8 @@ std::vector<Field> caloFields(Settings& s) {
 std::vector<Field> pulseFields(Settings::Pulses& p, Settings::Calib& c) {
     return {
         {"pulses.fit", Choice(p.fit, {"off", "on"}), "Whether the pulses in islands are fitted and clustered"},
-        {"pulses.template", &p.shape, "For all channels: builtin, or a g-2 template file. Empty: those in force"},
+        {"pulses.template", PathText{&p.shape, kBuiltinTemplate},
+         "For all channels: builtin, or a g-2 template file. Empty: those in force"},
         {"pulses.threshold", &p.threshold, "The least height of a pulse, in the unit of calo.threshold", 1e-12,
          1e9},
         {"pulses.cluster_ns", &p.clusterNs, "How far in time a pulse may be from its positron's highest", 1e-3,
@@ -269,7 +271,7 @@ std::vector<Field> aieFields(Settings::Aie& a) {
     return {
         {"aie.device", &a.device,
          "The VCK190: emulator, tcp:HOST[:PORT] for its server, or xrt on the board itself"},
-        {"aie.xclbin", &a.xclbin, "For xrt: the design, with its packet_ids_c.h beside it"},
+        {"aie.xclbin", PathText{&a.xclbin}, "For xrt: the design, with its packet_ids_c.h beside it"},
         {"aie.timeout_ms", &a.timeoutMs, "The wait for a mover, or for a word from the server", 200, 600000},
         {"aie.faults", &a.faults, "For the emulator, such as \"reorder\" or \"stuck_tile@12:3\""},
         {"aie.fused_multiply_add", Choice(a.fusedMultiplyAdd, {"off", "on"}),
@@ -355,7 +357,14 @@ std::vector<Field> emulatorFields(Settings::Emulator& e) {
     };
 }
 
+const bool channelsAreRegistered = registerNamedSections<ChannelSettings>();
+
 }  // namespace
+
+std::vector<Field> ChannelSettings::fields() {
+    return {{"label", &label,
+             "What plots and exports call the channel. NAME is its number from 0, or \"CRATE:NUMBER\""}};
+}
 
 std::vector<Field> fieldsOf(Settings& settings) {
     std::vector<Field> fields;
@@ -369,6 +378,7 @@ std::vector<Field> fieldsOf(Settings& settings) {
           inferenceFields(settings.infer), vertexFields(settings.vertex)}) {
         fields.insert(fields.end(), section.begin(), section.end());
     }
+    std::ranges::move(settings.sections.fields(), std::back_inserter(fields));
     return fields;
 }
 

@@ -118,7 +118,15 @@ private:
 
 Field findField(Settings& settings, std::string_view written, std::string_view place) {
     const std::string key = db::lowerCase(written);
-    const std::vector<Field> fields = fieldsOf(settings);
+    std::vector<Field> fields;
+    try {
+        fields = settings.sections.namedFields(key);
+    } catch (const InputError& error) {
+        throw InputError(fmt::format("{}: {}", place, error.what()));
+    }
+    if (fields.empty()) {
+        fields = fieldsOf(settings);
+    }
     if (const auto known = std::ranges::find(fields, key, &Field::key); known != fields.end()) {
         return *known;
     }
@@ -172,6 +180,14 @@ std::string_view trimmed(std::string_view text) {
     return text.substr(0, text.find_last_not_of(' ') + 1);
 }
 
+/// Its help line, and its line in a settings file with `prefix` in front.
+std::string describeField(const Field& field, std::string_view prefix, std::string_view key) {
+    const auto* choice = std::get_if<Choice>(&field.target);
+    return fmt::format("# {}.{}\n{}{} = {}\n", field.meaning,
+                       choice != nullptr ? fmt::format(" One of: {}.", fmt::join(choice->names, ", ")) : "",
+                       prefix, key, std::visit(ToLiteral(), field.target));
+}
+
 /// A list of addresses gives the number of crates, and one typed address means that crate alone.
 void settleCrates(Settings& settings) {
     Settings::Experiment& all = settings.experiment;
@@ -199,25 +215,34 @@ void applyFile(Settings& settings, const std::filesystem::path& file) {
         const Field field = findField(settings, key, place);
         std::visit(Assignment(field, value, place), field.target);
     };
-    for (const auto& [name, node] : root) {
-        if (!node.is_table()) {
-            apply(name.str(), node);
-            continue;
-        }
-        for (const auto& [key, value] : *node.as_table()) {
-            apply(fmt::format("{}.{}", name.str(), key.str()), value);
+    // Tables are opened two deep, for sections such as [channel.3].
+    std::vector<std::pair<std::string, const toml::table*>> tables{{"", &root}};
+    for (std::size_t i = 0; i < tables.size(); ++i) {
+        const auto [start, table] = tables[i];
+        for (const auto& [name, node] : *table) {
+            const std::string key = start + std::string(name.str());
+            if (node.is_table() && std::ranges::count(start, '.') < 2) {
+                tables.emplace_back(key + '.', node.as_table());
+            } else {
+                apply(key, node);
+            }
         }
     }
     resolvePaths(settings, before, file.parent_path());
 }
 
 void resolvePaths(Settings& settings, const Settings& before, const std::filesystem::path& folder) {
-    for (const auto& [path, old] : {std::pair{&settings.crate.channelMap, before.crate.channelMap},
-                                    {&settings.pulses.shape, before.pulses.shape},
-                                    {&settings.aie.xclbin, before.aie.xclbin},
-                                    {&settings.network.keys, before.network.keys}}) {
-        if (!path->empty() && *path != old && *path != kBuiltinTemplate) {
-            *path = (folder / *path).string();
+    Settings earlier = before;
+    const std::vector<Field> old = fieldsOf(earlier);
+    for (const Field& field : fieldsOf(settings)) {
+        if (!field.isPath) {
+            continue;
+        }
+        std::string& path = *std::get<std::string*>(field.target);
+        const auto was = std::ranges::find(old, field.key, &Field::key);
+        if (!path.empty() && path != field.noPath &&
+            (was == old.end() || path != *std::get<std::string*>(was->target))) {
+            path = (folder / path).string();
         }
     }
 }
@@ -279,16 +304,27 @@ std::vector<std::string> assignmentsOf(const db::SettingList& list) {
 std::string toToml(const Settings& settings) {
     Settings copy = settings;
     std::string text = fmt::format("version = {}\n", kSettingsVersion);
-    std::string_view section;
+    std::string section;
     for (const Field& field : fieldsOf(copy)) {
-        const std::size_t dot = field.key.find('.');
+        const std::size_t dot = field.key.rfind('.');
         if (std::exchange(section, field.key.substr(0, dot)) != field.key.substr(0, dot)) {
-            text += fmt::format("\n[{}]\n", section);
+            const std::size_t name = section.find('.');
+            text += fmt::format("\n[{}]\n", name == std::string::npos
+                                                ? section
+                                                : section.substr(0, name + 1) + literal(section.substr(name + 1)));
         }
-        const auto* choice = std::get_if<Choice>(&field.target);
-        text += fmt::format("# {}{}.\n{} = {}\n", field.meaning,
-                            choice != nullptr ? fmt::format(": {}", fmt::join(choice->names, ", ")) : "",
-                            field.key.substr(dot + 1), std::visit(ToLiteral(), field.target));
+        text += describeField(field, "", std::string_view(field.key).substr(dot + 1));
+    }
+    for (const auto& [name, kind] : sectionKinds()) {
+        if (kind.isNamed) {
+            text += fmt::format(
+                "\n# There may be any number of these sections, each with a name of its own.\n# [{}.NAME]\n",
+                name);
+            std::any example = kind.make();
+            for (const Field& field : kind.fields(example)) {
+                text += describeField(field, "# ", field.key);
+            }
+        }
     }
     return text;
 }

@@ -11,6 +11,7 @@
 #include "beambench/amplitude.hpp"
 #include "beambench/calo.hpp"
 #include "beambench/inference.hpp"
+#include "bench/settings/sections.hpp"
 #include "boards/instruments/models.hpp"
 #include "boards/utca/crate_emulator.hpp"
 #include "boards/vck190/emulator/profile.hpp"
@@ -32,6 +33,15 @@ inline constexpr std::string_view kBuiltinTemplate = "builtin";
 
 enum class Switch : std::uint8_t { Off, On };
 enum class CalibrationUse : std::uint8_t { Auto, Latest, None };
+
+/// One of the sections [channel.NUMBER], or [channel."CRATE:NUMBER"] for a channel of any crate.
+struct ChannelSettings {
+    static constexpr std::string_view kName = "channel";
+
+    std::string label;
+
+    std::vector<Field> fields();
+};
 
 struct Settings {
     struct Crate {
@@ -77,7 +87,7 @@ struct Settings {
     } network;
 
     /// Whether a run goes through the event builder.
-    [[nodiscard]] bool isBuilt() const {
+    [[nodiscard]] bool usesEventBuilder() const {
         return experiment.crates > 1 || !experiment.frontEnds.empty() || emulator.memoryFills > 0;
     }
 
@@ -92,8 +102,10 @@ struct Settings {
     std::vector<db::Mask>
         masks;  ///< no setting: those of the run's bench, for a front end with a database of its own
 
-    utca::TriggerSource triggerSource = utca::TriggerSource::Ttc;
-    emulator::TriggerPattern trigger;
+    struct Trigger {
+        utca::TriggerSource source = utca::TriggerSource::Ttc;
+        emulator::TriggerPattern pattern;
+    } trigger;
 
     std::int64_t seed = kFreshSeed;
     emulator::BeamSettings beam;
@@ -115,20 +127,23 @@ struct Settings {
         std::uint32_t memoryFills = 0;
     } emulator;
 
-    /// Its channels, length and ADC range come from the source.
-    calo::Config calo;
-    enum class Polarity : std::uint8_t { Positive, Negative, Auto };
-    Polarity polarity = Polarity::Auto;  ///< in place of calo.polarity, which is not used
-    /// For what has no data to go by, such as the emulator and the pulser.
-    [[nodiscard]] calo::Polarity usualPolarity() const {
-        return polarity == Polarity::Negative ? calo::Polarity::Negative : calo::Polarity::Positive;
-    }
-    std::vector<double> thresholds;
-    std::vector<std::uint32_t> maskedChannels;
-    std::uint32_t adcBits = 0;
-    double sampleNs = 0;
-    std::uint32_t recordSamples = 0;
-    std::string sampleType;
+    struct Calo {
+        enum class Polarity : std::uint8_t { Positive, Negative, Auto };
+
+        calo::Config engine;  ///< its channels, length, polarity and ADC range are filled in for each source
+        Polarity polarity = Polarity::Auto;
+        std::vector<double> thresholds;
+        std::vector<std::uint32_t> maskedChannels;
+        std::uint32_t adcBits = 0;
+        double sampleNs = 0;
+        std::uint32_t recordSamples = 0;
+        std::string sampleType;
+
+        /// The polarity for what has no data to go by, such as the emulator and the pulser.
+        [[nodiscard]] calo::Polarity usualPolarity() const {
+            return polarity == Polarity::Negative ? calo::Polarity::Negative : calo::Polarity::Positive;
+        }
+    } calo;
 
     struct Pulses {
         Switch fit = Switch::On;
@@ -274,6 +289,8 @@ struct Settings {
         std::uint32_t rawRingMb = 640;
         std::uint32_t resultRingMb = 256;
     } pipeline;
+
+    Sections sections;
 };
 
 /// Each throws InputError, which names the file and line, or the assignment, and the cause.

@@ -5,8 +5,8 @@
 #include <memory>
 #include <string>
 
+#include "boards/detector/detector.hpp"
 #include "boards/utca/crate_model.hpp"
-#include "boards/utca/detector.hpp"
 
 namespace beambench::emulator {
 

@@ -7,7 +7,7 @@
 #include <optional>
 #include <vector>
 
-#include "boards/utca/random.hpp"
+#include "boards/detector/random.hpp"
 #include "boards/utca/timing_system.hpp"
 #include "boards/utca/trigger.hpp"
 #include "boards/utca/wfd5_model.hpp"

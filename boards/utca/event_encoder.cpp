@@ -4,7 +4,7 @@
 #include <ranges>
 #include <utility>
 
-#include "boards/utca/random.hpp"
+#include "boards/detector/random.hpp"
 #include "drivers/wire/crc.hpp"
 
 namespace beambench::emulator {

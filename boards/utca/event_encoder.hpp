@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "boards/utca/detector.hpp"
+#include "boards/detector/detector.hpp"
 #include "boards/utca/trigger.hpp"
 
 namespace beambench::emulator {

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "boards/utca/conditions.hpp"
+#include "boards/detector/conditions.hpp"
 #include "boards/utca/faults.hpp"
 #include "drivers/wire/amc13.hpp"
 #include "drivers/wire/wfd5.hpp"

@@ -4,7 +4,7 @@
 #include <QVBoxLayout>
 #include <utility>
 
-#include "bench/experiment/crate_table.hpp"
+#include "bench/api/run_counters.hpp"
 #include "gui/inquiry.hpp"
 #include "gui/view.hpp"
 

@@ -8,17 +8,16 @@
 namespace beambench::gui {
 namespace {
 
-using bench::TaggerStatus;
-
-QString describe(const TaggerStatus& tagger) {
+QString describe(const bench::RunStatus& run) {
+    const bench::TaggerStatus& tagger = run.tagger;
     QString words = "No model is in force: store one with `beambench model add`";
     if (!tagger.model.empty()) {
-        const auto islands = static_cast<double>(std::max<std::uint64_t>(tagger.islands, 1));
+        const auto islands = static_cast<double>(std::max<std::uint64_t>(run.count("islands_scored"), 1));
         words = QString("In force: %1, on %2. It has tagged %3 of %4 islands (%5 %), in %6 µs for each")
-                    .arg(text(tagger.model), text(tagger.backend), QString::number(tagger.tagged),
-                         QString::number(tagger.islands),
-                         QString::number(100 * static_cast<double>(tagger.tagged) / islands, 'f', 2),
-                         QString::number(1e6 * tagger.seconds / islands, 'f', 1));
+                    .arg(text(tagger.model), text(tagger.backend), QString::number(run.count("islands_tagged")),
+                         QString::number(run.count("islands_scored")),
+                         QString::number(100 * static_cast<double>(run.count("islands_tagged")) / islands, 'f', 2),
+                         QString::number(1e6 * run.monitoring.valueOf("tagger_seconds") / islands, 'f', 1));
     }
     return tagger.problem.empty() ? words : words + "\n" + text(tagger.problem);
 }
@@ -61,7 +60,8 @@ public:
             drawn_.reset();
         }
         if (now.run->seconds >= counts_.back().seconds + 1) {
-            counts_.push_back({now.run->seconds, {now.run->tagger.islands, now.run->tagger.tagged}});
+            counts_.push_back(
+                {now.run->seconds, {now.run->count("islands_scored"), now.run->count("islands_tagged")}});
         }
         if (counts_.size() > kShownSeconds) {
             counts_.pop_front();
@@ -73,12 +73,11 @@ public:
         if (!now.run) {
             return;
         }
-        const TaggerStatus& tagger = now.run->tagger;
-        model_->setText(describe(tagger));
-        if (std::exchange(drawn_, tagger.islands) != tagger.islands) {
+        model_->setText(describe(*now.run));
+        if (std::exchange(drawn_, now.run->count("islands_scored")) != now.run->count("islands_scored")) {
             scores_->setSubject(subjectOf(*now.run));
             rate_->setSubject(subjectOf(*now.run));
-            drawScores(tagger);
+            drawScores(now.run->monitoring.histogram("pileup_score"), now.run->tagger.threshold);
             drawRates();
         }
     }
@@ -89,16 +88,16 @@ private:
         std::array<std::uint64_t, 2> islands{};  ///< scored, and tagged
     };
 
-    void drawScores(const TaggerStatus& tagger) {
+    void drawScores(const bench::Histogram& scores, double threshold) {
         constexpr double kEmpty = 0.5;  // a log axis has no 0
-        Plot::Points bins = binCentres(tagger.scores, 0, 1.0 / TaggerStatus::kBins);
+        Plot::Points bins = binCentres(scores.counts, 0, 1.0 / static_cast<double>(scores.counts.size()));
         double top = 1;
         for (QCPGraphData& bin : bins) {
             bin.value = std::max(bin.value, kEmpty);
             top = std::max(top, bin.value);
         }
         scores_->graph(0)->data()->set(bins, true);
-        scores_->graph(1)->data()->set({{tagger.threshold, kEmpty}, {tagger.threshold, top}}, true);
+        scores_->graph(1)->data()->set({{threshold, kEmpty}, {threshold, top}}, true);
         scores_->refresh();
     }
 

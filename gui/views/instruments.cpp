@@ -25,7 +25,7 @@ public:
         try {
             // Only the built-in supply has a voltage that nobody needs to give.
             const bench::Settings::Supply supply =
-                bench::loadSettings(session.request.settingsFile, session.request.assignments).supply;
+                bench::loadSettings(session.request.setup.settingsFile, session.request.setup.assignments).supply;
             volts_->setValue(supply.hasVolts() || supply.address.empty() ? supply.biasVolts() : 0);
         } catch (const std::exception& error) {
             message_->warn(text(error.what()));

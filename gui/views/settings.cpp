@@ -5,7 +5,7 @@
 #include <QFileDialog>
 #include <QLineEdit>
 
-#include "bench/user_files.hpp"
+#include "bench/support/user_files.hpp"
 #include "db/io/output_file.hpp"
 #include "gui/inquiry.hpp"
 #include "gui/settings_form.hpp"
@@ -21,7 +21,7 @@ public:
         connect(filter, &QLineEdit::textChanged, this, [this](const QString& wanted) { form_->showOnly(wanted); });
         auto* column = new QVBoxLayout(this);
         column->addLayout(
-            rowOf({filter, button("undo", "Undo all changes", [this] { request_.assignments.clear(); }),
+            rowOf({filter, button("undo", "Undo all changes", [this] { request_.setup.assignments.clear(); }),
                    button("open", "Open…", [this] { openFile(); }),
                    button("save", "Save as…", [this] { saveFile(); })}));
         column->addWidget(form_, 1);
@@ -35,8 +35,8 @@ private:
         if (!file.empty()) {
             form_->attempt([&] {
                 std::ignore = bench::loadSettings(file, {});
-                request_.settingsFile = file;
-                request_.assignments.clear();
+                request_.setup.settingsFile = file;
+                request_.setup.assignments.clear();
             });
         }
     }
@@ -49,13 +49,14 @@ private:
                                      .toStdString();
         if (!file.empty()) {
             form_->attempt([&] {
-                const std::string toml = toToml(bench::loadSettings(request_.settingsFile, request_.assignments));
+                const std::string toml =
+                    toToml(bench::loadSettings(request_.setup.settingsFile, request_.setup.assignments));
                 db::writeText(file, db::Existing::Update, toml);
             });
         }
     }
 
-    bench::StartRun& request_;
+    bench::RunRequest& request_;
     SettingsForm* form_;
 };
 

@@ -3,14 +3,25 @@
 #include <utility>
 
 #include "gui/plot.hpp"
-#include "gui/recent_rates.hpp"
 #include "gui/view.hpp"
 
 namespace beambench::gui {
 namespace {
 
-constexpr double kShownSeconds = 300;
-constexpr double kKeptSeconds = 0.5;
+/// For each plot, the value of each of its lines at one entry of the history.
+std::vector<std::vector<double>> flowAt(const bench::RunHistory& history, std::size_t entry) {
+    const auto at = [&](const char* name) { return history.at(name, entry); };
+    const auto rate = [&](const char* name) { return history.perSecond(name, entry); };
+    const auto ms = [&](const char* stage) {
+        return 1000 * history.growth(stage, entry) / history.growth("fills_written", entry);
+    };
+    return {{rate("fills_written")},
+            {rate("raw_bytes") / 1e6, rate("stored_bytes") / 1e6},
+            {ms("reading_seconds"), ms("waiting_seconds"), ms("engine_seconds"), ms("writing_seconds")},
+            {100 * at("raw_ring"), 100 * at("result_ring"), 100 * at("dead_time_fraction")},
+            {at("fills_lost"), at("fills_damaged"), at("triggers_throttled")},
+            {at("bias_volts"), at("bias_microamps"), at("celsius")}};
+}
 
 class ThroughputView final : public View {
 public:
@@ -34,85 +45,40 @@ public:
         add("instruments", "Instruments", "V, µA or °C", {"bias (V)", "current (µA)", "temperature (°C)"});
     }
 
-    void record(const bench::Snapshot& now) override {
+    void draw(const bench::Snapshot& now) override {
         if (!now.run) {
             return;
         }
         const bench::RunStatus& run = *now.run;
-        if (std::exchange(runStarted_, run.header.startedUnixNs) != run.header.startedUnixNs) {
-            history_.clear();
-            subject_ = subjectOf(run);
-            fresh_ = true;
-            // An emulator's rate is set by its trigger, and is no measure of the bench.
-            rateTitle_ =
-                run.header.source == "emulator" ? "Fills written, paced by the emulator" : "Fills written";
+        if (const std::pair moment(run.header.startedUnixNs, run.seconds);
+            std::exchange(drawn_, moment) == moment) {
+            return;
         }
-        if (recent_.add(run)) {
-            // Only the newest point moves at the full rate.
-            if (history_.size() >= 2 &&
-                history_.back().first < history_[history_.size() - 2].first + kKeptSeconds) {
-                history_.pop_back();
-            }
-            history_.emplace_back(run.seconds, valuesOf(run));
-            while (history_.front().first < run.seconds - kShownSeconds) {
-                history_.pop_front();
-            }
-            fresh_ = true;
+        const bench::RunHistory history = historyUpToNow(now);
+        std::vector<std::vector<std::vector<double>>> entries;
+        entries.reserve(history.seconds.size());
+        for (std::size_t entry = 0; entry < history.seconds.size(); ++entry) {
+            entries.push_back(flowAt(history, entry));
         }
-    }
-
-    void draw(const bench::Snapshot& /*now*/) override {
-        for (std::size_t p = 0; fresh_ && p < plots_.size(); ++p) {
-            if (history_.empty()) {
-                plots_[p]->clear();
-                continue;
-            }
-            plots_[p]->setSubject(subject_);
-            plots_[0]->setTitle(rateTitle_);
-            for (std::size_t line = 0; line < history_.front().second[p].size(); ++line) {
+        // An emulator's rate is set by its trigger, and is no measure of the bench.
+        plots_[0]->setTitle(run.header.source == "emulator" ? "Fills written, paced by the emulator"
+                                                            : "Fills written");
+        for (std::size_t p = 0; p < plots_.size(); ++p) {
+            plots_[p]->setSubject(subjectOf(run));
+            for (std::size_t line = 0; line < entries.front()[p].size(); ++line) {
                 Plot::Points points;
-                for (const auto& [seconds, values] : history_) {
-                    points.append({seconds, values[p][line]});
+                for (std::size_t entry = 0; entry < entries.size(); ++entry) {
+                    points.append({history.seconds[entry], entries[entry][p][line]});
                 }
                 plots_[p]->graph(static_cast<int>(line))->data()->set(points, true);
             }
             plots_[p]->refresh();
         }
-        fresh_ = false;
     }
 
 private:
-    /// For each plot, for each line.
-    using Values = std::vector<std::vector<double>>;
-
-    [[nodiscard]] Values valuesOf(const bench::RunStatus& run) const {
-        using Reading = RecentRates::Reading;
-        using bench::StageSeconds;
-        const auto ms = [&](double StageSeconds::* stage) {
-            return 1000 * (recent_.now().stages.*stage - recent_.then().stages.*stage) /
-                   (recent_.now().fills - recent_.then().fills);
-        };
-        const auto reading = [&](const char* name) {
-            const auto found = std::ranges::find(run.readings, name, &db::Reading::name);
-            return found != run.readings.end() ? found->value : NAN;
-        };
-        return {{recent_.perSecond(&Reading::fills)},
-                {recent_.perSecond(&Reading::rawBytes) / 1e6, recent_.perSecond(&Reading::storedBytes) / 1e6},
-                {ms(&StageSeconds::reading), ms(&StageSeconds::waiting), ms(&StageSeconds::engine),
-                 ms(&StageSeconds::writing)},
-                {100 * run.rawRingLevel, 100 * run.resultRingLevel, 100 * run.source.deadFraction},
-                {static_cast<double>(run.fills.lost), static_cast<double>(run.fills.damaged),
-                 run.source.throttled ? static_cast<double>(*run.source.throttled) : NAN},
-                {reading("bias_volts"), reading("bias_microamps"), reading("celsius")}};
-    }
-
     std::vector<Plot*> plots_;
-    RecentRates recent_;
-    std::int64_t runStarted_ = 0;
-    std::deque<std::pair<double, Values>> history_;
-    QString subject_;
-    QString rateTitle_;
-    bool fresh_ = false;
+    std::pair<std::int64_t, double> drawn_;  ///< the start of the run that is shown, and the time in it
 };
 
 const bool throughputIsRegistered = registerView<ThroughputView>(40, "Throughput");

@@ -7,7 +7,7 @@
 #include <numeric>
 
 #include "bench/settings/derived.hpp"
-#include "boards/utca/pulse_shape.hpp"
+#include "boards/detector/pulse_shape.hpp"
 #include "support/link.hpp"
 
 namespace beambench::test {

@@ -1,9 +1,9 @@
 // Whatever is done to a file's bytes, a reader gives a result or an InputError that names the file.
 
 #include "beambench/errors.hpp"
-#include "bench/amplitudes/evaluate_file.hpp"
 #include "bench/procedures/procedure.hpp"
 #include "bench/regress/scenario.hpp"
+#include "bench/workloads/amplitude/evaluate_file.hpp"
 #include "db/calibration_file.hpp"
 #include "db/channel_map_file.hpp"
 #include "db/histogram_file.hpp"

@@ -122,8 +122,8 @@ TEST_F(Tables, SettingsReadTheSameHoweverTheyWereSaved) {
           replaced(clean, "version", "Version")}) {
         const bench::Settings settings =
             bench::loadSettings(scratch().write("a.toml", text), {"Crate.Samples=800"});
-        EXPECT_EQ(settings.calo.threshold, 7.5) << text;
-        EXPECT_EQ(settings.usualPolarity(), calo::Polarity::Negative);
+        EXPECT_EQ(settings.calo.engine.threshold, 7.5) << text;
+        EXPECT_EQ(settings.calo.usualPolarity(), calo::Polarity::Negative);
         EXPECT_EQ(settings.calib.tag, "Keep = Case");
         EXPECT_EQ(settings.crate.samples, 800);
     }

@@ -10,7 +10,7 @@
 #include <utility>
 
 #include "beambench/errors.hpp"
-#include "bench/guarded.hpp"
+#include "bench/support/guarded.hpp"
 #include "boards/instruments/models.hpp"
 #include "drivers/instruments/supply.hpp"
 #include "drivers/wire/usbtmc.hpp"

@@ -7,8 +7,8 @@
 #include "beambench/errors.hpp"
 #include "beambench/inference.hpp"
 #include "bench/analysis/stored_run.hpp"
-#include "bench/desk/file_browser.hpp"
-#include "bench/net/messages.hpp"
+#include "bench/control/file_browser.hpp"
+#include "bench/multicrate/messages.hpp"
 #include "boards/utca/ipbus_target.hpp"
 #include "db/io/bytes.hpp"
 #include "db/template_file.hpp"
@@ -59,7 +59,7 @@ void parse(char parser, std::span<const std::byte> bytes) {
     } else if (parser == 'r') {
         std::ignore = net::decode<net::Response>(text);
     } else if (parser == 'd') {
-        std::ignore = net::decode<net::Order>(text);
+        std::ignore = net::decode<net::RunOrder>(text);
     } else if (parser == 'p') {
         std::ignore = net::decode<net::FromFrontEnd>(text);
     }

@@ -4,8 +4,8 @@
 
 #include <QTest>
 
-#include "bench/masks.hpp"
-#include "bench/net/bench_server.hpp"
+#include "bench/control/masks.hpp"
+#include "bench/remote/bench_server.hpp"
 #include "gui/bias_gauge.hpp"
 #include "gui/channel_map.hpp"
 #include "gui/plot.hpp"
@@ -21,10 +21,10 @@ using testing::HasSubstr;
 
 class Window : public RunTest {
 protected:
-    void open(const bench::StartRun& start) { open(start, *bench_); }
+    void open(const bench::RunRequest& start) { open(start, *bench_); }
 
     /// On a bench that is served here, with its own settings.
-    void attach(const bench::StartRun& start) {
+    void attach(const bench::RunRequest& start) {
         const bench::Settings::Network network{.address = freeAddress()};
         server_ = std::make_unique<bench::BenchServer>(*bench_, request(1), network);
         remote_ = bench::attachToBench(network);
@@ -32,7 +32,7 @@ protected:
         open(start, *remote_);
     }
 
-    void open(const bench::StartRun& start, bench::Bench& bench) {
+    void open(const bench::RunRequest& start, bench::Bench& bench) {
         qputenv("QT_QPA_PLATFORM", "offscreen");
         application_ = std::make_unique<QApplication>(argc_, argv_.data());
         window_ = std::make_unique<gui::MainWindow>(bench, start);
@@ -402,7 +402,7 @@ TEST_F(Window, ASettingIsCheckedAndHoldsFromTheNextRun) {
     EXPECT_EQ(part<QLineEdit>("calo.threshold").text().toDouble(), 60);
     type("calo.threshold", "4000");
     runToEnd();
-    EXPECT_EQ(snapshot().run.value_or(bench::RunStatus{.islands = 1}).islands, 0);
+    EXPECT_EQ(snapshot().run.value_or(bench::RunStatus{}).count("islands"), 0);
 }
 
 TEST_F(Window, EnginesRunSideBySideWithTheModelledOneMarked) {
@@ -438,9 +438,10 @@ TEST_F(Window, ShowsTheModelInForceItsScoresAndALiveNetwork) {
     click("infer_cpu");
     runToEnd();
     ASSERT_TRUE(shows("model", "the built-in model"));
-    const bench::TaggerStatus tagger = snapshot().run.value_or(bench::RunStatus{}).tagger;
-    EXPECT_EQ(plotted("scores").at(0)->value, tagger.scores[0]);
-    EXPECT_GT(tagger.scores[0], tagger.islands / 2);
+    const bench::RunStatus run = snapshot().run.value_or(bench::RunStatus{});
+    const std::uint64_t lowest = run.monitoring.histogram("pileup_score").counts.at(0);
+    EXPECT_EQ(plotted("scores").at(0)->value, lowest);
+    EXPECT_GT(lowest, run.count("islands_scored") / 2);
     ASSERT_TRUE(waitFor([&] { return !plotted("infer_rates").isEmpty(); }));
     EXPECT_THAT(label("infer_cpu_status"), HasSubstr("246-128-128-7 in f32"));
     EXPECT_NEAR(std::max_element(plotted("infer_errors").constBegin(), plotted("infer_errors").constEnd(),
@@ -493,7 +494,7 @@ TEST_F(Window, TheStripFollowsARampAfterARun) {
 }
 
 TEST_F(Window, AFreshWindowShowsABiasThatIsOn) {
-    const bench::StartRun setup = request(1, {"supply.volts_per_second=100"});
+    const bench::Setup setup = request(1, {"supply.volts_per_second=100"});
     const auto earlier = bench::makeLocalBench(bench::LiveFills::Off);
     ASSERT_TRUE(earlier->send(bench::Ask{"bias", bench::SetBias{7}, setup}));
     ASSERT_TRUE(eventually([&] { return earlier->snapshot().replies.at("bias")->number == 1; }));

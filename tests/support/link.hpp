@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "bench/emulation.hpp"
+#include "bench/emulation/emulation.hpp"
 #include "drivers/wire/unpacker.hpp"
 
 namespace beambench::test {

@@ -7,8 +7,8 @@
 
 #include <numeric>
 
-#include "bench/inference/runner.hpp"
-#include "boards/utca/random.hpp"
+#include "bench/tagger/runner.hpp"
+#include "boards/detector/random.hpp"
 #include "support/on_backend.hpp"
 
 namespace beambench::test {

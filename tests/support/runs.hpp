@@ -7,7 +7,7 @@
 #include <map>
 #include <thread>
 
-#include "bench/bench.hpp"
+#include "bench/api/bench.hpp"
 #include "db/export/tables.hpp"
 #include "db/midas/banks.hpp"
 #include "support/files.hpp"
@@ -68,15 +68,15 @@ class RunTest : public testing::Test {
 protected:
     [[nodiscard]] const Scratch& scratch() const { return scratch_; }
 
-    [[nodiscard]] bench::StartRun request(std::optional<std::uint64_t> fills,
-                                          const std::vector<std::string>& settings = {}) const {
-        return {.assignments = smallCrate(settings),
-                .out = scratch_ / "runs",
-                .database = scratch_ / "bench.sqlite",
+    [[nodiscard]] bench::RunRequest request(std::optional<std::uint64_t> fills,
+                                            const std::vector<std::string>& settings = {}) const {
+        return {.setup = {.assignments = smallCrate(settings),
+                          .out = scratch_ / "runs",
+                          .database = scratch_ / "bench.sqlite"},
                 .fills = fills};
     }
 
-    static bench::Snapshot attempt(const bench::StartRun& start) {
+    static bench::Snapshot attempt(const bench::RunRequest& start) {
         const auto bench = bench::makeLocalBench(bench::LiveFills::Off);
         EXPECT_TRUE(bench->send(start));
         bench::Snapshot end = awaitEnd(*bench);
@@ -85,14 +85,14 @@ protected:
         return end;
     }
 
-    static bench::RunStatus take(const bench::StartRun& start) {
+    static bench::RunStatus take(const bench::RunRequest& start) {
         const bench::Snapshot end = attempt(start);
         EXPECT_EQ(end.error, "");
         return end.run.value_or(bench::RunStatus{});
     }
 
     bench::RunStatus replay(const std::filesystem::path& file, const std::vector<std::string>& settings = {}) {
-        bench::StartRun start = request(std::nullopt, settings);
+        bench::RunRequest start = request(std::nullopt, settings);
         start.replay = file;
         return take(start);
     }

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "bench/guarded.hpp"
+#include "bench/support/guarded.hpp"
 #include "boards/instruments/line_server.hpp"
 #include "boards/instruments/models.hpp"
 

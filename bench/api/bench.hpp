@@ -1,0 +1,135 @@
+#pragma once
+
+// The bench as its clients know it: commands in, snapshots out. Both are plain values, so that the bench could be
+// in another process.
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "beambench/backend.hpp"
+#include "bench/api/engine_status.hpp"
+#include "bench/api/procedure_status.hpp"
+#include "bench/api/questions.hpp"
+#include "bench/api/run_control.hpp"
+#include "bench/api/status.hpp"
+
+namespace beambench::bench {
+
+/// What any work of the bench starts from: the user's settings, and the places for its results.
+struct Setup {
+    std::filesystem::path settingsFile;    ///< read afresh for each run
+    std::vector<std::string> assignments;  ///< changes to the settings, as for --set
+    Backend backend = Backend::Auto;
+    std::filesystem::path out;       ///< the folder for run files and reports
+    std::filesystem::path database;  ///< empty for the user's usual database
+};
+/// Starts a run. Without `fills` or `seconds` it goes on until it is stopped.
+struct RunRequest {
+    Setup setup;
+    std::filesystem::path replay;  ///< a recording to process; empty to take live data
+    std::optional<std::uint64_t> fills;
+    std::optional<double> seconds;
+    std::uint32_t number = 0;  ///< the run's number; 0 for the next free one
+};
+struct StopRun {};
+
+/// The channel whose samples LiveFill holds.
+struct PickChannel {
+    std::uint32_t channel = 0;
+};
+
+/// The crate of an experiment that the live plots are of.
+struct PickCrate {
+    std::uint32_t crate = 0;
+};
+
+struct Acknowledge {
+    std::string alarm;  ///< empty for all
+};
+
+/// Beside a run, or alone. Refused while that workload runs on that backend.
+struct StartEngine {
+    std::string workload;
+    Backend backend = Backend::Cpu;
+    std::filesystem::path settingsFile;
+    std::vector<std::string> assignments;
+};
+
+struct StopEngine {
+    std::string workload;
+    Backend backend = Backend::Cpu;
+};
+
+/// Refused during a run or another procedure, as a run is during it.
+struct StartProcedure {
+    Setup setup;           ///< its settings, database and folder
+    std::string name;      ///< or a file
+    std::string channels;  ///< such as "3, 17"; empty for all
+    bool resume = false;
+    bool askOnEmulator = false;
+};
+
+/// To the procedure's prompt. Abort needs none.
+struct AnswerProcedure {
+    Answer answer = Answer::Done;
+};
+
+/// The reply comes in a later snapshot, under the topic. Topics do not wait for each other.
+struct Ask {
+    std::string topic;
+    Question question;
+    Setup setup;  ///< its settings, backend and database
+};
+
+using Command = std::variant<RunRequest, StopRun, PickChannel, Acknowledge, StartEngine, StopEngine,
+                             StartProcedure, AnswerProcedure, Ask, PickCrate>;
+
+struct Snapshot {
+    State state = State::Idle;
+    std::string error;             ///< why the state is Failed
+    bool badInput = false;         ///< the cause lay in the settings or the input
+    std::optional<RunStatus> run;  ///< the current run, or the last
+    std::shared_ptr<const LiveFill> live;
+    std::shared_ptr<const LiveWiggle> wiggle;
+    std::shared_ptr<const RunHistory> history;
+    std::vector<Alarm> alarms;            ///< the newest first
+    std::vector<WorkloadInfo> workloads;  ///< those that can run as live engines
+    std::vector<EngineStatus> engines;
+    std::shared_ptr<const ProcedureStatus> procedure;             ///< the current one, or the last
+    std::map<std::string, std::shared_ptr<const Reply>> replies;  ///< each topic's latest
+    std::string attachedTo;                                       ///< the address of a bench in another process
+    bool watchOnly = false;                                       ///< it refuses our commands
+    /// Why a bench in another process did not allow our latest command. Empty if it did, or if only its state was
+    /// in the way.
+    std::string refusal;
+    std::int64_t clockAheadMs = 0;  ///< how far the bench's clock is ahead of this host's
+
+    [[nodiscard]] bool procedureIsRunning() const { return procedure && procedure->running; }
+};
+
+/// Any thread may call; neither call waits for the run.
+class Bench {
+public:
+    Bench() = default;
+    Bench(const Bench&) = delete;
+    Bench& operator=(const Bench&) = delete;
+    /// Ends a run or a procedure in order.
+    virtual ~Bench() = default;
+
+    /// Returns false if the command is refused in the current state.
+    virtual bool send(const Command& command) = 0;
+    [[nodiscard]] virtual Snapshot snapshot() const = 0;
+};
+
+enum class LiveFills : std::uint8_t { Off, On };
+
+/// A bench in this process.
+[[nodiscard]] std::unique_ptr<Bench> makeLocalBench(LiveFills liveFills);
+
+}  // namespace beambench::bench

@@ -1,0 +1,238 @@
+#pragma once
+
+// What a bench shows of a run, as plain values.
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "bench/api/counters.hpp"
+#include "db/midas/run_header.hpp"
+#include "db/sqlite/slow_log.hpp"
+#include "engine/precession/fit.hpp"
+#include "engine/precession/t_method.hpp"
+
+namespace beambench::bench {
+
+struct Alarm {
+    std::string name;
+    std::string time;  ///< in UTC, when it was raised
+    std::string message;
+    std::string remedy;
+    bool active = true;  ///< its cause is still there
+    bool acknowledged = false;
+
+    bool operator==(const Alarm&) const = default;
+};
+
+enum class ChannelHealth : std::uint8_t { Ok, Masked, Absent, Dead, Hot, Drifting };
+
+/// Over a window of fills, in the unit of the source's samples. A hit is an island in which it passes its
+/// threshold. What is unknown is NaN.
+struct ChannelStatus {
+    ChannelHealth health = ChannelHealth::Ok;
+    double hitsPerFill = 0;
+    double meanHeight = 0;
+    double pedestal = 0;
+    double noise = 0;
+    bool negative = false;         ///< its pulses go down
+    bool templateMisfits = false;  ///< its pulses do not have the shape of its template, so none is reported
+};
+
+/// Added up over the fills that were written.
+struct StageSeconds {
+    double reading = 0;
+    double waiting = 0;  ///< in the first ring
+    double engine = 0;
+    double writing = 0;  ///< the second ring included
+};
+
+/// What only the source of the data knows.
+struct SourceStatus {
+    std::uint64_t laserEvents = 0;
+    std::uint64_t pedestalEvents = 0;
+    std::uint64_t otherEventsDamaged = 0;  ///< among the events that are no fill
+    std::uint64_t rawBytes = 0;
+    std::uint64_t skippedBytes = 0;
+    std::optional<std::uint64_t> throttled;  ///< unknown for a timing system that is not ours
+    double deadFraction = 0;
+    std::uint64_t overflowed = 0;  ///< front-panel triggers for which the boards had no room; among the throttled
+    std::uint64_t triggersAfterEnd = 0;
+    std::uint64_t stalls = 0;
+    bool stalled = false;  ///< just now
+    std::uint64_t linkDrops = 0;
+    std::uint64_t ipbusRetries = 0;
+    std::string cut;          ///< where a recording ends early
+    bool unfinished = false;  ///< a recording was damaged, or its replay was stopped before its end
+    bool armed = false;       ///< it takes triggers
+};
+
+/// The network that tags pile-up in islands.
+struct TaggerStatus {
+    std::string model;                 ///< the one in force, in words; empty if there is none
+    std::vector<std::int64_t> models;  ///< all that have scored a fill, in turn; 0 is the built-in one
+    std::string backend;
+    std::string problem;  ///< why the model that should be in force is not
+    double threshold = 0;
+};
+
+/// What became of a crate's fragments, of all types of trigger.
+struct BuiltCounts {
+    std::uint64_t joined = 0;
+    std::uint64_t missing = 0;  ///< events that were written without one
+    std::uint64_t late = 0;     ///< that came after that, and were written by themselves
+    std::uint64_t clockMismatches = 0;
+    std::uint64_t rejoins = 0;
+    bool silent = false;  ///< it is no longer waited for
+};
+
+/// One crate of an experiment.
+struct CrateStatus {
+    std::uint32_t number = 0;
+    std::uint32_t frontEnd = 0;  ///< 0 if the run reads it itself
+    std::string problem;         ///< why it is out of the run
+    bool unheard = false;        ///< that is its front end's silence
+    std::uint64_t messages = 0;  ///< that came from its front end
+    std::uint64_t messagesLost = 0;
+    BuiltCounts built;
+    SourceStatus source;
+    double rawRingLevel = 0;
+    double resultRingLevel = 0;
+    TaggerStatus tagger;
+    Monitoring monitoring;
+    std::vector<ChannelStatus> channels;
+};
+
+struct RunStatus {
+    db::RunHeader header;
+    std::vector<std::filesystem::path> files;
+    double seconds = 0;
+    db::FillCounts fills;
+    std::uint32_t damage = 0;  ///< every kind that was seen
+    std::uint64_t storedBytes = 0;
+    double rawRingLevel = 0;  ///< from 0 to 1
+    double resultRingLevel = 0;
+    SourceStatus source;
+    StageSeconds stages;
+    TaggerStatus tagger;
+    Monitoring monitoring;
+    std::vector<ChannelStatus> channels;
+    std::optional<std::uint64_t> diskBytes;  ///< that are left
+    std::vector<db::Reading> readings;       ///< the instruments' latest
+    db::Conditions conditions;               ///< the same, as the sensors feel them
+
+    std::vector<std::string> alarms;           ///< those that this run has raised
+    std::vector<std::string> changedSettings;  ///< of a repeated run: those that differ from the original's
+    bool diskStalled = false;
+
+    // Of an experiment.
+    std::vector<CrateStatus> crates;
+    std::uint32_t shownCrate = 0;       ///< that `channels` and the live plots are of
+    std::uint64_t fillsIncomplete = 0;  ///< among the damaged
+
+    /// The value of a processor's or a monitor's counter, such as "islands".
+    [[nodiscard]] std::uint64_t count(std::string_view name) const {
+        return static_cast<std::uint64_t>(monitoring.valueOf(name));
+    }
+    [[nodiscard]] bool lostData() const { return fills.lost + fills.damaged + source.otherEventsDamaged > 0; }
+};
+
+/// The counters and the instruments' readings over the last minutes of a run. The bench keeps them, so that a
+/// window which attaches in the middle of a run sees them too.
+struct RunHistory {
+    static constexpr double kStepSeconds = 0.5;
+    static constexpr double kKeptSeconds = 300;
+
+    std::vector<double> seconds;  ///< the time in the run of each entry
+    std::map<std::string, std::vector<double>>
+        values;  ///< by name, one for each entry; NaN where it was not known
+
+    void append(const RunStatus& run);
+    /// NaN for an unknown name.
+    [[nodiscard]] double at(const std::string& name, std::size_t entry) const;
+    /// By how much a counter grew in the few seconds up to that entry.
+    [[nodiscard]] double growth(const std::string& name, std::size_t entry) const;
+    [[nodiscard]] double perSecond(const std::string& name, std::size_t entry) const {
+        return growth(name, entry) / growth("seconds", entry);
+    }
+};
+
+/// All of one channel's islands on top of each other: how many samples had each height, at each time in their
+/// island. Cells grow, by doubling, until every sample has one.
+struct Persistence {
+    static constexpr std::int32_t kRows = 128;
+    static constexpr std::uint32_t kMostColumns = 256;
+
+    std::uint64_t fills = 0;
+    std::uint64_t islands = 0;
+    std::uint32_t samplesInColumn = 1;
+    std::int32_t countsInRow = 1;
+    std::int32_t firstRow = 0;         ///< its lower edge is this many rows from the pedestal
+    std::vector<std::uint64_t> cells;  ///< kRows for each column
+};
+
+/// The latest fill, cut down to what a display needs. Heights are in the engine's counts from the pedestal.
+struct LiveFill {
+    struct Island {
+        std::uint32_t firstSample;
+        std::uint32_t length;
+        float height;  ///< the peak of the sum over its channels
+    };
+    struct Trace {
+        std::uint32_t channel;
+        std::vector<float> samples;
+    };
+
+    std::int64_t fill = 0;
+    std::int64_t trigger = 0;
+    std::uint32_t waveform = 0;  ///< among its trigger's
+    double sampleNs = 0;         ///< for the time axis; assumed, if a recording does not state it
+    std::uint32_t sumDecimation = 1;
+    std::vector<std::int64_t> qSum;
+    std::vector<Island> islands;
+    std::uint32_t tracesBegin = 0;
+    std::vector<Trace> traces;  ///< the highest island's highest channels
+
+    /// The picked channel, whole.
+    struct Picked {
+        struct FitPoint {
+            double sample;
+            double value;  ///< NaN between two pulses
+        };
+
+        std::uint32_t channel = 0;
+        std::vector<std::int16_t> samples;  ///< raw; none if it is absent
+        bool islandsOnly = false;           ///< between them, the samples are the pedestal
+        double pedestal = 0;
+        double threshold = 0;  ///< from the pedestal, with the polarity's sign
+        std::vector<FitPoint> fit;
+    } picked;
+
+    /// Known only of the run's own emulator.
+    struct Truth {
+        struct Pulse {
+            double sample;
+            double height;
+        };
+
+        std::vector<Pulse> pulses;  ///< of the picked channel
+        std::uint64_t islands = 0;
+    };
+    std::optional<Truth> truth;
+
+    Persistence persistence;  ///< of the picked channel, over all fills since it was picked
+};
+
+/// The T-method of the run so far. Events that are no muon fills have only their energies, and no bins.
+struct LiveWiggle {
+    std::uint64_t positrons = 0;
+    std::vector<precession::Bin> bins;
+    std::vector<precession::EnergyBin> energies;
+    std::optional<precession::Fit> fit;  ///< with five parameters
+    std::string whyNoFit;
+};
+
+}  // namespace beambench::bench

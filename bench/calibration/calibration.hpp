@@ -1,0 +1,78 @@
+#pragma once
+
+// Which calibrations apply to some data, and what the engines make of them.
+
+#include <optional>
+#include <string>
+
+#include "bench/settings/settings.hpp"
+#include "db/sqlite/calibrations.hpp"
+#include "engine/calo/pulses/cluster.hpp"
+
+namespace beambench::bench {
+
+/// The built-in template is in samples of this length. A recording that states no sample period is taken to have
+/// the same.
+inline constexpr double kTemplateSampleNs = 1.25;
+
+/// The detector and the data that constants are wanted for.
+struct Detector {
+    wire::ChannelMap map;
+    bool emulated = false;
+    std::optional<double> sampleNs;
+    db::SampleScale scale;
+    std::string detector;     ///< what to call it, if not a crate's calorimeter
+    std::int64_t unixNs = 0;  ///< when the data were taken; 0 for now
+    db::RunConstants recorded;
+    db::Conditions conditions;  ///< as measured
+
+    [[nodiscard]] double assumedSampleNs() const { return sampleNs.value_or(kTemplateSampleNs); }
+};
+
+/// The emulated detector of the settings.
+[[nodiscard]] Detector emulatedDetector(const Settings& settings);
+
+/// The shape of g-2's beam pulses, as the emulator has it.
+[[nodiscard]] calo::PulseTemplate builtinTemplate();
+
+/// As the map names them, or as they were recorded, or else by their place.
+[[nodiscard]] std::vector<std::string> sensorsOf(const Settings& settings, const Detector& detector);
+
+/// What the database calls a digitizer's input.
+[[nodiscard]] std::string inputName(std::uint32_t boardSerial, unsigned channel);
+
+/// As calib.use and pulses.template say. Without a database, nothing is in force.
+[[nodiscard]] db::RunConstants constantsFor(const Settings& settings, const Detector& detector,
+                                            db::Database* database);
+
+/// Whether constantsFor() gives those that the data were recorded with.
+[[nodiscard]] bool usesRecorded(const Settings& settings, const Detector& detector);
+
+/// Takes the templates from channels whose pulses have another shape.
+void leaveOutTemplates(const std::vector<std::uint32_t>& misfits, db::RunConstants& constants);
+
+/// With the constants' templates, unless pulses.fit is off.
+[[nodiscard]] calo::Config withTemplates(calo::Config config, const Settings& settings,
+                                         const db::RunConstants& constants, const db::SampleScale& scale = {});
+
+[[nodiscard]] calo::Clusterer makeClusterer(const Settings& settings, const Detector& detector,
+                                            const db::RunConstants& constants);
+
+/// Throws InputError.
+[[nodiscard]] std::string utcTimeOf(const std::string& text);
+
+[[nodiscard]] std::string loginName();
+
+/// What users say about a set that they store.
+struct Provenance {
+    std::string author;  ///< empty for the user's login
+    std::string comment;
+    std::string validFrom;  ///< a UTC date or time; empty for the start of the data
+    std::string validUntil;
+};
+
+/// A set with all but its constants. Throws InputError.
+[[nodiscard]] db::CalibrationSet beginSet(std::string_view kind, const Settings& settings,
+                                          const Provenance& provenance, bool emulated, std::int64_t dataUnixNs);
+
+}  // namespace beambench::bench

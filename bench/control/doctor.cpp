@@ -1,0 +1,240 @@
+#include "bench/control/doctor.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <fstream>
+#include <functional>
+#include <thread>
+
+#include "bench/emulation/emulation.hpp"
+#include "bench/instruments/bias_requests.hpp"
+#include "bench/pipeline/memory.hpp"
+#include "bench/settings/crates.hpp"
+#include "bench/settings/derived.hpp"
+#include "bench/support/host_clock.hpp"
+#include "bench/workloads/amplitude/aie_engine.hpp"
+#include "db/io/file.hpp"
+#include "db/sqlite/database.hpp"
+#include "drivers/vck190/board.hpp"
+#include "drivers/vck190/self_test.hpp"
+#include "engine/calo/cpu/kernels.hpp"
+#include "engine/cuda/device.hpp"
+#include "engine/inference/backends.hpp"
+
+namespace beambench::bench {
+namespace {
+
+using Verdict = Finding::Verdict;
+namespace fs = std::filesystem;
+
+Finding judge(bool good, Verdict otherwise, std::string found, std::string remedy) {
+    return {"", good ? Verdict::Ok : otherwise, std::move(found), good ? "" : std::move(remedy)};
+}
+
+/// The folder itself, or the one in which it would be made.
+fs::path nearestExisting(const fs::path& path) {
+    fs::path folder = fs::absolute(path);
+    for (std::error_code absent; !fs::exists(folder, absent) && folder.has_relative_path();) {
+        folder = folder.parent_path();
+    }
+    return folder;
+}
+
+Finding checkCpu() {
+    const unsigned cores = std::thread::hardware_concurrency();
+    return judge(cores >= 2, Verdict::Note, fmt::format("{} cores, {}", cores, calo::cpu::instructionSet()),
+                 "a full-size crate at 12 Hz needs two cores");
+}
+
+Finding checkGpu() {
+    const cuda::Status gpu = cuda::probe();
+    return judge(gpu.usable, Verdict::Note, gpu.usable ? gpu.text : "none, so the cpu backend is used", gpu.text);
+}
+
+Finding checkGpuCompiler() {
+    const std::string problem = inference::whyNoCompiler();
+    return judge(problem.empty(), Verdict::Note, problem.empty() ? "NVRTC" : "none, so models run on the CPU",
+                 problem);
+}
+
+/// One that the settings name must pass its self-test.
+Finding checkVck190(const Settings& settings) {
+    if (settings.aie.device != "emulator") {
+        const std::unique_ptr<vck190::Device> device = openVck190(settings);
+        vck190::selfTest(*device);
+        return {.found = device->identity().text + ", whose 80 pipelines pass the self-test"};
+    }
+    try {
+        return judge(false, Verdict::Note, vck190::findBoard(),
+                     "to use it and not the emulator, set aie.device=xrt");
+    } catch (const BackendUnavailable& absent) {
+        return judge(false, Verdict::Note, "none, so the aie backend uses its emulator", absent.what());
+    }
+}
+
+Finding checkMemory(const Settings& settings) {
+    const MemoryBudget memory = memoryBudgetOf(settings);
+    return judge(memory.suffices(), Verdict::Problem, memory.text(), kMemoryRemedy);
+}
+
+Finding checkDisk(const fs::path& out) {
+    constexpr double kAnHourGb = 50;
+    const fs::path folder = nearestExisting(out);
+    if (!fs::is_directory(folder) || access(folder.c_str(), W_OK) != 0) {
+        return judge(false, Verdict::Problem, folder.string() + " is no folder that can be written",
+                     "choose another with --out");
+    }
+    const double gigabytes = static_cast<double>(fs::space(folder).available) / 1e9;
+    return judge(gigabytes > kAnHourGb, Verdict::Note,
+                 fmt::format("{:.1f} GB free in {}", gigabytes, folder.string()),
+                 "an hour of whole islands at 12 Hz takes about 50 GB; calo.islands = \"truncated\" takes less");
+}
+
+Finding checkDatabase(const fs::path& named) {
+    const fs::path path = named.empty() ? db::Database::defaultPath() : named;
+    if (!fs::exists(path)) {
+        return judge(access(nearestExisting(path).c_str(), W_OK) == 0, Verdict::Problem,
+                     path.string() + ", made by the first run",
+                     "its folder cannot be written: name another with --db");
+    }
+    const std::int64_t runs = db::Database(path).connection().queryInteger("SELECT count(*) FROM runs");
+    return {.found = fmt::format("{}, with {} runs", path.string(), runs)};
+}
+
+Finding checkClock() {
+    const bool inSync = hostClockInSync();
+    return judge(inSync, Verdict::Note, inSync ? "in sync" : "not in sync, and fills will say so",
+                 "run chrony or ntpd, with a GPS receiver or a time server");
+}
+
+/// A TCP socket's buffer grows by itself up to the last number of tcp_rmem.
+Finding checkSocketBuffers() {
+    constexpr std::uint64_t kWantedBytes = 6 << 20;
+    std::uint64_t most = 0;
+    std::ifstream("/proc/sys/net/ipv4/tcp_rmem") >> most >> most >> most;
+    return judge(most >= kWantedBytes, Verdict::Note,
+                 most == 0 ? "the kernel does not say"
+                           : fmt::format("a TCP socket may buffer {:.1f} MB", static_cast<double>(most) / 1e6),
+                 "sudo sysctl -w net.ipv4.tcp_rmem='4096 131072 33554432'");
+}
+
+Finding checkMtu(const utca::Endpoint& link) {
+    constexpr int kJumbo = 9000;
+    const int mtu = utca::UdpSocket(link).pathMtu();
+    return judge(
+        mtu >= kJumbo, Verdict::Note, fmt::format("{} on the route to {}", mtu, link.host),
+        "g-2's own reader refuses under 9000: sudo ip link set DEVICE mtu 9000, and likewise on any switch");
+}
+
+Finding checkCrate(const Settings& settings, const CrateAtHand& where) {
+    utca::Crate crate(where.address, lookingPolicyOf(settings));
+    for (const wire::Cable& cable : crateSetupOf(settings).map) {
+        crate.board(cable.slot).read("firmware.version");
+    }
+    const bool emulated = crate.isEmulated();
+    const std::string place =
+        fmt::format("{} at {}", emulated ? "an emulator" : "hardware", where.address.amc13.text());
+    return {.found =
+                fmt::format("{}, with WFD5s in slots {}",
+                            where.ownEmulator ? "none named in crate.amc13, so runs start an emulator" : place,
+                            fmt::join(crate.slots(), ", "))};
+}
+
+Finding checkUsb() {
+    std::vector<std::string> names;
+    bool accessible = true;
+    try {
+        for (const instruments::UsbInstrument& found : instruments::findUsbInstruments()) {
+            names.push_back(found.address + (found.accessible ? "" : " (no access)"));
+            accessible = accessible && found.accessible;
+        }
+    } catch (const DeviceError& error) {
+        return judge(false, Verdict::Note, error.what(),
+                     "instruments can still be reached over serial ports and TCP");
+    }
+    return judge(accessible, Verdict::Problem,
+                 names.empty() ? "no USBTMC instrument" : fmt::to_string(fmt::join(names, ", ")),
+                 "install the udev rule 70-beambench.rules as the manual says, and plug it in again");
+}
+
+Finding checkSupply(const Settings& settings, const fs::path& database) {
+    // Looking must not make the database. Without one, the built-in supply cannot be on.
+    const bool hasDatabase = fs::exists(database.empty() ? db::Database::defaultPath() : database);
+    const bool hasBuiltIn = !settings.namesCrate() && hasDatabase;
+    if (settings.supply.address == "none" || (settings.supply.address.empty() && !hasBuiltIn)) {
+        return {.found = "none named in supply.address"};
+    }
+    const BiasReport bias = hasDatabase ? readBias(settings, database)
+                                        : readBias(settings, db::TemporaryFolder().path() / "none.sqlite");
+    if (!bias.status) {
+        throw DeviceError(bias.error);
+    }
+    return judge(bias.warning.empty() && !bias.status->tripped, Verdict::Problem,
+                 fmt::format("{}, {}", bias.identity,
+                             bias.status->on ? fmt::format("on at {:.2f} V", bias.status->volts) : "off"),
+                 bias.warning.empty() ? "it is at its current limit: `beambench bias off`" : bias.warning);
+}
+
+Finding attempt(const std::function<Finding()>& check) {
+    try {
+        return check();
+    } catch (const std::exception& error) {
+        return {.verdict = Verdict::Problem, .found = error.what()};
+    }
+}
+
+/// The worst of what `check` finds of each crate that the settings name. One emulator stands for all of its kind.
+Finding checkEachCrate(const Settings& settings,
+                       const std::function<Finding(const Settings&, const CrateAtHand&)>& check) {
+    std::vector<Settings> crates = eachCrate(settings);
+    crates.resize(settings.namesCrate() ? crates.size() : 1);
+    Finding all;
+    for (const Settings& crate : crates) {
+        const Finding own = attempt([&] { return check(crate, CrateAtHand(crate)); });
+        all.found += crates.size() == 1 ? own.found
+                                        : fmt::format("{}crate {}: {}", all.found.empty() ? "" : "; ",
+                                                      crate.crate.number, own.found);
+        if (own.verdict > all.verdict) {
+            all.verdict = own.verdict;
+            all.remedy = own.remedy;
+        }
+    }
+    return all;
+}
+
+}  // namespace
+
+std::vector<Finding> examine(const Settings& settings, const fs::path& out, const fs::path& database) {
+    std::vector<Finding> findings;
+    const auto look = [&](const char* subject, const std::function<Finding()>& check) {
+        findings.emplace_back(attempt(check)).subject = subject;
+    };
+
+    look("cpu", checkCpu);
+    look("gpu", checkGpu);
+    if (cuda::probe().usable) {
+        look("gpu_compiler", checkGpuCompiler);
+    }
+    look("vck190", [&] { return checkVck190(settings); });
+    look("memory", [&] { return checkMemory(settings); });
+    look("disk", [&] { return checkDisk(out); });
+    look("database", [&] { return checkDatabase(database); });
+    look("clock", checkClock);
+    look("socket_buffers", checkSocketBuffers);
+    look("mtu", [&] {
+        return checkEachCrate(settings, [](const Settings& /*crate*/, const CrateAtHand& where) {
+            return checkMtu(where.address.link);
+        });
+    });
+    look("crate", [&] { return checkEachCrate(settings, checkCrate); });
+    look("usb", checkUsb);
+    look("supply", [&] { return checkSupply(settings, database); });
+    if (!settings.pulser.address.empty() && settings.pulser.address != "none") {
+        look("pulser",
+             [&] { return Finding{.found = Instruments(settings, database, {}).pulser()->scpi().identity()}; });
+    }
+    return findings;
+}
+
+}  // namespace beambench::bench

@@ -1,0 +1,44 @@
+#include "bench/control/masks.hpp"
+
+#include <fmt/format.h>
+
+#include "bench/calibration/calibration.hpp"
+#include "bench/emulation/emulation.hpp"
+#include "bench/settings/derived.hpp"
+#include "db/sqlite/masks.hpp"
+
+namespace beambench::bench {
+
+void setMask(const std::string& sensor, bool emulated, bool masked, db::Database& database) {
+    if (masked) {
+        db::Masks(database).add(sensor, emulated, loginName());
+    } else {
+        db::Masks(database).remove(sensor, emulated);
+    }
+}
+
+void setMasks(const Settings& crate, std::span<const std::uint32_t> channels, bool masked,
+              db::Database& database) {
+    const bool emulated =
+        !crate.namesCrate() || utca::Crate(CrateAtHand(crate).address, lookingPolicyOf(crate)).isEmulated();
+    const std::vector<std::string> sensors = sensorsOf(crate, {.map = channelMapOf(crate)});
+    database.connection().transact([&] {
+        for (const std::uint32_t c : channels) {
+            if (c >= sensors.size()) {
+                throw InputError(fmt::format("crate {} has no channel {}, only 0 to {}", crate.crate.number, c,
+                                             sensors.size() - 1));
+            }
+            setMask(sensors[c], emulated, masked, database);
+        }
+    });
+}
+
+Table listMasks(db::Database& database) {
+    Table table{{"sensor", "emulated", "since", "author"}};
+    for (const db::Mask& mask : db::Masks(database).all()) {
+        table.rows.push_back({mask.sensor, mask.emulated, mask.since, mask.author});
+    }
+    return table;
+}
+
+}  // namespace beambench::bench

@@ -1,0 +1,283 @@
+#include "bench/control/requests.hpp"
+
+#include <fmt/core.h>
+
+#include <condition_variable>
+#include <deque>
+#include <thread>
+
+#include "bench/control/file_browser.hpp"
+#include "bench/control/masks.hpp"
+#include "bench/control/records.hpp"
+#include "bench/instruments/bias_requests.hpp"
+#include "bench/instruments/slow_control.hpp"
+#include "bench/procedures/procedure.hpp"
+#include "bench/procedures/report.hpp"
+#include "bench/readout/utca/registers.hpp"
+#include "bench/settings/crates.hpp"
+#include "bench/settings/derived.hpp"
+#include "bench/support/resources.hpp"
+#include "db/sqlite/catalogue.hpp"
+
+namespace beambench::bench {
+
+/// A browser, which stays open from one step to the next.
+struct OpenFile {
+    std::filesystem::path path;
+    std::filesystem::file_time_type changed;
+    db::SettingList settings;
+    std::unique_ptr<FileBrowser> browser;
+};
+
+/// Between runs. Our own emulator stays up while its settings do, so that it keeps what was written to it.
+class Requests::IdleCrate {
+public:
+    std::shared_ptr<const CrateAtHand> get(const Settings& settings) {
+        const std::scoped_lock lock(mutex_);
+        if (db::SettingList list = listSettings(settings); list != settings_) {
+            crate_ = std::make_shared<const CrateAtHand>(withSeed(settings));
+            settings_ = std::move(list);
+        }
+        return crate_;
+    }
+
+private:
+    std::mutex mutex_;
+    db::SettingList settings_;
+    std::shared_ptr<const CrateAtHand> crate_;
+};
+
+/// For one question.
+class Requests::Answerer {
+public:
+    Answerer(const Setup& setup, const CrateUse& use, IdleCrate& idle, OpenFile& file,
+             std::function<bool()> overtaken)
+        : setup_(setup), use_(use), idle_(idle), file_(file), overtaken_(std::move(overtaken)) {}
+
+    Reply operator()(ListBoards /*question*/) { return {.table = boardsOf(crateSettings(), address())}; }
+
+    Reply operator()(const AccessRegisters& access) {
+        Registers registers(crateSettings(), address(), access.chip);
+        if (!access.name.empty()) {
+            if (use_.run) {
+                throw InputError("stop the run before writing to a register");
+            }
+            registers.write(registers.find(access.name), utca::parseWord(access.value, "the value"));
+        }
+        Table table{{"register", "address", "value", "decimal", "writable", "meaning"}};
+        for (const utca::Register& where : registers.all()) {
+            const std::uint32_t value = registers.read(where);
+            table.rows.push_back({where.name, fmt::format("{:#x}", where.address), fmt::format("{:#x}", value),
+                                  std::int64_t{value}, where.writable, where.description});
+        }
+        return {.table = table};
+    }
+
+    Reply operator()(const TellEmulator& tell) {
+        if (!use_.run && !use_.busy && !settings().namesCrate()) {
+            throw InputError("start a run first: each has a new emulator");
+        }
+        tellEmulator(crateSettings(), address(), tell.line);
+        return {.note = "The emulator took: " + tell.line};
+    }
+
+    Reply operator()(const SetBias& wanted) const {
+        if (wanted.volts) {
+            return {.error = setBias(settings(), setup_.database, wanted.volts, overtaken_).error,
+                    .note = fmt::format("The bias is at {} V", *wanted.volts)};
+        }
+        Reply reply{.note = "The bias is off"};
+        for (const BiasReport& report : switchBiasOff(settings(), setup_.database, Bias::Entry::IfFree)) {
+            reply.error += (reply.error.empty() || report.error.empty() ? "" : "; ") + report.error;
+        }
+        return reply;
+    }
+
+    Reply operator()(const SignProcedure& sign) const {
+        db::Database database(setup_.database);
+        signOffProcedure(database, sign.run, sign.name);
+        return {.note = fmt::format("Run {} is signed off by {}", sign.run, sign.name)};
+    }
+
+    Reply operator()(const ChangeMask& change) const {
+        return fromRecords([&](db::Database& database) {
+            if (!change.sensor.empty()) {
+                setMask(change.sensor, change.emulated, change.masked, database);
+            }
+            return listMasks(database);
+        });
+    }
+
+    Reply operator()(const ReadInstruments& read) const {
+        Reply reply;
+        if (!use_.run && !use_.busy) {
+            const Settings own = settings();
+            const Instruments devices(own, setup_.database);
+            reply.error = SlowControl::readOnce(devices, own, setup_.database);
+        }
+        db::Database database(setup_.database);
+        reply.table = recentReadings(database, read.hours);
+        return reply;
+    }
+
+    Reply operator()(const ListAlarms& list) const {
+        return fromRecords([&](db::Database& database) { return recentAlarms(database, list.hours); });
+    }
+
+    Reply operator()(ListProcedures /*question*/) const {
+        Table table{{"name", "description"}};
+        for (const std::filesystem::path& file : tomlFilesIn(resourceFolder("procedures"))) {
+            table.rows.push_back({file.stem().string(), loadProcedure(file, {}).description});
+        }
+        return {.table = table};
+    }
+
+    Reply operator()(const ListRuns& list) const {
+        return fromRecords([&](db::Database& database) {
+            if (!list.comment.empty()) {
+                db::Catalogue(database).comment(list.run, loginName(), list.comment);
+            }
+            return listRuns(database, list.wanted);
+        });
+    }
+
+    Reply operator()(ListCalibrations /*question*/) const {
+        return fromRecords([](db::Database& database) { return listSets(database, ""); });
+    }
+
+    Reply operator()(const CompareCalibrations& sets) const {
+        return fromRecords([&](db::Database& database) { return compareSets(database, sets.a, sets.b); });
+    }
+
+    Reply operator()(const TraceCalibration& trace) const {
+        return fromRecords([&](db::Database& database) { return historyOf(database, trace.kind, trace.part); });
+    }
+
+    Reply operator()(const InspectFile& inspect) const {
+        return {.note = describeFile(inspect.file, settings().calo.recordSamples, settings().calo.sampleType)};
+    }
+
+    Reply operator()(const BrowseFile& step) {
+        std::error_code unknown;
+        OpenFile open{step.file, std::filesystem::last_write_time(step.file, unknown), listSettings(settings())};
+        // One that throws is in no known place, and is not kept.
+        open.browser = std::move(file_.browser);
+        if (!open.browser || open.path != file_.path || open.changed != file_.changed ||
+            open.settings != file_.settings) {
+            RunRequest request{setup_};
+            request.replay = step.file;
+            open.browser = browse(request);
+        }
+        Reply reply{.browsed = open.browser->show(step.index, step.channel)};
+        file_ = std::move(open);
+        return reply;
+    }
+
+private:
+    [[nodiscard]] Settings settings() const { return loadSettings(setup_.settingsFile, setup_.assignments); }
+    /// A run's crate is not changed by what was typed since it began.
+    [[nodiscard]] Settings crateSettings() const {
+        const std::vector<Settings> crates =
+            eachCrate(use_.run ? loadSettings({}, assignmentsOf(use_.run->settings)) : settings());
+        const auto shown =
+            std::ranges::find_if(crates, [&](const Settings& own) { return own.crate.number == use_.crate; });
+        return shown != crates.end() ? *shown : crates.front();
+    }
+
+    utca::CrateAddress address() {
+        if (use_.busy) {
+            throw InputError("the crate is being set up, or a procedure has it");
+        }
+        const Settings own = crateSettings();
+        if (use_.run) {
+            return utca::CrateAddress::parse(use_.run->origin, "", own.crate.amc13.empty() ? "" : own.crate.wfd5);
+        }
+        held_ = idle_.get(own);
+        return held_->address;
+    }
+
+    [[nodiscard]] Reply fromRecords(const std::function<Table(db::Database&)>& read) const {
+        db::Database database(setup_.database);
+        return {.table = read(database)};
+    }
+
+    const Setup& setup_;
+    const CrateUse& use_;
+    IdleCrate& idle_;
+    OpenFile& file_;
+    std::function<bool()> overtaken_;  ///< a newer question waits, or the desk is closing
+    std::shared_ptr<const CrateAtHand> held_;
+};
+
+class Requests::Topic {
+public:
+    explicit Topic(IdleCrate& crate)
+        : crate_(crate), thread_([this](const std::stop_token& stop) { serve(stop); }) {}
+
+    bool add(const Ask& ask, const CrateUse& use) {
+        const std::scoped_lock lock(mutex_);
+        if (waiting_.size() >= kMostWaiting) {
+            return false;
+        }
+        waiting_.emplace_back(ask, use);
+        asked_.notify_one();
+        return true;
+    }
+
+    [[nodiscard]] std::shared_ptr<const Reply> reply() const {
+        const std::scoped_lock lock(mutex_);
+        return reply_;
+    }
+
+private:
+    void serve(const std::stop_token& stop) {
+        const auto overtaken = [&] {
+            const std::scoped_lock guard(mutex_);
+            return stop.stop_requested() || !waiting_.empty();
+        };
+        std::unique_lock lock(mutex_);
+        while (asked_.wait(lock, stop, [this] { return !waiting_.empty(); }) && !stop.stop_requested()) {
+            const auto [ask, use] = std::move(waiting_.front());
+            waiting_.pop_front();
+            lock.unlock();
+            Reply reply;
+            try {
+                reply = std::visit(Answerer(ask.setup, use, crate_, file_, overtaken), ask.question);
+            } catch (const std::exception& error) {
+                reply.error = error.what();
+            }
+            lock.lock();
+            reply.number = reply_->number + 1;
+            reply_ = std::make_shared<const Reply>(std::move(reply));
+        }
+    }
+
+    IdleCrate& crate_;
+    OpenFile file_;
+    mutable std::mutex mutex_;
+    std::condition_variable_any asked_;
+    std::deque<std::pair<Ask, CrateUse>> waiting_;
+    std::shared_ptr<const Reply> reply_ = std::make_shared<const Reply>();
+    std::jthread thread_;
+};
+
+Requests::Requests() : crate_(std::make_unique<IdleCrate>()) {}
+
+Requests::~Requests() = default;
+
+bool Requests::ask(const Ask& ask, const CrateUse& use) {
+    if (!topics_.contains(ask.topic) && topics_.size() < kMostTopics) {
+        topics_[ask.topic] = std::make_unique<Topic>(*crate_);
+    }
+    return topics_.contains(ask.topic) && topics_.at(ask.topic)->add(ask, use);
+}
+
+std::map<std::string, std::shared_ptr<const Reply>> Requests::replies() const {
+    std::map<std::string, std::shared_ptr<const Reply>> replies;
+    for (const auto& [name, topic] : topics_) {
+        replies[name] = topic->reply();
+    }
+    return replies;
+}
+
+}  // namespace beambench::bench

@@ -1,0 +1,48 @@
+#include "bench/emulation/hits.hpp"
+
+#include "boards/detector/random.hpp"
+#include "db/io/progress.hpp"
+#include "engine/parallel.hpp"
+
+namespace beambench::bench {
+
+double endNsOf(const Settings& settings) {
+    return (static_cast<double>(settings.crate.samples) - settings.beam.injectionSample) * wire::wfd5::kSampleNs;
+}
+
+precession::TSpectrum emptyTSpectrum(const Settings& settings) {
+    return {settings.tMethod, endNsOf(settings), settings.fit.startUs};
+}
+
+std::span<const precession::Hit> HitSource::draw(std::uint64_t fill) {
+    using wire::wfd5::kSampleNs;
+    emulator::drawFill(settings_.beam, seed_, fill, settings_.crate.samples * kSampleNs, positrons_);
+    emulator::Random random(seed_, emulator::Purpose::Light, {fill});
+    hits_.clear();
+    for (const emulator::Positron& positron : positrons_) {
+        const double spread = settings_.emulator.detector.resolution * std::sqrt(1000 * positron.energyMev);
+        hits_.push_back({positron.timeNs - (settings_.beam.injectionSample * kSampleNs),
+                         std::max(positron.energyMev + (spread * random.roughNormal()), 0.0)});
+    }
+    return hits_;
+}
+
+precession::TSpectrum simulateHits(const Settings& settings, std::uint64_t fills) {
+    constexpr std::size_t kShares = 16;
+    std::vector shares(kShares, emptyTSpectrum(settings));
+    db::Progress progress("drawing hits");
+    inParallel(kShares, [&](std::size_t share) {
+        HitSource source(settings, static_cast<std::uint64_t>(settings.seed));
+        for (std::uint64_t fill = share; fill < fills; fill += kShares) {
+            shares[share].add(source.draw(fill));
+            progress.countOne(fills);
+        }
+    });
+    precession::TSpectrum all = emptyTSpectrum(settings);
+    for (const precession::TSpectrum& share : shares) {
+        all.add(share);
+    }
+    return all;
+}
+
+}  // namespace beambench::bench

@@ -1,0 +1,31 @@
+// The beam without waveforms: true times, and energies with the detector's resolution. Pile-up comes from the
+// T-method's dead time.
+#pragma once
+
+#include "bench/settings/settings.hpp"
+
+namespace beambench::bench {
+
+/// The time from the injection to the end of a fill.
+[[nodiscard]] double endNsOf(const Settings& settings);
+[[nodiscard]] precession::TSpectrum emptyTSpectrum(const Settings& settings);
+
+/// Draws the hits of one fill after another. The settings must outlive it.
+class HitSource {
+public:
+    HitSource(const Settings& settings, std::uint64_t seed) : settings_(settings), seed_(seed) {}
+
+    /// The hits are valid until the next call.
+    std::span<const precession::Hit> draw(std::uint64_t fill);
+
+private:
+    const Settings& settings_;
+    std::uint64_t seed_;
+    std::vector<emulator::Positron> positrons_;
+    std::vector<precession::Hit> hits_;
+};
+
+/// Uses all cores, and gives the same result on any number of them.
+[[nodiscard]] precession::TSpectrum simulateHits(const Settings& settings, std::uint64_t fills);
+
+}  // namespace beambench::bench

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <condition_variable>
+
+#include "bench/multicrate/crate_report.hpp"
+#include "bench/pipeline/crate_pipeline.hpp"
+#include "bench/readout/utca/memory_crate.hpp"
+#include "bench/support/claim.hpp"
+
+namespace beambench::bench {
+
+/// Keeps one crate of an experiment in the run, on a thread of its own: sets it up, hands on its fragments, and
+/// after a failure sets it up again, until it is stopped.
+class CrateSupervisor {
+public:
+    /// It may wait for room.
+    using Sink = std::function<void(std::uint64_t epoch, const Fragment&)>;
+
+    struct Task {
+        Settings settings;  ///< the crate's own
+        RunRequest request;
+        LiveFills liveFills = LiveFills::Off;
+        std::optional<int> gpu;
+        MemoryCrate* inMemory = nullptr;
+        bool claimsCrate = false;  ///< a front end's must; a run claims its own before it begins
+    };
+
+    CrateSupervisor(Task task, Sink sink);
+    CrateSupervisor(const CrateSupervisor&) = delete;
+    CrateSupervisor& operator=(const CrateSupervisor&) = delete;
+    ~CrateSupervisor() { stop(); }
+
+    /// What was triggered is still handed on.
+    void stop();
+    [[nodiscard]] CrateReport report() const;
+    /// Null while it is down.
+    [[nodiscard]] std::shared_ptr<FragmentSource> pipeline() const;
+
+private:
+    void keep();
+    void live();
+    /// Under the mutex.
+    [[nodiscard]] CrateStatus statusOf(const FragmentSource& pipeline) const;
+
+    Task task_;
+    Sink sink_;
+    std::vector<Claim> claims_;  ///< the thread's own
+    mutable std::mutex mutex_;
+    std::condition_variable changed_;
+    bool stopping_ = false;
+    std::shared_ptr<FragmentSource> pipeline_;
+    CrateReport report_;  ///< without the pipeline's present epoch
+    std::jthread thread_;
+};
+
+/// For the `nth` crate of a process.
+[[nodiscard]] std::optional<int> gpuFor(const Settings& settings, std::size_t nth);
+/// Of two crates, or of two lives of one.
+void addUp(SourceStatus& sum, const SourceStatus& more);
+
+}  // namespace beambench::bench

@@ -1,0 +1,252 @@
+#include "bench/multicrate/permissions.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "beambench/errors.hpp"
+#include "bench/settings/schema.hpp"
+#include "bench/support/resources.hpp"
+#include "db/io/text_rows.hpp"
+
+namespace beambench::bench::net {
+namespace {
+
+template <class T, class... Listed>
+constexpr bool kIsOneOf = (std::is_same_v<T, Listed> || ...);
+
+/// Clients may change the numbers and choices of these sections.
+constexpr std::array kOpenSections{"aie.",       "alarms.",   "beam.",   "calib.",   "calo.",
+                                   "crate.",     "emulator.", "fit.",    "infer.",   "me.",
+                                   "procedure.", "pulses.",   "record.", "trigger.", "vertex."};
+/// These numbers are in open sections, but choose a device or a port.
+constexpr std::array kClosedNumbers{"crate.number", "emulator.data_port", "emulator.ipbus_port"};
+/// The open numbers of other sections. The server's own limits bound the voltages.
+constexpr std::array kOpenNumbers{"experiment.clock_ticks",
+                                  "experiment.join_seconds",
+                                  "experiment.timeout_seconds",
+                                  "pulser.period_ns",
+                                  "pulser.volts",
+                                  "pulser.width_ns",
+                                  "supply.offset_volts",
+                                  "supply.settle_seconds",
+                                  "supply.volts"};
+/// Any other text might be a command, a path or an address.
+constexpr std::array kOpenTexts{"aie.faults",           "calib.detector",  "calib.tag",
+                                "emulator.defects",     "emulator.faults", "experiment.masked_channels",
+                                "experiment.thresholds"};
+/// A run also tells its front ends which crates to read.
+constexpr std::array kCrateTexts{"crate.amc13",           "crate.link",     "crate.wfd5", "experiment.amc13",
+                                 "experiment.front_ends", "experiment.link"};
+
+bool isListed(std::span<const char* const> keys, std::string_view key) {
+    return std::ranges::count(keys, key) > 0;
+}
+
+/// Nothing if there is no such setting.
+std::optional<bool> takesText(std::string_view key) {
+    Settings settings;
+    const std::vector<Field> fields = fieldsOf(settings);
+    const auto field = std::ranges::find(fields, key, &Field::key);
+    if (field == fields.end()) {
+        return std::nullopt;
+    }
+    return std::holds_alternative<std::string*>(field->target) ||
+           std::holds_alternative<std::vector<std::string>*>(field->target);
+}
+
+/// Only a name that this gives exactly is passed on, so a spelling that it does not know does no harm.
+std::string plainKeyOf(std::string_view assignment) {
+    std::string key = db::lowerCase(assignment.substr(0, assignment.find('=')));
+    std::erase(key, ' ');
+    return key;
+}
+
+[[noreturn]] void refuseChangeOf(std::string_view key) {
+    throw InputError(fmt::format("a remote client cannot change {}: set it where the bench is served", key));
+}
+
+void requireAllowedChanges(const Settings& before, const Settings& after) {
+    const db::SettingList old = listSettings(before);
+    for (const auto& setting : listSettings(after)) {
+        // A client's network settings are its own way to the server.
+        if (std::ranges::count(old, setting) == 0 && !setting.first.starts_with("network.") &&
+            !clientMayChange(setting.first)) {
+            refuseChangeOf(setting.first);
+        }
+    }
+}
+
+}  // namespace
+
+bool clientMayChange(std::string_view key) {
+    if (takesText(key).value_or(true)) {
+        return isListed(kOpenTexts, key);
+    }
+    const bool isInOpenSection =
+        std::ranges::any_of(kOpenSections, [&](const char* section) { return key.starts_with(section); });
+    return isInOpenSection ? !isListed(kClosedNumbers, key) : isListed(kOpenNumbers, key);
+}
+
+bool onlyLooks(const Command& command) {
+    const Ask* ask = std::get_if<Ask>(&command);
+    if (ask == nullptr) {
+        return false;
+    }
+    if (const auto* runs = std::get_if<ListRuns>(&ask->question)) {
+        return runs->comment.empty();
+    }
+    if (const auto* mask = std::get_if<ChangeMask>(&ask->question)) {
+        return mask->sensor.empty();
+    }
+    return std::visit(
+        []<class Own>(const Own& /*question*/) {
+            return kIsOneOf<Own, ReadInstruments, ListAlarms, ListProcedures, ListCalibrations,
+                            CompareCalibrations, TraceCalibration>;
+        },
+        ask->question);
+}
+
+/// Every kind of command and question is named here, so that a new one does not compile until somebody has looked
+/// at what it holds.
+struct Permissions::Admitter {
+    const Permissions& own;
+    bool takesSettings;
+
+    void operator()(Setup& setup) const {
+        setup = {.settingsFile = own.server_.settingsFile,
+                 .assignments = joined(setup.assignments),
+                 .backend = own.server_.backend,
+                 .out = own.server_.out,
+                 .database = own.server_.database};
+    }
+    void operator()(RunRequest& run) const {
+        (*this)(run.setup);
+        run.replay = run.replay.empty() ? run.replay : runFile(run.replay);
+        run.number = 0;
+    }
+    void operator()(StartEngine& engine) const {
+        engine.settingsFile = own.server_.settingsFile;
+        engine.assignments = joined(engine.assignments);
+    }
+    void operator()(StartProcedure& procedure) const {
+        (*this)(procedure.setup);
+        const auto nameOf = [](const std::filesystem::path& file) { return file.stem().string(); };
+        if (std::ranges::count(tomlFilesIn(resourceFolder("procedures")), procedure.name, nameOf) == 0) {
+            throw InputError(
+                fmt::format("{}: a remote client can start only the shipped procedures. Run a file with "
+                            "`beambench procedure` on the bench's host",
+                            procedure.name));
+        }
+    }
+    void operator()(Ask& ask) const {
+        (*this)(ask.setup);
+        std::visit(*this, ask.question);
+    }
+    void operator()(InspectFile& inspect) const { inspect.file = runFile(inspect.file); }
+    void operator()(BrowseFile& browse) const { browse.file = runFile(browse.file); }
+
+    /// These hold no settings, path or address.
+    template <class Plain>
+        requires kIsOneOf<Plain, StopRun, PickChannel, PickCrate, Acknowledge, StopEngine, AnswerProcedure,
+                          ListBoards, AccessRegisters, TellEmulator, SetBias, ReadInstruments, ListAlarms,
+                          ListProcedures, ListRuns, ListCalibrations, CompareCalibrations, TraceCalibration,
+                          SignProcedure, ChangeMask>
+    void operator()(Plain& /*plain*/) const {}
+
+    /// The server's assignments, and then the client's. Each of those is tried on a copy of the settings, and
+    /// judged by the values that it changes.
+    [[nodiscard]] std::vector<std::string> joined(const std::vector<std::string>& clients) const {
+        std::vector<std::string> all = own.server_.assignments;
+        if (!takesSettings || clients.empty()) {
+            return all;
+        }
+        const Settings servers = loadSettings(own.server_.settingsFile, all);
+        Settings wanted = servers;
+        wanted.alarms.command.clear();
+        for (const std::string& assignment : clients) {
+            applyAssignment(wanted, assignment);
+            // The list of settings leaves the command out, so that a client cannot test guesses of it.
+            if (!wanted.alarms.command.empty()) {
+                refuseChangeOf("alarms.command");
+            }
+            requireAllowedChanges(servers, wanted);
+            if (clientMayChange(plainKeyOf(assignment))) {
+                all.push_back(assignment);
+            }
+        }
+        return all;
+    }
+
+    [[nodiscard]] std::filesystem::path runFile(const std::filesystem::path& file) const {
+        if (own.listed_.contains(file)) {
+            return file;
+        }
+        const auto plain = [](const std::filesystem::path& path) {
+            return std::filesystem::absolute(path).lexically_normal();
+        };
+        const std::string name = file.filename();
+        const bool isRun = name.starts_with("run") && (name.ends_with(".mid") || name.ends_with(".mid.lz4"));
+        if (isRun && plain(file) == plain(own.server_.out / name)) {
+            return own.server_.out / name;
+        }
+        throw InputError(
+            fmt::format("{}: a remote client can open only the bench's own runs. Open other files in a window "
+                        "that is not attached",
+                        file.string()));
+    }
+};
+
+Command Permissions::admit(Command command) const {
+    // Looking, and ramping the bias down, use the server's settings alone, so no setting of the client's is in
+    // their way.
+    const Ask* ask = std::get_if<Ask>(&command);
+    const SetBias* bias = ask != nullptr ? std::get_if<SetBias>(&ask->question) : nullptr;
+    const bool takesSettings = !onlyLooks(command) && (bias == nullptr || bias->volts);
+    std::visit(Admitter{*this, takesSettings}, command);
+    return command;
+}
+
+void Permissions::noteListedFiles(const Reply& reply) {
+    if (std::ranges::count(reply.table.columns, "file") == 0) {
+        return;
+    }
+    for (const Table::Row& row : reply.table.rows) {
+        if (const auto* file = std::get_if<std::string>(&reply.table.at(row, "file"))) {
+            listed_.emplace(*file);
+        }
+    }
+}
+
+Settings frontEndSettings(const db::SettingList& run, const Settings& host) {
+    const Settings wanted = loadSettings({}, assignmentsOf(run));
+    Settings settings = host;
+    for (const auto& [key, value] : listSettings(wanted)) {
+        const bool isHosts = key.starts_with("network.") || key.starts_with("pipeline.") ||
+                             key == "experiment.gpus" ||
+                             (takesText(key) == true && !isListed(kOpenTexts, key) && !isListed(kCrateTexts, key));
+        if (!isHosts) {
+            applyAssignment(settings, fmt::format("{}={}", key, value));
+        }
+    }
+    // Without keys the run is our own user's, on this host. With keys it may be anybody's.
+    const auto chooseFile = [&](std::string_view key, const std::string& runs, std::string& file) {
+        if (runs.empty() || (file.empty() && host.network.keys.empty())) {
+            file = runs;
+        } else if (file.empty()) {
+            throw InputError(fmt::format(
+                "the run has a file in {0}, but cannot choose a path on this host: set {0} for this front end too",
+                key));
+        }
+    };
+    chooseFile("crate.channel_map", wanted.crate.channelMap, settings.crate.channelMap);
+    if (wanted.pulses.shape == kBuiltinTemplate) {
+        settings.pulses.shape = kBuiltinTemplate;
+    } else {
+        chooseFile("pulses.template", wanted.pulses.shape, settings.pulses.shape);
+    }
+    return settings;
+}
+
+}  // namespace beambench::bench::net

@@ -1,0 +1,58 @@
+#pragma once
+
+#include "bench/api/bench.hpp"
+#include "bench/pipeline/fragment.hpp"
+#include "db/sqlite/database.hpp"
+#include "db/sqlite/models.hpp"
+#include "drivers/utca/network.hpp"
+
+namespace beambench::bench {
+
+/// What a crate leaves in the database.
+struct CrateRecord {
+    std::uint32_t crate = 0;
+    std::vector<db::PedestalMeasurement> pedestals;
+    std::vector<db::ModelUse> models;
+};
+
+/// What the live plots are of.
+struct Shown {
+    std::optional<std::uint32_t> crate;  ///< by default the first
+    std::uint32_t channel = 0;
+};
+
+/// Where a run's events come from: one crate, or the builder of many. The packer's thread takes them, and one
+/// other thread may call the rest.
+class FragmentSource {
+public:
+    FragmentSource() = default;
+    FragmentSource(const FragmentSource&) = delete;
+    FragmentSource& operator=(const FragmentSource&) = delete;
+    virtual ~FragmentSource() = default;
+
+    /// Without the run's number and settings.
+    [[nodiscard]] virtual db::RunHeader header() const = 0;
+    /// The emulated crates that the run has started itself. The built-in instruments are wired to them.
+    [[nodiscard]] virtual std::vector<utca::Endpoint> ownEmulators() const = 0;
+
+    /// After this, every event must be taken.
+    virtual void start() = 0;
+    /// What was triggered still comes. Any thread may call it.
+    virtual void stop() = 0;
+    [[nodiscard]] virtual bool inputEnded() const = 0;
+    /// Waits for an event, which lasts until the next call. Null at the end.
+    [[nodiscard]] virtual const Fragment* next() = 0;
+
+    /// Sets the fills triggered and lost so far, and all else that the packer does not know. Any thread may call
+    /// it.
+    virtual void describe(RunStatus& status) const = 0;
+    virtual void show(const Shown& shown) = 0;
+    [[nodiscard]] virtual std::shared_ptr<const LiveFill> latestFill() = 0;
+    [[nodiscard]] virtual std::shared_ptr<const LiveWiggle> latestWiggle(bool final) = 0;
+
+    // At the end.
+    [[nodiscard]] virtual std::vector<CrateRecord> records() const = 0;
+    [[nodiscard]] virtual std::exception_ptr error() const = 0;
+};
+
+}  // namespace beambench::bench

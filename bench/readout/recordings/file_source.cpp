@@ -1,0 +1,290 @@
+// Recordings of a crate's events: captures of its link, and the raw banks of MIDAS runs.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "beambench/errors.hpp"
+#include "bench/readout/recordings/replay.hpp"
+#include "bench/readout/utca/trigger_accounting.hpp"
+#include "bench/settings/derived.hpp"
+#include "db/file_format.hpp"
+#include "db/midas/run_files.hpp"
+
+namespace beambench::bench {
+namespace {
+
+/// One pass over a file of a crate's events.
+class EventFile {
+public:
+    EventFile() = default;
+    EventFile(const EventFile&) = delete;
+    EventFile& operator=(const EventFile&) = delete;
+    virtual ~EventFile() = default;
+
+    virtual std::optional<wire::CrateEvent> next(const wire::Reserve& reserve) = 0;
+    /// Adds what the file knows about the last event, and about itself.
+    virtual void annotate(db::EventInfo& /*info*/) const {}
+    virtual void annotate(SourceStatus& status) const = 0;
+    /// How many of the last event's fills count. A run may have ended in the middle of a front-panel readout.
+    [[nodiscard]] virtual std::uint32_t fillsKept() const { return UINT32_MAX; }
+};
+
+class LinkCapture final : public EventFile {
+public:
+    explicit LinkCapture(const std::filesystem::path& path)
+        : file_(path), unpacker_([this](std::span<std::byte> to) { return file_.read(to); }, true) {}
+
+    std::optional<wire::CrateEvent> next(const wire::Reserve& reserve) override {
+        const std::uint64_t skipped = unpacker_.skippedBytes();
+        auto event = unpacker_.next(reserve);
+        lastWasCut_ = event ? (event->damage & wire::damage::kCutShort) != 0 : lastWasCut_;
+        endsEarly_ = !event && (lastWasCut_ || unpacker_.skippedBytes() != skipped);
+        return event;
+    }
+
+    using EventFile::annotate;
+    void annotate(SourceStatus& status) const override {
+        status.skippedBytes = unpacker_.skippedBytes();
+        status.cut = endsEarly_ ? fmt::format("at byte {}, in mid-event", file_.size()) : "";
+    }
+
+private:
+    db::InputFile file_;
+    wire::Unpacker unpacker_;
+    bool lastWasCut_ = false;
+    bool endsEarly_ = false;
+};
+
+/// The raw banks of one crate in a MIDAS run.
+class RawBanks final : public EventFile {
+public:
+    /// The first `wanted` fills must all have their raw data.
+    RawBanks(const std::filesystem::path& path, unsigned crate, std::uint64_t wanted)
+        : run_(path), crate_(crate), wanted_(wanted) {}
+
+    std::optional<wire::CrateEvent> next(const wire::Reserve& reserve) override {
+        while (const auto event = ahead_ ? std::exchange(ahead_, std::nullopt) : run_.next()) {
+            const db::BankReader banks(run_.file(), *event, crate_);
+            if (const auto raw = banks.raw()) {
+                if (raw->size() > wire::kMaxEventBytes) {
+                    run_.file().fail(fmt::format("the event at byte {} has more raw data than a crate can send",
+                                                 event->offset));
+                }
+                const std::span<std::byte> room = reserve(raw->size());
+                std::ranges::copy(*raw, room.begin());
+                original_ = banks.info();
+                countFills();
+                fills_ += original_ && original_->fill < 0 ? 0U : 1U;
+                return wire::indexPayloads(room);
+            }
+            if (banks.hasResults() && fills_ < wanted_) {
+                run_.file().fail(
+                    fmt::format("the fill at byte {} kept no raw data, so the run cannot be processed again. "
+                                "`export` and `fit` work from its islands, and fit them again with --set "
+                                "calib.use=latest. To process only the fills that kept theirs, give --set "
+                                "record.replay=raw_fills. A run keeps all with --set record.raw_prescale=1",
+                                event->offset));
+            }
+        }
+        return std::nullopt;
+    }
+
+    void annotate(db::EventInfo& info) const override {
+        if (original_) {
+            info.fill = info.fill < 0 || original_->fill < 0 ? info.fill : original_->fill;
+            info.trigger = original_->trigger;
+            info.clock = original_->clock;
+            info.unixNs = original_->unixNs;
+            info.clockInSync = original_->clockInSync;
+        }
+    }
+    void annotate(SourceStatus& status) const override { status.cut = run_.cut(); }
+    [[nodiscard]] std::uint32_t fillsKept() const override { return fillsKept_; }
+
+private:
+    /// A readout's first fill holds the raw data of all, and the others follow it without any.
+    void countFills() {
+        fillsKept_ = UINT32_MAX;
+        if (!original_ || original_->fill < 0 ||
+            original_->triggerType != static_cast<std::int64_t>(wire::wfd5::TriggerType::Readout)) {
+            return;
+        }
+        const std::int64_t trigger = original_->trigger;
+        for (fillsKept_ = 1; (ahead_ = run_.next()); ++fillsKept_) {
+            const db::BankReader banks(run_.file(), *ahead_, crate_);
+            if (banks.raw() || banks.info().value_or(db::EventInfo{.trigger = -1}).trigger != trigger) {
+                return;
+            }
+        }
+    }
+
+    db::RunReader run_;
+    unsigned crate_;
+    std::uint64_t wanted_;
+    std::uint64_t fills_ = 0;
+    std::optional<db::EventInfo> original_;
+    std::optional<db::midas::Event> ahead_;
+    std::uint32_t fillsKept_ = UINT32_MAX;
+};
+
+struct Survey {
+    wire::ChannelMap map;
+    std::uint32_t samples = 0;  ///< 0 if no fill was found
+};
+
+/// The channels and the length of a file's first few fills, so that damage to one of them does not mislead.
+Survey survey(EventFile& file) {
+    constexpr int kFills = 4;
+    std::vector<std::byte> room;
+    const wire::Reserve reserve = [&](std::size_t bytes) {
+        room.resize(bytes);
+        return std::span(room);
+    };
+    std::set<std::pair<unsigned, unsigned>> inputs;
+    std::map<std::uint32_t, std::size_t> lengths{{0, 0}};
+    for (int fills = 0; fills < kFills;) {
+        const auto event = file.next(reserve);
+        if (!event) {
+            break;
+        }
+        if (event->type != wire::wfd5::TriggerType::Muon && event->type != wire::wfd5::TriggerType::Readout) {
+            continue;
+        }
+        for (const wire::Cable& input :
+             wire::standardMap(std::size_t{wire::amc13::kSlots} * wire::wfd5::kChannels)) {
+            if (const wire::ChannelIndex& channel = event->board(input.slot).channels.at(input.channel);
+                channel.enabled) {
+                inputs.emplace(input.slot, input.channel);
+                ++lengths[channel.samples];
+            }
+        }
+        fills += inputs.empty() ? 0 : 1;
+    }
+    Survey found{wire::standardMap(inputs.size()),
+                 std::ranges::max_element(lengths, {}, [](const auto& l) { return l.second; })->first};
+    if (!std::ranges::all_of(found.map,
+                             [&](const wire::Cable& c) { return inputs.contains({c.slot, c.channel}); })) {
+        // Not the standard cabling: rows of nine, in slot order.
+        for (auto cable = found.map.begin(); const auto& [slot, channel] : inputs) {
+            cable->slot = slot;
+            (cable++)->channel = channel;
+        }
+    }
+    return found;
+}
+
+class EventReplay final : public Replay {
+public:
+    EventReplay(const Settings& settings, const RunRequest& request, db::FileFormat format)
+        : Replay(request.replay) {
+        const bool midas = format == db::FileFormat::Midas;
+        const auto header = midas ? db::RunReader(request.replay).header() : std::nullopt;
+        const bool listsCrates = header && !header->crates.empty();
+        const unsigned crate =
+            midas && !listsCrates ? chooseCrate(request.replay, settings) : settings.crate.number;
+        const auto open = [&]() -> std::unique_ptr<EventFile> {
+            if (midas) {
+                return std::make_unique<RawBanks>(request.replay, crate,
+                                                  settings.record.replay == Settings::Record::Replay::Whole
+                                                      ? request.fills.value_or(UINT64_MAX)
+                                                      : 0);
+            }
+            return std::make_unique<LinkCapture>(request.replay);
+        };
+        const Survey found = survey(*open());
+        if (found.samples == 0) {
+            throw InputError(fmt::format(
+                "{}: holds no whole fill's raw data{}", request.replay.string(),
+                midas ? " in g-2's banks; a run keeps every fill's with --set record.raw_prescale=1" : ""));
+        }
+        const bool ownMap =
+            header && !header->map.empty() && std::ranges::count(header->map, 0U, &wire::Cable::slot) == 0;
+        SourceInfo& info = description();
+        info.map = ownMap ? header->crate(crate).map : found.map;
+        if (!settings.crate.channelMap.empty()) {
+            info.map = channelMapOf(settings);
+        }
+        if (header) {
+            info.emulated = header->emulated;
+            info.detector.clear();
+            info.unixNs = header->takenUnixNs;
+            info.conditions = header->conditions;
+            info.recorded = header->crate(crate).constants;
+        }
+        info.samples = found.samples;
+        info.sampleNs = wire::wfd5::kSampleNs;
+        info.largestEventBytes = wire::kMaxEventBytes;
+        file_ = open();
+        accounting_ = std::make_unique<TriggerAccounting>(
+            TriggerAccounting::Rules{info.map, info.samples, std::nullopt, request.fills, !midas});
+    }
+
+    std::optional<RawEvent> next(const wire::Reserve& reserve) override {
+        while (!accounting_->counters().complete && !mustStop()) {
+            const std::optional<wire::CrateEvent> event = file_->next(reserve);
+            fileStatus_.update([&](SourceStatus& status) { file_->annotate(status); });
+            if (!event) {
+                break;
+            }
+            if (std::optional<RawEvent> raw = accounting_->admit(*event, file_->fillsKept())) {
+                file_->annotate(raw->info);
+                return raw;
+            }
+        }
+        return std::nullopt;
+    }
+
+    [[nodiscard]] SourceCounts counts() const override {
+        SourceCounts counts = accounting_->counters().counts;
+        const SourceStatus file = fileStatus_.copy();
+        counts.status.skippedBytes = file.skippedBytes;
+        counts.status.cut = file.cut;
+        counts.status.unfinished = !file.cut.empty() || wasStopped();
+        return counts;
+    }
+
+private:
+    /// The file's only crate, or of several the one that the settings name.
+    static unsigned chooseCrate(const std::filesystem::path& path, const Settings& settings) {
+        db::RunReader run(path);
+        while (const auto event = run.next()) {
+            const std::vector<unsigned> crates = db::BankReader::cratesIn(*event);
+            if (crates.size() == 1) {
+                return crates.front();
+            }
+            if (!crates.empty() && !settings.typed.contains("crate.number") &&
+                settings.crate.number == Settings().crate.number) {
+                run.file().fail(fmt::format("has the crates {}: process each of them, with --set crate.number=N",
+                                            fmt::join(crates, ", ")));
+            }
+            if (!crates.empty()) {
+                break;
+            }
+        }
+        return settings.crate.number;
+    }
+
+    std::unique_ptr<EventFile> file_;
+    std::unique_ptr<TriggerAccounting> accounting_;
+    Guarded<SourceStatus> fileStatus_;
+};
+
+}  // namespace
+
+std::unique_ptr<Recording> openRecording(const Settings& settings, const RunRequest& request,
+                                         const std::function<bool()>& isCancelled) {
+    const db::FileFormat format =
+        db::recognize({request.replay, settings.calo.recordSamples, settings.calo.sampleType});
+    if (format == db::FileFormat::Lhe) {
+        throw InputError(request.replay.string() + ": holds collisions, not waveforms: `beambench me` reads it");
+    }
+    if (db::holdsPlainWaveforms(format)) {
+        return openWaveformReplay(settings, request, isCancelled);
+    }
+    return std::make_unique<EventReplay>(settings, request, format);
+}
+
+}  // namespace beambench::bench

@@ -1,0 +1,184 @@
+// Other digitizers' recordings.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "beambench/errors.hpp"
+#include "bench/readout/recordings/replay.hpp"
+#include "bench/settings/derived.hpp"
+#include "bench/support/guarded.hpp"
+#include "bench/support/log.hpp"
+#include "db/waveforms/fill_reader.hpp"
+#include "drivers/wire/number.hpp"
+
+namespace beambench::bench {
+namespace {
+
+double lowestThreshold(const Settings& settings) {
+    return settings.calo.thresholds.empty() ? settings.calo.engine.threshold
+                                            : std::ranges::min(settings.calo.thresholds);
+}
+
+/// The default threshold is in ADC counts, and samples in volts never reach it. Those get one from their noise.
+std::optional<double> thresholdFromNoise(const Settings& settings, const db::FillReader& file) {
+    constexpr double kSigmas = 6;
+    constexpr double kFewestSteps = 16;
+    const db::WaveformContent& content = file.content();
+    const bool isDefault = settings.calo.thresholds.empty() &&
+                           settings.calo.engine.threshold == Settings().calo.engine.threshold &&
+                           !settings.typed.contains("calo.threshold");
+    // Neither of these measures of the range grows with a wild sample.
+    const double range = std::max(content.spread.pairMost - content.spread.pairLeast,
+                                  content.spread.areWhole() ? 0 : INT16_MAX * file.scale().step);
+    const bool areCounts =
+        content.traits.adcBits != 0 || (content.traits.unit.empty() && content.spread.areWhole());
+    if (!isDefault || areCounts || range > settings.calo.engine.threshold ||
+        content.spread.least >= content.spread.most) {
+        return std::nullopt;
+    }
+    // An oscilloscope's baseline may be quieter than one of its steps, and still moves by one.
+    double threshold =
+        std::max(kFewestSteps * file.scale().step,
+                 std::min(2.5 * content.spread.leastStep, (content.spread.most - content.spread.least) / 10));
+    for (const auto& [number, channel] : content.channels) {
+        threshold = std::max(threshold, kSigmas * channel.noise());
+    }
+    return wire::parseNumber<double>(fmt::format("{:.2g}", threshold));
+}
+
+/// Rounding must not decide which pulses pass the threshold.
+void requireFineSteps(const std::string& name, const db::FillReader& file, double threshold) {
+    constexpr double kFewestSteps = 4;
+    const db::SampleSpread& spread = file.content().spread;
+    const db::SampleScale& scale = file.scale();
+    const bool rounds = scale.step > spread.leastStep && scale.step > std::exp2(spread.lowestBit);
+    if (!scale.isPlain() && rounds && threshold != 0 && kFewestSteps * scale.step > std::abs(threshold)) {
+        throw InputError(fmt::format(
+            "{}: has samples from {:.4g} to {:.4g}, so 16 bits hold them only in steps of {:.4g}, which is too "
+            "coarse for a threshold of {}. Clip the largest samples, or set calo.threshold to {:.4g} or more",
+            name, spread.least, spread.most, scale.step, threshold, (kFewestSteps + 1) * scale.step));
+    }
+}
+
+std::vector<std::string> warningsFor(const Settings& settings, const db::FillReader& file, double threshold) {
+    const db::WaveformContent& content = file.content();
+    std::vector<std::string> warnings;
+    if (content.shortest < content.samples) {
+        warnings.push_back(
+            fmt::format("has waveforms of {} to {} samples; the shorter ones are filled up with their pedestal",
+                        content.shortest, content.samples));
+    }
+    if (content.traits.sampleNs && settings.calo.sampleNs > 0 &&
+        settings.calo.sampleNs != content.traits.sampleNs) {
+        warnings.push_back(fmt::format("has its own sample period of {} ns, so calo.sample_ns is not used",
+                                       *content.traits.sampleNs));
+    }
+    if (threshold >= content.spread.most - content.spread.least) {
+        warnings.push_back(fmt::format(
+            "has samples from {:.4g} to {:.4g}, so none can pass a threshold of {}: set calo.threshold, in {}",
+            content.spread.least, content.spread.most, threshold, file.scale().unitName()));
+    }
+    return warnings;
+}
+
+class WaveformReplay final : public Replay {
+public:
+    WaveformReplay(const Settings& settings, const RunRequest& request, const std::function<bool()>& isCancelled)
+        : Replay(request.replay),
+          file_({{request.replay, settings.calo.recordSamples, settings.calo.sampleType},
+                 request.fills.value_or(UINT64_MAX),
+                 settings.calo.engine.pedestalSamples,
+                 isCancelled}) {
+        const db::WaveformContent& content = file_.content();
+        SourceInfo& info = description();
+        info.map = settings.crate.channelMap.empty() ? wire::standardMap(content.channels.size())
+                                                     : channelMapOf(settings);
+        if (info.map.size() != content.channels.size()) {
+            throw InputError(fmt::format("{} has {} channels, but {} lists {}", request.replay.string(),
+                                         content.channels.size(), settings.crate.channelMap, info.map.size()));
+        }
+        for (wire::Cable& cable : info.map) {
+            cable.slot = cable.channel = 0;
+        }
+        info.samples = static_cast<std::uint32_t>(content.samples);
+        info.sampleNs = content.traits.sampleNs || settings.calo.sampleNs == 0 ? content.traits.sampleNs
+                                                                               : settings.calo.sampleNs;
+        info.scale = file_.scale();
+        info.largestEventBytes =
+            file_.fillSamples() * (sizeof(std::int16_t) + (content.traits.hasWidths ? sizeof(float) : 0));
+        info.threshold = thresholdFromNoise(settings, file_);
+        const double threshold = info.threshold.value_or(lowestThreshold(settings));
+        requireFineSteps(request.replay.string(), file_, threshold);
+        for (const std::string& warning : warningsFor(settings, file_, threshold)) {
+            logWarning(fmt::format("{} {}", request.replay.string(), warning));
+        }
+    }
+
+    std::optional<RawEvent> next(const wire::Reserve& reserve) override {
+        if (mustStop()) {
+            counts_.update([](SourceCounts& counts) { counts.status.unfinished = true; });
+            return std::nullopt;
+        }
+        const std::span<std::byte> room = reserve(info().largestEventBytes);
+        const std::span samples(reinterpret_cast<std::int16_t*>(room.data()), file_.fillSamples());
+        const std::span<std::byte> widths = room.first(info().largestEventBytes).subspan(samples.size_bytes());
+        const std::optional<db::FillReader::Record> record = file_.next(samples);
+        if (!record) {
+            counts_.update([&](SourceCounts& counts) {
+                counts.status.cut = file_.cut();
+                counts.status.unfinished = !file_.cut().empty() && !file_.endsInRecord();
+            });
+            return std::nullopt;
+        }
+        counts_.update([&](SourceCounts& counts) {
+            ++counts.triggered;
+            counts.status.rawBytes +=
+                record->onlyChannel ? info().samples * sizeof(std::int16_t) : samples.size_bytes();
+        });
+        const auto number = static_cast<std::int64_t>(record->number);
+        const std::optional<double>& ns = record->info.timeNs;
+        std::ranges::copy(std::as_bytes(record->info.widthsNs).first(widths.size()), widths.begin());
+        return RawEvent{
+            .plain = samples,
+            .onlyChannel = record->onlyChannel,
+            .info = {.fill = number,
+                     .trigger = record->info.trigger.value_or(number),
+                     .clock = ns && *ns >= 0 ? static_cast<std::int64_t>(*ns / wire::wfd5::kClockTickNs) : -1,
+                     .unixNs = record->info.unixNs},
+            .fills = 1,
+            .stampNs = ns,
+            .widthsNs = {reinterpret_cast<const float*>(widths.data()), widths.size() / sizeof(float)},
+            .isClipped = record->info.isClipped};
+    }
+
+    std::optional<std::uint64_t> seek(std::uint64_t fill) override { return file_.seek(fill); }
+
+    [[nodiscard]] SourceCounts counts() const override { return counts_.copy(); }
+
+private:
+    db::FillReader file_;
+    Guarded<SourceCounts> counts_;
+};
+
+}  // namespace
+
+Settings withThresholdOf(const SourceInfo& source, Settings settings) {
+    if (source.threshold) {
+        // The pulse finder's threshold keeps its proportion.
+        if (settings.pulses.threshold == Settings().pulses.threshold &&
+            !settings.typed.contains("pulses.threshold")) {
+            settings.pulses.threshold *= *source.threshold / settings.calo.engine.threshold;
+        }
+        settings.calo.engine.threshold = *source.threshold;
+    }
+    return settings;
+}
+
+std::unique_ptr<Recording> openWaveformReplay(const Settings& settings, const RunRequest& request,
+                                              const std::function<bool()>& isCancelled) {
+    return std::make_unique<WaveformReplay>(settings, request, isCancelled);
+}
+
+}  // namespace beambench::bench

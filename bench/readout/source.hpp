@@ -1,0 +1,102 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "bench/api/bench.hpp"
+#include "bench/calibration/calibration.hpp"
+#include "db/midas/banks.hpp"
+#include "drivers/wire/unpacker.hpp"
+
+namespace beambench::bench {
+
+/// What the reader hands to the engine: a crate's event, or a fill of plain waveforms.
+struct RawEvent {
+    std::optional<wire::CrateEvent> crate;
+    std::span<const std::int16_t> plain;       ///< channel by channel
+    std::optional<std::uint32_t> onlyChannel;  ///< of those; the others are absent
+    db::EventInfo info;                        ///< of its first fill
+    /// One for a muon trigger, none for a laser, and one for each waveform of a front-panel readout.
+    std::uint32_t fills = 0;
+    db::Timeline timeline;
+    // What a recording of plain waveforms may know besides.
+    std::optional<double> stampNs;
+    std::span<const float> widthsNs;  ///< as db::RecordInfo::widthsNs
+    bool isClipped = false;           ///< the digitizer says so
+
+    /// Whether its samples are stored whatever record.raw_prescale says, as a test beam's few events are.
+    [[nodiscard]] bool mustKeepRaw() const;
+};
+
+struct SourceInfo : Detector {
+    std::string kind;  ///< as RunHeader::source
+    std::string origin;
+    std::uint32_t samples = 0;
+    std::size_t largestEventBytes = 0;
+    std::optional<utca::Endpoint> ownEmulator;
+    std::vector<std::int64_t> offsetSets;  ///< the calibrations that were written to the crate
+    std::optional<double> threshold;  ///< found from a recording's noise, where the default does not suit its unit
+};
+
+struct SourceCounts {
+    std::uint64_t triggered = 0;  ///< fills handed over, and fills lost
+    std::uint64_t lost = 0;
+    SourceStatus status;
+};
+
+/// Where a run's data come from. One thread reads; any may stop it and ask for its counts.
+class Source {
+public:
+    Source() = default;
+    Source(const Source&) = delete;
+    Source& operator=(const Source&) = delete;
+    virtual ~Source() = default;
+
+    [[nodiscard]] virtual const SourceInfo& info() const = 0;
+    /// Hands over every event, until the input ends, the run has its fills or seconds, or stop() has taken effect.
+    /// The counts are final when it returns or throws.
+    virtual void read(const wire::Reserve& reserve, const std::function<void(const RawEvent&)>& deliver) = 0;
+    /// What was triggered before this is still delivered.
+    virtual void stop() = 0;
+    [[nodiscard]] virtual SourceCounts counts() const = 0;
+    /// Of a recent fill, if the source is our own emulator.
+    [[nodiscard]] virtual std::optional<emulator::Shot> truthOf(const LiveFill& /*fill*/) const {
+        return std::nullopt;
+    }
+};
+
+/// A file, which can also be read one event at a time.
+class Recording : public Source {
+public:
+    virtual std::optional<RawEvent> next(const wire::Reserve& reserve) = 0;
+    /// Makes that fill the next, or the last if there are fewer, and returns which it is. Nothing if the file can
+    /// only be read in order.
+    virtual std::optional<std::uint64_t> seek(std::uint64_t /*fill*/) { return std::nullopt; }
+};
+
+/// Points `channels` at one of the event's waveforms.
+[[nodiscard]] calo::Fill locateFill(const SourceInfo& source, const RawEvent& event, std::uint32_t waveform,
+                                    std::span<std::span<const std::int16_t>> channels);
+
+/// The number and the time of one of the event's fills.
+[[nodiscard]] db::EventInfo infoOfFill(const SourceInfo& source, const RawEvent& event, std::uint32_t waveform);
+/// The serial number of the board that recorded a channel, if the event says it.
+[[nodiscard]] std::optional<std::uint32_t> boardSerialOf(const SourceInfo& source, const RawEvent& event,
+                                                         std::size_t channel);
+/// A crystal's channel in an event, if its `waveform` is there, sound and `samples` long.
+[[nodiscard]] const wire::ChannelIndex* usableChannel(const wire::CrateEvent& event, const wire::Cable& cable,
+                                                      std::uint32_t samples, std::uint32_t waveform);
+
+/// With the threshold that the source has found, if any.
+[[nodiscard]] Settings withThresholdOf(const SourceInfo& source, Settings settings);
+
+/// Finds the crate and sets it up. Its triggers start with read().
+[[nodiscard]] std::unique_ptr<Source> openCrate(const Settings& settings, const RunRequest& request,
+                                                db::Database& database);
+/// It may read the file through first, unless it is cancelled.
+[[nodiscard]] std::unique_ptr<Recording> openRecording(const Settings& settings, const RunRequest& request,
+                                                       const std::function<bool()>& isCancelled = {});
+
+}  // namespace beambench::bench

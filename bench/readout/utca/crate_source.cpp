@@ -1,0 +1,279 @@
+// A live crate. The reader's thread only reads the link; a supervisor does all that needs IPbus, so that a slow or
+// lost packet never holds up the data.
+
+#include <fmt/core.h>
+
+#include <atomic>
+#include <cmath>
+#include <thread>
+#include <utility>
+
+#include "beambench/errors.hpp"
+#include "bench/emulation/emulation.hpp"
+#include "bench/readout/utca/crate_claims.hpp"
+#include "bench/readout/utca/offsets.hpp"
+#include "bench/readout/utca/trigger_accounting.hpp"
+#include "bench/settings/derived.hpp"
+#include "bench/support/host_clock.hpp"
+#include "drivers/utca/capture.hpp"
+#include "drivers/utca/data_link.hpp"
+
+namespace beambench::bench {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using Seconds = std::chrono::duration<double>;
+
+constexpr Seconds kTick{0.01};
+constexpr double kPollSeconds = 0.1;
+
+struct Supervision {
+    utca::CrateCounters crate;
+    std::optional<std::uint64_t> throttled;
+    std::uint64_t overflowed = 0;
+    std::uint64_t stalls = 0;
+    bool stalled = false;
+    std::uint64_t retries = 0;
+    bool armed = false;
+};
+
+/// For the largest event that a crate which is set up so can send. Many crates cannot each have room for any.
+std::size_t roomFor(const utca::CrateSetup& setup) {
+    const std::uint64_t words = std::max({setup.muon.words(), setup.laser.words(), setup.pedestal.words()});
+    return (((setup.map.size() * words) + (std::size_t{wire::amc13::kSlots} * wire::wfd5::kBoardWords)) *
+            wire::kWordBytes) +
+           wire::kMaxFramingBytes;
+}
+
+/// Also sets the offset DACs.
+SourceInfo prepare(const Settings& settings, const utca::CrateSetup& setup, const CrateAtHand& where,
+                   utca::Crate& crate, db::Database& database) {
+    const bool emulated = crate.isEmulated();
+    const auto& fill = setup.trigger == utca::TriggerSource::FrontPanel ? setup.frontPanel : setup.muon;
+    return {{.map = setup.map,
+             .emulated = emulated,
+             .sampleNs = wire::wfd5::kSampleNs,
+             .conditions = settings.conditions},
+            emulated ? "emulator" : "crate",
+            where.address.amc13.text(),
+            fill.bursts * wire::wfd5::kBurstSamples,
+            settings.usesEventBuilder() ? roomFor(setup) : wire::kMaxEventBytes,
+            where.ownEmulator ? std::optional(where.address.amc13) : std::nullopt,
+            applyOffsets(crate, setup.map, settings, emulated, database, [&] {
+                return utca::Capture(crate, where.address.link, Seconds(settings.crate.giveUpSeconds))
+                    .boardSerials(setup);
+            })};
+}
+
+class CrateSource final : public Source {
+public:
+    CrateSource(const Settings& settings, const RunRequest& request, db::Database& database)
+        : settings_(settings),
+          fills_(request.fills),
+          seconds_(request.seconds),
+          setup_(crateSetupOf(settings)),
+          where_(settings),
+          crate_(where_.address, retryPolicyOf(settings)),
+          info_(prepare(settings, setup_, where_, crate_, database)),
+          accounting_({setup_.map, info_.samples, crate_.setUp(setup_), request.fills}),
+          link_(where_.address.link, info_.largestEventBytes) {}
+
+    [[nodiscard]] const SourceInfo& info() const override { return info_; }
+    void stop() override { stopping_ = true; }
+
+    void read(const wire::Reserve& reserve, const std::function<void(const RawEvent&)>& deliver) override {
+        std::exception_ptr failure;
+        {
+            const std::jthread supervisor([&, name = logName()](const std::stop_token& readerEnded) {
+                logAs(name);
+                try {
+                    supervise(readerEnded);
+                } catch (const std::exception&) {
+                    failure = std::current_exception();
+                }
+                link_.close();
+            });
+            readLink(reserve, deliver);
+        }
+        shared_.update([](Supervision& shared) { shared.stalled = false; });
+        accounting_.settle(seen_.crate.triggers);
+        if (failure) {
+            std::rethrow_exception(failure);
+        }
+    }
+
+    [[nodiscard]] SourceCounts counts() const override {
+        SourceCounts counts = accounting_.counters().counts;
+        const Supervision seen = shared_.copy();
+        counts.status.skippedBytes = link_.skippedBytes();
+        counts.status.linkDrops = link_.drops();
+        counts.status.deadFraction = seen.crate.deadFraction;
+        counts.status.throttled = seen.throttled;
+        counts.status.stalls = seen.stalls;
+        counts.status.stalled = seen.stalled;
+        counts.status.ipbusRetries = seen.retries;
+        counts.status.armed = seen.armed;
+        if (seen.overflowed > 0) {
+            const double share =
+                static_cast<double>(seen.overflowed) / static_cast<double>(seen.overflowed + counts.triggered);
+            counts.status.overflowed = seen.overflowed;
+            counts.status.throttled = seen.throttled.value_or(0) + seen.overflowed;
+            counts.status.deadFraction = std::max(seen.crate.deadFraction, share);
+        }
+        return counts;
+    }
+
+    [[nodiscard]] std::optional<emulator::Shot> truthOf(const LiveFill& fill) const override {
+        return where_.ownEmulator
+                   ? where_.ownEmulator->truthOf(static_cast<std::uint64_t>(fill.trigger), fill.waveform)
+                   : std::nullopt;
+    }
+
+private:
+    void readLink(const wire::Reserve& reserve, const std::function<void(const RawEvent&)>& deliver) {
+        TriggerDates dates;
+        std::int64_t headerRead = 0;
+        const wire::Reserve stamped = [&](std::size_t bytes) {
+            headerRead = unixNowNs();
+            return reserve(bytes);
+        };
+        while (!accounting_.counters().complete) {
+            const std::optional<wire::CrateEvent> event = link_.next(stamped);
+            if (!event) {
+                return;
+            }
+            if (std::optional<RawEvent> raw = accounting_.admit(*event)) {
+                raw->timeline.headerRead = headerRead;
+                raw->timeline.dataRead = unixNowNs();
+                raw->info.unixNs = raw->info.clock < 0 ? headerRead : dates.unixNs(raw->info.clock, headerRead);
+                raw->info.clockInSync = hostClockInSync() ? 1 : 0;
+                deliver(*raw);
+            }
+        }
+    }
+
+    [[nodiscard]] double now() const { return Seconds(Clock::now() - start_).count(); }
+    [[nodiscard]] bool isLocal() const { return setup_.trigger == utca::TriggerSource::Local; }
+
+    void supervise(const std::stop_token& readerEnded) {
+        crate_.startTriggers();
+        seen_.armed = true;
+        start_ = Clock::now();
+        bool stuck = false;
+        while (!stopping_ && !readerEnded.stop_requested() && now() < seconds_.value_or(INFINITY) && !stuck &&
+               !(isLocal() && fills_ && seen_.crate.triggers >= *fills_)) {
+            if (isLocal() && now() >= nextTrain_) {
+                sendTrain();
+            } else if (now() >= nextPoll_) {
+                poll();
+            }
+            stuck = watchLink();
+            std::this_thread::sleep_for(std::min(kTick, isLocal() ? Seconds(nextTrain_ - now()) : kTick));
+        }
+        // A train that was cut off would pass for throttled triggers.
+        std::this_thread::sleep_for(Seconds(std::min(trainEnd_ - now(), 1.0)));
+        crate_.stopTriggers();
+        poll();
+        while (!stuck && !readerEnded.stop_requested() && accounting_.counters().triggers < seen_.crate.triggers &&
+               !watchLink()) {
+            std::this_thread::sleep_for(kTick);
+        }
+        if (stuck) {
+            throw DeviceError(
+                fmt::format("the crate holds triggers, but nothing came from {} for {} s: check the link",
+                            where_.address.link.text(), settings_.crate.giveUpSeconds));
+        }
+    }
+
+    void poll() {
+        const utca::CrateCounters counters = crate_.counters();
+        if (counters.triggers < seen_.crate.triggers) {
+            throw DeviceError(
+                "the crate's count of triggers went back: it lost power, or another program reset it");
+        }
+        seen_.crate = counters;
+        if (setup_.trigger == utca::TriggerSource::FrontPanel) {
+            // The board's counter has 32 bits.
+            seen_.overflowed +=
+                crate_.overflows(setup_.map.front().slot) - static_cast<std::uint32_t>(seen_.overflowed);
+        }
+        seen_.retries = crate_.retries();
+        if (where_.ownEmulator) {
+            seen_.throttled = where_.ownEmulator->throttled();
+        } else if (isLocal() && now() >= trainEnd_) {
+            seen_.throttled = requested_ - std::min(requested_, seen_.crate.triggers);
+        }
+        shared_.update([&](Supervision& shared) { shared = seen_; });
+        nextPoll_ = now() + kPollSeconds;
+    }
+
+    void sendTrain() {
+        const emulator::TriggerPattern& pattern = settings_.trigger.pattern;
+        poll();
+        const std::uint64_t wanted = fills_.value_or(UINT64_MAX);
+        const auto length = static_cast<std::uint32_t>(
+            std::min<std::uint64_t>(pattern.trainLength, wanted - std::min(wanted, seen_.crate.triggers)));
+        if (length > 0) {
+            crate_.sendTrain(length, Seconds(pattern.spacingSeconds()));
+            requested_ += length;
+            trainEnd_ = now() + (length * pattern.spacingSeconds());
+        }
+        nextTrain_ = std::max(nextTrain_ + pattern.trainSeconds(), trainEnd_);
+    }
+
+    /// Reports a link that is silent or was dropped. Returns true when it is time to give up.
+    bool watchLink() {
+        constexpr double kPatienceSeconds = 10;
+        if (const std::uint64_t drops = link_.drops(); std::exchange(dropsReported_, drops) != drops) {
+            linkWarning_("the data link dropped; reconnecting");
+        }
+        if (seen_.crate.triggers == 0 && !settings_.usesEventBuilder() && now() > kPatienceSeconds &&
+            !std::exchange(idleReported_, true)) {
+            logWarning("no trigger has come: check the timing system, or set trigger.source to \"local\"");
+        }
+        if (accounting_.counters().triggers >= seen_.crate.triggers) {
+            owedSince_ = now();
+        }
+        const double silence = std::min(link_.silence().count(), now() - owedSince_);
+        const bool stalled = silence >= settings_.crate.stallSeconds;
+        if (!std::exchange(seen_.stalled, stalled) && stalled) {
+            ++seen_.stalls;
+            linkWarning_(fmt::format("the crate holds triggers, and has sent nothing for {:.1f} s", silence));
+        }
+        shared_.update([&](Supervision& shared) { shared = seen_; });
+        return silence >= settings_.crate.giveUpSeconds;
+    }
+
+    Settings settings_;
+    std::optional<std::uint64_t> fills_;
+    std::optional<double> seconds_;
+    utca::CrateSetup setup_;
+    CrateAtHand where_;
+    utca::Crate crate_;
+    SourceInfo info_;
+    TriggerAccounting accounting_;
+    utca::DataLink link_;
+    std::atomic<bool> stopping_ = false;
+    Guarded<Supervision> shared_;
+
+    // The supervisor's own. Times are in seconds from the start.
+    Supervision seen_;
+    Clock::time_point start_;
+    double nextPoll_ = 0;
+    double nextTrain_ = 0;
+    double trainEnd_ = 0;
+    double owedSince_ = 0;
+    std::uint64_t requested_ = 0;
+    std::uint64_t dropsReported_ = 0;
+    bool idleReported_ = false;
+    RepeatedWarning linkWarning_;
+};
+
+}  // namespace
+
+std::unique_ptr<Source> openCrate(const Settings& settings, const RunRequest& request, db::Database& database) {
+    const std::vector<Claim> whileSettingUp = claimCrates({&settings, 1}, {CrateRight::Chips});
+    return std::make_unique<CrateSource>(settings, request, database);
+}
+
+}  // namespace beambench::bench

@@ -1,0 +1,121 @@
+#include "bench/readout/utca/memory_crate.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "beambench/errors.hpp"
+#include "bench/emulation/emulation.hpp"
+#include "bench/readout/utca/trigger_accounting.hpp"
+#include "bench/support/host_clock.hpp"
+#include "engine/parallel.hpp"
+
+namespace beambench::bench {
+
+WireEvents::WireEvents(const Settings& settings) : fills(settings.emulator.memoryFills) {
+    if (!settings.emulator.faults.empty() || settings.emulator.faultShare > 0) {
+        throw InputError("events from memory (emulator.memory_fills) have no faults");
+    }
+    inParallel(fills.size(), [&](std::size_t fill) {
+        Simulation simulation(settings);
+        fills[fill].reserve(emulator::EventEncoder::eventBytes(simulation.trigger(fill)));
+        simulation.encode(simulation.trigger(fill), [&](std::span<const std::byte> bytes) {
+            fills[fill].insert(fills[fill].end(), bytes.begin(), bytes.end());
+            return true;
+        });
+    });
+}
+
+class MemoryCrate::Reader final : public Source {
+public:
+    explicit Reader(MemoryCrate& crate)
+        : crate_(crate),
+          info_{emulatedDetector(crate.settings_), "memory",
+                fmt::format("of {} fills", crate.events_->fills.size()), crate.settings_.crate.samples,
+                crate.events_->fills.front().size() + wire::kMaxFramingBytes},
+          accounting_({info_.map, info_.samples}) {}
+
+    [[nodiscard]] const SourceInfo& info() const override { return info_; }
+
+    void read(const wire::Reserve& reserve, const std::function<void(const RawEvent&)>& deliver) override {
+        std::span<const std::byte> left;
+        wire::Unpacker unpacker(
+            [&](std::span<std::byte> to) {
+                const std::size_t count = std::min(to.size(), left.size());
+                std::ranges::copy(left.first(count), to.begin());
+                left = left.subspan(count);
+                return count;
+            },
+            false);
+        const std::vector<std::vector<std::byte>>& fills = crate_.events_->fills;
+        for (std::uint64_t number = crate_.settings_.emulator.firstTrigger; const auto trigger = await();
+             ++number) {
+            // Crates are at different events, so that none finds its own in the cache.
+            left = fills[(trigger->index + crate_.settings_.crate.number) % fills.size()];
+            const std::int64_t headerRead = unixNowNs();
+            wire::CrateEvent event =
+                unpacker.next(reserve).value_or(wire::CrateEvent{.damage = wire::damage::kCutShort});
+            event.trigger = static_cast<std::uint32_t>(number % (1U << wire::amc13::kTriggerBits));
+            event.clock = trigger->clock % (std::uint64_t{1} << wire::wfd5::kClockBits);
+            if (std::optional<RawEvent> raw = accounting_.admit(event)) {
+                raw->info.unixNs = raw->timeline.headerRead = headerRead;
+                raw->timeline.dataRead = unixNowNs();
+                deliver(*raw);
+            }
+            const std::scoped_lock lock(crate_.mutex_);
+            crate_.held_.pop_front();
+        }
+    }
+
+    void stop() override {
+        const std::scoped_lock lock(crate_.mutex_);
+        stopped_ = true;
+        crate_.running_ = false;
+        crate_.changed_.notify_all();
+    }
+
+    [[nodiscard]] SourceCounts counts() const override {
+        SourceCounts counts = accounting_.counters().counts;
+        const std::scoped_lock lock(crate_.mutex_);
+        counts.status.armed = crate_.running_;
+        return counts;
+    }
+
+private:
+    std::optional<emulator::Broadcast> await() {
+        std::unique_lock lock(crate_.mutex_);
+        crate_.running_ = !stopped_;
+        crate_.changed_.wait(lock, [&] { return stopped_ || !crate_.held_.empty(); });
+        return crate_.held_.empty() ? std::nullopt : std::optional(crate_.held_.front());
+    }
+
+    MemoryCrate& crate_;
+    SourceInfo info_;
+    TriggerAccounting accounting_;
+    bool stopped_ = false;
+};
+
+MemoryCrate::MemoryCrate(Settings settings, std::shared_ptr<const WireEvents> events)
+    : settings_(std::move(settings)), events_(std::move(events)) {}
+
+MemoryCrate::Readiness MemoryCrate::readiness() {
+    const std::scoped_lock lock(mutex_);
+    if (!running_) {
+        return Readiness::Out;
+    }
+    return held_.size() < settings_.crate.bufferFills ? Readiness::Ready : Readiness::Busy;
+}
+
+void MemoryCrate::receive(const emulator::Broadcast& trigger) {
+    const std::scoped_lock lock(mutex_);
+    if (running_ && trigger.type == wire::wfd5::TriggerType::Muon) {
+        held_.push_back(trigger);
+        changed_.notify_all();
+    }
+}
+
+std::unique_ptr<Source> MemoryCrate::open() {
+    return std::make_unique<Reader>(*this);
+}
+
+}  // namespace beambench::bench

@@ -1,0 +1,118 @@
+#include "bench/readout/utca/registers.hpp"
+
+#include <fmt/core.h>
+
+#include <bit>
+
+#include "beambench/errors.hpp"
+#include "beambench/names.hpp"
+#include "bench/emulation/lab_wire.hpp"
+#include "bench/readout/utca/crate_claims.hpp"
+#include "bench/settings/derived.hpp"
+#include "boards/utca/faults.hpp"
+#include "db/io/text_rows.hpp"
+
+namespace beambench::bench {
+namespace {
+
+utca::AddressTable tableFor(Chip chip, const std::filesystem::path& file) {
+    if (!file.empty()) {
+        return utca::AddressTable::load(file);
+    }
+    return chip.slot == 0 ? utca::AddressTable::amc13() : utca::AddressTable::wfd5();
+}
+
+}  // namespace
+
+Registers::Registers(const Settings& settings, const utca::CrateAddress& crate, Chip chip,
+                     const std::filesystem::path& addressTable)
+    : settings_(settings),
+      channel_(chip.channel),
+      table_(tableFor(chip, addressTable)),
+      board_(chip.slot == 0 ? crate.amc13 : crate.boards.at(chip.slot - 1), table_, lookingPolicyOf(settings)) {}
+
+utca::Register Registers::find(const std::string& text) const {
+    const bool numeric = channel_ || (!text.empty() && text.front() >= '0' && text.front() <= '9');
+    return numeric ? utca::Register{.name = text, .address = utca::parseWord(text, "the register")}
+                   : table_.at(text);
+}
+
+std::vector<utca::Register> Registers::all() const {
+    std::vector<utca::Register> registers;
+    for (std::uint32_t address = 0; channel_ && address <= wire::wfd5::channel_register::kAsyncPretrigger;
+         ++address) {
+        registers.push_back(find(fmt::format("{:#04x}", address)));
+    }
+    if (!channel_) {
+        std::ranges::copy_if(table_.registers(), std::back_inserter(registers),
+                             [](const utca::Register& r) { return r.readable && !r.isPort; });
+    }
+    return registers;
+}
+
+std::uint32_t Registers::read(const utca::Register& where) {
+    if (!channel_ && !where.isPort) {
+        return board_.read(where);
+    }
+    const std::vector<Claim> claims = claimCrates({&settings_, 1}, {CrateRight::Chips});
+    return channel_ ? board_.readChannel(*channel_, where.address) : board_.read(where);
+}
+
+void Registers::write(const utca::Register& where, std::uint32_t value) {
+    const std::vector<Claim> claims =
+        claimCrates({&settings_, 1}, {CrateRight::Control, CrateRight::Readout, CrateRight::Chips});
+    channel_ ? board_.writeChannel(*channel_, where.address, value) : board_.write(where, value);
+}
+
+Table boardsOf(const Settings& settings, const utca::CrateAddress& address) {
+    utca::Crate crate(address, lookingPolicyOf(settings));
+    const bool emulated = crate.isEmulated();
+    const wire::ChannelMap map = channelMapOf(settings);
+    Table table{{"slot", "board", "address", "emulated", "firmware", "cables", "state"}};
+    table.rows.push_back({0,
+                          "AMC13",
+                          address.amc13.text(),
+                          emulated,
+                          fmt::format("{:#x}", crate.amc13().read("control.firmware")),
+                          {},
+                          "ok"});
+    for (unsigned slot = 1; slot <= wire::amc13::kSlots; ++slot) {
+        const int cables = std::popcount(wire::channelsInSlot(map, slot));
+        if (cables == 0 && std::ranges::count(crate.slots(), slot) == 0) {
+            continue;
+        }
+        std::string firmware;
+        std::string state;
+        try {
+            const std::uint32_t version = crate.board(slot).read("firmware.version");
+            firmware = fmt::format("{}.{}.{}", version >> 16, (version >> 8) & 0xFFU, version & 0xFFU);
+            crate.requireFirmware(slot);
+            const std::uint32_t errors = crate.board(slot).read("errors");
+            state = errors == 0 ? "ok" : fmt::format("errors {:#x}", errors);
+        } catch (const DeviceError& error) {
+            state = error.what();
+        }
+        table.rows.push_back(
+            {std::int64_t{slot}, "WFD5", address.boards.at(slot - 1).text(), emulated, firmware, cables, state});
+    }
+    return table;
+}
+
+void tellEmulator(const Settings& settings, const utca::CrateAddress& address, const std::string& line) {
+    if (!utca::Crate(address, lookingPolicyOf(settings)).isEmulated()) {
+        throw InputError(fmt::format("the crate at {} is real", address.amc13.text()));
+    }
+    if (const std::size_t space = line.find(' ');
+        space != std::string::npos && sameName(line.substr(0, space), "fault")) {
+        std::ignore = emulator::Fault::parse(line.substr(space + 1, line.find(':') - space - 1) + "@0");
+    }
+    if (!LabWire({address.amc13}).send(db::lowerCase(line))) {
+        throw InputError(
+            fmt::format("the emulator does not take '{}': it knows beam 0|1, power 0|1, celsius DEGREES, and "
+                        "fault KIND[:ARGUMENT] for a "
+                        "slot that has a board",
+                        line));
+    }
+}
+
+}  // namespace beambench::bench

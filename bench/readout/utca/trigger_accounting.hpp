@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "bench/readout/source.hpp"
+#include "bench/support/guarded.hpp"
+#include "bench/support/log.hpp"
+
+namespace beambench::bench {
+
+/// Keeps the counters of a crate's events: numbers the fills, unwraps the counters, and counts what is missing.
+///
+/// Nothing says what type a missing trigger had, so each counts as one lost fill.
+class TriggerAccounting {
+public:
+    struct Rules {
+        wire::ChannelMap map;
+        std::uint32_t samples = 0;
+        std::optional<std::uint32_t> firstTrigger;  ///< if unknown, the first event's
+        std::optional<std::uint64_t> fills;         ///< at which the run ends
+        bool gapsAreLosses = true;                  ///< not so in prescaled data
+    };
+
+    struct Counters {
+        SourceCounts counts;
+        std::uint64_t triggers = 0;  ///< of every type, received or known to be lost
+        bool complete = false;       ///< the run has its fills
+    };
+
+    explicit TriggerAccounting(Rules rules);
+
+    /// Nothing for an event of which nothing can be used, or which is past the run's end.
+    std::optional<RawEvent> admit(const wire::CrateEvent& event, std::uint32_t mostFills = UINT32_MAX);
+    /// Settles with the crate's own count at the end of a run.
+    void settle(std::uint64_t triggersAccepted);
+
+    /// Any thread may ask.
+    [[nodiscard]] Counters counters() const { return shared_.copy(); }
+
+private:
+    std::optional<RawEvent> enter(const wire::CrateEvent& event, std::uint32_t mostFills);
+    void lose(std::uint64_t triggers, std::string_view cause);
+    [[nodiscard]] std::uint64_t fillsLeft() const;
+    [[nodiscard]] std::uint32_t fillsIn(const wire::CrateEvent& event) const;
+    void publish();
+
+    Rules rules_;
+    Counters counters_;
+    Guarded<Counters> shared_;
+    std::optional<std::int64_t> nextTrigger_;
+    std::optional<std::int64_t> clock_;
+    std::uint64_t lostSinceLast_ = 0;
+    std::uint64_t events_ = 0;
+    RepeatedWarning lossWarning_;
+    RepeatedWarning damageWarning_;
+};
+
+}  // namespace beambench::bench

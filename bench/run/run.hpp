@@ -1,0 +1,80 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <condition_variable>
+#include <mutex>
+#include <thread>
+
+#include "bench/alarms/run_watch.hpp"
+#include "bench/instruments/slow_control.hpp"
+#include "bench/pipeline/fragment_source.hpp"
+#include "bench/run/packer_stage.hpp"
+#include "bench/run/repeat.hpp"
+#include "bench/support/claim.hpp"
+#include "bench/support/first_error.hpp"
+
+namespace beambench::bench {
+
+/// One run: feed -> packer -> file, with its entry in the database and its slow control.
+///
+/// A packer that fails stops the feed and then goes on emptying it, counting what it drops.
+class Run {
+public:
+    /// Sets everything up, and starts. While it waits for front ends, `isCancelled` can end that.
+    Run(const RunRequest& request, LiveFills liveFills, const Shown& shown, AlarmBoard& board,
+        const std::function<bool()>& isCancelled);
+    Run(const Run&) = delete;
+    Run& operator=(const Run&) = delete;
+    ~Run() { fragments_->stop(); }
+
+    [[nodiscard]] FragmentSource& fragments() { return *fragments_; }
+    /// Returns whether everything has been written.
+    bool waitFor(std::chrono::milliseconds timeout);
+    /// Once it has: enters the outcome in the database, and throws the first error that the run had.
+    void finish();
+
+    /// For one thread. It also raises the alarms that the status calls for.
+    [[nodiscard]] RunStatus look();
+
+private:
+    using Clock = std::chrono::steady_clock;
+
+    std::unique_ptr<FragmentSource> openFragments(const RunRequest& request, LiveFills liveFills,
+                                                  const std::function<bool()>& isCancelled);
+    db::RunHeader beginRun(const RunRequest& request);
+    db::RunWriter openFiles(const RunRequest& request);
+    [[nodiscard]] RunStatus counts() const;
+    /// Throws if a replay has not had all of its recording.
+    void requireWholeInput() const;
+    [[nodiscard]] double now() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
+    void pack();
+
+    Run(RunSettings settings, const RunRequest& request, LiveFills liveFills, const Shown& shown,
+        AlarmBoard& board, const std::function<bool()>& isCancelled);
+
+    Settings settings_;
+    std::vector<std::string> changedSettings_;
+    db::Database database_;
+    std::vector<Claim> claims_;
+    std::unique_ptr<FragmentSource> fragments_;
+    std::unique_ptr<Instruments> instruments_;  ///< null for a replay, as is the slow control
+    db::RunHeader header_;
+    PackerStage packer_;
+    AlarmLog alarms_;
+    RunWatch watch_;
+    std::unique_ptr<SlowControl> slow_;
+
+    Clock::time_point start_ = Clock::now();
+    std::atomic<double> writingSince_ = HUGE_VAL;
+    mutable std::mutex mutex_;
+    std::condition_variable ended_;
+    std::optional<double> end_;
+    FirstError error_;
+    Clock::time_point nextLookAtDisk_;
+    std::optional<std::uint64_t> diskBytes_;
+
+    std::jthread thread_;
+};
+
+}  // namespace beambench::bench

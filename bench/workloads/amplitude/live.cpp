@@ -1,0 +1,118 @@
+#include <fmt/core.h>
+
+#include <chrono>
+
+#include "bench/support/energy.hpp"
+#include "bench/workloads/amplitude/aie_model.hpp"
+#include "bench/workloads/amplitude/batch.hpp"
+#include "bench/workloads/amplitude/setup.hpp"
+#include "bench/workloads/registry/live_engine.hpp"
+#include "engine/amplitude/backends.hpp"
+
+namespace beambench::bench {
+namespace {
+
+using namespace amplitude;
+using Clock = std::chrono::steady_clock;
+
+class LiveMatrixElements {
+public:
+    LiveMatrixElements(const Settings& settings, Backend backend)
+        : backend_(backend),
+          source_(phaseSpaceOf(settings)),
+          config_(withOneThread(amplitudeConfigOf(settings, source_.process, backend))),
+          opened_(openEngine(settings, config_, backend)),
+          reference_(makeEngine(config_, Backend::Reference)),
+          batch_(backend, backend == Backend::Cuda, source_.process, batchSize()),
+          checked_(backend, false, source_.process, source_.process == Process::GgTtgg ? 2 : 16),
+          meter_(backend) {}
+
+    void describe(const Settings& settings, EngineStatus& status) const {
+        status.device = opened_.engine->device();
+        status.task = fmt::format("{} in {}", processName(config_.process), precisionName(config_.precision));
+        status.modelled = opened_.emulated;
+        if (backend_ != Backend::Aie) {
+            return;
+        }
+        const ModelledRun model = modelProfile(settings);
+        const double cycles = model.timing.cycles;
+        for (const vck190::TileTime& t : model.timing.tiles) {
+            status.tiles.push_back({t.column, t.row, t.busy / cycles, t.starved / cycles, t.blocked / cycles});
+        }
+        if (status.modelled) {
+            status.itemsPerS = model.pointsPerS;
+            status.joulesPerItem = model.joulesPerPoint;
+        }
+    }
+
+    void turn(EngineStatus& status) {
+        generate(source_, status.items, batch_.points);
+        // Long enough for the energy to be mostly the evaluation's.
+        const Clock::time_point start = Clock::now();
+        std::size_t done = 0;
+        std::chrono::duration<double> taken{};
+        for (; taken < std::chrono::milliseconds(100); taken = Clock::now() - start) {
+            status.invalid += opened_.engine->evaluate(batch_.points.events(), batch_.me2).invalid;
+            done += batch_.me2.size();
+        }
+        status.items += done;
+        if (!status.modelled) {
+            status.itemsPerS = static_cast<double>(done) / taken.count();
+            const std::optional<double> joules = backend_ == Backend::Aie ? std::nullopt : meter_.joules();
+            status.joulesPerItem =
+                joules ? std::optional(*joules / static_cast<double>(status.items)) : std::nullopt;
+        }
+        check(status);
+    }
+
+private:
+    static Config withOneThread(Config config) {
+        config.threads = std::max(config.threads, 1U);
+        return config;
+    }
+
+    [[nodiscard]] std::size_t batchSize() const {
+        if (opened_.emulated || backend_ == Backend::Reference) {
+            return vck190::kPipelines;
+        }
+        return (backend_ == Backend::Cuda ? 1U << 21 : 1U << 14) / (source_.process == Process::GgTtgg ? 8 : 1);
+    }
+
+    void check(EngineStatus& status) {
+        const std::size_t count = checked_.me2.size();
+        const auto fetch = [&]<class T>(const T* from, std::span<T> to) {
+            if (batch_.points.onDevice) {
+                cuda::copyToHost(from, std::as_writable_bytes(to));
+            } else {
+                std::copy_n(from, to.size(), to.begin());
+            }
+        };
+        fetch(batch_.points.momenta.data(), checked_.points.momenta);
+        fetch(batch_.points.alphaS.data(), checked_.points.alphaS);
+        fetch(batch_.me2.data(), checked_.me2);
+        std::vector<double> expected(count);
+        std::ignore = reference_->evaluate(checked_.points.events(), expected);
+        for (std::size_t i = 0; i < count; ++i) {
+            status.addError(relativeDifference(checked_.me2[i], expected[i]));
+        }
+    }
+
+    Backend backend_;
+    Source source_;
+    Config config_;
+    OpenEngine opened_;
+    std::unique_ptr<Engine> reference_;
+    Batch batch_;
+    Batch checked_;
+    EnergyMeter meter_;
+};
+
+}  // namespace
+
+Turn beginMatrixElements(const Settings& settings, Backend backend, EngineStatus& status) {
+    const auto live = std::make_shared<LiveMatrixElements>(settings, chooseAmplitudeBackend(backend));
+    live->describe(settings, status);
+    return [live](EngineStatus& own) { live->turn(own); };
+}
+
+}  // namespace beambench::bench

@@ -1,0 +1,124 @@
+#include "bench/workloads/calo/precession_study.hpp"
+
+#include <variant>
+
+#include "bench/emulation/hits.hpp"
+#include "bench/settings/derived.hpp"
+#include "boards/detector/pulse_shape.hpp"
+#include "boards/detector/random.hpp"
+#include "db/io/progress.hpp"
+#include "engine/parallel.hpp"
+#include "engine/precession/q_method.hpp"
+
+namespace beambench::bench {
+namespace {
+
+using precession::Hit;
+using precession::Pileup;
+using wire::wfd5::kSampleNs;
+
+/// The Q-sum that the engine would make of hits, in the fit's bins.
+class QSums {
+public:
+    explicit QSums(const Settings& settings)
+        : binNs_(settings.tMethod.binNs),
+          sums_(static_cast<std::size_t>(std::max(endNsOf(settings) / binNs_, 0.0))) {
+        const emulator::DetectorSettings& detector = settings.emulator.detector;
+        const double samples = binNs_ / kSampleNs;
+        const double allNoise = detector.noise * std::sqrt(static_cast<double>(channelMapOf(settings).size()));
+        noise_ = allNoise * std::sqrt(samples);
+        pedestalError_ = allNoise * samples / std::sqrt(settings.calo.engine.pedestalSamples);
+        for (int i = 0; emulator::kPulseStartNs + (i * kSampleNs) < emulator::kPulseEndNs; ++i) {
+            countsPerMev_ += detector.gain * emulator::pulseShape(emulator::kPulseStartNs + (i * kSampleNs));
+        }
+    }
+
+    [[nodiscard]] precession::QLayout layout() const { return {.binUs = binNs_ / 1000, .bins = sums_.size()}; }
+
+    std::span<const std::int64_t> of(std::span<const Hit> hits, emulator::Random random) {
+        const double offset = pedestalError_ * random.normal();
+        std::ranges::generate(sums_,
+                              [&] { return static_cast<std::int64_t>(offset + (noise_ * random.roughNormal())); });
+        for (const Hit& hit : hits) {
+            if (const auto bin = static_cast<std::size_t>(hit.ns / binNs_); bin < sums_.size()) {
+                sums_[bin] += static_cast<std::int64_t>(countsPerMev_ * hit.mev);
+            }
+        }
+        return sums_;
+    }
+
+private:
+    double binNs_;
+    std::vector<std::int64_t> sums_;
+    double noise_ = 0;
+    double pedestalError_ = 0;
+    double countsPerMev_ = 0;
+};
+
+using Outcome = std::variant<precession::Fit, std::string>;
+
+template <class Bins>
+Outcome attemptFit(const precession::FitOptions& options, Bins bins) {
+    try {
+        precession::Fit fit = precession::fitHistogram(bins(), options);
+        fit.residuals = std::vector<precession::Residual>();
+        return fit;
+    } catch (const precession::FitError& error) {
+        return error.what();
+    }
+}
+
+void add(const Outcome& outcome, const emulator::BeamSettings& beam, Pulls& pulls) {
+    const auto* fit = std::get_if<precession::Fit>(&outcome);
+    if (fit == nullptr) {
+        ++pulls.failed;
+        pulls.failure = std::get<std::string>(outcome);
+        return;
+    }
+    pulls.r.add((fit->rPpm.value - beam.rPpm) / fit->rPpm.error);
+    pulls.lifetime.add((fit->lifetimeUs.value - beam.lifetimeUs) / fit->lifetimeUs.error);
+    pulls.rErrorPpm.add(fit->rPpm.error);
+    pulls.asymmetry.add(fit->asymmetry.value);
+    pulls.reducedChi2.add(fit->chi2 / static_cast<double>(fit->ndf));
+    pulls.pValue.add(fit->pValue);
+    pulls.withCbo += fit->cbo ? 1U : 0U;
+}
+
+}  // namespace
+
+PrecessionStudy studyPrecession(const Settings& settings, std::uint64_t fills, std::uint64_t seeds) {
+    struct Trial {
+        std::uint64_t positrons = 0;
+        Outcome t;
+        Outcome withPileup;
+        Outcome q;
+    };
+    std::vector<Trial> trials(seeds);
+    db::Progress progress("drawing and fitting hits");
+    inParallel(seeds, [&](std::size_t index) {
+        const std::uint64_t seed = static_cast<std::uint64_t>(settings.seed) + index;
+        HitSource source(settings, seed);
+        QSums qSums(settings);
+        precession::TSpectrum t = emptyTSpectrum(settings);
+        precession::QSpectrum q(qSums.layout(), qSums.layout().binUs);
+        for (std::uint64_t fill = 0; fill < fills; ++fill) {
+            const std::span<const Hit> hits = source.draw(fill);
+            t.add(hits);
+            q.add(qSums.of(hits, {seed, emulator::Purpose::NoiseOffsets, {fill}}));
+            progress.countOne(seeds * fills);
+        }
+        trials[index] = {t.hits(), attemptFit(settings.fit, [&] { return t.bins(Pileup::Subtract); }),
+                         attemptFit(settings.fit, [&] { return t.bins(Pileup::Keep); }),
+                         attemptFit(settings.fit, [&] { return q.bins(settings.fit); })};
+    });
+    PrecessionStudy study;
+    for (const Trial& trial : trials) {
+        study.positrons += trial.positrons;
+        add(trial.t, settings.beam, study.tMethod);
+        add(trial.withPileup, settings.beam, study.tMethodWithPileup);
+        add(trial.q, settings.beam, study.qMethod);
+    }
+    return study;
+}
+
+}  // namespace beambench::bench

@@ -1,0 +1,186 @@
+#include "bench/workloads/calo/speed.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <chrono>
+#include <functional>
+
+#include "beambench/errors.hpp"
+#include "bench/calibration/calibration.hpp"
+#include "bench/emulation/emulation.hpp"
+#include "bench/settings/derived.hpp"
+#include "drivers/wire/unpacker.hpp"
+#include "engine/calo/compare.hpp"
+#include "engine/calo/cpu/kernels.hpp"
+#include "engine/calo/plan.hpp"
+#include "engine/cuda/device.hpp"
+
+namespace beambench::bench {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+/// Fills, each in a buffer of its own.
+struct FillSet {
+    std::vector<Buffer> buffers;
+    std::vector<std::vector<std::span<const std::int16_t>>> channels;
+    bool onDevice = false;
+
+    [[nodiscard]] std::size_t size() const { return buffers.size(); }
+    [[nodiscard]] calo::Fill at(std::size_t turn) const {
+        return {channels[turn % size()], buffers[turn % size()].bytes(), onDevice};
+    }
+};
+
+FillSet receiveFills(Simulation& simulation, Backend backend, std::size_t count) {
+    FillSet fills;
+    std::vector<std::byte> link;
+    std::span<const std::byte> unread;
+    const auto read = [&](std::span<std::byte> to) {
+        const std::size_t size = std::min(to.size(), unread.size());
+        std::ranges::copy(unread.first(size), to.begin());
+        unread = unread.subspan(size);
+        return size;
+    };
+    wire::Unpacker unpacker(read, false);
+    for (std::size_t fill = 0; fill < count; ++fill) {
+        link.clear();
+        simulation.encode(simulation.trigger(fill), [&](std::span<const std::byte> bytes) {
+            link.insert(link.end(), bytes.begin(), bytes.end());
+            return true;
+        });
+        unread = link;
+        const auto event = unpacker.next(
+            [&](std::size_t bytes) { return fills.buffers.emplace_back(allocateBuffer(backend, bytes)).bytes(); });
+        auto& channels = fills.channels.emplace_back();
+        for (const wire::Cable& cable : simulation.detector().map()) {
+            const wire::ChannelIndex* channel = event ? event->channel(cable.slot, cable.channel) : nullptr;
+            if (!event || channel == nullptr) {
+                throw InputError("speed calo needs whole fills: leave emulator.faults empty");
+            }
+            channels.push_back(event->samples(*channel, 0));
+        }
+    }
+    return fills;
+}
+
+FillSet copyToDevice(const FillSet& host) {
+    FillSet device{.onDevice = true};
+    for (std::size_t fill = 0; fill < host.size(); ++fill) {
+        const auto* base =
+            device.buffers.emplace_back(cuda::copyToDevice(host.buffers[fill].bytes())).as<std::int16_t>();
+        auto& channels = device.channels.emplace_back();
+        for (const auto& channel : host.channels[fill]) {
+            channels.emplace_back(base + (channel.data() - host.buffers[fill].as<std::int16_t>()), channel.size());
+        }
+    }
+    return device;
+}
+
+/// Keeps the engine as busy as its depth allows.
+void stream(calo::Engine& engine, const FillSet& fills, std::size_t count,
+            const std::function<void(std::size_t, const calo::Result&)>& take) {
+    for (std::size_t submitted = 0, collected = 0; collected < count; ++collected) {
+        for (; submitted < count && submitted - collected < engine.depth(); ++submitted) {
+            engine.submit(fills.at(submitted));
+        }
+        take(collected, engine.collect());
+    }
+}
+
+void check(calo::Engine& engine, const calo::Config& config, const FillSet& fills, const FillSet& onHost,
+           CaloSpeed& speed) {
+    const auto reference = calo::makeEngine(config, Backend::Reference);
+    const auto note = [&](std::size_t fill, const std::string& difference) {
+        if (speed.mismatch.empty() && !difference.empty()) {
+            speed.mismatch = fmt::format("fill {}: {}", fill, difference);
+        }
+    };
+    std::size_t islands = 0;
+    std::size_t pulses = 0;
+    stream(engine, fills, fills.size(), [&](std::size_t fill, const calo::Result& result) {
+        note(fill, calo::firstDifference(result, reference->process(onHost.at(fill))));
+        islands += result.islands.size();
+        pulses += result.pulses.size();
+    });
+    note(fills.size() - 1, calo::firstDifference(engine.flush(), reference->flush()));
+    speed.islandsPerFill = static_cast<double>(islands) / static_cast<double>(fills.size());
+    speed.pulsesPerFill = static_cast<double>(pulses) / static_cast<double>(fills.size());
+}
+
+double secondsSince(Clock::time_point start) {
+    return std::chrono::duration<double>(Clock::now() - start).count();
+}
+
+double secondsToRead(std::span<const Buffer> buffers, int rounds) {
+    const auto start = Clock::now();
+    for (int round = 0; round < rounds; ++round) {
+        for (const Buffer& buffer : buffers) {
+            calo::cpu::readOnly(buffer.bytes());
+        }
+    }
+    return secondsSince(start);
+}
+
+double median(std::vector<double> values) {
+    std::ranges::sort(values);
+    return values[values.size() / 2];
+}
+
+/// Engine and limit take turns, so that both see the same machine. Each turn ends with a flush of the histogram.
+Rates race(calo::Engine& engine, const FillSet& fills, std::size_t turnFills, double seconds,
+           double (*limit)(std::span<const Buffer>, int)) {
+    constexpr std::size_t kFewestTurns = 3;
+    const int rounds = static_cast<int>(((turnFills - 1) / fills.size()) + 1);
+    std::vector<double> engineRates;
+    std::vector<double> limitRates;
+    for (const auto start = Clock::now(); engineRates.size() < kFewestTurns || secondsSince(start) < seconds;) {
+        const auto turn = Clock::now();
+        stream(engine, fills, turnFills, [](std::size_t /*fill*/, const calo::Result& /*result*/) {});
+        engine.flush();
+        engineRates.push_back(static_cast<double>(turnFills) / secondsSince(turn));
+        limitRates.push_back(rounds * static_cast<double>(fills.size()) / limit(fills.buffers, rounds));
+    }
+    return {median(engineRates), median(limitRates)};
+}
+
+}  // namespace
+
+CaloSpeed measureCalo(const Settings& settings, Backend backend, std::size_t fills, double seconds) {
+    CaloSpeed speed{.backend = calo::chooseBackend(backend)};
+    Simulation simulation(settings);
+    calo::Config config = engineConfigOf(settings, simulation.detector().map(), settings.crate.samples);
+    config.maxDepth = calo::Config().maxDepth;
+    const auto engine = calo::makeEngine(config, speed.backend);
+    const FillSet onHost = receiveFills(simulation, speed.backend, fills);
+    speed.device = engine->device();
+    speed.channels = config.channels.size();
+    speed.fillBytes = onHost.buffers.front().bytes().size();
+
+    const std::size_t period = calo::Plan(config).flushEvery;
+    const auto wholePeriods = [&](std::size_t least) {
+        return std::min<std::size_t>(((least - 1) / period + 1) * period, 10 * least);
+    };
+    const bool gpu = speed.backend == Backend::Cuda;
+    const FillSet onDevice = gpu ? copyToDevice(onHost) : FillSet();
+    const FillSet& resident = gpu ? onDevice : onHost;
+    const std::size_t turn = speed.backend == Backend::Reference ? fills : wholePeriods(gpu ? 1000 : 100);
+    const auto timeResident = [&](calo::Engine& timed, const calo::Config& its) {
+        check(timed, its, resident, onHost, speed);
+        return race(timed, resident, turn, seconds, gpu ? cuda::secondsToRead : secondsToRead);
+    };
+    speed.resident = timeResident(*engine, config);
+    if (gpu) {
+        check(*engine, config, onHost, onHost, speed);
+        speed.fromHost = race(*engine, onHost, wholePeriods(200), seconds, cuda::secondsToCopy);
+    }
+    if (settings.pulses.fit == Switch::On) {
+        const calo::Config fitting =
+            withTemplates(config, settings, constantsFor(settings, emulatedDetector(settings), nullptr));
+        speed.withFit = timeResident(*calo::makeEngine(fitting, speed.backend), fitting);
+    }
+    return speed;
+}
+
+}  // namespace beambench::bench

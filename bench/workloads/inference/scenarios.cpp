@@ -1,0 +1,39 @@
+#include "bench/workloads/inference/speed.hpp"
+#include "bench/workloads/inference/studies.hpp"
+#include "bench/workloads/registry/workloads.hpp"
+
+namespace beambench::bench {
+
+JobResult runPileup(const Job& job) {
+    const PileupStudy study = studyPileup(job.settings, emulatedConstantsOf(job), job.backend, job.input,
+                                          job.fills.value_or(8), nullptr);
+    JobResult result{study.device,
+                     {{"piled", static_cast<double>(study.piled)},
+                      {"efficiency", study.efficiency(study.network)},
+                      {"fake_rate", study.fakeRate(study.network)}}};
+    if (study.templateFit) {
+        result.values.insert({{"template_efficiency", study.efficiency(*study.templateFit)},
+                              {"template_fake_rate", study.fakeRate(*study.templateFit)}});
+    }
+    return result;
+}
+
+JobResult runTpc(const Job& job) {
+    const TpcStudy study = studyTpc(job.settings, job.backend, job.input, job.events.value_or(2000), nullptr);
+    JobResult result{study.device};
+    for (std::size_t i = 0; i < study.network.size(); ++i) {
+        result.values[std::string(TpcClusters::kOutputs.at(i)) + "_rms"] = study.network.at(i).rms();
+    }
+    return result;
+}
+
+JobResult runInferenceSpeed(const Job& job) {
+    const InferenceSpeed speed = measureInference(job.settings, job.backend, {job.input, job.events, 0.5});
+    const BatchSpeed& batch = speed.batches.front();
+    const double unit = speed.backend == Backend::Cuda ? 1 : speed.baselineRowsPerS;
+    return {speed.device,
+            {{"results_match", speed.resultsMatch ? 1 : 0},
+             {"speed", static_cast<double>(batch.rows) / batch.seconds / unit}}};
+}
+
+}  // namespace beambench::bench

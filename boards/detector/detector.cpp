@@ -1,0 +1,261 @@
+#include "boards/detector/detector.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "boards/detector/pulse_shape.hpp"
+#include "boards/detector/random.hpp"
+#include "drivers/wire/amc13.hpp"
+
+namespace beambench::emulator {
+namespace {
+
+using wire::wfd5::kSampleNs;
+using wire::wfd5::TriggerType;
+
+// A shower is a narrow core and a wide halo, in crystal widths. On average 70 % is in the crystal that was hit.
+constexpr double kCoreShare = 0.82;
+constexpr double kCoreWidth = 0.135;
+constexpr double kHaloWidth = 0.65;
+constexpr double kShowerReach = 3;
+constexpr double kFaintestMev = 0.2;
+
+constexpr double kBreakdownVoltsPerKelvin = 0.06;
+constexpr double kLaserJitter = 0.01;  ///< of its light, from shot to shot
+constexpr double kCountsPerVolt = 2000;
+constexpr double kPulserEdgeNs = 6.25;
+
+/// The part of a Gaussian that falls on a crystal whose centre is `distance` away.
+double shareAcross(double distance, double width) {
+    const double scale = 1 / (width * std::numbers::sqrt2);
+    return (std::erf((distance + 0.5) * scale) - std::erf((distance - 0.5) * scale)) / 2;
+}
+
+/// A channel on the pulser has no sensor, and one beside it no beam, so any pulses are left out.
+void addPulser(const Shot& shot, double height, const Baseline& baseline, std::size_t first,
+               std::span<const std::int16_t> noise, std::span<std::int16_t> samples) {
+    for (std::size_t i = 0; i < samples.size(); ++i) {
+        const double ns =
+            std::fmod(shot.pulserPhaseNs + (static_cast<double>(first + i) * kSampleNs), shot.pulserPeriodNs);
+        const double inside = std::min(ns, shot.pulserWidthNs + kPulserEdgeNs - ns);
+        samples[i] = baseline.digitize(noise[i], height * std::clamp(inside / kPulserEdgeNs, 0.0, 1.0));
+    }
+}
+
+/// Redoes the samples that pulses reach, so that signal and noise are rounded together.
+void addPulses(std::span<const Pulse> pulses, const Baseline& baseline, std::size_t first,
+               std::span<const std::int16_t> noise, std::span<std::int16_t> samples) {
+    const auto timeOf = [&](std::size_t i) { return static_cast<double>(first + i) * kSampleNs; };
+    auto oldest = std::ranges::lower_bound(pulses, timeOf(0) - kPulseEndNs, {}, &Pulse::timeNs);
+    for (std::size_t i = 0; oldest != pulses.end(); ++oldest) {
+        const double start = ((oldest->timeNs + kPulseStartNs) / kSampleNs) - static_cast<double>(first);
+        i = std::max(i, static_cast<std::size_t>(std::max(start, 0.0)));
+        if (i >= samples.size()) {
+            return;
+        }
+        for (; i < samples.size() && timeOf(i) < oldest->timeNs + kPulseEndNs; ++i) {
+            double signal = 0;
+            for (auto pulse = oldest; pulse != pulses.end() && pulse->timeNs + kPulseStartNs < timeOf(i);
+                 ++pulse) {
+                signal += pulse->height * pulseShape(timeOf(i) - pulse->timeNs);
+            }
+            samples[i] = baseline.digitize(noise[i], signal);
+        }
+    }
+}
+
+}  // namespace
+
+Detector::Detector(wire::ChannelMap map, const BeamSettings& beam, const DetectorSettings& settings,
+                   std::uint64_t seed)
+    : map_(std::move(map)), beam_(beam), settings_(settings), seed_(seed), pool_(seed) {
+    constexpr double kFractions = 1 << kFractionBits;
+    for (std::size_t c = 0; c < map_.size() + (std::size_t{wire::amc13::kSlots} * wire::wfd5::kChannels); ++c) {
+        Random random(settings.seed, Purpose::Constants, {c});
+        const double pedestal = settings.pedestal + (settings.pedestalSpread * random.normal());
+        channels_.push_back(
+            {.pedestal = std::round(pedestal * kFractions) / kFractions,
+             .noise = std::min(settings.noise * (0.9 + 0.2 * random.uniform()), kMaxNoiseCounts),
+             .gain = settings.gain * std::exp(settings.gainSpread * random.normal()),
+             .delayNs = settings.delaySpreadNs * random.normal(),
+             .breakdownVolts = settings.breakdownVolts + (0.04 * settings.overVolts * random.normal()),
+             .laserShare = 0.8 + (0.4 * random.uniform()),
+             .countsPerDacStep = std::copysign(0.0526 * (0.98 + 0.04 * random.uniform()), -settings.pedestal),
+             .input = c});
+    }
+    for (const Defect& defect : settings.defects) {
+        spoil(defect);
+    }
+    const auto [left, right] = std::ranges::minmax(map_, {}, &wire::Cable::x);
+    const auto [bottom, top] = std::ranges::minmax(map_, {}, &wire::Cable::y);
+    left_ = left.x - 0.5;
+    width_ = right.x + 0.5 - left_;
+    bottom_ = bottom.y - 0.5;
+    height_ = top.y + 0.5 - bottom_;
+}
+
+void Detector::spoil(const Defect& defect) {
+    using enum Defect::Kind;
+    ChannelTruth& channel = channels_.at(defect.channel);
+    hasDefects_ = true;
+    switch (defect.kind) {
+        case Dead:
+            channel.dead = true;
+            break;
+        case Noisy:
+            channel.noise = std::min(4 * channel.noise, kMaxNoiseCounts);
+            break;
+        case StuckBit:  // the top bit is also the sign
+            channel.stuckBits = static_cast<std::int16_t>(
+                channel.stuckBits |
+                (defect.argument + 1 == wire::wfd5::kAdcBits ? wire::wfd5::kAdcMin : 1 << defect.argument));
+            break;
+        case Swapped:
+            std::swap(channel.input, channels_.at(defect.argument).input);
+            break;
+        case LowGain:
+            channel.gain /= 2;
+            break;
+        case Hot:
+            channel.darkMhz = 0.5;
+            break;
+        case Crosstalk:
+            channel.crosstalk = 0.03;
+            break;
+        case Nonlinear:
+            channel.compression = 0.15;
+            break;
+    }
+}
+
+void Detector::addDarkPulses(double lengthNs, Random& random, Shot& shot) const {
+    for (std::size_t c = 0; c < map_.size(); ++c) {
+        for (double ns = 0; channels_[c].darkMhz > 0;) {
+            ns += 1000 * random.exponential() / channels_[c].darkMhz;
+            if (ns > lengthNs) {
+                break;
+            }
+            deposit(c, ns, 50 + (100 * random.exponential()), random, shot);
+        }
+    }
+}
+
+void Detector::carry(const Conditions& conditions, Random& random, Shot& shot) const {
+    const double volts = conditions.biasVolts.value_or(settings_.breakdownVolts + settings_.overVolts);
+    const double warming = kBreakdownVoltsPerKelvin * (conditions.celsius.value_or(settings_.celsius) - 25);
+    shot.pedestalShifts.resize(map_.size());
+    shot.pulserHeights.assign(conditions.pulserVolts != 0 ? map_.size() : 0, 0);
+    shot.pulserWidthNs = conditions.pulserWidthNs;
+    shot.pulserPeriodNs = conditions.pulserPeriodNs;
+    shot.pulserPhaseNs = conditions.pulserPeriodNs * random.uniform();
+    std::vector<std::vector<Pulse>> arriving(hasDefects_ ? map_.size() : 0);
+    // Calls take(input, height) for each input that a sensor's signal reaches.
+    const auto route = [&](std::size_t sensor, double height, auto take) {
+        const std::size_t input = channels_[sensor].input;
+        for (const auto& [to, part] :
+             {std::pair{input, height}, {(input + 1) % map_.size(), height * channels_[input].crosstalk}}) {
+            if (part != 0 && !channels_[to].dead) {
+                take(to, part * (1 - channels_[to].compression *
+                                         std::min(std::abs(part) / (1 << wire::wfd5::kAdcBits), 1.0)));
+            }
+        }
+    };
+    for (std::size_t c = 0; c < map_.size(); ++c) {
+        const ChannelTruth& truth = channels_[c];
+        shot.pedestalShifts[c] =
+            truth.countsPerDacStep * conditions.dacSteps.at(map_[c].slot - 1).at(map_[c].channel);
+        const double gain = std::max(volts - truth.breakdownVolts - warming, 0.0) /
+                            (settings_.breakdownVolts + settings_.overVolts - truth.breakdownVolts);
+        for (Pulse& pulse : shot.pulses[c]) {
+            pulse.height *= gain;
+            if (hasDefects_) {
+                route(c, pulse.height,
+                      [&](std::size_t to, double height) { arriving[to].push_back({pulse.timeNs, height}); });
+            }
+        }
+        if (conditions.pulserCable == c && conditions.pulserVolts != 0) {
+            route(c, conditions.pulserVolts * kCountsPerVolt,
+                  [&](std::size_t to, double height) { shot.pulserHeights[to] += height; });
+        }
+    }
+    for (std::size_t c = 0; c < arriving.size(); ++c) {
+        shot.pulses[c] = std::move(arriving[c]);
+        std::ranges::sort(shot.pulses[c], {}, &Pulse::timeNs);
+    }
+}
+
+void Detector::shoot(TriggerType type, std::uint64_t index, wire::wfd5::Acquisition shape, Shot& shot,
+                     const Conditions& conditions) const {
+    Random random(seed_, Purpose::Light, {static_cast<std::uint64_t>(type), index});
+    const double lengthNs = shape.bursts * wire::wfd5::kBurstSamples * kSampleNs;
+    shot.key = random.bits();
+    shot.positrons.clear();
+    shot.pulses.resize(map_.size());
+    for (std::vector<Pulse>& pulses : shot.pulses) {
+        pulses.clear();
+    }
+    if (type == TriggerType::Muon && conditions.beam) {
+        drawFill(beam_, seed_, index, lengthNs - kPulseStartNs, shot.positrons);
+    } else if (type == TriggerType::Readout) {
+        shot.positrons.push_back(drawTestBeamParticle(beam_, seed_, index, 2 * shape.gap * kSampleNs));
+    } else if (type == TriggerType::Laser) {
+        const double timeNs = (lengthNs / 2) + (kSampleNs * random.uniform());
+        const double mev = settings_.laserMev * (1 + kLaserJitter * random.normal());
+        for (std::size_t c = 0; c < map_.size(); ++c) {
+            deposit(c, timeNs, mev * channels_[c].laserShare, random, shot);
+        }
+    }
+    for (const Positron& positron : shot.positrons) {
+        shower(positron, random, shot);
+    }
+    addDarkPulses(lengthNs, random, shot);
+    carry(conditions, random, shot);
+}
+
+void Detector::shower(const Positron& positron, Random& random, Shot& shot) const {
+    for (std::size_t c = 0; c < map_.size(); ++c) {
+        const double dx = map_[c].x - (left_ + positron.x * width_);
+        const double dy = map_[c].y - (bottom_ + positron.y * height_);
+        if (std::abs(dx) < kShowerReach && std::abs(dy) < kShowerReach) {
+            const double share = (kCoreShare * shareAcross(dx, kCoreWidth) * shareAcross(dy, kCoreWidth)) +
+                                 ((1 - kCoreShare) * shareAcross(dx, kHaloWidth) * shareAcross(dy, kHaloWidth));
+            deposit(c, positron.timeNs, share * positron.energyMev, random, shot);
+        }
+    }
+}
+
+/// Photon statistics in each crystal add up to the resolution of the whole shower.
+void Detector::deposit(std::size_t channel, double timeNs, double mev, Random& random, Shot& shot) const {
+    if (mev >= kFaintestMev) {
+        const double seen = mev + (settings_.resolution * std::sqrt(1000 * mev) * random.normal());
+        shot.pulses[channel].push_back(
+            {timeNs + channels_[channel].delayNs, std::max(seen, 0.0) * channels_[channel].gain});
+    }
+}
+
+void Detector::digitize(const Shot& shot, std::size_t channel, std::size_t first,
+                        std::span<std::int16_t> samples) const {
+    const ChannelTruth& truth = channels_.at(channel);
+    const auto own = [&](const std::vector<double>& values) {
+        return channel < values.size() ? values[channel] : 0;
+    };
+    const Baseline baseline(truth.pedestal + own(shot.pedestalShifts), truth.noise);
+    while (!samples.empty()) {
+        Random offset(shot.key, Purpose::NoiseOffsets, {channel, first / NoisePool::kStretch});
+        auto noise = pool_.stretch(offset.bits()).subspan(first % NoisePool::kStretch);
+        noise = noise.first(std::min(noise.size(), samples.size()));
+        baseline.digitize(noise, samples.data());
+        if (own(shot.pulserHeights) != 0) {
+            addPulser(shot, own(shot.pulserHeights), baseline, first, noise, samples.first(noise.size()));
+        } else if (channel < shot.pulses.size()) {
+            addPulses(shot.pulses[channel], baseline, first, noise, samples.first(noise.size()));
+        }
+        for (std::size_t i = 0; truth.stuckBits != 0 && i < noise.size(); ++i) {
+            samples[i] = static_cast<std::int16_t>(samples[i] | truth.stuckBits);
+        }
+        first += noise.size();
+        samples = samples.subspan(noise.size());
+    }
+}
+
+}  // namespace beambench::emulator

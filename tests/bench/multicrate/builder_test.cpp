@@ -1,0 +1,281 @@
+#include <gmock/gmock.h>
+
+#include "beambench/errors.hpp"
+#include "bench/multicrate/event_builder.hpp"
+#include "bench/multicrate/front_end_port.hpp"
+#include "bench/settings/crates.hpp"
+#include "db/io/bytes.hpp"
+#include "support/mutation.hpp"
+#include "support/ports.hpp"
+#include "support/runs.hpp"
+
+namespace beambench::test {
+namespace {
+
+using bench::EventBuilder;
+using testing::ElementsAre;
+using testing::FieldsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+namespace net = bench::net;
+
+/// A fill with only its CI bank.
+struct Bare {
+    Bare(std::uint32_t crate, std::int64_t trigger, std::int64_t clock) {
+        const calo::Config config;
+        const db::BankWriter writer(config, crate, false);
+        const db::EventContent content{
+            .info = db::EventInfo{.fill = 0, .trigger = trigger, .triggerType = 1, .clock = clock}};
+        banks.resize(writer.sizeOf(content));
+        writer.write(content, banks);
+    }
+
+    [[nodiscard]] bench::Fragment fragment() const {
+        return {.banks = banks, .eventId = db::midas::kFillEvent, .isFill = true};
+    }
+
+    std::vector<std::byte> banks;
+};
+
+class Builder : public testing::Test {
+protected:
+    void offer(std::uint32_t crate, std::int64_t trigger, std::int64_t clock = -2, std::uint64_t epoch = 1) {
+        ASSERT_TRUE(
+            builder_.offer(crate, epoch, Bare(crate, trigger, clock == -2 ? 1000 * trigger : clock).fragment()));
+    }
+
+    /// The words of the next event's BE00: fill, trigger, flags, and the missing crates.
+    std::vector<std::int64_t> next() {
+        const bench::Fragment* event = builder_.next();
+        std::vector<std::int64_t> words(event != nullptr ? db::load<std::uint32_t>(&event->banks[16]) / 8 : 0);
+        for (std::size_t i = 0; i < words.size(); ++i) {
+            words[i] = db::load<std::int64_t>(&event->banks[20 + (8 * i)]);
+        }
+        return words;
+    }
+
+    EventBuilder& builder() { return builder_; }
+
+private:
+    EventBuilder builder_{{{1, 2, 3}, std::chrono::milliseconds(50), 1 << 20, 2}};
+};
+
+TEST_F(Builder, AMissingFragmentShiftsNothingAndAGapInAllIsALostFill) {
+    for (const std::int64_t trigger : {7, 8, 11}) {
+        offer(1, trigger);
+        offer(3, trigger);
+    }
+    offer(2, 7);
+    offer(2, 11);
+    EXPECT_THAT(next(), ElementsAre(0, 7, 0));
+    EXPECT_THAT(next(), ElementsAre(1, 8, 1, 2));
+    EXPECT_THAT(next(), ElementsAre(4, 11, 0));
+    for (const std::uint32_t crate : {1U, 2U, 3U}) {
+        builder().end(crate);
+    }
+    EXPECT_THAT(next(), IsEmpty());
+    builder().settle(6);
+    EXPECT_THAT(builder().counters(), FieldsAre(6, 3, 1, 0, testing::_));
+}
+
+TEST_F(Builder, ASilentCrateIsGivenUpAndWhatItSendsLaterIsKept) {
+    for (const std::int64_t trigger : {1, 2, 3}) {
+        offer(1, trigger);
+        offer(2, trigger);
+    }
+    EXPECT_THAT(next(), ElementsAre(0, 1, 1, 3));
+    EXPECT_TRUE(builder().counters().crates.at(3).silent);
+    EXPECT_THAT(next(), ElementsAre(1, 2, 1, 3));
+    offer(3, 2);
+    offer(3, 3);
+    EXPECT_THAT(next(), ElementsAre(1, 2, 4));
+    EXPECT_THAT(next(), ElementsAre(2, 3, 0));
+    EXPECT_THAT(builder().counters().crates.at(3), FieldsAre(1, 2, 1, 0, 0, false));
+}
+
+TEST_F(Builder, FlagsTheCrateWhoseClockDiffersButNotOneThatHasWrapped) {
+    constexpr std::int64_t kWrap = std::int64_t{1} << 44;
+    offer(1, 1, kWrap + 503);
+    offer(2, 1, kWrap + 500);
+    offer(3, 1, 500);
+    EXPECT_THAT(next(), ElementsAre(0, 1, 2));
+    EXPECT_EQ(builder().counters().crates.at(1).clockMismatches, 1);
+    EXPECT_EQ(builder().counters().crates.at(3).clockMismatches, 0);
+}
+
+TEST_F(Builder, ACrateThatCountsAnewIsPutInStepByItsClock) {
+    for (std::int64_t trigger = 100; trigger < 104; ++trigger) {
+        offer(1, trigger);
+        offer(2, trigger);
+    }
+    offer(3, 100);
+    offer(3, 1, 102'000, 2);
+    offer(3, 2, 103'000, 2);
+    EXPECT_THAT(next(), ElementsAre(0, 100, 0));
+    EXPECT_THAT(next(), ElementsAre(1, 101, 1, 3));
+    EXPECT_THAT(next(), ElementsAre(2, 102, 0));
+    EXPECT_THAT(next(), ElementsAre(3, 103, 0));
+    EXPECT_EQ(builder().counters().crates.at(3).rejoins, 1);
+}
+
+TEST(BuilderProperty, EveryFragmentIsJoinedOrLateAndEveryEventHasOrLacksEachCrate) {
+    EXPECT_TRUE(rc::check([] {
+        EventBuilder builder({{1, 2, 3}, std::chrono::milliseconds(1), 1 << 20, 2});
+        std::map<std::uint32_t, std::uint64_t> offered;
+        for (const std::uint32_t crate : {1U, 2U, 3U}) {
+            std::uint64_t epoch = 1;
+            std::int64_t number = 0;
+            for (std::int64_t trigger = 1; trigger < 20; ++trigger) {
+                number = below(15) == 0 ? (++epoch, 1) : number + 1;
+                if (below(5) != 0) {
+                    builder.offer(crate, epoch,
+                                  Bare(crate, number, below(9) == 0 ? -1 : 1000 * trigger).fragment());
+                    ++offered[crate];
+                }
+            }
+            builder.end(crate);
+        }
+        std::uint64_t written = 0;
+        while (const bench::Fragment* event = builder.next()) {
+            written += event->isFill ? 1 : 0;
+        }
+        const EventBuilder::Counters counters = builder.counters();
+        RC_ASSERT(counters.triggered == written + counters.lost);
+        for (const auto& [crate, counts] : counters.crates) {
+            RC_ASSERT(counts.joined + counts.late == offered[crate]);
+            RC_ASSERT(counts.joined + counts.missing == written);
+        }
+    }));
+}
+
+TEST(MessageProperty, ADamagedOneIsRefusedOrDecoded) {
+    net::Response response{.number = 7,
+                           .snapshot = {.error = "why", .run = bench::RunStatus{.crates = {{.number = 4}}}}};
+    response.snapshot.live = std::make_shared<bench::LiveFill>(bench::LiveFill{.qSum = {1, -2}});
+    response.snapshot.replies["a"] =
+        std::make_shared<bench::Reply>(bench::Reply{.table = {{"x"}, {{2.5}, {std::string("y")}}}});
+    const std::string whole = net::encode(response);
+    const auto back = net::decode<net::Response>(whole);
+    EXPECT_EQ(net::encode(back), whole);
+    EXPECT_THAT(back.snapshot.live->qSum, ElementsAre(1, -2));
+    const std::string message =
+        net::encode(net::FromFrontEnd(net::FragmentMessage{.fragment = Bare(1, 1, 1).fragment()}));
+    EXPECT_TRUE(rc::check([&] {
+        try {
+            const std::string bytes = mutated(below(2) == 0 ? whole : message);
+            const std::size_t again = below(2) == 0 ? net::encode(net::decode<net::Response>(bytes)).size()
+                                                    : net::encode(net::decode<net::FromFrontEnd>(bytes)).size();
+            RC_ASSERT(again <= bytes.size());
+        } catch (const InputError& error) {
+            RC_ASSERT(std::string_view(error.what()).starts_with("a message is"));
+        }
+    }));
+}
+
+TEST(FrontEndPort, AccountsForEveryNumberedMessageAndKeepsOutASecondProcess) {
+    const bench::Settings settings = smallSettings(
+        {"experiment.front_ends=1", "network.address=" + freeAddress(), "network.silence_seconds=600"});
+    EventBuilder builder({{1}, std::chrono::seconds(1), 1 << 20, 2});
+    const bench::FrontEndPort port(settings, std::nullopt, bench::LiveFills::Off, builder);
+    net::Caller caller(settings.network, net::Port::FrontEnds, net::kFrontEnd);
+    const auto say = [&](const net::FromFrontEnd& message) {
+        ASSERT_TRUE(eventually([&] { return caller.send(net::encode(message)); }));
+    };
+    const auto ask = [&](const net::Heartbeat& report) {
+        say(report);
+        return net::decode<net::RunOrder>(caller.receive(std::chrono::seconds(100)).value_or(""));
+    };
+    const std::uint64_t run = ask({.frontEnd = 1, .process = 9}).run;
+    for (const std::uint64_t number : {1U, 2U, 2U, 5U}) {
+        say(net::FragmentMessage{9, run, 1, number, 1, Bare(1, static_cast<std::int64_t>(number), 0).fragment()});
+    }
+    say(net::FragmentMessage{9, run, 1, 6, 1, {.eventId = db::midas::kFillEvent}});
+    EXPECT_EQ(
+        ask({.frontEnd = 1, .process = 9, .run = run, .crates = {{{.status = {.number = 1}}, 8}}}).taken.at(1), 5);
+    EXPECT_EQ(port.reportOf(1).status.messages, 3);
+    EXPECT_EQ(port.reportOf(1).status.messagesLost, 5);
+    EXPECT_THAT(ask({.frontEnd = 1, .process = 10}).refusal, HasSubstr("another process"));
+}
+
+TEST(Layout, GivesEachCrateItsAddressAndRefusesWhatCannotWork) {
+    const bench::Settings settings =
+        smallSettings({"experiment.crates=5", "experiment.front_ends=1-2,4", "crate.amc13=10.0.{crate}.13"});
+    EXPECT_THAT(bench::cratesOf(settings, 0), ElementsAre(3, 5));
+    EXPECT_THAT(bench::cratesOf(settings, 1), ElementsAre(1, 2));
+    EXPECT_EQ(bench::forCrate(settings, 4).crate.amc13, "10.0.4.13");
+    for (const char* bad : {"experiment.front_ends=1-2,2", "experiment.front_ends=3-9", "experiment.front_ends=x",
+                            "crate.amc13=one", "trigger.source=local", "experiment.link=a", "crate.number=98"}) {
+        EXPECT_THROW(static_cast<void>(bench::cratesOf(smallSettings({"experiment.crates=5", bad}), 0)),
+                     InputError)
+            << bad;
+    }
+}
+
+class Crates : public RunTest {};
+
+TEST_F(Crates, TheFirstGivesWhatItGivesAloneAcrossTheWrapOfBothCounters) {
+    const std::vector<std::string> wrap{"emulator.first_trigger=16777200", "emulator.first_clock=17592183000000"};
+    std::vector<std::string> three = wrap;
+    three.insert(three.end(), {"experiment.crates=3", "experiment.timeout_seconds=100"});
+    const bench::RunStatus run = take(request(40, three));
+    EXPECT_THAT(run.fills, FieldsAre(40, 40, 0, 0));
+    EXPECT_FALSE(run.lostData());
+    std::vector<std::string> first = table(run.files.at(0), "islands");
+    const std::size_t all = first.size() - 1;
+    EXPECT_EQ(all, run.count("islands"));
+    std::erase_if(first, [](const std::string& row) {
+        return row.substr(row.find(','), 3) != ",1," && !row.starts_with("fill");
+    });
+    EXPECT_NE(3 * (first.size() - 1), all) << "each has a beam of its own";
+    EXPECT_EQ(first, table(take(request(40, wrap)).files.at(0), "islands"));
+    EXPECT_GT(storedFills(run.files.at(0)).at(39).info.trigger, 1 << 24);
+    EXPECT_EQ(db::RunReader(run.files.at(0))
+                  .header()
+                  .value_or(db::RunHeader{})
+                  .crates.at(2)
+                  .constants.channels.at(0)
+                  .sensor,
+              "calo3:x1y1");
+    EXPECT_EQ(db::Database(scratch() / "bench.sqlite")
+                  .connection()
+                  .queryInteger("SELECT count(DISTINCT crate) FROM pedestals"),
+              3);
+}
+
+TEST_F(Crates, OneCratesFaultsCostOnlyItsOwnFragments) {
+    const bench::RunStatus run =
+        take(request(12, {"experiment.crates=3", "experiment.timeout_seconds=100", "emulator.faulty_crates=2",
+                          "emulator.faults=skip_trigger@3,bad_crc@6"}));
+    EXPECT_THAT(run.fills, FieldsAre(12, 12, 0, 2));
+    EXPECT_EQ(run.fillsIncomplete, 1);
+    EXPECT_THAT(table(run.files.at(0), "missing"), ElementsAre("fill,crate,trigger", testing::StartsWith("3,2,")));
+    EXPECT_EQ(table(run.files.at(0), "fills").size(), 1 + 35);
+}
+
+TEST_F(Crates, ALateCrateIsNamedAndItsFragmentsAreStored) {
+    const bench::RunStatus run =
+        take(request(30, {"experiment.crates=2", "emulator.faulty_crates=2", "emulator.faults=stall@5:3",
+                          "experiment.timeout_seconds=1", "crate.buffer_fills=100"}));
+    EXPECT_THAT(run.alarms, testing::Contains(HasSubstr("crate_late: crate 2")));
+    EXPECT_GT(run.crates.at(1).built.late, 0);
+    EXPECT_EQ(run.crates.at(1).built.late, run.crates.at(1).built.missing);
+    EXPECT_EQ(table(run.files.at(0), "fills").size(), 1 + 60);
+}
+
+TEST_F(Crates, EventsFromMemoryGoThroughTheSameChain) {
+    const bench::RunStatus run =
+        take(request(20, {"experiment.crates=4", "emulator.memory_fills=3", "experiment.timeout_seconds=100"}));
+    EXPECT_EQ(run.header.source, "memory");
+    EXPECT_THAT(run.fills, FieldsAre(20, 20, 0, 0));
+    EXPECT_EQ(storedFills(run.files.at(0)).at(2).qSum, storedFills(take(request(1)).files.at(0)).at(0).qSum);
+}
+
+TEST_F(Crates, AFrontEndThatNeverComesFailsTheRunByName) {
+    const bench::Snapshot end =
+        attempt(request(5, {"experiment.crates=3", "experiment.front_ends=2-3", "experiment.join_seconds=0.2",
+                            "network.address=" + freeAddress()}));
+    EXPECT_THAT(end.error, HasSubstr("2, 3 did not join"));
+}
+
+}  // namespace
+}  // namespace beambench::test

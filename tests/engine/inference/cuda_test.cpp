@@ -1,0 +1,96 @@
+// The compiler and its cache, which need no GPU, and the promises about streams, which do.
+
+#include "bench/tagger/models.hpp"
+#include "db/model_file.hpp"
+#include "engine/cuda/runtime.hpp"
+#include "engine/inference/backends.hpp"
+#include "engine/inference/cuda/compiler.hpp"
+#include "engine/inference/cuda/generator.hpp"
+#include "support/files.hpp"
+#include "support/networks.hpp"
+
+namespace beambench::test {
+namespace {
+
+using namespace inference;
+
+class Compiler : public testing::Test {
+protected:
+    void SetUp() override {
+        if (!whyNoCompiler().empty()) {
+            GTEST_SKIP() << whyNoCompiler();
+        }
+    }
+
+    static gpu::Code codeOf(const Model& model, const Config& config = {}, gpu::Target target = {90, 227 << 10}) {
+        return gpu::generate(*model.program(), config, target);
+    }
+};
+
+TEST_F(Compiler, MakesOneKernelOfTheShippedNetworks) {
+    for (const std::string_view onnx : {bench::tpcOnnx(), bench::pileupOnnx()}) {
+        for (const Precision precision : {Precision::F32, Precision::F16}) {
+            const gpu::Code code = codeOf(Model(onnx, "net"), {precision, precision});
+            EXPECT_EQ(code.kernels.size(), 1);
+            EXPECT_EQ(code.scratch, 0);
+            EXPECT_TRUE(gpu::machineCode(code.text, 90, nullptr).starts_with("\177ELF"));
+        }
+    }
+}
+
+TEST_F(Compiler, ServesOlderGpus) {
+    const Model model = chainOf({20, 300, 8}).then("Softmax").model();
+    for (const gpu::Target target : {gpu::Target{75, 64 << 10}, {86, 99 << 10}}) {
+        EXPECT_TRUE(gpu::machineCode(codeOf(model, {Precision::F16}, target).text, target.capability, nullptr)
+                        .starts_with("\177ELF"));
+    }
+}
+
+TEST_F(Compiler, KeepsItsCodeAndMendsADamagedEntry) {
+    const Scratch scratch;
+    db::KernelFolder cache(scratch / "kernels");
+    const std::string text = codeOf(chainOf({4, 2}).model()).text;
+    const std::string code = gpu::machineCode(text, 90, &cache);
+    const std::filesystem::path entry = *std::filesystem::directory_iterator(scratch / "kernels");
+    const auto written = std::filesystem::last_write_time(entry);
+    EXPECT_EQ(gpu::machineCode(text, 90, &cache), code);
+    EXPECT_EQ(std::filesystem::last_write_time(entry), written);
+    std::filesystem::resize_file(entry, 100);
+    EXPECT_EQ(gpu::machineCode(text, 90, &cache), code);
+    EXPECT_GT(std::filesystem::file_size(entry), code.size());
+}
+
+// A capture fails at any allocation or synchronisation, and misses work on another stream.
+TEST(Streams, ACallCanBeCapturedInAGraph) {
+    if (!cuda::probe().usable) {
+        GTEST_SKIP() << cuda::probe().text;
+    }
+    constexpr std::size_t kRows = 1001;
+    const Model model = chainOf({20, 600, 8}).then("Softmax").model();
+    const Numbers rows = noise(kRows * 20);
+    const auto engine = makeEngine(model, {}, Backend::Cuda);
+    const Buffer input = cuda::copyToDevice(std::as_bytes(std::span(rows)));
+    const Buffer output = cuda::allocateDevice(kRows * 8 * sizeof(float));
+    const Buffer scratch = cuda::allocateDevice(engine->scratchBytes(kRows));
+    const cuda::Stream stream = cuda::makeStream();
+    cudaGraph_t graph = nullptr;
+    cudaGraphExec_t ready = nullptr;
+    cuda::check(cudaStreamBeginCapture(stream.get(), cudaStreamCaptureModeGlobal), "beginning the capture");
+    engine->run(
+        {kRows, std::array{input.as<const void>()}, std::array{output.as<void>()}, scratch.bytes(), stream.get()});
+    cuda::check(cudaStreamEndCapture(stream.get(), &graph), "ending the capture");
+
+    Numbers results(kRows * 8);
+    cuda::copyToHost(output.as<void>(), std::as_writable_bytes(std::span(results)));
+    EXPECT_EQ(results, Numbers(results.size()));
+    cuda::check(cudaGraphInstantiateWithFlags(&ready, graph, 0), "making the graph");
+    cuda::check(cudaGraphLaunch(ready, stream.get()), "launching the graph");
+    cuda::check(cudaStreamSynchronize(stream.get()), "waiting for the graph");
+    cuda::copyToHost(output.as<void>(), std::as_writable_bytes(std::span(results)));
+    EXPECT_EQ(results, evaluate(model, {rows}, Backend::Cuda));
+    cuda::check(cudaGraphExecDestroy(ready), "freeing the graph");
+    cuda::check(cudaGraphDestroy(graph), "freeing the graph");
+}
+
+}  // namespace
+}  // namespace beambench::test
