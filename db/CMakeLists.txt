@@ -14,6 +14,7 @@ beambench_layer(db db
     template_file.cpp
     utc.cpp
     vertex_files.cpp
+    export/channel_scales.cpp
     export/hdf5_export.cpp
     export/hdf5_file.cpp
     export/tables.cpp
@@ -39,6 +40,7 @@ beambench_layer(db db
     midas/midas_writer.cpp
     midas/run_files.cpp
     midas/run_header.cpp
+    midas/table_bank.cpp
     report/fit_report.cpp
     report/junit.cpp
     report/page.cpp

@@ -5,7 +5,9 @@
 #include <array>
 #include <vector>
 
+#include "beambench/errors.hpp"
 #include "db/events/event_file.hpp"
+#include "db/export/tables.hpp"
 #include "db/midas/midas_reader.hpp"
 #include "drivers/wire/unpacker.hpp"
 
@@ -21,12 +23,39 @@ std::string_view formOfDump(std::string_view text) {
     return std::array{"json", "xml", "odb", "other"}.at(std::min<std::size_t>(form, 3));
 }
 
+/// Returns what is wrong with the event's tables or raw waveforms; empty if nothing is.
+std::string addTablesAndRawData(const InputFile& file, const midas::Event& event, FoundTables& found,
+                                MidasContent& content) {
+    bool hasRaw = false;
+    try {
+        for (const unsigned crate : BankReader::cratesIn(event)) {
+            const BankReader banks(file, event, crate);
+            hasRaw = banks.waveforms() || banks.raw() || hasRaw;
+            for (const StoredTable& table : banks.tables()) {
+                if (found.add(banks, table)) {
+                    content.tables[table.name].columns = table.columns;
+                }
+                content.tables[table.name].rows += table.rows;
+            }
+        }
+    } catch (const InputError& error) {
+        return error.what();
+    }
+    content.rawEvents += hasRaw ? 1U : 0U;
+    return "";
+}
+
 Inspection inspectMidas(const std::filesystem::path& path) {
     midas::Reader reader(path);
     MidasContent content;
+    FoundTables tables;
     while (const auto event = reader.next()) {
-        if (!event->fault.empty() && content.malformedEvents++ == 0) {
-            content.firstFault = fmt::format("at byte {}, {}", event->offset, event->fault);
+        std::string fault = addTablesAndRawData(reader.file(), *event, tables, content);
+        if (!event->fault.empty()) {
+            fault = fmt::format("at byte {}, {}", event->offset, event->fault);
+        }
+        if (!fault.empty() && content.malformedEvents++ == 0) {
+            content.firstFault = fault;
         }
         if (event->header.id == midas::kFirstEvent || event->header.id == midas::kLastEvent) {
             content.run = event->header.serial;

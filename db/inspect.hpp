@@ -9,12 +9,19 @@
 
 #include "db/file_format.hpp"
 #include "db/midas/run_header.hpp"
+#include "db/midas/table_bank.hpp"
 #include "db/waveforms/survey.hpp"
 
 namespace beambench::db {
 
 /// Further names are counted together, under "other".
 inline constexpr std::size_t kMaxBankNames = 4096;
+
+/// A table that was found in the table banks.
+struct TableContent {
+    std::vector<TableColumn> columns;
+    std::uint64_t rows = 0;  ///< of all events and crates
+};
 
 struct MidasContent {
     std::optional<std::uint32_t> run;
@@ -27,6 +34,8 @@ struct MidasContent {
     std::string_view dumpForm = "none";  ///< of the settings in the first event
     std::map<std::string, std::uint64_t> banksByName;
     std::optional<StoredHeader> ours;
+    std::uint64_t rawEvents = 0;  ///< those that kept raw data, of a crate or of another digitizer
+    std::map<std::string, TableContent> tables;
 };
 
 /// Damaged boards' waveforms are left out.

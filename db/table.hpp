@@ -89,6 +89,7 @@ public:
           const std::vector<std::string>& optional = {});
 
     [[nodiscard]] std::size_t rows() const { return starts_.size(); }
+    [[nodiscard]] bool has(std::size_t column) const { return reader_.has(column); }
     [[nodiscard]] std::string text(std::size_t row, std::size_t column) const;
     [[nodiscard]] double number(std::size_t row, std::size_t column) const;
     [[nodiscard]] int integer(std::size_t row, std::size_t column, int least, int most) const;

@@ -12,7 +12,6 @@
 #include "db/export/hdf5_file.hpp"
 #include "db/io/bytes.hpp"
 #include "db/utc.hpp"
-#include "drivers/wire/number.hpp"
 
 namespace beambench::db {
 namespace {
@@ -31,35 +30,38 @@ hdf5::Attribute attributeOf(const std::string& literal) {
     return value.is_string() ? value.get<std::string>() : literal;
 }
 
+/// How the values of a dataset are stored that holds several channels, or the sums of several crates.
+struct ValueForm {
+    bool areCounts = true;  ///< or else doubles
+    std::string unit;
+
+    void include(const SampleScale& scale) {
+        areCounts = areCounts && scale.isPlain();
+        unit = unit.empty() || unit == scale.unitName() ? scale.unitName() : "see channels/unit";
+    }
+};
+
 class Exporter {
 public:
-    Exporter(const std::filesystem::path& path, const RunReader& run)
-        : file_(path), run_(run), scale_(run.header().value_or(RunHeader{}).scale), unit_(scale_.unitName()) {
-        for (const TableForm& table : exportTables()) {
-            if (table.isBulky) {
-                continue;
+    Exporter(const std::filesystem::path& path, const RunReader& run) : file_(path), run_(run) {
+        for (const CrateEntry& crate : cratesOf(run.header().value_or(RunHeader{}))) {
+            const ChannelScales scales(run.header(), crate.number);
+            for (std::size_t c = 0; c < std::max<std::size_t>(crate.map.size(), 1); ++c) {
+                ofChannels_.include(scales.of(c));
             }
-            std::vector<hdf5::Dataset*>& columns = tables_[&table];
-            for (const Column& column : table.columns) {
-                const std::array types{Type::Int64, Type::Double, Type::Float, Type::Text};
-                columns.push_back(&dataset(fmt::format("{}/{}", table.name, column.name),
-                                           types.at(static_cast<std::size_t>(column.type)),
-                                           column.unit == kSampleUnit ? unit_ : column.unit));
+            ofSums_.include(scales.ofSum());
+        }
+        for (const TableForm& table : exportTables()) {
+            if (!table.isBulky) {
+                addTable(table.name, table.columns, ofChannels_.unit);
             }
         }
     }
 
     void describe(const RunHeader& header) {
-        std::vector<CrateEntry> crates = header.crates;
-        if (crates.empty()) {
-            const auto number =
-                std::ranges::find(header.settings, "crate.number", &SettingList::value_type::first);
-            crates.push_back(header.crate(number != header.settings.end()
-                                              ? wire::parseNumber<std::uint32_t>(number->second).value_or(1)
-                                              : 1));
-        }
+        addTable(kChannelsTable, channelColumns(), ofChannels_.unit);
         std::set<std::int64_t> sets;
-        for (const CrateEntry& crate : crates) {
+        for (const CrateEntry& crate : cratesOf(header)) {
             sets.insert(crate.constants.sets.begin(), crate.constants.sets.end());
             describe(crate);
         }
@@ -87,36 +89,29 @@ public:
     }
 
     void describe(const CrateEntry& crate) {
-        for (const wire::Cable& cable : crate.map) {
-            putInteger("channels/crate", crate.number);
-            putInteger("channels/channel", &cable - crate.map.data());
-            putInteger("channels/slot", cable.slot);
-            putInteger("channels/board_channel", cable.channel);
-            putInteger("channels/x", cable.x, "crystals");
-            putInteger("channels/y", cable.y, "crystals");
-        }
+        writeChannels(crate, takerFor(kChannelsTable));
         for (const ChannelConstants& channel : crate.constants.channels) {
             putInteger("channels/masked", channel.masked ? 1 : 0);
             put(dataset("channels/sensor", Type::Text, ""), std::string_view(channel.sensor));
-            put(dataset("channels/gain", Type::Double, unit_ + "/MeV"), channel.gain);
+            put(dataset("channels/gain", Type::Double, ofChannels_.unit + "/MeV"), channel.gain);
             put(dataset("channels/delay_ns", Type::Double, "ns"), channel.delayNs);
         }
     }
 
     void add(const Place& place) {
-        for (const auto& [table, columns] : tables_) {
-            table->write(place, [&columns = columns](std::initializer_list<Cell> cells) {
-                for (auto column = columns.begin(); const Cell& cell : cells) {
-                    put(**column++, cell);
-                }
-            });
+        for (const TableForm& table : exportTables()) {
+            if (!table.isBulky) {
+                table.write(place, takerFor(table.name));
+            }
         }
+        addFromTableBank(place);
         addTraces(place);
+        addWaveforms(place);
         if (const std::vector<std::int64_t> bins = place.banks.qSum(); !bins.empty()) {
             putInteger("qsum/fill", place.fill);
             putInteger("qsum/crate", place.crate);
-            append("qsum/value", Type::Int64, {bins.size()}, std::as_bytes(std::span(bins)), bins.size(),
-                   [&](std::size_t bin) { return static_cast<double>(bins[bin]) * scale_.step; });
+            append("qsum/value", ofSums_, Type::Int64, {bins.size()}, std::as_bytes(std::span(bins)), bins.size(),
+                   [&](std::size_t bin) { return static_cast<double>(bins[bin]) * place.scales.ofSum().step; });
             // A crate's part that came late belongs to a fill that was counted before.
             fills_ += place.fill > lastFill_ ? 1 : 0;
             lastFill_ = std::max(lastFill_, place.fill);
@@ -124,12 +119,12 @@ public:
         if (const auto histogram = place.banks.histogram()) {
             const std::uint64_t channels = histogram->channelFills.size();
             putInteger("histogram/crate", place.crate);
-            append("histogram/sum", Type::Int64, {channels, histogram->binsPerChannel},
+            append("histogram/sum", ofChannels_, Type::Int64, {channels, histogram->binsPerChannel},
                    std::as_bytes(std::span(histogram->bins)), histogram->bins.size(),
                    [&](std::size_t bin) { return scaledBin(place, *histogram, bin); });
             dataset("histogram/fills", Type::Int64, "", {channels})
                 .append(std::as_bytes(std::span(histogram->channelFills)));
-            append("histogram/pedestal_sum", Type::Double, {channels},
+            append("histogram/pedestal_sum", ofChannels_, Type::Double, {channels},
                    std::as_bytes(std::span(histogram->pedestalSums)), channels,
                    [&](std::size_t c) { return scaledPedestalSum(place, *histogram, c); });
         }
@@ -169,16 +164,68 @@ private:
         return found->second.first;
     }
 
-    /// Counts as they are stored, or for a run with a scale their `count` values as doubles.
-    void append(const std::string& path, Type type, const std::vector<std::uint64_t>& rowShape,
-                std::span<const std::byte> stored, std::size_t count,
+    /// Appends the stored counts, or if the form has a scale their `count` values as doubles.
+    void append(const std::string& path, const ValueForm& form, Type type,
+                const std::vector<std::uint64_t>& rowShape, std::span<const std::byte> stored, std::size_t count,
                 const std::function<double(std::size_t)>& valueOf) {
-        values_.resize(scale_.isPlain() ? 0 : count);
+        values_.resize(form.areCounts ? 0 : count);
         for (std::size_t i = 0; i < values_.size(); ++i) {
             values_[i] = valueOf(i);
         }
-        dataset(path, scale_.isPlain() ? type : Type::Double, unit_, rowShape)
-            .append(scale_.isPlain() ? stored : std::as_bytes(std::span(values_)));
+        dataset(path, form.areCounts ? type : Type::Double, form.unit, rowShape)
+            .append(form.areCounts ? stored : std::as_bytes(std::span(values_)));
+    }
+
+    void appendTrace(const std::string& path, const std::vector<std::uint64_t>& rowShape, const Place& place,
+                     const StoredIsland& island, const StoredIsland::Trace& trace) {
+        const SampleScale& scale = place.scales.of(trace.channel);
+        append(path, ofChannels_, island.isUnsigned ? Type::UInt16 : Type::Int16, rowShape,
+               {trace.samples, island.length * sizeof(std::int16_t)}, island.length,
+               [&](std::size_t i) { return scale.ofStored(island.sample(trace, i)); });
+    }
+
+    /// Makes a dataset for each column. `sampleUnit` takes the place of kSampleUnit.
+    void addTable(std::string_view name, std::span<const Column> columns, std::string_view sampleUnit) {
+        constexpr std::array kTypes{Type::Int64, Type::Double, Type::Float, Type::Text};
+        std::vector<hdf5::Dataset*>& datasets = tables_[std::string(name)];
+        for (const Column& column : columns) {
+            datasets.push_back(&dataset(fmt::format("{}/{}", name, column.name),
+                                        kTypes.at(static_cast<std::size_t>(column.type)),
+                                        column.unit == kSampleUnit ? sampleUnit : column.unit));
+        }
+    }
+
+    static void putRow(const std::vector<hdf5::Dataset*>& columns, std::span<const Cell> cells) {
+        for (auto column = columns.begin(); const Cell& cell : cells) {
+            put(**column++, cell);
+        }
+    }
+
+    [[nodiscard]] TakeRow takerFor(std::string_view table) const {
+        return [&columns = tables_.at(std::string(table))](std::initializer_list<Cell> cells) {
+            putRow(columns, cells);
+        };
+    }
+
+    void addFromTableBank(const Place& place) {
+        for (const StoredTable& table : place.banks.tables()) {
+            if (found_.add(place.banks, table)) {
+                addTable(table.name, columnsOf(table), kSampleUnit);
+            }
+            const std::vector<hdf5::Dataset*>& columns = tables_.at(table.name);
+            writeRows(place, table, [&](std::span<const Cell> cells) { putRow(columns, cells); });
+        }
+    }
+
+    /// A crate's raw data are left to the CSV export, since a single fill of them has 60 MB.
+    void addWaveforms(const Place& place) {
+        const StoredIsland present = place.banks.waveforms().value_or(StoredWaveforms{}).present;
+        for (const StoredIsland::Trace& trace : present.traces) {
+            putInteger("raw/fill", place.fill);
+            putInteger("raw/crate", place.crate);
+            putInteger("raw/channel", trace.channel);
+            appendTrace("raw/value", {present.length}, place, present, trace);
+        }
     }
 
     static void put(hdf5::Dataset& to, const Cell& cell) {
@@ -191,9 +238,7 @@ private:
         }
     }
 
-    void putInteger(const std::string& path, std::int64_t value, std::string_view unit = "") {
-        put(dataset(path, Type::Int64, unit), value);
-    }
+    void putInteger(const std::string& path, std::int64_t value) { put(dataset(path, Type::Int64, ""), value); }
 
     void addTraces(const Place& place) {
         hdf5::Dataset& islands = dataset("traces/island", Type::Int64, "");
@@ -204,9 +249,7 @@ private:
                 put(islands, islands_);
                 put(channels, std::int64_t{trace.channel});
                 put(offsets, samples_);
-                append("samples", island.isUnsigned ? Type::UInt16 : Type::Int16, {},
-                       {trace.samples, island.length * sizeof(std::int16_t)}, island.length,
-                       [&](std::size_t i) { return scale_.ofStored(island.sample(trace, i)); });
+                appendTrace("samples", {}, place, island, trace);
                 samples_ += island.length;
             }
             ++islands_;
@@ -215,11 +258,12 @@ private:
 
     hdf5::File file_;
     const RunReader& run_;
-    SampleScale scale_;
-    std::string unit_;
+    ValueForm ofChannels_;
+    ValueForm ofSums_;
+    FoundTables found_;
     std::vector<double> values_;
     std::map<std::string, std::pair<hdf5::Dataset, std::vector<std::uint64_t>>> datasets_;
-    std::map<const TableForm*, std::vector<hdf5::Dataset*>> tables_;
+    std::map<std::string, std::vector<hdf5::Dataset*>> tables_;
     std::int64_t islands_ = 0;
     std::int64_t samples_ = 0;
     std::uint64_t fills_ = 0;

@@ -6,12 +6,14 @@
 #include <filesystem>
 #include <functional>
 #include <initializer_list>
+#include <map>
 #include <span>
 #include <string>
 #include <string_view>
 #include <variant>
 #include <vector>
 
+#include "db/export/channel_scales.hpp"
 #include "db/io/output_file.hpp"
 #include "db/midas/banks.hpp"
 #include "db/midas/run_files.hpp"
@@ -42,8 +44,8 @@ struct Place {
     std::int64_t fill;
     std::int64_t crate;
     std::int64_t flush;
-    double sampleNs;
-    const SampleScale& scale;
+    const ChannelScales& scales;
+    const wire::ChannelMap& map;  ///< empty for another program's file
     std::optional<Reconstruction> reconstruction;
     std::vector<std::int64_t> missing;  ///< the crates that its event lacks, at the first crate that it has
 };
@@ -54,6 +56,7 @@ struct Place {
 [[nodiscard]] double scaledBin(const Place& at, const StoredHistogram& histogram, std::size_t index);
 [[nodiscard]] double scaledPedestalSum(const Place& at, const StoredHistogram& histogram, std::size_t channel);
 
+/// A table that every run has. The others are found in its table banks.
 struct TableForm {
     std::string_view name;
     std::vector<Column> columns;
@@ -62,11 +65,35 @@ struct TableForm {
 };
 
 [[nodiscard]] std::span<const TableForm> exportTables();
+/// The names of exportTables(), and that of the table of channels.
 [[nodiscard]] std::vector<std::string> exportTableNames();
+
+/// The table of channels comes from the run's header, and not from its events.
+inline constexpr std::string_view kChannelsTable = "channels";
+[[nodiscard]] std::span<const Column> channelColumns();
+void writeChannels(const CrateEntry& crate, const TakeRow& row);
+/// The crates that the header lists, or else the run's only crate.
+[[nodiscard]] std::vector<CrateEntry> cratesOf(const RunHeader& header);
+
+/// The tables that were found so far in a run's table banks.
+class FoundTables {
+public:
+    /// Returns whether the table is new. Throws InputError if it had other columns before, or is one too many.
+    bool add(const BankReader& banks, const StoredTable& table);
+    [[nodiscard]] std::vector<std::string> names() const;
+
+private:
+    std::map<std::string, std::vector<TableColumn>> columns_;
+};
+
+/// The columns of a table from a table bank, with fill and crate in front. They point into `table`.
+[[nodiscard]] std::vector<Column> columnsOf(const StoredTable& table);
+void writeRows(const Place& at, const StoredTable& table, const std::function<void(std::span<const Cell>)>& row);
 
 void forEachPlace(RunReader& run, const Reconstruct& reconstruct, const std::function<void(const Place&)>& visit);
 
-/// Writes one of a run's tables as CSV, and returns its number of rows.
+/// Writes one of a run's tables as CSV, and returns its number of rows. Throws InputError if the run has no table
+/// of that name.
 std::uint64_t exportTable(RunReader& run, std::string_view table, const std::filesystem::path& csv,
                           Existing existing, const Reconstruct& reconstruct = {});
 

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "beambench/errors.hpp"
 #include "db/io/bytes.hpp"
 #include "db/midas/banks.hpp"
 
@@ -12,11 +13,18 @@ namespace {
 
 using calo::IslandForm;
 
-std::optional<unsigned> crateOf(std::string_view name) {
-    const auto isDigit = [](char c) { return c >= '0' && c <= '9'; };
-    if (name.size() != 4 || std::string_view("CLPA").find(name[0]) == std::string_view::npos ||
-        std::string_view("IRPSTQF").find(name[1]) == std::string_view::npos || !isDigit(name[2]) ||
-        !isDigit(name[3])) {
+/// Only the banks that one of g-2's or the bench's events cannot do without count, since other experiments use
+/// similar names.
+std::optional<unsigned> crateOf(const midas::Bank& bank) {
+    const std::string_view name = bank.name;
+    const auto isIn = [&](std::size_t at, std::string_view letters) {
+        return letters.find(name[at]) != std::string_view::npos;
+    };
+    if (name.size() != 4 || !isIn(2, "0123456789") || !isIn(3, "0123456789")) {
+        return std::nullopt;
+    }
+    const bool isKnown = name.starts_with("CD") ? isTableBank(bank.data) : isIn(0, "CLPA") && isIn(1, "IRPSTQF");
+    if (!isKnown) {
         return std::nullopt;
     }
     return static_cast<unsigned>(((name[2] - '0') * 10) + (name[3] - '0'));
@@ -44,10 +52,13 @@ class BankReader::Cursor {
 public:
     Cursor(const BankReader& owner, const midas::Bank& bank) : owner_(owner), name_(bank.name), rest_(bank.data) {}
 
+    [[noreturn]] void fail(std::string_view cause) const {
+        owner_.file_.fail(fmt::format("the event at byte {}, bank {}: {}", owner_.event_.offset, name_, cause));
+    }
+
     void require(bool condition, std::string_view cause) const {
         if (!condition) {
-            owner_.file_.fail(
-                fmt::format("the event at byte {}, bank {}: {}", owner_.event_.offset, name_, cause));
+            fail(cause);
         }
     }
 
@@ -87,7 +98,7 @@ std::int32_t StoredIsland::sample(const Trace& trace, std::size_t index) const {
 std::vector<unsigned> BankReader::cratesIn(const midas::Event& event) {
     std::vector<unsigned> crates;
     for (const midas::Bank& bank : event.banks) {
-        if (const auto crate = crateOf(bank.name); crate && std::ranges::count(crates, *crate) == 0) {
+        if (const auto crate = crateOf(bank); crate && std::ranges::count(crates, *crate) == 0) {
             crates.push_back(*crate);
         }
     }
@@ -122,6 +133,44 @@ std::optional<std::span<const std::byte>> BankReader::raw() const {
         }
     }
     return std::nullopt;
+}
+
+std::optional<StoredWaveforms> BankReader::waveforms() const {
+    const midas::Bank* bank = find('C', 'V');
+    if (bank == nullptr || !info()) {
+        return std::nullopt;
+    }
+    Cursor in(*this, *bank);
+    const auto [channels, samples, flags, present] = in.next<std::array<std::uint32_t, 4>>();
+    in.require(samples > 0 && channels <= calo::kMaxChannels &&
+                   std::uint64_t{channels} * samples <= calo::kMaxFillSamples,
+               "its number of channels or samples is out of range");
+    StoredWaveforms stored{channels, flags, {.length = samples, .isUnsigned = hasType(*bank, midas::Type::U16)}};
+    std::vector<StoredIsland::Trace>& traces = stored.present.traces;
+    while (traces.size() < present) {
+        const auto channel = in.next<std::uint32_t>();
+        in.require(channel < channels && (traces.empty() || channel > traces.back().channel),
+                   "its channels are out of range or out of order");
+        traces.push_back({channel, in.take(samples, sizeof(std::int16_t))});
+    }
+    in.require(in.rest().empty(), "it is longer than its own counts say");
+    return stored;
+}
+
+std::vector<StoredTable> BankReader::tables() const {
+    const midas::Bank* bank = find('C', 'D');
+    if (bank == nullptr || (!isTableBank(bank->data) && !info())) {
+        return {};
+    }
+    try {
+        return parseTableBank(bank->data);
+    } catch (const InputError& error) {
+        Cursor(*this, *bank).fail(error.what());
+    }
+}
+
+void BankReader::fail(std::string_view cause) const {
+    file_.fail(fmt::format("the event at byte {}, crate {}: {}", event_.offset, crate_, cause));
 }
 
 std::vector<StoredChannel> BankReader::channels() const {

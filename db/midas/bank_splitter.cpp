@@ -95,7 +95,11 @@ std::span<const Bank> BankSplitter::split(std::span<std::byte> body) {
         stored_.swap(banks_);
         banks_.clear();
         for (const Bank& bank : stored_) {
-            isCompressed(bank) ? unpack(bank) : banks_.push_back(bank);
+            if (isCompressed(bank)) {
+                unpack(bank);
+            } else {
+                banks_.push_back(bank);
+            }
         }
     }
     return banks_;

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <stdexcept>
 #include <utility>
 
 #include "db/io/bytes.hpp"
@@ -92,21 +93,20 @@ std::size_t BankWriter::write(const EventContent& content, std::span<std::byte> 
     if (content.stampNs) {
         out.bank('C', 'X', Type::F64, [&] { out.put(*content.stampNs); });
     }
-    if (!content.widthsNs.empty()) {
+    const bool keepsWaveforms = content.withRaw && content.crateEvent == nullptr && !content.waveforms.empty();
+    const bool hasIslands = content.result != nullptr && !content.result->islands.empty();
+    if (!content.widthsNs.empty() && (hasIslands || keepsWaveforms)) {
         out.bank('C', 'W', Type::F32, [&] { out.putBytes(std::as_bytes(content.widthsNs)); });
     }
     if (content.crateEvent != nullptr) {
         writeCrateBanks(out, content);
     }
+    if (keepsWaveforms) {
+        writeWaveforms(out, content);
+    }
     if (const calo::Result* result = content.result) {
         writePedestals(out, *result);
-        const bool narrow =
-            std::ranges::all_of(result->qSum, [](std::int64_t bin) { return std::in_range<std::int32_t>(bin); });
-        out.bank('C', 'S', narrow ? Type::U32 : Type::I64, [&] {
-            const auto count = static_cast<std::int64_t>(result->qSum.size());
-            narrow ? out.put(static_cast<std::int32_t>(count)) : out.put(count);
-            narrow ? out.putAll<std::int32_t>(result->qSum) : out.putAll<std::int64_t>(result->qSum);
-        });
+        writeQSum(out, result->qSum);
         const std::size_t counted = std::min<std::size_t>(result->islands.size(), kMaxIslandsInBank);
         writeIslands(out, *result, 'T', result->islands.first(counted));
         if (counted < result->islands.size()) {
@@ -125,7 +125,59 @@ std::size_t BankWriter::write(const EventContent& content, std::span<std::byte> 
     if (content.histogram) {
         writeHistogram(out, *content.histogram);
     }
+    if (!content.tables.empty()) {
+        writeTables(out, content.tables);
+    }
     return out.finish();
+}
+
+void BankWriter::writeWaveforms(Cursor& out, const EventContent& content) const {
+    const auto isPresent = [](std::span<const std::int16_t> samples) { return !samples.empty(); };
+    const auto channels = static_cast<std::uint32_t>(content.waveforms.size());
+    const auto present = static_cast<std::uint32_t>(std::ranges::count_if(content.waveforms, isPresent));
+    out.bank('C', 'V', offset_ == 0 ? Type::I16 : Type::U16, [&] {
+        out.put(
+            std::array{channels, config_.samples, content.isClipped ? StoredWaveforms::kClipped : 0U, present});
+        for (std::uint32_t c = 0; c < channels; ++c) {
+            const std::span<const std::int16_t> samples = content.waveforms[c];
+            if (samples.empty()) {
+                continue;
+            }
+            if (samples.size() != config_.samples) {
+                throw std::invalid_argument("a waveform has another number of samples than the run");
+            }
+            out.put(c);
+            out.putAll<std::int16_t>(samples, offset_);
+        }
+    });
+}
+
+void BankWriter::writeTables(Cursor& out, std::span<const TableRows> tables) {
+    requireStorable(tables);
+    out.bank('C', 'D', Type::U8, [&] {
+        out.putBytes(std::as_bytes(std::span(kTableBankMagic)));
+        for (const TableRows& table : tables) {
+            out.putBytes(table.layout->heading());
+            out.put(table.layout->rowsOf(table.columns));
+            for (const ColumnValues& column : table.columns) {
+                out.putBytes(std::visit([](auto values) { return std::as_bytes(values); }, column));
+            }
+        }
+    });
+}
+
+void BankWriter::writeQSum(Cursor& out, std::span<const std::int64_t> bins) {
+    if (std::ranges::all_of(bins, [](std::int64_t bin) { return std::in_range<std::int32_t>(bin); })) {
+        out.bank('C', 'S', Type::U32, [&] {
+            out.put(static_cast<std::int32_t>(bins.size()));
+            out.putAll<std::int32_t>(bins);
+        });
+    } else {
+        out.bank('C', 'S', Type::I64, [&] {
+            out.put(static_cast<std::int64_t>(bins.size()));
+            out.putAll<std::int64_t>(bins);
+        });
+    }
 }
 
 void BankWriter::writeCrateBanks(Cursor& out, const EventContent& content) const {
@@ -276,7 +328,7 @@ void BankWriter::writeHistogram(Cursor& out, const calo::Histogram& histogram) c
     });
 }
 
-std::size_t BankWriter::largest(std::size_t rawBytes) const {
+std::size_t BankWriter::largest(std::size_t rawBytes, std::span<const TableLayout> tables) const {
     constexpr std::size_t kFixedBytes = 4096 + (16 * kBankHeaderBytes);
     const std::size_t samples = config_.samples;
     const std::size_t islands = (samples / (std::size_t{config_.presamples} + config_.postsamples + 2)) + 1;
@@ -284,7 +336,11 @@ std::size_t BankWriter::largest(std::size_t rawBytes) const {
                                    ((samples / config_.histogramDecimation + 1) * sizeof(std::int32_t)) + 128;
     const std::size_t qSum = (samples / config_.sumDecimation + 2) * sizeof(std::int64_t);
     const std::size_t pulses = calo::maxPulsesInFill(config_) * (sizeof(StoredFit) + 8 + sizeof(calo::Positron));
-    return kFixedBytes + rawBytes + qSum + pulses + (config_.channels.size() * perChannel);
+    std::size_t inTables = 0;
+    for (const TableLayout& table : tables) {
+        inTables += table.largestBytes();
+    }
+    return kFixedBytes + rawBytes + qSum + pulses + inTables + (config_.channels.size() * perChannel);
 }
 
 }  // namespace beambench::db

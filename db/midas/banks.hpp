@@ -10,6 +10,7 @@
 
 #include "beambench/calo.hpp"
 #include "db/midas/midas_reader.hpp"
+#include "db/midas/table_bank.hpp"
 #include "db/sample_scale.hpp"
 #include "drivers/wire/crate_event.hpp"
 #include "engine/calo/pulses/cluster.hpp"
@@ -63,14 +64,20 @@ struct Scores {
 struct EventContent {
     std::optional<EventInfo> info;
     const wire::CrateEvent* crateEvent = nullptr;
-    bool withRaw = false;
+    bool withRaw = false;  ///< store the raw data: those of `crateEvent`, or without one the `waveforms`
     Timeline timeline;
     const calo::Result* result = nullptr;
     std::optional<std::span<const calo::Positron>> positrons;  ///< set if the result's pulses were fitted
     std::optional<Scores<std::span<const float>>> pileup;
     std::optional<calo::Histogram> histogram;
-    std::optional<double> stampNs;    ///< a recording's own time stamp of the trigger
-    std::span<const float> widthsNs;  ///< from each sample to the next, channel by channel; empty if they are even
+    std::optional<double> stampNs;  ///< the digitizer's own time stamp of the trigger
+    /// The time from each sample to the next, channel by channel; empty if the samples are evenly spaced. They are
+    /// stored only with islands or raw waveforms.
+    std::span<const float> widthsNs;
+    /// The samples of a digitizer that is no crate, as in calo::Fill: an empty span is an absent channel.
+    std::span<const std::span<const std::int16_t>> waveforms;
+    bool isClipped = false;  ///< the digitizer says that the waveforms went beyond its range
+    std::span<const TableRows> tables;
 };
 
 /// Lays events out as the body of a MIDAS event.
@@ -83,14 +90,18 @@ public:
     /// With no room, it only counts.
     std::size_t write(const EventContent& content, std::span<std::byte> room) const;
 
-    /// No event is larger, if no crate event is larger than `rawBytes`.
-    [[nodiscard]] std::size_t largest(std::size_t rawBytes) const;
+    /// The most bytes that an event can need, if its raw data and sample widths take at most `rawBytes` and it has
+    /// no other tables than these.
+    [[nodiscard]] std::size_t largest(std::size_t rawBytes, std::span<const TableLayout> tables = {}) const;
 
 private:
     class Cursor;
 
     void writeCrateBanks(Cursor& out, const EventContent& content) const;
+    void writeWaveforms(Cursor& out, const EventContent& content) const;
+    static void writeTables(Cursor& out, std::span<const TableRows> tables);
     void writePedestals(Cursor& out, const calo::Result& result) const;
+    static void writeQSum(Cursor& out, std::span<const std::int64_t> bins);
     void writeIslands(Cursor& out, const calo::Result& result, char letter,
                       std::span<const calo::Island> islands) const;
     void writePulses(Cursor& out, const calo::Result& result, std::span<const calo::Positron> positrons) const;
@@ -112,6 +123,15 @@ struct StoredIsland {
     bool isUnsigned = false;
 
     [[nodiscard]] std::int32_t sample(const Trace& trace, std::size_t index) const;
+};
+
+/// The bank CV: the raw samples of a digitizer that is no crate. It points into the event's bytes.
+struct StoredWaveforms {
+    static constexpr std::uint32_t kClipped = 1;
+
+    std::uint32_t channels = 0;  ///< with the absent ones
+    std::uint32_t flags = 0;
+    StoredIsland present;  ///< the other channels in rising order, each as a trace of the whole record
 };
 
 /// Among a channel's stored flags, beside the engine's: its pulses go down.
@@ -166,6 +186,8 @@ public:
     [[nodiscard]] std::optional<EventInfo> info() const;
     /// The joined board payloads, for any kind of trigger.
     [[nodiscard]] std::optional<std::span<const std::byte>> raw() const;
+    [[nodiscard]] std::optional<StoredWaveforms> waveforms() const;
+    [[nodiscard]] std::vector<StoredTable> tables() const;
     [[nodiscard]] std::vector<StoredChannel> channels() const;
     [[nodiscard]] std::vector<std::int64_t> qSum() const;
     /// In time order.
@@ -179,6 +201,9 @@ public:
     [[nodiscard]] std::vector<float> widthsNs() const;
     /// Only the bench's own fills have one, and it must be of `channels` channels.
     [[nodiscard]] std::optional<StoredResult> result(std::size_t channels) const;
+
+    /// Throws InputError, with the file and the event's place in front of the cause.
+    [[noreturn]] void fail(std::string_view cause) const;
 
 private:
     class Cursor;

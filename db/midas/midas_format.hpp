@@ -26,7 +26,7 @@ inline constexpr std::uint32_t kBanks16 = 0x01;
 inline constexpr std::uint32_t kBanks32 = 0x11;
 inline constexpr std::uint32_t kBanks32Aligned = 0x31;
 
-enum class Type : std::uint8_t { U16 = 4, I16 = 5, U32 = 6, F32 = 9, F64 = 10, I64 = 17 };
+enum class Type : std::uint8_t { U8 = 1, U16 = 4, I16 = 5, U32 = 6, F32 = 9, F64 = 10, I64 = 17 };
 
 constexpr std::uint64_t padded(std::uint64_t bytes) {
     return (bytes + 7) / 8 * 8;

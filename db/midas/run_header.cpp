@@ -49,17 +49,88 @@ Json pack(const wire::ChannelMap& map) {
     return json;
 }
 
+bool isInputOfWfd5(const wire::Cable& cable) {
+    return cable.slot <= wire::amc13::kSlots && cable.channel < wire::wfd5::kChannels;
+}
+
 wire::ChannelMap unpackMap(const Json& json) {
     wire::ChannelMap map;
     for (const Json& stored : json) {
         const wire::Cable& cable =
             map.emplace_back(wire::Cable{stored.at("slot"), stored.at("channel"), stored.at("x"), stored.at("y")});
-        if (cable.slot > wire::amc13::kSlots || cable.channel >= wire::wfd5::kChannels) {
+        if (cable.slot != 0 && !isInputOfWfd5(cable)) {
             throw InputError(
                 fmt::format("they name slot {}, channel {}, which no crate has", cable.slot, cable.channel));
         }
     }
     return map;
+}
+
+ChannelDescription commonDescription(const RunHeader& header) {
+    return describeChannels(1, header.scale, header.sampleNs).front();
+}
+
+Json pack(const ChannelDescription& channel) {
+    return {{"label", channel.label},
+            {"step", channel.step},
+            {"zero", channel.zero},
+            {"unit", channel.unit},
+            {"sample_ns", jsonOf(channel.sampleNs)},
+            {"first_sample_ns", channel.firstSampleNs}};
+}
+
+/// Stores only what differs from the run's common values, so a run of alike channels stores nothing.
+void addDescriptions(std::span<const ChannelDescription> channels, const RunHeader& header, Json& to) {
+    const Json common = pack(commonDescription(header));
+    for (std::size_t c = 0; c < channels.size(); ++c) {
+        const Json all = pack(channels[c]);
+        Json own{{"channel", c}};
+        for (const auto& item : all.items()) {
+            if (item.value() != common.at(item.key())) {
+                own[item.key()] = item.value();
+            }
+        }
+        if (own.size() > 1) {
+            to["channel_descriptions"].push_back(own);
+        }
+    }
+}
+
+std::vector<ChannelDescription> unpackDescriptions(const Json& from, const RunHeader& header) {
+    std::vector<ChannelDescription> channels = describeChannels(header.map.size(), header.scale, header.sampleNs);
+    for (const Json& stored : from.value("channel_descriptions", Json::array())) {
+        const Json& number = stored.at("channel");
+        if (!number.is_number_unsigned() || number.get<std::size_t>() >= channels.size()) {
+            throw InputError(
+                fmt::format("they describe channel {:.20}, which the run does not have", print(number)));
+        }
+        ChannelDescription& own = channels[number.get<std::size_t>()];
+        own = {stored.value("label", own.label),
+               stored.value("step", own.step),
+               stored.value("zero", own.zero),
+               stored.value("unit", own.unit),
+               stored.contains("sample_ns") ? numberAt(stored, "sample_ns") : own.sampleNs,
+               stored.value("first_sample_ns", own.firstSampleNs)};
+        if (!(own.step > 0) || !(own.sampleNs.value_or(1) > 0)) {
+            throw InputError(
+                fmt::format("the step or the sample period of channel {} is not above 0", print(number)));
+        }
+    }
+    return channels;
+}
+
+/// A reader of format 1 would apply the common scale and time axis to every channel, and knows only a WFD5's
+/// inputs. It passes over labels and new banks without harm.
+int formatFor(const RunHeader& header) {
+    const ChannelDescription common = commonDescription(header);
+    const auto isCommon = [&](ChannelDescription channel) {
+        channel.label.clear();
+        return channel == common;
+    };
+    const auto fitsFirstFormat = [&](const auto& part) {
+        return std::ranges::all_of(part.channels, isCommon) && std::ranges::all_of(part.map, isInputOfWfd5);
+    };
+    return fitsFirstFormat(header) && std::ranges::all_of(header.crates, fitsFirstFormat) ? 1 : kRunFormatVersion;
 }
 
 Json pack(const SubrunEnd& end) {
@@ -158,6 +229,7 @@ StoredHeader unpack(const Json& ours) {
         throw InputError(fmt::format("{} channels of {} samples are more than a fill may have", header.map.size(),
                                      header.samples));
     }
+    header.channels = unpackDescriptions(ours, header);
     for (const auto& section : ours.at("settings").items()) {
         for (const auto& setting : section.value().items()) {
             header.settings.emplace_back(fmt::format("{}.{}", section.key(), setting.key()),
@@ -173,7 +245,8 @@ StoredHeader unpack(const Json& ours) {
     for (const Json& crate : ours.value("crates", Json::array())) {
         header.crates.push_back({crate.at("number"), crate.at("origin"), crate.at("device"),
                                  unpackConstants(crate.at("calibrations")),
-                                 crate.contains("channels") ? unpackMap(crate.at("channels")) : header.map});
+                                 crate.contains("channels") ? unpackMap(crate.at("channels")) : header.map,
+                                 unpackDescriptions(crate, header)});
         if (header.crates.back().constants.channels.size() != header.map.size() ||
             header.crates.back().map.size() != header.map.size()) {
             throw InputError("a crate's calibrations are for another number of channels");
@@ -189,7 +262,11 @@ StoredHeader unpack(const Json& ours) {
 
 CrateEntry RunHeader::crate(std::uint32_t number) const {
     const auto own = std::ranges::find(crates, number, &CrateEntry::number);
-    return own != crates.end() ? *own : CrateEntry{number, origin, device, constants, map};
+    CrateEntry entry = own != crates.end() ? *own : CrateEntry{number, origin, device, constants, map, channels};
+    if (entry.channels.empty()) {
+        entry.channels = describeChannels(map.size(), scale, sampleNs);
+    }
+    return entry;
 }
 
 std::string freshIdentity() {
@@ -198,7 +275,7 @@ std::string freshIdentity() {
 }
 
 std::string toJson(const RunHeader& header, std::uint32_t subrun, const std::optional<SubrunEnd>& end) {
-    Json ours{{"format", kRunFormatVersion},
+    Json ours{{"format", formatFor(header)},
               {"version", header.version},
               {"run", header.run},
               {"subrun", subrun},
@@ -223,7 +300,7 @@ std::string toJson(const RunHeader& header, std::uint32_t subrun, const std::opt
               {"channels", pack(header.map)},
               {"settings", nest(header.settings)},
               {"calibrations", pack(header.constants)}};
-
+    addDescriptions(header.channels, header, ours);
     for (const CrateEntry& crate : header.crates) {
         ours["crates"].push_back({{"number", crate.number},
                                   {"origin", crate.origin},
@@ -232,6 +309,7 @@ std::string toJson(const RunHeader& header, std::uint32_t subrun, const std::opt
         if (!crate.map.empty()) {
             ours["crates"].back()["channels"] = pack(crate.map);
         }
+        addDescriptions(crate.channels, header, ours["crates"].back());
     }
     if (end) {
         ours["end"] = pack(*end);
@@ -254,7 +332,10 @@ std::optional<StoredHeader> parseRunHeader(std::string_view text, std::string_vi
     };
     try {
         const Json dump = Json::parse(text, [&](int depth, Json::parse_event_t /*event*/, Json& /*parsed*/) {
-            return depth <= kMaxDepth ? true : throw fail(fmt::format("are nested more than {} deep", kMaxDepth));
+            if (depth > kMaxDepth) {
+                throw fail(fmt::format("are nested more than {} deep", kMaxDepth));
+            }
+            return true;
         });
         const Json& ours = dump.at("beambench");
         if (const int format = ours.at("format"); format > kRunFormatVersion) {

@@ -10,13 +10,15 @@
 #include <utility>
 #include <vector>
 
+#include "db/channel_description.hpp"
 #include "db/constants.hpp"
 #include "db/sample_scale.hpp"
 #include "drivers/wire/channel_map.hpp"
 
 namespace beambench::db {
 
-inline constexpr int kRunFormatVersion = 1;
+/// The latest format. A run is marked with it only if a reader of format 1 would misread or refuse its channels.
+inline constexpr int kRunFormatVersion = 2;
 
 /// Each setting's "section.key", and its value in a form that is both TOML and JSON.
 using SettingList = std::vector<std::pair<std::string, std::string>>;
@@ -28,6 +30,7 @@ struct CrateEntry {
     std::string device;
     RunConstants constants;
     wire::ChannelMap map;
+    std::vector<ChannelDescription> channels;  ///< as RunHeader::channels
 };
 
 struct RunHeader {
@@ -50,8 +53,12 @@ struct RunHeader {
     std::string identity;      ///< no other run of any bench has it; empty in the files of older versions
     Conditions conditions;     ///< as measured at the start
     std::uint32_t subrun = 0;  ///< of the file that it was read from
+    /// One for each channel of the map. Empty means that all have `scale` and `sampleNs`, and no label. It is
+    /// never empty in a header that was read from a file.
+    std::vector<ChannelDescription> channels;
 
-    /// The header's own members stand in for the only crate of a run that lists none.
+    /// The header's own members stand in for the only crate of a run that lists none. Its `channels` are filled
+    /// in.
     [[nodiscard]] CrateEntry crate(std::uint32_t number) const;
 };
 

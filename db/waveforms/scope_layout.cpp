@@ -263,18 +263,21 @@ private:
                 channel.unit = grid_.statedUnit("verticalunits", channel.place);
             }
             if (!channel.unit) {
+                channel.sampleUnit = strange;
                 if (!strange.empty() && !channel.mayBeText && std::ranges::count(names, strange) == 0) {
                     names.push_back(strange);
                 }
             } else if (const auto first = std::ranges::find(units, channel.unit->base, &WrittenUnit::base);
                        first != units.end()) {
                 channel.factor = channel.unit->factor / first->factor;
+                channel.sampleUnit = first->name();
             } else {
                 units.push_back(*channel.unit);
-                names.push_back(channel.unit->name());
+                channel.sampleUnit = names.emplace_back(channel.unit->name());
             }
         }
         layout_.unit = units.empty() ? "" : fmt::format("{}", fmt::join(names, ", "));
+        layout_.unitsDiffer = !units.empty() && names.size() > 1;
     }
 
     [[nodiscard]] bool showsWaveforms() const {

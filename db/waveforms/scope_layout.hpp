@@ -17,6 +17,7 @@ struct ScopeLayout {
         std::optional<WrittenUnit> unit;
         double factor = 1;       ///< into the unit of the first channel or the first times that measure the same
         bool mayBeText = false;  ///< nothing says that it is a signal, and no number was seen in it
+        std::string sampleUnit;  ///< of a channel's samples, after `factor`; empty if the file does not say
     };
 
     char separator = ',';
@@ -25,6 +26,7 @@ struct ScopeLayout {
     std::size_t width = 0;
 
     std::vector<Column> channels;
+    bool unitsDiffer = false;  ///< the channels measure different things, such as a voltage and a current
     std::string unit;
 
     std::optional<Column> time;          ///< which may merely count the samples

@@ -73,6 +73,10 @@ public:
         return layout_.channels.at(channel).name;
     }
 
+    [[nodiscard]] std::string unitOf(std::uint32_t channel) const override {
+        return layout_.unitsDiffer ? layout_.channels.at(channel).sampleUnit : layout_.unit;
+    }
+
 private:
     using Column = ScopeLayout::Column;
 

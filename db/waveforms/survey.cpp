@@ -187,6 +187,7 @@ WaveformContent survey(WaveformFile& file, const std::filesystem::path& path,
     content.traits = file.traits();
     for (auto& [number, channel] : content.channels) {
         channel.name = file.nameOf(number);
+        channel.unit = file.unitOf(number);
     }
     return content;
 }

@@ -39,6 +39,7 @@ struct WaveformContent {
         std::uint64_t waveforms = 0;
         double baselines = 0;  ///< each waveform's mean of its first samples, added up
         std::string name;
+        std::string unit;
         std::map<int, std::uint64_t>
             noises;  ///< a histogram of the noise in those first samples, in logarithmic bins
 

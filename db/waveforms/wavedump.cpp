@@ -79,6 +79,10 @@ public:
         fixRecordBytes(bytes_);
     }
 
+    [[nodiscard]] std::string nameOf(std::uint32_t channel) const override {
+        return fmt::format("channel {}", channel);
+    }
+
 private:
     std::optional<RecordInfo> readRecord(const TakeSamples& take) override {
         const std::byte* at = readBytes(headerBytes_);

@@ -97,6 +97,10 @@ public:
         return std::nullopt;
     }
 
+    [[nodiscard]] std::string nameOf(std::uint32_t channel) const override {
+        return namesChannels_ ? fmt::format("channel {}", channel) : "";
+    }
+
 private:
     struct Header {
         std::optional<std::uint32_t> event;
@@ -128,6 +132,7 @@ private:
             }
             for (auto name = after(line, "ch:"); name; name = after(*name, "ch:")) {
                 channels_.push_back(firstCountIn(*name).value_or(0));
+                namesChannels_ = true;
             }
         }
         if (std::set(channels_.begin(), channels_.end()).size() != channels_.size()) {
@@ -208,6 +213,7 @@ private:
     std::uint64_t lastSamples_ = 0;
     double firstNumber_ = 0;
     std::vector<std::uint32_t> channels_;
+    bool namesChannels_ = false;
     std::vector<std::string> cells_;
     std::vector<std::vector<double>> pieces_;
 };

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "db/io/text_rows.hpp"
 #include "db/waveforms/readers.hpp"
@@ -84,6 +85,11 @@ public:
         return std::nullopt;
     }
 
+    /// All records count as one channel, so it has a name only if their headers agree on it.
+    [[nodiscard]] std::string nameOf(std::uint32_t /*channel*/) const override {
+        return statedChannels_.size() == 1 ? fmt::format("channel {}", *statedChannels_.begin()) : "";
+    }
+
 private:
     /// The file may end in the middle of its last line.
     [[nodiscard]] bool isInHeader() const {
@@ -107,7 +113,10 @@ private:
                 info.trigger = *event;
             }
             tag = tag ? tag : headerValue(row, "trigger time stamp");
-            channel = headerValue(row, "channel").value_or(channel);
+            if (const auto stated = headerValue(row, "channel")) {
+                channel = *stated;
+                statedChannels_.insert(channel);
+            }
             isX742 = isX742 || headerValue(row, "start index cell");
         }
         if (tag) {
@@ -139,6 +148,7 @@ private:
     bool hasHeaders_ = false;
     bool decimalCommas_ = false;
     std::vector<double> piece_;
+    std::set<std::uint32_t> statedChannels_;
     std::map<std::uint32_t, TimeTags> tags_;  ///< by channel, since files may have been joined
 };
 

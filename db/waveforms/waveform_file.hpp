@@ -59,6 +59,8 @@ public:
     virtual std::optional<std::uint64_t> seek(std::uint64_t /*record*/) { return std::nullopt; }
     /// Empty if its channels have only numbers.
     [[nodiscard]] virtual std::string nameOf(std::uint32_t /*channel*/) const { return ""; }
+    /// It differs from WaveformTraits::unit in a file whose channels measure different things.
+    [[nodiscard]] virtual std::string unitOf(std::uint32_t /*channel*/) const { return traits_.unit; }
 
     [[nodiscard]] const WaveformTraits& traits() const { return traits_; }
     /// After the end: where the file ends early. Empty if it is whole.

@@ -231,7 +231,7 @@ TEST_F(Midas, WhatIsTooLargeTooDeepOrTooNewIsRefused) {
     const std::string lying = midasEvent(0x8000, "") + raw(std::array<U32, 4>{1, 0, 0, 0xFFFFFFF0}) + "12345678";
     EXPECT_THAT(inspect(lying).cut, HasSubstr("at byte 16, an event claims 4294967280 bytes"));
     EXPECT_THAT(inspect(asGzip(lying)).cut, HasSubstr("claims 4294967280 bytes"));
-    expectRefusal(midasEvent(0x8000, R"({"beambench":{"format":2}})"), "upgrade");
+    expectRefusal(midasEvent(0x8000, R"({"beambench":{"format":3}})"), "upgrade");
     const db::RunHeader huge{.samples = UINT32_MAX, .map = wire::standardMap(1)};
     expectRefusal(midasEvent(0x8000, db::toJson(huge, 0, std::nullopt)), "more than a fill may have");
     expectRefusal(midasEvent(0x8000, R"({"beambench":{"format":1,"x":)" + std::string(100000, '[')), "nested");

@@ -105,7 +105,7 @@ TEST_F(Tables, AChannelMapReadsTheSameHoweverItWasSaved) {
           {"slot;channel;x;y\n1;0;1,000;1", "may be decimal or mark thousands"},
           {"slot,channel,x,y\n1,0,1,5,1", "map.csv:2: the row has more cells"},
           {"slot;channel;x;y\n1;0;-123,456;1", "may be decimal or mark thousands"},
-          {"slot,x,y\n1,1,1", "columns slot, channel, x, y"}}) {
+          {"slot,x,y\n1,1,1", "columns channel, x, y"}}) {
         const auto file = scratch().write("map.csv", text);
         EXPECT_THAT([&] { std::ignore = db::readChannelMap(file); }, ThrowsMessage<InputError>(HasSubstr(cause)));
     }
