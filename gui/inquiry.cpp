@@ -49,7 +49,7 @@ void Message::warn(const QString& error) {
 }
 
 void Inquiry::ask(const bench::Question& question) {
-    if (session_.bench.send(bench::Ask{topic_, question, session_.request})) {
+    if (session_.bench.send(bench::Ask{topic_, question, session_.request.setup})) {
         ++asked_;
     } else {
         const std::string refusal = session_.bench.snapshot().refusal;

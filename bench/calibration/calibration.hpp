@@ -6,6 +6,7 @@
 #include <string>
 
 #include "bench/settings/settings.hpp"
+#include "db/channel_description.hpp"
 #include "db/sqlite/calibrations.hpp"
 #include "engine/calo/pulses/cluster.hpp"
 
@@ -25,6 +26,8 @@ struct Detector {
     std::int64_t unixNs = 0;  ///< when the data were taken; 0 for now
     db::RunConstants recorded;
     db::Conditions conditions;  ///< as measured
+    /// One for each channel of the map. Empty if all have `scale` and `sampleNs`, and no labels.
+    std::vector<db::ChannelDescription> channels;
 
     [[nodiscard]] double assumedSampleNs() const { return sampleNs.value_or(kTemplateSampleNs); }
 };

@@ -57,7 +57,7 @@ public:
             return !now.procedureIsRunning();
         }
         name_->setCurrentText("pedestal");
-        session_.send(bench::StartProcedure{session_.request, "pedestal"});
+        session_.send(bench::StartProcedure{session_.request.setup, "pedestal"});
         return false;
     }
 
@@ -84,7 +84,7 @@ public:
 
 private:
     void start() {
-        session_.send(bench::StartProcedure{session_.request, name_->currentText().toStdString(),
+        session_.send(bench::StartProcedure{session_.request.setup, name_->currentText().toStdString(),
                                             channels_->text().toStdString(), resume_->isChecked(),
                                             prompts_->isChecked()});
     }

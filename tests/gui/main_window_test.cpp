@@ -26,7 +26,7 @@ protected:
     /// On a bench that is served here, with its own settings.
     void attach(const bench::RunRequest& start) {
         const bench::Settings::Network network{.address = freeAddress()};
-        server_ = std::make_unique<bench::BenchServer>(*bench_, request(1), network);
+        server_ = std::make_unique<bench::BenchServer>(*bench_, request(1).setup, network);
         remote_ = bench::attachToBench(network);
         ASSERT_TRUE(eventually([&] { return !remote_->snapshot().watchOnly; }));
         open(start, *remote_);
@@ -494,11 +494,12 @@ TEST_F(Window, TheStripFollowsARampAfterARun) {
 }
 
 TEST_F(Window, AFreshWindowShowsABiasThatIsOn) {
-    const bench::Setup setup = request(1, {"supply.volts_per_second=100"});
+    const bench::RunRequest start = request(1, {"supply.volts_per_second=100"});
+    const bench::Setup& setup = start.setup;
     const auto earlier = bench::makeLocalBench(bench::LiveFills::Off);
     ASSERT_TRUE(earlier->send(bench::Ask{"bias", bench::SetBias{7}, setup}));
     ASSERT_TRUE(eventually([&] { return earlier->snapshot().replies.at("bias")->number == 1; }));
-    open(setup);
+    open(start);
     EXPECT_TRUE(shows("bias_now", "bias 7.0 V"));
 }
 

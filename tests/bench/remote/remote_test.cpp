@@ -12,7 +12,7 @@ namespace {
 class Remote : public Cli {
 protected:
     void serve(const std::vector<std::string>& settings = {}) {
-        server_ = std::make_unique<bench::BenchServer>(*bench_, request(std::nullopt, settings), network_);
+        server_ = std::make_unique<bench::BenchServer>(*bench_, request(std::nullopt, settings).setup, network_);
         client_ = bench::attachToBench(network_);
         ASSERT_TRUE(eventually([&] { return !client_->snapshot().watchOnly; }));
     }
@@ -67,7 +67,7 @@ TEST_F(Remote, NoCommandOrQuestionSetsAPathAnAddressOrALimit) {
           "slow.temperature_query", "aie.device", "aie.xclbin", "emulator.host", "experiment.amc13"}) {
         const bench::Setup setup{.assignments = {key + "=2"}};
         for (const bench::Command& command : std::vector<bench::Command>{
-                 setup, bench::StartProcedure{setup, "pedestal"},
+                 bench::RunRequest{setup}, bench::StartProcedure{setup, "pedestal"},
                  bench::StartEngine{.workload = "me", .assignments = setup.assignments},
                  bench::Ask{"a", bench::ListBoards{}, setup}, bench::Ask{"a", bench::SetBias{1}, setup}}) {
             EXPECT_THAT(refusalOf(command), testing::HasSubstr("cannot change " + key));
@@ -77,16 +77,16 @@ TEST_F(Remote, NoCommandOrQuestionSetsAPathAnAddressOrALimit) {
 
 TEST_F(Remote, AnAllowedSettingTakesForceInAnySpelling) {
     serve();
-    const bench::RunStatus run = takeRemotely({.assignments = {" CALO.Threshold = 4000"}, .fills = 2});
+    const bench::RunStatus run = takeRemotely({.setup = {.assignments = {" CALO.Threshold = 4000"}}, .fills = 2});
     EXPECT_EQ(run.fills.written, 2);
     EXPECT_EQ(run.count("islands"), 0);
 }
 
 TEST_F(Remote, ARunUsesTheServersFilesWhateverTheClientNames) {
     serve();
-    const bench::RunStatus run = takeRemotely({.settingsFile = scratch() / "absent.toml",
-                                               .out = scratch() / "mine",
-                                               .database = scratch() / "mine.sqlite",
+    const bench::RunStatus run = takeRemotely({.setup = {.settingsFile = scratch() / "absent.toml",
+                                                         .out = scratch() / "mine",
+                                                         .database = scratch() / "mine.sqlite"},
                                                .fills = 1});
     EXPECT_THAT(run.files, testing::ElementsAre(firstFile()));
     EXPECT_FALSE(std::filesystem::exists(scratch() / "mine.sqlite"));
@@ -131,7 +131,8 @@ TEST_F(Remote, ASettingThatIsRefusedDoesNotKeepTheBiasUp) {
 
 TEST_F(Remote, TheAlarmCommandIsNeverSentToAClient) {
     serve({"alarms.command=true s3cret"});
-    const bench::RunStatus run = takeRemotely({.assignments = {"emulator.faults=bad_crc@1"}, .fills = 3});
+    const bench::RunStatus run =
+        takeRemotely({.setup = {.assignments = {"emulator.faults=bad_crc@1"}}, .fills = 3});
     ASSERT_TRUE(answerTo(bench::BrowseFile{run.files.at(0)}).browsed);
     ASSERT_FALSE(seen().alarms.empty());
     EXPECT_EQ(bench::net::encode(bench::net::Response{.snapshot = seen()}).find("s3cret"), std::string::npos);
@@ -201,7 +202,7 @@ TEST(FrontEndSettings, CommandsAndInstrumentsStayTheHosts) {
                                                "network.keys=x", "crate.amc13=crate{crate}", "calo.threshold=7"});
     bench::Settings expected = host;
     expected.crate.amc13 = run.crate.amc13;
-    expected.calo.threshold = 7;
+    expected.calo.engine.threshold = 7;
     EXPECT_EQ(listSettings(bench::net::frontEndSettings(listSettings(run), host)), listSettings(expected));
 }
 

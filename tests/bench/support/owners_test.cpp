@@ -93,7 +93,7 @@ TEST_F(Owners, AClientMayReadTheRegistersOfItsOwnRun) {
     bench->send(request(std::nullopt));
     ASSERT_TRUE(awaitData());
     for (std::uint64_t n = 1; n <= 20; ++n) {
-        bench->send(bench::Ask{"registers", bench::AccessRegisters{}, request(1)});
+        bench->send(bench::Ask{"registers", bench::AccessRegisters{}, request(1).setup});
         ASSERT_TRUE(eventually([&] { return bench->snapshot().replies.at("registers")->number == n; }));
         EXPECT_GT(bench->snapshot().replies.at("registers")->table.rows.size(), 10);
     }

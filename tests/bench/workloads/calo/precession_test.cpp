@@ -4,6 +4,7 @@
 
 #include "beambench/errors.hpp"
 #include "bench/analysis/spectra.hpp"
+#include "bench/emulation/hits.hpp"
 #include "bench/workloads/calo/precession_study.hpp"
 #include "support/cli.hpp"
 
