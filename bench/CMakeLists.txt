@@ -3,9 +3,10 @@
 beambench_floor(support ON db drivers LINK spdlog::spdlog ${CMAKE_DL_LIBS} EXCEPT mpi_cluster.cpp)
 beambench_floor(api ON db)
 beambench_floor(settings ON boards db drivers vck190_emulator LINK PkgConfig::toml)
+beambench_floor(report ON api support LINK nlohmann_json::nlohmann_json)
 
-beambench_floor(calibration ON settings support)
-beambench_floor(emulation ON settings support)
+beambench_floor(calibration ON report settings)
+beambench_floor(emulation ON report settings)
 beambench_floor(alarms ON api calibration)
 beambench_floor(net ON settings support LINK asio Boost::headers zeromq)
 
@@ -18,9 +19,15 @@ beambench_floor(multicrate ON alarms net pipeline LINK Boost::headers)
 beambench_floor(run ON analysis instruments multicrate)
 beambench_floor(procedures ON instruments readout)
 
-beambench_floor(workloads ON run vck190_driver LINK Boost::headers)
-beambench_floor(control ON procedures workloads)
-beambench_floor(regress ON workloads)
+# A workload registers itself, and sees no other workload. The floors above know it only from the registry.
+beambench_floor(workloads/registry ON calibration)
+beambench_part(workloads/amplitude ON workloads/registry net vck190_driver LINK Boost::headers)
+beambench_part(workloads/calo ON workloads/registry run)
+beambench_part(workloads/inference ON workloads/registry tagger)
+beambench_part(workloads/vertex ON workloads/registry)
+
+beambench_floor(control ON procedures run workloads/registry)
+beambench_floor(regress ON workloads/registry)
 beambench_floor(remote ON multicrate LINK asio Boost::headers http_server PkgConfig::prometheus)
 
 # What a program needs for a whole bench.
@@ -28,7 +35,7 @@ add_library(beambench_bench INTERFACE)
 target_link_libraries(beambench_bench INTERFACE beambench_control beambench_regress beambench_remote)
 beambench_link_whole(beambench_bench ${parts})
 
-beambench_floor(cli ON bench LINK CLI11::CLI11 nlohmann_json::nlohmann_json EXCEPT main.cpp)
+beambench_floor(cli ON bench LINK CLI11::CLI11 EXCEPT main.cpp)
 add_executable(beambench cli/main.cpp)
 target_link_libraries(beambench PRIVATE beambench_cli)
 

@@ -13,40 +13,6 @@
 
 namespace beambench::cli {
 
-int speedCalo(const Options& options) {
-    constexpr std::uint64_t kUsualFills = 24;
-    constexpr double kUsualSeconds = 2;
-    const bench::Settings settings = options.standardSettings();
-    const std::uint64_t fills = options.fills.value_or(kUsualFills);
-    const bench::CaloSpeed speed = bench::measureCalo(settings, parseBackend(options.backend), fills,
-                                                      options.seconds.value_or(kUsualSeconds));
-
-    Report report;
-    report.add("backend", backendName(speed.backend)).add("device", speed.device).add("fills", fills);
-    report.add("channels", speed.channels)
-        .add("samples", settings.crate.samples)
-        .add("fill_bytes", speed.fillBytes);
-    report.add("islands_per_fill", speed.islandsPerFill).add("results_match", speed.mismatch.empty());
-    const auto addRates = [&](const std::string& prefix, bench::Rates rates) {
-        report.add(prefix + "items_per_s", rates.engine).add(prefix + "ms_per_fill", 1000 / rates.engine);
-        report.add(prefix + "limit_items_per_s", rates.limit)
-            .add(prefix + "share_of_limit", rates.engine / rates.limit);
-    };
-    addRates("", speed.resident);
-    if (speed.withFit) {
-        report.add("pulses_per_fill", speed.pulsesPerFill);
-        addRates("with_fit_", *speed.withFit);
-    }
-    if (speed.fromHost) {
-        addRates("from_host_", *speed.fromHost);
-    }
-    report.print(options.json);
-    if (!speed.mismatch.empty()) {
-        bench::logError("the results differ from the reference's in " + speed.mismatch);
-    }
-    return speed.mismatch.empty() ? kDone : kFailed;
-}
-
 int doctor(const Options& options) {
     const bench::Settings settings = options.seededSettings();
     Report report;

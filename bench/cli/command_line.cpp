@@ -66,6 +66,7 @@ CommandLine::CommandLine() {
     addTemplateCommands();
     addStudyCommands();
     addEngineCommands();
+    addSpeedCommands();
     addInferenceCommands();
     addModelCommands();
     addVertexCommands();
@@ -129,8 +130,8 @@ std::string CommandLine::explain(const CLI::ParseError& error) const {
     return describeUnknownName("command", unknown.front(), names);
 }
 
-CLI::App* CommandLine::add(CLI::App* parent, const char* name, const char* purpose, Command command,
-                           const std::string& example) {
+CLI::App* CommandLine::add(CLI::App* parent, const std::string& name, const std::string& purpose,
+                           const Command& command, const std::string& example) {
     if (parent != &app_) {
         parent->footer(parent->get_footer() + "\n  beambench " + example);
     }

@@ -38,9 +38,15 @@ public:
     int run(int argc, char** argv);
 
 private:
-    using Command = int (*)(const Options&);
+    using Command = std::function<int(const Options&)>;
 
-    CLI::App* add(CLI::App* parent, const char* name, const char* purpose, Command command,
+    /// Makes the place for a command's own arguments, which lives as long as the command line.
+    template <class Arguments>
+    Arguments& keep() {
+        return *static_cast<Arguments*>(arguments_.emplace_back(std::make_shared<Arguments>()).get());
+    }
+
+    CLI::App* add(CLI::App* parent, const std::string& name, const std::string& purpose, const Command& command,
                   const std::string& example);
     /// Names the nearest command if the arguments have an unknown one.
     [[nodiscard]] std::string explain(const CLI::ParseError& error) const;
@@ -68,6 +74,9 @@ private:
     void addStudyCommands();
     void addEngineCommands();
 
+    // speed_commands.cpp
+    void addSpeedCommands();
+
     // network_commands.cpp
     void addNetworkCommands();
 
@@ -88,7 +97,8 @@ private:
     CLI::App app_{"A hardware-in-the-loop test bench for particle physics", "beambench"};
     Options options_;
     std::vector<std::string> shorthands_;
-    Command command_ = nullptr;
+    Command command_;
+    std::vector<std::shared_ptr<void>> arguments_;
 };
 
 }  // namespace beambench::cli

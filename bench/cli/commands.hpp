@@ -152,11 +152,9 @@ int dumpRegisters(const Options& options);
 
 int matrixElements(const Options& options);
 int writePhaseSpace(const Options& options);
-int speedMatrixElements(const Options& options);
 int emulateVck190(const Options& options);
 
 int infer(const Options& options);
-int speedInference(const Options& options);
 int studyPileup(const Options& options);
 int studyTpc(const Options& options);
 int addModel(const Options& options);
@@ -165,10 +163,8 @@ int exportModel(const Options& options);
 
 int findVertices(const Options& options);
 int writeTimeFrame(const Options& options);
-int speedVertices(const Options& options);
 int studyVertices(const Options& options);
 
-int speedCalo(const Options& options);
 int doctor(const Options& options);
 int showSettings(const Options& options);
 

@@ -130,23 +130,9 @@ void CommandLine::addEngineCommands() {
                            "phase-space --events 1000 --process gg_ttgg --set me.sqrt_s=2000 --out points.csv");
     addOutputFile(points);
 
-    CLI::App* speed = group("speed", "Benchmark an engine against its limit or baseline");
-    CLI::App* calo = add(speed, "calo", "The calorimeter's", speedCalo, "speed calo --backend cpu");
-    addFills(calo, "How many different fills to keep in memory; 24 by default")->check(CLI::Range(1, 256));
-    CLI::App* me = add(speed, "me", "The matrix elements'", speedMatrixElements, "speed me --precision f32");
-    me->add_flag("--tiles", options_.tiles, "For aie: list the model's figures for each of the 400 tiles");
-    me->add_option("--peer", options_.peer, "A shell command that runs MadGraph's check program, to compare with")
-        ->type_name("COMMAND");
-
-    for (CLI::App* command : {calo, me}) {
-        addSeconds(command, "How long to time each case; 2 by default");
-    }
-    for (CLI::App* command : {calo, me, points}) {
-        addShorthand(command, "--seed", "beam.seed")->type_name("INT");
-    }
-    addCount(me, "--events", "In a batch");
+    addShorthand(points, "--seed", "beam.seed")->type_name("INT");
     addCount(points, "--events", "How many; 1000 by default");
-    for (CLI::App* command : {file, me, points}) {
+    for (CLI::App* command : {file, points}) {
         addShorthand(command, "--process", "me.process")->type_name("gg_tt|gg_ttg|gg_ttgg");
         addShorthand(command, "--top-mass", "me.top_mass")->type_name("GEV");
         if (command != points) {

@@ -15,17 +15,6 @@ void CommandLine::addInferenceCommands() {
         ->required();
     addOutputFile(file);
 
-    CLI::App* speed = add(app_.get_subcommand("speed"), "infer", "A network's", speedInference,
-                          "speed infer --precision f16 --peer 'python3 tools/peer_infer.py'");
-    speed->add_option("MODEL", options_.input, "An ONNX file; by default the TPC network, 246-128-128-7");
-    addCount(speed, "--rows", "In a batch; by default 262144, 40000 and 1 in turn");
-    addSeconds(speed, "How long to time each batch; 2 by default");
-    speed
-        ->add_option(
-            "--peer", options_.peer,
-            "A shell command that is given MODEL ROWS PRECISION BACKEND, and prints its seconds for a call")
-        ->type_name("COMMAND");
-
     CLI::App* study = app_.get_subcommand("study");
     CLI::App* pileup =
         add(study, "pileup", "The pile-up network's efficiency and fake rate, and the template fit's", studyPileup,
@@ -41,7 +30,7 @@ void CommandLine::addInferenceCommands() {
         command->add_flag("--force", options_.force, "Replace those files if they exist");
         addShorthand(command, "--seed", "beam.seed")->type_name("INT");
     }
-    for (CLI::App* command : {file, speed, pileup, tpc}) {
+    for (CLI::App* command : {file, pileup, tpc}) {
         addShorthand(command, "--precision", "infer.precision")->type_name("f16|f32");
     }
 }

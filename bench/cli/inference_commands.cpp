@@ -53,43 +53,6 @@ int infer(const Options& options) {
     return done.invalid == 0 ? kDone : kFailed;
 }
 
-int speedInference(const Options& options) {
-    const bench::Settings settings = options.standardSettings();
-    const bench::InferenceSpeed speed =
-        bench::measureInference(settings, parseBackend(options.backend),
-                                {options.input, options.events, options.seconds.value_or(2), options.peer});
-    const auto describe = [](const bench::BatchSpeed& batch, Report& report) {
-        const auto rows = static_cast<double>(batch.rows);
-        report.add("rows", batch.rows).add("us", 1e6 * batch.seconds).add("items_per_s", rows / batch.seconds);
-        if (batch.peerSeconds) {
-            report.add("peer_us", 1e6 * *batch.peerSeconds).add("peer_items_per_s", rows / *batch.peerSeconds);
-            report.add("times_peer", *batch.peerSeconds / batch.seconds);
-        }
-    };
-    Report report;
-    report.add("backend", backendName(speed.backend)).add("device", speed.device);
-    report.add("model", options.input.empty() ? "246-128-128-7" : options.input);
-    report.add("precision", precisionName(settings.infer.precision)).add("passes", speed.passes);
-    report.add("scratch_bytes", speed.scratchBytes);
-    report.add("cold_load_ms", 1e3 * speed.coldSeconds).add("cached_load_ms", 1e3 * speed.cachedSeconds);
-    report.add("results_match", speed.resultsMatch).add("worst_error", speed.error);
-    describe(speed.batches.front(), report);
-    report.add("baseline", "the reference on one thread").add("baseline_items_per_s", speed.baselineRowsPerS);
-    if (speed.limitRowsPerS) {
-        report.add("limit", "only reading the inputs").add("limit_items_per_s", speed.limitRowsPerS);
-    }
-    Report::Rows rows;
-    for (const bench::BatchSpeed& batch : speed.batches) {
-        describe(batch, rows.emplace_back());
-    }
-    report.addRows("batches", rows).print(options.json);
-    if (!speed.resultsMatch) {
-        bench::logError(
-            fmt::format("the results differ from the reference's by {:.3g} of their scale", speed.error));
-    }
-    return speed.resultsMatch ? kDone : kFailed;
-}
-
 int studyPileup(const Options& options) {
     const bench::Settings settings = options.standardSettings();
     db::Database database(options.database);

@@ -32,15 +32,10 @@ void CommandLine::addVertexCommands() {
             studyVertices, "study vertex --frame pp --frames 10");
     addCount(study, "--frames", "How many; 50 by default");
 
-    CLI::App* speed = add(app_.get_subcommand("speed"), "vertex", "The vertexer's, on one time frame",
-                          speedVertices, "speed vertex --backend cpu --growth");
-    addSeconds(speed, "How long to time each case; 2 by default");
-    speed->add_flag("--growth", options_.growth, "On a CPU, also time frames with ten times the lines");
-
-    for (CLI::App* command : {file, study, speed}) {
+    for (CLI::App* command : {file, study}) {
         addShorthand(command, "--preset", "vertex.preset")->type_name("default|pp|pbpb");
     }
-    for (CLI::App* command : {frame, study, speed}) {
+    for (CLI::App* command : {frame, study}) {
         addShorthand(command, "--frame", "vertex.frame")->type_name("pbpb|pp");
         addShorthand(command, "--seed", "beam.seed")->type_name("INT");
     }

@@ -13,11 +13,9 @@
 #include "bench/settings/crates.hpp"
 #include "bench/settings/derived.hpp"
 #include "bench/support/host_clock.hpp"
-#include "bench/workloads/amplitude/aie_engine.hpp"
+#include "bench/workloads/registry/workload.hpp"
 #include "db/io/file.hpp"
 #include "db/sqlite/database.hpp"
-#include "drivers/vck190/board.hpp"
-#include "drivers/vck190/self_test.hpp"
 #include "engine/calo/cpu/kernels.hpp"
 #include "engine/cuda/device.hpp"
 #include "engine/inference/backends.hpp"
@@ -56,21 +54,6 @@ Finding checkGpuCompiler() {
     const std::string problem = inference::whyNoCompiler();
     return judge(problem.empty(), Verdict::Note, problem.empty() ? "NVRTC" : "none, so models run on the CPU",
                  problem);
-}
-
-/// One that the settings name must pass its self-test.
-Finding checkVck190(const Settings& settings) {
-    if (settings.aie.device != "emulator") {
-        const std::unique_ptr<vck190::Device> device = openVck190(settings);
-        vck190::selfTest(*device);
-        return {.found = device->identity().text + ", whose 80 pipelines pass the self-test"};
-    }
-    try {
-        return judge(false, Verdict::Note, vck190::findBoard(),
-                     "to use it and not the emulator, set aie.device=xrt");
-    } catch (const BackendUnavailable& absent) {
-        return judge(false, Verdict::Note, "none, so the aie backend uses its emulator", absent.what());
-    }
 }
 
 Finding checkMemory(const Settings& settings) {
@@ -216,7 +199,11 @@ std::vector<Finding> examine(const Settings& settings, const fs::path& out, cons
     if (cuda::probe().usable) {
         look("gpu_compiler", checkGpuCompiler);
     }
-    look("vck190", [&] { return checkVck190(settings); });
+    for (const Workload& workload : allWorkloads()) {
+        for (const DoctorCheck& check : workload.checks) {
+            look(check.subject.c_str(), [&] { return check.run(settings); });
+        }
+    }
     look("memory", [&] { return checkMemory(settings); });
     look("disk", [&] { return checkDisk(out); });
     look("database", [&] { return checkDatabase(database); });

@@ -34,6 +34,7 @@ public:
         const std::scoped_lock lock(mutex_);
         Snapshot now = snapshot_;
         now.alarms = alarms_.alarms();
+        now.workloads = liveWorkloads();
         for (const auto& [key, engine] : engines_) {
             now.engines.push_back(engine->status());
         }

@@ -13,7 +13,7 @@
 #include "bench/calibration/part_names.hpp"
 #include "bench/regress/baseline.hpp"
 #include "bench/settings/data_file.hpp"
-#include "bench/workloads/amplitude/setup.hpp"
+#include "bench/workloads/registry/workload.hpp"
 #include "db/calibration_file.hpp"
 
 namespace beambench::bench {
@@ -89,12 +89,12 @@ void importCalibrations(const Job& job) {
 JobResult runJob(const Scenario& scenario, Backend backend) {
     const db::TemporaryFolder scratch;
     Job job = scenario.job;
-    job.backend = scenario.workload->chooseBackend(backend);
+    job.backend = scenario.kind.chooseBackend(backend);
     job.scratch = scratch.path();
     if (!job.calibrations.empty()) {
         importCalibrations(job);
     }
-    return scenario.workload->run(job);
+    return scenario.kind.run(job);
 }
 
 }  // namespace
@@ -103,11 +103,10 @@ Scenario loadScenario(const std::filesystem::path& file, const std::vector<std::
     const DataTable root = DataTable::open(file, kScenarioVersion);
     root.allow({"description", "workload", "input", "calibrations", "fills", "events", "seed", "backends",
                 "slowdown", "set", "expect"});
-    const auto workload =
-        root.choose("workload", "workload", root.text("workload"), allWorkloads(), &Workload::name);
-    Scenario scenario{.name = file.stem().string(),
-                      .workload = &*workload,
-                      .slowdown = root.number("slowdown", 0, 1).value_or(0.25)};
+    const std::vector<JobKind> kinds = allJobKinds();
+    const auto workload = root.choose("workload", "workload", root.text("workload"), kinds, &JobKind::name);
+    Scenario scenario{
+        .name = file.stem().string(), .kind = *workload, .slowdown = root.number("slowdown", 0, 1).value_or(0.25)};
     Job& job = scenario.job;
     job.settings = loadSettings({}, root.assignments("set"));
     job.settings.seed = static_cast<std::int64_t>(

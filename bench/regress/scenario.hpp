@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "bench/workloads/registry/workloads.hpp"
+#include "bench/workloads/registry/job.hpp"
 #include "db/regression_log.hpp"
 #include "db/report/junit.hpp"
 
@@ -19,7 +19,7 @@ struct Expectation {
 
 struct Scenario {
     std::string name;
-    const Workload* workload = nullptr;
+    JobKind kind;
     Job job;
     std::vector<Backend> backends;
     std::vector<Expectation> expectations;

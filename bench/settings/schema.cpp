@@ -249,43 +249,6 @@ std::vector<Field> alarmFields(Settings::Alarms& a) {
     };
 }
 
-std::vector<Field> matrixElementFields(Settings::MatrixElements& m) {
-    return {
-        {"me.process", Choice(m.process, {"auto", "gg_tt", "gg_ttg", "gg_ttgg"}),
-         "The only one to evaluate. Auto: each event's own, and gg_ttg where events are generated"},
-        {"me.precision", Choice(m.precision, {"auto", "f32", "f64"}),
-         "Auto: f64, but f32 on aie. In f32, unstable events are done again in f64"},
-        {"me.top_mass", &m.topMass, "In GeV", 1e-3, 1e5},
-        {"me.top_width", &m.topWidth, "In GeV, in every top propagator. 0 keeps gauge invariance", 0, 1e5},
-        {"me.alpha_s", &m.alphaS,
-         "The strong coupling. Unless you set it, an event or a header in a file gives its own", 1e-6, 10},
-        {"me.threads", &m.threads, "On the CPU. 0: one for each core", 0, 1024},
-        {"me.sqrt_s", &m.sqrtS, "The energy of generated events, in GeV", 1e-3, 1e7},
-        {"me.max_sqrt_s", &m.maxSqrtS, "If higher, their energies are spread up to this, flat in the logarithm", 0,
-         1e7},
-        {"me.max_rapidity", &m.maxRapidity, "They are boosted along the beam by a rapidity within this", 0, 10},
-    };
-}
-
-std::vector<Field> aieFields(Settings::Aie& a) {
-    return {
-        {"aie.device", &a.device,
-         "The VCK190: emulator, tcp:HOST[:PORT] for its server, or xrt on the board itself"},
-        {"aie.xclbin", PathText{&a.xclbin}, "For xrt: the design, with its packet_ids_c.h beside it"},
-        {"aie.timeout_ms", &a.timeoutMs, "The wait for a mover, or for a word from the server", 200, 600000},
-        {"aie.faults", &a.faults, "For the emulator, such as \"reorder\" or \"stuck_tile@12:3\""},
-        {"aie.fused_multiply_add", Choice(a.fusedMultiplyAdd, {"off", "on"}),
-         "Whether the emulator rounds a multiply-add only once"},
-        {"aie.flush_subnormals", Choice(a.flushSubnormals, {"off", "on"}),
-         "Whether it takes subnormal results as 0"},
-        {"aie.stage_cycles", &a.stageCycles, "For the timing model: each stage's cycles for a point; the paper's",
-         1, 1e9},
-        {"aie.clock_mhz", &a.clockMhz, "The array's clock", 1, 1e5},
-        {"aie.stream_mhz", &a.streamMhz, "The words that a mover's stream carries in a microsecond", 1e-3, 1e5},
-        {"aie.watts", &a.watts, "The array's power: the paper's estimate", 0, 1e4},
-    };
-}
-
 std::vector<Field> inferenceFields(Settings::Infer& i) {
     return {
         {"infer.precision", Choice(i.precision, {"f32", "f16"}),
@@ -294,28 +257,6 @@ std::vector<Field> inferenceFields(Settings::Infer& i) {
          "The pile-up network. Auto: the stored model in force or, for emulated data only, the built-in one"},
         {"infer.threshold", &i.threshold, "The score above which an island counts as pile-up", 0, 1},
         {"infer.poll_seconds", &i.pollSeconds, "How often a run looks for a newer model", 0.01, 1e5},
-    };
-}
-
-std::vector<Field> vertexFields(Settings::Vertex& v) {
-    return {
-        {"vertex.preset", Choice(v.preset, {"auto", "default", "pp", "pbpb"}),
-         "The cuts; auto is default for files, and vertex.frame for generated frames. Each -1 below is the "
-         "preset's"},
-        {"vertex.max_z", &v.maxZ, "Lines that pass the beam beyond this z are dropped, in mm", -1, 1e4},
-        {"vertex.max_impact", &v.maxImpact, "As are those that miss it by more than this, in mm", -1, 1e4},
-        {"vertex.window", &v.window, "A peak's lines are within this of it along the beam, in mm", -1, 1e4},
-        {"vertex.pair_cut", &v.pairCut, "A vertex keeps the lines that pass within this, in mm", -1, 1e4},
-        {"vertex.beam_radius", &v.beamRadius, "A vertex is within this of the beam, in mm", -1, 1e4},
-        {"vertex.min_lines", &v.minLines, "The fewest lines of a vertex", -1, 1e6},
-        {"vertex.duplicate_z", &v.duplicateZ, "Of simultaneous vertices within this, in mm, the largest stays", -1,
-         1e4},
-        {"vertex.debris_lines", &v.debrisLines, "A vertex with this many lines is never debris", -1, 1e6},
-        {"vertex.significance", &v.significance, "Nor one with more than this times the root of its time's lines",
-         -1, 1e3},
-        {"vertex.frame", Choice(v.frame, {"pbpb", "pp"}), "The collisions in generated time frames"},
-        {"vertex.frame_length", &v.frameLength, "Their length, as a multiple of 2.85 ms", 0.01, 20},
-        {"vertex.multiplicity", &v.multiplicity, "A factor on the lines of each collision", 0.01, 20},
     };
 }
 
@@ -374,8 +315,7 @@ std::vector<Field> fieldsOf(Settings& settings) {
           fitFields(settings), instrumentFields(settings.supply, settings.pulser),
           watchFields(settings.slow, settings.procedure), alarmFields(settings.alarms),
           recordFields(settings.record, settings.pipeline), beamFields(settings),
-          emulatorFields(settings.emulator), matrixElementFields(settings.me), aieFields(settings.aie),
-          inferenceFields(settings.infer), vertexFields(settings.vertex)}) {
+          emulatorFields(settings.emulator), inferenceFields(settings.infer)}) {
         fields.insert(fields.end(), section.begin(), section.end());
     }
     std::ranges::move(settings.sections.fields(), std::back_inserter(fields));

@@ -217,34 +217,6 @@ struct Settings {
     precession::FitOptions fit;
     precession::TOptions tMethod;
 
-    struct MatrixElements {
-        enum class Process : std::uint8_t { Auto, GgTt, GgTtg, GgTtgg };
-        enum class Precision : std::uint8_t { Auto, F32, F64 };
-
-        Process process = Process::Auto;
-        Precision precision = Precision::Auto;
-        double topMass = amplitude::Config().topMass;
-        double topWidth = amplitude::Config().topWidth;
-        double alphaS = amplitude::Source().alphaS;
-        std::uint32_t threads = 0;
-        double sqrtS = amplitude::Source().sqrtS;
-        double maxSqrtS = 0;
-        double maxRapidity = 0;
-    } me;
-
-    struct Aie {
-        std::string device = "emulator";
-        std::string xclbin = "ggttg.xclbin";
-        std::uint32_t timeoutMs = 5000;
-        std::vector<std::string> faults;
-        Switch fusedMultiplyAdd = Switch::Off;
-        Switch flushSubnormals = Switch::On;
-        std::vector<double> stageCycles{vck190::kPublishedCycles.begin(), vck190::kPublishedCycles.end()};
-        double clockMhz = 1250;
-        double streamMhz = 500;
-        double watts = 54.8;
-    } aie;
-
     struct Infer {
         enum class Tagger : std::uint8_t { Auto, Builtin, Off };
 
@@ -253,26 +225,6 @@ struct Settings {
         double threshold = 0.5;
         double pollSeconds = 0.5;
     } infer;
-
-    /// A cut below 0 is the preset's.
-    struct Vertex {
-        enum class Preset : std::uint8_t { Auto, Default, Pp, PbPb };
-        enum class Frame : std::uint8_t { PbPb, Pp };
-
-        Preset preset = Preset::Auto;
-        double maxZ = -1;
-        double maxImpact = -1;
-        double window = -1;
-        double pairCut = -1;
-        double beamRadius = -1;
-        std::int64_t minLines = -1;
-        double duplicateZ = -1;
-        std::int64_t debrisLines = -1;
-        double significance = -1;
-        Frame frame = Frame::PbPb;
-        double frameLength = 1;
-        double multiplicity = 1;
-    } vertex;
 
     struct Record {
         db::midas::Compression compression = db::midas::Compression::Lz4;

@@ -74,8 +74,7 @@ private:
 
 }  // namespace
 
-vck190::ArraySetup arraySetupOf(const Settings& settings) {
-    const Settings::Aie& aie = settings.aie;
+vck190::ArraySetup arraySetupOf(const AieSettings& aie) {
     if (aie.stageCycles.size() != vck190::kStages) {
         throw InputError(fmt::format("aie.stage_cycles needs 5 numbers, and has {}", aie.stageCycles.size()));
     }
@@ -86,11 +85,10 @@ vck190::ArraySetup arraySetupOf(const Settings& settings) {
     return setup;
 }
 
-std::unique_ptr<vck190::Device> openVck190(const Settings& settings) {
-    const Settings::Aie& aie = settings.aie;
+std::unique_ptr<vck190::Device> openVck190(const AieSettings& aie) {
     const std::chrono::milliseconds timeout(aie.timeoutMs);
     if (aie.device == "emulator") {
-        return std::make_unique<vck190::EmulatedArray>(arraySetupOf(settings));
+        return std::make_unique<vck190::EmulatedArray>(arraySetupOf(aie));
     }
     if (aie.device == "xrt") {
         return vck190::openBoard(aie.xclbin, timeout);

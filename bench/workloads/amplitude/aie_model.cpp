@@ -11,9 +11,9 @@ namespace {
 using namespace vck190;
 using Cycles = std::array<double, kStages>;
 
-ModelledRun simulate(const Settings& settings, const Cycles& cycles) {
+ModelledRun simulate(const AieSettings& aie, const Cycles& cycles) {
     constexpr std::size_t kRounds = 12;
-    ArraySetup setup = arraySetupOf(settings);
+    ArraySetup setup = arraySetupOf(aie);
     setup.faults.clear();
     setup.tiles.stageCycles = cycles;
     EmulatedArray array(setup);
@@ -21,7 +21,7 @@ ModelledRun simulate(const Settings& settings, const Cycles& cycles) {
 
     const Timing& timing = array.timing();
     const auto first = std::span(timing.tiles).first(kStages);
-    const double mhz = settings.aie.clockMhz;
+    const double mhz = aie.clockMhz;
     const double pointsPerS = kPipelines * mhz * 1e6 / timing.period;
     return {cycles,
             std::ranges::max(first, {}, &TileTime::busy).stage,
@@ -29,7 +29,7 @@ ModelledRun simulate(const Settings& settings, const Cycles& cycles) {
             timing.period / mhz,
             timing.firstLatency / mhz,
             timing.meanLatency / mhz,
-            settings.aie.watts / pointsPerS,
+            aie.watts / pointsPerS,
             timing};
 }
 
@@ -40,20 +40,20 @@ Cycles balanced(Cycles cycles) {
 
 }  // namespace
 
-ModelledRun modelProfile(const Settings& settings) {
-    return simulate(settings, arraySetupOf(settings).tiles.stageCycles);
+ModelledRun modelProfile(const AieSettings& aie) {
+    return simulate(aie, arraySetupOf(aie).tiles.stageCycles);
 }
 
-ArrayModel modelArray(const Settings& settings) {
-    const ModelledRun profile = modelProfile(settings);
+ArrayModel modelArray(const AieSettings& aie) {
+    const ModelledRun profile = modelProfile(aie);
     // An instruction can move a beat beside its vector operation.
     Cycles least{};
     std::ranges::transform(std::span(profile.timing.tiles).first(kStages), least.begin(),
                            [](const TileTime& tile) {
                                return static_cast<double>(std::max<std::size_t>(tile.vectorOps, tile.transfers));
                            });
-    return {profile, simulate(settings, balanced(profile.stageCycles)), simulate(settings, least),
-            simulate(settings, balanced(least))};
+    return {profile, simulate(aie, balanced(profile.stageCycles)), simulate(aie, least),
+            simulate(aie, balanced(least))};
 }
 
 }  // namespace beambench::bench

@@ -2,7 +2,7 @@
 
 // What the emulator's timing says of the design. Every figure here is modelled.
 
-#include "bench/settings/settings.hpp"
+#include "bench/workloads/amplitude/settings.hpp"
 #include "boards/vck190/emulator/array.hpp"
 
 namespace beambench::bench {
@@ -26,7 +26,7 @@ struct ArrayModel {
 };
 
 /// Both simulate a launch for each run, without faults, and throw InputError.
-[[nodiscard]] ModelledRun modelProfile(const Settings& settings);
-[[nodiscard]] ArrayModel modelArray(const Settings& settings);
+[[nodiscard]] ModelledRun modelProfile(const AieSettings& aie);
+[[nodiscard]] ArrayModel modelArray(const AieSettings& aie);
 
 }  // namespace beambench::bench

@@ -16,9 +16,10 @@ constexpr std::size_t kBatch = std::size_t{1} << 15;
 
 class Evaluator {
 public:
-    Evaluator(const Settings& settings, const ModelParameters& parameters, Backend backend,
+    Evaluator(const MatrixElementSettings& me, AieSettings aie, const ModelParameters& parameters, Backend backend,
               const std::function<void(std::uint64_t, double)>& take, Cluster* cluster)
-        : settings_(settings),
+        : me_(me),
+          aie_(std::move(aie)),
           take_(take),
           cluster_(cluster),
           check_(parameters.topMass.value),
@@ -28,7 +29,7 @@ public:
         const std::uint64_t number = events_++;
         if (!event.fault.empty()) {
             noteMalformed(number, event);
-        } else if (event.process && *event.process == namedProcess(settings_).value_or(*event.process)) {
+        } else if (event.process && *event.process == namedProcess(me_).value_or(*event.process)) {
             queue(number, event, *event.process);
         } else {
             ++outcome_.skipped;
@@ -52,8 +53,8 @@ public:
         warnIf(!cut.empty(), fmt::format("the file is cut short: {}. Its whole events were read", cut));
         warnIf(outcome_.skipped == events_,
                fmt::format("none of its {} events is {}", outcome_.skipped,
-                           namedProcess(settings_) ? processName(namedProcess(settings_).value_or(Process::GgTtg))
-                                                   : "g g -> t t~ with up to two gluons"));
+                           namedProcess(me_) ? processName(namedProcess(me_).value_or(Process::GgTtg))
+                                             : "g g -> t t~ with up to two gluons"));
 
         warnIf(outcome_.tally.invalid > 0,
                fmt::format("{} events have no result (first {}): they are malformed, off shell, unbalanced or on "
@@ -123,10 +124,10 @@ private:
         for (auto& [process, group] : groups_) {
             if (!group.engine) {
                 const Backend backend = outcome_.backend;
-                amplitude::Config config = amplitudeConfigOf(settings_, process, backend);
+                amplitude::Config config = amplitudeConfigOf(me_, process, backend);
                 config.topMass = outcome_.parameters.topMass.value;
                 config.topWidth = outcome_.parameters.topWidth.value;
-                OpenEngine opened = openEngine(settings_, config, backend);
+                OpenEngine opened = openEngine(aie_, config, backend);
                 group.engine = cluster_ != nullptr ? shareOut(std::move(opened.engine), config, *cluster_)
                                                    : std::move(opened.engine);
                 outcome_.emulated = opened.emulated;
@@ -151,7 +152,8 @@ private:
         waiting_.clear();
     }
 
-    const Settings& settings_;
+    MatrixElementSettings me_;
+    AieSettings aie_;
     const std::function<void(std::uint64_t, double)>& take_;
     Cluster* cluster_;
     KinematicsCheck check_;
@@ -168,12 +170,14 @@ FileEvaluation evaluateFile(const std::filesystem::path& path, const Settings& s
                             const std::function<void(std::uint64_t event, double me2)>& take, Cluster* cluster) {
     const std::unique_ptr<db::EventFile> file = db::openEvents(path);
     const std::optional<Process> own = file->process();
-    Settings chosen = settings;
-    if (backend == Backend::Aie && !own && !namedProcess(settings)) {
-        chosen.me.process = Settings::MatrixElements::Process::GgTtg;
+    const auto me = settings.sections.get<MatrixElementSettings>();
+    MatrixElementSettings chosen = me;
+    if (backend == Backend::Aie && !own && !namedProcess(me)) {
+        chosen.process = MatrixElementSettings::Process::GgTtg;
     }
-    Evaluator evaluator(chosen, chooseParameters(settings, file->model()), backend, take, cluster);
-    if (const std::optional<Process> named = namedProcess(settings); own && named && own != named) {
+    Evaluator evaluator(chosen, settings.sections.get<AieSettings>(),
+                        chooseParameters(me, settings.typed, file->model()), backend, take, cluster);
+    if (const std::optional<Process> named = namedProcess(me); own && named && own != named) {
         throw InputError(fmt::format("{}: has the columns of {}, not of {}", path.string(), processName(*own),
                                      processName(*named)));
     }

@@ -1,40 +1,36 @@
 #include <fmt/core.h>
 
-#include <chrono>
-
-#include "bench/support/energy.hpp"
 #include "bench/workloads/amplitude/aie_model.hpp"
 #include "bench/workloads/amplitude/batch.hpp"
 #include "bench/workloads/amplitude/setup.hpp"
-#include "bench/workloads/registry/live_engine.hpp"
+#include "bench/workloads/amplitude/workload.hpp"
 #include "engine/amplitude/backends.hpp"
 
 namespace beambench::bench {
 namespace {
 
 using namespace amplitude;
-using Clock = std::chrono::steady_clock;
 
 class LiveMatrixElements {
 public:
-    LiveMatrixElements(const Settings& settings, Backend backend)
+    LiveMatrixElements(const MatrixElementSettings& me, const AieSettings& aie, std::int64_t seed, Backend backend)
         : backend_(backend),
-          source_(phaseSpaceOf(settings)),
-          config_(withOneThread(amplitudeConfigOf(settings, source_.process, backend))),
-          opened_(openEngine(settings, config_, backend)),
+          source_(phaseSpaceOf(me, seed)),
+          config_(withOneThread(amplitudeConfigOf(me, source_.process, backend))),
+          opened_(openEngine(aie, config_, backend)),
           reference_(makeEngine(config_, Backend::Reference)),
           batch_(backend, backend == Backend::Cuda, source_.process, batchSize()),
           checked_(backend, false, source_.process, source_.process == Process::GgTtgg ? 2 : 16),
           meter_(backend) {}
 
-    void describe(const Settings& settings, EngineStatus& status) const {
+    void describe(const AieSettings& aie, EngineStatus& status) const {
         status.device = opened_.engine->device();
         status.task = fmt::format("{} in {}", processName(config_.process), precisionName(config_.precision));
         status.modelled = opened_.emulated;
         if (backend_ != Backend::Aie) {
             return;
         }
-        const ModelledRun model = modelProfile(settings);
+        const ModelledRun model = modelProfile(aie);
         const double cycles = model.timing.cycles;
         for (const vck190::TileTime& t : model.timing.tiles) {
             status.tiles.push_back({t.column, t.row, t.busy / cycles, t.starved / cycles, t.blocked / cycles});
@@ -47,21 +43,11 @@ public:
 
     void turn(EngineStatus& status) {
         generate(source_, status.items, batch_.points);
-        // Long enough for the energy to be mostly the evaluation's.
-        const Clock::time_point start = Clock::now();
-        std::size_t done = 0;
-        std::chrono::duration<double> taken{};
-        for (; taken < std::chrono::milliseconds(100); taken = Clock::now() - start) {
+        // A tenth of a second is long enough for most of the energy to be the evaluation's. This machine's energy
+        // counters say nothing about a VCK190.
+        repeatAndCount(status, backend_ == Backend::Aie ? nullptr : &meter_, 0.1, batch_.me2.size(), [&] {
             status.invalid += opened_.engine->evaluate(batch_.points.events(), batch_.me2).invalid;
-            done += batch_.me2.size();
-        }
-        status.items += done;
-        if (!status.modelled) {
-            status.itemsPerS = static_cast<double>(done) / taken.count();
-            const std::optional<double> joules = backend_ == Backend::Aie ? std::nullopt : meter_.joules();
-            status.joulesPerItem =
-                joules ? std::optional(*joules / static_cast<double>(status.items)) : std::nullopt;
-        }
+        });
         check(status);
     }
 
@@ -110,8 +96,10 @@ private:
 }  // namespace
 
 Turn beginMatrixElements(const Settings& settings, Backend backend, EngineStatus& status) {
-    const auto live = std::make_shared<LiveMatrixElements>(settings, chooseAmplitudeBackend(backend));
-    live->describe(settings, status);
+    const auto aie = settings.sections.get<AieSettings>();
+    const auto live = std::make_shared<LiveMatrixElements>(settings.sections.get<MatrixElementSettings>(), aie,
+                                                           settings.seed, backend);
+    live->describe(aie, status);
     return [live](EngineStatus& own) { live->turn(own); };
 }
 

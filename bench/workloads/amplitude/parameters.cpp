@@ -40,23 +40,23 @@ std::string_view ModelParameter::origin() const {
     return std::array{"settings", "header", "events", "default"}.at(static_cast<std::size_t>(from));
 }
 
-ModelParameters chooseParameters(const Settings& settings, const db::LheModel& file) {
+ModelParameters chooseParameters(const MatrixElementSettings& me, const std::set<std::string, std::less<>>& typed,
+                                 const db::LheModel& file) {
     using From = ModelParameter::From;
     constexpr double kLightestGev = 1e-3;
     constexpr double kHeaviestGev = 1e5;
-    const Settings::MatrixElements usual;
-    const auto choose = [&](const char* key, double Settings::MatrixElements::* member,
+    const MatrixElementSettings usual;
+    const auto choose = [&](const char* key, double MatrixElementSettings::* member,
                             std::optional<double> header) {
-        if (settings.typed.contains(key) || settings.me.*member != usual.*member) {
-            return ModelParameter{settings.me.*member, From::Settings};
+        if (typed.contains(key) || me.*member != usual.*member) {
+            return ModelParameter{me.*member, From::Settings};
         }
         return ModelParameter{header.value_or(usual.*member), header ? From::Header : From::Default};
     };
     ModelParameters chosen{
-        choose("me.top_mass", &Settings::MatrixElements::topMass,
-               ifWithin(file.topMass, kLightestGev, kHeaviestGev)),
-        choose("me.top_width", &Settings::MatrixElements::topWidth, ifWithin(file.topWidth, 0, kHeaviestGev)),
-        choose("me.alpha_s", &Settings::MatrixElements::alphaS, ifWithin(file.alphaS, 1e-6, 10))};
+        choose("me.top_mass", &MatrixElementSettings::topMass, ifWithin(file.topMass, kLightestGev, kHeaviestGev)),
+        choose("me.top_width", &MatrixElementSettings::topWidth, ifWithin(file.topWidth, 0, kHeaviestGev)),
+        choose("me.alpha_s", &MatrixElementSettings::alphaS, ifWithin(file.alphaS, 1e-6, 10))};
     if (file.topMasses.empty()) {
         return chosen;
     }

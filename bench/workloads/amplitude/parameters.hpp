@@ -4,7 +4,7 @@
 
 #include <string_view>
 
-#include "bench/settings/settings.hpp"
+#include "bench/workloads/amplitude/settings.hpp"
 #include "db/events/event_file.hpp"
 
 namespace beambench::bench {
@@ -28,6 +28,8 @@ struct ModelParameters {
 };
 
 /// What the user has set wins, then the file's header, then its events.
-[[nodiscard]] ModelParameters chooseParameters(const Settings& settings, const db::LheModel& file);
+[[nodiscard]] ModelParameters chooseParameters(const MatrixElementSettings& me,
+                                               const std::set<std::string, std::less<>>& typed,
+                                               const db::LheModel& file);
 
 }  // namespace beambench::bench

@@ -2,7 +2,7 @@
 
 #include "bench/workloads/amplitude/evaluate_file.hpp"
 #include "bench/workloads/amplitude/speed.hpp"
-#include "bench/workloads/registry/workloads.hpp"
+#include "bench/workloads/amplitude/workload.hpp"
 
 namespace beambench::bench {
 namespace {
@@ -20,8 +20,6 @@ JobResult describe(const std::string& device, const Moments& results, const ampl
     return result;
 }
 
-}  // namespace
-
 JobResult runMatrixElements(const Job& job) {
     Moments results;
     if (!job.input.empty()) {
@@ -36,12 +34,13 @@ JobResult runMatrixElements(const Job& job) {
         result.damage = file.cut.empty() ? "" : "it is cut short: " + file.cut;
         return result;
     }
-    const amplitude::Source source = phaseSpaceOf(job.settings);
-    const amplitude::Config config = amplitudeConfigOf(job.settings, source.process, job.backend);
+    const auto me = job.settings.sections.get<MatrixElementSettings>();
+    const amplitude::Source source = phaseSpaceOf(me, job.settings.seed);
+    const amplitude::Config config = amplitudeConfigOf(me, source.process, job.backend);
     Sample sample(source, 0, job.events.value_or(200));
     std::vector<double> me2(sample.alphaS.size());
     std::vector<double> expected(me2.size());
-    const auto engine = openEngine(job.settings, config, job.backend).engine;
+    const auto engine = openEngine(job.settings.sections.get<AieSettings>(), config, job.backend).engine;
     const amplitude::Tally tally = engine->evaluate(sample.points().events(), me2);
     std::ignore = makeEngine(config, Backend::Reference)->evaluate(sample.points().events(), expected);
     Differences differences;
@@ -65,12 +64,22 @@ JobResult runMatrixElementSpeed(const Job& job) {
 }
 
 JobResult runAieModel(const Job& job) {
-    const ArrayModel model = modelArray(job.settings);
+    const ArrayModel model = modelArray(job.settings.sections.get<AieSettings>());
     return {"the VCK190's timing model",
             {{"modelled_items_per_s", model.profile.pointsPerS},
              {"modelled_latency_us", model.profile.firstLatencyUs},
              {"limiting_stage", model.profile.limitingStage + 1},
              {"most_vector_ops", std::ranges::max(model.bound.stageCycles)}}};
+}
+
+}  // namespace
+
+std::vector<JobKind> amplitudeJobs() {
+    return {
+        {.name = "me", .run = runMatrixElements, .takesInput = true},
+        {.name = "me_speed", .run = runMatrixElementSpeed},
+        {.name = "aie_model", .run = runAieModel, .chooseBackend = onlyBackends({Backend::Aie})},
+    };
 }
 
 }  // namespace beambench::bench

@@ -4,46 +4,44 @@
 
 namespace beambench::bench {
 
-std::optional<amplitude::Process> namedProcess(const Settings& settings) {
-    if (settings.me.process == Settings::MatrixElements::Process::Auto) {
+std::optional<amplitude::Process> namedProcess(const MatrixElementSettings& me) {
+    if (me.process == MatrixElementSettings::Process::Auto) {
         return std::nullopt;
     }
-    return static_cast<amplitude::Process>(static_cast<int>(settings.me.process) - 1);
+    return static_cast<amplitude::Process>(static_cast<int>(me.process) - 1);
 }
 
 Backend chooseAmplitudeBackend(Backend wanted) {
     return wanted == Backend::Aie ? wanted : amplitude::chooseBackend(wanted);
 }
 
-amplitude::Precision precisionOf(const Settings& settings, Backend backend) {
-    using enum Settings::MatrixElements::Precision;
-    const bool single = settings.me.precision == Auto ? backend == Backend::Aie : settings.me.precision == F32;
+amplitude::Precision precisionOf(const MatrixElementSettings& me, Backend backend) {
+    using enum MatrixElementSettings::Precision;
+    const bool single = me.precision == Auto ? backend == Backend::Aie : me.precision == F32;
     return single ? amplitude::Precision::F32 : amplitude::Precision::F64;
 }
 
-OpenEngine openEngine(const Settings& settings, const amplitude::Config& config, Backend backend) {
+OpenEngine openEngine(const AieSettings& aie, const amplitude::Config& config, Backend backend) {
     if (backend != Backend::Aie) {
         return {makeEngine(config, backend)};
     }
-    std::unique_ptr<vck190::Device> device = openVck190(settings);
+    std::unique_ptr<vck190::Device> device = openVck190(aie);
     const bool emulated = device->identity().emulated;
     return {makeAieEngine(config, std::move(device)), emulated};
 }
 
-amplitude::Config amplitudeConfigOf(const Settings& settings, amplitude::Process process, Backend backend) {
-    const Settings::MatrixElements& me = settings.me;
-    return {process, precisionOf(settings, backend), me.topMass, me.topWidth, me.threads};
+amplitude::Config amplitudeConfigOf(const MatrixElementSettings& me, amplitude::Process process, Backend backend) {
+    return {process, precisionOf(me, backend), me.topMass, me.topWidth, me.threads};
 }
 
-amplitude::Source phaseSpaceOf(const Settings& settings) {
-    const Settings::MatrixElements& me = settings.me;
-    return {.process = namedProcess(settings).value_or(amplitude::Process::GgTtg),
+amplitude::Source phaseSpaceOf(const MatrixElementSettings& me, std::int64_t seed) {
+    return {.process = namedProcess(me).value_or(amplitude::Process::GgTtg),
             .topMass = me.topMass,
             .sqrtS = me.sqrtS,
             .maxSqrtS = me.maxSqrtS,
             .maxRapidity = me.maxRapidity,
             .alphaS = me.alphaS,
-            .seed = static_cast<std::uint64_t>(settings.seed)};
+            .seed = static_cast<std::uint64_t>(seed)};
 }
 
 Sample::Sample(const amplitude::Source& source, std::uint64_t first, std::size_t count)

@@ -6,18 +6,16 @@
 #include <vector>
 
 #include "beambench/amplitude.hpp"
-#include "bench/settings/settings.hpp"
 #include "bench/support/moments.hpp"
+#include "bench/workloads/amplitude/settings.hpp"
 
 namespace beambench::bench {
 
-inline constexpr std::uint64_t kMaxEventsInMemory = std::uint64_t{1} << 24;
-
-[[nodiscard]] std::optional<amplitude::Process> namedProcess(const Settings& settings);
+[[nodiscard]] std::optional<amplitude::Process> namedProcess(const MatrixElementSettings& me);
 /// Throws BackendUnavailable. The aie backend is always there, if only as its emulator.
 [[nodiscard]] Backend chooseAmplitudeBackend(Backend wanted);
-[[nodiscard]] amplitude::Precision precisionOf(const Settings& settings, Backend backend);
-[[nodiscard]] amplitude::Config amplitudeConfigOf(const Settings& settings, amplitude::Process process,
+[[nodiscard]] amplitude::Precision precisionOf(const MatrixElementSettings& me, Backend backend);
+[[nodiscard]] amplitude::Config amplitudeConfigOf(const MatrixElementSettings& me, amplitude::Process process,
                                                   Backend backend);
 
 struct OpenEngine {
@@ -25,10 +23,9 @@ struct OpenEngine {
     bool emulated = false;
 };
 /// Of any backend. Throws InputError and DeviceError.
-[[nodiscard]] OpenEngine openEngine(const Settings& settings, const amplitude::Config& config, Backend backend);
+[[nodiscard]] OpenEngine openEngine(const AieSettings& aie, const amplitude::Config& config, Backend backend);
 
-/// The settings must have their seed.
-[[nodiscard]] amplitude::Source phaseSpaceOf(const Settings& settings);
+[[nodiscard]] amplitude::Source phaseSpaceOf(const MatrixElementSettings& me, std::int64_t seed);
 
 /// Generated events on the host.
 struct Sample {

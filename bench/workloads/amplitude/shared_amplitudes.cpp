@@ -85,7 +85,8 @@ std::unique_ptr<amplitude::Engine> shareOut(std::unique_ptr<amplitude::Engine> o
     return std::make_unique<SharedEngine>(std::move(own), config, cluster);
 }
 
-void helpWithAmplitudes(const Settings& settings, Backend backend, Cluster& cluster) {
+void helpWithAmplitudes(const MatrixElementSettings& me, const AieSettings& aie, Backend backend,
+                        Cluster& cluster) {
     std::map<amplitude::Process, std::unique_ptr<amplitude::Engine>> engines;
     for (std::string bytes; !(bytes = cluster.receive(0)).empty();) {
         Outcome outcome;
@@ -94,10 +95,10 @@ void helpWithAmplitudes(const Settings& settings, Backend backend, Cluster& clus
             std::unique_ptr<amplitude::Engine>& engine = engines[share.process];
             if (!engine) {
                 const Backend chosen = chooseAmplitudeBackend(backend);
-                amplitude::Config config = amplitudeConfigOf(settings, share.process, chosen);
+                amplitude::Config config = amplitudeConfigOf(me, share.process, chosen);
                 config.topMass = share.topMass;
                 config.topWidth = share.topWidth;
-                engine = openEngine(settings, config, chosen).engine;
+                engine = openEngine(aie, config, chosen).engine;
             }
             outcome.me2.resize(share.alphaS.size());
             outcome.tally = engine->evaluate({share.momenta, share.alphaS}, outcome.me2);

@@ -12,7 +12,8 @@ namespace beambench::bench {
 [[nodiscard]] std::unique_ptr<amplitude::Engine> shareOut(std::unique_ptr<amplitude::Engine> own,
                                                           const amplitude::Config& config, Cluster& cluster);
 /// For the other ranks, until they are dismissed. Their errors go to the leader.
-void helpWithAmplitudes(const Settings& settings, Backend backend, Cluster& cluster);
+void helpWithAmplitudes(const MatrixElementSettings& me, const AieSettings& aie, Backend backend,
+                        Cluster& cluster);
 void dismissHelpers(Cluster& cluster);
 
 }  // namespace beambench::bench

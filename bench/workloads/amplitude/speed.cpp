@@ -2,43 +2,35 @@
 
 #include <fmt/core.h>
 
-#include <chrono>
 #include <functional>
 
 #include "beambench/errors.hpp"
 #include "bench/support/energy.hpp"
 #include "bench/support/peer.hpp"
+#include "bench/support/timing.hpp"
 #include "bench/workloads/amplitude/batch.hpp"
+#include "bench/workloads/registry/job.hpp"
 #include "engine/amplitude/backends.hpp"
 #include "engine/cuda/device.hpp"
 #include "engine/parallel.hpp"
-#include "engine/signal/statistics.hpp"
 
 namespace beambench::bench {
 namespace {
 
 using namespace amplitude;
-using Clock = std::chrono::steady_clock;
-
-double secondsSince(Clock::time_point start) {
-    return std::chrono::duration<double>(Clock::now() - start).count();
-}
 
 Throughput time(Backend backend, std::size_t events, double seconds, const std::function<void()>& turn) {
     turn();
-    std::vector<double> rates;
+    std::vector<double> times;
     EnergyMeter meter(backend);
-    const Clock::time_point start = Clock::now();
-    do {
-        const Clock::time_point own = Clock::now();
-        turn();
-        rates.push_back(static_cast<double>(events) / secondsSince(own));
-        // NVML takes milliseconds to answer, and does not wrap.
+    for (double spent = 0; times.empty() || spent < seconds; spent += times.back()) {
+        times.push_back(secondsFor(turn));
+        // A CPU's counters wrap, so they are read at each turn. A GPU's does not, and takes milliseconds to read.
         std::ignore = backend == Backend::Cuda ? std::nullopt : meter.joules();
-    } while (secondsSince(start) < seconds);
+    }
     const std::optional<double> joules = meter.joules();
-    return {signal::median(rates),
-            joules ? std::optional(*joules / static_cast<double>(events * rates.size())) : std::nullopt};
+    return {static_cast<double>(events) / signal::median(times),
+            joules ? std::optional(*joules / static_cast<double>(events * times.size())) : std::nullopt};
 }
 
 constexpr std::size_t kEmulatedEvents = 800;
@@ -53,14 +45,16 @@ void compareWithReference(Config config, const Batch& batch, AmplitudeSpeed& spe
     config.threads = 1;
     const auto reference = makeEngine(config, Backend::Reference);
     const std::size_t count = std::min<std::size_t>(speed.events, config.process == Process::GgTtgg ? 48 : 512);
-    const Clock::time_point start = Clock::now();
-    for (std::size_t i = 0; i < count; ++i) {
-        const std::size_t event = speed.events - 1 - (i * speed.events / count);
-        double expected = 0;
-        std::ignore = reference->evaluate(slice(config.process, batch.points.events(), event, 1), {&expected, 1});
-        speed.fromReference.add(event, batch.me2[event], expected);
-    }
-    speed.baselineEventsPerS = static_cast<double>(count) / secondsSince(start);
+    const double seconds = secondsFor([&] {
+        for (std::size_t i = 0; i < count; ++i) {
+            const std::size_t event = speed.events - 1 - (i * speed.events / count);
+            double expected = 0;
+            std::ignore =
+                reference->evaluate(slice(config.process, batch.points.events(), event, 1), {&expected, 1});
+            speed.fromReference.add(event, batch.me2[event], expected);
+        }
+    });
+    speed.baselineEventsPerS = static_cast<double>(count) / seconds;
     speed.resultsMatch = speed.tally.invalid == 0 && speed.fromReference.worst < toleranceOf(config.precision);
 }
 
@@ -71,11 +65,13 @@ AmplitudeSpeed measureAmplitudes(const Settings& settings, Backend backend, std:
     if (events > kMaxEventsInMemory) {
         throw InputError(fmt::format("a batch may have up to {} events", kMaxEventsInMemory));
     }
-    const Source source = phaseSpaceOf(settings);
+    const auto me = settings.sections.get<MatrixElementSettings>();
+    const auto aie = settings.sections.get<AieSettings>();
+    const Source source = phaseSpaceOf(me, settings.seed);
     backend = chooseAmplitudeBackend(backend);
-    Config config = amplitudeConfigOf(settings, source.process, backend);
+    Config config = amplitudeConfigOf(me, source.process, backend);
     config.threads = std::max(config.threads, 1U);
-    const auto [engine, emulated] = openEngine(settings, config, backend);
+    const auto [engine, emulated] = openEngine(aie, config, backend);
     AmplitudeSpeed speed{backend,
                          engine->device(),
                          emulated,
@@ -92,7 +88,7 @@ AmplitudeSpeed measureAmplitudes(const Settings& settings, Backend backend, std:
     speed.generatedPerS =
         time(backend, speed.events, seconds / 8, [&] { generate(source, 0, resident.points); }).eventsPerS;
     if (backend == Backend::Aie) {
-        const ModelledRun& modelled = speed.model.emplace(modelArray(settings)).profile;
+        const ModelledRun& modelled = speed.model.emplace(modelArray(aie)).profile;
         speed.tally = engine->evaluate(resident.points.events(), resident.me2);
         // This machine's own energy counters say nothing of a board.
         speed.resident = emulated ? Throughput{modelled.pointsPerS, modelled.joulesPerPoint}

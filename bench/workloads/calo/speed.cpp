@@ -3,13 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <chrono>
 #include <functional>
 
 #include "beambench/errors.hpp"
 #include "bench/calibration/calibration.hpp"
 #include "bench/emulation/emulation.hpp"
 #include "bench/settings/derived.hpp"
+#include "bench/support/timing.hpp"
 #include "drivers/wire/unpacker.hpp"
 #include "engine/calo/compare.hpp"
 #include "engine/calo/cpu/kernels.hpp"
@@ -18,8 +18,6 @@
 
 namespace beambench::bench {
 namespace {
-
-using Clock = std::chrono::steady_clock;
 
 /// Fills, each in a buffer of its own.
 struct FillSet {
@@ -109,23 +107,14 @@ void check(calo::Engine& engine, const calo::Config& config, const FillSet& fill
     speed.pulsesPerFill = static_cast<double>(pulses) / static_cast<double>(fills.size());
 }
 
-double secondsSince(Clock::time_point start) {
-    return std::chrono::duration<double>(Clock::now() - start).count();
-}
-
 double secondsToRead(std::span<const Buffer> buffers, int rounds) {
-    const auto start = Clock::now();
-    for (int round = 0; round < rounds; ++round) {
-        for (const Buffer& buffer : buffers) {
-            calo::cpu::readOnly(buffer.bytes());
+    return secondsFor([&] {
+        for (int round = 0; round < rounds; ++round) {
+            for (const Buffer& buffer : buffers) {
+                calo::cpu::readOnly(buffer.bytes());
+            }
         }
-    }
-    return secondsSince(start);
-}
-
-double median(std::vector<double> values) {
-    std::ranges::sort(values);
-    return values[values.size() / 2];
+    });
 }
 
 /// Engine and limit take turns, so that both see the same machine. Each turn ends with a flush of the histogram.
@@ -135,24 +124,28 @@ Rates race(calo::Engine& engine, const FillSet& fills, std::size_t turnFills, do
     const int rounds = static_cast<int>(((turnFills - 1) / fills.size()) + 1);
     std::vector<double> engineRates;
     std::vector<double> limitRates;
-    for (const auto start = Clock::now(); engineRates.size() < kFewestTurns || secondsSince(start) < seconds;) {
-        const auto turn = Clock::now();
-        stream(engine, fills, turnFills, [](std::size_t /*fill*/, const calo::Result& /*result*/) {});
-        engine.flush();
-        engineRates.push_back(static_cast<double>(turnFills) / secondsSince(turn));
-        limitRates.push_back(rounds * static_cast<double>(fills.size()) / limit(fills.buffers, rounds));
+    for (double spent = 0; engineRates.size() < kFewestTurns || spent < seconds;) {
+        const double engineSeconds = secondsFor([&] {
+            stream(engine, fills, turnFills, [](std::size_t /*fill*/, const calo::Result& /*result*/) {});
+            engine.flush();
+        });
+        const double limitSeconds = limit(fills.buffers, rounds);
+        engineRates.push_back(static_cast<double>(turnFills) / engineSeconds);
+        limitRates.push_back(rounds * static_cast<double>(fills.size()) / limitSeconds);
+        spent += engineSeconds + limitSeconds;
     }
-    return {median(engineRates), median(limitRates)};
+    return {signal::median(engineRates), signal::median(limitRates)};
 }
 
 }  // namespace
 
-CaloSpeed measureCalo(const Settings& settings, Backend backend, std::size_t fills, double seconds) {
+CaloSpeed measureCalo(const Settings& settings, Backend backend, std::size_t fills, double seconds,
+                      const MakeCaloEngine& make) {
     CaloSpeed speed{.backend = calo::chooseBackend(backend)};
     Simulation simulation(settings);
     calo::Config config = engineConfigOf(settings, simulation.detector().map(), settings.crate.samples);
     config.maxDepth = calo::Config().maxDepth;
-    const auto engine = calo::makeEngine(config, speed.backend);
+    const auto engine = make(config, speed.backend);
     const FillSet onHost = receiveFills(simulation, speed.backend, fills);
     speed.device = engine->device();
     speed.channels = config.channels.size();
@@ -178,9 +171,39 @@ CaloSpeed measureCalo(const Settings& settings, Backend backend, std::size_t fil
     if (settings.pulses.fit == Switch::On) {
         const calo::Config fitting =
             withTemplates(config, settings, constantsFor(settings, emulatedDetector(settings), nullptr));
-        speed.withFit = timeResident(*calo::makeEngine(fitting, speed.backend), fitting);
+        speed.withFit = timeResident(*make(fitting, speed.backend), fitting);
     }
     return speed;
+}
+
+Report reportCaloSpeed(const SpeedRequest& request, const MakeCaloEngine& make) {
+    const Settings& settings = request.settings;
+    const std::uint64_t fills = request.count("--fills", kMostSpeedFills).value_or(24);
+    const CaloSpeed speed = measureCalo(settings, request.backend, fills, request.seconds, make);
+
+    Report report;
+    report.add("backend", backendName(speed.backend)).add("device", speed.device).add("fills", fills);
+    report.add("channels", speed.channels)
+        .add("samples", settings.crate.samples)
+        .add("fill_bytes", speed.fillBytes);
+    report.add("islands_per_fill", speed.islandsPerFill).add("results_match", speed.mismatch.empty());
+    const auto addRates = [&](const std::string& prefix, Rates rates) {
+        report.add(prefix + "items_per_s", rates.engine).add(prefix + "ms_per_fill", 1000 / rates.engine);
+        report.add(prefix + "limit_items_per_s", rates.limit)
+            .add(prefix + "share_of_limit", rates.engine / rates.limit);
+    };
+    addRates("", speed.resident);
+    if (speed.withFit) {
+        report.add("pulses_per_fill", speed.pulsesPerFill);
+        addRates("with_fit_", *speed.withFit);
+    }
+    if (speed.fromHost) {
+        addRates("from_host_", *speed.fromHost);
+    }
+    if (!speed.mismatch.empty()) {
+        report.fail("the results differ from the reference's in " + speed.mismatch);
+    }
+    return report;
 }
 
 }  // namespace beambench::bench

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "bench/settings/settings.hpp"
+#include "bench/workloads/registry/speed.hpp"
 
 namespace beambench::bench {
 
@@ -30,7 +30,14 @@ struct CaloSpeed {
     std::optional<Rates> withFit;
 };
 
+inline constexpr std::uint64_t kMostSpeedFills = 256;
+
+/// Makes the engine that is timed, and checked against the reference.
+using MakeCaloEngine = std::function<std::unique_ptr<calo::Engine>(const calo::Config&, Backend)>;
+
 /// Times one backend on `fills` different fills, laid out by the unpacker as in a run.
-[[nodiscard]] CaloSpeed measureCalo(const Settings& settings, Backend backend, std::size_t fills, double seconds);
+[[nodiscard]] CaloSpeed measureCalo(const Settings& settings, Backend backend, std::size_t fills, double seconds,
+                                    const MakeCaloEngine& make = calo::makeEngine);
+[[nodiscard]] Report reportCaloSpeed(const SpeedRequest& request, const MakeCaloEngine& make = calo::makeEngine);
 
 }  // namespace beambench::bench

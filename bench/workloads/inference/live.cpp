@@ -1,11 +1,9 @@
 #include <fmt/core.h>
 
-#include "bench/support/energy.hpp"
-#include "bench/support/timing.hpp"
 #include "bench/tagger/models.hpp"
 #include "bench/tagger/runner.hpp"
 #include "bench/workloads/inference/tpc_clusters.hpp"
-#include "bench/workloads/registry/live_engine.hpp"
+#include "bench/workloads/inference/workload.hpp"
 #include "db/model_file.hpp"
 
 namespace beambench::bench {
@@ -16,10 +14,10 @@ constexpr std::size_t kFresh = 64;  ///< clusters in each turn; the generator is
 
 class LiveInference {
 public:
-    LiveInference(const Settings& settings, Backend backend)
-        : seed_(settings.seed),
+    LiveInference(inference::Precision precision, std::int64_t seed, Backend backend)
+        : seed_(seed),
           model_(modelOr("", tpcOnnx())),
-          runner_(model_, {.precision = settings.infer.precision, .cache = &cache_}, backend,
+          runner_(model_, {.precision = precision, .cache = &cache_}, backend,
                   backend == Backend::Cuda ? 40000 : (backend == Backend::Cpu ? 4096 : kFresh)),
           reference_(model_, {}, Backend::Reference, kFresh),
           meter_(backend) {
@@ -31,18 +29,10 @@ public:
     void turn(EngineStatus& status) {
         const TpcClusters fresh(seed_, status.items, kFresh);
         runner_.load(0, fresh.features);
-        std::size_t done = 0;
-        double seconds = 0;
-        for (; seconds < 0.1; done += runner_.capacity()) {
-            seconds += secondsFor([&] {
-                runner_.run(runner_.capacity());
-                runner_.wait();
-            });
-        }
-        status.items += done;
-        status.itemsPerS = static_cast<double>(done) / seconds;
-        const std::optional<double> joules = meter_.joules();
-        status.joulesPerItem = joules ? std::optional(*joules / static_cast<double>(status.items)) : std::nullopt;
+        repeatAndCount(status, &meter_, 0.1, runner_.capacity(), [&] {
+            runner_.run(runner_.capacity());
+            runner_.wait();
+        });
 
         std::vector<float> found(kFresh * kOutputs);
         std::vector<float> expected;
@@ -66,7 +56,7 @@ private:
 }  // namespace
 
 Turn beginInference(const Settings& settings, Backend backend, EngineStatus& status) {
-    const auto live = std::make_shared<LiveInference>(settings, inference::chooseBackend(backend));
+    const auto live = std::make_shared<LiveInference>(settings.infer.precision, settings.seed, backend);
     status.device = live->device();
     status.task = fmt::format("246-128-128-7 in {}", precisionName(settings.infer.precision));
     return [live](EngineStatus& own) { live->turn(own); };

@@ -1,8 +1,9 @@
 #include "bench/workloads/inference/speed.hpp"
 #include "bench/workloads/inference/studies.hpp"
-#include "bench/workloads/registry/workloads.hpp"
+#include "bench/workloads/inference/workload.hpp"
 
 namespace beambench::bench {
+namespace {
 
 JobResult runPileup(const Job& job) {
     const PileupStudy study = studyPileup(job.settings, emulatedConstantsOf(job), job.backend, job.input,
@@ -28,12 +29,23 @@ JobResult runTpc(const Job& job) {
 }
 
 JobResult runInferenceSpeed(const Job& job) {
-    const InferenceSpeed speed = measureInference(job.settings, job.backend, {job.input, job.events, 0.5});
+    const InferenceSpeed speed = measureInference(job.settings.infer.precision, job.settings.seed, job.backend,
+                                                  {job.input, job.events, 0.5});
     const BatchSpeed& batch = speed.batches.front();
     const double unit = speed.backend == Backend::Cuda ? 1 : speed.baselineRowsPerS;
     return {speed.device,
             {{"results_match", speed.resultsMatch ? 1 : 0},
              {"speed", static_cast<double>(batch.rows) / batch.seconds / unit}}};
+}
+
+}  // namespace
+
+std::vector<JobKind> inferenceJobs() {
+    return {
+        {.name = "pileup", .run = runPileup, .takesInput = true, .takesCalibrations = true},
+        {.name = "tpc", .run = runTpc, .takesInput = true},
+        {.name = "infer_speed", .run = runInferenceSpeed, .takesInput = true},
+    };
 }
 
 }  // namespace beambench::bench

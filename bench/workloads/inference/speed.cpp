@@ -104,10 +104,10 @@ double timePeer(const std::string& command, const std::vector<std::string>& argu
 
 }  // namespace
 
-InferenceSpeed measureInference(const Settings& settings, Backend backend, const InferenceCase& wanted) {
+InferenceSpeed measureInference(inference::Precision precision, std::int64_t seed, Backend backend,
+                                const InferenceCase& wanted) {
     backend = chooseBackend(backend);
     const bool onGpu = backend == Backend::Cuda;
-    const Precision precision = settings.infer.precision;
     const std::string onnx = wanted.model.empty() ? std::string(tpcOnnx()) : db::readModelFile(wanted.model);
     const Model model(onnx, wanted.model);
     const std::vector<std::size_t> batches = batchesFor(model, backend, wanted.rows);
@@ -124,7 +124,7 @@ InferenceSpeed measureInference(const Settings& settings, Backend backend, const
     Runner runner(model, config, backend, batches.front());
     Runner reference(model, {}, Backend::Reference, std::min<std::size_t>(batches.front(), 509));
     for (Runner* each : {&runner, &reference}) {
-        fill(*each, model, wanted.model.empty(), settings.seed, reference.capacity());
+        fill(*each, model, wanted.model.empty(), seed, reference.capacity());
     }
     speed.device = runner.engine().device();
     speed.passes = runner.engine().passes();

@@ -1,6 +1,10 @@
 #pragma once
 
-#include "bench/settings/settings.hpp"
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "beambench/inference.hpp"
 
 namespace beambench::bench {
 
@@ -32,7 +36,7 @@ struct InferenceCase {
 };
 
 /// On a CPU it takes one thread. On a GPU the rows are in its memory, in the precision of the settings.
-[[nodiscard]] InferenceSpeed measureInference(const Settings& settings, Backend backend,
+[[nodiscard]] InferenceSpeed measureInference(inference::Precision precision, std::int64_t seed, Backend backend,
                                               const InferenceCase& wanted);
 
 }  // namespace beambench::bench

@@ -3,22 +3,21 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include <map>
-
 #include "beambench/errors.hpp"
-#include "beambench/names.hpp"
 #include "bench/settings/derived.hpp"
+#include "bench/support/timing.hpp"
+#include "bench/workloads/registry/workload.hpp"
 
 namespace beambench::bench {
 namespace {
 
 Turn begin(const StartEngine& request, EngineStatus& status) {
-    const std::map<std::string, decltype(&beginMatrixElements)> workloads{
-        {"me", beginMatrixElements}, {"infer", beginInference}, {"vertex", beginVertexer}};
-    const auto workload =
-        findNamed("workload", request.workload, workloads, &decltype(workloads)::value_type::first);
+    const Workload& workload = workloadNamed(request.workload);
+    if (!workload.beginLive) {
+        throw InputError("the workload " + workload.name + " has no live engine");
+    }
     const Settings settings = withSeed(loadSettings(request.settingsFile, request.assignments));
-    return workload->second(settings, request.backend, status);
+    return workload.beginLive(settings, workload.chooseBackend(request.backend), status);
 }
 
 }  // namespace
@@ -28,8 +27,8 @@ LiveEngine::LiveEngine(const StartEngine& request) {
     status_.update([&](EngineStatus& shared) { shared = first; });
     thread_ = std::jthread([this, request, own = first](const std::stop_token& stop) mutable {
         constexpr int kLowest = 19;
-        setpriority(PRIO_PROCESS, static_cast<id_t>(gettid()),
-                    kLowest);  // the threads that it starts inherit this
+        // The threads that the engine starts inherit this priority.
+        setpriority(PRIO_PROCESS, static_cast<id_t>(gettid()), kLowest);
         const auto publish = [&] { status_.update([&](EngineStatus& shared) { shared = own; }); };
         try {
             for (const Turn turn = begin(request, own); !stop.stop_requested(); publish()) {
@@ -41,6 +40,31 @@ LiveEngine::LiveEngine(const StartEngine& request) {
         own.running = false;
         publish();
     });
+}
+
+std::vector<WorkloadInfo> liveWorkloads() {
+    std::vector<WorkloadInfo> live;
+    for (const Workload& workload : allWorkloads()) {
+        if (workload.beginLive) {
+            live.push_back({workload.name, workload.summary, workload.item, workload.backends});
+        }
+    }
+    return live;
+}
+
+void repeatAndCount(EngineStatus& status, EnergyMeter* meter, double seconds, std::size_t items,
+                    const std::function<void()>& work) {
+    std::size_t done = 0;
+    double taken = 0;
+    for (; taken < seconds; done += items) {
+        taken += secondsFor(work);
+    }
+    status.items += done;
+    if (!status.modelled) {
+        status.itemsPerS = static_cast<double>(done) / taken;
+        const std::optional<double> joules = meter != nullptr ? meter->joules() : std::nullopt;
+        status.joulesPerItem = joules ? std::optional(*joules / static_cast<double>(status.items)) : std::nullopt;
+    }
 }
 
 }  // namespace beambench::bench

@@ -1,9 +1,7 @@
 #include <fmt/core.h>
 
-#include "bench/support/energy.hpp"
-#include "bench/support/timing.hpp"
-#include "bench/workloads/registry/live_engine.hpp"
 #include "bench/workloads/vertex/study.hpp"
+#include "bench/workloads/vertex/workload.hpp"
 #include "engine/vertex/rules.hpp"
 
 namespace beambench::bench {
@@ -40,29 +38,21 @@ void showReadout(const TimeFrame& frame, std::span<const vertex::Vertex> found, 
 
 class LiveVertexer {
 public:
-    LiveVertexer(Settings settings, Backend backend)
-        : settings_(std::move(settings)),
-          engine_(vertex::makeEngine({cutsOf(settings_, LinesFrom::Generator)}, backend)),
+    LiveVertexer(const FrameSource& source, Backend backend)
+        : source_(source),
+          engine_(vertex::makeEngine({cutsOf(source.settings, LinesFrom::Generator)}, backend)),
           meter_(engine_->backend()) {}
 
     [[nodiscard]] std::string device() const { return engine_->device(); }
 
     /// The generator is slower than the vertexer, so each frame is found again and again for the rate.
     void turn(EngineStatus& status) {
-        const TimeFrame frame(settings_, frames_++);
+        const TimeFrame frame(source_, frames_++);
         const Buffer buffer = allocateBuffer(engine_->backend(), frame.lines.size() * sizeof(vertex::Line));
         const std::span lines(buffer.as<vertex::Line>(), frame.lines.size());
         std::ranges::uninitialized_copy(frame.lines, lines);
         vertex::Result result;
-        std::size_t done = 0;
-        double seconds = 0;
-        for (; seconds < 0.15; done += lines.size()) {
-            seconds += secondsFor([&] { result = engine_->find(lines, {}); });
-        }
-        status.items += done;
-        status.itemsPerS = static_cast<double>(done) / seconds;
-        const std::optional<double> joules = meter_.joules();
-        status.joulesPerItem = joules ? std::optional(*joules / static_cast<double>(status.items)) : std::nullopt;
+        repeatAndCount(status, &meter_, 0.15, lines.size(), [&] { result = engine_->find(lines, {}); });
 
         VertexScore score = scoreFor(frame);
         score.add(result.vertices, frame.truth);
@@ -79,7 +69,7 @@ public:
     }
 
 private:
-    Settings settings_;
+    FrameSource source_;
     std::unique_ptr<vertex::Engine> engine_;
     EnergyMeter meter_;
     std::uint64_t frames_ = 0;
@@ -89,10 +79,11 @@ private:
 }  // namespace
 
 Turn beginVertexer(const Settings& settings, Backend backend, EngineStatus& status) {
-    const auto live = std::make_shared<LiveVertexer>(settings, backend);
+    const FrameSource source = frameSourceOf(settings);
+    const auto live = std::make_shared<LiveVertexer>(source, backend);
     status.device = live->device();
     status.task =
-        fmt::format("{} time frames", settings.vertex.frame == Settings::Vertex::Frame::Pp ? "pp" : "Pb-Pb");
+        fmt::format("{} time frames", source.settings.frame == VertexSettings::Frame::Pp ? "pp" : "Pb-Pb");
     return [live](EngineStatus& own) { live->turn(own); };
 }
 

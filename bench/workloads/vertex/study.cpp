@@ -18,7 +18,7 @@ VertexSpeed::Times timesOf(vertex::Engine& engine, Lines lines, double seconds) 
 }
 
 /// The two frames take turns, so that a busy machine slows both. The small one is timed with a warm cache.
-double growthTo(const Settings& larger, vertex::Engine& engine, Lines usual, double seconds) {
+double growthTo(const FrameSource& larger, vertex::Engine& engine, Lines usual, double seconds) {
     const TimeFrame frame(larger, 0);
     std::vector<double> ratios;
     static_cast<void>(medianSeconds(seconds, [&] {
@@ -34,8 +34,8 @@ VertexScore scoreFor(const TimeFrame& frame) {
     return {.leastLines = 20, .apartMm = 1, .readoutNs = frame.readoutNs};
 }
 
-VertexStudy studyVertices(const Settings& settings, Backend backend, std::uint64_t frames) {
-    const vertex::Config config{cutsOf(settings, LinesFrom::Generator)};
+VertexStudy studyVertices(const FrameSource& source, Backend backend, std::uint64_t frames) {
+    const vertex::Config config{cutsOf(source.settings, LinesFrom::Generator)};
     const auto engine = vertex::makeEngine(config, backend);
     const auto other =
         vertex::makeEngine(config, engine->backend() == Backend::Cpu ? Backend::Reference : Backend::Cpu);
@@ -44,7 +44,7 @@ VertexStudy studyVertices(const Settings& settings, Backend backend, std::uint64
     for (std::uint64_t index = 0; index < frames; ++index) {
         progress.set(index, frames);
 
-        const TimeFrame frame(settings, index);
+        const TimeFrame frame(source, index);
         if (index == 0) {
             study.score = scoreFor(frame);
         }
@@ -56,10 +56,10 @@ VertexStudy studyVertices(const Settings& settings, Backend backend, std::uint64
     return study;
 }
 
-VertexSpeed measureVertices(const Settings& settings, Backend backend, double seconds, bool withGrowth) {
-    const vertex::Config config{cutsOf(settings, LinesFrom::Generator)};
+VertexSpeed measureVertices(const FrameSource& source, Backend backend, double seconds, bool withGrowth) {
+    const vertex::Config config{cutsOf(source.settings, LinesFrom::Generator)};
     const auto engine = vertex::makeEngine(config, backend);
-    const TimeFrame frame(settings, 0);
+    const TimeFrame frame(source, 0);
     const auto reference = vertex::makeEngine(config, Backend::Reference);
     vertex::Result expected;
     VertexSpeed speed{.backend = engine->backend(), .device = engine->device(), .lines = frame.lines.size()};
@@ -83,10 +83,10 @@ VertexSpeed measureVertices(const Settings& settings, Backend backend, double se
     }
     speed.seconds = measure(*engine, frame.lines);
     if (withGrowth) {
-        Settings more = settings;
-        Settings busier = settings;
-        more.vertex.frameLength *= 10;
-        busier.vertex.multiplicity *= 10;
+        FrameSource more = source;
+        FrameSource busier = source;
+        more.settings.frameLength *= 10;
+        busier.settings.multiplicity *= 10;
         speed.growth = {growthTo(more, *engine, frame.lines, seconds),
                         growthTo(busier, *engine, frame.lines, seconds)};
     }

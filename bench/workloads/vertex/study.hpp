@@ -20,7 +20,7 @@ struct VertexStudy {
     double differenceMm = 0;
 };
 
-[[nodiscard]] VertexStudy studyVertices(const Settings& settings, Backend backend, std::uint64_t frames);
+[[nodiscard]] VertexStudy studyVertices(const FrameSource& source, Backend backend, std::uint64_t frames);
 
 struct VertexSpeed {
     struct Times {
@@ -49,7 +49,7 @@ struct VertexSpeed {
 };
 
 /// Times each case for `seconds`.
-[[nodiscard]] VertexSpeed measureVertices(const Settings& settings, Backend backend, double seconds,
+[[nodiscard]] VertexSpeed measureVertices(const FrameSource& source, Backend backend, double seconds,
                                           bool withGrowth);
 
 }  // namespace beambench::bench

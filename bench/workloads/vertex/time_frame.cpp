@@ -11,7 +11,6 @@ namespace beambench::bench {
 namespace {
 
 using emulator::Random;
-using Own = Settings::Vertex;
 
 constexpr double kBeamWidthMm = 0.1;
 constexpr double kBeamLengthMm = 60;
@@ -21,8 +20,8 @@ constexpr double kStrayMm = 1;
 
 /// Of collision `nth` of `all`. Pb-Pb takes one from each slice of centrality, so that every frame has the
 /// busiest.
-double linesIn(Own::Frame frame, std::size_t nth, std::size_t all, Random& random) {
-    if (frame == Own::Frame::Pp) {
+double linesIn(VertexSettings::Frame frame, std::size_t nth, std::size_t all, Random& random) {
+    if (frame == VertexSettings::Frame::Pp) {
         return 2 + (18 * random.exponential());
     }
     const double centrality =
@@ -58,12 +57,12 @@ void replace(T& cut, auto setting) {
 
 }  // namespace
 
-TimeFrame::TimeFrame(const Settings& settings, std::uint64_t index)
-    : readoutNs(kUsualNs / (settings.vertex.frame == Own::Frame::Pp ? 576 : 192)) {
-    const Own& own = settings.vertex;
-    Random random(settings.seed, emulator::Purpose::Collisions, {index});
-    truth.resize(
-        static_cast<std::size_t>(std::ceil((own.frame == Own::Frame::Pp ? 2100 : 140) * own.frameLength)));
+TimeFrame::TimeFrame(const FrameSource& source, std::uint64_t index)
+    : readoutNs(kUsualNs / (source.settings.frame == VertexSettings::Frame::Pp ? 576 : 192)) {
+    const VertexSettings& own = source.settings;
+    Random random(source.seed, emulator::Purpose::Collisions, {index});
+    truth.resize(static_cast<std::size_t>(
+        std::ceil((own.frame == VertexSettings::Frame::Pp ? 2100 : 140) * own.frameLength)));
     std::size_t total = 0;
     for (std::size_t i = 0; i < truth.size(); ++i) {
         truth[i] = {.x = kBeamWidthMm * random.normal(),
@@ -100,13 +99,12 @@ TimeFrame::TimeFrame(const Settings& settings, std::uint64_t index)
     }
 }
 
-vertex::Cuts cutsOf(const Settings& settings, LinesFrom from) {
-    const Own& own = settings.vertex;
-    const bool asGenerated = own.preset == Own::Preset::Auto && from == LinesFrom::Generator;
+vertex::Cuts cutsOf(const VertexSettings& own, LinesFrom from) {
+    const bool asGenerated = own.preset == VertexSettings::Preset::Auto && from == LinesFrom::Generator;
     vertex::Cuts cuts;
-    if (asGenerated ? own.frame == Own::Frame::Pp : own.preset == Own::Preset::Pp) {
+    if (asGenerated ? own.frame == VertexSettings::Frame::Pp : own.preset == VertexSettings::Preset::Pp) {
         cuts = vertex::ppCuts();
-    } else if (asGenerated || own.preset == Own::Preset::PbPb) {
+    } else if (asGenerated || own.preset == VertexSettings::Preset::PbPb) {
         cuts = vertex::pbPbCuts();
     }
     replace(cuts.maxZ, own.maxZ);

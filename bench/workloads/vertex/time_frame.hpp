@@ -1,16 +1,26 @@
 #pragma once
 
 #include "beambench/vertex.hpp"
-#include "bench/settings/settings.hpp"
+#include "bench/workloads/vertex/settings.hpp"
 
 namespace beambench::bench {
 
-/// A toy of ALICE's inner layers in continuous readout. The beam is at x = y = 0.
+/// What time frames are generated from.
+struct FrameSource {
+    VertexSettings settings;
+    std::int64_t seed = 1;
+};
+
+[[nodiscard]] inline FrameSource frameSourceOf(const Settings& settings) {
+    return {settings.sections.get<VertexSettings>(), settings.seed};
+}
+
+/// Lines from a simple model of ALICE's inner tracker in continuous readout. The beam is at x = y = 0.
 struct TimeFrame {
     static constexpr double kUsualNs = 32 * 3564 * 24.95;
 
     /// Frame `index` of the seed, whichever were made before it.
-    TimeFrame(const Settings& settings, std::uint64_t index);
+    TimeFrame(const FrameSource& source, std::uint64_t index);
 
     double readoutNs;                   ///< a line's time is its readout frame
     std::vector<vertex::Line> lines;    ///< by readout frame, and in no order within one
@@ -19,6 +29,6 @@ struct TimeFrame {
 
 enum class LinesFrom : std::uint8_t { File, Generator };
 
-[[nodiscard]] vertex::Cuts cutsOf(const Settings& settings, LinesFrom from);
+[[nodiscard]] vertex::Cuts cutsOf(const VertexSettings& own, LinesFrom from);
 
 }  // namespace beambench::bench

@@ -16,17 +16,17 @@ using testing::ThrowsMessage;
 using vertex::Vertex;
 
 TEST(TimeFrame, HasTheSizesOfPbPbAndDependsOnlyOnItsSeed) {
-    bench::Settings settings;
-    const bench::TimeFrame frame(settings, 3);
+    bench::FrameSource source;
+    const bench::TimeFrame frame(source, 3);
     EXPECT_NEAR(static_cast<double>(frame.lines.size()), 200000, 10000);
     EXPECT_EQ(frame.truth.size(), 140);
     EXPECT_EQ(std::ranges::max(frame.truth, {}, &Vertex::lines).lines, 6000);
     EXPECT_NEAR(2 * frame.lines[0].tErr, 14820, 1);
     EXPECT_TRUE(std::ranges::is_sorted(frame.lines, {}, &vertex::Line::t));
-    EXPECT_EQ(bench::TimeFrame(settings, 3).lines.back().z, frame.lines.back().z);
-    EXPECT_NE(bench::TimeFrame(settings, 4).lines.back().z, frame.lines.back().z);
-    ++settings.seed;
-    EXPECT_NE(bench::TimeFrame(settings, 3).lines.back().z, frame.lines.back().z);
+    EXPECT_EQ(bench::TimeFrame(source, 3).lines.back().z, frame.lines.back().z);
+    EXPECT_NE(bench::TimeFrame(source, 4).lines.back().z, frame.lines.back().z);
+    ++source.seed;
+    EXPECT_NE(bench::TimeFrame(source, 3).lines.back().z, frame.lines.back().z);
 }
 
 TEST(VertexScore, MatchesOneToOneInTimeAndLeavesOutCloseCollisions) {
@@ -68,10 +68,10 @@ TEST(LineFile, NamesWhatIsWrongAndWhere) {
 
 TEST(LineFile, AnyDamageGivesAnErrorOrFiniteVertices) {
     const Scratch scratch;
-    bench::Settings settings;
-    settings.vertex.frame = bench::Settings::Vertex::Frame::Pp;
-    settings.vertex.frameLength = 0.002;
-    db::writeLines(scratch / "whole.csv", db::Existing::Keep, bench::TimeFrame(settings, 0).lines);
+    bench::FrameSource source;
+    source.settings.frame = bench::VertexSettings::Frame::Pp;
+    source.settings.frameLength = 0.002;
+    db::writeLines(scratch / "whole.csv", db::Existing::Keep, bench::TimeFrame(source, 0).lines);
     const std::string whole = contentOf(scratch / "whole.csv");
     const auto engine = vertex::makeEngine({}, Backend::Cpu);
     EXPECT_TRUE(rc::check([&] {

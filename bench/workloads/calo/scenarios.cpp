@@ -1,21 +1,17 @@
-#include "bench/workloads/registry/workloads.hpp"
-
 #include <fmt/core.h>
 
 #include <array>
 #include <numeric>
 
-#include "beambench/errors.hpp"
-#include "beambench/vertex.hpp"
 #include "bench/analysis/spectra.hpp"
 #include "bench/analysis/stored_run.hpp"
 #include "bench/emulation/hits.hpp"
 #include "bench/run/run.hpp"
 #include "bench/support/interrupt.hpp"
-#include "bench/workloads/amplitude/setup.hpp"
 #include "bench/workloads/calo/precession_study.hpp"
 #include "bench/workloads/calo/pulse_study.hpp"
 #include "bench/workloads/calo/speed.hpp"
+#include "bench/workloads/calo/workload.hpp"
 
 namespace beambench::bench {
 namespace {
@@ -24,15 +20,6 @@ constexpr std::uint64_t kUsualFills = 8;
 
 double real(std::uint64_t count) {
     return static_cast<double>(count);
-}
-
-void requireCalibrationsUsed(const Job& job, const db::RunConstants& constants) {
-    if (!job.calibrations.empty() && constants.sets.empty()) {
-        throw InputError(fmt::format(
-            "{}: none of its constants applies. They must have the tag {}, be valid when the data were taken, be "
-            "marked as emulated only if the data are, and name the data's sensors, such as {}",
-            job.calibrations.string(), job.settings.calib.tag, constants.channels.at(0).sensor));
-    }
 }
 
 /// What is wrong with a recording, where its lost and damaged fills do not tell.
@@ -142,8 +129,8 @@ JobResult runPulses(const Job& job) {
 }
 
 JobResult runCaloSpeed(const Job& job) {
-    const CaloSpeed speed =
-        measureCalo(job.settings, job.backend, std::min<std::uint64_t>(job.fills.value_or(kUsualFills), 256), 1);
+    const CaloSpeed speed = measureCalo(
+        job.settings, job.backend, std::min<std::uint64_t>(job.fills.value_or(kUsualFills), kMostSpeedFills), 1);
     JobResult result{speed.device,
                      {{"results_match", speed.mismatch.empty() ? 1 : 0},
                       {"speed", speed.resident.engine / speed.resident.limit}}};
@@ -153,40 +140,16 @@ JobResult runCaloSpeed(const Job& job) {
     return result;
 }
 
-template <Backend Own>
-Backend only(Backend wanted) {
-    return wanted == Own || wanted == Backend::Auto
-               ? Own
-               : throw BackendUnavailable(
-                     std::string("this workload runs only on the backend ").append(backendName(Own)));
-}
-
 }  // namespace
 
-db::RunConstants emulatedConstantsOf(const Job& job) {
-    db::Database database(job.database());
-    db::RunConstants constants = constantsFor(job.settings, emulatedDetector(job.settings), &database);
-    requireCalibrationsUsed(job, constants);
-    return constants;
-}
-
-std::span<const Workload> allWorkloads() {
-    static constexpr std::array<Workload, 13> kWorkloads{{
-        {"calo", runCalo, calo::chooseBackend, true, true},
-        {"precession", runPrecession, calo::chooseBackend, true, true},
-        {"hits", runHits, only<Backend::Cpu>},
-        {"pulses", runPulses, calo::chooseBackend, false, true},
-        {"calo_speed", runCaloSpeed, calo::chooseBackend},
-        {"me", runMatrixElements, chooseAmplitudeBackend, true},
-        {"me_speed", runMatrixElementSpeed, chooseAmplitudeBackend},
-        {"aie_model", runAieModel, only<Backend::Aie>},
-        {"pileup", runPileup, inference::chooseBackend, true, true},
-        {"tpc", runTpc, inference::chooseBackend, true},
-        {"infer_speed", runInferenceSpeed, inference::chooseBackend, true},
-        {"vertex", runVertices, vertex::chooseBackend, true},
-        {"vertex_speed", runVertexSpeed, vertex::chooseBackend},
-    }};
-    return kWorkloads;
+std::vector<JobKind> caloJobs() {
+    return {
+        {.name = "calo", .run = runCalo, .takesInput = true, .takesCalibrations = true},
+        {.name = "precession", .run = runPrecession, .takesInput = true, .takesCalibrations = true},
+        {.name = "hits", .run = runHits, .chooseBackend = onlyBackends({Backend::Cpu})},
+        {.name = "pulses", .run = runPulses, .takesCalibrations = true},
+        {.name = "calo_speed", .run = runCaloSpeed},
+    };
 }
 
 }  // namespace beambench::bench

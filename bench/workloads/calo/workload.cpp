@@ -1,0 +1,28 @@
+#include "bench/workloads/calo/workload.hpp"
+
+#include "bench/workloads/calo/speed.hpp"
+
+namespace beambench::bench {
+namespace {
+
+/// It has no live engine, since a run is one.
+Workload caloWorkload() {
+    const std::vector<SpeedOption> options{
+        {"--fills", SpeedOption::Kind::Count,
+         "How many different fills to keep in memory, up to 256; 24 by default"},
+    };
+    return {
+        .name = "calo",
+        .summary = "Finding islands, Q-sums and pulses in a calorimeter's waveforms",
+        .item = "fill",
+        .backends = {Backend::Cpu, Backend::Cuda},
+        .chooseBackend = calo::chooseBackend,
+        .speed = {[](const SpeedRequest& request) { return reportCaloSpeed(request); }, options, "--backend cpu"},
+        .jobs = caloJobs(),
+    };
+}
+
+const bool caloWorkloadIsRegistered = registerWorkload(caloWorkload());
+
+}  // namespace
+}  // namespace beambench::bench

@@ -1,0 +1,34 @@
+#include "bench/workloads/inference/workload.hpp"
+
+#include "beambench/inference.hpp"
+
+namespace beambench::bench {
+namespace {
+
+Workload inferenceWorkload() {
+    using enum SpeedOption::Kind;
+    const std::vector<SpeedOption> options{
+        {"MODEL", Text, "An ONNX file; by default the built-in TPC network, with layers of 246-128-128-7"},
+        {"--rows", Count, "The number of rows in a batch; by default 262144, 40000 and 1 are timed in turn"},
+        {"--peer", Text,
+         "A shell command to compare with. It is given MODEL ROWS PRECISION BACKEND, and must print the seconds "
+         "that one call takes",
+         "COMMAND"},
+        {"--precision", Setting, "infer.precision", "f16|f32"},
+    };
+    return {
+        .name = "infer",
+        .summary = "Running a neural network from an ONNX file",
+        .item = "row",
+        .backends = {Backend::Cpu, Backend::Cuda},
+        .chooseBackend = inference::chooseBackend,
+        .speed = {reportInferenceSpeed, options, "--precision f16 --peer 'python3 tools/peer_infer.py'"},
+        .beginLive = beginInference,
+        .jobs = inferenceJobs(),
+    };
+}
+
+const bool inferenceWorkloadIsRegistered = registerWorkload(inferenceWorkload());
+
+}  // namespace
+}  // namespace beambench::bench

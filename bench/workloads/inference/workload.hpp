@@ -1,0 +1,13 @@
+#pragma once
+
+// The pieces of the record of the ONNX inference, which workload.cpp registers.
+
+#include "bench/workloads/registry/workload.hpp"
+
+namespace beambench::bench {
+
+[[nodiscard]] Report reportInferenceSpeed(const SpeedRequest& request);
+[[nodiscard]] Turn beginInference(const Settings& settings, Backend backend, EngineStatus& status);
+[[nodiscard]] std::vector<JobKind> inferenceJobs();
+
+}  // namespace beambench::bench

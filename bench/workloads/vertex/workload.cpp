@@ -1,0 +1,30 @@
+#include "bench/workloads/vertex/workload.hpp"
+
+#include "beambench/vertex.hpp"
+
+namespace beambench::bench {
+namespace {
+
+Workload vertexWorkload() {
+    using enum SpeedOption::Kind;
+    const std::vector<SpeedOption> options{
+        {"--growth", Flag, "On a CPU, also measure how much longer ten times as many lines take"},
+        {"--preset", Setting, "vertex.preset", "default|pp|pbpb"},
+        {"--frame", Setting, "vertex.frame", "pbpb|pp"},
+    };
+    return {
+        .name = "vertex",
+        .summary = "Finding the vertices of collisions from the lines of their tracks",
+        .item = "line",
+        .backends = {Backend::Cpu, Backend::Cuda},
+        .chooseBackend = vertex::chooseBackend,
+        .speed = {reportVertexSpeed, options, "--backend cpu --growth"},
+        .beginLive = beginVertexer,
+        .jobs = vertexJobs(),
+    };
+}
+
+const bool vertexWorkloadIsRegistered = registerWorkload(vertexWorkload());
+
+}  // namespace
+}  // namespace beambench::bench

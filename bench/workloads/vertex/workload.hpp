@@ -1,0 +1,13 @@
+#pragma once
+
+// The pieces of the record of the vertexer, which workload.cpp registers.
+
+#include "bench/workloads/registry/workload.hpp"
+
+namespace beambench::bench {
+
+[[nodiscard]] Report reportVertexSpeed(const SpeedRequest& request);
+[[nodiscard]] Turn beginVertexer(const Settings& settings, Backend backend, EngineStatus& status);
+[[nodiscard]] std::vector<JobKind> vertexJobs();
+
+}  // namespace beambench::bench
