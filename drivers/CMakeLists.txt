@@ -8,7 +8,7 @@ target_link_libraries(beambench_wire PRIVATE PkgConfig::hwy PkgConfig::isal ZLIB
 beambench_layer(drivers drivers
     instruments/pulser.cpp
     instruments/scpi.cpp
-    instruments/supply.cpp
+    instruments/scpi_supply.cpp
     instruments/transport.cpp
     instruments/usb_transport.cpp
     instruments/usbtmc_reply.cpp

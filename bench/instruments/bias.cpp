@@ -54,7 +54,7 @@ Claim claimByForce(const Instruments& devices) {
             std::this_thread::sleep_for(Seconds(0.3));
         }
     }
-    devices.supply()->scpi().barge();
+    devices.supply()->ignorePortLock();
     return claim;
 }
 
@@ -82,7 +82,7 @@ Bias::Bias(const Instruments& devices, Settings::Supply limits, Entry entry)
     : supply_(*devices.supply()),
       limits_(std::move(limits)),
       claim_(entry == Entry::ByForce ? claimByForce(devices) : claimIfFree(devices)) {
-    claim_.onYield([this] { supply_.scpi().hangUp(); });
+    claim_.onYield([this] { supply_.hangUp(); });
 }
 
 std::optional<Owner> Bias::ownerOf(const Instruments& devices) {
@@ -96,7 +96,7 @@ std::optional<Owner> Bias::ownerOf(const Instruments& devices) {
 
 void Bias::requireStillOurs() const {
     if (claim_.mustYield()) {
-        supply_.scpi().hangUp();
+        supply_.hangUp();
         throw BiasTrip("`bias off --force` has taken the supply, and ramps it down");
     }
 }

@@ -28,8 +28,8 @@ void requireSupply(const Instruments& devices) {
 void readInto(const Instruments& devices, BiasReport& report) {
     try {
         report.status = devices.supply()->status();
-        report.identity = devices.supply()->scpi().identity();
-        report.emulated = Instruments::isEmulated(devices.supply()->scpi());
+        report.identity = devices.supply()->identity();
+        report.emulated = Instruments::isEmulated(*devices.supply());
     } catch (const DeviceError& error) {
         report.error = report.error.empty() ? error.what() : report.error;
     }
@@ -125,7 +125,7 @@ BiasReport setBias(const Settings& settings, const std::filesystem::path& databa
     const double wanted = volts.value_or(settings.supply.biasVolts());
     requireAllowedBias(settings.supply, wanted);
     Bias bias(devices, settings.supply);
-    if (!volts && !Instruments::isEmulated(devices.supply()->scpi())) {
+    if (!volts && !Instruments::isEmulated(*devices.supply())) {
         requireGivenBias(settings.supply);
     }
     const BiasRecord record(devices, database);

@@ -65,7 +65,7 @@ void InstrumentReader::pollSupply(instruments::Supply& supply, Poll& found) {
 
     const bool steady = std::exchange(lastSetVolts_, status.setVolts) == status.setVolts;
     const double microamps = status.amps * 1e6;
-    const bool emulated = Instruments::isEmulated(supply.scpi());
+    const bool emulated = Instruments::isEmulated(supply);
     for (const auto& [name, value] : {std::pair{"bias_set_volts", status.on ? status.setVolts : 0},
                                       {"bias_volts", status.volts},
                                       {"bias_microamps", microamps}}) {

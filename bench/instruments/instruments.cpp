@@ -1,6 +1,7 @@
 #include "bench/instruments/instruments.hpp"
 
 #include "beambench/errors.hpp"
+#include "drivers/instruments/scpi_supply.hpp"
 
 namespace beambench::bench {
 
@@ -20,7 +21,9 @@ Instruments::Instruments(const Settings& settings, const std::filesystem::path& 
             instrument = std::make_unique<Instrument>(address, std::chrono::milliseconds(settings.slow.timeoutMs));
         }
     };
-    open(supply_, InstrumentKind::Supply, settings.supply.address);
+    std::unique_ptr<instruments::ScpiSupply> supply;
+    open(supply, InstrumentKind::Supply, settings.supply.address);
+    supply_ = std::move(supply);
     if (supply_ && supplyIsBuiltIn()) {
         supplyClaim_ = "supply in " +
                        std::filesystem::weakly_canonical(
@@ -52,14 +55,15 @@ void Instruments::tellEmulator(const std::string& line) const {
 }
 
 void Instruments::hangUp() const {
-    for (instruments::Scpi* instrument : {supply_ ? &supply_->scpi() : nullptr, thermometer_.get()}) {
+    for (instruments::Instrument* instrument :
+         std::initializer_list<instruments::Instrument*>{supply_.get(), thermometer_.get()}) {
         if (instrument != nullptr) {
             instrument->hangUp();
         }
     }
 }
 
-bool Instruments::isEmulated(instruments::Scpi& instrument) {
+bool Instruments::isEmulated(instruments::Instrument& instrument) {
     return instrument.identity().find(emulator::kEmulatedSerial) != std::string::npos;
 }
 

@@ -46,7 +46,7 @@ public:
     /// Tells an emulated crate what happens around it, and a real one nothing.
     void tellEmulator(const std::string& line) const;
 
-    [[nodiscard]] static bool isEmulated(instruments::Scpi& instrument);
+    [[nodiscard]] static bool isEmulated(instruments::Instrument& instrument);
 
 private:
     bool commissioning_;

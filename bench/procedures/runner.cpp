@@ -69,7 +69,7 @@ public:
         }
         // A real crate keeps to real constants, but what it gives with an emulated supply is marked.
         instruments::Supply* supply = stand.instruments().supply();
-        const bool supplyIsEmulated = supply != nullptr && Instruments::isEmulated(supply->scpi());
+        const bool supplyIsEmulated = supply != nullptr && Instruments::isEmulated(*supply);
         outcome_.emulated = supplyIsEmulated || stand.cratesAreEmulated();
         if (supply != nullptr ? !supplyIsEmulated : !stand.cratesAreEmulated()) {
             requireGivenVolts();

@@ -56,10 +56,10 @@ void Scpi::hangUp() {
     transport_.reset();
 }
 
-void Scpi::barge() {
+void Scpi::ignorePortLock() {
     const std::scoped_lock lock(mutex_);
     if (auto* serial = std::get_if<SerialAddress>(&address_)) {
-        serial->barges = true;
+        serial->ignoresLock = true;
     }
 }
 

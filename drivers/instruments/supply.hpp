@@ -1,38 +1,34 @@
 #pragma once
 
-#include "drivers/instruments/scpi.hpp"
+#include "drivers/instruments/instrument.hpp"
 
 namespace beambench::instruments {
 
 struct SupplyStatus {
     bool on = false;
     double setVolts = 0;
-    double volts = 0;  ///< measured, as is the next
-    double amps = 0;
-    bool tripped = false;  ///< it is at its current limit
+    double volts = 0;      ///< as measured
+    double amps = 0;       ///< as measured
+    bool tripped = false;  ///< the output has reached its current limit
 };
 
-/// A Keithley 2450 or a BK Precision 9124, told apart by their identity. It does as it is told: ramps and limits
-/// are the caller's business.
-class Supply {
+/// One output channel of a voltage supply. A supply with several channels gives an object for each, and they may
+/// share a connection. A channel only does as it is told: the caller ramps the voltage and keeps it within limits.
+class Supply : public Instrument {
 public:
-    Supply(const std::string& address, std::chrono::milliseconds timeout);
+    /// Measures the output.
+    virtual SupplyStatus status() = 0;
+    /// Gives only `on` and `setVolts`, and works even if the supply cannot measure.
+    virtual SupplyStatus setting() = 0;
 
-    [[nodiscard]] Scpi& scpi() { return scpi_; }
-
-    SupplyStatus status();
-    /// Only whether it is on, and the voltage that is set. This works even if it cannot measure.
-    SupplyStatus setting();
-    /// Some supplies obey commands only after this.
-    void takeControl();
-    void limitCurrent(double amps);
-    /// At 0 V, with a range and a protection that suit `maxVolts`. The output must be off.
-    void switchOn(double maxVolts);
-    void setVolts(double volts);
-    void switchOff();
-
-private:
-    Scpi scpi_;
+    /// Comes before any change, since some supplies obey only their front panel until then.
+    virtual void takeControl() = 0;
+    virtual void limitCurrent(double amps) = 0;
+    /// Switches the output on at 0 V, with a range and a protection that suit `maxVolts`. The output must be off.
+    virtual void switchOn(double maxVolts) = 0;
+    virtual void setVolts(double volts) = 0;
+    /// Switches the output off at once, without a ramp.
+    virtual void switchOff() = 0;
 };
 
 }  // namespace beambench::instruments

@@ -80,8 +80,8 @@ public:
             // Two programs on one line would take each other's replies.
             const auto deadline = Clock::now() + timeout;
             while (flock(port_.native_handle(), LOCK_EX | LOCK_NB) != 0 &&
-                   !(address.barges && Clock::now() >= deadline)) {
-                if (Clock::now() >= deadline && !address.barges) {
+                   !(address.ignoresLock && Clock::now() >= deadline)) {
+                if (Clock::now() >= deadline && !address.ignoresLock) {
                     throw DeviceError("another program has the port open");
                 }
                 std::this_thread::sleep_for(milliseconds(10));

@@ -25,7 +25,7 @@ struct UsbAddress {
 struct SerialAddress {
     std::string device;
     unsigned baud = 4800;
-    bool barges = false;  ///< it is opened even if another program has it locked
+    bool ignoresLock = false;  ///< it is opened even if another program has it locked
 };
 
 using Address = std::variant<utca::Endpoint, UsbAddress, SerialAddress>;

@@ -12,7 +12,7 @@
 #include "beambench/errors.hpp"
 #include "bench/support/guarded.hpp"
 #include "boards/instruments/models.hpp"
-#include "drivers/instruments/supply.hpp"
+#include "drivers/instruments/scpi_supply.hpp"
 #include "drivers/wire/usbtmc.hpp"
 
 namespace beambench::test {
@@ -202,7 +202,7 @@ TEST_F(Usb, FindsTheInstrumentAndDrivesItPastTheLastTag) {
     const auto found = instruments::findUsbInstruments();
     ASSERT_EQ(found.size(), 1);
     EXPECT_EQ(found[0].address, "usb:05e6:2450:42");
-    instruments::Supply supply(found[0].address, kPatience);
+    instruments::ScpiSupply supply(found[0].address, kPatience);
     supply.switchOn(70);
     for (int volts = 0; volts <= 25; ++volts) {
         supply.setVolts(volts);

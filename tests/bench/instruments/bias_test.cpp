@@ -5,7 +5,7 @@
 
 #include <csignal>
 
-#include "drivers/instruments/supply.hpp"
+#include "drivers/instruments/scpi_supply.hpp"
 #include "support/cli.hpp"
 #include "support/supply.hpp"
 
@@ -134,7 +134,7 @@ TEST_F(SafeBias, ForceRampsDownPastASuspendedOwner) {
 TEST_F(SafeBias, ForceRampsDownPastAnOwnerThatHangsWithThePortLocked) {
     const WatchedSupply supply(WatchedSupply::Identity::Emulated, true);
     ASSERT_EQ(call(with(supply, {"bias", "set", "5"})).status, 0);
-    instruments::Supply hung(supply.address(), std::chrono::seconds(5));
+    instruments::ScpiSupply hung(supply.address(), std::chrono::seconds(5));
     ASSERT_TRUE(hung.status().on);
     EXPECT_EQ(call(with(supply, {"bias", "off", "--force"}, {"slow.timeout_ms=500"})).status, 0);
     EXPECT_EQ(supply.volts(), 0);

@@ -8,6 +8,7 @@
 #include "bench/instruments/bias.hpp"
 #include "bench/support/guarded.hpp"
 #include "db/sqlite/slow_log.hpp"
+#include "drivers/instruments/scpi_supply.hpp"
 #include "support/cli.hpp"
 #include "support/supply.hpp"
 
@@ -24,7 +25,7 @@ TEST(Instruments, BothSuppliesWorkOverBothTransports) {
             const bench::EmulatedInstrument served(bench::InstrumentKind::Supply, bench::loadSettings({}, {model}),
                                                    {.serial = serial});
             SCOPED_TRACE(model + served.address());
-            instruments::Supply supply(served.address(), 5s);
+            instruments::ScpiSupply supply(served.address(), 5s);
             supply.limitCurrent(50e-6);
             supply.switchOn(70);
             supply.setVolts(66);
@@ -48,7 +49,7 @@ TEST(Instruments, NothingIsSentToTheWrongOneAndTextStaysOneCommand) {
                                    : (line == "BIG?" ? std::optional("+9.9E37") : std::nullopt);
         },
         "127.0.0.1", 0);
-    EXPECT_THAT([&] { instruments::Supply(server.address(), 5s).setVolts(1); },
+    EXPECT_THAT([&] { instruments::ScpiSupply(server.address(), 5s).setVolts(1); },
                 ThrowsMessage<DeviceError>(HasSubstr("not a 2450 or 9124")));
     instruments::Scpi scpi(server.address(), 500ms);
     EXPECT_THROW(scpi.ask("A?;OUTP 1"), InputError);

@@ -1,4 +1,4 @@
-#include "drivers/instruments/supply.hpp"
+#include "drivers/instruments/scpi_supply.hpp"
 
 #include <fmt/core.h>
 
@@ -9,13 +9,14 @@
 namespace beambench::instruments {
 namespace {
 
+/// The commands in which the supplies differ.
 struct Dialect {
-    const char* level;  ///< these two are set with a value, and read with a question mark
+    const char* level;  ///< this and `limit` are set with a value, and read with a question mark
     const char* limit;
     const char* readVolts;
     const char* readAmps;
-    const char* readTrip;  ///< null if only the current tells
-    const char* remote;    ///< null if it needs none
+    const char* readTrip;  ///< null if a trip shows only in the measured current
+    const char* remote;    ///< switches to remote control; null if the supply needs no such command
 };
 
 constexpr std::size_t kKeithley = 0;
@@ -27,14 +28,14 @@ constexpr std::array<Dialect, 2> kDialects{{
 
 }  // namespace
 
-Supply::Supply(const std::string& address, std::chrono::milliseconds timeout)
+ScpiSupply::ScpiSupply(const std::string& address, std::chrono::milliseconds timeout)
     : scpi_(address, timeout, {"2450", "9124"}) {}
 
-SupplyStatus Supply::setting() {
+SupplyStatus ScpiSupply::setting() {
     return {scpi_.askNumber("OUTP?") != 0, scpi_.askNumber(fmt::format("{}?", kDialects.at(scpi_.model()).level))};
 }
 
-SupplyStatus Supply::status() {
+SupplyStatus ScpiSupply::status() {
     const Dialect& dialect = kDialects.at(scpi_.model());
     SupplyStatus status = setting();
     if (status.on) {
@@ -47,18 +48,18 @@ SupplyStatus Supply::status() {
     return status;
 }
 
-void Supply::takeControl() {
+void ScpiSupply::takeControl() {
     if (const char* remote = kDialects.at(scpi_.model()).remote; remote != nullptr) {
         scpi_.send(remote);
     }
 }
 
-void Supply::limitCurrent(double amps) {
+void ScpiSupply::limitCurrent(double amps) {
     const Dialect& dialect = kDialects.at(scpi_.model());
     scpi_.send(fmt::format("{} {:.6g}", dialect.limit, amps));
 }
 
-void Supply::switchOn(double maxVolts) {
+void ScpiSupply::switchOn(double maxVolts) {
     if (scpi_.model() == kKeithley) {
         constexpr std::array kProtections{2, 5, 10, 20, 40, 60, 80, 100, 120, 140, 160, 180};
         const auto* protection = std::ranges::upper_bound(kProtections, maxVolts);
@@ -76,11 +77,11 @@ void Supply::switchOn(double maxVolts) {
     scpi_.send("OUTP 1");
 }
 
-void Supply::setVolts(double volts) {
+void ScpiSupply::setVolts(double volts) {
     scpi_.send(fmt::format("{} {:.4f}", kDialects.at(scpi_.model()).level, volts));
 }
 
-void Supply::switchOff() {
+void ScpiSupply::switchOff() {
     scpi_.send("OUTP 0");
 }
 
