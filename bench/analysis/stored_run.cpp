@@ -57,8 +57,8 @@ db::RunConstants constantsToRefit(const StoredRun& run, const Settings& settings
     leaveOutTemplates(check.misfits(1), constants);
     if (!constants.misfits.empty()) {
         logWarning(fmt::format(
-            "{}: the pulses of {} channels do not have their template's shape, so none of theirs is given. "
-            "Learn it with `beambench template learn {}`",
+            "{}: the pulses of {} channels do not have their template's shape, so those pulses are left out. "
+            "Learn their shape with `beambench template learn {}`",
             run.path.string(), constants.misfits.size(), run.path.string()));
     }
     return constants;
@@ -81,9 +81,10 @@ StoredRun::StoredRun(const std::filesystem::path& firstFile) : path(firstFile) {
     if (header.sampleNs && !(*header.sampleNs > 0)) {
         run.file().fail("its sample period is not above 0");
     }
-    // Not every header has a scale.
+    // The oldest headers have no scale, and there only the banks' type tells that the samples are unsigned.
     if (const auto event = run.next();
-        event && db::BankReader(run.file(), *event, settings.crate.number).adcOffset() != 0) {
+        event && !header.scale.isUnsigned &&
+        db::BankReader(run.file(), *event, settings.crate.number).adcOffset() != 0) {
         header.scale = {.isUnsigned = true, .bits = 16};
     }
     detector = {.map = header.map,
@@ -93,6 +94,7 @@ StoredRun::StoredRun(const std::filesystem::path& firstFile) : path(firstFile) {
                 .unixNs = header.takenUnixNs,
                 .recorded = header.constants,
                 .conditions = header.conditions};
+    detector.channels = header.channels;
     config = engineConfigOf(settings, header.map, header.samples, header.scale);
     readPolarity(*this);
 }
@@ -110,6 +112,8 @@ StoredRun StoredRun::ofCrate(std::uint32_t crate) const {
     own.onlyCrate = own.settings.crate.number = crate;
     own.header.constants = own.detector.recorded = entry->constants;
     own.header.map = own.detector.map = entry->map;
+    own.header.channels = entry->channels;
+    own.detector.channels = entry->channels;
     readPolarity(own);
     return own;
 }

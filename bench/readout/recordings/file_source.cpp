@@ -10,6 +10,7 @@
 #include "bench/readout/recordings/replay.hpp"
 #include "bench/readout/utca/trigger_accounting.hpp"
 #include "bench/settings/derived.hpp"
+#include "db/channel_map_file.hpp"
 #include "db/file_format.hpp"
 #include "db/midas/run_files.hpp"
 
@@ -81,12 +82,7 @@ public:
                 return wire::indexPayloads(room);
             }
             if (banks.hasResults() && fills_ < wanted_) {
-                run_.file().fail(
-                    fmt::format("the fill at byte {} kept no raw data, so the run cannot be processed again. "
-                                "`export` and `fit` work from its islands, and fit them again with --set "
-                                "calib.use=latest. To process only the fills that kept theirs, give --set "
-                                "record.replay=raw_fills. A run keeps all with --set record.raw_prescale=1",
-                                event->offset));
+                refuseFillWithoutRawData(run_, *event);
             }
         }
         return std::nullopt;
@@ -176,43 +172,66 @@ Survey survey(EventFile& file) {
     return found;
 }
 
+/// The crate that the settings name, or the only one in a MIDAS file whose header lists none.
+unsigned chooseCrate(const std::filesystem::path& path, const Settings& settings) {
+    db::RunReader run(path);
+    if (const std::optional<db::RunHeader>& header = run.header(); header && !header->crates.empty()) {
+        return settings.crate.number;
+    }
+    while (const auto event = run.next()) {
+        const std::vector<unsigned> crates = db::BankReader::cratesIn(*event);
+        if (crates.size() == 1) {
+            return crates.front();
+        }
+        if (!crates.empty() && !settings.typed.contains("crate.number") &&
+            settings.crate.number == Settings().crate.number) {
+            run.file().fail(fmt::format("has the crates {}: process each of them, with --set crate.number=N",
+                                        fmt::join(crates, ", ")));
+        }
+        if (!crates.empty()) {
+            break;
+        }
+    }
+    return settings.crate.number;
+}
+
 class EventReplay final : public Replay {
 public:
-    EventReplay(const Settings& settings, const RunRequest& request, db::FileFormat format)
+    EventReplay(const Settings& settings, const RunRequest& request, db::FileFormat format, unsigned crate)
         : Replay(request.replay) {
         const bool midas = format == db::FileFormat::Midas;
         const auto header = midas ? db::RunReader(request.replay).header() : std::nullopt;
-        const bool listsCrates = header && !header->crates.empty();
-        const unsigned crate =
-            midas && !listsCrates ? chooseCrate(request.replay, settings) : settings.crate.number;
         const auto open = [&]() -> std::unique_ptr<EventFile> {
             if (midas) {
-                return std::make_unique<RawBanks>(request.replay, crate,
-                                                  settings.record.replay == Settings::Record::Replay::Whole
-                                                      ? request.fills.value_or(UINT64_MAX)
-                                                      : 0);
+                return std::make_unique<RawBanks>(request.replay, crate, fillsThatNeedRawData(settings, request));
             }
             return std::make_unique<LinkCapture>(request.replay);
         };
         const Survey found = survey(*open());
         if (found.samples == 0) {
-            throw InputError(fmt::format(
-                "{}: holds no whole fill's raw data{}", request.replay.string(),
-                midas ? " in g-2's banks; a run keeps every fill's with --set record.raw_prescale=1" : ""));
+            throw InputError(fmt::format("{}: holds no whole fill's raw data{}", request.replay.string(),
+                                         midas ? " in g-2's banks or the bench's own; a run keeps every fill's "
+                                                 "with --set record.raw_prescale=1"
+                                               : ""));
         }
         const bool ownMap =
             header && !header->map.empty() && std::ranges::count(header->map, 0U, &wire::Cable::slot) == 0;
         SourceInfo& info = description();
         info.map = ownMap ? header->crate(crate).map : found.map;
+        db::LabelledChannelMap file;
         if (!settings.crate.channelMap.empty()) {
-            info.map = channelMapOf(settings);
+            file = db::readLabelledChannelMap(withCrateNumber(settings.crate.channelMap, settings.crate.number));
+            info.map = file.map;
+        }
+        if (std::ranges::count(info.map, 0U, &wire::Cable::slot) != 0) {
+            throw InputError(fmt::format("{}: has no column slot, which the crate's events in {} need",
+                                         settings.crate.channelMap, request.replay.string()));
         }
         if (header) {
-            info.emulated = header->emulated;
-            info.detector.clear();
-            info.unixNs = header->takenUnixNs;
-            info.conditions = header->conditions;
-            info.recorded = header->crate(crate).constants;
+            describeOriginal(*header, crate);
+        }
+        if (!file.map.empty() || info.channels.empty()) {
+            info.channels = db::describeChannels(info.map.size(), info.scale, wire::wfd5::kSampleNs, file.labels);
         }
         info.samples = found.samples;
         info.sampleNs = wire::wfd5::kSampleNs;
@@ -247,26 +266,6 @@ public:
     }
 
 private:
-    /// The file's only crate, or of several the one that the settings name.
-    static unsigned chooseCrate(const std::filesystem::path& path, const Settings& settings) {
-        db::RunReader run(path);
-        while (const auto event = run.next()) {
-            const std::vector<unsigned> crates = db::BankReader::cratesIn(*event);
-            if (crates.size() == 1) {
-                return crates.front();
-            }
-            if (!crates.empty() && !settings.typed.contains("crate.number") &&
-                settings.crate.number == Settings().crate.number) {
-                run.file().fail(fmt::format("has the crates {}: process each of them, with --set crate.number=N",
-                                            fmt::join(crates, ", ")));
-            }
-            if (!crates.empty()) {
-                break;
-            }
-        }
-        return settings.crate.number;
-    }
-
     std::unique_ptr<EventFile> file_;
     std::unique_ptr<TriggerAccounting> accounting_;
     Guarded<SourceStatus> fileStatus_;
@@ -284,7 +283,14 @@ std::unique_ptr<Recording> openRecording(const Settings& settings, const RunRequ
     if (db::holdsPlainWaveforms(format)) {
         return openWaveformReplay(settings, request, isCancelled);
     }
-    return std::make_unique<EventReplay>(settings, request, format);
+    if (format != db::FileFormat::Midas) {
+        return std::make_unique<EventReplay>(settings, request, format, settings.crate.number);
+    }
+    const unsigned crate = chooseCrate(request.replay, settings);
+    if (std::unique_ptr<Recording> plain = tryStoredWaveformReplay(settings, request, crate)) {
+        return plain;
+    }
+    return std::make_unique<EventReplay>(settings, request, format, crate);
 }
 
 }  // namespace beambench::bench

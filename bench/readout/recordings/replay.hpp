@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "bench/readout/source.hpp"
+#include "db/midas/run_files.hpp"
 
 namespace beambench::bench {
 
@@ -23,6 +24,10 @@ public:
 
 protected:
     [[nodiscard]] SourceInfo& description() { return info_; }
+    /// Takes over when and how one crate of one of the bench's own runs was recorded. The map must be set already.
+    void describeOriginal(const db::RunHeader& header, unsigned crate);
+    /// Takes the places and the labels of channels without slots from crate.channel_map, if that names a file.
+    void applyChannelMapFile(const Settings& settings);
     /// For next(): whether it must end before the recording does.
     [[nodiscard]] bool mustStop() { return wasStopped_ = stopping_.load(); }
     [[nodiscard]] bool wasStopped() const { return wasStopped_; }
@@ -33,7 +38,15 @@ private:
     std::atomic<bool> wasStopped_ = false;
 };
 
+/// How many of a stored run's first fills must have their raw data for it to be processed again.
+[[nodiscard]] std::uint64_t fillsThatNeedRawData(const Settings& settings, const RunRequest& request);
+[[noreturn]] void refuseFillWithoutRawData(const db::RunReader& run, const db::midas::Event& event);
+
+/// Replays another digitizer's own file.
 [[nodiscard]] std::unique_ptr<Recording> openWaveformReplay(const Settings& settings, const RunRequest& request,
                                                             const std::function<bool()>& isCancelled);
+/// Replays one crate of a run whose raw data are plain waveforms. Null if the run has none.
+[[nodiscard]] std::unique_ptr<Recording> tryStoredWaveformReplay(const Settings& settings,
+                                                                 const RunRequest& request, unsigned crate);
 
 }  // namespace beambench::bench

@@ -7,7 +7,6 @@
 
 #include "beambench/errors.hpp"
 #include "bench/readout/recordings/replay.hpp"
-#include "bench/settings/derived.hpp"
 #include "bench/support/guarded.hpp"
 #include "bench/support/log.hpp"
 #include "db/waveforms/fill_reader.hpp"
@@ -93,12 +92,7 @@ public:
                  isCancelled}) {
         const db::WaveformContent& content = file_.content();
         SourceInfo& info = description();
-        info.map = settings.crate.channelMap.empty() ? wire::standardMap(content.channels.size())
-                                                     : channelMapOf(settings);
-        if (info.map.size() != content.channels.size()) {
-            throw InputError(fmt::format("{} has {} channels, but {} lists {}", request.replay.string(),
-                                         content.channels.size(), settings.crate.channelMap, info.map.size()));
-        }
+        info.map = wire::standardMap(content.channels.size());
         for (wire::Cable& cable : info.map) {
             cable.slot = cable.channel = 0;
         }
@@ -106,6 +100,10 @@ public:
         info.sampleNs = content.traits.sampleNs || settings.calo.sampleNs == 0 ? content.traits.sampleNs
                                                                                : settings.calo.sampleNs;
         info.scale = file_.scale();
+        for (const auto& [number, channel] : content.channels) {
+            info.channels.push_back({channel.name, info.scale.step, info.scale.zero, channel.unit, info.sampleNs});
+        }
+        applyChannelMapFile(settings);
         info.largestEventBytes =
             file_.fillSamples() * (sizeof(std::int16_t) + (content.traits.hasWidths ? sizeof(float) : 0));
         info.threshold = thresholdFromNoise(settings, file_);

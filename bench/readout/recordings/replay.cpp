@@ -1,0 +1,55 @@
+#include "bench/readout/recordings/replay.hpp"
+
+#include <fmt/core.h>
+
+#include "beambench/errors.hpp"
+#include "bench/settings/derived.hpp"
+#include "db/channel_map_file.hpp"
+
+namespace beambench::bench {
+
+void Replay::describeOriginal(const db::RunHeader& header, unsigned crate) {
+    db::CrateEntry entry = header.crate(crate);
+    info_.emulated = header.emulated;
+    info_.detector.clear();
+    info_.unixNs = header.takenUnixNs;
+    info_.conditions = header.conditions;
+    info_.recorded = std::move(entry.constants);
+    if (info_.map == entry.map) {
+        info_.channels = std::move(entry.channels);
+    }
+}
+
+void Replay::applyChannelMapFile(const Settings& settings) {
+    if (settings.crate.channelMap.empty()) {
+        return;
+    }
+    db::LabelledChannelMap file =
+        db::readLabelledChannelMap(withCrateNumber(settings.crate.channelMap, settings.crate.number));
+    if (file.map.size() != info_.map.size()) {
+        throw InputError(fmt::format("{} has {} channels, but {} lists {}", info_.origin, info_.map.size(),
+                                     settings.crate.channelMap, file.map.size()));
+    }
+    info_.map = std::move(file.map);
+    for (std::size_t c = 0; c < info_.map.size(); ++c) {
+        info_.map[c].slot = info_.map[c].channel = 0;
+        if (!file.labels[c].empty()) {
+            info_.channels.at(c).label = file.labels[c];
+        }
+    }
+}
+
+std::uint64_t fillsThatNeedRawData(const Settings& settings, const RunRequest& request) {
+    return settings.record.replay == Settings::Record::Replay::Whole ? request.fills.value_or(UINT64_MAX) : 0;
+}
+
+void refuseFillWithoutRawData(const db::RunReader& run, const db::midas::Event& event) {
+    run.file().fail(
+        fmt::format("the fill at byte {} kept no raw data, so the run cannot be processed again. "
+                    "`export` and `fit` work from its islands, and fit them again with --set "
+                    "calib.use=latest. To process only the fills that kept theirs, give --set "
+                    "record.replay=raw_fills. A run keeps all with --set record.raw_prescale=1",
+                    event.offset));
+}
+
+}  // namespace beambench::bench
