@@ -80,13 +80,18 @@ TEST_F(Version1, DatabaseOpensWhole) {
     EXPECT_EQ(db::Catalogue(database).firstFileOf(1), scratch() / "run00001_00000.mid.lz4");
 }
 
-TEST_F(Version1, RunFileGivesItsTablesAndItsRawDataGiveThemAgain) {
+TEST_F(Version1, RunFileGivesItsTables) {
     const auto file = inSource("tests/samples/v1/run00001_00000.mid.lz4");
     EXPECT_EQ(db::inspect(file).cut, "");
-    const auto again = replay(file).files.at(0);
+
     for (const char* name : {"islands", "qsum", "pedestals", "fills"}) {
         EXPECT_EQ(table(file, name), linesOf(inSource(std::string("tests/samples/v1/") + name + ".csv"))) << name;
     }
+}
+
+TEST_F(Version1, RawDataGiveTheSameTablesAgain) {
+    const auto file = inSource("tests/samples/v1/run00001_00000.mid.lz4");
+    const auto again = replay(file).files.at(0);
     for (const char* name : {"samples", "qsum", "pedestals", "histogram"}) {
         EXPECT_EQ(table(again, name), table(file, name)) << name;
     }
@@ -123,12 +128,21 @@ TEST_F(Version2, DatabaseOpensWhole) {
               2);
 }
 
-TEST_F(Version2, RunFileAndUsersFilesOpen) {
+TEST_F(Version2, RunFileGivesItsTables) {
     for (const char* name : {"pulses", "positrons"}) {
         EXPECT_EQ(table(sample("run00002_00000.mid.lz4"), name), linesOf(sample(name + std::string(".csv"))));
     }
+}
+
+TEST_F(Version2, CalibrationFileLoads) {
     EXPECT_EQ(db::readCalibrations(sample("calibrations.csv"), {}).size(), 3);
+}
+
+TEST_F(Version2, ProcedureLoads) {
     EXPECT_EQ(bench::loadProcedure(sample("procedure.toml"), {}).steps.size(), 2);
+}
+
+TEST_F(Version2, ScenarioPassesAgainstItsBaseline) {
     const bench::Scenario scenario = bench::loadScenario(sample("scenario.toml"), {});
     EXPECT_EQ(
         bench::runScenario(scenario, Backend::Cpu, true, db::readBaseline(sample("baseline.csv"))).test.message,
@@ -140,42 +154,75 @@ protected:
     static std::filesystem::path sample(const std::string& name) { return inSource("tests/samples/v3/" + name); }
 };
 
-TEST_F(Version3, DatabaseAndRunFileOpenWhole) {
+TEST_F(Version3, DatabaseOpensWhole) {
     std::filesystem::copy_file(sample("bench.sqlite"), scratch() / "bench.sqlite");
     db::Database database(scratch() / "bench.sqlite");
     EXPECT_EQ(db::Models(database).all().at(0).comment, "a sample");
     EXPECT_EQ(db::Models(database).onnxOf(1), contentOf(sample("tagger.onnx")));
     EXPECT_EQ(database.connection().queryInteger("SELECT model_id FROM run_models WHERE run = 1"), 1);
     EXPECT_EQ(database.connection().queryInteger("SELECT count(*) FROM run_comments WHERE run = 1"), 1);
+}
+
+TEST_F(Version3, RunFileGivesItsScores) {
     EXPECT_EQ(table(sample("run00001_00000.mid.lz4"), "pileup"), linesOf(sample("pileup.csv")));
 }
 
-TEST_F(Version3, MigrationRemovesStoredCommandsAndFindsEachGainsBias) {
+TEST_F(Version3, MigrationRemovesStoredCommands) {
     std::filesystem::copy_file(sample("bench.sqlite"), scratch() / "bench.sqlite");
     db::sql::Connection(scratch() / "bench.sqlite", {})
-        .executeScript(R"(UPDATE runs SET settings = json_set(settings, '$.alarms.command', 'mail hunter2');
-INSERT INTO calibration_sets VALUES (90, '', 'gain', 'default', 'ada', 'all, step laser_gain, at 66.5 V', 1, 0, '', NULL))");
-    {
-        db::Database database(scratch() / "bench.sqlite");
-        EXPECT_EQ(db::Calibrations(database).get(90).conditions.biasVolts, 66.5);
-    }
+        .executeScript("UPDATE runs SET settings = json_set(settings, '$.alarms.command', 'mail hunter2')");
+    ASSERT_THAT(contentOf(scratch() / "bench.sqlite"), HasSubstr("hunter2"));
+    std::ignore = db::Database(scratch() / "bench.sqlite");
     EXPECT_EQ(contentOf(scratch() / "bench.sqlite").find("hunter2"), std::string::npos);
+}
+
+TEST_F(Version3, MigrationFindsEachGainsBias) {
+    std::filesystem::copy_file(sample("bench.sqlite"), scratch() / "bench.sqlite");
+    db::sql::Connection(scratch() / "bench.sqlite", {})
+        .executeScript(
+            "INSERT INTO calibration_sets VALUES (90, '', 'gain', 'default', 'ada', "
+            "'all, step laser_gain, at 66.5 V', 1, 0, '', NULL)");
+    db::Database database(scratch() / "bench.sqlite");
+    EXPECT_EQ(db::Calibrations(database).get(90).conditions.biasVolts, 66.5);
 }
 
 using Version4 = RunTest;
 
-TEST_F(Version4, DatabaseAndRunFileOpenWhole) {
+TEST_F(Version4, DatabaseOpensWhole) {
     std::filesystem::copy(inSource("tests/samples/v4"), scratch() / "");
     db::Database database(scratch() / "bench.sqlite");
     EXPECT_EQ(db::Masks(database).all().at(0).sensor, "calo2:x2y1");
     EXPECT_EQ(db::SlowLog(database).suppliesLeftOn().at(0).voltsPerSecond, 2000);
     EXPECT_EQ(db::Calibrations(database).get(1).conditions.biasVolts, 67.5);
     EXPECT_EQ(database.connection().queryInteger("SELECT count(DISTINCT crate) FROM procedure_results"), 2);
+}
+
+TEST_F(Version4, RunFileOpensWhole) {
+    std::filesystem::copy(inSource("tests/samples/v4"), scratch() / "");
+    db::Database database(scratch() / "bench.sqlite");
     db::RunReader run(db::Catalogue(database).firstFileOf(2));
     while (run.next()) {
     }
     EXPECT_TRUE(run.header().value_or(db::RunHeader{}).crate(2).constants.channels.at(1).masked);
     EXPECT_EQ(run.end().value_or(db::SubrunEnd{}).readings["bias_volts"].mean, 67.5);
+}
+
+class RunFormat2 : public RunTest {
+protected:
+    static std::filesystem::path sample(const std::string& name) {
+        return inSource("tests/samples/run_format_2/" + name);
+    }
+};
+
+TEST_F(RunFormat2, RunFileGivesItsTables) {
+    for (const char* name : {"channels", "hits", "pedestals", "samples"}) {
+        EXPECT_EQ(table(sample("run00001_00000.mid"), name), linesOf(sample(name + std::string(".csv")))) << name;
+    }
+}
+
+TEST_F(RunFormat2, RawDataGiveTheSameIslandsAgain) {
+    const auto file = sample("run00001_00000.mid");
+    EXPECT_EQ(table(replay(file).files.at(0), "islands"), table(file, "islands"));
 }
 
 }  // namespace

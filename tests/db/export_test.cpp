@@ -1,7 +1,6 @@
 // What other programs get: the CF bank, HDF5, CSV text and HTML; and g-2's template files.
 
 #include <gmock/gmock.h>
-#include <hdf5.h>
 
 #include "beambench/errors.hpp"
 #include "db/export/hdf5_export.hpp"
@@ -11,6 +10,8 @@
 #include "db/table.hpp"
 #include "db/template_file.hpp"
 #include "engine/calo/pulses/curve.hpp"
+#include "hdf5_reading.hpp"
+#include "plain_run.hpp"
 #include "support/calo_fixture.hpp"
 #include "support/recordings.hpp"
 #include "support/runs.hpp"
@@ -20,32 +21,6 @@ namespace {
 
 using testing::HasSubstr;
 using testing::ThrowsMessage;
-
-std::vector<double> numbers(const std::filesystem::path& path, const char* name) {
-    const hid_t file = H5Fopen(path.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT);
-    const hid_t dataset = H5Dopen2(file, name, H5P_DEFAULT);
-    const hid_t space = H5Dget_space(dataset);
-    std::vector<double> values(
-        static_cast<std::size_t>(std::max<hssize_t>(H5Sget_simple_extent_npoints(space), 0)));
-    EXPECT_GE(H5Dread(dataset, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, values.data()), 0) << name;
-    H5Sclose(space);
-    H5Dclose(dataset);
-    H5Fclose(file);
-    return values;
-}
-
-std::string textAttribute(const std::filesystem::path& path, const char* object, const char* name) {
-    const hid_t file = H5Fopen(path.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT);
-    const hid_t attribute = H5Aopen_by_name(file, object, name, H5P_DEFAULT, H5P_DEFAULT);
-    const hid_t type = H5Aget_type(attribute);
-    char* characters = nullptr;
-    const std::string text = H5Aread(attribute, type, static_cast<void*>(&characters)) >= 0 ? characters : "";
-    H5free_memory(characters);
-    H5Tclose(type);
-    H5Aclose(attribute);
-    H5Fclose(file);
-    return text;
-}
 
 class Export : public RunTest {
 protected:
@@ -60,7 +35,7 @@ protected:
     }
 };
 
-TEST_F(Export, Hdf5HoldsWhatTheTablesDoWithSettingsAndUnits) {
+TEST_F(Export, Hdf5HoldsWhatTheTablesDo) {
     const auto file = take(request(3, {"calo.islands=truncated"})).files.at(0);
     const auto out = scratch() / "run.h5";
     db::RunReader run(file);
@@ -71,9 +46,20 @@ TEST_F(Export, Hdf5HoldsWhatTheTablesDoWithSettingsAndUnits) {
     EXPECT_EQ(numbers(out, "samples"), column(file, "samples", "value"));
     EXPECT_EQ(numbers(out, "qsum/value"), column(file, "qsum", "value"));
     EXPECT_EQ(numbers(out, "histogram/sum"), column(file, "histogram", "sum"));
+}
+
+TEST_F(Export, Hdf5DescribesItsContentInAttributes) {
+    const auto file = take(request(1, {"crate.channels=1", "calo.islands=truncated"})).files.at(0);
+    const auto out = scratch() / "run.h5";
+    db::RunReader run(file);
+    db::exportHdf5(run, out, db::Existing::Keep);
     EXPECT_EQ(textAttribute(out, "positrons/energy_mev", "units"), "MeV");
     EXPECT_EQ(textAttribute(out, "settings", "calo.islands"), "truncated");
+}
 
+TEST_F(Export, Hdf5ReplacesNeitherAKeptFileNorARun) {
+    const auto file = writePlainRun(scratch(), plainHeader());
+    const auto out = scratch().write("run.h5", "an earlier export");
     const std::string before = contentOf(out);
     for (const auto& target : {out, file}) {
         db::RunReader again(file);
@@ -81,7 +67,7 @@ TEST_F(Export, Hdf5HoldsWhatTheTablesDoWithSettingsAndUnits) {
                      InputError);
     }
     EXPECT_EQ(contentOf(out), before);
-    EXPECT_EQ(storedFills(file).size(), 3);
+    EXPECT_EQ(storedFills(file).size(), 2);
 }
 
 TEST_F(Export, Hdf5OfFloatsIsInTheirUnit) {
@@ -124,7 +110,7 @@ TEST(TemplateFile, G2sRowsBecomeOneCurve) {
                 ThrowsMessage<InputError>(HasSubstr("short.bin: has 8332 bytes")));
 }
 
-TEST(UsersText, StaysTextInCsvAndHtml) {
+TEST(UsersText, StaysTextInCsv) {
     const Scratch scratch;
     const std::vector<std::string> texts{"=SUM(A1)", "a,\"b\"\nc", "#3", "'quoted", "-x", "Mixed Case µ"};
     db::CsvWriter csv(scratch / "t.csv", db::Existing::Keep, "name,n");
@@ -138,7 +124,10 @@ TEST(UsersText, StaysTextInCsvAndHtml) {
     for (std::size_t row = 0; row < texts.size(); ++row) {
         EXPECT_EQ(table.text(row, 0), texts[row]);
     }
+}
 
+TEST(UsersText, StaysTextInHtml) {
+    const Scratch scratch;
     db::Page page("<script>");
     page.addTable({{"<script>"}, {"<script>"}});
     page.addPlot({"<script>", "<script>", "<script>", {{"<script>", db::Series::Style::Dots, {{NAN, 1}}}}});
@@ -148,7 +137,7 @@ TEST(UsersText, StaysTextInCsvAndHtml) {
     EXPECT_EQ(db::escapeMarkup("µ&\x01\xC3"), "µ&#38;??");
 }
 
-TEST_F(Export, Hdf5HasEveryCrateAndCountsEachFillOnce) {
+TEST_F(Export, Hdf5JoinsSeveralCrates) {
     db::RunReader run(take(request(4, {"experiment.crates=3", "crate.channels=2"})).files.at(0));
     const auto out = scratch() / "crates.h5";
     EXPECT_EQ(db::exportHdf5(run, out, db::Existing::Keep), 4);

@@ -19,29 +19,39 @@ std::string qSumBank(bool bigEndian = false) {
     return bank32("CS26", 6, rawAs<std::int32_t>({2, -3, 70000}, bigEndian), bigEndian);
 }
 
-TEST_F(Midas, HasBanksOfEveryWidthAndOrder) {
+std::string fileWithEveryBankFormat() {
     const std::string bigEndian =
         raw(U32{0x10000000}) + raw(U32{0x01000000}) + "BIG_" + raw(U16{0x0100}) + raw(U16{0x0800}) + "12345678";
-    const std::string file = midasEvent(0x8000, "odd") +
-                             bankEvent(0x01, std::string("ABC") + '\0' + raw(U16{1}) + raw(U16{3}) + "12345678") +
-                             bankEvent(0x11, bank32("WIDE", 1, "1") + bank32("WIDE", 1, "")) +
-                             bankEvent(0x31, "ALIG" + raw(U32{1}) + raw(U32{8}) + raw(U32{0}) + "12345678") +
-                             midasEvent(1, bigEndian) + midasEvent(0x8002, "a message") +
-                             bankEvent(0x11, "LONG" + raw(U32{1}) + raw(U32{99})) + midasEvent(0x8001, "");
-    const auto content = inspected<db::MidasContent>(file);
+    return midasEvent(0x8000, "odd") +
+           bankEvent(0x01, std::string("ABC") + '\0' + raw(U16{1}) + raw(U16{3}) + "12345678") +
+           bankEvent(0x11, bank32("WIDE", 1, "1") + bank32("WIDE", 1, "")) +
+           bankEvent(0x31, "ALIG" + raw(U32{1}) + raw(U32{8}) + raw(U32{0}) + "12345678") +
+           midasEvent(1, bigEndian) + midasEvent(0x8002, "a message") +
+           bankEvent(0x11, "LONG" + raw(U32{1}) + raw(U32{99})) + midasEvent(0x8001, "");
+}
+
+TEST_F(Midas, ReadsEveryBankFormat) {
+    const auto content = inspected<db::MidasContent>(fileWithEveryBankFormat());
     EXPECT_EQ(content.run, 7);
     EXPECT_EQ(content.events, 6);
     EXPECT_EQ(content.malformedEvents, 1);
     EXPECT_EQ(content.banksByName,
               (std::map<std::string, std::uint64_t>{{"ABC", 1}, {"ALIG", 1}, {"BIG_", 1}, {"WIDE", 2}}));
     EXPECT_THAT(content.firstFault, HasSubstr("at byte 228, an event's banks do not add up"));
+}
 
+TEST_F(Midas, ReadsSeveralCompressedStreamsAsOneFile) {
+    const std::string file = fileWithEveryBankFormat();
     // Parallel compressors write several streams, end to end.
     for (const auto pack : {asGzip, asBzip2, asLz4}) {
         const db::Inspection found = inspect(pack(file.substr(0, 70)) + pack(file.substr(70)));
         EXPECT_EQ(std::get<db::MidasContent>(found.content).banks, 5);
         EXPECT_EQ(found.cut, "");
     }
+}
+
+TEST_F(Midas, ACutInALaterCompressedStreamKeepsTheEarlierOne) {
+    const std::string file = fileWithEveryBankFormat();
     const db::Inspection cut = inspect(asLz4(file.substr(0, 70)) + asLz4(file.substr(70)).substr(0, 12));
     EXPECT_EQ(std::get<db::MidasContent>(cut.content).events, 1);
     EXPECT_THAT(cut.cut, HasSubstr("at byte 59 of the content"));
@@ -139,7 +149,7 @@ TEST_F(Midas, G2sOwnIslandsComeOutInTimeOrderInEachForm) {
     EXPECT_EQ(table(file, "samples").back(), "2,26,0,1,55,-5");
 }
 
-TEST_F(Midas, EachEventAndItsBanksMayHaveTheirOwnByteOrder) {
+TEST_F(Midas, ByteOrdersMayBeMixedWithinAFile) {
     std::string file = midasEvent(0x8000, "[/]\n", true);
     for (const bool header : {true, false}) {
         for (const bool banks : {true, false}) {
@@ -170,20 +180,25 @@ TEST_F(Midas, TakesEveryFormOfSettingsDump) {
     EXPECT_EQ(inspected<db::MidasContent>(bankEvent(0x11, qSumBank())).run, std::nullopt);
 }
 
-TEST_F(Midas, G2sCompressedBanksGiveWhatTheyHoldAndABadOneCostsNoOther) {
+TEST_F(Midas, G2sCompressedBanksGiveWhatTheyHold) {
     const std::string pedestals = bank32("CP26", 9, rawAs<float>({1, -1700.5}));
-    const std::string oneBank = compressedBank("cS26", qSumBank().substr(0, 24));
-    std::string damaged = oneBank;
-    damaged[13] ^= 1;
     const auto content = inspected<db::MidasContent>(
         bankEvent(0x11, compressedBank("FZ26", banksBody(0x11, pedestals + qSumBank()))) +
-        bankEvent(0x11, pedestals + oneBank) + bankEvent(0x11, damaged + pedestals));
-    EXPECT_EQ(content.compressedBanks, 3);
-    EXPECT_EQ(content.banksByName, (std::map<std::string, std::uint64_t>{{"CP26", 3}, {"CS26", 2}, {"cS26", 1}}));
-    EXPECT_THAT(content.firstFault, HasSubstr("MD5"));
+        bankEvent(0x11, pedestals + compressedBank("cS26", qSumBank().substr(0, 24))));
+    EXPECT_EQ(content.compressedBanks, 2);
+    EXPECT_EQ(content.banksByName, (std::map<std::string, std::uint64_t>{{"CP26", 2}, {"CS26", 2}}));
     EXPECT_THAT(table(scratch() / "file", "qsum"),
                 ElementsAre("fill,crate,bin,value", "0,26,0,-3", "0,26,1,70000", "1,26,0,-3", "1,26,1,70000"));
-    EXPECT_EQ(table(scratch() / "file", "pedestals").back(), "2,26,0,-1700.5,,0,0");
+}
+
+TEST_F(Midas, G2sCompressedBanksThatAreDamagedCostNoOther) {
+    std::string damaged = compressedBank("cS26", qSumBank().substr(0, 24));
+    damaged[13] ^= 1;
+    const auto content =
+        inspected<db::MidasContent>(bankEvent(0x11, damaged + bank32("CP26", 9, rawAs<float>({1, -1700.5}))));
+    EXPECT_EQ(content.banksByName, (std::map<std::string, std::uint64_t>{{"CP26", 1}, {"cS26", 1}}));
+    EXPECT_THAT(content.firstFault, HasSubstr("MD5"));
+    EXPECT_EQ(table(scratch() / "file", "pedestals").back(), "0,26,0,-1700.5,,0,0");
 }
 
 TEST_F(Midas, CompressedRawBanksAreProcessedAsPlainOnes) {
@@ -227,13 +242,22 @@ TEST_F(Midas, ACompressedFileIsWrittenPast2Gb) {
     EXPECT_EQ(found.cut, "");
 }
 
-TEST_F(Midas, WhatIsTooLargeTooDeepOrTooNewIsRefused) {
+TEST_F(Midas, AnEventThatClaimsMoreThanTheFileHoldsIsTheCut) {
     const std::string lying = midasEvent(0x8000, "") + raw(std::array<U32, 4>{1, 0, 0, 0xFFFFFFF0}) + "12345678";
     EXPECT_THAT(inspect(lying).cut, HasSubstr("at byte 16, an event claims 4294967280 bytes"));
     EXPECT_THAT(inspect(asGzip(lying)).cut, HasSubstr("claims 4294967280 bytes"));
+}
+
+TEST_F(Midas, ARunOfALaterFormatIsRefused) {
     expectRefusal(midasEvent(0x8000, R"({"beambench":{"format":3}})"), "upgrade");
+}
+
+TEST_F(Midas, AHeaderWithTooManySamplesIsRefused) {
     const db::RunHeader huge{.samples = UINT32_MAX, .map = wire::standardMap(1)};
     expectRefusal(midasEvent(0x8000, db::toJson(huge, 0, std::nullopt)), "more than a fill may have");
+}
+
+TEST_F(Midas, AHeaderThatIsNestedTooDeeplyIsRefused) {
     expectRefusal(midasEvent(0x8000, R"({"beambench":{"format":1,"x":)" + std::string(100000, '[')), "nested");
 }
 

@@ -7,7 +7,9 @@
 #include "db/calibration_file.hpp"
 #include "db/channel_map_file.hpp"
 #include "db/histogram_file.hpp"
+#include "db/io/bytes.hpp"
 #include "db/template_file.hpp"
+#include "plain_run.hpp"
 #include "support/calo_fixture.hpp"
 #include "support/compression.hpp"
 #include "support/lhe.hpp"
@@ -42,7 +44,7 @@ protected:
     }
 };
 
-TEST_F(ReaderProperty, LheEventsAndTablesOfPoints) {
+TEST_F(ReaderProperty, FilesOfCollisions) {
     for (const std::string& valid : {mixedLhe(), contentOf(inSource("tests/samples/madgraph/gg_tt.csv"))}) {
         check(valid, [](const std::filesystem::path& file) {
             std::uint64_t taken = 0;
@@ -53,7 +55,7 @@ TEST_F(ReaderProperty, LheEventsAndTablesOfPoints) {
     }
 }
 
-TEST_F(ReaderProperty, MidasAndItsSettingsDump) {
+TEST_F(ReaderProperty, AWholeRunFile) {
     check(tinyRun({"record.compression=none"}), readAnything);
 }
 
@@ -63,6 +65,26 @@ TEST_F(ReaderProperty, MidasBanks) {
         const std::size_t first = run.find("CI01") - 24;
         check(run.substr(first, run.rfind("{\"Runinfo") - 16 - first), readAnything);
     }
+}
+
+TEST_F(ReaderProperty, ChannelDescriptions) {
+    const std::string dump = db::toJson(describedHeader(), 0, std::nullopt);
+    const std::size_t at = dump.find("channel_descriptions");
+    EXPECT_TRUE(rc::check([&] {
+        try {
+            const auto stored = db::parseRunHeader(dump.substr(0, at) + mutated(dump.substr(at)), "mutant");
+            RC_ASSERT(stored.value_or(db::StoredHeader{}).header.channels.size() == 3U);
+        } catch (const InputError& error) {
+            RC_ASSERT(std::string_view(error.what()).starts_with("mutant"));
+        }
+    }));
+}
+
+TEST_F(ReaderProperty, RawWaveformsBank) {
+    PlainRun run(scratch(), plainHeader());
+    db::EventContent content = run.nextFill();
+    content.result = nullptr;
+    check(midasEvent(1, std::string(db::textOf(run.bodyOf(content)))), readAnything);
 }
 
 TEST_F(ReaderProperty, DamageToAMidasHeaderCostsNoOtherEvent) {
@@ -147,12 +169,17 @@ TEST_F(ReaderProperty, Scenario) {
           [](const auto& file) { std::ignore = bench::loadScenario(file, {}); });
 }
 
-TEST(InstrumentProperty, AnyLineLeavesTheSupplyWithinItsRangeAndTheCrateFinite) {
+TEST(InstrumentProperty, AnyLineLeavesTheSupplyWithinItsRange) {
     emulator::SupplyModel supply({}, 65);
-    emulator::Conditions conditions;
     EXPECT_TRUE(rc::check([&] {
         supply.handle(mutated(":SOUR:VOLT:LEV 125.5"));
         RC_ASSERT(std::abs(supply.output().volts - 105) <= 105);
+    }));
+}
+
+TEST(InstrumentProperty, AnyLineLeavesTheEmulatedPulserUsable) {
+    emulator::Conditions conditions;
+    EXPECT_TRUE(rc::check([&] {
         conditions.apply(mutated("pulser 1.5 100 1000"));
         RC_ASSERT(conditions.pulserPeriodNs >= 1);
         RC_ASSERT(std::isfinite(conditions.pulserVolts));

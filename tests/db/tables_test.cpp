@@ -38,12 +38,15 @@ protected:
     }
 };
 
-TEST_F(Tables, LinesAndVertices) {
+TEST_F(Tables, Lines) {
     expectAlways("x,y,z,dx,dy,dz\n1.125,0,-2.5,1,0,1\n0,0,3.75,0,1,0.5\n", {1.125, -2.5, 0.5},
                  [](const auto& file) {
                      const auto lines = db::readLines(file).lines;
                      return Waveform{lines.at(0).x, lines.at(0).z, lines.at(1).dz};
                  });
+}
+
+TEST_F(Tables, Vertices) {
     expectAlways("x,y,z,n_tracks\n0.5,0,-2.25,12\n", {-2.25, 12}, [](const auto& file) {
         const vertex::Vertex found = db::readVertices(file).at(0);
         return Waveform{found.z, static_cast<double>(found.lines)};
@@ -78,11 +81,14 @@ TEST_F(Tables, Points) {
                  });
 }
 
-TEST_F(Tables, CalibrationsAndChannelMaps) {
+TEST_F(Tables, Calibrations) {
     expectAlways("kind,part,value\ndelay,a,-0.25\ndelay,b,1.5\n", {-0.25, 1.5}, [](const auto& file) {
         const auto constants = db::readCalibrations(file, {}).at(0).constants;
         return Waveform{constants.at(0).value, constants.at(1).value};
     });
+}
+
+TEST_F(Tables, ChannelMaps) {
     expectAlways("slot,channel,x,y\n2,4,2,1\n3,0,-1,1\n", {3, -1, 4}, [](const auto& file) {
         const wire::ChannelMap map = db::readChannelMap(file);
         return Waveform{static_cast<double>(map.at(0).slot), static_cast<double>(map.at(0).x),
@@ -98,6 +104,9 @@ TEST_F(Tables, AChannelMapReadsTheSameHoweverItWasSaved) {
           "# slot,channel,x,y\rMap of slot channel x y\rslot\tchannel\tx\ty\r3\t0\t1.0\t1\r\"2\"\t4\t2\t1\r"}) {
         EXPECT_EQ(db::readChannelMap(scratch().write("map.csv", text)), expected) << text;
     }
+}
+
+TEST_F(Tables, ABadChannelMapIsRefusedWithTheCause) {
     for (const auto& [text, cause] :
          {std::pair{"slot,channel,x,y\n\n13,0,1,1", "map.csv:3: slot is '13'"},
           {"slot,channel,x,y\n1,0,1,1\n1,0,2,1", "map.csv:3: slot 1, channel 0 is listed twice"},

@@ -185,7 +185,7 @@ TEST_F(Waveforms, WaveDump2AsText) {
     expectRefusal(record + replaced(record, "0.008", "0.016"), "file:29: the sample period is not that");
 }
 
-TEST_F(Waveforms, CompassWithAnyFieldsBoardsAndLengths) {
+TEST_F(Waveforms, CompassHitsMayHaveAnyFields) {
     for (unsigned fields = 8; fields < 16; ++fields) {
         expectRead(raw(static_cast<U16>(0xCAE0 | fields)) + compassHit(1, 0, low, fields) +
                        compassHit(0, 7, full, fields),
@@ -193,17 +193,31 @@ TEST_F(Waveforms, CompassWithAnyFieldsBoardsAndLengths) {
     }
     const auto content = inspected<db::WaveformContent>(contentOf(scratch() / "file"));
     EXPECT_EQ(content.channels.begin()->second.name, "board 0 channel 7");
+}
+
+TEST_F(Waveforms, CompassIsReadWithoutItsHeader) {
     const std::string hit = compassHit(0, 1, low);
     expectRead(hit + hit + hit, FileFormat::Compass, {low, low, low});
+}
+
+TEST_F(Waveforms, CompassGivesTheHitsBeforeAnyCut) {
+    const std::string hit = compassHit(0, 1, low);
     expectWholeRecordsBeforeAnyCut(raw(U16{0xCAED}) + hit + hit, {67, 132});
+}
+
+TEST_F(Waveforms, AShortCompassHitIsFilledUpWithItsPedestal) {
     expectRead(raw(U16{0xCAED}) + compassHit(0, 0, {10, 12, 99}) + compassHit(0, 1, {1, 2, 3, 4, 5}),
                FileFormat::Compass, {{10, 12, 99, 11, 11}, {1, 2, 3, 4, 5}});
+}
 
+TEST_F(Waveforms, ACompassListWithoutWaveformsCannotBeProcessed) {
     const std::string list = raw(U16{0xCAE5}) + compassHit(0, 0, {}, 5) + compassHit(0, 1, {}, 5);
     EXPECT_EQ(inspected<db::WaveformContent>(list).fills, 2);
     EXPECT_THAT([&] { waveformsOf(list); },
                 testing::ThrowsMessage<InputError>(HasSubstr("2 records, and no waveform")));
+}
 
+TEST_F(Waveforms, CompassAsText) {
     const std::string text = fmt::format(
         "BOARD,CHANNEL,TIMETAG,ENERGY,FLAGS,PROBE_CODE,SAMPLES\n0,1,5,798,0x4000,1,{}\n0,0,9,1,0x0,1,{}\n",
         fmt::join(low, ","), fmt::join(full, ","));
@@ -216,11 +230,15 @@ TEST_F(Waveforms, CompassWithAnyFieldsBoardsAndLengths) {
     expectRead(replaced(replaced(later, "0x4000;1", "0x4000"), "0x0;1", "0x0"), FileFormat::Compass, {low, full});
 }
 
-TEST_F(Waveforms, Drs4WithSeveralBoardsAndWithoutScalers) {
+TEST_F(Waveforms, Drs4InEachOfItsForms) {
     const Waveform samples = pulseOn(32768, -32768, 500, 32767, 1024);
     for (const bool withScalers : {true, false}) {
         expectRead(drs4File(samples, 2, withScalers), FileFormat::Drs4, std::vector(6, samples), 0.25);
     }
+}
+
+TEST_F(Waveforms, Drs4ThatIsCutOrDamaged) {
+    const Waveform samples = pulseOn(32768, -32768, 500, 32767, 1024);
     const std::string two = drs4File(samples, 2);
     expectWholeRecordsBeforeAnyCut(two, {drs4File(samples, 1).size(), two.size()});
     expectRefusal(two.substr(0, 5000), "ends in its header");
@@ -274,7 +292,7 @@ TEST_F(Waveforms, EachMakersOscilloscopeTable) {
     expectRefusal("x,y,z\n1,2,3\n0,5,1\n4,4,4\n", "Other tables go to");
 }
 
-TEST_F(Waveforms, NpyOfAnyTypeOrderAndEndianness) {
+TEST_F(Waveforms, NpyInEachOfItsForms) {
     const auto check = [&]<class T>(T /*type*/, const char* code, const Waveform& values) {
         const Waveform fortran{values[0], values[4], values[2], values[6],
                                values[1], values[5], values[3], values[7]};
@@ -322,7 +340,7 @@ TEST_F(Waveforms, ALargeNpyInFortranOrderIsTurnedTileByTile) {
     }
 }
 
-TEST_F(Waveforms, FloatsOfAnySizeComeBackWithinHalfAStepAndOnlyOverflowsAreAtTheEnds) {
+TEST_F(Waveforms, FloatsOfAnySizeComeBackWithinHalfAStep) {
     for (const double size : {1e-12, 1e-3, 1.0, 1e5, 1e20}) {
         Waveform values(500);
         std::ranges::generate(values, [size, i = 0]() mutable { return size * (7 + std::sin(++i * 0.003)); });
@@ -330,6 +348,9 @@ TEST_F(Waveforms, FloatsOfAnySizeComeBackWithinHalfAStepAndOnlyOverflowsAreAtThe
         EXPECT_THAT(waveformsOf(npyFile("<f8", "(500,)", rawAs<double>(values))).at(0),
                     Pointwise(DoubleNear(9 * size / 65530), values));
     }
+}
+
+TEST_F(Waveforms, OnlyOverflowsLieAtTheEndsOfTheScale) {
     db::FillReader reader({.source = {scratch().write(
                                "file", npyFile("<f4", "(4,)", rawAs<float>({-0.1, 0.7, 9.9e37, -HUGE_VAL})))}});
     std::array<std::int16_t, 4> fill{};
@@ -337,7 +358,7 @@ TEST_F(Waveforms, FloatsOfAnySizeComeBackWithinHalfAStepAndOnlyOverflowsAreAtThe
     EXPECT_THAT(fill, ElementsAre(testing::Gt(INT16_MIN), testing::Lt(INT16_MAX), INT16_MAX, INT16_MIN));
 }
 
-TEST_F(Waveforms, BadFilesAreRefusedWithTheirNameAndTheCause) {
+TEST_F(Waveforms, BadFilesAreRefusedWithTheCause) {
     expectRefusal("", "is empty");
     expectRefusal("just some words, and no waveforms at all", "no format");
     expectRefusal(std::string(1000, '\0'), "no format");

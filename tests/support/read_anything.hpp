@@ -23,11 +23,10 @@ inline void readAnything(const std::filesystem::path& file) {
             for (const db::TableForm& table : db::exportTables()) {
                 table.write(place, [](std::initializer_list<db::Cell> /*row*/) {});
             }
-            std::ignore = place.banks.result(2);
-            if (const auto raw = place.banks.raw()) {
-                std::vector<std::byte> payload(raw->begin(), raw->end());
-                std::ignore = wire::indexPayloads(payload);
+            for (const db::StoredTable& table : place.banks.tables()) {
+                db::writeRows(place, table, [](std::span<const db::Cell> /*row*/) {});
             }
+            std::ignore = place.banks.result(2);
         });
     }
 }

@@ -56,7 +56,7 @@ TEST_F(Histograms, ScalingCountsWithTheirErrorsChangesNoResult) {
     }
 }
 
-TEST_F(Histograms, ErrorsAndVariancesMayBeSpeltInManyWays) {
+TEST_F(Histograms, TheColumnOfErrorsMayBeSpeltInManyWays) {
     const Outcome plain = plainFit();
     for (const auto& [name, power] :
          {std::pair{"Counts Err", 0.5}, {"sigma", 0.5}, {"yerr", 0.5}, {"sumw2", 1.0}}) {

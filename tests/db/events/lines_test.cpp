@@ -43,7 +43,7 @@ protected:
     static std::string plain(int event) { return std::to_string(event); }
 };
 
-TEST_F(LineTables, EventsAndTimesKeepCollisionsApart) {
+TEST_F(LineTables, AnEventOrATimeKeepsCollisionsApart) {
     for (const char* name : {"event_column", "time_column", "measured_times"}) {
         SCOPED_TRACE(name);
         expectSix(inSource(fmt::format("tests/samples/events/lines_with_{}.csv", name)));
@@ -58,7 +58,7 @@ TEST_F(LineTables, TheirColumnsMayBeSpeltInManyWays) {
     }
 }
 
-TEST_F(LineTables, RunAndEventTogetherNameAnEvent) {
+TEST_F(LineTables, SeveralColumnsTogetherNameAnEvent) {
     expectSix(relabelled("run,event", [](int event) { return fmt::format("{},{}", event / 2, event % 2); }));
     EXPECT_THAT(linesOf(scratch() / "found.csv").back(), testing::EndsWith(",2:1"));
 }
@@ -70,7 +70,7 @@ TEST_F(LineTables, ATimesUnitIsConvertedToNanoseconds) {
     }
 }
 
-TEST_F(LineTables, MeasuredTimesWorkAtAnyResolutionAndClockStep) {
+TEST_F(LineTables, MeasuredTimesWorkAtAnyResolution) {
     std::mt19937 bits(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp)
     for (const auto& [sigma, step] :
          {std::pair{1e-3, 1e-9}, {0.03, 0.025}, {0.03, 0.005}, {1.0, 1e-9}, {1.0, 1.0}}) {

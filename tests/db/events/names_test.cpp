@@ -30,10 +30,16 @@ TEST(FindNamed, PrefersTheExactSpelling) {
     EXPECT_STREQ(*findNamed("name", "Ab", names), "ab");
 }
 
-TEST_F(TypedNames, PartsOfTheEmulatorAndOfBoardsMatchInAnyCase) {
+TEST_F(TypedNames, ABackendMatchesInAnyCase) {
     EXPECT_EQ(parseBackend("CPU"), Backend::Cpu);
+}
+
+TEST_F(TypedNames, AnEmulatorsFaultOrDefectMatchesInAnyCase) {
     EXPECT_EQ(emulator::Fault::parse("Bad_CRC@3").kind, emulator::Fault::parse("bad_crc@3").kind);
     EXPECT_EQ(emulator::Defect::parse("DEAD:3", 54).text(), "dead:3");
+}
+
+TEST_F(TypedNames, ARegisterMatchesInAnyCase) {
     const utca::AddressTable& table = utca::AddressTable::wfd5();
     std::string name = table.registers().front().name;
     std::ranges::transform(name, name.begin(), [](char c) {
@@ -57,7 +63,7 @@ TEST_F(TypedNames, AScenariosWorkloadMatchesInAnyCase) {
     EXPECT_EQ(call({"regress", inSource("tests/samples/events/scenario_typed.toml")}).json.at("passed"), 1);
 }
 
-TEST_F(TypedNames, CommandsAndTheirChoicesMatchInAnyCase) {
+TEST_F(TypedNames, ACommandLineMatchesInAnyCase) {
     ASSERT_EQ(call(run({"--fills", "1"})).status, 0);
     EXPECT_EQ(call({"Export", "1", "--table", "Fills", "--out", scratch() / "t.csv"}).json.at("table"), "fills");
 }
@@ -103,7 +109,7 @@ TEST_F(TypedNames, APartThatOnlyLooksLikeOursIsRefused) {
     EXPECT_EQ(count("SELECT count(*) FROM calibration_sets"), 0);
 }
 
-TEST_F(TypedNames, OtherSensorsAndCratesMayBeImported) {
+TEST_F(TypedNames, PartsOutsideTheCurrentMapMayBeImported) {
     EXPECT_EQ(import("gain,SiPM-12 B7,1\ngain,hodoscope:x40y1,1\ngain,CALO7:x1y1,1\nnoise,WFD5-101:4,1\n").status,
               0);
     EXPECT_EQ(import("gain,calo1:x1y7,1\n", {"--set", "crate.channels=60"}).status, 0);

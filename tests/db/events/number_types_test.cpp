@@ -69,10 +69,14 @@ TEST_F(NumberTypes, AnIntegerInputTakesNoFractions) {
     EXPECT_THAT(errorOf(infer(net, 0.0, 0.5)), testing::HasSubstr("row 1 holds 0.5"));
 }
 
-TEST_F(NumberTypes, OrdinaryDoublesAndIntegersFeedAFloatModel) {
+TEST_F(NumberTypes, OrdinaryDoublesFeedAFloatModel) {
     const Net net = Net({Net::kFree, 1}).then("Relu");
     EXPECT_EQ(infer(net, 0.1, 0.1).status, 0);
     EXPECT_FLOAT_EQ(lastResult(), 0.8F);
+}
+
+TEST_F(NumberTypes, SmallIntegersFeedAFloatModel) {
+    const Net net = Net({Net::kFree, 1}).then("Relu");
     EXPECT_EQ(infer<std::int64_t>(net, 4000, 1).status, 0);
     EXPECT_EQ(lastResult(), 4007);
 }

@@ -140,7 +140,7 @@ TEST_F(SavedText, ImpossibleDatesAreRefused) {
     }
 }
 
-TEST_F(SavedText, ADateWhoseDayAndMonthCouldBeConfusedIsRefused) {
+TEST_F(SavedText, AnAmbiguousDateIsRefused) {
     for (const char* others : {"", "delay,b,1,13/02/2026\ndelay,c,1,02/13/2026\n"}) {
         EXPECT_THAT([&] { firstDateOf(std::string("delay,a,1,01/02/2026\n") + others); },
                     ThrowsMessage<InputError>(
@@ -178,7 +178,7 @@ TEST_F(SavedText, TomlThatDottedKeysNestTooDeeplyIsRefused) {
     expectTooDeep("[" + times("a.", 200) + "a]\n" + times("b.", 200) + "b = 1\n");
 }
 
-TEST_F(SavedText, PointsInTomlsStringsAndNumbersAreNoLevels) {
+TEST_F(SavedText, PointsOutsideTomlsKeysAreNoLevels) {
     const std::string text =
         fmt::format("# {0}\n[calib]\ntag = \"\"\"\n{0}\"\"\"\n[calo]\nthresholds = [{1}1.5]\n",
                     times(".[", 20) + times(".", 300), times("1.5, ", 300));

@@ -82,8 +82,11 @@ TEST_F(ScopeTables, AnEventsNumberEndsALongRecordWhoseTimesRunOn) {
                 1, 6000, 30000);
 }
 
-TEST_F(ScopeTables, SpectraAndListsOfEventsAreNoWaveforms) {
+TEST_F(ScopeTables, ASpectrumIsNoWaveform) {
     expectRefusal("energy,counts\n" + rows("{0}.5,{1}", 0, 20), "is in no format");
+}
+
+TEST_F(ScopeTables, AListOfEventsIsNoWaveform) {
     expectRefusal("event,adc\n" + rows("{0},{1}", 0, 20), "is in no format");
 }
 

@@ -46,7 +46,7 @@ TEST_F(BinaryFormats, ALaterCompassFileMayHaveACalibratedEnergy) {
     }
 }
 
-TEST_F(BinaryFormats, ALaterCompassFileMayHaveAnyFieldsAndAnyNumberOfHits) {
+TEST_F(BinaryFormats, ALaterCompassFileMayHaveAnyLayout) {
     const Waveform samples = noisyPulse(13000, 2, -900, 1, 200);
     for (unsigned fields = 8; fields < 16; ++fields) {
         std::string bytes;
