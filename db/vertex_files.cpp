@@ -174,7 +174,8 @@ std::vector<vertex::Vertex> readVertices(const std::filesystem::path& path, Tabl
         }
         const double lines = table.finite(counts);
         if (lines < 0 || lines > vertex::kMaxLines || lines != std::floor(lines)) {
-            table.fail(fmt::format("{} is {}, which is no count", table.reader().name(counts), lines));
+            table.fail(fmt::format("{} is {}, which is not a whole number of 0 or more",
+                                   table.reader().name(counts), lines));
         }
         if (!std::isfinite(table.time() + table.timeError())) {
             table.fail("the time or its error is not finite");

@@ -18,7 +18,7 @@ namespace {
 
 double sampleNsOf(const StoredRun& run) {
     if (!run.header.sampleNs) {
-        refuse(run, "does not say how long its samples are: process it again with --set calo.sample_ns=NS");
+        refuse(run, "does not state its sample period: process it again with --set calo.sample_ns=NS");
     }
     return *run.header.sampleNs;
 }
@@ -49,7 +49,8 @@ public:
 
     void add(const StoredRun& run, const db::Reconstruct& reconstruct) {
         if (layoutOf(run) != layout_) {
-            refuse(run, "has another length, injection, polarity or Q-sum decimation than the first run");
+            refuse(run,
+                   "has another record length, injection time, polarity or Q-sum decimation than the first run");
         }
         runs_.push_back(run.path);
         std::uint64_t withoutPulses = 0;

@@ -159,7 +159,8 @@ private:
             found = datasets_.try_emplace(path, file_.addDataset(path, type, unit, rowShape), rowShape).first;
         }
         if (found->second.second != rowShape) {
-            run_.file().fail(fmt::format("the rows of {} differ in size: export its tables as CSV", path));
+            run_.file().fail(
+                fmt::format("the rows of {} differ in size: export the run's tables as CSV instead", path));
         }
         return found->second.first;
     }

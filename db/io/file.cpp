@@ -215,7 +215,7 @@ void requireWritableFolder(const std::filesystem::path& folder) {
     std::error_code error;
     std::filesystem::create_directories(folder, error);
     if (error || access(folder.c_str(), W_OK) != 0) {
-        throw InputError(fmt::format("{}: is no folder that can be written: {}", folder.string(),
+        throw InputError(fmt::format("{}: is not a folder that can be written to: {}", folder.string(),
                                      error ? error.message() : reason()));
     }
 }

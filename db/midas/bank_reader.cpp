@@ -250,7 +250,8 @@ std::optional<StoredHistogram> BankReader::histogram() const {
     const auto [count, first, last, decimation, intervals, multiplier, channels] =
         in.next<std::array<std::uint32_t, 7>>();
     const auto [fills, window, isUnsigned] = beside.next<std::array<std::int64_t, 3>>();
-    in.require(channels > 0 && count > 0 && count % channels == 0, "its bins do not divide among its channels");
+    in.require(channels > 0 && count > 0 && count % channels == 0,
+               "its number of bins is no multiple of its number of channels");
     StoredHistogram histogram{
         decimation, count / channels, last,
         isUnsigned != 0 ? in.integers<std::uint32_t>(count) : in.integers<std::int32_t>(count)};
@@ -291,7 +292,7 @@ std::optional<Reconstruction> BankReader::reconstruction() const {
         for (auto left = positrons.next<std::uint32_t>(); left > 0; --left) {
             const calo::Positron& positron = found.positrons.emplace_back(positrons.next<calo::Positron>());
             positrons.require(std::isfinite(positron.time) && std::isfinite(positron.mev),
-                              "a positron is not finite");
+                              "a positron's time or energy is not finite");
         }
     }
     return found;
@@ -349,7 +350,7 @@ std::optional<StoredResult> BankReader::result(std::size_t channels) const {
                                   static_cast<std::uint32_t>(result.islandChannels.size()),
                                   static_cast<std::uint32_t>(result.islandSamples.size())});
         for (const StoredIsland::Trace& trace : island.traces) {
-            in.require(trace.channel < channels, "an island has a channel that the run does not");
+            in.require(trace.channel < channels, "an island has a channel that the run does not have");
             result.islandChannels.push_back(trace.channel);
             for (std::size_t i = 0; i < island.length; ++i) {
                 result.islandSamples.push_back(static_cast<std::int16_t>(island.sample(trace, i) - offset));

@@ -74,7 +74,8 @@ std::uint32_t Database::reserveRuns(std::size_t count, std::uint32_t floor) {
             "SELECT max(coalesce(max(run), 0), coalesce((SELECT highest FROM reserved_runs), 0), ?) FROM runs",
             {integer(floor)});
         if (last + static_cast<std::int64_t>(count) > UINT32_MAX) {
-            throw InputError("run numbers are used up: a run file in the output folder has the highest one");
+            throw InputError(
+                "run numbers are used up: a run file in the output folder has the highest possible number");
         }
         connection_.query("INSERT OR REPLACE INTO reserved_runs VALUES (1, ? + ?)", {last, integer(count)});
     });

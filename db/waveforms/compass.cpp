@@ -226,7 +226,7 @@ private:
         const std::string_view text = cell < lastCount_ ? std::string_view(cells_[cell]) : "";
         const std::optional<Whole> value = wire::parseNumber<Whole>(text);
         if (!value) {
-            rows_.fail(fmt::format("cell {} is '{:.40}', which is no whole number of {} bits", cell + 1, text,
+            rows_.fail(fmt::format("cell {} is '{:.40}', which is not a whole number of {} bits", cell + 1, text,
                                    8 * sizeof(Whole)));
         }
         return *value;

@@ -100,7 +100,7 @@ private:
             return std::nullopt;
         }
         if (bytes_ <= headerBytes_ || bytes_ % sizeOf(type_) != 0) {
-            fail(fmt::format("claims {} bytes, which are no header and whole samples", bytes_));
+            fail(fmt::format("claims {} bytes, which is not the size of a header plus whole samples", bytes_));
         }
         if (isFirstRecord()) {
             tags_.clear();
