@@ -1,7 +1,8 @@
+// `me`, `phase-space` and `emulate vck190`.
+
 #include <fmt/core.h>
 
-#include "bench/cli/commands.hpp"
-#include "bench/cli/report.hpp"
+#include "bench/cli/command_line.hpp"
 #include "bench/support/interrupt.hpp"
 #include "bench/support/log.hpp"
 #include "bench/workloads/amplitude/aie_engine.hpp"
@@ -9,9 +10,15 @@
 #include "drivers/vck190/link.hpp"
 
 namespace beambench::cli {
+namespace {
 
-int matrixElements(const Options& options) {
-    std::optional<Report> report = bench::writeMatrixElements(options.input, options.out, options.existing(),
+struct AmplitudeArguments {
+    std::string input;
+    std::optional<std::uint64_t> events;
+};
+
+int matrixElements(const std::string& input, const Options& options) {
+    std::optional<Report> report = bench::writeMatrixElements(input, options.out, options.existing(),
                                                               options.settings(), parseBackend(options.backend));
     if (!report) {
         return kDone;
@@ -22,24 +29,62 @@ int matrixElements(const Options& options) {
     return conclude(*report, options.json);
 }
 
-int writePhaseSpace(const Options& options) {
+Report writePoints(std::uint64_t events, const Options& options) {
     const bench::Settings settings = options.seededSettings();
-    return conclude(bench::writePhaseSpace(options.out, options.existing(),
-                                           settings.sections.get<bench::MatrixElementSettings>(), settings.seed,
-                                           options.events.value_or(1000)),
-                    options.json);
+    return bench::writePhaseSpace(options.out, options.existing(),
+                                  settings.sections.get<bench::MatrixElementSettings>(), settings.seed, events);
 }
 
-int emulateVck190(const Options& options) {
+int emulateVck190(std::uint16_t port, const Options& options) {
     bench::catchInterrupts();
     const bench::Settings settings = options.settings();
     vck190::EmulatedArray array(bench::arraySetupOf(settings.sections.get<bench::AieSettings>()));
-    const vck190::LinkServer server(array, settings.emulator.host, options.port.value_or(vck190::kLinkPort));
+    const vck190::LinkServer server(array, settings.emulator.host, port);
     Report().add("address", server.address()).print(options.json);
     bench::logInfo(
         fmt::format("serving until Ctrl-C; use it with: --backend aie --set aie.device={}", server.address()));
     awaitEndOrInterrupt(options.seconds, [] {});
     return kDone;
+}
+
+}  // namespace
+
+void CommandLine::addAmplitudeCommands() {
+    auto& own = keep<AmplitudeArguments>();
+    CLI::App* file = add(
+        &app_, "me", "Compute matrix elements of g g -> t t~ with up to two more gluons",
+        [&own](const Options& options) { return matrixElements(own.input, options); },
+        "me events.lhe.gz --out me2.csv");
+    file->add_option("FILE", own.input,
+                     "Momenta as CSV, or events in the Les Houches format (LHE); either may be compressed")
+        ->required();
+    addOutputFile(file);
+
+    CLI::App* points = add(
+        &app_, "phase-space", "Generate random events, as a CSV file that `me` can read",
+        [&own](const Options& options) { return writePoints(own.events.value_or(1000), options); },
+        "phase-space --events 1000 --process gg_ttgg --set me.sqrt_s=2000 --out points.csv");
+    addOutputFile(points);
+    addShorthand(points, "--seed", "beam.seed")->type_name("INT");
+    addCount(points, "--events", own.events, "The number of events; 1000 by default");
+
+    for (CLI::App* command : {file, points}) {
+        addShorthand(command, "--process", "me.process")->type_name("gg_tt|gg_ttg|gg_ttgg");
+        addShorthand(command, "--top-mass", "me.top_mass")->type_name("GEV");
+    }
+    addShorthand(file, "--top-width", "me.top_width")->type_name("GEV");
+    addShorthand(file, "--precision", "me.precision")->type_name("f32|f64");
+    addShorthand(file, "--threads", "me.threads")->type_name("INT");
+}
+
+void CommandLine::addVck190Command() {
+    auto& port = keep<std::optional<std::uint16_t>>();
+    CLI::App* board = add(
+        app_.get_subcommand("emulate"), "vck190", "Emulate a VCK190 board and its TCP server",
+        [&port](const Options& options) { return emulateVck190(port.value_or(vck190::kLinkPort), options); },
+        "emulate vck190 --set aie.faults=reorder");
+    addOptional(board, "--port", port, "The TCP port to serve on, or 0 for any free one; 5190 by default");
+    addSeconds(board, kEndsByItself);
 }
 
 }  // namespace beambench::cli

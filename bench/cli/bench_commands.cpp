@@ -1,53 +1,40 @@
-#include <fmt/core.h>
+// `doctor` and `settings`.
 
-#include <array>
-
-#include "beambench/errors.hpp"
-#include "bench/cli/commands.hpp"
-#include "bench/cli/report.hpp"
+#include "bench/analysis/inspection.hpp"
+#include "bench/cli/command_line.hpp"
 #include "bench/control/doctor.hpp"
-#include "bench/settings/derived.hpp"
-#include "bench/support/log.hpp"
-#include "bench/workloads/calo/speed.hpp"
-#include "db/midas/run_files.hpp"
+#include "bench/report/doctor_report.hpp"
 
 namespace beambench::cli {
+namespace {
 
-int doctor(const Options& options) {
-    const bench::Settings settings = options.seededSettings();
-    Report report;
-    std::string text;
-    bool ok = true;
-    for (const bench::Finding& finding : bench::examine(settings, options.outFolder(), options.database)) {
-        const std::string_view verdict =
-            std::array{"ok", "note", "problem"}.at(static_cast<std::size_t>(finding.verdict));
-        report.add(finding.subject + "/verdict", verdict).add(finding.subject + "/found", finding.found);
-        report.add(finding.subject + "/remedy", finding.remedy);
-        text += fmt::format("{:<8}{:<16}{}\n", verdict, finding.subject, finding.found);
-        text += finding.remedy.empty() ? "" : fmt::format("{:<24}-> {}\n", "", finding.remedy);
-        ok = ok && finding.verdict != bench::Finding::Verdict::Problem;
-    }
-    report.add("ok", ok).setText(text);
-    report.print(options.json);
-    return ok ? kDone : kFailed;
-}
-
-int showSettings(const Options& options) {
+int showSettings(const std::string& runFile, const Options& options) {
     std::vector<std::string> assignments;
-    if (!options.input.empty()) {
-        const db::RunReader run(options.input);
-        const std::optional<db::RunHeader>& header = run.header();
-        if (!header) {
-            throw InputError(options.input + ": was not written by beambench, so it has no settings to show");
-        }
-        assignments = bench::assignmentsOf(header->settings);
+    if (!runFile.empty()) {
+        assignments = bench::assignmentsOfRun(runFile);
     }
     assignments.insert(assignments.end(), options.assignments.begin(), options.assignments.end());
     const bench::Settings settings = bench::loadSettings(options.settingsFile, assignments);
     Report report;
     report.setText(options.json ? db::toJson(bench::listSettings(settings)) + '\n' : bench::toToml(settings));
-    report.print(false);
-    return kDone;
+    return conclude(report, false);
+}
+
+}  // namespace
+
+void CommandLine::addBenchCommands() {
+    const auto doctor = [](const Options& options) {
+        return reportFindings(examine(options.seededSettings(), options.outFolder(), options.database));
+    };
+    addOutputFolder(add(&app_, "doctor", "Check this computer and the hardware, and say how to mend what is wrong",
+                        doctor, "doctor --settings crate.toml"));
+
+    auto& runFile = keep<std::string>();
+    add(
+        &app_, "settings", "Print every setting with its current value and its meaning, as a settings file",
+        [&runFile](const Options& options) { return showSettings(runFile, options); }, "settings > bench.toml")
+        ->add_option("--from", runFile, "Print the settings that this run file was taken with")
+        ->type_name("FILE");
 }
 
 }  // namespace beambench::cli

@@ -1,5 +1,6 @@
 #include "bench/cli/command_line.hpp"
 
+#include <fmt/core.h>
 #include <sys/resource.h>
 
 #include <algorithm>
@@ -7,7 +8,7 @@
 #include "beambench/errors.hpp"
 #include "beambench/version.hpp"
 #include "bench/cli/program.hpp"
-#include "bench/cli/report.hpp"
+#include "bench/settings/schema.hpp"
 #include "bench/support/interrupt.hpp"
 #include "bench/support/log.hpp"
 #include "bench/support/progress_line.hpp"
@@ -26,7 +27,7 @@ void sayInterrupted() {
     bench::logError(kMessage);
 }
 
-/// A command whose report was lost, as on a full disk, has failed.
+/// Returns the exit status: a command has failed if its report could not be written, as on a full disk.
 int afterFlushing(int status) {
     if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) {
         return status;
@@ -35,14 +36,29 @@ int afterFlushing(int status) {
     return std::max(status, kFailed);
 }
 
+/// The help line of a setting, after a full stop; empty if there is no such setting.
+std::string helpOfSetting(const std::string& key) {
+    static bench::Settings usual;
+    static const std::vector<bench::Field> fields = fieldsOf(usual);
+    const auto field = std::ranges::find(fields, key, &bench::Field::key);
+    return field == fields.end() ? "" : fmt::format(". {}", field->meaning);
+}
+
 }  // namespace
+
+ReportingCommand onDatabase(std::function<Report(db::Database&)> work) {
+    return [work = std::move(work)](const Options& options) {
+        db::Database database(options.database);
+        return work(database);
+    };
+}
 
 CommandLine::CommandLine() {
     app_.require_subcommand(1);
     app_.fallthrough();
     app_.ignore_case();
     app_.set_version_flag("--version", kVersion);
-    app_.add_flag("--json", options_.json, "Print one JSON object");
+    app_.add_flag("--json", options_.json, "Print the result as one JSON object, for scripts");
     app_.add_flag_callback(
         "--quiet",
         [] {
@@ -51,34 +67,47 @@ CommandLine::CommandLine() {
         },
         "Show only warnings and errors");
     app_.add_option("--settings", options_.settingsFile,
-                    "A TOML file; by default ~/.config/beambench/settings.toml, if it exists")
+                    "A TOML file of settings; by default ~/.config/beambench/settings.toml, if it exists")
         ->type_name("FILE");
-    app_.add_option("--set", options_.assignments, "Change one setting")
+    app_.add_option("--set", options_.assignments, "Change one setting; `beambench settings` lists them all")
         ->type_name("KEY=VALUE")
         ->allow_extra_args(false);
-    app_.add_option("--backend", options_.backend, "auto, reference, cpu, cuda or aie")->type_name("NAME");
-    app_.add_option("--db", options_.database, "The bench's database")->type_name("FILE");
+    app_.add_option("--backend", options_.backend,
+                    "What to compute on: auto (the best there is), reference (plain C++), cpu, cuda (a GPU) or "
+                    "aie (a VCK190)")
+        ->type_name("NAME");
+    app_.add_option("--db", options_.database,
+                    "The bench's SQLite database; ~/.local/share/beambench/bench.sqlite by default")
+        ->type_name("FILE");
     app_.footer(
         "Each command has its own --help.\n\nExample:\n  beambench run --fills 120\n  beambench procedure all");
     addRunCommands();
     addNetworkCommands();
     addFileCommands();
+    addExportCommand();
+    addFitCommand();
     addTemplateCommands();
     addStudyCommands();
-    addEngineCommands();
+    addAmplitudeCommands();
     addSpeedCommands();
     addInferenceCommands();
     addModelCommands();
     addVertexCommands();
     addCrateCommands();
-    addInstrumentCommands();
-    addCommissioningCommands();
+    addEmulatedInstrumentCommands();
+    addVck190Command();
+    addBiasCommands();
+    addSlowControlCommands();
+    addProcedureCommand();
+    addRegressCommand();
     addCalibrationCommands();
+    addCatalogueCommands();
+    addMaskCommands();
     addBenchCommands();
 }
 
 int CommandLine::run(int argc, char** argv) {
-    // Known before parsing, so that a usage error is reported in the form that was asked for.
+    // --json is looked for before parsing, so that a usage error is reported in the form that was asked for.
     const bool json = std::any_of(argv, argv + argc, [](std::string_view word) { return word == "--json"; });
     const auto fail = [&](const std::string& message, int status) {
         bench::logError(message);
@@ -137,10 +166,18 @@ CLI::App* CommandLine::add(CLI::App* parent, const std::string& name, const std:
     }
     return parent->add_subcommand(name, purpose)
         ->footer(
-            "Everywhere: --json, --quiet, --settings FILE, --set KEY=VALUE, --backend NAME, --db "
+            "Options of every command: --json, --quiet, --settings FILE, --set KEY=VALUE, --backend NAME, --db "
             "FILE\n\nExample:\n  beambench " +
             example)
         ->callback([this, command] { command_ = command; });
+}
+
+CLI::App* CommandLine::add(CLI::App* parent, const std::string& name, const std::string& purpose,
+                           const ReportingCommand& command, const std::string& example) {
+    const Command printing = [command](const Options& options) {
+        return conclude(command(options), options.json);
+    };
+    return add(parent, name, purpose, printing, example);
 }
 
 CLI::App* CommandLine::group(const char* name, const char* purpose) {
@@ -149,33 +186,37 @@ CLI::App* CommandLine::group(const char* name, const char* purpose) {
 
 CLI::Option* CommandLine::addShorthand(CLI::App* command, const char* name, const std::string& key) {
     return command->add_option_function<std::string>(
-        name, [this, key](const std::string& value) { shorthands_.push_back(key + "=" + value); }, "Sets " + key);
+        name, [this, key](const std::string& value) { shorthands_.push_back(key + "=" + value); },
+        "Sets " + key + helpOfSetting(key));
 }
 
-CLI::Option* CommandLine::addFills(CLI::App* command, const char* meaning) {
-    return command
-        ->add_option_function<std::uint64_t>(
-            "--fills", [this](std::uint64_t n) { options_.fills = n; }, meaning)
-        ->check(aboveZero<std::int64_t>("a whole number"));
+CLI::Option* CommandLine::addFills(CLI::App* command, const char* help) {
+    return addCount(command, "--fills", options_.fills, help);
 }
 
-CLI::Option* CommandLine::addSeconds(CLI::App* command, const char* meaning) {
-    return command->add_option_function<double>(
-                      "--seconds", [this](double s) { options_.seconds = s; }, meaning)
-        ->check(aboveZero<double>("a number"));
+CLI::Option* CommandLine::addSeconds(CLI::App* command, const char* help) {
+    return addOptional(command, "--seconds", options_.seconds, help)->check(aboveZero<double>("a number"));
 }
 
-CLI::Option* CommandLine::addCount(CLI::App* command, const char* name, const char* meaning) {
-    return command
-        ->add_option_function<std::uint64_t>(
-            name, [this](std::uint64_t n) { options_.events = n; }, meaning)
-        ->check(aboveZero<std::int64_t>("a whole number"));
+CLI::Option* CommandLine::addCount(CLI::App* command, const char* name, std::optional<std::uint64_t>& count,
+                                   const char* help) {
+    return addOptional(command, name, count, help)->check(aboveZero<std::int64_t>("a whole number"));
+}
+
+CLI::Option* CommandLine::addCount(CLI::App* command, const char* name, const char* help) {
+    return addCount(command, name, options_.events, help);
 }
 
 CLI::Option* CommandLine::addOutputFile(CLI::App* command) {
     CLI::Option* out =
         command->add_option("--out", options_.out, "The file to write")->type_name("FILE")->required();
-    command->add_flag("--force", options_.force, "Replace it if it exists");
+    command->add_flag("--force", options_.force, "Replace the --out file if it exists");
+    return out;
+}
+
+CLI::Option* CommandLine::addResultFolder(CLI::App* command, const char* help) {
+    CLI::Option* out = command->add_option("--out", options_.out, help)->type_name("DIR");
+    command->add_flag("--force", options_.force, "Replace files of the same names in the --out folder");
     return out;
 }
 
@@ -185,28 +226,33 @@ void CommandLine::addOutputFolder(CLI::App* command) {
         ->type_name("DIR");
 }
 
-void CommandLine::addProvenance(CLI::App* command) {
-    command->add_option("--author", options_.provenance.author, "Who made it; your login by default");
-    command->add_option("--comment", options_.provenance.comment, "Kept with it");
+void CommandLine::addProvenance(CLI::App* command, bench::Provenance& provenance) {
+    command->add_option("--author", provenance.author, "The author's name to store; your login name by default");
+    command->add_option("--comment", provenance.comment, "A comment to store with the result");
     command
-        ->add_option("--valid-from", options_.provenance.validFrom,
-                     "In UTC; by default the start of its data, if any")
+        ->add_option("--valid-from", provenance.validFrom,
+                     "Apply the result to data from this date or time on, in UTC; by default from the start of "
+                     "its own data, if it has any")
         ->type_name("TIME");
-    command->add_option("--valid-until", options_.provenance.validUntil, "By default without end")
+    command
+        ->add_option("--valid-until", provenance.validUntil,
+                     "Apply the result only to data before this date or time, in UTC; by default there is no end")
         ->type_name("TIME");
     addShorthand(command, "--tag", "calib.tag");
 }
 
+void CommandLine::addEmulated(CLI::App* command, bool& emulated) {
+    command->add_flag("--emulated", emulated,
+                      "Store this for use with emulated hardware, and not with real hardware");
+}
+
 void CommandLine::addCrateChoice(CLI::App* command) {
-    command
-        ->add_option_function<std::uint32_t>(
-            "--crate", [this](std::uint32_t number) { options_.crate = number; },
-            "Only the crate with this number, and not all crates")
+    addOptional(command, "--crate", options_.crate, "Use only the crate with this number, and not all crates")
         ->type_name("INT");
 }
 
-void CommandLine::addChannels(CLI::App* command) {
-    command->add_option("--channels", options_.channels, "Only these, from 0, such as 3,17")
+void CommandLine::addChannels(CLI::App* command, std::vector<std::uint32_t>& channels) {
+    command->add_option("--channels", channels, "Use only these channels, counted from 0, such as 3,17")
         ->delimiter(',')
         ->allow_extra_args(false);
 }

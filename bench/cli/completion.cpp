@@ -12,7 +12,7 @@ namespace {
 
 using Words = std::vector<std::string>;
 
-/// Nothing leaves it to the shell, which offers files.
+/// If this gives nothing, the shell offers file names.
 Words valuesOf(std::string_view option) {
     if (option == "--backend" || option == "--require") {
         return {"auto", "reference", "cpu", "cuda", "aie"};

@@ -1,145 +1,97 @@
-#include <fmt/core.h>
+// The commands that run and store ONNX models.
 
-#include "bench/cli/commands.hpp"
-#include "bench/cli/report.hpp"
-#include "bench/support/log.hpp"
-#include "bench/tagger/island_features.hpp"
-#include "bench/tagger/models.hpp"
-#include "bench/tagger/tagger.hpp"
-#include "bench/workloads/inference/infer_file.hpp"
-#include "bench/workloads/inference/speed.hpp"
-#include "bench/workloads/inference/studies.hpp"
-#include "db/array_file.hpp"
-#include "db/model_file.hpp"
+#include "bench/cli/command_line.hpp"
+#include "bench/tagger/stored_models.hpp"
+#include "bench/workloads/inference/reports.hpp"
 
 namespace beambench::cli {
 namespace {
 
-void save(const bench::TrainingSample& sample, const Options& options, Report& report) {
-    if (options.out.empty()) {
-        return;
-    }
-    const std::uint64_t rows = sample.features.size() / sample.inputs;
-    const auto write = [&](const char* name, std::uint64_t columns, const std::vector<float>& numbers) {
-        const std::filesystem::path file = std::filesystem::path(options.out) / name;
-        db::ArrayWriter writer(file, options.existing(), std::array{rows, columns});
-        writer.write(numbers);
-        writer.commit();
-        return file.string();
-    };
-    report.add("files", std::vector{write("features.npy", sample.inputs, sample.features),
-                                    write("truth.npy", sample.outputs, sample.truth)});
+bench::NetworkStudyRequest networkStudyOf(const std::string& model, const Options& options) {
+    return {model, parseBackend(options.backend), options.out, options.existing()};
 }
 
 }  // namespace
 
-int infer(const Options& options) {
-    const inference::Precision precision = options.settings().infer.precision;
-    const bench::Inferred done = bench::inferFile({options.input,
-                                                   {options.inputs.begin(), options.inputs.end()},
-                                                   options.out,
-                                                   options.existing(),
-                                                   precision,
-                                                   parseBackend(options.backend)});
-    Report report;
-    report.add("file", done.files.front()).add("files", done.files).add("outputs", done.outputs);
-    report.add("backend", backendName(done.backend)).add("device", done.device);
-    report.add("precision", precisionName(precision)).add("passes", done.passes);
-    report.add("rows", done.rows).add("invalid", done.invalid).print(options.json);
-    if (done.invalid > 0) {
-        bench::logError(fmt::format("{}: {} rows give results that are not finite; the first is row {}, from 0",
-                                    options.inputs.front(), done.invalid, done.firstInvalid));
+void CommandLine::addInferenceCommands() {
+    auto& model = keep<std::string>();
+    auto& inputs = keep<std::vector<std::string>>();
+    const auto infer = [&model, &inputs](const Options& options) {
+        return bench::reportInference({model,
+                                       {inputs.begin(), inputs.end()},
+                                       options.out,
+                                       options.existing(),
+                                       options.settings().infer.precision,
+                                       parseBackend(options.backend)});
+    };
+    CLI::App* file = add(&app_, "infer", "Run an ONNX model on rows of numbers", infer,
+                         "infer model.onnx --input x.npy --out y.npy --precision f16");
+    file->add_option("MODEL", model, "An ONNX file")->required();
+    file->add_option("--input", inputs,
+                     "A .npy file of rows. Give one for each of the model's inputs, in their order")
+        ->type_name("FILE")
+        ->allow_extra_args(false)
+        ->required();
+    addOutputFile(file);
+
+    CLI::App* study = app_.get_subcommand("study");
+    const auto studyPileup = [&model](const Options& options) {
+        const bench::Settings settings = options.standardSettings();
+        db::Database database(options.database);
+        return reportPileupStudy(networkStudyOf(model, options), settings, options.fills.value_or(100), database);
+    };
+    CLI::App* pileup =
+        add(study, "pileup",
+            "Measure how well the network and the template fit recognize pile-up (overlapping positrons)",
+            studyPileup, "study pileup --fills 200");
+    addFills(pileup, "The number of fills to emulate; 100 by default");
+
+    auto& clusters = keep<std::optional<std::uint64_t>>();
+    const auto studyTpc = [&model, &clusters](const Options& options) {
+        const bench::Settings settings = options.standardSettings();
+        return reportTpcStudy(networkStudyOf(model, options), settings, clusters.value_or(20000));
+    };
+    CLI::App* tpc =
+        add(study, "tpc",
+            "Compare the network for clusters in a time projection chamber (TPC) with centres of gravity",
+            studyTpc, "study tpc --clusters 100000");
+    addCount(tpc, "--clusters", clusters, "The number of clusters to generate; 20000 by default");
+
+    for (CLI::App* command : {pileup, tpc}) {
+        command->add_option("MODEL", model, "An ONNX file; by default the built-in model");
+        addResultFolder(command, "A folder for features.npy and truth.npy, to train a network on");
+        addShorthand(command, "--seed", "beam.seed")->type_name("INT");
     }
-    return done.invalid == 0 ? kDone : kFailed;
-}
-
-int studyPileup(const Options& options) {
-    const bench::Settings settings = options.standardSettings();
-    db::Database database(options.database);
-    bench::TrainingSample sample;
-    const bench::PileupStudy study = bench::studyPileup(
-        settings, constantsFor(settings, emulatedDetector(settings), &database), parseBackend(options.backend),
-        options.input, options.fills.value_or(100), options.out.empty() ? nullptr : &sample);
-    Report report;
-    report.add("device", study.device).add("seed", settings.seed).add("threshold", settings.infer.threshold);
-    report.add("islands", study.piled + study.clean).add("piled", study.piled);
-    for (const auto& [name, tags] :
-         {std::pair{"network", std::optional(study.network)}, {"template_fit", study.templateFit}}) {
-        if (tags) {
-            report.add(fmt::format("{}/efficiency", name), study.efficiency(*tags));
-            report.add(fmt::format("{}/fake_rate", name), study.fakeRate(*tags));
-        }
+    for (CLI::App* command : {file, pileup, tpc}) {
+        addShorthand(command, "--precision", "infer.precision")->type_name("f16|f32");
     }
-    save(sample, options, report);
-    report.print(options.json);
-    return kDone;
 }
 
-int studyTpc(const Options& options) {
-    const bench::Settings settings = options.standardSettings();
-    const std::uint64_t clusters = options.events.value_or(20000);
-    bench::TrainingSample sample;
-    const bench::TpcStudy study = bench::studyTpc(settings, parseBackend(options.backend), options.input, clusters,
-                                                  options.out.empty() ? nullptr : &sample);
-    Report::Rows rows;
-    for (std::size_t i = 0; i < study.network.size(); ++i) {
-        rows.emplace_back()
-            .add("output", bench::TpcClusters::kOutputs.at(i))
-            .add("network_rms", study.network.at(i).rms())
-            .add("centroid_rms", study.centroid.at(i).rms());
-    }
-    Report report;
-    report.add("device", study.device).add("seed", settings.seed).add("clusters", clusters);
-    save(sample, options, report);
-    report.addRows("outputs", rows).print(options.json);
-    return kDone;
-}
+void CommandLine::addModelCommands() {
+    CLI::App* models = group("model", "Keep the networks that recognize pile-up in the database");
+    auto& request = keep<bench::ModelImport>();
+    const auto addToDatabase = [&request](const Options& options) {
+        db::Database database(options.database);
+        return addModel(request, options.settings(), database);
+    };
+    CLI::App* store =
+        add(models, "add", "Store a network. Even a run that is going on switches to it as soon as it is valid",
+            addToDatabase, "model add tagger.onnx --comment 'trained on run 12'");
+    store->add_option("FILE", request.file, "An ONNX file whose model takes 102 numbers and gives 1")->required();
+    addEmulated(store, request.emulated);
+    addProvenance(store, request.provenance);
 
-int addModel(const Options& options) {
-    const std::string onnx = db::readModelFile(options.input);
-    bench::requirePorts(inference::Model(onnx, options.input, std::array{bench::kIslandFeatures}), options.input,
-                        bench::kIslandFeatures, 1);
-    const db::CalibrationSet set =
-        bench::beginSet("", options.settings(), options.provenance, options.emulated, 0);
-    db::Database database(options.database);
-    const std::int64_t id = db::Models(database).add({.role = std::string(bench::kPileupRole),
-                                                      .file = std::filesystem::path(options.input).filename(),
-                                                      .tag = set.tag,
-                                                      .author = set.author,
-                                                      .comment = set.comment,
-                                                      .emulated = set.emulated,
-                                                      .validFrom = set.validFrom,
-                                                      .validUntil = set.validUntil},
-                                                     onnx);
-    Report report;
-    report.add("model", id).add("role", bench::kPileupRole).add("emulated", set.emulated);
-    report.add("valid_from", set.validFrom).add("valid_until", set.validUntil).print(options.json);
-    return kDone;
-}
+    add(models, "list", "List the stored networks", onDatabase(bench::listModels), "model list");
 
-int listModels(const Options& options) {
-    db::Database database(options.database);
-    Report::Rows rows;
-    for (const db::ModelEntry& entry : db::Models(database).all()) {
-        Report& row = rows.emplace_back();
-        row.add("model", entry.id).add("role", entry.role).add("file", entry.file).add("tag", entry.tag);
-        row.add("emulated", entry.emulated)
-            .add("valid_from", entry.validFrom)
-            .add("valid_until", entry.validUntil);
-        row.add("author", entry.author).add("comment", entry.comment);
-    }
-    Report().addRows("models", rows).print(options.json);
-    return kDone;
-}
-
-int exportModel(const Options& options) {
-    db::Database database(options.database);
-    const std::int64_t id = options.sets.front();
-    const std::string onnx =
-        id == db::kBuiltinModel ? std::string(bench::pileupOnnx()) : db::Models(database).onnxOf(id);
-    db::writeText(options.out, options.existing(), onnx);
-    Report().add("file", options.out).add("model", id).print(options.json);
-    return kDone;
+    auto& id = keep<std::int64_t>();
+    const auto write = [&id](const Options& options) {
+        db::Database database(options.database);
+        return bench::exportModel(id, options.out, options.existing(), database);
+    };
+    CLI::App* file =
+        add(models, "export", "Write a stored network as an ONNX file", write, "model export 1 --out tagger.onnx");
+    file->add_option("MODEL", id, "The network's number in `model list`, or 0 for the built-in one")->required();
+    addOutputFile(file);
 }
 
 }  // namespace beambench::cli

@@ -1,228 +1,112 @@
-#include <fmt/format.h>
+// `bias`, `slow`, and `emulate` for the instruments.
 
-#include <map>
-#include <thread>
-#include <utility>
-
-#include "bench/cli/commands.hpp"
-#include "bench/cli/report.hpp"
-#include "bench/instruments/bias_requests.hpp"
-#include "bench/instruments/slow_control.hpp"
-#include "bench/settings/crates.hpp"
+#include "bench/cli/command_line.hpp"
+#include "bench/instruments/bias_reports.hpp"
+#include "bench/instruments/served_instrument.hpp"
 #include "bench/support/interrupt.hpp"
-#include "bench/support/log.hpp"
-#include "db/io/csv_writer.hpp"
-#include "db/utc.hpp"
 
 namespace beambench::cli {
 namespace {
 
-Report describeBias(const bench::BiasReport& bias) {
-    Report report;
-    report.add("supply", bias.supply).add("identity", bias.identity).add("emulated", bias.emulated);
-    if (const std::optional<instruments::SupplyStatus>& status = bias.status) {
-        report.add("on", status->on).add("set_volts", status->setVolts).add("volts", status->volts);
-        report.add("microamps", status->amps * 1e6).add("tripped", status->tripped);
-    }
-    report.add("held", bias.held);
-    for (const auto& [key, text] :
-         {std::pair{"owner", &bias.owner}, {"warning", &bias.warning}, {"error", &bias.error}}) {
-        if (!text->empty()) {
-            report.add(key, *text);
-        }
-    }
-    return report;
-}
-
-/// The keys are those of the first supply that failed, or else of the first. `supplies` lists all, if there are
-/// several.
-int printBias(std::vector<bench::BiasReport> all, bool json) {
-    const auto failed = [](const bench::BiasReport& bias) {
-        return !bias.error.empty() || (bias.status && bias.status->tripped);
-    };
-    std::ranges::stable_partition(all, failed);
-    Report::Rows rows;
-    for (const bench::BiasReport& bias : all) {
-        if (!bias.warning.empty()) {
-            bench::logWarning(bias.warning);
-        }
-        if (!bias.error.empty()) {
-            bench::logError(bias.error);
-        }
-        rows.emplace_back()
-            .add("supply", bias.supply)
-            .add("on", bias.status ? std::optional(bias.status->on) : std::nullopt)
-            .add("error", bias.error);
-    }
-    Report report = describeBias(all.front());
-    if (all.size() > 1) {
-        report.addRows("supplies", rows);
-    }
-    report.print(json);
-    return failed(all.front()) ? kFailed : kDone;
-}
-
-/// From now on no signal ends the program, so its exit status tells where the bias is.
+/// From now on no signal ends the program, so that its exit status tells whether the bias is on.
 void holdSignalsUntilExit() {
     bench::catchInterrupts();
     [[maybe_unused]] static const auto* const untilExit = new bench::Uninterruptible;
 }
 
-/// A fault in the settings must not keep the bias on, so this takes whatever of them can be read.
-bench::Settings salvagedSettings(const Options& options, std::string& fault) {
-    Options usable = options;
-    usable.assignments.clear();
-    const auto holds = [&] {
-        try {
-            std::ignore = usable.settings();
-            return true;
-        } catch (const InputError& error) {
-            fault = error.what();
-            return false;
-        }
-    };
-    if (!holds()) {
-        usable.settingsFile.clear();
-    }
-    for (const std::string& assignment : options.assignments) {
-        usable.assignments.push_back(assignment);
-        if (!holds()) {
-            usable.assignments.pop_back();
-        }
-    }
-    return usable.settings();
+bench::KeepGoing untilTheEnd(const Options& options) {
+    bench::catchInterrupts();
+    return [&options](const std::function<void()>& meanwhile) { awaitEndOrInterrupt(options.seconds, meanwhile); };
 }
 
-std::vector<std::string> describe(std::span<const db::Alarm> alarms) {
-    std::vector<std::string> lines;
-    std::ranges::transform(alarms, std::back_inserter(lines),
-                           [](const db::Alarm& a) { return fmt::format("{} {}: {}", a.time, a.name, a.message); });
-    return lines;
+int biasOff(const Options& options) {
+    using enum bench::Bias::Entry;
+    holdSignalsUntilExit();
+    const bench::BiasOffOutcome outcome = bench::reportBiasOff(options.settingsFile, options.assignments,
+                                                               options.database, options.force ? ByForce : IfFree);
+    const int status = conclude(outcome.report, options.json);
+    return outcome.badSettings ? kBadInput : status;
 }
 
 }  // namespace
 
-int setBias(const Options& options) {
-    holdSignalsUntilExit();
-    return printBias({bench::setBias(options.settings(), options.database, options.volts, bench::interrupted)},
-                     options.json);
-}
-
-int biasOff(const Options& options) {
-    holdSignalsUntilExit();
-    std::string fault;
-    const bench::Settings settings = salvagedSettings(options, fault);
-    std::vector<bench::BiasReport> all = bench::switchBiasOff(
-        settings, options.database, options.force ? bench::Bias::Entry::ByForce : bench::Bias::Entry::IfFree);
-    if (!fault.empty() && all.front().error.empty()) {
-        all.front().error = "a supply that only these settings name may still be on: " + fault;
+void CommandLine::addEmulatedInstrumentCommands() {
+    using enum bench::InstrumentKind;
+    for (const auto& [name, purpose, kind] : {std::tuple{"supply", "Emulate a bias supply", Supply},
+                                              {"pulser", "Emulate a pulse generator", Pulser},
+                                              {"thermometer", "Emulate a thermometer", Thermometer}}) {
+        auto& request = keep<bench::ServeRequest>();
+        request.kind = kind;
+        const auto serveUntilTheEnd = [&request](const Options& options) {
+            const auto announce = [&](const std::string& address) {
+                Report().add("address", address).print(options.json);
+            };
+            serveInstrument(request, options.settings(), announce, untilTheEnd(options));
+            return kDone;
+        };
+        CLI::App* served = add(app_.get_subcommand("emulate"), name, purpose, serveUntilTheEnd,
+                               std::string("emulate ") + name + " --crate 127.0.0.1");
+        addShorthand(served, "--crate", "crate.amc13")
+            ->type_name("HOST[:PORT]")
+            ->description("The address of an emulated crate that the instrument is connected to");
+        addOptional(served, "--port", request.port,
+                    "The TCP port, or 0 for any free one; by default 5025 for a supply, 5026 for a pulser and "
+                    "5027 for a thermometer")
+            ->excludes(served->add_flag("--serial", request.serial,
+                                        "Serve on an emulated serial port (a pseudo-terminal), and not on TCP"));
+        addSeconds(served, kEndsByItself);
     }
-    const int status = printBias(all, options.json);
-    return fault.empty() ? status : kBadInput;
 }
 
-int biasStatus(const Options& options) {
-    return printBias({bench::readBias(options.settings(), options.database)}, options.json);
-}
-
-int forgetSupply(const Options& options) {
-    bench::forgetSupply(options.value, options.database);
-    Report().add("forgotten", options.value).print(options.json);
-    return kDone;
-}
-
-int emulateInstrument(const Options& options) {
-    bench::catchInterrupts();
-    const bench::Settings settings = options.settings();
-    std::optional<bench::LabWire> cables;
-    if (settings.namesCrate()) {
-        std::vector<utca::Endpoint> crates;
-        for (const bench::Settings& crate : bench::eachCrate(settings)) {
-            crates.push_back(utca::Endpoint::parse(crate.crate.amc13, wire::ipbus::kPort));
-        }
-        cables.emplace(crates);
-    }
-    // 5025 is SCPI's own port, and the others follow it so that all three can be served.
-    const auto usualPort = static_cast<std::uint16_t>(5025 + static_cast<int>(options.instrument));
-    bench::EmulatedInstrument instrument(options.instrument, settings,
-                                         {.host = settings.emulator.host,
-                                          .port = options.port.value_or(usualPort),
-                                          .serial = options.serial,
-                                          .wire = cables ? &*cables : nullptr});
-    Report().add("address", instrument.address()).print(options.json);
-    bool heard = true;
-    awaitEndOrInterrupt(options.seconds, [&] {
-        if (cables && std::exchange(heard, instrument.refresh()) && !heard) {
-            bench::logWarning("an emulated crate that it acts on does not answer; still trying");
-        }
-    });
-    return kDone;
-}
-
-int watchInstruments(const Options& options) {
-    bench::catchInterrupts();
-    const bench::Settings settings = options.settings();
-    const db::Database usable(options.database);
-    const bench::Instruments devices(settings, options.database);
-    if (devices.supply() == nullptr && devices.thermometer() == nullptr) {
-        throw InputError("there is nothing to watch: set supply.address or slow.thermometer");
-    }
-    bench::AlarmBoard board;
-    bench::AlarmLog alarms(board, settings.alarms.command, options.database, std::nullopt);
-    bench::SlowControl slow(devices, settings, options.database, std::nullopt, alarms);
-    std::uint64_t shown = 0;
-    awaitEndOrInterrupt(options.seconds, [&] {
-        if (const auto status = slow.status();
-            std::exchange(shown, status.polls) != status.polls && !status.latest.empty()) {
-            std::string line;
-            for (const db::Reading& reading : status.latest) {
-                line += fmt::format("{} {:.5g}  ", reading.name, reading.value);
-            }
-            bench::logInfo(line);
-        }
-    });
-    slow.stop();
-    const bench::SlowControl::Status status = slow.status();
-    Report report;
-    for (const db::Reading& reading : status.latest) {
-        report.add(reading.name, reading.value);
-    }
-    report.add("polls", status.polls).add("alarms", describe(alarms.raised())).print(options.json);
-    return alarms.raised().empty() ? kDone : kFailed;
-}
-
-int showHistory(const Options& options) {
-    const std::string since = options.time.empty() ? "" : bench::utcTimeOf(options.time);
-    db::Database database(options.database);
-    std::optional<db::CsvWriter> csv;
-    if (!options.out.empty()) {
-        csv.emplace(options.out, options.existing(), "time,name,value,emulated");
-    }
-    struct Summary {
-        std::uint64_t count = 0;
-        double least = HUGE_VAL;
-        double most = -HUGE_VAL;
-        double last = 0;
+void CommandLine::addBiasCommands() {
+    CLI::App* bias = group("bias", "Control the supply of the sensors' bias voltage");
+    auto& volts = keep<std::optional<double>>();
+    const auto ramp = [&volts](const Options& options) {
+        holdSignalsUntilExit();
+        return bench::reportBias({setBias(options.settings(), options.database, volts, bench::interrupted)});
     };
-    std::map<std::string, Summary> byName;
-    db::SlowLog(database).forEachReadingSince(since, [&](const db::Reading& reading) {
-        Summary& own = byName[(reading.emulated ? "emulated_" : "") + reading.name];
-        own = {own.count + 1, std::min(own.least, reading.value), std::max(own.most, reading.value),
-               reading.value};
-        if (csv) {
-            csv->row(reading.time, reading.name, reading.value, reading.emulated ? 1 : 0);
-        }
-    });
-    if (csv) {
-        csv->commit();
-    }
-    Report report;
-    for (const auto& [name, own] : byName) {
-        report.add(name + "/readings", own.count).add(name + "/min", own.least);
-        report.add(name + "/max", own.most).add(name + "/last", own.last);
-    }
-    report.add("alarms", describe(db::SlowLog(database).alarmsSince(since))).print(options.json);
-    return kDone;
+    addOptional(add(bias, "set", "Ramp the bias to a voltage, and leave it on", ramp, "bias set 67.5"), "VOLTS",
+                volts, "The bias, in V; by default the setting supply.volts");
+
+    add(bias, "off", "Ramp down and switch off every supply that this bench has left on", biasOff, "bias off")
+        ->add_flag("--force", options_.force, "Ramp down even if another program is using the supply");
+
+    auto& address = keep<std::string>();
+    const auto forget = [&address](const Options& options) {
+        bench::forgetSupply(address, options.database);
+        return Report().add("forgotten", address);
+    };
+    add(bias, "forget", "Stop looking for a supply that was left on and has been taken away", forget,
+        "bias forget tcp:192.168.1.19")
+        ->add_option("ADDRESS", address, "The supply's address, as `bias off` prints it")
+        ->required();
+
+    const auto read = [](const Options& options) {
+        return bench::reportBias({readBias(options.settings(), options.database)});
+    };
+    add(bias, "status", "Read the supply's voltage and current", read, "bias status");
+}
+
+void CommandLine::addSlowControlCommands() {
+    CLI::App* slow = group("slow", "Slow control: record and look up voltages, currents and temperatures");
+    const auto watch = [](const Options& options) {
+        return watchInstruments(options.settings(), options.database, untilTheEnd(options));
+    };
+    addSeconds(add(slow, "watch", "Keep reading the instruments into the database, as every run does", watch,
+                   "slow watch"),
+               kEndsByItself);
+
+    auto& since = keep<std::string>();
+    const auto lookBack = [&since](const Options& options) {
+        db::Database database(options.database);
+        return bench::reportReadings(since, options.out, options.existing(), database);
+    };
+    CLI::App* history =
+        add(slow, "history", "Sum up the stored readings and list the alarms; --out writes every reading as CSV",
+            lookBack, "slow history --since 2026-03-01 --out readings.csv");
+    history->add_option("--since", since, "Leave out what is older than this date or time, in UTC")
+        ->type_name("TIME");
+    addOutputFile(history)->required(false);
 }
 
 }  // namespace beambench::cli

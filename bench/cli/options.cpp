@@ -1,10 +1,6 @@
-#include <fmt/core.h>
-
-#include <numeric>
-#include <set>
+#include <cmath>
 #include <thread>
 
-#include "beambench/errors.hpp"
 #include "bench/cli/commands.hpp"
 #include "bench/settings/crates.hpp"
 #include "bench/settings/derived.hpp"
@@ -26,27 +22,8 @@ bench::Settings Options::standardSettings() const {
     return standard;
 }
 
-std::vector<std::uint32_t> Options::chosenChannels(std::size_t count) const {
-    if (channels.empty()) {
-        std::vector<std::uint32_t> all(count);
-        std::iota(all.begin(), all.end(), 0U);
-        return all;
-    }
-    const std::set chosen(channels.begin(), channels.end());
-    requireChannels("--channels", channels, count);
-    return {chosen.begin(), chosen.end()};
-}
-
 std::vector<bench::Settings> Options::chosenCrates() const {
     return bench::eachCrate(seededSettings(), crate);
-}
-
-void requireChannels(std::string_view option, std::span<const std::uint32_t> channels, std::size_t count) {
-    for (const std::uint32_t c : channels) {
-        if (c >= count) {
-            throw InputError(fmt::format("{} has {}, but the channels are 0 to {}", option, c, count - 1));
-        }
-    }
 }
 
 void awaitEndOrInterrupt(std::optional<double> seconds, const std::function<void()>& meanwhile) {

@@ -1,14 +1,14 @@
-#include <fmt/format.h>
+#include <fmt/core.h>
 #include <poll.h>
 #include <unistd.h>
 
-#include <set>
-
-#include "bench/cli/commands.hpp"
-#include "bench/cli/report.hpp"
+#include "bench/cli/command_line.hpp"
+#include "bench/procedures/outcome_report.hpp"
 #include "bench/procedures/runner.hpp"
+#include "bench/settings/chosen_channels.hpp"
 #include "bench/settings/derived.hpp"
 #include "bench/support/interrupt.hpp"
+#include "bench/support/log.hpp"
 #include "bench/support/progress_line.hpp"
 
 namespace beambench::cli {
@@ -20,7 +20,7 @@ class Terminal final : public bench::Operator {
 public:
     explicit Terminal(std::string name) : name_(std::move(name)) {}
 
-    /// Where nobody can answer, nothing was done.
+    /// If nobody can answer, the step is skipped, since the operator has not done what it asks.
     Answer ask(const std::string& request) override {
         for (;;) {
             const std::optional<std::string> line =
@@ -39,7 +39,7 @@ public:
 
     bool wantsToAbort() override { return bench::interrupted(); }
 
-    /// A name that was given beforehand accepts only a pass: its owner has not seen the result.
+    /// A name from --sign-off signs only a pass, since that person has not seen the result.
     std::string signOff(std::string_view verdict) override {
         if (!name_.empty() && verdict == "pass") {
             return name_;
@@ -55,7 +55,7 @@ public:
     }
 
 private:
-    /// Nothing at the end of the input, or at a signal.
+    /// Returns nothing at the end of the input, or after a signal.
     std::optional<std::string> readLine(const std::string& prompt) {
         constexpr std::size_t kLongest = 200;
         hasAsked_ = true;
@@ -84,71 +84,63 @@ private:
     bool hasAsked_ = false;
 };
 
-}  // namespace
+struct ProcedureArguments {
+    std::string name;
+    std::vector<std::uint32_t> channels;
+    std::vector<std::uint32_t> skipped;
+    bool resume = false;
+    bool ask = false;
+    std::string signOff;
+    bench::Provenance provenance;
+};
 
-int procedure(const Options& options) {
+Report procedure(const ProcedureArguments& own, const Options& options) {
     bench::catchInterrupts();
     const bench::Settings settings = options.seededSettings();
     const std::size_t count = bench::channelMapOf(settings).size();
-    const std::vector<std::uint32_t> channels = options.chosenChannels(count);
-    requireChannels("--skip", options.skipped, count);
-    Terminal terminal(options.signOff);
+    const std::vector<std::uint32_t> channels = bench::chosenChannels(own.channels, count);
+    bench::requireChannels("--skip", own.skipped, count);
+    Terminal terminal(own.signOff);
     bench::AlarmBoard board;
     const bench::ProcedureOutcome outcome = bench::runProcedure({settings,
-                                                                 bench::loadProcedure(options.input, settings),
+                                                                 bench::loadProcedure(own.name, settings),
                                                                  options.database,
                                                                  options.outFolder(),
                                                                  {channels.begin(), channels.end()},
-                                                                 {options.skipped.begin(), options.skipped.end()},
-                                                                 options.resume,
-                                                                 options.ask,
-                                                                 options.provenance,
+                                                                 {own.skipped.begin(), own.skipped.end()},
+                                                                 own.resume,
+                                                                 own.ask,
+                                                                 own.provenance,
                                                                  options.crate},
                                                                 terminal, board);
+    return reportProcedure(outcome);
+}
 
-    std::set<std::int64_t> failed;
-    std::set<std::int64_t> untested;
-    const db::Places& places = outcome.record.places;
-    Report::Rows rows;
-    for (const auto& [c, own] : outcome.channels) {
-        if (own.verdict != db::Verdict::Pass) {
-            (own.verdict == db::Verdict::Fail ? failed : untested).insert(places.channelAt(c));
-        }
-        if (own.verdict == db::Verdict::Fail) {
-            rows.emplace_back()
-                .add("crate", places.crateAt(c))
-                .add("channel", places.channelAt(c))
-                .add("sensor", own.sensor)
-                .add("input", own.input)
-                .add("cause", fmt::to_string(fmt::join(own.causes, "+")))
-                .add("detail", fmt::to_string(fmt::join(own.details, "; ")));
-        }
-    }
-    std::vector<std::int64_t> sets;
-    for (const auto& [step, own] : outcome.record.stored) {
-        sets.insert(sets.end(), own.begin(), own.end());
-    }
-    std::ranges::sort(sets);
-    Report report;
-    report.add("verdict", outcome.verdict)
-        .add("run", outcome.record.run)
-        .add("emulated", outcome.emulated)
-        .add("resumed", outcome.resumed);
-    report.add("crates", places.crates).add("channels", outcome.channels.size());
-    report.add("failed_channels", std::vector(failed.begin(), failed.end()))
-        .add("untested_channels", std::vector(untested.begin(), untested.end()))
-        .add("calibration_sets", sets);
-    report.add("report", outcome.report.string())
-        .add("junit", outcome.junit.string())
-        .add("warnings", outcome.warnings);
-    if (!outcome.signedOffBy.empty()) {
-        report.add("signed_off_by", outcome.signedOffBy);
-    }
-    if (!outcome.error.empty()) {
-        report.add("error", outcome.error);
-    }
-    report.addRows("failures", rows).print(options.json);
-    return outcome.verdict == "pass" && outcome.error.empty() ? kDone : kFailed;
+}  // namespace
+
+void CommandLine::addProcedureCommand() {
+    auto& own = keep<ProcedureArguments>();
+    CLI::App* command = add(
+        &app_, "procedure", "Commission a crate: test each channel, give it a verdict, and store its constants",
+        [&own](const Options& options) { return procedure(own, options); }, "procedure all --out reports");
+    command
+        ->add_option("NAME", own.name,
+                     "`all` for the standard set of tests, another procedure that comes with beambench, or a file")
+        ->required();
+    command->add_option("--out", options_.out, "The folder for the report; the usual folder of runs by default")
+        ->type_name("DIR");
+    addChannels(command, own.channels);
+    addCrateChoice(command);
+    command->add_option("--skip", own.skipped, "Leave these channels out, and report them as not tested")
+        ->delimiter(',')
+        ->allow_extra_args(false);
+    command->add_flag("--resume", own.resume,
+                      "Continue the last procedure of this name, if it did not reach its end");
+    command->add_flag("--ask", own.ask, "Ask the operator to move cables even if the crate is emulated");
+    command->add_option("--sign-off", own.signOff, "Sign the result off with this name, if the verdict is a pass")
+        ->type_name("NAME");
+    addShorthand(command, "--seed", "beam.seed")->type_name("INT");
+    addProvenance(command, own.provenance);
 }
 
 }  // namespace beambench::cli

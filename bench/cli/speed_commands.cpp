@@ -1,7 +1,6 @@
 // `speed`, with a command for each registered workload.
 
 #include "bench/cli/command_line.hpp"
-#include "bench/cli/report.hpp"
 #include "bench/workloads/registry/workload.hpp"
 
 namespace beambench::cli {
@@ -33,7 +32,7 @@ void CommandLine::addSpeedCommands() {
             request.settings = options.standardSettings();
             request.backend = parseBackend(options.backend);
             request.seconds = options.seconds.value_or(request.seconds);
-            return conclude(measureSpeed(workload, request), options.json);
+            return measureSpeed(workload, request);
         };
         const std::string& example = workload.speed.example;
         CLI::App* command = add(speed, workload.name, workload.summary, measure,

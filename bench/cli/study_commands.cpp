@@ -1,115 +1,75 @@
-#include <fmt/core.h>
+// `study`, with the calorimeter's studies. Other workloads add theirs.
 
-#include "bench/cli/commands.hpp"
-#include "bench/cli/report.hpp"
-#include "bench/settings/derived.hpp"
-#include "bench/support/log.hpp"
-#include "bench/workloads/calo/calibration_study.hpp"
-#include "bench/workloads/calo/island_study.hpp"
-#include "bench/workloads/calo/precession_study.hpp"
-#include "bench/workloads/calo/pulse_study.hpp"
+#include "bench/cli/command_line.hpp"
+#include "bench/workloads/calo/reports.hpp"
 
 namespace beambench::cli {
 namespace {
 
-double share(std::uint64_t part, std::uint64_t all) {
-    return static_cast<double>(part) / static_cast<double>(all);
-}
-
-void describe(const bench::Pulls& pulls, const std::string& method, Report& report) {
-    report.add(method + "/pull_mean", pulls.r.mean()).add(method + "/pull_width", pulls.r.width());
-    report.add(method + "/r_err_ppm", pulls.rErrorPpm.mean())
-        .add(method + "/lifetime_pull_mean", pulls.lifetime.mean());
-    report.add(method + "/chi2_per_ndf", pulls.reducedChi2.mean())
-        .add(method + "/p_value_mean", pulls.pValue.mean());
-    report.add(method + "/p_value_width", pulls.pValue.width());
-    report.add(method + "/with_cbo", pulls.withCbo).add(method + "/failed", pulls.failed);
-    if (pulls.failed != 0) {
-        bench::logWarning(fmt::format("{}: {} fits failed; the last: {}", method, pulls.failed, pulls.failure));
-    }
-}
-
-void describe(const bench::Accuracy& accuracy, const std::string& trial, Report& report) {
-    report.add(trial + "/trials", accuracy.trials)
-        .add(trial + "/resolved", share(accuracy.right, accuracy.trials));
-    report.add(trial + "/split", share(accuracy.split, accuracy.trials));
-    report.add(trial + "/time_rms_ps", accuracy.timePs.rms())
-        .add(trial + "/height_rms_percent", accuracy.heightPercent.rms());
-}
+struct StudyArguments {
+    std::uint64_t seeds = 1;
+    std::vector<double> thresholds{12, 14, 20, 60, 200, 600};
+    double gapNs = 2.5;
+};
 
 }  // namespace
 
-int studyPrecession(const Options& options) {
-    constexpr std::uint64_t kUsualFills = 2000;
-    const bench::Settings settings = options.seededSettings();
-    const bench::PrecessionStudy study =
-        bench::studyPrecession(settings, options.fills.value_or(kUsualFills), options.seeds);
-    Report report;
-    report.add("seed", settings.seed)
-        .add("seeds", options.seeds)
-        .add("positrons_per_seed", study.positrons / options.seeds);
-    describe(study.tMethod, "t_method", report);
-    describe(study.tMethodWithPileup, "t_method_with_pileup", report);
-    describe(study.qMethod, "q_method", report);
-    report.print(options.json);
-    return study.tMethod.failed + study.qMethod.failed == 0 ? kDone : kFailed;
-}
+void CommandLine::addStudyCommands() {
+    CLI::App* study = group("study", "Check results against the true values that the emulator or generator knows");
+    auto& own = keep<StudyArguments>();
 
-int studyIslands(const Options& options) {
-    constexpr std::uint64_t kUsualFills = 40;
-    const bench::Settings settings = options.seededSettings();
-    const auto scans = bench::scanThresholds(settings, parseBackend(options.backend), options.thresholds,
-                                             options.fills.value_or(kUsualFills));
-    if (!options.out.empty()) {
-        bench::writeThresholdScans(options.out, options.existing(), scans);
-    }
-    std::vector<double> efficiency;
-    std::vector<double> fakes;
-    for (const bench::ThresholdScan& scan : scans) {
-        efficiency.push_back(scan.efficiency());
-        fakes.push_back(scan.fakesPerFill());
-    }
-    Report report;
-    report.add("seed", settings.seed).add("thresholds", options.thresholds);
-    report.add("efficiency", efficiency).add("fakes_per_fill", fakes).print(options.json);
-    return kDone;
-}
+    const auto fitMany = [&own](const Options& options) {
+        return reportPrecessionStudy(options.seededSettings(), options.fills.value_or(2000), own.seeds);
+    };
+    CLI::App* precession =
+        add(study, "precession", "Check the precession fits and their errors on simulated hits, without waveforms",
+            fitMany, "study precession --seeds 400 --fills 2000");
+    addFills(precession, "The number of fills for each seed; 2000 by default");
+    precession->add_option("--seeds", own.seeds, "The number of independent samples to fit; 1 by default")
+        ->check(CLI::Range(1, 100000));
 
-int studyPulses(const Options& options) {
-    constexpr std::uint64_t kUsualFills = 10;
-    const bench::Settings settings = options.seededSettings();
-    db::Database database(options.database);
-    const db::RunConstants constants = bench::constantsFor(settings, bench::emulatedDetector(settings), &database);
-    const Backend backend = calo::chooseBackend(parseBackend(options.backend));
-    const bench::PulseStudy study =
-        bench::studyPulses(settings, constants, backend, options.fills.value_or(kUsualFills), options.gapNs);
-    Report report;
-    report.add("seed", settings.seed).add("backend", backendName(backend)).add("calibration_sets", constants.sets);
-    describe(study.single, "single", report);
-    describe(study.pairs, "pairs", report);
-    describe(study.saturated, "saturated", report);
-    report.add("positrons/trials", study.positrons)
-        .add("positrons/found", share(study.timePs.count(), study.positrons));
-    report.add("positrons/energy_mean_percent", study.energyPercent.mean());
-    report.add("positrons/energy_width_percent", study.energyPercent.width());
-    report.add("positrons/time_width_ps", study.timePs.width());
-    report.add("positrons/position_rms_crystals", study.positionCrystals.rms()).print(options.json);
-    return kDone;
-}
+    const auto scan = [&own](const Options& options) {
+        return reportIslandStudy(options.seededSettings(), parseBackend(options.backend), own.thresholds,
+                                 options.fills.value_or(40), options.out, options.existing());
+    };
+    CLI::App* islands =
+        add(study, "islands",
+            "Compare found with true islands (stretches of samples around pulses) at several thresholds", scan,
+            "study islands --thresholds 15,60,300 --out study");
+    addFills(islands, "The number of fills to emulate; 40 by default");
+    islands->add_option("--thresholds", own.thresholds, "Up to 32 thresholds to try, in ADC counts")
+        ->delimiter(',')
+        ->expected(1, 32)
+        ->capture_default_str();
+    addResultFolder(islands, "A folder for a plot of the scan and a table of its numbers");
 
-int studyCalibration(const Options& options) {
-    const bench::Settings settings = options.seededSettings();
-    db::Database database(options.database);
-    std::vector<std::string> defects;
-    std::ranges::transform(bench::defectsOf(settings), std::back_inserter(defects), &emulator::Defect::text);
-    Report report;
-    report.add("defects", defects);
-    for (const auto& [name, misses] : bench::studyCalibration(settings, database)) {
-        report.add(name + "/channels", misses.all.count()).add(name + "/rms", misses.all.rms());
-        report.add(name + "/worst", misses.all.count() > 0 ? misses.worst : NAN);
+    const auto fitPulses = [&own](const Options& options) {
+        const bench::Settings settings = options.seededSettings();
+        db::Database database(options.database);
+        return reportPulseStudy(settings, parseBackend(options.backend), options.fills.value_or(10), own.gapNs,
+                                database);
+    };
+    CLI::App* pulses =
+        add(study, "pulses", "Measure how accurately pulses and positrons are found with the current calibrations",
+            fitPulses, "study pulses --gap-ns 1.5");
+    addFills(pulses, "The number of fills for each kind of trial; 10 by default");
+    pulses->add_option("--gap-ns", own.gapNs, "The time between the two pulses of a pair, in ns")
+        ->check(aboveZero<double>("a number"))
+        ->check(CLI::Range(0.0, 50.0))
+        ->capture_default_str();
+
+    const auto compare = [](const Options& options) {
+        const bench::Settings settings = options.seededSettings();
+        db::Database database(options.database);
+        return reportCalibrationStudy(settings, database);
+    };
+    add(study, "calibration",
+        "Compare the current calibration constants with the emulator's true ones, and list its defects", compare,
+        "study calibration");
+
+    for (CLI::App* command : {precession, islands, pulses}) {
+        addShorthand(command, "--seed", "beam.seed")->type_name("INT");
     }
-    report.print(options.json);
-    return kDone;
 }
 
 }  // namespace beambench::cli

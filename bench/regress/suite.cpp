@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <set>
 
 #include "beambench/errors.hpp"
@@ -229,6 +230,30 @@ SuiteOutcome runSuite(const SuiteRequest& request) {
         saveJunit(request, std::vector<db::TestCase>{{kWholeSuite, "finished", Failed, error.what()}});
         throw;
     }
+}
+
+Report reportSuite(const SuiteOutcome& outcome) {
+    Report report;
+    Report::Rows rows;
+    for (const db::TestCase& test : outcome.cases) {
+        rows.emplace_back()
+            .add("scenario", test.group)
+            .add("backend", test.name)
+            .add("outcome", std::array{"passed", "failed", "skipped"}.at(static_cast<std::size_t>(test.outcome)))
+            .add("message", test.message);
+        if (test.outcome == Failed) {
+            report.fail(fmt::format("{} ({}): {}", test.group, test.name, test.message));
+        }
+    }
+    const std::vector<std::string> baselines(outcome.baselines.begin(), outcome.baselines.end());
+
+    report.add("passed", outcome.count(Passed))
+        .add("failed", outcome.count(Failed))
+        .add("skipped", outcome.count(Skipped));
+    report.add("interrupted", outcome.interrupted);
+    report.add("baseline", baselines.empty() ? "none" : fmt::to_string(fmt::join(baselines, ", ")));
+    report.addRows("cases", rows);
+    return report;
 }
 
 }  // namespace beambench::bench

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "bench/report/report.hpp"
 #include "db/report/junit.hpp"
 
 namespace beambench::bench {
@@ -32,5 +33,8 @@ struct SuiteOutcome {
 /// From its start until its end the JUnit file holds a failure, so work that is cut short never looks green. A
 /// fault in one scenario fails that scenario alone. Throws InputError for a fault in the request.
 [[nodiscard]] SuiteOutcome runSuite(const SuiteRequest& request);
+
+/// The report fails if any case has.
+[[nodiscard]] Report reportSuite(const SuiteOutcome& outcome);
 
 }  // namespace beambench::bench

@@ -1,9 +1,84 @@
+#include "bench/workloads/inference/reports.hpp"
+
 #include <fmt/core.h>
 
 #include "bench/workloads/inference/speed.hpp"
+#include "bench/workloads/inference/studies.hpp"
 #include "bench/workloads/inference/workload.hpp"
+#include "db/array_file.hpp"
 
 namespace beambench::bench {
+namespace {
+
+void saveSample(const TrainingSample& sample, const NetworkStudyRequest& request, Report& report) {
+    if (request.out.empty()) {
+        return;
+    }
+    const std::uint64_t rows = sample.features.size() / sample.inputs;
+    const auto write = [&](const char* name, std::uint64_t columns, const std::vector<float>& numbers) {
+        const std::filesystem::path file = request.out / name;
+        db::ArrayWriter writer(file, request.existing, std::array{rows, columns});
+        writer.write(numbers);
+        writer.commit();
+        return file.string();
+    };
+    report.add("files", std::vector{write("features.npy", sample.inputs, sample.features),
+                                    write("truth.npy", sample.outputs, sample.truth)});
+}
+
+}  // namespace
+
+Report reportInference(const InferRequest& request) {
+    const Inferred done = inferFile(request);
+    Report report;
+    report.add("file", done.files.front()).add("files", done.files).add("outputs", done.outputs);
+    report.add("backend", backendName(done.backend)).add("device", done.device);
+    report.add("precision", precisionName(request.precision)).add("passes", done.passes);
+    report.add("rows", done.rows).add("invalid", done.invalid);
+    if (done.invalid > 0) {
+        report.fail(fmt::format("{}: {} rows give results that are not finite; the first is row {}, from 0",
+                                request.inputs.front().string(), done.invalid, done.firstInvalid));
+    }
+    return report;
+}
+
+Report reportPileupStudy(const NetworkStudyRequest& request, const Settings& settings, std::uint64_t fills,
+                         db::Database& database) {
+    TrainingSample sample;
+    const PileupStudy study =
+        studyPileup(settings, constantsFor(settings, emulatedDetector(settings), &database), request.backend,
+                    request.model, fills, request.out.empty() ? nullptr : &sample);
+    Report report;
+    report.add("device", study.device).add("seed", settings.seed).add("threshold", settings.infer.threshold);
+    report.add("islands", study.piled + study.clean).add("piled", study.piled);
+    for (const auto& [name, tags] :
+         {std::pair{"network", std::optional(study.network)}, {"template_fit", study.templateFit}}) {
+        if (tags) {
+            report.add(fmt::format("{}/efficiency", name), study.efficiency(*tags));
+            report.add(fmt::format("{}/fake_rate", name), study.fakeRate(*tags));
+        }
+    }
+    saveSample(sample, request, report);
+    return report;
+}
+
+Report reportTpcStudy(const NetworkStudyRequest& request, const Settings& settings, std::uint64_t clusters) {
+    TrainingSample sample;
+    const TpcStudy study =
+        studyTpc(settings, request.backend, request.model, clusters, request.out.empty() ? nullptr : &sample);
+    Report::Rows rows;
+    for (std::size_t i = 0; i < study.network.size(); ++i) {
+        rows.emplace_back()
+            .add("output", TpcClusters::kOutputs.at(i))
+            .add("network_rms", study.network.at(i).rms())
+            .add("centroid_rms", study.centroid.at(i).rms());
+    }
+    Report report;
+    report.add("device", study.device).add("seed", settings.seed).add("clusters", clusters);
+    saveSample(sample, request, report);
+    report.addRows("outputs", rows);
+    return report;
+}
 
 Report reportInferenceSpeed(const SpeedRequest& request) {
     const std::string model = request.text("MODEL");

@@ -1,31 +1,28 @@
+#include "bench/analysis/precession_fit.hpp"
+
 #include <fmt/format.h>
 
-#include <array>
 #include <cmath>
 
 #include "beambench/errors.hpp"
 #include "bench/analysis/spectra.hpp"
-#include "bench/cli/commands.hpp"
-#include "bench/cli/report.hpp"
-#include "bench/settings/settings.hpp"
 #include "bench/support/log.hpp"
 #include "db/histogram_file.hpp"
 #include "db/midas/midas_reader.hpp"
 #include "db/report/fit_report.hpp"
 #include "db/sqlite/catalogue.hpp"
-#include "db/sqlite/database.hpp"
 #include "engine/precession/bin_errors.hpp"
 
-namespace beambench::cli {
+namespace beambench::bench {
 namespace {
 
 constexpr double kPoorFit = 1e-4;
 
-bool isRun(const std::filesystem::path& path) {
+bool isMidasFile(const std::filesystem::path& path) {
     return db::midas::looksLikeMidas(db::InputStream(path).peek(64));
 }
 
-void describe(const precession::Fit& fit, std::string_view method, Report& report) {
+void describeFit(const precession::Fit& fit, std::string_view method, Report& report) {
     const auto key = [&](std::string_view name) { return fmt::format("{}/{}", method, name); };
     const auto add = [&](std::string_view name, std::string_view unit, precession::Measured measured) {
         report.add(key(name).append(unit), measured.value)
@@ -50,7 +47,7 @@ void describe(const precession::Fit& fit, std::string_view method, Report& repor
     }
 }
 
-/// Reports where the bins' errors come from.
+/// Reads a histogram, and notes in the report where the errors of its bins come from.
 std::vector<precession::Bin> readWithErrors(const std::filesystem::path& path, const precession::FitOptions& how,
                                             Report& report) {
     auto [bins, errorColumn] = db::readHistogram(path);
@@ -67,8 +64,8 @@ std::vector<precession::Bin> readWithErrors(const std::filesystem::path& path, c
 /// Each method succeeds or fails on its own.
 class Fitter {
 public:
-    Fitter(const Options& options, const precession::FitOptions& how, Report& report)
-        : options_(options), how_(how), report_(report) {}
+    Fitter(const FitRequest& request, const precession::FitOptions& how, Report& report)
+        : request_(request), how_(how), report_(report) {}
 
     void fit(std::string_view method, const std::function<std::vector<precession::Bin>()>& histogram,
              std::span<const precession::EnergyBin> energies = {}) {
@@ -80,8 +77,8 @@ public:
         }
     }
 
-    /// What the spectra lack goes into the report and onto the pages. A damaged file makes the fit fail.
-    void note(const bench::Spectra& spectra) {
+    /// Notes what the spectra lack, for the report and the HTML pages. A damaged file makes the fit fail.
+    void note(const Spectra& spectra) {
         leftOut_ = spectra.leftOut;
         isWhole_ = spectra.cuts.empty();
         report_.add("truncated", !spectra.cuts.empty())
@@ -92,46 +89,44 @@ public:
         }
     }
 
-    int finish() {
+    Report finish() {
         if (!failures_.empty()) {
             const std::string message =
-                fmt::format("{}: {}", fmt::join(options_.inputs, ", "), fmt::join(failures_, "; "));
+                fmt::format("{}: {}", fmt::join(request_.inputs, ", "), fmt::join(failures_, "; "));
             if (!anySucceeded_ && isWhole_) {
                 throw precession::FitError(message);
             }
-            bench::logError(message);
-            report_.add("error", message);
+            report_.fail(message).add("error", message);
         }
-        report_.print(options_.json);
-        return failures_.empty() ? kDone : kFailed;
+        return report_;
     }
 
 private:
     void fitAndReport(std::string_view method, std::span<const precession::Bin> bins,
                       std::span<const precession::EnergyBin> energies) {
         precession::Fit fit = precession::fitHistogram(bins, how_);
-        const auto& phrase = options_.blindingPhrase;
+        const auto& phrase = request_.blindingPhrase;
         const auto offsetPpm = phrase ? std::optional(precession::blindingOffsetPpm(*phrase)) : std::nullopt;
-        const auto scan = options_.out.empty() ? std::vector<precession::StartScanPoint>()
+        const auto scan = request_.out.empty() ? std::vector<precession::StartScanPoint>()
                                                : precession::scanStart(bins, how_, fit);
         const double errorScale = fit.pValue < kPoorFit ? std::sqrt(fit.chi2 / static_cast<double>(fit.ndf)) : 1;
         fit.rPpm.error *= errorScale;
-        if (!options_.out.empty()) {
-            db::writeFitReport(options_.out, options_.existing(),
+        if (!request_.out.empty()) {
+            db::writeFitReport(request_.out, request_.existing,
                                {method, fit, scan, energies, offsetPpm, leftOut_});
         }
         if (errorScale > 1) {
-            bench::logWarning(fmt::format(
+            logWarning(fmt::format(
                 "{}: chi2 is {:.0f} for {} degrees of freedom: the model does not describe these data, so R's "
                 "error is scaled by {:.3g}. --out writes the residuals and their spectrum",
                 method, fit.chi2, fit.ndf, errorScale));
         }
         fit.rPpm.value += offsetPpm.value_or(0);
-        describe(fit, method, report_);
+        describeFit(fit, method, report_);
         report_.add(fmt::format("{}/r_err_scale", method), errorScale);
     }
 
-    const Options& options_;
+    const FitRequest& request_;
     precession::FitOptions how_;
     Report& report_;
     bool anySucceeded_ = false;
@@ -142,23 +137,22 @@ private:
 
 }  // namespace
 
-int fit(const Options& options) {
-    const bench::Settings settings = options.settings();
+Report fitPrecession(const FitRequest& request, const Settings& settings, const std::filesystem::path& database) {
     std::vector<std::filesystem::path> files;
-    for (const std::string& input : options.inputs) {
-        if (!isRun(files.emplace_back(db::findRunFile(input, options.database))) && options.inputs.size() > 1) {
+    for (const std::string& input : request.inputs) {
+        if (!isMidasFile(files.emplace_back(db::findRunFile(input, database))) && request.inputs.size() > 1) {
             throw InputError(input + ": is not a run, and only runs can be joined");
         }
     }
     Report report;
     report.add("files", std::vector<std::string>(files.begin(), files.end()))
-        .add("blinded", options.blindingPhrase.has_value());
-    Fitter fitter(options, settings.fit, report);
-    if (!isRun(files.front())) {
+        .add("blinded", request.blindingPhrase.has_value());
+    Fitter fitter(request, settings.fit, report);
+    if (!isMidasFile(files.front())) {
         fitter.fit("t_method", [&] { return readWithErrors(files.front(), settings.fit, report); });
         return fitter.finish();
     }
-    const bench::Spectra spectra = bench::readSpectra(files, settings, options.database);
+    const Spectra spectra = readSpectra(files, settings, database);
     report.add("fills", spectra.q.fills());
     fitter.note(spectra);
     if (spectra.t) {
@@ -170,4 +164,4 @@ int fit(const Options& options) {
     return fitter.finish();
 }
 
-}  // namespace beambench::cli
+}  // namespace beambench::bench

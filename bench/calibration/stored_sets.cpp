@@ -1,0 +1,82 @@
+#include "bench/calibration/stored_sets.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "bench/calibration/part_names.hpp"
+#include "db/calibration_file.hpp"
+#include "db/utc.hpp"
+
+namespace beambench::bench {
+
+std::vector<db::CalibrationSet> chosenSets(const SetChoice& choice, const Settings::Calib& calib,
+                                           db::Database& database) {
+    db::Calibrations calibrations(database);
+    std::vector<db::CalibrationSet> sets;
+    std::ranges::transform(choice.sets, std::back_inserter(sets),
+                           [&](std::int64_t id) { return calibrations.get(id); });
+    if (!sets.empty()) {
+        return sets;
+    }
+
+    const std::string time = choice.time.empty() ? db::utcNow() : utcTimeOf(choice.time);
+    std::map<std::int64_t, std::set<std::string>> parts;
+    for (const db::CalibrationKind& kind : db::kCalibrationKinds) {
+        for (const bool emulated : {false, true}) {
+            for (const auto& [part, constant] : calibrations.inForceThen(kind.name, {calib.tag, emulated, time})) {
+                if (choice.kind.empty() || choice.kind == kind.name) {
+                    parts[constant.set].insert(part);
+                }
+            }
+        }
+    }
+    for (const auto& [id, own] : parts) {
+        std::erase_if(sets.emplace_back(calibrations.get(id)).constants,
+                      [&own = own](const db::Constant& c) { return !own.contains(c.part); });
+    }
+    return sets;
+}
+
+Report listConstants(std::span<const db::CalibrationSet> sets) {
+    Report::Rows rows;
+    for (const db::CalibrationSet& set : sets) {
+        for (const db::Constant& constant : set.constants) {
+            rows.emplace_back()
+                .add("kind", set.kind)
+                .add("part", constant.part)
+                .add("value", constant.value)
+                .add("error", constant.error)
+                .add("unit", db::kindNamed(set.kind).unit)
+                .add("set", set.id)
+                .add("emulated", set.emulated)
+                .add("bias_volts", set.conditions.biasVolts)
+                .add("celsius", set.conditions.celsius);
+        }
+    }
+    return Report().addRows("constants", rows);
+}
+
+std::vector<std::int64_t> importSets(const SetImport& request, const Settings& settings, db::Database& database) {
+    const Provenance& typed = request.provenance;
+    const db::CalibrationSet usual = beginSet("", settings, typed, request.emulated, 0);
+    const auto ifGiven = [](bool given, const std::string& value) {
+        return given ? std::optional(value) : std::nullopt;
+    };
+
+    const std::vector<db::CalibrationSet> stored = db::Calibrations(database).all();
+    const std::vector<db::CalibrationSet> sets = db::readCalibrations(
+        request.file, usual,
+        {ifGiven(settings.typed.contains("calib.tag"), usual.tag), ifGiven(!typed.author.empty(), usual.author),
+         ifGiven(!typed.comment.empty(), usual.comment), ifGiven(!typed.validFrom.empty(), usual.validFrom),
+         usual.validUntil, PartNames(settings, stored)},
+        stored);
+    std::vector<std::int64_t> ids;
+    database.connection().transact([&] {
+        std::ranges::transform(sets, std::back_inserter(ids),
+                               [&](const db::CalibrationSet& set) { return db::Calibrations(database).add(set); });
+    });
+    return ids;
+}
+
+}  // namespace beambench::bench

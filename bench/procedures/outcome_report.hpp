@@ -1,0 +1,11 @@
+#pragma once
+
+#include "bench/procedures/runner.hpp"
+#include "bench/report/report.hpp"
+
+namespace beambench::bench {
+
+/// The report fails unless the verdict is a pass and the procedure reached its end.
+[[nodiscard]] Report reportProcedure(const ProcedureOutcome& outcome);
+
+}  // namespace beambench::bench
