@@ -1,13 +1,13 @@
 #pragma once
 
-// Rows of numbers in .npy files, as models take and give them.
+// Reads and writes .npy files that hold the input and output rows of a model.
 
 #include "db/io/npy_layout.hpp"
 #include "db/io/output_file.hpp"
 
 namespace beambench::db {
 
-/// Of any numeric type, order and endianness. Failures throw InputError.
+/// Reads a .npy file of any numeric type, order and endianness. Failures throw InputError.
 class ArrayReader {
 public:
     explicit ArrayReader(const std::filesystem::path& path);
@@ -15,10 +15,11 @@ public:
     [[nodiscard]] const InputFile& file() const { return file_; }
     [[nodiscard]] const std::vector<std::uint64_t>& shape() const { return layout_.shape; }
     [[nodiscard]] std::uint64_t size() const { return size_; }
-    /// Such as "f4".
+    /// NumPy's code for the type, such as "f4".
     [[nodiscard]] std::string_view type() const { return layout_.type.code; }
 
-    /// From the number `first` on, counted in C order. A file in Fortran order is read by whole rows.
+    /// Reads numbers from the index `first` on, counted in C order. A file in Fortran order must be read in whole
+    /// rows.
     void read(std::uint64_t first, std::span<float> to) const;
     void read(std::uint64_t first, std::span<double> to) const;
 
@@ -30,7 +31,7 @@ private:
     std::uint64_t size_ = 1;
 };
 
-/// Writes float32.
+/// Writes a .npy file of float32.
 class ArrayWriter {
 public:
     ArrayWriter(const std::filesystem::path& path, Existing existing, std::span<const std::uint64_t> shape);

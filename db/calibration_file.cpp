@@ -32,7 +32,8 @@ enum CalibrationColumn : std::uint8_t {
     Celsius
 };
 
-/// Unknown unless some of the table's dates prove an order, and none proves the other.
+/// Whether the table's dates put the day or the month first. Unknown if no date proves an order, or if they
+/// disagree.
 DayOrder dayOrderOf(const Table& table) {
     std::set<DayOrder> shown;
     for (std::size_t row = 0; row < table.rows(); ++row) {
@@ -46,7 +47,7 @@ DayOrder dayOrderOf(const Table& table) {
     return shown.size() == 1 ? *shown.begin() : DayOrder::Unknown;
 }
 
-/// `order` is worked out when a date first needs it.
+/// Returns the set that a row belongs to. `order` is worked out from the table when a date first needs it.
 CalibrationSet setOf(const Table& table, std::size_t row, CalibrationSet set, DayOrder& order) {
     const auto given = [&](CalibrationColumn column) { return !table.text(row, column).empty(); };
     const auto time = [&](CalibrationColumn column) {

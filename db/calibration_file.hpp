@@ -10,10 +10,10 @@
 
 namespace beambench::db {
 
-/// As CSV, with a row for each constant.
+/// Writes the sets as CSV, with a row for each constant.
 void writeCalibrations(const std::filesystem::path& path, Existing existing, std::span<const CalibrationSet> sets);
 
-/// What a user says about all rows of an import. It wins over what the rows say.
+/// Values that the user gives for all rows of an import. They override what the rows say.
 struct ImportOptions {
     std::optional<std::string> tag;
     std::optional<std::string> author;
@@ -24,11 +24,10 @@ struct ImportOptions {
     std::function<std::string(const CalibrationKind&, const std::string&)> nameOfPart;
 };
 
-/// Only kind, part and value are needed; what a row does not say is as in `usual`. Rows that agree in all but the
-/// constant make a set, and the sets come in the order in which they must be added, whatever that of the rows.
-///
-/// Rows that were exported from one of the `stored` sets make a new set: what they only repeat of the old one's
-/// author, comment and start is left out, and they are valid from now. Throws InputError.
+/// Reads a table of constants. Only the columns kind, part and value are needed; the rest defaults to `usual`.
+/// Rows that differ only in their constant form one set, and the sets are returned in the order in which they must
+/// be added. Rows that were exported from one of the `stored` sets form a new set that is valid from now; an
+/// author, comment or start that only repeats the old set's is dropped. Throws InputError.
 [[nodiscard]] std::vector<CalibrationSet> readCalibrations(const std::filesystem::path& path,
                                                            const CalibrationSet& usual,
                                                            const ImportOptions& options = {},

@@ -10,7 +10,7 @@
 namespace beambench::db {
 namespace {
 
-/// In lower case, with a space for all that is no letter or digit.
+/// Returns the name in lower case, with a space for each character that is not a letter or a digit.
 std::string lettersAndDigitsOf(std::string_view name) {
     std::string plain;
     for (std::size_t at = 0; at < name.size(); ++at) {
@@ -44,7 +44,7 @@ bool isMadeOf(std::string_view name, std::initializer_list<std::string_view> nee
     if (name.size() > kLongestName) {
         return false;
     }
-    // Each word has a bit for each list that it is in. An optional one has none.
+    // Each word maps to a bit mask of the needed lists that hold it. An optional word has the mask 0.
     std::map<std::string_view, unsigned> words{{" ", 0}};
     for (const std::string_view word : wordsIn(optional)) {
         words.emplace(word, 0);
@@ -56,7 +56,8 @@ bool isMadeOf(std::string_view name, std::initializer_list<std::string_view> nee
         }
         bit *= 2;
     }
-    // How far some words reach into the name, and which lists they are from. The set grows ahead of the walk.
+    // Each entry is a length of the name that known words cover, and the mask of their lists. The loop adds
+    // entries ahead of itself.
     const std::string plain = lettersAndDigitsOf(name);
     std::set<std::pair<std::size_t, unsigned>> reached{{0, 0}};
     for (const auto& [at, lists] : reached) {

@@ -1,6 +1,6 @@
 #pragma once
 
-// What a column holds, told from the words in its name.
+// Tells what a column holds from the words in its name.
 
 #include <initializer_list>
 #include <string_view>

@@ -9,7 +9,7 @@
 
 namespace beambench::db {
 
-/// What the sensors' gains depend on. Each is missing if it is not known.
+/// The conditions that the sensors' gains depend on. A value is missing if it is not known.
 struct Conditions {
     std::optional<double> biasVolts;
     std::optional<double> celsius;
@@ -17,7 +17,8 @@ struct Conditions {
     bool operator==(const Conditions&) const = default;
 };
 
-/// A channel that runs ignore when they look for islands. It is known by its sensor, as its gain is.
+/// A channel that runs ignore when they look for islands. Like a gain, a mask belongs to the sensor, not to the
+/// input.
 struct Mask {
     std::string sensor;
     bool emulated = false;
@@ -27,7 +28,7 @@ struct Mask {
 
 struct ChannelConstants {
     std::string sensor;
-    double gain = 1;  ///< counts of peak height for each MeV
+    double gain = 1;  ///< ADC counts of peak height for each MeV
     double delayNs = 0;
     std::optional<std::size_t> pulseTemplate;
     bool masked = false;
@@ -37,11 +38,11 @@ struct ChannelConstants {
 struct RunConstants {
     std::vector<ChannelConstants> channels;
     std::vector<calo::PulseTemplate> templates;
-    std::vector<std::int64_t> sets;      ///< of the database, that they came from
+    std::vector<std::int64_t> sets;      ///< the ids of the database's calibration sets that they came from
     bool gainsFollowConditions = false;  ///< some gains hold only at the bias and temperature of the run's start
-    std::string gainProblem;             ///< why a stored gain could not be brought to those
-    std::vector<std::uint32_t>
-        misfits;  ///< the channels whose template did not fit their pulses, and was left out
+    std::string gainProblem;             ///< why a stored gain could not be corrected to that bias and temperature
+    /// The channels whose template was left out, since it did not fit their pulses.
+    std::vector<std::uint32_t> misfits;
 };
 
 }  // namespace beambench::db

@@ -23,7 +23,8 @@ struct FileForm {
     std::unique_ptr<WaveformFile> (*open)(const WaveformSource&) = nullptr;
 };
 
-/// A capture of a link may start in mid-event, so the first event's start is looked for this far.
+/// Whether the file is a capture of a crate's link. A capture may start in mid-event, so the first event is
+/// searched for.
 bool holdsCrateEvent(const std::filesystem::path& path) {
     InputStream stream(path);
     bool found = false;
@@ -43,14 +44,14 @@ bool isText(FileStart start) {
     });
 }
 
-/// Samples of 8 bits may pass for text, but not for lines of it.
+/// Whether the start is text with a line end. Samples of 8 bits may look like text, but seldom have line ends.
 bool hasLines(FileStart start) {
     return isText(start) &&
            textOf(start).substr(0, kRecognizedBytes).find_first_of("\r\n") != std::string_view::npos;
 }
 
-/// The two bytes of a quiet 16-bit sample may be a letter and a blank or a line end. Unlike a text's, every second
-/// byte is then nearly the same.
+/// Whether apparent text is really 16-bit samples. A quiet sample's two bytes may be a letter and a blank or a
+/// line end, but then every second byte is nearly the same, unlike in a text.
 bool areWordsLikeText(FileStart start) {
     constexpr int kNear = 2;
     std::size_t steady = 0;
@@ -84,21 +85,22 @@ std::optional<FileForm> formOfText(const WaveformSource& source) {
     return std::nullopt;
 }
 
-/// Noise in small 32-bit samples can pass for a row of headers, which are made of small 32-bit numbers.
+/// Whether the start is noisy 32-bit samples. Those can look like a series of headers, which are also small 32-bit
+/// numbers.
 bool areNoisyIntegers(FileStart start) {
     constexpr double kQuietest = 0.1;
     const double bits = roughness(start, SampleType::I32);
     return bits > kQuietest && std::isfinite(bits) && smoothestType(start) == SampleType::I32;
 }
 
-/// For a binary file in which no header is borne out by a second one.
+/// Guesses the format of a binary file in which no second header confirms the first.
 std::optional<FileForm> formByWeakSigns(const WaveformSource& source, FileStart start) {
     using enum FileFormat;
     if (holdsCrateEvent(source.path)) {
         return FileForm{Amc13};
     }
-    // Samples near 0 can pass for one header. Those of a digitizer that has such headers are far from 0, or
-    // floats.
+    // Bare samples near 0 can look like one header. A digitizer that writes such headers has samples far from 0,
+    // or floats.
     const auto isSmall = [&](std::size_t word) { return std::abs(load<std::int16_t>(&start[2 * word])) < 32; };
     constexpr std::size_t kWords = 32;
     const bool startsNearZero =
@@ -115,7 +117,7 @@ std::optional<FileForm> formByWeakSigns(const WaveformSource& source, FileStart 
     return bare ? std::optional(FileForm{WaveDump, openBareSamples}) : std::nullopt;
 }
 
-/// Those with a magic number come first, and then the ever weaker signs.
+/// Tries the formats with a magic number first, and then those with ever weaker signs.
 std::optional<FileForm> formOf(const WaveformSource& source, FileStart start) {
     using enum FileFormat;
     using Sign = std::pair<bool (*)(FileStart), FileForm>;
@@ -154,13 +156,13 @@ FileForm formOf(const WaveformSource& source) {
                                                        (stream.fault().empty() ? "" : ": " + stream.fault())
                                                  : "is empty");
     }
-    // Binary samples may start like the mark of UTF-16, but they do not decode to lines of text.
+    // Binary samples may start like UTF-16's byte order mark, but they do not decode to lines of text.
     const bool isMarked = textOf(start).starts_with("\xFF\xFE") || textOf(start).starts_with("\xFE\xFF");
     const std::string decoded = isMarked ? decodeText(textOf(start)) : "";
     if (const FileStart text = std::as_bytes(std::span(decoded)); hasLines(text)) {
         start = text;
     }
-    // MIDAS and .npy files may hold another file, marks and all.
+    // A MIDAS or .npy file may contain another format's magic number among its data.
     if (const std::optional<std::string> refusal = refusalOfForeign(start);
         refusal && !midas::looksLikeMidas(start) && !looksLikeNpy(start)) {
         stream.file().fail(*refusal);

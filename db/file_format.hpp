@@ -15,7 +15,7 @@ enum class FileFormat : std::uint8_t { Midas, Amc13, Lhe, Npy, WaveDump, WaveDum
     return format >= FileFormat::Npy;
 }
 
-/// By content, whatever the name. Both throw InputError for a file of no known format.
+/// Both tell the format from the content, not from the name, and throw InputError if they do not know it.
 [[nodiscard]] FileFormat recognize(const WaveformSource& source);
 [[nodiscard]] std::unique_ptr<WaveformFile> openWaveforms(const WaveformSource& source);
 

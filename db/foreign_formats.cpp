@@ -22,11 +22,11 @@ struct FormatMark {
     std::string_view name;
     std::string_view remedy;
     std::string_view bytes;
-    std::size_t first = 0;  ///< the places at which the mark may start
+    std::size_t first = 0;  ///< the first offset at which the mark may start
     std::size_t last = first;
 };
 
-// MATLAB comes before HDF5, which its later files are inside.
+// MATLAB is tested before HDF5, because recent MATLAB files are HDF5 files too.
 constexpr std::array kForeignMarks{
     FormatMark{"a LeCroy .trc file", kFromScope, "WAVEDESC\0"sv, 0, 64},
     FormatMark{"a Keysight .bin file", kFromScope, "AG01"},
@@ -78,7 +78,7 @@ constexpr std::array kForeignMarks{
                "ELF"},
 };
 
-/// The protocol's number, and a frame whose length takes 8 bytes.
+/// A Python pickle starts with its protocol's number, and then a frame whose length takes 8 bytes.
 bool looksLikePickle(std::span<const std::byte> start) {
     const std::string_view text = textOf(start);
     return (text.starts_with("\x80\x04\x95") || text.starts_with("\x80\x05\x95")) && text.size() > 11 &&
@@ -86,7 +86,7 @@ bool looksLikePickle(std::span<const std::byte> start) {
 }
 
 /// Siglent's files have no magic number. After up to two words come four that say which channels are on, and then
-/// the first channel's volts a division: a double, and the code of a prefix from micro to kilo.
+/// the first channel's volts per division: a double, and the code of a prefix from micro to kilo.
 bool looksLikeSiglent(std::span<const std::byte> start) {
     constexpr std::size_t kShortestHeader = 2048;
     return start.size() >= kShortestHeader && std::ranges::any_of(std::array{0U, 4U, 8U}, [&](std::size_t at) {

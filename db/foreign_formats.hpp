@@ -1,6 +1,6 @@
 #pragma once
 
-// Formats that beambench knows by their marks and does not read.
+// Formats that beambench recognizes by their magic numbers, but does not read.
 
 #include <cstddef>
 #include <optional>
@@ -9,7 +9,7 @@
 
 namespace beambench::db {
 
-/// For a file that starts as one of them does: what it is, and what to do instead.
+/// If the file starts like one of those formats, returns a message with its name and what to do instead.
 [[nodiscard]] std::optional<std::string> refusalOfForeign(std::span<const std::byte> start);
 
 }  // namespace beambench::db

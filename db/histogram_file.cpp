@@ -83,7 +83,8 @@ HistogramFile readHistogram(const std::filesystem::path& path) {
     }
     std::vector<double> sorted = steps;
     std::ranges::sort(sorted);
-    // Times rounded to a few digits still pass. A missing row does not: it may stand for an empty bin.
+    // Times that were rounded to a few digits are accepted. A missing row is refused, since it may stand for an
+    // empty bin.
     for (std::size_t i = 0; i < steps.size(); ++i) {
         if (const double usual = sorted[sorted.size() / 2]; steps[i] <= 0.8 * usual || steps[i] >= 1.2 * usual) {
             table.fail(rows[i + 1].second,

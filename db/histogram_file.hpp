@@ -12,11 +12,11 @@ namespace beambench::db {
 
 struct HistogramFile {
     std::vector<precession::Bin> bins;
-    std::string errorColumn;  ///< that gave the bins their errors; empty if there is none
+    std::string errorColumn;  ///< the column that gave the bins their errors; empty if there is none
 };
 
-/// A table with the columns t_us and counts, and perhaps one of errors, variances or dispersions, put in time
-/// order. Throws InputError unless the bins are evenly spaced.
+/// Reads a table with the columns t_us and counts, and perhaps one of errors, variances or dispersions, and sorts
+/// it by time. Throws InputError unless the bins are evenly spaced.
 [[nodiscard]] HistogramFile readHistogram(const std::filesystem::path& path);
 void writeHistogram(const std::filesystem::path& path, Existing existing, std::span<const precession::Bin> bins);
 

@@ -14,7 +14,7 @@
 
 namespace beambench::db {
 
-/// Further names are counted together, under "other".
+/// Bank names beyond this many are counted together, under "other".
 inline constexpr std::size_t kMaxBankNames = 4096;
 
 /// A table that was found in the table banks.
@@ -25,20 +25,20 @@ struct TableContent {
 
 struct MidasContent {
     std::optional<std::uint32_t> run;
-    std::uint64_t events = 0;  ///< between the first and the last
+    std::uint64_t events = 0;  ///< without the run's first and last event, which hold its settings
     std::uint64_t banks = 0;
-    std::uint64_t fixedEvents = 0;      ///< in MIDAS's FIXED format, which has no banks
-    std::uint64_t compressedBanks = 0;  ///< `banks` counts those that they hold
+    std::uint64_t fixedEvents = 0;      ///< events in MIDAS's FIXED format, which has no banks
+    std::uint64_t compressedBanks = 0;  ///< `banks` counts the banks inside these, and not these
     std::uint64_t malformedEvents = 0;
     std::string firstFault;
-    std::string_view dumpForm = "none";  ///< of the settings in the first event
+    std::string_view dumpForm = "none";  ///< the form of the settings in the first event
     std::map<std::string, std::uint64_t> banksByName;
     std::optional<StoredHeader> ours;
-    std::uint64_t rawEvents = 0;  ///< those that kept raw data, of a crate or of another digitizer
+    std::uint64_t rawEvents = 0;  ///< events that kept raw data, of a crate or of another digitizer
     std::map<std::string, TableContent> tables;
 };
 
-/// Damaged boards' waveforms are left out.
+/// What a capture of a crate's link holds. The waveforms of damaged boards are left out.
 struct LinkContent {
     WaveformContent waveforms;
     std::uint64_t events = 0;
@@ -48,9 +48,9 @@ struct LinkContent {
 
 struct LheContent {
     std::uint64_t events = 0;
-    std::uint64_t malformedEvents = 0;  ///< of those
+    std::uint64_t malformedEvents = 0;  ///< these are counted in `events` too
     std::string firstFault;
-    std::map<std::string, std::uint64_t> byProcess;  ///< "other" for those without a matrix element here
+    std::map<std::string, std::uint64_t> byProcess;  ///< under "other" for processes without a matrix element here
 };
 
 struct Inspection {
@@ -59,7 +59,7 @@ struct Inspection {
     std::variant<MidasContent, WaveformContent, LinkContent, LheContent> content;
 };
 
-/// Reads one file through. Throws InputError.
+/// Reads one file to its end, and says what it holds. Throws InputError.
 [[nodiscard]] Inspection inspect(const std::filesystem::path& path, std::uint32_t recordSamples = 0,
                                  const std::string& sampleType = "");
 

@@ -21,7 +21,7 @@ constexpr std::string_view kEventWords =
     "crossing frame rof timeframe collision";
 constexpr std::string_view kAboutEvent =
     "id no nr nb num number index idx ind count counter key n i f m mc global block readout";
-/// Columns of these kinds may be constant for many rows, and yet do not divide events.
+/// Columns with these words may be constant for many rows, and yet do not separate events.
 constexpr std::string_view kTrackWords =
     "x y z dx dy dz n vertex vtx pv truth true label charge q pdg pid type particle layer weight hits nhits ndf";
 
@@ -36,8 +36,8 @@ constexpr std::array<TimeUnit, 5> kLineTimeUnits{{{"ns nsec nanosecond nanosecon
                                                   {"ms msec millisecond milliseconds", 1e6},
                                                   {"s sec second seconds", 1e9}}};
 
-/// The ns in the unit of a name that has a word of the time and one of `kind`, which may be the same. `usualNs` if
-/// it names no unit, and nothing if it is no such name.
+/// If the column's name has a word for time and one of the list `kind`, returns its unit in ns: `usualNs` if it
+/// names no unit. Returns nothing for any other name.
 std::optional<double> unitOfTime(std::string_view name, std::string_view kind, double usualNs) {
     if (isMadeOf(name, {kTimeWords, kind}, kAboutTime)) {
         return usualNs;

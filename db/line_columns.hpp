@@ -12,7 +12,8 @@ namespace beambench::db {
 struct CollisionColumns {
     struct Time {
         std::string name;
-        double toNs = 1;  ///< of an error, to half the width of the line's interval
+        /// Turns the column's numbers into ns; an error becomes half the width of the line's time interval.
+        double toNs = 1;
     };
 
     /// Throws InputError for a time in an unknown unit, or for two columns that could both be the time.
@@ -21,7 +22,7 @@ struct CollisionColumns {
     std::optional<Time> time;
     std::optional<Time> timeError;
     std::vector<std::string> events;  ///< such as run and event; together they name an event
-    std::vector<std::string> others;  ///< whose names say nothing
+    std::vector<std::string> others;  ///< columns whose names suggest neither a time nor an event
 };
 
 }  // namespace beambench::db

@@ -8,13 +8,14 @@
 
 namespace beambench::db {
 
-/// With any weights that lie in files beside it. Throws InputError.
+/// Reads an ONNX model, together with any weights that lie in files beside it. Throws InputError.
 [[nodiscard]] std::string readModelFile(const std::filesystem::path& path);
 
-/// Only a help: a folder that cannot be read or written is an empty cache.
+/// Keeps compiled GPU code in a folder. A folder that cannot be read or written is no error, and acts as an empty
+/// cache.
 class KernelFolder final : public inference::KernelCache {
 public:
-    /// beambench/kernels in the XDG cache folder.
+    /// Uses beambench/kernels in the XDG cache folder.
     KernelFolder();
     explicit KernelFolder(std::filesystem::path folder) : folder_(std::move(folder)) {}
 

@@ -1,6 +1,7 @@
 #pragma once
 
-// The numbers of regressions: all of them in the database, and those of a good day in a baseline file.
+// The numbers that regression scenarios measure. The database keeps all of them, and a baseline file those of a
+// known good run.
 
 #include <filesystem>
 #include <span>
@@ -22,7 +23,7 @@ struct RegressionValue {
 void logRegression(Database& database, const std::string& version, std::string_view outcome,
                    std::span<const RegressionValue> values);
 
-/// A CSV file with a column for each member. Throws InputError.
+/// Reads a CSV file with a column for each member of RegressionValue. Throws InputError.
 [[nodiscard]] std::vector<RegressionValue> readBaseline(const std::filesystem::path& path);
 void writeBaseline(const std::filesystem::path& path, std::span<const RegressionValue> values);
 

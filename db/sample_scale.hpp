@@ -5,13 +5,14 @@
 
 namespace beambench::db {
 
-/// The engine works on int16, so unsigned samples reach it less this, and get it back when they are stored.
+/// The engine works on int16, so this is subtracted from unsigned samples, and added again when they are stored.
 inline constexpr std::int32_t kUnsignedOffset = 32768;
 
-/// What the counts of a run stand for in its source. They differ only for floats and for wider integers.
+/// How a run's counts relate to the source's values: value = zero + step * count. For an ADC's own codes, the step
+/// is 1 and the zero 0.
 struct SampleScale {
     bool isUnsigned = false;
-    std::uint32_t bits = 12;  ///< of the ADC, as far as is known
+    std::uint32_t bits = 12;  ///< the ADC's resolution, as far as it is known
     double step = 1;
     double zero = 0;
     std::string unit;  ///< empty if the source does not say

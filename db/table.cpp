@@ -11,7 +11,7 @@
 namespace beambench::db {
 namespace {
 
-/// "T err" and "tErr" are t_err.
+/// Drops case and separators, so that "T err", "tErr" and "t_err" are one name.
 std::string plainName(std::string_view name) {
     std::string plain = lowerCase(name);
     std::erase_if(plain, [](char c) { return c == ' ' || c == '_' || c == '-'; });
@@ -113,7 +113,7 @@ bool TableReader::findColumn(std::size_t column, const std::vector<std::string>&
             factors_[column] = *factor;
             ++count;
         }
-        // An optional column with such a unit must not pass for one that is left out.
+        // An optional column with an unknown unit must be refused, and not treated as absent.
         const NameAndUnit parts = splitUnit(cells_[place]);
         hasStrangeUnit = hasStrangeUnit || (!parts.unit.empty() && plainName(parts.name) == stems_[column]);
     }

@@ -26,7 +26,8 @@ public:
         std::vector<std::string> cells;
     };
 
-    /// The unit that each column's numbers are wanted in, by its name. A name such as t_us says so itself.
+    /// For each column's name, the unit that its numbers are converted to. A name such as t_us gives its unit
+    /// itself.
     using Units = std::map<std::string, std::string>;
 
     /// Columns are then numbered as in `columns` and `optional`. The cells of an optional column that is missing
@@ -42,28 +43,29 @@ public:
     /// The names of all its columns, as the file spells them.
     [[nodiscard]] const std::vector<std::string>& header() const { return header_; }
     [[nodiscard]] const TextStream& text() const { return rows_.text(); }
-    /// Nothing unless it is a finite number. A comma that may mark thousands is an error, unless some cell so far,
-    /// or in the first 1000 rows, has shown commas to be decimal.
+    /// Returns nothing unless the cell is a finite number. A comma that may mark thousands is an error, unless
+    /// some cell so far, or in the first 1000 rows, has shown that commas are decimal.
     [[nodiscard]] std::optional<double> optionalNumber(const Row& row, std::size_t column) const;
     [[nodiscard]] double number(const Row& row, std::size_t column) const;
 
 private:
     friend class Table;
 
-    /// Nothing at the end.
+    /// Returns nothing at the end of the table.
     [[nodiscard]] std::optional<std::string_view> nextText();
     void split(std::string_view written, std::size_t line, Row& row);
-    /// What a number in a cell under this heading is multiplied by. Nothing unless the heading is the column's
-    /// name with a unit.
+    /// The factor that converts the numbers under this heading to the column's unit. Nothing unless the heading is
+    /// the column's name with a unit.
     [[nodiscard]] std::optional<double> factorUnder(std::string_view heading, std::size_t column) const;
     [[nodiscard]] std::optional<double> factorFrom(const std::optional<WrittenUnit>& unit,
                                                    std::size_t column) const;
-    /// Notes its place and factor. False if the header, which is in `cells_`, cannot serve for this column.
+    /// Notes the column's place and unit factor. Returns false if the header, which is in `cells_`, does not suit
+    /// this column.
     bool findColumn(std::size_t column, const std::vector<std::string>& plainNames, bool isRequired);
     void takeRowOfUnits();
     void requireWhole() const;
     [[nodiscard]] bool areDataNext();
-    /// Returns what the line lacks to be the header.
+    /// Returns the columns that the line lacks to be the header.
     std::vector<std::string> tryAsHeader(std::string line, std::size_t required);
 
     RowReader rows_;
@@ -97,7 +99,7 @@ public:
 
 private:
     struct Start {
-        std::uint32_t byte;  ///< in `text_`
+        std::uint32_t byte;  ///< the row's offset in `text_`
         std::uint32_t line;
     };
 

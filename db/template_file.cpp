@@ -10,8 +10,8 @@
 
 namespace beambench::db {
 
-// Row j holds the samples of a pulse that came j / phases of a sample earlier, so the rows interleave to one
-// curve. The table after them only serves g-2's own estimate of the time.
+// In g-2's template file, row j holds the samples of a pulse that came j / phases of a sample earlier, so the rows
+// interleave to one curve. The table after them only serves g-2's own estimate of the time.
 calo::PulseTemplate readTemplateFile(const std::filesystem::path& path) {
     constexpr std::size_t kWord = 4;
     constexpr std::size_t kPhases = 32;

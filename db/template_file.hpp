@@ -8,12 +8,12 @@
 
 namespace beambench::db {
 
-/// One of g-2's template files. Throws InputError.
+/// Reads one of g-2's template files. Throws InputError.
 [[nodiscard]] calo::PulseTemplate readTemplateFile(const std::filesystem::path& path);
 
-/// The bench's own form, as JSON.
+/// The template in the bench's own form, which is JSON.
 [[nodiscard]] std::string toJson(const calo::PulseTemplate& shape);
-/// Throws InputError, without a place.
+/// Reads the bench's own form. Its InputError names no file, so the caller adds that.
 [[nodiscard]] calo::PulseTemplate parseTemplate(std::string_view json);
 
 }  // namespace beambench::db

@@ -17,10 +17,10 @@ struct WrittenTime {
     unsigned month = 0;
     unsigned day = 0;
     bool maySwap = false;                ///< the day and the month could be the other way round
-    std::chrono::milliseconds clock{0};  ///< from that day's midnight in UTC
+    std::chrono::milliseconds clock{0};  ///< the time since that day's midnight in UTC
 };
 
-/// From 1, for an English name or its first three letters or more. Otherwise 0.
+/// The month's number, from 1, for an English name or at least its first three letters. Otherwise 0.
 unsigned monthNamed(std::string_view name) {
     constexpr std::array<std::string_view, 12> kMonths{"january",   "february", "march",    "april",
                                                        "may",       "june",     "july",     "august",
@@ -30,7 +30,7 @@ unsigned monthNamed(std::string_view name) {
     return found == kMonths.end() ? 0 : static_cast<unsigned>(found - kMonths.begin()) + 1;
 }
 
-/// As in "t14:30", " 2:30:05.25 pm" or " 14:30+01:00".
+/// Reads a time of day such as "t14:30", " 2:30:05.25 pm" or " 14:30+01:00".
 std::optional<std::chrono::milliseconds> readClock(const std::string& text) {
     static const std::regex kClock(R"((?:(?:t|,? +)(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d{1,9}))?)? *([ap]m)?)"
                                    R"( *(?:utc|gmt)?(?:([+-])(\d\d?)(?::?([0-5]\d))?)?)? *(?:z|utc)?)");

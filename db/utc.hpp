@@ -7,15 +7,16 @@
 
 namespace beambench::db {
 
-/// As the database has its times: 2026-12-25T15:04:05.678Z. Such texts sort by time.
+/// Writes a time as the database stores it: 2026-12-25T15:04:05.678Z. Such texts sort by time.
 [[nodiscard]] std::string utcText(std::int64_t unixNs);
 [[nodiscard]] std::string utcNow();
 
-/// Which of the two comes first in a date such as 01/02/2026.
+/// Whether the day or the month comes first in a date such as 01/02/2026.
 enum class DayOrder : std::uint8_t { Unknown, DayFirst, MonthFirst };
 
-/// Reads a date as people and spreadsheets write it, perhaps with a time and a zone, and gives it in that form.
-/// Nothing if it is none, or if its day and month could be confused and `order` does not settle it.
+/// Reads a date as people and spreadsheets write it, perhaps with a time and a zone, and returns it as utcText()
+/// would. Returns nothing if it is no date, or if its day and month could be confused and `order` does not settle
+/// it.
 [[nodiscard]] std::optional<std::string> parseUtc(std::string_view text, DayOrder order = DayOrder::Unknown);
 /// The order that a date proves, as 31/01/2026 does.
 [[nodiscard]] DayOrder dayOrderShownBy(std::string_view text);

@@ -12,7 +12,7 @@
 namespace beambench::db {
 namespace {
 
-/// 0 for a column that is left out.
+/// The cell's number, or 0 if the table lacks the column.
 double cellOf(const TableReader& table, const TableReader::Row& row, std::size_t column) {
     if (!table.has(column)) {
         return 0;
@@ -28,7 +28,7 @@ float narrowed(double value) {
     return std::abs(value) <= std::numeric_limits<float>::max() ? static_cast<float>(value) : NAN;
 }
 
-/// A column whose number rises once in several rows, and never falls, as that of events does.
+/// Detects a column whose number rises once in several rows and never falls, as an event number does.
 class Staircase {
 public:
     void add(std::optional<double> value) {
@@ -90,7 +90,7 @@ public:
     [[nodiscard]] TableEvents takeEvents() { return std::move(events_); }
     [[noreturn]] void fail(std::string_view cause) const { table_.text().fail(row_.line, cause); }
 
-    /// After the last row.
+    /// Call it after the last row. It refuses a column that behaves like an event number, but is not named as one.
     void refuseUnnamedEvents() const {
         for (std::size_t i = 0; i < staircases_.size(); ++i) {
             if (staircases_[i].isOne()) {
@@ -124,7 +124,8 @@ private:
 
     CollisionColumns columns_;
     std::size_t time_;
-    std::vector<Staircase> staircases_;  ///< for the other columns, where none is of the time or the event
+    /// One for each column of unknown meaning. They are only kept if no column gives the time or the event.
+    std::vector<Staircase> staircases_;
     TableReader table_;
     TableReader::Row row_;
     TableEvents events_;

@@ -10,34 +10,35 @@
 
 namespace beambench::db {
 
-/// The events of a table.
+/// Which event each row of a table belongs to.
 struct TableEvents {
-    std::vector<std::string> columns;  ///< that name them; none if the table is all one event
-    std::vector<std::string>
-        names;  ///< in the order in which they first appear; their columns' cells between colons
+    std::vector<std::string> columns;  ///< the columns that name an event; none if the table is all one event
+    /// Each event's cells in those columns, joined by colons. Events are in the order of their first rows.
+    std::vector<std::string> names;
     std::vector<std::uint32_t> ofRow;  ///< each row's place in `names`
 };
 
 struct LineFile {
     std::vector<vertex::Line> lines;
-    std::size_t firstInvalid = 0;  ///< in the file; 0 if the vertexer can use them all
+    std::size_t firstInvalid = 0;  ///< the file's line of the first track that the vertexer cannot use; 0 if none
     std::string timeColumn;        ///< empty if there is none
     TableEvents events;
 };
 
-/// Columns x, y, z, dx, dy and dz, and any of the time, its error and the event. Times that are left out are 0.
-/// nan and inf are read as such. Throws InputError, also for a column of an unknown name that looks like one of
-/// events.
+/// Reads a table with the columns x, y, z, dx, dy and dz, and perhaps the time, its error and the event. Times
+/// that are left out are 0, and nan and inf are read as such. Throws InputError, also for a column of an unknown
+/// name that behaves like an event number.
 [[nodiscard]] LineFile readLines(const std::filesystem::path& path);
 void writeLines(const std::filesystem::path& path, Existing existing, std::span<const vertex::Line> lines);
 
-/// Columns x, y, z, and n_tracks or n_lines; the time and the event are as for lines. Throws InputError.
+/// Reads a table with the columns x, y, z, and n_tracks or n_lines. The time and the event are as for readLines().
+/// Throws InputError.
 [[nodiscard]] std::vector<vertex::Vertex> readVertices(const std::filesystem::path& path,
                                                        TableEvents* events = nullptr);
-/// With the column `event` if `events` has any.
+/// Adds the column `event` if `events` has any.
 void writeVertices(const std::filesystem::path& path, Existing existing, std::span<const vertex::Vertex> vertices,
                    const TableEvents& events = {});
-/// Without what only a fit has.
+/// Writes generated vertices, without the columns that only a fit has.
 void writeTrueVertices(const std::filesystem::path& path, Existing existing,
                        std::span<const vertex::Vertex> vertices);
 

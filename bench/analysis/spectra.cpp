@@ -114,7 +114,8 @@ private:
     const Settings& settings_;
     Spectra spectra_;
     std::vector<std::filesystem::path> runs_;
-    std::unordered_map<std::size_t, std::size_t> seen_;  ///< the run in which each fill was met
+    /// For each fill's hash, the run in which it was first seen.
+    std::unordered_map<std::size_t, std::size_t> seen_;
 };
 
 }  // namespace

@@ -12,14 +12,14 @@ namespace beambench::bench {
 
 struct Spectra {
     precession::QSpectrum q;
-    std::optional<precession::TSpectrum> t;  ///< if any fill had its pulses fitted
-    std::uint64_t damagedFills = 0;          ///< that the runs flag, and that are left out
+    std::optional<precession::TSpectrum> t;  ///< the T-method's spectrum; only if some fill has fitted pulses
+    std::uint64_t damagedFills = 0;          ///< fills that the runs flag as damaged; they are left out
     std::vector<std::string> cuts;           ///< where run files end early or are damaged
-    std::vector<std::string> leftOut;        ///< all that is missing, in sentences
+    std::vector<std::string> leftOut;        ///< sentences that tell the user what the spectra lack
 };
 
-/// Of all undamaged fills in some runs, each given by its first file. Throws InputError for runs that are binned
-/// differently, or that hold the same fills, which would make the errors too small.
+/// Adds up all undamaged fills of the runs, each given by its first file. Throws InputError for runs that are
+/// binned differently, or that hold the same fills, which would make the errors too small.
 [[nodiscard]] Spectra readSpectra(std::span<const std::filesystem::path> runs, const Settings& settings,
                                   const std::filesystem::path& database);
 

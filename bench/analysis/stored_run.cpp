@@ -14,7 +14,7 @@
 namespace beambench::bench {
 namespace {
 
-/// A polarity that was taken from the data is among each fill's flags.
+/// If the run took each channel's polarity from the data, reads it back from the first fill's channel flags.
 void readPolarity(StoredRun& run) {
     db::RunReader reader(run.path);
     while (const auto event =

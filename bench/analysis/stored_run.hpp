@@ -15,12 +15,13 @@ struct StoredRun {
     /// Throws InputError for another program's file.
     explicit StoredRun(const std::filesystem::path& firstFile);
 
-    /// Of a run with several crates, only that one, with its own constants. Throws InputError if it has no such.
+    /// The same run, narrowed to one crate and its constants. Throws InputError if the run does not have that
+    /// crate.
     [[nodiscard]] StoredRun ofCrate(std::uint32_t crate) const;
 
     /// What is missing from an analysis of the run.
     struct LeftOut {
-        std::uint64_t damagedFills = 0;  ///< counted once for each crate
+        std::uint64_t damagedFills = 0;  ///< a fill is counted once for each crate in which it is damaged
         std::string cut;                 ///< where the run's files end early or are damaged
     };
     /// Calls `visit` for each crate's undamaged fills until it returns false.
@@ -29,19 +30,19 @@ struct StoredRun {
 
     std::filesystem::path path;
     db::RunHeader header;
-    Settings settings;  ///< that it was taken with
+    Settings settings;  ///< the settings that the run was taken with
     Detector detector;
-    calo::Config config;  ///< without templates
+    calo::Config config;  ///< the engine's configuration, without pulse templates
     std::optional<std::uint32_t> onlyCrate;
 };
 
 /// Fits a run's stored islands again, and clusters the pulses.
 class Refitter {
 public:
-    /// Of `settings`, it takes those of the pulses.
+    /// Only the pulse settings are taken from `settings`; all others are the run's own.
     Refitter(const StoredRun& run, const Settings& settings, const db::RunConstants& constants);
 
-    /// Nothing for an event without islands, or if no channel has a template.
+    /// Returns nothing for an event without islands, or if no channel has a template.
     std::optional<db::Reconstruction> operator()(const db::BankReader& banks);
 
 private:
@@ -53,12 +54,12 @@ private:
 [[nodiscard]] bool asksForRefit(const Settings& settings);
 
 struct Reconstructor {
-    db::RunHeader header;  ///< with the constants that it uses
+    db::RunHeader header;  ///< the run's header, with the constants that `reconstruct` uses
 
     db::Reconstruct reconstruct;
 };
 
-/// The stored pulses and positrons, or new ones if the settings ask for them.
+/// Gives each fill's stored pulses and positrons, or fits them again if the settings ask for other constants.
 [[nodiscard]] Reconstructor reconstructorFor(const StoredRun& run, const Settings& settings,
                                              const std::filesystem::path& database);
 

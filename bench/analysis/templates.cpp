@@ -20,7 +20,8 @@ struct Trace {
     std::span<const std::int16_t> samples;
 };
 
-/// Those with a sample over the channel's threshold, and a clean pedestal.
+/// Returns the island traces that have a sample over their channel's threshold, and no pulse in the pedestal
+/// window.
 std::vector<Trace> tracesWithPulses(const calo::Config& config, const calo::Result& result) {
     std::vector<Trace> traces;
     for (const calo::Island& island : result.islands) {

@@ -17,23 +17,25 @@ namespace beambench::db {
 
 struct FileEvent {
     std::size_t line = 0;
-    std::optional<amplitude::Process> process;     ///< nothing for any other
-    std::array<amplitude::Momentum, 6> momenta{};  ///< in the engine's order
+    std::optional<amplitude::Process> process;     ///< missing for a process without a matrix element here
+    std::array<amplitude::Momentum, 6> momenta{};  ///< in the order of particles that the engine expects
     std::optional<double> alphaS;
     std::optional<double> me2;
-    std::optional<std::array<double, 2>> topMasses;  ///< of the top and the antitop, as an LHE event states them
-    std::string fault;  ///< why it could not be read; then only `line`, the faulty one, is set
+    /// Of the top and the antitop in GeV, as an LHE event states them.
+    std::optional<std::array<double, 2>> topMasses;
+    std::string fault;  ///< why the event could not be read; if so, only `line` is set, to the faulty line
 };
 
-/// What an LHE file says about its model, in GeV.
+/// The physics parameters that an LHE file states. Masses and widths are in GeV.
 struct LheModel {
     std::optional<double> topMass;   ///< from the header's BLOCK MASS
-    std::optional<double> topWidth;  ///< from its DECAY 6
-    std::optional<double> alphaS;    ///< from its BLOCK SMINPUTS
+    std::optional<double> topWidth;  ///< from the header's DECAY 6
+    std::optional<double> alphaS;    ///< from the header's BLOCK SMINPUTS
     std::vector<double> topMasses;   ///< from the mass column of the first events
 };
 
-/// Read as a stream. A fault of the whole file throws InputError with the file and line.
+/// A file of collisions, read one event at a time. A fault of the whole file throws InputError with the file and
+/// line.
 class EventFile {
 public:
     EventFile() = default;
@@ -43,11 +45,11 @@ public:
 
     /// Returns false at the end.
     virtual bool next(FileEvent& event) = 0;
-    /// The process of all events, where the file's form fixes it.
+    /// The process that all events share, if the file's form fixes it.
     [[nodiscard]] virtual std::optional<amplitude::Process> process() const { return std::nullopt; }
-    /// Empty for a table.
+    /// A table of points states no parameters, so its model is empty.
     [[nodiscard]] virtual LheModel model() const { return {}; }
-    /// After the end: where the file ends early, if it does.
+    /// Once the end is reached, this says where the file was cut short. It is empty for a whole file.
     [[nodiscard]] virtual std::string cut() const { return ""; }
 };
 
@@ -57,9 +59,9 @@ inline constexpr std::size_t kRecognizedBytes = 8192;
 /// Reads the SLHA card that MadGraph and others put before the events. It leaves `topMasses` empty.
 [[nodiscard]] LheModel readLheHeader(const std::filesystem::path& path);
 
-/// Also with a plus, or Fortran's D for the exponent.
+/// Parses a number that may also have a plus sign, or Fortran's D for the exponent.
 [[nodiscard]] std::optional<double> parseLheNumber(std::string_view word);
-/// LHE or a table, by its content.
+/// Opens an LHE file or a table of points, whichever the content shows.
 [[nodiscard]] std::unique_ptr<EventFile> openEvents(const std::filesystem::path& path);
 
 /// Writes the table that openEvents reads, with a weight for each point.

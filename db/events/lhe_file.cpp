@@ -1,4 +1,5 @@
-// Les Houches events, versions 1 to 3. Generators write them as XML only in looks, so no XML parser would do.
+// Reads Les Houches event files, versions 1 to 3. What generators write only looks like XML, and an XML parser
+// would refuse it.
 
 #include <fmt/core.h>
 
@@ -17,7 +18,7 @@ constexpr int kMaxParticles = 10000;
 constexpr int kTop = 6;
 constexpr int kGluon = 21;
 
-/// Ends the reading of one event.
+/// Thrown to give up on one event; the next is still read.
 class MalformedEvent : public std::runtime_error {
 public:
     using std::runtime_error::runtime_error;
@@ -26,7 +27,7 @@ public:
 struct Particle {
     int id;
     int status;
-    int mother;  ///< from 1; 0 for none
+    int mother;  ///< the mother particle's number, from 1; 0 for none
     amplitude::Momentum momentum;
     double mass;
 
@@ -34,7 +35,8 @@ struct Particle {
     [[nodiscard]] bool isOutgoing() const { return status == 1 || status == 2; }
 };
 
-/// A top counts whether or not it decays, and what it decays to does not.
+/// Finds the event's process and orders its momenta. A top counts whether or not it decays, and its decay products
+/// do not.
 void identify(const std::vector<Particle>& particles, FileEvent& event) {
     std::array<double, 2> topMasses{};
     std::array<std::size_t, 4> next{0, 2, 3, 4};
@@ -115,7 +117,7 @@ private:
         return false;
     }
 
-    /// Headers and comments may speak of <event>.
+    /// Moves to the next event. The text <event> in a header or a comment starts none.
     bool findEvent() {
         while (skipPast("<")) {
             const std::string_view rest = text_.ahead();
@@ -142,7 +144,7 @@ private:
         return false;
     }
 
-    /// Into words_. Returns false if the file ends in it.
+    /// Splits the next line that is not empty into `words_`. Returns false if the file ends in that line.
     bool readLine(std::size_t least, std::string_view what) {
         for (words_.clear(); words_.empty();) {
             const std::string_view rest = text_.ahead();

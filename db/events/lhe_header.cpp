@@ -15,7 +15,7 @@ namespace {
 
 class SlhaCard {
 public:
-    /// In lower case. Returns false once the header has ended.
+    /// Takes one line of the header, in lower case. Returns false once the header has ended.
     bool take(std::string_view line) {
         std::istringstream text(withoutTags(line.substr(0, line.find('#'))));
         std::array<std::string, 3> words;
@@ -39,7 +39,7 @@ public:
     [[nodiscard]] const LheModel& model() const { return model_; }
 
 private:
-    /// A card's first and last lines may also hold its tags.
+    /// The first and last lines of the parameter card may also hold its XML tags.
     static std::string withoutTags(std::string_view line) {
         line = line.substr(0, line.find("</"));
         const std::size_t tag = line.find_last_of(">[", line.find("]]>") - 1);

@@ -13,7 +13,7 @@ constexpr std::array kParticles{"g1", "g2", "t", "tbar", "g3", "g4"};
 constexpr std::size_t kAlphaS = 4 * kParticles.size();
 constexpr std::size_t kMe2 = kAlphaS + 1;
 
-/// Of particles [from, to).
+/// The names of the momentum columns of the particles [from, to), followed by `more`.
 std::vector<std::string> columnsOf(std::size_t from, std::size_t to, const std::vector<std::string>& more = {}) {
     std::vector<std::string> columns;
     for (std::size_t p = from; p < to; ++p) {

@@ -18,7 +18,7 @@ namespace {
 
 using hdf5::Type;
 
-/// Numbers and texts as they are, and lists as JSON.
+/// Turns a setting's value into an attribute: numbers and texts stay as they are, and lists stay JSON.
 hdf5::Attribute attributeOf(const std::string& literal) {
     const auto value = nlohmann::json::parse(literal, nullptr, false);
     if (value.is_number_integer()) {
@@ -30,9 +30,9 @@ hdf5::Attribute attributeOf(const std::string& literal) {
     return value.is_string() ? value.get<std::string>() : literal;
 }
 
-/// How the values of a dataset are stored that holds several channels, or the sums of several crates.
+/// The type and unit of a dataset that holds the values of several channels or crates.
 struct ValueForm {
-    bool areCounts = true;  ///< or else doubles
+    bool areCounts = true;  ///< if not, the values are scaled and stored as doubles
     std::string unit;
 
     void include(const SampleScale& scale) {
@@ -112,7 +112,7 @@ public:
             putInteger("qsum/crate", place.crate);
             append("qsum/value", ofSums_, Type::Int64, {bins.size()}, std::as_bytes(std::span(bins)), bins.size(),
                    [&](std::size_t bin) { return static_cast<double>(bins[bin]) * place.scales.ofSum().step; });
-            // A crate's part that came late belongs to a fill that was counted before.
+            // A fragment that came late belongs to a fill that was counted before.
             fills_ += place.fill > lastFill_ ? 1 : 0;
             lastFill_ = std::max(lastFill_, place.fill);
         }
@@ -151,7 +151,7 @@ public:
     }
 
 private:
-    /// Made when first asked for.
+    /// Returns the dataset at `path`, and makes it at the first call.
     hdf5::Dataset& dataset(const std::string& path, Type type, std::string_view unit,
                            const std::vector<std::uint64_t>& rowShape = {}) {
         auto found = datasets_.find(path);

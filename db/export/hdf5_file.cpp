@@ -15,7 +15,7 @@ namespace {
 
 constexpr std::size_t kChunkBytes = std::size_t{1} << 18;
 
-/// The innermost entry of the library's stack has the cause.
+/// Throws if an HDF5 call failed. The innermost entry of the library's error stack has the cause.
 template <class Result>
 Result check(Result result, std::string_view operation) {
     if (result >= 0) {

@@ -15,7 +15,7 @@ namespace beambench::db::hdf5 {
 
 enum class Type : std::uint8_t { Int16, UInt16, Int64, Float, Double, Text };
 
-/// Text is stored at this fixed length, and cut to it.
+/// Each text is stored in this many bytes, and a longer one is cut.
 inline constexpr std::size_t kTextBytes = 160;
 
 using Attribute = std::variant<std::int64_t, double, std::string>;
@@ -27,24 +27,24 @@ class Dataset {
 public:
     Dataset(std::shared_ptr<Handle> handle, Type type, std::vector<std::uint64_t> rowShape);
 
-    /// Values of its type, which must add up to whole rows by the next flush.
+    /// Appends values of the dataset's type. They must add up to whole rows by the next flush.
     void append(std::span<const std::byte> values);
     void flush();
 
 private:
     std::shared_ptr<Handle> handle_;
     Type type_;
-    std::vector<std::uint64_t> shape_;  ///< as written so far
+    std::vector<std::uint64_t> shape_;  ///< the dataset's shape as written so far
     std::size_t rowBytes_;
     std::vector<std::byte> waiting_;
 };
 
 class File {
 public:
-    /// Replaces what is there.
+    /// Creates the file, and replaces any that is there.
     explicit File(const std::filesystem::path& path);
 
-    /// Makes the groups on the way too. No axis of `rowShape` may be empty.
+    /// Also makes the groups that `path` names. No axis of `rowShape` may be empty.
     Dataset addDataset(const std::string& path, Type type, std::string_view unit,
                        const std::vector<std::uint64_t>& rowShape = {});
     void addGroup(const std::string& path);

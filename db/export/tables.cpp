@@ -28,7 +28,8 @@ Cell flag(std::uint32_t flags, std::uint32_t bit) {
     return whole((flags & bit) != 0);
 }
 
-/// Counts stay whole numbers. Others are rounded to the digits that their steps are good for.
+/// Plain ADC counts stay whole numbers. Scaled values are rounded to 12 digits, which hides the rounding of
+/// doubles.
 Cell inSourceUnit(const SampleScale& scale, std::int64_t counts, double value) {
     return scale.isPlain() ? Cell(counts) : wire::parseNumber<double>(fmt::format("{:.12g}", value)).value_or(NAN);
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-// A run as tables, for CSV and HDF5 alike.
+// Presents a run as tables, for the CSV and HDF5 exports alike.
 
 #include <cstdint>
 #include <filesystem>
@@ -20,11 +20,11 @@
 
 namespace beambench::db {
 
-/// A number that is not known is NaN.
+/// One value in a table. A number that is not known is NaN.
 using Cell = std::variant<std::int64_t, double, float, std::string_view>;
 using TakeRow = std::function<void(std::initializer_list<Cell>)>;
 
-/// Stands for the unit of the run's samples.
+/// A column with this unit is in the unit of the run's samples, whatever that is.
 inline constexpr std::string_view kSampleUnit = "ADC counts";
 
 struct Column {
@@ -47,12 +47,14 @@ struct Place {
     const ChannelScales& scales;
     const wire::ChannelMap& map;  ///< empty for another program's file
     std::optional<Reconstruction> reconstruction;
-    std::vector<std::int64_t> missing;  ///< the crates that its event lacks, at the first crate that it has
+    /// The crates that the event lacks. Only the event's first crate lists them.
+    std::vector<std::int64_t> missing;
 };
 
-/// Those of a fill's islands, without the zeros that stand in for absent channels.
+/// A fill's islands, without the zeros that stand in for absent channels.
 [[nodiscard]] std::vector<StoredIsland> presentIslands(const BankReader& banks);
-/// A histogram's bin and its pedestal sums both hold the scale's zero once for each fill and sample.
+/// A Q histogram's bin, and a channel's pedestal sum, in the channel's unit. Each includes the scale's zero once
+/// for every sample that it adds up.
 [[nodiscard]] double scaledBin(const Place& at, const StoredHistogram& histogram, std::size_t index);
 [[nodiscard]] double scaledPedestalSum(const Place& at, const StoredHistogram& histogram, std::size_t channel);
 

@@ -10,7 +10,7 @@
 
 namespace beambench::db {
 
-/// A value from bytes of any alignment, in the host's order or the other.
+/// Reads a value from bytes of any alignment. With `swapped`, they are in the opposite of the host's byte order.
 template <class T>
 T load(const std::byte* at, bool swapped = false) {
     std::array<std::byte, sizeof(T)> bytes{};

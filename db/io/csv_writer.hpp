@@ -10,7 +10,7 @@
 
 namespace beambench::db {
 
-/// The file gets its name from commit().
+/// Writes a CSV file, which appears under its name only when commit() is called.
 class CsvWriter {
 public:
     CsvWriter(const std::filesystem::path& path, Existing existing, std::string_view header)
@@ -24,7 +24,7 @@ public:
         endRow();
     }
 
-    /// NaN is an empty cell.
+    /// Adds a cell to the current row. NaN is written as an empty cell.
     template <class T>
     void cell(const T& value) {
         if (std::exchange(inRow_, true)) {
@@ -53,8 +53,8 @@ public:
 
     [[nodiscard]] std::uint64_t rows() const { return rows_; }
 
-    /// Text that starts with one of these gets an apostrophe in front, so that no spreadsheet runs it and no
-    /// reader skips it. Table takes that off again.
+    /// Text that starts with one of these characters gets an apostrophe in front, so that no spreadsheet runs it
+    /// as a formula and no reader skips it as a comment. Table removes the apostrophe again.
     static constexpr std::string_view kEscapedStarts = "=+-@#'\t\r";
 
 private:

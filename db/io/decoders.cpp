@@ -18,13 +18,13 @@ namespace {
 
 constexpr std::string_view kDamagedStream = "the compressed stream is damaged: ";
 
-/// A file from its start, a piece at a time.
+/// Reads a file from its start, a piece at a time.
 class FilePieces {
 public:
     explicit FilePieces(const InputFile& file)
         : file_(file), buffer_(std::clamp<std::uint64_t>(file.size(), 1, std::uint64_t{256} << 10)) {}
 
-    /// Empty at the end. It is valid until the next call.
+    /// Returns the next piece, which is valid until the next call. It is empty at the end of the file.
     std::span<const std::byte> next() {
         const std::size_t got = file_.readAt(offset_, buffer_);
         offset_ += got;
@@ -37,7 +37,7 @@ private:
     std::uint64_t offset_ = 0;
 };
 
-/// For run files. Unlike libarchive, liblz4 gives every block that comes before a damaged one.
+/// Run files use liblz4 because, unlike libarchive, it gives every block that comes before a damaged one.
 class Lz4Decoder final : public Decoder {
 public:
     explicit Lz4Decoder(const InputFile& file) : pieces_(file) {
@@ -47,8 +47,9 @@ public:
     }
     ~Lz4Decoder() override { LZ4F_freeDecompressionContext(context_); }
 
-    // A call that fails reports no output, not even what it decoded first. So what is decoded already is fetched
-    // without input, and a call with input gets no more than the library asked for, which is one block.
+    // A liblz4 call that fails reports no output, not even what it decoded first. So output that is ready is
+    // fetched without giving input, and a call with input gets no more than the one block that the library asked
+    // for.
     std::size_t read(std::span<std::byte> to, std::string& fault) override {
         std::size_t produced = decode(0, to, fault);
         while (produced == 0 && fault.empty()) {
@@ -84,8 +85,8 @@ private:
     bool atFrameEnd_ = true;
 };
 
-/// libarchive passes over gzip's check sums, without which a changed byte would become a wrong sample. `sum` is
-/// that of the whole content. In a file of several streams each has its own, and zlib goes through them.
+/// libarchive does not check gzip's checksums, so a changed byte would become a wrong sample. `sum` is the CRC of
+/// the whole content. A file of several streams has one for each, and zlib reads it again to check them.
 bool gzipSumHolds(const InputFile& file, std::uint64_t sum) {
     std::array<std::byte, 8> trailer{};
     if (file.readAt(file.size() - trailer.size(), trailer) == trailer.size() &&
@@ -150,7 +151,7 @@ private:
         }
     }
 
-    /// No exception may pass through the library.
+    /// libarchive is C, so no exception may pass through it.
     static la_ssize_t feed(archive* /*reader*/, void* decoder, const void** bytes) {
         auto& self = *static_cast<ArchiveDecoder*>(decoder);
         try {

@@ -1,6 +1,6 @@
 #pragma once
 
-// The content of compressed files.
+// Decompresses files.
 
 #include <cstddef>
 #include <memory>
@@ -18,12 +18,12 @@ public:
     Decoder& operator=(const Decoder&) = delete;
     virtual ~Decoder() = default;
 
-    /// Gives some bytes of the content. None at its end, where it sets `fault` if the file is damaged or
-    /// unfinished.
+    /// Gives some bytes of the content, and returns their number. At the end it returns 0, and sets `fault` if the
+    /// file is damaged or unfinished.
     virtual std::size_t read(std::span<std::byte> to, std::string& fault) = 0;
 };
 
-/// Null for a file that is not compressed. The file must outlive the decoder.
+/// Returns null for a file that is not compressed. The file must outlive the decoder.
 [[nodiscard]] std::unique_ptr<Decoder> decoderFor(const InputFile& file);
 
 }  // namespace beambench::db

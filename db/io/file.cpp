@@ -40,7 +40,7 @@ int openForWriting(const std::filesystem::path& name, const std::filesystem::pat
     return number;
 }
 
-/// The time of the last change tells a file from a later one that got its inode.
+/// Device, inode and time of the last change. The time tells a file from a later one that reuses its inode.
 using FileIdentity = std::tuple<dev_t, ino_t, time_t, long>;
 
 FileIdentity identityOf(const struct stat& status) {

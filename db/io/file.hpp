@@ -38,11 +38,11 @@ public:
     [[nodiscard]] std::uint64_t size() const { return size_; }
     [[nodiscard]] std::uint64_t position() const { return position_; }
 
-    /// Both return less than the span's size only at the file's end.
+    /// Both return the number of bytes read, which is less than the span's size only at the file's end.
     [[nodiscard]] std::size_t readAt(std::uint64_t offset, std::span<std::byte> to) const;
     std::size_t read(std::span<std::byte> to);
     void seek(std::uint64_t position) { position_ = position; }
-    /// For one of a series of files: its reading then counts towards `series`, which must outlive it.
+    /// Makes this file's reading count towards the progress of a series of files. `series` must outlive the file.
     void belongTo(Progress& series, std::uint64_t bytesBefore, std::uint64_t bytesInAll);
 
     /// Throws InputError with the file's name in front.
@@ -59,13 +59,13 @@ private:
     std::uint64_t bytesInAll_ = 0;
 };
 
-/// Throws InputError for a file of more than `maxBytes`.
+/// Reads a whole file. Throws InputError if it has more than `maxBytes`.
 [[nodiscard]] std::string readText(const std::filesystem::path& path, std::size_t maxBytes);
 
 /// Whether this process has opened that file as an InputFile, under any of its names.
 [[nodiscard]] bool wasReadAsInput(const std::filesystem::path& path);
 
-/// A new file was to be made, and its name is taken.
+/// Thrown when a new file was to be made, and its name is taken.
 class FileExists : public InputError {
 public:
     using InputError::InputError;
@@ -74,19 +74,19 @@ public:
 /// Writes go straight to the kernel, so they survive the death of the process.
 class WritableFile {
 public:
-    /// Makes a new file, and any missing folders. Throws FileExists, or InputError for any other cause.
-    /// A named pipe holds nothing that could be lost, and is written to.
+    /// Makes a new file, and any missing folders. Throws FileExists, or InputError for any other cause. An
+    /// existing named pipe is written to, since it holds nothing that could be lost.
     explicit WritableFile(const std::filesystem::path& path);
 
     [[nodiscard]] const std::filesystem::path& path() const { return path_; }
     [[nodiscard]] std::uint64_t size() const { return size_; }
 
-    /// Both throw DeviceError.
+    /// write() and sync() throw DeviceError.
     void write(std::span<const std::byte> bytes);
     void sync();
-    /// Leaves size() and the place of write() as they are. Throws DeviceError.
+    /// Writes at an offset, without changing size() or where write() goes on. Throws DeviceError.
     void writeAt(std::uint64_t offset, std::span<const std::byte> bytes);
-    /// Takes back the end of the file, if it can.
+    /// Truncates the file to `size` bytes, if it can.
     void cutTo(std::uint64_t size) noexcept;
 
 protected:
@@ -99,7 +99,7 @@ private:
     std::uint64_t size_ = 0;
 };
 
-/// The path of a file or folder that must not outlast its work. The destructor removes it.
+/// The path of a file or folder that the destructor removes.
 class TemporaryPath {
 public:
     /// An empty path stands for none.
@@ -110,21 +110,21 @@ public:
 
     [[nodiscard]] const std::filesystem::path& path() const { return path_; }
 
-    /// For a process that is about to end without running destructors. Other threads that then make or drop a
-    /// temporary path wait for that end.
+    /// Removes all temporary paths, for a process that is about to end without running destructors. Other threads
+    /// that then make or drop a temporary path block until the process ends.
     static void removeAll();
 
 private:
     std::filesystem::path path_;
 };
 
-/// Removed with all that is in it. Throws DeviceError.
+/// A new folder that the destructor removes, with all that is in it. Throws DeviceError.
 class TemporaryFolder : public TemporaryPath {
 public:
     TemporaryFolder();
 };
 
-/// Makes it if need be. Throws InputError.
+/// Makes the folder if need be. Throws InputError if it cannot be written to.
 void requireWritableFolder(const std::filesystem::path& folder);
 
 }  // namespace beambench::db

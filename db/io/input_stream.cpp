@@ -41,7 +41,8 @@ std::span<const std::byte> InputStream::peek(std::size_t bytes) {
 void InputStream::skip(std::size_t bytes) {
     position_ += bytes;
     taken_ += bytes;
-    // Moving the rest down each time would make small reads after a long look ahead quadratic.
+    // Used bytes are dropped only now and then. Doing it each time would make small reads after a long peek take
+    // quadratic time.
     if (2 * taken_ >= peeked_.size()) {
         peeked_.erase(peeked_.begin(), peeked_.begin() + static_cast<std::ptrdiff_t>(std::exchange(taken_, 0)));
     }

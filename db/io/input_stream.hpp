@@ -16,25 +16,25 @@ class InputStream {
 public:
     explicit InputStream(std::filesystem::path path);
 
-    /// Both give less than was asked for only at the end.
+    /// read() and peek() give fewer bytes than were asked for only at the end of the content.
     std::size_t read(std::span<std::byte> to);
-    /// What read() will give next. It is valid until the next call.
+    /// Shows what read() will give next. The span is valid until the next call.
     [[nodiscard]] std::span<const std::byte> peek(std::size_t bytes);
     /// Passes over bytes that peek() has given.
     void skip(std::size_t bytes);
-    /// Only for a file that is not compressed.
+    /// Only a file that is not compressed can seek.
     void seek(std::uint64_t position);
 
     [[nodiscard]] const InputFile& file() const { return file_; }
     [[nodiscard]] InputFile& file() { return file_; }
     [[nodiscard]] bool isCompressed() const { return decoder_ != nullptr; }
-    /// Bytes of content so far.
+    /// How many bytes of the content were read so far.
     [[nodiscard]] std::uint64_t position() const { return position_; }
-    /// False if it is known to end sooner.
+    /// Whether the content may have so many more bytes. False only if it is known to end sooner.
     [[nodiscard]] bool mayHold(std::uint64_t bytes) const;
-    /// Such as "at byte 12".
+    /// Describes a position for a message, such as "at byte 12".
     [[nodiscard]] std::string place(std::uint64_t position) const;
-    /// After the end: what was wrong with the compressed stream, if anything.
+    /// Once the end is reached, this says what was wrong with the compressed stream. It is empty if nothing was.
     [[nodiscard]] const std::string& fault() const { return fault_; }
 
 private:
@@ -46,7 +46,7 @@ private:
     std::vector<std::byte> buffer_;
     std::span<const std::byte> waiting_;
     std::vector<std::byte> peeked_;
-    std::size_t taken_ = 0;  ///< of those
+    std::size_t taken_ = 0;  ///< how many of the peeked bytes were read since
     std::uint64_t position_ = 0;
     std::string fault_;
 };

@@ -9,7 +9,8 @@
 namespace beambench::db {
 namespace {
 
-/// What a file is, if it is of a kind that no output replaces. Otherwise empty.
+/// If the file is of a kind that no output may replace, such as a run file, this names the kind. Otherwise it is
+/// empty.
 std::string_view protectedKindOf(const std::filesystem::path& path) {
     using namespace std::string_view_literals;
     constexpr std::array<std::pair<std::string_view, std::string_view>, 7> kMarks{{
@@ -31,7 +32,7 @@ std::string_view protectedKindOf(const std::filesystem::path& path) {
     return path.extension() == ".mid" || path.stem().extension() == ".mid" ? "a run file" : "";
 }
 
-/// A symbolic link stays, and the file that it points to is replaced.
+/// The file that an output replaces. A symbolic link stays, and the file that it points to is replaced.
 std::filesystem::path placeOf(const std::filesystem::path& path) {
     std::error_code absent;
     const std::filesystem::path place = std::filesystem::canonical(path, absent);
@@ -96,7 +97,7 @@ void OutputFile::commit() {
         return;
     }
     sync();
-    // The work may have read that file since, or another program may have made it.
+    // Checked again, because this program may have read the file since, or another may have made it.
     requireReplaceable(path(), existing_);
     std::error_code error;
     std::filesystem::rename(draft(), placeOf(path()), error);

@@ -11,24 +11,24 @@ namespace beambench::db {
 /// What becomes of a file that already has an output's name. A run file, a database or a key is never replaced.
 enum class Existing : std::uint8_t {
     Keep,
-    Replace,  ///< unless this process has read it as an input
-    Update,   ///< for a file that is meant to be read and written again, such as a baseline
+    Replace,  ///< replace it, unless this process has read it as an input
+    Update,   ///< replace it even then; for a file such as a baseline
 };
 
 /// Throws InputError if an OutputFile could not take this name.
 void requireReplaceable(const std::filesystem::path& path, Existing existing);
 
-/// A result. It is written as a draft beside its place, and gets its name only from commit(). A pipe or a device
-/// is written directly.
+/// A file of results. It is written as a draft in the same folder, and commit() gives it its name. A pipe or a
+/// device is written directly.
 class OutputFile : private TemporaryPath, public WritableFile {
 public:
     /// Makes missing folders. Throws InputError.
     OutputFile(const std::filesystem::path& path, Existing existing);
 
     using WritableFile::path;
-    /// For a library that opens the file itself. Throws InputError for a pipe or a device.
+    /// The draft's path, for a library that opens the file itself. Throws InputError for a pipe or a device.
     [[nodiscard]] const std::filesystem::path& draft() const;
-    /// Throws InputError and DeviceError.
+    /// Gives the draft its final name. Throws InputError or DeviceError.
     void commit();
 
 private:

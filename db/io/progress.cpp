@@ -42,7 +42,7 @@ void Progress::setShare(double share) {
     share = share >= 0 ? std::min(share, 1.0) : 0;
     const std::scoped_lock lock(audience().mutex);
     const auto now = std::chrono::steady_clock::now();
-    // A second pass starts the estimate afresh.
+    // The estimate of the time left starts afresh when a job goes through its input a second time.
     if (audience().heard == nullptr || (audience().heard == this && share < share_ - 0.5)) {
         audience().heard = this;
         began_ = now;

@@ -1,6 +1,6 @@
 #pragma once
 
-// How far long jobs are, for whoever watches.
+// Reports how far long jobs have got, to whoever watches.
 
 #include <atomic>
 #include <chrono>
@@ -13,16 +13,17 @@ namespace beambench::db {
 
 struct ProgressReport {
     std::string_view task;
-    double share = 0;  ///< from 0 to 1
+    double share = 0;  ///< the part that is done, from 0 to 1
     double seconds = 0;
     std::optional<double> secondsLeft;
 };
 
-/// Called on the threads that work, one at a time; with null when the job that it was told of has ended.
+/// It is called on the working threads, one call at a time. A null report means that the job has ended.
 using ProgressWatcher = void (*)(const ProgressReport*);
 void watchProgress(ProgressWatcher watcher);
 
-/// One job. Of jobs that overlap, such as a step and what it reads, the watcher hears of the first to report.
+/// The progress of one job. If jobs overlap, as a step and its file reading do, the watcher hears only of the
+/// first that reports.
 class Progress {
 public:
     explicit Progress(std::string task) : task_(std::move(task)) {}
@@ -35,7 +36,7 @@ public:
         setShare(static_cast<double>(done) / static_cast<double>(all));
     }
 
-    /// One more of `all` is done. Any thread may call it.
+    /// Counts one more of `all` items as done. Any thread may call it.
     void countOne(std::uint64_t all) { set(++done_, all); }
 
 private:

@@ -13,7 +13,7 @@ namespace beambench::db {
 /// one the text is UTF-8, and bytes that cannot be that are Windows-1252.
 class TextDecoder {
 public:
-    /// Appends to `text`. The first piece must hold the whole mark.
+    /// Appends the decoded bytes to `text`. The first piece must hold the whole byte order mark.
     void decode(std::string_view bytes, bool isLast, std::string& text);
 
 private:
@@ -21,12 +21,12 @@ private:
 
     Converter from_;
     Converter to_;
-    std::array<char16_t, 1024> pivot_{};  ///< what ICU has read and not yet written lies between the two places
+    std::array<char16_t, 1024> pivot_{};  ///< ICU keeps here what it has read and not yet written
     std::ptrdiff_t pivotRead_ = 0;
     std::ptrdiff_t pivotWritten_ = 0;
 };
 
-/// The same for a whole text.
+/// Decodes a whole text, as TextDecoder does.
 [[nodiscard]] std::string decodeText(std::string_view bytes);
 
 }  // namespace beambench::db

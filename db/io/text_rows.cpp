@@ -25,7 +25,7 @@ void trim(std::string& cell) {
     cell.erase(0, cell.find_first_not_of(kBlanks));
 }
 
-/// A quoted cell may hold line breaks. A quote that is never closed does not.
+/// The text's first row. A quoted cell may hold line breaks, unless its quote is never closed.
 std::string_view firstRow(std::string_view text) {
     constexpr std::size_t kUsualRowBytes = 4096;
     if (const std::string_view line = text.substr(0, text.substr(0, kUsualRowBytes).find('\n'));
@@ -44,7 +44,7 @@ std::string_view firstRow(std::string_view text) {
     return quoted || text.starts_with('#') ? text.substr(0, text.find_first_of("\r\n")) : text;
 }
 
-/// With its line end.
+/// The row's length with its line end.
 std::size_t bytesOfRow(std::string_view row, std::string_view text) {
     return std::min(row.size() + (text.substr(row.size()).starts_with("\r\n") ? 2 : 1), text.size());
 }
@@ -111,7 +111,7 @@ double RowReader::requireNumber(std::optional<double> parsed, std::string_view c
     return *parsed;
 }
 
-// A spreadsheet's failed formula also starts with #, and its row must not vanish.
+// Whether the row is a comment. A spreadsheet's failed formula also starts with #, and its row must not vanish.
 bool isComment(std::string_view row) {
     constexpr std::array kErrors{"#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"};
     row.remove_prefix(std::min(row.find_first_not_of(kFillers), row.size()));

@@ -12,14 +12,15 @@ class TextStream {
 public:
     static constexpr std::size_t kWindowBytes = std::size_t{1} << 20;
 
-    /// Throws InputError, as does ahead() for bytes that are not text.
+    /// Throws InputError if the file cannot be opened. So does ahead() for bytes that are not text.
     explicit TextStream(std::filesystem::path path);
 
-    /// More than kWindowBytes of what comes next, or all that is left. It is valid until the next call.
+    /// Shows more than kWindowBytes of the coming text, or all that is left. The view is valid until the next
+    /// call.
     [[nodiscard]] std::string_view ahead();
     void skip(std::size_t bytes);
 
-    /// Of the next byte, from 1.
+    /// The line number of the next byte, from 1.
     [[nodiscard]] std::size_t line() const { return line_; }
     [[nodiscard]] const InputStream& stream() const { return stream_; }
     /// Throws InputError with the file and line in front.
@@ -28,7 +29,7 @@ public:
 private:
     InputStream stream_;
     TextDecoder decoder_;
-    std::string bytes_;  ///< the last piece of the file
+    std::string bytes_;  ///< the piece of the file that was read last
     std::string buffer_;
     std::size_t at_ = 0;
     std::size_t line_ = 1;

@@ -16,7 +16,7 @@ struct UnitPrefix {
     double factor;
 };
 
-/// The first of each factor is its symbol.
+/// For each factor, the first entry is its usual symbol.
 constexpr auto kUnitPrefixes = std::to_array<UnitPrefix>(
     {{"", 1},         {"f", 1e-15},    {"femto", 1e-15}, {"p", 1e-12}, {"pico", 1e-12}, {"piko", 1e-12},
      {"n", 1e-9},     {"nano", 1e-9},  {"µ", 1e-6},      {"μ", 1e-6},  {"Μ", 1e-6},     {"u", 1e-6},
@@ -29,14 +29,14 @@ struct UnitSpelling {
     double factor = 1;
 };
 
-/// Those of three letters or more may have a plural.
+/// Spellings of three letters or more may also have a plural.
 constexpr auto kUnitSpellings = std::to_array<UnitSpelling>(
     {{"s", "s"},          {"sec", "s"},  {"second", "s"},  {"seconde", "s"},  {"secondi", "s"},
      {"segundo", "s"},    {"sek", "s"},  {"sekunde", "s"}, {"sekunden", "s"}, {"minute", "s", 60},
      {"hour", "s", 3600}, {"v", "V"},    {"volt", "V"},    {"a", "A"},        {"ampere", "A"},
      {"w", "W"},          {"watt", "W"}, {"m", "m"},       {"metre", "m"},    {"meter", "m"}});
 
-/// Also full-width ones, as a Chinese or Japanese keyboard gives them.
+/// Replaces square brackets by round ones, and also the full-width ones that a Chinese or Japanese keyboard gives.
 std::string withRoundBrackets(std::string_view written) {
     std::string text(written);
     for (const auto& [other, round] : {std::pair{"（", '('}, {"）", ')'}, {"[", '('}, {"]", ')'}}) {

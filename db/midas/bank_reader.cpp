@@ -13,8 +13,8 @@ namespace {
 
 using calo::IslandForm;
 
-/// Only the banks that one of g-2's or the bench's events cannot do without count, since other experiments use
-/// similar names.
+/// The crate that a bank belongs to, if it is one of g-2's or the bench's main banks. Other experiments use
+/// similar names, so the lesser banks do not count.
 std::optional<unsigned> crateOf(const midas::Bank& bank) {
     const std::string_view name = bank.name;
     const auto isIn = [&](std::size_t at, std::string_view letters) {
@@ -216,7 +216,7 @@ std::vector<StoredIsland> BankReader::islands() const {
     return islands;
 }
 
-/// The bank's size says how many islands there are: its own counts wrap, or are of something else.
+/// Reads to the bank's end and ignores its counts, because they wrap round or count something else.
 void BankReader::readIslands(const midas::Bank& bank, std::vector<StoredIsland>& islands) const {
     Cursor in(*this, bank);
     const bool truncated = in.next<std::uint32_t>() == 0xBABEDEAD;
@@ -278,7 +278,8 @@ std::optional<Reconstruction> BankReader::reconstruction() const {
         for (auto left = in.next<std::uint32_t>(); left > 0; --left) {
             const auto fit = in.next<StoredFit>();
             const auto [flags, freedom] = ours ? ours->next<std::array<std::uint32_t, 2>>() : std::array{0U, 0U};
-            // g-2 also takes its template's offset from the time, and does not store that.
+            // g-2's fit time also has its template's offset subtracted, which is not stored, so the phase cannot
+            // give it.
             found.pulses.push_back({c, static_cast<std::uint32_t>(fit.peakIndex),
                                     ours ? 0.5F - fit.phase : fit.time - static_cast<float>(fit.peakIndex),
                                     fit.energy, fit.pedestal - static_cast<float>(found.adcOffset), fit.chi2,

@@ -34,7 +34,8 @@ void swapNumbers(std::span<std::byte> data, std::uint32_t type) {
     }
 }
 
-/// FZnn holds a whole event, and a name that starts in lower case one bank: an MD5 sum, then zlib.
+/// Whether g-2 compressed this bank. FZnn holds a whole event, and a name that starts in lower case holds one
+/// bank. Both are an MD5 sum followed by a zlib stream.
 bool isCompressed(const Bank& bank) {
     const auto isIn = [&](std::size_t at, char first, char last) {
         return bank.name[at] >= first && bank.name[at] <= last;
@@ -47,7 +48,8 @@ bool isCompressed(const Bank& bank) {
            isIn(3, '0', '9') && (zlibHeader & 0x0F00U) == 0x0800 && zlibHeader % 31 == 0;
 }
 
-/// g-2 never finishes the stream, so only the MD5 sum can tell that it is whole. Returns false past `most` bytes.
+/// Returns false if the content has more than `most` bytes. g-2 never finishes the zlib stream, so only the MD5
+/// sum can tell that it is whole.
 bool inflateBank(std::span<const std::byte> from, std::size_t most, std::vector<std::byte>& to) {
     z_stream stream{};
     if (inflateInit(&stream) != Z_OK) {
@@ -149,7 +151,7 @@ void BankSplitter::unpack(const Bank& bank) {
         unpacked_.pop_back();
         banks_.push_back(bank);
     } else if (bank.name.starts_with('F')) {
-        // It may have the event's header in front.
+        // The compressed event may or may not include its event header.
         const bool bare = claimedBytes(content) || content.size() < sizeof(EventHeader);
         splitBody(std::span(content).subspan(bare ? 0 : sizeof(EventHeader)));
     } else {

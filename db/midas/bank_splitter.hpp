@@ -10,7 +10,7 @@
 namespace beambench::db::midas {
 
 inline constexpr std::size_t kBanksHeaderBytes = 8;
-/// What the compressed banks of one event may grow to.
+/// The most bytes that the compressed banks of one event may unpack to.
 inline constexpr std::size_t kMaxUnpackedBytes = std::size_t{1} << 30;
 
 struct Bank {
@@ -19,17 +19,18 @@ struct Bank {
     std::span<const std::byte> data;  ///< not aligned; numbers are in the host's byte order
 };
 
-/// The size that an event's body claims, if it starts as banks do.
+/// The size that an event's body claims, if it starts with a valid bank header.
 [[nodiscard]] std::optional<std::uint64_t> claimedBytes(std::span<const std::byte> body);
 
 /// Takes an event's body apart: 16-bit, 32-bit or aligned banks in either byte order. g-2's compressed banks are
 /// replaced by those that they hold.
 class BankSplitter {
 public:
-    /// Swaps the body's numbers in place if need be. The banks hold until the next call.
+    /// Swaps the byte order of the body's numbers in place if need be. The banks are valid until the next call.
     std::span<const Bank> split(std::span<std::byte> body);
 
-    /// What was wrong with the last body, if anything. All banks that could be found were given.
+    /// What was wrong with the last body; empty if nothing was. split() still gave all the banks that it could
+    /// find.
     [[nodiscard]] std::string_view fault() const { return fault_; }
     [[nodiscard]] std::uint32_t compressed() const { return compressed_; }
 

@@ -40,7 +40,7 @@ public:
         putBytes(bytesOf(value));
     }
 
-    /// Each value as a `Stored`, after `offset` is added to it.
+    /// Writes each value as a `Stored`, after adding `offset` to it.
     template <class Stored, class T>
     void putAll(std::span<const T> values, std::int64_t offset = 0) {
         if (room_.empty()) {
@@ -207,7 +207,7 @@ void BankWriter::writeCrateBanks(Cursor& out, const EventContent& content) const
         });
     }
     if (event.framing.empty()) {
-        return;  // replayed from a raw bank
+        return;  // the event was replayed from a raw bank, which keeps no framing
     }
     out.bank(prefix, 'A', Type::U32, [&] { out.putBytes(event.framing); });
     out.bank(prefix, 'Z', Type::U32, [&] { out.put(__builtin_bswap64(event.trailer)); });

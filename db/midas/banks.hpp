@@ -22,8 +22,8 @@ struct EventInfo {
     std::int64_t fill = -1;  ///< from 0, lost ones included; -1 for an event that is no fill
     std::int64_t trigger = 0;
     std::int64_t triggerType = 0;
-    std::int64_t clock = 0;   ///< -1 if unknown
-    std::int64_t unixNs = 0;  ///< 0 if unknown
+    std::int64_t clock = 0;   ///< in ticks of 25 ns; -1 if unknown
+    std::int64_t unixNs = 0;  ///< the trigger's time; 0 if unknown
     std::int64_t clockInSync = 0;
     std::int64_t damage = 0;
     std::int64_t lostBefore = 0;
@@ -35,8 +35,8 @@ inline constexpr std::uint32_t kMaxIslandsInBank = 0xFFFF;
 
 /// One fit in the CF bank.
 struct StoredFit {
-    float time;   ///< in samples. Late in a fill this is only good to 78 ps, so readers should use the next
-    float phase;  ///< the time is peakIndex + 0.5 - phase
+    float time;   ///< In samples. Late in a fill a float has steps of 78 ps, so readers should use `phase`.
+    float phase;  ///< the exact time is peakIndex + 0.5 - phase, in samples
     float energy;
     float pedestal;
     float chi2;
@@ -44,7 +44,7 @@ struct StoredFit {
     std::int32_t peakValue;
 };
 
-/// For the CC bank, in Unix ns; 0 where a time was not taken.
+/// When an event passed each stage, for the CC bank. Times are in Unix ns, and 0 if they were not taken.
 struct Timeline {
     std::int64_t headerRead = 0;
     std::int64_t dataRead = 0;
@@ -53,11 +53,11 @@ struct Timeline {
     std::uint64_t eventsRead = 0;
 };
 
-/// What a network made of a fill's islands.
+/// The scores that a neural network gave to a fill's islands.
 template <class Numbers>
 struct Scores {
-    std::int32_t model = 0;  ///< its number in the database; 0 for the built-in one
-    Numbers ofIslands;       ///< in their order
+    std::int32_t model = 0;  ///< the model's id in the database; 0 for the built-in one
+    Numbers ofIslands;       ///< one for each island, in the islands' order
 };
 
 /// All that goes into one event. Any part may be missing.
@@ -87,7 +87,7 @@ public:
         : config_(config), crate_(crate), offset_(unsignedSamples ? kUnsignedOffset : 0) {}
 
     [[nodiscard]] std::size_t sizeOf(const EventContent& content) const { return write(content, {}); }
-    /// With no room, it only counts.
+    /// Writes the event into `room`, and returns its size. If `room` is empty, it only finds the size.
     std::size_t write(const EventContent& content, std::span<std::byte> room) const;
 
     /// The most bytes that an event can need, if its raw data and sample widths take at most `rawBytes` and it has
@@ -129,17 +129,17 @@ struct StoredIsland {
 struct StoredWaveforms {
     static constexpr std::uint32_t kClipped = 1;
 
-    std::uint32_t channels = 0;  ///< with the absent ones
+    std::uint32_t channels = 0;  ///< the run's number of channels, including the absent ones
     std::uint32_t flags = 0;
-    StoredIsland present;  ///< the other channels in rising order, each as a trace of the whole record
+    StoredIsland present;  ///< the present channels in rising order, each as a trace of the whole record
 };
 
-/// Among a channel's stored flags, beside the engine's: its pulses go down.
+/// The flag of a channel whose pulses are negative. It is stored together with the engine's channel flags.
 inline constexpr std::uint32_t kNegativeChannel = 8;
 
 struct StoredChannel {
     double pedestal = 0;
-    std::optional<double> noise;  ///< with the flags, only in the bench's own files
+    std::optional<double> noise;  ///< rms; only the bench's own files have this and the flags
     std::uint32_t flags = 0;
 };
 
@@ -149,14 +149,14 @@ struct StoredHistogram {
     std::uint32_t samples = 0;
     std::vector<std::int64_t> bins;  ///< channel by channel
     std::vector<std::int64_t> channelFills;
-    std::vector<double> pedestalSums;  ///< the pedestals added up over those fills
+    std::vector<double> pedestalSums;  ///< each channel's pedestals, added up over its fills
 };
 
 struct Reconstruction {
     std::vector<calo::Pulse> pulses;
     std::vector<calo::Positron> positrons;
     bool tooManyPulses = false;
-    std::int32_t adcOffset = 0;  ///< turns the pulses' pedestals and peak values into the digitizer's own
+    std::int32_t adcOffset = 0;  ///< add it to a pulse's pedestal or peak value to get the digitizer's own counts
 };
 
 /// A fill's pedestals and islands, as the engine gave them.
@@ -175,7 +175,7 @@ public:
     BankReader(const InputFile& file, const midas::Event& event, unsigned crate)
         : file_(file), event_(event), crate_(crate) {}
 
-    /// The crates that have g-2's banks in the event, in order.
+    /// The crates that have g-2's or the bench's banks in the event, in rising order.
     [[nodiscard]] static std::vector<unsigned> cratesIn(const midas::Event& event);
 
     [[nodiscard]] unsigned crate() const { return crate_; }
@@ -184,22 +184,22 @@ public:
     /// What was added to the engine's samples to store them.
     [[nodiscard]] std::int32_t adcOffset() const;
     [[nodiscard]] std::optional<EventInfo> info() const;
-    /// The joined board payloads, for any kind of trigger.
+    /// A crate's raw data: its boards' payloads end to end, for any kind of trigger.
     [[nodiscard]] std::optional<std::span<const std::byte>> raw() const;
     [[nodiscard]] std::optional<StoredWaveforms> waveforms() const;
     [[nodiscard]] std::vector<StoredTable> tables() const;
     [[nodiscard]] std::vector<StoredChannel> channels() const;
     [[nodiscard]] std::vector<std::int64_t> qSum() const;
-    /// In time order.
+    /// The islands, in time order.
     [[nodiscard]] std::vector<StoredIsland> islands() const;
     [[nodiscard]] std::optional<StoredHistogram> histogram() const;
-    /// Nothing if the pulses were not fitted.
+    /// The fitted pulses and the positrons. Nothing if the pulses were not fitted.
     [[nodiscard]] std::optional<Reconstruction> reconstruction() const;
     [[nodiscard]] std::optional<Scores<std::vector<float>>> pileup() const;
-    /// As in EventContent. A fill without islands keeps no widths.
+    /// These two are as in EventContent.
     [[nodiscard]] std::optional<double> stampNs() const;
     [[nodiscard]] std::vector<float> widthsNs() const;
-    /// Only the bench's own fills have one, and it must be of `channels` channels.
+    /// The engine's result, which only the bench's own fills store. It must have `channels` channels.
     [[nodiscard]] std::optional<StoredResult> result(std::size_t channels) const;
 
     /// Throws InputError, with the file and the event's place in front of the cause.

@@ -12,7 +12,7 @@ constexpr std::size_t kEventHeader = 8;
 constexpr std::size_t kBankHeader = 12;
 constexpr std::size_t kInfoAt = kEventHeader + kBankHeader;
 constexpr std::string_view kName = "BE00";
-constexpr std::size_t kWords = 3;  ///< before the missing crates
+constexpr std::size_t kWords = 3;  ///< the words of BE00 that come before the list of missing crates
 
 void append(std::vector<std::byte>& event, std::span<const std::byte> bytes) {
     if (event.size() + bytes.size() > UINT32_MAX) {

@@ -1,6 +1,6 @@
 #pragma once
 
-// The banks of several crates as one event, and the builder's own bank in front of them.
+// An event that was built from several crates: the event builder's own bank, and then each crate's banks.
 
 #include "db/midas/banks.hpp"
 
@@ -15,18 +15,20 @@ struct BuildInfo {
     std::int64_t fill = -1;
     std::int64_t trigger = 0;
     std::int64_t flags = 0;
-    std::vector<std::int64_t> missing;  ///< crates
+    std::vector<std::int64_t> missing;  ///< the crates that the event lacks
 };
 
-/// Of banks from BankWriter; nothing unless they are whole and begin with CI.
+/// Reads the CI bank at the start of a body from BankWriter. Nothing if the body is not whole, or starts
+/// otherwise.
 [[nodiscard]] std::optional<EventInfo> leadingInfo(std::span<const std::byte> banks);
 
-/// Replaces `event`.
+/// Clears `event`, and starts it with the bank BE00.
 void beginBuiltEvent(const BuildInfo& info, std::vector<std::byte>& event);
-/// Adds banks that have a leadingInfo, with `info` in its place. Throws DeviceError beyond MIDAS's 4 GiB.
+/// Appends one crate's banks, which must have a leadingInfo(), and stores `info` in its place. Throws DeviceError
+/// beyond MIDAS's limit of 4 GiB.
 void addToBuiltEvent(std::span<const std::byte> banks, const EventInfo& info, std::vector<std::byte>& event);
 
-/// Nothing for the event of a single crate.
+/// Reads the bank BE00. The events of a run with one crate have none.
 [[nodiscard]] std::optional<BuildInfo> buildInfoOf(const midas::Event& event);
 
 }  // namespace beambench::db

@@ -9,7 +9,7 @@ struct EventHeader {
     std::uint16_t mask = 0;
     std::uint32_t serial = 0;
     std::uint32_t time = 0;
-    std::uint32_t size = 0;  ///< of what follows
+    std::uint32_t size = 0;  ///< of the body that follows, in bytes
 };
 
 inline constexpr std::uint16_t kFillEvent = 1;

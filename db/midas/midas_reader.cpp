@@ -11,7 +11,7 @@ namespace beambench::db::midas {
 namespace {
 
 constexpr std::size_t kStartBytes = sizeof(EventHeader) + kBanksHeaderBytes;
-constexpr std::size_t kNameBytes = 3;  ///< the fourth may be missing
+constexpr std::size_t kNameBytes = 3;  ///< a bank name's fourth character may be missing
 constexpr std::size_t kSearchStep = std::size_t{1} << 16;
 constexpr std::string_view kCutShort = "an event is cut short";
 
@@ -32,7 +32,8 @@ bool startsEvent(std::span<const std::byte> start, bool swapped) {
     return claimedBytes(start.subspan(sizeof(EventHeader))) == header.size;
 }
 
-/// Beyond what data could be by chance: its first bank has a name, or it has a dump's first character.
+/// Whether an event starts here, by signs that data would not show by chance: its first bank has a name, or its
+/// body starts like a settings dump.
 bool surelyStartsEvent(std::span<const std::byte> start) {
     if (!looksLikeMidas(start)) {
         return false;
@@ -45,7 +46,8 @@ bool surelyStartsEvent(std::span<const std::byte> start) {
     return name.size() == kNameBytes && std::ranges::all_of(name, [](char c) { return c > ' ' && c <= '~'; });
 }
 
-/// What is left of banks whose format word is damaged: their size, or the first one's name and type.
+/// Whether a body with a damaged format word still shows signs of banks: their size, or the first one's name and
+/// type.
 bool showsRemainsOfBanks(std::span<const std::byte> body) {
     constexpr std::uint16_t kLastType = 18;
     if (body.size() < 2 * kBanksHeaderBytes) {
@@ -100,7 +102,7 @@ std::optional<Event> Reader::next() {
     if (claimedBytes(body)) {
         idsWithBanks_.insert(event.header.id);
     }
-    // An id stands for one piece of equipment, whose events are all in one format.
+    // An event id stands for one piece of equipment, whose events are all in one format.
     event.isFixed = event.holdsBanks() && !idsWithBanks_.contains(event.header.id) && !showsRemainsOfBanks(body);
     if (event.holdsBanks() && !event.isFixed) {
         event.banks = splitter_.split(body);
@@ -120,8 +122,9 @@ Event Reader::peekEvent() {
     return {.header = loadHeader(start.data(), swapped_), .offset = stream_.position()};
 }
 
-/// Only its own banks can vouch for an event's size. Any other is believed unless an event starts within it.
-/// Returns why the file cannot be read on, if so.
+/// Checks an event's size, and recovers from a wrong one. Only an event's own banks can confirm its size; without
+/// banks, the size is believed unless another event starts within it. Returns why reading cannot go on, or an
+/// empty text.
 std::string Reader::mend(Event& event) {
     const std::span<const std::byte> start = stream_.peek(kStartBytes + kNameBytes);
     const std::optional<std::uint64_t> byBanks = claimedBytes(start.subspan(sizeof(EventHeader)));
@@ -152,7 +155,7 @@ std::string Reader::mend(Event& event) {
     return "";
 }
 
-/// To the first after the stream's place, if that is less than `within`.
+/// The distance from the stream's position to the start of the next event, if that is less than `within`.
 std::optional<std::size_t> Reader::distanceToEvent(std::size_t within) {
     const std::uint64_t here = stream_.position();
     searched_ = std::max(searched_, here + 1);
@@ -169,7 +172,7 @@ std::optional<std::size_t> Reader::distanceToEvent(std::size_t within) {
     return std::nullopt;
 }
 
-/// Keeps nothing of what it passes.
+/// Skips to the next event, without keeping the skipped bytes in memory.
 bool Reader::skipToEvent() {
     for (;;) {
         if (const std::optional<std::size_t> distance = distanceToEvent(kSearchStep + 1)) {

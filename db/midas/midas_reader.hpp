@@ -14,13 +14,13 @@ namespace beambench::db::midas {
 
 inline constexpr std::uint32_t kMaxDumpBytes = 256U << 20;
 
-/// Views that hold until the reader's next event.
+/// One MIDAS event. Its spans are valid until the reader reads the next.
 struct Event {
     EventHeader header;
-    std::uint64_t offset = 0;  ///< in the uncompressed file
+    std::uint64_t offset = 0;  ///< where the event starts in the uncompressed file, in bytes
     std::span<const std::byte> body;
     std::span<const Bank> banks;
-    std::string_view fault;  ///< what is wrong with it or just before it; all sound banks are given
+    std::string_view fault;  ///< what is wrong with the event or just before it; its sound banks are still given
     std::uint32_t compressedBanks = 0;
     bool isFixed = false;  ///< it is in MIDAS's FIXED format: a front end's own record, without banks
 
@@ -31,8 +31,8 @@ struct Event {
 /// Whether a file's content starts as MIDAS does.
 [[nodiscard]] bool looksLikeMidas(std::span<const std::byte> start);
 
-/// Any experiment's MIDAS file: plain or compressed, with each event in either byte order. After a damaged header
-/// it goes on at the next event.
+/// Reads any experiment's MIDAS file: plain or compressed, with each event in either byte order. After a damaged
+/// header it goes on at the next event.
 class Reader {
 public:
     /// Throws InputError if the file is not MIDAS.
@@ -42,7 +42,7 @@ public:
 
     [[nodiscard]] const InputFile& file() const { return stream_.file(); }
     [[nodiscard]] InputFile& file() { return stream_.file(); }
-    /// After the last event: where and why the file ends early. Empty for a whole file.
+    /// Once the last event is read, this says where and why the file was cut short. It is empty for a whole file.
     [[nodiscard]] const std::string& cut() const { return cut_; }
 
 private:
@@ -55,8 +55,8 @@ private:
 
     InputStream stream_;
     bool swapped_ = false;
-    bool open_ = false;           ///< a first event was seen, and no last one
-    std::uint64_t searched_ = 0;  ///< no event starts between the stream's place and this one
+    bool open_ = false;           ///< a run's first event was seen, and its last one not yet
+    std::uint64_t searched_ = 0;  ///< no event starts between the stream's position and this one
     std::vector<std::byte> body_;
     BankSplitter splitter_;
     std::set<std::uint16_t> idsWithBanks_;

@@ -12,8 +12,8 @@
 
 namespace beambench::db::midas {
 
-/// The frame that MIDAS's logger writes, but with independent blocks, each with a checksum of its own. liblz4's
-/// own frames are made on one thread.
+/// Writes the lz4 frame that MIDAS's logger writes, but with independent blocks, each with its own checksum. This
+/// lets several threads compress, which liblz4's own frame writer cannot.
 class Writer::Lz4Frame {
 public:
     explicit Lz4Frame(WritableFile& file) : file_(file) {
@@ -67,7 +67,7 @@ private:
     };
 
     void putBlocks(std::span<const std::span<const std::byte>> pieces) {
-        // Job 0 is the content's checksum, which must go in order.
+        // Job 0 adds all pieces to the content's checksum, in order. Each other job compresses one piece.
         inParallel(
             pieces.size() + 1,
             [&](std::size_t job) {

@@ -10,8 +10,8 @@ namespace beambench::db::midas {
 
 enum class Compression : std::uint8_t { None, Lz4 };
 
-/// One MIDAS file. Each event is with the kernel, whole, when write() returns, and an event that could not be
-/// finished is taken back: whatever happens next, the file reads up to there.
+/// Writes one MIDAS file. When write() returns, the kernel has the whole event, and an event that could not be
+/// finished is removed. So whatever happens next, the file can be read up to there.
 class Writer {
 public:
     /// Throws FileExists rather than replace a file.
@@ -20,11 +20,11 @@ public:
     Writer& operator=(const Writer&) = delete;
     ~Writer();
 
-    /// The header's size is taken from the body. A large event is compressed on several threads. Throws
-    /// DeviceError, after which the file takes no more.
+    /// Writes one event, and sets the header's size from the body. A large event is compressed on several threads.
+    /// Throws DeviceError, after which nothing more can be written.
     void write(EventHeader header, std::span<const std::byte> body);
     void close();
-    /// Waits until the disk has it, which can take seconds.
+    /// Waits until the file is on the disk, which can take seconds.
     void sync() { file_.sync(); }
 
     [[nodiscard]] const std::filesystem::path& path() const { return file_.path(); }

@@ -38,7 +38,7 @@ struct RunName {
     }
 };
 
-/// Nothing unless it is one of the bench's run files, and can be read.
+/// The header of one of the bench's run files. Nothing for any other file, or if it cannot be read.
 std::optional<RunHeader> headerIn(const std::filesystem::path& file) {
     try {
         return RunReader(file, false).header();
@@ -51,7 +51,7 @@ bool isSameRun(const RunHeader& a, const RunHeader& b) {
     return a.identity == b.identity && a.startedUnixNs == b.startedUnixNs && a.run == b.run;
 }
 
-/// The file that MIDAS's names make the next subrun, whether it exists or not. Empty for any other name.
+/// The name that the next subrun would have, whether that file exists or not. Empty if the name is not a subrun's.
 std::filesystem::path nextByName(const std::filesystem::path& file) {
     // MIDAS writes run00007_00001.mid, or in its usual set-up run00007sub001.mid, after any prefix.
     static const std::regex kSubrun(R"((.*\d(?:_|sub))(\d{1,9})(\.mid.*))");
@@ -64,7 +64,7 @@ std::filesystem::path nextByName(const std::filesystem::path& file) {
            fmt::format("{}{:0{}}{}", parts.str(1), std::stoul(parts.str(2)) + 1, parts.length(2), parts.str(3));
 }
 
-/// The number in another program's first event.
+/// The run number in the first event of another program's file.
 std::optional<std::uint32_t> foreignRunIn(const std::filesystem::path& file) {
     midas::Reader reader(file);
     const auto first = reader.next();
@@ -79,7 +79,7 @@ bool isMidas(const std::filesystem::path& file) {
     }
 }
 
-/// Of the subruns that follow a file by their names.
+/// The total size of the subruns whose names follow this file's.
 std::uint64_t bytesAfter(const std::filesystem::path& file) {
     std::uint64_t bytes = 0;
     std::error_code absent;
@@ -232,7 +232,7 @@ void RunReader::noteEnd(const std::optional<StoredHeader>& stored) {
     }
 }
 
-// The bench's own subruns are known by what they carry, so they are found even if they were renamed.
+// The bench's own subruns are recognized by their headers, so they are found even if they were renamed.
 std::filesystem::path RunReader::nextSubrunsFile() const {
     std::filesystem::path named = nextByName(file().path());
     std::error_code absent;
@@ -256,7 +256,8 @@ std::filesystem::path RunReader::nextSubrunsFile() const {
 }
 
 bool RunReader::openNextSubrun() {
-    // A cut subrun has lost the last event that would say whether another follows. Other programs never say.
+    // Look for a further subrun unless this one says that the run has ended. A cut subrun has lost the event that
+    // would say so, and other programs' files never say.
     if (!followSubruns_ || (header_ && !continues_ && reader_->cut().empty())) {
         return false;
     }

@@ -16,8 +16,8 @@ namespace beambench::db {
 /// The highest run number among a folder's run files; 0 if it has none.
 [[nodiscard]] std::uint32_t highestRunIn(const std::filesystem::path& folder);
 
-/// The files that begin the runs among `files`, in their order. It leaves out each MIDAS file that is read anyway,
-/// as the same run's earlier subrun is followed.
+/// Returns `files` in their order, without each later subrun that will be read anyway by following an earlier
+/// subrun of the same run.
 [[nodiscard]] std::vector<std::filesystem::path> withoutLaterSubruns(
     const std::vector<std::filesystem::path>& files);
 
@@ -48,25 +48,25 @@ private:
     std::uint32_t fillSerial_ = 0;
 };
 
-/// The events with banks, from the given file on through the subruns that follow it.
+/// Reads the events that have banks, from the given file on through the subruns that follow it.
 class RunReader {
 public:
     explicit RunReader(const std::filesystem::path& first, bool followSubruns = true);
 
     std::optional<midas::Event> next();
 
-    /// Nothing for another program's file.
+    /// Another program's file has no header of ours.
     [[nodiscard]] const std::optional<RunHeader>& header() const { return header_; }
     [[nodiscard]] const InputFile& file() const { return reader_->file(); }
-    /// After the last event: where a part of the run is missing. Empty if it is whole.
+    /// Once the last event is read, this says where a part of the run is missing. It is empty for a whole run.
     [[nodiscard]] const std::string& cut() const { return cut_; }
-    /// After the last event: what the run's end says, if the file has one.
+    /// Once the last event is read, this is what the run's end says, if the file has one.
     [[nodiscard]] const std::optional<SubrunEnd>& end() const { return end_; }
 
 private:
     void noteEnd(const std::optional<StoredHeader>& stored);
     bool openNextSubrun();
-    /// Empty if there is none.
+    /// Returns an empty path if there is no further subrun.
     [[nodiscard]] std::filesystem::path nextSubrunsFile() const;
 
     std::unique_ptr<Progress> progress_;

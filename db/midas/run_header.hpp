@@ -36,7 +36,8 @@ struct CrateEntry {
 struct RunHeader {
     std::uint32_t run = 0;
     std::int64_t startedUnixNs = 0;
-    std::int64_t takenUnixNs = 0;  ///< the same, or for a replayed run the original's
+    /// When the data were taken: the start, or for a replay the original run's start.
+    std::int64_t takenUnixNs = 0;
     std::string version;
     std::string source;  ///< "crate", "emulator", "memory" or "replay"
     std::string origin;  ///< the crate's address, or the file replayed
@@ -44,21 +45,22 @@ struct RunHeader {
     std::string backend;
     std::string device;
     std::uint32_t samples = 0;
-    std::optional<double> sampleNs;  ///< if the source says
+    std::optional<double> sampleNs;  ///< the sample period that the channels have in common, if the source says
     wire::ChannelMap map;            ///< with slot 0 where the source has no boards
     SettingList settings;
-    RunConstants constants;          ///< without channels, in a file that has none
-    std::vector<CrateEntry> crates;  ///< of an experiment, whose other members are those of its first
+    RunConstants constants;  ///< it has no channels if the file stores no calibrations
+    /// For a run of several crates. The header's other members are those of the first crate.
+    std::vector<CrateEntry> crates;
     SampleScale scale;
-    std::string identity;      ///< no other run of any bench has it; empty in the files of older versions
-    Conditions conditions;     ///< as measured at the start
-    std::uint32_t subrun = 0;  ///< of the file that it was read from
+    std::string identity;      ///< a random text that no other run has; empty in the files of older versions
+    Conditions conditions;     ///< as measured at the run's start
+    std::uint32_t subrun = 0;  ///< the number of the subrun that the header was read from
     /// One for each channel of the map. Empty means that all have `scale` and `sampleNs`, and no label. It is
     /// never empty in a header that was read from a file.
     std::vector<ChannelDescription> channels;
 
-    /// The header's own members stand in for the only crate of a run that lists none. Its `channels` are filled
-    /// in.
+    /// One crate's entry, with its `channels` filled in. For a run that lists no crates, it is made of the
+    /// header's own members.
     [[nodiscard]] CrateEntry crate(std::uint32_t number) const;
 };
 
@@ -72,7 +74,7 @@ struct FillCounts {
     std::uint64_t damaged = 0;
 };
 
-/// Of one instrument's readings during a run.
+/// A summary of one instrument's readings during a run.
 struct ReadingRange {
     double least = 0;
     double most = 0;
@@ -97,7 +99,8 @@ struct StoredHeader {
                                  const std::optional<SubrunEnd>& end);
 [[nodiscard]] std::string toJson(const SettingList& settings);
 
-/// Nothing for another program's dump. Throws InputError, naming `file`, for ours if it is damaged or too new.
+/// Returns nothing for another program's settings dump. If ours is damaged or too new, throws InputError naming
+/// `file`.
 [[nodiscard]] std::optional<StoredHeader> parseRunHeader(std::string_view text, std::string_view file);
 
 }  // namespace beambench::db

@@ -17,7 +17,8 @@ struct TestCase {
     double seconds = 0;
 };
 
-/// Replaces an earlier JUnit file, as CI systems expect, or an empty file. Throws InputError for any other.
+/// Replaces an earlier JUnit file, as CI systems expect, or an empty file. Throws InputError if any other file has
+/// the name.
 void writeJunit(const std::filesystem::path& path, std::string_view suite, std::span<const TestCase> cases);
 
 }  // namespace beambench::db

@@ -10,15 +10,15 @@
 
 namespace beambench::db {
 
-/// An HTML page that needs no other file. All that it is given stays text.
+/// An HTML page that needs no other file. All text is escaped, so none of it can become markup.
 class Page {
 public:
     explicit Page(std::string_view title);
 
     void addHeading(std::string_view text);
     void addText(std::string_view text);
-    /// The first row is the header. Cells that say pass, fail or the like are coloured. With a label, it
-    /// is folded away under that.
+    /// The first row is the header. Cells that say pass, fail or the like are coloured. With a label, the table is
+    /// folded away under it.
     void addTable(const std::vector<std::vector<std::string>>& rows, std::string_view label = "");
     void addPlot(const Plot& plot) { html_ += toSvg(plot); }
 

@@ -10,7 +10,7 @@
 namespace beambench::db {
 namespace {
 
-/// Okabe and Ito's, which the colour-blind can tell apart.
+/// Okabe and Ito's colours, which colour-blind readers can tell apart.
 constexpr std::array kColours{"#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"};
 constexpr double kHeight = 320;
 constexpr double kLeft = 72;

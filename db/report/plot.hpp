@@ -29,10 +29,10 @@ struct Plot {
     bool wide = false;
 };
 
-/// Points that are not finite, or not positive on a log axis, are left out, and break a line.
+/// Points that are not finite, or not positive on a log axis, are left out, and leave a gap in a line.
 [[nodiscard]] std::string toSvg(const Plot& plot);
 
-/// Text as text in HTML and XML. Control characters and broken UTF-8, which XML cannot hold, become '?'.
+/// Escapes text for HTML and XML. Control characters and broken UTF-8, which XML cannot hold, become '?'.
 [[nodiscard]] std::string escapeMarkup(std::string_view text);
 
 }  // namespace beambench::db

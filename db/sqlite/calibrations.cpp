@@ -15,7 +15,7 @@ namespace {
 using sql::nullable;
 using sql::orNull;
 
-/// From part, value, error, shape, set_id, bias_volts and celsius.
+/// Makes a constant from a row with part, value, error, shape, set_id, bias_volts and celsius.
 Constant constantOf(const sql::Row& row) {
     const auto shape = nullable<std::string>(row[3]);
     return {std::get<std::string>(row[0]),  std::get<double>(row[1]),

@@ -17,7 +17,7 @@
 
 namespace beambench::db {
 
-/// What a constant belongs to, and follows when parts are swapped.
+/// Whether a constant belongs to a digitizer's input or to a sensor. It follows its owner when parts are swapped.
 enum class Owner : std::uint8_t { Input, Sensor };
 
 struct CalibrationKind {
@@ -47,7 +47,7 @@ struct Constant {
     std::optional<double> error;
     std::optional<calo::PulseTemplate> shape;
     std::int64_t set = 0;
-    Conditions conditions;  ///< those of its set, when it is read back
+    Conditions conditions;  ///< those of its set; filled in only when it is read from the database
 };
 
 /// A part's name matches in any letter case.
@@ -60,20 +60,20 @@ struct CalibrationSet {
     std::string tag;
     std::string author;
     std::string comment;
-    std::optional<std::int64_t> run;  ///< that it came from
+    std::optional<std::int64_t> run;  ///< the run that the set came from
     bool emulated = false;
     std::string validFrom;
     std::optional<std::string> validUntil;
     std::vector<Constant> constants;
-    Conditions conditions;  ///< in which it was measured
+    Conditions conditions;  ///< the bias and temperature at which the set was measured
 };
 
 [[nodiscard]] bool isUsable(std::string_view kind, const Constant& constant);
-/// Both throw InputError.
+/// These throw InputError, for an unknown name and for a set that could not be applied.
 [[nodiscard]] const CalibrationKind& kindNamed(std::string_view name);
 void validate(const CalibrationSet& set);
 
-/// Which sets may apply. Those of emulated and of real devices never mix.
+/// Selects the sets that may apply. Sets of emulated and of real devices never mix.
 struct Validity {
     std::string tag;
     bool emulated = false;
@@ -85,15 +85,16 @@ class Calibrations {
 public:
     explicit Calibrations(Database& database) : connection_(database.connection()) {}
 
-    /// Returns its id. Throws InputError for a set that could not be applied.
+    /// Stores the set, and returns its id. Throws InputError for a set that could not be applied.
     std::int64_t add(const CalibrationSet& set);
 
     [[nodiscard]] ConstantsByPart inForce(std::string_view kind, const Validity& validity);
-    /// The same for a look back. Once a run has been taken, sets that are added later do not change the answer.
+    /// As inForce(), for a time in the past. Once a run has been taken, sets that are added later do not change
+    /// the answer.
     [[nodiscard]] ConstantsByPart inForceThen(std::string_view kind, Validity validity);
-    /// Oldest first, with their constants.
+    /// All sets with their constants, oldest first.
     [[nodiscard]] std::vector<CalibrationSet> all();
-    /// Throws InputError if there is none.
+    /// Throws InputError if there is no set with that id.
     [[nodiscard]] CalibrationSet get(std::int64_t id);
 
 private:

@@ -15,8 +15,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// The first of a file's likely places that `isRight` accepts. The folder that holds the database may have been
-/// moved or copied together with the file, so the places around the database come before the path that was stored.
+/// Returns the first likely place of a file that `isRight` accepts. The database's folder may have been moved or
+/// copied together with the file, so the places around the database are tried before the stored path.
 fs::path locate(const fs::path& stored, const fs::path& database,
                 const std::function<bool(const fs::path&)>& isRight) {
     const auto holds = [&](const fs::path& place) {
@@ -41,7 +41,7 @@ fs::path locate(const fs::path& stored, const fs::path& database,
 fs::path Catalogue::locateFirstFile(std::int64_t run, const fs::path& stored) {
     return locate(stored, connection_.path(), [&](const fs::path& file) {
         try {
-            // A run from before there were identities is known by the millisecond of its start.
+            // An older run has no identity, and is recognized by the millisecond of its start.
             const std::optional<RunHeader> header = RunReader(file, false).header();
             return header && header->run == run &&
                    connection_.queryInteger(

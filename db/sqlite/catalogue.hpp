@@ -7,21 +7,21 @@ namespace beambench::db {
 struct CatalogueEntry {
     std::int64_t run = 0;
     std::string started;
-    std::optional<double> seconds;  ///< nothing while it runs, and after a crash
-    std::string source;             ///< for a procedure, with its name
+    std::optional<double> seconds;  ///< the run's length; missing while it runs, and after a crash
+    std::string source;             ///< for a procedure, this includes its name
     bool emulated = false;
     std::optional<std::int64_t> written;
     std::optional<std::int64_t> lost;
-    std::string outcome;  ///< its error, or a procedure's verdict
+    std::string outcome;  ///< the run's error, or a procedure's verdict
     std::string comments;
     std::string file;
     std::optional<std::int64_t> damaged;
     std::int64_t alarms = 0;
     std::string signedOffBy;
-    std::string report;  ///< of a procedure. This and the file are empty if they cannot be found
+    std::string report;  ///< A procedure's report. This path and the run's file are empty if they cannot be found.
 };
 
-/// The runs and procedures that were taken, and what people say of them.
+/// The runs and procedures that were taken, and people's comments on them.
 class Catalogue {
 public:
     static constexpr std::int64_t kMostListed = 1000;
@@ -29,9 +29,9 @@ public:
 
     explicit Catalogue(Database& database) : connection_(database.connection()) {}
 
-    /// The newest first, of those with `wanted` in their number, date, source or comments.
+    /// Lists the runs that have `wanted` in their number, date, source or comments, newest first.
     [[nodiscard]] std::vector<CatalogueEntry> list(const std::string& wanted);
-    /// Throws InputError for a run that it does not know.
+    /// Adds a comment to a run. Throws InputError if the database has no such run.
     void comment(std::uint32_t run, const std::string& author, const std::string& text);
 
     /// Where the run's first file is now. Throws InputError if it cannot be found.
@@ -40,12 +40,13 @@ public:
     [[nodiscard]] std::filesystem::path reportOf(std::uint32_t run);
 
 private:
-    /// Empty if no file there carries the run's identity.
+    /// Returns an empty path if no file in the likely places carries the run's identity.
     [[nodiscard]] std::filesystem::path locateFirstFile(std::int64_t run, const std::filesystem::path& stored);
     sql::Connection& connection_;
 };
 
-/// A file's name or, if there is no such file, a run's number, which the database turns into its first file.
+/// `run` is a file's name or, if there is no such file, a run's number. For a number, the database gives the run's
+/// first file.
 [[nodiscard]] std::filesystem::path findRunFile(const std::string& run, const std::filesystem::path& database);
 
 }  // namespace beambench::db

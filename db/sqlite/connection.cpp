@@ -14,7 +14,8 @@ namespace beambench::db::sql {
 namespace {
 
 bool isOnNetworkDisk(const std::filesystem::path& path) {
-    // NFS, SMB in three versions, AFS in two, Lustre, GPFS, Ceph, BeeGFS, and FUSE, which EOS and sshfs use.
+    // The magic numbers of network file systems: NFS, SMB in three versions, AFS in two, Lustre, GPFS, Ceph,
+    // BeeGFS, and FUSE, which EOS and sshfs use.
     constexpr std::array<std::uint32_t, 11> kKinds{0x6969,     0x517B,     0xFF534D42, 0xFE534D42,
                                                    0x5346414F, 0x6B414653, 0x0BD00BD0, 0x47504653,
                                                    0x00C36400, 0x19830326, 0x65735546};
@@ -136,7 +137,8 @@ void Connection::transact(const std::function<void()>& work) {
         work();
         executeScript("COMMIT");
     } catch (...) {
-        sqlite3_exec(handle_.get(), "ROLLBACK", nullptr, nullptr, nullptr);  // SQLite may have done so itself
+        // SQLite may have rolled back already.
+        sqlite3_exec(handle_.get(), "ROLLBACK", nullptr, nullptr, nullptr);
         throw;
     }
 }

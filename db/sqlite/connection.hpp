@@ -52,17 +52,17 @@ public:
     /// later call makes the change.
     void preferWriteAheadLog();
 
-    /// Any number of statements, without parameters.
+    /// Runs any number of statements, which cannot have parameters.
     void executeScript(const char* script);
     std::vector<Row> query(const char* statement, std::initializer_list<Value> parameters = {});
-    /// For results of any size: only one row is in memory at a time.
+    /// Visits a query's rows one at a time, so the result may have any size.
     void forEachRow(const char* statement, std::initializer_list<Value> parameters,
                     const std::function<void(Row&)>& visit);
-    /// The first column of the first row.
+    /// Returns the first column of the query's first row.
     std::int64_t queryInteger(const char* statement, std::initializer_list<Value> parameters = {});
 
-    /// Holds the write lock from the start, and undoes everything if `work` throws. Inside another
-    /// transaction, it is part of that.
+    /// Runs `work` as one transaction, which holds the write lock from the start and is undone if `work` throws.
+    /// Inside another transaction, it becomes part of that one.
     void transact(const std::function<void()>& work);
 
     [[nodiscard]] const std::filesystem::path& path() const { return path_; }

@@ -41,7 +41,7 @@ Database::Database(const std::filesystem::path& path, std::chrono::milliseconds 
 }
 
 std::int64_t Database::checkedVersion() {
-    // One statement, since another program may be making the file just now.
+    // All three are read in one statement, since another program may be creating the file just now.
     const sql::Row found = connection_
                                .query(
                                    "SELECT user_version, application_id, (SELECT count(*) FROM sqlite_master) "

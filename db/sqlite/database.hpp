@@ -42,11 +42,11 @@ public:
     explicit Database(const std::filesystem::path& path,
                       std::chrono::milliseconds patience = std::chrono::seconds(30));
 
-    /// Gives the run a number: the next one, and above `floor`.
+    /// Records the run's start, and returns its number: the next free one above `floor`.
     std::uint32_t beginRun(const RunHeader& header, std::uint32_t floor);
-    /// Keeps `count` numbers above `floor` from all other programs, and returns the first.
+    /// Reserves `count` run numbers above `floor`, which no other program will then get, and returns the first.
     std::uint32_t reserveRuns(std::size_t count, std::uint32_t floor);
-    /// For a number that was reserved. Throws if it is taken.
+    /// Records the start of a run under a number that was reserved. Throws if the number is taken.
     std::uint32_t beginRunAs(const RunHeader& header, std::uint32_t run);
     void addFile(std::uint32_t run, std::size_t subrun, const std::filesystem::path& file);
     void endRun(const RunHeader& header, unsigned crate, const RunOutcome& outcome);
@@ -54,7 +54,8 @@ public:
     [[nodiscard]] sql::Connection& connection() { return connection_; }
 
 private:
-    /// Throws InputError for a schema that it cannot bring up to date. 0 stands for an empty file.
+    /// Returns the schema's version, which is 0 for an empty file. Throws InputError for a schema that cannot be
+    /// brought up to date.
     std::int64_t checkedVersion();
     void migrate();
     void insertRun(const RunHeader& header, std::int64_t run);

@@ -32,13 +32,13 @@ class Models {
 public:
     explicit Models(Database& database) : connection_(database.connection()) {}
 
-    /// Returns its id. Throws InputError for one that is never valid.
+    /// Stores the model, and returns its id. Throws InputError for a model that is never valid.
     std::int64_t add(const ModelEntry& entry, std::string onnx);
 
     [[nodiscard]] std::optional<ModelEntry> inForce(std::string_view role, const Validity& validity);
-    /// Oldest first.
+    /// All models, oldest first.
     [[nodiscard]] std::vector<ModelEntry> all();
-    /// Throws InputError if there is none.
+    /// The model's ONNX file. Throws InputError if there is no model with that id.
     [[nodiscard]] std::string onnxOf(std::int64_t id);
 
     void addUses(std::uint32_t run, std::uint32_t crate, std::span<const ModelUse> uses);

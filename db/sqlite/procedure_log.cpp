@@ -33,7 +33,7 @@ double numberOf(const Json& json) {
     return json.is_null() ? NAN : json.get<double>();
 }
 
-/// From verdict, cause, detail and data.
+/// Makes a result from a row with verdict, cause, detail and data.
 ChannelResult resultOf(const sql::Row& row) {
     const auto text = [&](std::size_t column) { return std::get<std::string>(row[column]); };
     ChannelResult result{

@@ -20,7 +20,7 @@ enum class Verdict : std::uint8_t { Pass, Fail, NotTested };
 
 using Quantities = std::map<std::string, double>;
 
-/// What one step found of one channel.
+/// What one step of a procedure found for one channel.
 struct ChannelResult {
     struct Row {
         std::string point;  ///< the settings that were swept, if any
@@ -28,7 +28,7 @@ struct ChannelResult {
     };
 
     Verdict verdict = Verdict::Pass;
-    std::string cause;  ///< a word for a failure, or why it was not tested
+    std::string cause;  ///< one word for the kind of failure, or for why the channel was not tested
     std::string detail;
     std::vector<Row> rows;
     std::vector<Point> curve;
@@ -51,17 +51,17 @@ struct Places {
     [[nodiscard]] std::string nameOf(std::uint32_t place) const;
 };
 
-/// By place.
+/// The key is the channel's place, as in Places.
 using ChannelResults = std::map<std::uint32_t, ChannelResult>;
 
 struct ProcedureRecord {
     std::uint32_t run = 0;
     std::string name;
-    std::string definition;            ///< all that must be the same for it to be resumed
-    std::set<std::uint32_t> channels;  ///< as places
+    std::string definition;            ///< everything that must be unchanged for the procedure to be resumed
+    std::set<std::uint32_t> channels;  ///< the channels under test, as places
     Places places;
-    std::string identity;                                     ///< that of its run
-    std::map<std::string, ChannelResults> results;            ///< by step
+    std::string identity;                                     ///< the identity of the procedure's run
+    std::map<std::string, ChannelResults> results;            ///< the key is the step's name
     std::map<std::string, std::vector<std::int64_t>> stored;  ///< the finished steps, and their calibration sets
 };
 
@@ -70,7 +70,7 @@ public:
     explicit ProcedureLog(Database& database) : connection_(database.connection()) {}
 
     void begin(const ProcedureRecord& record);
-    /// The latest of that name, if it did not reach its end.
+    /// The latest procedure of that name, if it did not reach its end.
     [[nodiscard]] std::optional<ProcedureRecord> unfinished(const std::string& name, const Places& places);
 
     void addResults(const ProcedureRecord& record, const std::string& step, const ChannelResults& results);

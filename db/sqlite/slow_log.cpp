@@ -35,7 +35,7 @@ void SlowLog::forEachReadingSince(const std::string& time, const std::function<v
                            {time}, [&](const sql::Row& row) { visit(readingOf(row)); });
 }
 
-// Beside min() or max(), SQLite takes the other columns from the row that has it.
+// In a query with min() or max(), SQLite takes the other columns from the row that has that value.
 std::vector<Reading> SlowLog::extremesSince(const std::string& time, double seconds) {
     std::vector<Reading> readings;
     connection_.forEachRow(

@@ -1,6 +1,6 @@
 #pragma once
 
-// What the database keeps of the instruments.
+// What the database keeps of the instruments: readings, alarms, and the supplies that may be on.
 
 #include <cstdint>
 #include <optional>
@@ -14,7 +14,7 @@ namespace beambench::db {
 
 struct Reading {
     std::string time;
-    std::string name;  ///< ends in its unit
+    std::string name;  ///< the quantity, ending in its unit, such as bias_volts
     double value = 0;
     bool emulated = false;
 };
@@ -34,7 +34,8 @@ struct SupplyOutput {
 /// A supply that this bench has switched on, and has not seen go off.
 struct SupplyLeftOn {
     std::string address;
-    std::optional<double> heldVolts;  ///< where `bias set` left it; missing during a ramp or a procedure
+    /// The voltage at which `bias set` left it; missing during a ramp or a procedure.
+    std::optional<double> heldVolts;
     bool emulated = false;
     std::optional<double> stepVolts;  ///< this and the next are the limits of the ramp that raised it
     std::optional<double> voltsPerSecond;
@@ -45,9 +46,9 @@ public:
     explicit SlowLog(Database& database) : connection_(database.connection()) {}
 
     void add(std::span<const Reading> readings, std::span<const Alarm> alarms, std::optional<std::int64_t> run);
-    /// Oldest first.
+    /// Visits the readings, oldest first.
     void forEachReadingSince(const std::string& time, const std::function<void(const Reading&)>& visit);
-    /// Of each quantity, only the least and the most in every `seconds`.
+    /// For each quantity, only the lowest and the highest reading in each interval of `seconds`.
     [[nodiscard]] std::vector<Reading> extremesSince(const std::string& time, double seconds);
     [[nodiscard]] std::vector<Alarm> alarmsSince(const std::string& time);
 
@@ -55,7 +56,7 @@ public:
     void rememberSupply(const SupplyLeftOn& supply);
     void forgetSupply(const std::string& address);
 
-    /// The built-in emulated supply lives here between programs, as a real one stays on between them.
+    /// The built-in emulated supply keeps its output here between programs, just as a real supply stays on.
     [[nodiscard]] std::optional<SupplyOutput> emulatedSupply();
     void setEmulatedSupply(const SupplyOutput& output);
 

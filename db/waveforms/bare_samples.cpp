@@ -9,9 +9,9 @@ namespace beambench::db {
 
 namespace {
 
-/// Read with the wrong sign, a waveform leaps across the whole range: where it passes 0 if it is signed, and where
-/// it passes mid-range if it is not. The whole file is read, since that may first happen at its end. Nothing if it
-/// has samples in the upper half, and they pass neither.
+/// Whether the samples are signed. Read with the wrong sign, a waveform leaps across the whole range: where it
+/// passes 0 if it is signed, and where it passes mid-range if it is not. The whole file is read, since that may
+/// first happen at its end. Returns nothing if samples lie in the upper half and never pass either point.
 template <class Unsigned>
 std::optional<bool> areSigned(const std::filesystem::path& path) {
     constexpr int kHalf = 1 << ((8 * sizeof(Unsigned)) - 1);

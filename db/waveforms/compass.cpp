@@ -21,7 +21,8 @@ std::string nameOfInput(std::uint32_t input) {
     return fmt::format("board {} channel {}", input >> 16, input & 0xFFFFU);
 }
 
-/// A record starts with u16 board, u16 channel and u64 ps. With a waveform, its head ends in u32 samples.
+/// A record starts with u16 board, u16 channel and a u64 time in ps. If it has a waveform, its head ends in a u32
+/// count of samples.
 struct HitLayout {
     std::size_t fileHeaderBytes = 0;
     std::size_t headBytes = 0;
@@ -31,7 +32,8 @@ struct HitLayout {
         return hasWaveform ? load<std::uint32_t>(head + headBytes - sizeof(std::uint32_t)) : 0;
     }
 
-    /// The flags come last before the waveform. Since version 2 that starts with a probe's code, in one byte.
+    /// The flags are the last field before the waveform. Since version 2, the waveform starts with one byte for
+    /// the probe's code.
     [[nodiscard]] std::uint32_t flagsOf(const std::byte* head) const {
         const std::size_t after = hasWaveform ? sizeof(std::uint32_t) + (headBytes % 2) : 0;
         return load<std::uint32_t>(head + headBytes - after - sizeof(std::uint32_t));
@@ -53,7 +55,7 @@ HitLayout layoutFor(unsigned header) {
     return layout;
 }
 
-/// Whether its hits follow one another: three of one length, or any that end where the file does.
+/// Whether the layout fits the file: it must give three hits of one length, or hits that end where the file does.
 bool hitsFollow(FileStart start, const HitLayout& layout) {
     std::uint64_t at = 0;
     std::uint64_t hits = 0;
@@ -75,7 +77,8 @@ std::optional<HitLayout> findLayout(FileStart start) {
         (start.size() < 6 || isPlausibleHit(&start[2]))) {
         return layoutFor(load<std::uint16_t>(start.data()));
     }
-    // Version 1, and the later parts of a run, have no header. The records then show the layout.
+    // Files of version 1, and the later parts of a run, have no header. So each possible layout is tried on the
+    // records.
     for (const std::size_t headBytes : {25U, 33U, 23U, 31U, 29U, 21U, 24U, 32U, 22U, 30U, 28U}) {
         if (const HitLayout layout{0, headBytes}; hitsFollow(start, layout)) {
             return layout;
@@ -117,8 +120,8 @@ private:
     HitLayout layout_;
 };
 
-/// From the first three numbers after each hit's flags. A probe's code fits in a byte, and either stands apart
-/// from the samples after it or is the same in every hit.
+/// Whether the hits have a probe's code, judged by the first three numbers after each hit's flags. Such a code
+/// fits in a byte, and either differs clearly from the samples after it or is the same in every hit.
 bool startWithProbe(const std::vector<std::array<int, 3>>& hits) {
     const auto standsApart = [](const std::array<int, 3>& hit) {
         return hit[0] <= UINT8_MAX && std::abs(hit[0] - hit[1]) > 16 + (4 * std::abs(hit[1] - hit[2]));
@@ -127,15 +130,16 @@ bool startWithProbe(const std::vector<std::array<int, 3>>& hits) {
     return std::ranges::all_of(hits, standsApart) || std::ranges::all_of(hits, isCommon);
 }
 
-/// BOARD;CHANNEL;TIMETAG;...;SAMPLES, where the samples are all the cells from that column on.
+/// CoMPASS's CSV has the columns BOARD;CHANNEL;TIMETAG;...;SAMPLES. The samples are all the cells from the last
+/// column on.
 class CompassText final : public WaveformFile {
 public:
     explicit CompassText(const WaveformSource& source) : rows_(source.path) {
         ownTraits() = {.form = "text", .isUnsigned = true};
     }
 
-    /// A run's later files have no header. Only the flags are hexadecimal, and since version 2 a probe's code
-    /// follows.
+    /// Finds the columns of a run's later files, which have no header. Only the flags are hexadecimal, and since
+    /// version 2 a probe's code follows them.
     bool inferColumns() {
         constexpr std::size_t kLastFlagsPlace = 6;
         std::vector<std::array<int, 3>> afterFlags;
@@ -213,7 +217,7 @@ public:
     [[nodiscard]] std::string nameOf(std::uint32_t channel) const override { return nameOfInput(channel); }
 
 private:
-    /// 0 if the file has none.
+    /// The current hit's flags, or 0 if the file has none.
     [[nodiscard]] std::uint32_t flags() const {
         if (flagsPlace_ >= std::min(firstSample_, lastCount_)) {
             return 0;

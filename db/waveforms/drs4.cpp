@@ -16,7 +16,8 @@ namespace {
 constexpr std::size_t kCells = 1024;
 constexpr std::size_t kTagBytes = 4;
 
-/// From an event's header, which has the date by the PC's clock, to the millisecond. Nothing if that is no date.
+/// The date in an event's header, which is by the PC's clock, to the millisecond. Nothing if it is not a valid
+/// date.
 std::optional<std::chrono::milliseconds> dateOfEvent(const std::byte* header) {
     const auto [year, month, day, hour, minute, second, millisecond] =
         load<std::array<std::uint16_t, 7>>(header + (2 * kTagBytes));
@@ -97,7 +98,7 @@ private:
         return at;
     }
 
-    /// Null if the file ends first.
+    /// Reads a block that must start with `tag`. Returns null if the file ends first.
     const std::byte* readTagged(std::string_view tag, std::size_t bytes) {
         const std::byte* at = readBytes(bytes);
         if (at != nullptr && textOf({at, tag.size()}) != tag) {
@@ -140,7 +141,7 @@ private:
         return info;
     }
 
-    std::size_t scalerBytes_;  ///< files from before the tag DRS2 have none
+    std::size_t scalerBytes_;  ///< 0 for older files, which do not start with DRS2
     std::vector<Input> inputs_;
     std::vector<float> cellsNs_;   ///< each cell's width, input by input
     std::vector<float> widthsNs_;  ///< the same, in the order of the last event's samples

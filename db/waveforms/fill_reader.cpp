@@ -50,7 +50,7 @@ void FillReader::store(const Samples& samples, std::span<std::int16_t> to) const
         } else {
             const double zero = scale_.ofEngine(0);
             std::ranges::transform(from, to.begin(), [zero, step = scale_.step](double value) {
-                // Shifted above 0, where cutting the fraction off rounds down.
+                // The value is shifted above 0 first, because there the conversion to int rounds down.
                 const double counts = ((value - zero) / step) + kUnsignedOffset + 0.5;
                 return static_cast<std::int16_t>(static_cast<int>(counts > 0 ? std::min(counts, 65535.0) : 0) -
                                                  kUnsignedOffset);
@@ -64,7 +64,7 @@ void FillReader::fillUpStart(std::span<std::int16_t> waveform, std::size_t start
     const auto window =
         waveform.subspan(start, std::min<std::size_t>(waveform.size() - start, request_.pedestalSamples));
     const double mean = std::accumulate(window.begin(), window.end(), 0.0) / static_cast<double>(window.size());
-    // The counts on either side of the mean take turns, so that the pedestal stays what it is.
+    // Alternate between the counts on either side of the mean, so that the pedestal stays unchanged.
     for (double filled = 0; std::int16_t& sample : waveform.first(start)) {
         sample = static_cast<std::int16_t>(std::llround((filled + 1) * mean) - std::llround(filled * mean));
         ++filled;
@@ -77,7 +77,8 @@ std::optional<FillReader::Record> FillReader::next(std::span<std::int16_t> fill)
         const auto channel =
             static_cast<std::uint32_t>(std::ranges::lower_bound(channels_, number) - channels_.begin());
         const std::size_t count = std::visit([](auto span) { return span.size(); }, piece);
-        // What the survey has not seen is of a last record that is cut short, or was written since.
+        // Samples that the survey did not see are ignored. They belong to a last record that is cut short, or was
+        // written since.
         if (count > 0 && channel < channels_.size() && channels_[channel] == number && first + count <= samples) {
             store(piece, fill.subspan((channel * samples) + first, count));
             if (first > 0 && !lengths_.contains(channel)) {
@@ -99,7 +100,8 @@ std::optional<FillReader::Record> FillReader::next(std::span<std::int16_t> fill)
             const auto window = own.first(std::min<std::size_t>(length, request_.pedestalSamples));
             const double mean =
                 std::accumulate(window.begin(), window.end(), 0.0) / static_cast<double>(window.size());
-            // The counts on either side of the mean take turns, so that the filling adds nothing to a Q-sum.
+            // Alternate between the counts on either side of the mean, so that the padding adds nothing to a
+            // Q-sum.
             for (double filled = 0; std::int16_t& sample : own.subspan(length)) {
                 sample =
                     static_cast<std::int16_t>(std::llround((filled + 1) * mean) - std::llround(filled * mean));

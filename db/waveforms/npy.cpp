@@ -40,7 +40,7 @@ public:
                        .isUnsigned = code.starts_with('u'),
                        .adcBits = code == "u1" || code == "i1" ? 8U : 0U};
         if (isScattered(layout_) && fills_ != 0) {
-            // The copy loses its name at once, and its room when it is closed.
+            // The transposed copy is unlinked at once, so its disk space is freed when it is closed.
             const TemporaryFolder scratch;
             file_.belongTo(progress_, 0, file_.size());
             transposeInto(scratch.path() / path.filename());
@@ -75,12 +75,12 @@ public:
 private:
     [[nodiscard]] std::uint64_t fillBytes() const { return channels_ * samples_ * layout_.type.size; }
 
-    /// In Fortran order every fill reaches to the array's end.
+    /// Whether each fill's samples are spread over the whole array, as they are in Fortran order.
     [[nodiscard]] bool isScattered(const NpyLayout& array) const {
         return array.fortranOrder && (shapeOf(array)[0] > 1 || channels_ > 1);
     }
 
-    /// The first, and those that were appended to it.
+    /// Finds the file's first array, and those that were appended to it.
     void findArrays() {
         for (NpyLayout array = layout_;;) {
             const std::uint64_t claimed = shapeOf(array)[0];
@@ -120,7 +120,7 @@ private:
         }
     }
 
-    /// Fills, channels and samples.
+    /// The numbers of fills, channels and samples.
     [[nodiscard]] std::array<std::uint64_t, 3> shapeOf(const NpyLayout& array) const {
         std::vector<std::uint64_t> sizes = array.shape;
         if (sizes.empty() || sizes.size() > 3) {
@@ -138,7 +138,7 @@ private:
         return {sizes[0], sizes[1], sizes[2]};
     }
 
-    /// Tile by tile, so that the time is in proportion to the file and the memory is fixed.
+    /// Transposes tile by tile, so that the time grows linearly with the file and the memory is fixed.
     void transposeInto(const std::filesystem::path& copy) const {
         constexpr std::uint64_t kTileSide = 1024;
         const std::size_t size = layout_.type.size;
@@ -191,11 +191,11 @@ private:
     InputFile file_;
     NpyLayout layout_;
     std::uint64_t claimedFills_ = 0;
-    std::uint64_t fills_ = 0;  ///< whole ones
+    std::uint64_t fills_ = 0;  ///< the number of whole fills
     std::uint64_t channels_ = 0;
     std::uint64_t samples_ = 0;
     std::uint64_t next_ = 0;
-    std::map<std::uint64_t, std::uint64_t> arrays_;  ///< where the samples of each start, by its first fill
+    std::map<std::uint64_t, std::uint64_t> arrays_;  ///< for each array's first fill, the offset of its samples
     std::string rest_;                               ///< what is wrong after the last whole fill
     std::optional<InputFile> transposed_;
     std::vector<std::uint16_t> words_;

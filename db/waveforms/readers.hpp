@@ -13,14 +13,15 @@ inline constexpr std::size_t kFileStartBytes = std::size_t{1} << 20;
 
 /// WaveDump has no magic number. Its first header is plausible, and the second agrees with it.
 [[nodiscard]] bool looksLikeWaveDump(FileStart start);
-/// Only the first is known to be plausible.
+/// Whether the first header is plausible, without a second one to confirm it.
 [[nodiscard]] bool mayBeWaveDump(FileStart start);
 [[nodiscard]] std::unique_ptr<WaveformFile> openWaveDump(const WaveformSource& source);
-/// Binary samples and nothing else. Throws InputError without their record length, or if their type is in doubt.
+/// Opens binary samples without any headers. Throws InputError without their record length, or if their type is in
+/// doubt.
 [[nodiscard]] std::unique_ptr<WaveformFile> openBareSamples(const WaveformSource& source);
 
 [[nodiscard]] bool looksLikeWaveDump2(FileStart start);
-/// Only the first header is known to be plausible.
+/// Whether the first header is plausible, without a second one to confirm it.
 [[nodiscard]] bool mayBeWaveDump2(FileStart start);
 [[nodiscard]] std::unique_ptr<WaveformFile> openWaveDump2(const WaveformSource& source);
 
@@ -30,7 +31,7 @@ inline constexpr std::size_t kFileStartBytes = std::size_t{1} << 20;
 [[nodiscard]] bool looksLikeDrs4(FileStart start);
 [[nodiscard]] std::unique_ptr<WaveformFile> openDrs4(const WaveformSource& source);
 
-// These take a text, and give null unless it has their form.
+// Each of these takes a text file, and returns null unless it is in that format.
 [[nodiscard]] std::unique_ptr<WaveformFile> tryWaveDumpText(const WaveformSource& source);
 [[nodiscard]] std::unique_ptr<WaveformFile> tryWaveDump2Text(const WaveformSource& source);
 [[nodiscard]] std::unique_ptr<WaveformFile> tryCompassText(const WaveformSource& source);

@@ -15,22 +15,22 @@ public:
     std::optional<std::uint64_t> seek(std::uint64_t record) final;
 
 protected:
-    /// `name` is the format's, for messages.
+    /// `name` is the format's name, for messages.
     RecordStream(const std::filesystem::path& path, std::string_view name) : stream_(path), name_(name) {}
 
-    /// Nothing if the file ends in it.
+    /// Reads one record. Returns nothing if the file ends within it.
     virtual std::optional<RecordInfo> readRecord(const TakeSamples& take) = 0;
 
-    /// All records have this size, from where the stream is now.
+    /// Declares that all records from the stream's position on have this size, which allows seeking.
     void fixRecordBytes(std::uint64_t bytes);
-    /// Valid until the next call. Null if the file ends first.
+    /// Returns the next bytes, which are valid until the next call. Null if the file ends first.
     const std::byte* readBytes(std::size_t count);
-    /// Returns how many the file had.
+    /// Passes up to `count` samples to `take`, and returns how many the file had.
     std::uint64_t readSamples(SampleType type, std::uint32_t channel, std::uint64_t count,
                               const TakeSamples& take);
-    /// Whether the file may hold so many more bytes of this record.
+    /// Notes that the record has so many more bytes, and returns whether the file may hold them.
     bool claim(std::uint64_t bytes);
-    /// With the record's number and place in front.
+    /// Throws InputError, with the record's number and place in front of the cause.
     [[noreturn]] void fail(std::string_view cause) const;
 
     [[nodiscard]] InputStream& stream() { return stream_; }
@@ -40,9 +40,10 @@ private:
     InputStream stream_;
     std::string_view name_;
     std::uint64_t record_ = 0;
-    std::uint64_t offset_ = 0;   ///< of the record at hand
-    std::uint64_t claimed_ = 0;  ///< its size, once its header is read
-    std::uint64_t longest_ = 0;  ///< in bytes; a record that claims far more is damaged, and not just the last
+    std::uint64_t offset_ = 0;   ///< where the current record starts
+    std::uint64_t claimed_ = 0;  ///< the current record's size, once its header is read
+    /// The longest record so far, in bytes. A record that claims far more is damaged, and not merely cut short.
+    std::uint64_t longest_ = 0;
     std::uint64_t firstOffset_ = 0;
     std::uint64_t recordBytes_ = 0;
     std::vector<std::byte> bytes_;

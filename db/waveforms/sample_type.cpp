@@ -50,7 +50,8 @@ bool couldBeMeasured(const std::byte* at, SampleType type) {
     if (sizeOf(type) <= sizeof(std::int16_t)) {
         return true;
     }
-    // Two like samples of 16 bits are no wider one, unless they are the zeros or ones above a small number.
+    // Two nearly equal 16-bit halves are two samples and not one wider sample, unless they are the leading zeros
+    // or ones of a small number.
     const int low = load<std::int16_t>(at + sizeOf(type) - 4);
     const int high = load<std::int16_t>(at + sizeOf(type) - 2);
     if (std::abs(high - low) <= 2 && high != 0 && high != -1) {
@@ -68,15 +69,16 @@ double bitsOfStep(double from, double to, SampleType type) {
         return 1 + std::log2(
                        1 + std::abs(std::remainder(to - from, std::exp2(static_cast<double>(8 * sizeOf(type))))));
     }
-    // A float's last digits are random, so it counts for less than its length. Doubles must lose to pairs of
-    // floats.
+    // A float's last digits are random, so its cost is capped below its length. The caps make pairs of floats win
+    // over doubles.
     const double most = type == SampleType::F32 ? 19 : 44;
     const int unit = std::min(lowestBitOf(from != 0 ? from : to), lowestBitOf(to != 0 ? to : from));
     return std::min(most, 1 + std::log2(1 + std::ldexp(std::abs(to - from), -unit)));
 }
 
-/// The x721 and x731 store a sample in a byte, and nothing says so. Taken as words, such samples are smooth in
-/// both halves alike, whereas a wider sample's high byte is steadier than its low one, and unlike it.
+/// The x721 and x731 store a sample in one byte, and nothing in the file says so. Read as 16-bit words, such
+/// samples are equally smooth in both bytes. A real 16-bit sample's high byte is steadier than its low byte, and
+/// differs from it.
 class ByteSampleTest {
 public:
     void add(FileStart samples) {
@@ -144,7 +146,7 @@ std::optional<SampleType> givenType(const WaveformSource& source) {
     if (name.empty() || name == kTextSamples) {
         return std::nullopt;
     }
-    // Also by its first letter and its bits, as in i16.
+    // A type may also be named by its first letter and its bits, as in i16.
     const auto* coding = std::ranges::find_if(kCodings, [&](const SampleCoding& one) {
         return name == one.name ||
                name == one.name.front() + std::string(one.name.substr(one.name.find_first_of("1368")));
@@ -183,7 +185,7 @@ bool areBytes(FileStart samples) {
 std::optional<SampleType> smoothestType(FileStart samples) {
     using enum SampleType;
     constexpr std::size_t kFewestBytes = 32;
-    constexpr double kRoughest = 6.1;  // random bytes have about 7
+    constexpr double kRoughest = 6.1;  // random bytes have a roughness of about 7
     constexpr double kClearly = 1.15;
     if (samples.size() < kFewestBytes) {
         return std::nullopt;
@@ -200,7 +202,8 @@ std::optional<SampleType> smoothestType(FileStart samples) {
     if (!(isClear && sizeOf(type) > sizeOf(U16)) && areBytes(samples)) {
         return U8;
     }
-    // Big-endian words look like an oscilloscope's little-endian ones, which have 8 bits in their high byte.
+    // Big-endian words are never guessed: they look like an oscilloscope's little-endian ones, which hold 8 bits
+    // in their high byte.
     return isClear && type != U16Big ? std::optional(type) : std::nullopt;
 }
 

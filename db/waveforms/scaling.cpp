@@ -8,8 +8,8 @@ namespace beambench::db {
 
 namespace {
 
-/// A wild sample stands alone, and lies far outside all that two samples in a row reach. If the file has many
-/// such, they are its signal.
+/// The samples' range without wild samples. A wild sample stands alone, far outside the range that two
+/// neighbouring samples reach together. If the file has many such samples, they are its signal and are kept.
 SampleSpread withoutWildSamples(const WaveformContent& content) {
     constexpr double kFar = 128;
     constexpr std::uint64_t kRare = 100;
@@ -30,14 +30,15 @@ SampleSpread withoutWildSamples(const WaveformContent& content) {
     return tame;
 }
 
-/// Of an ADC whose format does not tell. It shows them when it clips: a flat top at its last code.
+/// The ADC's number of bits, for a format that does not state it. An ADC shows them when it clips, by a flat top
+/// at its last code.
 std::uint32_t bitsShown(const WaveformContent& content, bool isUnsigned) {
     constexpr std::size_t kFewestClipped = 4;
     const SampleSpread& spread = content.spread;
     if (content.highest.size() < kFewestClipped) {
         return 16;
     }
-    // The second greatest and least, so that one wild sample decides nothing.
+    // The second greatest and second least samples are used, so that one wild sample decides nothing.
     const double most = content.highest[1];
     const double least = content.lowest[1];
     if (!isUnsigned && content.traits.unit.empty() && least >= wire::wfd5::kAdcMin &&
@@ -57,8 +58,8 @@ std::uint32_t bitsShown(const WaveformContent& content, bool isUnsigned) {
     return 16;
 }
 
-/// For an ADC's codes with corrections that are not whole, as an x742's. The top of the scale is the last code. So
-/// is its bottom the first, unless the baseline lies there and the corrections carry it below.
+/// The scale for ADC codes with fractional corrections, as an x742 writes them. The scale ends at the ADC's last
+/// code. It starts at the first code, unless the baseline lies there and the corrections carry it below.
 SampleScale scaleOfCorrectedCodes(const WaveformContent& content) {
     const double codes = std::exp2(content.traits.adcBits);
     const bool liesLow = std::ranges::any_of(content.channels, [&](const auto& channel) {
@@ -68,9 +69,9 @@ SampleScale scaleOfCorrectedCodes(const WaveformContent& content) {
     return {.bits = 16, .step = step, .zero = codes - 1 - (INT16_MAX * step), .unit = content.traits.unit};
 }
 
-/// Returns whether it holds every sample exactly.
+/// Chooses the step and zero that cover the samples' range. Returns whether they hold every sample exactly.
 bool fitRange(const SampleSpread& spread, SampleScale& scale) {
-    // Both ends stay free, since a sample there counts as saturated.
+    // Both ends of the scale stay unused, since a sample there counts as saturated.
     constexpr double kSteps = 65530;
     constexpr double kFinestShare = 0x1p-40;
     const double range = spread.most - spread.least;
@@ -88,7 +89,7 @@ bool fitRange(const SampleSpread& spread, SampleScale& scale) {
     return isExact || isGrid;
 }
 
-/// Nothing unless the samples are whole, and 16 bits hold them as they are.
+/// The scale that leaves the samples unchanged. Nothing unless they are whole numbers that fit in 16 bits.
 std::optional<SampleScale> plainScale(const WaveformContent& content, const SampleSpread& spread) {
     const WaveformTraits& traits = content.traits;
     const auto isWithin = [&](double least, double most) {

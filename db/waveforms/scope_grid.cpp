@@ -13,7 +13,7 @@ bool holdsNumber(std::string_view cell) {
     return parseScopeCell(cell) || parseNumberAndUnit(cell);
 }
 
-/// Without the empty ones at the end. Between blanks, "Time (ns)" is one cell.
+/// The row's cells, without the empty ones at its end. Even between blanks, "Time (ns)" is one cell.
 std::vector<std::string> cellsOfRow(std::string_view row, char separator) {
     std::vector<std::string> cells;
     cells.resize(splitCells(row, separator, cells));
@@ -70,7 +70,8 @@ ScopeGrid::ScopeGrid(const std::vector<std::string>& rows, char separator) : sep
     width_ = std::max(width_, names_.size());
 }
 
-// Commas may be decimal, so they separate only where nothing else does. Blanks do only between numbers.
+// A comma may be a decimal comma, so it is the separator only if nothing else is. Blanks separate only rows of
+// numbers.
 bool ScopeGrid::isPlausible() const {
     return dataRows() > 0 && (separator_ == ',' || width_ > 1) && (separator_ != ' ' || numeric_.size() == width_);
 }
@@ -89,7 +90,7 @@ void ScopeGrid::findNumericColumns() {
     }
     const std::size_t most = counts.empty() ? 0 : std::ranges::max(counts);
     for (std::size_t column = 0; column + 2 < counts.size(); ++column) {
-        // A note is a name, a value and a unit, and the times come next.
+        // A Tektronix note takes three columns (name, value and unit), and the column of times follows.
         if (column > 0 && counts[column] < most && counts[column - 1] == 0 && counts[column + 1] == 0 &&
             counts[column + 2] > 0) {
             notes_.push_back(column);
@@ -124,14 +125,14 @@ bool ScopeGrid::hasTimeHeading(std::size_t row) const {
 void ScopeGrid::findFirstData() {
     const std::size_t first = numeric_.front();
     const std::size_t last = numeric_.back();
-    // Rows with a bad cell belong to the data too, or they would pass for a preamble.
+    // Rows with a bad cell count as data too, or they would be mistaken for a preamble.
     const auto mayBeData = [&](std::size_t row) {
         return isData(row) ||
                (holdsNumber(at(row, first)) && rows_.at(row).size() >= last && !hasTimeHeading(row)) ||
                (hasTimeHeading(row - 1) && !holdsNumber(at(row - 1, last)) && holdsNumber(at(row, last)) &&
                 !hasTimeHeading(row));
     };
-    // A title may be a number, such as a run's.
+    // A title may be a number, such as a run number.
     const auto isTitle = [&](std::size_t row) {
         return last > first && rows_[row].size() == 1 && !isData(row + 1);
     };
@@ -149,7 +150,7 @@ bool ScopeGrid::hasUnits(std::size_t row) const {
     return !hasTimeHeading(row) && (std::ranges::any_of(numeric_, isUnit) || hasTimeHeading(row - 1));
 }
 
-// A row of names, and perhaps one of units below it.
+// Finds the row of column names, and perhaps a row of units below it.
 void ScopeGrid::findHeadings() {
     const auto isHeading = [&](std::size_t row) {
         return (!at(row, numeric_.back()).empty() || (hasTimeHeading(row) && rows_[row].size() > 1)) &&
@@ -199,7 +200,7 @@ std::optional<std::pair<std::size_t, std::size_t>> ScopeGrid::find(std::string_v
     return std::nullopt;
 }
 
-// Tektronix and Siglent have it beside its name, and Rigol below it or after "tInc =".
+// Tektronix and Siglent write the sample period beside its name, and Rigol below it or after "tInc =".
 std::optional<double> ScopeGrid::statedNs() const {
     std::string_view text;
     std::optional<WrittenUnit> unit;
@@ -220,7 +221,7 @@ std::optional<double> ScopeGrid::statedNs() const {
     return period.unit.base == "s" && ns > 0 && std::isfinite(ns) ? std::optional(ns) : std::nullopt;
 }
 
-// It stands above the column, or else beside the nearest key to its left.
+// A column's unit stands in the preamble above the column, or else beside the nearest key to its left.
 std::optional<WrittenUnit> ScopeGrid::statedUnit(std::string_view key, std::size_t column) const {
     const auto place = find(key);
     for (std::size_t left = std::max<std::size_t>(column, 1); place && left > place->second; --left) {

@@ -1,7 +1,7 @@
 #pragma once
 
-// The first rows of an oscilloscope's table as cells. Every maker has another preamble, so this goes by the rows
-// of numbers, and then finds what stands above them.
+// The first rows of an oscilloscope's table, split into cells. Each maker has its own preamble, so this finds the
+// rows of numbers first, and then what stands above them.
 
 #include <optional>
 #include <string>
@@ -16,10 +16,10 @@ public:
     /// The rows may include comments.
     ScopeGrid(const std::vector<std::string>& rows, char separator);
 
-    /// Whether that separator gives rows of numbers. Nothing else may be asked unless it does.
+    /// Whether the separator gives rows of numbers. No other member may be called unless it does.
     [[nodiscard]] bool isPlausible() const;
 
-    /// Comments are not counted.
+    /// The number of rows above the samples, without comments.
     [[nodiscard]] std::size_t rowsBefore() const { return firstData_; }
     [[nodiscard]] std::size_t dataRows() const { return rows_.size() - firstData_; }
     [[nodiscard]] std::size_t width() const { return width_; }
@@ -29,10 +29,10 @@ public:
 
     [[nodiscard]] bool hasHeadings() const { return !names_.empty(); }
     [[nodiscard]] ScopeHeading heading(std::size_t column) const;
-    /// Tektronix writes its settings to the left of the samples.
+    /// Whether the column holds settings, which Tektronix writes to the left of the samples.
     [[nodiscard]] bool holdsNotes(std::size_t column) const;
 
-    // What the preamble says.
+    // The sample period that the preamble states.
     [[nodiscard]] std::optional<double> statedNs() const;
     [[nodiscard]] std::optional<WrittenUnit> statedUnit(std::string_view key, std::size_t column) const;
     [[nodiscard]] std::size_t statedSegmentRows() const;
@@ -42,7 +42,7 @@ private:
     using Cells = std::vector<std::string>;
 
     [[nodiscard]] std::string_view at(std::size_t row, std::size_t column) const;
-    /// The row and column of a cell of the preamble whose plain name is this.
+    /// The row and column of the preamble's cell whose name, without case and separators, is `key`.
     [[nodiscard]] std::optional<std::pair<std::size_t, std::size_t>> find(std::string_view key) const;
     [[nodiscard]] bool isData(std::size_t row) const;
     [[nodiscard]] bool hasTimeHeading(std::size_t row) const;
@@ -62,7 +62,7 @@ private:
     Cells units_;
 };
 
-/// As parseDecimal, and also the signs for a sample beyond the range.
+/// As parseDecimal(), but it also knows the signs that oscilloscopes write for a sample beyond their range.
 [[nodiscard]] std::optional<double> parseScopeCell(std::string_view cell);
 
 }  // namespace beambench::db

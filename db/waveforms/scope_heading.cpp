@@ -8,7 +8,7 @@
 namespace beambench::db {
 namespace {
 
-/// In lower case: "time_ns" and "TimeNs" give time and ns, and CH1V gives ch and v.
+/// Splits a heading into words in lower case: "time_ns" and "TimeNs" give time and ns, and CH1V gives ch and v.
 std::vector<std::string> wordsOf(std::string_view text) {
     constexpr std::string_view kBetween = " \t()[]_/-.,:#0123456789";
     constexpr std::size_t kLongestHeading = 200;
@@ -39,7 +39,8 @@ ScopeHeading::ScopeHeading(std::string_view name, std::string_view below) : name
         unit_ = unit_ ? unit_ : parseUnit(written);
         strangeUnit_ = written.find_first_not_of("- ()") != std::string_view::npos ? written : strangeUnit_;
     }
-    // Outside of brackets, a lone A is a channel's letter, and the "second" of a channel is no unit.
+    // Outside brackets, a lone A is a channel's letter and not amperes, and "second" in a channel's name is not a
+    // unit.
     const std::vector<std::string> words = wordsOf(parts.name);
     for (auto word = words.rbegin(); word != words.rend() && !unit_ && strangeUnit_.empty(); ++word) {
         const std::optional<WrittenUnit> unit = parseUnit(*word);

@@ -13,26 +13,27 @@ namespace beambench::db {
 
 class ScopeHeading {
 public:
-    /// `below` is the column's cell in a row of units.
+    /// `below` is the column's cell in the row of units, if there is one.
     explicit ScopeHeading(std::string_view name, std::string_view below = "");
 
     [[nodiscard]] const std::string& name() const { return name_; }
     [[nodiscard]] const std::optional<WrittenUnit>& unit() const { return unit_; }
-    /// Such as "ticks". Empty if the unit is known, or none is written.
+    /// A unit that is written but not known, such as "ticks". Otherwise empty.
     [[nodiscard]] const std::string& strangeUnit() const { return strangeUnit_; }
-    /// Words are in lower case, and without digits.
+    /// Whether the heading has one of these words, which must be in lower case and without digits.
     [[nodiscard]] bool has(std::initializer_list<std::string_view> words) const;
     [[nodiscard]] bool isOnly(std::initializer_list<std::string_view> words) const;
 
     [[nodiscard]] bool namesTime() const;
     [[nodiscard]] bool namesChannel() const;
-    /// A channel, an amplitude, or something in volts or amperes.
+    /// Whether the heading names a channel, an amplitude, or something in volts or amperes.
     [[nodiscard]] bool namesSignal() const;
     [[nodiscard]] bool namesRowNumber() const;
     [[nodiscard]] bool namesEvent() const;
-    /// Something that may hold for a whole event, such as a run or a trigger's time stamp.
+    /// Whether the heading may name something that holds for a whole event, such as a run or a trigger's time
+    /// stamp.
     [[nodiscard]] bool mayNameLabel() const;
-    /// As in a table with all channels' samples in one column, and the channel's number in another.
+    /// Whether the column may hold channel numbers, as in a table with all channels' samples in one other column.
     [[nodiscard]] bool mayNameChannelNumber() const;
 
 private:

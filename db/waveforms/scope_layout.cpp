@@ -36,13 +36,13 @@ struct SeenColumn {
     std::size_t place;
     ScopeHeading heading;
     std::optional<WrittenUnit> unit;
-    std::vector<std::pair<std::size_t, double>> numbers;  ///< with their rows
+    std::vector<std::pair<std::size_t, double>> numbers;  ///< each number with its row
     std::vector<std::size_t> changes;                     ///< the rows that differ from the one before
     std::vector<std::size_t> breaks;                      ///< the rows where a rising column starts again or jumps
     bool hasText = false;
-    bool hasBadNumber = false;  ///< text such as "12 counts", but not a date
+    bool hasBadNumber = false;  ///< it has text such as "12 counts", which is not a date
     bool isWhole = true;
-    double step = 0;  ///< the mean one, if it rises
+    double step = 0;  ///< the mean step between rows, if the column rises
     bool isEven = false;
 
 private:
@@ -101,7 +101,7 @@ private:
 class LayoutFinder {
 public:
     explicit LayoutFinder(const ScopeGrid& grid) : grid_(grid) {
-        // Past that width, the rest only has to count towards the limit of channels.
+        // Columns beyond this many are not looked at: the table is past the limit of channels anyway.
         constexpr std::size_t kMostColumns = 2 * calo::kMaxChannels + 16;
         for (std::size_t column = 0; column < std::min(grid.width(), kMostColumns); ++column) {
             if (!grid.holdsNotes(column)) {
@@ -132,7 +132,7 @@ public:
     }
 
 private:
-    /// The surest sign comes first.
+    /// Finds the column of times. The surest sign is tried first.
     [[nodiscard]] const SeenColumn* findTime() const {
         const auto firstWith = [&](const auto& sign) {
             const auto found = std::ranges::find_if(columns_, [&](const SeenColumn& column) {
@@ -186,14 +186,16 @@ private:
                 return ns;
             }
         }
-        // Without a unit, only seconds give such small steps. LeCroy never writes its unit.
+        // Times without a unit are in seconds if their steps are this small. LeCroy writes seconds, and never the
+        // unit.
         constexpr double kLongestStep = 1e-4;
         return times.step < kLongestStep || grid_.isFromLeCroy() ? std::optional(1e9) : std::nullopt;
     }
 
-    /// One value for each record, which the times or the row numbers show.
+    /// Whether the column has one value in each record. The times or the row numbers show where records end.
     [[nodiscard]] bool isLabel(const SeenColumn& column) const {
-        // In "run, time, samples" the run comes first. In "samples, time" a flat channel does.
+        // A constant column in front of the times is a label in "run, time, samples", but a flat channel in
+        // "samples, time".
         const bool isLeft = time_ != nullptr && column.place < time_->place &&
                             time_ != &*std::ranges::find_if(
                                          std::views::reverse(columns_),
@@ -252,7 +254,7 @@ private:
         });
     }
 
-    /// Channels that measure the same get the first one's unit.
+    /// Channels that measure the same quantity are converted to the unit of the first of them.
     void findUnit() {
         std::vector<WrittenUnit> units;
         std::vector<std::string> names;
@@ -317,7 +319,8 @@ private:
     std::vector<SeenColumn> columns_;
     const SeenColumn* time_ = nullptr;
     ScopeLayout layout_;
-    std::vector<ScopeLayout::Column> remarks_;  ///< they come last, so that they shift no channel's number
+    /// Columns that may be text; they come last, so that they shift no channel's number.
+    std::vector<ScopeLayout::Column> remarks_;
 
     bool listsEvents_ = false;  ///< a row is an event, not a sample
 };

@@ -17,7 +17,7 @@
 namespace beambench::db {
 namespace {
 
-/// What the last digit of a number is worth.
+/// The value of one step in a number's last digit.
 double resolutionOf(std::string_view cell) {
     const std::string_view number = withoutUnit(cell);
     const std::size_t e = std::min(number.find_first_of("eE"), number.size());
@@ -80,7 +80,7 @@ public:
 private:
     using Column = ScopeLayout::Column;
 
-    /// A channel's samples in the record at hand. Blank cells may come before and after them.
+    /// A channel's samples in the current record. Blank cells may come before and after them.
     struct Trace {
         std::vector<double> piece;
         std::uint64_t end = 0;  ///< the place after its last sample; 0 if it has none
@@ -93,10 +93,10 @@ private:
     struct Span {
         std::size_t line = 0;
         std::uint64_t rows = 0;
-        std::uint64_t samples = 0;  ///< rows from the first that has a sample
-        double time = 0;            ///< from its first row to its last
-        double resolution = 0;      ///< of that
-        double jump = 0;            ///< the step to the next record, if nothing else shows that it starts there
+        std::uint64_t samples = 0;  ///< the number of rows, counted from the first that has a sample
+        double time = 0;            ///< the time from the record's first row to its last
+        double resolution = 0;      ///< the resolution of `time`
+        double jump = 0;            ///< the time step to the next record, if only that step shows where it starts
     };
 
     Span readRecord(const TakeSamples& take) {
@@ -131,7 +131,7 @@ private:
         }
     }
 
-    /// Returns whether the row has any.
+    /// Reads the current row's samples. Returns whether it has any.
     bool readSamples(std::uint64_t sample) {
         bool hasAny = false;
         for (std::size_t c = 0; c < traces_.size(); ++c) {
@@ -190,8 +190,8 @@ private:
         }
     }
 
-    /// For a last row without a line end, which has so many cells. A cell must not be lost that the row before
-    /// had.
+    /// Whether a last row without a line end was cut short. It has `written` cells, and must not lack a number
+    /// that the row before had.
     [[nodiscard]] bool looksCut(std::size_t written) const {
         for (std::size_t column = 0; column < std::min(layout_.width, lastCells_.size()); ++column) {
             const auto isNumber = [](const std::string& cell) {
@@ -222,7 +222,7 @@ private:
         if (!std::isfinite(time_)) {
             rows_.fail("its time is not finite");
         }
-        // Channels may be skewed, but by less than a sample.
+        // A channel's own times may differ from the first channel's, but by less than one sample.
         for (const Column& own : layout_.otherTimes) {
             if (cells_[own.place].empty()) {
                 continue;
@@ -245,7 +245,7 @@ private:
         return found != columns.end() ? &*found : nullptr;
     }
 
-    /// Whether the row at hand belongs to the record. The time has stepped so far to it.
+    /// Whether the current row belongs to the same record. `step` is its time minus that of the row before.
     bool continues(double step, Span& span) const {
         if (const Column* number = changedAmong(layout_.channelNumbers)) {
             rows_.fail(
@@ -258,7 +258,7 @@ private:
         }
         const Column* label = changedAmong(layout_.labels);
         if (layout_.time && !isEven(step)) {
-            // A jump of a few samples is rows that were lost, not a wait for the next trigger.
+            // A jump of only a few samples means that rows were lost, and not that the next trigger came.
             constexpr double kFewestSteps = 8;
             if (step < kFewestSteps * layout_.timeStep && label == nullptr) {
                 failUneven(rows_.line(), step);
@@ -275,7 +275,8 @@ private:
         return true;
     }
 
-    /// Times that were rounded to a few digits pass, but not a missing row.
+    /// Whether a time step is the usual one. Times that were rounded to a few digits are accepted, but a missing
+    /// row is not.
     [[nodiscard]] bool isEven(double step) const {
         const double excess = std::abs(step - layout_.timeStep);
         if (excess <= layout_.timeStep / 2) {
@@ -295,7 +296,7 @@ private:
                       step, layout_.timeStep));
     }
 
-    /// Segments that only a jump of the time sets apart are equally long, unless the last is cut short.
+    /// Segments that only a jump in time separates must be equally long, unless the last is cut short.
     bool isWhole(const Span& span) {
         const double jumpBefore = std::exchange(jumpBefore_, span.jump);
         if (records_ == 0 || (jumpBefore == 0 && span.jump == 0) || span.rows == first_.rows) {
@@ -331,7 +332,8 @@ private:
         }
     }
 
-    /// The times overrule the preamble, which counts only where it agrees with them and has more digits.
+    /// The column of times overrules the preamble's sample period. The preamble is used only if it agrees and has
+    /// more digits.
     void findPeriod(const Span& span) {
         if (!layout_.nsInTimeUnit || span.time <= 0) {
             return;
@@ -369,7 +371,7 @@ private:
 
     RowReader rows_;
     ScopeLayout layout_;
-    std::vector<std::string> cells_;  ///< of the row that was read, and not yet used
+    std::vector<std::string> cells_;  ///< the cells of the row that was read, and not yet used
     std::vector<std::string> lastCells_;
     bool hasRow_ = false;
     double time_ = 0;

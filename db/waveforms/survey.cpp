@@ -43,7 +43,7 @@ SampleSpread spreadOf(std::span<const Count> counts) {
     return spread;
 }
 
-/// Keeps the first of all samples in that order.
+/// Keeps the kOutermostSamples samples that come first in that order.
 template <class Order>
 void keepOutermost(std::vector<double>& kept, double sample, Order order) {
     if (kept.size() < kOutermostSamples || order(sample, kept.back())) {

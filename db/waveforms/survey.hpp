@@ -9,24 +9,24 @@
 namespace beambench::db {
 
 inline constexpr std::size_t kBaselineSamples = 32;
-/// From here on a sample stands for one beyond the instrument's range, as SCPI's 9.9e37 does.
+/// A sample of this size or more stands for one beyond the instrument's range, as SCPI's 9.9e37 does.
 inline constexpr double kBeyondRange = 9e37;
 
 inline constexpr std::size_t kOutermostSamples = 32;
 
-/// The greatest power of two that a number other than 0 is a multiple of.
+/// The exponent of the greatest power of two that divides a number other than 0.
 [[nodiscard]] int lowestBitOf(double value);
 
-/// Of the samples that are within the range.
+/// Statistics of the samples that are within the instrument's range.
 struct SampleSpread {
     long double sum = 0;
     double least = HUGE_VAL;
     double most = -HUGE_VAL;
-    int lowestBit = 1024;         ///< all are multiples of two to this power
-    double leastStep = HUGE_VAL;  ///< from one to the next, apart from none; only of floats
+    int lowestBit = 1024;         ///< all samples are multiples of two to this power
+    double leastStep = HUGE_VAL;  ///< the least step between neighbours that is not 0; only for floats
     std::uint64_t beyondRange = 0;
     std::uint64_t count = 0;
-    /// What two samples in a row reach, and so no single wild one.
+    /// The lowest and highest level that two neighbouring samples both reach. One wild sample does not move these.
     double pairLeast = HUGE_VAL;
     double pairMost = -HUGE_VAL;
 
@@ -40,31 +40,32 @@ struct WaveformContent {
         double baselines = 0;  ///< each waveform's mean of its first samples, added up
         std::string name;
         std::string unit;
-        std::map<int, std::uint64_t>
-            noises;  ///< a histogram of the noise in those first samples, in logarithmic bins
+        /// A histogram of the noise in those first samples, in logarithmic bins.
+        std::map<int, std::uint64_t> noises;
 
-        /// The rms of the median waveform, to within a tenth.
+        /// The rms noise of the median waveform, to within a tenth.
         [[nodiscard]] double noise() const;
     };
 
     std::uint64_t fills = 0;
-    std::uint64_t samples = 0;  ///< of the longest waveform
+    std::uint64_t samples = 0;  ///< the length of the longest waveform
     std::uint64_t shortest = 0;
     std::uint64_t waveforms = 0;
     std::map<std::uint32_t, Channel> channels;
     SampleSpread spread;
     std::vector<double> lowest;   ///< the kOutermostSamples least samples, from the least on
-    std::vector<double> highest;  ///< and the greatest, from the greatest on
+    std::vector<double> highest;  ///< as many of the greatest samples, from the greatest on
     WaveformTraits traits;
 };
 
-/// Adds records up. Throws InputError, naming the file, for a NaN or past the limits of a fill.
+/// Gathers the statistics of a file's records. Throws InputError, naming the file, for a NaN or beyond the limits
+/// of a fill.
 class WaveformTally {
 public:
     explicit WaveformTally(std::filesystem::path file) : file_(std::move(file)) {}
 
     void take(std::uint32_t channel, std::uint64_t first, const Samples& samples);
-    /// What was taken since the last call is whole, and is so many fills.
+    /// Counts the samples that were taken since the last call as `fills` whole fills.
     void commit(std::uint64_t fills = 1);
     [[nodiscard]] const WaveformContent& content() const { return content_; }
 
@@ -87,7 +88,7 @@ private:
     SampleSpread pendingSpread_;
 };
 
-/// Reads on to the end, or until `isEnough`.
+/// Reads the file to its end, or until `isEnough` returns true, and says what it holds.
 [[nodiscard]] WaveformContent survey(WaveformFile& file, const std::filesystem::path& path,
                                      const std::function<bool(const WaveformContent&)>& isEnough = {});
 

@@ -5,7 +5,7 @@
 
 namespace beambench::db {
 
-/// Turns WaveDump's trigger time tags, which wrap round, into a time that runs on.
+/// Turns WaveDump's trigger time tags, which wrap round, into a time that keeps rising.
 class TimeTags {
 public:
     /// The tag counts in 31 bits, and its top bit says that it has wrapped. Some x742s count in only 30.

@@ -12,7 +12,7 @@ namespace beambench::db {
 namespace {
 
 struct WaveDumpHeader {
-    std::uint32_t bytes;  ///< with this header
+    std::uint32_t bytes;  ///< the record's size, including this header
     std::uint32_t board;
     std::uint32_t pattern;
     std::uint32_t channel;
@@ -23,7 +23,7 @@ struct WaveDumpHeader {
 constexpr std::uint32_t kMaxChannel = 63;
 constexpr std::uint32_t kMaxBoard = 31;
 
-/// All zeros past the end.
+/// Returns a header of zeros if `offset` is past the end.
 WaveDumpHeader headerAt(FileStart start, std::size_t offset) {
     return offset + sizeof(WaveDumpHeader) <= start.size() ? load<WaveDumpHeader>(&start[offset])
                                                            : WaveDumpHeader{};
@@ -39,8 +39,8 @@ std::vector<std::byte> samplesOfRecords(FileStart start, std::size_t recordBytes
     return samples;
 }
 
-/// The size of an x742's header, if the records are an x742's: one of its four lengths, in floats. Later versions
-/// add the DC offset and the start cell to the header.
+/// If the records are an x742's, returns the size of their header. An x742 writes floats, in one of four record
+/// lengths. Later versions add the DC offset and the start cell to the header.
 std::optional<std::size_t> x742HeaderBytes(FileStart start, std::size_t recordBytes,
                                            std::optional<SampleType> given) {
     for (const std::size_t headerBytes : {sizeof(WaveDumpHeader), sizeof(WaveDumpHeader) + 8}) {
@@ -113,7 +113,7 @@ private:
     std::uint32_t bytes_ = 0;
     std::size_t headerBytes_ = sizeof(WaveDumpHeader);
     SampleType type_ = SampleType::U16;
-    std::map<std::uint32_t, TimeTags> tags_;  ///< of each channel
+    std::map<std::uint32_t, TimeTags> tags_;  ///< the key is the channel
 };
 
 }  // namespace

@@ -20,7 +20,7 @@ struct WaveDump2Header {
           sampleNs(load<std::uint64_t>(at + 16)) {}
 
     std::uint32_t event;
-    std::uint64_t ticks;  ///< of 8 ns
+    std::uint64_t ticks;  ///< the time stamp, in ticks of 8 ns
     std::uint32_t samples;
     std::uint64_t sampleNs;
 };
@@ -33,7 +33,8 @@ public:
             fail("has no header");
         }
         const WaveDump2Header first(start.data());
-        // A file of one channel has a sample here, and no sample is so tiny a float.
+        // A file of several channels has their number here. A file of one has a sample, and no sample is so tiny a
+        // float.
         constexpr std::uint32_t kLeastNormalFloat = 1U << 23;
         const auto next = load<std::uint32_t>(&start[WaveDump2Header::kBytes]);
         countsChannels_ = next > 0 && (next < kLeastNormalFloat || std::isnan(std::bit_cast<float>(next)));

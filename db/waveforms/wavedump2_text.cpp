@@ -25,7 +25,7 @@ std::string_view from(std::string_view text, std::size_t at) {
     return text.substr(std::min(at, text.size()));
 }
 
-/// What follows the key, if a row in lower case has it.
+/// The text that follows `key` in a row, which must be in lower case. Nothing if the row lacks the key.
 std::optional<std::string_view> after(std::string_view row, std::string_view key) {
     const std::size_t at = row.find(key);
     return at == std::string_view::npos ? std::nullopt : std::optional(row.substr(at + key.size()));
@@ -36,7 +36,7 @@ std::optional<std::uint32_t> firstCountIn(std::string_view text) {
     return wire::parseNumber<std::uint32_t>(text.substr(0, text.find_first_not_of(kDigits)));
 }
 
-/// As in "0.008 us".
+/// Reads a sample period such as "0.008 us".
 std::optional<double> periodNsIn(std::string_view text) {
     text = from(text, text.find_first_of(kDigits));
     const std::optional<double> period = parseDecimal(text.substr(0, text.find_first_not_of("0123456789.,e+-")));
@@ -46,7 +46,7 @@ std::optional<double> periodNsIn(std::string_view text) {
     return wire::parseNumber<double>(fmt::format("{:.7g}", *period * (after(text, "ns") ? 1 : 1e3)));
 }
 
-/// What follows the sample's number; nothing for a line of a header.
+/// The separator that follows a row's sample number. Nothing for a line of a header.
 std::optional<char> separatorOf(std::string_view row) {
     row = from(row, row.find_first_not_of(" \t\""));
     const std::string_view rest = from(row, row.find_first_not_of("0123456789\""));
@@ -108,7 +108,8 @@ private:
         std::optional<double> timeNs;
     };
 
-    /// With "Event n.", whose point may have become a comma along with the decimal ones.
+    /// A record starts with "Event n.". A spreadsheet may have turned that point into a comma, along with the
+    /// decimal points.
     static bool startsRecord(std::string_view row) {
         return after(lowerCase(row), "event n").value_or("").find_first_of(".,") == 0;
     }
@@ -169,7 +170,7 @@ private:
         return done;
     }
 
-    /// False if the file ends in it.
+    /// Reads one row of samples. Returns false if the file ends within it.
     bool readRow(std::string_view row, std::uint64_t sample) {
         std::size_t count = splitCells(row, separator_, cells_);
         for (; count > 1 && cells_[count - 1].find_first_not_of(',') == std::string::npos; --count) {
@@ -206,7 +207,7 @@ private:
     }
 
     RowReader rows_;
-    std::optional<std::string_view> row_;  ///< read, and not yet used
+    std::optional<std::string_view> row_;  ///< the row that was read, and not yet used
     char separator_ = ' ';
     bool decimalCommas_ = false;
     std::uint64_t records_ = 0;

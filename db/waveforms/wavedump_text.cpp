@@ -23,7 +23,7 @@ std::string_view withoutFillers(std::string_view row) {
     return row.substr(0, row.find_last_not_of(kFillers) + 1);
 }
 
-/// The value, if the row is that line of a header.
+/// The value of a header's line "key: value", if the row is that line.
 std::optional<std::uint32_t> headerValue(std::string_view row, std::string_view key) {
     const std::size_t colon = row.find(':');
     if (colon == std::string_view::npos || lowerCase(withoutFillers(row.substr(0, colon))) != key) {
@@ -43,7 +43,7 @@ public:
             first, [](const std::string& row) { return headerValue(row, kLengthKey).has_value(); });
         hasHeaders_ = start != first.end();
         if (!hasHeaders_) {
-            // With a comma in each, the rows could also be of two columns.
+            // If each row has a comma, it could be a decimal comma or separate two columns.
             const auto isSample = [](const std::string& row) {
                 return parseDecimal(withoutFillers(row)).has_value();
             };
@@ -142,7 +142,7 @@ private:
     }
 
     RowReader rows_;
-    std::optional<std::string_view> row_;  ///< read, and not yet used
+    std::optional<std::string_view> row_;  ///< the row that was read, and not yet used
     std::uint64_t samples_;
     std::uint64_t records_ = 0;
     bool hasHeaders_ = false;

@@ -1,6 +1,6 @@
 #pragma once
 
-// Files that hold plain waveforms, as a stream of records in the files' own numbers.
+// Files that hold plain waveforms, read as a stream of records whose samples keep the file's own values.
 
 #include <cstdint>
 #include <filesystem>
@@ -17,34 +17,34 @@ namespace beambench::db {
 using Samples =
     std::variant<std::span<const std::int16_t>, std::span<const std::uint16_t>, std::span<const double>>;
 
-/// Takes a piece of a waveform, which starts at its sample `first`. A waveform's pieces come in order, and
-/// without gaps; only the first may start late. Channels have the file's own numbers, which need not be dense.
+/// Takes a piece of a waveform, which starts at its sample `first`. A waveform's pieces come in order and without
+/// gaps, but the first need not start at sample 0. Channels have the file's own numbers, which may have gaps.
 using TakeSamples = std::function<void(std::uint32_t channel, std::uint64_t first, const Samples&)>;
 
 struct RecordInfo {
     std::optional<std::int64_t> trigger;
     std::optional<double> timeNs;  ///< the trigger's time stamp, from the digitizer's own zero
     std::int64_t unixNs = 0;       ///< 0 if the file has no dates
-    bool isClipped = false;        ///< the digitizer says so
+    bool isClipped = false;        ///< the digitizer says that the signal went beyond its range
     /// For a digitizer that samples unevenly: the time from each sample to the next, channel by channel. It is
     /// valid until the next record.
     std::span<const float> widthsNs;
 };
 
 struct WaveformTraits {
-    std::string form;                ///< such as "text without headers"
-    std::optional<double> sampleNs;  ///< may be known only after the first record
+    std::string form;                ///< the variant of the format, such as "text without headers"
+    std::optional<double> sampleNs;  ///< the sample period; it may be known only after the first record
     std::string unit;
     bool isUnsigned = false;
     std::uint32_t adcBits = 0;  ///< 0 if the format does not tell the ADC's range
     bool hasWidths = false;     ///< its records have RecordInfo::widthsNs
-    bool lacksLength = false;   ///< it does not say where records end, and nor was it told
-    // Of a table, and known only after its end.
-    std::uint64_t emptyRows = 0;                     ///< those with a time and no sample
-    std::vector<std::string> columnsWithoutSamples;  ///< blank throughout, or text
+    bool lacksLength = false;   ///< neither the file nor the user says where records end
+    // Only tables have these two, and they are known only once the end is reached.
+    std::uint64_t emptyRows = 0;                     ///< rows with a time and no sample
+    std::vector<std::string> columnsWithoutSamples;  ///< columns that are blank throughout, or text
 };
 
-/// No memory is taken for what a header claims. Faults throw InputError.
+/// A reader of one file. It never allocates memory just because a header claims a size. Faults throw InputError.
 class WaveformFile {
 public:
     WaveformFile() = default;
@@ -52,20 +52,21 @@ public:
     WaveformFile& operator=(const WaveformFile&) = delete;
     virtual ~WaveformFile() = default;
 
-    /// Nothing at the end; what `take` was given in that call belongs to no whole record.
+    /// Reads one record, and passes its samples to `take`. Returns nothing at the end; samples that `take` got in
+    /// that last call belong to no whole record.
     virtual std::optional<RecordInfo> next(const TakeSamples& take) = 0;
-    /// Makes that record the next, or the last if there are fewer, and returns which it is. Nothing if the file
-    /// can only be read in order.
+    /// Makes `record` the next to be read, or the last if there are fewer, and returns which it is. Returns
+    /// nothing if the file can only be read in order.
     virtual std::optional<std::uint64_t> seek(std::uint64_t /*record*/) { return std::nullopt; }
-    /// Empty if its channels have only numbers.
+    /// The channel's name, which becomes its label. Empty if the file's channels have only numbers.
     [[nodiscard]] virtual std::string nameOf(std::uint32_t /*channel*/) const { return ""; }
-    /// It differs from WaveformTraits::unit in a file whose channels measure different things.
+    /// The channel's unit. It differs from WaveformTraits::unit only if the channels measure different things.
     [[nodiscard]] virtual std::string unitOf(std::uint32_t /*channel*/) const { return traits_.unit; }
 
     [[nodiscard]] const WaveformTraits& traits() const { return traits_; }
-    /// After the end: where the file ends early. Empty if it is whole.
+    /// Once the end is reached, this says where the file was cut short. It is empty for a whole file.
     [[nodiscard]] const std::string& cut() const { return cut_; }
-    /// The only fault is a half-written last record, as a digitizer's program leaves when it is stopped.
+    /// Whether the only fault is a half-written last record, as a digitizer's program leaves when it is stopped.
     [[nodiscard]] bool endsInRecord() const { return endsInRecord_; }
 
 protected:
@@ -83,11 +84,11 @@ private:
 
 struct WaveformSource {
     std::filesystem::path path;
-    std::uint32_t recordSamples = 0;  ///< for files without headers; 0 if it is not known
-    std::string sampleType;           ///< as calo.sample_type; empty if the samples are to show it
+    std::uint32_t recordSamples = 0;  ///< the record length of a file without headers; 0 if it is not known
+    std::string sampleType;           ///< as calo.sample_type; empty to tell the type from the samples
 };
 
-/// A text without headers whose record length is not known is taken in records of up to so many samples.
+/// A text without headers whose record length is not known is read in records of up to this many samples.
 inline constexpr std::uint32_t kUnknownRecordSamples = 1U << 22;
 
 }  // namespace beambench::db

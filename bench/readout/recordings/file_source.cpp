@@ -1,4 +1,4 @@
-// Recordings of a crate's events: captures of its link, and the raw banks of MIDAS runs.
+// Replays a crate's events, from a capture of its link or from the raw banks of a MIDAS run.
 
 #include <fmt/format.h>
 
@@ -29,7 +29,7 @@ public:
     /// Adds what the file knows about the last event, and about itself.
     virtual void annotate(db::EventInfo& /*info*/) const {}
     virtual void annotate(SourceStatus& status) const = 0;
-    /// How many of the last event's fills count. A run may have ended in the middle of a front-panel readout.
+    /// How many of the last event's fills the original run kept. It may have ended within a front-panel readout.
     [[nodiscard]] virtual std::uint32_t fillsKept() const { return UINT32_MAX; }
 };
 
@@ -101,7 +101,8 @@ public:
     [[nodiscard]] std::uint32_t fillsKept() const override { return fillsKept_; }
 
 private:
-    /// A readout's first fill holds the raw data of all, and the others follow it without any.
+    /// Counts the stored fills of a front-panel readout. Its first fill holds the raw data of all, and the others
+    /// follow without any.
     void countFills() {
         fillsKept_ = UINT32_MAX;
         if (!original_ || original_->fill < 0 ||
@@ -131,7 +132,7 @@ struct Survey {
     std::uint32_t samples = 0;  ///< 0 if no fill was found
 };
 
-/// The channels and the length of a file's first few fills, so that damage to one of them does not mislead.
+/// Finds the channels and the record length from the first few fills, so that one damaged fill does not mislead.
 Survey survey(EventFile& file) {
     constexpr int kFills = 4;
     std::vector<std::byte> room;
@@ -163,7 +164,7 @@ Survey survey(EventFile& file) {
                  std::ranges::max_element(lengths, {}, [](const auto& l) { return l.second; })->first};
     if (!std::ranges::all_of(found.map,
                              [&](const wire::Cable& c) { return inputs.contains({c.slot, c.channel}); })) {
-        // Not the standard cabling: rows of nine, in slot order.
+        // The inputs are not those of the standard cabling, so place them in rows of nine, in slot order.
         for (auto cable = found.map.begin(); const auto& [slot, channel] : inputs) {
             cable->slot = slot;
             (cable++)->channel = channel;

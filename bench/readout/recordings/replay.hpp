@@ -24,11 +24,12 @@ public:
 
 protected:
     [[nodiscard]] SourceInfo& description() { return info_; }
-    /// Takes over when and how one crate of one of the bench's own runs was recorded. The map must be set already.
+    /// Copies the time, conditions, constants and channel descriptions of one crate of a stored run. The map must
+    /// be set already.
     void describeOriginal(const db::RunHeader& header, unsigned crate);
     /// Takes the places and the labels of channels without slots from crate.channel_map, if that names a file.
     void applyChannelMapFile(const Settings& settings);
-    /// For next(): whether it must end before the recording does.
+    /// Whether stop() was called. next() asks this before each event.
     [[nodiscard]] bool mustStop() { return wasStopped_ = stopping_.load(); }
     [[nodiscard]] bool wasStopped() const { return wasStopped_; }
 

@@ -1,4 +1,4 @@
-// Other digitizers' recordings.
+// Replays the files that other digitizers' programs write.
 
 #include <fmt/core.h>
 
@@ -20,7 +20,8 @@ double lowestThreshold(const Settings& settings) {
                                             : std::ranges::min(settings.calo.thresholds);
 }
 
-/// The default threshold is in ADC counts, and samples in volts never reach it. Those get one from their noise.
+/// The default threshold is in ADC counts, and samples in volts never reach it. For such a file, this returns a
+/// threshold from its noise.
 std::optional<double> thresholdFromNoise(const Settings& settings, const db::FillReader& file) {
     constexpr double kSigmas = 6;
     constexpr double kFewestSteps = 16;
@@ -28,7 +29,7 @@ std::optional<double> thresholdFromNoise(const Settings& settings, const db::Fil
     const bool isDefault = settings.calo.thresholds.empty() &&
                            settings.calo.engine.threshold == Settings().calo.engine.threshold &&
                            !settings.typed.contains("calo.threshold");
-    // Neither of these measures of the range grows with a wild sample.
+    // One wild sample inflates neither of these two measures of the range.
     const double range = std::max(content.spread.pairMost - content.spread.pairLeast,
                                   content.spread.areWhole() ? 0 : INT16_MAX * file.scale().step);
     const bool areCounts =
@@ -37,7 +38,7 @@ std::optional<double> thresholdFromNoise(const Settings& settings, const db::Fil
         content.spread.least >= content.spread.most) {
         return std::nullopt;
     }
-    // An oscilloscope's baseline may be quieter than one of its steps, and still moves by one.
+    // An oscilloscope's noise may be smaller than one ADC step, but its baseline still flickers by a whole step.
     double threshold =
         std::max(kFewestSteps * file.scale().step,
                  std::min(2.5 * content.spread.leastStep, (content.spread.most - content.spread.least) / 10));
@@ -47,7 +48,8 @@ std::optional<double> thresholdFromNoise(const Settings& settings, const db::Fil
     return wire::parseNumber<double>(fmt::format("{:.2g}", threshold));
 }
 
-/// Rounding must not decide which pulses pass the threshold.
+/// Refuses a file whose samples are rounded so coarsely that the rounding would decide which pulses pass the
+/// threshold.
 void requireFineSteps(const std::string& name, const db::FillReader& file, double threshold) {
     constexpr double kFewestSteps = 4;
     const db::SampleSpread& spread = file.content().spread;
@@ -164,7 +166,7 @@ private:
 
 Settings withThresholdOf(const SourceInfo& source, Settings settings) {
     if (source.threshold) {
-        // The pulse finder's threshold keeps its proportion.
+        // The pulse finder's threshold is scaled by the same factor as the islands' threshold.
         if (settings.pulses.threshold == Settings().pulses.threshold &&
             !settings.typed.contains("pulses.threshold")) {
             settings.pulses.threshold *= *source.threshold / settings.calo.engine.threshold;
