@@ -9,60 +9,106 @@ constexpr double kGroup = calo::kMaxGroupSamples;
 
 std::vector<Field> crateFields(Settings::Crate& c) {
     return {
-        {"crate.amc13", &c.amc13, "The AMC13's IPbus address, HOST[:PORT]. Empty: a run starts its own emulator"},
-        {"crate.link", &c.link, "The AMC13's data link, HOST[:PORT]. Empty: its IPbus host, port 4660"},
-        {"crate.wfd5", &c.wfd5, "The WFD5s' addresses, such as 192.168.1.{slot}. Empty: the AMC13's, port + slot"},
-        {"crate.number", &c.number, "The crate's number in bank names and exports", 0, 99},
-        {"crate.channels", &c.channels, "Channels read without a channel map: 54 as in g-2, others in slot order",
+        {"crate.amc13", &c.amc13,
+         "The IPbus address of the crate's controller, the AMC13, as HOST[:PORT]. If it is empty, a run starts an "
+         "emulated crate"},
+        {"crate.link", &c.link,
+         "The address from which the AMC13 sends its events, as HOST[:PORT]. If it is empty, port 4660 on the "
+         "host of crate.amc13 is used"},
+        {"crate.wfd5", &c.wfd5,
+         "The IPbus addresses of the WFD5 digitizers, such as 192.168.1.{slot}. If it is empty, each is on the "
+         "host of crate.amc13, at that port plus its slot number"},
+        {"crate.number", &c.number,
+         "The number by which run files, exports and calibrations know the crate. With several crates it is the "
+         "number of the first",
+         0, 99},
+        {"crate.channels", &c.channels,
+         "The number of channels to read if there is no channel map. 54 are laid out as in Muon g-2, and any "
+         "other number fills the slots in order",
          1, 60},
         {"crate.channel_map", PathText{&c.channelMap},
-         "A CSV file with slot,channel,x,y, relative to the settings file"},
-        {"crate.samples", &c.samples, "Samples of 1.25 ns in a muon fill", 8, 4194240, 8},
-        {"crate.laser_samples", &c.laserSamples, "Samples in each waveform of a laser trigger", 8, 4194240, 8},
-        {"crate.laser_waveforms", &c.laserWaveforms, "Waveforms of a laser trigger", 1, 4095},
-        {"crate.pedestal_trigger_samples", &c.pedestalTriggerSamples, "Samples of a pedestal trigger", 8, 4194240,
-         8},
-        {"crate.front_panel_samples", &c.frontPanelSamples, "Samples of a front-panel trigger", 8, 131064, 8},
-        {"crate.front_panel_presamples", &c.frontPanelPresamples, "How many of those come before it", 0, 131064,
-         2},
-        {"crate.buffer_fills", &c.bufferFills, "Unread fills at which the crate reports busy", 1, 500},
-        {"crate.ipbus_timeout_ms", &c.ipbusTimeoutMs, "The wait for an IPbus reply", 1, 60000},
-        {"crate.ipbus_attempts", &c.ipbusAttempts, "Tries for each IPbus transaction", 1, 1000},
-        {"crate.stall_seconds", &c.stallSeconds, "Silence, while the crate owes events, that is a stall", 0.05,
-         1e6},
-        {"crate.give_up_seconds", &c.giveUpSeconds, "Such silence that ends the run", 0.05, 1e6},
+         "A CSV file with the columns slot, channel, x and y, which says where each input's sensor is in the "
+         "detector. A relative path starts from the folder of the settings file"},
+        {"crate.samples", &c.samples,
+         "The number of samples that each channel records for a muon fill. They are 1.25 ns apart, and their "
+         "number must be a multiple of 8",
+         8, 4194240, 8},
+        {"crate.laser_samples", &c.laserSamples,
+         "The number of samples in each waveform that is recorded for a laser trigger. It must be a multiple of 8",
+         8, 4194240, 8},
+        {"crate.laser_waveforms", &c.laserWaveforms,
+         "The number of waveforms that each channel records for one laser trigger", 1, 4095},
+        {"crate.pedestal_trigger_samples", &c.pedestalTriggerSamples,
+         "The number of samples that each channel records for a pedestal trigger, which has no signal. It must be "
+         "a multiple of 8",
+         8, 4194240, 8},
+        {"crate.front_panel_samples", &c.frontPanelSamples,
+         "The number of samples that each channel records for a trigger at the digitizers' front panels. It must "
+         "be a multiple of 8",
+         8, 131064, 8},
+        {"crate.front_panel_presamples", &c.frontPanelPresamples,
+         "How many samples of a front-panel trigger's waveform come before the trigger. The number must be even",
+         0, 131064, 2},
+        {"crate.buffer_fills", &c.bufferFills,
+         "The crate reports that it is busy, and triggers are held back, once its boards hold this many unread "
+         "fills",
+         1, 500},
+        {"crate.ipbus_timeout_ms", &c.ipbusTimeoutMs,
+         "How long to wait for a board to answer a register access over IPbus, in ms", 1, 60000},
+        {"crate.ipbus_attempts", &c.ipbusAttempts,
+         "How many times a register access over IPbus is tried before it counts as failed", 1, 1000},
+        {"crate.stall_seconds", &c.stallSeconds,
+         "Report a stall if the crate owes events and sends nothing for this many seconds", 0.05, 1e6},
+        {"crate.give_up_seconds", &c.giveUpSeconds,
+         "End the run if the crate owes events and sends nothing for this many seconds", 0.05, 1e6},
     };
 }
 
 std::vector<Field> experimentFields(Settings::Experiment& e, Settings::Network& n) {
     return {
         {"experiment.crates", &e.crates,
-         "Crates in a run, numbered from crate.number. In the crate's addresses, {crate} is the number", 1, 99},
-        {"experiment.amc13", &e.amc13, "Each crate's IPbus address, in place of crate.amc13"},
-        {"experiment.link", &e.link, "Each crate's data link, in place of crate.link"},
+         "The number of crates in a run. They are numbered upwards from crate.number, and {crate} in an address "
+         "stands for that number",
+         1, 99},
+        {"experiment.amc13", &e.amc13,
+         "A list with the IPbus address of each crate's AMC13, to use in place of crate.amc13"},
+        {"experiment.link", &e.link,
+         "A list with the address from which each crate sends its events, to use in place of crate.link"},
         {"experiment.front_ends", &e.frontEnds,
-         "The crates of each front end, such as 1-8. The run itself reads the rest"},
-        {"experiment.gpus", &e.gpus, "The GPUs that a process deals its crates out to, from 0. Empty: the first",
+         "A list with the crates that each front-end process reads, such as \"1-8\". The run itself reads all "
+         "other crates"},
+        {"experiment.gpus", &e.gpus,
+         "The GPUs to use, numbered from 0. A process gives its crates to them in turn. If the list is empty, it "
+         "uses the first GPU",
          0, 63},
-        {"experiment.timeout_seconds", &e.timeoutSeconds, "How long an event waits for a silent crate", 0.01,
-         3600},
+        {"experiment.timeout_seconds", &e.timeoutSeconds,
+         "Write an event without a silent crate after waiting this many seconds for it", 0.01, 3600},
         {"experiment.join_seconds", &e.joinSeconds,
-         "How long a run waits for its crates and front ends at the start", 0.1, 1e6},
+         "How many seconds a run waits at its start for all its crates and front ends to be ready", 0.1, 1e6},
         {"experiment.clock_ticks", &e.clockTicks,
-         "Ticks of 25 ns by which the time stamps of one event may differ", 0, 1e6},
-        {"experiment.queue_mb", &e.queueMb, "Of a crate's fragments that may wait in the builder", 1, 1e5},
+         "How much the crates' time stamps for one event may differ, in clock ticks of 25 ns", 0, 1e6},
+        {"experiment.queue_mb", &e.queueMb,
+         "How much of each crate's data may wait in the event builder for the other crates, in MB", 1, 1e5},
         {"experiment.masked_channels", &e.maskedChannels,
-         R"(Channels of any crate to ignore when finding islands, as "CRATE:CHANNEL")"},
+         "Channels of any crate to ignore when finding islands, each written as \"CRATE:CHANNEL\". Their samples "
+         "are still stored"},
         {"experiment.thresholds", &e.thresholds,
-         R"(Thresholds for single channels of any crate, as "CRATE:CHANNEL=THRESHOLD")"},
-        {"network.address", &n.address, "HOST:PORT of the run, for front ends. Windows attach at the next port"},
+         "Thresholds that replace calo.threshold for single channels of any crate, each written as "
+         "\"CRATE:CHANNEL=THRESHOLD\""},
+        {"network.address", &n.address,
+         "The address at which front ends reach the run, as HOST:PORT. Windows attach to the next higher port"},
         {"network.keys", PathText{&n.keys},
-         "A folder with keys from `beambench keys`. Needed unless the address is loopback"},
-        {"network.serve", Choice(n.serve, {"off", "on"}), "Whether windows may attach to `run`"},
-        {"network.silence_seconds", &n.silenceSeconds, "After which a front end, or its run, counts as gone", 0.2,
-         3600},
+         "The folder with the keys that `beambench keys` made. Keys are needed unless network.address is a "
+         "loopback address"},
+        {"network.serve", Choice(n.serve, {"off", "on"}),
+         "Whether windows may attach to a run that was started with `beambench run`"},
+        {"network.silence_seconds", &n.silenceSeconds,
+         "A front end or a client, and the run that it is connected to, give each other up after this many "
+         "seconds of silence",
+         0.2, 3600},
         {"network.http", &n.http,
-         "HOST:PORT for a status page and Prometheus's /metrics, open to all who reach it. Empty: none"},
+         "The address, as HOST:PORT, of a status web page and of /metrics for Prometheus. Everyone who can reach "
+         "it can read them. If it is empty, they are not served"},
     };
 }
 
@@ -70,231 +116,396 @@ std::vector<Field> triggerFields(Settings& s) {
     emulator::TriggerPattern& t = s.trigger.pattern;
     return {
         {"trigger.source", Choice(s.trigger.source, {"ttc", "local", "front_panel"}),
-         "An outside timing system, the AMC13's generator, or the WFD5s' front panels"},
-        {"trigger.rate_hz", &t.rateHz, "Muon fills a second, on average (local, and the emulator's ttc)", 0.01,
-         1e5},
-        {"trigger.train_length", &t.trainLength, "Fills in a train", 1, 4096},
-        {"trigger.spacing_ms", &t.spacingMs, "Time between the fills of a train", 0.001, 5000},
-        {"trigger.laser_every", &t.laserEvery, "Emulator's ttc: trains for each laser trigger; 0 for none", 0,
-         kAny32},
-        {"trigger.pedestal_every", &t.pedestalEvery, "The same for pedestal triggers", 0, kAny32},
-        {"trigger.readout_hz", &t.readoutHz, "Emulator's ttc: readouts a second in front_panel mode", 0.01, 1e4},
+         "Where triggers come from: an outside timing system (ttc), the AMC13's own generator (local), or pulses "
+         "at the digitizers' front panels (front_panel)"},
+        {"trigger.rate_hz", &t.rateHz,
+         "The average number of muon fills a second. It applies to the trigger source local, and to the emulated "
+         "timing system",
+         0.01, 1e5},
+        {"trigger.train_length", &t.trainLength,
+         "The number of fills in a train, which is a group of triggers with a pause after it", 1, 4096},
+        {"trigger.spacing_ms", &t.spacingMs, "The time from one fill of a train to the next, in ms", 0.001, 5000},
+        {"trigger.laser_every", &t.laserEvery,
+         "The emulated timing system sends one laser trigger for every this many trains of fills. With 0 it sends "
+         "none",
+         0, kAny32},
+        {"trigger.pedestal_every", &t.pedestalEvery,
+         "The emulated timing system sends one pedestal trigger for every this many trains of fills. With 0 it "
+         "sends none",
+         0, kAny32},
+        {"trigger.readout_hz", &t.readoutHz,
+         "How many times a second the emulated timing system reads the boards out, if trigger.source is "
+         "front_panel",
+         0.01, 1e4},
     };
 }
 
 std::vector<Field> caloFields(Settings& s) {
     calo::Config& c = s.calo.engine;
     return {
-        {"calo.pedestal_samples", &c.pedestalSamples, "First samples, whose mean is a channel's pedestal", 1,
-         kGroup},
+        {"calo.pedestal_samples", &c.pedestalSamples,
+         "A channel's pedestal, its level without a signal, is the mean of this many samples at the start of each "
+         "waveform",
+         1, kGroup},
         {"calo.threshold", &c.threshold,
-         "How far from the pedestal a sample must be, in ADC counts or a recording's own unit", -1e9, 1e9},
+         "Keep the samples around a signal that is more than this far from the pedestal. They are called an "
+         "island. The unit is ADC counts, or that of the recording",
+         -1e9, 1e9},
         {"calo.thresholds", &s.calo.thresholds,
-         "A threshold for each channel of the crate crate.number. Empty: calo.threshold for all", -1e9, 1e9},
+         "A list with one threshold for each channel of the first crate. If it is empty, all channels use "
+         "calo.threshold",
+         -1e9, 1e9},
         {"calo.polarity", Choice(s.calo.polarity, {"positive", "negative", "auto"}),
-         "Which way pulses go. Auto: as the data show, channel by channel; the emulator and the pulser then make "
-         "positive ones"},
-        {"calo.threshold_on", Choice(c.thresholdOn, {"any", "sum"}), "Any crystal marks a sample, or their sum"},
+         "Whether pulses go up (positive) or down (negative). With auto, each channel's polarity is taken from "
+         "its data, and the emulator and the pulser make positive pulses"},
+        {"calo.threshold_on", Choice(c.thresholdOn, {"any", "sum"}),
+         "Whether an island starts when any one channel passes its threshold (any), or when the sum of all "
+         "channels does (sum)"},
         {"calo.islands", Choice(c.islandForm, {"whole", "per_crystal", "truncated"}),
-         "Which crystals an island keeps"},
-        {"calo.presamples", &c.presamples, "Samples kept before a mark", 0, kAny32},
-        {"calo.postsamples", &c.postsamples, "Samples kept after a mark", 0, kAny32},
+         "Which channels an island keeps: all of them (whole), only the one with the signal (per_crystal), or "
+         "those with a signal and their neighbours (truncated)"},
+        {"calo.presamples", &c.presamples,
+         "The number of samples that an island keeps before the signal passes the threshold", 0, kAny32},
+        {"calo.postsamples", &c.postsamples,
+         "The number of samples that an island keeps after the signal has fallen back to the threshold", 0,
+         kAny32},
         {"calo.masked_channels", &s.calo.maskedChannels,
-         "Channels of the crate crate.number to ignore when finding islands, numbered from 0", 0,
-         calo::kMaxChannels - 1},
-        {"calo.mask_begin", &c.maskBegin, "The first sample of a window that marks nothing", 0, kAny32},
-        {"calo.mask_end", &c.maskEnd, "The sample after that window", 0, kAny32},
-        {"calo.sum_decimation", &c.sumDecimation, "Samples in a bin of the Q-sum", 1, kGroup},
-        {"calo.histogram_decimation", &c.histogramDecimation, "Samples in a bin of the Q histogram", 1, kGroup},
-        {"calo.histogram_flush", &c.histogramFlush, "Fills in each stored Q histogram", 1, kAny32},
+         "Channels of the first crate to ignore when finding islands, numbered from 0. Their samples are still "
+         "stored",
+         0, calo::kMaxChannels - 1},
+        {"calo.mask_begin", &c.maskBegin,
+         "The first sample of a stretch of each waveform that is ignored when finding islands. The stretch ends "
+         "just before calo.mask_end",
+         0, kAny32},
+        {"calo.mask_end", &c.maskEnd,
+         "The first sample after the stretch, starting at calo.mask_begin, that is ignored when finding islands",
+         0, kAny32},
+        {"calo.sum_decimation", &c.sumDecimation,
+         "The number of samples in each time bin of the Q-sum, which is one fill's signal added up over all "
+         "channels",
+         1, kGroup},
+        {"calo.histogram_decimation", &c.histogramDecimation,
+         "The number of samples in each time bin of the Q histogram, which is each channel's samples added up "
+         "over many fills",
+         1, kGroup},
+        {"calo.histogram_flush", &c.histogramFlush,
+         "Store the Q histogram, and start a new one, after this many fills", 1, kAny32},
         {"calo.adc_bits", &s.calo.adcBits,
-         "The bits of the ADC, for the saturation flag. 0: as the format or the samples show", 0, 16},
+         "The number of bits of the ADC. A sample at either end of that range is flagged as saturated. With 0, "
+         "the range is taken from the file's format or its samples",
+         0, 16},
         {"calo.sample_ns", &s.calo.sampleNs,
-         "The sample period of a recording that does not state its own. 0: unknown", 0, 1e9},
+         "The time between two samples in ns, for a recording that does not state it. 0 means that it is unknown",
+         0, 1e9},
         {"calo.record_samples", &s.calo.recordSamples,
-         "The length of a record in a file without headers. 0: unknown", 0, calo::kMaxFillSamples},
+         "The number of samples in each waveform of a file that has no headers. 0 means that it is unknown", 0,
+         calo::kMaxFillSamples},
         {"calo.sample_type", &s.calo.sampleType,
-         "The type of the samples in a file without headers, such as i16. Empty: as the file shows"},
+         "The number type of the samples in a file that has no headers, such as int16. If it is empty, the type "
+         "is worked out from the data"},
     };
 }
 
 std::vector<Field> pulseFields(Settings::Pulses& p, Settings::Calib& c) {
     return {
-        {"pulses.fit", Choice(p.fit, {"off", "on"}), "Whether the pulses in islands are fitted and clustered"},
+        {"pulses.fit", Choice(p.fit, {"off", "on"}),
+         "Whether to fit the pulses in islands for their times and heights, and to join them into clusters "
+         "(positrons)"},
         {"pulses.template", PathText{&p.shape, kBuiltinTemplate},
-         "For all channels: builtin, or a g-2 template file. Empty: those in force"},
-        {"pulses.threshold", &p.threshold, "The least height of a pulse, in the unit of calo.threshold", 1e-12,
-         1e9},
-        {"pulses.cluster_ns", &p.clusterNs, "How far in time a pulse may be from its positron's highest", 1e-3,
-         1e4},
+         "The pulse shape to fit in all channels: builtin, or the path of a Muon g-2 template file. If it is "
+         "empty, each channel uses its stored template"},
+        {"pulses.threshold", &p.threshold,
+         "The fit looks only for pulses that are at least this high, in the unit of calo.threshold", 1e-12, 1e9},
+        {"pulses.cluster_ns", &p.clusterNs,
+         "A pulse may join a cluster (a positron) if it is within this many ns of that cluster's highest pulse",
+         1e-3, 1e4},
         {"calib.use", Choice(c.use, {"auto", "latest", "none"}),
-         "A stored run's own calibrations, those now in force for it, or none"},
-        {"calib.tag", &c.tag, "The line of calibrations that is used and added to"},
+         "Which calibrations to use. With auto, a stored run keeps those that it was taken with. With latest, it "
+         "gets the newest that are valid for its time. With none, no run uses any"},
+        {"calib.tag", &c.tag,
+         "The name of the series of calibrations that runs use, and that new calibrations are added to"},
         {"calib.detector", &c.detector,
-         "In the names of sensors that the map does not name. Empty: caloN, or a file's name"},
-        {"calib.nominal_gain", &c.nominalGain, "ADC counts for each MeV, where no gain is in force", 1e-9, 1e9},
+         "The detector's name, which starts the name of each sensor that the channel map does not name. If it is "
+         "empty, it is calo with the crate's number, or the name of the recording"},
+        {"calib.nominal_gain", &c.nominalGain,
+         "The gain of a sensor that has no stored gain, in ADC counts for each MeV", 1e-9, 1e9},
         {"calib.pe_per_mev", &c.pePerMev,
-         "Photoelectrons for each MeV, over the excess noise factor; from a test beam", 1e-9, 1e9},
+         "The photoelectrons that a sensor detects for each MeV, divided by its excess noise factor. Measure it "
+         "with a test beam. It converts gains from the laser to counts for each MeV",
+         1e-9, 1e9},
     };
 }
 
 std::vector<Field> instrumentFields(Settings::Supply& s, Settings::Pulser& p) {
     return {
-        {"supply.address", &s.address, "usb:VENDOR:PRODUCT[:SERIAL], serial:DEVICE[@BAUD] or tcp:HOST[:PORT]"},
+        {"supply.address", &s.address,
+         "The address of the sensors' bias supply: usb:VENDOR:PRODUCT[:SERIAL], serial:DEVICE[@BAUD] or "
+         "tcp:HOST[:PORT]. If it is empty, an emulated crate gets an emulated supply, which \"none\" prevents"},
         {"supply.volts", &s.volts,
-         "The sensors' working bias, in V. -1: not given, so only an emulated supply is ramped, to 67.5 V", -1,
+         "The bias at which the sensors work, in V. With -1 it is not given: a real supply is then never ramped "
+         "up, and an emulated one goes to 67.5 V",
+         -1, 210},
+        {"supply.offset_volts", &s.offsetVolts,
+         "A voltage that is added to supply.volts, in V. Procedures vary it to measure at several biases", -210,
          210},
-        {"supply.offset_volts", &s.offsetVolts, "Added to that; for sweeps", -210, 210},
-        {"supply.max_volts", &s.maxVolts, "No command or procedure goes above it", 0, 210},
-        {"supply.limit_microamps", &s.limitMicroamps, "The supply's current limit. Reaching it is a trip", 1e-3,
+        {"supply.max_volts", &s.maxVolts, "No command or procedure sets the bias above this, in V", 0, 210},
+        {"supply.limit_microamps", &s.limitMicroamps,
+         "The bias supply's current limit, in µA. If the current reaches it, the supply counts as tripped", 1e-3,
          1e6},
-        {"supply.step_volts", &s.stepVolts, "The largest step of a ramp", 0.001, 20},
-        {"supply.volts_per_second", &s.voltsPerSecond, "The speed of a ramp, at most", 0.001, 1e4},
-        {"supply.settle_seconds", &s.settleSeconds, "The wait between a ramp and a measurement", 0, 60},
-        {"supply.retry_seconds", &s.retrySeconds, "How long a ramp down tries to reach a supply that has gone", 0,
+        {"supply.step_volts", &s.stepVolts,
+         "The largest step by which the bias is changed while it is ramped, in V", 0.001, 20},
+        {"supply.volts_per_second", &s.voltsPerSecond,
+         "The highest speed at which the bias is ramped, in V a second", 0.001, 1e4},
+        {"supply.settle_seconds", &s.settleSeconds,
+         "How many seconds to wait after the bias has been ramped, before measuring", 0, 60},
+        {"supply.retry_seconds", &s.retrySeconds,
+         "If the supply stops answering while the bias is ramped down, keep trying for this many seconds", 0,
          3600},
-        {"pulser.address", &p.address, "As for the supply"},
-        {"pulser.volts", &p.volts, "The pulses' height into 50 ohms, the way that calo.polarity says", 0.02, 5},
-        {"pulser.max_volts", &p.maxVolts, "No procedure goes above it", 0.02, 5},
-        {"pulser.width_ns", &p.widthNs, "Their width", 50, 1e6},
-        {"pulser.period_ns", &p.periodNs, "Their period, at least twice that", 200, 1e7},
+        {"pulser.address", &p.address,
+         "The address of the pulse generator that tests the inputs: usb:VENDOR:PRODUCT[:SERIAL], "
+         "serial:DEVICE[@BAUD] or tcp:HOST[:PORT]. If it is empty, an emulated crate gets an emulated pulser, "
+         "which \"none\" prevents"},
+        {"pulser.volts", &p.volts,
+         "The height of the pulser's pulses into 50 ohms, in V. They go down if calo.polarity is negative", 0.02,
+         5},
+        {"pulser.max_volts", &p.maxVolts, "No procedure sets the height of the pulser's pulses above this, in V",
+         0.02, 5},
+        {"pulser.width_ns", &p.widthNs, "The width of the pulser's pulses, in ns", 50, 1e6},
+        {"pulser.period_ns", &p.periodNs,
+         "The time from one of the pulser's pulses to the next, in ns. It must be at least twice pulser.width_ns",
+         200, 1e7},
     };
 }
 
 std::vector<Field> watchFields(Settings::Slow& s, Settings::Procedure& p) {
     return {
-        {"slow.period_seconds", &s.periodSeconds, "Between two readings of the instruments", 0.01, 1e5},
-        {"slow.timeout_ms", &s.timeoutMs, "The wait for an instrument's reply", 10, 60000},
-        {"slow.thermometer", &s.thermometer, "The address of an SCPI meter, as for the supply"},
-        {"slow.temperature_query", &s.temperatureQuery, "What makes it answer in degrees Celsius"},
-        {"slow.max_microamps", &s.maxMicroamps, "A bias current above it is an alarm", 0, 1e7},
-        {"slow.volts_tolerance", &s.voltsTolerance, "So is a bias this far from what is set", 0, 1e3},
-        {"slow.min_celsius", &s.minCelsius, "And a temperature below this", -300, 1e3},
-        {"slow.max_celsius", &s.maxCelsius, "Or above this", -300, 1e3},
+        {"slow.period_seconds", &s.periodSeconds,
+         "Read the bias supply and the thermometer once in this many seconds", 0.01, 1e5},
+        {"slow.timeout_ms", &s.timeoutMs, "How long to wait for an instrument to answer, in ms", 10, 60000},
+        {"slow.thermometer", &s.thermometer,
+         "The address of a thermometer that takes SCPI commands: usb:VENDOR:PRODUCT[:SERIAL], "
+         "serial:DEVICE[@BAUD] or tcp:HOST[:PORT]. If it is empty, an emulated crate gets an emulated one, which "
+         "\"none\" prevents"},
+        {"slow.temperature_query", &s.temperatureQuery,
+         "The SCPI command to which the thermometer answers with the temperature in °C"},
+        {"slow.max_microamps", &s.maxMicroamps, "Raise an alarm when the bias current is above this, in µA", 0,
+         1e7},
+        {"slow.volts_tolerance", &s.voltsTolerance,
+         "Raise an alarm when the measured bias differs from the set one by more than this, in V", 0, 1e3},
+        {"slow.min_celsius", &s.minCelsius, "Raise an alarm when the temperature is below this, in °C", -300, 1e3},
+        {"slow.max_celsius", &s.maxCelsius, "Raise an alarm when the temperature is above this, in °C", -300, 1e3},
         {"procedure.laser", Choice(p.laser, {"off", "on"}),
-         "Whether the bench has a laser, with triggers from the timing system"},
-        {"procedure.patience_seconds", &p.patienceSeconds, "The wait for an event", 0.05, 1e4},
-        {"procedure.pedestal_target", &p.pedestalTarget, "For trimming; mirrored for negative polarity", -2047,
-         2047},
-        {"procedure.triggers", &p.triggers, "Events for each measurement; steps set their own", 1, 1000},
-        {"procedure.offset_dac", &p.offsetDac, "A code for every offset DAC during a measurement. -1: their own",
+         "Whether the bench has a laser that the timing system fires. Without one, the steps of a procedure that "
+         "need it are not tested"},
+        {"procedure.patience_seconds", &p.patienceSeconds,
+         "How many seconds a procedure waits for an event from the crate before it gives up", 0.05, 1e4},
+        {"procedure.pedestal_target", &p.pedestalTarget,
+         "The pedestal to which the procedure trim moves every channel, in ADC counts. Its sign is reversed if "
+         "calo.polarity is negative",
+         -2047, 2047},
+        {"procedure.triggers", &p.triggers,
+         "The number of events that a procedure takes for each measurement, unless its step sets another", 1,
+         1000},
+        {"procedure.offset_dac", &p.offsetDac,
+         "The code, from 0 to 65535, to which every channel's offset DAC is set while a procedure measures. With "
+         "-1, each keeps its own code",
          -1, 65535},
     };
 }
 
 std::vector<Field> fitFields(Settings& s) {
     return {
-        {"fit.start_us", &s.fit.startUs, "The first time that is fitted, from the injection", -1e6, 1e6},
-        {"fit.end_us", &s.fit.endUs, "The last", -1e6, 1e6},
+        {"fit.start_us", &s.fit.startUs,
+         "The time at which the precession fit starts, in µs after the muons are injected", -1e6, 1e6},
+        {"fit.end_us", &s.fit.endUs,
+         "The time at which the precession fit ends, in µs after the muons are injected", -1e6, 1e6},
         {"fit.model", Choice(s.fit.model, {"auto", "five", "cbo"}),
-         "With CBO terms if the data need them, never, or always"},
-        {"fit.bin_ns", &s.tMethod.binNs, "The width of a time histogram's bins: one turn of the ring", 1, 1e4},
-        {"fit.energy_cut_mev", &s.tMethod.energyCutMev, "Positrons above this are counted in it", 0, 1e6},
+         "Whether the precession fit includes the beam's coherent betatron oscillation: only if the data need it "
+         "(auto), never (five), or always (cbo)"},
+        {"fit.bin_ns", &s.tMethod.binNs,
+         "The width of the time bins of the precession fit, in ns. The default is one turn of the muons around "
+         "the storage ring",
+         1, 1e4},
+        {"fit.energy_cut_mev", &s.tMethod.energyCutMev,
+         "The T-method counts the positrons whose energy is above this, in MeV", 0, 1e6},
         {"fit.dead_time_ns", &s.tMethod.deadTimeNs,
-         "Positrons closer than this count as one, with their energies added", 0, 100},
+         "The T-method merges positrons that are closer in time than this many ns into one, and adds their "
+         "energies",
+         0, 100},
         {"fit.pileup", Choice(s.tMethod.pileup, {"subtract", "keep"}),
-         "Whether the effect of that is taken out again"},
+         "Whether the T-method corrects for the positrons that were merged because they came too close in time "
+         "(subtract), or not (keep)"},
     };
 }
 
 std::vector<Field> recordFields(Settings::Record& r, Settings::Pipeline& p) {
     return {
-        {"record.compression", Choice(r.compression, {"none", "lz4"}), "Of the run's files"},
-        {"record.raw_prescale", &r.rawPrescale, "Keep raw data of the first fill and each Nth; 0 for none", 0,
-         kAny32},
-        {"record.damaged_raw_limit", &r.damagedRawLimit, "And of a run's first N damaged fills", 0, kAny32},
-        {"record.subrun_mb", &r.subrunMb, "The size, in 1e6 bytes, past which the next file is begun", 1e-6, 1e9},
+        {"record.compression", Choice(r.compression, {"none", "lz4"}), "How the run's files are compressed"},
+        {"record.raw_prescale", &r.rawPrescale,
+         "Store all raw samples for the first fill, and then for one in every this many fills. With 1 every fill "
+         "keeps them, and with 0 none does",
+         0, kAny32},
+        {"record.damaged_raw_limit", &r.damagedRawLimit,
+         "Store all raw samples for the first this many damaged fills of a run, whatever record.raw_prescale says",
+         0, kAny32},
+        {"record.subrun_mb", &r.subrunMb,
+         "Start the run's next file once the present one is larger than this, in MB (1,000,000 bytes)", 1e-6, 1e9},
         {"record.replay", Choice(r.replay, {"whole", "raw_fills"}),
-         "What `process` takes of a run file: the whole run, or only the fills that kept their raw data"},
-        {"pipeline.raw_ring_mb", &p.rawRingMb, "Between reader and engine; never less than the largest event", 1,
-         1e6},
-        {"pipeline.result_ring_mb", &p.resultRingMb, "Between engine and packer; likewise", 1, 1e6},
+         "Whether `process` needs a run in which every fill kept its raw samples (whole), or takes just those "
+         "fills that did (raw_fills)"},
+        {"pipeline.raw_ring_mb", &p.rawRingMb,
+         "The size of the buffer in which fills wait to be processed, in MB. It is never made smaller than the "
+         "largest event",
+         1, 1e6},
+        {"pipeline.result_ring_mb", &p.resultRingMb,
+         "The size of the buffer in which results wait to be written, in MB. It is never made smaller than the "
+         "largest event",
+         1, 1e6},
     };
 }
 
 std::vector<Field> beamFields(Settings& s) {
     emulator::BeamSettings& b = s.beam;
     return {
-        {"beam.seed", &s.seed, "Of the emulator's hits and noise. -1: a fresh one, which is recorded", -1, kAny63},
-        {"beam.positrons_per_fill", &b.positronsPerFill, "The mean that reaches the calorimeter", 0, 1e5},
-        {"beam.injection_sample", &b.injectionSample, "The precession's t = 0; no beam comes before it", 0,
-         kAny32},
-        {"beam.lifetime_us", &b.lifetimeUs, "The muons' lifetime in the ring", 1e-3, 1e6},
-        {"beam.r_ppm", &b.rPpm, "The precession frequency's offset from 0.2291 MHz", -1e6, 1e7},
-        {"beam.phase", &b.phase, "The precession's phase, in radians", -100, 100},
-        {"beam.cbo_amplitude", &b.cboAmplitude, "The coherent betatron oscillation's share of the rate", 0, 1},
-        {"beam.cbo_rad_per_us", &b.cboRadPerUs, "Its angular frequency", 0, 1e3},
-        {"beam.cbo_lifetime_us", &b.cboLifetimeUs, "Its decay time", 1e-3, 1e6},
-        {"beam.cbo_phase", &b.cboPhase, "Its phase, in radians", -100, 100},
-        {"beam.front_panel_hz", &b.frontPanelHz, "Test-beam particles a second in front_panel mode", 1e-3, 1e6},
-        {"beam.test_beam_mev", &b.testBeamMev, "Their energy", 0, 1e6},
+        {"beam.seed", &s.seed,
+         "The random seed of the emulator's particles and noise. With -1, each run draws a new seed and records "
+         "it",
+         -1, kAny63},
+        {"beam.positrons_per_fill", &b.positronsPerFill,
+         "The mean number of positrons that reach the emulated calorimeter in each fill", 0, 1e5},
+        {"beam.injection_sample", &b.injectionSample,
+         "The sample of each fill at which the muons are injected. The precession's time counts from it, and the "
+         "emulator has no beam before it",
+         0, kAny32},
+        {"beam.lifetime_us", &b.lifetimeUs, "The lifetime of the emulated muons in the storage ring, in µs", 1e-3,
+         1e6},
+        {"beam.r_ppm", &b.rPpm,
+         "The offset of the emulated precession frequency from 0.2291 MHz, in parts per million", -1e6, 1e7},
+        {"beam.phase", &b.phase, "The phase of the emulated precession, in radians", -100, 100},
+        {"beam.cbo_amplitude", &b.cboAmplitude,
+         "The amplitude of the emulated beam's coherent betatron oscillation, as a share of the positron rate", 0,
+         1},
+        {"beam.cbo_rad_per_us", &b.cboRadPerUs,
+         "The angular frequency of the emulated beam's coherent betatron oscillation, in radians per µs", 0, 1e3},
+        {"beam.cbo_lifetime_us", &b.cboLifetimeUs,
+         "The decay time of the emulated beam's coherent betatron oscillation, in µs", 1e-3, 1e6},
+        {"beam.cbo_phase", &b.cboPhase,
+         "The phase of the emulated beam's coherent betatron oscillation, in radians", -100, 100},
+        {"beam.front_panel_hz", &b.frontPanelHz,
+         "The mean number of particles a second in the emulated test beam, which is used if trigger.source is "
+         "front_panel",
+         1e-3, 1e6},
+        {"beam.test_beam_mev", &b.testBeamMev, "The energy of each particle of the emulated test beam, in MeV", 0,
+         1e6},
     };
 }
 
 std::vector<Field> alarmFields(Settings::Alarms& a) {
     return {
-        {"alarms.beam_pause_seconds", &a.beamPauseSeconds, "The longest time without a fill that is no alarm",
-         0.05, 1e9},
-        {"alarms.window_fills", &a.windowFills, "The fills over which a channel's rate and pedestal are judged", 1,
-         1e9},
+        {"alarms.beam_pause_seconds", &a.beamPauseSeconds,
+         "Raise an alarm when no fill has come for this many seconds", 0.05, 1e9},
+        {"alarms.window_fills", &a.windowFills,
+         "The number of fills over which each channel's hit rate and pedestal are measured for alarms", 1, 1e9},
         {"alarms.rate_factor", &a.rateFactor,
-         "A channel with this many times its neighbours' hits is hot. 0: none is hot or dead", 0, 1e6},
-        {"alarms.pedestal_counts", &a.pedestalCounts, "How far a pedestal may move in a run", 0, 1e6},
-        {"alarms.disk_gb", &a.diskGb, "The least room on the disk", 0, 1e9},
-        {"alarms.disk_minutes", &a.diskMinutes, "The least time until it is full, at the run's rate", 0, 1e9},
+         "Raise an alarm for a hot channel when it has more than this many times the hits of its neighbours. 0 "
+         "turns off the alarms for hot and dead channels",
+         0, 1e6},
+        {"alarms.pedestal_counts", &a.pedestalCounts,
+         "Raise an alarm when a channel's pedestal moves by more than this during a run, in ADC counts", 0, 1e6},
+        {"alarms.disk_gb", &a.diskGb, "Raise an alarm when the disk has less free space than this, in GB", 0, 1e9},
+        {"alarms.disk_minutes", &a.diskMinutes,
+         "Raise an alarm when the run would fill the disk within this many minutes", 0, 1e9},
         {"alarms.disk_stall_seconds", &a.diskStallSeconds,
-         "Time for writing one event that is a stall of the disk", 0.01, 1e6},
+         "Raise an alarm when writing one event to the disk takes more than this many seconds", 0.01, 1e6},
         {"alarms.command", &a.command,
-         "For the shell at each alarm, with $BEAMBENCH_ALARM, _MESSAGE and _REMEDY set"},
+         "A shell command that is run at each new alarm. It can read $BEAMBENCH_ALARM, $BEAMBENCH_MESSAGE and "
+         "$BEAMBENCH_REMEDY"},
     };
 }
 
 std::vector<Field> inferenceFields(Settings::Infer& i) {
     return {
         {"infer.precision", Choice(i.precision, {"f32", "f16"}),
-         "Of the factors in dense layers; sums are in f32"},
+         "The floating-point precision of the multiplications in a neural network's dense layers. Sums are always "
+         "in f32"},
         {"infer.tagger", Choice(i.tagger, {"auto", "builtin", "off"}),
-         "The pile-up network. Auto: the stored model in force or, for emulated data only, the built-in one"},
-        {"infer.threshold", &i.threshold, "The score above which an island counts as pile-up", 0, 1},
-        {"infer.poll_seconds", &i.pollSeconds, "How often a run looks for a newer model", 0.01, 1e5},
+         "Which neural network scores islands for pile-up. With auto it is the stored model, or else the built-in "
+         "one if the data are emulated"},
+        {"infer.threshold", &i.threshold,
+         "An island is tagged as pile-up if the network's score, from 0 to 1, is above this", 0, 1},
+        {"infer.poll_seconds", &i.pollSeconds,
+         "A run looks for a newer pile-up network in the database once in this many seconds", 0.01, 1e5},
     };
 }
 
 std::vector<Field> emulatorFields(Settings::Emulator& e) {
     emulator::DetectorSettings& d = e.detector;
     return {
-        {"emulator.host", &e.host, "The IPv4 address that `emulate crate` serves on"},
-        {"emulator.ipbus_port", &e.ipbusPort, "Its AMC13's port; a WFD5's is higher by its slot. 0: any", 0,
-         65522},
-        {"emulator.data_port", &e.dataPort, "Its data link's port. 0: any", 0, 65535},
-        {"emulator.seed", &d.seed, "Of each channel's own pedestal, noise, gain and delay", 0, kAny63},
-        {"emulator.pedestal", &d.pedestal, "In ADC counts; mirrored for negative polarity", -2048, 2047},
-        {"emulator.pedestal_spread", &d.pedestalSpread, "Its rms over channels", 0, 1000},
-        {"emulator.noise", &d.noise, "ADC counts rms; channels differ by up to 10 %", 0, 40},
-        {"emulator.gain", &d.gain, "ADC counts of peak height for each MeV", 0, 1e3},
-        {"emulator.gain_spread", &d.gainSpread, "Its relative rms over channels", 0, 1},
-        {"emulator.delay_spread_ns", &d.delaySpreadNs, "The rms of the channels' delays", 0, 1e3},
-        {"emulator.resolution", &d.resolution, "The relative energy resolution at 1 GeV", 0, 1},
-        {"emulator.laser_mev", &d.laserMev, "A laser pulse's height, as an energy", 0, 1e6},
-        {"emulator.breakdown_volts", &d.breakdownVolts, "The sensors' mean breakdown voltage at 25 degrees", 0,
-         200},
-        {"emulator.over_volts", &d.overVolts, "The bias above that at which the gain is emulator.gain", 0.1, 50},
-        {"emulator.celsius", &d.celsius, "Their temperature", -100, 200},
-        {"emulator.supply_model", Choice(e.supply.kind, {"keithley2450", "bk9124"}), "Which supply is emulated"},
-        {"emulator.short_volts", &e.supply.shortVolts, "A bias above which its load is a short circuit. 0: none",
+        {"emulator.host", &e.host, "The IPv4 address on which `emulate crate` listens"},
+        {"emulator.ipbus_port", &e.ipbusPort,
+         "The UDP port of the emulated AMC13. Each WFD5 has this port plus its slot number. With 0, free ports "
+         "are chosen",
+         0, 65522},
+        {"emulator.data_port", &e.dataPort,
+         "The TCP port from which the emulated crate sends its events. With 0, a free port is chosen", 0, 65535},
+        {"emulator.seed", &d.seed,
+         "The random seed that gives each emulated channel its own pedestal, noise, gain and delay", 0, kAny63},
+        {"emulator.pedestal", &d.pedestal,
+         "The mean pedestal of the emulated channels, in ADC counts. Its sign is reversed if calo.polarity is "
+         "negative",
+         -2048, 2047},
+        {"emulator.pedestal_spread", &d.pedestalSpread,
+         "How much the pedestals of the emulated channels differ from each other, in ADC counts rms", 0, 1000},
+        {"emulator.noise", &d.noise,
+         "The noise of the emulated channels, in ADC counts rms. Single channels differ from it by up to 10 %", 0,
+         40},
+        {"emulator.gain", &d.gain,
+         "The mean gain of the emulated channels, in ADC counts of pulse height for each MeV", 0, 1e3},
+        {"emulator.gain_spread", &d.gainSpread,
+         "How much the gains of the emulated channels differ from each other: their rms, as a share of the mean",
+         0, 1},
+        {"emulator.delay_spread_ns", &d.delaySpreadNs,
+         "How much the delays of the emulated channels differ from each other, in ns rms", 0, 1e3},
+        {"emulator.resolution", &d.resolution,
+         "The energy resolution of the emulated calorimeter at 1 GeV, as a share of the energy", 0, 1},
+        {"emulator.laser_mev", &d.laserMev,
+         "The emulated laser's pulses are as high as those of this energy, in MeV", 0, 1e6},
+        {"emulator.breakdown_volts", &d.breakdownVolts,
+         "The mean breakdown voltage of the emulated sensors at 25 °C, in V", 0, 200},
+        {"emulator.over_volts", &d.overVolts,
+         "The emulated sensors have the gain emulator.gain when their bias is this far above "
+         "emulator.breakdown_volts, in V",
+         0.1, 50},
+        {"emulator.celsius", &d.celsius, "The temperature of the emulated sensors, in °C", -100, 200},
+        {"emulator.supply_model", Choice(e.supply.kind, {"keithley2450", "bk9124"}),
+         "The model of bias supply that is emulated"},
+        {"emulator.short_volts", &e.supply.shortVolts,
+         "The emulated sensors become a short circuit, and trip the supply, when the bias is above this, in V. "
+         "With 0 they never do",
          0, 1e3},
-        {"emulator.defects", &e.defects, "Of channels, such as \"dead:3\" or \"swapped:20:21\""},
-        {"emulator.defect_seed", &e.defectSeed, "Plants five more on channels that it chooses. -1: none", -1,
+        {"emulator.defects", &e.defects,
+         "Defects of emulated channels for the procedures to find, such as \"dead:3\" or \"swapped:20:21\""},
+        {"emulator.defect_seed", &e.defectSeed,
+         "A random seed that gives the emulator five more defects, on random channels. With -1 there are none", -1,
          kAny63},
-        {"emulator.faults", &e.faults, "Faults to inject, such as \"bad_crc@3:7\" for fill 3, slot 7"},
-        {"emulator.udp_loss", &e.udpLoss, "The share of IPbus requests, and of replies, that is lost", 0, 1},
-        {"emulator.first_trigger", &e.firstTrigger, "A run's first trigger number, of 24 bits", 0, 0x1p24 - 1},
-        {"emulator.first_clock", &e.firstClock, "The clock at a run's start, of 44 bits", 0, 0x1p44 - 1},
-        {"emulator.fault_share", &e.faultShare, "The share of a crate's fills that get a fault at random", 0, 1},
-        {"emulator.faulty_crates", &e.faultyCrates, "The crates of an experiment that have the faults. Empty: all",
-         0, 99},
+        {"emulator.faults", &e.faults,
+         "Faults that the emulator puts into single fills. For example, \"bad_crc@3:7\" damages the data of slot "
+         "7 in fill 3"},
+        {"emulator.udp_loss", &e.udpLoss, "The share of IPbus requests, and of replies, that the emulator drops",
+         0, 1},
+        {"emulator.first_trigger", &e.firstTrigger,
+         "The number that the emulated crate gives to a run's first trigger. It has 24 bits", 0, 0x1p24 - 1},
+        {"emulator.first_clock", &e.firstClock,
+         "The value of the emulated crate's clock at the start of a run, in ticks of 25 ns. It has 44 bits", 0,
+         0x1p44 - 1},
+        {"emulator.fault_share", &e.faultShare, "The share of each emulated crate's fills that get a random fault",
+         0, 1},
+        {"emulator.faulty_crates", &e.faultyCrates,
+         "The numbers of the emulated crates that get the faults. If the list is empty, all crates do", 0, 99},
         {"emulator.memory_fills", &e.memoryFills,
-         "If not 0, a run's crates repeat this many events from memory, without sockets", 0, 256},
+         "If this is not 0, each emulated crate repeats this many events from memory, and does not send them "
+         "through a socket",
+         0, 256},
     };
 }
 
@@ -304,7 +515,8 @@ const bool channelsAreRegistered = registerNamedSections<ChannelSettings>();
 
 std::vector<Field> ChannelSettings::fields() {
     return {{"label", &label,
-             "What plots and exports call the channel. NAME is its number from 0, or \"CRATE:NUMBER\""}};
+             "The name that plots and exports give to a channel. In the section's heading, NAME is the channel's "
+             "number from 0, or \"CRATE:NUMBER\""}};
 }
 
 std::vector<Field> fieldsOf(Settings& settings) {
