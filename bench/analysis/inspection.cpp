@@ -11,6 +11,25 @@
 namespace beambench::bench {
 namespace {
 
+void describeTables(const db::MidasContent& content, Report& report) {
+    Report::Rows rows;
+    for (const auto& [name, table] : content.tables) {
+        std::vector<std::string> columns(table.columns.size());
+        std::ranges::transform(table.columns, columns.begin(), &db::TableColumn::name);
+        rows.emplace_back().add("table", name).add("rows", table.rows).add("columns", columns);
+    }
+    if (!rows.empty()) {
+        report.addRows("tables", rows);
+    }
+}
+
+/// Adds the channels' names, unless none has one.
+void describeNames(const std::vector<std::string>& names, Report& report) {
+    if (!std::ranges::all_of(names, &std::string::empty)) {
+        report.add("channel_names", names);
+    }
+}
+
 void describeContent(const db::MidasContent& content, Report& report, BankNames names) {
     report.add("run", content.run).add("events", content.events).add("banks", content.banks);
     report.add("compressed_banks", content.compressedBanks).add("settings_dump", content.dumpForm);
@@ -33,6 +52,11 @@ void describeContent(const db::MidasContent& content, Report& report, BankNames 
         report.add("identity", header.identity)
             .add("bias_volts", header.conditions.biasVolts)
             .add("celsius", header.conditions.celsius);
+        report.add("raw_events", content.rawEvents);
+        std::vector<std::string> labels(header.channels.size());
+        std::ranges::transform(header.channels, labels.begin(), [](const auto& channel) { return channel.label; });
+        describeNames(labels, report);
+        describeTables(content, report);
         if (end) {
             report.add("run_continues", end->runContinues);
         }
@@ -91,9 +115,7 @@ void describeContent(const db::WaveformContent& content, Report& report, BankNam
         names.push_back(channel.name);
     }
     report.add("baselines", baselines);
-    if (!std::ranges::all_of(names, &std::string::empty)) {
-        report.add("channel_names", names);
-    }
+    describeNames(names, report);
 }
 
 void describeContent(const db::LinkContent& content, Report& report, BankNames names) {

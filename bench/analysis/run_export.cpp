@@ -1,6 +1,6 @@
 #include "bench/analysis/run_export.hpp"
 
-#include "beambench/errors.hpp"
+#include "beambench/names.hpp"
 #include "bench/analysis/stored_run.hpp"
 #include "db/export/hdf5_export.hpp"
 #include "db/sqlite/catalogue.hpp"
@@ -27,7 +27,9 @@ Report exportRun(const ExportRequest& request, const Settings& settings, const s
     if (hdf5) {
         report.add("fills", db::exportHdf5(run, out, request.existing, reconstruct, refitted));
     } else {
-        report.add("table", request.table)
+        std::string name = request.table;
+        std::ranges::transform(name, name.begin(), smallLetter);
+        report.add("table", name)
             .add("rows", db::exportTable(run, request.table, out, request.existing, reconstruct));
     }
     if (!run.cut().empty()) {

@@ -74,7 +74,7 @@ Report storeLearntTemplates(const StoredRun& run, const LearnRequest& request, c
         }
     }
     const std::string advice = fmt::format(
-        "{} or more like pulses over its threshold: take more fills, or check calo.threshold and calo.polarity",
+        "{} or more similar pulses over its threshold: take more fills, or check calo.threshold and calo.polarity",
         calo::kFewestPulsesToLearn);
     if (set.constants.empty()) {
         throw std::runtime_error(fmt::format("{}: no channel has {}", run.path.string(), advice));

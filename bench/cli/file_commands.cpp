@@ -5,7 +5,6 @@
 #include "bench/analysis/run_export.hpp"
 #include "bench/cli/command_line.hpp"
 #include "bench/emulation/simulated_file.hpp"
-#include "db/export/tables.hpp"
 
 namespace beambench::cli {
 
@@ -44,8 +43,10 @@ void CommandLine::addExportCommand() {
     CLI::App* command = add(&app_, "export", "Write a run as HDF5, or one of its tables as CSV", write,
                             "export 1 --out run1.h5\n  beambench export 1 --table pulses --out pulses.csv");
     command->add_option("RUN", request.run, "A run's number, or its first file")->required();
-    command->add_option("--table", request.table, "The table to write as CSV")
-        ->transform(oneOf("table", db::exportTableNames()));
+    command
+        ->add_option("--table", request.table,
+                     "The table to write as CSV, such as islands or pulses; a wrong name lists the run's tables")
+        ->type_name("NAME");
     command->add_flag("--single", request.single,
                       "Export only the named file, and not the run's later files (subruns)");
     addOutputFile(command);

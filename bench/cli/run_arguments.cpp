@@ -2,7 +2,7 @@
 
 #include "bench/cli/command_line.hpp"
 #include "bench/cli/run_report.hpp"
-#include "bench/control/batch.hpp"
+#include "bench/remote/batch.hpp"
 #include "db/midas/run_files.hpp"
 
 namespace beambench::cli {

@@ -103,7 +103,8 @@ double differenceOf(const vertex::Result& a, const vertex::Result& b) {
     for (std::size_t i = 0; i < a.vertices.size(); ++i) {
         const Vertex& one = a.vertices[i];
         const Vertex& other = b.vertices[i];
-        const double apart = std::hypot(one.x - other.x, one.y - other.y, one.z - other.z);
+        // std::hypot() with three arguments can drop a NaN.
+        const double apart = std::hypot(std::hypot(one.x - other.x, one.y - other.y), one.z - other.z);
         if (one.lines != other.lines || one.t != other.t || std::isnan(apart)) {
             return HUGE_VAL;
         }

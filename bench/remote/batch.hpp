@@ -18,6 +18,7 @@ namespace beambench::bench {
                                                       Cluster* cluster,
                                                       const std::function<Snapshot(const RunRequest&)>& takeRun);
 
+/// The report fails if any run has failed or lost data.
 [[nodiscard]] Report reportBatch(std::span<const std::filesystem::path> recordings,
                                  std::span<const Snapshot> ends);
 

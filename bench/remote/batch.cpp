@@ -1,4 +1,4 @@
-#include "bench/control/batch.hpp"
+#include "bench/remote/batch.hpp"
 
 #include "beambench/errors.hpp"
 #include "bench/multicrate/messages.hpp"
@@ -74,7 +74,6 @@ Report reportBatch(std::span<const std::filesystem::path> recordings, std::span<
     Report::Rows rows;
     for (std::size_t i = 0; i < ends.size(); ++i) {
         const RunStatus run = ends[i].run.value_or(RunStatus{});
-
         fills = {fills.triggered + run.fills.triggered, fills.written + run.fills.written,
                  fills.lost + run.fills.lost, fills.damaged + run.fills.damaged};
         Report& row = rows.emplace_back().add("input", recordings[i].string());
@@ -90,6 +89,11 @@ Report reportBatch(std::span<const std::filesystem::path> recordings, std::span<
     Report all;
     all.add("inputs", ends.size()).add("fills_triggered", fills.triggered).add("fills_written", fills.written);
     all.add("fills_lost", fills.lost).add("fills_damaged", fills.damaged).addRows("runs", rows);
+    if (std::ranges::any_of(ends, [](const Snapshot& end) {
+            return end.state == State::Failed || (end.run && end.run->lostData());
+        })) {
+        all.fail();
+    }
     return all;
 }
 
