@@ -3,9 +3,16 @@
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
-# The programs look for these two from where they are themselves, so any prefix works.
+# The programs find these two folders relative to their own place, so any prefix works.
 set(modules lib/beambench)
 set(shipped share/beambench)
+
+# The build folder is such a prefix too. The link is relative, so that the sources can be moved with their build.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share)
+file(REAL_PATH ${PROJECT_BINARY_DIR}/share link_folder)
+file(REAL_PATH ${PROJECT_SOURCE_DIR}/resources link_target)
+cmake_path(RELATIVE_PATH link_target BASE_DIRECTORY ${link_folder})
+file(CREATE_LINK ${link_target} ${PROJECT_BINARY_DIR}/${shipped} SYMBOLIC)
 
 install(TARGETS beambench beambench-vck190-server DESTINATION bin COMPONENT command)
 install(DIRECTORY resources/address_tables resources/models resources/procedures resources/scenarios

@@ -9,6 +9,11 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
+# Every library can then be linked into a shared one, such as a Python module. Nobody replaces our functions at load
+# time, so the compiler may still inline them.
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition>)
+
 # `cmake --compile-no-warning-as-error` lifts this for a compiler with newer warnings.
 set(CMAKE_COMPILE_WARNING_AS_ERROR ON)
 # Designated initialisers that leave members at their defaults are house style.

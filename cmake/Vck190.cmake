@@ -1,4 +1,5 @@
-# The VCK190's two ends and its server. They use no outside library but XRT, so that they also cross-build on their own.
+# The VCK190's driver, emulator and server. They link no outside library but XRT, so that they also cross-build on their
+# own. Asio and CLI11 are only headers.
 
 find_package(Threads REQUIRED)
 
@@ -7,6 +8,22 @@ add_library(beambench_vck190_common INTERFACE)
 beambench_offer(beambench_vck190_common INTERFACE drivers/module.hpp drivers/wire engine/parallel.hpp)
 target_include_directories(beambench_vck190_common INTERFACE ${PROJECT_SOURCE_DIR}/engine/include)
 target_link_libraries(beambench_vck190_common INTERFACE Threads::Threads)
+
+# A cross compiler must not see the rest of the host's /usr/include, so it gets links to these two libraries alone.
+find_path(ASIO_INCLUDE_DIR asio.hpp REQUIRED NO_CMAKE_FIND_ROOT_PATH)
+find_path(CLI11_INCLUDE_DIR CLI/CLI.hpp REQUIRED NO_CMAKE_FIND_ROOT_PATH)
+set(header_libraries ${ASIO_INCLUDE_DIR} ${CLI11_INCLUDE_DIR})
+if(CMAKE_CROSSCOMPILING)
+    set(header_libraries ${PROJECT_BINARY_DIR}/header_libraries)
+    file(MAKE_DIRECTORY ${header_libraries})
+    file(CREATE_LINK ${ASIO_INCLUDE_DIR}/asio ${header_libraries}/asio SYMBOLIC)
+    file(CREATE_LINK ${CLI11_INCLUDE_DIR}/CLI ${header_libraries}/CLI SYMBOLIC)
+endif()
+
+beambench_layer(sockets drivers/net drivers/net/socket.cpp)
+target_include_directories(beambench_sockets SYSTEM PRIVATE ${header_libraries})
+target_compile_definitions(beambench_sockets PRIVATE ASIO_NO_DEPRECATED)
+target_link_libraries(beambench_sockets PRIVATE beambench_vck190_common)
 
 set(vck190_kernels stage1.cpp stage2.cpp stage3.cpp stage4.cpp stage5.cpp)
 list(TRANSFORM vck190_kernels PREPEND ${PROJECT_SOURCE_DIR}/boards/vck190/kernels/)
@@ -24,11 +41,13 @@ beambench_layer(vck190_driver drivers/vck190
     drivers/vck190/driver.cpp
     drivers/vck190/link_client.cpp
     drivers/vck190/link_server.cpp
-    drivers/vck190/self_test.cpp
-    drivers/vck190/socket.cpp)
-target_link_libraries(beambench_vck190_driver PUBLIC beambench_vck190_common PRIVATE ${CMAKE_DL_LIBS})
+    drivers/vck190/self_test.cpp)
+target_link_libraries(beambench_vck190_driver PUBLIC beambench_sockets beambench_vck190_common PRIVATE ${CMAKE_DL_LIBS})
 
 add_executable(beambench-vck190-server bench/board_server/main.cpp)
+target_include_directories(beambench-vck190-server SYSTEM PRIVATE ${header_libraries})
+# It only reads the arguments, and CLI11 takes long to optimise.
+target_compile_options(beambench-vck190-server PRIVATE -O0)
 target_link_libraries(beambench-vck190-server PRIVATE beambench_vck190_driver beambench_vck190_emulator)
 
 # Debian's xrt.pc has a wrong prefix.

@@ -17,7 +17,6 @@ beambench_layer(drivers drivers
     utca/capture.cpp
     utca/crate.cpp
     utca/data_link.cpp
-    utca/ipbus_client.cpp
-    utca/network.cpp)
-target_link_libraries(beambench_drivers PUBLIC beambench_wire beambench_engine PRIVATE asio PkgConfig::usb pugixml::pugixml)
+    utca/ipbus_client.cpp)
+target_link_libraries(beambench_drivers PUBLIC beambench_sockets beambench_wire beambench_engine PRIVATE asio PkgConfig::usb pugixml::pugixml)
 beambench_embed(beambench_drivers resources/address_tables/amc13.xml resources/address_tables/wfd5.xml)

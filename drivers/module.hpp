@@ -1,20 +1,53 @@
 #pragma once
 
-// What needs XRT or MPI is in modules of its own, so that the programs start without those libraries.
+// Finds the files that are installed with beambench, and loads its modules. The code that needs XRT or MPI is in
+// modules, so that the programs start without those libraries.
 
 #include <dlfcn.h>
+#include <link.h>
 
 #include <filesystem>
 #include <string>
+#include <vector>
 
 namespace beambench {
 
-/// Beside the program in a build, or in lib/beambench once installed. Empty if it is in neither.
+/// The program or shared library that this code is linked into.
+struct OwnFile {
+    std::filesystem::path path;
+    bool isLibrary = false;  ///< another program, such as Python, has loaded it
+
+    static OwnFile find() {
+        Dl_info info{};
+        void* entry = nullptr;
+        const bool found = dladdr1("any constant of ours", &info, &entry, RTLD_DL_LINKMAP) != 0;
+        // The loader has no name for the program itself, and dli_fname is then only argv[0].
+        const std::string name = found ? static_cast<const link_map*>(entry)->l_name : "";
+        std::error_code absent;
+        return {std::filesystem::weakly_canonical(name.empty() ? "/proc/self/exe" : name, absent), !name.empty()};
+    }
+
+    /// The folders that may hold our bin/, lib/ and share/, the nearest first. A program is in bin/ itself, but a
+    /// library may be at any depth.
+    [[nodiscard]] std::vector<std::filesystem::path> prefixes() const {
+        std::vector<std::filesystem::path> all{path.parent_path().parent_path()};
+        while (isLibrary && all.back().has_relative_path()) {
+            all.push_back(all.back().parent_path());
+        }
+        return all;
+    }
+};
+
+/// A module is beside the programs in a build folder, and in lib/beambench once installed. Returns an empty path
+/// if it is in neither.
 inline std::filesystem::path findModule(const char* name) {
-    std::error_code absent;
-    const std::filesystem::path bin = std::filesystem::read_symlink("/proc/self/exe", absent).parent_path();
-    for (const std::filesystem::path& folder : {bin, bin.parent_path() / "lib/beambench"}) {
-        if (std::filesystem::exists(folder / name, absent)) {
+    const OwnFile own = OwnFile::find();
+    std::vector<std::filesystem::path> folders{own.path.parent_path()};
+    for (const std::filesystem::path& prefix : own.prefixes()) {
+        folders.insert(folders.end(), {prefix / "lib/beambench", prefix / "bin"});
+    }
+    for (const std::filesystem::path& folder : folders) {
+        if (std::error_code absent; std::filesystem::exists(folder / name, absent)) {
             return folder / name;
         }
     }
@@ -23,14 +56,15 @@ inline std::filesystem::path findModule(const char* name) {
 
 struct ModuleEntry {
     void* address = nullptr;
-    std::string error;  ///< if it is null
+    std::string error;  ///< why `address` is null
 };
 
-/// A module is never unloaded: what it makes and throws outlives the call.
+/// Loads a module and looks up one symbol. A module is never unloaded, since the objects and exceptions that it
+/// makes outlive the call.
 inline ModuleEntry loadModule(const std::filesystem::path& file, const char* entry, int flags = RTLD_LOCAL) {
     void* module = dlopen(file.c_str(), RTLD_NOW | flags);
     void* address = module != nullptr ? dlsym(module, entry) : nullptr;
-    // NOLINTNEXTLINE(concurrency-mt-unsafe): glibc keeps it for each thread
+    // NOLINTNEXTLINE(concurrency-mt-unsafe): glibc keeps the error for each thread
     return {address, address == nullptr ? dlerror() : ""};
 }
 

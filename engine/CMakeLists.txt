@@ -47,9 +47,6 @@ beambench_layer(engine engine
     vertex/cpu/cpu_engine.cpp)
 target_include_directories(beambench_engine PUBLIC include)
 target_link_libraries(beambench_engine PUBLIC fmt::fmt Threads::Threads PRIVATE onnx_parser PkgConfig::gsl PkgConfig::hwy)
-# Its objects also make the shared library.
-set_target_properties(beambench_engine PROPERTIES POSITION_INDEPENDENT_CODE ON)
-target_compile_options(beambench_engine PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition>)
 # The wide vectors that GCC warns of pass only between functions that are inlined.
 set_source_files_properties(amplitude/cpu/kernels.cpp PROPERTIES COMPILE_OPTIONS "-ffp-contract=fast;-Wno-psabi")
 if(BEAMBENCH_SANITIZE OR CMAKE_CXX_FLAGS MATCHES "sanitize|coverage")

@@ -1,8 +1,9 @@
-// beambench-vck190-server: what runs on the board's Arm core. It needs only the C and C++ libraries, and XRT for a
-// board.
+// beambench-vck190-server runs on the board's Arm core. It links only the C and C++ libraries, and loads XRT when
+// it drives a real board.
 
-#include <getopt.h>
+#include <CLI/CLI.hpp>
 
+#include <algorithm>
 #include <csignal>
 #include <fstream>
 #include <iostream>
@@ -12,94 +13,47 @@
 #include "drivers/vck190/board.hpp"
 #include "drivers/vck190/link.hpp"
 #include "drivers/vck190/self_test.hpp"
-#include "drivers/wire/number.hpp"
 
 namespace beambench::vck190 {
 namespace {
 
-constexpr std::string_view kUsage = R"(Serves a VCK190 to beambench over TCP, until Ctrl-C.
-
-  --xclbin FILE     the design for the board, with its packet_ids_c.h beside it
-  --emulate         the emulator in place of a board
-  --fault FAULT     for the emulator, such as reorder or stuck_tile@12:3; may be repeated
-  --host ADDRESS    127.0.0.1 by default. Whoever can reach it may use the board
-  --port PORT       5190 by default; 0 for any
-  --self-test       check every pipeline with known points, and end
-
-For the bring-up:
-  --stimulus FILE   print the input of one simulated pipeline, whose packet_ids_c.h this is
-  --response FILE   check that pipeline's output
-
-Example:
-  beambench-vck190-server --xclbin ggttg.xclbin --host 0.0.0.0
-)";
-
 struct Options {
-    bool help = false;
     bool emulate = false;
     bool selfTest = false;
     std::string xclbin;
-    std::vector<Fault> faults;
+    std::vector<std::string> faults;
     std::string host = "127.0.0.1";
     std::uint16_t port = kLinkPort;
     std::string stimulus;
     std::string response;
 };
 
-Options parse(int argc, char** argv) {
-    constexpr std::array<option, 10> kOptions{{{"help", no_argument, nullptr, 'h'},
-                                               {"emulate", no_argument, nullptr, 'e'},
-                                               {"self-test", no_argument, nullptr, 't'},
-                                               {"xclbin", required_argument, nullptr, 'x'},
-                                               {"fault", required_argument, nullptr, 'f'},
-                                               {"host", required_argument, nullptr, 'a'},
-                                               {"port", required_argument, nullptr, 'p'},
-                                               {"stimulus", required_argument, nullptr, 's'},
-                                               {"response", required_argument, nullptr, 'r'},
-                                               {}}};
-    Options options;
-    // NOLINTNEXTLINE(concurrency-mt-unsafe): no other thread has begun
-    for (int letter = 0; (letter = getopt_long(argc, argv, "h", kOptions.data(), nullptr)) != -1;) {
-        const std::string value = optarg != nullptr ? optarg : "";
-        switch (letter) {
-            case 'h':
-                options.help = true;
-                break;
-            case 'e':
-                options.emulate = true;
-                break;
-            case 't':
-                options.selfTest = true;
-                break;
-            case 'x':
-                options.xclbin = value;
-                break;
-            case 'f':
-                options.faults.push_back(Fault::parse(value));
-                break;
-            case 'a':
-                options.host = value;
-                break;
-            case 's':
-                options.stimulus = value;
-                break;
-            case 'r':
-                options.response = value;
-                break;
-            case 'p':
-                if (const auto port = wire::parseNumber<std::uint16_t>(value)) {
-                    options.port = *port;
-                    break;
-                }
-                throw InputError("--port takes a number from 0 to 65535, not " + value);
-            default:
-                throw InputError("--help shows the usage");
-        }
-    }
-    if (optind < argc) {
-        throw InputError(std::string(argv[optind]) + " is no option; --help shows the usage");
-    }
-    return options;
+void declare(CLI::App& app, Options& options) {
+    app.add_option("--xclbin", options.xclbin,
+                   "Load this design into the board. Its packet_ids_c.h must be in the same folder")
+        ->type_name("FILE");
+    app.add_flag("--emulate", options.emulate, "Serve the emulator instead of a board");
+    app.add_option("--fault", options.faults,
+                   "Give the emulator a fault, such as reorder or stuck_tile@12:3. May be repeated")
+        ->type_name("FAULT")
+        ->allow_extra_args(false);
+    app.add_option("--host", options.host, "Listen on this address. Anybody who can reach it may use the board")
+        ->type_name("ADDRESS")
+        ->capture_default_str();
+    app.add_option("--port", options.port, "Listen on this TCP port; 0 takes any free one")
+        ->type_name("PORT")
+        ->check(CLI::Range(0, UINT16_MAX).description(""))
+        ->capture_default_str();
+    app.add_flag("--self-test", options.selfTest, "Check every pipeline with known points, and exit");
+    const std::string bringUp = "For the bring-up script";
+    app.add_option("--stimulus", options.stimulus,
+                   "Print the input for simulating one pipeline. FILE is its packet_ids_c.h")
+        ->type_name("FILE")
+        ->group(bringUp);
+    app.add_option("--response", options.response, "Check the output of that simulation")
+        ->type_name("FILE")
+        ->group(bringUp);
+    app.footer("Example:\n  beambench-vck190-server --xclbin ggttg.xclbin --host 0.0.0.0");
 }
 
 std::unique_ptr<Device> deviceFor(const Options& options) {
@@ -107,13 +61,15 @@ std::unique_ptr<Device> deviceFor(const Options& options) {
         throw InputError("give either --xclbin FILE, or --emulate and any faults; --help shows the usage");
     }
     if (options.emulate) {
-        return std::make_unique<EmulatedArray>(ArraySetup{.faults = options.faults});
+        ArraySetup setup;
+        std::ranges::transform(options.faults, std::back_inserter(setup.faults), Fault::parse);
+        return std::make_unique<EmulatedArray>(setup);
     }
     return openBoard(options.xclbin, std::chrono::seconds(5));
 }
 
 void serve(const Options& options) {
-    // Blocked before any thread begins, so that they come to sigwait alone.
+    // The signals are blocked before any thread starts, so that only sigwait receives them.
     sigset_t signals;
     sigemptyset(&signals);
     sigaddset(&signals, SIGINT);
@@ -129,14 +85,14 @@ void serve(const Options& options) {
 }
 
 void run(const Options& options) {
-    if (options.help) {
-        std::cout << kUsage;
-    } else if (!options.stimulus.empty()) {
+    if (!options.stimulus.empty()) {
         writeStimulus(std::cout, idOfRow(readPacketIds(options.stimulus, 1, 1).front(), 0));
     } else if (!options.response.empty()) {
         std::ifstream response(options.response);
-        const double worst =
-            response ? checkResponse(response) : throw InputError(options.response + ": cannot be read");
+        if (!response) {
+            throw InputError(options.response + ": cannot be read");
+        }
+        const double worst = checkResponse(response);
         std::cout << "the simulated pipeline passes; its worst error is " << worst << '\n';
     } else if (options.selfTest) {
         const std::unique_ptr<Device> device = deviceFor(options);
@@ -147,12 +103,27 @@ void run(const Options& options) {
     }
 }
 
+void parseAndRun(int argc, char** argv) {
+    CLI::App app("Serves a VCK190 to beambench over TCP, until Ctrl-C.", "beambench-vck190-server");
+    Options options;
+    declare(app, options);
+    try {
+        app.parse(argc, argv);
+    } catch (const CLI::CallForHelp&) {
+        std::cout << app.help();
+        return;
+    } catch (const CLI::ParseError& error) {
+        throw InputError(std::string(error.what()) + "; --help shows the usage");
+    }
+    run(options);
+}
+
 }  // namespace
 }  // namespace beambench::vck190
 
 int main(int argc, char** argv) {
     try {
-        beambench::vck190::run(beambench::vck190::parse(argc, argv));
+        beambench::vck190::parseAndRun(argc, argv);
         return 0;
     } catch (const std::exception& error) {
         std::cerr << "error: " << error.what() << '\n';

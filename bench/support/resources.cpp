@@ -5,22 +5,22 @@
 #include <algorithm>
 
 #include "beambench/errors.hpp"
+#include "drivers/module.hpp"
 
 namespace beambench::bench {
 
 namespace fs = std::filesystem;
 
 fs::path resourceFolder(std::string_view name) {
-    std::error_code absent;
-    const fs::path prefix = fs::read_symlink("/proc/self/exe", absent).parent_path().parent_path();
-    for (const fs::path& root :
-         {prefix / "share/beambench", prefix.parent_path() / "resources", fs::path(BEAMBENCH_RESOURCES)}) {
-        if (fs::is_directory(root / name, absent)) {
-            return root / name;
+    const std::vector<fs::path> prefixes = OwnFile::find().prefixes();
+    for (const fs::path& prefix : prefixes) {
+        if (std::error_code absent; fs::is_directory(prefix / "share/beambench" / name, absent)) {
+            return prefix / "share/beambench" / name;
         }
     }
-    throw InputError(fmt::format("the shipped {} are not in {}: name them by their path", name,
-                                 (prefix / "share/beambench").string()));
+    throw InputError(
+        fmt::format("the shipped {} are not in {}: install beambench again, or name them by their path", name,
+                    (prefixes.front() / "share/beambench").string()));
 }
 
 std::vector<fs::path> tomlFilesIn(const fs::path& folder) {

@@ -6,11 +6,11 @@
 
 namespace beambench::bench {
 
-/// A folder of shipped files that users may read and copy: that of an installed program, or of its sources. Throws
-/// InputError if there is none.
+/// A folder of the files that come with beambench, such as "procedures". It is in share/beambench of the
+/// installation or of the build folder. Throws InputError if it is missing.
 [[nodiscard]] std::filesystem::path resourceFolder(std::string_view name);
 
-/// In the order of their names. Throws InputError.
+/// The folder's .toml files, sorted by name. Throws InputError.
 [[nodiscard]] std::vector<std::filesystem::path> tomlFilesIn(const std::filesystem::path& folder);
 
 }  // namespace beambench::bench

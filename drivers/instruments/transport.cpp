@@ -59,7 +59,7 @@ private:
 
 class TcpTransport final : public LineTransport {
 public:
-    TcpTransport(const utca::Endpoint& address, milliseconds timeout)
+    TcpTransport(const ip::Endpoint& address, milliseconds timeout)
         : LineTransport(timeout), stream_(address, timeout) {}
 
     void write(std::string_view message) override { stream_.write(std::as_bytes(std::span(message))); }
@@ -69,7 +69,7 @@ private:
         return stream_.read(std::as_writable_bytes(to), timeout);
     }
 
-    utca::TcpStream stream_;
+    ip::TcpStream stream_;
 };
 
 class SerialTransport final : public LineTransport {
@@ -156,7 +156,7 @@ Address parseAddress(std::string_view text) {
     }
     try {
         return text.starts_with('/') ? throw refuse()
-                                     : utca::Endpoint::parse(scheme == "tcp" ? rest : text, kScpiPort);
+                                     : ip::Endpoint::parse(scheme == "tcp" ? rest : text, kScpiPort);
     } catch (const InputError&) {
         throw refuse();
     }
@@ -170,7 +170,7 @@ std::string canonicalName(const Address& address) {
     }
     const auto* usb = std::get_if<UsbAddress>(&address);
     if (usb == nullptr) {
-        return "tcp:" + std::get<utca::Endpoint>(address).resolved().text();
+        return "tcp:" + std::get<ip::Endpoint>(address).resolved().text();
     }
     std::string model = fmt::format("usb:{:04x}:{:04x}", usb->vendor, usb->product);
     try {
@@ -186,7 +186,7 @@ std::string canonicalName(const Address& address) {
     return usb->serial.empty() ? model : model + ':' + usb->serial;
 }
 
-std::unique_ptr<Transport> openTransport(const utca::Endpoint& address, milliseconds timeout) {
+std::unique_ptr<Transport> openTransport(const ip::Endpoint& address, milliseconds timeout) {
     return std::make_unique<TcpTransport>(address, timeout);
 }
 

@@ -10,7 +10,7 @@
 #include <variant>
 #include <vector>
 
-#include "drivers/utca/network.hpp"
+#include "drivers/net/socket.hpp"
 
 namespace beambench::instruments {
 
@@ -28,7 +28,7 @@ struct SerialAddress {
     bool ignoresLock = false;  ///< it is opened even if another program has it locked
 };
 
-using Address = std::variant<utca::Endpoint, UsbAddress, SerialAddress>;
+using Address = std::variant<ip::Endpoint, UsbAddress, SerialAddress>;
 
 /// usb:VENDOR:PRODUCT[:SERIAL], serial:DEVICE[@BAUD] or [tcp:]HOST[:PORT]. Throws InputError.
 [[nodiscard]] Address parseAddress(std::string_view text);
@@ -48,7 +48,7 @@ public:
     virtual std::string read() = 0;
 };
 
-[[nodiscard]] std::unique_ptr<Transport> openTransport(const utca::Endpoint& address,
+[[nodiscard]] std::unique_ptr<Transport> openTransport(const ip::Endpoint& address,
                                                        std::chrono::milliseconds timeout);
 [[nodiscard]] std::unique_ptr<Transport> openTransport(const SerialAddress& address,
                                                        std::chrono::milliseconds timeout);

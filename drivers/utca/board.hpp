@@ -12,7 +12,7 @@ namespace beambench::utca {
 class Board {
 public:
     /// The table must outlive the board.
-    Board(const Endpoint& address, const AddressTable& table, RetryPolicy policy)
+    Board(const ip::Endpoint& address, const AddressTable& table, RetryPolicy policy)
         : client_(address, policy), table_(&table) {}
 
     std::uint32_t read(const Register& where);

@@ -11,7 +11,7 @@ namespace beambench::utca {
 using Clock = std::chrono::steady_clock;
 using namespace std::chrono_literals;
 
-Capture::Capture(Crate& crate, Endpoint link, std::chrono::duration<double> patience,
+Capture::Capture(Crate& crate, ip::Endpoint link, std::chrono::duration<double> patience,
                  std::function<void()> whileWaiting)
     : crate_(crate),
       link_(std::move(link)),
@@ -23,7 +23,7 @@ void Capture::prepare(const CrateSetup& setup) {
     if (std::exchange(current_, std::nullopt) != setup) {
         stream_.reset();
         crate_.setUp(setup);
-        stream_ = std::make_unique<TcpStream>(link_, 2s);
+        stream_ = std::make_unique<ip::TcpStream>(link_, 2s);
         unpacker_ = std::make_unique<wire::Unpacker>([this](std::span<std::byte> to) { return read(to); }, true);
     }
 }

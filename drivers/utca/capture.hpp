@@ -16,7 +16,7 @@ public:
     using Visit = std::function<void(const wire::CrateEvent&)>;
 
     /// `whileWaiting` is called now and then, and may throw to give up.
-    Capture(Crate& crate, Endpoint link, std::chrono::duration<double> patience,
+    Capture(Crate& crate, ip::Endpoint link, std::chrono::duration<double> patience,
             std::function<void()> whileWaiting = {});
 
     /// Events that were triggered after this call: muon events from the local generator, or the timing system's
@@ -33,11 +33,11 @@ private:
     std::optional<wire::CrateEvent> nextFrom(std::uint32_t firstTrigger);
 
     Crate& crate_;
-    Endpoint link_;
+    ip::Endpoint link_;
     std::chrono::steady_clock::duration patience_;
     std::function<void()> whileWaiting_;
     std::optional<CrateSetup> current_;
-    std::unique_ptr<TcpStream> stream_;
+    std::unique_ptr<ip::TcpStream> stream_;
     std::unique_ptr<wire::Unpacker> unpacker_;
     std::vector<std::byte> room_;
     std::chrono::steady_clock::time_point deadline_;

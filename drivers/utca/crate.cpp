@@ -22,8 +22,8 @@ constexpr double kLongestSpacing = 65536;
 }  // namespace
 
 CrateAddress CrateAddress::parse(std::string_view amc13, std::string_view link, std::string_view wfd5) {
-    CrateAddress address{.amc13 = Endpoint::parse(amc13, wire::ipbus::kPort)};
-    address.link = Endpoint::parse(link.empty() ? address.amc13.host : link, wire::amc13::kDataPort);
+    CrateAddress address{.amc13 = ip::Endpoint::parse(amc13, wire::ipbus::kPort)};
+    address.link = ip::Endpoint::parse(link.empty() ? address.amc13.host : link, wire::amc13::kDataPort);
     constexpr std::string_view kSlot = "{slot}";
     const std::size_t at = wfd5.find(kSlot);
     if (!wfd5.empty() && at == std::string_view::npos) {
@@ -32,10 +32,10 @@ CrateAddress CrateAddress::parse(std::string_view amc13, std::string_view link, 
     }
     for (unsigned slot = 1; slot <= kSlots; ++slot) {
         address.boards.push_back(
-            wfd5.empty()
-                ? Endpoint{address.amc13.host, static_cast<std::uint16_t>(address.amc13.port + slot)}
-                : Endpoint::parse(fmt::format("{}{}{}", wfd5.substr(0, at), slot, wfd5.substr(at + kSlot.size())),
-                                  wire::ipbus::kPort));
+            wfd5.empty() ? ip::Endpoint{address.amc13.host, static_cast<std::uint16_t>(address.amc13.port + slot)}
+                         : ip::Endpoint::parse(
+                               fmt::format("{}{}{}", wfd5.substr(0, at), slot, wfd5.substr(at + kSlot.size())),
+                               wire::ipbus::kPort));
     }
     return address;
 }

@@ -13,10 +13,10 @@
 namespace beambench::utca {
 
 struct CrateAddress {
-    Endpoint amc13;
-    Endpoint link;
+    ip::Endpoint amc13;
+    ip::Endpoint link;
     /// One for each slot.
-    std::vector<Endpoint> boards;
+    std::vector<ip::Endpoint> boards;
 
     /// An empty `link` is the AMC13's host. In `wfd5`, {slot} stands for the slot; an empty one means the AMC13's
     /// host and port + slot. Throws InputError.

@@ -14,9 +14,9 @@ constexpr std::chrono::milliseconds kConnectTimeout{2000};
 
 }  // namespace
 
-DataLink::DataLink(Endpoint peer, std::size_t largestEvent)
+DataLink::DataLink(ip::Endpoint peer, std::size_t largestEvent)
     : peer_(std::move(peer)),
-      stream_(TcpStream(peer_, kConnectTimeout)),
+      stream_(ip::TcpStream(peer_, kConnectTimeout)),
       unpacker_([this](std::span<std::byte> to) { return read(to); }, false, largestEvent) {}
 
 std::optional<wire::CrateEvent> DataLink::next(const wire::Reserve& reserve) {

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "drivers/utca/network.hpp"
+#include "drivers/net/socket.hpp"
 #include "drivers/wire/unpacker.hpp"
 
 namespace beambench::utca {
@@ -14,7 +14,7 @@ namespace beambench::utca {
 class DataLink {
 public:
     /// Throws DeviceError if the link does not open.
-    explicit DataLink(Endpoint peer, std::size_t largestEvent = wire::kMaxEventBytes);
+    explicit DataLink(ip::Endpoint peer, std::size_t largestEvent = wire::kMaxEventBytes);
 
     /// Waits for the next event. Nothing once the link was closed, or `reserve` gave up.
     std::optional<wire::CrateEvent> next(const wire::Reserve& reserve);
@@ -29,8 +29,8 @@ private:
     std::size_t read(std::span<std::byte> to);
     void reconnect();
 
-    Endpoint peer_;
-    std::optional<TcpStream> stream_;
+    ip::Endpoint peer_;
+    std::optional<ip::TcpStream> stream_;
     wire::Unpacker unpacker_;
     std::atomic<bool> closed_ = false;
     std::atomic<std::uint64_t> drops_ = 0;

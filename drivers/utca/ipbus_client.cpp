@@ -40,7 +40,7 @@ std::string_view describe(Info info) {
 }  // namespace
 
 // Transaction ids start at random, which tells our replies from those of another client of the same board.
-IpbusClient::IpbusClient(const Endpoint& target, RetryPolicy policy)
+IpbusClient::IpbusClient(const ip::Endpoint& target, RetryPolicy policy)
     : target_(target), policy_(policy), socket_(target), transactionId_(std::random_device()()) {}
 
 std::vector<std::uint32_t> IpbusClient::read(std::uint32_t address, std::size_t count) {

@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "drivers/utca/network.hpp"
+#include "drivers/net/socket.hpp"
 #include "drivers/wire/ipbus.hpp"
 
 namespace beambench::utca {
@@ -23,7 +23,7 @@ struct RetryPolicy {
 /// request or the reply was lost: no transaction is ever executed twice. Failures throw DeviceError.
 class IpbusClient {
 public:
-    IpbusClient(const Endpoint& target, RetryPolicy policy);
+    IpbusClient(const ip::Endpoint& target, RetryPolicy policy);
 
     std::vector<std::uint32_t> read(std::uint32_t address, std::size_t count);
     void write(std::uint32_t address, std::span<const std::uint32_t> values);
@@ -35,7 +35,7 @@ public:
     /// Nothing from a target that has no configuration space.
     std::optional<std::uint32_t> readConfiguration(std::uint32_t address);
 
-    [[nodiscard]] const Endpoint& target() const { return target_; }
+    [[nodiscard]] const ip::Endpoint& target() const { return target_; }
     /// Time-outs so far, all of which were recovered from unless a call threw.
     [[nodiscard]] std::uint64_t retries() const { return retries_; }
 
@@ -56,9 +56,9 @@ private:
     std::optional<Words> exchange(Words request, std::uint32_t replyHeader,
                                   std::optional<std::uint32_t> transaction = std::nullopt);
 
-    Endpoint target_;
+    ip::Endpoint target_;
     RetryPolicy policy_;
-    UdpSocket socket_;
+    ip::UdpSocket socket_;
     std::optional<std::uint32_t> packetId_;
     std::uint32_t transactionId_;
     std::uint64_t retries_ = 0;

@@ -5,7 +5,7 @@
 #include <bit>
 
 #include "beambench/errors.hpp"
-#include "drivers/vck190/socket.hpp"
+#include "drivers/net/socket.hpp"
 #include "drivers/wire/vck190_device.hpp"
 
 namespace beambench::vck190 {
@@ -33,20 +33,20 @@ struct Frame {
 };
 
 template <class Item>
-void sendFrame(const Socket& socket, Message message, std::span<const Item> items, std::string_view text,
-               Socket::Timeout timeout) {
+void sendFrame(const ip::TcpStream& socket, Message message, std::span<const Item> items, std::string_view text,
+               ip::Timeout timeout) {
     text = text.substr(0, FrameHead::kMaxTextBytes);
     const FrameHead head{.message = static_cast<std::uint32_t>(message),
                          .items = static_cast<std::uint32_t>(items.size()),
                          .textBytes = static_cast<std::uint32_t>(text.size())};
-    socket.send(std::as_bytes(std::span(&head, 1)), timeout);
-    socket.send(std::as_bytes(items), timeout);
-    socket.send(std::as_bytes(std::span(text)), timeout);
+    socket.write(std::as_bytes(std::span(&head, 1)), timeout);
+    socket.write(std::as_bytes(items), timeout);
+    socket.write(std::as_bytes(std::span(text)), timeout);
 }
 
 /// Takes memory only as the bytes arrive. Throws DeviceError.
 template <class Item>
-Frame<Item> receiveFrame(const auto& socket, Socket::Timeout timeout) {
+Frame<Item> receiveFrame(const auto& socket, ip::Timeout timeout) {
     constexpr std::size_t kPiece = 1U << 14;
     FrameHead head;
     socket.receive(std::as_writable_bytes(std::span(&head, 1)), timeout);

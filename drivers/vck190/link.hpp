@@ -6,7 +6,7 @@
 #include <mutex>
 #include <thread>
 
-#include "drivers/vck190/socket.hpp"
+#include "drivers/net/socket.hpp"
 #include "drivers/wire/vck190_device.hpp"
 
 namespace beambench::vck190 {
@@ -15,7 +15,7 @@ inline constexpr std::uint16_t kLinkPort = 5190;
 
 /// `timeout` is for a silence: a server that is at work says so. A link that was dropped is made again.
 [[nodiscard]] std::unique_ptr<Device> connectDevice(const std::string& host, std::uint16_t port,
-                                                    Socket::Timeout timeout);
+                                                    ip::Timeout timeout);
 
 /// Serves until it is destroyed. Clients take turns, a launch at a time.
 class LinkServer {
@@ -30,11 +30,11 @@ public:
 
 private:
     void acceptClients(const std::stop_token& stop);
-    void converse(const Socket& client, const std::stop_token& stop);
+    void converse(const ip::TcpStream& client, const std::stop_token& stop);
 
     Device& device_;
     std::mutex deviceMutex_;
-    Socket listener_;
+    ip::TcpListener listener_;
     std::string address_;
     std::jthread acceptor_;
 };

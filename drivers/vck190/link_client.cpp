@@ -6,7 +6,7 @@ namespace {
 
 class RemoteDevice final : public Device {
 public:
-    RemoteDevice(std::string host, std::uint16_t port, Socket::Timeout timeout)
+    RemoteDevice(std::string host, std::uint16_t port, ip::Timeout timeout)
         : host_(std::move(host)), port_(port), timeout_(timeout) {
         const std::string text = call(Message::Identify, {}).text;
         identity_ = {!text.starts_with(kRealMark), text.substr(text.find(':') + 1) + " at " + address()};
@@ -27,9 +27,9 @@ private:
     Frame<Reply> exchange(Message message, std::span<const Record> points) {
         // Between requests a server says nothing, so input means that it has gone.
         if (!socket_ || socket_->awaitInput({})) {
-            socket_.emplace(Socket::connectTo(host_, port_, timeout_));
+            socket_.emplace(ip::Endpoint{host_, port_}, timeout_);
         }
-        const Socket& socket = *socket_;
+        const ip::TcpStream& socket = *socket_;
         sendFrame(socket, message, points, "", timeout_);
         Frame<Reply> answer{Message::Busy};
         while (answer.message == Message::Busy) {
@@ -55,14 +55,14 @@ private:
 
     std::string host_;
     std::uint16_t port_;
-    Socket::Timeout timeout_;
-    std::optional<Socket> socket_;
+    ip::Timeout timeout_;
+    std::optional<ip::TcpStream> socket_;
     Identity identity_;
 };
 
 }  // namespace
 
-std::unique_ptr<Device> connectDevice(const std::string& host, std::uint16_t port, Socket::Timeout timeout) {
+std::unique_ptr<Device> connectDevice(const std::string& host, std::uint16_t port, ip::Timeout timeout) {
     return std::make_unique<RemoteDevice>(host, port, timeout);
 }
 

@@ -6,16 +6,8 @@
 namespace beambench::vck190 {
 namespace {
 
-constexpr Socket::Timeout kHeartbeat{100};
-constexpr Socket::Timeout kPatience{10000};
-
-Socket listenOn(const std::string& host, std::uint16_t port) {
-    try {
-        return Socket::listenOn(host, port);
-    } catch (const DeviceError& error) {
-        throw DeviceError("cannot serve on " + host + ", port " + std::to_string(port) + ": " + error.what());
-    }
-}
+constexpr ip::Timeout kHeartbeat{100};
+constexpr ip::Timeout kPatience{10000};
 
 Frame<Reply> answer(Device& device, const Frame<Record>& request) {
     switch (request.message) {
@@ -36,7 +28,7 @@ Frame<Reply> answer(Device& device, const Frame<Record>& request) {
 }
 
 /// The client may be gone already.
-bool refuse(const Socket& client, std::string_view cause) {
+bool refuse(const ip::TcpStream& client, std::string_view cause) {
     try {
         sendFrame<Reply>(client, Message::Failed, {}, cause, kHeartbeat);
         return true;
@@ -49,30 +41,30 @@ bool refuse(const Socket& client, std::string_view cause) {
 
 LinkServer::LinkServer(Device& device, const std::string& host, std::uint16_t port)
     : device_(device),
-      listener_(listenOn(host, port)),
+      listener_({host, port}),
       address_("tcp:" + host + ':' + std::to_string(listener_.port())),
       acceptor_([this](const std::stop_token& stop) { acceptClients(stop); }) {}
 
 void LinkServer::acceptClients(const std::stop_token& stop) {
     std::vector<std::future<void>> conversations;
     while (!stop.stop_requested()) {
-        std::optional<Socket> client = listener_.accept(kHeartbeat);
+        std::optional<ip::TcpStream> client = listener_.accept(kHeartbeat);
         std::erase_if(conversations, [](const std::future<void>& c) {
-            return c.wait_for(Socket::Timeout(0)) == std::future_status::ready;
+            return c.wait_for(ip::Timeout(0)) == std::future_status::ready;
         });
         if (client && conversations.size() == kMaxClients) {
             refuse(*client, "it has too many clients");
         } else if (client) {
             conversations.push_back(
                 std::async(std::launch::async, [this, stop, own = std::move(*client)]() mutable {
-                    const Socket closing = std::move(own);
+                    const ip::TcpStream closing = std::move(own);
                     converse(closing, stop);
                 }));
         }
     }
 }
 
-void LinkServer::converse(const Socket& client, const std::stop_token& stop) {
+void LinkServer::converse(const ip::TcpStream& client, const std::stop_token& stop) {
     try {
         while (!stop.stop_requested()) {
             if (!client.awaitInput(kHeartbeat)) {

@@ -147,7 +147,7 @@ TEST(Vck190Link, OutlastsASlowLaunchServesTwoClientsAndComesBackAfterARestart) {
 }
 
 TEST(Vck190Link, ASilentServerIsAnErrorAndNoHang) {
-    const Socket mute = Socket::listenOn("127.0.0.1", 0);
+    const ip::TcpListener mute({"127.0.0.1", 0});
     EXPECT_THAT([&] { std::ignore = connectDevice("127.0.0.1", mute.port(), 200ms); },
                 ThrowsMessage<DeviceError>(HasSubstr("timed out")));
 }
@@ -156,8 +156,8 @@ TEST(Vck190LinkProperty, TheServerRefusesWhatIsTooLargeAndSurvivesDamagedRequest
     Counting device({});
     const LinkServer server(device, "127.0.0.1", 0);
     const auto send = [&](const std::string& bytes) {
-        Socket socket = Socket::connectTo("127.0.0.1", portOf(server), 60s);
-        socket.send(std::as_bytes(std::span(bytes)), 60s);
+        ip::TcpStream socket({"127.0.0.1", portOf(server)}, 60s);
+        socket.write(std::as_bytes(std::span(bytes)), 60s);
         return socket;
     };
     EXPECT_THAT(receiveFrame<Reply>(send(raw(FrameHead{.message = 2, .items = UINT32_MAX})), 60s).text,
