@@ -30,7 +30,7 @@ def median_seconds(turn: Callable[[], object], seconds: float) -> float:
 
 
 def time_onnx_runtime(model: Path, rows: int) -> float:
-    """In FP32, which is its fastest on a CPU, with bound buffers."""
+    """ONNX Runtime with bound buffers, in FP32, which is its fastest precision on a CPU."""
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
@@ -59,7 +59,7 @@ def dense_layers(model: Path) -> list[Layer]:
 
 
 def time_one_way(layers: list[Layer], rows: int, half: bool, padded: bool, transposed: bool) -> float:
-    """With ReLU inside the GEMM, in a CUDA graph. Its rows are padded beforehand, for free."""
+    """PyTorch with ReLU fused into the GEMM, in a CUDA graph. Padding the rows is not timed."""
     import torch
 
     def on_gpu(numbers: NDArray[np.float32], multiples: tuple[int, ...]) -> torch.Tensor:
@@ -93,7 +93,7 @@ def time_one_way(layers: list[Layer], rows: int, half: bool, padded: bool, trans
 
 
 def time_pytorch(model: Path, rows: int, half: bool) -> float:
-    """Its FP32 is true FP32, as PyTorch has it by default: TF32 would miss the tolerance."""
+    """FP32 means true FP32 here, which is PyTorch's default: TF32 would miss the tolerance."""
     layers = dense_layers(model)
     return min(time_one_way(layers, rows, half, *way) for way in itertools.product((False, True), repeat=2))
 

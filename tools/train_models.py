@@ -38,7 +38,7 @@ def generate(program: Path, study: str, cases: list[list[str]]) -> tuple[Array, 
 
 
 def gradients(parameters: list[Array], rows: Array, truth: Array, slope: Slope) -> list[Array]:
-    """Of dense layers with ReLU between them. The parameters are weights and biases in turn."""
+    """Runs dense layers with ReLU between them. The parameters are weights and biases in turn."""
     seen = [rows]
     for weights, biases in zip(parameters[:-2:2], parameters[1:-2:2], strict=True):
         seen.append(np.maximum(seen[-1] @ weights + biases, 0))
@@ -52,7 +52,7 @@ def gradients(parameters: list[Array], rows: Array, truth: Array, slope: Slope) 
 
 
 def train(rows: Array, truth: Array, hidden: list[int], slope: Slope, epochs: int) -> list[Array]:
-    """Adam, with a rate that falls to nothing. The inputs' scaling ends up in the first layer."""
+    """Adam, with a learning rate that falls to 0. The inputs' scaling ends up in the first layer."""
     random = np.random.default_rng(1)
     centre, spread = rows.mean(0), np.maximum(rows.std(0), 0.1)
     parameters: list[Array] = []

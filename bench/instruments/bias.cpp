@@ -68,13 +68,15 @@ double startOf(const instruments::SupplyStatus& status) {
 void requireAllowedBias(const Settings::Supply& limits, double volts) {
     if (!(volts >= 0 && volts <= limits.maxVolts)) {
         throw InputError(
-            fmt::format("a bias of {} V is not from 0 to supply.max_volts, which is {}", volts, limits.maxVolts));
+            fmt::format("a bias of {} V is not allowed: it must be from 0 to supply.max_volts, which is {}", volts,
+                        limits.maxVolts));
     }
 }
 
 void requireGivenBias(const Settings::Supply& limits) {
     if (!limits.hasVolts()) {
-        throw InputError("nobody has given the sensors' bias: set supply.volts to the value in their data sheet");
+        throw InputError(
+            "the sensors' bias voltage has not been given: set supply.volts to the value in their data sheet");
     }
 }
 

@@ -135,7 +135,7 @@ BiasReport setBias(const Settings& settings, const std::filesystem::path& databa
     try {
         bias.rampTo(wanted, [&] {
             if (interrupted()) {
-                throw std::runtime_error("it was interrupted");
+                throw std::runtime_error("the ramp was interrupted");
             }
         });
         record.remember(settings.supply, wanted);

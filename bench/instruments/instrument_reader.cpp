@@ -85,9 +85,10 @@ void InstrumentReader::pollSupply(instruments::Supply& supply, Poll& found) {
     problems["bias_trip"] =
         status.tripped ? "the supply is at its current limit: `bias off`, and look for a short or a light leak"
                        : "";
-    problems["bias_current"] = std::abs(microamps) > limits_.maxMicroamps
-                                   ? fmt::format("{:.1f} uA is above slow.max_microamps", microamps)
-                                   : "";
+    problems["bias_current"] =
+        std::abs(microamps) > limits_.maxMicroamps
+            ? fmt::format("the bias current of {:.1f} uA is above slow.max_microamps", microamps)
+            : "";
     problems["bias_volts"] =
         status.on && steady && std::abs(status.volts - status.setVolts) > limits_.voltsTolerance
             ? fmt::format("{:.3f} V is measured, and {:.3f} V set", status.volts, status.setVolts)

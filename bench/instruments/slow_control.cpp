@@ -10,13 +10,13 @@ namespace {
 
 std::string remedyForInstrument(const std::string& alarm) {
     if (alarm == "bias_off") {
-        return "Ramp it up with `beambench bias set`";
+        return "Ramp the bias up with `beambench bias set`";
     }
     if (alarm.starts_with("bias")) {
         return "Read the supply with `beambench bias status`, and if in doubt ramp it down with `bias off`";
     }
     return alarm == "temperature" ? "Check the cooling"
-                                  : "Check its power, cable and address with `beambench doctor`";
+                                  : "Check the instrument's power, cable and address with `beambench doctor`";
 }
 
 }  // namespace

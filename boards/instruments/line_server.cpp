@@ -107,7 +107,7 @@ LineServer::LineServer(Handler handler) : state_(std::make_unique<State>()) {
     raw.c_cflag |= CREAD | CLOCAL;
     std::array<char, 256> name{};
     if (openpty(&ours, &theirs, name.data(), &raw, nullptr) != 0) {
-        throw DeviceError("the emulator gets no pseudo-terminal: " + std::generic_category().message(errno));
+        throw DeviceError("the emulator cannot open a pseudo-terminal: " + std::generic_category().message(errno));
     }
     state_->clientEnd.assign(theirs);
     address_ = fmt::format("serial:{}", name.data());

@@ -45,7 +45,8 @@ void Scpi::connect() {
     const auto found = std::ranges::find_if(
         models_, [&](const std::string& model) { return name.find(model) != std::string::npos; });
     if (found == models_.end() && !models_.empty()) {
-        throw DeviceError(fmt::format("it is '{:.80}', and not a {}", identity_, fmt::join(models_, " or ")));
+        throw DeviceError(
+            fmt::format("the instrument there is '{:.80}', and not a {}", identity_, fmt::join(models_, " or ")));
     }
     model_ = static_cast<std::size_t>(found - models_.begin());
     errorsCleared_ = false;
@@ -130,7 +131,7 @@ double Scpi::askNumber(std::string_view query) {
     const double value = numberIn(reply).value_or(NAN);
     if (!(std::abs(value) < kOverflow)) {
         throw DeviceError(fmt::format("{} answers {} with '{:.80}', which is {}", text_, query, reply,
-                                      std::isnan(value) ? "no number" : "out of its range"));
+                                      std::isnan(value) ? "not a number" : "out of its range"));
     }
     return value;
 }

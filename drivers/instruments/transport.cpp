@@ -91,8 +91,9 @@ public:
             port_.set_option(asio::serial_port::stop_bits());
             tcflush(port_.native_handle(), TCIOFLUSH);
         } catch (const std::system_error& error) {
-            throw DeviceError(fmt::format("{}{}", error.code().message(),
-                                          error.code().value() == EACCES ? ": join the group dialout" : ""));
+            throw DeviceError(
+                fmt::format("{}{}", error.code().message(),
+                            error.code().value() == EACCES ? ": add your user to the group dialout" : ""));
         }
     }
 
@@ -100,7 +101,7 @@ public:
         const auto sent =
             await(timeout(), [&](auto done) { asio::async_write(port_, asio::buffer(message), done); });
         if (sent != message.size()) {
-            throw DeviceError("the port takes no data");
+            throw DeviceError("the serial port does not accept data");
         }
     }
 
@@ -147,16 +148,24 @@ Address parseAddress(std::string_view text) {
     if (scheme == "usb") {
         const auto vendor = wire::parseNumber<std::uint16_t>(takeUpTo(':'), 16);
         const auto product = wire::parseNumber<std::uint16_t>(takeUpTo(':'), 16);
-        return vendor && product ? UsbAddress{*vendor, *product, std::string(rest)} : throw refuse();
+        if (!vendor || !product) {
+            throw refuse();
+        }
+        return UsbAddress{*vendor, *product, std::string(rest)};
     }
     if (scheme == "serial") {
         const std::string device(takeUpTo('@'));
         const unsigned baud = rest.empty() ? SerialAddress().baud : wire::parseNumber<unsigned>(rest).value_or(0);
-        return !device.empty() && baud > 0 ? SerialAddress{device, baud} : throw refuse();
+        if (device.empty() || baud == 0) {
+            throw refuse();
+        }
+        return SerialAddress{device, baud};
+    }
+    if (text.starts_with('/')) {
+        throw refuse();
     }
     try {
-        return text.starts_with('/') ? throw refuse()
-                                     : ip::Endpoint::parse(scheme == "tcp" ? rest : text, kScpiPort);
+        return ip::Endpoint::parse(scheme == "tcp" ? rest : text, kScpiPort);
     } catch (const InputError&) {
         throw refuse();
     }

@@ -121,9 +121,10 @@ public:
             check(libusb_open(device, &raw), "opening");
             Handle opened(raw, libusb_close);
             if (address.serial.empty() || serialOf(raw, descriptor) == address.serial) {
-                handle_ =
-                    handle_ ? throw DeviceError("several such devices are plugged in: add :SERIAL to the address")
-                            : std::move(opened);
+                if (handle_) {
+                    throw DeviceError("several such devices are plugged in: add :SERIAL to the address");
+                }
+                handle_ = std::move(opened);
                 interface_ = interface;
             }
         });

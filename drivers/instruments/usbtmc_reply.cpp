@@ -21,7 +21,7 @@ std::string assembleReply(const std::function<std::uint8_t()>& request,
             if (bytes.size() >= Header::kBytes &&
                 (!header || header->message != wire::usbtmc::kRead || header->tag != tag ||
                  reply.size() + header->size > kMaxReplyBytes)) {
-                throw DeviceError("USB: the reply is not to this request, or is longer than 1 MiB");
+                throw DeviceError("USB: the reply does not belong to this request, or is longer than 1 MiB");
             }
         }
         reply.append(bytes.begin() + Header::kBytes, bytes.begin() + Header::kBytes + header->size);

@@ -31,8 +31,10 @@ void Capture::prepare(const CrateSetup& setup) {
 std::size_t Capture::read(std::span<std::byte> to) {
     while (Clock::now() < deadline_) {
         if (const auto size = stream_->read(to, 100ms)) {
-            return *size != 0 ? *size
-                              : throw DeviceError(fmt::format("the data link to {} dropped", link_.text()));
+            if (*size == 0) {
+                throw DeviceError(fmt::format("the data link to {} dropped", link_.text()));
+            }
+            return *size;
         }
         if (whileWaiting_) {
             whileWaiting_();

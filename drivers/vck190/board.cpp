@@ -77,7 +77,7 @@ std::unique_ptr<Device> openBoard(const std::filesystem::path& xclbin, std::chro
     std::ignore = findBoard();
     std::string magic(7, '\0');
     if (!std::ifstream(xclbin, std::ios::binary).read(magic.data(), 7) || magic != "xclbin2") {
-        throw InputError(xclbin.string() + ": is missing, or no xclbin. boards/vck190/bring-up builds it");
+        throw InputError(xclbin.string() + ": is missing, or is no xclbin file. boards/vck190/bring-up builds it");
     }
     return xrt().open(xclbin, readPacketIds(xclbin.parent_path() / "packet_ids_c.h"), timeout);
 }

@@ -23,7 +23,7 @@ Frame<Reply> answer(Device& device, const Frame<Record>& request) {
             device.reset();
             return {Message::Done};
         default:
-            throw DeviceError("that message is no request");
+            throw DeviceError("the client sent a message that is not a request");
     }
 }
 
@@ -53,7 +53,7 @@ void LinkServer::acceptClients(const std::stop_token& stop) {
             return c.wait_for(ip::Timeout(0)) == std::future_status::ready;
         });
         if (client && conversations.size() == kMaxClients) {
-            refuse(*client, "it has too many clients");
+            refuse(*client, "the server has too many clients");
         } else if (client) {
             conversations.push_back(
                 std::async(std::launch::async, [this, stop, own = std::move(*client)]() mutable {
