@@ -32,7 +32,7 @@ std::vector<std::string> drain(CrateModel& crate) {
     return triggers;
 }
 
-TEST(CrateModel, GetsTrainsOfEightAtTwelveHertzWithLaserAndPedestalBetween) {
+TEST(CrateModel, FollowsTheStandardTriggerPattern) {
     CrateModel crate = enabledCrate();
     crate.advanceTo(5);
     crate.write(0, 0x1, 0x3);
@@ -43,7 +43,7 @@ TEST(CrateModel, GetsTrainsOfEightAtTwelveHertzWithLaserAndPedestalBetween) {
     EXPECT_EQ(crate.read(4, 0x10B), 12);
 }
 
-TEST(CrateModel, HoldsTriggersBackWhileBusyAndCountsTheDeadTime) {
+TEST(CrateModel, TriggersHeldBackWhileBusyCountAsDeadTime) {
     CrateModel crate = enabledCrate();
     crate.write(4, 0x83, 150000);  // a little over two fills
     crate.write(0, 0x1, 0x3);
@@ -55,7 +55,7 @@ TEST(CrateModel, HoldsTriggersBackWhileBusyAndCountsTheDeadTime) {
     EXPECT_EQ(crate.read(0, 0x19), 0x8000);
 }
 
-TEST(CrateModel, HasALocalGeneratorForBurstsAndContinuousTriggers) {
+TEST(CrateModel, TheLocalGeneratorSendsABurstOnRequest) {
     CrateModel crate = enabledCrate();
     crate.write(0, 0x1C, 0x0002006F);  // three triggers, 112 orbits apart
     crate.write(0, 0x1, 0x107);
@@ -64,6 +64,13 @@ TEST(CrateModel, HasALocalGeneratorForBurstsAndContinuousTriggers) {
     crate.write(0, 0x0, 1U << 10);
     crate.advanceTo(2);
     EXPECT_THAT(drain(crate), ElementsAre("1@1000", "1@1010", "1@1020"));
+}
+
+TEST(CrateModel, TheLocalGeneratorCanRunUntilItIsStopped) {
+    CrateModel crate = enabledCrate();
+    crate.write(0, 0x1C, 0x0002006F);
+    crate.write(0, 0x1, 0x107);
+    crate.advanceTo(2);
     crate.write(0, 0x0, 1U << 26);
     crate.advanceTo(2.5);
     crate.write(0, 0x0, 1U << 10);
@@ -71,11 +78,14 @@ TEST(CrateModel, HasALocalGeneratorForBurstsAndContinuousTriggers) {
     EXPECT_EQ(drain(crate).size(), 51);
 }
 
-TEST(Fault, IsParsedOrExplained) {
+TEST(Fault, IsParsedFromItsText) {
     const Fault fault = Fault::parse("stall@12:0.5");
     EXPECT_EQ(fault.kind, Fault::Kind::Stall);
     EXPECT_EQ(fault.fill, 12);
     EXPECT_EQ(fault.argument, 0.5);
+}
+
+TEST(Fault, BadTextIsRefused) {
     for (const char* text : {"stall", "stall@", "stall@-1", "bad_crc@1:13", "melt@1", "stall@1:nan"}) {
         EXPECT_THROW(Fault::parse(text), InputError) << text;
     }
@@ -105,26 +115,41 @@ TEST_F(Ipbus, AnswersEveryTransactionInTheRequestsByteOrder) {
                 ElementsAre(0x200000F0, 0x20030140, 25, 0x20040230, 0x20050220, 0x109, 0x109, 0x20060100, 8));
 }
 
-TEST_F(Ipbus, EndsAPacketAtAnErrorAndSaysHowFarItGot) {
+TEST_F(Ipbus, AReplyEndsAtTheFirstError) {
     EXPECT_THAT(little({0x200000F0, 0x2001030F, 1, 0x2002010F, 0}), ElementsAre(0x200000F0, 0x20010104, 20));
     EXPECT_THAT(little({0x200000F0, 0x2001011F, 2, 0}), ElementsAre(0x200000F0, 0x20010015));
     EXPECT_THAT(little({0x200000F0, 0x2001021F, 0, 1}), ElementsAre(0x200000F0, 0x20010011));
 }
 
-TEST_F(Ipbus, TakesIdsInSequenceAndResendsWithoutExecuting) {
+Words statusRequest() {
     Words status(16);
     status[0] = 0x200000F1;
+    return status;
+}
+
+TEST_F(Ipbus, TakesPacketIdsOnlyInSequence) {
     EXPECT_THAT(big({0x200002F0, 0x2000015F, 0, 1}), IsEmpty());
-    const Words reply = big({0x200001F0, 0x2000015F, 0, 1});
+    EXPECT_THAT(big({0x200001F0, 0x2000015F, 0, 1}), ElementsAre(0x200001F0, 0x20000150, 10));
     EXPECT_THAT(big({0x200001F0, 0x2000015F, 0, 1}), IsEmpty());
+    EXPECT_EQ(big(statusRequest()).at(3), 0x200002F0);
+}
+
+TEST_F(Ipbus, ResendsAReplyWithoutExecutingItsRequestAgain) {
+    const Words reply = big({0x200001F0, 0x2000015F, 0, 1});
     EXPECT_EQ(big({0x200001F2}), reply);
     EXPECT_THAT(big({0x200002F2}), IsEmpty());
-    EXPECT_EQ(big(status).at(3), 0x200002F0);
-    EXPECT_THAT(little(status), IsEmpty());
-    for (std::uint32_t id = 2; id <= 0xFFFF; ++id) {
-        ASSERT_EQ(big({0x200000F0 | (id << 8), 0x2000010F, 0}).at(2), 11);
+    EXPECT_EQ(big({0x200002F0, 0x2000010F, 0}).at(2), 11);
+}
+
+TEST_F(Ipbus, IgnoresALittleEndianStatusRequest) {
+    EXPECT_THAT(little(statusRequest()), IsEmpty());
+}
+
+TEST_F(Ipbus, PacketIdsWrapAroundToOne) {
+    for (std::uint32_t id = 1; id <= 0xFFFF; ++id) {
+        ASSERT_EQ(big({0x200000F0 | (id << 8), 0x2000010F, 0}).at(2), 10);
     }
-    EXPECT_EQ(big(status).at(3), 0x200001F0);
+    EXPECT_EQ(big(statusRequest()).at(3), 0x200001F0);
 }
 
 }  // namespace

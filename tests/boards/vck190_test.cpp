@@ -169,18 +169,22 @@ TEST(TimingModel, FollowsWhicheverIsSlowest) {
     EXPECT_NEAR(timingWith({.cyclesPerWord = 1000}).period, 8 * 25 * 1000, 1000);
 }
 
-TEST(EmulatedArray, NamesEachStuckStageAndStaysLockedUntilAReset) {
+TEST(EmulatedArray, NamesEachStuckStage) {
     for (unsigned column = 10; column < 15; ++column) {
         EmulatedArray array({.faults = {{Fault::Kind::HungTile, column, 3}}});
         const Harvest harvest = array.launch(records(400));
         EXPECT_THAT(harvest.diagnosis, testing::StartsWith("tile (" + std::to_string(column) + ", 3), stage " +
                                                            std::to_string(15 - column) + ", has stopped"));
-        // Its full FIFOs block the splitter, and so its neighbours.
-        EXPECT_LT(harvest.replies.size(), 400 - 5);
-        EXPECT_EQ(array.launch(records(80)).replies.size(), 72);
-        array.reset();
-        EXPECT_EQ(array.launch(records(80)).replies.size(), 80);
     }
+}
+
+TEST(EmulatedArray, AHungTileBlocksItsGroupUntilAReset) {
+    EmulatedArray array({.faults = {{Fault::Kind::HungTile, 12, 3}}});
+    // The tile's full FIFOs block the splitter, and so the neighbouring pipelines.
+    EXPECT_LT(array.launch(records(400)).replies.size(), 400 - 5);
+    EXPECT_EQ(array.launch(records(80)).replies.size(), 72);
+    array.reset();
+    EXPECT_EQ(array.launch(records(80)).replies.size(), 80);
 }
 
 TEST(EmulatedArray, FindsTheDeadlockOfAKernelThatWritesTooFewBeats) {
@@ -203,9 +207,14 @@ TEST(EmulatedArray, PassesTheSelfTestHoweverItRounds) {
     const double worst = selfTest(plain);
     EXPECT_LT(worst, 2e-6);
     EXPECT_THAT(selfTest(fused), testing::AllOf(testing::Lt(2e-6), testing::Ne(worst)));
+}
+
+TEST(EmulatedArray, FailsTheSelfTestIfAResultIsLost) {
     EmulatedArray lossy({.faults = {Fault::parse("lose_result@7")}});
     EXPECT_THROW(selfTest(lossy), DeviceError);
+}
 
+TEST(EmulatedArray, CanFlushTinyNumbersToZero) {
     const Vector small = splat(1e-20F);
     for (const bool flushes : {false, true}) {
         core().arithmetic = {false, flushes};

@@ -19,17 +19,29 @@ using testing::ThrowsMessage;
 
 constexpr RetryPolicy kQuickRetries{std::chrono::milliseconds(4), 1000};
 
-TEST(Crate, IsDiscoveredAndSetUp) {
+TEST(Crate, ItsBoardsAreDiscovered) {
     const bench::Settings settings = smallSettings();
     const bench::CrateAtHand where(settings);
     Crate crate(where.address, {});
     EXPECT_THAT(crate.slots(), ElementsAre(1, 2));
     EXPECT_TRUE(crate.isEmulated());
+}
+
+TEST(Crate, SetUpWritesTheRegisters) {
+    const bench::Settings settings = smallSettings();
+    const bench::CrateAtHand where(settings);
+    Crate crate(where.address, {});
     EXPECT_EQ(crate.board(2).readChannel(1, 2), 70000);
     EXPECT_EQ(crate.setUp(bench::crateSetupOf(settings)), 1);
     EXPECT_EQ(crate.board(2).readChannel(1, 2), 1500);
     EXPECT_EQ(crate.board(2).read("acquisition.channels"), 0b11);
     EXPECT_EQ(crate.amc13().read("control"), 0x813F0002);
+}
+
+TEST(Crate, SetUpNamesASlotWithoutABoard) {
+    const bench::Settings settings = smallSettings();
+    const bench::CrateAtHand where(settings);
+    Crate crate(where.address, {});
     EXPECT_THAT([&] { crate.setUp(bench::crateSetupOf(smallSettings({"crate.channels=11"}))); },
                 ThrowsMessage<DeviceError>(HasSubstr("no board in slot 3")));
 }
@@ -46,6 +58,9 @@ TEST(Crate, AddressesFollowAPatternOrTheAmc13) {
     EXPECT_EQ(named.link.text(), "ten-gig:4660");
     EXPECT_EQ(named.boards.at(11).text(), "wfd5-12.crate:50002");
     EXPECT_EQ(CrateAddress::parse("localhost:100", "", "").boards.at(2).text(), "localhost:103");
+}
+
+TEST(Crate, BadAddressesAreRefused) {
     EXPECT_THROW(CrateAddress::parse("host:99999", "", ""), InputError);
     EXPECT_THROW(CrateAddress::parse("host:", "", ""), InputError);
     EXPECT_THROW(CrateAddress::parse("host", "", "wfd5"), InputError);
@@ -71,16 +86,31 @@ TEST(DataLink, GetsAnEmptyEventForADisabledTriggerType) {
     EXPECT_EQ(crate.counters().triggers, 2);
 }
 
-TEST(Board, ChecksMasksPermissionsAndBusErrors) {
+TEST(Board, WritesOnlyWithinARegistersMask) {
     const bench::CrateAtHand where(smallSettings());
     Board board(where.address.boards[0], AddressTable::wfd5(), {});
     board.write("control.channels", 0b10101);
     EXPECT_EQ(board.read("control"), 0x3EA0);
     EXPECT_THAT([&] { board.write("control.channels", 32); },
                 ThrowsMessage<InputError>(HasSubstr("at most 0x1f")));
+}
+
+TEST(Board, RefusesToWriteAReadOnlyRegister) {
+    const bench::CrateAtHand where(smallSettings());
+    Board board(where.address.boards[0], AddressTable::wfd5(), {});
     EXPECT_THAT([&] { board.write("errors", 0); }, ThrowsMessage<InputError>(HasSubstr("read-only")));
+}
+
+TEST(Board, ReportsABusErrorWithItsAddress) {
+    const bench::CrateAtHand where(smallSettings());
+    Board board(where.address.boards[0], AddressTable::wfd5(), {});
     EXPECT_THAT([&] { board.client().read(0x999, 1); },
                 ThrowsMessage<DeviceError>(HasSubstr("0x999: bus error on read")));
+}
+
+TEST(Board, AChannelsRefusalLeavesThePortUsable) {
+    const bench::CrateAtHand where(smallSettings());
+    Board board(where.address.boards[0], AddressTable::wfd5(), {});
     EXPECT_THAT([&] { board.readChannel(0, 0x77); }, ThrowsMessage<DeviceError>(HasSubstr("refused")));
     EXPECT_EQ(board.readChannel(4, 1), 4);
 }
@@ -113,22 +143,30 @@ TEST(IpbusClient, SaysWhoDoesNotAnswer) {
                 ThrowsMessage<DeviceError>(AllOf(HasSubstr(where.address.amc13.text()), HasSubstr("3 tries"))));
 }
 
-TEST(AddressTable, AddsAddressesDownTheTreeAndFollowsModules) {
-    const Scratch scratch;
-    scratch.write("part.xml", R"(<node><node id="fifo" address="0x2" mode="non-incremental" size="8"/></node>)");
-    const auto table = AddressTable::load(scratch.write("top.xml", R"(<node id="top">
-        <node id="a" address="0x100"><node id="b" address="16" mask="0xF0" permission="read"/></node>
-        <node id="m" address="0x1000" module="file://part.xml"/></node>)"));
+TEST(AddressTable, AddsAddressesDownTheTree) {
+    const auto table = AddressTable::parse(R"(<node id="top">
+        <node id="a" address="0x100"><node id="b" address="16" mask="0xF0" permission="read"/></node></node>)",
+                                           "top.xml");
     EXPECT_EQ(table.at("a.b").address, 0x110);
     EXPECT_EQ(table.at("a.b").mask, 0xF0);
     EXPECT_FALSE(table.at("a.b").writable);
+}
+
+TEST(AddressTable, FollowsModules) {
+    const Scratch scratch;
+    scratch.write("part.xml", R"(<node><node id="fifo" address="0x2" mode="non-incremental" size="8"/></node>)");
+    const auto table = AddressTable::load(scratch.write("top.xml", R"(<node id="top">
+        <node id="m" address="0x1000" module="file://part.xml"/></node>)"));
     EXPECT_EQ(table.at("m.fifo").address, 0x1002);
     EXPECT_TRUE(table.at("m.fifo").isPort);
 }
 
-TEST(AddressTable, NamesTheLineOfAFaultAndEndsALoopOfModules) {
+TEST(AddressTable, NamesTheLineOfAFault) {
     EXPECT_THAT([] { AddressTable::parse("<node>\n<node id='a' address='0xZ'/></node>", "t.xml"); },
                 ThrowsMessage<InputError>(HasSubstr("t.xml:2: address: '0xZ'")));
+}
+
+TEST(AddressTable, RefusesALoopOfModules) {
     const Scratch scratch;
     const auto loop = scratch.write("loop.xml", "<node><node id='again' module='file://loop.xml'/></node>");
     EXPECT_THAT([&] { AddressTable::load(loop); }, ThrowsMessage<InputError>(HasSubstr("nested 32 deep")));

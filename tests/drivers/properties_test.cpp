@@ -36,20 +36,30 @@ TEST(UnpackerProperty, AnyShapeInAnyChunksComesBackAsItWasDigitized) {
     }));
 }
 
-TEST(UnpackerProperty, ABoardThatPassesIsOneThatWasSentAndEveryByteIsAccountedFor) {
+TEST(UnpackerProperty, ABoardThatPassesIsOneThatWasSent) {
     EXPECT_TRUE(rc::check([] {
         const std::string& link = someLink();
         const Unpacked sent(link);
         const std::string damaged = mutated(link);
         const Unpacked got(damaged);
-        std::uint64_t bytes = got.skipped;
+
         for (const wire::CrateEvent& event : got.events) {
-            bytes += event.wireBytes;
             for (unsigned slot = 1; slot <= wire::amc13::kSlots; ++slot) {
                 if (event.board(slot).sound) {
                     RC_ASSERT(hasSameBytes(event, sent.events.at(event.trigger - 1), slot));
                 }
             }
+        }
+    }));
+}
+
+TEST(UnpackerProperty, EveryByteIsAccountedFor) {
+    EXPECT_TRUE(rc::check([] {
+        const std::string damaged = mutated(someLink());
+        const Unpacked got(damaged);
+        std::uint64_t bytes = got.skipped;
+        for (const wire::CrateEvent& event : got.events) {
+            bytes += event.wireBytes;
         }
         RC_ASSERT(bytes == damaged.size());
     }));
@@ -99,24 +109,33 @@ TEST(IpbusClientProperty, AnyReplyGivesAsManyWordsAsWereAskedForOrAnError) {
     }));
 }
 
-TEST(UsbtmcProperty, AReplyComesBackFromAnyTransfersAndPacketsAndDamageAddsNothing) {
+constexpr std::string_view kRigolReply = "RIGOL TECHNOLOGIES,DP832,DP8C1234,00.01.14\n";
+
+std::string inRandomPackets(std::string_view text) {
+    std::string packets;
+    std::uint8_t tag = 0;
+    for (std::size_t done = 0; done < text.size();) {
+        const std::string part(text.substr(done, 1 + below(20)));
+        done += part.size();
+        const wire::usbtmc::Header header{wire::usbtmc::kRead, ++tag, static_cast<std::uint32_t>(part.size()),
+                                          done == text.size()};
+        const std::string transfer = raw(header.bytes()) + part;
+        const std::size_t split = below(transfer.size());
+        packets +=
+            asPacket(transfer.substr(0, split)) + asPacket(transfer.substr(split) + std::string(below(4), '\0'));
+    }
+    return packets;
+}
+
+TEST(UsbtmcProperty, AReplyComesBackHoweverItIsCut) {
+    EXPECT_TRUE(rc::check(
+        [] { RC_ASSERT(readAsUsbtmc(inRandomPackets(kRigolReply), below(2) == 0) == std::string(kRigolReply)); }));
+}
+
+TEST(UsbtmcProperty, DamageAddsNothingToAReply) {
     EXPECT_TRUE(rc::check([] {
-        const std::string text = "RIGOL TECHNOLOGIES,DP832,DP8C1234,00.01.14\n";
-        std::string packets;
-        std::uint8_t tag = 0;
-        for (std::size_t done = 0; done < text.size();) {
-            const std::string part = text.substr(done, 1 + below(20));
-            done += part.size();
-            const wire::usbtmc::Header header{wire::usbtmc::kRead, ++tag, static_cast<std::uint32_t>(part.size()),
-                                              done == text.size()};
-            const std::string transfer = raw(header.bytes()) + part;
-            const std::size_t split = below(transfer.size());
-            packets += asPacket(transfer.substr(0, split)) +
-                       asPacket(transfer.substr(split) + std::string(below(4), '\0'));
-        }
         const bool newlineEnds = below(2) == 0;
-        RC_ASSERT(readAsUsbtmc(packets, newlineEnds) == text);
-        const std::string damaged = mutated(packets);
+        const std::string damaged = mutated(inRandomPackets(kRigolReply));
         try {
             RC_ASSERT(readAsUsbtmc(damaged, newlineEnds).size() < damaged.size());
         } catch (const DeviceError& error) {

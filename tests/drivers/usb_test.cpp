@@ -198,27 +198,33 @@ private:
 
 constexpr std::chrono::milliseconds kPatience{3000};
 
-TEST_F(Usb, FindsTheInstrumentAndDrivesItPastTheLastTag) {
+TEST_F(Usb, FindsTheInstrument) {
     const auto found = instruments::findUsbInstruments();
     ASSERT_EQ(found.size(), 1);
     EXPECT_EQ(found[0].address, "usb:05e6:2450:42");
-    instruments::ScpiSupply supply(found[0].address, kPatience);
+}
+
+TEST_F(Usb, DrivesAnInstrumentPastTheLastTag) {
+    instruments::ScpiSupply supply("usb:05e6:2450:42", kPatience);
     supply.switchOn(70);
     for (int volts = 0; volts <= 25; ++volts) {
         supply.setVolts(volts);
         EXPECT_EQ(supply.status().volts, volts);
     }
+}
+
+TEST_F(Usb, RefusesAnotherSerialNumber) {
     EXPECT_THAT([] { instruments::Scpi("usb:05e6:2450:43", kPatience).identity(); },
                 ThrowsMessage<DeviceError>(HasSubstr("no such USBTMC device")));
 }
 
-TEST_F(Usb, JoinsRepliesThatAreSplitOverRequestsAndTransfers) {
+TEST_F(Usb, JoinsAReplyThatComesInPieces) {
     behave([](Behaviour& b) { b = {.replyPiece = 7, .packet = 8, .emptyPacketFirst = true}; });
     EXPECT_EQ(instruments::Scpi("usb:05e6:2450", kPatience).identity(),
               "KEITHLEY INSTRUMENTS,MODEL 2450,EMULATED,1.0");
 }
 
-TEST_F(Usb, AbortsAReadThatTimesOutAndGetsNoStaleReplyAfterIt) {
+TEST_F(Usb, AReadThatTimesOutLeavesNoStaleReply) {
     instruments::Scpi scpi("usb:05e6:2450", std::chrono::milliseconds(500));
     scpi.send("SOUR:VOLT 12");
     behave([](Behaviour& b) { b.silent = true; });
@@ -228,7 +234,7 @@ TEST_F(Usb, AbortsAReadThatTimesOutAndGetsNoStaleReplyAfterIt) {
     EXPECT_EQ(scpi.askNumber("OUTP?"), 0);
 }
 
-TEST_F(Usb, ClearsAStallAndAsksAgain) {
+TEST_F(Usb, RecoversFromAStall) {
     instruments::Scpi scpi("usb:05e6:2450", kPatience);
     scpi.send("SOUR:VOLT 12");
     behave([](Behaviour& b) { b.stalls = 1; });
@@ -236,7 +242,7 @@ TEST_F(Usb, ClearsAStallAndAsksAgain) {
     EXPECT_EQ(seen().clearedHalts, 1);
 }
 
-TEST_F(Usb, SaysThatItIsUnpluggedAndFindsItAgain) {
+TEST_F(Usb, FailsOnlyWhileTheInstrumentIsUnplugged) {
     instruments::Scpi scpi("usb:05e6:2450", kPatience);
     scpi.send("SOUR:VOLT 12");
     unplug();

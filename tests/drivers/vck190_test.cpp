@@ -93,7 +93,10 @@ TEST_P(Vck190Driver, TakesOneLaunchForAnyBatchInAnyOrder) {
         EXPECT_EQ(expectRightResults(device, count), "");
     }
     EXPECT_EQ(launches(), 5);
+}
 
+TEST_P(Vck190Driver, TheReorderFaultShufflesTheReplies) {
+    Device& device = open({"reorder"});
     std::vector<Record> records;
     for (std::uint32_t tag = 0; tag < 160; ++tag) {
         records.push_back(recordOf(knownPoint(0).point, tag));
@@ -116,8 +119,11 @@ TEST_P(Vck190Driver, SendsAgainWhatIsLostOrDamagedInAnyWord) {
     EXPECT_EQ(launches(), 3);
 }
 
-TEST_P(Vck190Driver, ResetsAHungTileAndNamesAStuckOne) {
+TEST_P(Vck190Driver, ResetsAHungTile) {
     EXPECT_THAT(expectRightResults(open({"hung_tile@49:7"}), 320), HasSubstr("tile (49, 7)"));
+}
+
+TEST_P(Vck190Driver, NamesAStuckTile) {
     for (const std::size_t count : {20U, 81U, 700U}) {
         Device& device = open({"stuck_tile@7:3"});
         EXPECT_THAT(
@@ -130,15 +136,28 @@ TEST_P(Vck190Driver, ResetsAHungTileAndNamesAStuckOne) {
 INSTANTIATE_TEST_SUITE_P(Each, Vck190Driver, testing::Bool(),
                          [](const auto& info) { return info.param ? "tcp" : "direct"; });
 
-TEST(Vck190Link, OutlastsASlowLaunchServesTwoClientsAndComesBackAfterARestart) {
+TEST(Vck190Link, OutlastsALaunchThatIsLongerThanTheTimeout) {
     Counting slow({}, 2500ms);
-    auto server = std::make_unique<LinkServer>(slow, "127.0.0.1", 0);
-    const std::uint16_t port = portOf(*server);
-    const auto device = connectDevice("127.0.0.1", port, 2s);
-    auto other = std::async(std::launch::async,
-                            [&] { return expectRightResults(*connectDevice("127.0.0.1", port, 60s), 9); });
-    EXPECT_EQ(expectRightResults(*device, 3) + other.get(), "");
+    const LinkServer server(slow, "127.0.0.1", 0);
+    EXPECT_EQ(expectRightResults(*connectDevice("127.0.0.1", portOf(server), 2s), 3), "");
+}
 
+TEST(Vck190Link, ServesTwoClients) {
+    Counting far({}, 100ms);
+    const LinkServer server(far, "127.0.0.1", 0);
+    const auto use = [&](std::size_t points) {
+        return expectRightResults(*connectDevice("127.0.0.1", portOf(server), 60s), points);
+    };
+    auto other = std::async(std::launch::async, use, std::size_t{9});
+    EXPECT_EQ(use(3), "");
+    EXPECT_EQ(other.get(), "");
+}
+
+TEST(Vck190Link, ComesBackAfterTheServerRestarts) {
+    Counting first({});
+    auto server = std::make_unique<LinkServer>(first, "127.0.0.1", 0);
+    const std::uint16_t port = portOf(*server);
+    const auto device = connectDevice("127.0.0.1", port, 60s);
     server.reset();
     EXPECT_THAT([&] { device->reset(); }, ThrowsMessage<DeviceError>(HasSubstr("beambench-vck190-server")));
     Counting quick({});
@@ -146,25 +165,36 @@ TEST(Vck190Link, OutlastsASlowLaunchServesTwoClientsAndComesBackAfterARestart) {
     EXPECT_EQ(expectRightResults(*device, 3), "");
 }
 
-TEST(Vck190Link, ASilentServerIsAnErrorAndNoHang) {
+TEST(Vck190Link, ASilentServerIsAnError) {
     const ip::TcpListener mute({"127.0.0.1", 0});
     EXPECT_THAT([&] { std::ignore = connectDevice("127.0.0.1", mute.port(), 200ms); },
                 ThrowsMessage<DeviceError>(HasSubstr("timed out")));
 }
 
-TEST(Vck190LinkProperty, TheServerRefusesWhatIsTooLargeAndSurvivesDamagedRequests) {
+ip::TcpStream sendTo(const LinkServer& server, const std::string& bytes) {
+    ip::TcpStream socket({"127.0.0.1", portOf(server)}, 60s);
+    socket.write(std::as_bytes(std::span(bytes)), 60s);
+    return socket;
+}
+
+TEST(Vck190Link, TheServerRefusesAMessageThatIsTooLarge) {
     Counting device({});
     const LinkServer server(device, "127.0.0.1", 0);
-    const auto send = [&](const std::string& bytes) {
-        ip::TcpStream socket({"127.0.0.1", portOf(server)}, 60s);
-        socket.write(std::as_bytes(std::span(bytes)), 60s);
-        return socket;
-    };
-    EXPECT_THAT(receiveFrame<Reply>(send(raw(FrameHead{.message = 2, .items = UINT32_MAX})), 60s).text,
+    EXPECT_THAT(receiveFrame<Reply>(sendTo(server, raw(FrameHead{.message = 2, .items = UINT32_MAX})), 60s).text,
                 HasSubstr("may have"));
-    EXPECT_THAT(receiveFrame<Reply>(send("GET / HTTP/1.0\r\n"), 60s).text, HasSubstr("version 1"));
+}
+
+TEST(Vck190Link, TheServerRefusesAnotherProtocol) {
+    Counting device({});
+    const LinkServer server(device, "127.0.0.1", 0);
+    EXPECT_THAT(receiveFrame<Reply>(sendTo(server, "GET / HTTP/1.0\r\n"), 60s).text, HasSubstr("version 1"));
+}
+
+TEST(Vck190LinkProperty, TheServerSurvivesDamagedRequests) {
+    Counting device({});
+    const LinkServer server(device, "127.0.0.1", 0);
     const std::string valid = raw(FrameHead{.message = 2, .items = 1}) + raw(recordOf(knownPoint(0).point, 1));
-    EXPECT_TRUE(rc::check([&] { std::ignore = send(mutated(valid)).awaitInput(10ms); }));
+    EXPECT_TRUE(rc::check([&] { std::ignore = sendTo(server, mutated(valid)).awaitInput(10ms); }));
     std::this_thread::sleep_for(200ms);
     EXPECT_EQ(expectRightResults(*connectDevice("127.0.0.1", portOf(server), 60s), 2), "");
 }

@@ -47,7 +47,7 @@ std::string bytesOf(const std::vector<Word>& words) {
     return bytes;
 }
 
-TEST(Crc16, FoldingEqualsTheBitwiseDefinitionAtEveryLengthAndSplit) {
+TEST(Crc16, FoldingEqualsTheBitwiseDefinitionAtEveryLength) {
     EXPECT_EQ(plainCrc16("123456789"), 0xAEE7);  // the catalogue's check value for CRC-16/CMS
     std::mt19937 random(1);
     std::string bytes;
@@ -91,7 +91,7 @@ TEST(Event, OfFullSizeHasTheSpecifiedLengths) {
     }
 }
 
-TEST(Event, HasTheSpecifiedFramingAndCrcs) {
+TEST(Event, HasTheSpecifiedFraming) {
     // Slot 1 has 4 + 5 x (7 + 3000) = 15039 words, in pieces of 4096, 4096, 4096 and 2751; slot 2 has 6018.
     const std::string link = encodeFills(smallSettings({"emulator.first_trigger=0x123456"}), 1);
     const std::vector<Word> words = wordsOf(std::as_bytes(std::span(link)));
@@ -111,7 +111,7 @@ TEST(Event, HasTheSpecifiedFramingAndCrcs) {
               0xA000000000000000 | (words.size() << 32) | (Word{plainCrc16(bytesOf(blanked))} << 16));
 }
 
-TEST(Board, HasTheSpecifiedWordsChecksumAndCrc) {
+TEST(Board, HasTheSpecifiedFraming) {
     const Unpacked unpacked(encodeFills(smallSettings({"emulator.first_clock=0xABC12345678"}), 1));
     const CrateEvent& event = unpacked.events.at(0);
     const std::vector<Word> words = wordsOf(event.payload.subspan(event.board(2).offset));
@@ -122,7 +122,12 @@ TEST(Board, HasTheSpecifiedWordsChecksumAndCrc) {
     EXPECT_EQ(words[4], (Word{1500} << 27) | 0x1000001);
     EXPECT_EQ(words.back(), (Word{plainCrc32(words)} << 32) | 0x01001782);
     EXPECT_EQ(event.clock, 0xABC12345678);
+}
 
+TEST(Board, AChannelHasTheSpecifiedChecksum) {
+    const Unpacked unpacked(encodeFills(smallSettings(), 1));
+    const CrateEvent& event = unpacked.events.at(0);
+    const std::vector<Word> words = wordsOf(event.payload.subspan(event.board(2).offset));
     std::array checksum{words[4] ^ words[5], words[3] ^ words[6]};
     for (std::size_t i = 0; i < 3000; ++i) {
         checksum.at(i % 2) ^= __builtin_bswap64(words[7 + i]);
@@ -210,17 +215,24 @@ TEST(Unpacker, AnEventThatIsCutAtAnyByteSparesTheNext) {
     }
 }
 
-TEST(Unpacker, TurnsBigEndianSamplesRoundAndSeesEmptyEvents) {
+TEST(Unpacker, SwapsBigEndianSamples) {
     bench::Simulation simulation(smallSettings());
     emulator::Trigger trigger = simulation.trigger(0);
     trigger.boards[0].littleEndian = false;
-    trigger.boards[1].empty = true;
     const Unpacked unpacked(encode(simulation, trigger));
     const CrateEvent& event = unpacked.events.at(0);
     const Cable cable = simulation.detector().map()[3];
     EXPECT_NE(samplesOf(event, cable), trueSamples(simulation.detector(), 0, 3, 12000));
     event.swapBigEndianSamples();
     EXPECT_EQ(samplesOf(event, cable), trueSamples(simulation.detector(), 0, 3, 12000));
+}
+
+TEST(Unpacker, AnEmptyBoardIsNoDamage) {
+    bench::Simulation simulation(smallSettings());
+    emulator::Trigger trigger = simulation.trigger(0);
+    trigger.boards[1].empty = true;
+    const Unpacked unpacked(encode(simulation, trigger));
+    const CrateEvent& event = unpacked.events.at(0);
     EXPECT_EQ(event.damage, 0);
     EXPECT_EQ(event.board(2).bytes, 4 * 8);
     EXPECT_EQ(event.channel(2, 0), nullptr);

@@ -106,7 +106,7 @@ private:
 };
 
 // XRT reads its mode once, so ctest runs each of these in a process of its own.
-TEST(Xrt, WithoutABoardSaysSoAndWhatToDo) {
+TEST(Xrt, WithoutABoardGivesTheRemedy) {
     try {
         GTEST_SKIP() << "XRT finds " + findBoard();
     } catch (const BackendUnavailable& absent) {
@@ -114,7 +114,7 @@ TEST(Xrt, WithoutABoardSaysSoAndWhatToDo) {
     }
 }
 
-TEST_F(XrtNoop, StartsEveryMoverAndTakesNothingForAResult) {
+TEST_F(XrtNoop, ALaunchWithoutHardwareGivesNoReplies) {
     const std::unique_ptr<Device> device = open(mockXclbin(kGroups));
     EXPECT_TRUE(device->identity().emulated);
     for (const std::size_t count : {1U, 2000U, 81U}) {

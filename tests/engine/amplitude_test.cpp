@@ -70,7 +70,7 @@ TEST_P(Amplitudes, TopPairsFollowTheTextbookEvenOnTheBeamAxis) {
     EXPECT_LT(worstError(evaluate(events, {.topWidth = 0}, GetParam()).me2, expected), 1e-11);
 }
 
-TEST_P(Amplitudes, AreLorentzInvariantWithoutTheWidthAndOnlyRotationInvariantWithIt) {
+TEST_P(Amplitudes, OnlyTheWidthBreaksInvarianceUnderBoosts) {
     for (const Process process : kProcesses) {
         const Collisions events = draw({.process = process, .seed = 2}, few(process) / 2);
         const Collisions turned = events.mapped([](const Momentum& p) { return rotated(p, 0.7, 2.1); });
@@ -86,20 +86,27 @@ TEST_P(Amplitudes, AreLorentzInvariantWithoutTheWidthAndOnlyRotationInvariantWit
     }
 }
 
-TEST_P(Amplitudes, AreSymmetricInTheGluonsAndScaleWithEachEventsCoupling) {
+TEST_P(Amplitudes, AreSymmetricInTheGluons) {
     const Collisions events = draw({.process = Process::GgTtgg}, 5);
     Collisions swapped = events;
-    std::vector<double> expected = evaluate(events, {}, GetParam()).me2;
     for (std::size_t i = 0; i < 5; ++i) {
         std::swap(swapped.momenta[6 * i], swapped.momenta[(6 * i) + 1]);
         std::swap(swapped.momenta[(6 * i) + 4], swapped.momenta[(6 * i) + 5]);
-        swapped.alphaS[i] *= static_cast<double>(i + 1);
-        expected[i] *= std::pow(i + 1, 4);
     }
-    EXPECT_LT(worstError(evaluate(swapped, {}, GetParam()).me2, expected), 1e-12);
+    EXPECT_LT(worstError(evaluate(swapped, {}, GetParam()).me2, evaluate(events, {}, GetParam()).me2), 1e-12);
 }
 
-TEST_P(Amplitudes, CountEachEventWithoutAResultAndSpareItsNeighbours) {
+TEST_P(Amplitudes, ScaleWithEachEventsCoupling) {
+    Collisions events = draw({.process = Process::GgTtgg}, 3);
+    std::vector<double> expected = evaluate(events, {}, GetParam()).me2;
+    for (std::size_t i = 0; i < 3; ++i) {
+        events.alphaS[i] *= static_cast<double>(i + 1);
+        expected[i] *= std::pow(i + 1, 4);
+    }
+    EXPECT_LT(worstError(evaluate(events, {}, GetParam()).me2, expected), 1e-12);
+}
+
+TEST_P(Amplitudes, AnInvalidEventSparesItsNeighbours) {
     const Collisions good = draw({}, 13);
     Collisions events = good;
     events.momenta[(5 * 1) + 4] = {100, 0, 0, 100};
@@ -193,7 +200,7 @@ TEST_P(TunedAmplitudes, MatchTheReferenceForBoostedEventsFromThresholdTo13Tev) {
     }
 }
 
-TEST_P(TunedAmplitudes, MatchTheReferenceForOtherMassesAndWidths) {
+TEST_P(TunedAmplitudes, MatchTheReferenceForOtherQuarks) {
     for (const Process process : kProcesses) {
         for (const auto& [mass, width] : {std::pair{4.7, 0.0}, {172.5, 30.0}, {2000.0, 1.0}}) {
             expectAsReference(draw({process, mass, 2.1 * mass, 9000, 1}, few(process) / 2),
@@ -220,7 +227,7 @@ TEST_P(TunedAmplitudes, MatchTheReferenceForEitherTopExactlyOnTheBeamAxis) {
     }
 }
 
-TEST_P(TunedAmplitudes, KeepTheirDigitsForSoftAndCollinearGluons) {
+TEST_P(TunedAmplitudes, KeepTheirDigitsNearTheGluonsPoles) {
     for (const double width : {0.0, 1.4915}) {
         for (const Process process : {Process::GgTtg, Process::GgTtgg}) {
             Collisions soft{process};
@@ -246,7 +253,7 @@ TEST_P(TunedAmplitudes, KeepTheirDigitsForSoftAndCollinearGluons) {
     }
 }
 
-TEST_P(TunedAmplitudes, GiveAnEventTheSameBitsInAnyBatchAndOnAnyThreads) {
+TEST_P(TunedAmplitudes, GiveAnEventTheSameBitsHoweverTheWorkIsDivided) {
     const Collisions events = draw({}, GetParam() == Backend::Cuda ? 400001 : 9001);
     const Evaluated all = evaluate(events, {.precision = Precision::F32, .threads = 3}, GetParam());
     EXPECT_GT(all.tally.redone, 0);
@@ -288,7 +295,7 @@ TEST(Diagrams, AreThoseOfMadGraph) {
     EXPECT_THAT(diagrams.flows(), testing::ElementsAre("123", "132", "213", "231", "312", "321"));
 }
 
-TEST(Diagrams, ObeyTheWardIdentityInEveryFlowOnlyTogetherAndWithoutTheWidth) {
+TEST(Diagrams, TheWardIdentityNeedsAllDiagramsOfAStableTop) {
     for (const Process process : kProcesses) {
         const Collisions event = draw({.process = process, .sqrtS = 600, .maxRapidity = 1}, 1);
         const reference::Diagrams stable({.process = process, .topWidth = 0});

@@ -41,28 +41,43 @@ private:
     std::unique_ptr<Engine> engine_;
 };
 
-TEST_P(Calo, ThresholdIsStrictAndThePedestalIsNotRounded) {
-    Waveforms waveforms(2, 1000, 100);
-    waveforms[0][300] = 160;  // exactly at the threshold
+TEST_P(Calo, ASampleExactlyAtTheThresholdIsNotMarked) {
+    Waveforms waveforms(1, 1000, 100);
+    waveforms[0][300] = 160;
     waveforms[0][400] = 161;
+    EXPECT_THAT(extents(process(configFor(1, 1000), waveforms)), ElementsAre(Pair(392, 25)));
+}
+
+TEST_P(Calo, ThePedestalIsNotRounded) {
+    Waveforms waveforms(2, 1000, 100);
     waveforms[1][0] = 99;  // a pedestal of 99.99
     waveforms[1][500] = 160;
     const Result result = process(configFor(2, 1000), waveforms);
-    EXPECT_THAT(extents(result), ElementsAre(Pair(392, 25), Pair(492, 25)));
+    EXPECT_THAT(extents(result), ElementsAre(Pair(492, 25)));
     EXPECT_DOUBLE_EQ(result.channels[1].pedestal(100), 99.99);
     EXPECT_NEAR(result.channels[1].variance(100), 0.01, 1e-12);
 }
 
-TEST_P(Calo, RunsThatTouchAreOneIslandAndEdgesClip) {
+TEST_P(Calo, RunsThatTouchAreOneIsland) {
     Waveforms waveforms(1, 1001);
-    for (const std::size_t t : {3U, 200U, 225U, 400U, 426U, 1000U}) {
+    for (const std::size_t t : {200U, 225U, 400U, 426U}) {
         waveforms[0][t] = 1000;
     }
     const Result result = process(configFor(1, 1001), waveforms);
-    EXPECT_THAT(extents(result),
-                ElementsAre(Pair(0, 20), Pair(192, 50), Pair(392, 25), Pair(418, 25), Pair(992, 9)));
-    EXPECT_EQ(result.samplesOf(result.islands[1])[8], 1000);
-    EXPECT_EQ(result.channels[0].flags, kPulseInPedestal);
+    ASSERT_THAT(extents(result), ElementsAre(Pair(192, 50), Pair(392, 25), Pair(418, 25)));
+    EXPECT_EQ(result.samplesOf(result.islands[0])[8], 1000);
+}
+
+TEST_P(Calo, IslandsAreClippedToTheFill) {
+    Waveforms waveforms(1, 1001);
+    waveforms[0][3] = waveforms[0][1000] = 1000;
+    EXPECT_THAT(extents(process(configFor(1, 1001), waveforms)), ElementsAre(Pair(0, 20), Pair(992, 9)));
+}
+
+TEST_P(Calo, APulseInThePedestalWindowIsFlagged) {
+    Waveforms waveforms(1, 1001);
+    waveforms[0][3] = 1000;
+    EXPECT_EQ(process(configFor(1, 1001), waveforms).channels[0].flags, kPulseInPedestal);
 }
 
 TEST_P(Calo, NegativePolarityMarksOnlyDownwardPulses) {
@@ -75,21 +90,33 @@ TEST_P(Calo, NegativePolarityMarksOnlyDownwardPulses) {
     EXPECT_THAT(extents(process(config, waveforms)), ElementsAre(Pair(392, 25)));
 }
 
-TEST_P(Calo, MasksAndOwnThresholdsDecideTheMarksButNotTheQSum) {
+TEST_P(Calo, AMaskedChannelCountsOnlyInTheQSum) {
     Config config = configFor(3, 1024);
     config.channels[0].masked = true;
-    config.channels[1].threshold = 10.5;
+    Waveforms waveforms(3, 1024);
+    waveforms[0][200] = 500;
+    const Result result = process(config, waveforms);
+    EXPECT_THAT(extents(result), IsEmpty());
+    EXPECT_EQ(result.qSum[200 / 32], 500);
+}
+
+TEST_P(Calo, MaskedTimesCountOnlyInTheQSum) {
+    Config config = configFor(3, 1024);
     config.maskBegin = 700;
     config.maskEnd = 800;
     Waveforms waveforms(3, 1024);
-    waveforms[0][200] = 500;
-    waveforms[1][300] = 11;
-    waveforms[2][400] = 11;
     waveforms[2][700] = waveforms[2][799] = waveforms[2][800] = 500;
     const Result result = process(config, waveforms);
-    EXPECT_THAT(extents(result), ElementsAre(Pair(292, 25), Pair(792, 25)));
-    EXPECT_EQ(result.qSum[200 / 32], 500);
+    EXPECT_THAT(extents(result), ElementsAre(Pair(792, 25)));
     EXPECT_EQ(result.qSum[700 / 32], 500);
+}
+
+TEST_P(Calo, AChannelMayHaveItsOwnThreshold) {
+    Config config = configFor(3, 1024);
+    config.channels[1].threshold = 10.5;
+    Waveforms waveforms(3, 1024);
+    waveforms[1][300] = waveforms[2][400] = 11;
+    EXPECT_THAT(extents(process(config, waveforms)), ElementsAre(Pair(292, 25)));
 }
 
 TEST_P(Calo, ThresholdOnTheSumAddsTheUnmaskedCrystals) {
@@ -114,7 +141,7 @@ TEST_P(Calo, PerCrystalIslandsAreInTimeOrder) {
     EXPECT_EQ(result.samplesOf(result.islands[1])[8], 900);
 }
 
-TEST_P(Calo, TruncatedIslandsKeepTheHitCrystalsAndTheirNeighbours) {
+TEST_P(Calo, TruncatedIslandsKeepTheCrystalsAroundAHit) {
     Config config = configFor(54, 600);
     config.islandForm = IslandForm::Truncated;
     Waveforms waveforms(54, 600);
@@ -126,14 +153,19 @@ TEST_P(Calo, TruncatedIslandsKeepTheHitCrystalsAndTheirNeighbours) {
     EXPECT_EQ(result.samplesOf(result.islands[1])[(4 * 25) + 8], 900);
 }
 
-TEST_P(Calo, QSumIsRoundedOnceAndKeepsAShortLastGroup) {
+TEST_P(Calo, QSumIsRoundedOnce) {
     Waveforms waveforms(3, 170);
     waveforms[0][0] = waveforms[1][0] = waveforms[2][0] = 1;  // three pedestals of 0.01: -0.96 a whole bin
-    waveforms[1][165] = 40;
-    EXPECT_THAT(copyOf(process(configFor(3, 170), waveforms).qSum), ElementsAre(2, -1, -1, -1, -1, 40));
+    EXPECT_THAT(copyOf(process(configFor(3, 170), waveforms).qSum), ElementsAre(2, -1, -1, -1, -1, 0));
 }
 
-TEST_P(Calo, SaturationIsOfRawSamplesAtEitherEndAndNotOverwritten) {
+TEST_P(Calo, QSumKeepsAShortLastGroup) {
+    Waveforms waveforms(3, 170);
+    waveforms[1][165] = 40;
+    EXPECT_THAT(copyOf(process(configFor(3, 170), waveforms).qSum), ElementsAre(0, 0, 0, 0, 0, 40));
+}
+
+TEST_P(Calo, OneRawSampleAtEitherEndOfTheRangeFlagsSaturation) {
     Config config = configFor(3, 5000);
     config.channels[1].masked = true;
     Waveforms waveforms(3, 5000, -1700);
@@ -229,9 +261,13 @@ TEST_P(Calo, RefusesWhatItCannotDo) {
 INSTANTIATE_TEST_SUITE_P(Each, Calo, testing::Values(Backend::Reference, Backend::Cpu, Backend::Cuda),
                          OnBackend::name);
 
-TEST(Backends, AutoTakesTheBestAndANamedOneMustBeThere) {
+TEST(Backends, AutoTakesTheBest) {
     const bool gpu = cuda::probe().usable;
     EXPECT_EQ(chooseBackend(Backend::Auto), gpu ? Backend::Cuda : Backend::Cpu);
+}
+
+TEST(Backends, ANamedOneMustBeThere) {
+    const bool gpu = cuda::probe().usable;
     EXPECT_THROW(std::ignore = chooseBackend(Backend::Aie), BackendUnavailable);
     if (!gpu) {
         EXPECT_THAT([] { std::ignore = chooseBackend(Backend::Cuda); },

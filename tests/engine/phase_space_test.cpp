@@ -15,11 +15,22 @@ double mean(const std::vector<double>& values) {
     return std::reduce(values.begin(), values.end()) / static_cast<double>(values.size());
 }
 
-TEST(PhaseSpace, IsOnShellAndBalancedToRounding) {
+TEST(PhaseSpace, IsOnShellToRounding) {
+    for (const Process process : {Process::GgTt, Process::GgTtg, Process::GgTtgg}) {
+        const Collisions events = draw({process, 173, 346.000001, 13000, 4}, 20000);
+        for (std::size_t i = 0; i < events.momenta.size(); ++i) {
+            const Momentum& p = events.momenta[i];
+            const double mass = i % particlesOf(process) / 2 == 1 ? 173 : 0;
+            ASSERT_NEAR(std::hypot(std::hypot(p.x, p.y, p.z), mass) / p.e, 1, 1e-14)
+                << processName(process) << ' ' << i;
+        }
+    }
+}
+
+TEST(PhaseSpace, IsBalancedToRounding) {
     for (const Process process : {Process::GgTt, Process::GgTtg, Process::GgTtgg}) {
         const Collisions events = draw({process, 173, 346.000001, 13000, 4}, 20000);
         const std::size_t particles = particlesOf(process);
-        double worst = 0;
         for (std::size_t first = 0; first < events.momenta.size(); first += particles) {
             Momentum left;
             for (std::size_t i = 0; i < particles; ++i) {
@@ -27,13 +38,13 @@ TEST(PhaseSpace, IsOnShellAndBalancedToRounding) {
                 const double sign = i < 2 ? 1 : -1;
                 left = {left.e + (sign * p.e), left.x + (sign * p.x), left.y + (sign * p.y),
                         left.z + (sign * p.z)};
-                worst = std::max(
-                    worst, std::abs((std::hypot(std::hypot(p.x, p.y, p.z), i / 2 == 1 ? 173 : 0) / p.e) - 1));
             }
-            const double energy = events.momenta[first].e + events.momenta[first + 1].e;
-            worst = std::max(worst, std::hypot(std::hypot(left.x, left.y, left.z), left.e) / energy);
+            // The hypot of three numbers can turn a NaN into 0, so the squares are added here.
+            const double missing =
+                std::sqrt((left.e * left.e) + (left.x * left.x) + (left.y * left.y) + (left.z * left.z));
+            ASSERT_LT(missing / (events.momenta[first].e + events.momenta[first + 1].e), 1e-14)
+                << processName(process) << ' ' << first;
         }
-        EXPECT_LT(worst, 1e-14) << processName(process);
     }
 }
 
@@ -58,13 +69,19 @@ TEST(PhaseSpace, ItsWeightsAddUpToItsVolume) {
     EXPECT_NEAR(mean(draw({.process = Process::GgTtgg, .sqrtS = 500}, 100000).weights) / withTwo, 1, 0.01);
 }
 
-TEST(PhaseSpace, DependsOnTheSeedAndTheEventsNumberAlone) {
+TEST(PhaseSpace, AnEventDoesNotDependOnItsBatch) {
     EXPECT_EQ(draw({}, 10).momenta.back().x, draw({}, 1, 9).momenta.back().x);
+}
+
+TEST(PhaseSpace, AnotherSeedGivesOtherEvents) {
     EXPECT_NE(draw({}, 1).momenta.back().x, draw({.seed = 2}, 1).momenta.back().x);
+}
+
+TEST(PhaseSpace, RefusesAnEnergyAtTheThreshold) {
     EXPECT_THROW(draw({.sqrtS = 346}, 1), InputError);
 }
 
-TEST(PhaseSpace, TheGpuMakesTheSameEventsAndEvaluatesThemInPlace) {
+TEST(PhaseSpace, EventsMadeInGpuMemoryGiveTheCpusResults) {
     if (!cuda::probe().usable) {
         GTEST_SKIP() << cuda::probe().text;
     }

@@ -76,7 +76,7 @@ TEST(Precession, CboTermsAreTakenWhenTheDataNeedThem) {
     }
 }
 
-TEST(Precession, PullsAreStandardWithManyCountsAndWithFew) {
+TEST(Precession, PullsAreStandardAtAnyNumberOfCounts) {
     constexpr unsigned kSeeds = 200;
     for (const double positrons : {2e4, 1e8}) {
         double sum = 0;
@@ -117,7 +117,7 @@ TEST(Precession, EmptyBinsPastTheDataAreLeftOut) {
     EXPECT_GT(fit.pValue, 1e-3);
 }
 
-TEST(Precession, DataWithoutAFrequencyGiveAReasonAndNoNumber) {
+TEST(Precession, DataWithoutAFrequencyAreRefusedWithTheReason) {
     const auto refuses = [](const std::vector<Bin>& bins, const FitOptions& options, const char* cause) {
         EXPECT_THAT([&] { std::ignore = fitHistogram(bins, options); }, ThrowsMessage<FitError>(HasSubstr(cause)));
     };
@@ -130,9 +130,12 @@ TEST(Precession, DataWithoutAFrequencyGiveAReasonAndNoNumber) {
     refuses(draw({.binUs = 2}, 5), {}, "too wide");
 }
 
-TEST(Blinding, APhraseGivesOneOffsetAndPhrasesSpreadAsTheExperimentsDo) {
-    constexpr int kPhrases = 5000;
+TEST(Blinding, APhraseAlwaysGivesTheSameOffset) {
     EXPECT_EQ(blindingOffsetPpm("a phrase"), blindingOffsetPpm("a phrase"));
+}
+
+TEST(Blinding, OffsetsSpreadAsTheExperimentsDo) {
+    constexpr int kPhrases = 5000;
     double sum = 0;
     double inTails = 0;
     for (int i = 0; i < kPhrases; ++i) {

@@ -70,7 +70,7 @@ private:
     std::mt19937 bits_{7};
 };
 
-TEST_P(PulseFit, GivesTimeHeightAndPedestalAtEveryPhaseAndLateInAFill) {
+TEST_P(PulseFit, IsAccurateAtEveryPhaseEvenLateInAFill) {
     std::vector<Truth> truth(64);
     for (int i = 0; Truth & pulse : truth) {
         pulse = {4000000 + (i * (200 + 1.0 / 64)), 1000};
@@ -129,7 +129,7 @@ TEST_P(PulseFit, FitsFaintNeighboursButNoMaskedAbsentOrShapelessChannel) {
     EXPECT_NEAR(result.pulses[1].height, 25, 5);
 }
 
-TEST_P(PulseFit, SaysWhenAFillHasTooManyAndRecovers) {
+TEST_P(PulseFit, AFillWithTooManyPulsesSparesTheNext) {
     const Config config = fitting(1, 160000);
     std::vector<Truth> truth(7000);
     for (int i = 0; Truth & pulse : truth) {
@@ -151,17 +151,23 @@ TEST_P(PulseFit, SaysWhenAFillHasTooManyAndRecovers) {
 INSTANTIATE_TEST_SUITE_P(All, PulseFit, testing::Values(Backend::Reference, Backend::Cpu, Backend::Cuda),
                          OnBackend::name);
 
-TEST(PulseTemplates, ScaleAndPolarityDoNotMatterAndNonsenseIsRefused) {
+TEST(PulseTemplates, AnyFactorGivesTheSameCurve) {
     PulseTemplate flipped = testTemplate();
     std::ranges::transform(flipped.values, flipped.values.begin(), [](double value) { return -40 * value; });
     for (const double time : {-2.3, 0.0, 0.4, 5.1}) {
         EXPECT_NEAR(Curve(flipped).at(time), testShape(time), 1e-3);
     }
+}
+
+TEST(PulseTemplates, NonsenseIsRefused) {
     for (const PulseTemplate& bad :
          {PulseTemplate{{1, 2}}, PulseTemplate{{0, 0, 0}}, PulseTemplate{{0, NAN, 0}}, PulseTemplate{{0, 1, 0}, 0},
           PulseTemplate{{0, 1, 0}, 5000}, PulseTemplate{{0, 1, 0}, 1, -1}}) {
         EXPECT_THROW(Curve{bad}, InputError);
     }
+}
+
+TEST(PulseTemplates, AChannelMustNameOneThatExists) {
     Config config = fitting(1, 200);
     config.channels[0].pulseTemplate = 1;
     EXPECT_THROW(std::ignore = makeEngine(config, Backend::Cpu), InputError);
@@ -189,7 +195,7 @@ TEST(PulseTemplates, AreLearntDespitePileUp) {
     EXPECT_FALSE(learnTemplate(std::vector(50, std::vector(30, 5.0)), 2));
 }
 
-TEST(Clusters, UseTheCalibrationsAndKeepApartWhatIsApartInTimeOrPlace) {
+TEST(Clusters, JoinOnlyPulsesThatAreCloseAfterCalibration) {
     std::vector<Crystal> crystals;
     for (int x = 1; x <= 9; ++x) {
         crystals.push_back({.x = x, .y = 1});

@@ -10,7 +10,7 @@ namespace {
 
 using namespace precession;
 
-TEST(TSpectrum, MergesWithinTheDeadTimeAndCutsOnTheSum) {
+TEST(TSpectrum, HitsWithinTheDeadTimeCountAsOne) {
     TSpectrum spectrum({.binNs = 100, .energyCutMev = 1700}, 300, 0.1);
     spectrum.add(std::array<Hit, 6>{{{-50, 2000}, {10, 1000}, {14, 1000}, {150, 1000}, {155, 1000}, {400, 2000}}});
     const std::vector<Bin> bins = spectrum.bins(Pileup::Keep);
@@ -23,7 +23,7 @@ TEST(TSpectrum, MergesWithinTheDeadTimeAndCutsOnTheSum) {
 }
 
 // With hits of 1000 MeV alone, whatever passes the cut is pile-up. The rate differs from fill to fill.
-TEST(TSpectrum, SubtractsDoublesAndTriplesWithoutKnowingTheRate) {
+TEST(TSpectrum, SubtractsPileUpWithoutKnowingTheRate) {
     constexpr double kEndNs = 1e6;
     std::mt19937 bits(1);
     TSpectrum spectrum({.binNs = 1000}, kEndNs, 0);

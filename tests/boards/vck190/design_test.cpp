@@ -52,7 +52,7 @@ TEST(VitisDesign, TheGraphFillsTheArrayWithCascadesBetweenNeighbours) {
     EXPECT_EQ(*tiles.rbegin(), std::pair(49, 7));
 }
 
-TEST(VitisDesign, APointGoesThroughTheMoversAndTheKernelsOnAmdsCalls) {
+TEST(VitisDesign, APointGoesThroughTheWholeDesignOnAmdsCalls) {
     const KnownPoint known = knownPoint(3);
     const Record record = recordOf(known.point, 0xFEDC1234);
     AxiStream stream;

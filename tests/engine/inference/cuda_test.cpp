@@ -46,7 +46,7 @@ TEST_F(Compiler, ServesOlderGpus) {
     }
 }
 
-TEST_F(Compiler, KeepsItsCodeAndMendsADamagedEntry) {
+TEST_F(Compiler, TakesItsCodeFromTheCache) {
     const Scratch scratch;
     db::KernelFolder cache(scratch / "kernels");
     const std::string text = codeOf(chainOf({4, 2}).model()).text;
@@ -55,6 +55,14 @@ TEST_F(Compiler, KeepsItsCodeAndMendsADamagedEntry) {
     const auto written = std::filesystem::last_write_time(entry);
     EXPECT_EQ(gpu::machineCode(text, 90, &cache), code);
     EXPECT_EQ(std::filesystem::last_write_time(entry), written);
+}
+
+TEST_F(Compiler, MendsADamagedCacheEntry) {
+    const Scratch scratch;
+    db::KernelFolder cache(scratch / "kernels");
+    const std::string text = codeOf(chainOf({4, 2}).model()).text;
+    const std::string code = gpu::machineCode(text, 90, &cache);
+    const std::filesystem::path entry = *std::filesystem::directory_iterator(scratch / "kernels");
     std::filesystem::resize_file(entry, 100);
     EXPECT_EQ(gpu::machineCode(text, 90, &cache), code);
     EXPECT_GT(std::filesystem::file_size(entry), code.size());

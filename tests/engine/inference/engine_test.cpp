@@ -37,6 +37,15 @@ void expectAsReference(const Net& net, Backend backend, std::size_t rows = 75) {
     }
 }
 
+// The tests below, and results_match, rely on this comparison.
+TEST(ErrorOfScale, ShowsAResultThatIsWrongOrNoNumber) {
+    const Numbers expected{1, 2, 3};
+    EXPECT_EQ(errorOfScale(expected, expected), 0);
+    for (const Numbers& other : {Numbers{1, 2.1F, 3}, Numbers{1, NAN, 3}}) {
+        EXPECT_FALSE(errorOfScale(other, expected) < bench::toleranceOf(Precision::F16));
+    }
+}
+
 class Networks : public OnBackend {};
 
 TEST_P(Networks, ADenseLayerGivesWhatIsWorkedOutByHand) {
@@ -117,7 +126,7 @@ TEST_P(Networks, NumbersBeyondTheRangeOfHalvesStayRight) {
     }
 }
 
-TEST_P(Networks, ANanStaysInItsRowAndIsNotHidden) {
+TEST_P(Networks, ANanSpoilsExactlyItsOwnRow) {
     const Model model = chainOf({5, 16, 2}).model();
     Numbers rows = noise(100);
     for (const Config& config : kConfigs) {
@@ -234,7 +243,7 @@ void expectRefused(const std::string& onnx, const testing::Matcher<std::string>&
                 ThrowsMessage<InputError>(AllOf(testing::StartsWith("net: "), message)));
 }
 
-TEST(Loading, NamesTheNodeAndTheCause) {
+TEST(Loading, ARefusalNamesItsCause) {
     expectRefused(chainOf({4, 4}).then("LSTM").bytes(), AllOf(HasSubstr("'n2'"), HasSubstr("'LSTM'")));
     expectRefused(chainOf({4, 4}).dense(5, 2).bytes(), HasSubstr("'n2' (Gemm)"));
     expectRefused(chainOf({4, 4}).then("Add", {"nobody"}).bytes(), HasSubstr("nobody"));

@@ -60,7 +60,7 @@ Numbers converted(const std::string& bytes, float (*convert)(Stored)) {
     return numbers;
 }
 
-/// Nothing for a type that is no number of ours.
+/// Returns nothing for a type of number that the engine does not read.
 std::optional<Numbers> numbersIn(const onnx::TensorProto& tensor) {
     const auto plain = [](auto number) { return static_cast<float>(number); };
     switch (tensor.data_type()) {
@@ -75,6 +75,15 @@ std::optional<Numbers> numbersIn(const onnx::TensorProto& tensor) {
         default:
             return std::nullopt;
     }
+}
+
+onnx::TensorProto outputOf(const fs::path& folder) {
+    return parsed<onnx::TensorProto>(folder / "test_data_set_0/output_0.pb");
+}
+
+/// An output with an axis of length 0 has no rows to compare.
+bool hasNumbers(const onnx::TensorProto& tensor) {
+    return std::ranges::count(tensor.dims(), 0) == 0;
 }
 
 bool isOurs(const fs::path& folder) {
@@ -104,11 +113,8 @@ void runNodeTest(const fs::path& folder, bool othersAsWeights, Backend backend) 
             inputs.push_back(numbersIn(tensor).value_or(Numbers()));
         }
     }
-    const Numbers expected =
-        numbersIn(parsed<onnx::TensorProto>(folder / "test_data_set_0/output_0.pb")).value_or(Numbers());
-    if (expected.empty()) {
-        return;  // a tensor without numbers has no rows to compare
-    }
+    const Numbers expected = numbersIn(outputOf(folder)).value_or(Numbers());
+    ASSERT_FALSE(expected.empty()) << folder << ": its expected output cannot be read";
     const Numbers found = evaluate(Model(onnx.SerializeAsString(), folder), inputs, backend);
     ASSERT_EQ(found.size(), expected.size()) << folder;
     EXPECT_LT(bench::errorOfScale(found, expected), 2e-5) << folder;
@@ -122,13 +128,13 @@ TEST_P(OutsideModels, PassTheNodeTestsOfOnnx) {
     }
     int tried = 0;
     for (const fs::path& folder : fs::directory_iterator(all)) {
-        if (isOurs(folder)) {
+        if (isOurs(folder) && hasNumbers(outputOf(folder))) {
             EXPECT_NO_THROW(runNodeTest(folder, false, GetParam()));
             EXPECT_NO_THROW(runNodeTest(folder, true, GetParam()));
             ++tried;
         }
     }
-    EXPECT_GE(tried, 115);
+    EXPECT_GE(tried, 114);
 }
 
 INSTANTIATE_TEST_SUITE_P(Each, OutsideModels, testing::Values(Backend::Reference, Backend::Cpu, Backend::Cuda),

@@ -78,7 +78,7 @@ TEST_P(Vertexer, FindsWhereExactLinesMeet) {
     EXPECT_LT(vertex.meanSquare, 1e-9);
 }
 
-TEST_P(Vertexer, GivesTheQualityAndCovarianceOfACaseDoneByHand) {
+TEST_P(Vertexer, GivesTheErrorsOfACaseDoneByHand) {
     // Along x and along y, each 0.01 above and below: A = diag(2, 2, 4), and the scatter is 4e-4 in zz alone.
     const std::vector<Line> lines{
         {0, 0, 0.01F, 1, 0, 0}, {0, 0, -0.01F, 1, 0, 0}, {0, 0, 0.01F, 0, 7, 0}, {0, 0, -0.01F, 0, -1, 0}};
@@ -147,7 +147,7 @@ TEST_P(Vertexer, ItsTimeIsWhatItsLinesHaveInCommon) {
                 ElementsAre(AllOf(isAt(0, 13), Field(&Vertex::t, 0), Field(&Vertex::tErr, 1))));
 }
 
-TEST_P(Vertexer, RemovesDuplicatesAndDebris) {
+TEST_P(Vertexer, TheCutsRemoveLesserVerticesOfTheSameTime) {
     Scene scene;
     scene.add({.z = 0, .lines = 100})
         .add({.z = 2, .lines = 20})
@@ -201,11 +201,17 @@ TEST_P(Vertexer, CountsTheLinesThatItCannotUse) {
     EXPECT_EQ(result.dropped, dropped);
 }
 
-TEST_P(Vertexer, RefusesCutsAndBeamsThatMeanNothing) {
+TEST_P(Vertexer, RefusesCutsThatMeanNothing) {
     for (const Cuts& cuts : {Cuts{.maxZ = 0}, {.window = NAN}, {.pairCut = -1}, {.minLines = 1}}) {
         EXPECT_THROW(static_cast<void>(find({}, cuts)), InputError);
     }
+}
+
+TEST_P(Vertexer, RefusesABeamThatIsNotFinite) {
     EXPECT_THROW(static_cast<void>(find({}, {}, {0, NAN})), InputError);
+}
+
+TEST_P(Vertexer, RefusesLanesThatAreNoPowerOfTwo) {
     EXPECT_THROW(static_cast<void>(makeEngine({{}, 3}, GetParam())), InputError);
 }
 
@@ -248,6 +254,18 @@ void expectSame(const Result& found, const Result& expected) {
     }
 }
 
+// The tests below, and results_match, rely on this comparison.
+TEST(VertexDifference, ShowsAVertexThatMovedOrIsMissing) {
+    const Result expected{.vertices = {{.z = 5, .lines = 30}}};
+    EXPECT_EQ(bench::differenceOf(expected, expected), 0);
+    for (const Result& other : {Result{},
+                                {.vertices = {{.z = 5.01, .lines = 30}}},
+                                {.vertices = {{NAN, NAN, NAN, 0, 0, 30}}},
+                                {.vertices = {{.z = 5, .lines = 29}}}}) {
+        EXPECT_FALSE(bench::differenceOf(other, expected) < bench::kSameVertexMm);
+    }
+}
+
 class FastVertexer : public Vertexer {};
 
 TEST_P(FastVertexer, AgreesWithTheReferenceOnTangledInput) {
@@ -282,7 +300,7 @@ TEST_P(FastVertexer, GivesTheSameBitsEachTime) {
 
 class GpuVertexer : public Vertexer {};
 
-TEST_P(GpuVertexer, FitsWithAnyWidthAndFromItsOwnMemory) {
+TEST_P(GpuVertexer, FitsLinesInGpuMemoryWithAnyNumberOfLanes) {
     const std::vector<Line> lines = tangle(1);
     const Buffer onDevice = cuda::copyToDevice(std::as_bytes(std::span(lines)));
     const Result expected = makeEngine({}, Backend::Cpu)->find(lines, {});
