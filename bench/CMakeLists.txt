@@ -8,27 +8,29 @@ beambench_floor(report ON api support LINK nlohmann_json::nlohmann_json)
 beambench_floor(calibration ON report settings)
 beambench_floor(emulation ON report settings)
 beambench_floor(alarms ON api calibration)
-beambench_floor(net ON settings support LINK asio Boost::headers zeromq)
+beambench_floor(net ON settings support LINK asio ICU::uc protobuf::libprotobuf zeromq)
+include(${PROJECT_SOURCE_DIR}/cmake/Protocol.cmake)
+beambench_embed_protocol(beambench_net)
 
 beambench_floor(instruments ON alarms emulation LINK asio)
 beambench_floor(readout ON api calibration emulation)
 beambench_floor(analysis ON calibration LINK PkgConfig::xxhash)
 beambench_floor(tagger ON readout)
 beambench_floor(pipeline ON tagger)
-beambench_floor(multicrate ON alarms net pipeline LINK Boost::headers)
+beambench_floor(multicrate ON alarms net pipeline)
 beambench_floor(run ON analysis instruments multicrate)
 beambench_floor(procedures ON instruments readout)
 
 # A workload registers itself, and sees no other workload. The floors above know it only from the registry.
 beambench_floor(workloads/registry ON calibration)
-beambench_part(workloads/amplitude ON workloads/registry net vck190_driver LINK Boost::headers)
+beambench_part(workloads/amplitude ON workloads/registry net vck190_driver)
 beambench_part(workloads/calo ON workloads/registry run)
 beambench_part(workloads/inference ON workloads/registry tagger)
 beambench_part(workloads/vertex ON workloads/registry)
 
 beambench_floor(control ON procedures run workloads/registry)
 beambench_floor(regress ON workloads/registry)
-beambench_floor(remote ON multicrate LINK asio Boost::headers http_server PkgConfig::prometheus)
+beambench_floor(remote ON multicrate LINK asio http_server PkgConfig::prometheus)
 
 # What a program needs for a whole bench.
 add_library(beambench_bench INTERFACE)

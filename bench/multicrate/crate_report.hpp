@@ -4,15 +4,15 @@
 
 namespace beambench::bench {
 
-/// All that the builder knows of a crate, wherever it is read.
+/// All that the event builder knows of a crate, whether this process or a front end reads it.
 struct CrateReport {
     CrateStatus status;
-    std::uint64_t epoch = 0;                      ///< another each time that the crate is set up
-    std::shared_ptr<const db::RunHeader> header;  ///< once it has been
-    bool badInput = false;                        ///< its problem lies in the settings
+    std::uint64_t epoch = 0;                      ///< changes each time that the crate is set up
+    std::shared_ptr<const db::RunHeader> header;  ///< null until the crate has been set up
+    bool badInput = false;                        ///< the crate's problem lies in the settings
     bool ended = false;                           ///< every fragment has been handed on
-    std::optional<std::uint64_t> triggered;       ///< fills, at the end, if it had only one epoch
-    CrateRecord record;                           ///< at the end
+    std::optional<std::uint64_t> triggered;       ///< fills; known at the end, if there was only one epoch
+    CrateRecord record;                           ///< complete at the end of the run
 };
 
 }  // namespace beambench::bench

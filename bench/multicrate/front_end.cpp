@@ -7,8 +7,9 @@
 #include "beambench/errors.hpp"
 #include "bench/alarms/alarm_board.hpp"
 #include "bench/multicrate/crate_supervisor.hpp"
+#include "bench/multicrate/front_end_settings.hpp"
 #include "bench/multicrate/outbox.hpp"
-#include "bench/multicrate/permissions.hpp"
+#include "bench/net/protocol.hpp"
 #include "bench/net/socket.hpp"
 #include "bench/settings/crates.hpp"
 
@@ -22,7 +23,7 @@ class FrontEndRun {
 public:
     FrontEndRun(const net::RunOrder& order, const Settings& settings, const Setup& setup, std::uint32_t number,
                 std::uint64_t process)
-        : run_(order.run) {
+        : run_(order.run), headersWanted_(cratesOf(settings, number)) {
         const RunRequest request{.setup = setup, .fills = order.fills};
         for (const std::uint32_t crate : cratesOf(settings, number)) {
             Outbox& outbox = outboxes_
@@ -52,7 +53,7 @@ public:
 
     void follow(const net::RunOrder& order) {
         shown_ = order.shown;
-        wantsHeaders_ = order.wantsHeaders;
+        headersWanted_ = order.headersWanted;
         for (auto& [crate, outbox] : outboxes_) {
             const auto taken = order.taken.find(crate);
             outbox.confirm(order.done ? UINT64_MAX : (taken != order.taken.end() ? taken->second : 0));
@@ -64,22 +65,22 @@ public:
 
     void flush(net::Caller& caller) {
         for (auto& [crate, outbox] : outboxes_) {
-            sent_[crate] = outbox.flush([&](std::string_view bytes) { return caller.send(bytes); });
+            sent_[crate] = outbox.flush([&](const net::Packet& packet) { return caller.send(packet); });
         }
     }
 
-    void describe(net::Heartbeat& report) {
-        report.run = run_;
+    void describe(net::Heartbeat& heartbeat) {
+        heartbeat.run = run_;
         for (const auto& [crate, supervisor] : supervisors_) {
             CrateReport& own =
-                report.crates.emplace_back(net::Heartbeat::Crate{supervisor.report(), sent_[crate]}).report;
-            own.header = wantsHeaders_ ? own.header : nullptr;
+                heartbeat.crates.emplace_back(net::Heartbeat::Crate{supervisor.report(), sent_[crate]}).report;
+            own.header = std::ranges::count(headersWanted_, crate) > 0 ? own.header : nullptr;
             own.ended = own.ended && outboxes_.at(crate).counts().first == sent_[crate];
             if (const std::shared_ptr<FragmentSource> pipeline =
                     crate == shown_.crate ? supervisor.pipeline() : nullptr) {
                 pipeline->show(shown_);
-                report.live = ifNew(pipeline->latestFill(), live_);
-                report.wiggle = ifNew(pipeline->latestWiggle(false), wiggle_);
+                heartbeat.live = ifNew(pipeline->latestFill(), live_);
+                heartbeat.wiggle = ifNew(pipeline->latestWiggle(false), wiggle_);
             }
         }
     }
@@ -111,7 +112,7 @@ private:
 
     std::uint64_t run_;
     Shown shown_;
-    bool wantsHeaders_ = true;
+    std::vector<std::uint32_t> headersWanted_;
     std::shared_ptr<const LiveFill> live_;
     std::shared_ptr<const LiveWiggle> wiggle_;
     std::map<std::uint32_t, std::uint64_t> sent_;
@@ -130,7 +131,8 @@ public:
             static_cast<void>(cratesOf(host_, number));
         }
         static_cast<void>(calo::chooseBackend(setup.backend));
-        static_cast<void>(db::Database(setup.database));  // made or migrated once, and not by every crate
+        // Create or migrate the database now, so that the crates do not all try at once.
+        static_cast<void>(db::Database(setup.database));
         logInfo(fmt::format("front end {}: waiting for a run at {}", number, host_.network.address));
     }
 
@@ -142,32 +144,32 @@ public:
             if (run_ && leaving_) {
                 run_->stop();
             }
-            speak();
-            if (const std::optional<std::string> bytes = caller_.receive(run_ ? kTick : 10 * kTick)) {
-                heard_ = Clock::now();
+            sendWhatIsDue();
+            if (const std::optional<net::Packet> packet = caller_.receive(run_ ? kTick : 10 * kTick)) {
+                lastOrder_ = Clock::now();
                 answered_ = true;
-                obey(net::decode<net::RunOrder>(*bytes));
-            } else if (run_ && Clock::now() - heard_ > silence) {
-                lose(fmt::format("the run at {} is silent", host_.network.address));
+                obey(net::decodeRunOrder(*packet));
+            } else if (run_ && Clock::now() - lastOrder_ > silence) {
+                giveUpRun(fmt::format("the run at {} is silent", host_.network.address));
             }
         }
         return counters_;
     }
 
 private:
-    void speak() {
+    void sendWhatIsDue() {
         constexpr std::chrono::milliseconds kPeriod{30};
         constexpr std::chrono::milliseconds kUnanswered{100};
         if (run_) {
             run_->flush(caller_);
         }
-        if (Clock::now() - spoken_ >= (answered_ ? kPeriod : kUnanswered)) {
-            net::Heartbeat report{.frontEnd = number_, .process = process_, .leaving = leaving_};
+        if (Clock::now() - lastHeartbeat_ >= (answered_ ? kPeriod : kUnanswered)) {
+            net::Heartbeat heartbeat{.frontEnd = number_, .process = process_, .leaving = leaving_};
             if (run_) {
-                run_->describe(report);
+                run_->describe(heartbeat);
             }
-            caller_.send(net::encode(net::FromFrontEnd(std::move(report))));
-            spoken_ = Clock::now();
+            caller_.send(net::encode(std::move(heartbeat)));
+            lastHeartbeat_ = Clock::now();
             answered_ = false;
         }
     }
@@ -177,11 +179,11 @@ private:
             logWarning(order.refusal);
         }
         if (run_ && order.run != run_->run()) {
-            lose(order.refusal.empty() ? "its run has gone, and another has begun" : order.refusal);
+            giveUpRun(order.refusal.empty() ? "the run has gone, and another has begun" : order.refusal);
         } else if (run_) {
             run_->follow(order);
             if (order.done) {
-                logInfo("the run has all our fragments");
+                logInfo("the run has received all fragments of this front end");
                 finished_ = order.run;
                 end();
             }
@@ -200,15 +202,17 @@ private:
         run_.reset();
     }
 
-    void lose(const std::string& cause) {
+    void giveUpRun(const std::string& cause) {
         constexpr std::size_t kMostListed = 100;
         const std::uint64_t before = counters_.unconfirmed;
         end();
-        // If the run is still there, it must not take our new numbers for old ones.
+        // Message numbers start again at 1. With the old token, a run that is still there would drop them as
+        // repeats.
         process_ = net::freshToken();
         const std::string message =
             fmt::format("{}; {} fragments are not confirmed", cause, counters_.unconfirmed - before);
-        const std::string remedy = "See to its host and the network. This front end joins the next run by itself";
+        const std::string remedy =
+            "Check the run's host and the network. This front end joins the next run by itself";
         alarms_.raise("builder_lost", message, remedy, host_.alarms.command);
         logWarning(fmt::format("alarm builder_lost: {}. {}", message, remedy));
         if (counters_.alarms.size() < kMostListed) {
@@ -225,8 +229,8 @@ private:
     std::unique_ptr<FrontEndRun> run_;
     bool leaving_ = false;
     bool answered_ = true;
-    Clock::time_point heard_;
-    Clock::time_point spoken_;
+    Clock::time_point lastOrder_;
+    Clock::time_point lastHeartbeat_;
     std::string refusal_;
     AlarmBoard alarms_;
     FrontEndCounters counters_;

@@ -6,17 +6,17 @@
 
 namespace beambench::bench {
 
-/// Over all its runs. Made = confirmed + unconfirmed.
+/// A front end's fragments over all its runs: made = confirmed + unconfirmed.
 struct FrontEndCounters {
     std::uint64_t runs = 0;
-    std::uint64_t made = 0;  ///< fragments
+    std::uint64_t made = 0;
     std::uint64_t confirmed = 0;
-    std::uint64_t unconfirmed = 0;  ///< their run went silent before it said that it had them
+    std::uint64_t unconfirmed = 0;  ///< the run went silent before it confirmed these
     std::vector<std::string> alarms;
 };
 
-/// Reads the crates of front end `number` for run after run, until it is interrupted or has been in `runs`. It
-/// takes a run's settings from that run, but for those of its own host. Throws InputError.
+/// Reads the crates of front end `number` for run after run, until it is interrupted or has taken part in `runs`
+/// runs. It uses each run's settings, except those that belong to its own host. Throws InputError.
 [[nodiscard]] FrontEndCounters serveAsFrontEnd(const Setup& setup, std::uint32_t number,
                                                std::optional<std::uint64_t> runs,
                                                const std::function<bool()>& isInterrupted);

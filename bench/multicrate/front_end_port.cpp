@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "bench/multicrate/crate_supervisor.hpp"
+#include "bench/net/protocol.hpp"
 #include "bench/settings/crates.hpp"
 
 namespace beambench::bench {
@@ -85,12 +86,15 @@ void FrontEndPort::serve(const std::stop_token& stop) {
             continue;
         }
         try {
-            const auto said = net::decode<net::FromFrontEnd>(message->bytes);
-            if (const auto* report = std::get_if<net::Heartbeat>(&said)) {
-                listener_.send(message->peer, net::encode(answer(*report)));
+            const net::FromFrontEnd said = net::decodeFromFrontEnd(message->packet);
+            if (const auto* heartbeat = std::get_if<net::Heartbeat>(&said)) {
+                listener_.send(message->peer, net::encode(answer(*heartbeat)));
             } else {
                 take(std::get<net::FragmentMessage>(said));
             }
+        } catch (const net::WrongVersion& error) {
+            warning_(fmt::format("a front end is refused: {}", error.what()));
+            listener_.send(message->peer, net::refusalOf(error));
         } catch (const std::exception& error) {
             warning_(fmt::format("from a front end: {}", error.what()));
         }
@@ -109,8 +113,8 @@ void FrontEndPort::replace(FrontEnd& frontEnd, std::uint64_t process) {
     frontEnd.left = false;
 }
 
-void FrontEndPort::hear(FrontEnd& frontEnd, const net::Heartbeat& report) {
-    for (const auto& [news, sent] : report.crates) {
+void FrontEndPort::hear(FrontEnd& frontEnd, const net::Heartbeat& heartbeat) {
+    for (const auto& [news, sent] : heartbeat.crates) {
         if (std::ranges::count(frontEnd.crates, news.status.number) == 0) {
             continue;
         }
@@ -118,37 +122,41 @@ void FrontEndPort::hear(FrontEnd& frontEnd, const net::Heartbeat& report) {
         const auto header = news.header ? news.header : crate.report.header;
         crate.report = news;
         crate.report.header = header;
-        // One that was interrupted may be back before the run ends.
-        crate.report.ended = news.ended && (!report.leaving || order_.stop);
-        crate.report.triggered = report.leaving ? std::nullopt : news.triggered;
+        // The window looks each channel up in the header's map.
+        if (!header || news.status.channels.size() > header->map.size()) {
+            crate.report.status.channels.clear();
+        }
+        // A front end that was interrupted may be started again before the run ends.
+        crate.report.ended = news.ended && (!heartbeat.leaving || order_.stop);
+        crate.report.triggered = heartbeat.leaving ? std::nullopt : news.triggered;
         crate.lost += sent - std::min(sent, crate.numbered);
         crate.numbered = std::max(sent, crate.numbered);
     }
     if (std::ranges::count(frontEnd.crates, order_.shown.crate) > 0) {
-        live_ = report.live ? report.live : live_;
-        wiggle_ = report.wiggle ? report.wiggle : wiggle_;
+        live_ = heartbeat.live ? heartbeat.live : live_;
+        wiggle_ = heartbeat.wiggle ? heartbeat.wiggle : wiggle_;
     }
 }
 
-net::RunOrder FrontEndPort::answer(const net::Heartbeat& report) {
+net::RunOrder FrontEndPort::answer(const net::Heartbeat& heartbeat) {
     const std::scoped_lock lock(mutex_);
-    const auto found = frontEnds_.find(report.frontEnd);
+    const auto found = frontEnds_.find(heartbeat.frontEnd);
     if (found == frontEnds_.end()) {
-        return {.refusal = fmt::format("the run has no front end {}", report.frontEnd)};
+        return {.refusal = fmt::format("the run has no front end {}", heartbeat.frontEnd)};
     }
     FrontEnd& frontEnd = found->second;
-    const bool isIn = report.run == order_.run && report.process == frontEnd.process;
-    const bool isInAnother = report.run != 0 && report.run != order_.run;
-    if (!isIn && (order_.stop || report.leaving || isInAnother)) {
+    const bool isIn = heartbeat.run == order_.run && heartbeat.process == frontEnd.process;
+    const bool isInAnother = heartbeat.run != 0 && heartbeat.run != order_.run;
+    if (!isIn && (order_.stop || heartbeat.leaving || isInAnother)) {
         return {};
     }
-    if (report.process != frontEnd.process) {
-        // It would reset the crates under the other's feet.
-        if (report.run == order_.run || !isGone(frontEnd)) {
+    if (heartbeat.process != frontEnd.process) {
+        // A second process would reset the crates while the first is reading them.
+        if (heartbeat.run == order_.run || !isGone(frontEnd)) {
             return {.refusal =
-                        fmt::format("another process is front end {}, or was until just now", report.frontEnd)};
+                        fmt::format("another process is front end {}, or was until just now", heartbeat.frontEnd)};
         }
-        replace(frontEnd, report.process);
+        replace(frontEnd, heartbeat.process);
     }
     frontEnd.heard = Clock::now();
     net::RunOrder order = order_;
@@ -156,13 +164,15 @@ net::RunOrder FrontEndPort::answer(const net::Heartbeat& report) {
         order.settings = settings_;
         return order;
     }
-    hear(frontEnd, report);
-    order.done =
-        std::ranges::all_of(report.crates, [](const net::Heartbeat::Crate& crate) { return crate.report.ended; });
-    frontEnd.left = order.done && report.leaving;
+    hear(frontEnd, heartbeat);
+    order.done = std::ranges::all_of(heartbeat.crates,
+                                     [](const net::Heartbeat::Crate& crate) { return crate.report.ended; });
+    frontEnd.left = order.done && heartbeat.leaving;
     for (const std::uint32_t number : frontEnd.crates) {
         const Crate& crate = crates_.at(number);
-        order.wantsHeaders = order.wantsHeaders || !crate.report.header;
+        if (!crate.report.header) {
+            order.headersWanted.push_back(number);
+        }
         order.taken[number] = crate.numbered - std::min<std::uint64_t>(crate.numbered, builder_.queued(number));
     }
     return order;

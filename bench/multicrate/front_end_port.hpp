@@ -9,8 +9,8 @@
 
 namespace beambench::bench {
 
-/// A run's end of its front ends: gives them their orders, hands their fragments to the builder, and accounts for
-/// every one that they have numbered. A front end sends only what the builder has room for.
+/// Where a run's front ends connect. It answers their heartbeats, hands their fragments to the builder, and counts
+/// each numbered fragment as received or lost. A front end sends only what the builder has room for.
 class FrontEndPort {
 public:
     FrontEndPort(const Settings& settings, std::optional<std::uint64_t> fills, LiveFills liveFills,
@@ -28,7 +28,7 @@ private:
 
     struct FrontEnd {
         std::vector<std::uint32_t> crates;
-        std::uint64_t process = 0;  ///< that has the place
+        std::uint64_t process = 0;  ///< the token of the process that is this front end now
         Clock::time_point heard;
         bool left = false;
     };
@@ -36,20 +36,20 @@ private:
     struct Crate {
         std::uint32_t frontEnd = 0;
         CrateReport report;
-        SourceStatus earlier;        ///< what the processes before this one counted
-        bool replaced = false;       ///< there were some
-        std::uint64_t numbered = 0;  ///< by this process, as far as is known
+        SourceStatus earlier;        ///< what the front end's earlier processes counted
+        bool replaced = false;       ///< the front end has had an earlier process
+        std::uint64_t numbered = 0;  ///< the highest message number known of the present process
         std::uint64_t messages = 0;
         std::uint64_t lost = 0;
     };
 
     void serve(const std::stop_token& stop);
-    // For these the mutex is held.
+    // The caller of these holds the mutex.
     [[nodiscard]] bool isGone(const FrontEnd& frontEnd) const;
     void replace(FrontEnd& frontEnd, std::uint64_t process);
-    void hear(FrontEnd& frontEnd, const net::Heartbeat& report);
+    void hear(FrontEnd& frontEnd, const net::Heartbeat& heartbeat);
 
-    [[nodiscard]] net::RunOrder answer(const net::Heartbeat& report);
+    [[nodiscard]] net::RunOrder answer(const net::Heartbeat& heartbeat);
     void take(const net::FragmentMessage& message);
 
     EventBuilder& builder_;

@@ -51,7 +51,7 @@ std::vector<std::string> makeKeys(const std::filesystem::path& folder) {
             }
         }
         const std::string& file = files.emplace_back(keyFile(folder, role));
-        // It is private before it has anything in it.
+        // The file is made private before the secret is written to it.
         const db::Descriptor made(open(file.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
         if (made.get() < 0) {
             throw InputError(file + ": cannot be made");

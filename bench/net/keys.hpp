@@ -1,6 +1,6 @@
 #pragma once
 
-// CURVE keys: the run's own, and one for each thing that a caller may do.
+// The keys for ZeroMQ's CURVE encryption: one for the server, and one for each role that a caller may have.
 
 #include <filesystem>
 #include <map>
@@ -14,16 +14,18 @@ inline constexpr std::string_view kFrontEnd = "front_end";
 inline constexpr std::string_view kControl = "control";
 inline constexpr std::string_view kWatch = "watch";
 
-/// In Z85.
+/// The content of a key file. Each key is 40 letters, in ZeroMQ's Z85 encoding.
 struct Key {
     std::string secret;
-    std::string own;                            ///< the public key that goes with it
-    std::map<std::string, std::string> others;  ///< the public keys that it trusts, by role
+    std::string own;                            ///< the public key that belongs to `secret`
+    std::map<std::string, std::string> others;  ///< the public keys of the peers to trust, by role
 };
 
 [[nodiscard]] std::filesystem::path keyFile(const std::filesystem::path& folder, std::string_view role);
-/// Only their owner can read them, and none is ever replaced. Both throw InputError.
+/// Writes a key file for each role, which only its owner can read, and returns their paths. Throws InputError if
+/// one exists.
 std::vector<std::string> makeKeys(const std::filesystem::path& folder);
+/// Throws InputError.
 [[nodiscard]] Key readKey(const std::filesystem::path& folder, std::string_view role);
 
 }  // namespace beambench::bench::net

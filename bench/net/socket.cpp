@@ -18,9 +18,6 @@ namespace beambench::bench::net {
 namespace {
 
 constexpr std::uint16_t kUsualPort = 5570;
-/// A fragment with all its raw data; a command.
-constexpr std::int64_t kMaxFragment = std::int64_t{1} << 30;
-constexpr std::int64_t kMaxCommand = std::int64_t{1} << 20;
 constexpr int kLingerMs = 200;
 /// A key of 32 bytes, as text.
 using KeyText = std::array<char, 41>;
@@ -85,36 +82,86 @@ bool put(const Socket& socket, std::string_view bytes, bool more) {
     return zmq_send(socket.get(), bytes.data(), bytes.size(), ZMQ_DONTWAIT | (more ? ZMQ_SNDMORE : 0)) >= 0;
 }
 
-struct Frames {
-    std::vector<std::string> parts;
-    std::string user;
+/// ZeroMQ sends the data from where it lies, and keeps it alive until then.
+bool put(const Socket& socket, const Packet& packet) {
+    if (packet.data.empty()) {
+        return put(socket, packet.head, false);
+    }
+    using SharedData = std::shared_ptr<const void>;
+    auto owner = std::make_unique<SharedData>(packet.owner);
+    const auto release = [](void* /*data*/, void* kept) { delete static_cast<SharedData*>(kept); };
+    // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): ZeroMQ only reads it
+    char* data = const_cast<char*>(packet.data.data());
+    zmq_msg_t frame;
+    check(zmq_msg_init_data(&frame, data, packet.data.size(), release, owner.get()), "making a frame");
+    std::ignore = owner.release();
+    const bool isSent = put(socket, packet.head, true) && zmq_msg_send(&frame, socket.get(), ZMQ_DONTWAIT) >= 0;
+    zmq_msg_close(&frame);
+    return isSent;
+}
+
+/// A received frame, in ZeroMQ's own memory.
+class Frame {
+public:
+    Frame() { zmq_msg_init(&frame_); }
+    Frame(const Frame&) = delete;
+    Frame& operator=(const Frame&) = delete;
+    ~Frame() { zmq_msg_close(&frame_); }
+
+    bool receiveFrom(const Socket& socket) { return zmq_msg_recv(&frame_, socket.get(), ZMQ_DONTWAIT) >= 0; }
+    [[nodiscard]] bool isLast() const { return zmq_msg_more(&frame_) == 0; }
+    [[nodiscard]] std::string_view bytes() {
+        return {static_cast<const char*>(zmq_msg_data(&frame_)), zmq_msg_size(&frame_)};
+    }
+    /// The role that Listener::admit gave to the sender.
+    [[nodiscard]] std::string role() const {
+        const char* user = zmq_msg_gets(&frame_, "User-Id");
+        return user != nullptr ? user : "";
+    }
+
+private:
+    zmq_msg_t frame_{};
 };
 
-/// Without parts if nothing is there.
+using Frames = std::vector<std::shared_ptr<Frame>>;
+
+/// The frames of the next message, or none if no message is waiting.
 Frames take(const Socket& socket) {
-    constexpr std::size_t kMostParts = 8;
+    constexpr std::size_t kMostFrames = 8;
     Frames frames;
-    zmq_msg_t part;
-    zmq_msg_init(&part);
-    for (bool more = true; more && zmq_msg_recv(&part, socket.get(), ZMQ_DONTWAIT) >= 0;
-         more = zmq_msg_more(&part) != 0) {
-        if (frames.parts.size() < kMostParts) {
-            frames.parts.emplace_back(static_cast<const char*>(zmq_msg_data(&part)), zmq_msg_size(&part));
+    for (bool more = true; more;) {
+        const auto frame = std::make_shared<Frame>();
+        if (!frame->receiveFrom(socket)) {
+            break;
         }
-        const char* user = zmq_msg_gets(&part, "User-Id");
-        frames.user = user != nullptr ? user : "";
+        more = !frame->isLast();
+        if (frames.size() < kMostFrames) {
+            frames.push_back(frame);
+        }
     }
-    zmq_msg_close(&part);
     return frames;
+}
+
+/// Nothing unless there are one or two frames.
+std::optional<Packet> packetOf(std::span<const std::shared_ptr<Frame>> frames) {
+    if (frames.empty() || frames.size() > 2) {
+        return std::nullopt;
+    }
+    Packet packet{std::string(frames[0]->bytes())};
+    if (frames.size() == 2) {
+        packet.data = frames[1]->bytes();
+        packet.owner = frames[1];
+    }
+    return packet;
 }
 
 }  // namespace
 
-void Closer::operator()(void* socket) const {
+void SocketCloser::operator()(void* socket) const {
     zmq_close(socket);
 }
 
-void Ender::operator()(void* context) const {
+void ContextCloser::operator()(void* context) const {
     while (zmq_ctx_term(context) != 0 && zmq_errno() == EINTR) {
     }
 }
@@ -150,7 +197,8 @@ Listener::Listener(const Settings::Network& network, Port port, std::vector<std:
         set(socket_, ZMQ_CURVE_SERVER, 1);
         set(socket_, ZMQ_CURVE_SECRETKEY, key_->secret);
     }
-    set(socket_, ZMQ_MAXMSGSIZE, port == Port::FrontEnds ? kMaxFragment : kMaxCommand);
+    set(socket_, ZMQ_MAXMSGSIZE,
+        static_cast<std::int64_t>(port == Port::FrontEnds ? kMostDataBytes : kMostRequestBytes));
     set(socket_, ZMQ_SNDHWM, 8);
     check(zmq_bind(socket_.get(), endpoint_.c_str()), "to listen at " + endpoint_);
 }
@@ -175,7 +223,10 @@ std::string Listener::roleOf(std::span<const std::string> credentials) const {
 /// Answers a question of ZeroMQ's authentication protocol (RFC 27), which ends with the caller's credentials.
 void Listener::admit() {
     constexpr std::size_t kPartsBefore = 5;
-    const std::vector<std::string> asked = take(gate_).parts;
+    std::vector<std::string> asked;
+    for (const std::shared_ptr<Frame>& frame : take(gate_)) {
+        asked.emplace_back(frame->bytes());
+    }
     if (asked.size() < kPartsBefore) {
         return;
     }
@@ -193,16 +244,18 @@ std::optional<Listener::Message> Listener::receive(std::chrono::milliseconds tim
     if (items[1].revents != 0) {
         admit();
     }
-    Frames frames = take(socket_);
-    if (frames.parts.size() != 2) {
+    // A ROUTER socket puts a frame with the sender's identity in front.
+    const Frames frames = take(socket_);
+    std::optional<Packet> packet = frames.empty() ? std::nullopt : packetOf(std::span(frames).subspan(1));
+    if (!packet) {
         return std::nullopt;
     }
-    return Message{std::move(frames.parts[0]), std::move(frames.user), std::move(frames.parts[1])};
+    return Message{std::string(frames.front()->bytes()), frames.back()->role(), std::move(*packet)};
 }
 
-void Listener::send(const std::string& peer, std::string_view bytes) {
+void Listener::send(const std::string& peer, const Packet& packet) {
     if (put(socket_, peer, true)) {
-        put(socket_, bytes, false);
+        put(socket_, packet);
     }
 }
 
@@ -212,7 +265,7 @@ Caller::Caller(const Settings::Network& network, Port port, std::string_view rol
       silenceSeconds_(network.silenceSeconds),
       key_(network.keys.empty() ? std::nullopt : std::optional(readKey(network.keys, role))),
       context_(zmq_ctx_new()) {
-    if (key_ || port == Port::Windows) {
+    if (key_ || port == Port::Clients) {
         connect(kNoPassword);
     }
     followListener();
@@ -229,8 +282,8 @@ void Caller::connect(const std::string& password) {
         set(socket_, ZMQ_PLAIN_PASSWORD, password);
     }
     set(socket_, ZMQ_IMMEDIATE, 1);
-    set(socket_, ZMQ_MAXMSGSIZE, kMaxFragment);
-    // A host that has lost power closes no connection.
+    set(socket_, ZMQ_MAXMSGSIZE, static_cast<std::int64_t>(kMostDataBytes));
+    // A host that loses power does not close its connections, so TCP must give up by itself.
     set(socket_, ZMQ_TCP_MAXRT, static_cast<int>(2000 * silenceSeconds_));
     check(zmq_connect(socket_.get(), endpoint_.c_str()), "to call " + endpoint_);
 }
@@ -256,7 +309,7 @@ void Caller::followListener() {
         check(zmq_curve_keypair(shown.data(), password.data()), "drawing a password");
         proof_.emplace(callerClaim(endpoint_, password.data()), "the password");
         connect(password.data());
-    } else if (port_ == Port::Windows) {
+    } else if (port_ == Port::Clients) {
         connect(kNoPassword);
     } else if (owner) {
         logWarning(
@@ -266,20 +319,19 @@ void Caller::followListener() {
     }
 }
 
-bool Caller::send(std::string_view bytes) {
+bool Caller::send(const Packet& packet) {
     followListener();
-    return socket_ && put(socket_, bytes, false);
+    return socket_ && put(socket_, packet);
 }
 
-std::optional<std::string> Caller::receive(std::chrono::milliseconds timeout) {
+std::optional<Packet> Caller::receive(std::chrono::milliseconds timeout) {
     if (!socket_) {
         std::this_thread::sleep_for(timeout);
         return std::nullopt;
     }
     zmq_pollitem_t item{socket_.get(), 0, ZMQ_POLLIN, 0};
     zmq_poll(&item, 1, timeout.count());
-    Frames frames = take(socket_);
-    return frames.parts.size() == 1 ? std::optional(std::move(frames.parts[0])) : std::nullopt;
+    return packetOf(take(socket_));
 }
 
 }  // namespace beambench::bench::net

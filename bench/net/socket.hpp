@@ -1,9 +1,9 @@
 #pragma once
 
-// The two ends of a ZeroMQ link, each for one thread. Neither ever waits to send.
+// The two ends of a ZeroMQ link. Each is for one thread, and neither ever waits to send.
 //
-// Off loopback both refuse to work without keys. On loopback without keys, each end holds a claim, so that the
-// other can ask the kernel which user it is.
+// An address that is not loopback needs keys. On loopback without keys, each end holds a Claim, so that the other
+// end can ask the kernel which user it belongs to.
 
 #include <chrono>
 #include <memory>
@@ -11,29 +11,31 @@
 #include <span>
 
 #include "bench/net/keys.hpp"
+#include "bench/net/packet.hpp"
 #include "bench/settings/settings.hpp"
 #include "bench/support/claim.hpp"
 
 namespace beambench::bench::net {
 
-/// Its place after network.address.
-enum class Port : std::uint8_t { FrontEnds, Windows };
+/// Front ends use the port of network.address, and clients the next one.
+enum class Port : std::uint8_t { FrontEnds, Clients };
 
-struct Closer {
+struct SocketCloser {
     void operator()(void* socket) const;
 };
-struct Ender {
+struct ContextCloser {
     void operator()(void* context) const;
 };
-using Socket = std::unique_ptr<void, Closer>;
-using Context = std::unique_ptr<void, Ender>;
+using Socket = std::unique_ptr<void, SocketCloser>;
+using Context = std::unique_ptr<void, ContextCloser>;
 
+/// The server's end, which many callers share.
 class Listener {
 public:
     struct Message {
-        std::string peer;
-        std::string role;  ///< of its key, or of its user
-        std::string bytes;
+        std::string peer;  ///< ZeroMQ's name for the caller, to send the answer to
+        std::string role;  ///< that the caller's key gives it, or without keys its user
+        Packet packet;
     };
 
     /// Only callers with one of these roles get through. Without keys, our own user has the first of them, and
@@ -41,8 +43,8 @@ public:
     Listener(const Settings::Network& network, Port port, std::vector<std::string_view> roles);
 
     [[nodiscard]] std::optional<Message> receive(std::chrono::milliseconds timeout);
-    /// It is dropped if the peer has gone, or does not read.
-    void send(const std::string& peer, std::string_view bytes);
+    /// The packet is dropped if the peer has gone, or does not read.
+    void send(const std::string& peer, const Packet& packet);
 
 private:
     void admit();
@@ -54,19 +56,20 @@ private:
     std::optional<Key> key_;
     std::optional<Claim> claim_;
     Context context_;
-    Socket gate_;
+    Socket gate_;  ///< on which ZeroMQ asks whether to let a new caller in
     Socket socket_;
 };
 
-/// It connects, and connects again, by itself. Without keys, a front end connects only to its own user's run.
+/// The end of a front end or a client. It connects, and reconnects, by itself. Without keys, a front end connects
+/// only to a run of its own user.
 class Caller {
 public:
     /// Throws InputError.
     Caller(const Settings::Network& network, Port port, std::string_view role);
 
-    /// Returns false while there is no connection.
-    bool send(std::string_view bytes);
-    [[nodiscard]] std::optional<std::string> receive(std::chrono::milliseconds timeout);
+    /// Returns false, and sends nothing, while there is no connection.
+    bool send(const Packet& packet);
+    [[nodiscard]] std::optional<Packet> receive(std::chrono::milliseconds timeout);
 
 private:
     void connect(const std::string& password);
@@ -79,12 +82,12 @@ private:
     std::optional<Key> key_;
     std::optional<Owner> listener_;
     std::chrono::steady_clock::time_point nextLook_;
-    std::optional<Claim> proof_;  ///< held only while the listener is our own user's
+    std::optional<Claim> proof_;  ///< shows the listener who we are; held only while it is our own user's
     Context context_;
     Socket socket_;  ///< null while there is nobody to call
 };
 
-/// With its host as an IPv4 number. Throws InputError, which names the setting.
+/// The address with its host as an IPv4 number. Throws InputError, which names the setting.
 [[nodiscard]] utca::Endpoint resolve(std::string_view setting, const std::string& address,
                                      std::uint16_t usualPort);
 

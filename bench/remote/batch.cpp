@@ -1,7 +1,7 @@
 #include "bench/remote/batch.hpp"
 
 #include "beambench/errors.hpp"
-#include "bench/multicrate/messages.hpp"
+#include "bench/remote/messages.hpp"
 #include "bench/settings/settings.hpp"
 #include "bench/support/first_error.hpp"
 #include "bench/support/interrupt.hpp"
@@ -59,11 +59,9 @@ std::vector<Snapshot> processRecordings(RunRequest request, std::span<const std:
     }
     for (std::size_t i = 0; i < ends.size(); ++i) {
         if (rank != 0 && i % ranks == rank) {
-            net::Response response;
-            response.snapshot = ends[i];
-            cluster->send(0, net::encode(response));
+            net::sendSnapshot(*cluster, 0, ends[i]);
         } else if (rank == 0 && i % ranks != 0) {
-            ends[i] = net::decode<net::Response>(cluster->receive(static_cast<int>(i % ranks))).snapshot;
+            ends[i] = net::receiveSnapshot(*cluster, static_cast<int>(i % ranks));
         }
     }
     return rank == 0 ? ends : std::vector<Snapshot>();

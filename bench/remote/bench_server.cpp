@@ -6,13 +6,15 @@
 #include <utility>
 
 #include "beambench/errors.hpp"
+#include "bench/net/protocol.hpp"
 #include "bench/support/host_clock.hpp"
 #include "bench/support/log.hpp"
 
 namespace beambench::bench {
 namespace {
 
-/// Watchers have topics of their own. On a controller's topic, a question could crowd out an order or end a ramp.
+/// Watchers have topics of their own. On a controlling client's topic, a watcher's question could replace a
+/// waiting one, or end a ramp of the bias.
 std::string topicOnServer(const std::string& topic, bool mayControl) {
     return mayControl ? topic : "watch/" + topic;
 }
@@ -26,31 +28,38 @@ BenchServer::BenchServer(Bench& bench, Setup setup, const Settings::Network& net
                                                        "bench. To share it, make keys with `beambench keys`",
                                                        userName(geteuid()))
                                          : "this key may only watch"),
-      listener_(network, net::Port::Windows, {net::kControl, net::kWatch}),
+      listener_(network, net::Port::Clients, {net::kControl, net::kWatch}),
+      stamps_{.server = net::freshToken()},
       thread_([this](const std::stop_token& stop) { serve(stop); }) {
     logInfo("windows can attach with: beambench-gui --attach " + network.address);
 }
 
 void BenchServer::serve(const std::stop_token& stop) {
-    RepeatedWarning warning;
     while (!stop.stop_requested()) {
-        const std::optional<net::Listener::Message> message = listener_.receive(std::chrono::milliseconds(20));
-        if (!message) {
-            continue;
+        if (const std::optional<net::Listener::Message> message =
+                listener_.receive(std::chrono::milliseconds(20))) {
+            listener_.send(message->peer, answer(*message));
         }
-        try {
-            const auto request = net::decode<net::Request>(message->bytes);
-            const bool mayControl = message->role == net::kControl;
-            net::Response response;
-            response.number = request.number;
-            if (request.command) {
-                obey(*request.command, mayControl, response);
-            }
-            describe(request, mayControl, response);
-            listener_.send(message->peer, net::encode(response));
-        } catch (const std::exception& error) {
-            warning(fmt::format("from a window: {}", error.what()));
+    }
+}
+
+net::Packet BenchServer::answer(const net::Listener::Message& message) {
+    try {
+        const net::Request request = net::decodeRequest(message.packet);
+        const bool mayControl = message.role == net::kControl;
+        net::Response response;
+        response.number = request.number;
+        if (request.command) {
+            obey(*request.command, mayControl, response);
         }
+        describe(request, mayControl, response);
+        return net::encode(response);
+    } catch (const net::WrongVersion& error) {
+        warning_(fmt::format("a client is refused: {}", error.what()));
+        return net::refusalOf(error);
+    } catch (const std::exception& error) {
+        warning_(fmt::format("cannot answer a client: {}", error.what()));
+        return net::encode(net::Response{.refusal = error.what()});
     }
 }
 
@@ -84,16 +93,7 @@ void BenchServer::describe(const net::Request& request, bool mayControl, net::Re
     Snapshot& now = response.snapshot = bench_.snapshot();
     now.watchOnly = !mayControl;
     response.unixNs = unixNowNs();
-    stamps_.live += std::exchange(live_, now.live) != now.live ? 1U : 0U;
-    stamps_.wiggle += std::exchange(wiggle_, now.wiggle) != now.wiggle ? 1U : 0U;
-    response.stamps = stamps_;
-    if (now.run) {
-        now.run->header.crates.clear();
-    }
-    if (const net::Stamps& has = request.has; has.server == stamps_.server) {
-        now.live = has.live == stamps_.live ? nullptr : now.live;
-        now.wiggle = has.wiggle == stamps_.wiggle ? nullptr : now.wiggle;
-    }
+    leaveOutKnownParts(request.has, response);
     const auto replies = std::exchange(now.replies, {});
     for (const auto& [topic, place] : request.awaited) {
         const auto found = replies.find(topicOnServer(topic, mayControl));
@@ -102,6 +102,32 @@ void BenchServer::describe(const net::Request& request, bool mayControl, net::Re
             now.replies[topic] = found->second;
         }
     }
+}
+
+void BenchServer::leaveOutKnownParts(const net::Stamps& clients, net::Response& response) {
+    Snapshot& now = response.snapshot;
+    const auto clientHas = [&](std::uint64_t net::Stamps::* stamp, auto& stamped, const auto& present) {
+        stamps_.*stamp += std::exchange(stamped, present) != present ? 1U : 0U;
+        return clients.server == stamps_.server && clients.*stamp == stamps_.*stamp;
+    };
+    const auto leaveOutIfKnown = [&](std::uint64_t net::Stamps::* stamp, auto part) {
+        if (clientHas(stamp, stamped_.*part, now.*part)) {
+            now.*part = nullptr;
+        }
+    };
+    leaveOutIfKnown(&net::Stamps::live, &Snapshot::live);
+    leaveOutIfKnown(&net::Stamps::wiggle, &Snapshot::wiggle);
+    leaveOutIfKnown(&net::Stamps::history, &Snapshot::history);
+    leaveOutIfKnown(&net::Stamps::procedure, &Snapshot::procedure);
+
+    const std::string header = now.run ? fmt::format("{} {}", now.run->header.identity, now.run->shownCrate) : "";
+    response.hasRunHeader = !clientHas(&net::Stamps::runHeader, stampedHeader_, header);
+    if (now.run) {
+        // The constants of all crates would take megabytes, and a client shows one crate at a time.
+        const std::uint32_t shown = now.run->shownCrate;
+        std::erase_if(now.run->header.crates, [&](const db::CrateEntry& crate) { return crate.number != shown; });
+    }
+    response.stamps = stamps_;
 }
 
 }  // namespace beambench::bench

@@ -1,6 +1,6 @@
 #pragma once
 
-// A snapshot for a browser, and for Prometheus.
+// A snapshot as HTML for a browser, and as text for Prometheus.
 
 #include "bench/api/bench.hpp"
 

@@ -1,9 +1,13 @@
+#include <fmt/core.h>
+
 #include <condition_variable>
 #include <deque>
 #include <future>
 #include <utility>
 
+#include "bench/net/protocol.hpp"
 #include "bench/remote/bench_server.hpp"
+#include "bench/remote/client_fields.hpp"
 #include "bench/support/host_clock.hpp"
 #include "bench/support/log.hpp"
 #include "db/utc.hpp"
@@ -22,18 +26,26 @@ std::string_view roleFor(const Settings::Network& network) {
                                                                                       : net::kWatch;
 }
 
-/// One thread asks, for snapshots and for commands alike, so that a snapshot is never older than a command.
+/// One thread sends all requests, with or without a command, so that a snapshot is never older than the last
+/// command.
 class RemoteBench final : public Bench {
 public:
     explicit RemoteBench(const Settings::Network& network)
-        : caller_(network, net::Port::Windows, roleFor(network)),
+        : caller_(network, net::Port::Clients, roleFor(network)),
           address_(network.address),
           thread_([this](const std::stop_token& stop) { poll(stop); }) {}
 
     bool send(const Command& command) override {
         std::unique_lock lock(mutex_);
         if (!attached_) {
-            refusal_ = silence();
+            refusal_ = whyDetached();
+            return false;
+        }
+        try {
+            std::ignore = net::decodeRequest(net::encode(net::Request{.command = command}));
+        } catch (const InputError& error) {
+            // The server could not read it, and would close the connection if it is too long.
+            refusal_ = error.what();
             return false;
         }
         std::future<bool> accepted = commands_.emplace_back(command, std::promise<bool>()).second.get_future();
@@ -49,44 +61,79 @@ public:
         now.refusal = refusal_;
         if (!attached_) {
             now.watchOnly = true;
-            now.alarms.insert(
-                now.alarms.begin(),
-                {"detached", detachedAt_, silence() + ", so what is shown may be old",
-                 "Check that it runs with --serve, and the address, keys and version", true, !wasAttached_});
+            now.alarms.insert(now.alarms.begin(),
+                              {"detached", detachedAt_, whyDetached() + ", so what is shown may be old",
+                               "Check that the bench runs with --serve, and that both ends have the same address, "
+                               "keys and version",
+                               true, !wasAttached_});
         }
         return now;
     }
 
 private:
-    [[nodiscard]] std::string silence() const { return "no bench answers at " + address_; }
+    /// The caller holds the mutex.
+    [[nodiscard]] std::string whyDetached() const {
+        return problem_.empty() ? "no bench answers at " + address_
+                                : fmt::format("cannot talk to the bench at {}: {}", address_, problem_);
+    }
 
+    /// Nothing if the server is silent. Throws InputError if either end cannot understand the other.
     std::optional<net::Response> ask(const std::optional<Command>& command, const std::stop_token& stop) {
         if (!caller_.send(net::encode(net::Request{++asked_, command, stamps_, awaited_}))) {
             return std::nullopt;
         }
         for (const auto end = Clock::now() + kPatience; Clock::now() < end && !stop.stop_requested();) {
-            try {
-                const std::optional<std::string> bytes = caller_.receive(kPeriod);
-                if (auto response = bytes ? net::decode<net::Response>(*bytes) : net::Response{};
-                    response.number == asked_) {
+            if (const std::optional<net::Packet> packet = caller_.receive(kPeriod)) {
+                net::Response response = net::decodeResponse(*packet);
+                if (response.number == 0) {
+                    throw InputError(response.refusal);
+                }
+                if (response.number == asked_) {
+                    restoreKnownParts(response);
                     return response;
                 }
-            } catch (const std::exception& error) {
-                warning_(error.what());
             }
         }
         return std::nullopt;
     }
 
-    /// Other windows ask too, but a reply's number must count only this one's questions.
-    void takeReplies(const std::optional<Command>& command, const net::Response& response) {
-        const auto answer = [&](const std::string& topic, Reply reply) {
-            reply.number = questions_[topic];
-            replies_[topic] = std::make_shared<const Reply>(std::move(reply));
-            awaited_.erase(topic);
+    /// Puts back the parts that the server left out because this client has them. Only this thread changes
+    /// snapshot_.
+    void restoreKnownParts(net::Response& response) const {
+        Snapshot& now = response.snapshot;
+        const auto restore = [&](std::uint64_t net::Stamps::* stamp, auto part) {
+            if (response.stamps.server == stamps_.server && response.stamps.*stamp == stamps_.*stamp) {
+                now.*part = snapshot_.*part;
+            }
         };
-        while (response.stamps.server != stamps_.server && !awaited_.empty()) {
-            answer(std::string(awaited_.begin()->first), {.error = "the bench was restarted before it answered"});
+        restore(&net::Stamps::live, &Snapshot::live);
+        restore(&net::Stamps::wiggle, &Snapshot::wiggle);
+        restore(&net::Stamps::history, &Snapshot::history);
+        restore(&net::Stamps::procedure, &Snapshot::procedure);
+        if (now.run) {
+            if (!response.hasRunHeader && snapshot_.run) {
+                now.run->header = snapshot_.run->header;
+            }
+            net::requireChannelsFitHeader(*now.run);
+        }
+    }
+
+    /// The server numbers replies over all its clients. Our caller expects them to count only its own questions.
+    void answer(const std::string& topic, Reply reply) {
+        reply.number = questions_[topic];
+        replies_[topic] = std::make_shared<const Reply>(std::move(reply));
+        awaited_.erase(topic);
+    }
+
+    void giveUpQuestions(const std::string& why) {
+        while (!awaited_.empty()) {
+            answer(std::string(awaited_.begin()->first), {.error = why});
+        }
+    }
+
+    void takeReplies(const std::optional<Command>& command, const net::Response& response) {
+        if (response.stamps.server != stamps_.server) {
+            giveUpQuestions("the bench was restarted before it answered");
         }
         for (const auto& [topic, reply] : response.snapshot.replies) {
             if (reply && awaited_.contains(topic)) {
@@ -101,10 +148,6 @@ private:
 
     void take(net::Response& response) {
         Snapshot& now = response.snapshot;
-        if (response.stamps.server == stamps_.server) {
-            now.live = response.stamps.live == stamps_.live ? snapshot_.live : now.live;
-            now.wiggle = response.stamps.wiggle == stamps_.wiggle ? snapshot_.wiggle : now.wiggle;
-        }
         now.replies = replies_;
         now.clockAheadMs = (response.unixNs / 1'000'000) - (unixNowNs() / 1'000'000);
         stamps_ = response.stamps;
@@ -117,8 +160,19 @@ private:
         while (!stop.stop_requested()) {
             const auto command = commands_.empty() ? std::nullopt : std::optional(commands_.front().first);
             lock.unlock();
-            std::optional<net::Response> response = ask(command, stop);
+            std::optional<net::Response> response;
+            std::string problem;
+            try {
+                response = ask(command, stop);
+            } catch (const std::exception& error) {
+                problem = error.what();
+                // The cause may be a reply that is too large, which would fail again for as long as it is awaited.
+                giveUpQuestions(problem);
+            }
             lock.lock();
+            if (std::exchange(problem_, problem) != problem && !problem.empty()) {
+                logWarning(whyDetached());
+            }
             if (response) {
                 takeReplies(command, *response);
                 take(*response);
@@ -127,22 +181,22 @@ private:
                 detachedAt_ = db::utcNow();
             }
             if (command) {
-                refusal_ = response ? response->refusal : silence();
+                refusal_ = response ? response->refusal : whyDetached();
                 commands_.front().second.set_value(response && response->accepted);
                 commands_.pop_front();
             }
-            changed_.wait_for(lock, stop, kPeriod, [&] { return !commands_.empty(); });
+            changed_.wait_for(lock, stop, problem.empty() ? kPeriod : kPatience,
+                              [&] { return !commands_.empty(); });
         }
     }
 
-    // The thread's own.
+    // Only the polling thread uses these.
     net::Caller caller_;
     net::Stamps stamps_;
     std::uint64_t asked_ = 0;
     std::map<std::string, std::uint64_t> questions_;
     std::map<std::string, std::uint64_t> awaited_;
     std::map<std::string, std::shared_ptr<const Reply>> replies_;
-    RepeatedWarning warning_;
 
     std::string address_;
     mutable std::mutex mutex_;
@@ -150,6 +204,7 @@ private:
     std::deque<std::pair<Command, std::promise<bool>>> commands_;
     Snapshot snapshot_;
     std::string refusal_;
+    std::string problem_;  ///< why the last exchange failed; empty if it did not, or if the server was silent
     bool attached_ = false;
     bool wasAttached_ = false;
     std::string detachedAt_ = db::utcNow();

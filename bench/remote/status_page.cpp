@@ -3,23 +3,30 @@
 #include "bench/api/run_counters.hpp"
 #include "bench/remote/pages.hpp"
 #include "db/report/page.hpp"
-#include "drivers/wire/wfd5.hpp"
 
 namespace beambench::bench {
 namespace {
 
 using Rows = std::vector<std::vector<std::string>>;
 
+std::string textOfCell(const Cell& cell) {
+    if (const auto* whole = std::get_if<std::int64_t>(&cell)) {
+        return std::to_string(*whole);
+    }
+    if (const auto* real = std::get_if<double>(&cell)) {
+        return fmt::format("{:.3f}", *real);
+    }
+    if (const auto* flag = std::get_if<bool>(&cell)) {
+        return *flag ? "yes" : "no";
+    }
+    const auto* text = std::get_if<std::string>(&cell);
+    return text != nullptr ? *text : "";
+}
+
 Rows rowsOf(const Table& table) {
     Rows rows{table.columns};
     for (const Table::Row& row : table.rows) {
-        rows.emplace_back();
-        for (const Cell& cell : row) {
-            const auto* whole = std::get_if<std::int64_t>(&cell);
-            const auto* real = std::get_if<double>(&cell);
-            rows.back().push_back(whole ? std::to_string(*whole)
-                                        : (real ? fmt::format("{:.3f}", *real) : std::get<std::string>(cell)));
-        }
+        std::ranges::transform(row, std::back_inserter(rows.emplace_back()), textOfCell);
     }
     return rows;
 }
@@ -44,7 +51,7 @@ void addRun(const RunStatus& run, db::Page& page) {
 }
 
 void addFill(const LiveFill& fill, double sampleUs, const db::SampleScale& scale, db::Page& page) {
-    // Of each stretch the highest, so that no pulse is missed.
+    // Each point is the highest bin of its stretch, so that thinning out hides no pulse.
     constexpr std::size_t kPoints = 1000;
     const std::size_t stretch = (fill.qSum.size() / kPoints) + 1;
     db::Series sum{.style = db::Series::Style::Line};
@@ -58,7 +65,10 @@ void addFill(const LiveFill& fill, double sampleUs, const db::SampleScale& scale
         islands.points.push_back({fill.islands[i].firstSample * sampleUs, scale.step * fill.islands[i].height});
     }
     page.addPlot({fmt::format("Q-sum of fill {}", fill.fill), "time (µs)", scale.unitName(), {sum}});
-    page.addPlot({"Its islands", "time (µs)", fmt::format("height ({})", scale.unitName()), {islands}});
+    page.addPlot({fmt::format("Islands of fill {}", fill.fill),
+                  "time (µs)",
+                  fmt::format("height ({})", scale.unitName()),
+                  {islands}});
 }
 
 void addWiggle(const LiveWiggle& wiggle, db::Page& page) {

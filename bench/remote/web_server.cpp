@@ -24,7 +24,8 @@ struct Page {
 
 Page replyTo(std::string_view method, std::string_view path, const Bench& bench) {
     if (method != "GET" && method != "HEAD") {
-        return {.status = MHD_HTTP_METHOD_NOT_ALLOWED, .body = "This page only shows.\n"};
+        return {.status = MHD_HTTP_METHOD_NOT_ALLOWED,
+                .body = "This server is read-only: it takes GET and HEAD.\n"};
     }
     if (path == "/metrics") {
         return {.type = "text/plain; version=0.0.4; charset=utf-8", .body = metricsPage(bench.snapshot())};
@@ -32,7 +33,7 @@ Page replyTo(std::string_view method, std::string_view path, const Bench& bench)
     if (path == "/") {
         return {.type = "text/html; charset=utf-8", .body = statusPage(bench.snapshot()), .refreshes = true};
     }
-    return {.status = MHD_HTTP_NOT_FOUND, .body = "There are only / and /metrics.\n"};
+    return {.status = MHD_HTTP_NOT_FOUND, .body = "This server has only the pages / and /metrics.\n"};
 }
 
 /// The library sends the page later, as fast as the client takes it.
@@ -58,7 +59,7 @@ public:
         constexpr unsigned kMostSockets = kMostClients + 32;
         sockaddr_in address{.sin_family = AF_INET, .sin_port = htons(where.port)};
         if (inet_pton(AF_INET, where.host.c_str(), &address.sin_addr) == 1) {
-            // NOLINTNEXTLINE(*-vararg): the library takes its options so
+            // NOLINTNEXTLINE(*-vararg): the library takes its options as variadic arguments
             handle_.reset(MHD_start_daemon(MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC, where.port, nullptr,
                                            nullptr, answer, this, MHD_OPTION_SOCK_ADDR, &address,
                                            MHD_OPTION_CONNECTION_LIMIT, kMostSockets,

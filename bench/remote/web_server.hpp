@@ -6,12 +6,13 @@
 
 namespace beambench::bench {
 
-/// A bench's status at /, and its counters at /metrics. It changes nothing, and serves no file.
+/// Serves a bench's status at /, and its counters at /metrics. It changes nothing, and serves no file.
 ///
 /// One thread serves all clients and waits for none, so an idle or slow client delays nobody.
 class WebServer {
 public:
-    /// With more clients than this the oldest is dropped, so that they cannot use up the files that a run needs.
+    /// With more clients than this the oldest is dropped, so that they cannot use up the file descriptors that a
+    /// run needs.
     static constexpr unsigned kMostClients = 128;
 
     /// The bench must outlive it. Throws InputError and DeviceError.

@@ -1,5 +1,5 @@
-// For libFuzzer. An input's first byte picks the parser, and the rest is its bytes. All may refuse them with an
-// InputError or a DeviceError; anything else is a fault.
+// For libFuzzer. An input's first byte picks the parser, and the rest is its bytes. A parser may refuse them with
+// an InputError or a DeviceError; anything else is a fault.
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -9,6 +9,8 @@
 #include "bench/analysis/stored_run.hpp"
 #include "bench/control/file_browser.hpp"
 #include "bench/multicrate/messages.hpp"
+#include "bench/net/protocol.hpp"
+#include "bench/remote/messages.hpp"
 #include "boards/utca/ipbus_target.hpp"
 #include "db/io/bytes.hpp"
 #include "db/template_file.hpp"
@@ -24,6 +26,11 @@ std::filesystem::path inMemoryFile(std::span<const std::byte> bytes) {
     std::filesystem::remove(path);
     db::WritableFile(path).write(bytes);
     return path;
+}
+
+/// The bytes serve as both frames. The greeting is put in front, so that the fuzzer need not find it.
+bench::net::Packet asPacket(const std::string& bytes) {
+    return bench::net::Packet::of(std::string(bench::net::kGreeting) + bytes, bytes);
 }
 
 void parse(char parser, std::span<const std::byte> bytes) {
@@ -55,13 +62,13 @@ void parse(char parser, std::span<const std::byte> bytes) {
     } else if (parser == 'V') {
         readAsFrame<vck190::Reply>(text);
     } else if (parser == 'q') {
-        std::ignore = net::decode<net::Request>(text);
+        std::ignore = net::decodeRequest(asPacket(text));
     } else if (parser == 'r') {
-        std::ignore = net::decode<net::Response>(text);
+        std::ignore = net::decodeResponse(asPacket(text));
     } else if (parser == 'd') {
-        std::ignore = net::decode<net::RunOrder>(text);
+        std::ignore = net::decodeRunOrder(asPacket(text));
     } else if (parser == 'p') {
-        std::ignore = net::decode<net::FromFrontEnd>(text);
+        std::ignore = net::decodeFromFrontEnd(asPacket(text));
     }
 }
 

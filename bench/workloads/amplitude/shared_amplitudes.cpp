@@ -4,13 +4,13 @@
 
 #include <algorithm>
 
-#include "bench/net/codec.hpp"
+#include "bench/net/protocol.hpp"
 #include "bench/support/first_error.hpp"
 
 namespace beambench::bench {
 namespace {
 
-struct Share {
+struct AmplitudeShare {
     amplitude::Process process = amplitude::Process::GgTtg;
     double topMass = 0;
     double topWidth = 0;
@@ -18,11 +18,36 @@ struct Share {
     std::vector<double> alphaS;
 };
 
-struct Outcome {
+struct AmplitudeOutcome {
     std::string error;
     amplitude::Tally tally;
     std::vector<double> me2;
 };
+
+}  // namespace
+
+namespace net {
+
+static void linkFields(Fields& field, AmplitudeShare& share) {
+    field("process", share.process);
+    field("top_mass_gev", share.topMass);
+    field("top_width_gev", share.topWidth);
+    field.bare("momenta", share.momenta);
+    field.bare("alpha_s", share.alphaS);
+    field.require(share.momenta.size() == share.alphaS.size() * particlesOf(share.process),
+                  "has not one momentum for each particle");
+}
+
+static void linkFields(Fields& field, AmplitudeOutcome& outcome) {
+    field("error", outcome.error);
+    field("redone", outcome.tally.redone);
+    field("invalid", outcome.tally.invalid);
+    field.bare("me2", outcome.me2);
+}
+
+}  // namespace net
+
+namespace {
 
 class SharedEngine final : public amplitude::Engine {
 public:
@@ -46,11 +71,12 @@ public:
         };
         for (int rank = 1; rank < cluster_.size(); ++rank) {
             const amplitude::Events part = partOf(rank);
-            cluster_.send(rank, codec::pack(Share{config_.process,
-                                                  config_.topMass,
-                                                  config_.topWidth,
-                                                  {part.momenta.begin(), part.momenta.end()},
-                                                  {part.alphaS.begin(), part.alphaS.end()}}));
+            const AmplitudeShare share{config_.process,
+                                       config_.topMass,
+                                       config_.topWidth,
+                                       {part.momenta.begin(), part.momenta.end()},
+                                       {part.alphaS.begin(), part.alphaS.end()}};
+            net::sendPacket(cluster_, rank, net::encodeAs("AmplitudeShare", share));
         }
         // Every answer is fetched, whatever has failed, or its rank would wait for ever.
         FirstError failure;
@@ -58,9 +84,13 @@ public:
         failure.attempt([&] { tally = own_->evaluate(partOf(0), me2.first(firstOf(1))); });
         for (int rank = 1; rank < cluster_.size(); ++rank) {
             failure.attempt([&] {
-                const auto outcome = codec::Reader(cluster_.receive(rank)).next<Outcome>();
+                const auto outcome =
+                    net::decodeAs<AmplitudeOutcome>("AmplitudeOutcome", net::receivePacket(cluster_, rank));
                 if (!outcome.error.empty()) {
                     throw DeviceError(fmt::format("rank {}: {}", rank, outcome.error));
+                }
+                if (outcome.me2.size() != firstOf(rank + 1) - firstOf(rank)) {
+                    throw DeviceError(fmt::format("rank {} answered for another number of events", rank));
                 }
                 tally += outcome.tally;
                 std::ranges::copy(outcome.me2, me2.subspan(firstOf(rank)).begin());
@@ -88,10 +118,10 @@ std::unique_ptr<amplitude::Engine> shareOut(std::unique_ptr<amplitude::Engine> o
 void helpWithAmplitudes(const MatrixElementSettings& me, const AieSettings& aie, Backend backend,
                         Cluster& cluster) {
     std::map<amplitude::Process, std::unique_ptr<amplitude::Engine>> engines;
-    for (std::string bytes; !(bytes = cluster.receive(0)).empty();) {
-        Outcome outcome;
+    for (net::Packet packet; !(packet = net::receivePacket(cluster, 0)).head.empty();) {
+        AmplitudeOutcome outcome;
         try {
-            const auto share = codec::Reader(bytes).next<Share>();
+            const auto share = net::decodeAs<AmplitudeShare>("AmplitudeShare", packet);
             std::unique_ptr<amplitude::Engine>& engine = engines[share.process];
             if (!engine) {
                 const Backend chosen = chooseAmplitudeBackend(backend);
@@ -105,13 +135,13 @@ void helpWithAmplitudes(const MatrixElementSettings& me, const AieSettings& aie,
         } catch (const std::exception& error) {
             outcome.error = error.what();
         }
-        cluster.send(0, codec::pack(outcome));
+        net::sendPacket(cluster, 0, net::encodeAs("AmplitudeOutcome", outcome));
     }
 }
 
 void dismissHelpers(Cluster& cluster) {
     for (int rank = 1; rank < cluster.size(); ++rank) {
-        cluster.send(rank, "");
+        net::sendPacket(cluster, rank, {});
     }
 }
 

@@ -19,7 +19,7 @@ using testing::HasSubstr;
 using testing::IsEmpty;
 namespace net = bench::net;
 
-/// A fill with only its CI bank.
+/// A fragment with only its CI bank, which holds the trigger number and the clock.
 struct Bare {
     Bare(std::uint32_t crate, std::int64_t trigger, std::int64_t clock) {
         const calo::Config config;
@@ -44,7 +44,7 @@ protected:
             builder_.offer(crate, epoch, Bare(crate, trigger, clock == -2 ? 1000 * trigger : clock).fragment()));
     }
 
-    /// The words of the next event's BE00: fill, trigger, flags, and the missing crates.
+    /// The words of the next event's BE00 bank: fill, trigger, flags, and the missing crates.
     std::vector<std::int64_t> next() {
         const bench::Fragment* event = builder_.next();
         std::vector<std::int64_t> words(event != nullptr ? db::load<std::uint32_t>(&event->banks[16]) / 8 : 0);
@@ -60,32 +60,46 @@ private:
     EventBuilder builder_{{{1, 2, 3}, std::chrono::milliseconds(50), 1 << 20, 2}};
 };
 
-TEST_F(Builder, AMissingFragmentShiftsNothingAndAGapInAllIsALostFill) {
-    for (const std::int64_t trigger : {7, 8, 11}) {
+TEST_F(Builder, AMissingFragmentDoesNotShiftLaterEvents) {
+    for (const std::int64_t trigger : {7, 8, 9}) {
         offer(1, trigger);
         offer(3, trigger);
     }
     offer(2, 7);
-    offer(2, 11);
+    offer(2, 9);
     EXPECT_THAT(next(), ElementsAre(0, 7, 0));
     EXPECT_THAT(next(), ElementsAre(1, 8, 1, 2));
-    EXPECT_THAT(next(), ElementsAre(4, 11, 0));
-    for (const std::uint32_t crate : {1U, 2U, 3U}) {
-        builder().end(crate);
-    }
-    EXPECT_THAT(next(), IsEmpty());
-    builder().settle(6);
-    EXPECT_THAT(builder().counters(), FieldsAre(6, 3, 1, 0, testing::_));
+    EXPECT_THAT(next(), ElementsAre(2, 9, 0));
+    EXPECT_EQ(builder().counters().incomplete, 1);
 }
 
-TEST_F(Builder, ASilentCrateIsGivenUpAndWhatItSendsLaterIsKept) {
+TEST_F(Builder, ATriggerThatNoCrateSendsIsALostFill) {
+    for (const std::uint32_t crate : {1U, 2U, 3U}) {
+        offer(crate, 7);
+        offer(crate, 10);
+        builder().end(crate);
+    }
+    EXPECT_THAT(next(), ElementsAre(0, 7, 0));
+    EXPECT_THAT(next(), ElementsAre(3, 10, 0));
+    EXPECT_THAT(next(), IsEmpty());
+    builder().settle(5);
+    EXPECT_THAT(builder().counters(), FieldsAre(5, 3, 0, 0, testing::_));
+}
+
+TEST_F(Builder, ASilentCrateIsGivenUp) {
+    offer(1, 1);
+    offer(2, 1);
+    EXPECT_THAT(next(), ElementsAre(0, 1, 1, 3));
+    EXPECT_TRUE(builder().counters().crates.at(3).silent);
+}
+
+TEST_F(Builder, WhatASilentCrateSendsLaterIsKept) {
     for (const std::int64_t trigger : {1, 2, 3}) {
         offer(1, trigger);
         offer(2, trigger);
     }
-    EXPECT_THAT(next(), ElementsAre(0, 1, 1, 3));
-    EXPECT_TRUE(builder().counters().crates.at(3).silent);
-    EXPECT_THAT(next(), ElementsAre(1, 2, 1, 3));
+    ASSERT_THAT(next(), ElementsAre(0, 1, 1, 3));
+    ASSERT_THAT(next(), ElementsAre(1, 2, 1, 3));
     offer(3, 2);
     offer(3, 3);
     EXPECT_THAT(next(), ElementsAre(1, 2, 4));
@@ -118,7 +132,7 @@ TEST_F(Builder, ACrateThatCountsAnewIsPutInStepByItsClock) {
     EXPECT_EQ(builder().counters().crates.at(3).rejoins, 1);
 }
 
-TEST(BuilderProperty, EveryFragmentIsJoinedOrLateAndEveryEventHasOrLacksEachCrate) {
+TEST(BuilderProperty, TheCountersAddUpWhateverIsMissing) {
     EXPECT_TRUE(rc::check([] {
         EventBuilder builder({{1, 2, 3}, std::chrono::milliseconds(1), 1 << 20, 2});
         std::map<std::uint32_t, std::uint64_t> offered;
@@ -148,61 +162,74 @@ TEST(BuilderProperty, EveryFragmentIsJoinedOrLateAndEveryEventHasOrLacksEachCrat
     }));
 }
 
-TEST(MessageProperty, ADamagedOneIsRefusedOrDecoded) {
-    net::Response response{.number = 7,
-                           .snapshot = {.error = "why", .run = bench::RunStatus{.crates = {{.number = 4}}}}};
-    response.snapshot.live = std::make_shared<bench::LiveFill>(bench::LiveFill{.qSum = {1, -2}});
-    response.snapshot.replies["a"] =
-        std::make_shared<bench::Reply>(bench::Reply{.table = {{"x"}, {{2.5}, {std::string("y")}}}});
-    const std::string whole = net::encode(response);
-    const auto back = net::decode<net::Response>(whole);
-    EXPECT_EQ(net::encode(back), whole);
-    EXPECT_THAT(back.snapshot.live->qSum, ElementsAre(1, -2));
-    const std::string message =
-        net::encode(net::FromFrontEnd(net::FragmentMessage{.fragment = Bare(1, 1, 1).fragment()}));
-    EXPECT_TRUE(rc::check([&] {
-        try {
-            const std::string bytes = mutated(below(2) == 0 ? whole : message);
-            const std::size_t again = below(2) == 0 ? net::encode(net::decode<net::Response>(bytes)).size()
-                                                    : net::encode(net::decode<net::FromFrontEnd>(bytes)).size();
-            RC_ASSERT(again <= bytes.size());
-        } catch (const InputError& error) {
-            RC_ASSERT(std::string_view(error.what()).starts_with("a message is"));
-        }
-    }));
-}
+/// The test plays front end 1, which has crate 1.
+class BuildersPort : public testing::Test {
+protected:
+    void say(const net::FromFrontEnd& message) {
+        ASSERT_TRUE(eventually([&] { return caller_.send(net::encode(message)); }));
+    }
 
-TEST(FrontEndPort, AccountsForEveryNumberedMessageAndKeepsOutASecondProcess) {
-    const bench::Settings settings = smallSettings(
+    net::RunOrder ask(const net::Heartbeat& heartbeat) {
+        say(heartbeat);
+        return net::decodeRunOrder(caller_.receive(std::chrono::seconds(100)).value_or(net::Packet{}));
+    }
+
+    /// Returns the run's token.
+    std::uint64_t join() { return ask({.frontEnd = 1, .process = 9}).run; }
+
+    net::RunOrder report(std::uint64_t run, net::Heartbeat::Crate crate) {
+        crate.report.status.number = 1;
+        return ask({.frontEnd = 1, .process = 9, .run = run, .crates = {crate}});
+    }
+
+    [[nodiscard]] bench::CrateStatus status() const { return port_.reportOf(1).status; }
+
+private:
+    bench::Settings settings_ = smallSettings(
         {"experiment.front_ends=1", "network.address=" + freeAddress(), "network.silence_seconds=600"});
-    EventBuilder builder({{1}, std::chrono::seconds(1), 1 << 20, 2});
-    const bench::FrontEndPort port(settings, std::nullopt, bench::LiveFills::Off, builder);
-    net::Caller caller(settings.network, net::Port::FrontEnds, net::kFrontEnd);
-    const auto say = [&](const net::FromFrontEnd& message) {
-        ASSERT_TRUE(eventually([&] { return caller.send(net::encode(message)); }));
-    };
-    const auto ask = [&](const net::Heartbeat& report) {
-        say(report);
-        return net::decode<net::RunOrder>(caller.receive(std::chrono::seconds(100)).value_or(""));
-    };
-    const std::uint64_t run = ask({.frontEnd = 1, .process = 9}).run;
+    EventBuilder builder_{{{1}, std::chrono::seconds(1), 1 << 20, 2}};
+    bench::FrontEndPort port_{settings_, std::nullopt, bench::LiveFills::Off, builder_};
+    net::Caller caller_{settings_.network, net::Port::FrontEnds, net::kFrontEnd};
+};
+
+TEST_F(BuildersPort, EveryNumberedMessageIsReceivedOrLost) {
+    const std::uint64_t run = join();
     for (const std::uint64_t number : {1U, 2U, 2U, 5U}) {
         say(net::FragmentMessage{9, run, 1, number, 1, Bare(1, static_cast<std::int64_t>(number), 0).fragment()});
     }
     say(net::FragmentMessage{9, run, 1, 6, 1, {.eventId = db::midas::kFillEvent}});
-    EXPECT_EQ(
-        ask({.frontEnd = 1, .process = 9, .run = run, .crates = {{{.status = {.number = 1}}, 8}}}).taken.at(1), 5);
-    EXPECT_EQ(port.reportOf(1).status.messages, 3);
-    EXPECT_EQ(port.reportOf(1).status.messagesLost, 5);
+    EXPECT_EQ(report(run, {.sent = 8}).taken.at(1), 5);
+    EXPECT_EQ(status().messages, 3);
+    EXPECT_EQ(status().messagesLost, 5);
+}
+
+TEST_F(BuildersPort, ASecondProcessOfAFrontEndIsKeptOut) {
+    ASSERT_NE(join(), 0);
     EXPECT_THAT(ask({.frontEnd = 1, .process = 10}).refusal, HasSubstr("another process"));
 }
 
-TEST(Layout, GivesEachCrateItsAddressAndRefusesWhatCannotWork) {
+TEST_F(BuildersPort, AHeaderIsAskedForUntilItHasCome) {
+    const std::uint64_t run = join();
+    EXPECT_THAT(report(run, {}).headersWanted, ElementsAre(1));
+    EXPECT_THAT(report(run, {{.header = std::make_shared<db::RunHeader>()}}).headersWanted, IsEmpty());
+    EXPECT_THAT(report(run, {}).headersWanted, IsEmpty());
+}
+
+TEST_F(BuildersPort, ChannelsThatTheHeaderLacksAreNotShown) {
+    report(join(), {{.status = {.channels = std::vector<bench::ChannelStatus>(3)},
+                     .header = std::make_shared<db::RunHeader>()}});
+    EXPECT_TRUE(status().channels.empty());
+}
+
+TEST(Layout, EachCrateGetsItsReaderWithItsOwnAddress) {
     const bench::Settings settings =
         smallSettings({"experiment.crates=5", "experiment.front_ends=1-2,4", "crate.amc13=10.0.{crate}.13"});
     EXPECT_THAT(bench::cratesOf(settings, 0), ElementsAre(3, 5));
     EXPECT_THAT(bench::cratesOf(settings, 1), ElementsAre(1, 2));
     EXPECT_EQ(bench::forCrate(settings, 4).crate.amc13, "10.0.4.13");
+}
+
+TEST(Layout, OneThatCannotWorkIsRefused) {
     for (const char* bad : {"experiment.front_ends=1-2,2", "experiment.front_ends=3-9", "experiment.front_ends=x",
                             "crate.amc13=one", "trigger.source=local", "experiment.link=a", "crate.number=98"}) {
         EXPECT_THROW(static_cast<void>(bench::cratesOf(smallSettings({"experiment.crates=5", bad}), 0)),
@@ -252,7 +279,7 @@ TEST_F(Crates, OneCratesFaultsCostOnlyItsOwnFragments) {
     EXPECT_EQ(table(run.files.at(0), "fills").size(), 1 + 35);
 }
 
-TEST_F(Crates, ALateCrateIsNamedAndItsFragmentsAreStored) {
+TEST_F(Crates, TheFragmentsOfALateCrateAreStoredAsLate) {
     const bench::RunStatus run =
         take(request(30, {"experiment.crates=2", "emulator.faulty_crates=2", "emulator.faults=stall@5:3",
                           "experiment.timeout_seconds=1", "crate.buffer_fills=100"}));

@@ -69,7 +69,7 @@ protected:
         return eventually([&] { return testing::Value(runOf(bench).alarms, Contains(HasSubstr(words))); });
     }
 
-    /// The counts add up, and the file holds what they say.
+    /// Checks that the counts in a run's report add up, and that its file holds what they say.
     void expectSound(const nlohmann::json& run) {
         EXPECT_EQ(run["fills_triggered"], run["fills_written"].get<int>() + run["fills_lost"].get<int>());
         const std::string file = run["file"];
@@ -141,7 +141,7 @@ TEST_F(Hosts, TwentyFourCratesOverThreeFrontEndsGiveTheEventsOfOneProcess) {
     EXPECT_EQ(unaccounted, 0);
 }
 
-TEST_F(Hosts, AFrontEndThatIsKilledOrStoppedIsNamedAndRejoins) {
+TEST_F(Hosts, AFrontEndRejoinsAfterItWasKilledOrStopped) {
     set({"experiment.crates=3", "experiment.front_ends=2-3", "network.silence_seconds=2",
          "experiment.timeout_seconds=1"});
     const pid_t run = launchRun();
@@ -164,7 +164,7 @@ TEST_F(Hosts, AFrontEndThatIsKilledOrStoppedIsNamedAndRejoins) {
     expectSound(json);
 }
 
-TEST_F(Hosts, ACrateThatLosesPowerIsNamedAndRejoins) {
+TEST_F(Hosts, ACrateRejoinsAfterLosingPower) {
     set({"experiment.crates=2", "experiment.front_ends=2", "experiment.timeout_seconds=1",
          "crate.ipbus_attempts=8"});
     bench::LabWire crate({utca::Endpoint::parse(emulateCrates()["amc13"][1].get<std::string>(), 0)});
@@ -182,7 +182,27 @@ TEST_F(Hosts, ACrateThatLosesPowerIsNamedAndRejoins) {
     expectSound(outcome.json);
 }
 
-TEST_F(Hosts, AKilledBuildersFileReadsBackAndItsFrontEndJoinsTheNextRun) {
+TEST_F(Hosts, AKilledRunsFileHoldsEveryFillThatWasCounted) {
+    set({"experiment.crates=2"});
+    const pid_t run = launchRun();
+    const auto bench = attach();
+    ASSERT_TRUE(awaitWholeFills(*bench, 30));
+    const std::uint64_t written = runOf(*bench).fills.written;
+    end(run, "run", SIGKILL);
+    EXPECT_GE(storedFills(firstFile()).size(), written);
+    EXPECT_EQ(call({"inspect", firstFile()}).json["truncated"], true);
+}
+
+TEST_F(Hosts, AClientHasAnAlarmOnceItsServerIsKilled) {
+    const pid_t server = launch({"serve", "--out", scratch() / "runs"}, "serve");
+    const auto bench = attach();
+    ASSERT_TRUE(eventually([&] { return bench->snapshot().alarms.empty(); }));
+    end(server, "serve", SIGKILL);
+    EXPECT_TRUE(eventually(
+        [&] { return std::ranges::count(bench->snapshot().alarms, "detached", &bench::Alarm::name) == 1; }));
+}
+
+TEST_F(Hosts, TheFrontEndOfAKilledRunJoinsTheNext) {
     set({"experiment.crates=2", "experiment.front_ends=1-2", "network.silence_seconds=100",
          "experiment.timeout_seconds=100"});
     emulateCrates();
@@ -190,12 +210,7 @@ TEST_F(Hosts, AKilledBuildersFileReadsBackAndItsFrontEndJoinsTheNextRun) {
     const pid_t first = launchRun();
     const auto bench = attach();
     ASSERT_TRUE(awaitWholeFills(*bench, 30));
-    const std::uint64_t written = runOf(*bench).fills.written;
     end(first, "run", SIGKILL);
-    EXPECT_GE(storedFills(firstFile()).size(), written);
-    EXPECT_EQ(call({"inspect", firstFile()}).json["truncated"], true);
-    EXPECT_TRUE(eventually(
-        [&] { return std::ranges::count(bench->snapshot().alarms, "detached", &bench::Alarm::name) == 1; }));
 
     const Outcome second = end(launchRun({"--fills", "20"}), "run");
     EXPECT_EQ(second.status, 0) << second.json;
@@ -207,7 +222,7 @@ TEST_F(Hosts, AKilledBuildersFileReadsBackAndItsFrontEndJoinsTheNextRun) {
     EXPECT_EQ(counters["fragments"], counters["confirmed"].get<int>() + counters["unconfirmed"].get<int>());
 }
 
-TEST_F(Hosts, AStalledDiskThrottlesTheTriggerAndLosesNothing) {
+TEST_F(Hosts, AStalledDiskLosesNoFill) {
     set({"experiment.crates=2", "experiment.front_ends=2", "experiment.queue_mb=1",
          "experiment.timeout_seconds=100", "network.silence_seconds=100", "record.subrun_mb=0.5",
          "alarms.disk_stall_seconds=1", "trigger.rate_hz=300", "crate.buffer_fills=8"});
@@ -236,7 +251,7 @@ TEST_F(Hosts, AStalledDiskThrottlesTheTriggerAndLosesNothing) {
     expectSound(json);
 }
 
-TEST_F(Hosts, WindowsComeAndGoWithoutEndingTheRun) {
+TEST_F(Hosts, AWindowThatLeavesDoesNotEndTheRun) {
     const pid_t run = launchRun();
     if (const fs::path window = fs::path(BEAMBENCH_PROGRAM).replace_filename("beambench-gui");
         fs::exists(window)) {
@@ -271,40 +286,67 @@ TEST_F(Hosts, AWindowThatComesLaterGetsTheAnswersToItsOwnQuestions) {
     }
 }
 
-TEST_F(Hosts, WithoutItsKeyNobodyWatchesAndWatchingIsNotControl) {
-    for (const char* folder : {"keys", "other"}) {
-        ASSERT_EQ(call({"keys", "--out", scratch() / folder}).status, 0);
+/// A server with keys.
+class HostsWithKeys : public Hosts {
+protected:
+    void SetUp() override { ASSERT_EQ(call({"keys", "--out", scratch() / "keys"}).status, 0); }
+
+    void serve() {
+        set({"network.keys=" + (scratch() / "keys").string()});
+        launch({"serve", "--out", scratch() / "runs"}, "serve");
     }
+
+    /// A client that has the role's key under the name control.key, so that only the server can tell its role.
+    std::unique_ptr<bench::Bench> holding(const std::string& role) {
+        fs::create_directory(scratch() / role);
+        fs::copy_file(scratch() / ("keys/" + role + ".key"), scratch() / (role + "/control.key"));
+        return attach({"network.keys=" + (scratch() / role).string()});
+    }
+};
+
+TEST_F(HostsWithKeys, KeysAreNeverReplaced) {
     EXPECT_EQ(call({"keys", "--out", scratch() / "keys"}).status, 2);
+}
+
+TEST_F(HostsWithKeys, OnlyItsOwnerCanReadAKey) {
     EXPECT_EQ(fs::status(scratch() / "keys/server.key").permissions(),
               fs::perms::owner_read | fs::perms::owner_write);
-    const auto holding = [&](const std::string& key, const std::string& as) {
-        const fs::path folder = scratch() / (key + "_as_" + as);
-        fs::create_directory(folder);
-        fs::copy_file(scratch() / ("keys/" + key + ".key"), folder / (as + ".key"));
-        return attach({"network.keys=" + folder.string()});
-    };
-    set({"network.keys=" + (scratch() / "keys").string()});
-    launch({"serve", "--out", scratch() / "runs"}, "serve");
+}
+
+TEST_F(HostsWithKeys, AClientWithoutTheRightKeySeesNothing) {
+    ASSERT_EQ(call({"keys", "--out", scratch() / "other"}).status, 0);
+    serve();
     const std::array strangers{attach({"network.keys="}),
-                               attach({"network.keys=" + (scratch() / "other").string()}),
-                               holding("front_end", "control")};
-    const auto watcher = holding("watch", "control");
-    const auto shifter = holding("control", "control");
-    const bench::RunRequest start{{.assignments = {"emulator.faults=bad_crc@1"}}};
-    ASSERT_TRUE(eventually([&] { return shifter->send(start); }));
-    ASSERT_TRUE(awaitWholeFills(*watcher, 100));
-    EXPECT_TRUE(watcher->snapshot().watchOnly);
-    EXPECT_FALSE(watcher->send(bench::StopRun{}));
-    EXPECT_FALSE(watcher->send(bench::Ask{"a", bench::SetBias{5}}));
-    EXPECT_TRUE(watcher->send(bench::Ask{"a", bench::ListRuns{}}));
+                               attach({"network.keys=" + (scratch() / "other").string()}), holding("front_end")};
+    const auto shifter = holding("control");
+    ASSERT_TRUE(eventually([&] { return shifter->send(bench::RunRequest{}); }));
+    ASSERT_TRUE(awaitWholeFills(*shifter, 100));
     for (const auto& stranger : strangers) {
         EXPECT_FALSE(stranger->snapshot().run);
         EXPECT_FALSE(stranger->send(bench::StopRun{}));
     }
     EXPECT_EQ(shifter->snapshot().state, bench::State::Running);
-    EXPECT_TRUE(awaitAlarm(*shifter, "damaged_data"));
+}
 
+TEST_F(HostsWithKeys, TheWatchKeyGivesNoControl) {
+    serve();
+    const auto watcher = holding("watch");
+    ASSERT_TRUE(eventually([&] { return watcher->send(bench::Ask{"a", bench::ListRuns{}}); }));
+    EXPECT_TRUE(watcher->snapshot().watchOnly);
+    for (const bench::Command& command :
+         std::vector<bench::Command>{bench::RunRequest{}, bench::StopRun{}, bench::Ask{"a", bench::SetBias{5}}}) {
+        EXPECT_FALSE(watcher->send(command));
+        EXPECT_THAT(watcher->snapshot().refusal, HasSubstr("may only watch"));
+    }
+}
+
+TEST_F(HostsWithKeys, TheControlKeyControlsARun) {
+    serve();
+    const auto watcher = holding("watch");
+    const auto shifter = holding("control");
+    const bench::RunRequest start{{.assignments = {"emulator.faults=bad_crc@1"}}};
+    ASSERT_TRUE(eventually([&] { return shifter->send(start); }));
+    ASSERT_TRUE(awaitAlarm(*watcher, "damaged_data"));
     EXPECT_EQ(end(launch({"remote", "stop"}, "remote"), "remote").status, 0);
     EXPECT_TRUE(eventually([&] { return watcher->snapshot().state == bench::State::Idle; }));
 }
@@ -315,7 +357,7 @@ TEST_F(Hosts, AnAddressThatIsNotLoopbackNeedsKeys) {
     EXPECT_THAT(json.dump(), HasSubstr("needs keys"));
 }
 
-TEST_F(Hosts, ABrowserAndPrometheusSeeTheRun) {
+TEST_F(Hosts, TheWebServerShowsARunOfSeveralCrates) {
     const std::string address = freeAddress();
     set({"experiment.crates=2"});
     launchRun({"--http", address});
@@ -337,8 +379,9 @@ TEST_F(Hosts, ABrowserAndPrometheusSeeTheRun) {
                                testing::ContainsRegex("\nbeambench_fills_written_total [1-9]")));
     EXPECT_THAT(fetch("GET /"),
                 testing::AllOf(HasSubstr("beambench: running"), HasSubstr("Q-sum of fill"), HasSubstr("<svg")));
-    EXPECT_THAT(fetch("POST /"), HasSubstr(" 405 "));
-    EXPECT_THAT(fetch("GET /bench.sqlite"), HasSubstr(" 404 "));
+}
+
+TEST(StatusPage, MarkupInAnAlarmIsShownAsText) {
     EXPECT_THAT(bench::statusPage({.alarms = {{.message = "<script>"}}}), Not(HasSubstr("<script>")));
 }
 
@@ -369,12 +412,19 @@ TEST_F(Hosts, EachCrateOfAStoredRunKeepsItsOwnConstants) {
     EXPECT_FALSE(refitted(",1,") == first);
 }
 
-TEST_F(Hosts, TheSamplesOfABuiltRunAndOfAKeyOpen) {
+TEST_F(Hosts, TheStoredSampleOfABuiltRunOpens) {
     const fs::path folder = inSource("tests/samples/v3");
     for (const char* name : {"missing", "islands"}) {
         EXPECT_EQ(table(folder / "run00002_00000.mid.lz4", name), linesOf(folder / (name + std::string(".csv"))));
     }
-    EXPECT_EQ(bench::net::readKey(folder, bench::net::kWatch).others.at("server"), std::string(40, '1'));
+}
+
+TEST_F(Hosts, TheStoredSampleOfAKeyOpens) {
+    EXPECT_EQ(bench::net::readKey(inSource("tests/samples/v3"), bench::net::kWatch).others.at("server"),
+              std::string(40, '1'));
+}
+
+TEST_F(Hosts, AKeyOfALaterFormatIsRefused) {
     scratch().write("watch.key", "beambench_key 2\n");
     EXPECT_THROW(static_cast<void>(bench::net::readKey(scratch() / "", bench::net::kWatch)), InputError);
 }
@@ -403,7 +453,7 @@ TEST_F(Batch, ThreeRanksGiveTheMatrixElementsOfOneProcess) {
     EXPECT_EQ(onThreeRanks({"me", scratch() / "absent.csv", "--out", scratch() / "none.csv"}).status, 2);
 }
 
-TEST_F(Batch, ThreeRanksGiveTheRunsOfOneProcessAndABadFileCostsOnlyItself) {
+TEST_F(Batch, ThreeRanksGiveTheRunsOfOneProcessDespiteABadFile) {
     Arguments arguments{"process", "--out", scratch() / "runs"};
     for (const char* seed : {"1", "2", "3", "4"}) {
         arguments.push_back(simulate(seed + std::string(".amc13"), 2, {std::string("beam.seed=") + seed}));

@@ -1,7 +1,8 @@
-// What clients and runs may ask of another process.
+// What a client may ask of a server, and what a run may ask of a front end.
 
 #include <gmock/gmock.h>
 
+#include "bench/multicrate/front_end_settings.hpp"
 #include "bench/remote/bench_server.hpp"
 #include "support/cli.hpp"
 #include "support/ports.hpp"
@@ -17,7 +18,7 @@ protected:
         ASSERT_TRUE(eventually([&] { return !client_->snapshot().watchOnly; }));
     }
 
-    /// Empty if the command is taken.
+    /// Why the server refuses the command. Empty if it accepts it.
     std::string refusalOf(const bench::Command& command) {
         const bool accepted = client_->send(command);
         EXPECT_EQ(accepted, client_->snapshot().refusal.empty());
@@ -75,7 +76,7 @@ TEST_F(Remote, NoCommandOrQuestionSetsAPathAnAddressOrALimit) {
     }
 }
 
-TEST_F(Remote, AnAllowedSettingTakesForceInAnySpelling) {
+TEST_F(Remote, AnAllowedSettingTakesEffectInAnySpelling) {
     serve();
     const bench::RunStatus run = takeRemotely({.setup = {.assignments = {" CALO.Threshold = 4000"}}, .fills = 2});
     EXPECT_EQ(run.fills.written, 2);
@@ -117,6 +118,44 @@ TEST_F(Remote, ACataloguedRunInAnotherFolderIsOpened) {
     EXPECT_TRUE(reply.browsed);
 }
 
+TEST_F(Remote, ACommentThatIsNotUtf8Survives) {
+    take(request(1));
+    serve();
+    const bench::Table runs = answerTo(bench::ListRuns{.run = 1, .comment = "caf\xE9"}).table;
+    EXPECT_THAT(std::get<std::string>(runs.at(runs.rows.at(0), "comments")), testing::HasSubstr("caf\xE9"));
+}
+
+TEST_F(Remote, EveryKindOfTableReachesTheClient) {
+    take(request(1));
+    serve();
+    for (const bench::Question& question : std::vector<bench::Question>{
+             bench::ListBoards{}, bench::AccessRegisters{}, bench::ReadInstruments{}, bench::ListAlarms{},
+             bench::ListProcedures{}, bench::ListRuns{}, bench::ListCalibrations{},
+             bench::ChangeMask{.sensor = "x1y1", .emulated = true, .masked = true}}) {
+        const bench::Reply reply = answerTo(question);
+        EXPECT_EQ(reply.error, "") << question.index();
+        EXPECT_FALSE(reply.table.columns.empty()) << question.index();
+    }
+}
+
+TEST_F(Remote, AProceduresVerdictsReachTheClient) {
+    serve(quickRamps({}));
+    ASSERT_EQ(refusalOf(bench::StartProcedure{.name = "pedestal"}), "");
+    ASSERT_TRUE(eventually([&] { return seen().procedure && !seen().procedureIsRunning(); }));
+    EXPECT_EQ(seen().procedure->verdict, "pass");
+    EXPECT_FALSE(seen().procedure->channels.rows.empty());
+}
+
+TEST_F(Remote, ALiveEnginesDisplayReachesTheClient) {
+    serve();
+    ASSERT_EQ(refusalOf(bench::StartEngine{.workload = "vertex"}), "");
+    EXPECT_TRUE(eventually([&] {
+        return std::ranges::any_of(seen().engines, [](const bench::EngineStatus& engine) {
+            return engine.vertices && !engine.vertices->lines.empty();
+        });
+    }));
+}
+
 TEST_F(Remote, OnlyShippedProceduresStart) {
     serve();
     const auto file = scratch().write("own.toml", "include = ['pedestal']");
@@ -135,7 +174,7 @@ TEST_F(Remote, TheAlarmCommandIsNeverSentToAClient) {
         takeRemotely({.setup = {.assignments = {"emulator.faults=bad_crc@1"}}, .fills = 3});
     ASSERT_TRUE(answerTo(bench::BrowseFile{run.files.at(0)}).browsed);
     ASSERT_FALSE(seen().alarms.empty());
-    EXPECT_EQ(bench::net::encode(bench::net::Response{.snapshot = seen()}).find("s3cret"), std::string::npos);
+    EXPECT_EQ(bench::net::encode(bench::net::Response{.snapshot = seen()}).head.find("s3cret"), std::string::npos);
 }
 
 TEST_F(Remote, ARightGuessOfTheAlarmCommandIsRefusedLikeAWrongOne) {
@@ -152,7 +191,7 @@ TEST_F(Remote, TheCommandPrintsTheReasonOfARefusal) {
     EXPECT_THAT(outcome.json.dump(), testing::HasSubstr("cannot change supply.address"));
 }
 
-/// Without keys.
+/// The test serves without keys, and starts the program as another user.
 class TwoUsers : public Remote {
 protected:
     void SetUp() override {
@@ -196,7 +235,7 @@ TEST_F(TwoUsers, AFrontEndDoesNotCallAnotherUsersRun) {
     finish(frontEnd, "front_end");
 }
 
-TEST(FrontEndSettings, CommandsAndInstrumentsStayTheHosts) {
+TEST(FrontEndSettings, ARunDoesNotChangeWhatBelongsToTheHost) {
     const bench::Settings host = smallSettings({"alarms.command=own", "network.keys=keys"});
     const bench::Settings run = smallSettings({"alarms.command=theirs", "aie.xclbin=x", "supply.address=x",
                                                "network.keys=x", "crate.amc13=crate{crate}", "calo.threshold=7"});

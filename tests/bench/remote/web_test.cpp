@@ -99,6 +99,16 @@ TEST_F(Web, HeadGetsNoPage) {
     EXPECT_THAT(fetch("HEAD /"), testing::AllOf(HasSubstr(" 200 "), testing::EndsWith("\r\n\r\n")));
 }
 
+TEST_F(Web, PostIsRefused) {
+    const bench::WebServer server = serve();
+    EXPECT_THAT(fetch("POST /"), HasSubstr(" 405 "));
+}
+
+TEST_F(Web, NoFileIsServed) {
+    const bench::WebServer server = serve();
+    EXPECT_THAT(fetch("GET /bench.sqlite"), HasSubstr(" 404 "));
+}
+
 TEST_F(Web, APortThatIsTakenIsRefused) {
     const bench::WebServer server = serve();
     EXPECT_THAT([&] { const bench::WebServer second = serve(); },
@@ -116,7 +126,7 @@ TEST_F(Web, StalledClientsDoNotHoldUpARun) {
         eventually([&] { return fetch("GET /metrics").find("{state=\"running\"} 1") != std::string::npos; }));
     EXPECT_TRUE(std::ranges::all_of(stalled, isWaiting));
 
-    // This one never finishes its request and is never idle, so a server that waited for it would never stop.
+    // This client never finishes its request and is never idle, so a server that waited for it would never stop.
     const std::jthread dripping([&](const std::stop_token& stop) {
         try {
             while (!stop.stop_requested()) {

@@ -1,6 +1,6 @@
 #pragma once
 
-// What one process may ask of another. Nobody but a process's own user chooses a command for it, a path on its
+// What a client may ask of a server. Only the server's own user chooses a shell command for it, a path on its
 // host, or a limit that protects its hardware.
 
 #include <set>
@@ -33,9 +33,5 @@ private:
     Setup server_;
     std::set<std::filesystem::path> listed_;
 };
-
-/// The settings of a front end in a run: the run's, but for those that belong to the front end's `host`. Throws
-/// InputError.
-[[nodiscard]] Settings frontEndSettings(const db::SettingList& run, const Settings& host);
 
 }  // namespace beambench::bench::net

@@ -1,4 +1,4 @@
-#include "bench/multicrate/permissions.hpp"
+#include "bench/remote/permissions.hpp"
 
 #include <fmt/format.h>
 
@@ -6,6 +6,7 @@
 #include <array>
 
 #include "beambench/errors.hpp"
+#include "bench/multicrate/front_end_settings.hpp"
 #include "bench/settings/schema.hpp"
 #include "bench/support/resources.hpp"
 #include "db/io/text_rows.hpp"
@@ -20,9 +21,9 @@ constexpr bool kIsOneOf = (std::is_same_v<T, Listed> || ...);
 constexpr std::array kOpenSections{"aie.",       "alarms.",   "beam.",   "calib.",   "calo.",
                                    "crate.",     "emulator.", "fit.",    "infer.",   "me.",
                                    "procedure.", "pulses.",   "record.", "trigger.", "vertex."};
-/// These numbers are in open sections, but choose a device or a port.
+/// Clients may not change these numbers, although they are in those sections: they choose a device or a port.
 constexpr std::array kClosedNumbers{"crate.number", "emulator.data_port", "emulator.ipbus_port"};
-/// The open numbers of other sections. The server's own limits bound the voltages.
+/// Clients may also change these numbers of other sections. The server's own limits bound the voltages.
 constexpr std::array kOpenNumbers{"experiment.clock_ticks",
                                   "experiment.join_seconds",
                                   "experiment.timeout_seconds",
@@ -32,31 +33,13 @@ constexpr std::array kOpenNumbers{"experiment.clock_ticks",
                                   "supply.offset_volts",
                                   "supply.settle_seconds",
                                   "supply.volts"};
-/// Any other text might be a command, a path or an address.
-constexpr std::array kOpenTexts{"aie.faults",           "calib.detector",  "calib.tag",
-                                "emulator.defects",     "emulator.faults", "experiment.masked_channels",
-                                "experiment.thresholds"};
-/// A run also tells its front ends which crates to read.
-constexpr std::array kCrateTexts{"crate.amc13",           "crate.link",     "crate.wfd5", "experiment.amc13",
-                                 "experiment.front_ends", "experiment.link"};
 
 bool isListed(std::span<const char* const> keys, std::string_view key) {
     return std::ranges::count(keys, key) > 0;
 }
 
-/// Nothing if there is no such setting.
-std::optional<bool> takesText(std::string_view key) {
-    Settings settings;
-    const std::vector<Field> fields = fieldsOf(settings);
-    const auto field = std::ranges::find(fields, key, &Field::key);
-    if (field == fields.end()) {
-        return std::nullopt;
-    }
-    return std::holds_alternative<std::string*>(field->target) ||
-           std::holds_alternative<std::vector<std::string>*>(field->target);
-}
-
-/// Only a name that this gives exactly is passed on, so a spelling that it does not know does no harm.
+/// An assignment's key in lower case, without spaces. An assignment is passed on only if this is exactly the name
+/// of an allowed setting, so any other spelling does no harm.
 std::string plainKeyOf(std::string_view assignment) {
     std::string key = db::lowerCase(assignment.substr(0, assignment.find('=')));
     std::erase(key, ' ');
@@ -70,7 +53,7 @@ std::string plainKeyOf(std::string_view assignment) {
 void requireAllowedChanges(const Settings& before, const Settings& after) {
     const db::SettingList old = listSettings(before);
     for (const auto& setting : listSettings(after)) {
-        // A client's network settings are its own way to the server.
+        // A client's network settings only say how it reaches the server, and are never passed on.
         if (std::ranges::count(old, setting) == 0 && !setting.first.starts_with("network.") &&
             !clientMayChange(setting.first)) {
             refuseChangeOf(setting.first);
@@ -82,7 +65,7 @@ void requireAllowedChanges(const Settings& before, const Settings& after) {
 
 bool clientMayChange(std::string_view key) {
     if (takesText(key).value_or(true)) {
-        return isListed(kOpenTexts, key);
+        return isHarmlessText(key);
     }
     const bool isInOpenSection =
         std::ranges::any_of(kOpenSections, [&](const char* section) { return key.starts_with(section); });
@@ -199,8 +182,8 @@ struct Permissions::Admitter {
 };
 
 Command Permissions::admit(Command command) const {
-    // Looking, and ramping the bias down, use the server's settings alone, so no setting of the client's is in
-    // their way.
+    // Looking, and ramping the bias down, use the server's settings alone, so that a refused setting of the
+    // client's cannot prevent them.
     const Ask* ask = std::get_if<Ask>(&command);
     const SetBias* bias = ask != nullptr ? std::get_if<SetBias>(&ask->question) : nullptr;
     const bool takesSettings = !onlyLooks(command) && (bias == nullptr || bias->volts);
@@ -217,36 +200,6 @@ void Permissions::noteListedFiles(const Reply& reply) {
             listed_.emplace(*file);
         }
     }
-}
-
-Settings frontEndSettings(const db::SettingList& run, const Settings& host) {
-    const Settings wanted = loadSettings({}, assignmentsOf(run));
-    Settings settings = host;
-    for (const auto& [key, value] : listSettings(wanted)) {
-        const bool isHosts = key.starts_with("network.") || key.starts_with("pipeline.") ||
-                             key == "experiment.gpus" ||
-                             (takesText(key) == true && !isListed(kOpenTexts, key) && !isListed(kCrateTexts, key));
-        if (!isHosts) {
-            applyAssignment(settings, fmt::format("{}={}", key, value));
-        }
-    }
-    // Without keys the run is our own user's, on this host. With keys it may be anybody's.
-    const auto chooseFile = [&](std::string_view key, const std::string& runs, std::string& file) {
-        if (runs.empty() || (file.empty() && host.network.keys.empty())) {
-            file = runs;
-        } else if (file.empty()) {
-            throw InputError(fmt::format(
-                "the run has a file in {0}, but cannot choose a path on this host: set {0} for this front end too",
-                key));
-        }
-    };
-    chooseFile("crate.channel_map", wanted.crate.channelMap, settings.crate.channelMap);
-    if (wanted.pulses.shape == kBuiltinTemplate) {
-        settings.pulses.shape = kBuiltinTemplate;
-    } else {
-        chooseFile("pulses.template", wanted.pulses.shape, settings.pulses.shape);
-    }
-    return settings;
 }
 
 }  // namespace beambench::bench::net

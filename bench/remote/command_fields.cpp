@@ -1,0 +1,147 @@
+// The lists of fields for commands.proto.
+
+#include <cmath>
+
+#include "bench/remote/client_fields.hpp"
+
+namespace beambench::bench::net {
+
+static void linkFields(Fields& field, Setup& setup) {
+    field("settings_file", setup.settingsFile);
+    field("assignments", setup.assignments);
+    field("backend", setup.backend);
+    field("out_folder", setup.out);
+    field("database", setup.database);
+}
+
+static void linkFields(Fields& field, RunRequest& run) {
+    field("setup", run.setup);
+    field("replay_file", run.replay);
+    field("fills", run.fills);
+    field("seconds", run.seconds);
+    field("number", run.number);
+    field.require(run.seconds.value_or(0) >= 0, "has a time that is negative or not a number");
+}
+
+static void linkFields(Fields& field, PickChannel& pick) {
+    field("channel", pick.channel);
+}
+
+static void linkFields(Fields& field, PickCrate& pick) {
+    field("crate", pick.crate);
+}
+
+static void linkFields(Fields& field, Acknowledge& acknowledge) {
+    field("alarm", acknowledge.alarm);
+}
+
+static void linkFields(Fields& field, StartEngine& engine) {
+    field("workload", engine.workload);
+    field("backend", engine.backend);
+    field("settings_file", engine.settingsFile);
+    field("assignments", engine.assignments);
+}
+
+static void linkFields(Fields& field, StopEngine& engine) {
+    field("workload", engine.workload);
+    field("backend", engine.backend);
+}
+
+static void linkFields(Fields& field, StartProcedure& procedure) {
+    field("setup", procedure.setup);
+    field("name", procedure.name);
+    field("channels", procedure.channels);
+    field("resume", procedure.resume);
+    field("ask_on_emulator", procedure.askOnEmulator);
+}
+
+static void linkFields(Fields& field, AnswerProcedure& answer) {
+    field("answer", answer.answer);
+}
+
+static void linkFields(Fields& field, AccessRegisters& access) {
+    field("slot", access.chip.slot);
+    field("channel", access.chip.channel);
+    field("name", access.name);
+    field("value", access.value);
+}
+
+static void linkFields(Fields& field, TellEmulator& tell) {
+    field("line", tell.line);
+}
+
+static void linkFields(Fields& field, SetBias& bias) {
+    field("volts", bias.volts);
+    field.require(std::isfinite(bias.volts.value_or(0)), "has a voltage that is not finite");
+}
+
+static void linkHours(Fields& field, double& hours) {
+    constexpr double kMostHours = 1e6;
+    field("hours", hours);
+    field.require(hours >= 0 && hours <= kMostHours, "asks for hours that are not from 0 to 1,000,000");
+}
+
+static void linkFields(Fields& field, ReadInstruments& read) {
+    linkHours(field, read.hours);
+}
+
+static void linkFields(Fields& field, ListAlarms& list) {
+    linkHours(field, list.hours);
+}
+
+static void linkFields(Fields& field, ListRuns& list) {
+    field("wanted", list.wanted);
+    field("run", list.run);
+    field("comment", list.comment);
+}
+
+static void linkFields(Fields& field, CompareCalibrations& compare) {
+    field("first_set", compare.a);
+    field("second_set", compare.b);
+}
+
+static void linkFields(Fields& field, TraceCalibration& trace) {
+    field("kind", trace.kind);
+    field("part", trace.part);
+}
+
+static void linkFields(Fields& field, InspectFile& inspect) {
+    field("file", inspect.file);
+}
+
+static void linkFields(Fields& field, BrowseFile& browse) {
+    field("file", browse.file);
+    field("index", browse.index);
+    field("channel", browse.channel);
+}
+
+static void linkFields(Fields& field, SignProcedure& sign) {
+    field("run", sign.run);
+    field("name", sign.name);
+}
+
+static void linkFields(Fields& field, ChangeMask& change) {
+    field("sensor", change.sensor);
+    field("emulated", change.emulated);
+    field("masked", change.masked);
+}
+
+static void linkFields(Fields& field, Question& question) {
+    field.oneOf(question,
+                {"list_boards", "access_registers", "tell_emulator", "set_bias", "read_instruments", "list_alarms",
+                 "list_procedures", "list_runs", "list_calibrations", "compare_calibrations", "trace_calibration",
+                 "inspect_file", "browse_file", "sign_procedure", "change_mask"});
+}
+
+static void linkFields(Fields& field, Ask& ask) {
+    field("topic", ask.topic);
+    field("question", ask.question);
+    field("setup", ask.setup);
+}
+
+void linkFields(Fields& field, Command& command) {
+    field.oneOf(command, {"start_run", "stop_run", "pick_channel", "acknowledge", "start_engine", "stop_engine",
+                          "start_procedure", "answer_procedure", "ask", "pick_crate"});
+}
+
+}  // namespace beambench::bench::net

@@ -1,0 +1,30 @@
+# beambench_embed_protocol(TARGET) lets TARGET write `#include "protocol.inc"` for protoc's description of every
+# .proto file in bench/, as a string literal. The files import each other by name alone, and are installed side by side.
+#
+# libprotobuf reads and writes the messages from that description, so there is no generated C++ to compile.
+function(beambench_embed_protocol target)
+    if(NOT Protobuf_PROTOC_EXECUTABLE)
+        message(FATAL_ERROR "protoc is missing: install protobuf-compiler")
+    endif()
+    set(folder ${PROJECT_BINARY_DIR}/protocol)
+    file(GLOB_RECURSE files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/bench/*.proto)
+    file(REMOVE_RECURSE ${folder})
+    set(names)
+    foreach(file IN LISTS files)
+        cmake_path(GET file FILENAME name)
+        if(name IN_LIST names)
+            message(FATAL_ERROR "${file}: another .proto file has the same name")
+        endif()
+        list(APPEND names ${name})
+        configure_file(${file} ${folder}/${name} COPYONLY)
+    endforeach()
+    set(description ${PROJECT_BINARY_DIR}/embedded/protocol.bin)
+    file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/embedded)
+    execute_process(COMMAND ${Protobuf_PROTOC_EXECUTABLE} --include_imports --descriptor_set_out=${description} ${names}
+        WORKING_DIRECTORY ${folder} COMMAND_ERROR_IS_FATAL ANY)
+    file(READ ${description} bytes HEX)
+    string(REGEX REPLACE "(..)" "\\\\x\\1" bytes "${bytes}")
+    file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/embedded/protocol.inc CONTENT "\"@bytes@\"\n" @ONLY)
+    target_include_directories(${target} PRIVATE ${PROJECT_BINARY_DIR}/embedded)
+    install(FILES ${files} DESTINATION share/beambench/protocol COMPONENT command)
+endfunction()
