@@ -25,10 +25,15 @@ QString describe(const EngineStatus& status, const QString& item) {
 
 }  // namespace
 
-EnginePanel::EnginePanel(Session& session, const char* workload, const std::vector<Backend>& backends,
+std::set<std::string>& workloadsWithViews() {
+    static std::set<std::string> workloads;
+    return workloads;
+}
+
+EnginePanel::EnginePanel(Session& session, std::string workload, const std::vector<Backend>& backends,
                          const QString& item)
     : session_(session),
-      workload_(workload),
+      workload_(std::move(workload)),
       item_(item),
       rates_(
           new Plot(text(workload_ + "_rates"), "Rates", "time since the window opened (s)", item + "s a second")) {
@@ -38,7 +43,8 @@ EnginePanel::EnginePanel(Session& session, const char* workload, const std::vect
         const Lane lane{backend, named<QPushButton>(prefix, name),
                         plain(named<QLabel>(prefix + "_status", "stopped"))};
         lane.button->setCheckable(true);
-        lane.button->setToolTip("Start or stop it, with the settings of the next run");
+        lane.button->setToolTip(
+            "Start or stop the workload on this backend. It uses the settings of the next run");
         QObject::connect(lane.button, &QPushButton::clicked,
                          [this, backend](bool on) { switchEngine(backend, on); });
         lane.label->setWordWrap(true);
@@ -54,7 +60,7 @@ EnginePanel::EnginePanel(Session& session, const char* workload, const std::vect
 
 Plot* EnginePanel::errors() {
     if (errors_ == nullptr) {
-        errors_ = new Plot(text(workload_ + "_errors"), "A sample against the reference",
+        errors_ = new Plot(text(workload_ + "_errors"), "Errors of some results, against the reference code",
                            "log₁₀ of the relative error", item_ + "s");
         for (std::size_t i = 0; i < lanes_.size(); ++i) {
             errors_->addLine(i, text(backendName(lanes_[i].backend)))->setLineStyle(QCPGraph::lsStepCenter);

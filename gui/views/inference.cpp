@@ -116,7 +116,8 @@ private:
     }
 
     EnginePanel engines_;
-    QLabel* model_ = plain(named<QLabel>("model", "A run's islands are scored for pile-up here"));
+    QLabel* model_ = plain(named<QLabel>(
+        "model", "During a run, a neural network scores each island for pile-up (overlapping positrons)"));
     Plot* scores_ = new Plot("scores", "Pile-up scores of the model in force", "score", "islands");
     Plot* rate_ = new Plot("tag_rate", "Islands", "time in the run (s)", "islands a second");
     std::int64_t started_ = 0;
@@ -124,7 +125,7 @@ private:
     std::optional<std::uint64_t> drawn_;
 };
 
-const bool inferenceIsRegistered = registerView<InferenceView>(53, "Inference");
+const bool inferenceIsRegistered = registerWorkloadView<InferenceView>(53, "Inference", "infer");
 
 }  // namespace
 }  // namespace beambench::gui

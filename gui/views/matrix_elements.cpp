@@ -57,7 +57,7 @@ private:
     std::vector<bench::TileLoad> loads_;
 };
 
-const bool matrixElementsIsRegistered = registerView<MatrixElementsView>(50, "Matrix elements");
+const bool matrixElementsIsRegistered = registerWorkloadView<MatrixElementsView>(50, "Matrix elements", "me");
 
 }  // namespace
 }  // namespace beambench::gui

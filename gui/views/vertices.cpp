@@ -1,4 +1,4 @@
-// The vertexer on generated time frames: one readout frame as it is found, and how well and how fast.
+// The vertex finder on generated collisions: the vertices of one readout frame, its accuracy and its speed.
 
 #include "gui/engine_panel.hpp"
 
@@ -105,11 +105,11 @@ private:
     Plot* event_ = new Plot("event_display", "The readout frame with the most collisions, and some of its lines",
                             "z (mm)", "x (mm)");
     QCPCurve* lines_ = new QCPCurve(event_->xAxis, event_->yAxis);
-    Plot* residuals_ = new Plot("vertex_residuals", "Residuals", "found z less true z (µm)", "vertices");
+    Plot* residuals_ = new Plot("vertex_residuals", "Residuals", "found z − true z (µm)", "vertices");
     Backend shown_ = Backend::Auto;
 };
 
-const bool verticesIsRegistered = registerView<VerticesView>(56, "Vertices");
+const bool verticesIsRegistered = registerWorkloadView<VerticesView>(56, "Vertices", "vertex");
 
 }  // namespace
 }  // namespace beambench::gui
