@@ -13,7 +13,7 @@ namespace {
 
 using testing::HasSubstr;
 
-TEST_F(Cli, RunInspectAndExportAgree) {
+TEST_F(Cli, ARunReportsWhatItHasTaken) {
     const Outcome taken = call(run({"--fills", "4", "--seed", "9", "--backend", "cpu"}));
     EXPECT_EQ(taken.status, 0);
     EXPECT_EQ(taken.json.at("file"), firstFile().string());
@@ -24,18 +24,34 @@ TEST_F(Cli, RunInspectAndExportAgree) {
     EXPECT_EQ(taken.json.at("fills_damaged"), 0);
     EXPECT_EQ(taken.json.at("raw_bytes"), encodeFills(smallSettings(), 4).size());
     EXPECT_TRUE(taken.json.at("fills_per_s").is_number());
+}
 
+TEST_F(Cli, InspectFindsTheEventsOfARun) {
+    const Outcome taken = call(run({"--fills", "4", "--seed", "9"}));
     const Outcome seen = call({"inspect", firstFile()});
     EXPECT_EQ(seen.json.at("format"), "midas");
     EXPECT_EQ(seen.json.at("truncated"), false);
     EXPECT_EQ(seen.json.at("run"), taken.json.at("run"));
     EXPECT_EQ(seen.json.at("events"), 5);
-    EXPECT_EQ(call({"settings", "--from", firstFile()}).json.at("beam").at("seed"), 9);
+}
 
+TEST_F(Cli, SettingsAreReadBackFromARunFile) {
+    ASSERT_EQ(call(run({"--fills", "1", "--seed", "9"})).status, 0);
+    EXPECT_EQ(call({"settings", "--from", firstFile()}).json.at("beam").at("seed"), 9);
+}
+
+TEST_F(Cli, ExportWritesEveryIslandOfARun) {
+    const Outcome taken = call(run({"--fills", "4", "--seed", "9"}));
     const Arguments islands{"export", "1", "--table", "islands", "--out", scratch() / "islands.csv"};
     EXPECT_EQ(call(islands).json.at("rows"), taken.json.at("islands"));
-    EXPECT_EQ(call(islands).status, 2);
     EXPECT_EQ(linesOf(scratch() / "islands.csv").at(0), "fill,crate,first_sample,length");
+}
+
+TEST_F(Cli, ExportKeepsAFileThatExists) {
+    ASSERT_EQ(call(run({"--fills", "1"})).status, 0);
+    const auto file = scratch().write("islands.csv", "older");
+    EXPECT_EQ(call({"export", "1", "--table", "islands", "--out", file}).status, 2);
+    EXPECT_EQ(contentOf(file), "older");
 }
 
 TEST_F(Cli, OneSeedGivesTheSameSamplesInBothSimulatedForms) {
@@ -50,9 +66,12 @@ TEST_F(Cli, OneSeedGivesTheSameSamplesInBothSimulatedForms) {
     EXPECT_EQ(sums[0], sums[1]);
 }
 
-TEST_F(Cli, ExitsWithOneForLostDataAndTwoForBadInput) {
+TEST_F(Cli, ExitsWithOneForLostData) {
     EXPECT_EQ(call(run({"--fills", "3"}, {"emulator.faults=bad_crc@1"})).status, 1);
     EXPECT_EQ(call(run({"--fills", "3"}, {"emulator.faults=skip_trigger@1"})).status, 1);
+}
+
+TEST_F(Cli, ExitsWithTwoForBadInput) {
     for (const Arguments& bad :
          {run({"--fills", "0"}), run({"--fills", "-3"}), run({"--seconds", "nan"}),
           run({"--fills", "1", "--seconds", "1"}), run({"--backend", "aie"}), run({"--backend", "abacus"}),
@@ -75,7 +94,7 @@ TEST_F(Cli, CtrlCEndsARunCleanly) {
     EXPECT_EQ(db::inspect(firstFile()).cut, "");
 }
 
-TEST_F(Cli, AfterKillNineEveryWholeEventReadsBackAndTheNextRunStarts) {
+TEST_F(Cli, AfterKillNineEveryWholeEventReadsBack) {
     const pid_t process = start(run({}));
     EXPECT_TRUE(awaitData());
     const std::size_t seenBefore = storedFills(firstFile()).size();
@@ -85,11 +104,18 @@ TEST_F(Cli, AfterKillNineEveryWholeEventReadsBackAndTheNextRunStarts) {
     ASSERT_GE(fills.size(), std::max<std::size_t>(seenBefore, 1));
     EXPECT_EQ(fills.rbegin()->first + 1, fills.size());
     EXPECT_EQ(call({"inspect", firstFile()}).json.at("truncated"), true);
+}
+
+TEST_F(Cli, AfterKillNineTheNextRunStarts) {
+    const pid_t process = start(run({}));
+    EXPECT_TRUE(awaitData());
+    kill(process, SIGKILL);
+    finish(process);
     EXPECT_EQ(call(run({"--fills", "1"})).json.at("run"), 2);
 }
 
 // A limit on the size of files fails a write as a full disk does.
-TEST_F(Cli, AFullDiskEndsTheRunAndWhatWasCountedAsWrittenReadsBack) {
+TEST_F(Cli, ARunOnAFullDiskCountsAsWrittenOnlyWhatReadsBack) {
     for (const char* compression : {"record.compression=lz4", "record.compression=none"}) {
         const Outcome outcome = finish(start(run({}, {compression}), "out", "ulimit -f 1500"));
         EXPECT_EQ(outcome.status, 1);
@@ -102,36 +128,58 @@ TEST_F(Cli, AFullDiskEndsTheRunAndWhatWasCountedAsWrittenReadsBack) {
     }
 }
 
-TEST_F(Cli, RegDoctorAndRunReachAServedCrate) {
-    const pid_t server = start(
-        withSettings({"emulate", "crate", "--seconds", "120"}, {"emulator.ipbus_port=0", "emulator.data_port=0"}),
-        "server");
-    ASSERT_TRUE(eventually([&] { return contentOf(scratch() / "server").ends_with('\n'); }));
-    const auto served = nlohmann::json::parse(contentOf(scratch() / "server"));
-    const std::string amc13 = served.at("amc13");
-    const std::vector<std::string> named{"crate.amc13=" + amc13,
-                                         "crate.link=" + served.at("link").get<std::string>()};
+class CliWithServedCrate : public Cli {
+protected:
+    void SetUp() override {
+        server_ = start(withSettings({"emulate", "crate", "--seconds", "120"},
+                                     {"emulator.ipbus_port=0", "emulator.data_port=0"}),
+                        "server");
+        ASSERT_TRUE(eventually([&] { return contentOf(scratch() / "server").ends_with('\n'); }));
+    }
 
+    void TearDown() override {
+        kill(server_, SIGTERM);
+        EXPECT_EQ(finish(server_, "server").status, 0);
+    }
+
+    std::string addressOf(const char* port) {
+        return nlohmann::json::parse(contentOf(scratch() / "server")).at(port);
+    }
+    std::vector<std::string> named() {
+        return {"crate.amc13=" + addressOf("amc13"), "crate.link=" + addressOf("link")};
+    }
+
+private:
+    pid_t server_ = 0;
+};
+
+TEST_F(CliWithServedCrate, RegReadsItsRegistersAsWritten) {
+    const std::string amc13 = addressOf("amc13");
     EXPECT_EQ(call({"reg", "write", "trigger_delay", "0x2A", "--slot", "2", "--address", amc13}).status, 0);
     EXPECT_EQ(call({"reg", "read", "0x84", "--slot", "2", "--address", amc13}).json.at("value"), 42);
     EXPECT_EQ(call({"reg", "read", "2", "--slot", "2", "--channel", "1", "--address", amc13}).json.at("value"),
               70000);
     EXPECT_EQ(call({"reg", "dump", "--address", amc13}).json.at("registers").at("slots.ready"), 3);
     EXPECT_EQ(call({"reg", "read", "nonsense", "--address", amc13}).status, 2);
-    EXPECT_EQ(call(run({"--fills", "3"}, named)).json.at("fills_written"), 3);
+}
 
-    const Outcome healthy = call(withSettings({"doctor", "--out", scratch() / "runs"}, named));
+TEST_F(CliWithServedCrate, ARunReadsIt) {
+    EXPECT_EQ(call(run({"--fills", "3"}, named())).json.at("fills_written"), 3);
+}
+
+TEST_F(CliWithServedCrate, DoctorFindsItsBoards) {
+    const Outcome healthy = call(withSettings({"doctor", "--out", scratch() / "runs"}, named()));
     EXPECT_EQ(healthy.status, 0);
     EXPECT_THAT(healthy.json.at("crate").at("found").get<std::string>(), HasSubstr("slots 1, 2"));
     EXPECT_THAT(healthy.json.at("mtu").at("found").get<std::string>(), HasSubstr("127.0.0.1"));
     EXPECT_TRUE(healthy.json.contains("socket_buffers"));
-    EXPECT_EQ(call({"doctor", "--set", named[0]}).json.at("crate").at("verdict"), "problem");
-
-    kill(server, SIGTERM);
-    EXPECT_EQ(finish(server, "server").status, 0);
 }
 
-TEST_F(Cli, FitGivesBackTheBeamsFrequencyOrHidesIt) {
+TEST_F(CliWithServedCrate, DoctorMissesBoardsThatItLacks) {
+    EXPECT_EQ(call({"doctor", "--set", named()[0]}).json.at("crate").at("verdict"), "problem");
+}
+
+TEST_F(Cli, FitGivesBackTheBeamsFrequency) {
     const std::string file = scratch() / "wiggle.csv";
     ASSERT_EQ(
         call({"simulate", "--fills", "2000", "--seed", "3", "--set", "beam.r_ppm=-20000", "--out", file}).status,
@@ -142,7 +190,12 @@ TEST_F(Cli, FitGivesBackTheBeamsFrequencyOrHidesIt) {
     EXPECT_NEAR(open.json.at("t_method").at("asymmetry").get<double>(), 0.354, 0.015);
     EXPECT_GT(open.json.at("t_method").at("p_value").get<double>(), 1e-3);
     EXPECT_EQ(open.json.at("blinded"), false);
+}
 
+TEST_F(Cli, ABlindedFitHidesTheFrequencyEverywhere) {
+    const std::string file = scratch() / "wiggle.csv";
+    ASSERT_EQ(call({"simulate", "--fills", "2000", "--seed", "3", "--out", file}).status, 0);
+    const double r = call({"fit", file}).json.at("t_method").at("r_ppm");
     const Outcome blind = call({"fit", file, "--blind", "a phrase", "--out", scratch() / "fit"});
     const double hidden = blind.json.at("t_method").at("r_ppm");
     EXPECT_EQ(blind.json.at("blinded"), true);
@@ -166,7 +219,7 @@ TEST_F(Cli, FitGivesNoNumberForTooFewCountsOrABadTable) {
     }
 }
 
-TEST_F(Cli, SpeedChecksItsResultsAndGivesTheLimit) {
+TEST_F(Cli, SpeedCaloGivesACheckedRateBesideItsLimit) {
     const Outcome outcome =
         call(withSettings({"speed", "calo", "--backend", "cpu", "--fills", "2", "--seconds", "0.01"}));
     EXPECT_EQ(outcome.status, 0);

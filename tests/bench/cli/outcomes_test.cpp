@@ -1,4 +1,4 @@
-// Work that is not whole says so, and no output takes the place of data.
+// A command whose work is incomplete says so, and no command overwrites data with its output.
 
 #include <gmock/gmock.h>
 #include <sys/resource.h>
@@ -23,7 +23,7 @@ protected:
     std::string lastOutcome() { return call({"runs", "list"}).json.at("runs").at(0).at("outcome"); }
 };
 
-TEST_F(Outcomes, AnInterruptedReplayFailsInItsReportItsFileAndTheCatalogue) {
+TEST_F(Outcomes, AnInterruptedReplayIsRecordedAsFailedEverywhere) {
     const auto input = simulate("long.npy", 600, {"crate.channels=2", "beam.positrons_per_fill=400"});
     const pid_t process = start({"process", input, "--backend", "reference", "--out", scratch() / "runs"});
     ASSERT_TRUE(eventually([&] { return std::filesystem::exists(firstFile()); }));
@@ -120,7 +120,7 @@ TEST_F(Outcomes, AFrontPanelRunIsReplayedWithItsOwnCount) {
     EXPECT_EQ(call({"process", firstFile(), "--out", scratch() / "runs"}).json.at("fills_written"), 150);
 }
 
-TEST_F(Outcomes, DoctorAndRunNameTheMemoryThatIsNeeded) {
+TEST_F(Outcomes, DoctorNamesTheMemoryThatIsNeeded) {
     const std::string limit = "ulimit -v 8000000";
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
     GTEST_SKIP() << "a sanitizer cannot start under " << limit;
@@ -129,6 +129,13 @@ TEST_F(Outcomes, DoctorAndRunNameTheMemoryThatIsNeeded) {
     EXPECT_EQ(doctor.json.at("memory").at("verdict"), "problem");
     EXPECT_THAT(doctor.json.at("memory").value("found", ""),
                 testing::ContainsRegex("needs about [45][0-9].[0-9] GB"));
+}
+
+TEST_F(Outcomes, ARunNamesTheMemoryThatItLacks) {
+    const std::string limit = "ulimit -v 8000000";
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+    GTEST_SKIP() << "a sanitizer cannot start under " << limit;
+#endif
     EXPECT_THAT(errorOf(finish(start({"run", "--crates", "99"}, "out", limit))), HasSubstr("GB of memory"));
 }
 

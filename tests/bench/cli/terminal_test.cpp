@@ -14,7 +14,7 @@ using testing::HasSubstr;
 
 class AtTerminal : public Cli {
 protected:
-    /// Of exactly these arguments.
+    /// The lines that the program prints for exactly these arguments, without --json or --db.
     std::vector<std::string> output(const std::string& arguments) {
         finish(start({}, "out", fmt::format("exec \"$1\" {}", arguments)));
         return linesOf(scratch() / "out");
@@ -35,17 +35,30 @@ TEST_F(AtTerminal, EveryCommandsHelpHasAnExampleOfItself) {
     EXPECT_THAT(commands, testing::IsSupersetOf({" run", " calib", " calib export", " speed vertex"}));
 }
 
-TEST_F(AtTerminal, CompletesCommandsOptionsAndSettingsAndLeavesFilesToTheShell) {
+TEST_F(AtTerminal, TheHelpOfAShorthandExplainsItsSetting) {
+    EXPECT_THAT(output("me --help"), testing::Contains(HasSubstr("Sets me.top_mass. The mass of the top quark")));
+}
+
+TEST_F(AtTerminal, CompletesCommands) {
     EXPECT_THAT(output("--complete proc"), ElementsAre("procedure", "process"));
+}
+
+TEST_F(AtTerminal, CompletesOptions) {
     EXPECT_THAT(output("--complete run --se"),
                 ElementsAre("--seconds", "--seed", "--serve", "--set", "--settings"));
+}
+
+TEST_F(AtTerminal, CompletesValues) {
     EXPECT_THAT(output("--complete run --set calo.thresholds"), ElementsAre("calo.thresholds="));
     EXPECT_THAT(output("--complete export 1 --table q"), ElementsAre("qsum"));
     EXPECT_THAT(output("--complete procedure al"), ElementsAre("all"));
+}
+
+TEST_F(AtTerminal, LeavesTheCompletionOfFilesToTheShell) {
     EXPECT_THAT(output("--complete --settings ''"), ElementsAre());
 }
 
-TEST_F(AtTerminal, ALongRunShowsItsTimeLeftThereAndNowhereElse) {
+TEST_F(AtTerminal, ALongRunShowsItsTimeLeftOnlyThere) {
     const db::Descriptor terminal(posix_openpt(O_RDWR | O_NOCTTY | O_NONBLOCK | O_CLOEXEC));
     std::array<char, 64> name{};
     if (terminal.get() < 0 || unlockpt(terminal.get()) != 0 ||
@@ -63,7 +76,7 @@ TEST_F(AtTerminal, ALongRunShowsItsTimeLeftThereAndNowhereElse) {
     EXPECT_THAT(contentOf(scratch() / "log"), testing::Not(HasSubstr("\r")));
 }
 
-TEST(Progress, IsThatOfTheOuterJobAndFitsItsLine) {
+TEST(Progress, IsThatOfTheOuterJob) {
     static std::vector<std::string> heard;
     db::watchProgress([](const db::ProgressReport* report) {
         heard.push_back(report != nullptr ? fmt::format("{} {}", report->task, report->share) : "end");
@@ -76,6 +89,9 @@ TEST(Progress, IsThatOfTheOuterJobAndFitsItsLine) {
     }
     db::watchProgress(nullptr);
     EXPECT_THAT(heard, ElementsAre("outer 0.25", "outer 0.5", "end"));
+}
+
+TEST(Progress, FitsOnOneLine) {
     EXPECT_EQ(bench::describeProgress({"reading a\033b", 0.256, 9, 3725}, 79), " 25 %, 1:02:05 left: reading a?b");
     EXPECT_EQ(bench::describeProgress({"reading", 1, 9, 61}, 16), "100 %, 1:01 left");
 }

@@ -112,7 +112,7 @@ TEST_F(Scenarios, SubfoldersAreSearchedOnce) {
     EXPECT_THAT(casesOf(regress()), ElementsAre("a cpu passed", "deep/er/a cpu passed"));
 }
 
-TEST_F(Scenarios, ASubfoldersBaselineHoldsFromAboveAndFromWithin) {
+TEST_F(Scenarios, ASubfoldersBaselineHoldsWhereverTheSuiteStarts) {
     add("a.toml");
     const auto inner = add("sub/a.toml", std::string(kPoints) + "seed = 2");
     ASSERT_EQ(regress({"--save-baseline"}).status, 0);

@@ -62,6 +62,11 @@ protected:
         return {status, contentOf(scratch() / "shell")};
     }
 
+    std::string bringUp() {
+        return fmt::format("PATH={0}:/usr/bin:/bin BEAMBENCH_BUILD={0} BOARD= {1}", (scratch() / "").string(),
+                           inSource("boards/vck190/bring-up").string());
+    }
+
     static std::filesystem::path sample() { return inSource("tests/samples/madgraph/gg_ttg.csv"); }
     static std::filesystem::path server() {
         return std::filesystem::path(BEAMBENCH_PROGRAM).replace_filename("beambench-vck190-server");
@@ -71,7 +76,7 @@ private:
     pid_t server_ = 0;
 };
 
-TEST_F(Aie, IsAsAccurateAsThePaperDirectlyAndOverTcp) {
+TEST_F(Aie, IsAsAccurateAsThePaperOnEveryLink) {
     const auto whole = outsideData("matrix-elements/gg_ttg.csv");
     const bool hasAll = std::filesystem::exists(whole);
     for (const std::string& setting :
@@ -95,7 +100,7 @@ TEST_F(Aie, TheArmServerAnswersUnderQemu) {
                 HasSubstr("pass the self-test"));
 }
 
-TEST_F(Aie, EachPointBringsItsOwnCouplingMassAndWidthAndHardOnesKeepTheirDigits) {
+TEST_F(Aie, MatchesTheCpuForAnyParameters) {
     for (const auto& [mass, width] : {std::pair{173.0, 1.4915}, {4.7, 0.0}, {1000.0, 50.0}}) {
         Collisions events = draw({amplitude::Process::GgTtg, mass, 2.0001 * mass, 70 * mass, 3}, 400);
         for (std::size_t i = 0; i < events.alphaS.size(); ++i) {
@@ -151,10 +156,8 @@ TEST_F(Aie, SpeedLabelsTheModelsFigures) {
     EXPECT_EQ(report.at("modelled_tiles").size(), 400);
 }
 
-// Scripts stand in for AMD's tools here, and the emulator for their simulator.
-TEST_F(Aie, TheBringUpStopsAtEachMissingToolAndChecksWhatTheToolsGive) {
-    const std::string script = fmt::format("PATH={0}:/usr/bin:/bin BEAMBENCH_BUILD={0} BOARD= {1}",
-                                           (scratch() / "").string(), inSource("boards/vck190/bring-up").string());
+TEST_F(Aie, TheBringUpStopsAtEachMissingTool) {
+    const std::string script = bringUp();
     for (const auto& [step, cause] : {std::pair{"", "simulate: aiecompiler is not found"},
                                       {"size", "take the step simulate first"},
                                       {"link", "aiecompiler is not found"},
@@ -162,7 +165,11 @@ TEST_F(Aie, TheBringUpStopsAtEachMissingToolAndChecksWhatTheToolsGive) {
                                       {"self-test", "step self-test: "}}) {
         EXPECT_THAT(shell(fmt::format("{} {}", script, step)), testing::Pair(1, HasSubstr(cause)));
     }
+}
 
+// Scripts stand in for AMD's tools here, and the emulator for their simulator.
+TEST_F(Aie, TheBringUpChecksWhatTheToolsGive) {
+    const std::string script = bringUp();
     std::stringstream stimulus;
     vck190::writeStimulus(stimulus, 2);
     std::vector<vck190::Record> records(vck190::kSimulatedPoints);

@@ -1,4 +1,4 @@
-// `me` and its kin, on MadGraph's values and on files as people and generators write them.
+// `me`, `phase-space` and `speed me`, on MadGraph's values and on files as people and generators write them.
 
 #include <fmt/format.h>
 #include <gmock/gmock.h>
@@ -67,12 +67,21 @@ TEST_F(Me, EveryBackendGivesMadGraphsValues) {
     }
 }
 
-TEST_F(Me, AllOfMadGraphsRowsMatchAndF32BeatsThePaper) {
+TEST_F(Me, AllOfMadGraphsRowsMatch) {
     SKIP_WITHOUT(outsideData("matrix-elements"));
     for (const char* process : {"gg_tt", "gg_ttg", "gg_ttgg"}) {
         for (const auto& [suffix, width] : {std::pair{"", "me.top_width=1.4915"}, {"_width0", "me.top_width=0"}}) {
             const auto file = outsideData(fmt::format("matrix-elements/{}{}.csv", process, suffix));
             EXPECT_LT(read(file, {width}).fromFile.worst, 1e-10) << file;
+        }
+    }
+}
+
+TEST_F(Me, F32IsMoreAccurateThanThePaper) {
+    SKIP_WITHOUT(outsideData("matrix-elements"));
+    for (const char* process : {"gg_tt", "gg_ttg", "gg_ttgg"}) {
+        for (const auto& [suffix, width] : {std::pair{"", "me.top_width=1.4915"}, {"_width0", "me.top_width=0"}}) {
+            const auto file = outsideData(fmt::format("matrix-elements/{}{}.csv", process, suffix));
             const bench::Differences single = read(file, {width, "me.precision=f32"}).fromFile;
             EXPECT_GE(single.errors.count(), 500);
             EXPECT_LT(single.errors.mean(), 0.4e-6) << file;
@@ -81,7 +90,7 @@ TEST_F(Me, AllOfMadGraphsRowsMatchAndF32BeatsThePaper) {
     }
 }
 
-TEST_F(Me, GeneratorsFilesGiveTheirValuesOrAreSkipped) {
+TEST_F(Me, MadGraphsLheFilesGiveItsValues) {
     SKIP_WITHOUT(outsideData("lhe"));
     for (const auto& [events, values] : {std::pair{"mg_gg_tt_first500.lhe.gz", "mg_gg_tt_first500"},
                                          {"mg_gg_ttg_first1000.lhe.gz", "mg_gg_ttg_first1000"},
@@ -94,6 +103,10 @@ TEST_F(Me, GeneratorsFilesGiveTheirValuesOrAreSkipped) {
             EXPECT_NEAR(me2 / expected.number(event, 0), 1, 1e-6) << events << event;
         }
     }
+}
+
+TEST_F(Me, OtherProcessesInLheFilesAreSkipped) {
+    SKIP_WITHOUT(outsideData("lhe"));
     for (const auto& [name, evaluated, skipped] : {std::tuple{"mg_gg_tt01g_first300", 300, 0},
                                                    {"pylhe-testfile-pythia-6.413-ttbar", 6, 94},
                                                    {"pylhe-testfile-powheg-box-v2-hvq", 0, 6},
@@ -107,7 +120,7 @@ TEST_F(Me, GeneratorsFilesGiveTheirValuesOrAreSkipped) {
     }
 }
 
-TEST_F(Me, LheParticlesGoByIdentityAndEventsKeepTheirNumbersAndCouplings) {
+TEST_F(Me, EachLheEventGivesItsOwnValueUnderItsOwnNumber) {
     const std::string text = mixedLhe();
     const bench::FileEvaluation outcome = readText(text);
     EXPECT_EQ(outcome.skipped, 2);
@@ -122,18 +135,29 @@ TEST_F(Me, LheParticlesGoByIdentityAndEventsKeepTheirNumbersAndCouplings) {
     EXPECT_THAT(results(), all);
     readText(replaced(replaced(replaced(text, "\n", "\r\n"), "E+", "D+"), "<event n='1'>\r\n", "<event>"));
     EXPECT_THAT(results(), all);
+}
+
+TEST_F(Me, ANamedProcessSkipsTheOthers) {
+    const std::string text = mixedLhe();
     EXPECT_EQ(readText(text, {"me.process=gg_ttgg"}).skipped, 4);
     EXPECT_THAT(results(), ElementsAre(Key(4)));
+}
+
+TEST_F(Me, InspectCountsTheEventsOfOtherProcesses) {
+    scratch().write("input", mixedLhe());
     EXPECT_EQ(call({"inspect", scratch() / "input"}).json.at("processes").at("other"), 2);
 }
 
-TEST_F(Me, ACutLheFileGivesItsWholeEventsAndADamagedOneItsLine) {
+TEST_F(Me, ACutLheFileGivesItsWholeEvents) {
     const std::string text = mixedLhe();
     const std::size_t last = text.rfind("<event ");
     for (const std::size_t size : {last, last + 4, last + 20, last + 200, text.rfind("</event>") - 30}) {
         EXPECT_THAT(readText(text.substr(0, size)).cut, HasSubstr("at line"));
         EXPECT_THAT(results(), ElementsAre(Key(0), Key(2)));
     }
+}
+
+TEST_F(Me, ADamagedLheEventIsNamedByItsLine) {
     const std::string start = "<LesHouchesEvents>\n<event>\n";
     expectMalformed(start + "2000000000 1 1 1 1 0.1\n", "line 3: an event may have up to 10000");
     expectMalformed(start + "2 1 1 1 1 0.1\n21 -1 0 0 0 0 0 0 1 1 0\n</event>\n",
@@ -157,7 +181,10 @@ TEST_F(Me, CsvColumnsGoByNameInAnySpreadsheetsForm) {
     }
     readText("\xEF\xBB\xBFMy points\r\n\r\n" + replaced(reversed, "px", "PX"));
     EXPECT_EQ(results(), expected);
+}
 
+TEST_F(Me, AFaultInACsvFileIsNamed) {
+    const std::string text = contentOf(sample("gg_ttg"));
     expectRefusal(replaced(text, "py_tbar", "y"), "see to py_tbar");
     expectRefusal(replaced(text, "px_g3", "x"), "has columns of gg_ttg, but not px_g3");
     expectRefusal(replaced(text, ".", ","), "input:2: the row has more cells");
@@ -165,7 +192,7 @@ TEST_F(Me, CsvColumnsGoByNameInAnySpreadsheetsForm) {
     EXPECT_EQ(me(sample("gg_ttg"), {"--process", "gg_tt"}).status, 2);
 }
 
-TEST_F(Me, AnMe2ColumnIsComparedAndNeverCopied) {
+TEST_F(Me, AnMe2ColumnIsOnlyCompared) {
     const std::vector<std::string> lines = linesOf(sample("gg_tt"));
     const std::size_t comma = lines[1].rfind(',') + 1;
     const std::string point = lines[1].substr(0, comma);
@@ -175,10 +202,14 @@ TEST_F(Me, AnMe2ColumnIsComparedAndNeverCopied) {
     EXPECT_THAT(outcome.json.at("warnings").dump(), HasSubstr("in event 1"));
     const db::Table written(scratch() / "me2.csv", {"event", "me2"});
     EXPECT_NEAR(written.number(1, 1), std::stod(lines[1].substr(comma)), 1e-10);
+}
+
+TEST_F(Me, NeverOverwritesItsInput) {
+    scratch().write("in.csv", contentOf(sample("gg_tt")));
     EXPECT_EQ(call({"me", scratch() / "in.csv", "--force", "--out", scratch() / "in.csv"}).status, 2);
 }
 
-TEST_F(Me, AWrongMassAnImbalanceAndAPoleAreSaidAloud) {
+TEST_F(Me, AWrongTopMassIsNamed) {
     const auto points = scratch() / "points.csv";
     ASSERT_EQ(call({"phase-space", "--events", "40000", "--top-mass", "172.5", "--out", points}).status, 0);
     const Outcome wrong = me(points);
@@ -188,7 +219,9 @@ TEST_F(Me, AWrongMassAnImbalanceAndAPoleAreSaidAloud) {
     EXPECT_THAT(wrong.json.at("warnings").dump(), HasSubstr("imply a mass of 172.5 GeV"));
     EXPECT_TRUE(me(points, {"--top-mass", "172.5", "--precision", "f32"}).json.at("warnings").empty());
     EXPECT_THAT(linesOf(scratch() / "me2.csv").back(), testing::StartsWith("39999,"));
+}
 
+TEST_F(Me, AnUnbalancedEventIsNamed) {
     const std::string header = linesOf(sample("gg_ttg")).at(0);
     const Outcome pole =
         me(scratch().write("pole.csv", header + "\n9,0,0,9,9,0,0,-9,173,0,0,0,173,0,0,0,5,0,0,5,0.1\n"));
@@ -213,17 +246,20 @@ TEST_F(Me, AGluonInUnknownColumnsLeavesItsEventsWithoutAResult) {
     }
 }
 
-TEST_F(Me, SpeedChecksItsResultsAndReadsThePeersRate) {
-    Arguments speed{"speed",     "me",
-                    "--events",  "40",
-                    "--seconds", "0.01",
-                    "--peer",    "echo 'EvtsPerSec[MECalcOnly] (3a) = ( 2.500000e+05                 )  sec^-1'"};
+TEST_F(Me, SpeedGivesACheckedRateBesideThePeers) {
+    const Arguments speed{
+        "speed",     "me",
+        "--events",  "40",
+        "--seconds", "0.01",
+        "--peer",    "echo 'EvtsPerSec[MECalcOnly] (3a) = ( 2.500000e+05                 )  sec^-1'"};
     const Outcome outcome = call(speed);
     EXPECT_EQ(outcome.json.at("results_match"), true);
     EXPECT_EQ(outcome.json.at("compared"), 40);
     EXPECT_EQ(outcome.json.at("peer_items_per_s"), 2.5e5);
-    speed.back() = "true";
-    EXPECT_EQ(call(speed).status, 2);
+}
+
+TEST_F(Me, SpeedRefusesAPeerThatPrintsNoRate) {
+    EXPECT_EQ(call({"speed", "me", "--events", "40", "--seconds", "0.01", "--peer", "true"}).status, 2);
 }
 
 TEST(EnergyMeter, AddsUpRaplsPackagesAcrossAWrap) {

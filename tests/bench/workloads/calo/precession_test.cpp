@@ -16,7 +16,7 @@ using testing::HasSubstr;
 using testing::ThrowsMessage;
 
 // Short fills of a strong beam, with a strong CBO, keep this quick.
-TEST(HitLevel, PullsAreStandardWithPileUpAndCbo) {
+TEST(HitLevel, PullsAreStandardForADistortedBeam) {
     const bench::Settings settings =
         bench::loadSettings({}, {"beam.seed=1", "beam.r_ppm=300", "beam.positrons_per_fill=2000",
                                  "beam.cbo_amplitude=0.15", "crate.samples=240000", "fit.bin_ns=596.8"});
@@ -83,14 +83,17 @@ TEST_F(Chain, ARunWithoutPulsesGivesTheQMethodUntilItsIslandsAreFitted) {
     EXPECT_FALSE(call({"fit", file}).json.contains("t_method"));
     EXPECT_EQ(call({"fit", file, "--set", "calib.use=latest"}).json.at("t_method"),
               call({"fit", beam(20, {})}).json.at("t_method"));
+}
 
+TEST_F(Chain, AMethodThatFailsLeavesTheOthersResult) {
+    const auto file = beam(20, {"pulses.fit=off"});
     const Outcome half = call({"fit", file, "--set", "calib.use=latest", "--set", "fit.energy_cut_mev=9000"});
     EXPECT_EQ(half.status, 1);
     EXPECT_TRUE(half.json.contains("q_method") && !half.json.contains("t_method"));
     EXPECT_THAT(half.json.at("error").get<std::string>(), HasSubstr("t_method: no precession"));
 }
 
-TEST_F(Chain, RefusesRunsThatCannotBeJoinedAndTooFewFills) {
+TEST_F(Chain, RefusesRunsThatCannotBeJoined) {
     const auto first = beam(2, {});
     const auto refuses = [&](const std::filesystem::path& second, const char* cause) {
         EXPECT_THAT([&] { spectraOf({first, second}); }, ThrowsMessage<InputError>(HasSubstr(cause)));
@@ -101,6 +104,10 @@ TEST_F(Chain, RefusesRunsThatCannotBeJoinedAndTooFewFills) {
     EXPECT_EQ(spectraOf(replay(waveforms, {"calo.sample_ns=1.25"}).files).q.fills(), 1);
     refuses(beam(2, {}), "different seeds");
     refuses(beam(2, {"beam.seed=6", "calo.sum_decimation=64"}), "decimation");
+}
+
+TEST_F(Chain, TheQMethodRefusesTooFewFills) {
+    const auto first = beam(2, {});
     EXPECT_THAT([&] { std::ignore = spectraOf({first}).q.bins({}); },
                 ThrowsMessage<FitError>(HasSubstr("there are 2")));
 }

@@ -13,6 +13,10 @@ using testing::HasSubstr;
 
 using Pulses = Cli;
 
+Arguments pulseStudy() {
+    return {"study", "pulses", "--fills", "1", "--seed", "9", "--set", "crate.channels=7"};
+}
+
 void expectTargetsMet(const nlohmann::json& study) {
     const auto value = [&](const char* trial, const char* key) { return study.at(trial).at(key).get<double>(); };
     EXPECT_GT(value("single", "trials"), 400);
@@ -24,24 +28,29 @@ void expectTargetsMet(const nlohmann::json& study) {
     EXPECT_GT(value("pairs", "resolved"), 0.95);
 }
 
-TEST_F(Pulses, MeetTheirTargetsWithTheBuiltInTemplateAndWithLearntOnes) {
-    const std::vector<std::string> study{"study",  "pulses", "--fills", "1",
-                                         "--seed", "9",      "--set",   "crate.channels=7"};
-    expectTargetsMet(call(study).json);
+TEST_F(Pulses, MeetTheirTargetsWithTheBuiltInTemplate) {
+    expectTargetsMet(call(pulseStudy()).json);
+}
 
+TEST_F(Pulses, MeetTheirTargetsWithLearntTemplates) {
     ASSERT_EQ(call(run({"--fills", "40"})).status, 0);
-    const auto older = scratch().write("runs/templates00001.html", "of another database");
     const Outcome learnt = call({"template", "learn", "1", "--out", scratch() / "runs"});
     EXPECT_EQ(learnt.json.at("channels"), 7);
-    EXPECT_EQ(contentOf(older), "of another database");
-    EXPECT_THAT(learnt.json.at("report").get<std::string>(), testing::EndsWith("templates00001_2.html"));
     EXPECT_NEAR(learnt.json.at("residual_rms").get<double>(), 2.4, 0.2);
-    const Outcome after = call(study);
+    const Outcome after = call(pulseStudy());
     EXPECT_EQ(after.json.at("calibration_sets"), nlohmann::json::array({1}));
     expectTargetsMet(after.json);
 }
 
-TEST_F(Pulses, PositronsHaveTheirTimeEnergyAndPlace) {
+TEST_F(Pulses, LearningKeepsAnOlderReportOfTheSameNumber) {
+    ASSERT_EQ(call(run({"--fills", "40"})).status, 0);
+    const auto older = scratch().write("runs/templates00001.html", "of another database");
+    const Outcome learnt = call({"template", "learn", "1", "--out", scratch() / "runs"});
+    EXPECT_EQ(contentOf(older), "of another database");
+    EXPECT_THAT(learnt.json.at("report").get<std::string>(), testing::EndsWith("templates00001_2.html"));
+}
+
+TEST_F(Pulses, PositronsMatchTheTruth) {
     const auto positrons = call({"study", "pulses", "--fills", "1", "--seed", "9", "--set",
                                  "emulator.gain_spread=0", "--set", "emulator.delay_spread_ns=0"})
                                .json.at("positrons");
@@ -52,7 +61,7 @@ TEST_F(Pulses, PositronsHaveTheirTimeEnergyAndPlace) {
     EXPECT_LT(positrons.at("position_rms_crystals").get<double>(), 0.1);
 }
 
-TEST_F(Pulses, ARunRecordsItsConstantsAndCanBeReconstructedWithNewerOnes) {
+TEST_F(Pulses, NewerConstantsApplyToAnOlderRunOnlyOnRequest) {
     const auto first = take(request(3, {"record.raw_prescale=1"})).files.at(0);
     db::Database database(scratch() / "bench.sqlite");
     db::CalibrationSet gains = bench::beginSet("gain", {}, {}, true, 0);
@@ -95,7 +104,7 @@ TEST_F(Pulses, NothingIsLearntFromTooFewPulses) {
     EXPECT_THAT(outcome.json.at("error").get<std::string>(), HasSubstr("take more fills"));
 }
 
-TEST(ThresholdScan, ShowsFakesBelowAndLossesAbove) {
+TEST(ThresholdScan, TradesFakesForLosses) {
     const auto scans = bench::scanThresholds(smallSettings({"crate.samples=80000", "beam.lifetime_us=30"}),
                                              Backend::Cpu, std::array{9.0, 25.0, 800.0}, 20);
     EXPECT_GT(scans[0].fakesPerFill(), 20);

@@ -64,7 +64,7 @@ protected:
     }
 };
 
-TEST_F(Infer, StreamsRowsThroughSeveralInputsAndOutputs) {
+TEST_F(Infer, TakesAModelWithSeveralPorts) {
     Net net({4, 2});
     net.then("Add", {net.addInput({4, 1})}).output().then("Relu");
     const Outcome outcome =
@@ -74,20 +74,30 @@ TEST_F(Infer, StreamsRowsThroughSeveralInputsAndOutputs) {
     EXPECT_THAT(numbersIn("y.npy"), ElementsAre(1, 2, -1, 0, 6, 7));
     EXPECT_THAT(numbersIn("y.2.npy"), ElementsAre(1, 2, 0, 0, 6, 7));
     EXPECT_THAT(db::ArrayReader(scratch() / "y.npy").shape(), ElementsAre(3, 2));
+}
 
+TEST_F(Infer, StreamsAFileOfManyBlocks) {
     const Numbers many = noise(5'000'000);
     EXPECT_EQ(infer(Net({Net::kFree, 5}).then("Identity"), {array("a.npy", {1'000'000, 5}, many)}).status, 0);
     EXPECT_TRUE(numbersIn("y.npy") == many);
+}
+
+TEST_F(Infer, TakesAFileWithoutRows) {
     EXPECT_EQ(infer(chainOf({5, 2}), {array("a.npy", {0, 5}, {})}).json["rows"], 0);
 }
 
-TEST_F(Infer, RefusesAWrongShapeAndCountsResultsThatAreNotFinite) {
+TEST_F(Infer, RefusesAWrongShape) {
     const Outcome wrong = infer(chainOf({3, 2}), {array("a.npy", {3, 2}, Numbers(6))});
     EXPECT_EQ(wrong.status, 2);
     EXPECT_THAT(wrong.json.dump(), HasSubstr("a.npy: has the shape (3, 2)"));
     EXPECT_FALSE(std::filesystem::exists(scratch() / "y.npy"));
-    EXPECT_EQ(infer(chainOf({2, 2}), {array("y.npy", {3, 2}, Numbers(6))}).status, 2);
+}
 
+TEST_F(Infer, NeverOverwritesItsInput) {
+    EXPECT_EQ(infer(chainOf({2, 2}), {array("y.npy", {3, 2}, Numbers(6))}).status, 2);
+}
+
+TEST_F(Infer, CountsResultsThatAreNotFinite) {
     const Outcome invalid = infer(chainOf({2, 2}), {array("a.npy", {3, 2}, {0, 0, NAN, 0, 0, 0})});
     EXPECT_EQ(invalid.status, 1);
     EXPECT_EQ(invalid.json["invalid"], 1);
@@ -122,21 +132,37 @@ TEST_F(Infer, TakesWeightsFromBesideTheModelButNotFromElsewhere) {
     }
 }
 
-TEST_F(Infer, ModelsAreStoredListedAndGivenBack) {
+TEST_F(Infer, AStoredModelIsListed) {
     const std::string file = scratch().write("it's.onnx", taggerOf(1));
     EXPECT_EQ(call({"model", "add", file, "--comment", "'; --", "--valid-from", "2026-01-01"}).json["model"], 1);
-    EXPECT_EQ(call({"model", "add", file, "--valid-from", "2026-01-02", "--valid-until", "2026-01-01"}).status, 2);
-    EXPECT_THAT(call({"model", "add", scratch().write("other.onnx", chainOf({5, 1}).bytes())}).json.dump(),
-                HasSubstr("must take 102"));
     const nlohmann::json models = call({"model", "list"}).json["models"];
     ASSERT_EQ(models.size(), 1);
     EXPECT_EQ(models[0]["comment"], "'; --");
+}
+
+TEST_F(Infer, AModelThatIsNeverValidIsNotStored) {
+    const std::string file = scratch().write("a.onnx", taggerOf(1));
+    EXPECT_EQ(call({"model", "add", file, "--valid-from", "2026-01-02", "--valid-until", "2026-01-01"}).status, 2);
+    EXPECT_TRUE(call({"model", "list"}).json.at("models").empty());
+}
+
+TEST_F(Infer, AModelOfAnotherShapeIsNotStored) {
+    EXPECT_THAT(call({"model", "add", scratch().write("other.onnx", chainOf({5, 1}).bytes())}).json.dump(),
+                HasSubstr("must take 102"));
+    EXPECT_TRUE(call({"model", "list"}).json.at("models").empty());
+}
+
+TEST_F(Infer, AStoredModelIsExportedUnchanged) {
+    ASSERT_EQ(call({"model", "add", scratch().write("a.onnx", taggerOf(1))}).status, 0);
     EXPECT_EQ(call({"model", "export", "1", "--out", scratch() / "back.onnx"}).status, 0);
     EXPECT_EQ(contentOf(scratch() / "back.onnx"), taggerOf(1));
+}
+
+TEST_F(Infer, ExportRefusesAnUnknownModel) {
     EXPECT_EQ(call({"model", "export", "2", "--out", scratch() / "none.onnx"}).status, 2);
 }
 
-TEST_F(Infer, ANewModelTakesOverBetweenTwoFillsAndABrokenOneDoesNot) {
+TEST_F(Infer, ARunSwitchesOnlyToAModelThatWorks) {
     const auto bench = bench::makeLocalBench(bench::LiveFills::Off);
     const auto now = [&] { return bench->snapshot().run.value_or(bench::RunStatus{}); };
     ASSERT_TRUE(bench->send(request(std::nullopt, {"infer.poll_seconds=0.02"})));
@@ -198,7 +224,7 @@ TEST_F(Infer, TheTpcNetworkBeatsCentresOfGravity) {
     EXPECT_THAT(db::ArrayReader(scratch() / "sample/features.npy").shape(), ElementsAre(3000, 246));
 }
 
-TEST_F(Infer, SpeedChecksItsResultsAndAsksItsPeer) {
+TEST_F(Infer, SpeedGivesACheckedRateBesideThePeers) {
     const Outcome outcome =
         call({"speed", "infer", "--rows", "600", "--seconds", "0.01", "--peer", "sh -c 'test -s $0 && echo $1'"});
     EXPECT_EQ(outcome.status, 0);

@@ -15,21 +15,26 @@ using testing::HasSubstr;
 using testing::ThrowsMessage;
 using vertex::Vertex;
 
-TEST(TimeFrame, HasTheSizesOfPbPbAndDependsOnlyOnItsSeed) {
-    bench::FrameSource source;
+TEST(TimeFrame, HasTheSizesOfPbPb) {
+    const bench::FrameSource source;
     const bench::TimeFrame frame(source, 3);
     EXPECT_NEAR(static_cast<double>(frame.lines.size()), 200000, 10000);
     EXPECT_EQ(frame.truth.size(), 140);
     EXPECT_EQ(std::ranges::max(frame.truth, {}, &Vertex::lines).lines, 6000);
     EXPECT_NEAR(2 * frame.lines[0].tErr, 14820, 1);
     EXPECT_TRUE(std::ranges::is_sorted(frame.lines, {}, &vertex::Line::t));
+}
+
+TEST(TimeFrame, IsTheSameOnlyForTheSameSeedAtTheSameIndex) {
+    bench::FrameSource source;
+    const bench::TimeFrame frame(source, 3);
     EXPECT_EQ(bench::TimeFrame(source, 3).lines.back().z, frame.lines.back().z);
     EXPECT_NE(bench::TimeFrame(source, 4).lines.back().z, frame.lines.back().z);
     ++source.seed;
     EXPECT_NE(bench::TimeFrame(source, 3).lines.back().z, frame.lines.back().z);
 }
 
-TEST(VertexScore, MatchesOneToOneInTimeAndLeavesOutCloseCollisions) {
+TEST(VertexScore, CountsOneMatchForEachFindableCollision) {
     const std::vector<Vertex> known{{.z = 0, .t = 1, .lines = 20},
                                     {.z = 9, .t = 2, .lines = 20},
                                     {.z = 9.9, .t = 9, .lines = 3},
@@ -44,6 +49,10 @@ TEST(VertexScore, MatchesOneToOneInTimeAndLeavesOutCloseCollisions) {
     EXPECT_DOUBLE_EQ(score.medianZResidual(), 0.1);
 }
 
+TEST(VertexScore, AVertexAtNoNumberDiffersFromAnyOther) {
+    EXPECT_EQ(bench::differenceOf({.vertices = {{.z = NAN}}}, {.vertices = {{.z = 0}}}), HUGE_VAL);
+}
+
 TEST(LineFile, ReadsWhatASpreadsheetSaved) {
     const Scratch scratch;
     const db::LineFile file = db::readLines(scratch.write(
@@ -54,7 +63,7 @@ TEST(LineFile, ReadsWhatASpreadsheetSaved) {
     EXPECT_EQ(file.firstInvalid, 5);
 }
 
-TEST(LineFile, NamesWhatIsWrongAndWhere) {
+TEST(LineFile, NamesEachFault) {
     const Scratch scratch;
     for (const auto& [text, words] : {std::pair{"x,y,z,dx,dy\n", "dz"},
                                       {"x,y,z,dx,dy,dz\n1,2,3,4,5,six\n", "dz is 'six'"},
@@ -89,6 +98,11 @@ TEST(LineFile, AnyDamageGivesAnErrorOrFiniteVertices) {
 
 class VertexCommand : public Cli {
 protected:
+    Outcome writeFrame() {
+        return call({"time-frame", "--frame", "pp", "--seed", "3", "--set", "vertex.frame_length=0.1", "--out",
+                     scratch() / "f"});
+    }
+
     void expectRecorded(const std::string& name, const char* big, int findable, int matched) {
         const std::filesystem::path folder = outsideData("vertices/" + name);
         SKIP_WITHOUT(folder);
@@ -118,11 +132,8 @@ TEST_F(VertexCommand, FindsTheVerticesOfCms) {
     expectRecorded("cms_minbias", "20", 63, 56);
 }
 
-TEST_F(VertexCommand, FindsAWrittenFrameAndKeepsFilesThatExist) {
-    const Arguments write{"time-frame", "--frame",      "pp", "--seed", "3", "--set", "vertex.frame_length=0.1",
-                          "--out",      scratch() / "f"};
-    ASSERT_EQ(call(write).json["collisions"], 210);
-    EXPECT_EQ(call(write).status, 2);
+TEST_F(VertexCommand, FindsTheVerticesOfAWrittenFrame) {
+    ASSERT_EQ(writeFrame().json["collisions"], 210);
     const Arguments find{
         "vertex", scratch() / "f/lines.csv", "--truth", scratch() / "f/vertices.csv", "--preset", "pp",
         "--out",  scratch() / "found.csv"};
@@ -132,19 +143,32 @@ TEST_F(VertexCommand, FindsAWrittenFrameAndKeepsFilesThatExist) {
     EXPECT_EQ(json["beam"]["from"], "lines");
     EXPECT_THAT(linesOf(scratch() / "found.csv").front(), testing::StartsWith("x,y,z,t,n_lines,"));
     EXPECT_EQ(json["vertices"], db::readVertices(scratch() / "found.csv").size());
-    EXPECT_EQ(call(find).status, 2);
+}
+
+TEST_F(VertexCommand, KeepsFilesThatExist) {
+    ASSERT_EQ(writeFrame().status, 0);
+    EXPECT_EQ(writeFrame().status, 2);
+    EXPECT_EQ(call({"vertex", scratch() / "f/lines.csv", "--out", scratch().write("found.csv", "older")}).status,
+              2);
     EXPECT_EQ(call({"vertex", scratch() / "f/lines.csv", "--out", scratch() / "f/lines.csv", "--force"}).status,
               2);
+}
+
+TEST_F(VertexCommand, RefusesABeamThatIsNotTwoNumbers) {
+    ASSERT_EQ(writeFrame().status, 0);
     for (const char* beam : {"--beam=1", "--beam=nan,0", "--beam=a,b", "--beam=1,2,3"}) {
         EXPECT_EQ(call({"vertex", scratch() / "f/lines.csv", beam}).status, 2) << beam;
     }
 }
 
-TEST_F(VertexCommand, GivesNoVertexForNoLinesOrParallelOnes) {
+TEST_F(VertexCommand, GivesNoVertexForNoLines) {
     const Outcome empty =
         call({"vertex", scratch().write("a.csv", "x,y,z,dx,dy,dz,t,t_err\n"), "--out", scratch() / "b.csv"});
     EXPECT_EQ(empty.status, 0);
     EXPECT_EQ(linesOf(scratch() / "b.csv").size(), 1);
+}
+
+TEST_F(VertexCommand, GivesNoVertexForParallelLines) {
     const auto [status, json] = call(
         {"vertex",
          scratch().write("a.csv", "x,y,z,dx,dy,dz\n0,0,0,1,0,0\n0,0.1,0,1,0,0\n0,0,0.1,1,0,0\nnan,0,0,1,0,0\n")});
@@ -155,10 +179,13 @@ TEST_F(VertexCommand, GivesNoVertexForNoLinesOrParallelOnes) {
     EXPECT_EQ(json["beam"]["from"], "default");
 }
 
-TEST_F(VertexCommand, StudyAndSpeedCheckTheirResults) {
+TEST_F(VertexCommand, TheStudyChecksItsResults) {
     const Outcome study = call({"study", "vertex", "--frames", "2", "--set", "vertex.frame_length=0.2"});
     EXPECT_EQ(study.json["results_match"], true);
     EXPECT_GT(study.json["efficiency"], 0.97);
+}
+
+TEST_F(VertexCommand, SpeedChecksItsResults) {
     const auto [status, json] = call({"speed", "vertex", "--backend", "cpu", "--growth", "--seconds", "0.01",
                                       "--set", "vertex.frame_length=0.05"});
     EXPECT_EQ(status, 0);
