@@ -11,7 +11,8 @@ namespace {
 
 constexpr const char* kBaselineName = "baseline.csv";
 
-/// The share by which a result may differ if its scenario gives no tolerance. Another device rounds otherwise.
+/// The share by which a result may differ if its scenario gives no tolerance. Another device may round
+/// differently.
 constexpr double kShareOnSameDevice = 1e-6;
 constexpr double kShareOnOtherDevice = 1e-3;
 
@@ -47,7 +48,7 @@ std::string differenceOf(const Scenario& scenario, double now, const db::Regress
                : fmt::format("{} is {:.10g}, and the baseline's {:.10g}", quantity, now, then.value);
 }
 
-/// Of the device if there are any, and else of the first other device that has some.
+/// Gives the rows of this device if there are any, and else those of the first other device that has some.
 std::vector<db::RegressionValue> rowsFor(const std::string& scenario, Backend backend, const std::string& device,
                                          std::span<const db::RegressionValue> baseline) {
     std::vector<db::RegressionValue> rows;

@@ -1,6 +1,6 @@
 #pragma once
 
-// The numbers of a good day, and how a scenario's results are compared with them.
+// A baseline is the saved results of a good run of the scenarios. Later results are compared with it.
 
 #include "bench/regress/scenario.hpp"
 
@@ -24,7 +24,7 @@ public:
     Baseline(std::filesystem::path top, std::span<const std::filesystem::path> folders,
              std::filesystem::path named);
 
-    /// Those that exist.
+    /// The baseline files that exist.
     [[nodiscard]] const std::vector<std::filesystem::path>& files() const { return files_; }
     [[nodiscard]] std::span<const db::RegressionValue> rows() const { return rows_; }
 

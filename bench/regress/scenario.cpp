@@ -133,7 +133,7 @@ Scenario loadScenario(const std::filesystem::path& file, const std::vector<std::
             root.fail("calibrations", fmt::format("the workload {} takes no calibrations", workload->name));
         }
         job.calibrations = file.parent_path() / root.text("calibrations");
-        // They win over those that a run file holds.
+        // The scenario's calibrations win over those that a run file holds.
         if (job.settings.calib.use == CalibrationUse::Auto) {
             job.settings.calib.use = CalibrationUse::Latest;
         }

@@ -14,7 +14,7 @@ struct Expectation {
     std::string quantity;
     double least = 0;
     double most = 0;
-    std::optional<double> tolerance;  ///< about the middle, if it was given so
+    std::optional<double> tolerance;  ///< set if the limits were given as a value and a tolerance
 };
 
 struct Scenario {

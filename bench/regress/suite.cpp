@@ -23,7 +23,8 @@ using enum db::TestCase::Outcome;
 /// The group of the cases that are about the whole suite.
 constexpr const char* kWholeSuite = "regress";
 
-/// Relative to `top`, which comes first. Hidden folders are left out, and a link is followed once.
+/// Gives `top` and then its subfolders, all relative to it. Hidden folders are left out, and a link is followed
+/// once.
 std::vector<fs::path> foldersUnder(const fs::path& top) {
     std::vector<fs::path> folders(1);
     std::set<fs::path> seen{fs::weakly_canonical(top)};
@@ -146,7 +147,7 @@ private:
         const ScenarioOutcome result = runScenario(scenario, backend, isRequired && backend != only_,
                                                    compares ? std::optional(baseline_.rows()) : std::nullopt);
         if (interrupted()) {
-            return;  // its results are of a part of the work
+            return;  // the results cover only a part of the work
         }
         if (result.test.outcome == Skipped && only_ != Backend::Auto) {
             throw BackendUnavailable(result.test.message);

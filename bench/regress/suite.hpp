@@ -13,8 +13,8 @@ namespace beambench::bench {
 
 struct SuiteRequest {
     std::filesystem::path place;           ///< a folder or one scenario; empty for the shipped ones
-    std::vector<std::string> assignments;  ///< they win over each scenario's own
-    std::string backend = "auto";          ///< any other is the only one to run, and must be there
+    std::vector<std::string> assignments;  ///< changes to the settings, which win over each scenario's own
+    std::string backend = "auto";          ///< any other backend is the only one to run, and must be available
     std::vector<std::string> required;     ///< backends for which a skip is a failure
     std::filesystem::path baseline;        ///< empty for the baseline.csv of each folder
     bool saveBaseline = false;

@@ -51,7 +51,7 @@ public:
     }
 
 private:
-    /// Below it, parts of the sum may have been flushed to 0.
+    /// A result below this may have lost terms that the array flushed to 0.
     static constexpr float kLeast = 1e-28F;
 
     [[nodiscard]] vck190::Point pointOf(const Events& event) const {

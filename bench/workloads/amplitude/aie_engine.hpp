@@ -1,6 +1,6 @@
 #pragma once
 
-// The aie backend of the matrix elements, on whichever end the settings name.
+// The aie backend of the matrix elements, on the board, server or emulator that the settings name.
 
 #include "beambench/amplitude.hpp"
 #include "bench/workloads/amplitude/settings.hpp"
@@ -8,10 +8,10 @@
 
 namespace beambench::bench {
 
-/// All three throw InputError, and the last two DeviceError.
+/// All three functions throw InputError, and the last two also DeviceError.
 [[nodiscard]] vck190::ArraySetup arraySetupOf(const AieSettings& aie);
 [[nodiscard]] std::unique_ptr<vck190::Device> openVck190(const AieSettings& aie);
-/// As in f32 elsewhere, unstable events are done again in f64: here by the CPU.
+/// The array computes in f32. The CPU does numerically unstable events again in f64.
 [[nodiscard]] std::unique_ptr<amplitude::Engine> makeAieEngine(const amplitude::Config& config,
                                                                std::unique_ptr<vck190::Device> device);
 

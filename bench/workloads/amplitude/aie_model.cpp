@@ -46,7 +46,7 @@ ModelledRun modelProfile(const AieSettings& aie) {
 
 ArrayModel modelArray(const AieSettings& aie) {
     const ModelledRun profile = modelProfile(aie);
-    // An instruction can move a beat beside its vector operation.
+    // One instruction can do both a vector operation and a transfer, so the larger count limits a stage.
     Cycles least{};
     std::ranges::transform(std::span(profile.timing.tiles).first(kStages), least.begin(),
                            [](const TileTime& tile) {

@@ -1,6 +1,6 @@
 #pragma once
 
-// What the emulator's timing says of the design. Every figure here is modelled.
+// The speed of the VCK190's design, from the emulator's timing model. No figure here is measured.
 
 #include "bench/workloads/amplitude/settings.hpp"
 #include "boards/vck190/emulator/array.hpp"
@@ -8,8 +8,8 @@
 namespace beambench::bench {
 
 struct ModelledRun {
-    std::array<double, vck190::kStages> stageCycles{};  ///< its input
-    unsigned limitingStage = 0;                         ///< the busiest, from 0
+    std::array<double, vck190::kStages> stageCycles{};  ///< the model's input: each stage's cycles for one event
+    unsigned limitingStage = 0;                         ///< the busiest stage, counted from 0
     double pointsPerS = 0;                              ///< of the whole array, once its pipelines are full
     double periodUs = 0;
     double firstLatencyUs = 0;
@@ -20,12 +20,12 @@ struct ModelledRun {
 
 struct ArrayModel {
     ModelledRun profile;          ///< with aie.stage_cycles
-    ModelledRun balancedProfile;  ///< with their sum shared out evenly
-    ModelledRun bound;  ///< with a cycle for each vector operation of our kernels, which no compiler can beat
+    ModelledRun balancedProfile;  ///< with the same total of cycles, shared evenly among the stages
+    ModelledRun bound;            ///< with one cycle for each vector operation, which no compiler can beat
     ModelledRun balancedBound;
 };
 
-/// Both simulate a launch for each run, without faults, and throw InputError.
+/// Each ModelledRun comes from one emulated launch without faults. Both functions throw InputError.
 [[nodiscard]] ModelledRun modelProfile(const AieSettings& aie);
 [[nodiscard]] ArrayModel modelArray(const AieSettings& aie);
 

@@ -61,7 +61,7 @@ public:
                            "a pole, an energy is not positive, alpha_s is negative, or a value is not finite",
                            outcome_.tally.invalid, firstInvalid_));
         const Differences& differences = outcome_.fromFile;
-        // A file's values may be from f32, or printed short.
+        // The file's values may have been computed in f32, or printed with few digits.
         warnIf(differences.worst > toleranceOf(amplitude::Precision::F32),
                fmt::format(
                    "the results differ from its me2 column by up to {:.3g} of their value, in event {}. Was that "
@@ -82,7 +82,7 @@ private:
     struct Waiting {
         std::uint64_t number;
         std::size_t line;
-        const Group* group;  ///< null if it is no event of its process
+        const Group* group;  ///< null if the event is malformed, off shell or unbalanced
 
         std::size_t place;
         std::optional<double> expected;

@@ -20,11 +20,11 @@ struct FileEvaluation {
     std::uint64_t skipped = 0;
     amplitude::Tally tally;
     std::uint64_t putOnShell = 0;
-    std::uint64_t ownAlphaS = 0;  ///< events that were given their own coupling, and not `parameters`'
+    std::uint64_t ownAlphaS = 0;  ///< events that used the strong coupling that the file gives for them
     std::uint64_t malformed = 0;
     std::uint64_t offShell = 0;
     std::uint64_t unbalanced = 0;
-    Differences fromFile;  ///< against its me2 column
+    Differences fromFile;  ///< between the results and the file's me2 column
     std::string cut;
     std::vector<std::string> warnings;
 };

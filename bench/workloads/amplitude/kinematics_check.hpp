@@ -18,7 +18,7 @@ public:
 
     [[nodiscard]] std::uint64_t offShell() const { return offShell_; }
     [[nodiscard]] std::uint64_t unbalanced() const { return unbalanced_; }
-    /// One for each kind of fault.
+    /// Gives one warning for each kind of fault that was seen.
     [[nodiscard]] std::vector<std::string> warnings() const;
 
 private:

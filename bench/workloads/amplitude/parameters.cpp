@@ -15,7 +15,7 @@ struct MassPeak {
         std::ranges::transform(masses, masses.begin(), [&](double mass) { return std::abs(mass - centre); });
         const double halfWidth = signal::median(masses);
         isSharp = halfWidth < kSameMass * centre;
-        // That of the median of a Breit-Wigner.
+        // This is the error of the median of a Breit-Wigner distribution.
         error = std::numbers::pi / 2 * halfWidth / std::sqrt(static_cast<double>(masses.size()));
     }
 
@@ -29,7 +29,7 @@ struct MassPeak {
     bool isSharp = false;
 };
 
-/// A value outside the range of its setting is no value: it is a placeholder, or not in GeV.
+/// A value outside the range of its setting is ignored, since it is a placeholder or is not in GeV.
 std::optional<double> ifWithin(std::optional<double> value, double least, double most) {
     return value && *value >= least && *value <= most ? value : std::nullopt;
 }

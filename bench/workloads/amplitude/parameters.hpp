@@ -22,7 +22,7 @@ struct ModelParameters {
     ModelParameter topMass;
     ModelParameter topWidth;
     ModelParameter alphaS;  ///< for all events if it is from the settings, and else for those that give none
-    /// Whether a top of another mass is taken for one that has a width. It is not where the file's tops all have
+    /// Whether a top of another mass counts as drawn from a Breit-Wigner. It does not if the file's tops all have
     /// one mass, and that is not `topMass`.
     bool topsMayBeOffShell = false;
 };

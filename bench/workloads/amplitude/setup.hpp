@@ -1,6 +1,6 @@
 #pragma once
 
-// From the settings to the engine's own terms, and results beside others'.
+// Sets the matrix-element engine up from the settings, and compares its results with others.
 
 #include <optional>
 #include <vector>
@@ -22,7 +22,7 @@ struct OpenEngine {
     std::unique_ptr<amplitude::Engine> engine;
     bool emulated = false;
 };
-/// Of any backend. Throws InputError and DeviceError.
+/// Opens an engine on any backend, aie included. Throws InputError and DeviceError.
 [[nodiscard]] OpenEngine openEngine(const AieSettings& aie, const amplitude::Config& config, Backend backend);
 
 [[nodiscard]] amplitude::Source phaseSpaceOf(const MatrixElementSettings& me, std::int64_t seed);
@@ -38,7 +38,7 @@ struct Sample {
     std::vector<double> weights;
 };
 
-/// Over the larger of the two. That of a NaN is 1.
+/// The difference divided by the larger of the two values; 1 if either is NaN.
 [[nodiscard]] double relativeDifference(double ours, double theirs);
 
 struct Differences {

@@ -18,18 +18,18 @@ struct AmplitudeSpeed {
     std::size_t events = 0;
     unsigned threads = 1;
     amplitude::Tally tally;
-    Differences fromReference;  ///< of events from all over the batch
+    Differences fromReference;  ///< for a sample of events from all over the batch
     bool resultsMatch = false;
 
     Throughput resident;                   ///< the events and results stay in the device's memory
     double baselineEventsPerS = 0;         ///< the reference on one thread
     std::optional<Throughput> allThreads;  ///< on a CPU
     std::optional<Throughput> fromHost;    ///< on a GPU, with the copies from and to pinned memory
-    double generatedPerS = 0;              ///< phase space, on the same device
-    std::optional<ArrayModel> model;       ///< on aie
+    double generatedPerS = 0;              ///< events that the same device generates in a second
+    std::optional<ArrayModel> model;       ///< only on the aie backend
 };
 
-/// On the CPU it takes one thread, unless the settings name a number. They must have their seed.
+/// On the CPU it uses one thread, unless me.threads gives a number. The settings must have their seed.
 [[nodiscard]] AmplitudeSpeed measureAmplitudes(const Settings& settings, Backend backend,
                                                std::optional<std::uint64_t> events, double seconds);
 

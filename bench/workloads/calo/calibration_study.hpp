@@ -9,13 +9,13 @@
 
 namespace beambench::bench {
 
-/// The constants in force for the emulator, less its hidden ones.
+/// The differences between the stored constants and the emulator's true ones.
 struct Misses {
     Moments all;
     double worst = 0;
 };
 
-/// Under pedestal_counts, noise_percent, gain_percent, breakdown_volts and delay_ps. Delays are only known against
+/// The keys are pedestal_counts, noise_percent, gain_percent, breakdown_volts and delay_ps. Delays are relative to
 /// each other, so their mean is taken out.
 [[nodiscard]] std::map<std::string, Misses> studyCalibration(const Settings& settings, db::Database& database);
 

@@ -20,12 +20,12 @@ struct ThresholdScan {
     [[nodiscard]] double fakesPerFill() const;
 };
 
-/// The beam rises from fill to fill up to that of the settings, to spread the points. All thresholds see the same
-/// fills.
+/// The beam's intensity rises from fill to fill up to that of the settings, to spread the plot's points. All
+/// thresholds see the same fills.
 [[nodiscard]] std::vector<ThresholdScan> scanThresholds(const Settings& settings, Backend backend,
                                                         std::span<const double> thresholds, std::uint64_t fills);
 
-/// islands.html and islands.csv.
+/// Writes islands.html and islands.csv.
 void writeThresholdScans(const std::filesystem::path& folder, db::Existing existing,
                          std::span<const ThresholdScan> scans);
 

@@ -20,7 +20,7 @@ struct Pulls {
     Moments pValue;
     std::uint64_t withCbo = 0;
     std::uint64_t failed = 0;
-    std::string failure;  ///< the last one's cause
+    std::string failure;  ///< why the last failed fit did so
 };
 
 struct PrecessionStudy {

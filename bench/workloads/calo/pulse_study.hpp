@@ -17,10 +17,10 @@ struct Accuracy {
 
 struct PulseStudy {
     std::string device;
-    Accuracy single;     ///< from 500 to 3500 counts
+    Accuracy single;     ///< pulses of 500 to 3500 ADC counts
     Accuracy pairs;      ///< both above 500 counts, within a factor of three, and together under 3500
-    Accuracy saturated;  ///< from 4000 to 8000 counts
-    /// Of the beam's positrons above 1 GeV, a crystal or more from the edge and 50 ns from any other.
+    Accuracy saturated;  ///< pulses of 4000 to 8000 ADC counts
+    /// Errors of the beam's positrons above 1 GeV, a crystal or more from the edge and 50 ns from any other.
     Moments energyPercent;
     Moments timePs;
     Moments positionCrystals;  ///< along x

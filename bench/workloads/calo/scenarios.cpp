@@ -33,7 +33,7 @@ std::string damageOf(const RunStatus& run) {
     return "";
 }
 
-/// Through the whole pipeline.
+/// Takes a run through the whole pipeline, and puts its counts into `result`.
 RunStatus takeRun(const Job& job, JobResult& result) {
     AlarmBoard alarms;
     Run run({.setup = {.assignments = assignmentsOf(listSettings(job.settings)),

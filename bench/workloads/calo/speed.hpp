@@ -22,11 +22,11 @@ struct CaloSpeed {
     double islandsPerFill = 0;
     double pulsesPerFill = 0;
     std::string mismatch;  ///< where the results first differ from the reference's; empty if nowhere
-    /// With the fills where the backend computes. The limit only reads them.
+    /// With the fills already in the memory of the device. The limit is the rate of only reading them.
     Rates resident;
-    /// CUDA only, from pinned host memory. The limit only copies them.
+    /// For CUDA, with the fills in pinned host memory. The limit is the rate of only copying them.
     std::optional<Rates> fromHost;
-    /// As `resident`, with the pulse fit. The others are without it.
+    /// As `resident`, but with the pulse fit, which the other two leave out.
     std::optional<Rates> withFit;
 };
 

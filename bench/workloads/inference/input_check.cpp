@@ -9,7 +9,7 @@
 namespace beambench::bench {
 namespace {
 
-/// One place in the rows.
+/// The values at one position in all rows.
 struct InputColumn {
     void add(double value) {
         if (std::abs(value) <= FLT_MAX) {
@@ -19,7 +19,7 @@ struct InputColumn {
         }
     }
 
-    /// As with Unix times. A constant that has only the noise of FP64 loses nothing.
+    /// Whether FP32 is too coarse for the spread, as with Unix times. A spread of only FP64's noise is none.
     [[nodiscard]] bool losesItsSpread() const {
         return most - least > 1e-14 * std::abs(most) && rounding > 1e-4 * (most - least);
     }

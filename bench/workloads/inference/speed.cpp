@@ -45,7 +45,7 @@ std::vector<std::size_t> batchesFor(const Model& model, Backend backend, std::op
     return batches;
 }
 
-/// Rows that repeat with that period: TPC clusters for their network, and else numbers from 0 to 1.
+/// Loads rows that repeat with that period: TPC clusters for the TPC network, or else numbers from 0 to 1.
 void fill(Runner& runner, const Model& model, bool clusters, std::uint64_t seed, std::size_t period) {
     for (std::size_t port = 0; port < model.inputs().size(); ++port) {
         const std::size_t size = model.inputs()[port].size();
@@ -63,7 +63,7 @@ void fill(Runner& runner, const Model& model, bool clusters, std::uint64_t seed,
     }
 }
 
-/// Of every row.
+/// Gives the worst error over all rows.
 double compare(Runner& timed, Runner& reference, const Model& model) {
     double worst = 0;
     for (std::size_t port = 0; port < model.outputs().size(); ++port) {
@@ -81,7 +81,7 @@ double compare(Runner& timed, Runner& reference, const Model& model) {
 }
 
 double timeCall(const Runner& runner, std::size_t rows, double seconds) {
-    // Enough calls between two looks at the clock to hide the look, and the wait for a GPU.
+    // Several calls are timed together, so that reading the clock and waiting for a GPU add little.
     const std::size_t calls =
         runner.engine().backend() == Backend::Cuda ? 100 : std::max<std::size_t>(100 / rows, 1);
     const auto turn = [&] {

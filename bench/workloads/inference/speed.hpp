@@ -10,7 +10,7 @@ namespace beambench::bench {
 
 struct BatchSpeed {
     std::size_t rows = 0;
-    double seconds = 0;  ///< the median of a call
+    double seconds = 0;  ///< the median time of one call
     std::optional<double> peerSeconds;
 };
 
@@ -20,8 +20,8 @@ struct InferenceSpeed {
     std::size_t passes = 0;
     std::size_t scratchBytes = 0;
     double coldSeconds = 0;    ///< from the file's bytes to an engine, with an empty cache
-    double cachedSeconds = 0;  ///< and again
-    double error = 0;          ///< of the output's scale, against the reference in FP32
+    double cachedSeconds = 0;  ///< the same, with the cache filled
+    double error = 0;          ///< against the reference in FP32, relative to the output's scale
     bool resultsMatch = false;
     std::vector<BatchSpeed> batches;      ///< the largest first
     double baselineRowsPerS = 0;          ///< the reference on one thread

@@ -28,7 +28,7 @@ struct PileupStudy {
     std::uint64_t piled = 0;  ///< islands with two positrons or more of at least 100 MeV
     std::uint64_t clean = 0;
     Tags network;
-    std::optional<Tags> templateFit;  ///< which tags an island in which it finds two such
+    std::optional<Tags> templateFit;  ///< the fit tags an island in which it finds two such positrons
 
     [[nodiscard]] double efficiency(const Tags& tags) const {
         return static_cast<double>(tags.right) / static_cast<double>(piled);

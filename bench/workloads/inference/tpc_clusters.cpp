@@ -20,7 +20,7 @@ double offsetOf(std::size_t cell) {
     return static_cast<double>(cell) - kMiddle;
 }
 
-/// Along pads or along time.
+/// A cluster's shape along the pads, or along time.
 struct Axis {
     double offset;
     double width;

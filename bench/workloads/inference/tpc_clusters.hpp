@@ -1,6 +1,7 @@
 #pragma once
 
-// A toy of ALICE's TPC, for the example network. docs/inference.md describes it.
+// A simple model of ALICE's time projection chamber (TPC), for the example network. docs/inference.md describes
+// it.
 
 #include <array>
 #include <cstdint>

@@ -11,7 +11,7 @@ namespace beambench::bench {
 
 struct FileVertices {
     vertex::Result result;      ///< of all events, in their order
-    db::TableEvents events;     ///< of the vertices
+    db::TableEvents events;     ///< the event of each vertex
     double measuredHalfNs = 0;  ///< the half-width given to times that came without errors
 };
 
@@ -19,8 +19,8 @@ struct FileVertices {
 [[nodiscard]] FileVertices findInFile(const db::LineFile& file, vertex::Engine& engine, const vertex::Cuts& cuts,
                                       const vertex::Beam& beam);
 
-/// Adds them to `score`, against a table of known vertices. Events are matched by name if both sides have them.
-/// Throws InputError.
+/// Compares the found vertices with a table of known ones, and adds that to `score`. Events are matched by name if
+/// both sides have them. Throws InputError.
 void scoreAgainst(const std::filesystem::path& truth, const FileVertices& found, VertexScore& score);
 
 }  // namespace beambench::bench

@@ -41,7 +41,7 @@ private:
     double longest_ = 0;
 };
 
-/// For each known vertex. The nearest pairs are matched first.
+/// Gives the found vertex, or null, for each known one. The nearest pairs are matched first.
 std::vector<const Vertex*> match(std::span<const Vertex> vertices, const Known& known) {
     std::vector<std::tuple<double, std::size_t, std::size_t>> pairs;
     for (std::size_t i = 0; i < vertices.size(); ++i) {

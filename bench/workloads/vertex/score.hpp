@@ -7,18 +7,18 @@
 
 namespace beambench::bench {
 
-/// Vertices that were found, against known ones. A match is one to one, simultaneous, and within 0.5 mm in z.
+/// Compares found with known vertices. Each matches at most one other, at the same time and within 0.5 mm in z.
 struct VertexScore {
     /// A known vertex is findable if it has this many lines, and no simultaneous one is within `apartMm` in z.
     std::uint32_t leastLines = 20;
     double apartMm = 0;
-    double readoutNs = 0;  ///< if not 0, those in one readout frame are simultaneous
+    double readoutNs = 0;  ///< if not 0, vertices in one readout frame of this length are simultaneous
 
     std::uint64_t findable = 0;
-    std::uint64_t matched = 0;  ///< of those
+    std::uint64_t matched = 0;  ///< findable vertices that were found
     std::uint64_t found = 0;
-    std::uint64_t fakes = 0;         ///< of those: they match no known vertex, findable or not
-    std::vector<double> zResiduals;  ///< of the matched
+    std::uint64_t fakes = 0;         ///< found vertices that match no known one, findable or not
+    std::vector<double> zResiduals;  ///< found less true z of the matched vertices, in mm
     std::array<Moments, 3> residuals;
     std::array<Moments, 3> pulls;
 

@@ -9,14 +9,14 @@
 
 namespace beambench::bench {
 
-/// Of those with 20 lines or more, apart from simultaneous ones within 1 mm of each other.
+/// An empty score for which a collision is findable if it has 20 lines, and no simultaneous one is within 1 mm.
 [[nodiscard]] VertexScore scoreFor(const TimeFrame& frame);
 
 struct VertexStudy {
     std::string device;
     std::uint64_t lines = 0;
     VertexScore score;
-    Backend checkedAgainst = Backend::Reference;  ///< the CPU for a GPU
+    Backend checkedAgainst = Backend::Reference;  ///< the reference for the CPU, and the CPU for any other backend
     double differenceMm = 0;
 };
 
@@ -31,7 +31,7 @@ struct VertexSpeed {
         Times threadForPeak;
         double fromHostSeconds = 0;  ///< with the copy from pinned memory
     };
-    /// The time for ten times the lines, as a multiple.
+    /// How many times longer a frame with ten times the lines takes.
     struct Growth {
         double moreCollisions = 0;
         double busierCollisions = 0;
@@ -42,7 +42,7 @@ struct VertexSpeed {
     std::uint64_t lines = 0;
     std::uint64_t vertices = 0;
     double differenceMm = 0;  ///< from the reference
-    Times seconds;            ///< on a GPU, of lines in its memory
+    Times seconds;            ///< on a GPU, with the lines already in its memory
     double referenceSeconds = 0;
     std::optional<Gpu> gpu;
     std::optional<Growth> growth;

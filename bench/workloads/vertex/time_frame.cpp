@@ -18,8 +18,8 @@ constexpr double kInnerLayerMm = 23.4;
 constexpr double kStrayShare = 0.01;
 constexpr double kStrayMm = 1;
 
-/// Of collision `nth` of `all`. Pb-Pb takes one from each slice of centrality, so that every frame has the
-/// busiest.
+/// The number of lines of collision `nth` of `all`. Pb-Pb takes one collision from each slice of centrality, so
+/// that every frame has the busiest.
 double linesIn(VertexSettings::Frame frame, std::size_t nth, std::size_t all, Random& random) {
     if (frame == VertexSettings::Frame::Pp) {
         return 2 + (18 * random.exponential());

@@ -19,7 +19,7 @@ struct FrameSource {
 struct TimeFrame {
     static constexpr double kUsualNs = 32 * 3564 * 24.95;
 
-    /// Frame `index` of the seed, whichever were made before it.
+    /// The frame depends only on the source and the index, and not on the frames made before it.
     TimeFrame(const FrameSource& source, std::uint64_t index);
 
     double readoutNs;                   ///< a line's time is its readout frame

@@ -75,8 +75,7 @@ double measureTimeSpread(std::span<const vertex::Line> lines, std::span<const st
                              pairs.gaps[std::max(equal, std::min(2 * pairs.probes, pairs.gaps.size() * 9 / 10))]);
     }
     // Times repeat: they are exact, or were measured by a clock whose step is near the resolution. Only in the
-    // second
-    // case do lines that are very close in z often lie one step apart.
+    // second case do lines that are very close in z often lie one step apart.
     const double step = pairs.gaps[equal];
     if (const TimeGaps closest(passages, windowMm / 8); 2 * closest.within(1.5 * step) <= 3 * closest.within(0)) {
         return 0;
