@@ -1,18 +1,19 @@
 beambench_layer(boards boards
+    detector/beam.cpp
+    detector/conditions.cpp
+    detector/defects.cpp
+    detector/detector.cpp
+    detector/noise.cpp
+    detector/pulse_shape.cpp
     instruments/line_server.cpp
     instruments/models.cpp
     instruments/scpi_model.cpp
-    detector/beam.cpp
-    detector/conditions.cpp
+    utca/crate_detector.cpp
     utca/crate_emulator.cpp
     utca/crate_model.cpp
-    detector/defects.cpp
-    detector/detector.cpp
     utca/event_encoder.cpp
     utca/faults.cpp
     utca/ipbus_target.cpp
-    detector/noise.cpp
-    detector/pulse_shape.cpp
     utca/timing_system.cpp
     utca/wfd5_model.cpp)
 target_link_libraries(beambench_boards PUBLIC beambench_wire beambench_engine PRIVATE asio PkgConfig::hwy)

@@ -40,14 +40,14 @@ emulator::CrateSettings crateSettingsOf(const Settings& settings, const wire::Ch
 }  // namespace
 
 std::unique_ptr<emulator::CrateEmulator> startEmulator(const Settings& settings, emulator::ServerSettings server) {
-    emulator::Detector detector = makeDetector(settings);
+    emulator::CrateDetector detector = makeDetector(settings);
     emulator::CrateSettings crate = crateSettingsOf(settings, detector.map());
     crate.sharedTiming = static_cast<bool>(server.sendTriggers);
     server.udpLoss = settings.emulator.udpLoss;
     return std::make_unique<emulator::CrateEmulator>(std::move(detector), crate, server);
 }
 
-emulator::Detector makeDetector(const Settings& settings) {
+emulator::CrateDetector makeDetector(const Settings& settings) {
     emulator::DetectorSettings detector = settings.emulator.detector;
     detector.defects = defectsOf(settings);
     // Each crate has sensors of its own.
@@ -144,7 +144,7 @@ void Simulation::writeNpy(db::OutputFile& file, std::uint64_t fills) const {
     db::Progress progress("writing " + file.path().filename().string());
     for (std::uint64_t fill = 0; fill < fills; ++fill) {
         progress.set(fill, fills);
-        detector_.shoot(wire::wfd5::TriggerType::Muon, fill, setup_.muon, shot);
+        detector_.shoot(emulator::ShotKind::Fill, fill, {static_cast<std::uint32_t>(samples.size())}, shot);
         for (std::size_t c = 0; c < setup_.map.size(); ++c) {
             detector_.digitize(shot, c, 0, samples);
             file.write(std::as_bytes(std::span(samples)));

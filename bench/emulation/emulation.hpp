@@ -11,7 +11,7 @@
 
 namespace beambench::bench {
 
-[[nodiscard]] emulator::Detector makeDetector(const Settings& settings);
+[[nodiscard]] emulator::CrateDetector makeDetector(const Settings& settings);
 
 [[nodiscard]] std::unique_ptr<emulator::CrateEmulator> startEmulator(const Settings& settings,
                                                                      emulator::ServerSettings server);
@@ -32,7 +32,7 @@ class Simulation {
 public:
     explicit Simulation(const Settings& settings);
 
-    [[nodiscard]] const emulator::Detector& detector() const { return detector_; }
+    [[nodiscard]] const emulator::CrateDetector& detector() const { return detector_; }
     [[nodiscard]] emulator::Trigger trigger(std::uint64_t fill) const;
     void encode(const emulator::Trigger& trigger, const emulator::EventEncoder::Sink& sink) {
         encoder_.encode(trigger, sink);
@@ -48,7 +48,7 @@ private:
     Settings settings_;
     utca::CrateSetup setup_;
     emulator::CrateSettings crate_;
-    emulator::Detector detector_;
+    emulator::CrateDetector detector_;
     emulator::EventEncoder encoder_;
 };
 

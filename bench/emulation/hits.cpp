@@ -16,7 +16,7 @@ precession::TSpectrum emptyTSpectrum(const Settings& settings) {
 
 std::span<const precession::Hit> HitSource::draw(std::uint64_t fill) {
     using wire::wfd5::kSampleNs;
-    emulator::drawFill(settings_.beam, seed_, fill, settings_.crate.samples * kSampleNs, positrons_);
+    emulator::drawFill(settings_.beam, kSampleNs, seed_, fill, settings_.crate.samples * kSampleNs, positrons_);
     emulator::Random random(seed_, emulator::Purpose::Light, {fill});
     hits_.clear();
     for (const emulator::Positron& positron : positrons_) {

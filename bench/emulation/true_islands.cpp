@@ -10,7 +10,7 @@ namespace {
 std::vector<double> peaksOf(const emulator::Shot& shot, const calo::Config& config) {
     std::vector<double> peaks;
     for (const emulator::Positron& positron : shot.positrons) {
-        const double peak = std::round(positron.timeNs / wire::wfd5::kSampleNs);
+        const double peak = std::round(positron.timeNs / shot.sampleNs);
         if (peak < config.samples && (peak < config.maskBegin || peak >= config.maskEnd)) {
             peaks.push_back(peak);
         }

@@ -95,10 +95,11 @@ std::vector<emulator::Defect> defectsOf(const Settings& settings) {
     const std::size_t channels = channelMapOf(settings).size();
     std::vector<emulator::Defect> defects;
     if (settings.emulator.defectSeed >= 0) {
-        defects = emulator::plantDefects(static_cast<std::uint64_t>(settings.emulator.defectSeed), channels);
+        defects = emulator::plantDefects(static_cast<std::uint64_t>(settings.emulator.defectSeed), channels,
+                                         wire::wfd5::kAdcBits);
     }
     for (const std::string& text : settings.emulator.defects) {
-        defects.push_back(emulator::Defect::parse(text, channels));
+        defects.push_back(emulator::Defect::parse(text, channels, wire::wfd5::kAdcBits));
     }
     return defects;
 }

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "boards/detector/random.hpp"
-#include "drivers/wire/wfd5.hpp"
 
 namespace beambench::emulator {
 namespace {
@@ -22,9 +21,10 @@ double drawEnergyFraction(double spin, Random& random) {
 
 }  // namespace
 
-// A Poisson process at the highest rate that the CBO can reach, thinned by its value at each candidate. Where
-// single precision only blurs a random number, it is used for its speed.
-void drawFill(const BeamSettings& beam, std::uint64_t seed, std::uint64_t fill, double endNs,
+// Candidates are drawn as a Poisson process at the highest rate that the CBO can reach, and each is kept with the
+// probability that the CBO gives at its time. Single precision is used for speed where it only blurs a random
+// number.
+void drawFill(const BeamSettings& beam, double sampleNs, std::uint64_t seed, std::uint64_t fill, double endNs,
               std::vector<Positron>& positrons) {
     positrons.clear();
     Random random(seed, Purpose::Beam, {fill});
@@ -39,7 +39,7 @@ void drawFill(const BeamSettings& beam, std::uint64_t seed, std::uint64_t fill, 
         const auto [gap, luck] = random.uniformPair();
         left += std::log(static_cast<float>(gap));
         const double us = left > 0 ? -beam.lifetimeUs * std::log(left / candidates) : HUGE_VAL;
-        const double timeNs = (beam.injectionSample * wire::wfd5::kSampleNs) + (1000 * us);
+        const double timeNs = (beam.injectionSample * sampleNs) + (1000 * us);
         if (timeNs >= endNs) {
             return;
         }
@@ -51,13 +51,12 @@ void drawFill(const BeamSettings& beam, std::uint64_t seed, std::uint64_t fill, 
     }
 }
 
-Positron drawTestBeamParticle(const BeamSettings& beam, std::uint64_t seed, std::uint64_t index,
-                              double triggerNs) {
+Positron drawTestBeamParticle(const BeamSettings& beam, std::uint64_t seed, std::uint64_t index, double earliestNs,
+                              double jitterNs) {
     constexpr double kSpotWidth = 0.04;
-    constexpr double kTriggerClockNs = 2.5;
     Random random(seed, Purpose::FrontPanel, {index});
     const auto across = [&] { return std::clamp(0.5 + (kSpotWidth * random.normal()), 0.0, 1.0); };
-    return {triggerNs + (kTriggerClockNs * random.uniform()), beam.testBeamMev, across(), across()};
+    return {earliestNs + (jitterNs * random.uniform()), beam.testBeamMev, across(), across()};
 }
 
 }  // namespace beambench::emulator

@@ -8,8 +8,9 @@ namespace beambench::emulator {
 inline constexpr double kEndpointMev = 3100;
 inline constexpr double kPrecessionMhz = 0.2291;
 
+/// The muons in a storage ring, and a test beam. CBO is the coherent betatron oscillation of the stored beam.
 struct BeamSettings {
-    double positronsPerFill = 520;  ///< the mean in a record without end
+    double positronsPerFill = 520;  ///< the mean number that an endless record would hold
     std::uint32_t injectionSample = 8000;
     double lifetimeUs = 64.44;
     double rPpm = 0;  ///< the precession frequency's offset from kPrecessionMhz
@@ -22,7 +23,7 @@ struct BeamSettings {
     double testBeamMev = 2000;
 };
 
-/// The truth about a particle that reaches the calorimeter.
+/// A particle that reaches the calorimeter, with its true time, energy and position.
 struct Positron {
     double timeNs = 0;  ///< from the record's first sample
     double energyMev = 0;
@@ -30,11 +31,13 @@ struct Positron {
     double y = 0;
 };
 
-/// Replaces `positrons` with one fill's decays before `endNs`, in time order.
-void drawFill(const BeamSettings& beam, std::uint64_t seed, std::uint64_t fill, double endNs,
+/// Replaces `positrons` with the decays of one fill that come before `endNs`, in time order. `sampleNs` turns the
+/// injection's sample into a time.
+void drawFill(const BeamSettings& beam, double sampleNs, std::uint64_t seed, std::uint64_t fill, double endNs,
               std::vector<Positron>& positrons);
 
-/// A test beam's particle, which fired the front-panel trigger at `triggerNs`.
-Positron drawTestBeamParticle(const BeamSettings& beam, std::uint64_t seed, std::uint64_t index, double triggerNs);
+/// A particle of a test beam. It arrives between `earliestNs` and `earliestNs + jitterNs`.
+Positron drawTestBeamParticle(const BeamSettings& beam, std::uint64_t seed, std::uint64_t index, double earliestNs,
+                              double jitterNs);
 
 }  // namespace beambench::emulator

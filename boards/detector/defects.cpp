@@ -10,7 +10,6 @@
 #include "beambench/names.hpp"
 #include "boards/detector/random.hpp"
 #include "drivers/wire/number.hpp"
-#include "drivers/wire/wfd5.hpp"
 
 namespace beambench::emulator {
 namespace {
@@ -26,7 +25,7 @@ bool hasArgument(Kind kind) {
 
 }  // namespace
 
-Defect Defect::parse(std::string_view text, std::size_t channels) {
+Defect Defect::parse(std::string_view text, std::size_t channels, unsigned adcBits) {
     std::string_view rest = text;
     const auto next = [&] {
         const std::string_view part = rest.substr(0, rest.find(':'));
@@ -38,11 +37,12 @@ Defect Defect::parse(std::string_view text, std::size_t channels) {
                   wire::parseNumber<std::size_t>(next()).value_or(SIZE_MAX)};
     defect.argument = hasArgument(defect.kind) ? wire::parseNumber<std::size_t>(next()).value_or(SIZE_MAX) : 0;
     if (!rest.empty() || defect.channel >= channels ||
-        defect.argument >= (defect.kind == Kind::StuckBit ? wire::wfd5::kAdcBits : channels)) {
-        throw InputError(
-            fmt::format("emulator.defects: '{}' is none: write dead, noisy, low_gain, hot, crosstalk or nonlinear "
-                        ":CHANNEL, stuck_bit:CHANNEL:BIT or swapped:CHANNEL:CHANNEL, for channels 0 to {}",
-                        text, channels - 1));
+        defect.argument >= (defect.kind == Kind::StuckBit ? adcBits : channels)) {
+        throw InputError(fmt::format(
+            "emulator.defects: '{}' is not a defect. Write KIND:CHANNEL (KIND is dead, noisy, low_gain, "
+            "hot, crosstalk or nonlinear), stuck_bit:CHANNEL:BIT or swapped:CHANNEL:CHANNEL, for channels 0 to {} "
+            "and bits 0 to {}",
+            text, channels - 1, adcBits - 1));
     }
     return defect;
 }
@@ -52,7 +52,7 @@ std::string Defect::text() const {
                        hasArgument(kind) ? fmt::format(":{}", argument) : "");
 }
 
-std::vector<Defect> plantDefects(std::uint64_t seed, std::size_t channels) {
+std::vector<Defect> plantDefects(std::uint64_t seed, std::size_t channels, unsigned adcBits) {
     if (channels < 6) {
         throw InputError("emulator.defect_seed needs six channels or more");
     }
@@ -64,7 +64,7 @@ std::vector<Defect> plantDefects(std::uint64_t seed, std::size_t channels) {
     }
     return {{Kind::Dead, order[0]},
             {Kind::Noisy, order[1]},
-            {Kind::StuckBit, order[2], random.bits() % wire::wfd5::kAdcBits},
+            {Kind::StuckBit, order[2], random.bits() % adcBits},
             {Kind::Swapped, order[3], order[4]},
             {Kind::LowGain, order[5]}};
 }

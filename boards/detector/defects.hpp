@@ -14,14 +14,15 @@ struct Defect {
 
     Kind kind = Kind::Dead;
     std::size_t channel = 0;
-    std::size_t argument = 0;  ///< the bit, or the other channel
+    std::size_t argument = 0;  ///< the bit that is stuck, or the other channel of a swapped pair
 
-    /// KIND:CHANNEL, stuck_bit:CHANNEL:BIT or swapped:CHANNEL:CHANNEL. Throws InputError.
-    [[nodiscard]] static Defect parse(std::string_view text, std::size_t channels);
+    /// Reads KIND:CHANNEL, stuck_bit:CHANNEL:BIT or swapped:CHANNEL:CHANNEL. Throws InputError.
+    [[nodiscard]] static Defect parse(std::string_view text, std::size_t channels, unsigned adcBits);
     [[nodiscard]] std::string text() const;
 };
 
-/// One of each of the first five kinds, on six different channels. Throws InputError if there are fewer.
-[[nodiscard]] std::vector<Defect> plantDefects(std::uint64_t seed, std::size_t channels);
+/// Draws one defect of each of the first five kinds, on six different channels. Throws InputError if the detector
+/// has fewer.
+[[nodiscard]] std::vector<Defect> plantDefects(std::uint64_t seed, std::size_t channels, unsigned adcBits);
 
 }  // namespace beambench::emulator

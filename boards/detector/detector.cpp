@@ -3,15 +3,12 @@
 #include <algorithm>
 #include <cmath>
 
+#include "beambench/errors.hpp"
 #include "boards/detector/pulse_shape.hpp"
 #include "boards/detector/random.hpp"
-#include "drivers/wire/amc13.hpp"
 
 namespace beambench::emulator {
 namespace {
-
-using wire::wfd5::kSampleNs;
-using wire::wfd5::TriggerType;
 
 // A shower is a narrow core and a wide halo, in crystal widths. On average 70 % is in the crystal that was hit.
 constexpr double kCoreShare = 0.82;
@@ -21,8 +18,7 @@ constexpr double kShowerReach = 3;
 constexpr double kFaintestMev = 0.2;
 
 constexpr double kBreakdownVoltsPerKelvin = 0.06;
-constexpr double kLaserJitter = 0.01;  ///< of its light, from shot to shot
-constexpr double kCountsPerVolt = 2000;
+constexpr double kLaserJitter = 0.01;  ///< the relative spread of the laser's light from shot to shot
 constexpr double kPulserEdgeNs = 6.25;
 
 /// The part of a Gaussian that falls on a crystal whose centre is `distance` away.
@@ -31,24 +27,24 @@ double shareAcross(double distance, double width) {
     return (std::erf((distance + 0.5) * scale) - std::erf((distance - 0.5) * scale)) / 2;
 }
 
-/// A channel on the pulser has no sensor, and one beside it no beam, so any pulses are left out.
-void addPulser(const Shot& shot, double height, const Baseline& baseline, std::size_t first,
+/// Draws the pulser's signal alone: its channel has no sensor, and there is no beam while the pulser is used.
+void addPulser(const Shot& shot, double height, const Baseline& baseline, double sampleNs, std::size_t first,
                std::span<const std::int16_t> noise, std::span<std::int16_t> samples) {
     for (std::size_t i = 0; i < samples.size(); ++i) {
         const double ns =
-            std::fmod(shot.pulserPhaseNs + (static_cast<double>(first + i) * kSampleNs), shot.pulserPeriodNs);
+            std::fmod(shot.pulserPhaseNs + (static_cast<double>(first + i) * sampleNs), shot.pulserPeriodNs);
         const double inside = std::min(ns, shot.pulserWidthNs + kPulserEdgeNs - ns);
         samples[i] = baseline.digitize(noise[i], height * std::clamp(inside / kPulserEdgeNs, 0.0, 1.0));
     }
 }
 
-/// Redoes the samples that pulses reach, so that signal and noise are rounded together.
-void addPulses(std::span<const Pulse> pulses, const Baseline& baseline, std::size_t first,
+/// Computes again the samples that pulses reach, so that signal and noise are rounded together.
+void addPulses(std::span<const Pulse> pulses, const Baseline& baseline, double sampleNs, std::size_t first,
                std::span<const std::int16_t> noise, std::span<std::int16_t> samples) {
-    const auto timeOf = [&](std::size_t i) { return static_cast<double>(first + i) * kSampleNs; };
+    const auto timeOf = [&](std::size_t i) { return static_cast<double>(first + i) * sampleNs; };
     auto oldest = std::ranges::lower_bound(pulses, timeOf(0) - kPulseEndNs, {}, &Pulse::timeNs);
     for (std::size_t i = 0; oldest != pulses.end(); ++oldest) {
-        const double start = ((oldest->timeNs + kPulseStartNs) / kSampleNs) - static_cast<double>(first);
+        const double start = ((oldest->timeNs + kPulseStartNs) / sampleNs) - static_cast<double>(first);
         i = std::max(i, static_cast<std::size_t>(std::max(start, 0.0)));
         if (i >= samples.size()) {
             return;
@@ -66,11 +62,17 @@ void addPulses(std::span<const Pulse> pulses, const Baseline& baseline, std::siz
 
 }  // namespace
 
-Detector::Detector(wire::ChannelMap map, const BeamSettings& beam, const DetectorSettings& settings,
-                   std::uint64_t seed)
-    : map_(std::move(map)), beam_(beam), settings_(settings), seed_(seed), pool_(seed) {
+Detector::Detector(std::vector<Place> places, const Sampling& sampling, const BeamSettings& beam,
+                   const DetectorSettings& settings, std::uint64_t seed, std::size_t spareInputs)
+    : places_(std::move(places)), sampling_(sampling), beam_(beam), settings_(settings), seed_(seed), pool_(seed) {
+    if (places_.empty() || !std::isfinite(sampling.sampleNs) || sampling.sampleNs <= 0 ||
+        sampling.adcMin >= sampling.adcMax) {
+        throw InputError(
+            "an emulated detector needs at least one channel, a sample period above 0 ns, and an ADC range of at "
+            "least two values");
+    }
     constexpr double kFractions = 1 << kFractionBits;
-    for (std::size_t c = 0; c < map_.size() + (std::size_t{wire::amc13::kSlots} * wire::wfd5::kChannels); ++c) {
+    for (std::size_t c = 0; c < places_.size() + spareInputs; ++c) {
         Random random(settings.seed, Purpose::Constants, {c});
         const double pedestal = settings.pedestal + (settings.pedestalSpread * random.normal());
         channels_.push_back(
@@ -80,21 +82,22 @@ Detector::Detector(wire::ChannelMap map, const BeamSettings& beam, const Detecto
              .delayNs = settings.delaySpreadNs * random.normal(),
              .breakdownVolts = settings.breakdownVolts + (0.04 * settings.overVolts * random.normal()),
              .laserShare = 0.8 + (0.4 * random.uniform()),
-             .countsPerDacStep = std::copysign(0.0526 * (0.98 + 0.04 * random.uniform()), -settings.pedestal),
+             .countsPerDacStep =
+                 std::copysign(sampling.countsPerDacStep * (0.98 + 0.04 * random.uniform()), -settings.pedestal),
              .input = c});
     }
     for (const Defect& defect : settings.defects) {
-        spoil(defect);
+        addDefect(defect);
     }
-    const auto [left, right] = std::ranges::minmax(map_, {}, &wire::Cable::x);
-    const auto [bottom, top] = std::ranges::minmax(map_, {}, &wire::Cable::y);
+    const auto [left, right] = std::ranges::minmax(places_, {}, &Place::x);
+    const auto [bottom, top] = std::ranges::minmax(places_, {}, &Place::y);
     left_ = left.x - 0.5;
     width_ = right.x + 0.5 - left_;
     bottom_ = bottom.y - 0.5;
     height_ = top.y + 0.5 - bottom_;
 }
 
-void Detector::spoil(const Defect& defect) {
+void Detector::addDefect(const Defect& defect) {
     using enum Defect::Kind;
     ChannelTruth& channel = channels_.at(defect.channel);
     hasDefects_ = true;
@@ -105,10 +108,11 @@ void Detector::spoil(const Defect& defect) {
         case Noisy:
             channel.noise = std::min(4 * channel.noise, kMaxNoiseCounts);
             break;
-        case StuckBit:  // the top bit is also the sign
+        case StuckBit:  // The top bit of a signed ADC is also the sign of the sample.
             channel.stuckBits = static_cast<std::int16_t>(
                 channel.stuckBits |
-                (defect.argument + 1 == wire::wfd5::kAdcBits ? wire::wfd5::kAdcMin : 1 << defect.argument));
+                (sampling_.adcMin < 0 && defect.argument + 1 == sampling_.bits() ? sampling_.adcMin
+                                                                                 : 1 << defect.argument));
             break;
         case Swapped:
             std::swap(channel.input, channels_.at(defect.argument).input);
@@ -129,7 +133,7 @@ void Detector::spoil(const Defect& defect) {
 }
 
 void Detector::addDarkPulses(double lengthNs, Random& random, Shot& shot) const {
-    for (std::size_t c = 0; c < map_.size(); ++c) {
+    for (std::size_t c = 0; c < places_.size(); ++c) {
         for (double ns = 0; channels_[c].darkMhz > 0;) {
             ns += 1000 * random.exponential() / channels_[c].darkMhz;
             if (ns > lengthNs) {
@@ -140,30 +144,30 @@ void Detector::addDarkPulses(double lengthNs, Random& random, Shot& shot) const 
     }
 }
 
-void Detector::carry(const Conditions& conditions, Random& random, Shot& shot) const {
+void Detector::applyConditions(const Conditions& conditions, Random& random, Shot& shot) const {
     const double volts = conditions.biasVolts.value_or(settings_.breakdownVolts + settings_.overVolts);
     const double warming = kBreakdownVoltsPerKelvin * (conditions.celsius.value_or(settings_.celsius) - 25);
-    shot.pedestalShifts.resize(map_.size());
-    shot.pulserHeights.assign(conditions.pulserVolts != 0 ? map_.size() : 0, 0);
+    shot.pedestalShifts.resize(places_.size());
+    shot.pulserHeights.assign(conditions.pulserVolts != 0 ? places_.size() : 0, 0);
     shot.pulserWidthNs = conditions.pulserWidthNs;
     shot.pulserPeriodNs = conditions.pulserPeriodNs;
     shot.pulserPhaseNs = conditions.pulserPeriodNs * random.uniform();
-    std::vector<std::vector<Pulse>> arriving(hasDefects_ ? map_.size() : 0);
+    std::vector<std::vector<Pulse>> arriving(hasDefects_ ? places_.size() : 0);
     // Calls take(input, height) for each input that a sensor's signal reaches.
     const auto route = [&](std::size_t sensor, double height, auto take) {
         const std::size_t input = channels_[sensor].input;
         for (const auto& [to, part] :
-             {std::pair{input, height}, {(input + 1) % map_.size(), height * channels_[input].crosstalk}}) {
+             {std::pair{input, height}, {(input + 1) % places_.size(), height * channels_[input].crosstalk}}) {
             if (part != 0 && !channels_[to].dead) {
-                take(to, part * (1 - channels_[to].compression *
-                                         std::min(std::abs(part) / (1 << wire::wfd5::kAdcBits), 1.0)));
+                take(to,
+                     part * (1 - channels_[to].compression * std::min(std::abs(part) / sampling_.codes(), 1.0)));
             }
         }
     };
-    for (std::size_t c = 0; c < map_.size(); ++c) {
+    for (std::size_t c = 0; c < places_.size(); ++c) {
         const ChannelTruth& truth = channels_[c];
         shot.pedestalShifts[c] =
-            truth.countsPerDacStep * conditions.dacSteps.at(map_[c].slot - 1).at(map_[c].channel);
+            truth.countsPerDacStep * (c < conditions.dacSteps.size() ? conditions.dacSteps[c] : 0);
         const double gain = std::max(volts - truth.breakdownVolts - warming, 0.0) /
                             (settings_.breakdownVolts + settings_.overVolts - truth.breakdownVolts);
         for (Pulse& pulse : shot.pulses[c]) {
@@ -174,7 +178,7 @@ void Detector::carry(const Conditions& conditions, Random& random, Shot& shot) c
             }
         }
         if (conditions.pulserCable == c && conditions.pulserVolts != 0) {
-            route(c, conditions.pulserVolts * kCountsPerVolt,
+            route(c, conditions.pulserVolts * sampling_.countsPerVolt,
                   [&](std::size_t to, double height) { shot.pulserHeights[to] += height; });
         }
     }
@@ -184,24 +188,27 @@ void Detector::carry(const Conditions& conditions, Random& random, Shot& shot) c
     }
 }
 
-void Detector::shoot(TriggerType type, std::uint64_t index, wire::wfd5::Acquisition shape, Shot& shot,
+void Detector::shoot(ShotKind kind, std::uint64_t index, RecordShape shape, Shot& shot,
                      const Conditions& conditions) const {
-    Random random(seed_, Purpose::Light, {static_cast<std::uint64_t>(type), index});
-    const double lengthNs = shape.bursts * wire::wfd5::kBurstSamples * kSampleNs;
+    Random random(seed_, Purpose::Light, {static_cast<std::uint64_t>(kind), index});
+    const double sampleNs = sampling_.sampleNs;
+    const double lengthNs = shape.samples * sampleNs;
     shot.key = random.bits();
+    shot.sampleNs = sampleNs;
     shot.positrons.clear();
-    shot.pulses.resize(map_.size());
+    shot.pulses.resize(places_.size());
     for (std::vector<Pulse>& pulses : shot.pulses) {
         pulses.clear();
     }
-    if (type == TriggerType::Muon && conditions.beam) {
-        drawFill(beam_, seed_, index, lengthNs - kPulseStartNs, shot.positrons);
-    } else if (type == TriggerType::Readout) {
-        shot.positrons.push_back(drawTestBeamParticle(beam_, seed_, index, 2 * shape.gap * kSampleNs));
-    } else if (type == TriggerType::Laser) {
-        const double timeNs = (lengthNs / 2) + (kSampleNs * random.uniform());
+    if (kind == ShotKind::Fill && conditions.beam) {
+        drawFill(beam_, sampleNs, seed_, index, lengthNs - kPulseStartNs, shot.positrons);
+    } else if (kind == ShotKind::TestBeam) {
+        shot.positrons.push_back(
+            drawTestBeamParticle(beam_, seed_, index, shape.triggerSample * sampleNs, 2 * sampleNs));
+    } else if (kind == ShotKind::Laser) {
+        const double timeNs = (lengthNs / 2) + (sampleNs * random.uniform());
         const double mev = settings_.laserMev * (1 + kLaserJitter * random.normal());
-        for (std::size_t c = 0; c < map_.size(); ++c) {
+        for (std::size_t c = 0; c < places_.size(); ++c) {
             deposit(c, timeNs, mev * channels_[c].laserShare, random, shot);
         }
     }
@@ -209,13 +216,13 @@ void Detector::shoot(TriggerType type, std::uint64_t index, wire::wfd5::Acquisit
         shower(positron, random, shot);
     }
     addDarkPulses(lengthNs, random, shot);
-    carry(conditions, random, shot);
+    applyConditions(conditions, random, shot);
 }
 
 void Detector::shower(const Positron& positron, Random& random, Shot& shot) const {
-    for (std::size_t c = 0; c < map_.size(); ++c) {
-        const double dx = map_[c].x - (left_ + positron.x * width_);
-        const double dy = map_[c].y - (bottom_ + positron.y * height_);
+    for (std::size_t c = 0; c < places_.size(); ++c) {
+        const double dx = places_[c].x - (left_ + positron.x * width_);
+        const double dy = places_[c].y - (bottom_ + positron.y * height_);
         if (std::abs(dx) < kShowerReach && std::abs(dy) < kShowerReach) {
             const double share = (kCoreShare * shareAcross(dx, kCoreWidth) * shareAcross(dy, kCoreWidth)) +
                                  ((1 - kCoreShare) * shareAcross(dx, kHaloWidth) * shareAcross(dy, kHaloWidth));
@@ -239,16 +246,18 @@ void Detector::digitize(const Shot& shot, std::size_t channel, std::size_t first
     const auto own = [&](const std::vector<double>& values) {
         return channel < values.size() ? values[channel] : 0;
     };
-    const Baseline baseline(truth.pedestal + own(shot.pedestalShifts), truth.noise);
+    const Baseline baseline(truth.pedestal + own(shot.pedestalShifts), truth.noise, sampling_);
     while (!samples.empty()) {
         Random offset(shot.key, Purpose::NoiseOffsets, {channel, first / NoisePool::kStretch});
         auto noise = pool_.stretch(offset.bits()).subspan(first % NoisePool::kStretch);
         noise = noise.first(std::min(noise.size(), samples.size()));
         baseline.digitize(noise, samples.data());
         if (own(shot.pulserHeights) != 0) {
-            addPulser(shot, own(shot.pulserHeights), baseline, first, noise, samples.first(noise.size()));
+            addPulser(shot, own(shot.pulserHeights), baseline, sampling_.sampleNs, first, noise,
+                      samples.first(noise.size()));
         } else if (channel < shot.pulses.size()) {
-            addPulses(shot.pulses[channel], baseline, first, noise, samples.first(noise.size()));
+            addPulses(shot.pulses[channel], baseline, sampling_.sampleNs, first, noise,
+                      samples.first(noise.size()));
         }
         for (std::size_t i = 0; truth.stuckBits != 0 && i < noise.size(); ++i) {
             samples[i] = static_cast<std::int16_t>(samples[i] | truth.stuckBits);

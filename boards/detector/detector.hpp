@@ -8,58 +8,79 @@
 #include "boards/detector/conditions.hpp"
 #include "boards/detector/defects.hpp"
 #include "boards/detector/noise.hpp"
-#include "drivers/wire/channel_map.hpp"
-#include "drivers/wire/wfd5.hpp"
+#include "boards/detector/sampling.hpp"
 
 namespace beambench::emulator {
 
 class Random;
 
-/// Each channel's own constants are drawn around these.
+/// The typical constants of a channel. Each channel's own are drawn at random around them.
 struct DetectorSettings {
-    std::uint64_t seed = 1;  ///< apart from the beam's, so that one detector can see many runs
-    double pedestal = -1725;
+    std::uint64_t seed = 1;   ///< separate from the beam's seed, so that one detector can see many runs
+    double pedestal = -1725;  ///< in ADC counts, as are the next two
     double pedestalSpread = 12;
     double noise = 2.5;
     double gain = 1;  ///< counts of peak height for each MeV; below 0, pulses go down
     double gainSpread = 0.05;
     double delaySpreadNs = 0.3;
-    double resolution = 0.046;  ///< relative, at 1 GeV
+    double resolution = 0.046;  ///< the relative energy resolution at 1 GeV
     double laserMev = 1000;
     double breakdownVolts = 65;
-    double overVolts = 2.5;  ///< at which, and at 25 degrees, the gains are as above
+    double overVolts = 2.5;  ///< `gain` holds at this bias above the breakdown voltage, and at 25 °C
     double celsius = 25;
     std::vector<Defect> defects;
 };
 
+/// Where a channel's crystal is, counted in crystals.
+struct Place {
+    int x = 0;
+    int y = 0;
+};
+
+/// The true constants of one channel, which commissioning tries to measure.
 struct ChannelTruth {
     double pedestal = 0;
     double noise = 0;
     double gain = 0;
     double delayNs = 0;
     double breakdownVolts = 0;
-    double laserShare = 1;  ///< of its fibre
+    double laserShare = 1;  ///< the light that its fibre carries, relative to the mean
     double countsPerDacStep = 0;
-    std::size_t input = 0;  ///< where the sensor's cable leads
+    std::size_t input = 0;  ///< the channel that the sensor's cable leads to
     bool dead = false;
-    std::int16_t stuckBits = 0;  ///< at 1
+    std::int16_t stuckBits = 0;  ///< the bits that are always 1
     double darkMhz = 0;
-    double crosstalk = 0;    ///< onto the next channel
-    double compression = 0;  ///< at full scale
+    double crosstalk = 0;    ///< the share of its signal that also reaches the next channel
+    double compression = 0;  ///< the share of its signal that is lost at full scale
 };
 
-/// The truth about one pulse in one channel.
+/// The true time and height of one pulse in one channel.
 struct Pulse {
     double timeNs = 0;  ///< of its peak, the channel's delay included
-    double height = 0;  ///< in counts
+    double height = 0;  ///< in ADC counts
 };
 
-/// The truth about one waveform of every channel.
+/// What lights the detector during a shot. The numbers enter the random seed, so they must not change.
+enum class ShotKind : std::uint8_t {
+    Fill = 1,      ///< the decays of the muons in a storage ring
+    Laser = 2,     ///< one flash into all channels, in the middle of the record
+    Dark = 3,      ///< nothing
+    TestBeam = 4,  ///< one particle, which causes the trigger
+};
+
+/// The part of a shot that a digitizer records.
+struct RecordShape {
+    std::uint32_t samples = 0;
+    std::uint32_t triggerSample = 0;  ///< a test beam's particle arrives within two samples after this one
+};
+
+/// A shot is all that happens in the detector during one record: the truth behind one waveform of every channel.
 struct Shot {
     std::uint64_t key = 0;  ///< chooses the noise
+    double sampleNs = 0;    ///< the sample period of the detector that made it
     std::vector<Positron> positrons;
     std::vector<std::vector<Pulse>> pulses;  ///< for each channel, in time order
-    // These are for each channel, or empty.
+    // These two have a value in ADC counts for each channel, or are empty.
     std::vector<double> pedestalShifts;
     std::vector<double> pulserHeights;
     double pulserWidthNs = 0;
@@ -67,40 +88,46 @@ struct Shot {
     double pulserPhaseNs = 0;
 };
 
-/// A calorimeter in a beam, and the ADCs behind it. Everything follows from the seed and the index of a shot.
+/// A calorimeter in a beam, and the ADCs behind it, for any emulated digitizer. Every sample follows from the
+/// seeds and from the kind and index of its shot, so shots can be made in any order.
 class Detector {
 public:
-    Detector(wire::ChannelMap map, const BeamSettings& beam, const DetectorSettings& settings, std::uint64_t seed);
+    /// There is a channel for each of `places`. After them come `spareInputs` inputs without a cable, which have a
+    /// pedestal and noise but no pulses. Throws InputError if there is no place, or if the sampling makes no
+    /// sense.
+    Detector(std::vector<Place> places, const Sampling& sampling, const BeamSettings& beam,
+             const DetectorSettings& settings, std::uint64_t seed, std::size_t spareInputs = 0);
 
-    [[nodiscard]] const wire::ChannelMap& map() const { return map_; }
+    [[nodiscard]] std::span<const Place> places() const { return places_; }
+    [[nodiscard]] const Sampling& sampling() const { return sampling_; }
     [[nodiscard]] const BeamSettings& beam() const { return beam_; }
     [[nodiscard]] std::uint64_t seed() const { return seed_; }
-    /// An index past the map's end is an input with no cable: it has a pedestal and noise, and no pulses.
     [[nodiscard]] const ChannelTruth& truth(std::size_t channel) const { return channels_.at(channel); }
 
-    /// Replaces `shot` with the `index`-th waveform of a type.
-    void shoot(wire::wfd5::TriggerType type, std::uint64_t index, wire::wfd5::Acquisition shape, Shot& shot,
+    /// Replaces `shot` with the `index`-th shot of a kind.
+    void shoot(ShotKind kind, std::uint64_t index, RecordShape shape, Shot& shot,
                const Conditions& conditions = {}) const;
 
-    /// Samples from `first` on. However a waveform is cut into calls, its samples are the same.
+    /// Writes a channel's samples from sample `first` on. However a waveform is cut into calls, it is the same.
     void digitize(const Shot& shot, std::size_t channel, std::size_t first, std::span<std::int16_t> samples) const;
 
 private:
-    void spoil(const Defect& defect);
+    void addDefect(const Defect& defect);
     void addDarkPulses(double lengthNs, Random& random, Shot& shot) const;
-    /// From the sensors to the inputs.
-    void carry(const Conditions& conditions, Random& random, Shot& shot) const;
+    /// Applies what lies between the light and the ADC: bias, temperature, cables, offsets and the pulser.
+    void applyConditions(const Conditions& conditions, Random& random, Shot& shot) const;
     void shower(const Positron& positron, Random& random, Shot& shot) const;
     void deposit(std::size_t channel, double timeNs, double mev, Random& random, Shot& shot) const;
 
-    wire::ChannelMap map_;
+    std::vector<Place> places_;
+    Sampling sampling_;
     BeamSettings beam_;
     DetectorSettings settings_;
     std::uint64_t seed_;
     bool hasDefects_ = false;
     NoisePool pool_;
     std::vector<ChannelTruth> channels_;
-    // The face that the crystals cover, in crystals.
+    // The rectangle that the crystals cover, in crystal widths.
     double left_ = 0;
     double width_ = 0;
     double bottom_ = 0;

@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "boards/detector/random.hpp"
-#include "drivers/wire/wfd5.hpp"
 
 // clang-format off
 #undef HWY_TARGET_INCLUDE
@@ -19,16 +18,15 @@ namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-/// Returns how many samples it did: whole vectors only.
+/// Handles whole vectors only, and returns the number of samples written.
 std::size_t digitizeVectors(std::span<const std::int16_t> pool, std::int16_t scale, std::int16_t fraction,
-                            std::int16_t whole, std::int16_t* samples) {
+                            std::int16_t whole, std::int16_t adcMin, std::int16_t adcMax, std::int16_t* samples) {
     const hn::ScalableTag<std::int16_t> d;
     std::size_t i = 0;
     for (; i + hn::Lanes(d) <= pool.size(); i += hn::Lanes(d)) {
         const auto fine = hn::Add(hn::MulHigh(hn::LoadU(d, &pool[i]), hn::Set(d, scale)), hn::Set(d, fraction));
-        const auto counts = hn::Add(hn::ShiftRight<kFractionBits>(fine), hn::Set(d, whole));
-        hn::StoreU(hn::Clamp(counts, hn::Set(d, wire::wfd5::kAdcMin), hn::Set(d, wire::wfd5::kAdcMax)), d,
-                   samples + i);
+        const auto counts = hn::SaturatedAdd(hn::ShiftRight<kFractionBits>(fine), hn::Set(d, whole));
+        hn::StoreU(hn::Clamp(counts, hn::Set(d, adcMin), hn::Set(d, adcMax)), d, samples + i);
     }
     return i;
 }
@@ -69,14 +67,17 @@ std::span<const std::int16_t> NoisePool::stretch(std::uint64_t randomBits) const
     return std::span(values_).subspan(randomBits % kPoolSize, kStretch);
 }
 
-Baseline::Baseline(double pedestal, double noise)
-    : whole_(static_cast<std::int16_t>(std::floor(pedestal))),
-      fraction_(static_cast<std::int16_t>(std::lround((pedestal - whole_ + 0.5) * kFractions))),
+Baseline::Baseline(double pedestal, double noise, const Sampling& sampling)
+    : whole_(static_cast<std::int16_t>(std::clamp<double>(std::floor(pedestal), INT16_MIN, INT16_MAX))),
+      fraction_(static_cast<std::int16_t>(std::lround((pedestal - std::floor(pedestal) + 0.5) * kFractions))),
       scale_(static_cast<std::int16_t>(
-          std::lround(std::min(noise, kMaxNoiseCounts) * kFractions * 65536 / kPoolSigma))) {}
+          std::lround(std::min(noise, kMaxNoiseCounts) * kFractions * 65536 / kPoolSigma))),
+      adcMin_(sampling.adcMin),
+      adcMax_(sampling.adcMax) {}
 
 void Baseline::digitize(std::span<const std::int16_t> poolValues, std::int16_t* samples) const {
-    std::size_t i = HWY_DYNAMIC_DISPATCH(digitizeVectors)(poolValues, scale_, fraction_, whole_, samples);
+    std::size_t i =
+        HWY_DYNAMIC_DISPATCH(digitizeVectors)(poolValues, scale_, fraction_, whole_, adcMin_, adcMax_, samples);
     for (; i < poolValues.size(); ++i) {
         samples[i] = digitize(poolValues[i], 0);
     }
@@ -84,8 +85,7 @@ void Baseline::digitize(std::span<const std::int16_t> poolValues, std::int16_t* 
 
 std::int16_t Baseline::digitize(std::int16_t poolValue, double signal) const {
     const double level = whole_ + (((poolValue * scale_ / 65536.0) + fraction_) / kFractions) + signal;
-    return static_cast<std::int16_t>(
-        std::clamp<double>(std::floor(level), wire::wfd5::kAdcMin, wire::wfd5::kAdcMax));
+    return static_cast<std::int16_t>(std::clamp<double>(std::floor(level), adcMin_, adcMax_));
 }
 
 }  // namespace beambench::emulator

@@ -4,16 +4,18 @@
 #include <span>
 #include <vector>
 
+#include "boards/detector/sampling.hpp"
+
 namespace beambench::emulator {
 
-/// Pedestals and signals are kept in these fractions of a count until the ADC rounds them.
+/// Pedestals and noise keep this many binary digits below one ADC count until the ADC rounds them.
 inline constexpr int kFractionBits = 6;
 inline constexpr double kMaxNoiseCounts = 48;
 
 /// Gaussian noise, drawn once: a fill's 30 million samples are copied from it at random offsets.
 class NoisePool {
 public:
-    /// The longest stretch that one offset serves.
+    /// The number of samples that are copied from one offset.
     static constexpr std::size_t kStretch = 4096;
 
     explicit NoisePool(std::uint64_t seed);
@@ -25,20 +27,22 @@ private:
     std::vector<std::int16_t> values_;
 };
 
-/// A channel with no signal.
+/// A channel's pedestal and noise, in ADC counts.
 class Baseline {
 public:
-    Baseline(double pedestal, double noise);
+    Baseline(double pedestal, double noise, const Sampling& sampling);
 
-    /// Rounds and clips as the ADC does.
+    /// Writes samples that have no signal, rounded and clipped as the ADC does.
     void digitize(std::span<const std::int16_t> poolValues, std::int16_t* samples) const;
-    /// The same for one sample with a signal on it.
+    /// One sample with `signal` counts added.
     [[nodiscard]] std::int16_t digitize(std::int16_t poolValue, double signal) const;
 
 private:
     std::int16_t whole_;
     std::int16_t fraction_;  ///< includes the half count that turns a shift into rounding
     std::int16_t scale_;
+    std::int16_t adcMin_;
+    std::int16_t adcMax_;
 };
 
 }  // namespace beambench::emulator

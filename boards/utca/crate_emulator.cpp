@@ -43,7 +43,7 @@ void awaitSocket(int socket, short event) {
 /// One thread answers IPbus, and another makes and sends events. The model is theirs under the mutex.
 class CrateEmulator::Server {
 public:
-    Server(Detector detector, const CrateSettings& crate, const ServerSettings& settings)
+    Server(CrateDetector detector, const CrateSettings& crate, const ServerSettings& settings)
         : detector_(std::move(detector)),
           settings_(settings),
           model_(crate),
@@ -79,7 +79,7 @@ public:
         changed_.notify_all();
     }
 
-    [[nodiscard]] const Detector& detector() const { return detector_; }
+    [[nodiscard]] const CrateDetector& detector() const { return detector_; }
     [[nodiscard]] const ServerSettings& settings() const { return settings_; }
     [[nodiscard]] std::uint64_t throttled() {
         const std::scoped_lock lock(mutex_);
@@ -288,7 +288,7 @@ private:
         return true;
     }
 
-    const Detector detector_;
+    const CrateDetector detector_;
     ServerSettings settings_;
     const Clock::time_point start_ = Clock::now();
 
@@ -318,7 +318,7 @@ private:
     std::jthread sender_;
 };
 
-CrateEmulator::CrateEmulator(Detector detector, const CrateSettings& crate, const ServerSettings& server)
+CrateEmulator::CrateEmulator(CrateDetector detector, const CrateSettings& crate, const ServerSettings& server)
     : server_(std::make_unique<Server>(std::move(detector), crate, server)) {}
 
 CrateEmulator::~CrateEmulator() = default;
@@ -339,7 +339,7 @@ std::string CrateEmulator::linkAddress() const {
     return fmt::format("{}:{}", server_->settings().host, server_->settings().dataPort);
 }
 
-const Detector& CrateEmulator::detector() const {
+const CrateDetector& CrateEmulator::detector() const {
     return server_->detector();
 }
 
@@ -353,7 +353,7 @@ std::optional<Shot> CrateEmulator::truthOf(std::uint64_t trigger, std::uint32_t 
         return std::nullopt;
     }
     Shot shot;
-    detector().shoot(sent->type, sent->firstShot + waveform, sent->longest(), shot, sent->conditions);
+    detector().shootFor(*sent, waveform, shot);
     return shot;
 }
 

@@ -5,10 +5,13 @@
 #include <memory>
 #include <string>
 
-#include "boards/detector/detector.hpp"
+#include "boards/utca/crate_detector.hpp"
 #include "boards/utca/crate_model.hpp"
 
 namespace beambench::emulator {
+
+/// The crate's lab port is this far above its AMC13's port. Each datagram sent there is one line for Conditions.
+inline constexpr std::uint16_t kLabPortOffset = wire::amc13::kSlots + 1;
 
 struct ServerSettings {
     std::string host = "127.0.0.1";
@@ -24,7 +27,7 @@ struct ServerSettings {
 class CrateEmulator final : public TriggerReceiver {
 public:
     /// Throws DeviceError if a port is taken.
-    CrateEmulator(Detector detector, const CrateSettings& crate, const ServerSettings& server);
+    CrateEmulator(CrateDetector detector, const CrateSettings& crate, const ServerSettings& server);
     CrateEmulator(const CrateEmulator&) = delete;
     CrateEmulator& operator=(const CrateEmulator&) = delete;
     ~CrateEmulator() override;
@@ -36,7 +39,7 @@ public:
     [[nodiscard]] std::string amc13Address() const;
     [[nodiscard]] std::string linkAddress() const;
 
-    [[nodiscard]] const Detector& detector() const;
+    [[nodiscard]] const CrateDetector& detector() const;
     /// The timing system's count of the fills that it held back, which no register of a crate has.
     [[nodiscard]] std::uint64_t throttled() const;
     /// The truth about a waveform of one of the last triggers that it sent.

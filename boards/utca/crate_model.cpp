@@ -207,9 +207,9 @@ void CrateModel::accept(TriggerType type, std::uint64_t clock) {
     std::uint32_t waveforms = 0;
     for (auto& [slot, board] : boards_) {
         if (isEnabled(slot)) {
-            trigger.conditions.dacSteps.at(slot - 1) = board.dacSteps();
-            const BoardRecord& record = trigger.boards.at(slot - 1) =
+            BoardRecord& record = trigger.boards.at(slot - 1) =
                 board.record(type, trigger.clock, static_cast<std::uint32_t>(trigger.pulseClocks.size()));
+            record.dacSteps = board.dacSteps();
             for (unsigned c = 0; c < record.channels.size(); ++c) {
                 waveforms = std::max(waveforms, record.records(c) ? record.channels.at(c).waveforms : 0);
             }

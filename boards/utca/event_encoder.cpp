@@ -31,13 +31,9 @@ void put(Word& place, Word value) {
 /// One board's payload, handed out in pieces.
 class EventEncoder::BoardStream {
 public:
-    BoardStream(const Detector& detector, unsigned slot) : detector_(&detector), slot_(slot) {
-        const ChannelMap& map = detector.map();
+    BoardStream(const CrateDetector& detector, unsigned slot) : detector_(&detector), slot_(slot) {
         for (unsigned c = 0; c < wfd5::kChannels; ++c) {
-            const auto cable =
-                std::ranges::find_if(map, [&](const Cable& m) { return m.slot == slot && m.channel == c; });
-            const auto index = static_cast<std::size_t>(cable - map.begin());
-            inputs_.at(c) = cable != map.end() ? index : index + ((slot - 1) * std::size_t{wfd5::kChannels}) + c;
+            inputs_.at(c) = detector.channelAt(slot, c);
         }
     }
 
@@ -191,7 +187,7 @@ private:
         }
     }
 
-    const Detector* detector_;
+    const CrateDetector* detector_;
     unsigned slot_;
     std::array<std::size_t, wfd5::kChannels> inputs_{};  ///< the detector's channel behind each input
     std::vector<Part> parts_;
@@ -205,7 +201,7 @@ private:
     Crc32 crc_;
 };
 
-EventEncoder::EventEncoder(const Detector& detector) : detector_(detector), block_(kBlockWords) {
+EventEncoder::EventEncoder(const CrateDetector& detector) : detector_(detector), block_(kBlockWords) {
     for (unsigned slot = 1; slot <= amc13::kSlots; ++slot) {
         boards_.emplace_back(detector, slot);
     }
@@ -231,7 +227,7 @@ void EventEncoder::shoot(const Trigger& trigger) {
     const Acquisition longest = trigger.longest();
     shots_.resize(std::max<std::size_t>(shots_.size(), longest.waveforms));
     for (std::uint32_t w = 0; w < longest.waveforms; ++w) {
-        detector_.shoot(trigger.type, trigger.firstShot + w, longest, shots_[w], trigger.conditions);
+        detector_.shootFor(trigger, w, shots_[w]);
     }
 }
 

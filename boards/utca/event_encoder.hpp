@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "boards/detector/detector.hpp"
+#include "boards/utca/crate_detector.hpp"
 #include "boards/utca/trigger.hpp"
 
 namespace beambench::emulator {
@@ -17,7 +17,7 @@ public:
     /// Takes the next bytes; returns false to abandon the event.
     using Sink = std::function<bool(std::span<const std::byte>)>;
 
-    explicit EventEncoder(const Detector& detector);
+    explicit EventEncoder(const CrateDetector& detector);
     EventEncoder(const EventEncoder&) = delete;
     EventEncoder& operator=(const EventEncoder&) = delete;
     ~EventEncoder();
@@ -34,7 +34,7 @@ private:
     void shoot(const Trigger& trigger);
     bool sendGarbage(const Trigger& trigger, const Sink& sink);
 
-    const Detector& detector_;
+    const CrateDetector& detector_;
     std::vector<Shot> shots_;
     std::vector<BoardStream> boards_;
     std::vector<wire::Word> block_;

@@ -25,6 +25,8 @@ struct BoardRecord {
     std::uint32_t serial = 0;
     std::uint32_t enabled = 0;  ///< a bit for each channel
     std::array<wire::wfd5::Acquisition, wire::wfd5::kChannels> channels{};
+    /// How many steps each offset DAC is below the code that it has at power-up.
+    std::array<std::uint16_t, wire::wfd5::kChannels> dacSteps{};
 
     [[nodiscard]] bool records(unsigned channel) const {
         return present && !empty && (enabled >> channel & 1U) != 0;

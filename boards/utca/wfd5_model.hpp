@@ -24,7 +24,7 @@ public:
     [[nodiscard]] std::uint32_t readoutCapacity() const;
     [[nodiscard]] bool isNearlyFull() const { return storedBursts_ > settings_[kMemoryLimit]; }
 
-    /// As Conditions has them.
+    /// How many steps each offset DAC is below the code that it has at power-up.
     [[nodiscard]] const auto& dacSteps() const { return dacSteps_; }
 
     /// Takes a trigger into memory, until release().

@@ -14,7 +14,6 @@ namespace beambench::test {
 namespace {
 
 using namespace emulator;
-using wire::wfd5::TriggerType;
 
 constexpr double kOmega = 2 * std::numbers::pi * 0.2291;
 
@@ -23,7 +22,7 @@ std::vector<Positron> manyPositrons(BeamSettings beam) {
     std::vector<Positron> all;
     std::vector<Positron> fill;
     for (std::uint64_t index = 0; index < 100; ++index) {
-        drawFill(beam, 3, index, 1e9, fill);
+        drawFill(beam, 1.25, 3, index, 1e9, fill);
         EXPECT_TRUE(std::ranges::is_sorted(fill, {}, &Positron::timeNs));
         all.insert(all.end(), fill.begin(), fill.end());
     }
@@ -50,12 +49,17 @@ double modulation(const std::vector<Positron>& positrons, double omega, double p
     return 2 * (sum / count - (std::cos(phase) - x * std::sin(phase)) / (1 + x * x));
 }
 
-TEST(Beam, DecaysFromTheInjectionOnWithTheMuonsLifetimeAndSpectrum) {
+TEST(Beam, DecaysFromTheInjectionOnWithTheMuonsLifetime) {
     const std::vector<Positron> all = manyPositrons({});
     const auto count = static_cast<double>(all.size());
     EXPECT_NEAR(count, 1e6, 4000);
     EXPECT_GT(usOf(std::ranges::min(all, {}, &Positron::timeNs)), 0);
     EXPECT_NEAR(std::transform_reduce(all.begin(), all.end(), 0.0, std::plus(), usOf) / count, 64.44, 0.27);
+}
+
+TEST(Beam, HasTheEnergySpectrumOfMuonDecay) {
+    const std::vector<Positron> all = manyPositrons({});
+    const auto count = static_cast<double>(all.size());
     const double y = 1700 / 3100.0;
     const auto above = std::ranges::count_if(all, [](const Positron& p) { return p.energyMev > 1700; });
     EXPECT_NEAR(static_cast<double>(above) / count, (y - 1) * (y - 1) * (3 + y - y * y) / 3, 0.002);
@@ -84,8 +88,8 @@ TEST(PulseShape, IsFiveNanosecondsWideWithItsUndershoot) {
     EXPECT_NEAR(pulseShape(17), -0.049, 0.001);
 }
 
-TEST(Detector, HasEachChannelsOwnPedestalAndNoiseAndNeverRepeatsItself) {
-    const Detector detector = bench::makeDetector(smallSettings({"beam.positrons_per_fill=0"}));
+TEST(Detector, QuietSamplesFollowEachChannelsOwnConstants) {
+    const CrateDetector detector = bench::makeDetector(smallSettings({"beam.positrons_per_fill=0"}));
     for (std::size_t c = 0; c < 7; ++c) {
         double sum = 0;
         double squares = 0;
@@ -97,19 +101,23 @@ TEST(Detector, HasEachChannelsOwnPedestalAndNoiseAndNeverRepeatsItself) {
         EXPECT_NEAR(std::sqrt((squares / 800000) - (1.0 / 12)), detector.truth(c).noise, 0.02);
     }
     EXPECT_NE(detector.truth(0).pedestal, detector.truth(1).pedestal);
+}
+
+TEST(Detector, NoiseDependsOnTheFillAlone) {
+    const CrateDetector detector = bench::makeDetector(smallSettings({"beam.positrons_per_fill=0"}));
     EXPECT_EQ(trueSamples(detector, 1, 0, 800), trueSamples(detector, 1, 0, 800));
     EXPECT_NE(trueSamples(detector, 1, 0, 800), trueSamples(detector, 2, 0, 800));
 }
 
 TEST(Detector, SharesAShowerAmongCrystalsWithTheStatedResolution) {
-    const Detector detector =
+    const CrateDetector detector =
         bench::makeDetector(bench::loadSettings({}, {"beam.seed=2", "beam.test_beam_mev=1000"}));
     constexpr int kShots = 2000;
     double sum = 0;
     double squares = 0;
     Shot shot;
     for (std::uint64_t index = 0; index < kShots; ++index) {
-        detector.shoot(TriggerType::Readout, index, {32, 1, 80}, shot);
+        detector.shoot(ShotKind::TestBeam, index, {256, 160}, shot);
         double mev = 0;
         for (std::size_t c = 0; c < 54; ++c) {
             for (const Pulse& pulse : shot.pulses[c]) {
@@ -124,19 +132,24 @@ TEST(Detector, SharesAShowerAmongCrystalsWithTheStatedResolution) {
     EXPECT_NEAR(std::sqrt(squares / kShots), 46, 3);
 }
 
-TEST(Detector, AddsPulsesThatPileUpAndClipsToTwelveBits) {
-    const Detector detector = bench::makeDetector(smallSettings({"emulator.noise=0"}));
+TEST(Detector, AddsPulsesThatPileUp) {
+    const CrateDetector detector = bench::makeDetector(smallSettings({"emulator.noise=0"}));
     const Shot shot{
-        .pulses = {{{5118.75, 500}, {5121.25, 700}, {6000, 9000}}}};  // the first two across a stretch's edge
+        .pulses = {{{5118.75, 500}, {5121.25, 700}}}};  // They straddle the edge between two stretches of noise.
     std::vector<std::int16_t> samples(5000);
     detector.digitize(shot, 0, 0, samples);
     const double pedestal = detector.truth(0).pedestal;
     EXPECT_NEAR(samples[4095], pedestal + 500 + (700 * pulseShape(-2.5)), 0.5);
     EXPECT_NEAR(samples[4097], pedestal + 700 + (500 * pulseShape(2.5)), 0.5);
+}
+
+TEST(Detector, ClipsToTheWfd5sTwelveBits) {
+    std::vector<std::int16_t> samples(5000);
+    bench::makeDetector(smallSettings()).digitize({.pulses = {{{6000, 9000}}}}, 0, 0, samples);
     EXPECT_EQ(samples[4800], 2047);
 }
 
-TEST(Detector, TruthAndTheEnginesIslandsAgree) {
+TEST(Detector, ItsTruthAgreesWithTheEnginesIslands) {
     const bench::Settings settings = bench::loadSettings({}, {"beam.seed=8"});
     bench::Simulation simulation(settings);
     const wire::ChannelMap& map = simulation.detector().map();
@@ -149,7 +162,7 @@ TEST(Detector, TruthAndTheEnginesIslandsAgree) {
     const auto engine = calo::makeEngine(bench::engineConfigOf(settings, map, 560000));
     const calo::Result result = engine->process({channels});
     Shot shot;
-    simulation.detector().shoot(TriggerType::Muon, 0, {70000}, shot);
+    simulation.detector().shoot(ShotKind::Fill, 0, {560000}, shot);
     const auto holds = [](const calo::Island& island, const Positron& positron) {
         const double sample = positron.timeNs / 1.25;
         return sample > island.firstSample && sample < island.firstSample + island.length;

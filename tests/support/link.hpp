@@ -75,7 +75,7 @@ inline std::vector<std::int16_t> samplesOf(const wire::CrateEvent& event, const 
 inline std::vector<std::int16_t> trueSamples(const emulator::Detector& detector, std::uint64_t fill,
                                              std::size_t channel, std::uint32_t samples) {
     emulator::Shot shot;
-    detector.shoot(wire::wfd5::TriggerType::Muon, fill, {samples / 8}, shot);
+    detector.shoot(emulator::ShotKind::Fill, fill, {samples}, shot);
     std::vector<std::int16_t> waveform(samples);
     detector.digitize(shot, channel, 0, waveform);
     return waveform;

@@ -12,7 +12,7 @@ namespace {
 using Differences = std::map<std::string, std::vector<double>>;
 
 void addDifferences(const Settings& settings, db::Database& database, Differences& differences) {
-    const emulator::Detector detector = makeDetector(settings);
+    const emulator::CrateDetector detector = makeDetector(settings);
     const std::vector<std::string> sensors = sensorsOf(settings, emulatedDetector(settings));
     std::map<std::string_view, db::ConstantsByPart> inForce;
     for (const db::CalibrationKind& kind : db::kCalibrationKinds) {

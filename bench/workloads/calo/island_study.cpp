@@ -47,8 +47,8 @@ std::vector<ThresholdScan> scanThresholds(const Settings& settings, Backend back
         progress.set(fill, fills);
         varied.beam.positronsPerFill =
             settings.beam.positronsPerFill * static_cast<double>(fill + 1) / static_cast<double>(fills);
-        const emulator::Detector detector = makeDetector(varied);
-        detector.shoot(wire::wfd5::TriggerType::Muon, fill, crateSetupOf(settings).muon, shot);
+        const emulator::CrateDetector detector = makeDetector(varied);
+        detector.shoot(emulator::ShotKind::Fill, fill, {settings.crate.samples}, shot);
         const calo::Fill digitized = samples.digitize(detector, shot);
         for (std::size_t i = 0; i < scans.size(); ++i) {
             scans[i].fills.push_back(countIslands(shot, engines[i]->process(digitized).islands, config));

@@ -74,8 +74,8 @@ void score(const emulator::Detector& detector, const emulator::Shot& shot, std::
            PulseStudy& study) {
     constexpr double kAloneNs = 50;
     constexpr double kNearNs = 3;
-    const auto [left, right] = std::ranges::minmax(detector.map(), {}, &wire::Cable::x);
-    const auto [bottom, top] = std::ranges::minmax(detector.map(), {}, &wire::Cable::y);
+    const auto [left, right] = std::ranges::minmax(detector.places(), {}, &emulator::Place::x);
+    const auto [bottom, top] = std::ranges::minmax(detector.places(), {}, &emulator::Place::y);
     const std::vector<emulator::Positron>& all = shot.positrons;
     for (std::size_t i = 1; i + 1 < all.size(); ++i) {
         const emulator::Positron& truth = all[i];
@@ -102,7 +102,7 @@ void score(const emulator::Detector& detector, const emulator::Shot& shot, std::
 
 PulseStudy studyPulses(const Settings& settings, const db::RunConstants& constants, Backend backend,
                        std::uint64_t fills, double pairGapNs) {
-    const emulator::Detector detector = makeDetector(settings);
+    const emulator::CrateDetector detector = makeDetector(settings);
     const calo::Config config =
         withTemplates(engineConfigOf(settings, detector.map(), settings.crate.samples), settings, constants);
     const auto engine = calo::makeEngine(config, backend);
@@ -121,7 +121,7 @@ PulseStudy studyPulses(const Settings& settings, const db::RunConstants& constan
             score(shot, trial == Trial::Pair ? 2 : 1, engine->process(samples.digitize(detector, shot)),
                   *accuracy);
         }
-        detector.shoot(wire::wfd5::TriggerType::Muon, fill, crateSetupOf(settings).muon, shot);
+        detector.shoot(emulator::ShotKind::Fill, fill, {settings.crate.samples}, shot);
         score(detector, shot, clusterer.cluster(engine->process(samples.digitize(detector, shot)).pulses), study);
     }
     return study;

@@ -51,7 +51,7 @@ bool holdsTwo(const calo::Island& island, const Positrons& positrons, Time time,
 
 PileupStudy studyPileup(const Settings& settings, const db::RunConstants& constants, Backend backend,
                         const std::string& model, std::uint64_t fills, TrainingSample* kept) {
-    const emulator::Detector detector = makeDetector(settings);
+    const emulator::CrateDetector detector = makeDetector(settings);
     const calo::Config config =
         withTemplates(engineConfigOf(settings, detector.map(), settings.crate.samples), settings, constants);
     if (config.islandForm == calo::IslandForm::PerCrystal) {
@@ -70,7 +70,7 @@ PileupStudy studyPileup(const Settings& settings, const db::RunConstants& consta
     db::Progress progress("emulating fills");
     for (std::uint64_t fill = 0; fill < fills; ++fill) {
         progress.set(fill, fills);
-        detector.shoot(wire::wfd5::TriggerType::Muon, fill, crateSetupOf(settings).muon, shot);
+        detector.shoot(emulator::ShotKind::Fill, fill, {settings.crate.samples}, shot);
         const calo::Result result = engine->process(samples.digitize(detector, shot));
         const std::span<const calo::Positron> found = clusterer.cluster(result.pulses);
         describeIslands(config, result, part.features);

@@ -65,12 +65,12 @@ protected:
 
     /// Of a run's positrons against the truth, in percent.
     double energyWidth(const std::vector<std::string>& settings) {
-        const emulator::Detector detector = bench::makeDetector(smallSettings(settings));
+        const emulator::CrateDetector detector = bench::makeDetector(smallSettings(settings));
         bench::Moments ratios;
         bench::StoredRun(take(request(40, settings)).files.at(0))
             .forEachFill([&](std::int64_t fill, const db::BankReader& banks) {
                 emulator::Shot shot;
-                detector.shoot(wire::wfd5::TriggerType::Muon, static_cast<std::uint64_t>(fill), {1500}, shot);
+                detector.shoot(emulator::ShotKind::Fill, static_cast<std::uint64_t>(fill), {12000}, shot);
                 for (const calo::Positron& found :
                      banks.reconstruction().value_or(db::Reconstruction{}).positrons) {
                     const auto isNear = [&](const emulator::Positron& p) {

@@ -65,7 +65,7 @@ TEST_F(Runs, StoreG2sBanksPrescaledRawDataAndEachFillsTime) {
 
 TEST_F(Runs, MeasureEachChannelsPedestalAndNoiseIntoTheDatabase) {
     take(request(100, {"trigger.rate_hz=1000"}));
-    const emulator::Detector detector = bench::makeDetector(smallSettings());
+    const emulator::CrateDetector detector = bench::makeDetector(smallSettings());
     db::Database database(scratch() / "bench.sqlite");
     const auto rows = database.connection().query(
         "SELECT pedestal, noise, board_serial, board_channel, emulated FROM pedestals ORDER BY channel");

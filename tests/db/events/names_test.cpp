@@ -36,7 +36,7 @@ TEST_F(TypedNames, ABackendMatchesInAnyCase) {
 
 TEST_F(TypedNames, AnEmulatorsFaultOrDefectMatchesInAnyCase) {
     EXPECT_EQ(emulator::Fault::parse("Bad_CRC@3").kind, emulator::Fault::parse("bad_crc@3").kind);
-    EXPECT_EQ(emulator::Defect::parse("DEAD:3", 54).text(), "dead:3");
+    EXPECT_EQ(emulator::Defect::parse("DEAD:3", 54, 12).text(), "dead:3");
 }
 
 TEST_F(TypedNames, ARegisterMatchesInAnyCase) {
