@@ -6,7 +6,7 @@ beambench_floor(settings ON boards db drivers vck190_emulator LINK PkgConfig::to
 beambench_floor(report ON api support LINK nlohmann_json::nlohmann_json)
 
 beambench_floor(calibration ON report settings)
-beambench_floor(emulation ON report settings)
+beambench_floor(emulation ON calibration)
 beambench_floor(alarms ON api calibration)
 beambench_floor(net ON settings support LINK asio ICU::uc protobuf::libprotobuf zeromq)
 include(${PROJECT_SOURCE_DIR}/cmake/Protocol.cmake)
@@ -21,8 +21,11 @@ beambench_floor(multicrate ON alarms net pipeline)
 beambench_floor(run ON analysis instruments multicrate)
 beambench_floor(procedures ON instruments readout)
 
+# A kind of digitizer registers itself. The floors that take data know it only as a Digitizer.
+beambench_part(digitizers/utca ON readout)
+
 # A workload registers itself, and sees no other workload. The floors above know it only from the registry.
-beambench_floor(workloads/registry ON calibration)
+beambench_floor(workloads/registry ON emulation)
 beambench_part(workloads/amplitude ON workloads/registry net vck190_driver)
 beambench_part(workloads/calo ON workloads/registry run)
 beambench_part(workloads/inference ON workloads/registry tagger)
@@ -50,7 +53,5 @@ if(mpi_FOUND)
     add_dependencies(beambench_support beambench_mpi)
 endif()
 beambench_embed(beambench_tagger resources/models/pileup.onnx resources/models/tpc.onnx)
-set_source_files_properties(support/resources.cpp PROPERTIES
-    COMPILE_DEFINITIONS BEAMBENCH_RESOURCES="${PROJECT_SOURCE_DIR}/resources")
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/layers/support/beambench/version.hpp CONTENT
     "#pragma once\nnamespace beambench {\ninline constexpr const char* kVersion = \"${PROJECT_VERSION}\";\n}\n")

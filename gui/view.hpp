@@ -102,6 +102,20 @@ inline QString shownCrateOf(const bench::RunStatus& run) {
     return run.crates.empty() ? subjectOf(run) : subjectOf(run) + QString(", crate %1").arg(run.shownCrate);
 }
 
+/// The label, scale and time axis of a channel of the crate that is shown.
+inline db::ChannelDescription channelOf(const bench::RunStatus& run, std::uint32_t channel) {
+    const auto crate = std::ranges::find(run.header.crates, run.shownCrate, &db::CrateEntry::number);
+    const auto& channels = crate != run.header.crates.end() ? crate->channels : run.header.channels;
+    return channel < channels.size() ? channels[channel]
+                                     : db::describeChannels(1, run.header.scale, run.header.sampleNs).front();
+}
+
+/// A channel's number, and its label if it has one.
+inline QString channelNameOf(const bench::RunStatus& run, std::uint32_t channel) {
+    const std::string label = channelOf(run, channel).label;
+    return QString::number(channel) + (label.empty() ? QString() : " (" + text(label) + ")");
+}
+
 /// Now, by the clock that dates the bench's readings.
 inline QDateTime benchTimeOf(const bench::Snapshot& now) {
     return QDateTime::currentDateTimeUtc().addMSecs(now.clockAheadMs);

@@ -12,7 +12,7 @@ function(beambench_tests name)
     endif()
     add_executable(${name}_tests ${sources})
     beambench_compile_in_units(${name}_tests)
-    target_include_directories(${name}_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+    target_include_directories(${name}_tests PRIVATE ${PROJECT_SOURCE_DIR}/tests)
     target_compile_definitions(${name}_tests PRIVATE BEAMBENCH_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
     # Tests are built far more often than they are slow.
     target_compile_options(${name}_tests PRIVATE -O1)
@@ -105,6 +105,16 @@ else()
     add_test(NAME Window COMMAND ${CMAKE_COMMAND} -E echo "Skipped: this build has no Qt")
     set_tests_properties(Window PROPERTIES SKIP_REGULAR_EXPRESSION Skipped)
 endif()
+
+# A floor sees the headers below it, and neither those above it nor those of any digitizer.
+foreach(case "Below;api/status.hpp;RunStatus" "Above;run/run.hpp;run.hpp: No such file|run.hpp' file not found"
+        "Digitizer;digitizers/utca/registers.hpp;registers.hpp: No such file|registers.hpp' file not found")
+    list(POP_FRONT case name header)
+    add_test(NAME Floors.${name} COMMAND_EXPAND_LISTS COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -x c++ -E -P
+        "-I$<JOIN:$<TARGET_PROPERTY:beambench_pipeline,INCLUDE_DIRECTORIES>,;-I>" -include bench/${header} /dev/null)
+    set_tests_properties(Floors.${name} PROPERTIES PASS_REGULAR_EXPRESSION "${case}")
+endforeach()
+add_subdirectory(toys)
 
 # Other builds only compile it.
 if(BEAMBENCH_SANITIZE MATCHES fuzzer)

@@ -16,11 +16,13 @@
 #include "db/sqlite/masks.hpp"
 #include "db/template_file.hpp"
 #include "db/utc.hpp"
+#include "drivers/wire/number.hpp"
 
 namespace beambench::bench {
 namespace {
 
-using wire::wfd5::kSampleNs;
+/// The built-in template is offered only to data with this range and its sample period.
+constexpr std::uint32_t kTemplateAdcBits = 12;
 
 void applyInForce(db::Calibrations calibrations, const db::Validity& validity, const db::Conditions& conditions,
                   db::RunConstants& constants) {
@@ -73,10 +75,6 @@ std::string utcTimeOf(const std::string& text) {
         return *time;
     }
     throw InputError(db::describeBadTime(text));
-}
-
-Detector emulatedDetector(const Settings& settings) {
-    return {.map = channelMapOf(settings), .emulated = true, .sampleNs = kSampleNs};
 }
 
 calo::PulseTemplate builtinTemplate() {
@@ -149,11 +147,47 @@ db::RunConstants constantsFor(const Settings& settings, const Detector& detector
         for (db::ChannelConstants& channel : constants.channels) {
             channel.pulseTemplate = 0;
         }
-    } else if (!usesRecorded(settings, detector) && detector.scale.bits == wire::wfd5::kAdcBits &&
+    } else if (!usesRecorded(settings, detector) && detector.scale.bits == kTemplateAdcBits &&
                detector.assumedSampleNs() == kTemplateSampleNs) {
         fillIn(builtinTemplate(), constants);
     }
     return constants;
+}
+
+std::vector<db::ChannelDescription> describeChannels(const Detector& detector, std::uint32_t crate,
+                                                     const std::map<std::string, ChannelSettings>& settings) {
+    std::vector<db::ChannelDescription> channels =
+        detector.channels.empty() ? db::describeChannels(detector.map.size(), detector.scale, detector.sampleNs)
+                                  : detector.channels;
+    // A section for one crate's channel wins over one for that channel of every crate.
+    for (const bool withCrate : {false, true}) {
+        for (const auto& [name, own] : settings) {
+            const std::size_t colon = name.find(':');
+            if ((colon != std::string::npos) != withCrate) {
+                continue;
+            }
+            const auto itsCrate = withCrate ? wire::parseNumber<std::uint32_t>(name.substr(0, colon)) : crate;
+            const auto channel = wire::parseNumber<std::uint32_t>(name.substr(withCrate ? colon + 1 : 0));
+            if (!itsCrate || !channel) {
+                throw InputError(fmt::format(
+                    "the settings have [channel.{}]: name a channel by its number, or as \"CRATE:NUMBER\"", name));
+            }
+            // One settings file serves recordings with fewer channels too.
+            if (*itsCrate == crate && *channel < channels.size() && !own.label.empty()) {
+                channels[*channel].label = own.label;
+            }
+        }
+    }
+    return channels;
+}
+
+calo::Config withChannelScales(calo::Config config, const Detector& detector) {
+    for (std::size_t c = 0; c < config.channels.size(); ++c) {
+        if (const double ratio = detector.scale.step / detector.scaleOf(c).step; ratio != 1) {
+            config.channels[c].threshold = ratio * config.channels[c].threshold.value_or(config.threshold);
+        }
+    }
+    return config;
 }
 
 calo::Config withTemplates(calo::Config config, const Settings& settings, const db::RunConstants& constants,
@@ -173,8 +207,14 @@ calo::Clusterer makeClusterer(const Settings& settings, const Detector& detector
     const double sampleNs = detector.assumedSampleNs();
     std::vector<calo::Crystal> crystals;
     for (const wire::Cable& cable : detector.map) {
-        const db::ChannelConstants& channel = constants.channels.at(crystals.size());
-        crystals.push_back({cable.x, cable.y, channel.gain / detector.scale.step, channel.delayNs / sampleNs});
+        const std::size_t c = crystals.size();
+        const db::ChannelConstants& channel = constants.channels.at(c);
+        // A channel whose record starts later than the first channel's shows its pulses earlier.
+        const double laterNs = c < detector.channels.size()
+                                   ? detector.channels[c].firstSampleNs - detector.channels[0].firstSampleNs
+                                   : 0;
+        crystals.push_back(
+            {cable.x, cable.y, channel.gain / detector.scaleOf(c).step, (channel.delayNs - laterNs) / sampleNs});
     }
     return {std::move(crystals), settings.pulses.clusterNs / sampleNs};
 }

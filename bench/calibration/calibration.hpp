@@ -29,11 +29,11 @@ struct Detector {
     /// One for each channel of the map. Empty if all have `scale` and `sampleNs`, and no labels.
     std::vector<db::ChannelDescription> channels;
 
+    [[nodiscard]] db::SampleScale scaleOf(std::size_t channel) const {
+        return channel < channels.size() ? channels[channel].scaleWithin(scale) : scale;
+    }
     [[nodiscard]] double assumedSampleNs() const { return sampleNs.value_or(kTemplateSampleNs); }
 };
-
-/// The emulated detector of the settings.
-[[nodiscard]] Detector emulatedDetector(const Settings& settings);
 
 /// The shape of g-2's beam pulses, as the emulator has it.
 [[nodiscard]] calo::PulseTemplate builtinTemplate();
@@ -53,6 +53,13 @@ struct Detector {
 
 /// Takes the templates from channels whose pulses have another shape.
 void leaveOutTemplates(const std::vector<std::uint32_t>& misfits, db::RunConstants& constants);
+
+/// Each channel's scale, time axis and label. A label in the settings wins over the detector's own. Throws
+/// InputError for a section [channel.NAME] that names no channel.
+[[nodiscard]] std::vector<db::ChannelDescription> describeChannels(
+    const Detector& detector, std::uint32_t crate, const std::map<std::string, ChannelSettings>& settings);
+/// Thresholds are given in the data's unit, so a channel with a step of its own needs another one in counts.
+[[nodiscard]] calo::Config withChannelScales(calo::Config config, const Detector& detector);
 
 /// With the constants' templates, unless pulses.fit is off.
 [[nodiscard]] calo::Config withTemplates(calo::Config config, const Settings& settings,

@@ -7,11 +7,9 @@
 #include <functional>
 #include <thread>
 
-#include "bench/emulation/emulation.hpp"
 #include "bench/instruments/bias_requests.hpp"
 #include "bench/pipeline/memory.hpp"
-#include "bench/settings/crates.hpp"
-#include "bench/settings/derived.hpp"
+#include "bench/readout/digitizer.hpp"
 #include "bench/support/host_clock.hpp"
 #include "bench/workloads/registry/workload.hpp"
 #include "db/io/file.hpp"
@@ -26,10 +24,6 @@ namespace {
 using Verdict = Finding::Verdict;
 namespace fs = std::filesystem;
 
-Finding judge(bool good, Verdict otherwise, std::string found, std::string remedy) {
-    return {"", good ? Verdict::Ok : otherwise, std::move(found), good ? "" : std::move(remedy)};
-}
-
 /// The folder itself, or the one in which it would be made.
 fs::path nearestExisting(const fs::path& path) {
     fs::path folder = fs::absolute(path);
@@ -41,45 +35,46 @@ fs::path nearestExisting(const fs::path& path) {
 
 Finding checkCpu() {
     const unsigned cores = std::thread::hardware_concurrency();
-    return judge(cores >= 2, Verdict::Note, fmt::format("{} cores, {}", cores, calo::cpu::instructionSet()),
-                 "a full-size crate at 12 Hz needs two cores");
+    return findingOf(cores >= 2, Verdict::Note, fmt::format("{} cores, {}", cores, calo::cpu::instructionSet()),
+                     "a full-size crate at 12 Hz needs two cores");
 }
 
 Finding checkGpu() {
     const cuda::Status gpu = cuda::probe();
-    return judge(gpu.usable, Verdict::Note, gpu.usable ? gpu.text : "none, so the cpu backend is used", gpu.text);
+    return findingOf(gpu.usable, Verdict::Note, gpu.usable ? gpu.text : "none, so the cpu backend is used",
+                     gpu.text);
 }
 
 Finding checkGpuCompiler() {
     const std::string problem = inference::whyNoCompiler();
-    return judge(problem.empty(), Verdict::Note, problem.empty() ? "NVRTC" : "none, so models run on the CPU",
-                 problem);
+    return findingOf(problem.empty(), Verdict::Note, problem.empty() ? "NVRTC" : "none, so models run on the CPU",
+                     problem);
 }
 
 Finding checkMemory(const Settings& settings) {
     const MemoryBudget memory = memoryBudgetOf(settings);
-    return judge(memory.suffices(), Verdict::Problem, memory.text(), kMemoryRemedy);
+    return findingOf(memory.suffices(), Verdict::Problem, memory.text(), kMemoryRemedy);
 }
 
 Finding checkDisk(const fs::path& out) {
     constexpr double kAnHourGb = 50;
     const fs::path folder = nearestExisting(out);
     if (!fs::is_directory(folder) || access(folder.c_str(), W_OK) != 0) {
-        return judge(false, Verdict::Problem, folder.string() + " is no folder that can be written",
-                     "choose another with --out");
+        return findingOf(false, Verdict::Problem, folder.string() + " is no folder that can be written",
+                         "choose another with --out");
     }
     const double gigabytes = static_cast<double>(fs::space(folder).available) / 1e9;
-    return judge(gigabytes > kAnHourGb, Verdict::Note,
-                 fmt::format("{:.1f} GB free in {}", gigabytes, folder.string()),
-                 "an hour of whole islands at 12 Hz takes about 50 GB; calo.islands = \"truncated\" takes less");
+    return findingOf(
+        gigabytes > kAnHourGb, Verdict::Note, fmt::format("{:.1f} GB free in {}", gigabytes, folder.string()),
+        "an hour of whole islands at 12 Hz takes about 50 GB; calo.islands = \"truncated\" takes less");
 }
 
 Finding checkDatabase(const fs::path& named) {
     const fs::path path = named.empty() ? db::Database::defaultPath() : named;
     if (!fs::exists(path)) {
-        return judge(access(nearestExisting(path).c_str(), W_OK) == 0, Verdict::Problem,
-                     path.string() + ", made by the first run",
-                     "its folder cannot be written: name another with --db");
+        return findingOf(access(nearestExisting(path).c_str(), W_OK) == 0, Verdict::Problem,
+                         path.string() + ", made by the first run",
+                         "its folder cannot be written: name another with --db");
     }
     const std::int64_t runs = db::Database(path).connection().queryInteger("SELECT count(*) FROM runs");
     return {.found = fmt::format("{}, with {} runs", path.string(), runs)};
@@ -87,8 +82,8 @@ Finding checkDatabase(const fs::path& named) {
 
 Finding checkClock() {
     const bool inSync = hostClockInSync();
-    return judge(inSync, Verdict::Note, inSync ? "in sync" : "not in sync, and fills will say so",
-                 "run chrony or ntpd, with a GPS receiver or a time server");
+    return findingOf(inSync, Verdict::Note, inSync ? "in sync" : "not in sync, and fills will say so",
+                     "run chrony or ntpd, with a GPS receiver or a time server");
 }
 
 /// A TCP socket's buffer grows by itself up to the last number of tcp_rmem.
@@ -96,32 +91,10 @@ Finding checkSocketBuffers() {
     constexpr std::uint64_t kWantedBytes = 6 << 20;
     std::uint64_t most = 0;
     std::ifstream("/proc/sys/net/ipv4/tcp_rmem") >> most >> most >> most;
-    return judge(most >= kWantedBytes, Verdict::Note,
-                 most == 0 ? "the kernel does not say"
-                           : fmt::format("a TCP socket may buffer {:.1f} MB", static_cast<double>(most) / 1e6),
-                 "sudo sysctl -w net.ipv4.tcp_rmem='4096 131072 33554432'");
-}
-
-Finding checkMtu(const utca::Endpoint& link) {
-    constexpr int kJumbo = 9000;
-    const int mtu = utca::UdpSocket(link).pathMtu();
-    return judge(
-        mtu >= kJumbo, Verdict::Note, fmt::format("{} on the route to {}", mtu, link.host),
-        "g-2's own reader refuses under 9000: sudo ip link set DEVICE mtu 9000, and likewise on any switch");
-}
-
-Finding checkCrate(const Settings& settings, const CrateAtHand& where) {
-    utca::Crate crate(where.address, lookingPolicyOf(settings));
-    for (const wire::Cable& cable : crateSetupOf(settings).map) {
-        crate.board(cable.slot).read("firmware.version");
-    }
-    const bool emulated = crate.isEmulated();
-    const std::string place =
-        fmt::format("{} at {}", emulated ? "an emulator" : "hardware", where.address.amc13.text());
-    return {.found =
-                fmt::format("{}, with WFD5s in slots {}",
-                            where.ownEmulator ? "none named in crate.amc13, so runs start an emulator" : place,
-                            fmt::join(crate.slots(), ", "))};
+    return findingOf(most >= kWantedBytes, Verdict::Note,
+                     most == 0 ? "the kernel does not say"
+                               : fmt::format("a TCP socket may buffer {:.1f} MB", static_cast<double>(most) / 1e6),
+                     "sudo sysctl -w net.ipv4.tcp_rmem='4096 131072 33554432'");
 }
 
 Finding checkUsb() {
@@ -133,12 +106,12 @@ Finding checkUsb() {
             accessible = accessible && found.accessible;
         }
     } catch (const DeviceError& error) {
-        return judge(false, Verdict::Note, error.what(),
-                     "instruments can still be reached over serial ports and TCP");
+        return findingOf(false, Verdict::Note, error.what(),
+                         "instruments can still be reached over serial ports and TCP");
     }
-    return judge(accessible, Verdict::Problem,
-                 names.empty() ? "no USBTMC instrument" : fmt::to_string(fmt::join(names, ", ")),
-                 "install the udev rule 70-beambench.rules as the manual says, and plug it in again");
+    return findingOf(accessible, Verdict::Problem,
+                     names.empty() ? "no USBTMC instrument" : fmt::to_string(fmt::join(names, ", ")),
+                     "install the udev rule 70-beambench.rules as the manual says, and plug it in again");
 }
 
 Finding checkSupply(const Settings& settings, const fs::path& database) {
@@ -153,37 +126,19 @@ Finding checkSupply(const Settings& settings, const fs::path& database) {
     if (!bias.status) {
         throw DeviceError(bias.error);
     }
-    return judge(bias.warning.empty() && !bias.status->tripped, Verdict::Problem,
-                 fmt::format("{}, {}", bias.identity,
-                             bias.status->on ? fmt::format("on at {:.2f} V", bias.status->volts) : "off"),
-                 bias.warning.empty() ? "it is at its current limit: `beambench bias off`" : bias.warning);
+    return findingOf(bias.warning.empty() && !bias.status->tripped, Verdict::Problem,
+                     fmt::format("{}, {}", bias.identity,
+                                 bias.status->on ? fmt::format("on at {:.2f} V", bias.status->volts) : "off"),
+                     bias.warning.empty() ? "it is at its current limit: `beambench bias off`" : bias.warning);
 }
 
-Finding attempt(const std::function<Finding()>& check) {
+std::vector<Finding> examineDigitizers(const Settings& settings) {
     try {
-        return check();
-    } catch (const std::exception& error) {
-        return {.verdict = Verdict::Problem, .found = error.what()};
+        const DigitizerKind& kind = digitizerKindOf(settings.digitizer);
+        return kind.examine != nullptr ? kind.examine(settings) : std::vector<Finding>();
+    } catch (const InputError& error) {
+        return {{"digitizer", Verdict::Problem, error.what()}};
     }
-}
-
-/// The worst of what `check` finds of each crate that the settings name. One emulator stands for all of its kind.
-Finding checkEachCrate(const Settings& settings,
-                       const std::function<Finding(const Settings&, const CrateAtHand&)>& check) {
-    std::vector<Settings> crates = eachCrate(settings);
-    crates.resize(settings.namesCrate() ? crates.size() : 1);
-    Finding all;
-    for (const Settings& crate : crates) {
-        const Finding own = attempt([&] { return check(crate, CrateAtHand(crate)); });
-        all.found += crates.size() == 1 ? own.found
-                                        : fmt::format("{}crate {}: {}", all.found.empty() ? "" : "; ",
-                                                      crate.crate.number, own.found);
-        if (own.verdict > all.verdict) {
-            all.verdict = own.verdict;
-            all.remedy = own.remedy;
-        }
-    }
-    return all;
 }
 
 }  // namespace
@@ -191,7 +146,7 @@ Finding checkEachCrate(const Settings& settings,
 std::vector<Finding> examine(const Settings& settings, const fs::path& out, const fs::path& database) {
     std::vector<Finding> findings;
     const auto look = [&](const char* subject, const std::function<Finding()>& check) {
-        findings.emplace_back(attempt(check)).subject = subject;
+        findings.emplace_back(attemptCheck(check)).subject = subject;
     };
 
     look("cpu", checkCpu);
@@ -209,17 +164,14 @@ std::vector<Finding> examine(const Settings& settings, const fs::path& out, cons
     look("database", [&] { return checkDatabase(database); });
     look("clock", checkClock);
     look("socket_buffers", checkSocketBuffers);
-    look("mtu", [&] {
-        return checkEachCrate(settings, [](const Settings& /*crate*/, const CrateAtHand& where) {
-            return checkMtu(where.address.link);
-        });
-    });
-    look("crate", [&] { return checkEachCrate(settings, checkCrate); });
+    std::ranges::move(examineDigitizers(settings), std::back_inserter(findings));
     look("usb", checkUsb);
     look("supply", [&] { return checkSupply(settings, database); });
     if (!settings.pulser.address.empty() && settings.pulser.address != "none") {
-        look("pulser",
-             [&] { return Finding{.found = Instruments(settings, database, {}).pulser()->scpi().identity()}; });
+        look("pulser", [&] {
+            return Finding{
+                .found = Instruments(settings, database, std::make_unique<Lab>()).pulser()->scpi().identity()};
+        });
     }
     return findings;
 }

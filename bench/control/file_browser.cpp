@@ -33,7 +33,7 @@ public:
         }
         index = std::min(index, first_ + held_ - 1);
 
-        ChannelWatch watch(config_, {}, header_.scale);
+        ChannelWatch watch(config_, {}, {.scale = header_.scale, .channels = header_.channels});
         channel = std::min(channel, static_cast<std::uint32_t>(config_.channels.size() - 1));
         if (std::exchange(channel_, channel) != channel) {
             seen_.clear();
@@ -172,7 +172,8 @@ public:
                   .sampleNs = info.sampleNs,
                   .map = info.map,
                   .constants = tuning.constants,
-                  .scale = info.scale},
+                  .scale = info.scale,
+                  .channels = info.channels},
                  tuning.config);
         engine_ = calo::makeEngine(config(), Backend::Cpu);
     }

@@ -3,8 +3,7 @@
 #include <fmt/format.h>
 
 #include "bench/calibration/calibration.hpp"
-#include "bench/emulation/emulation.hpp"
-#include "bench/settings/derived.hpp"
+#include "bench/readout/digitizer.hpp"
 #include "db/sqlite/masks.hpp"
 
 namespace beambench::bench {
@@ -19,9 +18,9 @@ void setMask(const std::string& sensor, bool emulated, bool masked, db::Database
 
 void setMasks(const Settings& crate, std::span<const std::uint32_t> channels, bool masked,
               db::Database& database) {
-    const bool emulated =
-        !crate.namesCrate() || utca::Crate(CrateAtHand(crate).address, lookingPolicyOf(crate)).isEmulated();
-    const std::vector<std::string> sensors = sensorsOf(crate, {.map = channelMapOf(crate)});
+    const bool emulated = !crate.namesCrate() || inspectDigitizer(crate)->isEmulated();
+    const std::vector<std::string> sensors =
+        sensorsOf(crate, {.map = digitizerKindOf(crate.digitizer).shapeOf(crate).map});
     database.connection().transact([&] {
         for (const std::uint32_t c : channels) {
             if (c >= sensors.size()) {

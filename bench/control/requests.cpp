@@ -13,7 +13,7 @@
 #include "bench/instruments/slow_control.hpp"
 #include "bench/procedures/procedure.hpp"
 #include "bench/procedures/report.hpp"
-#include "bench/readout/utca/registers.hpp"
+#include "bench/readout/digitizer.hpp"
 #include "bench/settings/crates.hpp"
 #include "bench/settings/derived.hpp"
 #include "bench/support/resources.hpp"
@@ -32,10 +32,10 @@ struct OpenFile {
 /// Between runs. Our own emulator stays up while its settings do, so that it keeps what was written to it.
 class Requests::IdleCrate {
 public:
-    std::shared_ptr<const CrateAtHand> get(const Settings& settings) {
+    std::shared_ptr<const DigitizerInspector> get(const Settings& settings) {
         const std::scoped_lock lock(mutex_);
         if (db::SettingList list = listSettings(settings); list != settings_) {
-            crate_ = std::make_shared<const CrateAtHand>(withSeed(settings));
+            crate_ = inspectDigitizer(settings);
             settings_ = std::move(list);
         }
         return crate_;
@@ -44,7 +44,7 @@ public:
 private:
     std::mutex mutex_;
     db::SettingList settings_;
-    std::shared_ptr<const CrateAtHand> crate_;
+    std::shared_ptr<const DigitizerInspector> crate_;
 };
 
 /// For one question.
@@ -54,30 +54,20 @@ public:
              std::function<bool()> overtaken)
         : setup_(setup), use_(use), idle_(idle), file_(file), overtaken_(std::move(overtaken)) {}
 
-    Reply operator()(ListBoards /*question*/) { return {.table = boardsOf(crateSettings(), address())}; }
+    Reply operator()(ListBoards /*question*/) { return {.table = inspector()->boards()}; }
 
     Reply operator()(const AccessRegisters& access) {
-        Registers registers(crateSettings(), address(), access.chip);
-        if (!access.name.empty()) {
-            if (use_.run) {
-                throw InputError("stop the run before writing to a register");
-            }
-            registers.write(registers.find(access.name), utca::parseWord(access.value, "the value"));
+        if (!access.name.empty() && use_.run) {
+            throw InputError("stop the run before writing to a register");
         }
-        Table table{{"register", "address", "value", "decimal", "writable", "meaning"}};
-        for (const utca::Register& where : registers.all()) {
-            const std::uint32_t value = registers.read(where);
-            table.rows.push_back({where.name, fmt::format("{:#x}", where.address), fmt::format("{:#x}", value),
-                                  std::int64_t{value}, where.writable, where.description});
-        }
-        return {.table = table};
+        return {.table = inspector()->registers(access)};
     }
 
     Reply operator()(const TellEmulator& tell) {
         if (!use_.run && !use_.busy && !settings().namesCrate()) {
             throw InputError("start a run first: each has a new emulator");
         }
-        tellEmulator(crateSettings(), address(), tell.line);
+        inspector()->tell(tell.line);
         return {.note = "The emulator took: " + tell.line};
     }
 
@@ -184,16 +174,14 @@ private:
         return shown != crates.end() ? *shown : crates.front();
     }
 
-    utca::CrateAddress address() {
+    std::shared_ptr<const DigitizerInspector> inspector() {
         if (use_.busy) {
             throw InputError("the crate is being set up, or a procedure has it");
         }
-        const Settings own = crateSettings();
         if (use_.run) {
-            return utca::CrateAddress::parse(use_.run->origin, "", own.crate.amc13.empty() ? "" : own.crate.wfd5);
+            return inspectDigitizer(crateSettings(), use_.run->origin);
         }
-        held_ = idle_.get(own);
-        return held_->address;
+        return idle_.get(crateSettings());
     }
 
     [[nodiscard]] Reply fromRecords(const std::function<Table(db::Database&)>& read) const {
@@ -205,8 +193,7 @@ private:
     const CrateUse& use_;
     IdleCrate& idle_;
     OpenFile& file_;
-    std::function<bool()> overtaken_;  ///< a newer question waits, or the desk is closing
-    std::shared_ptr<const CrateAtHand> held_;
+    std::function<bool()> overtaken_;  ///< a newer question waits, or the bench is closing
 };
 
 class Requests::Topic {

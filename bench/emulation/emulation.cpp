@@ -47,6 +47,10 @@ std::unique_ptr<emulator::CrateEmulator> startEmulator(const Settings& settings,
     return std::make_unique<emulator::CrateEmulator>(std::move(detector), crate, server);
 }
 
+Detector emulatedDetector(const Settings& settings) {
+    return {.map = channelMapOf(settings), .emulated = true, .sampleNs = wire::wfd5::kSampleNs};
+}
+
 emulator::CrateDetector makeDetector(const Settings& settings) {
     emulator::DetectorSettings detector = settings.emulator.detector;
     detector.defects = defectsOf(settings);

@@ -5,11 +5,15 @@
 #include <filesystem>
 #include <memory>
 
+#include "bench/calibration/calibration.hpp"
 #include "bench/settings/settings.hpp"
 #include "boards/utca/event_encoder.hpp"
 #include "db/io/output_file.hpp"
 
 namespace beambench::bench {
+
+/// The emulated detector of the settings.
+[[nodiscard]] Detector emulatedDetector(const Settings& settings);
 
 [[nodiscard]] emulator::CrateDetector makeDetector(const Settings& settings);
 

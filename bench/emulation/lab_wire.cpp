@@ -7,7 +7,7 @@
 namespace beambench::bench {
 namespace {
 
-bool isEchoed(utca::UdpSocket& socket, const std::string& line) {
+bool isEchoed(ip::UdpSocket& socket, const std::string& line) {
     constexpr int kAttempts = 4;
     std::array<char, 256> echo{};
     for (int attempt = 0; attempt < kAttempts; ++attempt) {
@@ -24,20 +24,25 @@ bool isEchoed(utca::UdpSocket& socket, const std::string& line) {
 
 }  // namespace
 
-LabWire::LabWire(const std::vector<utca::Endpoint>& amc13s) {
-    for (const utca::Endpoint& amc13 : amc13s) {
-        sockets_.emplace_back(
-            utca::Endpoint{amc13.host, static_cast<std::uint16_t>(amc13.port + emulator::kLabPortOffset)});
-    }
+LabPlug plugInto(const ip::Endpoint& amc13) {
+    const ip::Endpoint port{amc13.host, static_cast<std::uint16_t>(amc13.port + emulator::kLabPortOffset)};
+    return [socket = std::make_shared<ip::UdpSocket>(port)](const std::string& line) {
+        return isEchoed(*socket, line);
+    };
 }
 
 bool LabWire::send(const std::string& line) {
     const std::scoped_lock lock(mutex_);
     bool taken = true;
-    for (utca::UdpSocket& socket : sockets_) {
-        taken = isEchoed(socket, line) && taken;
+    for (const LabPlug& plug : plugs_) {
+        taken = plug(line) && taken;
     }
     return taken;
+}
+
+bool LabWire::sendTo(std::size_t detector, const std::string& line) {
+    const std::scoped_lock lock(mutex_);
+    return plugs_.at(detector)(line);
 }
 
 }  // namespace beambench::bench

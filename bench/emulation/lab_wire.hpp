@@ -1,24 +1,33 @@
 #pragma once
 
+#include <functional>
 #include <mutex>
 #include <string>
 #include <vector>
 
-#include "drivers/utca/network.hpp"
+#include "drivers/net/socket.hpp"
 
 namespace beambench::bench {
 
-/// Stands for the cables between the bench and emulated crates.
+/// Takes a line for emulator::Conditions to one emulated detector, and returns whether it arrived.
+using LabPlug = std::function<bool(const std::string& line)>;
+
+/// The plug of the emulated crate with this IPbus address.
+[[nodiscard]] LabPlug plugInto(const ip::Endpoint& amc13);
+
+/// Stands for the cables between the bench's instruments and emulated detectors.
 class LabWire {
 public:
-    explicit LabWire(const std::vector<utca::Endpoint>& amc13s);
+    explicit LabWire(std::vector<LabPlug> plugs) : plugs_(std::move(plugs)) {}
 
-    /// A line for emulator::Conditions. Returns whether every crate took it. Any thread may call.
+    /// Returns whether every detector took the line. Any thread may call it.
     bool send(const std::string& line);
+    /// The same for one detector, counted from 0.
+    bool sendTo(std::size_t detector, const std::string& line);
 
 private:
     std::mutex mutex_;
-    std::vector<utca::UdpSocket> sockets_;
+    std::vector<LabPlug> plugs_;
 };
 
 }  // namespace beambench::bench

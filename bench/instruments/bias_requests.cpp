@@ -51,7 +51,8 @@ BiasReport switchOneOff(const OffTarget& target, const std::filesystem::path& da
     const Settings::Supply& supply = target.settings.supply;
     BiasReport report{supply.address.empty() ? kBuiltInSupply : supply.address};
     try {
-        const Instruments devices(target.settings, database, {.emulated = supply.address.empty()});
+        const Instruments devices(target.settings, database,
+                                  supply.address.empty() ? emptyEmulatedLab() : std::make_unique<Lab>());
         try {
             Bias bias(devices, supply, entry);
             if (target.endsWithItsProgram && !answers(devices)) {

@@ -5,17 +5,13 @@
 
 namespace beambench::bench {
 
-Instruments::Instruments(const Settings& settings, const std::filesystem::path& database, const Crate& crate)
-    : commissioning_(crate.commissioning),
-      wire_(crate.emulated && !crate.amc13s.empty() ? std::make_unique<LabWire>(crate.amc13s) : nullptr),
+Instruments::Instruments(const Settings& settings, const std::filesystem::path& database, std::unique_ptr<Lab> lab)
+    : lab_(std::move(lab)),
       supplyName_(settings.supply.address.empty() ? kBuiltInSupply : settings.supply.address) {
     const auto open = [&]<class Instrument>(std::unique_ptr<Instrument>& instrument, InstrumentKind kind,
                                             std::string address) {
-        if (address.empty() && crate.emulated) {
-            const EmulatedInstrument::Place place{
-                .wire = wire_.get(), .database = database, .onlyWhileOn = !crate.commissioning};
-            address =
-                builtIn_.emplace_back(std::make_unique<EmulatedInstrument>(kind, settings, place))->address();
+        if (address.empty()) {
+            address = lab_->startInstrument(kind, settings, database);
         }
         if (!address.empty() && address != "none") {
             instrument = std::make_unique<Instrument>(address, std::chrono::milliseconds(settings.slow.timeoutMs));
@@ -34,25 +30,10 @@ Instruments::Instruments(const Settings& settings, const std::filesystem::path& 
     }
     open(pulser_, InstrumentKind::Pulser, settings.pulser.address);
     open(thermometer_, InstrumentKind::Thermometer, settings.slow.thermometer);
-    if (commissioning_) {
-        tellEmulator("beam 0");
-    }
-}
-
-Instruments::~Instruments() {
-    if (commissioning_ && wire_ && wire_->send("beam 1")) {
-        wire_->send("bias");
-    }
 }
 
 Instruments::Instruments(const Settings& settings, const std::filesystem::path& database)
-    : Instruments(settings, database, {.emulated = !settings.namesCrate()}) {}
-
-void Instruments::tellEmulator(const std::string& line) const {
-    if (wire_ && !wire_->send(line)) {
-        throw DeviceError("the emulated crate does not answer to '" + line + "'");
-    }
-}
+    : Instruments(settings, database, settings.namesCrate() ? std::make_unique<Lab>() : emptyEmulatedLab()) {}
 
 void Instruments::hangUp() const {
     for (instruments::Instrument* instrument :

@@ -3,7 +3,7 @@
 #include <memory>
 #include <vector>
 
-#include "bench/instruments/emulated.hpp"
+#include "bench/instruments/lab.hpp"
 #include "drivers/instruments/pulser.hpp"
 #include "drivers/instruments/supply.hpp"
 
@@ -11,26 +11,15 @@ namespace beambench::bench {
 
 inline constexpr const char* kBuiltInSupply = "the built-in emulator";
 
-/// The instruments that the settings name. Beside an emulated crate, built-in emulators stand in for the others,
-/// unless their address is "none". Nothing is sent to an instrument until it is used.
+/// The instruments that the settings name. Where they name none, the lab's own stands in if it has one, unless the
+/// address is "none". Nothing is sent to an instrument until it is used.
 class Instruments {
 public:
-    struct Crate {
-        bool emulated = false;
-        std::vector<utca::Endpoint> amc13s;  ///< of those that are running
-        /// Then it has no beam, and with the built-in supply off no bias, rather than its nominal one.
-        bool commissioning = false;
-    };
-
-    Instruments(const Settings& settings, const std::filesystem::path& database, const Crate& crate);
-    /// For commands that use no crate: it counts as emulated if the settings name none.
+    Instruments(const Settings& settings, const std::filesystem::path& database, std::unique_ptr<Lab> lab);
+    /// For commands that use no digitizer. The lab is an emulated one if the settings name no crate.
     Instruments(const Settings& settings, const std::filesystem::path& database);
 
-    Instruments(const Instruments&) = delete;
-    Instruments& operator=(const Instruments&) = delete;
-    /// Leaves an emulated crate as it was.
-    ~Instruments();
-
+    [[nodiscard]] Lab& lab() const { return *lab_; }
     /// Each is null if there is none.
     [[nodiscard]] instruments::Supply* supply() const { return supply_.get(); }
     [[nodiscard]] instruments::Pulser* pulser() const { return pulser_.get(); }
@@ -43,15 +32,10 @@ public:
     /// Lets other programs at the instruments until they are next used.
     void hangUp() const;
 
-    /// Tells an emulated crate what happens around it, and a real one nothing.
-    void tellEmulator(const std::string& line) const;
-
     [[nodiscard]] static bool isEmulated(instruments::Instrument& instrument);
 
 private:
-    bool commissioning_;
-    std::unique_ptr<LabWire> wire_;
-    std::vector<std::unique_ptr<EmulatedInstrument>> builtIn_;
+    std::unique_ptr<Lab> lab_;
     std::string supplyName_;
     std::string supplyClaim_;
     std::unique_ptr<instruments::Supply> supply_;

@@ -11,9 +11,9 @@ void serveInstrument(const ServeRequest& request, const Settings& settings,
                      const std::function<void(const std::string& address)>& announce, const KeepGoing& keepGoing) {
     std::optional<LabWire> cables;
     if (settings.namesCrate()) {
-        std::vector<utca::Endpoint> crates;
+        std::vector<LabPlug> crates;
         for (const Settings& crate : eachCrate(settings)) {
-            crates.push_back(utca::Endpoint::parse(crate.crate.amc13, wire::ipbus::kPort));
+            crates.push_back(plugInto(ip::Endpoint::parse(crate.crate.amc13, wire::ipbus::kPort)));
         }
         cables.emplace(crates);
     }

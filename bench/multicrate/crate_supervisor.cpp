@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "beambench/errors.hpp"
-#include "bench/readout/utca/crate_claims.hpp"
+#include "bench/readout/digitizer.hpp"
 #include "bench/support/host_clock.hpp"
 #include "engine/cuda/device.hpp"
 
@@ -33,7 +33,7 @@ CrateSupervisor::CrateSupervisor(Task task, Sink sink)
     : task_(std::move(task)),
       sink_(std::move(sink)),
       report_{.status = {.number = task_.settings.crate.number}, .record = {task_.settings.crate.number}},
-      thread_([this] { keep(); }) {}
+      thread_([this] { supervise(); }) {}
 
 void CrateSupervisor::stop() {
     const std::scoped_lock lock(mutex_);
@@ -71,12 +71,12 @@ CrateReport CrateSupervisor::report() const {
     return report;
 }
 
-void CrateSupervisor::keep() {
+void CrateSupervisor::supervise() {
     constexpr std::chrono::milliseconds kPause{250};
     logAs(fmt::format("crate {}: ", task_.settings.crate.number));
     for (bool again = true; again;) {
         try {
-            live();
+            readOneEpoch();
             again = false;
         } catch (const std::exception& error) {
             std::unique_lock lock(mutex_);
@@ -92,7 +92,7 @@ void CrateSupervisor::keep() {
     report_.ended = true;
 }
 
-void CrateSupervisor::live() {
+void CrateSupervisor::readOneEpoch() {
     if (calo::chooseBackend(task_.request.setup.backend) == Backend::Cuda) {
         cuda::chooseGpu(task_.gpu);
     }
@@ -104,8 +104,9 @@ void CrateSupervisor::live() {
     if (!task_.request.replay.empty()) {
         source = openRecording(task_.settings, task_.request);
     } else {
-        source = task_.inMemory != nullptr ? task_.inMemory->open()
-                                           : openCrate(task_.settings, task_.request, database);
+        const Acquisition wanted{.triggers = task_.request.fills, .seconds = task_.request.seconds};
+        source = task_.group != nullptr ? task_.group->open(task_.settings, wanted, database)
+                                        : openLiveSource(task_.settings, wanted, database);
     }
     const auto pipeline = std::make_shared<CratePipeline>(task_.settings, std::move(source), task_.request,
                                                           task_.liveFills, database);

@@ -4,7 +4,7 @@
 
 #include "bench/multicrate/crate_report.hpp"
 #include "bench/pipeline/crate_pipeline.hpp"
-#include "bench/readout/utca/memory_crate.hpp"
+#include "bench/readout/digitizer.hpp"
 #include "bench/support/claim.hpp"
 
 namespace beambench::bench {
@@ -21,8 +21,8 @@ public:
         RunRequest request;
         LiveFills liveFills = LiveFills::Off;
         std::optional<int> gpu;
-        MemoryCrate* inMemory = nullptr;
-        bool claimsCrate = false;  ///< a front end's must; a run claims its own before it begins
+        const DigitizerGroup* group = nullptr;  ///< null for a front end, and for a replay
+        bool claimsCrate = false;               ///< a front end's must; a run claims its own before it begins
     };
 
     CrateSupervisor(Task task, Sink sink);
@@ -37,8 +37,8 @@ public:
     [[nodiscard]] std::shared_ptr<FragmentSource> pipeline() const;
 
 private:
-    void keep();
-    void live();
+    void supervise();
+    void readOneEpoch();
     /// Under the mutex.
     [[nodiscard]] CrateStatus statusOf(const FragmentSource& pipeline) const;
 

@@ -9,12 +9,12 @@ namespace {
 using db::BuildInfo;
 namespace damage = wire::damage;
 
-/// Clocks have 44 bits, and each crate has unwrapped its own from another start.
-std::int64_t ticksAfter(std::int64_t clock, std::int64_t other) {
-    return wire::unwrap(static_cast<std::uint64_t>(clock), wire::wfd5::kClockBits, other) - other;
-}
-
 }  // namespace
+
+// Each crate has unwrapped its clock from another start.
+std::int64_t EventBuilder::ticksAfter(std::int64_t clock, std::int64_t other) const {
+    return wire::unwrap(static_cast<std::uint64_t>(clock), rules_.clockBits, other) - other;
+}
 
 std::optional<std::int64_t> EventBuilder::Lane::trigger() const {
     return !parts.empty() && offset ? std::optional(parts.front().info.trigger + *offset) : std::nullopt;

@@ -21,8 +21,9 @@ public:
     struct Rules {
         std::vector<std::uint32_t> crates;
         std::chrono::duration<double> timeout{2};
-        std::size_t queueBytes = 0;  ///< for each crate
-        std::int64_t clockTicks = 0;
+        std::size_t queueBytes = 0;   ///< for each crate
+        std::int64_t clockTicks = 0;  ///< by which the time stamps of one event may differ
+        unsigned clockBits = 63;      ///< after which the digitizers' clocks start again at 0
     };
 
     struct Counters {
@@ -96,6 +97,7 @@ private:
     };
 
     [[nodiscard]] Lane& laneOf(std::uint32_t crate) { return lanes_.at(crate - lanes_.front().crate); }
+    [[nodiscard]] std::int64_t ticksAfter(std::int64_t clock, std::int64_t other) const;
     [[nodiscard]] bool isSame(std::int64_t clock, std::int64_t other) const;
     /// Returns false at the end.
     bool decide(std::unique_lock<std::mutex>& lock);

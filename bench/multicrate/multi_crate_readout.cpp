@@ -5,9 +5,7 @@
 #include "beambench/errors.hpp"
 #include "bench/multicrate/crate_supervisor.hpp"
 #include "bench/multicrate/front_end_port.hpp"
-#include "bench/readout/utca/crate_claims.hpp"
-#include "bench/readout/utca/emulated_crates.hpp"
-#include "bench/readout/utca/registers.hpp"
+#include "bench/readout/digitizer.hpp"
 #include "bench/settings/crates.hpp"
 
 namespace beambench::bench {
@@ -20,40 +18,46 @@ constexpr Seconds kTick{0.01};
 /// A file's crates only differ in how long the engine takes for them.
 constexpr double kNeverLateSeconds = 1e6;
 
-std::unique_ptr<EmulatedCrates> hallFor(const Settings& settings) {
-    return settings.namesCrate() ? nullptr
-                                 : std::make_unique<EmulatedCrates>(settings, EmulatedCrates::Ports::Free);
+std::unique_ptr<DigitizerGroup> openGroup(const Settings& settings) {
+    const DigitizerKind& kind = digitizerKindOf(settings.digitizer);
+    if (kind.openGroup == nullptr) {
+        throw InputError(fmt::format(
+            "digitizers of the kind {} cannot share a timing system, so a run can have only one, and no front end",
+            kind.name));
+    }
+    return kind.openGroup(settings);
 }
 
 class MultiCrateReadout final : public FragmentSource {
 public:
     MultiCrateReadout(const Settings& settings, const RunRequest& request, LiveFills liveFills)
         : isReplay_(!request.replay.empty()),
-          emulated_(isReplay_ ? nullptr : hallFor(settings)),
-          settings_(emulated_ ? emulated_->settings() : settings),
+          group_(isReplay_ ? nullptr : openGroup(settings)),
+          settings_(group_ ? group_->settings() : settings),
           fills_(request.fills),
           seconds_(request.seconds),
           crates_(cratesOf(settings_)),
           builder_({crates_, Seconds(isReplay_ ? kNeverLateSeconds : settings_.experiment.timeoutSeconds),
-                    std::size_t{settings_.experiment.queueMb} * 1'000'000, settings_.experiment.clockTicks}) {
-        // Our own timing system counts the fills. Otherwise each crate must, so that no histogram has one too
-        // many.
+                    std::size_t{settings_.experiment.queueMb} * 1'000'000, settings_.experiment.clockTicks,
+                    digitizerKindOf(settings.digitizer).clockBits}) {
+        // Unless the timing system counts the fills, each crate must, so that no histogram has one too many.
         RunRequest own = request;
         own.seconds.reset();
-        own.fills = emulated_ ? std::nullopt : fills_;
+        own.fills = timingCounts() ? std::nullopt : fills_;
         const std::vector<std::uint32_t> here = cratesOf(settings_, 0);
         for (const std::uint32_t crate : here) {
             const Settings named = forCrate(settings, crate);
             std::ranges::move(claimCrates({&named, 1}, {CrateRight::Readout}), std::back_inserter(claims_));
         }
-        quietEmulator();
+        if (group_) {
+            group_->timing().hold();
+        }
         if (!settings_.experiment.frontEnds.empty()) {
             port_ = std::make_unique<FrontEndPort>(settings_, own.fills, liveFills, builder_);
         }
         for (const std::uint32_t crate : here) {
             CrateSupervisor::Task task{forCrate(settings_, crate), own, liveFills,
-                                       gpuFor(settings_, supervisors_.size()),
-                                       emulated_ ? emulated_->inMemory(crate) : nullptr};
+                                       gpuFor(settings_, supervisors_.size()), group_.get()};
             supervisors_.try_emplace(crate, std::move(task),
                                      [this, crate](std::uint64_t epoch, const Fragment& fragment) {
                                          builder_.awaitRoom(crate);
@@ -98,18 +102,19 @@ public:
     }
 
     [[nodiscard]] db::RunHeader header() const override { return header_; }
-    [[nodiscard]] std::vector<utca::Endpoint> ownEmulators() const override {
-        std::vector<utca::Endpoint> addresses;
-        if (emulated_) {
-            std::ranges::transform(settings_.experiment.amc13, std::back_inserter(addresses),
-                                   [](const std::string& text) { return utca::Endpoint::parse(text, 0); });
-        }
-        return addresses;
+    [[nodiscard]] std::vector<LabPlug> labPlugs() const override {
+        return group_ ? group_->labPlugs() : std::vector<LabPlug>();
     }
 
     void start() override {
         conductor_ = std::jthread([this] {
-            error_.attempt([&] { isReplay_ ? awaitEndOfReplay() : conduct(); });
+            error_.attempt([&] {
+                if (isReplay_) {
+                    awaitEndOfReplay();
+                } else {
+                    conduct();
+                }
+            });
             windDown();
         });
     }
@@ -154,8 +159,8 @@ public:
         status.source.laserEvents = most(&SourceStatus::laserEvents);
         status.source.pedestalEvents = most(&SourceStatus::pedestalEvents);
         status.source.otherEventsDamaged = counters.otherEventsDamaged;
-        if (emulated_) {
-            const auto [fills, throttled] = emulated_->timing().counts();
+        if (const std::optional<TimingSystem::Counts> sent = timingCounts()) {
+            const auto [fills, throttled] = *sent;
             status.source.throttled = throttled;
             status.source.deadFraction = static_cast<double>(throttled) /
                                          static_cast<double>(std::max<std::uint64_t>(fills + throttled, 1));
@@ -232,7 +237,7 @@ private:
                 fmt::format("crate {} has other channels or samples than crate {}, or only one is emulated", crate,
                             crates_.front()));
         }
-        header_.crates.push_back({crate, own.origin, own.device, own.constants, own.map});
+        header_.crates.push_back({crate, own.origin, own.device, own.constants, own.map, own.channels});
     }
 
     [[nodiscard]] std::uint32_t shownCrate() const {
@@ -245,52 +250,26 @@ private:
         return supervisor != supervisors_.end() ? supervisor->second.pipeline() : nullptr;
     }
 
-    /// After a run that was killed its timing system is still sending, and the crates would start out of step.
-    void quietEmulator() const {
-        try {
-            if (const Settings own = forCrate(settings_, crates_.front()); !emulated_ && !isReplay_) {
-                tellEmulator(own, CrateAtHand(own).address, "triggers 0");
-            }
-        } catch (const std::exception&) {
-            logInfo("the timing system must send no trigger until every crate is set up");
-        }
-    }
-
-    /// A real timing system is its operator's business.
-    void sendTriggers(std::uint64_t fills) {
-        if (emulated_) {
-            emulated_->timing().send(fills);
-            return;
-        }
-        for (auto crate = crates_.begin(); header_.emulated; ++crate) {
-            try {
-                const Settings own = forCrate(settings_, *crate);
-                tellEmulator(own, CrateAtHand(own).address, fmt::format("triggers {}", fills));
-                return;
-            } catch (const std::exception& error) {
-                if (*crate == crates_.back()) {
-                    throw DeviceError(
-                        fmt::format("no emulated crate answers for a timing system ({}): serve them "
-                                    "with `emulate crate --crates N`",
-                                    error.what()));
-                }
-            }
-        }
-        logInfo(fills > 0 ? "every crate waits for triggers: start the timing system" : "stopping the crates");
+    [[nodiscard]] std::optional<TimingSystem::Counts> timingCounts() const {
+        return group_ ? group_->timing().counts() : std::nullopt;
     }
 
     [[nodiscard]] bool hasItsFills() const {
-        return fills_ &&
-               (emulated_ ? emulated_->timing().counts().fills : builder_.counters().triggered) >= *fills_;
+        const std::optional<TimingSystem::Counts> sent = timingCounts();
+        return fills_ && (sent ? sent->fills : builder_.counters().triggered) >= *fills_;
     }
 
-    /// Without our own timing system, the lowest count is the best: a crate takes a lost laser trigger for a fill.
+    /// Without the timing system's count, the lowest of the crates' is the best: a crate takes a lost laser
+    /// trigger for a fill.
     [[nodiscard]] std::uint64_t fillsSent() const {
+        if (const std::optional<TimingSystem::Counts> sent = timingCounts()) {
+            return sent->fills;
+        }
         std::uint64_t lowest = UINT64_MAX;
         for (const std::uint32_t crate : crates_) {
             lowest = std::min(lowest, reportOf(crate).triggered.value_or(UINT64_MAX));
         }
-        return emulated_ ? emulated_->timing().counts().fills : (lowest != UINT64_MAX ? lowest : 0);
+        return lowest != UINT64_MAX ? lowest : 0;
     }
 
     /// Returns whether all have.
@@ -318,12 +297,12 @@ private:
     }
 
     void conduct() {
-        sendTriggers(fills_.value_or(UINT64_MAX));
+        group_->timing().start(header_, fills_);
         const auto end = Clock::now() + Seconds(std::min(seconds_.value_or(HUGE_VAL), 1e9));
         while (!stopping_ && Clock::now() < end && !hasItsFills() && !noteEnded(false)) {
             std::this_thread::sleep_for(kTick);
         }
-        sendTriggers(0);
+        group_->timing().stop();
     }
 
     void windDown() {
@@ -341,7 +320,7 @@ private:
 
     bool isReplay_;
     std::vector<Claim> claims_;
-    std::unique_ptr<EmulatedCrates> emulated_;
+    std::unique_ptr<DigitizerGroup> group_;  ///< null for a replay
     Settings settings_;
     std::optional<std::uint64_t> fills_;
     std::optional<double> seconds_;
@@ -365,9 +344,9 @@ private:
 std::unique_ptr<FragmentSource> openMultiCrateReadout(const Settings& settings, const RunRequest& request,
                                                       LiveFills liveFills,
                                                       const std::function<bool()>& isCancelled) {
-    auto experiment = std::make_unique<MultiCrateReadout>(settings, request, liveFills);
-    experiment->awaitCrates(isCancelled);
-    return experiment;
+    auto readout = std::make_unique<MultiCrateReadout>(settings, request, liveFills);
+    readout->awaitCrates(isCancelled);
+    return readout;
 }
 
 }  // namespace beambench::bench

@@ -46,7 +46,7 @@ Socket open(const Context& context, int type) {
 }
 
 std::string endpointOf(const Settings::Network& network, Port port) {
-    const utca::Endpoint where = resolve("network.address", network.address, kUsualPort);
+    const ip::Endpoint where = resolve("network.address", network.address, kUsualPort);
     if (!where.host.starts_with("127.") && network.keys.empty()) {
         throw InputError(
             fmt::format("network.address: {} is not loopback, and so needs keys: make them with "
@@ -166,8 +166,8 @@ void ContextCloser::operator()(void* context) const {
     }
 }
 
-utca::Endpoint resolve(std::string_view setting, const std::string& address, std::uint16_t usualPort) {
-    utca::Endpoint where = utca::Endpoint::parse(address, usualPort);
+ip::Endpoint resolve(std::string_view setting, const std::string& address, std::uint16_t usualPort) {
+    ip::Endpoint where = ip::Endpoint::parse(address, usualPort);
     const addrinfo wanted{.ai_family = AF_INET, .ai_socktype = SOCK_STREAM};
     addrinfo* found = nullptr;
     if (const int error = getaddrinfo(where.host.c_str(), nullptr, &wanted, &found); error != 0) {

@@ -12,12 +12,16 @@ constexpr double kEnoughHits = 50;
 
 }  // namespace
 
-ChannelWatch::ChannelWatch(const calo::Config& config, const Settings::Alarms& limits, db::SampleScale scale)
+ChannelWatch::ChannelWatch(const calo::Config& config, const Settings::Alarms& limits, const Detector& detector)
     : config_(config),
       limits_(limits),
-      scale_(std::move(scale)),
+
       sums_(config.channels.size()),
-      firstPedestals_(config.channels.size()) {}
+      firstPedestals_(config.channels.size()) {
+    for (std::size_t c = 0; c < sums_.size(); ++c) {
+        scales_.push_back(detector.scaleOf(c));
+    }
+}
 
 void ChannelWatch::add(const calo::Result& result) {
     const std::uint32_t window = config_.pedestalSamples;
@@ -74,7 +78,7 @@ ChannelHealth ChannelWatch::judge(std::size_t channel) const {
         // Beyond the limit by five errors of the difference of two windows.
         const double error = std::sqrt(2 * own.variances / config_.pedestalSamples) / own.quietFills;
         if (std::abs((own.pedestals / own.quietFills) - *first) >
-            (limits_.pedestalCounts / scale_.step) + (5 * error)) {
+            (limits_.pedestalCounts / scales_[channel].step) + (5 * error)) {
             return ChannelHealth::Drifting;
         }
     }
@@ -90,9 +94,9 @@ void ChannelWatch::publish(bool whole) {
             health = config_.channels[c].masked ? ChannelHealth::Masked : health;
             channels[c] = {health,
                            own.hits / own.fills,
-                           scale_.step * own.heights / own.hits,
-                           scale_.ofEngine(own.pedestals / own.quietFills),
-                           scale_.step * std::sqrt(own.variances / own.quietFills),
+                           scales_[c].step * own.heights / own.hits,
+                           scales_[c].ofEngine(own.pedestals / own.quietFills),
+                           scales_[c].step * std::sqrt(own.variances / own.quietFills),
                            config_.polarityOf(c) == calo::Polarity::Negative};
         }
     });

@@ -13,7 +13,7 @@ namespace beambench::bench {
 class ChannelWatch final : public Monitor {
 public:
     /// The configuration must outlive it.
-    ChannelWatch(const calo::Config& config, const Settings::Alarms& limits, db::SampleScale scale = {});
+    ChannelWatch(const calo::Config& config, const Settings::Alarms& limits, const Detector& detector = {});
 
     void observe(const Event& event) override { add(*event.banks.result); }
     void describe(RunStatus& status) const override { status.channels = channels(); }
@@ -37,7 +37,7 @@ private:
 
     const calo::Config& config_;
     Settings::Alarms limits_;
-    db::SampleScale scale_;
+    std::vector<db::SampleScale> scales_;
     std::uint64_t fills_ = 0;
     std::vector<Sums> sums_;
     std::vector<std::optional<double>> firstPedestals_;

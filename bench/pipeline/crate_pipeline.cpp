@@ -38,18 +38,20 @@ CratePipeline::CratePipeline(Settings settings, std::unique_ptr<Source> source, 
 
 db::RunHeader CratePipeline::header() const {
     const SourceInfo& source = source_->info();
-    db::RunHeader header{.takenUnixNs = source.unixNs,
-                         .source = source.kind,
-                         .origin = source.origin,
-                         .emulated = source.emulated,
-                         .backend = std::string(backendName(backend_)),
-                         .device = engine_.device(),
-                         .samples = source.samples,
-                         .sampleNs = source.sampleNs,
-                         .map = source.map,
-                         .constants = tuning_.constants,
-                         .scale = source.scale,
-                         .conditions = source.conditions};
+    db::RunHeader header{
+        .takenUnixNs = source.unixNs,
+        .source = source.kind,
+        .origin = source.origin,
+        .emulated = source.emulated,
+        .backend = std::string(backendName(backend_)),
+        .device = engine_.device(),
+        .samples = source.samples,
+        .sampleNs = source.sampleNs,
+        .map = source.map,
+        .constants = tuning_.constants,
+        .scale = source.scale,
+        .conditions = source.conditions,
+        .channels = describeChannels(source, settings_.crate.number, settings_.sections.named<ChannelSettings>())};
     header.constants.sets.insert(header.constants.sets.end(), source.offsetSets.begin(), source.offsetSets.end());
     std::ranges::sort(header.constants.sets);
     return header;

@@ -20,11 +20,7 @@ public:
     ~CratePipeline() override { stop(); }
 
     [[nodiscard]] db::RunHeader header() const override;
-    [[nodiscard]] std::vector<utca::Endpoint> ownEmulators() const override {
-        const std::optional<utca::Endpoint>& own = source_->info().ownEmulator;
-        return own ? std::vector{*own} : std::vector<utca::Endpoint>();
-    }
-
+    [[nodiscard]] std::vector<LabPlug> labPlugs() const override { return source_->info().labPlugs; }
     void start() override;
     void stop() override { source_->stop(); }
     [[nodiscard]] bool inputEnded() const override { return inputEnded_; }

@@ -23,11 +23,17 @@ EngineStage::EngineStage(const Settings& settings, const SourceInfo& source, con
               settings.usesEventBuilder() && backend == Backend::Cuda ? Backend::Cpu : backend, database),
       banks_(calo_.config(), settings.crate.number, source.scale.isUnsigned),
       pedestals_(source, calo_.config().pedestalSamples),
-      watch_(calo_.config(), settings.alarms, source.scale),
+      watch_(calo_.config(), settings.alarms, source),
       live_(calo_.config(), source.assumedSampleNs()),
       processors_{&calo_, &tagger_},
       monitors_{&pedestals_, &watch_},
       channels_(source.map.size()) {
+    for (const ProcessorMaker make : furtherProcessors()) {
+        if (std::unique_ptr<Processor> processor = make(settings, source)) {
+            std::ranges::copy(processor->tables(), std::back_inserter(layouts_));
+            processors_.push_back(further_.emplace_back(std::move(processor)).get());
+        }
+    }
     if (liveFills == LiveFills::On) {
         monitors_.push_back(&live_);
     }
@@ -65,7 +71,9 @@ void EngineStage::process(const RawEvent& event, Ring<Fragment>& out) {
 }
 
 void EngineStage::processFill(const RawEvent& raw, std::uint32_t waveform, Ring<Fragment>& out) {
-    Event event{raw, waveform, infoOfFill(source_, raw, waveform), locateFill(source_, raw, waveform, channels_)};
+    tables_.clear();
+    Event event{raw, waveform, infoOfFill(source_, raw, waveform), locateFill(source_, raw, waveform, channels_),
+                {},  tables_};
     db::EventContent& banks = event.banks;
     banks.info = event.info;
     banks.timeline = raw.timeline;
@@ -75,12 +83,17 @@ void EngineStage::processFill(const RawEvent& raw, std::uint32_t waveform, Ring<
         banks.crateEvent = &*raw.crate;
         banks.withRaw = wantsRaw(raw);
         raw.crate->swapBigEndianSamples();
+    } else if (!raw.crate) {
+        banks.withRaw = wantsRaw(raw);
+        banks.waveforms = event.samples.channels;
+        banks.isClipped = raw.isClipped;
     }
     for (Processor* processor : processors_) {
         processor->process(event);
     }
     banks.stampNs = raw.stampNs;
-    banks.widthsNs = raw.widthsNs.first(banks.result->islands.empty() ? 0 : raw.widthsNs.size());
+    banks.widthsNs = raw.widthsNs;
+    banks.tables = tables_;
     banks.timeline.processed = unixNowNs();
     for (Monitor* monitor : monitors_) {
         monitor->observe(event);
@@ -106,7 +119,7 @@ bool EngineStage::wantsRaw(const RawEvent& event) {
 
 void EngineStage::emit(const db::EventContent& content, Fragment fragment, Ring<Fragment>& out) const {
     const std::span<std::byte> room = out.reserve(banks_.sizeOf(content));
-    const bool turned = content.withRaw && content.result != nullptr;
+    const bool turned = content.withRaw && content.crateEvent != nullptr && content.result != nullptr;
     if (turned) {
         content.crateEvent->swapBigEndianSamples();
     }

@@ -20,7 +20,9 @@ public:
                 LiveFills liveFills, const std::filesystem::path& database);
 
     [[nodiscard]] const std::string& device() const { return calo_.device(); }
-    [[nodiscard]] std::size_t largestFragment() const { return banks_.largest(source_.largestEventBytes); }
+    [[nodiscard]] std::size_t largestFragment() const {
+        return banks_.largest(source_.largestEventBytes, layouts_);
+    }
 
     /// If it throws, the fills that it had not passed on are counted as lost.
     void process(const RawEvent& event, Ring<Fragment>& out);
@@ -57,9 +59,12 @@ private:
     ChannelWatch watch_;
     LiveView live_;
     std::unique_ptr<LiveSpectra> spectra_;  ///< null if nobody looks, or no pulses are fitted
+    std::vector<std::unique_ptr<Processor>> further_;
     std::vector<Processor*> processors_;
     std::vector<Monitor*> monitors_;
     std::vector<std::span<const std::int16_t>> channels_;
+    std::vector<db::TableLayout> layouts_;
+    std::vector<db::TableRows> tables_;
     std::uint64_t events_ = 0;
     std::uint64_t damagedKept_ = 0;
     std::atomic<std::uint64_t> lost_ = 0;

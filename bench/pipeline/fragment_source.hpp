@@ -1,10 +1,11 @@
 #pragma once
 
 #include "bench/api/bench.hpp"
+#include "bench/emulation/lab_wire.hpp"
 #include "bench/pipeline/fragment.hpp"
 #include "db/sqlite/database.hpp"
 #include "db/sqlite/models.hpp"
-#include "drivers/utca/network.hpp"
+#include "drivers/net/socket.hpp"
 
 namespace beambench::bench {
 
@@ -32,9 +33,8 @@ public:
 
     /// Without the run's number and settings.
     [[nodiscard]] virtual db::RunHeader header() const = 0;
-    /// The emulated crates that the run has started itself. The built-in instruments are wired to them.
-    [[nodiscard]] virtual std::vector<utca::Endpoint> ownEmulators() const = 0;
-
+    /// The plugs of the emulators that the run has started itself, for the built-in instruments.
+    [[nodiscard]] virtual std::vector<LabPlug> labPlugs() const = 0;
     /// After this, every event must be taken.
     virtual void start() = 0;
     /// What was triggered still comes. Any thread may call it.

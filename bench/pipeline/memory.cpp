@@ -7,8 +7,8 @@
 #include <cmath>
 #include <fstream>
 
+#include "bench/readout/digitizer.hpp"
 #include "bench/settings/crates.hpp"
-#include "bench/settings/derived.hpp"
 
 namespace beambench::bench {
 namespace {
@@ -58,9 +58,8 @@ MemoryBudget memoryBudgetOf(const Settings& settings) {
     if (crates == 0) {
         return {0, availableBytes()};
     }
-    const bool frontPanel = settings.trigger.source == utca::TriggerSource::FrontPanel;
-    const std::size_t fill = fillBytesOf(channelMapOf(settings).size(),
-                                         frontPanel ? settings.crate.frontPanelSamples : settings.crate.samples);
+    const RecordShape shape = digitizerKindOf(settings.digitizer).shapeOf(settings);
+    const std::size_t fill = fillBytesOf(shape.map.size(), shape.samples);
     const auto raw = static_cast<double>(
         std::max(fill, ringBytes(settings.pipeline.rawRingMb, settings, fill, kRawFillsAmongMany)));
     const auto results = static_cast<double>(ringBytes(settings.pipeline.resultRingMb, settings, fill, 1));

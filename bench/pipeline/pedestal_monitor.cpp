@@ -22,8 +22,8 @@ std::vector<db::PedestalMeasurement> PedestalMonitor::measurements() const {
         const Baseline& baseline = baselines_[c];
         if (const auto fills = static_cast<double>(baseline.fills); fills > 0) {
             measured.push_back({c, baseline.boardSerial, baseline.fills,
-                                source_.scale.ofEngine(baseline.pedestals / fills),
-                                source_.scale.step * std::sqrt(baseline.variances / fills)});
+                                source_.scaleOf(c).ofEngine(baseline.pedestals / fills),
+                                source_.scaleOf(c).step * std::sqrt(baseline.variances / fills)});
         }
     }
     return measured;

@@ -6,8 +6,8 @@
 
 namespace beambench::bench {
 
-PolarityVote::PolarityVote(calo::Config config, bool isWfd5)
-    : config_(std::move(config)), isWfd5_(isWfd5), votes_(config_.channels.size()) {}
+PolarityVote::PolarityVote(calo::Config config, bool baselineVotes)
+    : config_(std::move(config)), baselineVotes_(baselineVotes), votes_(config_.channels.size()) {}
 
 bool PolarityVote::add(const calo::Fill& fill) {
     constexpr double kClearly = 1.5;
@@ -34,7 +34,7 @@ bool PolarityVote::add(const calo::Fill& fill) {
             votes_[c].up += up > kClearly * down ? 1 : 0;
             votes_[c].down += down > kClearly * up ? 1 : 0;
         }
-        if (isWfd5_ && std::abs(pedestal) > kFarFromMiddle) {
+        if (baselineVotes_ && std::abs(pedestal) > kFarFromMiddle) {
             votes_[c].byBaseline = pedestal < 0 ? 1 : -1;
         }
     }

@@ -10,9 +10,9 @@ namespace beambench::bench {
 /// from its pedestal, if it passes the threshold there.
 class PolarityVote {
 public:
-    /// A WFD5's baseline is set near the end of its range that the pulses lead away from, so without a vote that
-    /// decides.
-    PolarityVote(calo::Config config, bool isWfd5);
+    /// With `baselineVotes`, a channel without a vote is taken to have its pulses lead away from the nearer end of
+    /// its range.
+    PolarityVote(calo::Config config, bool baselineVotes);
 
     /// Returns whether any of its waveforms passed the threshold.
     bool add(const calo::Fill& fill);
@@ -32,7 +32,7 @@ private:
     };
 
     calo::Config config_;
-    bool isWfd5_;
+    bool baselineVotes_;
     std::vector<Votes> votes_;
 };
 

@@ -26,8 +26,8 @@ bool Preview::read(const RunRequest& request, const std::function<bool()>& isCan
     const std::unique_ptr<Recording> recording = openRecording(settings_, request, isCancelled);
     const SourceInfo& info = recording->info();
     scale_ = info.scale;
-    config_ = engineConfigOf(settings_, info.map, info.samples, info.scale);
-    PolarityVote& vote = vote_.emplace(config_, info.map.front().slot != 0);
+    config_ = withChannelScales(engineConfigOf(settings_, info.map, info.samples, info.scale), info);
+    PolarityVote& vote = vote_.emplace(config_, info.baselineShowsPolarity());
 
     std::vector<std::byte> room;
     const wire::Reserve reserve = [&](std::size_t bytes) {

@@ -120,11 +120,12 @@ db::RunConstants constantsThatFit(const SourceInfo& source, const Settings& sett
 
 Tuning tuneTo(const SourceInfo& source, const Settings& settings, const RunRequest& request,
               db::Database& database, const std::function<bool()>& isCancelled) {
-    Tuning tuning{.config = engineConfigOf(settings, source.map, source.samples, source.scale)};
+    Tuning tuning{
+        .config = withChannelScales(engineConfigOf(settings, source.map, source.samples, source.scale), source)};
     if (request.replay.empty()) {
         tuning.constants = constantsFor(settings, source, &database);
         if (settings.calo.polarity == Settings::Calo::Polarity::Auto) {
-            tuning.vote.emplace(tuning.config, source.map.front().slot != 0);
+            tuning.vote.emplace(tuning.config, source.baselineShowsPolarity());
         }
         // The emulator's pulses are the built-in template.
         tuning.checksTemplates = !source.emulated || tuning.constants.templates != std::vector{builtinTemplate()};

@@ -17,8 +17,6 @@
 namespace beambench::bench {
 namespace {
 
-using wire::wfd5::kSampleNs;
-
 /// One channel's pulse in each shot; NaN where it has none.
 struct Shots {
     std::vector<float> heights;
@@ -33,7 +31,8 @@ struct Shots {
 class ShotFitter {
 public:
     ShotFitter(const CrateUnderTest& tested, const Settings& settings, const db::RunConstants& constants)
-        : length_(settings.crate.laserSamples),
+        : sampleNs_(tested.detector().assumedSampleNs()),
+          length_(settings.crate.laserSamples),
           waveforms_(settings.crate.laserWaveforms),
           plan_(configOf(tested, settings, constants)) {}
 
@@ -63,7 +62,7 @@ public:
             if (!(pulse.height < shots.heights[shot])) {
                 shots.heights[shot] = pulse.height;
                 shots.timesNs[shot] =
-                    static_cast<float>(((pulse.peakSample % length_) + double{pulse.offset}) * kSampleNs);
+                    static_cast<float>(((pulse.peakSample % length_) + double{pulse.offset}) * sampleNs_);
             }
         }
         for (const float height : std::span(shots.heights).subspan(first)) {
@@ -92,6 +91,7 @@ private:
             settings, constants);
     }
 
+    double sampleNs_;
     std::uint32_t length_;
     std::uint32_t waveforms_;
     calo::Plan plan_;
@@ -184,10 +184,11 @@ Observations measureLaser(CrateUnderTest& tested, const Settings& settings, cons
     const db::RunConstants constants = constantsFor(settings, tested.detector(), &tested.stand().database());
     const ShotFitter fitter(tested, settings, constants);
     std::vector<Shots> all(tested.map().size());
-    tested.acquire(settings, settings.procedure.triggers, true, [&](const Samples& samples) {
-        inParallel(all.size(),
-                   [&](std::size_t c) { fitter.add(static_cast<std::uint32_t>(c), samples[c], all[c]); });
-    });
+    tested.acquire(
+        settings, settings.procedure.triggers, Acquisition::Trigger::Laser, [&](const Samples& samples) {
+            inParallel(all.size(),
+                       [&](std::size_t c) { fitter.add(static_cast<std::uint32_t>(c), samples[c], all[c]); });
+        });
 
     const db::Conditions conditions = tested.stand().conditions();
     std::set<std::size_t> reference;

@@ -60,23 +60,24 @@ Observations measurePulser(CrateUnderTest& tested, const Settings& settings, con
     std::vector<PulserResponse> steps(tested.map().size());
     bool hasData = false;
     tested.stand().startPulser(settings);
-    tested.acquire(settings, settings.procedure.triggers, false, [&](const Samples& samples) {
-        std::vector<Phase> best;
-        double highest = 0;
-        for (const auto& input : samples) {
-            if (!input.empty()) {
-                const std::vector<Phase> phases = phasesOf(input, sign);
-                PulserResponse step;
-                step.add(input, phases);
-                best = step.certainHeight() > highest ? phases : best;
-                highest = std::max(highest, step.certainHeight());
-            }
-        }
-        for (std::size_t c = 0; c < steps.size() && !best.empty(); ++c) {
-            steps[c].add(samples[c], best);
-        }
-        hasData = hasData || !samples[own].empty();
-    });
+    tested.acquire(settings, settings.procedure.triggers, Acquisition::Trigger::Software,
+                   [&](const Samples& samples) {
+                       std::vector<Phase> best;
+                       double highest = 0;
+                       for (const auto& input : samples) {
+                           if (!input.empty()) {
+                               const std::vector<Phase> phases = phasesOf(input, sign);
+                               PulserResponse step;
+                               step.add(input, phases);
+                               best = step.certainHeight() > highest ? phases : best;
+                               highest = std::max(highest, step.certainHeight());
+                           }
+                       }
+                       for (std::size_t c = 0; c < steps.size() && !best.empty(); ++c) {
+                           steps[c].add(samples[c], best);
+                       }
+                       hasData = hasData || !samples[own].empty();
+                   });
     if (!hasData) {
         return {};
     }

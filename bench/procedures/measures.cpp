@@ -15,15 +15,28 @@
 namespace beambench::bench {
 namespace {
 
-using wire::wfd5::kSampleNs;
+/// The length of a record that the digitizer triggers itself.
+std::uint32_t recordSamples(Settings settings) {
+    settings.trigger.source = Settings::Trigger().source;
+    return digitizerKindOf(settings.digitizer).shapeOf(settings).samples;
+}
+
+/// Throws NotAvailable if there are none.
+OffsetCodes offsetsOf(const CrateUnderTest& tested) {
+    OffsetCodes codes = tested.digitizer().offsets();
+    if (codes.empty()) {
+        throw NotAvailable("the digitizer has no offset DACs");
+    }
+    return codes;
+}
 
 /// Each channel's samples over procedure.triggers, up to a few million.
 std::vector<std::vector<std::int16_t>> record(CrateUnderTest& tested, const Settings& settings) {
     constexpr std::uint32_t kMostSamples = 1 << 22;
     std::vector<std::vector<std::int16_t>> all(tested.map().size());
     const std::uint32_t triggers =
-        std::min(settings.procedure.triggers, (kMostSamples / settings.crate.samples) + 1);
-    tested.acquire(settings, triggers, false, [&](const Samples& samples) {
+        std::min(settings.procedure.triggers, (kMostSamples / recordSamples(settings)) + 1);
+    tested.acquire(settings, triggers, Acquisition::Trigger::Software, [&](const Samples& samples) {
         for (std::size_t c = 0; c < all.size(); ++c) {
             all[c].insert(all[c].end(), samples[c].begin(), samples[c].end());
         }
@@ -31,36 +44,20 @@ std::vector<std::vector<std::int16_t>> record(CrateUnderTest& tested, const Sett
     return all;
 }
 
-double registerErrors(utca::Board& board, unsigned channel) {
-    using wire::wfd5::channel_register::kTag;
-    const std::uint32_t delay = board.read("trigger_delay");
-    const std::uint32_t tag = board.readChannel(channel, kTag);
-    double errors = 0;
-    for (const std::uint32_t pattern : {0x555U, 0xAAAU, 0xFFFU, 0U}) {
-        board.write("trigger_delay", pattern);
-        board.writeChannel(channel, kTag, pattern);
-        errors += (board.read("trigger_delay") != pattern ? 1 : 0) +
-                  (board.readChannel(channel, kTag) != pattern ? 1 : 0);
-    }
-    board.write("trigger_delay", delay);
-    board.writeChannel(channel, kTag, tag);
-    return errors;
-}
-
 Observations measureLink(CrateUnderTest& tested, const Settings& settings, const Channels& channels) {
     Observations found;
     for (const std::uint32_t c : channels) {
-        Observation& own = found[c] = {.note = tested.boardProblem(c)};
-        const wire::Cable& cable = tested.map()[c];
+        Observation& own = found[c] = {.note = tested.digitizer().problemOf(c)};
+
         own.values = {{"board_missing", own.note.empty() ? 0 : 1},
-                      {"register_errors",
-                       own.note.empty() ? registerErrors(tested.crate().board(cable.slot), cable.channel) : 0}};
+                      {"register_errors", own.note.empty() ? tested.digitizer().countRegisterErrors(c) : 0}};
     }
-    tested.acquire(settings, settings.procedure.triggers, false, [&](const Samples& samples) {
-        for (auto& [c, own] : found) {
-            own.values["bad_events"] += samples[c].empty() ? 1 : 0;
-        }
-    });
+    tested.acquire(settings, settings.procedure.triggers, Acquisition::Trigger::Software,
+                   [&](const Samples& samples) {
+                       for (auto& [c, own] : found) {
+                           own.values["bad_events"] += samples[c].empty() ? 1 : 0;
+                       }
+                   });
     return found;
 }
 
@@ -93,7 +90,7 @@ double countSpikes(std::span<const std::int16_t> samples, Moments quiet) {
     return spikes;
 }
 
-Observation describeBaseline(std::span<const std::int16_t> samples) {
+Observation describeBaseline(std::span<const std::int16_t> samples, double sampleNs) {
     constexpr std::ptrdiff_t kAround = 16;
     constexpr std::ptrdiff_t kJoined = 4;
     const Moments all = momentsOf(samples);
@@ -101,10 +98,10 @@ Observation describeBaseline(std::span<const std::int16_t> samples) {
         {{"pedestal", all.mean()},
          {"pedestal_error", all.meanError()},
          {"noise", all.width()},
-         {"spikes", countSpikes(samples, all) / (static_cast<double>(samples.size()) * kSampleNs * 1e-6)},
+         {"spikes", countSpikes(samples, all) / (static_cast<double>(samples.size()) * sampleNs * 1e-6)},
          {"line", NAN}}};
     const std::vector<double> power = signal::noiseSpectrum(samples);
-    const auto mhz = [](double bin) { return (bin + 1) * 1000 / kSampleNs / signal::kSpectrumSamples; };
+    const auto mhz = [&](double bin) { return (bin + 1) * 1000 / sampleNs / signal::kSpectrumSamples; };
     for (std::ptrdiff_t k = 0; k < std::ssize(power); ++k) {
         const auto at = power.begin() + k;
         const double ratio =
@@ -124,7 +121,9 @@ Observation describeBaseline(std::span<const std::int16_t> samples) {
 Observations measureBaseline(CrateUnderTest& tested, const Settings& settings, const Channels& channels) {
     const auto samples = record(tested, settings);
     std::vector<Observation> each(channels.size());
-    inParallel(channels.size(), [&](std::size_t i) { each[i] = describeBaseline(samples[channels[i]]); });
+    inParallel(channels.size(), [&](std::size_t i) {
+        each[i] = describeBaseline(samples[channels[i]], tested.detector().assumedSampleNs());
+    });
     Observations found;
     for (std::size_t i = 0; i < channels.size(); ++i) {
         if (!samples[channels[i]].empty()) {
@@ -144,12 +143,12 @@ Observations measureBits(CrateUnderTest& tested, const Settings& settings, const
         int most = INT16_MIN;
     };
     std::map<std::uint32_t, Seen> seen;
-    OffsetCodes codes = tested.offsets();
+    OffsetCodes codes = offsetsOf(tested);
     for (int level = 0; level < kLevels; ++level) {
         for (auto& [c, code] : codes) {
             code = static_cast<std::uint16_t>(UINT16_MAX * std::pow(level / (kLevels - 1.0), 1.1));
         }
-        tested.setOffsets(codes);
+        tested.digitizer().setOffsets(codes);
         const auto samples = record(tested, settings);
         for (std::uint32_t c = 0; c < samples.size(); ++c) {
             Seen own = seen.contains(c) ? seen[c] : Seen{};
@@ -165,7 +164,7 @@ Observations measureBits(CrateUnderTest& tested, const Settings& settings, const
     Observations found;
     for (const auto& [c, own] : seen) {
         std::vector<std::string> stuck;
-        for (unsigned bit = 0; bit < wire::wfd5::kAdcBits; ++bit) {
+        for (unsigned bit = 0; bit < tested.detector().scale.bits; ++bit) {
             const auto changes = [bit](const Seen& s) { return (s.ones & s.zeros & (1U << bit)) != 0; };
             const bool usuallyChanges =
                 2 * std::ranges::count_if(seen, changes, [](const auto& entry) { return entry.second; }) >=
@@ -185,16 +184,20 @@ Observations measureBits(CrateUnderTest& tested, const Settings& settings, const
 /// Measures each DAC's slope, and then corrects the code twice.
 Observations measureTrim(CrateUnderTest& tested, const Settings& settings, const Channels& channels) {
     const double target = settings.procedure.pedestalTarget * signOf(settings.calo.usualPolarity());
+    const OffsetCodes before = offsetsOf(tested);
     OffsetCodes codes;
     std::map<std::uint32_t, double> pedestals;
     const auto move = [&](const auto& codeOf) {
         for (const std::uint32_t c : channels) {
             const double code = codeOf(c);
+            // A channel whose baseline does not follow its DAC keeps the code that it had.
+            const auto own = before.find(c);
+            const std::uint16_t kept = own != before.end() ? own->second : std::uint16_t{0};
             codes[c] = std::isfinite(code)
                            ? static_cast<std::uint16_t>(std::clamp(std::round(code), 0.0, double{UINT16_MAX}))
-                           : wire::wfd5::offset_dac::kPowerUpCode;
+                           : kept;
         }
-        tested.setOffsets(codes);
+        tested.digitizer().setOffsets(codes);
         const auto samples = record(tested, settings);
         for (const std::uint32_t c : channels) {
             pedestals[c] = momentsOf(samples[c]).mean();

@@ -61,17 +61,17 @@ public:
           stand_(stand),
           record_(outcome_.record) {
         for (const CrateUnderTest& tested : stand.crates()) {
-            outcome_.crate += (outcome_.crate.empty() ? "" : ", ") + tested.address().text();
+            outcome_.crate += (outcome_.crate.empty() ? "" : ", ") + tested.digitizer().address();
             const std::vector<std::string> sensors = sensorsOf(tested.settings(), tested.detector());
             for (std::uint32_t c = 0; c < sensors.size(); ++c) {
-                parts_.push_back({.sensor = sensors[c], .input = tested.input(c)});
+                parts_.push_back({.sensor = sensors[c], .input = tested.digitizer().inputOf(c)});
             }
         }
         // A real crate keeps to real constants, but what it gives with an emulated supply is marked.
         instruments::Supply* supply = stand.instruments().supply();
         const bool supplyIsEmulated = supply != nullptr && Instruments::isEmulated(*supply);
         outcome_.emulated = supplyIsEmulated || stand.cratesAreEmulated();
-        if (supply != nullptr ? !supplyIsEmulated : !stand.cratesAreEmulated()) {
+        if (supply != nullptr ? !supplyIsEmulated : stand.lab().needsOperator()) {
             requireGivenVolts();
         }
         std::ignore = beginSet("", settings_, request.provenance, false,
@@ -139,9 +139,10 @@ private:
         }
     }
 
-    [[nodiscard]] CrateUnderTest& stationAt(std::uint32_t place) {
-        return stand_.crates().at(place / record_.places.channelsInCrate);
+    [[nodiscard]] std::size_t indexOfCrate(std::uint32_t place) const {
+        return place / record_.places.channelsInCrate;
     }
+    [[nodiscard]] CrateUnderTest& crateAt(std::uint32_t place) { return stand_.crates().at(indexOfCrate(place)); }
 
     /// The codes that a resumed procedure has found are not yet constants, so no crate has been given them.
     void restoreTrim() {
@@ -151,9 +152,9 @@ private:
             }
             for (const auto& [place, result] : record_.results[step.name]) {
                 if (const double code = lastValue(result, "offset_dac"); code >= 0 && code <= UINT16_MAX) {
-                    stationAt(place).setOffsets(
+                    crateAt(place).digitizer().setOffsets(
                         {{record_.places.channelAt(place), static_cast<std::uint16_t>(code)}});
-                    stationAt(place).keepOffsets();
+                    crateAt(place).keepOffsets();
                 }
             }
         }
@@ -218,11 +219,14 @@ private:
 
     /// Returns false if the operator skips it.
     bool ask(const std::string& request) {
-        if (request.empty() || (stand_.cratesAreEmulated() && !request_.askOnEmulator)) {
+        if (request.empty() || (!stand_.lab().needsOperator() && !request_.askOnEmulator)) {
             return true;
         }
         const Answer answer = person_.ask(request);
-        return answer == Answer::Abort ? throw Aborted("the operator aborted it") : answer == Answer::Done;
+        if (answer == Answer::Abort) {
+            throw Aborted("the operator aborted it");
+        }
+        return answer == Answer::Done;
     }
 
     void takeSteps() {
@@ -244,7 +248,11 @@ private:
                     leaveOut(step, pending(step), "skipped by the operator");
                 }
             }
-            group.front().needsCable() ? takeWithCable(group) : take(group.front(), pending(group.front()));
+            if (group.front().needsCable()) {
+                takeWithCable(group);
+            } else {
+                take(group.front(), pending(group.front()));
+            }
             for (const Step& step : group) {
                 finish(step);
             }
@@ -303,11 +311,11 @@ private:
         const bool connected = ask(fmt::format(
             "Connect the pulser to the cable of sensor {} ({}), in the sensor's place{}", parts_[place].sensor,
             record_.places.nameOf(place), stand_.bias() != nullptr ? "" : ", with the bias off"));
-        if (cableAt_ && &stationAt(*cableAt_) != &stationAt(place)) {
-            stationAt(*cableAt_).moveEmulatedCable(std::nullopt);
+        if (cableAt_ && indexOfCrate(*cableAt_) != indexOfCrate(place)) {
+            takeCableOff();
         }
         cableAt_ = place;
-        stationAt(place).moveEmulatedCable(record_.places.channelAt(place));
+        stand_.lab().pulserIsOn(indexOfCrate(place), record_.places.channelAt(place));
         return connected;
     }
 
@@ -336,7 +344,7 @@ private:
 
     void takeCableOff() {
         if (const std::optional<std::uint32_t> place = std::exchange(cableAt_, std::nullopt)) {
-            stationAt(*place).moveEmulatedCable(std::nullopt);
+            stand_.lab().pulserIsOn(indexOfCrate(*place), std::nullopt);
         }
     }
 
@@ -356,16 +364,20 @@ private:
     void prepare(const Step& step, const Settings& at) {
         if (step.bias) {
             askForBias(*step.bias ? at.supply.biasVolts() : 0);
-            *step.bias ? stand_.biasOn(at) : stand_.biasOff();
+            if (*step.bias) {
+                stand_.biasOn(at);
+            } else {
+                stand_.biasOff();
+            }
         }
         if (at.procedure.offsetDac < 0) {
             return;
         }
         for (CrateUnderTest& tested : stand_.crates()) {
-            OffsetCodes codes = tested.offsets();
+            OffsetCodes codes = tested.digitizer().offsets();
             std::ranges::for_each(
                 codes, [&](auto& entry) { entry.second = static_cast<std::uint16_t>(at.procedure.offsetDac); });
-            tested.setOffsets(codes);
+            tested.digitizer().setOffsets(codes);
         }
     }
 

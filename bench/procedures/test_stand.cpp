@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "bench/instruments/instrument_reader.hpp"
-#include "bench/readout/utca/crate_claims.hpp"
+#include "bench/readout/digitizer.hpp"
 #include "bench/settings/derived.hpp"
 
 namespace beambench::bench {
@@ -19,11 +19,11 @@ TestStand::TestStand(const std::vector<Settings>& crates, db::Database& database
         claims_.emplace_back(instruments::canonicalName(instruments::parseAddress(pulser)),
                              "the pulser " + pulser);
     }
-    std::vector<utca::Endpoint> addresses;
+    std::vector<LabPlug> plugs;
     for (const Settings& crate : crates) {
         check_();
         const CrateUnderTest& tested = crates_.emplace_back(crate, *this);
-        addresses.push_back(tested.address());
+        std::ranges::move(tested.digitizer().labPlugs(), std::back_inserter(plugs));
         if (tested.detector().emulated != cratesAreEmulated() ||
             tested.map().size() != crates_.front().map().size()) {
             throw InputError(
@@ -33,7 +33,7 @@ TestStand::TestStand(const std::vector<Settings>& crates, db::Database& database
         }
     }
     instruments_ = std::make_unique<Instruments>(settings_, database.connection().path(),
-                                                 Instruments::Crate{cratesAreEmulated(), addresses, true});
+                                                 labAround(std::move(plugs), Lab::Work::Commissioning));
     if (instruments_->supply() != nullptr) {
         bias_ = std::make_unique<Bias>(*instruments_, settings_.supply);
     }
@@ -47,7 +47,6 @@ void TestStand::watch(bool now) {
     }
 }
 
-// An instrument that is not built in has no wire to an emulated crate, so each of these tells the crates too.
 void TestStand::biasOn(const Settings& settings) {
     const double wanted = settings.supply.biasVolts();
     if (bias_) {
@@ -60,7 +59,7 @@ void TestStand::biasOn(const Settings& settings) {
     }
     const double volts = bias_ ? bias_->verify().volts : wanted;
     biasVolts_ = volts;
-    instruments_->tellEmulator(fmt::format("bias {}", volts));
+    lab().biasIsAt(volts);
 }
 
 void TestStand::biasOff() {
@@ -68,7 +67,7 @@ void TestStand::biasOff() {
     if (bias_) {
         bias_->rampDown();
     }
-    instruments_->tellEmulator("bias 0");
+    lab().biasIsAt(0);
 }
 
 db::Conditions TestStand::conditions() {
@@ -84,14 +83,14 @@ void TestStand::startPulser(const Settings& settings) {
     const instruments::PulseTrain train = pulseTrainOf(settings);
     pulsing_ = true;
     instruments_->pulser()->start(train);
-    instruments_->tellEmulator(fmt::format("pulser {} {} {}", train.volts, train.widthNs, train.periodNs));
+    lab().pulserSends(train);
 }
 
 void TestStand::stopPulser() {
     if (pulsing_) {
         instruments_->pulser()->stop();
         pulsing_ = false;
-        instruments_->tellEmulator("pulser 0 100 1000");
+        lab().pulserSends(std::nullopt);
     }
 }
 

@@ -23,6 +23,7 @@ public:
     [[nodiscard]] std::deque<CrateUnderTest>& crates() { return crates_; }
     [[nodiscard]] bool cratesAreEmulated() const { return crates_.front().detector().emulated; }
     [[nodiscard]] const Instruments& instruments() const { return *instruments_; }
+    [[nodiscard]] Lab& lab() const { return instruments_->lab(); }
     [[nodiscard]] db::Database& database() { return database_; }
     /// Null without a supply.
     [[nodiscard]] Bias* bias() { return bias_.get(); }

@@ -12,9 +12,10 @@ struct Event {
     const RawEvent& raw;
     std::uint32_t waveform = 0;  ///< which of the raw event's fills it is
     db::EventInfo info;
-    calo::Fill samples;  ///< without channels, for a source that gives only hits
+    calo::Fill samples;
     /// What goes into the run's file. A processor finds the results of those before it here, and adds its own.
     db::EventContent banks;
+    std::vector<db::TableRows>& tables;  ///< likewise, for results that have no bank of their own
     EventCounts counts;
 };
 
@@ -40,6 +41,8 @@ public:
     Processor& operator=(const Processor&) = delete;
     virtual ~Processor() = default;
 
+    /// The tables that it adds to each event.
+    [[nodiscard]] virtual std::span<const db::TableLayout> tables() const { return {}; }
     /// What it adds to the event must stay valid until its next call. It should allocate nothing.
     virtual void process(Event& event) = 0;
     /// After the last event: adds what it has summed up and not yet handed on. Returns whether there was anything.
@@ -47,5 +50,20 @@ public:
     /// Adds its state to the status. Called on other threads.
     virtual void describe(RunStatus& /*status*/) const {}
 };
+
+/// Makes a processor for one crate of a run, or gives null if the run needs none. The source's description
+/// outlives it.
+using ProcessorMaker = std::unique_ptr<Processor> (*)(const Settings&, const SourceInfo&);
+
+/// The processors that every run tries after the calorimeter's engine and the pile-up network.
+inline std::vector<ProcessorMaker>& furtherProcessors() {
+    static std::vector<ProcessorMaker> makers;
+    return makers;
+}
+
+inline bool registerProcessor(ProcessorMaker maker) {
+    furtherProcessors().push_back(maker);
+    return true;
+}
 
 }  // namespace beambench::bench

@@ -7,6 +7,7 @@
 
 #include "bench/api/bench.hpp"
 #include "bench/calibration/calibration.hpp"
+#include "bench/emulation/lab_wire.hpp"
 #include "db/midas/banks.hpp"
 #include "drivers/wire/unpacker.hpp"
 
@@ -35,9 +36,13 @@ struct SourceInfo : Detector {
     std::string origin;
     std::uint32_t samples = 0;
     std::size_t largestEventBytes = 0;
-    std::optional<utca::Endpoint> ownEmulator;
+    std::vector<LabPlug> labPlugs;         ///< of an emulator that was started for this source
     std::vector<std::int64_t> offsetSets;  ///< the calibrations that were written to the crate
     std::optional<double> threshold;  ///< found from a recording's noise, where the default does not suit its unit
+
+    /// A WFD5's baseline is set near the end of its range that the pulses lead away from, which shows their
+    /// polarity.
+    [[nodiscard]] bool baselineShowsPolarity() const { return map.front().slot != 0; }
 };
 
 struct SourceCounts {
@@ -92,9 +97,6 @@ public:
 /// With the threshold that the source has found, if any.
 [[nodiscard]] Settings withThresholdOf(const SourceInfo& source, Settings settings);
 
-/// Finds the crate and sets it up. Its triggers start with read().
-[[nodiscard]] std::unique_ptr<Source> openCrate(const Settings& settings, const RunRequest& request,
-                                                db::Database& database);
 /// It may read the file through first, unless it is cancelled.
 [[nodiscard]] std::unique_ptr<Recording> openRecording(const Settings& settings, const RunRequest& request,
                                                        const std::function<bool()>& isCancelled = {});

@@ -53,7 +53,7 @@ MHD_Result queuePage(MHD_Connection* connection, Page page) {
 
 class WebServer::Daemon {
 public:
-    Daemon(const Bench& bench, const utca::Endpoint& where) : bench_(bench) {
+    Daemon(const Bench& bench, const ip::Endpoint& where) : bench_(bench) {
         constexpr unsigned kIdleSeconds = 30;
         // A client that was dropped still counts until the library has closed its socket.
         constexpr unsigned kMostSockets = kMostClients + 32;
@@ -108,7 +108,7 @@ private:
 
 WebServer::WebServer(const Bench& bench, const std::string& address) {
     constexpr std::uint16_t kUsualPort = 9570;
-    const utca::Endpoint where = net::resolve("network.http", address, kUsualPort);
+    const ip::Endpoint where = net::resolve("network.http", address, kUsualPort);
     daemon_ = std::make_unique<Daemon>(bench, where);
     logInfo(fmt::format("the status is at http://{0}/, and the counters at http://{0}/metrics", where.text()));
 }

@@ -7,7 +7,7 @@
 #include "bench/multicrate/multi_crate_readout.hpp"
 #include "bench/pipeline/crate_pipeline.hpp"
 #include "bench/pipeline/memory.hpp"
-#include "bench/readout/utca/crate_claims.hpp"
+#include "bench/readout/digitizer.hpp"
 #include "bench/settings/crates.hpp"
 #include "bench/settings/derived.hpp"
 #include "bench/support/host_clock.hpp"
@@ -26,9 +26,8 @@ Run::Run(RunSettings settings, const RunRequest& request, LiveFills liveFills, c
       database_(request.setup.database),
       fragments_(openFragments(request, liveFills, isCancelled)),
       instruments_(request.replay.empty()
-                       ? std::make_unique<Instruments>(
-                             settings_, request.setup.database,
-                             Instruments::Crate{!fragments_->ownEmulators().empty(), fragments_->ownEmulators()})
+                       ? std::make_unique<Instruments>(settings_, request.setup.database,
+                                                       labAround(fragments_->labPlugs(), Lab::Work::Run))
                        : nullptr),
       header_(beginRun(request)),
       packer_(openFiles(request)),
@@ -76,7 +75,9 @@ std::unique_ptr<FragmentSource> Run::openFragments(const RunRequest& request, Li
     }
     std::ranges::move(claimCrates(crates, {CrateRight::Readout}), std::back_inserter(claims_));
     const Settings own = forCrate(settings_, settings_.crate.number);
-    return std::make_unique<CratePipeline>(own, openCrate(own, request, database_), request, liveFills, database_);
+    return std::make_unique<CratePipeline>(
+        own, openLiveSource(own, {.triggers = request.fills, .seconds = request.seconds}, database_), request,
+        liveFills, database_);
 }
 
 db::RunHeader Run::beginRun(const RunRequest& request) {

@@ -32,16 +32,7 @@ struct DataTable::Node {
 
     /// Both "crate.samples" = 8 and crate.samples = 8, which is a table in a table.
     [[nodiscard]] std::vector<std::pair<std::string, const toml::node*>> settings() const {
-        std::vector<std::pair<std::string, const toml::node*>> found;
-        for (const auto& [name, value] : *table) {
-            if (!value.is_table()) {
-                found.emplace_back(name.str(), &value);
-                continue;
-            }
-            for (const auto& [inner, innerValue] : *value.as_table()) {
-                found.emplace_back(fmt::format("{}.{}", name.str(), inner.str()), &innerValue);
-            }
-        }
+        auto found = settingsIn(*table);
         std::ranges::stable_sort(found, {}, [](const auto& entry) { return entry.second->source().begin; });
         return found;
     }

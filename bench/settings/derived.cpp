@@ -73,6 +73,9 @@ utca::CrateSetup crateSetupOf(const Settings& settings) {
         .pedestal = {crate.pedestalTriggerSamples / kBurstSamples},
         .frontPanel = {crate.frontPanelSamples / kBurstSamples, 0, crate.frontPanelPresamples / 2},
         .bufferFills = crate.bufferFills};
+    if (std::ranges::count(setup.map, 0U, &wire::Cable::slot) != 0) {
+        throw InputError(fmt::format("{}: a crate's channel map needs the column slot", crate.channelMap));
+    }
     setup.validate();
     return setup;
 }

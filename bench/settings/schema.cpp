@@ -7,6 +7,11 @@ constexpr double kAny32 = UINT32_MAX;
 constexpr double kAny63 = 0x1p63;
 constexpr double kGroup = calo::kMaxGroupSamples;
 
+std::vector<Field> digitizerFields(Settings::DigitizerChoice& d) {
+    return {{"digitizer.kind", &d.kind,
+             "The kind of digitizer that runs and procedures use. utca is a µTCA crate of WFD5s"}};
+}
+
 std::vector<Field> crateFields(Settings::Crate& c) {
     return {
         {"crate.amc13", &c.amc13,
@@ -522,11 +527,11 @@ std::vector<Field> ChannelSettings::fields() {
 std::vector<Field> fieldsOf(Settings& settings) {
     std::vector<Field> fields;
     for (const auto& section :
-         {crateFields(settings.crate), experimentFields(settings.experiment, settings.network),
-          triggerFields(settings), caloFields(settings), pulseFields(settings.pulses, settings.calib),
-          fitFields(settings), instrumentFields(settings.supply, settings.pulser),
-          watchFields(settings.slow, settings.procedure), alarmFields(settings.alarms),
-          recordFields(settings.record, settings.pipeline), beamFields(settings),
+         {digitizerFields(settings.digitizer), crateFields(settings.crate),
+          experimentFields(settings.experiment, settings.network), triggerFields(settings), caloFields(settings),
+          pulseFields(settings.pulses, settings.calib), fitFields(settings),
+          instrumentFields(settings.supply, settings.pulser), watchFields(settings.slow, settings.procedure),
+          alarmFields(settings.alarms), recordFields(settings.record, settings.pipeline), beamFields(settings),
           emulatorFields(settings.emulator), inferenceFields(settings.infer)}) {
         fields.insert(fields.end(), section.begin(), section.end());
     }

@@ -210,23 +210,10 @@ void settleCrates(Settings& settings) {
 void applyFile(Settings& settings, const std::filesystem::path& file) {
     const toml::table root = readToml(file, kSettingsVersion);
     const Settings before = settings;
-    const auto apply = [&](std::string_view key, const toml::node& value) {
-        const std::string place = fmt::format("{}:{}", file.string(), value.source().begin.line);
+    for (const auto& [key, value] : settingsIn(root)) {
+        const std::string place = fmt::format("{}:{}", file.string(), value->source().begin.line);
         const Field field = findField(settings, key, place);
-        std::visit(Assignment(field, value, place), field.target);
-    };
-    // Tables are opened two deep, for sections such as [channel.3].
-    std::vector<std::pair<std::string, const toml::table*>> tables{{"", &root}};
-    for (std::size_t i = 0; i < tables.size(); ++i) {
-        const auto [start, table] = tables[i];
-        for (const auto& [name, node] : *table) {
-            const std::string key = start + std::string(name.str());
-            if (node.is_table() && std::ranges::count(start, '.') < 2) {
-                tables.emplace_back(key + '.', node.as_table());
-            } else {
-                apply(key, node);
-            }
-        }
+        std::visit(Assignment(field, *value, place), field.target);
     }
     resolvePaths(settings, before, file.parent_path());
 }

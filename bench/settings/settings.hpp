@@ -44,6 +44,10 @@ struct ChannelSettings {
 };
 
 struct Settings {
+    struct DigitizerChoice {
+        std::string kind = "utca";
+    } digitizer;
+
     struct Crate {
         std::string amc13;
         std::string link;

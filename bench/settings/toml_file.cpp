@@ -153,4 +153,22 @@ toml::table readToml(const std::filesystem::path& file, std::int64_t version) {
     return root;
 }
 
+std::vector<std::pair<std::string, const toml::node*>> settingsIn(const toml::table& root) {
+    constexpr int kDeepest = 2;  // as in [channel.3]
+    std::vector<std::pair<std::string, const toml::node*>> found;
+    std::vector<std::pair<std::string, const toml::table*>> tables{{"", &root}};
+    for (std::size_t next = 0; next < tables.size();) {
+        const auto [start, table] = tables[next++];
+        for (const auto& [name, node] : *table) {
+            const std::string key = start + std::string(name.str());
+            if (node.is_table() && std::ranges::count(start, '.') < kDeepest) {
+                tables.emplace_back(key + '.', node.as_table());
+            } else {
+                found.emplace_back(key, &node);
+            }
+        }
+    }
+    return found;
+}
+
 }  // namespace beambench::bench

@@ -14,4 +14,7 @@ void requireTomlLimits(std::string_view text, std::string_view origin);
 /// With its keys in lower case, and without its `version`, which may be up to the given one. Throws InputError.
 [[nodiscard]] toml::table readToml(const std::filesystem::path& file, std::int64_t version);
 
+/// Each value in a table of settings, with its whole key, such as calo.threshold or channel.3.label.
+[[nodiscard]] std::vector<std::pair<std::string, const toml::node*>> settingsIn(const toml::table& root);
+
 }  // namespace beambench::bench

@@ -5,8 +5,6 @@
 #include <algorithm>
 #include <chrono>
 
-#include "drivers/wire/wfd5.hpp"
-
 namespace beambench::bench {
 
 std::int64_t unixNowNs() {
@@ -22,7 +20,7 @@ bool hostClockInSync() {
 std::int64_t TriggerDates::unixNs(std::int64_t clock, std::int64_t arrivalUnixNs) {
     // The bound is loosened by 200 ppm of the time passed: g-2's blinded clock alone is up to 75 ppm slow.
     constexpr std::int64_t kDriftDivisor = 5000;
-    const std::int64_t ns = clock * wire::wfd5::kClockTickNs;
+    const std::int64_t ns = clock * tickNs_;
     const bool continues = offsetNs_ && ns >= lastNs_;  // else the crate's clock was reset
     const std::int64_t offset = continues
                                     ? std::min(arrivalUnixNs - ns, *offsetNs_ + ((ns - lastNs_) / kDriftDivisor))

@@ -14,9 +14,12 @@ namespace beambench::bench {
 /// an upper bound; the crate's clock carries the tightest bound so far over to later triggers.
 class TriggerDates {
 public:
+    /// `tickNs` is the length of one tick of the digitizer's clock.
+    explicit TriggerDates(std::int64_t tickNs) : tickNs_(tickNs) {}
     [[nodiscard]] std::int64_t unixNs(std::int64_t clock, std::int64_t arrivalUnixNs);
 
 private:
+    std::int64_t tickNs_;
     std::optional<std::int64_t> offsetNs_;
     std::int64_t lastNs_ = 0;
 };

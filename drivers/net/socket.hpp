@@ -91,12 +91,3 @@ private:
 };
 
 }  // namespace beambench::ip
-
-// RENAME-BEGIN: the old names, until their users have moved.
-namespace beambench::utca {
-using ip::Endpoint, ip::TcpStream, ip::UdpSocket;
-}
-namespace beambench::vck190::Socket {
-using ip::Timeout;
-}
-// RENAME-END

@@ -62,13 +62,16 @@ public:
         sampleUs_ = sampleUsOf(now);
         step_ = now.run->header.scale.step;
         const QString unit = text(now.run->header.scale.unitName());
-        trace_->yAxis->setLabel(QString("sample − pedestal (%1)").arg(unit));
+        const db::SampleScale picked =
+            channelOf(*now.run, fill_->picked.channel).scaleWithin(now.run->header.scale);
+        pickedStep_ = picked.step;
+        trace_->yAxis->setLabel(QString("sample − pedestal (%1)").arg(text(picked.unitName())));
         islands_->yAxis->setLabel(QString("peak sum (%1)").arg(unit));
         qSum_->yAxis->setLabel(QString("sum in a bin (%1)").arg(unit));
         map_->draw(*now.run);
         const QCPRange whole(0, now.run->header.samples * sampleUs_);
         drawFill();
-        drawPicked(whole);
+        drawPicked(whole, channelNameOf(*now.run, fill_->picked.channel));
         for (Plot* plot : {trace_, islands_, qSum_}) {
             plot->setSubject(shownCrateOf(*now.run));
             plot->setWholeRange(whole);
@@ -93,11 +96,11 @@ private:
         qSum_->setTitle(QString("Q-sum, in bins of %1 ns").arg(binUs * 1000));
     }
 
-    void drawPicked(const QCPRange& whole) {
+    void drawPicked(const QCPRange& whole, const QString& name) {
         const bench::LiveFill::Picked& own = fill_->picked;
-        const double threshold = step_ * own.threshold;
+        const double threshold = pickedStep_ * own.threshold;
         const char* title = own.islandsOnly ? "Channel %1: a run stores only its islands" : "Channel %1";
-        trace_->setTitle(QString(own.samples.empty() ? "Channel %1 is absent" : title).arg(own.channel));
+        trace_->setTitle(QString(own.samples.empty() ? "Channel %1 is absent" : title).arg(name));
         trace_->graph(1)->data()->set({{whole.lower, threshold}, {whole.upper, threshold}}, true);
         Plot::Points bars;
         for (const bench::LiveFill::Island& island : fill_->islands) {
@@ -127,9 +130,9 @@ private:
         for (std::size_t at = first; at < last; at += stride) {
             const auto [least, most] =
                 std::ranges::minmax(std::span(own.samples).subspan(at, std::min(stride, last - at)));
-            points.append({static_cast<double>(at) * sampleUs_, step_ * (least - own.pedestal)});
+            points.append({static_cast<double>(at) * sampleUs_, pickedStep_ * (least - own.pedestal)});
             if (stride > 1) {
-                points.append({static_cast<double>(at) * sampleUs_, step_ * (most - own.pedestal)});
+                points.append({static_cast<double>(at) * sampleUs_, pickedStep_ * (most - own.pedestal)});
             }
         }
         trace_->graph(0)->data()->set(points, true);
@@ -137,7 +140,7 @@ private:
             {8 * (last - first) < pixels ? QCPScatterStyle::ssDisc : QCPScatterStyle::ssNone, 4});
         points.clear();
         for (std::size_t i = 0; stride == 1 && i < own.fit.size(); ++i) {
-            points.append({own.fit[i].sample * sampleUs_, step_ * (own.fit[i].value - own.pedestal)});
+            points.append({own.fit[i].sample * sampleUs_, pickedStep_ * (own.fit[i].value - own.pedestal)});
         }
         trace_->graph(3)->data()->set(points, true);
     }
@@ -150,7 +153,8 @@ private:
     Plot* qSum_ = new Plot("qsum", "Q-sum", "time in the fill (µs)", "sum in a bin (ADC counts)");
     std::shared_ptr<const bench::LiveFill> fill_;
     double sampleUs_ = 1;
-    double step_ = 1;  ///< of a count, in the source's unit
+    double step_ = 1;        ///< the size of one count, in the source's unit
+    double pickedStep_ = 1;  ///< the same for the picked channel
 };
 
 const bool calorimeterIsRegistered = registerView<CalorimeterView>(10, "Calorimeter");

@@ -108,7 +108,8 @@ private:
 
     void drawFill(const bench::RunStatus& run, double sampleUs) {
         sampleNs_ = 1000 * sampleUs;
-        step_ = run.header.scale.step;
+        step_ = channelOf(run, fill_->picked.channel).step;
+        pickedName_ = channelNameOf(run, fill_->picked.channel);
         for (Plot* plot : {browser_, persistence_, highest_}) {
             plot->yAxis->setLabel(text(run.header.scale.unitName()));
         }
@@ -117,7 +118,7 @@ private:
         }
         drawIsland();
         drawPersistence();
-        drawHighest();
+        drawHighest(run);
         drawCounts(originOf(run) == countedIn_);
     }
 
@@ -172,8 +173,8 @@ private:
                     truth.append({(sample - first) * sampleNs_, height});
                 }
             }
-            browser_->setTitle(
-                QString("Channel %1 at %2 µs").arg(picked.channel).arg(first * sampleNs_ / 1000, 0, 'f', 2));
+            browser_->setTitle(QString("Channel %1 at %2 µs")
+                                   .arg(pickedName_, QString::number(first * sampleNs_ / 1000, 'f', 2)));
         }
         browser_->graph(0)->data()->set(samples, true);
         browser_->graph(1)->data()->set(fit, true);
@@ -207,20 +208,22 @@ private:
         }
         persistenceMap_->setDataRange({1, most});
         persistence_->setTitle(QString("Persistence of channel %1 (islands: %2, fills: %3)")
-                                   .arg(fill_->picked.channel)
-                                   .arg(sum.islands)
-                                   .arg(sum.fills));
+                                   .arg(pickedName_, QString::number(sum.islands), QString::number(sum.fills)));
         persistence_->refresh();
     }
 
-    void drawHighest() {
+    void drawHighest(const bench::RunStatus& run) {
         for (std::size_t rank = 0; rank < 4; ++rank) {
             QCPGraph* line = highest_->graph(static_cast<int>(rank));
             line->data()->clear();
-            line->setName(rank < fill_->traces.size() ? QString("channel %1").arg(fill_->traces[rank].channel)
-                                                      : "–");
-            for (std::size_t i = 0; rank < fill_->traces.size() && i < fill_->traces[rank].samples.size(); ++i) {
-                line->addData(static_cast<double>(i) * sampleNs_, step_ * fill_->traces[rank].samples[i]);
+            line->setName("–");
+            if (rank < fill_->traces.size()) {
+                const bench::LiveFill::Trace& trace = fill_->traces[rank];
+                const double step = channelOf(run, trace.channel).step;
+                line->setName("channel " + channelNameOf(run, trace.channel));
+                for (std::size_t i = 0; i < trace.samples.size(); ++i) {
+                    line->addData(static_cast<double>(i) * sampleNs_, step * trace.samples[i]);
+                }
             }
         }
         highest_->setTitle(
@@ -285,7 +288,8 @@ private:
     std::shared_ptr<const bench::LiveWiggle> wiggle_;
     std::vector<bench::LiveFill::Island> own_;
     double sampleNs_ = 1;
-    double step_ = 1;  ///< of a count, in the source's unit
+    double step_ = 1;  ///< the size of one count of the picked channel, in its unit
+    QString pickedName_;
 };
 
 const bool pulsesIsRegistered = registerView<PulsesView>(20, "Pulses");

@@ -41,7 +41,7 @@ vck190::Frame<Item> readAsFrame(std::string_view bytes) {
     struct Stream {
         std::string_view& rest;
 
-        void receive(std::span<std::byte> to, vck190::Socket::Timeout /*timeout*/) const {
+        void receive(std::span<std::byte> to, ip::Timeout /*timeout*/) const {
             if (to.size() > rest.size()) {
                 throw DeviceError("the other end closed the link");
             }

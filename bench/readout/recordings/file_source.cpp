@@ -8,7 +8,7 @@
 
 #include "beambench/errors.hpp"
 #include "bench/readout/recordings/replay.hpp"
-#include "bench/readout/utca/trigger_accounting.hpp"
+#include "bench/readout/trigger_accounting.hpp"
 #include "bench/settings/derived.hpp"
 #include "db/channel_map_file.hpp"
 #include "db/file_format.hpp"

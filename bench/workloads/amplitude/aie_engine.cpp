@@ -4,7 +4,7 @@
 
 #include "beambench/errors.hpp"
 #include "bench/support/log.hpp"
-#include "drivers/utca/network.hpp"
+#include "drivers/net/socket.hpp"
 #include "drivers/vck190/board.hpp"
 #include "drivers/vck190/driver.hpp"
 #include "drivers/vck190/link.hpp"
@@ -94,7 +94,7 @@ std::unique_ptr<vck190::Device> openVck190(const AieSettings& aie) {
         return vck190::openBoard(aie.xclbin, timeout);
     }
     if (aie.device.starts_with("tcp:")) {
-        const utca::Endpoint server = utca::Endpoint::parse(aie.device.substr(4), vck190::kLinkPort);
+        const ip::Endpoint server = ip::Endpoint::parse(aie.device.substr(4), vck190::kLinkPort);
         return vck190::connectDevice(server.host, server.port, timeout);
     }
     throw InputError(fmt::format("aie.device is '{}', and must be emulator, xrt or tcp:HOST[:PORT]", aie.device));

@@ -1,7 +1,6 @@
 #include "bench/workloads/calo/calibration_study.hpp"
 
 #include "bench/emulation/emulation.hpp"
-#include "bench/readout/utca/offsets.hpp"
 #include "bench/settings/crates.hpp"
 #include "db/utc.hpp"
 

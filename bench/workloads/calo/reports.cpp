@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "bench/emulation/emulation.hpp"
 #include "bench/settings/derived.hpp"
 #include "bench/support/log.hpp"
 #include "bench/workloads/calo/calibration_study.hpp"

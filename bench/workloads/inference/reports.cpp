@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "bench/emulation/emulation.hpp"
 #include "bench/workloads/inference/speed.hpp"
 #include "bench/workloads/inference/studies.hpp"
 #include "bench/workloads/inference/workload.hpp"

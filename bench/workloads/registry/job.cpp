@@ -6,6 +6,7 @@
 
 #include "beambench/errors.hpp"
 #include "bench/calibration/calibration.hpp"
+#include "bench/emulation/emulation.hpp"
 
 namespace beambench::bench {
 

@@ -57,7 +57,7 @@ TEST(Ring, PassesRecordsOfEverySizeInOrderAndIntact) {
 
 TEST(TriggerDates, FollowTheCratesClockWhileEventsWait) {
     constexpr std::int64_t kMs = 1'000'000;
-    TriggerDates dates;
+    TriggerDates dates(25);
     EXPECT_EQ(dates.unixNs(0, 5000 * kMs), 5000 * kMs);
     EXPECT_EQ(dates.unixNs(400000, 5400 * kMs), (5010 * kMs) + 2000);
     EXPECT_EQ(dates.unixNs(800000, 5019 * kMs), 5019 * kMs);

@@ -5,7 +5,7 @@
 
 #include <csignal>
 
-#include "bench/readout/utca/emulated_crates.hpp"
+#include "bench/digitizers/utca/emulated_crates.hpp"
 #include "support/cli.hpp"
 
 namespace beambench::test {

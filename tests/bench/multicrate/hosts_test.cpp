@@ -167,7 +167,8 @@ TEST_F(Hosts, AFrontEndRejoinsAfterItWasKilledOrStopped) {
 TEST_F(Hosts, ACrateRejoinsAfterLosingPower) {
     set({"experiment.crates=2", "experiment.front_ends=2", "experiment.timeout_seconds=1",
          "crate.ipbus_attempts=8"});
-    bench::LabWire crate({utca::Endpoint::parse(emulateCrates()["amc13"][1].get<std::string>(), 0)});
+    bench::LabWire crate(
+        {bench::plugInto(ip::Endpoint::parse(emulateCrates()["amc13"][1].get<std::string>(), 0))});
     launch({"front-end", "1"}, "1");
     const pid_t run = launchRun();
     const auto bench = attach();
@@ -363,7 +364,7 @@ TEST_F(Hosts, TheWebServerShowsARunOfSeveralCrates) {
     launchRun({"--http", address});
     ASSERT_TRUE(awaitWholeFills(*attach(), 30));
     const auto fetch = [&](const std::string& line) {
-        utca::TcpStream stream(utca::Endpoint::parse(address, 0), std::chrono::seconds(10));
+        ip::TcpStream stream(ip::Endpoint::parse(address, 0), std::chrono::seconds(10));
         stream.write(std::as_bytes(std::span<const char>(line + " HTTP/1.0\r\n\r\n")));
         std::string page;
         std::array<char, 4096> piece{};

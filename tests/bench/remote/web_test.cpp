@@ -6,7 +6,7 @@
 
 #include "beambench/errors.hpp"
 #include "bench/remote/web_server.hpp"
-#include "drivers/utca/network.hpp"
+#include "drivers/net/socket.hpp"
 #include "support/cli.hpp"
 #include "support/ports.hpp"
 
@@ -22,12 +22,10 @@ protected:
 
     [[nodiscard]] const std::string& address() const { return address_; }
 
-    static void say(utca::TcpStream& client, std::string_view text) {
-        client.write(std::as_bytes(std::span(text)));
-    }
+    static void say(ip::TcpStream& client, std::string_view text) { client.write(std::as_bytes(std::span(text))); }
 
-    [[nodiscard]] utca::TcpStream connect(std::string_view firstWords = "") const {
-        utca::TcpStream client(utca::Endpoint::parse(address_, 0), kPatience);
+    [[nodiscard]] ip::TcpStream connect(std::string_view firstWords = "") const {
+        ip::TcpStream client(ip::Endpoint::parse(address_, 0), kPatience);
         if (!firstWords.empty()) {
             say(client, firstWords);
         }
@@ -35,15 +33,15 @@ protected:
     }
 
     /// Half of them say nothing, and half stop in the middle of their request.
-    [[nodiscard]] std::vector<utca::TcpStream> stalledClients(std::size_t count) const {
-        std::vector<utca::TcpStream> clients;
+    [[nodiscard]] std::vector<ip::TcpStream> stalledClients(std::size_t count) const {
+        std::vector<ip::TcpStream> clients;
         while (clients.size() < count) {
             clients.push_back(connect(clients.size() % 2 == 0 ? "" : "GET / HTTP/1.0\r\nAccept:"));
         }
         return clients;
     }
 
-    static std::string answerTo(utca::TcpStream& client) {
+    static std::string answerTo(ip::TcpStream& client) {
         std::string page;
         std::array<char, 4096> piece{};
         while (const std::size_t got =
@@ -54,12 +52,12 @@ protected:
     }
 
     [[nodiscard]] std::string fetch(const std::string& line) const {
-        utca::TcpStream client = connect(line + " HTTP/1.0\r\n\r\n");
+        ip::TcpStream client = connect(line + " HTTP/1.0\r\n\r\n");
         return answerTo(client);
     }
 
     /// Whether the server has neither answered nor hung up.
-    static bool isWaiting(utca::TcpStream& client) {
+    static bool isWaiting(ip::TcpStream& client) {
         std::array<std::byte, 1> byte{};
         return !client.read(byte, std::chrono::milliseconds(1));
     }
@@ -73,14 +71,14 @@ private:
 
 TEST_F(Web, AClientIsAnsweredWhileEarlierOnesStillWait) {
     const bench::WebServer server = serve();
-    std::vector<utca::TcpStream> stalled = stalledClients(kMostClients / 2);
+    std::vector<ip::TcpStream> stalled = stalledClients(kMostClients / 2);
     EXPECT_THAT(fetch("GET /metrics"), HasSubstr("beambench_state{state=\"idle\"} 1"));
     EXPECT_TRUE(std::ranges::all_of(stalled, isWaiting));
 }
 
 TEST_F(Web, ASlowClientGetsItsPage) {
     const bench::WebServer server = serve();
-    std::vector<utca::TcpStream> stalled = stalledClients(2);
+    std::vector<ip::TcpStream> stalled = stalledClients(2);
     ASSERT_THAT(fetch("GET /"), HasSubstr(" 200 "));
     say(stalled[1], " */*\r\n\r\n");
     EXPECT_THAT(answerTo(stalled[1]), testing::AllOf(HasSubstr("Refresh: 5"), HasSubstr("beambench: idle")));
@@ -88,7 +86,7 @@ TEST_F(Web, ASlowClientGetsItsPage) {
 
 TEST_F(Web, TheOldestOfTooManyClientsMakeRoom) {
     const bench::WebServer server = serve();
-    std::vector<utca::TcpStream> stalled = stalledClients(kMostClients + 40);
+    std::vector<ip::TcpStream> stalled = stalledClients(kMostClients + 40);
     EXPECT_THAT(fetch("GET /metrics"), HasSubstr(" 200 "));
     EXPECT_FALSE(isWaiting(stalled.front()));
     EXPECT_TRUE(std::ranges::all_of(std::span(stalled).last(kMostClients - 1), isWaiting));
@@ -120,7 +118,7 @@ TEST_F(Web, StalledClientsDoNotHoldUpARun) {
     const pid_t process =
         start(run({"--http", address()}, {"alarms.disk_gb=1e6", "alarms.command=touch " + said.string()}));
     ASSERT_TRUE(eventually([&] { return std::filesystem::exists(firstFile()); }));
-    std::vector<utca::TcpStream> stalled = stalledClients(kMostClients / 2);
+    std::vector<ip::TcpStream> stalled = stalledClients(kMostClients / 2);
     EXPECT_TRUE(eventually([&] { return std::filesystem::exists(said); }));
     EXPECT_TRUE(
         eventually([&] { return fetch("GET /metrics").find("{state=\"running\"} 1") != std::string::npos; }));

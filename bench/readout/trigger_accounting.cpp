@@ -1,4 +1,4 @@
-#include "bench/readout/utca/trigger_accounting.hpp"
+#include "bench/readout/trigger_accounting.hpp"
 
 #include <fmt/format.h>
 

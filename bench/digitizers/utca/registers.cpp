@@ -1,4 +1,4 @@
-#include "bench/readout/utca/registers.hpp"
+#include "bench/digitizers/utca/registers.hpp"
 
 #include <fmt/core.h>
 
@@ -6,8 +6,9 @@
 
 #include "beambench/errors.hpp"
 #include "beambench/names.hpp"
+#include "bench/emulation/emulation.hpp"
 #include "bench/emulation/lab_wire.hpp"
-#include "bench/readout/utca/crate_claims.hpp"
+#include "bench/readout/digitizer.hpp"
 #include "bench/settings/derived.hpp"
 #include "boards/utca/faults.hpp"
 #include "db/io/text_rows.hpp"
@@ -22,7 +23,46 @@ utca::AddressTable tableFor(Chip chip, const std::filesystem::path& file) {
     return chip.slot == 0 ? utca::AddressTable::amc13() : utca::AddressTable::wfd5();
 }
 
+class CrateInspector final : public DigitizerInspector {
+public:
+    CrateInspector(const Settings& settings, const std::string& running)
+        : settings_(settings),
+          idle_(running.empty() ? std::make_unique<CrateAtHand>(withSeed(settings)) : nullptr),
+          address_(idle_ ? idle_->address
+                         : utca::CrateAddress::parse(running, "",
+                                                     settings.crate.amc13.empty() ? "" : settings.crate.wfd5)) {}
+
+    [[nodiscard]] bool isEmulated() const override {
+        return utca::Crate(address_, lookingPolicyOf(settings_)).isEmulated();
+    }
+    [[nodiscard]] Table boards() const override { return boardsOf(settings_, address_); }
+    void tell(const std::string& line) const override { tellEmulator(settings_, address_, line); }
+
+    [[nodiscard]] Table registers(const AccessRegisters& access) const override {
+        Registers chip(settings_, address_, access.chip);
+        if (!access.name.empty()) {
+            chip.write(chip.find(access.name), utca::parseWord(access.value, "the value"));
+        }
+        Table table{{"register", "address", "value", "decimal", "writable", "meaning"}};
+        for (const utca::Register& where : chip.all()) {
+            const std::uint32_t value = chip.read(where);
+            table.rows.push_back({where.name, fmt::format("{:#x}", where.address), fmt::format("{:#x}", value),
+                                  std::int64_t{value}, where.writable, where.description});
+        }
+        return table;
+    }
+
+private:
+    Settings settings_;
+    std::unique_ptr<CrateAtHand> idle_;
+    utca::CrateAddress address_;
+};
+
 }  // namespace
+
+std::unique_ptr<DigitizerInspector> inspectCrate(const Settings& settings, const std::string& running) {
+    return std::make_unique<CrateInspector>(settings, running);
+}
 
 Registers::Registers(const Settings& settings, const utca::CrateAddress& crate, Chip chip,
                      const std::filesystem::path& addressTable)
@@ -61,7 +101,11 @@ std::uint32_t Registers::read(const utca::Register& where) {
 void Registers::write(const utca::Register& where, std::uint32_t value) {
     const std::vector<Claim> claims =
         claimCrates({&settings_, 1}, {CrateRight::Control, CrateRight::Readout, CrateRight::Chips});
-    channel_ ? board_.writeChannel(*channel_, where.address, value) : board_.write(where, value);
+    if (channel_) {
+        board_.writeChannel(*channel_, where.address, value);
+    } else {
+        board_.write(where, value);
+    }
 }
 
 Table boardsOf(const Settings& settings, const utca::CrateAddress& address) {
@@ -106,7 +150,7 @@ void tellEmulator(const Settings& settings, const utca::CrateAddress& address, c
         space != std::string::npos && sameName(line.substr(0, space), "fault")) {
         std::ignore = emulator::Fault::parse(line.substr(space + 1, line.find(':') - space - 1) + "@0");
     }
-    if (!LabWire({address.amc13}).send(db::lowerCase(line))) {
+    if (!plugInto(address.amc13)(db::lowerCase(line))) {
         throw InputError(
             fmt::format("the emulator does not take '{}': it knows beam 0|1, power 0|1, celsius DEGREES, and "
                         "fault KIND[:ARGUMENT] for a "

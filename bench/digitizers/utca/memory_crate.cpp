@@ -1,4 +1,4 @@
-#include "bench/readout/utca/memory_crate.hpp"
+#include "bench/digitizers/utca/memory_crate.hpp"
 
 #include <fmt/core.h>
 
@@ -6,7 +6,7 @@
 
 #include "beambench/errors.hpp"
 #include "bench/emulation/emulation.hpp"
-#include "bench/readout/utca/trigger_accounting.hpp"
+#include "bench/readout/trigger_accounting.hpp"
 #include "bench/support/host_clock.hpp"
 #include "engine/parallel.hpp"
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "bench/digitizers/utca/memory_crate.hpp"
 #include "bench/emulation/emulation.hpp"
-#include "bench/readout/utca/memory_crate.hpp"
 
 namespace beambench::bench {
 

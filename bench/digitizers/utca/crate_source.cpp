@@ -1,6 +1,8 @@
 // A live crate. The reader's thread only reads the link; a supervisor does all that needs IPbus, so that a slow or
 // lost packet never holds up the data.
 
+#include "bench/digitizers/utca/crate_source.hpp"
+
 #include <fmt/core.h>
 
 #include <atomic>
@@ -9,13 +11,9 @@
 #include <utility>
 
 #include "beambench/errors.hpp"
-#include "bench/emulation/emulation.hpp"
-#include "bench/readout/utca/crate_claims.hpp"
-#include "bench/readout/utca/offsets.hpp"
-#include "bench/readout/utca/trigger_accounting.hpp"
+#include "bench/readout/trigger_accounting.hpp"
 #include "bench/settings/derived.hpp"
 #include "bench/support/host_clock.hpp"
-#include "drivers/utca/capture.hpp"
 #include "drivers/utca/data_link.hpp"
 
 namespace beambench::bench {
@@ -45,37 +43,25 @@ std::size_t roomFor(const utca::CrateSetup& setup) {
            wire::kMaxFramingBytes;
 }
 
-/// Also sets the offset DACs.
-SourceInfo prepare(const Settings& settings, const utca::CrateSetup& setup, const CrateAtHand& where,
-                   utca::Crate& crate, db::Database& database) {
-    const bool emulated = crate.isEmulated();
+SourceInfo withRecordsOf(const utca::CrateSetup& setup, bool isOneOfMany, SourceInfo info) {
     const auto& fill = setup.trigger == utca::TriggerSource::FrontPanel ? setup.frontPanel : setup.muon;
-    return {{.map = setup.map,
-             .emulated = emulated,
-             .sampleNs = wire::wfd5::kSampleNs,
-             .conditions = settings.conditions},
-            emulated ? "emulator" : "crate",
-            where.address.amc13.text(),
-            fill.bursts * wire::wfd5::kBurstSamples,
-            settings.usesEventBuilder() ? roomFor(setup) : wire::kMaxEventBytes,
-            where.ownEmulator ? std::optional(where.address.amc13) : std::nullopt,
-            applyOffsets(crate, setup.map, settings, emulated, database, [&] {
-                return utca::Capture(crate, where.address.link, Seconds(settings.crate.giveUpSeconds))
-                    .boardSerials(setup);
-            })};
+    info.samples = fill.bursts * wire::wfd5::kBurstSamples;
+    info.largestEventBytes = isOneOfMany ? roomFor(setup) : wire::kMaxEventBytes;
+    return info;
 }
 
 class CrateSource final : public Source {
 public:
-    CrateSource(const Settings& settings, const RunRequest& request, db::Database& database)
+    CrateSource(const Settings& settings, const Acquisition& acquisition, const CrateAtHand& where,
+                utca::Crate& crate, SourceInfo info)
         : settings_(settings),
-          fills_(request.fills),
-          seconds_(request.seconds),
+          fills_(acquisition.triggers),
+          seconds_(acquisition.seconds),
           setup_(crateSetupOf(settings)),
-          where_(settings),
-          crate_(where_.address, retryPolicyOf(settings)),
-          info_(prepare(settings, setup_, where_, crate_, database)),
-          accounting_({setup_.map, info_.samples, crate_.setUp(setup_), request.fills}),
+          where_(where),
+          crate_(crate),
+          info_(withRecordsOf(setup_, settings.usesEventBuilder(), std::move(info))),
+          accounting_({setup_.map, info_.samples, crate_.setUp(setup_), fills_}),
           link_(where_.address.link, info_.largestEventBytes) {}
 
     [[nodiscard]] const SourceInfo& info() const override { return info_; }
@@ -131,7 +117,7 @@ public:
 
 private:
     void readLink(const wire::Reserve& reserve, const std::function<void(const RawEvent&)>& deliver) {
-        TriggerDates dates;
+        TriggerDates dates(wire::wfd5::kClockTickNs);
         std::int64_t headerRead = 0;
         const wire::Reserve stamped = [&](std::size_t bytes) {
             headerRead = unixNowNs();
@@ -248,8 +234,8 @@ private:
     std::optional<std::uint64_t> fills_;
     std::optional<double> seconds_;
     utca::CrateSetup setup_;
-    CrateAtHand where_;
-    utca::Crate crate_;
+    const CrateAtHand& where_;
+    utca::Crate& crate_;
     SourceInfo info_;
     TriggerAccounting accounting_;
     utca::DataLink link_;
@@ -271,9 +257,9 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Source> openCrate(const Settings& settings, const RunRequest& request, db::Database& database) {
-    const std::vector<Claim> whileSettingUp = claimCrates({&settings, 1}, {CrateRight::Chips});
-    return std::make_unique<CrateSource>(settings, request, database);
+std::unique_ptr<Source> openCrateSource(const Settings& settings, const Acquisition& acquisition,
+                                        const CrateAtHand& where, utca::Crate& crate, SourceInfo info) {
+    return std::make_unique<CrateSource>(settings, acquisition, where, crate, std::move(info));
 }
 
 }  // namespace beambench::bench

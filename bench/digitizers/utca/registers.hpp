@@ -3,6 +3,7 @@
 // Hands-on access to a crate.
 
 #include "bench/api/questions.hpp"
+#include "bench/readout/digitizer.hpp"
 #include "bench/settings/settings.hpp"
 
 namespace beambench::bench {
@@ -34,5 +35,10 @@ private:
 
 /// Throws InputError if the crate is real, or does not take the line.
 void tellEmulator(const Settings& settings, const utca::CrateAddress& address, const std::string& line);
+
+/// `running` is the IPbus address of a run's crate. Without one, it is the crate of the settings, or a new
+/// emulator.
+[[nodiscard]] std::unique_ptr<DigitizerInspector> inspectCrate(const Settings& settings,
+                                                               const std::string& running);
 
 }  // namespace beambench::bench

@@ -1,4 +1,4 @@
-#include "bench/readout/utca/emulated_crates.hpp"
+#include "bench/digitizers/utca/emulated_crates.hpp"
 
 #include "beambench/errors.hpp"
 #include "bench/settings/crates.hpp"

@@ -1,4 +1,4 @@
-#include "bench/readout/utca/offsets.hpp"
+#include "bench/digitizers/utca/offsets.hpp"
 
 #include <fmt/core.h>
 
@@ -8,12 +8,11 @@
 
 namespace beambench::bench {
 
-std::vector<std::int64_t> applyOffsets(utca::Crate& crate, const wire::ChannelMap& map, const Settings& settings,
-                                       bool emulated, db::Database& database,
+std::vector<std::int64_t> applyOffsets(utca::Crate& crate, const wire::ChannelMap& map,
+                                       const Settings::Calib& calib, bool emulated, db::Database& database,
                                        const std::function<std::map<unsigned, std::uint32_t>()>& serials) {
-    const auto inForce =
-        db::Calibrations(database).inForce("offset_dac", {settings.calib.tag, emulated, db::utcNow()});
-    if (inForce.empty() || settings.calib.use == CalibrationUse::None) {
+    const auto inForce = db::Calibrations(database).inForce("offset_dac", {calib.tag, emulated, db::utcNow()});
+    if (inForce.empty() || calib.use == CalibrationUse::None) {
         return {};
     }
     std::set<std::int64_t> sets;

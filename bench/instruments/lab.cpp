@@ -1,0 +1,72 @@
+#include "bench/instruments/lab.hpp"
+
+#include <fmt/format.h>
+
+namespace beambench::bench {
+namespace {
+
+/// An instrument that the settings name has no wire to an emulated detector, so the lab passes on what it does.
+class EmulatedLab final : public Lab {
+public:
+    EmulatedLab(std::vector<LabPlug> plugs, Work work) : work_(work), wire_(std::move(plugs)) {
+        if (work_ == Work::Commissioning) {
+            tell("beam 0");
+        }
+    }
+    EmulatedLab(const EmulatedLab&) = delete;
+    EmulatedLab& operator=(const EmulatedLab&) = delete;
+    /// Leaves the detectors as they were.
+    ~EmulatedLab() override {
+        if (work_ == Work::Commissioning && wire_.send("beam 1")) {
+            wire_.send("bias");
+        }
+    }
+
+    [[nodiscard]] bool needsOperator() const override { return false; }
+
+    std::string startInstrument(InstrumentKind kind, const Settings& settings,
+                                const std::filesystem::path& database) override {
+        const EmulatedInstrument::Place place{
+            .wire = &wire_, .database = database, .onlyWhileOn = work_ == Work::Run};
+        return instruments_.emplace_back(std::make_unique<EmulatedInstrument>(kind, settings, place))->address();
+    }
+
+    void biasIsAt(double volts) override { tell(fmt::format("bias {}", volts)); }
+
+    void pulserSends(const std::optional<instruments::PulseTrain>& train) override {
+        tell(train ? fmt::format("pulser {} {} {}", train->volts, train->widthNs, train->periodNs)
+                   : "pulser 0 100 1000");
+    }
+
+    void pulserIsOn(std::size_t crate, std::optional<std::uint32_t> channel) override {
+        const std::string line = channel ? fmt::format("cable {}", *channel) : "cable";
+        requireAnswer(wire_.sendTo(crate, line), line);
+    }
+
+private:
+    static void requireAnswer(bool answered, const std::string& line) {
+        if (!answered) {
+            throw DeviceError("the emulated crate does not answer to '" + line + "'");
+        }
+    }
+    void tell(const std::string& line) { requireAnswer(wire_.send(line), line); }
+
+    Work work_;
+    LabWire wire_;
+    std::vector<std::unique_ptr<EmulatedInstrument>> instruments_;
+};
+
+}  // namespace
+
+std::unique_ptr<Lab> labAround(std::vector<LabPlug> plugs, Lab::Work work) {
+    if (plugs.empty()) {
+        return std::make_unique<Lab>();
+    }
+    return std::make_unique<EmulatedLab>(std::move(plugs), work);
+}
+
+std::unique_ptr<Lab> emptyEmulatedLab() {
+    return std::make_unique<EmulatedLab>(std::vector<LabPlug>(), Lab::Work::Run);
+}
+
+}  // namespace beambench::bench

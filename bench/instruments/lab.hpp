@@ -1,0 +1,48 @@
+#pragma once
+
+#include <memory>
+
+#include "bench/instruments/emulated.hpp"
+#include "drivers/instruments/pulser.hpp"
+
+namespace beambench::bench {
+
+/// What surrounds the detector: the beam, the cables, and the instruments that the settings do not name.
+///
+/// This class is a real lab. There an operator moves the cables, and what an instrument does reaches the detector
+/// by itself, so the bench has nothing to do. An emulated lab does all of that in their place.
+class Lab {
+public:
+    enum class Work : std::uint8_t {
+        Run,
+        Commissioning,  ///< without beam, and without bias while the supply is off
+    };
+
+    Lab() = default;
+    Lab(const Lab&) = delete;
+    Lab& operator=(const Lab&) = delete;
+    virtual ~Lab() = default;
+
+    /// Whether a person must do what a procedure asks for.
+    [[nodiscard]] virtual bool needsOperator() const { return true; }
+    /// The address of the lab's own instrument of that kind, which is started now. Empty if it has none.
+    virtual std::string startInstrument(InstrumentKind /*kind*/, const Settings& /*settings*/,
+                                        const std::filesystem::path& /*database*/) {
+        return "";
+    }
+
+    // These say what the bench has just done, or has asked the operator to do. They throw DeviceError.
+
+    virtual void biasIsAt(double /*volts*/) {}
+    /// Nothing if the pulser is off.
+    virtual void pulserSends(const std::optional<instruments::PulseTrain>& /*train*/) {}
+    /// The pulser is on a channel's cable, or on none of that crate. Crates are counted from 0.
+    virtual void pulserIsOn(std::size_t /*crate*/, std::optional<std::uint32_t> /*channel*/) {}
+};
+
+/// An emulated lab around the detectors that have these plugs or, if there are none, a real one.
+[[nodiscard]] std::unique_ptr<Lab> labAround(std::vector<LabPlug> plugs, Lab::Work work);
+/// An emulated lab that has instruments, and no detector.
+[[nodiscard]] std::unique_ptr<Lab> emptyEmulatedLab();
+
+}  // namespace beambench::bench

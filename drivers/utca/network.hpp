@@ -1,3 +1,0 @@
-#pragma once
-
-#include "drivers/net/socket.hpp"
