@@ -25,9 +25,6 @@ if(BEAMBENCH_MPI)
     pkg_check_modules(mpi IMPORTED_TARGET ompi-c)
 endif()
 
-# For PFR alone, which is only headers.
-find_package(Boost 1.75 REQUIRED CONFIG)
-
 find_path(MICROHTTPD_INCLUDE_DIR microhttpd.h REQUIRED)
 find_library(MICROHTTPD_LIBRARY microhttpd REQUIRED)
 add_library(http_server INTERFACE)

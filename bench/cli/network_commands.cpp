@@ -45,18 +45,18 @@ int makeKeys(const Options& options) {
 int remote(const Options& options) {
     const bench::Settings::Network network = options.settings().network;
     const auto bench = bench::attachToBench(network);
-    const auto isAttached = [&] {
-        return std::ranges::count(bench->snapshot().alarms, "detached", &bench::Alarm::name) == 0;
-    };
     const auto end = std::chrono::steady_clock::now() + std::chrono::duration<double>(network.silenceSeconds);
-    while (!isAttached()) {
-        if (std::chrono::steady_clock::now() > end) {
-            throw DeviceError(fmt::format("no bench answers at {}: check that it runs with --serve, and the keys",
-                                          network.address));
-        }
-        std::this_thread::sleep_for(std::chrono::milliseconds(10));
-    }
-    const std::map<std::string, bench::Command> commands{
+for (;; std::this_thread::sleep_for(std::chrono::milliseconds(10))) {
+const std::vector<bench::Alarm> alarms = bench->snapshot().alarms;
+const auto detached = std::ranges::find(alarms, "detached", &bench::Alarm::name);
+if (detached == alarms.end()) {
+break;
+}
+if (std::chrono::steady_clock::now() > end) {
+throw DeviceError(fmt::format("{}. {}", detached->message, detached->remedy));
+}
+}
+const std::map<std::string, bench::Command> commands{
         {"start", requestOf(options)}, {"stop", bench::StopRun{}}, {"acknowledge", bench::Acknowledge{}}};
     const bool accepted = options.value == "status" || bench->send(commands.at(options.value));
     const bench::Snapshot now = bench->snapshot();
