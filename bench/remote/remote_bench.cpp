@@ -62,7 +62,7 @@ public:
         if (!attached_) {
             now.watchOnly = true;
             now.alarms.insert(now.alarms.begin(),
-                              {"detached", detachedAt_, whyDetached() + ", so what is shown may be old",
+                              {"detached", detachedAt_, whyDetached() + (wasAttached_ ? ", so what is shown may be old" : ""),
                                "Check that the bench runs with --serve, and that both ends have the same address, "
                                "keys and version",
                                true, !wasAttached_});
