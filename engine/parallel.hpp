@@ -9,13 +9,13 @@
 
 namespace beambench {
 
-/// `wanted`, or for 0 one for each core.
+/// Returns `wanted`, or the number of cores if that is 0.
 inline unsigned threadCount(unsigned wanted = 0) {
     return wanted != 0 ? wanted : std::max(std::thread::hardware_concurrency(), 1U);
 }
 
-/// Calls work(0) to work(count - 1) on several threads, of which the caller's is one. The first exception ends it,
-/// and is passed on.
+/// Calls work(0) to work(count - 1) on several threads, one of which is the caller's. The first exception stops
+/// the work, and is thrown again to the caller.
 template <class Work>
 void inParallel(std::size_t count, const Work& work, unsigned threads = threadCount()) {
     std::atomic<std::size_t> next = 0;

@@ -8,7 +8,8 @@
 #define BEAMBENCH_SHARED inline
 #endif
 
-/// For those whose indices must become constants, or their arrays would not stay in the GPU's registers.
+/// Forces inlining, for functions whose array indices must become constants so that the arrays stay in the GPU's
+/// registers.
 #ifdef __CUDACC__
 #define BEAMBENCH_FOLDED __host__ __device__ inline __attribute__((always_inline))
 #else
@@ -17,7 +18,7 @@
 
 namespace beambench {
 
-// std::min and std::max are not for device code.
+// Device code cannot call std::min and std::max.
 template <class T>
 BEAMBENCH_SHARED T lesser(T a, T b) {
     return b < a ? b : a;

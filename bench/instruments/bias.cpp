@@ -17,7 +17,7 @@ namespace {
 using Clock = std::chrono::steady_clock;
 using Seconds = std::chrono::duration<double>;
 
-/// A supply rounds what it is told by less than this.
+/// A supply rounds the voltage that it is given by less than this.
 constexpr double kRoundingVolts = 0.02;
 /// An owner claims level 0. Whoever takes the supply by force claims the level above the highest that is held.
 constexpr int kClaimLevels = 8;
@@ -58,7 +58,7 @@ Claim claimByForce(const Instruments& devices) {
     return claim;
 }
 
-/// Under its current limit a supply stays below what is set, and a ramp must start from there.
+/// A supply at its current limit stays below the set voltage, so a ramp must start from the measured one.
 double startOf(const instruments::SupplyStatus& status) {
     return status.tripped ? std::clamp(status.volts, 0.0, std::max(status.setVolts, 0.0)) : status.setVolts;
 }
@@ -130,7 +130,7 @@ instruments::SupplyStatus Bias::verify() {
     return status;
 }
 
-// Each step comes after its wait, so that the speed holds even between two ramps, or two programs.
+// Each step comes after its wait, so that the speed limit holds even between two ramps, or two programs.
 void Bias::rampTo(double volts, const std::function<void()>& check) {
     requireAllowedBias(limits_, volts);
     wait(0, check);
@@ -195,7 +195,7 @@ void Bias::stepDown(double level, const std::function<void(double level)>& after
 void Bias::rampDown() {
     auto deadline = Clock::now() + Seconds(limits_.retrySeconds);
     double lowest = HUGE_VAL;
-    // Each new low earns more time, so that a link that comes and goes does not end it.
+    // Each new lowest voltage extends the deadline, so that a link that comes and goes does not end the ramp.
     const auto noteLevel = [&](double level) {
         if (std::abs(level) < lowest) {
             lowest = std::abs(level);

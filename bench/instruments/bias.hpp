@@ -10,7 +10,7 @@
 
 namespace beambench::bench {
 
-/// The supply is at its current limit, or somebody else has changed it. This is never retried.
+/// The supply has reached its current limit, or somebody else has changed it. A ramp is never retried after this.
 class BiasTrip : public std::runtime_error {
 public:
     using std::runtime_error::runtime_error;
@@ -18,11 +18,11 @@ public:
 
 /// Throws InputError for a voltage beyond the settings' limit.
 void requireAllowedBias(const Settings::Supply& limits, double volts);
-/// Throws InputError if nobody has given supply.volts. Only emulated sensors can do without it.
+/// Throws InputError if supply.volts has not been set. Only emulated sensors can do without it.
 void requireGivenBias(const Settings::Supply& limits);
 
 /// The only way in which the bench changes the bias: in steps, and within the limits. It needs nothing but the
-/// supply. While it lives, it is the supply's only owner, and no signal ends the program.
+/// supply. While a Bias exists, it is the supply's only owner, and no signal ends the program.
 class Bias {
 public:
     enum class Entry : std::uint8_t {
@@ -30,26 +30,26 @@ public:
         ByForce,  ///< the present owner must leave the supply alone from now on
     };
 
-    /// The devices must have a supply, and outlive it. Throws DeviceBusy.
+    /// `devices` must have a supply, and must outlive the Bias. Throws DeviceBusy.
     Bias(const Instruments& devices, Settings::Supply limits, Entry entry = Entry::IfFree);
 
-    /// Of the devices's supply. Nothing if no program is changing it.
+    /// The program that is changing the supply now, if there is one.
     [[nodiscard]] static std::optional<Owner> ownerOf(const Instruments& devices);
 
-    /// Throws BiasTrip and DeviceError, and whatever `check`, which is called often, does. The bias then stays
-    /// where it was: the caller must ramp it down.
+    /// Calls `check` often during the ramp. Throws BiasTrip, DeviceError or whatever `check` throws. The bias then
+    /// stays where it was, and the caller must ramp it down.
     void rampTo(double volts, const std::function<void()>& check);
-    /// And switches the output off. It tries for a while to reach a supply that has gone.
+    /// Ramps to 0 V and switches the output off. If the supply does not answer, it keeps trying for a while.
     void rampDown();
-    /// Throws BiasTrip unless the output is on and free.
+    /// Throws BiasTrip unless the output is on and below its current limit.
     instruments::SupplyStatus verify();
-    /// Calls `check` often meanwhile.
+    /// Calls `check` often while it waits.
     void wait(double seconds, const std::function<void()>& check) const;
 
 private:
     void requireStillOurs() const;
     [[nodiscard]] double stepVolts() const;
-    /// Where a ramp down starts; nothing if the output is off.
+    /// The voltage that a ramp down starts from. Returns nothing if the output is off.
     std::optional<double> presentLevel();
     void stepDown(double level, const std::function<void(double level)>& afterEach);
 

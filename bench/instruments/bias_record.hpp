@@ -9,27 +9,28 @@
 
 namespace beambench::bench {
 
-/// What the database remembers of a devices's supply: that it may be on, and whether a user wants it to stay on.
+/// What the database remembers of a supply: that it may be on, and whether a user wants it to stay on.
 class BiasRecord {
 public:
-    /// The devices must have a supply.
+    /// `devices` must have a supply.
     BiasRecord(const Instruments& devices, std::filesystem::path database)
         : instruments_(devices), database_(std::move(database)) {}
 
-    /// The voltage at which `bias set` left it.
+    /// The voltage at which `bias set` left the supply, if it did.
     [[nodiscard]] std::optional<double> held() const;
-    /// Before a ramp up without a voltage, and after it with the one that is to stay. Plain `bias off` then finds
-    /// it.
+    /// Notes that the supply may be on, so that `bias off` finds it without an address. Call it without a voltage
+    /// before a ramp up, and afterwards with the voltage that is to stay.
     void remember(const Settings::Supply& limits, std::optional<double> heldVolts) const;
-    /// Once it is off. A database that cannot be written only gives a warning.
+    /// Call this once the supply is off. If the database cannot be written, it only logs a warning.
     void forget() const;
 
-    /// A warning, if the bias is on and no user asked for that. Only while the supply has no other owner.
+    /// Returns a warning if the bias is on and no user asked for that. Call it only while the supply has no other
+    /// owner.
     [[nodiscard]] static std::string unattended(const instruments::SupplyStatus& status,
                                                 std::optional<double> held);
 
 private:
-    /// Under any way to write its address.
+    /// The supply's entries, however its address was written.
     [[nodiscard]] std::vector<db::SupplyLeftOn> entriesIn(db::Database& database) const;
 
     const Instruments& instruments_;

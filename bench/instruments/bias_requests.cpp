@@ -38,7 +38,7 @@ void readInto(const Instruments& devices, BiasReport& report) {
 /// One supply to ramp down.
 struct OffTarget {
     Settings settings;                ///< an empty supply.address is the built-in supply
-    bool endsWithItsProgram = false;  ///< it is a served emulator, which holds no voltage once it has gone
+    bool endsWithItsProgram = false;  ///< it is an emulator, which holds no voltage once its program has ended
 };
 
 bool answers(const Instruments& devices) {
@@ -74,7 +74,7 @@ BiasReport switchOneOff(const OffTarget& target, const std::filesystem::path& da
     return report;
 }
 
-/// It goes down as it went up, unless other limits were typed.
+/// A supply is ramped down with the steps and speed that it went up with, unless the user typed others.
 OffTarget targetFor(const db::SupplyLeftOn& left, Settings settings) {
     const bool builtIn = left.address == kBuiltInSupply;
     Settings::Supply& supply = settings.supply;

@@ -22,7 +22,7 @@ struct BiasReport {
     std::string error;
 };
 
-// Each throws InputError if there is no supply.
+// Each of these functions throws InputError if there is no supply.
 
 [[nodiscard]] BiasReport readBias(const Settings& settings, const std::filesystem::path& database);
 
@@ -36,7 +36,8 @@ struct BiasReport {
 [[nodiscard]] std::vector<BiasReport> switchBiasOff(const Settings& settings,
                                                     const std::filesystem::path& database, Bias::Entry entry);
 
-/// For a remembered supply that has been taken away. Throws InputError for any other address.
+/// Makes the database forget a supply that was left on and has since been taken away. Throws InputError for any
+/// other address.
 void forgetSupply(const std::string& address, const std::filesystem::path& database);
 
 }  // namespace beambench::bench

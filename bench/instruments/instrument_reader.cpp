@@ -56,7 +56,8 @@ void InstrumentReader::pollSupply(instruments::Supply& supply, Poll& found) {
             return std::nullopt;
         }
     };
-    // A ramp is no fault. Its owner and its record are looked at on both sides of the readings, to miss none.
+    // A ramp is not a fault. The owner and the record are checked before and after the readings, so that no ramp
+    // is missed.
     const bool hadOwner = Bias::ownerOf(instruments_).has_value();
     const auto heldBefore = held();
     const instruments::SupplyStatus status = supply.status();

@@ -22,10 +22,10 @@ public:
     struct Poll {
         std::vector<db::Reading> readings;
         db::Conditions conditions;
-        std::map<std::string, std::string> problems;  ///< by the alarm's name; empty if all is well with that
+        std::map<std::string, std::string> problems;  ///< each alarm's message, which is empty if all is well
     };
 
-    /// The devices must outlive it.
+    /// `devices` must outlive the reader.
     InstrumentReader(const Instruments& devices, const Settings& settings, std::filesystem::path database,
                      Need need = Need::Nothing);
 
@@ -37,7 +37,7 @@ private:
 
     const Instruments& instruments_;
     Settings::Slow limits_;
-    double nominalVolts_;  ///< what emulated sensors have while the built-in supply is off
+    double nominalVolts_;  ///< the bias of emulated sensors while the built-in supply is off
     std::filesystem::path database_;
     Need need_;
     double lastSetVolts_ = 0;

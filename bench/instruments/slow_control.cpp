@@ -83,7 +83,7 @@ void SlowControl::poll() {
 }
 
 void SlowControl::store(std::chrono::milliseconds patience) {
-    // Another program's short write is no fault.
+    // Another program may lock the database for a moment, so a single failure raises no alarm.
     constexpr int kFailuresForAlarm = 5;
     try {
         if (!unstored_.empty()) {

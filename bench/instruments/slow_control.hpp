@@ -24,23 +24,23 @@ public:
         std::uint64_t polls = 0;
     };
 
-    /// The devices and the alarms must outlive it.
+    /// `devices` and `alarms` must outlive this object.
     SlowControl(const Instruments& devices, const Settings& settings, std::filesystem::path database,
                 std::optional<std::int64_t> run, AlarmLog& alarms,
                 InstrumentReader::Need need = InstrumentReader::Need::Nothing);
 
-    /// Stores the readings. Returns what is wrong, which it neither logs nor stores.
+    /// Polls once and stores the readings. Returns the problems as text, without logging or storing them.
     [[nodiscard]] static std::string readOnce(const Instruments& devices, const Settings& settings,
                                               const std::filesystem::path& database);
 
     [[nodiscard]] Status status() const { return status_.copy(); }
-    /// After at least one poll.
+    /// Ends the thread, once it has polled at least once.
     void stop();
 
 private:
     void watch(const std::stop_token& stopping);
     void poll();
-    /// What cannot be stored waits for the next call.
+    /// Readings that cannot be stored are kept for the next call.
     void store(std::chrono::milliseconds patience);
 
     InstrumentReader reader_;
@@ -48,7 +48,7 @@ private:
     std::filesystem::path path_;
     std::optional<std::int64_t> run_;
     AlarmLog& alarms_;
-    std::vector<db::Reading> unstored_;  ///< the thread's own, as is the next
+    std::vector<db::Reading> unstored_;  ///< only the thread uses this and failures_
     int failures_ = 0;
     Guarded<Status> status_;
     std::jthread thread_;

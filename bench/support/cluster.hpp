@@ -11,17 +11,18 @@ public:
     Cluster() = default;
     Cluster(const Cluster&) = delete;
     Cluster& operator=(const Cluster&) = delete;
-    /// Waits for the others.
+    /// Waits for the other processes to end too.
     virtual ~Cluster() = default;
 
     [[nodiscard]] virtual int rank() const = 0;
     [[nodiscard]] virtual int size() const = 0;
-    /// Up to 2 GiB. Both wait.
+    /// A message may have up to 2 GiB. Both calls block until it has been handed over.
     virtual void send(int to, std::string_view bytes) = 0;
     [[nodiscard]] virtual std::string receive(int from) = 0;
 };
 
-/// Null unless this is one of several such processes. Throws InputError if it is, but the build has no MPI.
+/// Returns null unless this process is one of several in such a job. Throws InputError if it is, but the build has
+/// no MPI.
 [[nodiscard]] std::unique_ptr<Cluster> joinCluster();
 
 }  // namespace beambench::bench

@@ -1,5 +1,5 @@
-// The module libbeambench_mpi.so, so that the programs start where there is no MPI. By MPI's default, an error
-// ends the whole job.
+// This is the module libbeambench_mpi.so, so that the programs also start where there is no MPI. By MPI's default,
+// an error ends the whole job.
 
 #include <mpi.h>
 

@@ -32,7 +32,7 @@ public:
                                [self = this->shared_from_this()](std::error_code error, std::size_t size) {
                                    if (!error) {
                                        self->answer(size);
-                                   } else if (error == asio::error::not_found) {  // too long a line
+                                   } else if (error == asio::error::not_found) {  // The line is too long.
                                        self->unread_.clear();
                                        self->listen();
                                    }
@@ -68,7 +68,7 @@ struct LineServer::State {
     Handler handler;
     asio::io_context io;
     tcp::acceptor acceptor{io};
-    /// Held open, so that the terminal outlasts its clients.
+    /// We keep the clients' end open too, so that the terminal outlasts them.
     asio::posix::stream_descriptor clientEnd{io};
     std::jthread thread;
 

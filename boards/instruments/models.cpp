@@ -39,7 +39,8 @@ SupplyModel::SupplyModel(const SupplySettings& settings, double breakdownVolts)
     addQuery("READ?", [this](std::string_view what) { return what.ends_with("SOUR") ? volts() : amps(); });
 }
 
-/// Leakage, and above the breakdown dark counts, whose number and gain both go with the over-voltage.
+/// The sensors' current: leakage, plus dark counts above the breakdown voltage. The rate and the gain of those
+/// both grow with the over-voltage.
 double SupplyModel::loadAmps(double volts) const {
     const double over = std::max(volts - breakdownVolts_, 0.0);
     return settings_.shortVolts > 0 && volts > settings_.shortVolts ? volts
@@ -74,7 +75,8 @@ PulserModel::PulserModel() : InstrumentModel(fmt::format("Agilent Technologies,3
     addWord("OUTP:POL", polarity_, {"NORM", "INV"});
 }
 
-// Told of a high load, it halves its source, and the digitizer's 50 ohms then get half of what was asked for.
+// A pulser that is set for a high-impedance load halves its source voltage, so the digitizer's 50 ohms get half of
+// what was asked for.
 std::string PulserModel::effect() const {
     const bool pulsing = on_ != 0 && burst_ == 0 && function_ == "PULS";
     const double volts = (high_ - low_) * (polarity_ == "INV" ? -1 : 1) * (load_ == "INF" ? 0.5 : 1);

@@ -8,7 +8,7 @@
 
 namespace beambench::emulator {
 
-/// In the identity of each, where the serial number goes.
+/// Every emulated instrument gives this as its serial number.
 inline constexpr std::string_view kEmulatedSerial = "EMULATED";
 
 class InstrumentModel : public ScpiModel {
@@ -21,7 +21,7 @@ enum class SupplyKind : std::uint8_t { Keithley2450, Bk9124 };
 
 struct SupplySettings {
     SupplyKind kind = SupplyKind::Keithley2450;
-    double shortVolts = 0;  ///< above this the load is a short circuit; 0 for never
+    double shortVolts = 0;  ///< above this voltage the load is a short circuit; 0 for never
 };
 
 /// A supply with the SiPMs as its load.
@@ -42,7 +42,7 @@ public:
 
 private:
     [[nodiscard]] double loadAmps(double volts) const;
-    /// Less than what is set, where the current limit holds it back.
+    /// The output voltage. It is below the set voltage if the current limit holds it back.
     [[nodiscard]] double volts() const;
     [[nodiscard]] bool isLimited() const { return output_.on != 0 && loadAmps(output_.volts) > output_.limitAmps; }
     [[nodiscard]] double amps() const { return isLimited() ? output_.limitAmps : loadAmps(volts()); }

@@ -10,7 +10,8 @@
 
 namespace beambench::emulator {
 
-/// The far end of SCPI: headers in their short form, in any case, and an error queue.
+/// The instrument's end of SCPI. It takes commands in their short form, in any letter case, and has an error
+/// queue.
 class ScpiModel {
 public:
     explicit ScpiModel(std::string identity);
@@ -18,16 +19,16 @@ public:
     ScpiModel& operator=(const ScpiModel&) = delete;
     virtual ~ScpiModel() = default;
 
-    /// A line without its end. Only a query that is understood gets a reply.
+    /// Obeys one line, given without its newline. Only a query that is understood gets a reply.
     std::optional<std::string> handle(std::string_view line);
 
 protected:
     void addQuery(const std::string& header, std::function<double(std::string_view argument)> answer);
     void addCommand(const std::string& header, std::function<void(std::string_view argument)> act);
-    /// A setting and its query, which refuses what is out of range. ON and OFF are 1 and 0.
+    /// Adds a numeric setting and its query. Values out of range are refused. ON and OFF mean 1 and 0.
     void addNumber(const std::string& header, double& value, double least, std::function<double()> most);
     void addNumber(const std::string& header, double& value, double least, double most);
-    /// A setting that takes only these words.
+    /// Adds a setting that takes only these words.
     void addWord(const std::string& header, std::string& value, std::vector<std::string> words);
 
 private:

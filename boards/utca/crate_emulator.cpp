@@ -27,9 +27,9 @@ using asio::ip::udp;
 using Clock = std::chrono::steady_clock;
 using Seconds = std::chrono::duration<double>;
 
-/// How soon a wait on a socket notices a reset or the end.
+/// A wait on a socket notices a reset or the emulator's end within this time.
 constexpr int kTickMs = 20;
-/// A reader that has lost its link has this long to come back, before its crate counts as unread.
+/// A reader that has lost its link has this many ticks to come back, before its crate counts as unread.
 constexpr int kPatienceTicks = 25;
 constexpr std::size_t kRememberedTriggers = 1024;
 
@@ -40,7 +40,7 @@ void awaitSocket(int socket, short event) {
 
 }  // namespace
 
-/// One thread answers IPbus, and another makes and sends events. The model is theirs under the mutex.
+/// One thread answers IPbus, and another makes and sends events. They share the model under the mutex.
 class CrateEmulator::Server {
 public:
     Server(CrateDetector detector, const CrateSettings& crate, const ServerSettings& settings)
@@ -124,7 +124,7 @@ private:
     }
 
     void openPorts(const asio::ip::address& host, const std::vector<unsigned>& slots) {
-        // The ports after a free one may be taken, and then another is tried.
+        // The boards need the ports after the AMC13's. If one of those is taken, another first port is tried.
         for (int tries = settings_.ipbusPort == 0 ? 50 : 1;; ports_.clear()) {
             try {
                 openPort({host, settings_.ipbusPort}, CrateModel::kAmc13);
@@ -233,7 +233,7 @@ private:
         }
     }
 
-    /// The newest client takes the link over. Events wait in the crate while there is none.
+    /// The newest client takes the link over. While there is no client, events wait in the crate.
     bool connect() {
         if (!link_.is_open()) {
             awaitSocket(acceptor_.native_handle(), POLLIN);
@@ -308,7 +308,7 @@ private:
     udp::endpoint labClient_;
     std::array<char, 256> labLine_{};
 
-    // The sender's own.
+    // Only the sending thread uses these.
     tcp::acceptor acceptor_{io_};
     tcp::socket link_{io_};
     EventEncoder encoder_;

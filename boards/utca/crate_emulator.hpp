@@ -15,15 +15,15 @@ inline constexpr std::uint16_t kLabPortOffset = wire::amc13::kSlots + 1;
 
 struct ServerSettings {
     std::string host = "127.0.0.1";
-    std::uint16_t ipbusPort = 0;  ///< the AMC13's; the WFD5 in slot s is s higher. 0 takes free ones
+    std::uint16_t ipbusPort = 0;  ///< the AMC13's port, or 0 for any; the WFD5 in slot s has this + s
     std::uint16_t dataPort = 0;
     double udpLoss = 0;  ///< the share of requests, and of replies, that is lost
-    /// Of a crate on a shared timing system: what the line "triggers N" on its lab port does.
+    /// Only for a crate on a shared timing system: called when its lab port gets the line "triggers N".
     std::function<void(std::uint64_t fills)> sendTriggers;
 };
 
-/// A crate on the network: IPbus on UDP for each board, events on TCP, and the port of its Conditions. It serves
-/// until it is destroyed.
+/// An emulated crate on the network. It serves IPbus on a UDP port for each board, events on TCP, and the lab
+/// port, until it is destroyed.
 class CrateEmulator final : public TriggerReceiver {
 public:
     /// Throws DeviceError if a port is taken.
@@ -35,14 +35,14 @@ public:
     [[nodiscard]] Readiness readiness() override;
     void receive(const Broadcast& trigger) override;
 
-    /// As HOST:PORT.
+    /// These addresses have the form HOST:PORT.
     [[nodiscard]] std::string amc13Address() const;
     [[nodiscard]] std::string linkAddress() const;
 
     [[nodiscard]] const CrateDetector& detector() const;
-    /// The timing system's count of the fills that it held back, which no register of a crate has.
+    /// The number of fills that the timing system held back. No register of a crate counts these.
     [[nodiscard]] std::uint64_t throttled() const;
-    /// The truth about a waveform of one of the last triggers that it sent.
+    /// The true pulses behind a waveform. Returns nothing unless the trigger is one of the last that were sent.
     [[nodiscard]] std::optional<Shot> truthOf(std::uint64_t trigger, std::uint32_t waveform) const;
 
 private:

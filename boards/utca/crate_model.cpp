@@ -40,7 +40,8 @@ constexpr std::uint32_t kFirmware = 0x813F;
 constexpr double kTickSeconds = 25e-9;
 constexpr double kOrbitSeconds = wire::amc13::kCrossingsPerOrbit * kTickSeconds;
 constexpr std::size_t kTriggerQueue = 512;
-/// The fastest that the local generator is followed, so that it cannot keep the emulator from answering.
+/// The local generator's triggers are at least this many seconds apart, so that they cannot keep the emulator from
+/// answering.
 constexpr double kShortestSpacing = 1e-6;
 
 }  // namespace

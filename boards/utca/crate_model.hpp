@@ -23,9 +23,9 @@ struct CrateSettings {
     /// What the counters start from, so that their wrap-around can be seen without waiting for days.
     std::uint64_t firstTrigger = 1;
     std::uint64_t firstClock = 0;
-    double faultShare = 0;      ///< of the fills, which get a fault at random
-    bool sharedTiming = false;  ///< its triggers come through receive()
-    unsigned number = 1;        ///< which gives its boards their serial numbers
+    double faultShare = 0;      ///< the share of the fills that get a random fault
+    bool sharedTiming = false;  ///< if set, the crate's triggers come through receive()
+    unsigned number = 1;        ///< the crate's number, from which its boards get their serial numbers
 };
 
 /// The state of a crate: the AMC13's registers, its boards, the trigger sources and the triggers not yet sent. It
@@ -45,23 +45,23 @@ public:
     std::optional<std::uint32_t> read(unsigned slot, std::uint32_t address);
     bool write(unsigned slot, std::uint32_t address, std::uint32_t value);
 
-    /// A line for Conditions, which hold for the triggers from now on, or "fault KIND[:ARGUMENT]" for the next
-    /// fill. Returns false, and changes nothing, for any other.
+    /// Obeys a line from the lab port: one for Conditions, which hold for all later triggers, or "fault
+    /// KIND[:ARGUMENT]" for the next fill. Returns false, and changes nothing, for any other line.
     bool hear(std::string_view line);
 
     [[nodiscard]] bool isRunning() const { return ttc_.has_value(); }
     [[nodiscard]] bool isReady() const;
-    /// If it is not ready, it only counts the trigger.
+    /// Takes a trigger from a shared timing system. A crate that is not ready only counts it.
     void receive(const Broadcast& trigger);
-    /// As after a power cut, but for the clock and the conditions in the lab.
+    /// Resets the crate as a power cut would. Only the clock and the conditions in the lab are kept.
     void forget();
 
-    /// The oldest trigger, if the link may send. It holds its memory until pop().
+    /// The oldest waiting trigger, or null if the link may send none. It occupies the boards' memory until pop().
     [[nodiscard]] const Trigger* front() const;
     void pop();
-    /// Goes up with each reset, which drops all triggers.
+    /// The number of resets so far. A reset drops all waiting triggers.
     [[nodiscard]] std::uint64_t resets() const { return resets_; }
-    /// Muon triggers and readouts that their source held back because the crate was busy.
+    /// The number of muon triggers and readouts that their source held back because the crate was busy.
     [[nodiscard]] std::uint64_t throttled() const { return throttled_; }
 
 private:

@@ -102,7 +102,7 @@ private:
     struct Part {
         enum class Kind : std::uint8_t { Plain, SumLow, SumHigh, Samples, ChecksumLow, ChecksumHigh };
         Kind kind;
-        Word value = 0;  ///< for samples, the length in words
+        Word value = 0;  ///< the word itself; for samples, their length in words
         std::size_t input = 0;
         std::uint32_t waveform = 0;
     };
@@ -277,7 +277,7 @@ void EventEncoder::encode(const Trigger& trigger, const Sink& sink) {
         }
         crc.add(Crc32(bytesOf(std::span(block_).first(size))));
 
-        std::array<std::size_t, kSlots> flips{};  // the word to spoil in each board's piece; 0 for none
+        std::array<std::size_t, kSlots> flips{};  // the word to damage in each board's piece; 0 for none
         for (BoardStream& board : boards_) {
             if (const std::size_t words = pieceWords(board.left()); words > 0) {
                 board.produce(shots_, std::span(block_).subspan(size, words), crc);

@@ -22,7 +22,7 @@ public:
     EventEncoder& operator=(const EventEncoder&) = delete;
     ~EventEncoder();
 
-    /// Applies the faults that show in the bytes. Those of the link are the sink's business.
+    /// Applies the faults that change the bytes. The sink must apply those of the link, such as a stall.
     void encode(const Trigger& trigger, const Sink& sink);
 
     /// The size of a trigger's event without faults.

@@ -14,19 +14,19 @@ struct Fault {
         BadChecksum,   ///< a board finds that its first channel's data were damaged
         WrongTrigger,  ///< a board has another trigger number than the crate
         SkipTrigger,   ///< the trigger is counted, and no event follows
-        Garbage,       ///< bytes that are no event come before it
+        Garbage,       ///< bytes that belong to no event come before the event
         Stall,         ///< the link pauses in mid-event
         DropLink,      ///< the link closes in mid-event
     };
 
     Kind kind = Kind::BadCrc;
-    std::uint64_t fill = 0;  ///< the muon fill or front-panel readout that it hits, from 0
+    std::uint64_t fill = 0;  ///< the muon fill or front-panel readout that it hits, numbered from 0
     double argument = 0;     ///< a slot, bytes of garbage, or seconds of stall
 
     [[nodiscard]] bool hitsBoard() const { return kind <= Kind::WrongTrigger; }
     [[nodiscard]] bool hitsLink() const { return kind >= Kind::Stall; }
 
-    /// "kind@fill" or "kind@fill:argument". Throws InputError.
+    /// Reads "kind@fill" or "kind@fill:argument". Throws InputError.
     static Fault parse(std::string_view text);
 };
 

@@ -19,7 +19,7 @@ std::vector<std::uint32_t> swapIf(bool swap, std::vector<std::uint32_t> words) {
     return words;
 }
 
-/// Words of a request after its header and address.
+/// The number of words in a request after its header and address.
 std::size_t operandCount(Type type, std::size_t count) {
     switch (type) {
         case Type::Write:
@@ -34,7 +34,7 @@ std::size_t operandCount(Type type, std::size_t count) {
     }
 }
 
-/// Does the `index`-th word of a transaction.
+/// Executes the `index`-th word of a transaction.
 Info step(const Bus& bus, Type type, std::uint32_t address, std::uint32_t index,
           std::span<const std::uint32_t> operands, std::vector<std::uint32_t>& reply) {
     address += type == Type::ReadPort || type == Type::WritePort ? 0 : index;
@@ -101,7 +101,8 @@ IpbusTarget::Words IpbusTarget::status() const {
     Words reply{packetHeader(0, PacketType::Status), kMaxPacketWords * sizeof(std::uint32_t), kReplyBuffers,
                 packetHeader(nextId_, PacketType::Control)};
     reply.resize(kStatusWords);
-    // The headers received, then those sent: every packet that is taken is answered.
+    // The status lists the last headers received, and then those sent. They are the same, since every packet that
+    // is taken is answered.
     std::ranges::copy(lastHeaders_, std::ranges::copy(lastHeaders_, reply.begin() + 8).out);
     return reply;
 }

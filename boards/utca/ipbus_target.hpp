@@ -11,7 +11,8 @@
 
 namespace beambench::emulator {
 
-/// A board's registers. An address that it lacks is a bus error: no value, or false.
+/// A board's registers. For an address that the board lacks, `read` gives no value and `write` gives false: a bus
+/// error.
 struct Bus {
     std::function<std::optional<std::uint32_t>(std::uint32_t address)> read;
     std::function<bool(std::uint32_t address, std::uint32_t value)> write;
@@ -22,7 +23,7 @@ class IpbusTarget {
 public:
     explicit IpbusTarget(Bus bus) : bus_(std::move(bus)) {}
 
-    /// The reply to a datagram, as it goes on the wire. Empty for one that is dropped.
+    /// Returns the reply to a datagram, in the byte order of the wire. It is empty if the datagram is dropped.
     std::vector<std::uint32_t> answer(std::span<const std::byte> datagram);
 
 private:

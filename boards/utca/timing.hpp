@@ -12,12 +12,12 @@ struct TriggerPattern {
     double rateHz = 12;
     std::uint32_t trainLength = 8;
     double spacingMs = 10;
-    std::uint32_t laserEvery = 1;  ///< in trains; 0 for never
+    std::uint32_t laserEvery = 1;  ///< a laser trigger follows every this many trains; 0 for never
     std::uint32_t pedestalEvery = 1;
     double readoutHz = 10;  ///< for boards in front-panel mode
 
     [[nodiscard]] double trainSeconds() const { return trainLength / rateHz; }
-    /// Trains that would overlap are squeezed.
+    /// The time between the fills of a train. It is shortened if trains would overlap.
     [[nodiscard]] double spacingSeconds() const { return std::min(spacingMs / 1000, 1 / rateHz); }
 };
 

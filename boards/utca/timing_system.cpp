@@ -32,7 +32,7 @@ TimingSystem::Counts TimingSystem::counts() const {
 }
 
 void TimingSystem::beat(const std::stop_token& stop) {
-    // Even when it is behind, it lets go of the mutex between triggers.
+    // The mutex is released between triggers, even when they are overdue.
     while (!stop.stop_requested()) {
         std::unique_lock lock(mutex_);
         if (!changed_.wait(lock, stop, [&] { return counts_.fills < wanted_; })) {

@@ -15,7 +15,8 @@ namespace beambench::emulator {
 struct Broadcast {
     wire::wfd5::TriggerType type = wire::wfd5::TriggerType::Muon;
     std::uint64_t clock = 0;
-    std::uint64_t index = 0;  ///< among all of its type, so that a crate that missed some sees the same beam
+    /// Counts the triggers of its type, so that a crate that missed some still sees the same beam.
+    std::uint64_t index = 0;
 };
 
 class TriggerReceiver {
@@ -27,12 +28,13 @@ public:
     TriggerReceiver& operator=(const TriggerReceiver&) = delete;
     virtual ~TriggerReceiver() = default;
 
-    /// A crate that nobody reads is out, as if its operator had masked it: it holds no other crate up.
+    /// A crate that nobody reads is out, as if its operator had masked it, so it does not hold the other crates
+    /// up.
     [[nodiscard]] virtual Readiness readiness() = 0;
     virtual void receive(const Broadcast& trigger) = 0;
 };
 
-/// One trigger for many crates. It holds a trigger back if any is busy, or if all are out.
+/// Sends the same triggers to many crates. It holds a trigger back if any crate is busy, or if all are out.
 class TimingSystem {
 public:
     struct Counts {
@@ -40,10 +42,11 @@ public:
         std::uint64_t throttled = 0;
     };
 
-    /// The crates must outlive it. It sends nothing until it is told to.
+    /// The crates must outlive the timing system, which sends nothing until send() is called.
     TimingSystem(const TriggerPattern& pattern, std::uint64_t firstClock, std::vector<TriggerReceiver*> crates);
 
-    /// Begins anew, and ends after that many muon fills. 0 only ends; nothing is sent once it has returned.
+    /// Starts the pattern again, and stops after that many muon fills. With 0 it only stops, and no trigger is
+    /// sent after it has returned.
     void send(std::uint64_t fills);
     [[nodiscard]] Counts counts() const;
 
@@ -63,7 +66,7 @@ private:
     Clock::time_point start_;
     std::uint64_t wanted_ = 0;
     Counts counts_;
-    std::array<std::uint64_t, 5> sent_{};  ///< by type
+    std::array<std::uint64_t, 5> sent_{};  ///< the triggers so far, by type
     std::jthread thread_;
 };
 

@@ -12,7 +12,7 @@
 
 namespace beambench::emulator {
 
-/// No two boards of the emulated crates 0 to 99 share one. Crate 1 has 101 to 112.
+/// The serial number of an emulated board. It is unique among the crates 0 to 99. Crate 1 has 101 to 112.
 constexpr std::uint32_t boardSerial(unsigned crate, unsigned slot) {
     return 100 + slot + (20 * ((crate + 99) % 100));
 }
@@ -23,7 +23,7 @@ struct BoardRecord {
     bool empty = false;  ///< the trigger's type is disabled, or belongs to the other mode
     bool littleEndian = true;
     std::uint32_t serial = 0;
-    std::uint32_t enabled = 0;  ///< a bit for each channel
+    std::uint32_t enabled = 0;  ///< a bit for each enabled channel
     std::array<wire::wfd5::Acquisition, wire::wfd5::kChannels> channels{};
     /// How many steps each offset DAC is below the code that it has at power-up.
     std::array<std::uint16_t, wire::wfd5::kChannels> dacSteps{};
@@ -48,11 +48,11 @@ struct Trigger {
     std::uint32_t sourceId = 0;
     std::uint64_t firstShot = 0;  ///< the index of its first waveform among all of its type
     std::array<BoardRecord, wire::amc13::kSlots> boards{};
-    std::vector<std::uint64_t> pulseClocks;  ///< a readout's front-panel triggers
+    std::vector<std::uint64_t> pulseClocks;  ///< for a readout, the clock at each of its front-panel triggers
     std::vector<Fault> faults;
     Conditions conditions;
 
-    /// What covers the records of all its channels.
+    /// The smallest acquisition that covers the records of all channels.
     [[nodiscard]] wire::wfd5::Acquisition longest() const {
         wire::wfd5::Acquisition most{.waveforms = 0, .gap = 0};
         for (const BoardRecord& board : boards) {

@@ -52,7 +52,7 @@ Wfd5Model::Wfd5Model(std::uint32_t serial) : serial_(serial), settings_(kResetVa
     }
 }
 
-/// The offset goes with the difference of a channel's two outputs.
+/// A channel's offset follows the difference between its two DAC outputs.
 void Wfd5Model::writeDacWord(std::uint32_t offset, std::uint32_t value) {
     const bool rises = offset == offset_dac::kStrobe && (value & ~dacWords_.at(offset) & 1U) != 0;
     dacWords_.at(offset) = value;
@@ -117,7 +117,8 @@ std::optional<std::uint32_t> Wfd5Model::read(std::uint32_t address, std::uint64_
     }
     const std::uint32_t control = settings_[kControl];
     switch (address) {
-        case kStatusBase:  // channels programmed, a WFD5, version 3.1.1
+        // The status says: the channels are programmed, the board is a WFD5, and its firmware is 3.1.1.
+        case kStatusBase:
             return 0x41030101U | (kAsync.of(control) << 29);
         case kStatusBase + 0x1:
             return isNearlyFull() ? 1U << 18 : 0;

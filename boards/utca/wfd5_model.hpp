@@ -15,7 +15,7 @@ class Wfd5Model {
 public:
     explicit Wfd5Model(std::uint32_t serial);
 
-    /// `nextTrigger` is what the board's counter stands at.
+    /// `nextTrigger` is the present value of the board's trigger counter.
     std::optional<std::uint32_t> read(std::uint32_t address, std::uint64_t nextTrigger);
     bool write(std::uint32_t address, std::uint32_t value);
 
@@ -27,10 +27,10 @@ public:
     /// How many steps each offset DAC is below the code that it has at power-up.
     [[nodiscard]] const auto& dacSteps() const { return dacSteps_; }
 
-    /// Takes a trigger into memory, until release().
+    /// Stores a trigger in the board's memory, until release().
     BoardRecord record(wire::wfd5::TriggerType type, std::uint64_t clock, std::uint32_t frontPanelWaveforms);
     void release(const BoardRecord& record);
-    /// Front-panel triggers for which a readout had no room.
+    /// Counts front-panel triggers for which a readout had no room.
     void countOverflows(std::uint32_t triggers) { overflows_ += triggers; }
 
 private:

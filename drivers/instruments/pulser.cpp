@@ -4,7 +4,7 @@
 
 namespace beambench::instruments {
 
-// The output is off meanwhile, and the order keeps every state on the way one that the instrument accepts.
+// The output is off during the changes. Their order ensures that the instrument accepts every state on the way.
 void Pulser::start(const PulseTrain& train) {
     const bool up = train.volts > 0;
     for (const std::string& command : std::initializer_list<std::string>{

@@ -5,7 +5,7 @@
 namespace beambench::instruments {
 
 struct PulseTrain {
-    double volts = 1;  ///< from 0 V, into 50 ohms; of either sign
+    double volts = 1;  ///< the height from 0 V, into 50 ohms; it may be negative
     double widthNs = 100;
     double periodNs = 1000;
 };
@@ -17,7 +17,7 @@ public:
 
     [[nodiscard]] Scpi& scpi() { return scpi_; }
 
-    /// Returns once the output has it.
+    /// Returns once the pulses are on the output.
     void start(const PulseTrain& train);
     void stop() { scpi_.send("OUTP 0"); }
 

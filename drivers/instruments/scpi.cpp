@@ -126,7 +126,7 @@ std::string Scpi::ask(std::string_view query) {
 }
 
 double Scpi::askNumber(std::string_view query) {
-    constexpr double kOverflow = 9.9e37;  // and 9.91e37 is not-a-number
+    constexpr double kOverflow = 9.9e37;  // SCPI's value for an overflow; 9.91e37 stands for not-a-number
     const std::string reply = ask(query);
     const double value = numberIn(reply).value_or(NAN);
     if (!(std::abs(value) < kOverflow)) {

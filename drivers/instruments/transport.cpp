@@ -48,7 +48,7 @@ public:
     }
 
 protected:
-    /// Nothing if no byte came in time; 0 if the other end has gone.
+    /// Returns the number of bytes read: nothing if none came in time, and 0 if the other end has gone.
     virtual std::optional<std::size_t> readSome(std::span<char> to, milliseconds timeout) = 0;
     [[nodiscard]] milliseconds timeout() const { return timeout_; }
 

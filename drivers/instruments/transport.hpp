@@ -25,12 +25,12 @@ struct UsbAddress {
 struct SerialAddress {
     std::string device;
     unsigned baud = 4800;
-    bool ignoresLock = false;  ///< it is opened even if another program has it locked
+    bool ignoresLock = false;  ///< open the port even if another program has locked it
 };
 
 using Address = std::variant<ip::Endpoint, UsbAddress, SerialAddress>;
 
-/// usb:VENDOR:PRODUCT[:SERIAL], serial:DEVICE[@BAUD] or [tcp:]HOST[:PORT]. Throws InputError.
+/// Reads usb:VENDOR:PRODUCT[:SERIAL], serial:DEVICE[@BAUD] or [tcp:]HOST[:PORT]. Throws InputError.
 [[nodiscard]] Address parseAddress(std::string_view text);
 /// The same text for all ways to write one instrument's address.
 [[nodiscard]] std::string canonicalName(const Address& address);
@@ -43,7 +43,7 @@ public:
     Transport& operator=(const Transport&) = delete;
     virtual ~Transport() = default;
 
-    /// Both with the message's newline.
+    /// Messages are written and read with their newline.
     virtual void write(std::string_view message) = 0;
     virtual std::string read() = 0;
 };

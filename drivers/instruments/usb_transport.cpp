@@ -27,7 +27,7 @@ struct Quirks {
     std::uint16_t vendor = 0;
     std::uint16_t product = 0;  ///< 0 for all of the vendor's
     std::uint32_t requestBytes = kTransferBytes - Header::kBytes - 4;
-    bool newlineEnds = false;  ///< its end bit cannot be trusted
+    bool newlineEnds = false;  ///< a newline ends its replies, since its end-of-message bit cannot be trusted
 };
 
 constexpr std::array<Quirks, 4> kQuirks{{
@@ -136,9 +136,11 @@ public:
                           ? quirks
                           : quirks_;
         }
-        libusb_set_auto_detach_kernel_driver(handle_.get(), 1);  // where it cannot, the claim says so
+        // If this fails, claiming the interface reports it.
+        libusb_set_auto_detach_kernel_driver(handle_.get(), 1);
         check(libusb_claim_interface(handle_.get(), interface_.number), "claiming the interface");
-        // Whoever had it last may have left half a reply. Not every instrument knows this request.
+        // The last program to use the instrument may have left half a reply. Not every instrument knows this
+        // request.
         if (runRequest(usbtmc::kClear, LIBUSB_RECIPIENT_INTERFACE, 0, interface_.number)) {
             check(libusb_clear_halt(handle_.get(), interface_.out), "clearing");
         }
@@ -183,7 +185,7 @@ private:
         std::copy_n(piece.begin(), transfer(interface_.in, piece, usbtmc::kAbortIn), std::back_inserter(bytes));
     }
 
-    /// After a failure it puts the endpoint in order, so that the instrument can be used again.
+    /// After a failure, this aborts or clears the endpoint, so that the instrument can be used again.
     std::size_t transfer(std::uint8_t endpoint, std::span<std::uint8_t> bytes, std::uint8_t abort) {
         int moved = 0;
         const int result = libusb_bulk_transfer(handle_.get(), endpoint, bytes.data(),
@@ -198,7 +200,7 @@ private:
         return static_cast<std::size_t>(moved);
     }
 
-    /// An abort or a clear, polled until it is done. Returns whether it succeeded.
+    /// Sends an abort or a clear request, and polls until it is done. Returns whether it succeeded.
     bool runRequest(std::uint8_t request, std::uint8_t recipient, std::uint8_t value, std::uint8_t index) {
         constexpr int kPolls = 50;
         const bool clear = request == usbtmc::kClear;
@@ -215,7 +217,8 @@ private:
             return false;
         }
         for (int polls = 0; polls < kPolls && ask(request + 1, 0, clear ? 2 : 8) == usbtmc::kPending; ++polls) {
-            if (request != usbtmc::kAbortOut && (status[1] & 1U) != 0) {  // it waits for its data to be taken
+            // The instrument waits for its data to be read.
+            if (request != usbtmc::kAbortOut && (status[1] & 1U) != 0) {
                 std::array<std::uint8_t, kTransferBytes> dropped{};
                 libusb_bulk_transfer(handle_.get(), interface_.in, dropped.data(), dropped.size(), nullptr,
                                      timeoutMs_);

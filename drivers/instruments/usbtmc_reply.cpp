@@ -14,7 +14,7 @@ std::string assembleReply(const std::function<std::uint8_t()>& request,
         const std::uint8_t tag = request();
         std::vector<std::uint8_t> bytes;
         std::optional<Header> header;
-        // Some send an empty packet first, and a long transfer has only one header.
+        // Some instruments send an empty packet first. A long transfer has only one header.
         while (!header || bytes.size() < Header::kBytes + header->size) {
             receive(bytes);
             header = Header::parse(bytes);

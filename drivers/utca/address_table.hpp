@@ -19,8 +19,8 @@ struct Register {
     std::string description;
 };
 
-/// Registers by name, from uHAL's XML form: nested <node> elements with id, address, mask, permission, mode, size
-/// and module. Faults throw InputError.
+/// Registers by name, read from uHAL's XML form: nested <node> elements with id, address, mask, permission, mode,
+/// size and module. A fault in the XML throws InputError.
 class AddressTable {
 public:
     static constexpr unsigned kMaxDepth = 32;
@@ -42,7 +42,7 @@ private:
     std::vector<Register> registers_;
 };
 
-/// Decimal, or hexadecimal after 0x. Throws InputError, which starts with `place`.
+/// Reads a decimal number, or a hexadecimal one after 0x. Throws InputError, whose message starts with `place`.
 [[nodiscard]] std::uint32_t parseWord(std::string_view text, std::string_view place);
 
 }  // namespace beambench::utca

@@ -28,7 +28,7 @@ void Board::write(const Register& where, std::uint32_t value) {
         throw InputError(
             fmt::format("register {} holds at most {:#x}, not {:#x}", where.name, where.mask >> shift, value));
     }
-    // An address that cannot be read back gives other bits on a read, which must not be written to it.
+    // A write-only address gives unrelated bits when it is read, and those must not be written back.
     if (where.mask == UINT32_MAX || !where.readable) {
         client_.write(where.address, std::array{value << shift});
     } else {
@@ -53,7 +53,7 @@ std::vector<std::uint32_t> Board::askChannel(unsigned channel, std::span<const s
                                              std::size_t words) {
     const std::uint32_t port = table_->at(fmt::format("channel{}", channel)).address;
     client_.writePort(port, command);
-    // A refusal is one word: the command, inverted.
+    // A channel refuses a command by answering with that command, inverted.
     std::vector<std::uint32_t> reply = client_.readPort(port, 1);
     if (reply.front() != command.front()) {
         throw DeviceError(fmt::format("WFD5 {}, channel {}: register {:#x} was refused with {:#x}",

@@ -20,7 +20,7 @@ public:
     std::uint32_t read(std::string_view name) { return read(table_->at(name)); }
     void write(std::string_view name, std::uint32_t value) { write(table_->at(name), value); }
 
-    /// A counter whose low word is `name`.lo and whose high word follows it.
+    /// Reads a 64-bit counter whose low word is `name`.lo and whose high word follows it.
     std::uint64_t readCounter(std::string_view name);
 
     /// WFD5 only: a register of one of the five channel chips.

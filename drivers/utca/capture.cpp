@@ -18,7 +18,7 @@ Capture::Capture(Crate& crate, ip::Endpoint link, std::chrono::duration<double> 
       patience_(std::chrono::duration_cast<Clock::duration>(patience)),
       whileWaiting_(std::move(whileWaiting)) {}
 
-// A set-up starts the trigger numbers again, so events from before it must go with their connection.
+// A set-up restarts the trigger numbers, so the connection is closed to drop the events from before it.
 void Capture::prepare(const CrateSetup& setup) {
     if (std::exchange(current_, std::nullopt) != setup) {
         stream_.reset();

@@ -10,7 +10,7 @@
 
 namespace beambench::utca {
 
-/// A few events on demand, for measurements that need no run. Failures throw DeviceError.
+/// Takes a few events on demand, for measurements that need no run. Failures throw DeviceError.
 class Capture {
 public:
     using Visit = std::function<void(const wire::CrateEvent&)>;
@@ -19,17 +19,17 @@ public:
     Capture(Crate& crate, ip::Endpoint link, std::chrono::duration<double> patience,
             std::function<void()> whileWaiting = {});
 
-    /// Events that were triggered after this call: muon events from the local generator, or the timing system's
-    /// laser events, as the setup says. Returns false if no laser trigger came.
+    /// Visits `count` events that were triggered after this call. The setup chooses between muon events from the
+    /// local generator and the timing system's laser events. Returns false if no laser trigger came.
     bool take(const CrateSetup& setup, std::uint32_t count, const Visit& visit);
 
-    /// By slot. Only events carry them, so this triggers one without samples.
+    /// The boards' serial numbers, by slot. Only events carry them, so this triggers an event without samples.
     std::map<unsigned, std::uint32_t> boardSerials(CrateSetup setup);
 
 private:
     void prepare(const CrateSetup& setup);
     std::size_t read(std::span<std::byte> to);
-    /// Nothing once the deadline has passed.
+    /// Returns nothing once the deadline has passed.
     std::optional<wire::CrateEvent> nextFrom(std::uint32_t firstTrigger);
 
     Crate& crate_;

@@ -192,7 +192,7 @@ void Crate::sendTrain(std::uint32_t triggers, std::chrono::duration<double> spac
 }
 
 CrateCounters Crate::counters() {
-    // In this order, the time between the reads cannot pass for dead time.
+    // The counters are read in this order so that the time between the reads is not counted as dead time.
     const auto running = static_cast<double>(amc13_.readCounter("run_time"));
     const auto ready = static_cast<double>(amc13_.readCounter("ready_time"));
     return {amc13_.readCounter("triggers"), running > ready ? 1 - (ready / running) : 0};

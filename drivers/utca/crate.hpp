@@ -15,11 +15,11 @@ namespace beambench::utca {
 struct CrateAddress {
     ip::Endpoint amc13;
     ip::Endpoint link;
-    /// One for each slot.
+    /// The address of the board in each slot.
     std::vector<ip::Endpoint> boards;
 
-    /// An empty `link` is the AMC13's host. In `wfd5`, {slot} stands for the slot; an empty one means the AMC13's
-    /// host and port + slot. Throws InputError.
+    /// An empty `link` means the AMC13's host. In `wfd5`, {slot} stands for the slot's number; an empty `wfd5`
+    /// means the AMC13's host, at its port + slot. Throws InputError.
     static CrateAddress parse(std::string_view amc13, std::string_view link, std::string_view wfd5);
 };
 
@@ -35,7 +35,7 @@ struct CrateSetup {
     wire::wfd5::Acquisition frontPanel;
     /// The boards report busy when they hold this many unread fills.
     std::uint32_t bufferFills = 32;
-    bool withSamples = true;  ///< or the boards send only their headers
+    bool withSamples = true;  ///< if false, the boards send only their headers
 
     bool operator==(const CrateSetup&) const = default;
 
@@ -44,11 +44,12 @@ struct CrateSetup {
 };
 
 struct CrateCounters {
-    std::uint64_t triggers = 0;  ///< accepted, of every type
-    double deadFraction = 0;     ///< of the time in run mode, how much the crate was not ready
+    std::uint64_t triggers = 0;  ///< the accepted triggers, of every type
+    double deadFraction = 0;     ///< the share of the time in run mode for which the crate was not ready
 };
 
-/// An AMC13 and its WFD5s, over IPbus. One thread at a time; failures throw DeviceError.
+/// An AMC13 and its WFD5s, controlled over IPbus. Only one thread may use it at a time. Failures throw
+/// DeviceError.
 class Crate {
 public:
     /// Finds the boards.
@@ -59,18 +60,19 @@ public:
     [[nodiscard]] Board& board(unsigned slot);
     /// Throws unless the slot has a board that answers and is ready for use.
     void requireFirmware(unsigned slot);
-    /// By the first word of the AMC13's configuration space.
+    /// Whether the crate is an emulator, which shows in the first word of the AMC13's configuration space.
     [[nodiscard]] bool isEmulated() {
         return amc13_.client().readConfiguration(0) == wire::ipbus::kEmulatorSignature;
     }
 
     /// Stops, resets and configures everything. Returns the number that the first trigger will have.
     std::uint32_t setUp(const CrateSetup& setup);
-    /// By channel of the board. Those without a code stay as they are. A reset does not undo it.
+    /// Sets the offset DACs of a board's channels. Channels without a code stay as they are. A reset does not undo
+    /// it.
     void setOffsets(unsigned slot, const std::map<unsigned, std::uint16_t>& codes);
     [[nodiscard]] std::uint16_t offset(unsigned slot, unsigned channel);
     void startTriggers();
-    /// Events that the crate holds still go out.
+    /// Stops new triggers. The events that the crate already holds are still sent.
     void stopTriggers();
     /// Asks the local generator for evenly spaced triggers. It skips those that find the crate busy.
     void sendTrain(std::uint32_t triggers, std::chrono::duration<double> spacing);

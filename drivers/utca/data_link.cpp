@@ -8,7 +8,7 @@
 namespace beambench::utca {
 namespace {
 
-/// How soon a waiting reader notices close().
+/// A waiting reader notices close() within this time.
 constexpr std::chrono::milliseconds kTick{20};
 constexpr std::chrono::milliseconds kConnectTimeout{2000};
 
@@ -57,7 +57,7 @@ void DataLink::reconnect() {
         try {
             stream_.emplace(peer_, kConnectTimeout);
         } catch (const DeviceError&) {
-            stream_.reset();  // whoever watches silence() decides when to give up
+            stream_.reset();  // The caller watches silence(), and decides when to give up.
         }
         silentTicks_ += (std::chrono::steady_clock::now() - start) / kTick;
     }

@@ -10,13 +10,14 @@
 
 namespace beambench::utca {
 
-/// The TCP reader: an AMC13's events, across drops of the link. One thread reads; any may watch and close.
+/// Reads an AMC13's events over TCP, and connects again if the link drops. One thread reads; any thread may watch
+/// it or close it.
 class DataLink {
 public:
     /// Throws DeviceError if the link does not open.
     explicit DataLink(ip::Endpoint peer, std::size_t largestEvent = wire::kMaxEventBytes);
 
-    /// Waits for the next event. Nothing once the link was closed, or `reserve` gave up.
+    /// Waits for the next event. Returns nothing once the link was closed, or if `reserve` gave no room.
     std::optional<wire::CrateEvent> next(const wire::Reserve& reserve);
     void close() { closed_ = true; }
 

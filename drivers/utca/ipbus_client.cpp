@@ -123,7 +123,8 @@ std::optional<IpbusClient::Words> IpbusClient::askUnnumbered(Words request) {
 }
 
 std::optional<IpbusClient::Words> IpbusClient::askNumbered(Words request, bool mayRepeat) {
-    std::optional<std::uint32_t> sentAs;  // the id under which the target may have executed the request
+    // The packet id under which the target may have executed the request.
+    std::optional<std::uint32_t> sentAs;
     std::optional<std::uint32_t> expected = std::exchange(packetId_, std::nullopt);
     for (unsigned attempt = 0; attempt < policy_.attempts; ++attempt, ++retries_, expected.reset()) {
         expected = expected ? expected : askNextId();
@@ -140,7 +141,7 @@ std::optional<IpbusClient::Words> IpbusClient::askNumbered(Words request, bool m
                 packetId_ = expected;
                 return stored;
             }
-            // Another client took that id, so ours was dropped unseen.
+            // Another client used that packet id, so the board dropped our request without executing it.
         }
         sentAs = expected;
         request[0] = packetHeader(*sentAs, PacketType::Control);

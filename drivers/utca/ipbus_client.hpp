@@ -14,8 +14,8 @@ namespace beambench::utca {
 struct RetryPolicy {
     std::chrono::milliseconds timeout{100};
     unsigned attempts = 20;
-    /// Reads go out with the packet id 0, which a board answers without counting it. So they never disturb the
-    /// numbered packets of the board's owner.
+    /// If set, reads are sent with the packet id 0, which a board answers without counting it. They then never
+    /// disturb the numbered packets of the board's owner.
     bool onlyLooks = false;
 };
 
@@ -30,13 +30,13 @@ public:
     /// A port is one address with a queue behind it.
     std::vector<std::uint32_t> readPort(std::uint32_t address, std::size_t count);
     void writePort(std::uint32_t address, std::span<const std::uint32_t> values);
-    /// Stores (old & keep) | set.
+    /// Writes (old value & keep) | set to a register.
     void modifyBits(std::uint32_t address, std::uint32_t keep, std::uint32_t set);
-    /// Nothing from a target that has no configuration space.
+    /// Returns nothing if the target has no configuration space.
     std::optional<std::uint32_t> readConfiguration(std::uint32_t address);
 
     [[nodiscard]] const ip::Endpoint& target() const { return target_; }
-    /// Time-outs so far, all of which were recovered from unless a call threw.
+    /// The number of time-outs so far. The client recovered from all of them, unless a call threw.
     [[nodiscard]] std::uint64_t retries() const { return retries_; }
 
 private:
@@ -49,7 +49,7 @@ private:
     /// Returns the reply from its transaction header on.
     Words transact(wire::ipbus::Type type, std::size_t count, std::uint32_t address,
                    std::span<const std::uint32_t> data);
-    /// For a request that may be executed twice.
+    /// Sends a request with the packet id 0. It must be safe to execute twice.
     std::optional<Words> askUnnumbered(Words request);
     std::optional<Words> askNumbered(Words request, bool mayRepeat);
     std::optional<std::uint32_t> askNextId();

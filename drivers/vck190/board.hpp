@@ -11,11 +11,11 @@
 
 namespace beambench::vck190 {
 
-/// For each group, its splitter's ids as idOfRow reads them.
+/// For each group, the packet ids of its splitter, packed as idOfRow reads them.
 using PacketIds = std::array<std::uint64_t, kGroups>;
 
-/// From the packet_ids_c.h that the AI Engine compiler writes, for the first `groups` and `rows`. Throws
-/// InputError.
+/// Reads the ids of the first `groups` and `rows` from the packet_ids_c.h that the AI Engine compiler writes.
+/// Throws InputError.
 [[nodiscard]] PacketIds readPacketIds(const std::filesystem::path& file, unsigned groups = kGroups,
                                       unsigned rows = kRows);
 

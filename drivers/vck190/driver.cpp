@@ -46,7 +46,7 @@ bool answers(const Reply& reply, const Record& record) {
 
 Driver::Attempt Driver::attempt(std::span<const Point> points, const std::vector<std::size_t>& chosen,
                                 std::size_t size, std::span<float> results) {
-    // No tag is used again soon, so a late reply from an earlier launch answers nothing.
+    // Tags are not reused soon, so a late reply from an earlier launch matches no point.
     const std::uint32_t firstTag = nextTag_;
     std::vector<Record> records(size);
     for (std::size_t i = 0; i < size; ++i) {

@@ -17,17 +17,17 @@ struct Point {
 /// Whether a reply is undamaged, and the answer to that record as it was sent.
 [[nodiscard]] bool answers(const Reply& reply, const Record& record);
 
-/// Gives each point its own result, whatever becomes of the packets.
+/// Gives each point its own result, even if packets are lost, damaged or reordered.
 class Driver {
 public:
     static constexpr unsigned kAttempts = 4;
 
-    /// `warn` hears of each trouble that it recovers from.
+    /// `warn` is told of each problem that the driver recovers from.
     explicit Driver(Device& device, std::function<void(const std::string&)> warn = nullptr)
         : device_(device), warn_(std::move(warn)) {}
 
-    /// One launch, if all goes well. Otherwise it resets the graph and sends the unanswered points again. After
-    /// kAttempts it throws DeviceError, which names the pipelines that are silent.
+    /// Takes one launch if all goes well. Otherwise it resets the graph and sends the unanswered points again.
+    /// After kAttempts it throws DeviceError, which names the pipelines that are silent.
     [[nodiscard]] std::vector<float> evaluate(std::span<const Point> points);
 
 private:

@@ -15,7 +15,7 @@ static_assert(std::endian::native == std::endian::little);
 enum class Message : std::uint8_t { Identify = 1, Launch, Reset, Busy, Done, Failed };
 
 struct FrameHead {
-    static constexpr std::uint32_t kMagic = 0x314B4256;  ///< "VBK1", of which the digit is the version
+    static constexpr std::uint32_t kMagic = 0x314B4256;  ///< "VBK1", where the digit is the version
     static constexpr std::uint32_t kMaxTextBytes = 1U << 16;
 
     std::uint32_t magic = kMagic;
@@ -24,7 +24,7 @@ struct FrameHead {
     std::uint32_t textBytes = 0;
 };
 
-/// Requests hold Records, and answers Replies.
+/// The items of a request are Records, and those of an answer are Replies.
 template <class Item>
 struct Frame {
     Message message = Message::Failed;
@@ -44,7 +44,7 @@ void sendFrame(const ip::TcpStream& socket, Message message, std::span<const Ite
     socket.write(std::as_bytes(std::span(text)), timeout);
 }
 
-/// Takes memory only as the bytes arrive. Throws DeviceError.
+/// Allocates memory only as the bytes arrive, whatever size the header claims. Throws DeviceError.
 template <class Item>
 Frame<Item> receiveFrame(const auto& socket, ip::Timeout timeout) {
     constexpr std::size_t kPiece = 1U << 14;

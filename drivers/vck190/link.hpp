@@ -13,11 +13,11 @@ namespace beambench::vck190 {
 
 inline constexpr std::uint16_t kLinkPort = 5190;
 
-/// `timeout` is for a silence: a server that is at work says so. A link that was dropped is made again.
+/// `timeout` is the longest silence: a busy server sends heartbeats. A link that has dropped is opened again.
 [[nodiscard]] std::unique_ptr<Device> connectDevice(const std::string& host, std::uint16_t port,
                                                     ip::Timeout timeout);
 
-/// Serves until it is destroyed. Clients take turns, a launch at a time.
+/// Serves a device until it is destroyed. Clients take turns, one launch at a time.
 class LinkServer {
 public:
     static constexpr std::size_t kMaxClients = 16;
@@ -25,7 +25,7 @@ public:
     /// Throws DeviceError.
     LinkServer(Device& device, const std::string& host, std::uint16_t port);
 
-    /// As the setting aie.device takes it.
+    /// The server's address, in the form that the setting aie.device takes.
     [[nodiscard]] const std::string& address() const { return address_; }
 
 private:

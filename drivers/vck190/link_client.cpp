@@ -25,7 +25,7 @@ private:
     [[nodiscard]] std::string address() const { return host_ + ':' + std::to_string(port_); }
 
     Frame<Reply> exchange(Message message, std::span<const Record> points) {
-        // Between requests a server says nothing, so input means that it has gone.
+        // A server sends nothing between requests, so any input means that it has closed the link.
         if (!socket_ || socket_->awaitInput({})) {
             socket_.emplace(ip::Endpoint{host_, port_}, timeout_);
         }

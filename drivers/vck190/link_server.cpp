@@ -27,7 +27,7 @@ Frame<Reply> answer(Device& device, const Frame<Record>& request) {
     }
 }
 
-/// The client may be gone already.
+/// Tells a client why it is refused. Returns false if the client has gone already.
 bool refuse(const ip::TcpStream& client, std::string_view cause) {
     try {
         sendFrame<Reply>(client, Message::Failed, {}, cause, kHeartbeat);

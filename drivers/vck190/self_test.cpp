@@ -12,8 +12,8 @@ namespace {
 
 constexpr double kTolerance = 2e-5;
 
-/// Whole numbers that are exactly on shell and balanced, with a top of 170 GeV and a width of 1.5, at alpha_s =
-/// 0.125.
+/// Momenta in whole GeV that are exactly on shell and balanced. The top has a mass of 170 GeV and a width of 1.5
+/// GeV, and alpha_s is 0.125.
 constexpr std::array<KnownPoint, 2> kKnown{{
     {{0.125F, 170, 1.5F, {168,  0,    0,   168, 611, 0,    0,   -611, 311, 64,
                           -178, -179, 291, 24,  206, -113, 177, -88,  -28, -151}},
@@ -77,7 +77,7 @@ void writeStimulus(std::ostream& out, std::uint32_t packetId) {
 }
 
 double checkResponse(std::istream& in) {
-    // Lines with a time or with TLAST start with no number.
+    // The simulator's lines with a time or with TLAST do not start with a number, and are skipped.
     std::vector<std::uint32_t> words;
     for (std::string line; std::getline(in, line);) {
         if (std::int64_t word = 0; std::istringstream(line) >> word) {

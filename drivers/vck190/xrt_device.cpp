@@ -19,12 +19,13 @@ namespace {
 using std::chrono::milliseconds;
 using Clock = std::chrono::steady_clock;
 
-/// A mover's cycles without a word before it gives up: 0.1 s, or a thousand periods of a pipeline.
+/// A mover gives up after this many cycles without a word: 0.1 s, or a thousand periods of a pipeline.
 constexpr std::uint32_t kPatience = 30'000'000;
-/// Ten times what the model gives.
+/// The longest time allowed for a point: ten times what the timing model gives.
 constexpr std::chrono::microseconds kLongestPoint{10};
 
-/// XRT throws many types, and none says what was being done.
+/// XRT throws exceptions of many types, and none says what was being done. This turns them into a DeviceError that
+/// does.
 template <class Work>
 auto checked(const char* operation, const Work& work) {
     try {
@@ -35,7 +36,7 @@ auto checked(const char* operation, const Work& work) {
 }
 
 // NOLINTBEGIN(concurrency-mt-unsafe): XRT takes its settings from the environment alone
-/// Empty on a board.
+/// XRT's emulation mode, which is empty on a real board.
 std::string emulationMode() {
     const char* mode = std::getenv("XCL_EMULATION_MODE");
     return mode != nullptr ? mode : "";
@@ -80,9 +81,9 @@ public:
         run_ = kernel_(buffer_, arguments...);
     }
 
-    /// What went wrong, if anything.
+    /// Waits for the mover to end, and returns what went wrong, if anything.
     std::string finish(Clock::time_point deadline) {
-        // To XRT, no time at all means for ever.
+        // XRT takes a timeout of 0 to mean for ever.
         const milliseconds left =
             std::max(std::chrono::ceil<milliseconds>(deadline - Clock::now()), milliseconds(1));
         const ert_cmd_state state = run_.wait(left);

@@ -17,7 +17,7 @@ inline constexpr std::uint32_t kPieceWords = 4096;
 inline constexpr std::uint32_t kLongestPiece = 5118;
 inline constexpr std::uint32_t kMaxBlocks = 256;
 
-/// The length of a board's next piece, from the words that it has left.
+/// The length of a board's next piece in words, given the words that the board has left to send.
 constexpr std::uint32_t pieceWords(std::uint32_t left) {
     return left > kLongestPiece ? kPieceWords : left;
 }
@@ -45,7 +45,7 @@ namespace piece {
 inline constexpr Field kMore{61, 61};
 inline constexpr Field kLater{60, 60};
 inline constexpr Field kStatus{59, 56};  ///< enabled, present, valid, CRC good
-inline constexpr Field kSize{55, 32};    ///< in a first piece, the board's total
+inline constexpr Field kSize{55, 32};    ///< in a board's first piece, the board's total size
 inline constexpr Field kBlock{27, 20};
 inline constexpr Field kSlot{19, 16};
 inline constexpr Field kBoardId{15, 0};

@@ -9,16 +9,16 @@ namespace beambench::wire {
 
 /// Which digitizer input a crystal is cabled to, and where the crystal is.
 struct Cable {
-    unsigned slot = 0;     ///< 1 to 12
-    unsigned channel = 0;  ///< 0 to 4
-    int x = 0;             ///< from 1
+    unsigned slot = 0;     ///< the WFD5's slot, 1 to 12
+    unsigned channel = 0;  ///< the input of that board, 0 to 4
+    int x = 0;             ///< the crystal's column, numbered from 1
     int y = 0;
-    std::string sensor;  ///< its name, if the map gives one
+    std::string sensor;  ///< the sensor's name, if the map gives one
 
     bool operator==(const Cable&) const = default;
 };
 
-/// In crystal order, row by row. A cable's index is its channel number in all results.
+/// The cables in the order of the crystals, row by row. A cable's index is its channel number in all results.
 using ChannelMap = std::vector<Cable>;
 
 inline constexpr std::size_t kCalorimeterChannels = 54;

@@ -123,7 +123,8 @@ void indexBoard(CrateEvent& event, BoardIndex& board, const Crc32& crc) {
 
 void reconcileBoards(CrateEvent& event) {
     const BoardIndex* witness = firstSound(event);
-    // A bad block CRC puts the event header in doubt, while a sound board's number has a CRC of its own.
+    // A bad block CRC puts the event header in doubt, but the trigger number of a sound board has a CRC of its
+    // own.
     if (witness != nullptr && (event.damage & (damage::kBlockCrc | damage::kCutShort)) != 0 &&
         std::ranges::none_of(event.boards,
                              [&](const BoardIndex& b) { return b.sound && b.trigger == event.trigger; })) {

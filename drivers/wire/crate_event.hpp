@@ -24,23 +24,24 @@ inline constexpr std::uint32_t kCutShort = 1U << 5;
 inline constexpr std::uint32_t kBlockCrc = 1U << 6;
 inline constexpr std::uint32_t kEventTrailer = 1U << 7;
 inline constexpr std::uint32_t kOutOfOrder = 1U << 8;
-// These are the event builder's.
+// The event builder sets these.
 inline constexpr std::uint32_t kIncomplete = 1U << 9;
 inline constexpr std::uint32_t kClockMismatch = 1U << 10;
 inline constexpr std::uint32_t kLate = 1U << 11;
 
-/// Such as "board_crc+block_crc"; empty for none.
+/// The flags as text, such as "board_crc+block_crc". It is empty if none is set.
 [[nodiscard]] std::string describe(std::uint32_t flags);
 }  // namespace damage
 
 struct ChannelIndex {
-    std::uint32_t offset = 0;  ///< of the channel's header in the event's payload
+    std::uint32_t offset = 0;  ///< where the channel's header is in the event's payload
     std::uint32_t waveforms = 0;
-    std::uint32_t samples = 0;  ///< of each waveform
+    std::uint32_t samples = 0;  ///< the samples in each waveform
     bool enabled = false;
     bool badChecksum = false;
 
-    /// Where a waveform's two header words are; its samples follow. For `waveforms`, where the checksum is.
+    /// Where a waveform's two header words are; its samples follow them. The index `waveforms` gives the place of
+    /// the checksum.
     [[nodiscard]] std::size_t waveformOffset(std::size_t waveform) const {
         return offset + (2 * kWordBytes) + (waveform * ((2 * kWordBytes) + (samples * sizeof(std::int16_t))));
     }
@@ -49,7 +50,7 @@ struct ChannelIndex {
 struct BoardIndex {
     std::uint32_t offset = 0;
     std::uint32_t bytes = 0;  ///< 0 for a board that is not in the event
-    /// The board passed its CRC and its layout adds up. Otherwise nothing below is set.
+    /// Whether the board passed its CRC and its sizes add up. If not, none of the members below is set.
     bool sound = false;
     bool littleEndian = true;
     wfd5::TriggerType type = wfd5::TriggerType::Unknown;
@@ -71,10 +72,10 @@ struct CrateEvent {
     std::array<BoardIndex, amc13::kSlots> boards{};
 
     [[nodiscard]] const BoardIndex& board(unsigned slot) const { return boards.at(slot - 1); }
-    /// Null unless the channel's data can be trusted.
+    /// Returns null unless the channel's data can be trusted.
     [[nodiscard]] const ChannelIndex* channel(unsigned slot, unsigned channel) const;
     [[nodiscard]] std::span<const std::int16_t> samples(const ChannelIndex& channel, std::size_t waveform) const;
-    /// When a front-panel waveform was triggered.
+    /// The clock at which a front-panel waveform was triggered.
     [[nodiscard]] std::uint64_t asyncClock(const ChannelIndex& channel, std::size_t waveform) const;
 
     /// Turns the samples of boards that send them big-endian into plain int16, and back on a second call.

@@ -48,7 +48,7 @@ using Bytes = hn::FixedTag<std::uint8_t, 16>;
 using Halves = hn::FixedTag<std::uint64_t, 2>;
 using Block = hn::Vec<Halves>;
 
-/// Between 16 bytes in memory and the polynomial whose highest term they start with.
+/// Converts between 16 bytes in memory and a polynomial whose highest term comes from the first byte.
 HWY_INLINE hn::Vec<Bytes> reversed(hn::Vec<Bytes> bytes) {
     return hn::TableLookupBytes(bytes, hn::Sub(hn::Set(Bytes(), 15), hn::Iota(Bytes(), 0)));
 }
@@ -57,7 +57,7 @@ HWY_INLINE Block loadBlock(const std::uint8_t* at) {
     return hn::BitCast(Halves(), reversed(hn::LoadU(Bytes(), at)));
 }
 
-/// A polynomial with the remainder of block * x^Bits + next.
+/// Returns a polynomial that has the same remainder as block * x^Bits + next.
 template <unsigned Bits>
 HWY_INLINE Block fold(Block block, Block next) {
     constexpr std::array<std::uint64_t, 2> kFactors{shifted(1, Bits), shifted(1, Bits + 64)};
@@ -127,7 +127,7 @@ void swapWords(std::span<const std::byte> from, std::byte* to) {
 }
 
 Crc32::Crc32(std::span<const std::byte> words) : bytes_(words.size()) {
-    alignas(64) std::array<std::byte, 8192> swapped;  // stays in the first-level cache
+    alignas(64) std::array<std::byte, 8192> swapped;  // It is small enough to stay in the first-level cache.
     while (!words.empty()) {
         const auto part = words.first(std::min(words.size(), swapped.size()));
         swapWords(part, swapped.data());

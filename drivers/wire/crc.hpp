@@ -12,13 +12,13 @@ namespace beambench::wire {
 class Crc32 {
 public:
     Crc32() = default;
-    /// Whole words, as on the wire.
+    /// The CRC of whole words, in the byte order of the wire.
     explicit Crc32(std::span<const std::byte> words);
 
     void add(Word word);
-    /// Continues with the words that `later` covers, without reading them again.
+    /// Appends the words that `later` covers, without reading them again.
     void add(const Crc32& later);
-    /// The CRC for the high half of `trailer`, which also covers its low half.
+    /// The CRC that belongs in the high half of `trailer`. It also covers the trailer's low half.
     [[nodiscard]] std::uint32_t closedBy(Word trailer) const;
 
 private:

@@ -10,7 +10,7 @@
 namespace beambench::wire::ipbus {
 
 inline constexpr std::uint16_t kPort = 50001;
-/// The payload of a 1500-byte Ethernet frame.
+/// The largest packet, in words: the UDP payload of a 1500-byte Ethernet frame.
 inline constexpr std::size_t kMaxPacketWords = 1472 / 4;
 inline constexpr std::size_t kStatusWords = 16;
 inline constexpr std::size_t kStatusNextHeader = 3;

@@ -6,7 +6,7 @@
 
 namespace beambench::wire {
 
-/// Nothing unless the whole text is a number of that type. An integer may be given a base.
+/// Returns nothing unless the whole text is a number of that type. For an integer, a base may be given.
 template <class Number, class... Base>
 [[nodiscard]] std::optional<Number> parseNumber(std::string_view text, Base... base) {
     const char* end = text.data() + text.size();

@@ -87,10 +87,10 @@ void Lookahead::unread(std::span<const std::byte> bytes) {
     std::memcpy(buffer_.data() + begin_, bytes.data(), bytes.size());
 }
 
-/// One event on its way in.
+/// Assembles one event as its bytes arrive.
 class Unpacker::Assembly {
 public:
-    /// The stream is at an event's start, with the first block's headers peeked.
+    /// The stream must be at an event's start, and the first block's headers must have been peeked at.
     Assembly(Lookahead& stream, bool checkCrc16) : stream_(stream), checkCrc16_(checkCrc16) {
         const std::size_t count = block::kBoards.of(wordAt(stream_.peek(2 * kWordBytes), 1));
         const std::byte* words = stream_.peek((2 + count) * kWordBytes);
@@ -131,7 +131,7 @@ public:
         for (std::size_t i = 0; i < kSlots; ++i) {
             BoardIndex& board = event_.boards.at(i);
             if (received_.at(i) < board.bytes) {
-                // What an earlier event left in this memory must not pass for data.
+                // Bytes that an earlier event left in this memory must not be mistaken for data.
                 std::ranges::fill(event_.payload.subspan(board.offset, board.bytes).subspan(received_.at(i)),
                                   std::byte{0});
             } else if (board.bytes != 0) {
@@ -190,14 +190,14 @@ private:
         return expected == 0;
     }
 
-    /// The trigger number and the crossing each vouch for it, in case the other is what was damaged.
+    /// Either the trigger number or the bunch crossing identifies a trailer, in case the other is damaged.
     [[nodiscard]] bool isTrailerOf(std::uint32_t number, Word word) const {
         return block_trailer::kBlock.of(word) == number &&
                (block_trailer::kTrigger.of(word) == (event_.trigger & 0xFFU) ||
                 block_trailer::kCrossing.of(word) == header::kCrossing.of(header_));
     }
 
-    /// After the block trailer at which the stream is.
+    /// Whether valid framing follows the block trailer at which the stream stands.
     bool framingGoesOn() {
         const std::byte* words = peekWords(2);
         return words != nullptr && (boardsLeft() != 0 ? isBlockHeader(wordAt(words, 1))
@@ -227,7 +227,8 @@ private:
         wholeCrc_.add(blockCrc);
         const std::uint32_t sent = block_trailer::kCrc.of(last);
         const bool crcIsRight = sent == wholeCrc_.closedBy(last) || sent == blockCrc.closedBy(last);
-        // Zeros in the data may look like a trailer, so one with a wrong CRC needs the right word after it.
+        // Zeros in the data may look like a trailer, so a trailer with a wrong CRC counts only if the right word
+        // follows it.
         if (words == nullptr || !isTrailerOf(number, last) || !(crcIsRight || framingGoesOn())) {
             // If bytes went missing, the next event starts inside these pieces.
             for (const auto bytes : pieces | std::views::take(count) | std::views::reverse) {
@@ -334,8 +335,8 @@ void Unpacker::passOver(std::size_t bytes) {
     skipped_ += bytes - counted;
 }
 
-/// If a word of framing was cut, the next event's first bytes may have passed for the rest of it, and for a
-/// trailer.
+/// If a word of framing was cut short, the next event's first bytes may have been mistaken for the rest of it, and
+/// for a trailer. This puts them back to be read again.
 void Unpacker::retryFraming(const CrateEvent& event) {
     std::array<std::byte, 2 * kWordBytes> words{};
     std::ranges::copy(event.framing.last(kWordBytes), words.begin());

@@ -17,7 +17,7 @@ using ReadBytes = std::function<std::size_t(std::span<std::byte>)>;
 using Reserve = std::function<std::span<std::byte>(std::size_t)>;
 
 inline constexpr std::size_t kMaxFramingBytes = (1 + amc13::kMaxBlocks * (amc13::kSlots + 2)) * kWordBytes;
-/// The most room that the unpacker asks for.
+/// The most room that the unpacker ever asks for, in bytes.
 inline constexpr std::size_t kMaxEventBytes = (amc13::kSlots * kWordBytes * wfd5::kMaxWords) + kMaxFramingBytes;
 
 /// A byte stream that can look ahead and take bytes back.
@@ -25,14 +25,15 @@ class Lookahead {
 public:
     explicit Lookahead(ReadBytes read);
 
-    /// Null if the stream ends first. Valid until the next call.
+    /// Returns the next bytes without consuming them, or null if the stream ends first. They are valid until the
+    /// next call.
     const std::byte* peek(std::size_t bytes);
     void skip(std::size_t bytes) { begin_ += bytes; }
     /// Drops what was peeked at, and returns how much that was.
     std::size_t discard();
     /// Returns less than the span's size only at the end of the stream.
     std::size_t read(std::span<std::byte> to);
-    /// At most one block may be outstanding.
+    /// Puts bytes back to be read again. At most one block may be put back at a time.
     void unread(std::span<const std::byte> bytes);
 
 private:
@@ -45,17 +46,17 @@ private:
 /// Cuts the bytes of an AMC13's link into events. Pieces are read straight to their place in the board's payload.
 class Unpacker {
 public:
-    /// The CRC-32s cover all but the event's last word, so a live reader can spare itself the CRC-16.
-    /// A header that asks for more room than `mostBytes` is taken for garbage.
+    /// The CRC-32s cover all but the event's last word, so a live reader can save time by not checking the CRC-16.
+    /// A header that asks for more room than `mostBytes` is treated as garbage.
     Unpacker(ReadBytes read, bool checkCrc16, std::size_t mostBytes = kMaxEventBytes);
     Unpacker(const Unpacker&) = delete;
     Unpacker& operator=(const Unpacker&) = delete;
 
-    /// The next event, damaged or not; nothing once the stream has ended. It may then be called again, for a
-    /// stream that has been reopened.
+    /// Returns the next event, damaged or not, or nothing once the stream has ended. It may be called again after
+    /// the stream has been reopened.
     std::optional<CrateEvent> next(const Reserve& reserve);
 
-    /// Bytes that belonged to no event.
+    /// The number of bytes that belonged to no event.
     [[nodiscard]] std::uint64_t skippedBytes() const { return skipped_; }
 
 private:
@@ -70,7 +71,7 @@ private:
     std::size_t mostBytes_;
     bool ended_ = false;
     std::uint64_t skipped_ = 0;
-    std::size_t retried_ = 0;  ///< bytes put back that the event before has counted
+    std::size_t retried_ = 0;  ///< bytes that were put back, and that the previous event has already counted
 };
 
 }  // namespace beambench::wire

@@ -15,7 +15,7 @@ inline constexpr std::uint8_t kSubclass = 3;
 inline constexpr std::uint8_t kCommand = 1;
 inline constexpr std::uint8_t kRead = 2;  ///< the request, and its reply
 
-inline constexpr std::uint8_t kAbortOut = 1;  ///< each is followed by its poll, the next number
+inline constexpr std::uint8_t kAbortOut = 1;  ///< each of these requests is polled with the next number
 inline constexpr std::uint8_t kAbortIn = 3;
 inline constexpr std::uint8_t kClear = 5;
 inline constexpr std::uint8_t kSuccess = 1;
@@ -26,7 +26,7 @@ struct Header {
 
     std::uint8_t message = 0;
     std::uint8_t tag = 0;    ///< never 0
-    std::uint32_t size = 0;  ///< of the payload; in a read request, the most that the host takes
+    std::uint32_t size = 0;  ///< the payload's bytes; in a read request, the most that the host takes
     bool endsMessage = false;
 
     [[nodiscard]] std::array<std::uint8_t, kBytes> bytes() const {

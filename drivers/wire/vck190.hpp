@@ -8,12 +8,13 @@
 namespace beambench::vck190 {
 
 constexpr unsigned kGroups = 10;  ///< each has a mover each way, a splitter and a merger
-constexpr unsigned kRows = 8;     ///< a group's pipelines
+constexpr unsigned kRows = 8;     ///< the pipelines in a group
 constexpr unsigned kStages = 5;
 constexpr unsigned kPipelines = kGroups * kRows;
 constexpr unsigned kColumns = kGroups * kStages;
 
-/// Stages count from 0. The cascade runs east in even rows, and west in odd ones.
+/// The column of a stage's tile. Stages are numbered from 0. The cascade runs east in even rows, and west in odd
+/// ones.
 constexpr unsigned columnOf(unsigned group, unsigned row, unsigned stage) {
     return (group * kStages) + (row % 2 == 0 ? stage : kStages - 1 - stage);
 }
@@ -25,13 +26,13 @@ constexpr unsigned kMassWord = 2;
 constexpr unsigned kWidthWord = 3;
 constexpr unsigned kMomentaWord = 4;
 constexpr unsigned kPointWords = 24;
-/// A result's header, its point's tag, |M|^2, and a seal.
+/// A reply is a header, the point's tag, |M|^2, and a checksum called the seal.
 constexpr unsigned kReplyWords = 4;
 
 /// The points that the bring-up sends through one simulated pipeline.
 constexpr int kSimulatedPoints = 4;
 
-/// Where a packet comes from, if from outside the array.
+/// The source column and row in the header of a packet that comes from outside the array.
 constexpr std::uint32_t kOutsideColumn = 127;
 constexpr std::uint32_t kOutsideRow = 31;
 constexpr unsigned kIdBits = 5;
@@ -43,8 +44,8 @@ constexpr bool hasOddParity(std::uint32_t word) {
     return (word & 1U) != 0;
 }
 
-/// AMD's form (UG1079), with type 0: the id in bits 4:0, the source's row in 20:16 and its column in 27:21. Bit 31
-/// makes the parity odd, and all others are 0.
+/// A packet header of type 0, in AMD's form (UG1079): the id in bits 4:0, the source's row in 20:16 and its column
+/// in 27:21. Bit 31 makes the parity odd, and all other bits are 0.
 constexpr std::uint32_t headerOf(std::uint32_t id, std::uint32_t column = kOutsideColumn,
                                  std::uint32_t row = kOutsideRow) {
     const std::uint32_t word = id | (row << 16) | (column << 21);
@@ -66,7 +67,7 @@ constexpr std::uint32_t digest(std::uint32_t sum, std::uint32_t word) {
 }
 constexpr std::uint32_t kFirstDigest = 0x74746721;
 
-/// Binds a result to the point as its pipeline received it, so that damage on either way shows.
+/// A checksum of a result and of the point as its pipeline received it, so that damage in either direction shows.
 constexpr std::uint32_t sealOf(std::uint32_t pointDigest, std::uint32_t value) {
     return digest(pointDigest, value);
 }

@@ -20,10 +20,11 @@ struct Reply {
 };
 static_assert(sizeof(Reply) == kReplyWords * sizeof(std::uint32_t));
 
-/// 1.6 GB of the board's 8.
+/// That many points take 1.6 GB of the board's 8 GB.
 inline constexpr std::size_t kMaxLaunchPoints = std::size_t{1} << 24;
 
-/// The points of a launch that each group takes, one group after another. It deals them to its rows in turn.
+/// How many points of a launch each group takes. The groups get consecutive points, and each sends them to its
+/// rows in turn.
 constexpr std::size_t groupShare(std::size_t points) {
     return (points + kPipelines - 1) / kPipelines * kRows;
 }
@@ -38,7 +39,8 @@ constexpr std::size_t pipelineOf(std::size_t index, std::size_t points) {
     return (index / groupShare(points) * kRows) + (index % kRows);
 }
 
-/// What the receiving mover leaves in its buffer: a count, and then the replies. `room` is how many it may hold.
+/// Reads the buffer of a receiving mover, which holds a count and then the replies. `room` is how many replies it
+/// can hold.
 inline void appendReplies(const std::uint32_t* buffer, std::size_t room, std::vector<Reply>& replies) {
     for (std::size_t i = 0; i < std::min<std::size_t>(buffer[0], room); ++i) {
         const std::uint32_t* words = buffer + 1 + (i * kReplyWords);
@@ -52,7 +54,7 @@ struct Identity {
 };
 
 struct Harvest {
-    std::vector<Reply> replies;  ///< as they came: in any order, and perhaps too few or damaged
+    std::vector<Reply> replies;  ///< as they arrived: in any order, and perhaps too few or damaged
     std::string diagnosis;       ///< what the device itself knows to be wrong
 };
 

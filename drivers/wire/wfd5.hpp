@@ -25,7 +25,8 @@ inline constexpr std::int64_t kClockTickNs = 25;
 inline constexpr double kSampleNs = 1.25;
 inline constexpr std::int16_t kAdcMin = -2048;
 inline constexpr std::int16_t kAdcMax = 2047;
-/// The reset value of the limit on a channel's stored bursts, past which the board asks for no more triggers.
+/// A board asks for no more triggers once a channel has stored more bursts than a limit. This is the limit after a
+/// reset.
 inline constexpr std::uint32_t kMemoryLimitBursts = 0x733334;
 
 enum class TriggerType : std::uint8_t { Unknown = 0, Muon = 1, Laser = 2, Pedestal = 3, Readout = 4 };
@@ -36,12 +37,13 @@ inline constexpr unsigned kAdcBits = 12;
 struct Acquisition {
     std::uint32_t bursts = 0;
     std::uint32_t waveforms = 1;
-    std::uint32_t gap = 1;  ///< between waveforms, in 2.5 ns; in async mode, the pre-trigger in sample pairs
+    /// The time between waveforms, in units of 2.5 ns; in async mode, the sample pairs before the trigger.
+    std::uint32_t gap = 1;
 
     [[nodiscard]] constexpr std::uint64_t words() const {
         return kChannelWords + (waveforms * (kWaveformWords + (std::uint64_t{2} * bursts)));
     }
-    /// The room that it takes in the channel's memory, headers and checksum included.
+    /// The bursts that it takes up in the channel's memory, headers and checksum included.
     [[nodiscard]] constexpr std::uint64_t storedBursts() const { return (words() - 1) / 2; }
     bool operator==(const Acquisition&) const = default;
 };
@@ -73,7 +75,7 @@ inline constexpr std::uint16_t kPowerUpCode = 0xFFFF;
 inline constexpr Field kCode{19, 4};
 
 struct Output {
-    std::uint32_t offset;  ///< of its register
+    std::uint32_t offset;  ///< the offset of the output's register
     std::uint32_t word;
 };
 
@@ -110,7 +112,7 @@ inline constexpr Field kTrigger{31, 24};
 inline constexpr Field kLength{19, 0};
 }  // namespace board_trailer
 
-/// 01 in a channel's first header word and a waveform's second; no sample starts so.
+/// These bits are 01 in a channel's first header word and in a waveform's second. No sample starts with them.
 inline constexpr Field kHeaderMarker{63, 62};
 
 namespace channel1 {

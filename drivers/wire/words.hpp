@@ -23,7 +23,7 @@ struct Field {
         return static_cast<T>((word >> low) & mask());
     }
     [[nodiscard]] constexpr bool isSet(Word word) const { return of<Word>(word) != 0; }
-    /// The value's low bits, in place.
+    /// The value's low bits, shifted to the field's place in a word.
     [[nodiscard]] constexpr Word operator()(Word value) const { return (value & mask()) << low; }
 };
 
@@ -39,7 +39,8 @@ inline void storeWord(std::byte* at, Word word) {
     std::memcpy(at, &word, sizeof word);
 }
 
-/// The value nearest to `near` whose low `bits` bits are those of a counter that wraps.
+/// Undoes the wrap-around of a counter of `bits` bits: returns the value nearest to `near` that has the counter's
+/// low bits.
 constexpr std::int64_t unwrap(std::uint64_t counter, unsigned bits, std::int64_t near) {
     const unsigned spare = 64 - bits;
     return near + (static_cast<std::int64_t>((counter - static_cast<std::uint64_t>(near)) << spare) >> spare);

@@ -15,7 +15,7 @@
 
 namespace beambench::amplitude {
 
-/// In light-cone components, which a boost along the beam only scales, so that it costs no digits.
+/// A four-vector in light-cone components. A boost along the beam only scales these, so it loses no digits.
 template <class T>
 struct Vector {
     T plus;
@@ -72,7 +72,7 @@ BEAMBENCH_FOLDED Vector<T> operator*(const T& c, const Vector<T>& a) {
     return {c * a.plus, c * a.minus, c * a.x, c * a.y};
 }
 
-/// 2 a.b
+/// Twice the Minkowski product of a and b.
 template <class T>
 BEAMBENCH_FOLDED T twiceDot(const Vector<T>& a, const Vector<T>& b) {
     return (a.plus * b.minus) + (a.minus * b.plus) - (2 * ((a.x * b.x) + (a.y * b.y)));

@@ -7,7 +7,7 @@ namespace beambench::amplitude {
 /// Throws InputError unless there are as many results, and momenta for as many events, as values of alpha_s.
 void checkSizes(Process process, const Events& events, std::size_t results);
 
-/// Events [first, first + count).
+/// Returns the events [first, first + count).
 [[nodiscard]] Events slice(Process process, const Events& events, std::size_t first, std::size_t count);
 
 /// Whether an event's energies are positive and finite, and its momenta on shell and balanced.
@@ -16,7 +16,7 @@ void checkSizes(Process process, const Events& events, std::size_t results);
 /// Whether an event of gg_ttg is physical, and far enough from collinear for f32.
 [[nodiscard]] bool suitsF32(std::span<const Momentum, 5> event, const Config& config);
 
-/// Shares a batch out among threads.
+/// An engine that divides a batch of events among CPU threads.
 class HostEngine : public Engine {
 public:
     /// `share` is the number of events that a thread takes at a time.

@@ -36,8 +36,8 @@ constexpr unsigned colourLoops(Word a, Word b, unsigned gluons, unsigned set) {
     return loops;
 }
 
-/// 6^gluons Tr(a b^dagger), which is whole. By Fierz, 6 T_ij T_kl is 3 times an exchange of colour, less no
-/// exchange.
+/// 6^gluons Tr(a b^dagger), which is a whole number. By the Fierz identity, 6 T_ij T_kl is 3 times an exchange of
+/// colour, minus no exchange.
 constexpr int colourProduct(Word a, Word b, unsigned gluons) {
     int sum = 0;
     for (unsigned set = 0; set < 1U << gluons; ++set) {
@@ -53,7 +53,7 @@ constexpr int colourProduct(Word a, Word b, unsigned gluons) {
     return sum;
 }
 
-/// One order of each mirrored pair.
+/// Lists the orders of the gluons, keeping only one of each pair that are mirror images.
 constexpr WordList halfOrders(unsigned gluons) {
     return listWords(gluons, gluons - 1, 0, gluons);
 }
@@ -67,7 +67,8 @@ inline constexpr int kColourBlock =
      (Sign * colourProduct(halfOrders(Gluons).words[Row], mirrored(halfOrders(Gluons).words[Column], 0, Gluons),
                            Gluons)));
 
-/// An order's place in a table of amplitudes: its last gluon follows from the others.
+/// The index of an order of gluons in a table of amplitudes. Its last gluon is left out, since the others
+/// determine it.
 template <unsigned Gluons>
 BEAMBENCH_FOLDED constexpr unsigned flowOf(Word order) {
     return part(order, 0, Gluons - 1);

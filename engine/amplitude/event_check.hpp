@@ -1,7 +1,7 @@
 #pragma once
 
-// Whether momenta make an event: each is on its mass shell, and what comes in goes out. This also finds particles
-// in the wrong order and momenta in another unit than GeV.
+// Checks that momenta form a physical event: each is on its mass shell, and their sum is conserved. This also
+// finds particles in the wrong order, and momenta in a unit other than GeV.
 //
 // A momentum is anything with e, x, y and z, which may be SIMD lanes. An event is an array or a span of them.
 
@@ -23,7 +23,7 @@ BEAMBENCH_FOLDED auto massSquaredOf(const P& p) {
     return (p.e * p.e) - (p.x * p.x) - (p.y * p.y) - (p.z * p.z);
 }
 
-/// Negative if the momentum is off shell.
+/// The result is negative if the momentum is off shell.
 template <class P>
 BEAMBENCH_FOLDED auto shellMargin(const P& p, double massSquared) {
     const auto error = massSquaredOf(p) - massSquared;
@@ -42,14 +42,14 @@ BEAMBENCH_FOLDED auto imbalanceSquared(const Event& event) {
     return (left.e * left.e) + (left.x * left.x) + (left.y * left.y) + (left.z * left.z);
 }
 
-/// Negative if the event is unbalanced.
+/// The result is negative if the event is unbalanced.
 template <class Event>
 BEAMBENCH_FOLDED auto balanceMargin(const Event& event) {
     const auto allowed = kMomentumTolerance * (event[0].e + event[1].e);
     return (allowed * allowed) - imbalanceSquared(event);
 }
 
-/// 0 for an event that is on shell and balanced, and above 0 otherwise. Lanes is as in kinematics.hpp.
+/// Returns 0 for an event that is on shell and balanced, and more than 0 otherwise. kinematics.hpp explains Lanes.
 template <class Lanes, class Event>
 BEAMBENCH_FOLDED auto faultsOf(const Event& event, double topMassSquared) {
     auto faults = 1 - Lanes::sign(balanceMargin(event));

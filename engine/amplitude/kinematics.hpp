@@ -1,10 +1,10 @@
 #pragma once
 
-// All of an event that does not depend on the polarisations, in units of the top's mass. Whatever can cancel is
-// formed in f64 and only then rounded.
+// The quantities of an event that do not depend on the polarisations, in units of the top's mass. Any difference
+// that can lose digits is computed in f64, and only then rounded.
 //
-// Lanes says what numbers are: Real for the amplitudes, Wide for f64 in as many lanes, narrow(Wide), and
-// sign(Wide), which is 1 or -1. There are no branches.
+// The type Lanes chooses the numbers: Real for the amplitudes, and Wide for f64 in as many SIMD lanes. It also has
+// narrow(Wide), which gives a Real, and sign(Wide), which is 1 or -1. The code has no branches.
 
 #include <array>
 #include <cmath>
@@ -26,7 +26,8 @@ struct OneLane {
 struct Model {
     double inverseMass;
     double widthOverMass;
-    double factor;  ///< all that is the same for every event, but for the powers of alpha_s
+    /// The product of all factors that are the same for every event, without the powers of alpha_s.
+    double factor;
     double topMassSquared;
 };
 
@@ -38,7 +39,7 @@ struct Cartesian {
     Wide z;
 };
 
-/// Tables have a place for each set of gluons. All momenta count as outgoing.
+/// Each table has an entry for every set of gluons. All momenta count as outgoing.
 template <class T, unsigned Gluons>
 struct Kinematics {
     std::array<Vector<T>, 1U << Gluons> momenta;
@@ -48,16 +49,17 @@ struct Kinematics {
     Leg<T> u;
     Leg<T> v;
 
-    std::array<T, 1U << Gluons> gluonPoles;             ///< 1 / (2 K^2)
-    std::array<Complex<T>, Gluons> topPoles;            ///< -1 / ((top + k)^2 - m^2 + i m width), for one gluon
-    std::array<Complex<T>, 1U << Gluons> antitopPoles;  ///< +1 / the same with the antitop, for one or two
+    std::array<T, 1U << Gluons> gluonPoles;   ///< 1 / (2 K^2)
+    std::array<Complex<T>, Gluons> topPoles;  ///< -1 / ((top + k)^2 - m^2 + i m width), for one gluon
+    /// The same with the antitop and the opposite sign, for one or two gluons.
+    std::array<Complex<T>, 1U << Gluons> antitopPoles;
 
     /// The sum of E E' / (2 p.p') over all pairs, in the frame without momentum along z: 1 / angle^2 for a
     /// collinear pair. Diagrams cancel by up to about this factor.
     T condition;
 };
 
-/// The smaller of E + z and E - z comes from the mass shell, as their difference would lose it.
+/// The smaller of E + z and E - z is taken from the mass shell, since the subtraction would lose its digits.
 template <class Lanes, class Wide = typename Lanes::Wide>
 BEAMBENCH_FOLDED Vector<Wide> onShell(const Cartesian<Wide>& p, double massSquared) {
     const Wide sign = Lanes::sign(p.z);
@@ -73,7 +75,8 @@ BEAMBENCH_FOLDED Vector<typename Lanes::Real> narrowed(const Vector<Wide>& a) {
     return {Lanes::narrow(a.plus), Lanes::narrow(a.minus), Lanes::narrow(a.x), Lanes::narrow(a.y)};
 }
 
-/// Two real unit vectors without a time component, across a direction. They are regular on both poles.
+/// Two real unit vectors without a time component, perpendicular to a direction. They stay well defined along +z
+/// and -z.
 template <class T>
 BEAMBENCH_FOLDED std::array<Vector<T>, 2> across(const T& x, const T& y, const T& z, const T& signOfZ) {
     const T scale = -1 / (signOfZ + z);
@@ -140,7 +143,7 @@ BEAMBENCH_FOLDED auto conditionOf(const Kinematics<typename Lanes::Real, Gluons>
                                   const Invariants<typename Lanes::Wide, Gluons>& s) {
     using T = typename Lanes::Real;
     const Vector<T> beams = k.momenta[1] + k.momenta[2];
-    // Each has its momentum's sign, so that every term is positive.
+    // Each energy has the sign of its momentum, so that every term is positive.
     const auto energy = [&](const Vector<T>& p) { return (p.plus * beams.minus) + (p.minus * beams.plus); };
     T sum = energy(k.top) * energy(k.antitop) / Lanes::narrow(s.pair);
     unrolled<Gluons>([&](auto g) {

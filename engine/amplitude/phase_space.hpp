@@ -1,7 +1,7 @@
 #pragma once
 
-// RAMBO (Kleiss, Stirling and Ellis): isotropic massless momenta are brought to the wanted total, and then shrunk
-// until the tops' mass fits.
+// The RAMBO generator (Kleiss, Stirling and Ellis). It draws isotropic massless momenta, transforms them to the
+// wanted total, and then shrinks them to leave energy for the tops' mass.
 
 #include <array>
 #include <cmath>
@@ -18,7 +18,7 @@ class EventRandom {
 public:
     BEAMBENCH_SHARED EventRandom(std::uint64_t seed, std::uint64_t event) : state_(mix(mix(seed) ^ event)) {}
 
-    /// Never 0 or 1.
+    /// A number between 0 and 1, both excluded.
     BEAMBENCH_SHARED double uniform() {
         state_ += 0x9E3779B97F4A7C15;
         return (static_cast<double>(mix(state_) >> 12) + 0.5) * 0x1p-52;
@@ -56,7 +56,8 @@ BEAMBENCH_SHARED std::array<Momentum, Count> drawMassless(EventRandom& random, d
         p = {0, scale * (p.x - (pull * sum.x)), scale * (p.y - (pull * sum.y)), scale * (p.z - (pull * sum.z))};
         left = {0, left.x + p.x, left.y + p.y, left.z + p.z};
     }
-    // A large boost leaves more than a rounding error unbalanced.
+    // After a large boost the momenta miss their total by more than a rounding error, so the first takes up the
+    // rest.
     all[0] = {0, all[0].x - left.x, all[0].y - left.y, all[0].z - left.z};
     for (Momentum& p : all) {
         p.e = std::sqrt((p.x * p.x) + (p.y * p.y) + (p.z * p.z));
@@ -64,13 +65,13 @@ BEAMBENCH_SHARED std::array<Momentum, Count> drawMassless(EventRandom& random, d
     return all;
 }
 
-/// Gives the first two their mass. Returns the weight.
+/// Gives the first two particles the top's mass. Returns the event's weight.
 template <unsigned Count>
 BEAMBENCH_SHARED double addMasses(std::array<Momentum, Count>& all, double sqrtS, double mass) {
     const auto energyAt = [&](unsigned i, double scale) {
         return i < 2 ? std::sqrt((mass * mass) + (scale * scale * all[i].e * all[i].e)) : scale * all[i].e;
     };
-    // The total energy is convex in the scale, so Newton's steps cannot go astray.
+    // The total energy is convex in the scale, so Newton's method always converges.
     double scale = std::sqrt((sqrtS - (2 * mass)) * (sqrtS + (2 * mass))) / sqrtS;
     double slope = 0;
     for (int step = 0; step < 60; ++step) {

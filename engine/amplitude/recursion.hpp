@@ -15,7 +15,7 @@
 
 namespace beambench::amplitude {
 
-/// With Unroll, every table's index is a constant.
+/// If Unroll is set, every index into a table is a compile-time constant.
 template <class T, unsigned Gluons, bool Unroll>
 class Recursion {
 public:
@@ -51,8 +51,8 @@ private:
         }
     }
 
-    /// The current of an ordered set of gluons, from the shorter ones. A mirrored word's is (-1)^(Length - 1) of
-    /// it.
+    /// Builds the current of an ordered set of gluons from shorter currents. The current of the mirrored order is
+    /// (-1)^(Length - 1) times this one.
     template <unsigned Length>
     BEAMBENCH_FOLDED Vector<T> join(Word word) {
         Vector<T> sum{};
@@ -74,7 +74,8 @@ private:
         return k_.gluonPoles[setOf(word, Length)] * sum;
     }
 
-    /// The numerator of a quark after one gluon. The Dirac equation has taken out what would cancel.
+    /// The numerator of a quark after it emits one gluon. The terms that would cancel are removed with the Dirac
+    /// equation.
     template <unsigned Gluon>
     BEAMBENCH_FOLDED Spinor<T> emit(const Vector<T>& momentum, const Leg<T>& leg) const {
         const T eikonal = twiceDot(momentum, singles_[Gluon]);
@@ -98,7 +99,7 @@ private:
         return {(both.re * apart) + (pole.re * joined), (both.im * apart) + (pole.im * joined)};
     }
 
-    /// Renews all that holds this gluon and none after it.
+    /// Computes again everything that contains this gluon and no later one.
     template <unsigned Gluon>
     BEAMBENCH_FOLDED void polarise(const Vector<T>& polarisation) {
         singles_[Gluon] = polarisation;
@@ -154,7 +155,7 @@ private:
         }
     }
 
-    /// A term also serves the order in which its central current is mirrored.
+    /// Each term is also used for the order in which its central current is mirrored.
     template <unsigned Left, unsigned Right>
     BEAMBENCH_FOLDED void addTerms(Flows<T, Gluons>& re, Flows<T, Gluons>& im) {
         constexpr unsigned kLength = Gluons - Left - Right;
@@ -193,14 +194,14 @@ private:
     std::array<Vector<T>, Gluons> singles_;
     std::array<Vector<T>, wordsOf(2)> pairs_;
     std::array<Vector<T>, wordsOf(Gluons > 3 ? 3 : 0)> triples_;
-    std::array<Spinor<T>, Gluons> tops_;  ///< without their denominators, as are antitops_
+    std::array<Spinor<T>, Gluons> tops_;  ///< these and antitops_ lack their denominators
     std::array<Spinor<T>, Gluons> antitops_;
     std::array<Complex<Spinor<T>>, wordsOf(Gluons > 3 ? 2 : 0)> antitopPairs_;
 };
 
 template <class T>
 struct Square {
-    T sum;  ///< times Model::factor and alpha_s for each gluon, it is |M|^2
+    T sum;  ///< |M|^2 is this, times Model::factor, times alpha_s for each gluon
     T condition;
 };
 

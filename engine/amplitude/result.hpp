@@ -1,6 +1,6 @@
 #pragma once
 
-// From a lane's sum to an event's result, and whether f32 can be trusted with it.
+// Turns the recursion's sum into an event's result, and decides whether f32 is accurate enough for it.
 
 #include <cmath>
 #include <numbers>
@@ -15,7 +15,8 @@ constexpr unsigned gluonsOf(Process process) {
     return static_cast<unsigned>(particlesOf(process)) - 2;
 }
 
-/// The initial helicities and colours, and the orders of identical final gluons.
+/// The number to divide the sum by: the initial helicities and colours, times the orders of identical final
+/// gluons.
 constexpr double divisorOf(Process process) {
     return process == Process::GgTtgg ? 512 : 256;
 }
@@ -28,18 +29,20 @@ inline Model modelOf(const Config& config) {
             config.topMass * config.topMass};
 }
 
-/// Beyond this Kinematics::condition, f64 takes over.
+/// An event whose Kinematics::condition is above this is computed in f64.
 inline constexpr float kMaxCondition = 1000;
 
-/// Beyond this, at an angle of 1e-12, f64 cannot tell two particles from collinear ones.
+/// Above this condition, which is an angle of 1e-12, f64 cannot tell two particles from collinear ones.
 inline constexpr double kConditionOfPole = 1e24;
 
-/// Also false near the ends of f32's range, where a part of the sum may have been lost.
+/// Whether an f32 result can be trusted. It cannot near the ends of f32's range either, where a part of the sum
+/// may have been lost.
 BEAMBENCH_SHARED bool isStable(float sum, float condition) {
     return condition > 0 && condition < kMaxCondition && sum > 1e-15F && sum < 1e25F;
 }
 
-/// NaN unless faultsOf() gave 0, the energies are positive, alpha_s is not negative, and the event is on no pole.
+/// The result is naN unless faultsOf() gave 0, the energies are positive, alpha_s is not negative, and the event
+/// is on no pole.
 template <unsigned Gluons>
 BEAMBENCH_SHARED double resultOf(double sum, double condition, double faults, const Momentum* event, double alphaS,
                                  const Model& model) {

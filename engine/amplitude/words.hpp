@@ -10,7 +10,7 @@
 
 namespace beambench::amplitude {
 
-/// Up to four different gluons in order, two bits each, with the first in the lowest.
+/// A word is an order of up to four different gluons. Each takes two bits, and the first is in the lowest.
 using Word = unsigned;
 
 /// The size of a table with a place for each word of a length.
@@ -18,18 +18,18 @@ constexpr unsigned wordsOf(unsigned length) {
     return 1U << (2 * length);
 }
 
-/// Letters [from, to).
+/// The gluons at the positions [from, to) of a word.
 BEAMBENCH_FOLDED constexpr Word part(Word word, unsigned from, unsigned to) {
     return (word >> (2 * from)) % (1U << (2 * (to - from)));
 }
 
-/// A bit for each of its gluons.
+/// The set of a word's gluons, with a bit for each.
 BEAMBENCH_FOLDED constexpr unsigned setOf(Word word, unsigned length) {
     const auto bit = [&](unsigned i) { return i < length ? 1U << part(word, i, i + 1) : 0; };
     return bit(0) | bit(1) | bit(2) | bit(3);
 }
 
-/// With letters [from, to) in the opposite order.
+/// The word with the gluons at the positions [from, to) reversed.
 BEAMBENCH_FOLDED constexpr Word mirrored(Word word, unsigned from, unsigned to) {
     const auto moved = [&](unsigned i) {
         return part(word, i, i + 1) << (2 * (i >= from && i < to ? from + to - 1 - i : i));
@@ -42,7 +42,8 @@ struct WordList {
     unsigned count = 0;
 };
 
-/// The words of a length whose highest gluon is `highest`. Of two that differ by mirroring [from, to), only one.
+/// Lists the words of a length whose highest gluon is `highest`. Of two that differ only by reversing [from, to),
+/// it lists one.
 constexpr WordList listWords(unsigned length, unsigned highest, unsigned from = 0, unsigned to = 1) {
     WordList list;
     for (Word word = 0; word < wordsOf(length); ++word) {
@@ -55,7 +56,8 @@ constexpr WordList listWords(unsigned length, unsigned highest, unsigned from = 
     return list;
 }
 
-/// The length of a loop that must stay one. GCC ignores its pragma for that here, and then compiles for minutes.
+/// Hides a loop's length from the compiler, so that the loop is not unrolled. GCC ignores its pragma for that
+/// here, and then compiles for minutes.
 BEAMBENCH_FOLDED unsigned hidden(unsigned count) {
     asm volatile("" : "+r"(count));
     return count;

@@ -52,7 +52,7 @@ struct Rules {
         return static_cast<std::int32_t>((scaled / window) - (scaled % window < 0 ? 1 : 0));
     }
 
-    /// Two marks share an island when their grown runs overlap or touch.
+    /// Whether two marked samples are in one island: they are if their pre- and post-samples overlap or touch.
     [[nodiscard]] BEAMBENCH_SHARED bool joins(std::uint32_t mark, std::uint32_t laterMark) const {
         return laterMark - mark <= presamples + postsamples + 1;
     }

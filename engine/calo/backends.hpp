@@ -29,7 +29,7 @@ public:
     std::optional<Histogram> flush() final;
 
 protected:
-    /// Adds the fill to `histogram` and gives all other results but the pulses.
+    /// Adds the fill to `histogram`, and returns all other results except the pulses.
     virtual Result compute(const Fill& fill, std::span<std::int32_t> histogram) = 0;
     [[nodiscard]] const Plan& plan() const { return plan_; }
 

@@ -8,7 +8,7 @@
 
 namespace beambench::calo {
 
-/// What differs; empty if nothing.
+/// Names the first part in which two histograms differ. It is empty if they are equal.
 [[nodiscard]] inline std::string firstDifference(const std::optional<Histogram>& a,
                                                  const std::optional<Histogram>& b) {
     if (!a || !b) {
@@ -22,7 +22,7 @@ namespace beambench::calo {
                                                                                           : "the histogram's bins";
 }
 
-/// Backends may place their islands' samples differently, which is no difference.
+/// The same for two results. Backends may store their islands' samples in different places, which does not count.
 [[nodiscard]] inline std::string firstDifference(const Result& a, const Result& b) {
     if (!std::ranges::equal(a.channels, b.channels)) {
         return "the pedestals or flags";

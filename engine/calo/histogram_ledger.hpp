@@ -15,7 +15,7 @@ public:
 
     void add(std::span<const ChannelSummary> channels);
     [[nodiscard]] std::uint32_t fills() const { return fills_; }
-    /// Starts a new account. The old one's views hold until the next close().
+    /// Ends the current histogram and starts a new one. The returned views are valid until the next close().
     Histogram close(std::span<const std::int32_t> bins);
 
 private:

@@ -85,7 +85,7 @@ Plan::Plan(const Config& config) {
              .thresholdOn = config.thresholdOn,
              .form = config.islandForm};
     maxIslandsPerSet = groups(rules.samples, rules.presamples + rules.postsamples + 2);
-    // 65536 samples of 16 bits fill 32 bits.
+    // The sum of 65536 samples of 16 bits just fits 32 bits.
     flushEvery = std::min(config.histogramFlush, kMaxGroupSamples / config.histogramDecimation);
 
     std::multimap<std::pair<std::int64_t, std::int64_t>, std::uint32_t> byPosition;

@@ -32,7 +32,7 @@ struct Plan {
     std::vector<std::uint32_t> neighbourBegin;
     std::vector<std::uint32_t> neighbours;
     std::size_t maxIslandsPerSet = 0;
-    /// Fills between flushes: as configured, or fewer where a 32-bit bin could overflow.
+    /// The number of fills between flushes: as configured, or fewer where a 32-bit bin could overflow.
     std::uint32_t flushEvery = 0;
     PulsePlan pulses;
 };

@@ -37,7 +37,7 @@ private:
 
     [[nodiscard]] bool present(std::size_t c) const { return !fill_.channels[c].empty(); }
 
-    /// (sample - pedestal) x window.
+    /// The sample minus the pedestal, times the length of the pedestal window.
     [[nodiscard]] std::int64_t signal(std::size_t c, std::size_t t) const {
         return present(c) ? (std::int64_t{fill_.channels[c][t]} * config_.pedestalSamples) - summaries_[c].sum : 0;
     }
@@ -58,7 +58,7 @@ private:
         return isOverThreshold(c, t) && !config_.channels[c].masked && !isMaskedTime(t);
     }
 
-    // Step 1.
+    // Step 1: sum each channel's pedestal window.
     void computePedestals() {
         summaries_.assign(everyChannel_.size(), {});
         for (const std::uint32_t c : everyChannel_) {
@@ -80,7 +80,7 @@ private:
         }
     }
 
-    // Step 2.
+    // Step 2: mark the samples that pass the threshold.
     [[nodiscard]] Marks markCrystals(const std::vector<std::uint32_t>& channels) const {
         Marks marked(config_.samples);
         for (const std::uint32_t c : channels) {
@@ -102,7 +102,7 @@ private:
         return marked;
     }
 
-    // Step 3.
+    // Step 3: widen the marks by the pre- and post-samples.
     [[nodiscard]] Marks grow(const Marks& marked) const {
         Marks grown(marked.size());
         std::size_t done = 0;
@@ -131,7 +131,8 @@ private:
         }
     }
 
-    /// The crystals that mark in the island, and their neighbours. If only the sum does, all of them.
+    /// The crystals that pass their threshold in the island, and their neighbours. If only their sum passes, all
+    /// crystals.
     [[nodiscard]] std::vector<std::uint32_t> truncate(std::size_t first, std::size_t end) const {
         std::vector<Channel> hit;
         for (const std::uint32_t c : everyChannel_) {
@@ -152,7 +153,7 @@ private:
         return kept;
     }
 
-    // Step 5.
+    // Step 5: copy the island's samples.
     void save(std::uint32_t first, std::uint32_t end, const std::vector<std::uint32_t>& channels) {
         islands_.push_back({.firstSample = first,
                             .length = end - first,
@@ -182,7 +183,7 @@ private:
         }
     }
 
-    // Step 6.
+    // Step 6: add the channels up.
     [[nodiscard]] std::vector<std::int64_t> sumWaveforms(bool skipMasked) const {
         std::vector<std::int64_t> sum(config_.samples);
         for (const std::uint32_t c : everyChannel_) {
@@ -193,7 +194,7 @@ private:
         return sum;
     }
 
-    // Step 7.
+    // Step 7: add groups of samples up into the Q-sum.
     void decimate(const std::vector<std::int64_t>& sum) {
         qSum_.assign(plan().rules.sumBins, 0);
         for (std::size_t t = 0; t < sum.size(); ++t) {
@@ -206,7 +207,7 @@ private:
         }
     }
 
-    // Step 8.
+    // Step 8: add the fill to the Q histogram.
     void addToHistogram(std::span<std::int32_t> histogram) const {
         for (const std::uint32_t c : everyChannel_) {
             const auto bins = histogram.subspan(std::size_t{c} * plan().rules.histogramBins);

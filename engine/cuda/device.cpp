@@ -27,7 +27,7 @@ cudaDeviceProp currentDevice() {
     return properties;
 }
 
-/// Alternates between two streams, so that no gap between launches counts against the limit.
+/// Alternates between two streams, so that the gaps between launches are not part of the measured time.
 template <class Work>
 double secondsFor(std::span<const Buffer> buffers, int rounds, Work work) {
     const std::array streams{makeStream(), makeStream()};

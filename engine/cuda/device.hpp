@@ -19,10 +19,11 @@ struct Status {
 
 [[nodiscard]] Status probe();
 
-/// Auto becomes Cuda or Cpu. Throws BackendUnavailable for Cuda without a GPU.
+/// Turns Auto into Cuda or Cpu. Throws BackendUnavailable if Cuda is wanted and there is no GPU.
 [[nodiscard]] Backend resolve(Backend wanted);
 
-/// For the calling thread, from 0. Nothing leaves it as it is, and needs no GPU. Throws BackendUnavailable.
+/// Chooses the calling thread's GPU, numbered from 0. An empty value changes nothing, and needs no GPU. Throws
+/// BackendUnavailable.
 void chooseGpu(std::optional<int> gpu);
 [[nodiscard]] std::optional<int> chosenGpu();
 
@@ -32,13 +33,14 @@ void chooseGpu(std::optional<int> gpu);
 void copyToDevice(std::span<const std::byte> host, void* onDevice);
 void copyToHost(const void* onDevice, std::span<std::byte> host);
 void awaitDefaultStream();
-/// Zeroed.
+/// Allocates GPU memory and sets it to zero.
 [[nodiscard]] Buffer allocateDevice(std::size_t bytes);
 
 /// The energy that the card has used since its driver started, if NVML can tell. It moves in steps of up to 0.1 s.
 [[nodiscard]] std::optional<double> joules();
 
-/// The limits that an engine is measured against: seconds to go `rounds` times through all the buffers.
+/// The limits that an engine is compared with: the seconds that it takes only to read, or only to copy, all the
+/// buffers `rounds` times.
 [[nodiscard]] double secondsToRead(std::span<const Buffer> onDevice, int rounds);
 [[nodiscard]] double secondsToCopy(std::span<const Buffer> pinned, int rounds);
 

@@ -13,7 +13,7 @@ __global__ void readAll(const uint4* __restrict__ data, std::size_t count, unsig
         const uint4 value = data[i];
         mixed ^= value.x ^ value.y ^ value.z ^ value.w;
     }
-    if (mixed == 0x5EED5EEDU) {  // almost never, but the compiler must keep the loads
+    if (mixed == 0x5EED5EEDU) {  // This is almost never true, but makes the compiler keep the loads.
         *sink = mixed;
     }
 }

@@ -19,7 +19,7 @@ struct StreamDeleter {
 struct EventDeleter {
     void operator()(cudaEvent_t event) const;
 };
-/// Finishes its work before it is destroyed: declare it after the memory that it uses.
+/// A stream finishes its work before it is destroyed, so declare it after the memory that it uses.
 using Stream = std::unique_ptr<CUstream_st, StreamDeleter>;
 using Event = std::unique_ptr<CUevent_st, EventDeleter>;
 

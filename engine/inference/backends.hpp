@@ -6,7 +6,7 @@
 
 namespace beambench::inference {
 
-/// Checks a call, and hands its items on in blocks, which bound the scratch memory.
+/// Checks a call, and runs its items in blocks, which limits the scratch memory that it needs.
 class BlockEngine : public Engine {
 public:
     BlockEngine(const Model& model, const Config& config) : program_(model.program()), rows_(config.rows) {}

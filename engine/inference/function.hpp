@@ -4,7 +4,7 @@
 
 namespace beambench::inference {
 
-/// Those from Add on take two numbers.
+/// The functions from Add on take two arguments.
 enum class Function : unsigned char {
     Copy,
     Relu,

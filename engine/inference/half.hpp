@@ -12,10 +12,11 @@ namespace beambench::inference {
 inline constexpr float kLeastNormalHalf = 0x1p-14F;
 inline constexpr float kLargestHalf = 65504;
 
-/// Rounded as FP16 rounds, but a number beyond FP16's range stays finite.
+/// Rounds as FP16 does, but a number beyond FP16's range stays finite.
 [[nodiscard]] inline float narrow(float value) {
     if (std::abs(value) < kLeastNormalHalf) {
-        return std::copysign((std::abs(value) + 0.5F) - 0.5F, value);  // at 0.5, FP32 has FP16's smallest step
+        // Near 0.5, the step of FP32 equals the smallest step of FP16.
+        return std::copysign((std::abs(value) + 0.5F) - 0.5F, value);
     }
     const auto bits = std::bit_cast<std::uint32_t>(value);
     return std::isnan(value) ? value : std::bit_cast<float>((bits + 0xFFF + (bits >> 13 & 1)) & ~0x1FFFU);

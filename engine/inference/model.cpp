@@ -12,7 +12,7 @@ namespace {
 
 using Axes = std::vector<std::optional<std::size_t>>;
 
-/// Only the first may still be free.
+/// The sizes of an input's axes. Only the first, the batch, may still be free.
 Axes axesOf(const GraphInput& input, std::span<const std::size_t> rowShape) {
     Axes axes = input.axes.value_or(Axes(rowShape.size() + 1));
     bool known = input.axes.has_value() || !rowShape.empty();
@@ -76,7 +76,7 @@ void simplify(Program& program) {
     }
 }
 
-/// Lowers it for two sizes of batch, which must give the same program for a row.
+/// Lowers the graph for two batch sizes, which must give the same program for a row.
 Program forFreeBatch(const Graph& graph, const std::vector<Axes>& inputs) {
     constexpr std::array<std::size_t, 2> kBatches{2, 3};
     std::array<Program, 2> programs;
@@ -84,7 +84,7 @@ Program forFreeBatch(const Graph& graph, const std::vector<Axes>& inputs) {
         std::ranges::transform(kBatches, programs.begin(),
                                [&](std::size_t n) { return lowerFor(graph, inputs, n); });
     } catch (const InputError&) {
-        // Exporters call the batch free, and yet write the 1 of their example into a Reshape.
+        // Some exporters declare the batch size free, but write the 1 of their example into a Reshape.
         return forFixedBatch(lowerFor(graph, inputs, 1), 1);
     }
     const char* const rule = ", but each row of input must give a row of output";
@@ -106,7 +106,7 @@ Program programOf(const Graph& graph, std::span<const std::size_t> rowShape) {
     for (const GraphInput& input : graph.inputs) {
         inputs.push_back(axesOf(input, rowShape));
     }
-    // A fixed vector is one row.
+    // An input with a single fixed axis is one row, not a batch.
     const auto sharesBatch = [&](const Axes& axes) {
         return !axes.empty() && (axes.size() > 1 || !axes.front()) && axes.front() == inputs.front().front();
     };

@@ -9,7 +9,7 @@
 namespace beambench::inference {
 namespace {
 
-/// The result first.
+/// The tensors that a pass uses, with its result first.
 std::vector<std::size_t> tensorsOf(const Pass& pass) {
     if (const auto* chain = std::get_if<Chain>(&pass)) {
         return {chain->to, chain->from};
@@ -18,7 +18,7 @@ std::vector<std::size_t> tensorsOf(const Pass& pass) {
     return {operation.tensors.begin(), operation.tensors.begin() + operation.operands()};
 }
 
-/// Large weights stand for small inputs, which FP16 would lose: such a layer stays in FP32. Small weights are
+/// Large weights suggest small inputs, which FP16 would lose, so such a layer stays in FP32. Small weights are
 /// scaled up into FP16's range.
 void useHalf(Layer& layer) {
     constexpr float kLargestWeight = 256;
@@ -151,7 +151,7 @@ private:
     /// Which of a map's operands varies, if only one does.
     [[nodiscard]] std::size_t sourceOf(const Operation& map) const { return isConstant(map.tensors[1]) ? 2 : 1; }
 
-    /// If the pass does the same to every row of that width, and leaves the numbers in their places.
+    /// The pass as a step of a chain, if it does the same to every row of that width and moves no number.
     [[nodiscard]] std::optional<Step> stepOf(const Pass& pass, std::size_t width) const {
         const auto* map = std::get_if<Operation>(&pass);
         if (map == nullptr || map->kind != Operation::Kind::Map || sourceOf(*map) >= map->operands()) {
@@ -179,7 +179,7 @@ private:
         return repeats ? std::optional(step) : std::nullopt;
     }
 
-    /// Whether it only carries numbers from one pass to one other.
+    /// Whether a tensor only carries numbers from one pass to a single other one.
     [[nodiscard]] bool isLink(std::size_t tensor) const {
         return tensors_[tensor].role == Role::Scratch && readers_[tensor].size() == 1 &&
                writers_[tensor].size() == 1;
@@ -233,7 +233,8 @@ private:
     Precision precision_;
     const Joins& joins_;
     std::list<Pass> passes_;
-    std::vector<std::vector<Place>> readers_;  ///< of each tensor; kept up only for those that vary
+    /// The passes that read each tensor; kept up to date only for tensors that are not constant.
+    std::vector<std::vector<Place>> readers_;
     std::vector<std::vector<Place>> writers_;
 };
 

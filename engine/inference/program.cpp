@@ -105,7 +105,7 @@ std::size_t placeScratch(std::vector<Tensor>& tensors, const std::vector<std::ve
     }
     const auto roomOf = [&](std::size_t t) { return roundUp(tensors[t].size + 1, kAlignment / sizeof(float)); };
     std::vector<bool> placed(tensors.size());
-    std::map<std::size_t, std::size_t> tenants;  // by place
+    std::map<std::size_t, std::size_t> tenants;  // which tensor occupies each offset
     std::size_t most = 0;
     for (std::size_t pass = 0; pass < uses.size(); ++pass) {
         for (const std::size_t t : uses[pass]) {

@@ -16,14 +16,15 @@ namespace beambench::inference {
 
 inline constexpr std::size_t kMaxNodes = 4096;
 inline constexpr std::size_t kMaxRank = 8;
-inline constexpr std::size_t kMaxTensor = std::size_t{1} << 28;   ///< numbers
-inline constexpr std::size_t kMaxScratch = std::size_t{1} << 29;  ///< numbers that one item needs at once
+inline constexpr std::size_t kMaxTensor = std::size_t{1} << 28;  ///< the most numbers in a tensor
+/// The most numbers that one item may need at once.
+inline constexpr std::size_t kMaxScratch = std::size_t{1} << 29;
 
 using Shape = std::vector<std::size_t>;
 
-/// The numbers in it. Throws InputError past the limits.
+/// How many numbers a tensor of that shape holds. Throws InputError past the limits.
 [[nodiscard]] std::size_t sizeOf(std::span<const std::size_t> shape);
-/// Such as "[3, 4]".
+/// A shape as text, such as "[3, 4]".
 [[nodiscard]] std::string describe(std::span<const std::size_t> shape);
 
 [[nodiscard]] constexpr std::size_t groupsOf(std::size_t count, std::size_t group) {
@@ -38,14 +39,15 @@ enum class Role : std::uint8_t { Constant, Input, Output, Scratch };
 struct Tensor {
     Role role = Role::Scratch;
     std::size_t size = 0;
-    std::vector<double> values;  ///< of a constant
-    /// Of an input or output, its port. Of scratch, its offset among an item's, once placeScratch() has run.
+    std::vector<double> values;  ///< only a constant has these
+    /// For an input or an output, the index of its port. For a scratch tensor, its offset in an item's scratch
+    /// memory, once placeScratch() has run.
     std::size_t place = 0;
 
     bool operator==(const Tensor&) const = default;
 };
 
-/// One for the result, and one for each source.
+/// One number for the result, and one for each of the two sources.
 using Operands = std::array<std::size_t, 3>;
 
 struct Loop {
@@ -59,7 +61,7 @@ struct Operation {
     enum class Kind : std::uint8_t {
         Map,      ///< result = function(a, b)
         Product,  ///< result = the sum of a * b over the inner loops
-        Softmax,  ///< along the one inner loop
+        Softmax,  ///< the softmax along the single inner loop
     };
 
     Kind kind = Kind::Map;
@@ -69,9 +71,9 @@ struct Operation {
     Operands offsets{};
     std::vector<Loop> loops;  ///< the outermost first
     std::vector<Loop> inner;
-    std::string node;  ///< that it came from, for messages
+    std::string node;  ///< the ONNX node that it came from, for messages
 
-    /// The result included.
+    /// The number of tensors that it uses, the result included.
     [[nodiscard]] std::size_t operands() const {
         return kind == Kind::Product || (kind == Kind::Map && function >= Function::Add) ? 3 : 2;
     }
@@ -84,13 +86,13 @@ struct Program {
     std::vector<Port> inputs;
     std::vector<Port> outputs;
     std::size_t rowsInItem = 1;
-    std::string mixer;  ///< the node that makes an item more than a row
+    std::string mixer;  ///< the node, if any, that mixes rows, so that an item is several rows
 };
 
 [[nodiscard]] std::size_t countOf(std::span<const Loop> loops);
-/// Drops loops of one turn, and joins neighbours that step as one.
+/// Drops loops that run once, and joins neighbouring loops that can run as one.
 void simplify(std::vector<Loop>& loops);
-/// Whether that operand is all of a tensor of `size`, in order.
+/// Whether the loops take that operand through a whole tensor of `size` numbers, in order.
 [[nodiscard]] bool coversInOrder(std::span<const Loop> loops, std::size_t operand, std::size_t size);
 
 /// Calls visit(offsets) for every turn of the loops.
@@ -123,8 +125,8 @@ void prune(Program& program);
 /// their places, it is left as it was, and the node at fault is returned.
 [[nodiscard]] std::optional<std::string> splitRows(Program& program, std::size_t batch);
 
-/// Gives each scratch tensor a place, reusing those that are done with. `uses` has the tensors of each pass.
-/// Returns the numbers that an item needs. Throws InputError past the limit.
+/// Gives each scratch tensor an offset, reusing the memory of those that are no longer needed. `uses` lists the
+/// tensors of each pass. Returns how many numbers an item needs. Throws InputError past the limit.
 std::size_t placeScratch(std::vector<Tensor>& tensors, const std::vector<std::vector<std::size_t>>& uses);
 
 }  // namespace beambench::inference

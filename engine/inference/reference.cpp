@@ -1,4 +1,4 @@
-// One item at a time, operation by operation, in FP64 whatever the precision.
+// The reference computes one item at a time, operation by operation, and in FP64 whatever precision is asked for.
 
 #include <cmath>
 

@@ -103,7 +103,7 @@ private:
         return known == rowStep;
     }
 
-    /// Of a constant that must be the same in every row.
+    /// Reduces a constant to a single row, if it is the same in every row.
     bool keepOneRow(std::size_t& tensor, std::size_t rowStep) {
         const std::vector<double>& all = program_.tensors[tensor].values;
         std::vector<double> one;

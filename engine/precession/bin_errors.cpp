@@ -6,8 +6,8 @@
 namespace beambench::precession {
 namespace {
 
-/// The bins' variance over their expected counts. It is taken from each bin's residual less the mean of its
-/// neighbours', from which what the model misses over longer times drops out.
+/// The bins' variance divided by their expected counts. It is measured on each bin's residual minus the mean of
+/// its neighbours' residuals, so that slow deviations from the model drop out.
 Measured scatterOf(std::span<const Residual> bins) {
     // The sparse end of a histogram would only add noise.
     const double least = std::ranges::max(bins, {}, &Residual::expected).expected / 50;
@@ -48,7 +48,7 @@ void adoptVariances(std::span<Bin> bins) {
     if (first == bins.end()) {
         return;
     }
-    // An empty bin takes after the last one that is not.
+    // An empty bin takes its error from the last bin that is not empty.
     Bin known = *first;
     for (Bin& bin : bins) {
         known = isKnown(bin) ? bin : known;
@@ -61,7 +61,7 @@ std::optional<double> adoptScatter(std::span<Bin> bins, const FitOptions& option
     const bool whole =
         std::ranges::all_of(bins, [](const Bin& bin) { return bin.counts == std::floor(bin.counts); });
     if (!whole) {
-        // The first fit needs some scale, though its curve does not depend on it.
+        // The first fit needs some scale for the counts, though its curve does not depend on it.
         constexpr double kPretendedCounts = 1e4;
         setDispersion(bins, std::ranges::max(bins, {}, &Bin::counts).counts / kPretendedCounts);
     }

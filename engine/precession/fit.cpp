@@ -14,7 +14,7 @@ namespace {
 
 constexpr double kTurn = 2 * std::numbers::pi;
 constexpr std::size_t kFewestBins = 30;
-/// Gains in chi2 that noise gives less than once in 100,000 searches over frequency.
+/// Noise improves chi2 by this much in fewer than 1 of 100,000 searches over frequency.
 constexpr double kPrecessionGain = 36;
 constexpr double kCboGain = 36;
 
@@ -23,7 +23,7 @@ struct Wave {
     double omega = 0;
     double cos = 0;
     double sin = 0;
-    double gain = 0;  ///< in chi2
+    double gain = 0;  ///< how much chi2 would fall if the wave were fitted
 };
 
 std::vector<Residual> residualsOf(std::span<const Bin> bins, const Parameters& p) {
@@ -48,7 +48,8 @@ Wave project(std::span<const Residual> residuals, double omega) {
     return {omega, wave.cos / weight, wave.sin / weight, (wave.cos * wave.cos + wave.sin * wave.sin) / weight};
 }
 
-/// The decay makes every line at least 1 / lifetime wide, so steps of a third of that miss none.
+/// Finds the strongest wave in the residuals. The decay makes every spectral line at least 1 / lifetime wide, so
+/// steps of a third of that miss none.
 Wave strongestWave(std::span<const Bin> bins, const Parameters& p, double least, double most) {
     const std::vector<Residual> residuals = residualsOf(bins, p);
     const double width = std::max(p[DecayRate], 2 / (bins.back().us - bins.front().us));
@@ -65,7 +66,7 @@ bool areCounts(std::span<const Bin> bins) {
     return bins.front().variance == 0;
 }
 
-/// The parameters up to `last`, and for sums the constant.
+/// The parameters to fit: those up to `last`, and also the constant if the bins are sums.
 std::vector<Parameter> freeUpTo(Parameter last, std::span<const Bin> bins) {
     std::vector<Parameter> free;
     for (int k = 0; k <= last; ++k) {
@@ -144,7 +145,7 @@ Solution solveFive(std::span<const Bin> bins) {
     p[Omega] = wave.omega;
     p[Phase] = std::atan2(-wave.sin, wave.cos);
     const std::optional<Solution> five = solve(bins, p, freeUpTo(Phase, bins));
-    // A stronger line outside the search would have leaked into it.
+    // A stronger line outside the searched frequencies may have leaked into them.
     if (!five || std::abs(five->values[Omega] - wave.omega) > 0.02 * kNominalRadPerUs ||
         strongestWave(bins, five->values, 0.5 * kNominalRadPerUs, 1.5 * kNominalRadPerUs).gain > wave.gain) {
         throw FitError("the fit found no frequency within 10 % of 0.2291 MHz that describes the data");
@@ -158,7 +159,7 @@ Solution solveModel(std::span<const Bin> bins, Model model) {
     if (model == Model::FiveParameters) {
         return five;
     }
-    // Past the Nyquist frequency lie only mirror images, among them the precession's.
+    // Above the Nyquist frequency there are only aliases, the precession's among them.
     const double highest = std::min(3.2, (kTurn / 2) / (bins[1].us - bins[0].us));
     const Wave wave = highest > 1.9 ? strongestWave(bins, five.values, 1.8, highest) : Wave{};
     std::optional<Solution> full;
@@ -214,7 +215,8 @@ void describe(const Solution& solution, Fit& fit) {
     }
 }
 
-/// A bin with a few hits is far from Gaussian, and would make chi2 scatter more than its p-value assumes.
+/// Computes chi2 and the p-value. Sparse bins are joined first, since a bin with few hits is far from Gaussian,
+/// and would make chi2 scatter more than the p-value assumes.
 void judge(std::size_t free, Fit& fit) {
     constexpr double kEnoughHits = 5;
     std::size_t groups = 0;
@@ -282,7 +284,8 @@ std::vector<SpectrumPoint> residualSpectrum(const Fit& fit) {
     return spectrum;
 }
 
-// The standard fixes what seed_seq and the generator give, so a phrase means the same everywhere.
+// The C++ standard fixes the output of seed_seq and of the generator, so a phrase gives the same offset
+// everywhere.
 double blindingOffsetPpm(std::string_view phrase) {
     constexpr double kFlatPpm = 24;
     const std::vector<unsigned char> bytes(phrase.begin(), phrase.end());

@@ -26,7 +26,7 @@ struct Measured {
 struct CboTerms {
     Measured amplitude;  ///< at t = 0
     Measured radPerUs;
-    Measured decayPerUs;  ///< a rate, since the data often allow a lifetime without end
+    Measured decayPerUs;  ///< a rate rather than a lifetime, since the data often allow no decay at all
     Measured phase;
 };
 
@@ -34,23 +34,23 @@ struct Residual {
     double us = 0;
     double counts = 0;
     double expected = 0;
-    double signal = 0;  ///< the same without the constant
+    double signal = 0;  ///< the expected value without the fit's constant
     double variance = 0;
 };
 
 struct Fit {
     Measured rPpm;
-    Measured counts;  ///< in a bin at t = 0
+    Measured counts;  ///< the counts in one bin at t = 0
     Measured lifetimeUs;
     Measured asymmetry;
     Measured phase;
     std::optional<CboTerms> cbo;
     std::optional<Measured> constant;
-    /// Pearson's, with bins joined until their signal is worth five counts.
+    /// Pearson's chi2, with bins joined until their signal is worth five counts.
     double chi2 = 0;
     std::size_t ndf = 0;
     double pValue = 0;
-    std::vector<Residual> residuals;  ///< of the bins that were fitted
+    std::vector<Residual> residuals;  ///< one for each bin that was fitted
 };
 
 /// Fits bins of one width, in time order: Poisson counts, or sums with variances, which also get a free constant.
@@ -66,7 +66,7 @@ struct StartScanPoint {
     std::size_t ndf = 0;
 };
 
-/// The same fit from later and later starts, for as long as it succeeds, up to 100 us on.
+/// Repeats the fit with later and later start times, up to 100 us later, for as long as it succeeds.
 [[nodiscard]] std::vector<StartScanPoint> scanStart(std::span<const Bin> histogram, const FitOptions& options,
                                                     const Fit& first);
 
@@ -75,7 +75,7 @@ struct SpectrumPoint {
     double power = 0;  ///< the chi2 that a wave of this frequency would remove: 2 on average, for noise
 };
 
-/// Up to the Nyquist frequency or 5 MHz, in at most 4096 points.
+/// The Fourier spectrum of the residuals, up to the Nyquist frequency or 5 MHz, in at most 4096 points.
 [[nodiscard]] std::vector<SpectrumPoint> residualSpectrum(const Fit& fit);
 
 /// The hidden offset to R that a phrase stands for: flat within 24 ppm either way, with Gaussian tails of 1 ppm.

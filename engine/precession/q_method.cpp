@@ -16,15 +16,16 @@ namespace {
 constexpr double kLeastVariance = 1.0 / 12;
 constexpr std::size_t kTerms = 4;
 
-/// Noise, and energies squared that decay and precess as the fit says, though with an asymmetry of their own.
+/// The terms of a bin's variance: noise, and squared energies that decay and precess as the fit says, though with
+/// an asymmetry of their own.
 std::array<double, kTerms> varianceTerms(const Fit& fit, double us) {
     const double decay = std::exp(-us / fit.lifetimeUs.value);
     const double angle = kNominalRadPerUs * (1 + fit.rPpm.value * 1e-6) * us;
     return {1, decay, decay * std::cos(angle), decay * std::sin(angle)};
 }
 
-/// A bin's own scatter goes up and down with its sum, and as a weight would bias the fit. A smooth curve through
-/// the scatter of all bins does not.
+/// A bin's own scatter goes up and down with its sum, and would bias the fit if it were used as a weight. A smooth
+/// curve through the scatter of all bins does not.
 void smoothVariances(const Fit& fit, std::span<const double> scatter, std::span<Bin> bins) {
     constexpr int kRounds = 3;
     std::vector<double> terms;
@@ -71,8 +72,8 @@ void QSpectrum::add(std::span<const std::int64_t> qSum) {
         const auto joined = qSum.subspan(i * joined_, joined_);
         fill_[i] = layout_.sign * std::accumulate(joined.begin(), joined.end(), 0.0);
     }
-    // A pedestal's error moves all of a fill's bins together. That is the business of the fit's constant, and must
-    // not pass for scatter, so each fill is levelled by its last quarter, where the beam is faintest.
+    // An error in a pedestal moves all of a fill's bins together. The fit's constant absorbs that, so it must not
+    // count as scatter. Each fill is therefore levelled by its last quarter, where the beam is faintest.
     const auto late = std::span(fill_).last((fill_.size() + 3) / 4);
     const double level = std::accumulate(late.begin(), late.end(), 0.0) / static_cast<double>(late.size());
     for (std::size_t i = 0; i < fill_.size(); ++i) {

@@ -11,9 +11,9 @@ namespace beambench::precession {
 
 /// Where the bins of a fill's Q-sum lie, and which way its pulses go.
 struct QLayout {
-    double firstEdgeUs = 0;  ///< from the injection
+    double firstEdgeUs = 0;  ///< the start of the first bin, measured from the injection
     double binUs = 0;
-    std::size_t bins = 0;  ///< whole ones
+    std::size_t bins = 0;  ///< the number of complete bins
     int sign = 1;
 
     bool operator==(const QLayout&) const = default;
@@ -25,10 +25,10 @@ class QSpectrum {
 public:
     static constexpr std::uint64_t kFewestFills = 10;
 
-    /// Joins the fills' bins to about `binUs`.
+    /// The Q-sum's bins are joined into bins about `binUs` wide.
     QSpectrum(const QLayout& layout, double binUs);
 
-    /// At least the layout's bins.
+    /// Adds one fill, which must have at least as many bins as the layout.
     void add(std::span<const std::int64_t> qSum);
     [[nodiscard]] std::uint64_t fills() const { return fills_; }
 

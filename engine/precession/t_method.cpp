@@ -14,7 +14,8 @@
 namespace beambench::precession {
 namespace {
 
-// In dead times. A hit's effect on the next has gone after the gap; a longer shadow has more pairs.
+// These are in units of the dead time. After the gap, a hit no longer affects the next. A longer shadow holds more
+// pairs.
 constexpr double kShadowGap = 3;
 constexpr double kShadowLength = 4;
 

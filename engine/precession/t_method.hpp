@@ -11,7 +11,7 @@ namespace beambench::precession {
 
 /// A positron, as the T-method sees it.
 struct Hit {
-    double ns = 0;  ///< from the injection
+    double ns = 0;  ///< the time since the injection
     double mev = 0;
 };
 
@@ -25,27 +25,27 @@ struct TOptions {
 };
 
 struct EnergyBin {
-    double mev = 0;  ///< its centre
+    double mev = 0;  ///< the energy at the bin's centre
     double seen = 0;
     double corrected = 0;
 };
 
 /// The times of positrons above the cut, and the energies of all, added up over fills.
 ///
-/// What a detector can tell apart depends on many things. So every hit within the dead time of another is merged
-/// with it, which makes pile-up simple, and its effect is measured on hits a few dead times apart.
+/// Which hits a detector can tell apart depends on many things. So every hit within the dead time of another is
+/// merged with it. That makes pile-up simple, and its effect can be measured on hits a few dead times apart.
 class TSpectrum {
 public:
     static constexpr double kMevPerBin = 50;
     static constexpr std::size_t kEnergyBins = 200;
     static constexpr std::size_t kMaxTimeBins = 1 << 23;
 
-    /// The energies are of the hits after `energiesFromUs`.
+    /// The energy spectrum takes only the hits after `energiesFromUs`.
     TSpectrum(const TOptions& options, double endNs, double energiesFromUs);
 
-    /// One fill of one calorimeter, in time order.
+    /// Adds the hits of one fill of one calorimeter, which must be in time order.
     void add(std::span<const Hit> hits);
-    /// One with the same options.
+    /// Adds another spectrum, which must have the same options.
     void add(const TSpectrum& other);
 
     [[nodiscard]] std::uint64_t hits() const { return hits_; }
@@ -62,7 +62,7 @@ private:
     void merge(std::span<const Hit> hits);
     void correctPair(const Hit& a, const Hit& b);
     void correctTriple(const Hit& a, const Hit& b, const Hit& c);
-    /// Calls visit(index) for the merged hits in the shadow of one.
+    /// Calls visit(index) for each merged hit in a hit's shadow, the window of time shortly after it.
     template <class Visit>
     void forShadowOf(std::size_t hit, Visit visit) const;
     Tally* timeBin(double ns);

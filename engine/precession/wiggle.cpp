@@ -48,7 +48,7 @@ int jacobian(const gsl_vector* free, void* data, gsl_matrix* result) {
     return GSL_SUCCESS;
 }
 
-/// Sets the weights to 1 / variance, and returns the log-likelihood. Nothing if a bin has no variance.
+/// Sets the weights to 1 / variance, and returns the log-likelihood. Returns nothing if a bin has no variance.
 std::optional<double> weigh(std::span<const Bin> bins, const Parameters& p, std::vector<double>& weights) {
     double logLikelihood = 0;
     for (std::size_t i = 0; i < bins.size(); ++i) {
@@ -58,7 +58,7 @@ std::optional<double> weigh(std::span<const Bin> bins, const Parameters& p, std:
             return std::nullopt;
         }
         weights[i] = 1 / variance;
-        // Taken from a perfect model's, or its differences would drown in rounding.
+        // The likelihood is taken relative to that of a perfect model, or its changes would be lost in rounding.
         const double counts = bins[i].counts;
         logLikelihood +=
             bins[i].variance > 0
@@ -104,7 +104,8 @@ std::optional<Solution> solve(std::span<const Bin> bins, const Parameters& start
     constexpr int kRounds = 20;
     constexpr std::size_t kSteps = 100;
     constexpr double kSettledErrors = 1e-3;
-    [[maybe_unused]] static const bool aborted = gsl_set_error_handler_off() == nullptr;  // GSL's default
+    // By default, GSL aborts the program at an error.
+    [[maybe_unused]] static const bool aborted = gsl_set_error_handler_off() == nullptr;
     if (bins.size() <= free) {
         return std::nullopt;
     }
@@ -136,7 +137,7 @@ std::optional<Solution> solve(std::span<const Bin> bins, const Parameters& start
         if (gsl_multifit_nlinear_winit(&from.vector, &weighting.vector, &function, work.get()) != GSL_SUCCESS) {
             return std::nullopt;
         }
-        // Having no better step is how a round ends that began at the minimum.
+        // A round that starts at the minimum ends by finding no better step, which is no error.
         const int status =
             gsl_multifit_nlinear_driver(kSteps, 1e-10, 1e-10, 0, nullptr, nullptr, &reason, work.get());
         std::vector<double> covariance(free * free);

@@ -25,10 +25,10 @@ public:
 };
 
 struct Bin {
-    double us = 0;          ///< its centre
-    double counts = 0;      ///< or a sum of energies
+    double us = 0;          ///< the time at the bin's centre
+    double counts = 0;      ///< a count, or a sum of energies
     double variance = 0;    ///< 0 for Poisson counts, whose variance is what the model expects
-    double dispersion = 1;  ///< times this, for counts that were corrected
+    double dispersion = 1;  ///< a factor on that variance, for counts that were corrected
 
     [[nodiscard]] double varianceAt(double expected) const {
         return variance > 0 ? variance : dispersion * expected;
@@ -57,10 +57,10 @@ struct Solution {
     Parameters values{};
     std::array<Parameters, kAllParameters> covariance{};
     std::vector<Parameter> free;
-    double logLikelihood = 0;  ///< up to a constant of the data
+    double logLikelihood = 0;  ///< up to a constant that depends only on the data
 };
 
-/// The maximum-likelihood values of the `chosen` parameters. Nothing if they do not converge.
+/// The maximum-likelihood values of the `chosen` parameters. Returns nothing if the fit does not converge.
 [[nodiscard]] std::optional<Solution> solve(std::span<const Bin> bins, const Parameters& start,
                                             const std::vector<Parameter>& chosen);
 

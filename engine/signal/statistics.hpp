@@ -14,7 +14,7 @@ inline constexpr std::size_t kSpectrumSamples = 1024;
 /// gives its variance in each bin. Empty for fewer than kSpectrumSamples.
 [[nodiscard]] std::vector<double> noiseSpectrum(std::span<const std::int16_t> samples);
 
-/// The upper one of two; NaN of none.
+/// For an even count, this is the upper of the two middle values. For no values, it is NaN.
 [[nodiscard]] double median(std::vector<double> values);
 
 struct Line {
@@ -22,7 +22,7 @@ struct Line {
     double slope = 0;
 };
 
-/// Least squares. Nothing unless there are two different x.
+/// A least-squares line. Returns nothing unless there are at least two different x.
 [[nodiscard]] std::optional<Line> fitLine(std::span<const double> x, std::span<const double> y);
 
 }  // namespace beambench::signal

@@ -57,7 +57,7 @@ std::optional<Beam> findBeam(std::span<const Line> lines) {
     constexpr int kRounds = 25;
     const std::vector<Trace> traces = sampleOf(lines);
     std::optional<Beam> beam = cross(traces, [](const Trace& /*trace*/) { return 1.0; });
-    // Cauchy's weights, on the scale of the median distance: stray lines count for less in each round.
+    // Stray lines count for less in each round: they get Cauchy weights, on the scale of the median distance.
     for (int round = 0; beam && round < kRounds; ++round) {
         const Beam last = *beam;
         std::vector<double> distances(traces.size());

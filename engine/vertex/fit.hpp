@@ -49,7 +49,7 @@ struct Symmetric {
         return {(yy * zz) - (yz * yz), (xz * yz) - (xy * zz), (xy * yz) - (xz * yy),
                 (xx * zz) - (xz * xz), (xy * xz) - (xx * yz), (xx * yy) - (xy * xy)};
     }
-    /// This, times `middle`, times this.
+    /// The product of this matrix, `middle`, and this matrix again.
     [[nodiscard]] BEAMBENCH_SHARED Symmetric around(const Symmetric& middle) const {
         const Vector x = middle * rowX();
         const Vector y = middle * rowY();
@@ -62,7 +62,7 @@ struct Symmetric {
     }
 };
 
-/// The shortest way from a point to a line.
+/// The shortest vector from a point to a line.
 BEAMBENCH_SHARED Vector wayTo(const Path& path, const Vector& from) {
     const Vector direction{path.dx, path.dy, path.dz};
     const Vector apart = Vector{path.x, path.y, path.z} - from;
@@ -100,7 +100,7 @@ public:
     }
 
 private:
-    /// Those of some lines that are simultaneous with the peak, and pass near a point.
+    /// Chooses the lines that are simultaneous with the peak and pass near a point.
     struct Choice {
         Around among;
         Vector seed;
@@ -126,7 +126,7 @@ private:
         return around;
     }
 
-    /// Calls `visit` with this thread's share of the lines, and the way from the seed to each.
+    /// Calls `visit` with each of this thread's lines, and the vector from the seed to it.
     template <class Visit>
     BEAMBENCH_SHARED void forEach(const Choice& choice, const Visit& visit) const {
         for (const Stretch& stretch : choice.among) {
@@ -204,8 +204,8 @@ struct Fits {
     std::uint32_t count;
 };
 
-/// The last word on one fit, among those whose peaks are simultaneous with its own. A duplicate still removes
-/// others, so each is judged by itself.
+/// Decides whether to keep one fit, by comparing it with the fits whose peaks are simultaneous with its own. A
+/// duplicate still removes other fits, so each can be judged independently.
 template <class Team>
 BEAMBENCH_SHARED Verdict judge(const Team& team, const Frame& frame, const Fits& fits, std::uint32_t index) {
     if (fits.candidates[index].verdict != Verdict::Accepted) {

@@ -23,7 +23,7 @@ struct Alone {
     BEAMBENCH_SHARED static double most(double value) { return value; }
 };
 
-/// The first index from `first` that is not `below`, or `end`.
+/// The first index from `first` on for which `below` is false, or `end`.
 template <class Below>
 BEAMBENCH_SHARED std::uint32_t bisect(std::uint32_t first, std::uint32_t end, const Below& below) {
     while (first < end) {
@@ -37,11 +37,11 @@ BEAMBENCH_SHARED std::uint32_t bisect(std::uint32_t first, std::uint32_t end, co
     return first;
 }
 
-/// Of the times of some lines.
+/// The range of the times of some lines.
 struct Extent {
     double earliest = HUGE_VAL;
     double latest = -HUGE_VAL;
-    double shortest = HUGE_VAL;  ///< half of an interval
+    double shortest = HUGE_VAL;  ///< the smallest half-width of a line's time interval
     double longest = 0;
 
     BEAMBENCH_SHARED void add(const Interval& time) {
@@ -68,7 +68,7 @@ public:
           cellsInNs_(1 / greater(greater(2 * all.longest, 1e-30),
                                  (all.latest - all.earliest) / (std::uint64_t{1} << (kCellBits - 1)))) {}
 
-    /// Lines sort by this, and then by their place in the input.
+    /// Lines are sorted by this key, and then by their position in the input.
     [[nodiscard]] BEAMBENCH_SHARED std::uint64_t keyOf(double t, std::uint32_t step) const {
         return static_cast<std::uint64_t>(
                    static_cast<std::int64_t>(std::floor(((t - earliest_) * cellsInNs_) + 0.5)))
@@ -85,14 +85,14 @@ BEAMBENCH_SHARED std::uint32_t stepOf(std::uint64_t key) {
     return static_cast<std::uint32_t>(key) & ((1U << kStepBits) - 1);
 }
 
-/// One that has lines.
+/// A cell of time that holds at least one line.
 struct Cell {
     std::uint32_t first;
     std::uint32_t end;
     Extent times;
 };
 
-/// Lines of one cell, as they are seen from some time.
+/// The lines of one cell, and how they overlap a given time interval.
 struct Stretch {
     std::uint32_t first = 0;
     std::uint32_t end = 0;
@@ -105,14 +105,14 @@ using Around = std::array<Stretch, 3>;
 struct Frame {
     Plan plan;
     const std::uint32_t* steps;
-    const std::uint32_t* sources;  ///< places in the input
+    const std::uint32_t* sources;  ///< each line's position in the input
     const Path* paths;
     const Interval* times;
     const float* densities;
     const Cell* cells;
     std::uint32_t cellCount;
 
-    /// Along the beam, whatever their cells.
+    /// Compares two lines by their position along the beam, whatever their cells.
     [[nodiscard]] BEAMBENCH_SHARED bool isBefore(std::uint32_t a, std::uint32_t b) const {
         return steps[a] != steps[b] ? steps[a] < steps[b] : sources[a] < sources[b];
     }
@@ -125,7 +125,7 @@ struct Frame {
         return bisect(0, cellCount, [&](std::uint32_t cell) { return cells[cell].end <= line; });
     }
 
-    /// Empty if there is no such cell, or if none of its lines can overlap `time`.
+    /// The stretch is empty if there is no such cell, or if none of its lines can overlap `time`.
     [[nodiscard]] BEAMBENCH_SHARED Stretch stretchOf(std::uint32_t cell, const Interval& time) const {
         if (cell >= cellCount) {
             return {};
@@ -152,7 +152,7 @@ struct Frame {
                          stretch.first, stretch.end, [&](std::uint32_t other) { return isBefore(other, line); });
     }
 
-    /// Whether `other`, which is of `stretch`, overlaps `line`, from which the stretch was seen.
+    /// Whether `other`, a line of `stretch`, overlaps in time with `line`, for which the stretch was made.
     [[nodiscard]] BEAMBENCH_SHARED bool isWith(std::uint32_t line, const Stretch& stretch,
                                                std::uint32_t other) const {
         return stretch.allOverlap || overlap(times[line], times[other]);

@@ -1,12 +1,13 @@
 #pragma once
 
-// Each line's density, and whether it is a peak. Neither goes through a whole window for each of its lines.
+// Computes each line's density, and whether it is a peak. Neither step visits a whole window for every line.
 
 #include "engine/vertex/frame.hpp"
 
 namespace beambench::vertex {
 
-/// Goes away from a line along the beam through one stretch, stopping at those in its window that overlap it.
+/// Moves away from a line along the beam through one stretch, stopping at each line in its window that overlaps it
+/// in time.
 class Walk {
 public:
     BEAMBENCH_SHARED Walk(const Frame& frame, std::uint32_t line, const Stretch& stretch, bool upward)
@@ -17,7 +18,7 @@ public:
         advance(frame);
     }
 
-    /// From the line; UINT32_MAX at the end.
+    /// The distance from the starting line, or UINT32_MAX at the end of the walk.
     [[nodiscard]] BEAMBENCH_SHARED std::uint32_t steps() const { return steps_; }
 
     BEAMBENCH_SHARED void advance(const Frame& frame) {
@@ -59,7 +60,7 @@ BEAMBENCH_SHARED Reach walkFrom(const Frame& frame, std::uint32_t line, const Ar
     return reach;
 }
 
-/// The same, where the line overlaps all of its own cell and nothing else: a readout frame.
+/// A shortcut for a line that overlaps all of its own cell and no other, as in a readout frame.
 BEAMBENCH_SHARED Reach countFrom(const Frame& frame, std::uint32_t line, const Stretch& own, bool upward) {
     const std::uint32_t most = lesser(kNeighbours, upward ? own.end - 1 - line : line - own.first);
     const auto stepsTo = [&](std::uint32_t nth) {
@@ -108,13 +109,13 @@ BEAMBENCH_SHARED bool isBeatenIn(const Team& team, const Frame& frame, std::uint
     return false;
 }
 
-/// Rules out most lines.
+/// A quick test that rules out most lines.
 BEAMBENCH_SHARED bool mayBePeak(const Frame& frame, std::uint32_t line, std::uint32_t cell) {
     const Stretch own{frame.cells[cell].first, frame.cells[cell].end, false};
     return frame.densities[line] > 0 && !isBeatenIn(Alone{}, frame, line, own, kNeighbours);
 }
 
-/// Of a line that may be one.
+/// The full test, for a line that has passed mayBePeak.
 template <class Team>
 BEAMBENCH_SHARED bool isPeak(const Team& team, const Frame& frame, std::uint32_t line, std::uint32_t cell) {
     const Around around = frame.around(line, cell);

@@ -17,7 +17,7 @@ struct Track {
     Interval time;
     float density = 0;
 
-    /// Onto the plane across the line.
+    /// The matrix that projects onto the plane perpendicular to the line.
     [[nodiscard]] Matrix projector() const {
         const Vector u{path.dx, path.dy, path.dz};
         Matrix p{};
@@ -162,7 +162,8 @@ private:
         return std::max(a.step, b.step) - std::min(a.step, b.step);
     }
 
-    /// Shows `stop` the simultaneous lines within `steps` on one side, nearest first. Returns whether it said so.
+    /// Calls `stop` with each simultaneous line within `steps` on one side, the nearest first, until it returns
+    /// true. Returns whether it did.
     template <class Stop>
     bool walk(std::size_t from, std::size_t side, std::uint32_t steps, const Stop& stop) const {
         const Track& own = tracks_[from];

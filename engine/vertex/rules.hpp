@@ -23,8 +23,9 @@ struct Plan {
     Cuts cuts;
     Beam beam;
     double stepsInMm = 0;
-    std::uint32_t window = 0;  ///< in steps
-    /// Of a refit, in steps. A forward line can pass the beam well outside the window, and yet near the vertex.
+    std::uint32_t window = 0;  ///< Cuts::window, in steps
+    /// How far a refit looks for lines, in steps. A forward line can pass the beam well outside the window, and
+    /// yet near the vertex.
     std::uint32_t reach = 0;
 };
 
@@ -97,7 +98,7 @@ BEAMBENCH_SHARED Projection project(const Line& line, const Plan& plan) {
     return {Fate::Kept, static_cast<std::uint32_t>((at.z + plan.cuts.maxZ) * plan.stepsInMm)};
 }
 
-/// Of a line that is kept.
+/// The path of a line, which must have passed the cuts.
 BEAMBENCH_SHARED Path pathOf(const Line& line, const Beam& beam) {
     const Approach at = approachOf(line, beam);
     const double scale = 1 / std::sqrt(acrossSquared(line) + (double{line.dz} * line.dz));
@@ -118,28 +119,29 @@ BEAMBENCH_SHARED bool overlap(const Interval& a, const Interval& b) {
     return overlap(std::abs(a.t - b.t), a.half + b.half);
 }
 
-/// A line's simultaneous neighbours on one side, and the steps to the last; the whole window if they run out.
+/// The number of a line's simultaneous neighbours on one side, and the steps to the last of them. If there are too
+/// few, the steps are the whole window.
 struct Reach {
     std::uint32_t lines;
     std::uint32_t steps;
 };
 
-/// 0 for a line that is alone. A long interval counts against a line: it may see several collisions, and as their
-/// peak it would merge them.
+/// The density is 0 for a line that is alone. A long time interval lowers it, since such a line may overlap
+/// several collisions, and would merge them if it became their peak.
 BEAMBENCH_SHARED float densityOf(const Reach& below, const Reach& above, double half) {
     const std::uint32_t others = below.lines + above.lines;
     const double blur = std::fmin(half * half, 1e28) + 1e-12;
     return others == 0 ? 0 : static_cast<float>((others + 1.0) / ((below.steps + above.steps + 1.0) * blur));
 }
 
-/// `total` is the lines of all the accepted fits of its time.
+/// `total` is the number of lines in all the accepted fits of the same time.
 BEAMBENCH_SHARED bool isDebris(std::uint32_t lines, bool isLargest, std::uint64_t total, const Cuts& cuts) {
     const bool significant =
         cuts.significance > 0 && lines > cuts.significance * std::sqrt(static_cast<double>(total));
     return !isLargest && lines < cuts.debrisLines && !significant;
 }
 
-/// How many lines met each fate, and how many peaks each verdict. The type is the one that the GPU adds
+/// Counts the dropped lines and the rejected peaks, by cause. The counters have the type that the GPU can add
 /// atomically.
 struct Tally {
     std::array<unsigned, 4> fates;

@@ -9,7 +9,7 @@
 namespace beambench::vck190 {
 namespace {
 
-/// All that a mover waits for has happened before it runs.
+/// A mover need not wait in the emulator, since all its input is there before it runs.
 constexpr std::uint32_t kPatience = 1;
 
 /// A mover's end of an AXI stream, with the names that Vitis HLS gives its functions.
@@ -33,7 +33,7 @@ struct Stream {
 };
 // NOLINTEND(readability-identifier-naming)
 
-/// As from the compiler, they are not the rows' numbers.
+/// The packet ids of a group's pipelines. They differ from the row numbers, as those from AMD's compiler may.
 std::uint64_t packetIdsOf(unsigned group) {
     std::uint64_t ids = 0;
     for (unsigned row = 0; row < kRows; ++row) {
@@ -97,7 +97,7 @@ private:
         return !packet.empty() && !has(loss, point) && hasOddParity(packet.front().data);
     }
 
-    /// Routes one packet. Returns false if its pipeline never makes room, which blocks all those behind it.
+    /// Routes one packet. Returns false if its pipeline never makes room, which blocks all the packets behind it.
     bool split(Stream& in, std::uint64_t point) {
         std::vector<StreamWord> packet;
         for (StreamWord word; !word.last && in.read_nb(word);) {

@@ -8,15 +8,16 @@ namespace beambench::vck190 {
 
 struct ArraySetup {
     TileSetup tiles;
-    double cyclesPerWord = 2.5;  ///< of a mover's stream: 500 MHz beside the array's 1.25 GHz
+    /// The cycles for one word of a mover's stream, which runs at 500 MHz while the array runs at 1.25 GHz.
+    double cyclesPerWord = 2.5;
     std::vector<Fault> faults;
 };
 
-/// Of one launch, in modelled cycles of the array.
+/// The timing of one launch, in modelled cycles of the array.
 struct Timing {
     std::size_t results = 0;
-    double cycles = 0;        ///< until the last result
-    double period = 0;        ///< between the results of one pipeline, on average; 0 if none gave two
+    double cycles = 0;        ///< from the start to the last result
+    double period = 0;        ///< the mean time between two results of one pipeline; 0 if no pipeline gave two
     double firstLatency = 0;  ///< from a point's first word to its result, in an empty pipeline
     double meanLatency = 0;
     std::vector<TileTime> tiles;  ///< pipeline after pipeline
@@ -31,13 +32,13 @@ public:
     Harvest launch(std::span<const Record> points) override;
     void reset() override;
 
-    /// Of the last launch.
+    /// The timing of the last launch.
     [[nodiscard]] const Timing& timing() const { return timing_; }
 
 private:
     ArraySetup setup_;
     std::uint64_t sent_ = 0;
-    std::array<std::string, kGroups> deadlocks_;  ///< they last until a reset
+    std::array<std::string, kGroups> deadlocks_;  ///< each group's deadlock, which lasts until a reset
     Timing timing_;
 };
 

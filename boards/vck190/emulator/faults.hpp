@@ -7,8 +7,8 @@ namespace beambench::vck190 {
 
 struct Fault {
     enum class Kind : std::uint8_t {
-        StuckTile,  ///< for good
-        HungTile,   ///< until a reset
+        StuckTile,  ///< the tile stops for good
+        HungTile,   ///< the tile stops until a reset
         LosePoint,
         LoseResult,
         CorruptPoint,
@@ -18,9 +18,9 @@ struct Fault {
 
     Kind kind = Kind::Reorder;
     std::uint64_t where = 0;  ///< a tile's column, or a point's number among all that the emulator has been sent
-    unsigned detail = 0;      ///< the tile's row, or the packet's word, of which 0 is the header
+    unsigned detail = 0;      ///< the tile's row, or the word of the packet, where 0 is the header
 
-    /// Such as "stuck_tile@12:3". Throws InputError.
+    /// Reads a text such as "stuck_tile@12:3". Throws InputError.
     static Fault parse(std::string_view text);
 };
 

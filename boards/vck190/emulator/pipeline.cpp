@@ -117,7 +117,7 @@ std::string Pipeline::deadlock() const {
         if (tile.starved) {
             return nameOf(stage) + " waits for beats that the stage before it never writes";
         }
-        // The first that has input, and is not itself held back by the next.
+        // The culprit is the first tile that has input, and is not itself held back by the next tile.
         if (!tile.input.isEmpty() && !(tile.isAtWork() && stage < kLast && tiles_[stage + 1].input.isFull())) {
             return nameOf(stage) +
                    (stage == 0 ? " has stopped reading its stream" : " has stopped reading its cascade");

@@ -1,7 +1,8 @@
 #pragma once
 
-// Five tiles in a row, in modelled time. The kernels only block on their streams, so their values cannot depend on
-// the timing: each is run through first, and its transfers are then replayed against FIFOs of the real depth.
+// Five tiles in a row, in modelled time. The kernels block only on their streams, so their results cannot depend
+// on the timing. Each kernel is therefore run to its end first, and its transfers are then replayed against FIFOs
+// of the real depth.
 
 #include <optional>
 #include <string>
@@ -21,32 +22,33 @@ struct Kernels {
 };
 
 struct TileSetup {
-    /// For a point, without stalls. They are spread over a kernel as its vector operations are, and a transfer
-    /// takes one.
+    /// Each stage's cycles for one point, without stalls. They are spread over the kernel in proportion to its
+    /// vector operations, and a transfer takes one cycle.
     std::array<double, kStages> stageCycles = kPublishedCycles;
     Arithmetic arithmetic;
     Kernels kernels;
 };
 
-/// In cycles.
+/// How one tile spent its time, in cycles.
 struct TileTime {
     unsigned column = 0;
     unsigned row = 0;
-    unsigned stage = 0;  ///< from 0
+    unsigned stage = 0;  ///< numbered from 0
     double busy = 0;
     double starved = 0;  ///< waiting for an empty FIFO
-    double blocked = 0;  ///< waiting for a full one
-    /// In its last point.
+    double blocked = 0;  ///< waiting for room in a full FIFO
+    /// The vector operations that the tile needed for its last point.
     std::uint32_t vectorOps = 0;
     std::size_t transfers = 0;
 };
 
-/// Knows only when its places were filled and freed.
+/// A FIFO's timing. It holds no data, only the times at which its places were filled and freed.
 class Fifo {
 public:
     explicit Fifo(std::size_t depth = kCascadeDepth) : freed_(depth, 0.0) {}
 
-    /// Both return when it can happen, at `now` or later, or nothing if that is not yet known. It takes one cycle.
+    /// Both return the time at which the transfer can happen, `now` or later, or nothing if that is not yet known.
+    /// A transfer takes one cycle.
     std::optional<double> write(double now) { return move(freed_, filled_, now); }
     std::optional<double> read(double now) { return move(filled_, freed_, now); }
 
@@ -77,12 +79,12 @@ public:
     void announce(std::uint64_t point, const std::vector<StreamWord>& packet);
     [[nodiscard]] Fifo& input() { return tiles_.front().input; }
 
-    /// Goes on as far as it can. Returns false if nothing moved.
+    /// Runs the pipeline as far as it can go. Returns false if nothing moved.
     bool advance();
 
     [[nodiscard]] const std::vector<Result>& results() const { return results_; }
     [[nodiscard]] const TileTime& time(unsigned stage) const { return tiles_.at(stage).time; }
-    /// Once nothing moves: which tile holds up unfinished work, if there is any.
+    /// Once nothing moves any more, names the tile that holds up unfinished work. It is empty if there is none.
     [[nodiscard]] std::string deadlock() const;
 
 private:
@@ -90,7 +92,7 @@ private:
         Fifo input;
         CascadeIn beats;  ///< the values in `input`, and those still to come from the kernel before
         std::vector<Transfer> script;
-        std::size_t done = 0;  ///< of the script
+        std::size_t done = 0;  ///< how many steps of the script are done
         double cyclesPerOp = 0;
         double clock = 0;
         bool stopped = false;
@@ -109,7 +111,7 @@ private:
     PacketIn packets_;
     PacketOut out_;
     std::deque<Result> underWay_;
-    std::size_t begun_ = 0;  ///< how many of them stage 1 has taken up
+    std::size_t begun_ = 0;  ///< how many of the points stage 1 has begun
     std::vector<Result> results_;
 };
 

@@ -30,7 +30,7 @@ constexpr std::uint32_t lanesOf(Signs signs) {
            (192 * digitOf(signs, 3));
 }
 
-/// Forces a selection to be worked out by the compiler.
+/// Makes the compiler compute a selection of lanes at compile time.
 template <std::uint32_t Value>
 constexpr std::uint32_t kFixed = Value;
 
@@ -52,7 +52,7 @@ Vector addProducts(const Vector& sum, const Vector& x, const Vector& z) {
         mac(sum, x, kFixed<partsOf(X, 0, 0)>, z, kFixed<partsOf(Z, 0, 1)>, kFixed<lanesOf(Negated)>), x, z);
 }
 
-/// The sum of the four, in each place. The core has no adder across lanes.
+/// The sum of the four complex numbers, in each of the four places. The core has no adder across lanes.
 inline Vector total(const Vector& v) {
     const Vector halves = add(v, v, kFixed<partsOf(0x2301, 0, 1)>, 0);
     return add(halves, halves, kFixed<partsOf(0x1032, 0, 1)>, 0);

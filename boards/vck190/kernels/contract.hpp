@@ -11,7 +11,7 @@
 
 namespace beambench::vck190 {
 
-/// At the pipeline's two ends.
+/// Stands for the packet stream at either end of the pipeline.
 struct Packet {};
 
 template <class InputToken, class OutputToken, unsigned TokensForAPoint>

@@ -40,7 +40,7 @@ Vector roots(const Vector& v) {
     return eachLane(v, root);
 }
 
-/// Of two values, `ahead` for the particles that go along +z.
+/// Chooses for each lane: `ahead` for a particle that goes along +z, and `behind` for the others.
 Vector bySide(const Vector& forward, const Vector& ahead, const Vector& behind) {
     return addTimes(times(forward, ahead), minus(splat(1), forward), behind);
 }
@@ -50,7 +50,7 @@ struct Particles {
         : energy(point.component(0)), x(point.component(1)), y(point.component(2)) {
         const float m = point.number(kMassWord);
         mass = vectorOf(0, 0, m, m, 0, 0, 0, 0);
-        // On the beam's axis, a trace of px gives the azimuth a value.
+        // On the beam's axis the azimuth is undefined, so a tiny px is added.
         const Vector nudged =
             plus(x, eachLane(addTimes(times(x, x), y, y), [](float t) { return t < 1e-28F ? 1e-12F : 0; }));
         const Vector z = point.component(3);
@@ -107,7 +107,7 @@ struct Particles {
     Vector light;  ///< sqrt(E - |p|)
 };
 
-/// Helicities -1 and +1 of an incoming gluon.
+/// The polarisation vectors for the helicities -1 and +1 of an incoming gluon.
 std::array<Vector, 2> polarisations(const Particles& all, unsigned p) {
     const float c = laneOf(all.cosHalf, p);
     const float s = laneOf(all.sinHalf, p);
@@ -120,7 +120,7 @@ std::array<Vector, 2> polarisations(const Particles& all, unsigned p) {
     return {mul(sizes, kInOrder, phases, kInOrder, 0x43), mul(sizes, 0x44660000, phases, kInOrder, 0x4C)};
 }
 
-/// Helicities -1 and +1 of the top's u-bar, or of the antitop's v.
+/// The spinors for the helicities -1 and +1 of the top's u-bar, or of the antitop's v.
 std::array<Vector, 2> spinors(const Particles& all, unsigned p) {
     const Vector turned = mul(vectorOf(laneOf(all.cosPhi, p), laneOf(all.sinPhi, p), 0, 0, 0, 0, 0, 0), kInOrder,
                               all.sinHalf, only(p), 0);

@@ -7,7 +7,7 @@
 
 namespace beambench::vck190 {
 
-/// Ten wavefunctions for each point, and the three currents of two gluons for each helicity.
+/// Computes ten wavefunctions for each point, and for each helicity the three currents of two gluons.
 class Stage1 : public Ports<Packet, LongToken, kHelicities> {
 public:
     explicit Stage1(PacketIn* in);

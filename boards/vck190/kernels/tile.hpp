@@ -3,10 +3,9 @@
 // All that a kernel uses of its tile. Under Vitis it is AMD's API, and otherwise the emulator.
 //
 //   Vector                        eight floats
-//   vectorOf(a, ... h), laneOf    in and out of one
-//   mul(x, xs, z, zs, negated)    lane i is x[xs_i] z[zs_i]. Selections have a hex digit for each lane, and
-//   `negated` a
-//                                 bit; lane 0's is the lowest
+//   vectorOf(a, ... h), laneOf    make a Vector, and read one of its lanes
+//   mul(x, xs, z, zs, negated)    lane i is x[xs_i] z[zs_i]. The selections xs and zs have a hex digit for each
+//                                 lane, and `negated` has a bit for each; lane 0's is the lowest
 //   mac(sum, x, xs, z, zs, negated), add(sum, x, xs, negated)
 //   inverse, root                 of a float, by the scalar unit
 //   readBeat, writeBeat           one Vector on the cascade

@@ -12,7 +12,7 @@ namespace beambench::vck190 {
 
 using Vector = std::array<float, 8>;
 
-/// AMD does not document either for this core.
+/// How the tile rounds. AMD documents neither choice for this core.
 struct Arithmetic {
     bool fused = false;  ///< a multiply-add rounds once
     bool flushesSubnormals = true;
@@ -23,7 +23,7 @@ struct Transfer {
     bool isWrite;
 };
 
-/// The tile that this thread is playing.
+/// The tile that this thread is emulating.
 struct Core {
     Arithmetic arithmetic;
     std::uint32_t vectorOps = 0;

@@ -46,7 +46,7 @@ inline Vector offShellAntitop(const Wavefunction& antitop, const Wavefunction& g
     return products<kAntitopPole, kEach>(gluon.momentum, numerator);
 }
 
-/// For the colour [A, B], without the propagator. Both currents must be conserved.
+/// The vertex for the colour factor [A, B], without the propagator. Both currents must be conserved.
 inline Vector threeGluonVertex(const Wavefunction& a, const Wavefunction& b) {
     const Vector ka = asWave(a.momentum);
     const Vector kb = asWave(b.momentum);
@@ -84,7 +84,7 @@ void addDiagram(Flows& flows, const Vector& amplitude) {
     }
 }
 
-/// The colours [[1, 2], 3], [[1, 3], 2] and [1, [2, 3]].
+/// These three add an amplitude with the colour factor [[1, 2], 3], [[1, 3], 2] or [1, [2, 3]].
 inline void addForColour12(Flows& flows, const Vector& amplitude) {
     addDiagram<kFlow123 | kFlow321, kFlow213 | kFlow312>(flows, amplitude);
 }

@@ -13,7 +13,7 @@
 
 namespace beambench::vck190 {
 
-/// Deals the points to the rows in turn. `ids` are those that the compiler gave the splitter's outputs.
+/// Sends the points to the rows in turn. `ids` are the packet ids that the compiler gave the splitter's outputs.
 template <class Word, class Stream>
 void sendPoints(const std::uint32_t* points, std::uint32_t count, std::uint64_t ids, std::uint32_t patience,
                 Stream& out) {
@@ -38,8 +38,8 @@ void sendPoints(const std::uint32_t* points, std::uint32_t count, std::uint64_t 
     }
 }
 
-/// Stores each packet whole, in the order of arrival, after a count of them. One of the wrong length fails its
-/// seal.
+/// Stores a count of the packets, and then each packet whole, in the order of arrival. A packet of the wrong
+/// length fails its checksum.
 template <class Word, class Stream>
 void receiveResults(Stream& in, std::uint32_t* replies, std::uint32_t count, std::uint32_t patience) {
     std::uint32_t received = 0;

@@ -4,11 +4,11 @@
 
 #include "engine/amplitude/recursion.hpp"
 
-// Each target costs a long compilation, and these add nothing to the floating point of those below them.
+// Each instruction set takes long to compile, and these have no better floating-point arithmetic than older ones.
 #define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_SSE4 | HWY_AVX3_DL)
 
-// The templates belong to no target, so a wider one needs all of them inlined. Only GCC's optimiser does that, and
-// with a sanitizer it would take hours.
+// The templates are compiled for no particular instruction set, so they use wide vectors only if they are all
+// inlined. Only GCC's optimiser does that, and with a sanitizer it would take hours.
 #if defined(__OPTIMIZE__) && !defined(__clang__) && !defined(BEAMBENCH_SANITIZED)
 #define BEAMBENCH_FLATTENED __attribute__((flatten, noinline))
 #else
@@ -27,7 +27,8 @@ HWY_BEFORE_NAMESPACE();
 namespace beambench::amplitude::cpu::HWY_NAMESPACE {
 namespace {
 
-// The compiler's own vectors, and not Highway's: their operators work in templates that belong to no target.
+// These are the compiler's own vectors, not Highway's, because their operators work in templates that are compiled
+// for no particular instruction set.
 constexpr std::size_t kBytes = HWY_TARGET == HWY_AVX3 ? 64 : (HWY_TARGET == HWY_AVX2 ? 32 : 16);
 
 template <class Number, std::size_t Count>

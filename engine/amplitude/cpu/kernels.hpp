@@ -17,13 +17,13 @@ struct Task {
     Events events;
     std::span<const std::uint32_t> chosen;  ///< the events to evaluate
     std::span<double> me2;
-    std::uint32_t* unstable;  ///< in f32, room for as many as are chosen
+    std::uint32_t* unstable;  ///< in f32, receives the unstable events; it needs room for all that are chosen
 };
 
-/// Returns the number of unstable events, which get no result.
+/// Returns the number of events for which f32 is not accurate enough. These get no result.
 std::size_t evaluate(const Task& task);
 
-/// Such as "AVX2".
+/// The instruction set in use, such as "AVX2".
 std::string instructionSet();
 
 }  // namespace beambench::amplitude::cpu

@@ -10,7 +10,8 @@ namespace {
 
 using cuda::check;
 
-/// Events in one launch. From the host they come in smaller pieces, whose copies and kernels overlap.
+/// The number of events in one kernel launch. Events from host memory go in smaller pieces, so that copies and
+/// kernels overlap.
 constexpr std::size_t kResidentPiece = std::size_t{1} << 21;
 constexpr std::size_t kCopiedPiece = std::size_t{1} << 17;
 

@@ -7,7 +7,7 @@
 namespace beambench::amplitude::gpu {
 
 struct Counters {
-    unsigned unstable;  ///< in this launch
+    unsigned unstable;  ///< the number of events in this launch that f32 cannot be trusted with
     unsigned long long redone;
     unsigned long long invalid;
 };
@@ -19,11 +19,11 @@ struct Task {
     const double* alphaS;
     double* me2;
     unsigned count;
-    unsigned* unstable;  ///< room for `count`
+    unsigned* unstable;  ///< receives the unstable events; it needs room for `count`
     Counters* counters;
 };
 
-/// In f32, a second kernel takes the unstable events in f64, with `redoBlocks` blocks.
+/// In f32, a second kernel of `redoBlocks` blocks computes the unstable events again in f64.
 void launchEvaluate(Process process, Precision precision, const Task& task, unsigned redoBlocks,
                     cudaStream_t stream);
 void launchGenerate(const Source& source, std::uint64_t first, const Points& points, cudaStream_t stream);

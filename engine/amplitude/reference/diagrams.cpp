@@ -33,7 +33,7 @@ Colour commutator(const Colour& a, const Colour& b) {
 
 using Matrix = std::array<std::complex<double>, 9>;
 
-/// Half of Gell-Mann's.
+/// The generators of SU(3): half of the Gell-Mann matrices.
 std::vector<Matrix> generators() {
     std::vector<Matrix> all;
     for (const auto& [upper, lower] : {std::pair{1U, 3U}, {2U, 6U}, {5U, 7U}}) {
@@ -212,7 +212,8 @@ std::vector<Number> Diagrams::amplitudes(const Externals& externals, std::span<c
         const Wave& gluon = trees[line.from[0]];
         const Wave before = lines[line.from[1]];
         if (line.gluons != all_) {
-            // From the end with fewer gluons: a soft one would drown in the rounding of the others.
+            // The momentum is summed from the end of the line with fewer gluons, or a soft gluon would be lost in
+            // the rounding of the others.
             const FourMomentum q = std::popcount(line.gluons) > std::popcount(all_ - line.gluons)
                                        ? externals.top + momentumOf(all_ - line.gluons, externals)
                                        : Real{-1} * (externals.antitop + momentumOf(line.gluons, externals));

@@ -21,7 +21,7 @@ struct Externals {
     std::vector<Wave> polarisations;
 };
 
-/// A set bit of `helicities` is a positive one. The highest of them is the first particle's.
+/// `helicities` has a bit for each particle, set for a positive helicity. The highest bit is the first particle's.
 [[nodiscard]] Externals externalsOf(std::span<const Momentum> event, Real mass, unsigned helicities);
 
 class Diagrams {
@@ -47,9 +47,10 @@ private:
     /// A part of a diagram with one leg off shell. A four-gluon vertex gives three of one name.
     struct Branch {
         std::string name;
-        unsigned gluons = 0;  ///< a bit for each
+        unsigned gluons = 0;  ///< the gluons that it contains, a bit for each
         Colour colour;
-        std::vector<std::size_t> from;  ///< a tree's two or three trees; a line's tree, and the line before it
+        /// Its parts: for a tree, two or three smaller trees; for a quark line, a tree and the line before it.
+        std::vector<std::size_t> from;
     };
 
     void growTrees(unsigned set);

@@ -11,13 +11,13 @@ Real lengthOf(const FourMomentum& p) {
     return std::hypot(p[1], p[2], p[3]);
 }
 
-/// e^(i phi), and 1 on the z axis.
+/// e^(i phi) for the momentum's azimuth phi, and 1 on the z axis.
 Number azimuthOf(const FourMomentum& p) {
     const Real across = std::hypot(p[1], p[2]);
     return across > 0 ? Number(p[1], p[2]) / across : Number(1);
 }
 
-/// The spin along or against the momentum, or along z for a particle at rest.
+/// The spinor with its spin along or against the momentum, or along z for a particle at rest.
 std::array<Number, 2> pauliSpinor(const FourMomentum& p, int helicity) {
     const Real half = std::atan2(std::hypot(p[1], p[2]), p[3]) / 2;
     if (helicity > 0) {

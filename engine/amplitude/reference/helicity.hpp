@@ -40,24 +40,25 @@ template <class A, class B>
     return (a[0] * b[0]) - (a[1] * b[1]) - (a[2] * b[2]) - (a[3] * b[3]);
 }
 
-/// With the energy that the mass gives it.
+/// The momentum with its energy computed again from the mass.
 [[nodiscard]] FourMomentum onShell(const Momentum& p, Real mass);
 [[nodiscard]] Wave asWave(const FourMomentum& p);
 
 /// Helicities are 1 and -1. A polarisation has no time component; an outgoing gluon's is the opposite helicity's.
 [[nodiscard]] Wave polarisation(const FourMomentum& k, int helicity);
-/// u-bar, as a row.
+/// The spinor u-bar, as a row.
 [[nodiscard]] Wave outgoingQuark(const FourMomentum& p, Real mass, int helicity);
-/// v
+/// The spinor v, as a column.
 [[nodiscard]] Wave outgoingAntiquark(const FourMomentum& p, Real mass, int helicity);
 
 [[nodiscard]] Wave slash(const Wave& vector, const Wave& spinor);
-/// row x vector-slash x column
+/// The product of the row, the slashed vector and the column.
 [[nodiscard]] Number quarkVertex(const Wave& row, const Wave& vector, const Wave& column);
 /// The spinor that leaves a vertex with momentum q along the fermion's arrow.
 [[nodiscard]] Wave quarkPropagator(const FourMomentum& q, Real mass, Real width, const Wave& spinor);
 
-/// For the colour [A, B], with outgoing momenta. Both lack the propagator, 1 / K^2.
+/// The vertex for the colour factor [A, B], with outgoing momenta. This and the four-gluon vertex lack the
+/// propagator 1 / K^2.
 [[nodiscard]] Wave threeGluonVertex(const Wave& a, const FourMomentum& ka, const Wave& b, const FourMomentum& kb);
 /// The part of the vertex with the colour [A, [B, C]].
 [[nodiscard]] Wave fourGluonVertex(const Wave& a, const Wave& b, const Wave& c);

@@ -14,11 +14,12 @@
 namespace beambench::calo {
 namespace {
 
-/// Long enough for the prefetchers to get going, short enough for the sums over channels to stay in the cache.
+/// A fill is scanned in tiles of this many samples: enough for the prefetchers to get going, and few enough for
+/// the sums over channels to stay in the cache.
 constexpr std::uint32_t kTileSamples = 65536;
 constexpr std::uint32_t kMarksPerWord = 64;
 
-/// Room for the worst fill. The pages that no fill reaches never become resident.
+/// Reserves room for the worst possible fill. Pages that no fill reaches never take up physical memory.
 template <class T>
 using Room = std::unique_ptr<T[]>;  // NOLINT(*-avoid-c-arrays)
 
@@ -113,7 +114,8 @@ private:
         std::ranges::fill(sharedBins_, 0);
         std::ranges::fill(sampleSums_, 0);
         const std::uint32_t length = tile.end - tile.begin;
-        // Masked channels come last: they belong to the Q-sum, but not to the sum that marks.
+        // Masked channels come last, since they count in the Q-sum but not in the sum that is compared with the
+        // threshold.
         scanChannels(tile, false, histogram);
         if (rules_.thresholdOn == ThresholdOn::Sum) {
             mark(std::span<const std::int32_t>(sampleSums_).first(length), tile.begin, rules_.sumSign, sumCut_, 0);
@@ -140,7 +142,7 @@ private:
                 continue;
             }
             if (!qFromBins_) {
-                std::ranges::fill(sharedBins_, 0);  // unused, and must not overflow
+                std::ranges::fill(sharedBins_, 0);  // These are not used here, but must not overflow.
             }
             const auto samples = channels_[c].subspan(tile.begin, tile.end - tile.begin);
             const std::int32_t cut = rules_.thresholdOn == ThresholdOn::Sum ? kNever : cuts_[c];
@@ -188,9 +190,9 @@ private:
         }
     }
 
-    /// Also clears the marks for the next fill.
+    /// Turns one set of marks into islands, and clears the marks for the next fill.
     void findIslands(std::uint32_t set) {
-        std::optional<cpu::Stretch> open;  // its first and last mark
+        std::optional<cpu::Stretch> open;  // the first and last mark of the island that is being built
         for (std::uint32_t w = 0; w < wordsPerSet_; ++w) {
             for (std::uint64_t& word = marks_[(set * wordsPerSet_) + w]; word != 0; word &= word - 1) {
                 const std::uint32_t t = (w * kMarksPerWord) + static_cast<std::uint32_t>(std::countr_zero(word));

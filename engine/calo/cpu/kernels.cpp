@@ -79,8 +79,8 @@ HWY_INLINE Sums sumFour(Sums a, Sums b, Sums c, Sums d) {
                    hn::BitCast(Wide(), hn::InterleaveUpper(pairs, ab, cd)));
 }
 
-/// A vector of bins at a time. A bin's last load may run into the next bin, whose samples get weight 0.
-/// `Fixed` is the decimation where it is known at compile time, and 0 otherwise.
+/// Fills one vector of bins at a time. A bin's last load may run into the next bin, whose samples then get the
+/// weight 0. `Fixed` is the decimation if it is known at compile time, and 0 otherwise.
 template <std::uint32_t Fixed>
 Progress scanBins(const Pass pass) {
     const std::uint32_t decimation = Fixed != 0 ? Fixed : pass.decimation;
@@ -193,7 +193,7 @@ std::uint64_t readOnly(std::span<const std::byte> bytes) {
         even = hn::Xor(even, hn::Xor(hn::LoadU(d, words + i), hn::LoadU(d, words + i + lanes)));
         odd = hn::Xor(odd, hn::Xor(hn::LoadU(d, words + i + (2 * lanes)), hn::LoadU(d, words + i + (3 * lanes))));
     }
-    // Not a sum: GCC adds AVX-512's lanes as signed numbers, which would overflow.
+    // This takes the maximum, since GCC would add AVX-512's lanes as signed numbers, which overflow.
     return hn::GetLane(hn::MaxOfLanes(d, hn::Xor(even, odd)));
 }
 

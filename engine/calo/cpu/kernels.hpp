@@ -15,15 +15,16 @@ struct Stretch {
     std::uint32_t end;
 };
 
-/// One read of a stretch of one channel.
+/// The arguments for scanning a part of one channel once.
 struct Pass {
     std::span<const std::int16_t> samples;
     std::uint32_t decimation;
-    std::int32_t* histogram;  ///< each group of samples is added to a bin of this,
-    std::int32_t* shared;     ///< and to a bin of this, which all channels add to
+    std::int32_t* histogram;  ///< the channel's own bins, to which each group of samples is added
+    std::int32_t* shared;     ///< the same for the bins that all channels share
     std::int16_t quietMin;    ///< a sample outside [quietMin, quietMax] needs a closer look
     std::int16_t quietMax;
-    Stretch* alerts;  ///< room for maxAlerts(samples.size())
+    /// Receives the stretches that need a closer look; it needs room for maxAlerts(samples.size()).
+    Stretch* alerts;
 };
 
 constexpr std::size_t maxAlerts(std::size_t samples) {
@@ -36,7 +37,8 @@ std::size_t scan(const Pass& pass);
 /// sums[i] += samples[i]
 void addSamples(std::span<const std::int16_t> samples, std::int32_t* sums);
 
-/// The least that any engine must do: load every byte. The result only keeps the loads alive.
+/// Only loads every byte, which is the least that any engine must do. The result keeps the compiler from dropping
+/// the loads.
 std::uint64_t readOnly(std::span<const std::byte> bytes);
 
 /// The instruction set in use, such as "AVX2".

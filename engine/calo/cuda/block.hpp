@@ -12,7 +12,7 @@ inline constexpr unsigned kThreads = 512;
 inline constexpr unsigned kWarps = kThreads / kWarp;
 
 struct Prefix {
-    std::uint32_t before;  ///< over the block's earlier threads
+    std::uint32_t before;  ///< the result over the block's earlier threads
     std::uint32_t total;
 };
 
@@ -23,7 +23,7 @@ struct Larger {
     __device__ std::uint32_t operator()(std::uint32_t a, std::uint32_t b) const { return max(a, b); }
 };
 
-/// The whole block must call this. 0 must be neutral to `combine`.
+/// Every thread of the block must call this. Combining any value with 0 must leave it unchanged.
 template <class Combine>
 __device__ Prefix prefix(std::uint32_t value, Combine combine) {
     __shared__ std::uint32_t warpTotals[kWarps];  // NOLINT(*-avoid-c-arrays)

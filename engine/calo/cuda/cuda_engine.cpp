@@ -49,7 +49,7 @@ struct HistogramBuffers {
 
 struct Slot {
     gpu::Job job{};
-    std::vector<Buffer> memory;  ///< what the job points to
+    std::vector<Buffer> memory;  ///< owns the memory that the job points to
     Buffer staging;
     const std::int16_t** pointers = nullptr;
     gpu::Output onHost{};
@@ -81,7 +81,7 @@ public:
           neighbours_(upload(plan_.neighbours)),
           pulseRules_(upload(plan_.pulses.channels)),
           pulseTable_(upload(plan_.pulses.table)) {
-        // A flushed histogram is in use until its fill is collected, and later fills need another meanwhile.
+        // A flushed histogram stays in use until its fill is collected, so later fills need another one meanwhile.
         const std::size_t bytes = plan_.histogramSize() * sizeof(std::int32_t);
         while (histograms_.size() < 2 + ((config.maxDepth - 1) / plan_.flushEvery)) {
             histograms_.push_back({cuda::allocateDevice(bytes), cuda::allocatePinned(bytes)});
@@ -127,7 +127,8 @@ public:
             throw std::logic_error("no fill was submitted");
         }
         const Slot& slot = slotOf(collected_);
-        // A long wait is for the bus, behind other crates, whose readers need the core.
+        // A long wait means that other crates are using the PCIe bus. Their readers need the CPU core, so we stop
+        // spinning.
         constexpr std::chrono::microseconds kLongWait{300};
         const auto restless = std::chrono::steady_clock::now() + kLongWait;
         for (fetchFinished(); fetching_ == collected_ || !cuda::hasHappened(slot.fetched); fetchFinished()) {
@@ -182,7 +183,7 @@ private:
             {static_cast<std::uint32_t>(runs), static_cast<std::uint32_t>(plan_.maxIslandChannels()),
              static_cast<std::uint32_t>(plan_.fillSamples()), maxPulses});
 
-        // Beyond the samples, room for the headers that lie between the channels of a received event.
+        // The extra room is for the headers that lie between the channels of a received event.
         slot.staging = cuda::allocateDevice((rules.channels * (channelStride_ + 1024)) + 65536);
         slot.pointers = slot.pinned<const std::int16_t*>(rules.channels);
         slot.onHost = {slot.pinned<std::byte>(outputBytes), rules.channels, rules.sumBins};

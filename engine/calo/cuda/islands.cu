@@ -8,7 +8,7 @@
 namespace beambench::calo::gpu {
 namespace {
 
-/// A thread's share of one set of marks. A mark is named by its sample + 1, so that 0 is none.
+/// A thread's part of one set of marks. A mark is stored as its sample + 1, so that 0 means no mark.
 class MarkShare {
 public:
     __device__ MarkShare(const Job& job, unsigned set) {
@@ -97,7 +97,7 @@ __global__ void __launch_bounds__(kThreads) findRuns(const __grid_constant__ Job
     }
 }
 
-/// Whether a channel marks in a run. The whole warp must call this.
+/// Whether a channel passes its threshold within a run. The whole warp must call this.
 __device__ bool marksIn(const Rules& rules, Source source, Run run) {
     bool hit = false;
     for (unsigned t = run.begin + (threadIdx.x % kWarp); source.cut != kNever && t < run.end; t += kWarp) {
@@ -106,7 +106,8 @@ __device__ bool marksIn(const Rules& rules, Source source, Run run) {
     return __any_sync(kAllLanes, hit ? 1 : 0) != 0;
 }
 
-/// Truncated form: a block for each run flags the crystals that mark in it, then those and their neighbours.
+/// For truncated islands. A block for each run flags the crystals that pass their threshold in it, and then their
+/// neighbours too.
 __global__ void __launch_bounds__(kThreads) chooseCrystals(const __grid_constant__ Job job) {
     const Rules& rules = job.rules;
     for (unsigned r = blockIdx.x; r < job.runCounts[0]; r += gridDim.x) {
@@ -178,7 +179,7 @@ __global__ void __launch_bounds__(kThreads) placeIslands(const __grid_constant__
     }
 }
 
-/// Truncated form: a warp for each island lists the crystals that it keeps.
+/// For truncated islands. A warp for each island lists the crystals that it keeps.
 __global__ void __launch_bounds__(kThreads) listCrystals(const __grid_constant__ Job job) {
     const Counts counts = job.totals->counts;
     const unsigned channels = job.rules.channels;

@@ -14,9 +14,9 @@ namespace beambench::calo::gpu {
 
 inline constexpr std::uint32_t kMarksPerWord = 32;
 
-/// A channel of the fill at hand. 16 bytes, so that the scan fetches it in one load.
+/// One channel of the current fill. It has 16 bytes, so that the scan fetches it in one load.
 struct alignas(16) Source {
-    const std::int16_t* samples;  ///< null if absent
+    const std::int16_t* samples;  ///< null if the channel is absent
     std::int32_t cut;             ///< kNever if masked or absent
     std::uint16_t masked;
     std::int16_t sign;  ///< the polarity: 1 or -1
@@ -28,7 +28,7 @@ struct Run {
     std::uint32_t end;
 };
 
-/// How much a fill produced.
+/// The numbers of results that a fill produced.
 struct Counts {
     std::uint32_t islands;
     std::uint32_t islandChannels;
@@ -36,7 +36,7 @@ struct Counts {
     std::uint32_t pulses = 0;
     bool tooManyPulses = false;
 
-    /// An even number, so that what follows them is aligned.
+    /// The number of samples, rounded up to an even one so that what follows them is aligned.
     [[nodiscard]] BEAMBENCH_SHARED std::size_t paddedSamples() const {
         return islandSamples + (islandSamples % 2);
     }
@@ -81,10 +81,10 @@ struct Output {
 struct FoundPulse {
     Pulse pulse;
     std::uint32_t trace;
-    std::uint32_t ordinal;  ///< within its trace
+    std::uint32_t ordinal;  ///< its number among the pulses of its trace
 };
 
-/// Zero between fills.
+/// These counters are zero between fills.
 struct PulseCounters {
     std::uint32_t listed;
     std::uint32_t found;
@@ -96,8 +96,9 @@ struct PulseJob {
     std::uint32_t maxPulses;
     FoundPulse* found;
     PulseCounters* counters;
-    std::uint32_t* listed;       ///< the traces that may have a pulse
-    std::uint32_t* traceCounts;  ///< each trace's pulses, and then the place of its first
+    std::uint32_t* listed;  ///< the traces that may have a pulse
+    /// Each trace's number of pulses; after the prefix sum, the index of its first.
+    std::uint32_t* traceCounts;
 };
 
 /// The arguments of every kernel. Pointers are to device memory unless they say otherwise.
@@ -109,23 +110,25 @@ struct Job {
     std::uint32_t wordsPerSet;  ///< a multiple of 4
     std::uint32_t runsPerSet;
 
-    const std::int16_t* const* hostPointers;  ///< pinned: where each channel's samples are on the device
-    Counts* hostCounts;                       ///< pinned
+    /// In pinned host memory: where each channel's samples are on the device.
+    const std::int16_t* const* hostPointers;
+    Counts* hostCounts;  ///< in pinned host memory
 
     Source* sources;
     Totals* totals;
     std::int32_t* histogram;
-    std::int64_t* rawSums;  ///< Q-sum bins before the subtraction; zero between fills
+    std::int64_t* rawSums;  ///< the Q-sum's bins before the pedestals are subtracted; zero between fills
     std::uint32_t* marks;
     Run* runs;
     std::uint32_t* runCounts;
-    std::uint8_t* kept;  ///< truncated form: for each run, which channels mark in it and then which it keeps
+    /// For truncated islands: which channels pass their threshold in each run, and later which are kept.
+    std::uint8_t* kept;
     std::uint32_t* keptCounts;
     PulseJob pulses;
     Output output;
 };
 
-/// Step 1: pedestals, and the cuts that follow from them.
+/// Step 1 of reference.cpp: the pedestals, and the cuts that follow from them.
 void launchPedestals(const Job& job, cudaStream_t stream);
 /// Steps 2 and 6 to 8, in one read of the samples. Two scans must not run at once on one histogram.
 void launchScan(const Job& job, cudaStream_t stream);

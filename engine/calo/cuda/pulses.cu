@@ -1,5 +1,5 @@
-// The pulse fit: a warp for each channel of each island. Pulses are first kept in the order in which they are
-// found; a prefix sum over the traces then gives each its place.
+// The pulse fit. A trace is one channel of one island, and each gets a warp. Pulses are first stored in the order
+// in which they are found; a prefix sum over the traces then gives each its place.
 
 #include "engine/calo/cuda/block.hpp"
 #include "engine/calo/cuda/kernels.hpp"
@@ -10,7 +10,7 @@ namespace beambench::calo::gpu {
 namespace {
 
 constexpr unsigned kScreenThreads = 128;
-constexpr unsigned kFitsAtOnce = 20;  ///< on a multiprocessor
+constexpr unsigned kFitsAtOnce = 20;  ///< the fits that run together on one multiprocessor
 
 struct Warp {
     template <class Work>
@@ -36,7 +36,7 @@ struct Warp {
     __device__ static int lane() { return static_cast<int>(threadIdx.x); }
 };
 
-/// Traces are numbered channel by channel, as per-crystal islands are already.
+/// Traces are numbered channel by channel, which is already the order of per-crystal islands.
 __device__ unsigned countTraces(const Job& job) {
     return job.totals->counts.islands * (job.rules.form == IslandForm::PerCrystal ? 1 : job.rules.channels);
 }
@@ -44,7 +44,8 @@ __device__ unsigned countTraces(const Job& job) {
 struct Located {
     unsigned channel;
     Island island;
-    const std::int16_t* samples;  ///< from the island's first; null if they are not to be fitted
+    /// From the island's first sample on; null if the trace is not to be fitted.
+    const std::int16_t* samples;
 };
 
 __device__ Located locate(const Job& job, unsigned trace) {
@@ -60,7 +61,8 @@ __device__ Located locate(const Job& job, unsigned trace) {
     return {channel, island, fitted ? samples + island.firstSample : nullptr};
 }
 
-/// Nine traces in ten are quiet, which one thread can tell. The others are listed, as are all long ones.
+/// Nine traces in ten have no pulse, which a single thread can tell. This lists the others, and all long traces,
+/// for the fit.
 __global__ void __launch_bounds__(kScreenThreads) screenTraces(const __grid_constant__ Job job) {
     constexpr unsigned kLong = 256;
     const PulseJob& fit = job.pulses;
@@ -77,7 +79,7 @@ __global__ void __launch_bounds__(kScreenThreads) screenTraces(const __grid_cons
     }
 }
 
-/// A block is one warp, so that a hard fit holds no other's registers.
+/// Each block is a single warp, so that a slow fit does not keep the registers of finished ones occupied.
 __global__ void __launch_bounds__(kWarp, kFitsAtOnce) fitTraces(const __grid_constant__ Job job) {
     __shared__ pulses::Workspace work;
     const PulseJob& fit = job.pulses;

@@ -12,13 +12,13 @@ constexpr unsigned kAllLanes = 0xFFFFFFFFU;
 constexpr unsigned kPedestalThreads = 512;
 constexpr unsigned kScanThreads = 128;
 constexpr unsigned kOwned = 4;
-/// Channels whose loads are in flight together.
+/// The number of channels that are loaded together.
 constexpr unsigned kBatch = 6;
 
 /// How a thread's samples fall into histogram bins.
 enum class Binning : std::uint8_t {
-    Each,     ///< one bin a sample
-    Sixteen,  ///< the default: four lanes to a bin
+    Each,     ///< each sample has a bin of its own
+    Sixteen,  ///< the default: the 16 samples of four lanes make a bin
     Any,
 };
 
@@ -38,14 +38,14 @@ __global__ void __launch_bounds__(kPedestalThreads) pedestals(const Job job) {
         allSum = 0;
         unmaskedSum = 0;
     }
-    // One trip over the bus for all the pointers.
+    // The pointers are in host memory, so they are all fetched over the bus at once.
     for (unsigned c = threadIdx.x; c < rules.channels; c += kPedestalThreads) {
         job.sources[c] = {job.hostPointers[c], kNever, static_cast<std::uint16_t>(job.channelRules[c].masked),
                           job.channelRules[c].sign};
     }
     __syncthreads();
 
-    constexpr unsigned kLanes = 8;  // to a channel
+    constexpr unsigned kLanes = 8;  // the lanes that share one channel
     const unsigned lane = threadIdx.x % kLanes;
     for (unsigned first = 0; first < rules.channels; first += kPedestalThreads / kLanes) {
         const unsigned c = first + (threadIdx.x / kLanes);

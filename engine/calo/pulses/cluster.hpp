@@ -11,26 +11,26 @@ namespace beambench::calo {
 struct Crystal {
     int x = 0;
     int y = 0;
-    double gain = 1;   ///< counts of peak height for each MeV
+    double gain = 1;   ///< ADC counts of peak height for each MeV
     double delay = 0;  ///< in samples
 };
 
 struct Positron {
     double time = 0;  ///< in samples
     float mev = 0;
-    float x = 0;  ///< in crystals
+    float x = 0;  ///< in crystal widths
     float y = 0;
     std::uint16_t pulses = 0;
-    std::uint16_t flags = 0;  ///< of all its pulses together
+    std::uint16_t flags = 0;  ///< the flags of all its pulses, combined
 };
 
-/// Joins a fill's pulses into positrons. From the highest down, each joins the nearest higher one that began a
-/// positron within two crystals and `window` samples, or begins its own.
+/// Joins a fill's pulses into positrons. It takes the pulses from the highest down. Each joins the nearest
+/// positron that a higher pulse began within two crystals and `window` samples, or else begins a new one.
 class Clusterer {
 public:
     Clusterer(std::vector<Crystal> crystals, double window);
 
-    /// In time order, and valid until the next call.
+    /// Returns the positrons in time order. They are valid until the next call.
     std::span<const Positron> cluster(std::span<const Pulse> pulses);
 
 private:

@@ -51,7 +51,7 @@ Curve::Curve(PulseTemplate shape) : shape_(std::move(shape)) {
     height_ = given(peak_);
 }
 
-/// A Catmull-Rom spline.
+/// Interpolates the template's values with a Catmull-Rom spline.
 double Curve::given(double index) const {
     if (!(index >= 0 && index <= last())) {
         return 0;

@@ -10,12 +10,12 @@ public:
     /// Throws InputError.
     explicit Curve(PulseTemplate shape);
 
-    /// 0 outside the template.
+    /// The value at that many samples after the peak. It is 0 outside the template.
     [[nodiscard]] double at(double samples) const { return given((samples / shape_.step) + peak_) / height_; }
 
     [[nodiscard]] double before() const { return peak_ * shape_.step; }
     [[nodiscard]] double after() const { return (last() - peak_) * shape_.step; }
-    /// At half height.
+    /// The full width at half height, in samples.
     [[nodiscard]] double width() const { return toHalfHeight(-1) + toHalfHeight(1); }
 
 private:
@@ -24,7 +24,7 @@ private:
     [[nodiscard]] double toHalfHeight(double direction) const;
 
     PulseTemplate shape_;
-    double peak_ = 0;  ///< as an index
+    double peak_ = 0;  ///< where the peak is, as a fractional index into the values
     double height_ = 1;
 };
 

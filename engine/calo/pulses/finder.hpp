@@ -1,8 +1,8 @@
 #pragma once
 
-// Finds the pulses of one channel in one island. The samples over the threshold, with the template's reach on
-// either side, make a window. Its fit starts with one pulse at the highest sample, and gets another at the highest
-// residual for as long as that gains more than noise and a wrong template could.
+// Finds the pulses of one channel in one island. A window is the samples over the threshold, widened by the
+// template's length on either side. Its fit starts with one pulse at the highest sample. Another is added at the
+// highest residual for as long as that improves the fit by more than noise or an inexact template could.
 
 #include "engine/calo/pulses/model.hpp"
 
@@ -11,7 +11,8 @@ namespace beambench::calo::pulses {
 /// A threshold is at least this many times the noise.
 inline constexpr double kLeastSignificance = 4.5;
 
-/// A quick look, without branches. Here and below, `samples` is the island's first in this channel.
+/// A quick test, without branches, of whether a trace needs a fit. Here and below, `samples` points to the
+/// island's first sample in this channel.
 BEAMBENCH_SHARED bool mayHavePulse(const Rules& rules, const PulseRule& rule, const ChannelSummary& summary,
                                    const std::int16_t* samples, std::uint32_t length) {
     std::int16_t least = INT16_MAX;
@@ -31,7 +32,7 @@ BEAMBENCH_SHARED Trace makeTrace(const Rules& rules, const PulseRule& rule, cons
     const double pedestal = static_cast<double>(summary.sum) / window;
     const double spread =
         static_cast<double>(summary.sumOfSquares) - (pedestal * static_cast<double>(summary.sum));
-    // A pulse in the pedestal's window passes for noise, and must not raise the threshold above the islands'.
+    // A pulse in the pedestal window looks like noise. That must not raise the fit's threshold above the islands'.
     const double most = greater(rule.threshold, rule.islandThreshold) / kLeastSignificance;
     const double variance = greater(lesser(spread / greater(window - 1, 1.0), most * most), 1.0 / 12);
     return {.samples = samples,
@@ -52,7 +53,7 @@ public:
     BEAMBENCH_SHARED Finder(Team team, Workspace& work, const Trace& trace)
         : team_(team), work_(work), trace_(trace) {}
 
-    /// The whole team calls take(pulse) for each, in time order.
+    /// The whole team calls take(pulse) for each pulse, in time order.
     template <class Take>
     BEAMBENCH_SHARED void run(std::uint32_t channel, std::uint32_t firstSample, Take take) {
         for (int over = firstOver(0, trace_.length); over < trace_.length;
@@ -62,7 +63,7 @@ public:
             fitWindow();
             int kept = 0;
             for (int k = nextInTime(-1); k >= 0; k = nextInTime(k)) {
-                // One that peaks outside belongs to another window, or was not seen whole.
+                // A pulse that peaks outside this window belongs to another one, or was not recorded whole.
                 const auto peak = static_cast<int>(std::floor(work_.accepted.at[timeOf(k)] + 0.5));
                 if (peak >= window_.begin && peak < window_.end) {
                     Pulse pulse = describe(k, peak);
@@ -117,7 +118,7 @@ private:
         team_.each(1, [&](int /*only*/) { work_.trial.at[0] = 0; });
         for (pulses_ = 0; pulses_ < kMaxJoint && heightOf(pulses_ + 1) < window_.end - window_.begin; ++pulses_) {
             const double needed = pulses_ == 0 ? 0 : neededGain();
-            // Half of the noise will remain in any case.
+            // About half of the noise's squares will remain, whatever pulse is added.
             if (pulses_ > 0 && misfit_.squares - (trace_.variance * freedom() / 2) < needed) {
                 return;
             }
@@ -161,7 +162,8 @@ private:
             if (residuals[highest] > best.height) {
                 peak = first + highest;
                 best = {residuals[highest], static_cast<double>(peak)};
-                if (highest > 0 && highest + 1 < count) {  // the top of a parabola
+                // Take the top of the parabola through the three highest samples.
+                if (highest > 0 && highest + 1 < count) {
                     const double left = residuals[highest] - residuals[highest - 1];
                     const double right = residuals[highest] - residuals[highest + 1];
                     best.time += (left - right) / (2 * (left + right));
@@ -175,8 +177,8 @@ private:
         return best;
     }
 
-    /// Two close pulses that were fitted as one leave a small residual on either flank. Then the better start is
-    /// to pull that one apart.
+    /// Two close pulses that were fitted as one leave a small residual on either flank. Splitting that pulse in
+    /// two is then a better start than adding one at the residual.
     BEAMBENCH_SHARED void add(Candidate candidate) const {
         const double width = trace_.shape.width;
         for (int k = 0; k < pulses_; ++k) {
@@ -204,7 +206,8 @@ private:
         return true;
     }
 
-    /// The accepted pulse that follows `last`, or the first for -1. -1 if there is none.
+    /// The accepted pulse that comes after pulse `last`, or the first one if `last` is -1. Returns -1 if there is
+    /// none.
     [[nodiscard]] BEAMBENCH_SHARED int nextInTime(int last) const {
         const auto precedes = [&](int a, int b) {
             const double gap = work_.accepted.at[timeOf(b)] - work_.accepted.at[timeOf(a)];

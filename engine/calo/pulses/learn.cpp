@@ -17,10 +17,10 @@ constexpr std::size_t kOrder = 4;
 
 struct Example {
     std::span<const double> samples;
-    double time = 0;  ///< at first, where it rises through half its height
+    double time = 0;  ///< starts as the time at which the pulse rises through half its height
     double height = 0;
     double width = 0;
-    double rise = 0;    ///< from 20 to 80 %
+    double rise = 0;    ///< the time from 20 % to 80 % of its height
     double excess = 0;  ///< the squared residuals beyond the noise's, over the squared height
     bool agrees = true;
 };
@@ -63,7 +63,8 @@ double quantile(std::span<const Example> examples, double share, Quantity quanti
 
 class Spline {
 public:
-    /// It reaches as far as some of the traces do. Knots much closer than a sample could mimic an error in time.
+    /// The spline is as long as the longer traces. Its knots are not much closer than a sample, or it could mimic
+    /// an error in the pulses' times.
     explicit Spline(std::span<const Example> examples) {
         constexpr double kMostKnots = 400;
         const double width = std::max(quantile(examples, 0.5, &Example::width), 2.0);
@@ -114,7 +115,8 @@ public:
                 }
             }
         }
-        // Where samples are few, this keeps the curve straight: a bend of a tenth of the peak costs one in chi2.
+        // Where samples are few, this penalty keeps the curve straight: a bend of a tenth of the peak adds 1 to
+        // chi2.
         for (std::size_t first = 0; first + 2 < weights_.size(); ++first) {
             observe(first, {1, -2, 1, 0}, 10 * std::max(noise, 0.3), 0);
         }
@@ -126,7 +128,7 @@ public:
                std::ranges::all_of(weights_, [](double weight) { return std::isfinite(weight); });
     }
 
-    /// Rounded to a millionth of the peak, so that it is short when stored as text.
+    /// The values are rounded to a millionth of the peak, so that they are short when stored as text.
     [[nodiscard]] PulseTemplate tabulate() const {
         const std::size_t steps = 4 * static_cast<std::size_t>(intervals_);
         PulseTemplate shape{.step = span_ / static_cast<double>(steps)};
@@ -201,7 +203,8 @@ std::optional<LearntTemplate> learnTemplate(std::span<const std::vector<double>>
     }
     Spline spline(examples);
     for (int round = 0; round < kRounds; ++round) {
-        // Many of the longest traces are so because of a second pulse, and must not set the span.
+        // Many of the longest traces are long because of a second pulse, so they must not set the template's
+        // length.
         if (round == kRounds / 2) {
             std::vector<Example> agreeing;
             std::ranges::copy_if(examples, std::back_inserter(agreeing), &Example::agrees);

@@ -13,11 +13,12 @@ inline constexpr std::size_t kFewestPulsesToLearn = 15;
 
 struct LearntTemplate {
     PulseTemplate shape;
-    std::size_t pulses = 0;  ///< those that agreed with it
+    std::size_t pulses = 0;  ///< the number of pulses that agreed with the shape
 };
 
-/// Learns the shape of the highest pulse in each trace, whose unclipped samples are counted from the pedestal, the
-/// way that pulses go. Traces that disagree with the rest, as with pile-up, are left out. Nothing for too few.
+/// Learns the shape of the highest pulse in each trace. The samples must be unclipped, with the pedestal
+/// subtracted and the pulses positive. Traces that disagree with the rest, as with pile-up, are left out. Returns
+/// nothing if too few remain.
 [[nodiscard]] std::optional<LearntTemplate> learnTemplate(std::span<const std::vector<double>> traces,
                                                           double noise);
 

@@ -15,8 +15,8 @@
 
 namespace beambench::calo::pulses {
 
-inline constexpr int kMaxJoint = 6;  ///< pulses in one fit
-inline constexpr int kChunk = 32;    ///< samples at a time
+inline constexpr int kMaxJoint = 6;  ///< the most pulses in one fit
+inline constexpr int kChunk = 32;    ///< the samples that are handled at a time
 inline constexpr int kMaxParameters = 1 + (2 * kMaxJoint);
 inline constexpr int kMaxColumns = 1 + kMaxParameters;
 
@@ -45,14 +45,15 @@ struct Workspace {
 };
 // NOLINTEND(*-avoid-c-arrays)
 
-/// One channel's samples in one island. Heights are counted from the pedestal, the way that pulses go.
+/// One channel's samples in one island. Heights are measured from the pedestal, and are positive for either
+/// polarity.
 struct Trace {
     const std::int16_t* samples;
     int length;
     Shape shape;
     const float* table;
     double pedestal;
-    double variance;  ///< of the noise
+    double variance;  ///< the variance of the noise
     double threshold;
     std::int32_t sign;
     std::int32_t adcMin;
@@ -73,7 +74,7 @@ struct Window {
 
 struct Misfit {
     double squares;
-    double samples;  ///< without the clipped ones that the model passes
+    double samples;  ///< the number of samples, without the clipped ones that the model agrees with
 };
 
 template <class Team>
@@ -82,7 +83,8 @@ public:
     BEAMBENCH_SHARED Model(Team team, Workspace& work, const Trace& trace, Window window)
         : team_(team), work_(work), trace_(trace), window_(window) {}
 
-    /// The trial's residuals from `first` on, in column 0, and its derivatives. Returns how many.
+    /// Puts the trial's residuals from sample `first` on into column 0, and its derivatives into the other
+    /// columns. Returns the number of samples.
     BEAMBENCH_SHARED int fillColumns(int first, int pulses) {
         const int count = lesser(int{kChunk}, window_.end - first);
         double* residuals = work_.columns[0];
@@ -109,11 +111,11 @@ public:
         return count;
     }
 
-    /// Gauss-Newton steps from the trial, which is left at the minimum.
+    /// Takes Gauss-Newton steps until the trial parameters are at the minimum.
     BEAMBENCH_SHARED Misfit minimise(int pulses) {
         constexpr int kMaxSteps = 40;
         constexpr int kMaxRetreats = 4;
-        constexpr double kSettled = 0.1;  // in chi2
+        constexpr double kSettled = 0.1;  // the fit ends when a step would improve chi2 by less
         const int parameters = 1 + (2 * pulses);
         Misfit best{HUGE_VAL, 0};
         for (int steps = 0, retreats = 0; steps < kMaxSteps && retreats <= kMaxRetreats; ++steps) {
@@ -168,14 +170,16 @@ private:
         });
     }
 
-    /// The products of all pairs of columns, over the window.
+    /// Sums the products of all pairs of columns over the window.
     BEAMBENCH_SHARED Misfit evaluate(int pulses) {
-        // The channel's own pedestal counts as this much of a sample, for windows that are all pulse.
+        // The channel's own pedestal enters the fit with the weight of this share of a sample. That matters where
+        // a pulse fills the whole window.
         constexpr double kPedestalWeight = 0.1;
         const int columns = 2 + (2 * pulses);
         for (int first = window_.begin; first < window_.end; first += kChunk) {
             const int count = fillColumns(first, pulses);
-            // A triangle's rows, long and short in pairs, make a rectangle.
+            // Only a triangle of the matrix is needed. Pairing its long rows with its short ones gives a rectangle
+            // of tasks.
             team_.each(columns / 2 * (columns + 1), [&](int task) {
                 const int row = task / (columns + 1);
                 const int place = task % (columns + 1);
@@ -207,7 +211,8 @@ private:
         return even + odd + (count % 2 == 1 ? a[count - 1] * b[count - 1] : 0);
     }
 
-    /// Gauss-Jordan elimination of the normal equations. Returns what the step should gain in squares.
+    /// Solves the normal equations by Gauss-Jordan elimination. Returns how much the step should lower the sum of
+    /// squares.
     BEAMBENCH_SHARED double solve(int parameters) {
         // A parameter that the samples do not determine stays where it is.
         constexpr double kLeastPivot = 1e-9;
@@ -234,7 +239,8 @@ private:
         return gain;
     }
 
-    /// How much of the step keeps the heights positive, and the times where the derivatives still hold.
+    /// The share of the step that keeps the heights positive, and the times within the range where the derivatives
+    /// hold.
     [[nodiscard]] BEAMBENCH_SHARED double allowedShare(int pulses) const {
         double excess = 1;
         for (int k = 0; k < pulses; ++k) {
@@ -244,7 +250,7 @@ private:
         return 1 / excess;
     }
 
-    /// False once a pulse fades away or leaves the window.
+    /// Returns false once a pulse fades away or leaves the window.
     [[nodiscard]] BEAMBENCH_SHARED bool isPlausible(int pulses) const {
         for (int k = 0; k < pulses; ++k) {
             const double time = work_.trial.at[timeOf(k)];

@@ -15,7 +15,7 @@ inline constexpr std::uint32_t kPhases = 32;
 /// A template in the table. Element k of row j is the shape k - before + j / kPhases samples after its peak.
 struct Shape {
     std::uint32_t first = 0;
-    std::uint32_t length = 0;  ///< of a row; 0 for a channel that is not fitted
+    std::uint32_t length = 0;  ///< the length of a row; 0 for a channel that is not fitted
     std::uint32_t before = 0;
     double width = 0;
     double tolerance = 0;

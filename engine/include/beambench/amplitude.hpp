@@ -17,17 +17,18 @@ namespace beambench::amplitude {
 enum class Process : std::uint8_t { GgTt, GgTtg, GgTtgg };
 enum class Precision : std::uint8_t { F32, F64 };
 
-/// gg_tt, gg_ttg or gg_ttgg
+/// Returns "gg_tt", "gg_ttg" or "gg_ttgg".
 [[nodiscard]] std::string_view processName(Process process);
-/// f32 or f64
+/// Returns "f32" or "f64".
 [[nodiscard]] std::string_view precisionName(Precision precision);
 
-/// In this order: the two incoming gluons, the top, the antitop, and the outgoing gluons.
+/// The number of particles in an event. They come in this order: the two incoming gluons, the top, the antitop,
+/// and the outgoing gluons.
 [[nodiscard]] constexpr std::size_t particlesOf(Process process) {
     return 4 + static_cast<std::size_t>(process);
 }
 
-/// In GeV. Energies are positive, for incoming particles too.
+/// A four-momentum in GeV. Energies are positive, for incoming particles too.
 struct Momentum {
     double e = 0;
     double x = 0;
@@ -38,19 +39,20 @@ struct Momentum {
 struct Config {
     Process process = Process::GgTtg;
     Precision precision = Precision::F64;
-    double topMass = 173;
-    double topWidth = 1.4915;  ///< in every top propagator
-    unsigned threads = 0;      ///< on the CPU; 0 for one for each core
+    double topMass = 173;      ///< in GeV
+    double topWidth = 1.4915;  ///< in GeV; it enters every top propagator
+    unsigned threads = 0;      ///< threads of the CPU backends; 0 means one for each core
 };
 
 struct Events {
     std::span<const Momentum> momenta;  ///< event after event, each in the order of particlesOf()
-    std::span<const double> alphaS;     ///< one for each event
-    bool onDevice = false;              ///< these and the results are in GPU memory
+    std::span<const double> alphaS;     ///< the strong coupling of each event
+    bool onDevice = false;              ///< set if these and the results are in GPU memory
 };
 
+/// Counts the events of a batch that needed special treatment.
 struct Tally {
-    std::size_t redone = 0;   ///< events that f32 could not be trusted with, and that f64 took over
+    std::size_t redone = 0;   ///< events that were computed again in f64, since f32 would be inaccurate
     std::size_t invalid = 0;  ///< events whose result is NaN: off shell, unbalanced, on a pole or not physical
 
     Tally& operator+=(const Tally& other) {
@@ -60,7 +62,7 @@ struct Tally {
     }
 };
 
-/// For one thread at a time. An event's result does not depend on the batch that it comes in.
+/// Only one thread may use an engine at a time. An event's result does not depend on the batch that it comes in.
 class Engine {
 public:
     Engine() = default;
@@ -76,32 +78,37 @@ public:
     [[nodiscard]] virtual Tally evaluate(const Events& events, std::span<double> me2) = 0;
 };
 
-/// What makeEngine would use. Both throw BackendUnavailable, and makeEngine InputError.
+/// The backend that makeEngine would use. Both throw BackendUnavailable for one that is named but absent, and
+/// makeEngine throws InputError for a bad configuration.
 [[nodiscard]] Backend chooseBackend(Backend wanted);
 [[nodiscard]] std::unique_ptr<Engine> makeEngine(const Config& config, Backend backend = Backend::Auto);
 
-/// Seeded phase space, with the beams along z.
+/// The settings for generating random events, with the beams along z.
 struct Source {
     Process process = Process::GgTtg;
     double topMass = 173;
-    double sqrtS = 1500;
-    double maxSqrtS = 0;     ///< if above sqrtS, each event has its own between them, flat in the logarithm
-    double maxRapidity = 0;  ///< each event is boosted along z by a rapidity that is flat within this
+    double sqrtS = 1500;  ///< the centre-of-mass energy, in GeV
+    /// If this is above sqrtS, each event's energy is drawn between the two, uniformly in its logarithm.
+    double maxSqrtS = 0;
+    /// Each event is boosted along z by a rapidity that is drawn uniformly within plus or minus this.
+    double maxRapidity = 0;
     double alphaS = 0.118;
     std::uint64_t seed = 1;
 };
 
+/// Memory for generated events.
 struct Points {
     std::span<Momentum> momenta;
     std::span<double> alphaS;
-    std::span<double> weights;  ///< may be empty. Their mean at one sqrtS is the volume of its phase space
-    bool onDevice = false;      ///< in GPU memory, and then made by the GPU
+    /// The events' weights, or an empty span. At a fixed energy, their mean is the volume of the phase space.
+    std::span<double> weights;
+    bool onDevice = false;  ///< set if the spans are in GPU memory; the GPU then makes the events
 
     [[nodiscard]] Events events() const { return {momenta, alphaS, onDevice}; }
 };
 
-/// Makes the events from number `first` on. Each depends on the source and its own number alone. Throws
-/// InputError.
+/// Fills `points` with the events from number `first` on. An event depends only on the source and on its own
+/// number. Throws InputError.
 void generate(const Source& source, std::uint64_t first, const Points& points);
 
 }  // namespace beambench::amplitude

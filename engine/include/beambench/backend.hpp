@@ -9,13 +9,15 @@
 
 namespace beambench {
 
+/// Where an engine computes. Auto takes the best one at hand, Reference is the plain code that the others must
+/// match, and Aie is the AI Engines of a VCK190 board.
 enum class Backend : std::uint8_t { Auto, Reference, Cpu, Cuda, Aie };
 
 [[nodiscard]] std::string_view backendName(Backend backend);
 /// Throws InputError for an unknown name.
 [[nodiscard]] Backend parseBackend(std::string_view name);
 
-/// Memory whose allocator was chosen by a backend.
+/// Owns memory, and frees it in the way that the backend allocated it.
 class Buffer {
 public:
     using Release = void (*)(void*);
@@ -34,7 +36,8 @@ private:
     std::size_t size_ = 0;
 };
 
-/// Host memory that `backend` reads fastest: pinned for CUDA, on huge pages otherwise. It is resident on return.
+/// Allocates the host memory that `backend` reads fastest: pinned for CUDA, and on huge pages otherwise. Its pages
+/// are mapped already, so the first use is not slower.
 [[nodiscard]] Buffer allocateBuffer(Backend backend, std::size_t bytes);
 
 }  // namespace beambench

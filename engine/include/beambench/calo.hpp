@@ -2,6 +2,10 @@
 
 // The calorimeter engine: pedestals, islands and pulses (T-method), and the Q-sum and Q histogram (Q-method).
 // docs/engine.md defines every result.
+//
+// A fill is one record of all channels. A channel's pedestal is its level without a signal. A sample is marked if
+// it is beyond the threshold, and an island is a stretch of samples around marks. The Q-sum adds all channels up
+// in coarse time bins, and the Q histogram adds each channel up over many fills.
 
 #include <cstddef>
 #include <cstdint>
@@ -16,7 +20,8 @@
 namespace beambench::calo {
 
 inline constexpr std::uint32_t kMaxChannels = 16384;
-inline constexpr std::uint32_t kMaxGroupSamples = 65536;  ///< for decimations and the pedestal window
+/// The largest decimation, and the most samples for a pedestal.
+inline constexpr std::uint32_t kMaxGroupSamples = 65536;
 inline constexpr std::uint64_t kMaxFillSamples = std::uint64_t{1} << 29;  ///< over all channels
 inline constexpr std::uint32_t kMaxTemplateSamples = 4096;
 inline constexpr double kMaxTemplateTolerance = 10;
@@ -26,15 +31,18 @@ enum class Polarity : std::uint8_t { Positive, Negative };
 [[nodiscard]] constexpr int signOf(Polarity polarity) {
     return polarity == Polarity::Positive ? 1 : -1;
 }
+
+/// Whether the threshold applies to each crystal by itself, or to the sum of all.
 enum class ThresholdOn : std::uint8_t { AnyCrystal, Sum };
+/// Which channels an island holds: all, a single one, or those with marks and their neighbours.
 enum class IslandForm : std::uint8_t { Whole, PerCrystal, Truncated };
 
 /// A pulse's shape, in any scale and polarity. Its time and height are those of its peak.
 struct PulseTemplate {
     std::vector<double> values;
-    double step = 1;  ///< between the values, in samples
-    /// How far real pulses may differ from it: the root of their summed squared residuals, over their height. A
-    /// further pulse must explain more than this.
+    double step = 1;  ///< the time between two values, in samples
+    /// How far real pulses may differ from this shape: the root of their summed squared residuals, divided by
+    /// their height. The fit adds a further pulse only if that explains more than this.
     double tolerance = 0.02;
 
     bool operator==(const PulseTemplate&) const = default;
@@ -44,31 +52,34 @@ struct Channel {
     int x = 0;  ///< the crystal's column; crystals are neighbours when x and y each differ by at most 1
     int y = 0;
     std::optional<double> threshold;  ///< replaces Config::threshold for this channel
+    /// A masked channel marks no sample. It is still stored, and counts in the Q-sum.
     bool masked = false;
-    std::optional<std::size_t> pulseTemplate;  ///< among Config::templates; without one, it is not fitted
-    std::optional<Polarity> polarity;          ///< replaces Config::polarity for this channel
+    /// An index into Config::templates. Without one, the channel's pulses are not fitted.
+    std::optional<std::size_t> pulseTemplate;
+    std::optional<Polarity> polarity;  ///< replaces Config::polarity for this channel
 };
 
 struct Config {
     std::vector<Channel> channels;
-    std::uint32_t samples = 560000;
-    std::uint32_t pedestalSamples = 100;
-    double threshold = 60;
+    std::uint32_t samples = 560000;       ///< in each channel of a fill
+    std::uint32_t pedestalSamples = 100;  ///< the pedestal is the mean of this many first samples
+    double threshold = 60;                ///< in ADC counts from the pedestal
     Polarity polarity = Polarity::Positive;
     ThresholdOn thresholdOn = ThresholdOn::AnyCrystal;
     IslandForm islandForm = IslandForm::Whole;
-    std::uint32_t presamples = 8;
-    std::uint32_t postsamples = 16;
-    std::uint32_t maskBegin = 0;  ///< samples in [maskBegin, maskEnd) mark nothing
+    std::uint32_t presamples = 8;    ///< samples that an island keeps before a mark
+    std::uint32_t postsamples = 16;  ///< samples that an island keeps after a mark
+    std::uint32_t maskBegin = 0;     ///< no sample in [maskBegin, maskEnd) is marked
     std::uint32_t maskEnd = 0;
-    std::uint32_t sumDecimation = 32;
-    std::uint32_t histogramDecimation = 16;
-    std::uint32_t histogramFlush = 100;
-    std::int16_t adcMin = -2048;  ///< a sample at or beyond either end is saturated
+    std::uint32_t sumDecimation = 32;        ///< samples in a bin of the Q-sum
+    std::uint32_t histogramDecimation = 16;  ///< samples in a bin of the Q histogram
+    std::uint32_t histogramFlush = 100;      ///< fills in one Q histogram
+    std::int16_t adcMin = -2048;             ///< a sample at or beyond either end is saturated
     std::int16_t adcMax = 2047;
     std::vector<PulseTemplate> templates;
-    double pulseThreshold = 12;  ///< the least height of a fitted pulse
-    /// The most fills in flight, up to 64. On a GPU each takes about a fill of pinned memory, and two of its own.
+    double pulseThreshold = 12;  ///< the least height of a fitted pulse, in ADC counts
+    /// The most fills that may be submitted and not yet collected, up to 64. With a GPU, each needs about one
+    /// fill's size in pinned host memory, and twice that on the GPU.
     std::uint32_t maxDepth = 8;
 
     [[nodiscard]] Polarity polarityOf(std::size_t channel) const {
@@ -89,11 +100,12 @@ struct Fill {
     bool onDevice = false;
 };
 
+// The flags of a ChannelSummary.
 inline constexpr std::uint32_t kAbsent = 1;
 inline constexpr std::uint32_t kSaturated = 2;
 inline constexpr std::uint32_t kPulseInPedestal = 4;
 
-/// A channel's pedestal window, as exact sums.
+/// The exact sums over the samples that a channel's pedestal is taken from, and the channel's flags.
 struct ChannelSummary {
     std::int64_t sum = 0;
     std::int64_t sumOfSquares = 0;
@@ -116,26 +128,27 @@ struct Island {
     std::uint32_t sampleOffset = 0;   ///< for Result::samplesOf
 };
 
+// The flags of a Pulse.
 inline constexpr std::uint16_t kPulseSaturated = 1;
-inline constexpr std::uint16_t kPulseOverlaps = 2;  ///< another is within twice the template's width
+inline constexpr std::uint16_t kPulseOverlaps = 2;  ///< another pulse is within twice the template's width
 
 struct Pulse {
     std::uint32_t channel = 0;
-    std::uint32_t peakSample = 0;  ///< the one nearest to its time
-    float offset = 0;              ///< from there, in samples
+    std::uint32_t peakSample = 0;  ///< the sample nearest to the pulse's time
+    float offset = 0;              ///< the time from peakSample, in samples
     float height = 0;              ///< in ADC counts from the pedestal; positive for either polarity
-    // These three are of the fit, and so the same for pulses that were fitted together.
+    // The next three describe the fit, so they are the same for pulses that were fitted together.
     float pedestal = 0;
-    float squares = 0;  ///< the sum of the squared residuals
-    std::uint32_t freedom = 0;
-    std::int16_t peakValue = 0;  ///< the raw sample
+    float squares = 0;           ///< the sum of the squared residuals
+    std::uint32_t freedom = 0;   ///< the fit's degrees of freedom
+    std::int16_t peakValue = 0;  ///< the raw sample at peakSample
     std::uint16_t flags = 0;
 
     [[nodiscard]] double time() const { return peakSample + static_cast<double>(offset); }
     bool operator==(const Pulse&) const = default;
 };
 
-/// Raw samples added up over the fills since the last flush.
+/// The Q histogram: raw samples added up over the fills since the last flush.
 struct Histogram {
     std::uint32_t fills = 0;
     std::uint32_t binsPerChannel = 0;
@@ -144,27 +157,28 @@ struct Histogram {
     std::span<const std::uint32_t> channelFills;  ///< the fills in which each channel was present
 };
 
-/// Views into the engine's memory, valid until its next call.
+/// The results of one fill. They point into the engine's memory, and are valid until its next call.
 struct Result {
     std::span<const ChannelSummary> channels;
     std::span<const Island> islands;  ///< in time order, then by channel
     std::span<const std::uint32_t> islandChannels;
     std::span<const std::int16_t> islandSamples;
     std::span<const std::int64_t> qSum;
-    std::optional<Histogram> histogram;  ///< set when this fill completed one
+    std::optional<Histogram> histogram;  ///< set if this fill completed a Q histogram
     std::span<const Pulse> pulses;       ///< channel by channel, each in time order
-    bool tooManyPulses = false;          ///< there were more than maxPulsesInFill, and none is given
+    /// Set if the fill had more pulses than maxPulsesInFill. `pulses` is then empty.
+    bool tooManyPulses = false;
 
     [[nodiscard]] std::span<const std::uint32_t> channelsOf(const Island& island) const {
         return islandChannels.subspan(island.channelOffset, island.channelCount);
     }
-    /// Raw samples, channel by channel. An absent channel's are 0, as is its pedestal.
+    /// The island's raw samples, channel by channel. An absent channel's are 0, as is its pedestal.
     [[nodiscard]] std::span<const std::int16_t> samplesOf(const Island& island) const {
         return islandSamples.subspan(island.sampleOffset, std::size_t{island.length} * island.channelCount);
     }
 };
 
-/// One engine serves one thread at a time.
+/// Only one thread may use an engine at a time.
 class Engine {
 public:
     Engine() = default;
@@ -179,9 +193,9 @@ public:
     [[nodiscard]] virtual std::size_t depth() const = 0;
     /// Starts on a fill, whose samples must stay in place until it is collected.
     virtual void submit(const Fill& fill) = 0;
-    /// Waits for the oldest submitted fill.
+    /// Waits for the oldest submitted fill, and returns its results.
     virtual Result collect() = 0;
-    /// Hands over the unfinished histogram, if it has a fill. Every fill must have been collected.
+    /// Returns the unfinished histogram, if it holds a fill. Every fill must have been collected.
     virtual std::optional<Histogram> flush() = 0;
 
     Result process(const Fill& fill) {

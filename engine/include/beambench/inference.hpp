@@ -17,36 +17,38 @@
 namespace beambench::inference {
 
 inline constexpr std::size_t kMaxModelBytes = std::size_t{128} << 20;
-inline constexpr std::size_t kAlignment = 16;  ///< of scratch memory. Rows so aligned are read fastest on a GPU
+/// Scratch memory must be aligned to this many bytes. A GPU also reads rows fastest if they are.
+inline constexpr std::size_t kAlignment = 16;
 
 enum class Precision : std::uint8_t { F32, F16 };
 
-/// f32 or f16
+/// Returns "f32" or "f16".
 [[nodiscard]] std::string_view precisionName(Precision precision);
 
 /// An input or an output of a model.
 struct Port {
     std::string name;
-    std::vector<std::size_t> shape;  ///< of one row, so without the batch axis
+    std::vector<std::size_t> shape;  ///< the shape of one row, without the batch axis
 
-    /// The numbers in a row.
+    /// How many numbers a row has.
     [[nodiscard]] std::size_t size() const;
 };
 
 struct Program;
 
-/// A model, checked and with its constants folded. Copies share it.
+/// A checked model, in which all that depends only on constants has been computed. Copies share the data.
 class Model {
 public:
-    /// From the bytes of an ONNX file. `rowShape` is needed only where the model leaves more than the batch free.
-    /// Throws InputError, which begins with `name`.
+    /// Reads the bytes of an ONNX file. `rowShape` is needed only if the model leaves other sizes than the batch
+    /// open. Throws InputError, whose message begins with `name`.
     Model(std::string_view onnx, const std::string& name, std::span<const std::size_t> rowShape = {});
 
     [[nodiscard]] const std::vector<Port>& inputs() const;
     [[nodiscard]] const std::vector<Port>& outputs() const;
-    /// 1, unless the model fixes its batch and mixes the rows. A call's rows must be a multiple of it.
+    /// A call's number of rows must be a multiple of this. It is 1 unless the model fixes its batch and mixes the
+    /// rows.
     [[nodiscard]] std::size_t rowsTogether() const;
-    /// Internal.
+    /// For the engines' own use.
     [[nodiscard]] const std::shared_ptr<const Program>& program() const { return program_; }
 
 private:
@@ -55,10 +57,10 @@ private:
 
 /// Gives the bytes of a file that a model names.
 using ReadBeside = std::function<std::string(const std::string& location)>;
-/// The same model, with any weights that its exporter wrote to other files taken in. Throws InputError.
+/// Returns the model as one file, including any weights that its exporter wrote to other files. Throws InputError.
 [[nodiscard]] std::string embedWeights(std::string_view onnx, const std::string& name, const ReadBeside& read);
 
-/// Keeps compiled GPU code from one process to the next. An entry that was damaged is noticed, and made anew.
+/// Keeps compiled GPU code from one process to the next. The engine notices a damaged entry, and replaces it.
 class KernelCache {
 public:
     KernelCache() = default;
@@ -72,15 +74,19 @@ public:
 };
 
 struct Config {
-    Precision precision = Precision::F32;  ///< of the factors in dense layers; all else is FP32
-    Precision rows = Precision::F32;       ///< of the inputs and outputs in memory
-    KernelCache* cache = nullptr;          ///< used only while the engine is made
+    /// The precision of the factors in dense layers. All other arithmetic is in FP32.
+    Precision precision = Precision::F32;
+    /// The precision of the inputs and outputs in memory.
+    Precision rows = Precision::F32;
+    /// An optional cache, which only makeEngine uses.
+    KernelCache* cache = nullptr;
 };
 
-/// For the cuda backend all of its memory is the GPU's.
+/// The arguments for running a model on a batch of rows. For the cuda backend, all the memory must be on the GPU.
 struct Call {
     std::size_t rows = 0;
-    std::span<const void* const> inputs;  ///< for each port, row after row, aligned as one number is
+    /// A pointer for each of the model's inputs, to its rows one after another, aligned as a single number is.
+    std::span<const void* const> inputs;
     std::span<void* const> outputs;
     std::span<std::byte> scratch;
     void* stream = nullptr;  ///< a cudaStream_t
@@ -96,9 +102,9 @@ public:
 
     [[nodiscard]] virtual Backend backend() const = 0;
     [[nodiscard]] virtual std::string device() const = 0;
-    /// The passes over a batch: on a GPU, the kernels.
+    /// The number of passes over a batch. On a GPU, each is a kernel.
     [[nodiscard]] virtual std::size_t passes() const = 0;
-    /// Enough for any call of up to that many rows.
+    /// The scratch memory that any call of up to that many rows needs.
     [[nodiscard]] virtual std::size_t scratchBytes(std::size_t rows) const = 0;
 
     /// Allocates nothing. On a GPU it only queues its work, and may be captured in a graph. A row's result is the
@@ -106,7 +112,7 @@ public:
     virtual void run(const Call& call) const = 0;
 };
 
-/// What makeEngine would use. Both throw BackendUnavailable.
+/// The backend that makeEngine would use. Both throw BackendUnavailable for one that is named but absent.
 [[nodiscard]] Backend chooseBackend(Backend wanted);
 [[nodiscard]] std::unique_ptr<Engine> makeEngine(const Model& model, const Config& config = {},
                                                  Backend backend = Backend::Auto);

@@ -22,14 +22,14 @@ namespace beambench {
     return std::ranges::equal(a, b, {}, smallLetter, smallLetter);
 }
 
-/// For a map whose keys are names.
+/// Orders names without regard to letter case, for the keys of a map.
 struct NameOrder {
     bool operator()(std::string_view a, std::string_view b) const {
         return std::ranges::lexicographical_compare(a, b, {}, smallLetter, smallLetter);
     }
 };
 
-/// The letters that must be added, dropped or changed to turn one name into the other.
+/// The number of letters that must be added, dropped or changed to turn one name into the other.
 [[nodiscard]] inline std::size_t editDistance(std::string_view a, std::string_view b) {
     std::vector<std::size_t> row(b.size() + 1);
     std::iota(row.begin(), row.end(), std::size_t{0});
@@ -43,7 +43,8 @@ struct NameOrder {
     return row.back();
 }
 
-/// Says that `typed` is none of the names, and which is the nearest. `what` is a noun, such as "backend".
+/// An error message that says `typed` is not among the names, and suggests the nearest. `what` is a noun, such as
+/// "backend".
 [[nodiscard]] inline std::string describeUnknownName(std::string_view what, std::string_view typed,
                                                      const std::vector<std::string>& names) {
     constexpr std::size_t kLongestName = 100;
@@ -60,7 +61,8 @@ struct NameOrder {
     return message;
 }
 
-/// The place in `all` of the item with that name. Throws InputError, with the nearest name, if there is none.
+/// Returns an iterator to the item of `all` with that name. Throws InputError, with the nearest name, if there is
+/// none.
 template <class Range, class NameOf = std::identity>
 [[nodiscard]] auto findNamed(std::string_view what, std::string_view typed, const Range& all, NameOf nameOf = {}) {
     auto found = std::ranges::find(all, typed, nameOf);

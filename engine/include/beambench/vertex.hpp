@@ -1,6 +1,7 @@
 #pragma once
 
-// From straight lines to the vertices where they meet, in mm and ns. docs/vertices.md has the method.
+// Finds the vertices where straight tracks meet. Lengths are in mm and times in ns. docs/vertices.md has the
+// method.
 
 #include <array>
 #include <cstddef>
@@ -15,9 +16,9 @@
 
 namespace beambench::vertex {
 
-inline constexpr std::size_t kMaxLines = std::size_t{1} << 26;  ///< in a call
+inline constexpr std::size_t kMaxLines = std::size_t{1} << 26;  ///< the most lines in one call
 
-/// Through any point. The direction may have any length.
+/// A track, given by any point on it and by its direction, which may have any length.
 struct Line {
     float x = 0;
     float y = 0;
@@ -26,28 +27,40 @@ struct Line {
     float dy = 0;
     float dz = 0;
     double t = 0;
-    double tErr = 0;  ///< half the width of its interval in time
+    double tErr = 0;  ///< the line's true time is within t plus or minus this
 };
 
-/// It runs along z.
+/// The position of the beam, which runs along z.
 struct Beam {
     double x = 0;
     double y = 0;
 };
 
-/// The defaults suit ordinary collider tracks.
+/// A peak is a place along the beam where many lines pass at the same time. Each is fitted, and becomes a vertex
+/// if it passes these cuts. The defaults suit ordinary collider tracks.
 struct Cuts {
-    double maxZ = 250;         ///< of a line, where it passes the beam
-    double maxImpact = 5;      ///< its distance from the beam there
-    double window = 0.35;      ///< a peak's lines are within this of it, along the beam
-    double pairCut = 0.25;     ///< a vertex keeps the lines that pass within this
-    double beamRadius = 1.28;  ///< a vertex is within this of the beam
+    /// A line is dropped if it passes the beam further than this from z = 0.
+    double maxZ = 250;
+    /// A line is dropped if it misses the beam by more than this.
+    double maxImpact = 5;
+    /// A peak's fit starts with the lines that pass the beam within this distance of it, along z.
+    double window = 0.35;
+    /// A vertex keeps the lines that pass within this distance of it.
+    double pairCut = 0.25;
+    /// A vertex must be within this distance of the beam.
+    double beamRadius = 1.28;
+    /// A vertex needs at least this many lines.
     std::uint32_t minLines = 3;
-    double duplicateZ = 1;           ///< of simultaneous vertices within this, the largest stays
-    std::uint32_t debrisLines = 16;  ///< a vertex with fewer is debris, unless it is the largest of its time
-    double significance = 0.15;  ///< if not 0, nor is one with more than this times the root of its time's lines
+    /// Of simultaneous vertices that are closer than this in z, only the one with the most lines is kept.
+    double duplicateZ = 1;
+    /// A vertex with fewer lines is dropped as debris, unless it is the largest of its time.
+    std::uint32_t debrisLines = 16;
+    /// A vertex is not debris either if it has more lines than this times the square root of the lines in all
+    /// vertices of its time. 0 turns this rule off.
+    double significance = 0.15;
 };
 
+/// The cuts for proton-proton and for lead-lead collisions.
 [[nodiscard]] Cuts ppCuts();
 [[nodiscard]] Cuts pbPbCuts();
 
@@ -58,21 +71,21 @@ struct Vertex {
     double t = 0;
     double tErr = 0;
     std::uint32_t lines = 0;
-    double meanSquare = 0;               ///< of its lines' distances from it
+    double meanSquare = 0;               ///< the mean squared distance of its lines from it, in mm^2
     std::array<double, 6> covariance{};  ///< xx, xy, xz, yy, yz, zz
 };
 
 struct Result {
-    /// Lines that took no part.
+    /// The numbers of lines that were not used, by cause.
     struct Dropped {
-        std::uint64_t invalid =
-            0;  ///< a value that is not finite or is beyond 1e30, no direction, or tErr below 0
+        /// Lines with a value that is not finite or is beyond 1e30, without a direction, or with a tErr below 0.
+        std::uint64_t invalid = 0;
         std::uint64_t alongBeam = 0;
-        std::uint64_t outside = 0;  ///< of maxZ or maxImpact
+        std::uint64_t outside = 0;  ///< beyond maxZ or maxImpact
 
         bool operator==(const Dropped&) const = default;
     };
-    /// Peaks that gave no vertex.
+    /// The numbers of peaks that gave no vertex, by cause.
     struct Rejected {
         std::uint64_t parallel = 0;
         std::uint64_t fewLines = 0;
@@ -83,10 +96,10 @@ struct Result {
         bool operator==(const Rejected&) const = default;
     };
 
-    std::vector<Vertex> vertices;  ///< by time, then by falling number of lines
+    std::vector<Vertex> vertices;  ///< sorted by time, and then by falling number of lines
     Dropped dropped;
     Rejected rejected;
-    double fitSeconds = 0;  ///< of the fit alone; 0 from the reference
+    double fitSeconds = 0;  ///< the time spent in the fit alone; the reference gives 0
 };
 
 struct Config {
@@ -95,7 +108,7 @@ struct Config {
     unsigned lanes = 0;
 };
 
-/// For one thread at a time. It keeps its working memory from call to call.
+/// Only one thread may use an engine at a time. It keeps its working memory from call to call.
 class Engine {
 public:
     Engine() = default;
@@ -111,12 +124,13 @@ public:
     [[nodiscard]] virtual Result find(std::span<const Line> lines, const Beam& beam) = 0;
 };
 
-/// What makeEngine would use. Both throw BackendUnavailable.
+/// The backend that makeEngine would use. Both throw BackendUnavailable for one that is named but absent.
 [[nodiscard]] Backend chooseBackend(Backend wanted);
 /// Throws InputError for a cut that is out of range.
 [[nodiscard]] std::unique_ptr<Engine> makeEngine(const Config& config = {}, Backend backend = Backend::Auto);
 
-/// Where most lines cross, seen along z. Nothing if they are too few or, seen so, parallel.
+/// Estimates the beam's position as the point in x and y where most lines cross. Returns nothing if there are too
+/// few lines, or if they are parallel in that plane.
 [[nodiscard]] std::optional<Beam> findBeam(std::span<const Line> lines);
 
 }  // namespace beambench::vertex

@@ -7,7 +7,7 @@
 namespace beambench::inference {
 namespace {
 
-/// Its scratch memory holds a chain's activations, then each tensor's numbers for all the items of a block.
+/// The scratch memory holds a chain's activations, and then each tensor's values for all the items of a block.
 class CpuEngine final : public BlockEngine {
 public:
     CpuEngine(const Model& model, const Config& config)
@@ -40,7 +40,8 @@ private:
         if (plan_.scratch == 0) {
             return SIZE_MAX;
         }
-        // Small items come in enough rows to make the most of a dense layer's weights.
+        // A block of small items is made large enough to use a dense layer's weights many times while they are in
+        // the cache.
         return plan_.scratch > kCachedNumbers ? 1 : roundUp(kCachedNumbers / plan_.scratch, kFewItems);
     }
     [[nodiscard]] std::size_t bytesFor(std::size_t items) const override {
@@ -101,7 +102,7 @@ private:
     }
 
     Plan plan_;
-    std::vector<std::vector<float>> constants_;  ///< these two for each tensor
+    std::vector<std::vector<float>> constants_;  ///< this and the next member have an entry for each tensor
     std::vector<std::size_t> places_;
     std::vector<cpu::PackedChain> chains_;
     std::size_t chainRoom_ = 0;

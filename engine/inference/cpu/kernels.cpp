@@ -4,7 +4,7 @@
 
 #include "engine/inference/half.hpp"
 
-// The first two add nothing here, and SVE's vectors cannot be held in arrays.
+// The first two instruction sets add nothing that we use, and SVE's vectors cannot be held in arrays.
 #define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_AVX3_DL | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
 
 // clang-format off
@@ -44,7 +44,7 @@ HWY_INLINE Vector narrowed(Vector x) {
                           hn::BitCast(kFloats, rounded & hn::Set(words, ~0x1FFFU)));
 }
 
-/// Of a number that is not NaN.
+/// Applies a function to numbers that are not NaN.
 template <Function Own>
 HWY_INLINE Vector unary(Vector x, float alpha) {
     if constexpr (Own == Function::Elu) {
@@ -88,7 +88,7 @@ HWY_INLINE Vector apply(Vector a, Vector b, float alpha) {
 
 template <Function Own>
 void mapAs(const Mapping& given) {
-    const Mapping task = given;  // which no store can change
+    const Mapping task = given;  // The compiler knows that no store can change this copy.
     for (std::size_t row = 0; row < task.rows; ++row) {
         for (std::size_t c = 0; c < task.columns; c += kLanes) {
             const Vector a = hn::LoadU(kFloats, task.a[row] + c);
@@ -107,7 +107,8 @@ void map(const Mapping& task) {
     mapAny(task, std::make_index_sequence<static_cast<std::size_t>(Function::Div) + 1>());
 }
 
-/// Its sums stay in registers. Each is taken in the order of the inputs, whatever the shape of the tile.
+/// Computes one tile of a dense layer, with its sums in registers. Each sum is taken in the order of the inputs,
+/// whatever the shape of the tile.
 template <std::size_t Height, std::size_t Width>
 HWY_NOINLINE void multiplyTile(const Dense& task, std::size_t row, std::size_t column) {
     std::array<std::array<Vector, Width>, Height> sums;
@@ -144,7 +145,7 @@ HWY_NOINLINE void multiplyTile(const Dense& task, std::size_t row, std::size_t c
     }
 }
 
-/// Column by column, so that a tile's weights stay in the first cache for all the rows.
+/// Works column by column, so that a tile's weights stay in the first-level cache for all the rows.
 template <std::size_t Height, std::size_t Width>
 void multiplyRows(const Dense& task, std::size_t begin, std::size_t end, std::span<const float> upcoming) {
     const std::size_t vectors = groupsOf(task.outputs, kLanes);

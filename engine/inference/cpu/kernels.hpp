@@ -26,7 +26,7 @@ struct Mapping {
     float alpha;
     std::size_t rows;
     std::size_t columns;
-    Rows<float> result;  ///< may be a source
+    Rows<float> result;  ///< may be the same memory as a source
     Rows<const float> a;
     Rows<const float> b;
 };
@@ -39,13 +39,13 @@ struct Dense {
     const float* bias;
     Rows<const float> in;
     Rows<float> out;
-    std::span<const float> upcoming;  ///< is drawn into the cache meanwhile
+    std::span<const float> upcoming;  ///< memory that will be needed next, and is prefetched meanwhile
 };
 
 void map(const Mapping& task);
 void multiply(const Dense& task);
 
-/// Such as "AVX2".
+/// The instruction set in use, such as "AVX2".
 std::string instructionSet();
 
 }  // namespace beambench::inference::cpu

@@ -51,7 +51,7 @@ void softmaxLine(const Loop& line, float* result, const float* a) {
     }
 }
 
-/// All the loops but the innermost, and that one.
+/// Splits the loops into the outer ones and the innermost.
 std::pair<std::span<const Loop>, Loop> peel(std::span<const Loop> loops) {
     return {loops.first(loops.empty() ? 0 : loops.size() - 1), loops.empty() ? Loop() : loops.back()};
 }
@@ -95,7 +95,7 @@ void runOperation(const Operation& operation, std::size_t items, Rows<float> res
                   Rows<const float> b) {
     const bool isMap = operation.kind == Operation::Kind::Map;
     auto [loops, line] = isMap ? peel(operation.loops) : std::pair{std::span(operation.loops), Loop()};
-    // Items that follow each other without a gap are one line.
+    // Items that follow each other without a gap are treated as one long line.
     if (isMap && loops.empty() &&
         Operands{result.step, a.step, b.step} ==
             Operands{line.count * line.steps[0], line.count * line.steps[1], line.count * line.steps[2]}) {
@@ -131,7 +131,7 @@ PackedChain::PackedChain(const Chain& chain) : last_(chain.before) {
         std::ranges::copy(layer.bias, packed.as<float>() + (layer.inputs * columns));
         layers_.push_back(
             {layer.inputs, layer.outputs, std::move(packed), padded(std::exchange(last_, layer.after))});
-        // An odd number of cache lines keeps a tile's rows out of each other's sets.
+        // Rows that are an odd number of cache lines apart do not evict each other from the cache.
         step_ = std::max(step_, (groupsOf(std::max(layer.inputs, layer.outputs), kPanel) | 1) * kPanel);
     }
     last_ = padded(last_);

@@ -7,16 +7,17 @@
 
 namespace beambench::inference::cpu {
 
-/// The rows are items. A constant has a step of 0.
+/// Each row is one item of the batch. A constant has a step of 0.
 void runOperation(const Operation& operation, std::size_t items, Rows<float> result, Rows<const float> a,
                   Rows<const float> b);
 
-/// Takes a few rows at a time through all its layers, so that their activations stay in the cache.
+/// A chain of dense layers. It takes a few rows at a time through all the layers, so that their activations stay
+/// in the cache.
 class PackedChain {
 public:
     explicit PackedChain(const Chain& chain);
 
-    /// The numbers that run() needs.
+    /// How many floats of scratch memory run() needs.
     [[nodiscard]] std::size_t room() const { return 2 * kRows * step_; }
     void run(std::size_t rows, const float* in, float* out, float* room) const;
 
@@ -26,7 +27,7 @@ private:
     struct PackedLayer {
         std::size_t inputs;
         std::size_t outputs;
-        Buffer weights;  ///< and the bias after them
+        Buffer weights;  ///< the weights, followed by the bias
         std::vector<Step> before;
     };
 

@@ -75,10 +75,12 @@ std::string compile(const std::string& text, int capability) {
         check(copy(program, bytes.data()));
         return bytes;
     };
-    // Left to fuse multiplications and additions, the compiler might round a row by its place in a warp.
+    // If the compiler could fuse multiplications and additions, a row's rounding might depend on its place in a
+    // warp.
     const std::string architecture = fmt::format("--gpu-architecture=sm_{}", capability);
     std::vector options{architecture.c_str(), "--std=c++17", "--fmad=false"};
-    // From 12.9 on NVRTC has a cache of its own, which would keep a second copy and pass for a fast cold compile.
+    // From version 12.9 on, NVRTC has a cache of its own. It would keep a second copy, and make a first
+    // compilation look faster than it is.
     std::pair version{0, 0};
     check(BEAMBENCH_NVRTC(nvrtcVersion)(&version.first, &version.second));
     if (version >= std::pair{12, 9}) {
@@ -90,7 +92,7 @@ std::string compile(const std::string& text, int capability) {
     return take(BEAMBENCH_NVRTC(nvrtcGetCUBINSize), BEAMBENCH_NVRTC(nvrtcGetCUBIN));
 }
 
-/// FNV-1a, in 16 digits.
+/// The FNV-1a hash, as 16 hexadecimal digits.
 std::string digest(std::string_view bytes) {
     std::uint64_t hash = 0xCBF29CE484222325;
     for (const char byte : bytes) {

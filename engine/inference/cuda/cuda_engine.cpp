@@ -83,7 +83,7 @@ private:
         return {function, static_cast<std::size_t>(blocks * attribute(cudaDevAttrMultiProcessorCount))};
     }
 
-    /// A multiple of 8, so that every block's rows are as well aligned as the first block's.
+    /// This is a multiple of 8, so that every block's rows are as well aligned as the first block's.
     [[nodiscard]] std::size_t blockItems() const override {
         constexpr std::size_t kMostNumbers = std::size_t{1} << 26;
         return code_.scratch == 0 ? SIZE_MAX : roundUp(groupsOf(kMostNumbers, code_.scratch), 8);
@@ -131,7 +131,8 @@ private:
     int gpu_ = 0;
     gpu::Code code_;
     std::unique_ptr<CUmod_st, decltype(&cuModuleUnload)> module_{nullptr, BEAMBENCH_DRIVER(cuModuleUnload)};
-    Buffer constants_;  ///< freeing it waits for the GPU, so the code is unloaded only after that
+    /// Freeing this waits for the GPU, so the code is unloaded only after the kernels have finished.
+    Buffer constants_;
     std::vector<Loaded> functions_;
 };
 

@@ -12,23 +12,24 @@
 namespace beambench::inference::gpu {
 namespace {
 
-// As device/layer.hpp has them.
+// These must agree with device/layer.hpp.
 constexpr std::size_t kLanes = 32;
 constexpr std::size_t kTile = 8;
 constexpr std::size_t kDepth = 16;
 
 constexpr int kFirstWithChains = 80;
-constexpr std::size_t kWidest = 256;     ///< layer that a warp can hold
-constexpr std::size_t kSlice = 128;      ///< columns, of a wider one
-constexpr std::size_t kRegisters = 200;  ///< of a lane's 255, for factors and sums
+constexpr std::size_t kWidest = 256;     ///< the widest layer that a warp can hold
+constexpr std::size_t kSlice = 128;      ///< a wider layer is cut into slices of this many columns
+constexpr std::size_t kRegisters = 200;  ///< how many of a lane's 255 registers may hold factors and sums
 
-/// For a block of 16 rows. A chain's first layer holds no factors: it reads them as it goes.
+/// The registers that a layer needs for a block of 16 rows. A chain's first layer holds no factors, since it reads
+/// them as it goes.
 std::size_t registersOf(const Layer& layer, bool first) {
     return (first ? 0 : roundUp(layer.inputs, kDepth) / (layer.half ? 4 : 2)) +
            (roundUp(layer.outputs, kTile) / 2);
 }
 
-/// Roughly, the instructions of a layer that is unrolled. They set the time to compile.
+/// A rough count of the instructions of an unrolled layer, which determines the time to compile it.
 std::size_t lengthOf(const Layer& layer) {
     const auto isLong = [](const Step& step) {
         return step.function >= Function::Elu && step.function <= Function::Sqrt;
@@ -97,7 +98,8 @@ private:
         return fmt::format("Steps<{}>", fmt::join(types, ", "));
     }
 
-    /// For each step of 16 inputs and each load, 16 bytes a lane: four weights of a tile, or in FP16 of two.
+    /// Appends 16 bytes for each lane, each load and each step of 16 inputs: four weights of one tile, or in FP16
+    /// of two tiles.
     void weights(const Layer& layer, std::size_t tiles) {
         const std::size_t together = layer.half ? 2 : 1;
         for (std::size_t step = 0; step < groupsOf(layer.inputs, kDepth); ++step) {
@@ -126,9 +128,10 @@ struct Layout {
     std::size_t stagedRow = 0;
 };
 
-/// Shared memory goes to the constants first, then to the rows. Two blocks of rows halve the reading of weights.
+/// Shared memory goes to the constants first, and then to the rows. Taking two blocks of rows at a time halves the
+/// reads of the weights.
 Layout layOut(const Chain& chain, std::size_t constants, std::size_t numberBytes, std::size_t room) {
-    constexpr std::size_t kFewRegisters = 128;  // with which twelve warps fit
+    constexpr std::size_t kFewRegisters = 128;  // With so few registers, twelve warps fit.
     std::size_t registers = 0;
     bool allHalf = true;
     for (const Layer& layer : chain.layers) {

@@ -1,6 +1,7 @@
 #pragma once
 
-// Makes a program from shaped values, and folds whatever depends on constants alone. All throw InputError.
+// Builds a program from values with shapes, and computes at once whatever depends only on constants. All functions
+// throw InputError.
 
 #include <initializer_list>
 
@@ -16,29 +17,29 @@ struct Value {
 
     [[nodiscard]] Value as(Shape other) const;
     [[nodiscard]] Shape steps() const;
-    /// For a walk over `wider`, to which it is broadcast.
+    /// The steps through this value during a loop over the shape `wider`, to which it is broadcast.
     [[nodiscard]] Shape stepsIn(const Shape& wider) const;
 };
 
 [[nodiscard]] Shape broadcast(const Shape& a, const Shape& b);
-/// The steps are of the result and the sources.
+/// The loops over a shape, given the steps of the result and of each source.
 [[nodiscard]] std::vector<Loop> loopsOver(const Shape& shape, std::initializer_list<Shape> steps);
 
 class Builder {
 public:
-    /// What is made from now on is that node's.
+    /// Names the node that the following operations come from, for messages.
     void enter(const std::string& node) { node_ = node; }
 
     Value input(const GraphInput& input, const Shape& shape);
     Value constant(const Constant& constant);
     Value scalar(double value) { return constant({{}, {value}}); }
-    /// Room for what will be made from those sources.
+    /// Makes the tensor for a result that will be computed from those sources.
     Value result(const Shape& shape, std::span<const Value> sources);
     void emit(Operation operation);
 
     Value map(Function function, const Value& a, float alpha = 0);
     Value map(Function function, const Value& a, const Value& b);
-    /// Into the part of `to` that begins at that index.
+    /// Copies a value into the part of `to` that begins at the index `begin`.
     void copy(const Value& from, const Value& to, const Shape& begin);
     void fill(const Value& to, double value);
     /// `loops` go over the shape, in order.
@@ -52,7 +53,7 @@ public:
         return program_.tensors[value.tensor].values;
     }
 
-    /// After all the nodes.
+    /// Declares an output of the model. Call it after all the nodes.
     void output(const std::string& name, const Value& value);
     [[nodiscard]] Program finish();
 

@@ -18,7 +18,7 @@ enum class NumberType : std::uint8_t { Real, Half, Integer, Boolean };
 struct ElementType {
     std::string_view name = "FLOAT";
     NumberType kind = NumberType::Real;
-    double least = 0;  ///< of an integer
+    double least = 0;  ///< the smallest value of an integer type
     double most = 0;
 
     [[nodiscard]] bool isInteger() const { return kind >= NumberType::Integer; }
@@ -26,7 +26,7 @@ struct ElementType {
     [[nodiscard]] bool isForeign() const { return isInteger() || name == "DOUBLE"; }
 };
 
-/// From ONNX's code for it. Throws InputError for one that is not supported.
+/// Looks a type up by its ONNX code. Throws InputError for one that is not supported.
 [[nodiscard]] ElementType elementTypeOf(std::int64_t code);
 inline constexpr ElementType kInt64{"INT64", NumberType::Integer, -0x1p63, 0x1p63};
 
@@ -45,20 +45,21 @@ struct Attribute {
 struct Node {
     std::string label;  ///< such as "node 'fc1' (Gemm)"
     std::string op;
-    std::vector<std::string> inputs;  ///< an optional one that is left out has no name
+    std::vector<std::string> inputs;  ///< an optional input that is left out has an empty name
     std::vector<std::string> outputs;
     std::map<std::string, Attribute> attributes;
 };
 
 struct GraphInput {
     std::string name;
-    std::optional<std::vector<std::optional<std::size_t>>> axes;  ///< nothing where the model leaves them free
+    /// The size of each axis; empty where the model leaves it free.
+    std::optional<std::vector<std::optional<std::size_t>>> axes;
     ElementType type;
 };
 
 struct Graph {
     std::int64_t opset = 1;
-    std::vector<GraphInput> inputs;  ///< without those that are weights
+    std::vector<GraphInput> inputs;  ///< without the inputs that are weights
     std::vector<std::string> outputs;
     std::map<std::string, Constant> constants;
     std::vector<Node> nodes;
@@ -67,10 +68,11 @@ struct Graph {
 /// Throws InputError, also for an operator that is not supported.
 [[nodiscard]] Graph parseGraph(std::string_view onnx);
 
-/// For inputs of those shapes. The ports have the whole tensors' shapes. Throws InputError.
+/// Turns a graph into a program, for inputs of those shapes. The ports have the shapes of the whole tensors.
+/// Throws InputError.
 [[nodiscard]] Program lower(const Graph& graph, const std::vector<Shape>& inputs);
 
-/// In the order of the alphabet.
+/// The supported operators, in alphabetical order.
 [[nodiscard]] std::vector<std::string_view> operatorNames();
 
 }  // namespace beambench::inference

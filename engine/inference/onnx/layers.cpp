@@ -11,7 +11,7 @@
 namespace beambench::inference {
 namespace {
 
-/// Over the last two axes of each; those before them are broadcast.
+/// A matrix product over the last two axes of each value. The axes before them are broadcast.
 Value multiply(Builder& builder, const Value& a, bool turnA, const Value& b, bool turnB) {
     const Shape batch = broadcast({a.shape.begin(), a.shape.end() - 2}, {b.shape.begin(), b.shape.end() - 2});
     struct Matrix {
@@ -46,7 +46,7 @@ Value scaled(Builder& builder, const Value& value, double factor) {
     return factor == 1 ? value : builder.map(Function::Mul, value, builder.scalar(factor));
 }
 
-/// To be broadcast along axis 1 of a tensor of that rank.
+/// Reshapes a value so that it is broadcast along axis 1 of a tensor of that rank.
 Value byChannel(const Value& value, std::size_t channels, std::size_t rank) {
     Shape shape(rank - 1, 1);
     shape.front() = channels;
@@ -88,7 +88,7 @@ Value padded(Builder& builder, const Value& in, const Shape& pads) {
     return out;
 }
 
-/// Over all axes but the channel's.
+/// The mean over all axes except the channel's.
 Value meanOf(Builder& builder, const Value& in) {
     const std::size_t rest = sizeOf(std::span(in.shape).subspan(2));
     const std::size_t channels = in.shape[1];
@@ -178,7 +178,7 @@ Values lowerConv(const Site& site) {
 Values lowerSoftmax(const Site& site) {
     const Value& in = site.input(0, 1);
     const std::span<const std::size_t> shape = in.shape;
-    // Before version 13, it goes over all the axes from its own on.
+    // Before opset 13, Softmax covers all the axes from the given one on.
     const bool flattens = site.opset() < 13;
     const std::size_t axis = site.axis(flattens && shape.size() > 1 ? 1 : -1, shape.size(), shape.size());
     const std::size_t after = flattens ? 1 : sizeOf(shape.subspan(axis + 1));

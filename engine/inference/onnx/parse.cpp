@@ -17,7 +17,7 @@ namespace {
 
 using onnx::TensorProto;
 
-/// A name from the file, fit for a message.
+/// Quotes a name from the file so that it is safe to show in a message.
 std::string quoted(const std::string& name) {
     constexpr std::size_t kLongest = 100;
     std::string shown = name.substr(0, kLongest);
@@ -114,7 +114,7 @@ Constant constantOf(const TensorProto& tensor) {
     return constant;
 }
 
-/// By what it holds: old files do not give its type.
+/// Reads an attribute by the field that is set, since old files do not give its type.
 Attribute attributeOf(const onnx::AttributeProto& from) {
     if (from.has_t()) {
         return {.tensor = constantOf(from.t())};
@@ -174,7 +174,7 @@ GraphInput inputOf(const onnx::ValueInfoProto& from) {
     return input;
 }
 
-/// Returns the bytes that it took in.
+/// Moves a tensor's external data into the model, and returns their size in bytes.
 std::size_t embed(TensorProto& tensor, const ReadBeside& read, std::map<std::string, std::string>& files) {
     std::map<std::string, std::string> entries;
     for (const auto& entry : tensor.external_data()) {

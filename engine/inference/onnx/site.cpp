@@ -10,7 +10,7 @@
 namespace beambench::inference {
 namespace {
 
-/// Far beyond every limit, and safe to add and to multiply.
+/// Clamps a value to a range that is far beyond every limit, but safe to add and to multiply.
 std::int64_t bounded(double value) {
     constexpr double kFar = 1 << 30;
     return static_cast<std::int64_t>(std::clamp(value, -kFar, kFar));

@@ -4,7 +4,8 @@
 
 namespace beambench::inference {
 
-/// A node while it is lowered: its inputs and attributes, checked as they are asked for. All throw InputError.
+/// A node while it is turned into operations. Its inputs and attributes are checked as they are asked for. All
+/// functions throw InputError.
 class Site {
 public:
     Site(Builder& builder, const Node& node, std::int64_t opset, std::vector<std::optional<Value>> inputs)
@@ -24,7 +25,7 @@ public:
     [[nodiscard]] std::int64_t integer(const std::string& attribute, std::optional<double> usual) const;
     [[nodiscard]] std::vector<double> numbers(const std::string& attribute) const;
     [[nodiscard]] std::vector<std::int64_t> integers(const std::string& attribute) const;
-    /// As many as `usual` has, and none below `least`.
+    /// An attribute that lists sizes. It must have as many as `usual`, its default, and none below `least`.
     [[nodiscard]] Shape sizes(const std::string& attribute, const Shape& usual, std::size_t least) const;
     [[nodiscard]] std::string text(const std::string& attribute, const std::string& usual) const;
     [[nodiscard]] const Constant& tensor(const std::string& attribute) const;
@@ -50,7 +51,7 @@ Values lowerConv(const Site& site);
 Values lowerSoftmax(const Site& site);
 Values lowerBatchNormalization(const Site& site);
 
-// Those that make, move and rename numbers.
+// The operators that make, move and rename numbers.
 Values lowerConstant(const Site& site);
 Values lowerConstantOfShape(const Site& site);
 Values lowerShape(const Site& site);

@@ -11,9 +11,9 @@ class TypeCheck {
 public:
     explicit TypeCheck(const Graph& graph);
 
-    /// For each node in turn, once it is lowered.
+    /// Call this for each node in turn, once it is lowered.
     void add(const Node& node, const Site& site, const Value& result);
-    /// For each output of the graph.
+    /// Call this for each output of the graph.
     void requireExact(const std::string& output) const;
 
 private:

@@ -15,7 +15,7 @@ struct Entry {
     std::uint32_t source;
 };
 
-/// Stably, by the key's bits from `first` to `end`.
+/// A stable sort by the key's bits from `first` to `end`.
 void radixSort(std::span<Entry> entries, std::vector<Entry>& spare, unsigned first, unsigned end) {
     constexpr unsigned kBits = 8;
     spare.resize(std::max(spare.size(), entries.size()));
@@ -102,7 +102,7 @@ private:
         }
     }
 
-    /// One cell after the other, while its lines are in the cache.
+    /// Sorts the lines of one cell of time after another, while they are in the cache.
     void arrange(std::span<const Line> lines, const Beam& beam) {
         constexpr std::size_t kFewForRadix = 96;
         const std::size_t count = entries_.size();

@@ -52,10 +52,11 @@ public:
     }
 
 private:
-    /// A guess. Where there are more peaks, the chain runs again with room for them.
+    /// A guess of the lines for each peak. If there turn out to be more peaks, the kernels run again with more
+    /// room.
     static constexpr std::uint32_t kLinesForPeak = 16;
 
-    /// So that frames of about one size need no more memory.
+    /// Adds a margin, so that frames of about the same size need no new allocation.
     static std::uint32_t withMargin(std::uint32_t count) { return count + (count / 4) + 256; }
 
     void reserveLines(std::uint32_t count) {

@@ -9,7 +9,7 @@ namespace beambench::vertex::gpu {
 namespace {
 
 constexpr unsigned kThreads = 128;
-constexpr std::uint64_t kDropped = UINT64_MAX;  ///< a key, which sorts last
+constexpr std::uint64_t kDropped = UINT64_MAX;  ///< the key of a dropped line, which sorts last
 constexpr unsigned long long kSign = 1ULL << 63;
 
 __device__ unsigned long long ordered(double value) {
@@ -114,7 +114,8 @@ __global__ void findDensities(const Task task) {
     }
 }
 
-/// Each thread tries its own line against the nearest, and the warp then takes those that are left, one by one.
+/// Each thread tests its own line against the nearest neighbours. The whole warp then tests the remaining
+/// candidates, one by one.
 __global__ void markPeaks(const Task task) {
     const Team team;
     const Frame frame = frameOf(task);

@@ -8,18 +8,19 @@ namespace beambench::vertex::gpu {
 
 inline constexpr std::uint32_t kUnmarked = UINT32_MAX;
 
-/// What one kernel leaves for the next, so that the host need not ask between them. Zero at the start.
+/// What one kernel leaves for the next, so that the host need not read anything between them. It starts as zeros.
 struct Counters {
     Tally tally;
     unsigned cells;
     unsigned peaks;
-    /// Of the lines' times, as integers in the same order.
+    /// The range of the lines' times, as integers that sort in the same order.
     unsigned long long negatedEarliest;
     unsigned long long latest;
     unsigned long long longest;
 };
 
-/// All pointers are to memory that the GPU can reach. Unless they say otherwise, they have room for each line.
+/// All pointers are to memory that the GPU can reach. Unless their comments say otherwise, they have an entry for
+/// each line.
 struct Task {
     Plan plan;
     const Line* lines;
@@ -29,7 +30,7 @@ struct Task {
     std::uint64_t* keys;
     std::uint64_t* sortedKeys;
     std::uint32_t* marks;     ///< a line's own number, or kUnmarked
-    std::uint32_t* selected;  ///< the marked: the first lines of the cells, and later the peaks
+    std::uint32_t* selected;  ///< the marked lines: first those that begin a cell, and later the peaks
     std::span<std::byte> scratch;
 
     std::uint32_t* steps;
@@ -39,16 +40,16 @@ struct Task {
     float* densities;
     Cell* cells;
 
-    std::uint32_t peakRoom;  ///< of these two; with more peaks, none is fitted
+    std::uint32_t peakRoom;  ///< the entries in the next two arrays; if there are more peaks, none is fitted
     Candidate* candidates;
     Vertex* vertices;  ///< in any order
 };
 
 // sort.cu
 [[nodiscard]] std::size_t scratchBytesFor(std::uint32_t lines);
-/// From keys and marks to sortedKeys and sources.
+/// Sorts `keys` and `marks` into `sortedKeys` and `sources`.
 void launchSort(const Task& task, cudaStream_t stream);
-/// From marks to selected.
+/// Copies the entries of `marks` that are set into `selected`.
 void launchSelect(const Task& task, unsigned* count, cudaStream_t stream);
 
 // kernels.cu. Work that is counted on the GPU is spread over `blocks`.

@@ -13,7 +13,7 @@ struct IsMarked {
     __host__ __device__ bool operator()(std::uint32_t mark) const { return mark != kUnmarked; }
 };
 
-// Without scratch memory, these two only tell how much they need.
+// If they get no scratch memory, these two functions only tell how much they need.
 
 std::size_t sort(const Task& task, cudaStream_t stream) {
     std::size_t bytes = task.scratch.size();

@@ -4,12 +4,12 @@
 
 namespace beambench::vertex::gpu {
 
-/// A warp of any width, or an aligned part of one. It talks by shuffles alone, and always in the same order, so
-/// its sums are the same in every lane and in every run.
+/// A warp of any width, or an aligned part of one. Its lanes exchange data only by shuffles, always in the same
+/// order, so its sums are the same in every lane and in every run.
 struct Team {
     using Mask = decltype(__activemask());
 
-    /// A power of two; 0, or more than a warp has, gives the whole warp.
+    /// `lanes` is a power of two. 0, or more than a warp has, gives the whole warp.
     __device__ explicit Team(unsigned lanes = 0)
         : width(lanes == 0 ? warpSize : lesser<unsigned>(lanes, warpSize)),
           lane(threadIdx.x % width),

@@ -39,12 +39,12 @@ __device__ inline void awaitFetches() {
 
 /// How the host has laid a chain out. Sizes are in bytes.
 struct Layout {
-    int blocks;  ///< of 16 rows in a warp's group
+    int blocks;  ///< how many blocks of 16 rows a warp takes at a time
     int warps;
-    int constants;  ///< of one slice of the output's columns
+    int constants;  ///< the size of the constants for one slice of the output's columns
     bool shared;    ///< whether the constants are copied to shared memory
-    int stagedRow;  ///< a row of input in shared memory; 0 if the rows are read where they are
-    int columns;    ///< of the output, in all slices
+    int stagedRow;  ///< the size of an input row in shared memory; 0 if the rows are read from global memory
+    int columns;    ///< the number of output columns, in all slices together
 };
 
 template <class Shape, class In, class Out, class Before, class First, class... Rest>
@@ -142,7 +142,8 @@ private:
         }
     }
 
-    /// `Last` is for the step in which the row may end. `Paired` says that two neighbours can be loaded as one.
+    /// `Last` is set for the step in which the row may end. `Paired` says that two neighbours can be loaded as
+    /// one.
     template <bool Last, bool Paired>
     __device__ static void read(Factors<First::kHalf>& factors, int part, const In* row, int column,
                                 const char* constants) {
@@ -201,8 +202,8 @@ private:
         return {Own::finish(sum.x, constants, columnOf(tile)), Own::finish(sum.y, constants, columnOf(tile) + 1)};
     }
 
-    /// Takes a layer's sums through the rest of the chain. A factor beyond the range of the tensor cores spoils
-    /// every sum of its row: bit j of the result says that this has happened to the lane's j-th.
+    /// Takes a layer's sums through the rest of the chain. A value beyond the range of the tensor cores spoils
+    /// every sum of its row. Bit j of the result says that this has happened to the lane's j-th row.
     template <class Own, class... Later, class Sums>
     __device__ __forceinline__ static unsigned follow(const Sums& sums, const char* constants, Out* out,
                                                       int count) {
@@ -263,7 +264,8 @@ private:
         }
     }
 
-    /// One row without the tensor cores, and so with FP32's range. Lane i has the columns i, i + 32 and so on.
+    /// Computes one row without the tensor cores, and so with the range of FP32. Lane i has the columns i, i + 32
+    /// and so on.
     template <class Own, class... Later, class Input>
     __device__ static void redoLayers(const Input& input, const char* constants, Out* out) {
         constexpr int kParts = groupsOf(Own::kOutputs, kLanes);

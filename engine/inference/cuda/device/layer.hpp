@@ -10,8 +10,8 @@
 
 namespace beambench::inference::device {
 
-inline constexpr int kTile = 8;    ///< columns of sums
-inline constexpr int kDepth = 16;  ///< inputs that are taken at once
+inline constexpr int kTile = 8;    ///< the columns in a tile of sums
+inline constexpr int kDepth = 16;  ///< the inputs that are multiplied at once
 
 struct alignas(16) Words : Array<unsigned, 4> {};
 
@@ -77,7 +77,7 @@ struct Split {
     }
 };
 
-/// Its constants are the weights, then a bias for each column, then the unit of the weights.
+/// A dense layer. Its constants are the weights, then a bias for each column, then the unit of the weights.
 template <int Inputs, int Outputs, bool InHalf, int Offset, class After>
 struct Layer {
     static constexpr int kInputs = Inputs;
@@ -85,7 +85,8 @@ struct Layer {
     static constexpr bool kHalf = InHalf;
     static constexpr int kSteps = groupsOf(Inputs, kDepth);
     static constexpr int kTiles = groupsOf(Outputs, kTile);
-    static constexpr int kLoads = InHalf ? groupsOf(kTiles, 2) : kTiles;  ///< of a lane, in a step
+    /// The loads of one lane in one step.
+    static constexpr int kLoads = InHalf ? groupsOf(kTiles, 2) : kTiles;
     static constexpr int kBias = Offset + (kSteps * kLoads * kLanes * static_cast<int>(sizeof(Words)));
 
     template <int Blocks>
@@ -108,8 +109,8 @@ struct Layer {
         }
     }
 
-    /// Three products of TF32 numbers are as good as one in FP32. The tensor cores round their sums towards zero,
-    /// so they sum only one step.
+    /// Three products of TF32 numbers are as accurate as one in FP32. The tensor cores round their sums towards
+    /// zero, so they add up only one step at a time.
     template <int Blocks>
     __device__ static void add(Sums<Blocks>& sums, const Array<Factors<false>, Blocks>& factors,
                                const Words* weights) {
@@ -143,7 +144,7 @@ struct Layer {
         }
     }
 
-    /// From a sum to the layer's result. Columns past the last are 0.
+    /// Turns a sum into the layer's result. Columns past the last are 0.
     __device__ static float finish(float sum, const char* constants, int column) {
         const auto* bias = reinterpret_cast<const float*>(constants + kBias);
         const float value =

@@ -23,7 +23,7 @@ struct Half {
     unsigned short bits;
 };
 
-/// Neighbours in a row.
+/// Two neighbouring numbers of a row.
 struct alignas(8) Pair {
     float x;
     float y;
@@ -55,7 +55,7 @@ __device__ inline void put(Half& to, float value) {
     asm("cvt.rn.f16.f32 %0, %1;" : "=h"(to.bits) : "f"(value));
 }
 
-/// As two FP16 numbers.
+/// Packs a pair into one word, as two FP16 numbers.
 __device__ inline unsigned pack(Pair pair) {
     unsigned word = 0;
     asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(word) : "f"(pair.y), "f"(pair.x));
@@ -66,7 +66,7 @@ __device__ inline bool isFinite(float value) {
     return fabsf(value) < __uint_as_float(0x7F800000);
 }
 
-/// Rounded as FP16 rounds, but a number beyond FP16's range stays finite.
+/// Rounds as FP16 does, but a number beyond FP16's range stays finite.
 __device__ inline float narrow(float value) {
     Half half{};
     put(half, value);
@@ -76,7 +76,7 @@ __device__ inline float narrow(float value) {
                : __uint_as_float((bits + 0xFFF + (bits >> 13 & 1)) & ~0x1FFFU);
 }
 
-/// Passes NaN on, unlike fmaxf.
+/// ReLU, which passes NaN on, unlike fmaxf.
 __device__ inline float rectify(float value) {
 #if __CUDA_ARCH__ >= 800
     asm("max.NaN.f32 %0, %0, 0f00000000;" : "+f"(value));

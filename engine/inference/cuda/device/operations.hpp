@@ -6,7 +6,7 @@
 
 namespace beambench::inference::device {
 
-/// Into the result and the two sources.
+/// The offsets into the result and the two sources.
 struct Offsets {
     Size result;
     Size a;
@@ -17,7 +17,7 @@ template <Size Count, Size Result, Size A, Size B>
 struct Loop {
     static constexpr Size kCount = Count;
 
-    /// Takes its own digit off the turn.
+    /// Takes this loop's index out of the combined index `turn`, and moves the offsets by it.
     __device__ static void step(Size& turn, Offsets& at) {
         const Size own = turn % Count;
         turn /= Count;
@@ -25,7 +25,7 @@ struct Loop {
     }
 };
 
-/// The innermost first.
+/// Nested loops, the innermost first.
 template <class... Nested>
 struct Loops {
     static constexpr Size kCount = (Nested::kCount * ... * 1);
@@ -36,7 +36,7 @@ struct Loops {
     }
 };
 
-/// `steps` lead from one item to the next.
+/// `steps` are the distances from one item to the next.
 template <class Outer, class Visit>
 __device__ void forEachResult(Size items, Offsets first, Offsets steps, const Visit& visit) {
     const Size threads = Size{gridDim.x} * blockDim.x;
@@ -57,7 +57,7 @@ struct Map {
 
 template <class Inner>
 struct Product {
-    /// Sums in pieces, so that a long sum loses little.
+    /// Adds in pieces, so that a long sum loses few digits.
     template <class Result, class A, class B>
     __device__ static void at(Offsets at, Result* result, const A* a, const B* b) {
         constexpr Size kPiece = 64;
