@@ -37,7 +37,7 @@ db::RunConstants constantsToRefit(const StoredRun& run, const Settings& settings
     constexpr std::size_t kEnoughInChannel = 100;
     constexpr int kMostFills = 2000;
     db::RunConstants constants = constantsFor(settings, run.detector, &database);
-    const calo::Config config = withTemplates(run.config, settings, constants, run.header.scale);
+    const calo::Config config = withTemplates(run.config, settings.pulses, constants, run.header.scale);
     Refitter refit(run, settings, constants);
     TemplateCheck check(config);
     db::RunReader reader(run.path);
@@ -143,8 +143,8 @@ StoredRun::LeftOut StoredRun::forEachFill(
 }
 
 Refitter::Refitter(const StoredRun& run, const Settings& settings, const db::RunConstants& constants)
-    : plan_(withTemplates(run.config, settings, constants, run.header.scale)),
-      clusterer_(makeClusterer(settings, run.detector, constants)) {}
+    : plan_(withTemplates(run.config, settings.pulses, constants, run.header.scale)),
+      clusterer_(makeClusterer( settings.pulses, run.detector, constants)) {}
 
 std::optional<db::Reconstruction> Refitter::operator()(const db::BankReader& banks) {
     const std::optional<db::StoredResult> stored = banks.result(plan_.rules.channels);
@@ -161,13 +161,13 @@ std::optional<db::Reconstruction> Refitter::operator()(const db::BankReader& ban
                               banks.adcOffset()};
 }
 
-bool asksForRefit(const Settings& settings) {
-    return settings.calib.use != CalibrationUse::Auto || !settings.pulses.shape.empty();
+bool asksForRefit( const Settings::Calib& calib, const Settings::Pulses& pulses) {
+    return calib.use != CalibrationUse::Auto || !pulses.shape.empty();
 }
 
 Reconstructor reconstructorFor(const StoredRun& run, const Settings& settings,
                                const std::filesystem::path& database) {
-    if (!asksForRefit(settings)) {
+    if (!asksForRefit( settings.calib, settings.pulses)) {
         return {run.header, [](const db::BankReader& banks) { return banks.reconstruction(); }};
     }
     db::Database opened(database);

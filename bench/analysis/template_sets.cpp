@@ -52,7 +52,7 @@ bool isOwnRun(const std::filesystem::path& file, const Settings::Calo& calo) {
 Report storeLearntTemplates(const StoredRun& run, const LearnRequest& request, const Settings& settings,
                             const std::filesystem::path& databaseFile) {
     db::CalibrationSet set =
-        beginSet("template", settings, request.provenance, run.header.emulated, run.header.takenUnixNs);
+        beginSet("template", settings.calib, request.provenance, run.header.emulated, run.header.takenUnixNs);
     set.run = run.header.run;
     // Later runs will use these templates, so they must not come from a damaged file.
     if (const std::string cut =
@@ -99,9 +99,9 @@ Report storeLearntTemplates(const StoredRun& run, const LearnRequest& request, c
 Report importTemplate(const TemplateImport& request, const Settings& settings,
                       const std::filesystem::path& databaseFile) {
     const calo::PulseTemplate shape = db::readTemplateFile(request.file);
-    db::CalibrationSet set = beginSet("template", settings, request.provenance, request.emulated, 0);
+    db::CalibrationSet set = beginSet("template", settings.calib, request.provenance, request.emulated, 0);
     for (const Settings& crate : eachCrate(withSeed(settings), request.crate)) {
-        const std::vector<std::string> sensors = sensorsOf(crate, {.map = channelMapOf(crate)});
+        const std::vector<std::string> sensors = sensorsOf( crate.calib, crate.crate, {.map = channelMapOf( crate.crate)});
         for (const std::uint32_t c : chosenChannels(request.channels, sensors.size())) {
             set.constants.push_back(constantOf(sensors[c], shape));
         }

@@ -87,13 +87,13 @@ calo::PulseTemplate builtinTemplate() {
     return shape;
 }
 
-std::vector<std::string> sensorsOf(const Settings& settings, const Detector& detector) {
-    std::string name = settings.calib.detector.empty() ? detector.detector : settings.calib.detector;
+std::vector<std::string> sensorsOf( const Settings::Calib& calib, const Settings::Crate& crate, const Detector& detector) {
+    std::string name = calib.detector.empty() ? detector.detector : calib.detector;
     if (name.empty()) {
-        name = fmt::format("calo{}", settings.crate.number);
+        name = fmt::format("calo{}", crate.number);
     }
     const bool recorded =
-        settings.calib.detector.empty() && detector.recorded.channels.size() == detector.map.size();
+        calib.detector.empty() && detector.recorded.channels.size() == detector.map.size();
     std::vector<std::string> sensors;
     for (const wire::Cable& cable : detector.map) {
         const std::string usual = recorded ? detector.recorded.channels[sensors.size()].sensor
@@ -103,8 +103,8 @@ std::vector<std::string> sensorsOf(const Settings& settings, const Detector& det
     return sensors;
 }
 
-bool usesRecorded(const Settings& settings, const Detector& detector) {
-    return settings.calib.use == CalibrationUse::Auto && detector.recorded.channels.size() == detector.map.size();
+bool usesRecorded( const Settings::Calib& calib, const Detector& detector) {
+    return calib.use == CalibrationUse::Auto && detector.recorded.channels.size() == detector.map.size();
 }
 
 void leaveOutTemplates(const std::vector<std::uint32_t>& misfits, db::RunConstants& constants) {
@@ -120,10 +120,10 @@ void leaveOutTemplates(const std::vector<std::uint32_t>& misfits, db::RunConstan
 
 db::RunConstants constantsFor(const Settings& settings, const Detector& detector, db::Database* database) {
     db::RunConstants constants;
-    if (usesRecorded(settings, detector)) {
+    if (usesRecorded( settings.calib, detector)) {
         constants = detector.recorded;
     } else {
-        for (const std::string& sensor : sensorsOf(settings, detector)) {
+        for (const std::string& sensor : sensorsOf( settings.calib, settings.crate, detector)) {
             constants.channels.push_back({sensor, settings.calib.nominalGain});
         }
         if (database != nullptr && settings.calib.use != CalibrationUse::None) {
@@ -147,7 +147,7 @@ db::RunConstants constantsFor(const Settings& settings, const Detector& detector
         for (db::ChannelConstants& channel : constants.channels) {
             channel.pulseTemplate = 0;
         }
-    } else if (!usesRecorded(settings, detector) && detector.scale.bits == kTemplateAdcBits &&
+    } else if (!usesRecorded( settings.calib, detector) && detector.scale.bits == kTemplateAdcBits &&
                detector.assumedSampleNs() == kTemplateSampleNs) {
         fillIn(builtinTemplate(), constants);
     }
@@ -190,11 +190,11 @@ calo::Config withChannelScales(calo::Config config, const Detector& detector) {
     return config;
 }
 
-calo::Config withTemplates(calo::Config config, const Settings& settings, const db::RunConstants& constants,
+calo::Config withTemplates(calo::Config config, const Settings::Pulses& pulses, const db::RunConstants& constants,
                            const db::SampleScale& scale) {
-    if (settings.pulses.fit == Switch::On) {
+    if (pulses.fit == Switch::On) {
         config.templates = constants.templates;
-        config.pulseThreshold = std::clamp(settings.pulses.threshold / scale.step, 1e-3, 1e9);
+        config.pulseThreshold = std::clamp(pulses.threshold / scale.step, 1e-3, 1e9);
         for (std::size_t c = 0; c < config.channels.size(); ++c) {
             config.channels[c].pulseTemplate = constants.channels.at(c).pulseTemplate;
         }
@@ -202,7 +202,7 @@ calo::Config withTemplates(calo::Config config, const Settings& settings, const 
     return config;
 }
 
-calo::Clusterer makeClusterer(const Settings& settings, const Detector& detector,
+calo::Clusterer makeClusterer( const Settings::Pulses& pulses, const Detector& detector,
                               const db::RunConstants& constants) {
     const double sampleNs = detector.assumedSampleNs();
     std::vector<calo::Crystal> crystals;
@@ -216,7 +216,7 @@ calo::Clusterer makeClusterer(const Settings& settings, const Detector& detector
         crystals.push_back(
             {cable.x, cable.y, channel.gain / detector.scaleOf(c).step, (channel.delayNs - laterNs) / sampleNs});
     }
-    return {std::move(crystals), settings.pulses.clusterNs / sampleNs};
+    return {std::move(crystals), pulses.clusterNs / sampleNs};
 }
 
 std::string inputName(std::uint32_t boardSerial, unsigned channel) {
@@ -227,10 +227,10 @@ std::string loginName() {
     return userName(getuid());
 }
 
-db::CalibrationSet beginSet(std::string_view kind, const Settings& settings, const Provenance& provenance,
+db::CalibrationSet beginSet(std::string_view kind, const Settings::Calib& calib, const Provenance& provenance,
                             bool emulated, std::int64_t dataUnixNs) {
     return {.kind = std::string(kind),
-            .tag = settings.calib.tag,
+            .tag = calib.tag,
             .author = provenance.author.empty() ? loginName() : provenance.author,
             .comment = provenance.comment,
             .emulated = emulated,

@@ -39,7 +39,7 @@ struct Detector {
 [[nodiscard]] calo::PulseTemplate builtinTemplate();
 
 /// As the map names them, or as they were recorded, or else by their place.
-[[nodiscard]] std::vector<std::string> sensorsOf(const Settings& settings, const Detector& detector);
+[[nodiscard]] std::vector<std::string> sensorsOf( const Settings::Calib& calib, const Settings::Crate& crate, const Detector& detector);
 
 /// What the database calls a digitizer's input.
 [[nodiscard]] std::string inputName(std::uint32_t boardSerial, unsigned channel);
@@ -49,7 +49,7 @@ struct Detector {
                                             db::Database* database);
 
 /// Whether constantsFor() gives those that the data were recorded with.
-[[nodiscard]] bool usesRecorded(const Settings& settings, const Detector& detector);
+[[nodiscard]] bool usesRecorded( const Settings::Calib& calib, const Detector& detector);
 
 /// Takes the templates from channels whose pulses have another shape.
 void leaveOutTemplates(const std::vector<std::uint32_t>& misfits, db::RunConstants& constants);
@@ -62,10 +62,10 @@ void leaveOutTemplates(const std::vector<std::uint32_t>& misfits, db::RunConstan
 [[nodiscard]] calo::Config withChannelScales(calo::Config config, const Detector& detector);
 
 /// With the constants' templates, unless pulses.fit is off.
-[[nodiscard]] calo::Config withTemplates(calo::Config config, const Settings& settings,
+[[nodiscard]] calo::Config withTemplates(calo::Config config, const Settings::Pulses& pulses,
                                          const db::RunConstants& constants, const db::SampleScale& scale = {});
 
-[[nodiscard]] calo::Clusterer makeClusterer(const Settings& settings, const Detector& detector,
+[[nodiscard]] calo::Clusterer makeClusterer( const Settings::Pulses& pulses, const Detector& detector,
                                             const db::RunConstants& constants);
 
 /// Throws InputError.
@@ -82,7 +82,7 @@ struct Provenance {
 };
 
 /// A set with all but its constants. Throws InputError.
-[[nodiscard]] db::CalibrationSet beginSet(std::string_view kind, const Settings& settings,
+[[nodiscard]] db::CalibrationSet beginSet(std::string_view kind, const Settings::Calib& calib,
                                           const Provenance& provenance, bool emulated, std::int64_t dataUnixNs);
 
 }  // namespace beambench::bench

@@ -59,7 +59,7 @@ Report listConstants(std::span<const db::CalibrationSet> sets) {
 
 std::vector<std::int64_t> importSets(const SetImport& request, const Settings& settings, db::Database& database) {
     const Provenance& typed = request.provenance;
-    const db::CalibrationSet usual = beginSet("", settings, typed, request.emulated, 0);
+    const db::CalibrationSet usual = beginSet("", settings.calib, typed, request.emulated, 0);
     const auto ifGiven = [](bool given, const std::string& value) {
         return given ? std::optional(value) : std::nullopt;
     };

@@ -98,7 +98,7 @@ public:
         db::RunHeader header = stored_.header;
         header.origin = path.string();
         header.startedUnixNs = unixNowNs();
-        describe(header, withTemplates(stored_.config, stored_.settings, header.constants, header.scale));
+        describe(header, withTemplates(stored_.config, stored_.settings.pulses, header.constants, header.scale));
     }
 
 private:

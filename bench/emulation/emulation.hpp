@@ -13,7 +13,7 @@
 namespace beambench::bench {
 
 /// The emulated detector of the settings.
-[[nodiscard]] Detector emulatedDetector(const Settings& settings);
+[[nodiscard]] Detector emulatedDetector( const Settings::Crate& crate);
 
 [[nodiscard]] emulator::CrateDetector makeDetector(const Settings& settings);
 

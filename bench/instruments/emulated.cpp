@@ -6,18 +6,18 @@
 
 namespace beambench::bench {
 
-EmulatedInstrument::EmulatedInstrument(InstrumentKind kind, const Settings& settings, const Place& place)
+EmulatedInstrument::EmulatedInstrument(InstrumentKind kind, const Settings::Emulator& emulated, const Place& place)
     : kind_(kind), place_(place) {
     if (kind == InstrumentKind::Supply) {
-        auto supply = std::make_unique<emulator::SupplyModel>(settings.emulator.supply,
-                                                              settings.emulator.detector.breakdownVolts);
+        auto supply = std::make_unique<emulator::SupplyModel>(emulated.supply,
+                                                              emulated.detector.breakdownVolts);
         supply_ = supply.get();
         model_ = std::move(supply);
         database_ = place.database ? std::make_unique<db::Database>(*place.database) : nullptr;
     } else if (kind == InstrumentKind::Pulser) {
         model_ = std::make_unique<emulator::PulserModel>();
     } else {
-        model_ = std::make_unique<emulator::ThermometerModel>(settings.emulator.detector.celsius);
+        model_ = std::make_unique<emulator::ThermometerModel>(emulated.detector.celsius);
     }
     refresh();
     const auto handler = [this](std::string_view line) { return handle(line); };

@@ -29,7 +29,7 @@ public:
         bool onlyWhileOn = false;
     };
 
-    EmulatedInstrument(InstrumentKind kind, const Settings& settings, const Place& place);
+    EmulatedInstrument(InstrumentKind kind, const Settings::Emulator& emulated, const Place& place);
     EmulatedInstrument(const EmulatedInstrument&) = delete;
     EmulatedInstrument& operator=(const EmulatedInstrument&) = delete;
     /// Unplugs it from the crate.

@@ -11,7 +11,7 @@ Instruments::Instruments(const Settings& settings, const std::filesystem::path& 
     const auto open = [&]<class Instrument>(std::unique_ptr<Instrument>& instrument, InstrumentKind kind,
                                             std::string address) {
         if (address.empty()) {
-            address = lab_->startInstrument(kind, settings, database);
+            address = lab_->startInstrument(kind, settings.emulator, database);
         }
         if (!address.empty() && address != "none") {
             instrument = std::make_unique<Instrument>(address, std::chrono::milliseconds(settings.slow.timeoutMs));

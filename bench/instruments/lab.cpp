@@ -24,11 +24,11 @@ public:
 
     [[nodiscard]] bool needsOperator() const override { return false; }
 
-    std::string startInstrument(InstrumentKind kind, const Settings& settings,
+    std::string startInstrument(InstrumentKind kind, const Settings::Emulator& emulated,
                                 const std::filesystem::path& database) override {
         const EmulatedInstrument::Place place{
             .wire = &wire_, .database = database, .onlyWhileOn = work_ == Work::Run};
-        return instruments_.emplace_back(std::make_unique<EmulatedInstrument>(kind, settings, place))->address();
+        return instruments_.emplace_back(std::make_unique<EmulatedInstrument>(kind, emulated, place))->address();
     }
 
     void biasIsAt(double volts) override { tell(fmt::format("bias {}", volts)); }

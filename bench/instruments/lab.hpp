@@ -26,7 +26,7 @@ public:
     /// Whether a person must do what a procedure asks for.
     [[nodiscard]] virtual bool needsOperator() const { return true; }
     /// The address of the lab's own instrument of that kind, which is started now. Empty if it has none.
-    virtual std::string startInstrument(InstrumentKind /*kind*/, const Settings& /*settings*/,
+    virtual std::string startInstrument(InstrumentKind /*kind*/, const Settings::Emulator& /*emulated*/,
                                         const std::filesystem::path& /*database*/) {
         return "";
     }

@@ -11,8 +11,8 @@
 
 namespace beambench::bench {
 
-std::optional<int> gpuFor(const Settings& settings, std::size_t nth) {
-    const std::vector<std::uint32_t>& gpus = settings.experiment.gpus;
+std::optional<int> gpuFor( const Settings::Experiment& experiment, std::size_t nth) {
+    const std::vector<std::uint32_t>& gpus = experiment.gpus;
     return gpus.empty() ? std::nullopt : std::optional(static_cast<int>(gpus[nth % gpus.size()]));
 }
 

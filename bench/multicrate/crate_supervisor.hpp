@@ -54,7 +54,7 @@ private:
 };
 
 /// For the `nth` crate of a process.
-[[nodiscard]] std::optional<int> gpuFor(const Settings& settings, std::size_t nth);
+[[nodiscard]] std::optional<int> gpuFor( const Settings::Experiment& experiment, std::size_t nth);
 /// Of two crates, or of two lives of one.
 void addUp(SourceStatus& sum, const SourceStatus& more);
 

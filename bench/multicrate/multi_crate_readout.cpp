@@ -57,7 +57,7 @@ public:
         }
         for (const std::uint32_t crate : here) {
             CrateSupervisor::Task task{forCrate(settings_, crate), own, liveFills,
-                                       gpuFor(settings_, supervisors_.size()), group_.get()};
+                                       gpuFor( settings_.experiment, supervisors_.size()), group_.get()};
             supervisors_.try_emplace(crate, std::move(task),
                                      [this, crate](std::uint64_t epoch, const Fragment& fragment) {
                                          builder_.awaitRoom(crate);

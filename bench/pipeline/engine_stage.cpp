@@ -17,7 +17,7 @@ EngineStage::EngineStage(const Settings& settings, const SourceInfo& source, con
                          LiveFills liveFills, const std::filesystem::path& database)
     : source_(source),
       record_(settings.record),
-      calo_(tuning, makeClusterer(settings, source, tuning.constants), backend),
+      calo_(tuning, makeClusterer( settings.pulses, source, tuning.constants), backend),
       // With several crates the tagger runs on the CPU: on the GPU its small copies would wait behind whole fills.
       tagger_(settings.infer, settings.calib, source, calo_.config(),
               settings.usesEventBuilder() && backend == Backend::Cuda ? Backend::Cpu : backend, database),

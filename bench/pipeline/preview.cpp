@@ -71,7 +71,7 @@ std::vector<std::uint32_t> Preview::misfits(const db::RunConstants& constants, d
     }
     Settings fitting = settings_;
     fitting.pulses.fit = Switch::On;
-    const calo::Config config = withTemplates(config_, fitting, constants, scale_);
+    const calo::Config config = withTemplates(config_, fitting.pulses, constants, scale_);
     const std::unique_ptr<calo::Engine> engine = calo::makeEngine(config, Backend::Cpu);
     TemplateCheck check(config);
     for (const auto& fill : fills_) {

@@ -14,10 +14,10 @@ namespace beambench::bench {
 namespace {
 
 /// Those that have templates in force, by the names in their sensors' names. The one learnt last comes first.
-std::vector<std::string> detectorsWithTemplates(const Settings& settings, db::Database& database) {
+std::vector<std::string> detectorsWithTemplates( const Settings::Calib& calib, db::Database& database) {
     std::map<std::string, std::int64_t> newest;
     for (const auto& [sensor, constant] :
-         db::Calibrations(database).inForce("template", {settings.calib.tag, false, db::utcNow()})) {
+         db::Calibrations(database).inForce("template", {calib.tag, false, db::utcNow()})) {
         if (const std::size_t place = sensor.rfind(":x"); place != std::string::npos) {
             std::int64_t& set = newest[sensor.substr(0, place)];
             set = std::max(set, constant.set);
@@ -43,7 +43,7 @@ public:
           detector_(detector),
           preview_(preview),
           database_(database),
-          known_(detectorsWithTemplates(settings, database)) {}
+          known_(detectorsWithTemplates( settings.calib, database)) {}
 
     /// Of the detector with the file's name, unless that one's templates show it to be another. Then a number is
     /// added.
@@ -107,7 +107,7 @@ db::RunConstants constantsThatFit(const SourceInfo& source, const Settings& sett
         isUnnamed ? std::make_optional<DetectorSearch>(settings, source, preview, database) : std::nullopt;
     db::RunConstants constants = search ? search->ownConstants() : constantsFor(settings, source, &database);
     // A run that is repeated keeps the templates that it had.
-    if (settings.pulses.fit == Switch::On && !(usesRecorded(settings, source) && settings.pulses.shape.empty())) {
+    if (settings.pulses.fit == Switch::On && !(usesRecorded( settings.calib, source) && settings.pulses.shape.empty())) {
         leaveOutTemplates(preview.misfits(constants), constants);
         if (search && constants.templates.empty() && preview.hasPulses()) {
             search->borrowTemplates(constants);
@@ -134,7 +134,7 @@ Tuning tuneTo(const SourceInfo& source, const Settings& settings, const RunReque
         preview.applyPolarity(tuning.config);
         tuning.constants = constantsThatFit(source, settings, preview, database);
     }
-    tuning.config = withTemplates(tuning.config, settings, tuning.constants, source.scale);
+    tuning.config = withTemplates(tuning.config, settings.pulses, tuning.constants, source.scale);
     for (std::size_t c = 0; c < tuning.config.channels.size(); ++c) {
         tuning.config.channels[c].masked = tuning.config.channels[c].masked || tuning.constants.channels[c].masked;
     }

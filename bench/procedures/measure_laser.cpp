@@ -87,8 +87,7 @@ private:
         settings.experiment.maskedChannels.clear();
         settings.calo.engine.pedestalSamples = kEarlySamples * std::min(settings.crate.laserWaveforms, 256U);
         return withTemplates(
-            engineConfigOf(settings, tested.map(), settings.crate.laserSamples * settings.crate.laserWaveforms),
-            settings, constants);
+            engineConfigOf(settings, tested.map(), settings.crate.laserSamples * settings.crate.laserWaveforms), settings.pulses, constants);
     }
 
     double sampleNs_;

@@ -130,7 +130,7 @@ Step readStep(const DataTable& table, const std::vector<std::string>& shared, co
     for (const std::vector<std::string>& point : step.points) {
         try {
             const Settings at = step.settingsAt(settings, point);
-            std::ignore = crateSetupOf(at);
+            std::ignore = crateSetupOf( at.crate, at.trigger);
             if (step.bias == true) {
                 requireAllowedBias(at.supply, at.supply.biasVolts());
             }

@@ -62,7 +62,7 @@ public:
           record_(outcome_.record) {
         for (const CrateUnderTest& tested : stand.crates()) {
             outcome_.crate += (outcome_.crate.empty() ? "" : ", ") + tested.digitizer().address();
-            const std::vector<std::string> sensors = sensorsOf(tested.settings(), tested.detector());
+            const std::vector<std::string> sensors = sensorsOf( tested.settings().calib, tested.settings().crate, tested.detector());
             for (std::uint32_t c = 0; c < sensors.size(); ++c) {
                 parts_.push_back({.sensor = sensors[c], .input = tested.digitizer().inputOf(c)});
             }
@@ -74,7 +74,7 @@ public:
         if (supply != nullptr ? !supplyIsEmulated : stand.lab().needsOperator()) {
             requireGivenVolts();
         }
-        std::ignore = beginSet("", settings_, request.provenance, false,
+        std::ignore = beginSet("", settings_.calib, request.provenance, false,
                                0);  // refuses a bad time now, and not after an hour
         begin();
         for (const std::uint32_t place : record_.channels) {
@@ -365,7 +365,7 @@ private:
         if (step.bias) {
             askForBias(*step.bias ? at.supply.biasVolts() : 0);
             if (*step.bias) {
-                stand_.biasOn(at);
+                stand_.biasOn( at.supply);
             } else {
                 stand_.biasOff();
             }
@@ -464,7 +464,7 @@ private:
     void storeConstants() {
         std::map<std::string, std::vector<std::int64_t>> stored = record_.stored;
         const db::CalibrationSet blank =
-            beginSet("", settings_, request_.provenance, outcome_.emulated, header_.startedUnixNs);
+            beginSet("", settings_.calib, request_.provenance, outcome_.emulated, header_.startedUnixNs);
         database_.connection().transact([&] {
             for (const Step& step : request_.procedure.steps) {
                 if (const auto sets = stored.find(step.name); sets != stored.end() && sets->second.empty()) {

@@ -47,15 +47,15 @@ void TestStand::watch(bool now) {
     }
 }
 
-void TestStand::biasOn(const Settings& settings) {
-    const double wanted = settings.supply.biasVolts();
+void TestStand::biasOn( const Settings::Supply& supply) {
+    const double wanted = supply.biasVolts();
     if (bias_) {
         const bool moves = !biasVolts_ || std::abs(*biasVolts_ - wanted) > 0.005;
         if (!std::exchange(biasVolts_, std::nullopt)) {
-            biasRecord().remember(settings.supply, std::nullopt);
+            biasRecord().remember(supply, std::nullopt);
         }
         bias_->rampTo(wanted, check_);
-        bias_->wait(moves ? settings.supply.settleSeconds : 0, check_);
+        bias_->wait(moves ? supply.settleSeconds : 0, check_);
     }
     const double volts = bias_ ? bias_->verify().volts : wanted;
     biasVolts_ = volts;

@@ -31,7 +31,7 @@ public:
     [[nodiscard]] BiasRecord biasRecord() const { return {*instruments_, database_.connection().path()}; }
 
     /// Without a supply, these take it that the operator has done it.
-    void biasOn(const Settings& settings);
+    void biasOn( const Settings::Supply& supply);
     void biasOff();
     /// As they are now.
     [[nodiscard]] db::Conditions conditions();

@@ -80,7 +80,7 @@ std::vector<std::string> checkExpectations(const Scenario& scenario, const JobRe
 void importCalibrations(const Job& job) {
     db::Database database(job.database());
     for (const db::CalibrationSet& set :
-         db::readCalibrations(job.calibrations, beginSet("", job.settings, {}, false, 0),
+         db::readCalibrations(job.calibrations, beginSet("", job.settings.calib, {}, false, 0),
                               {.nameOfPart = PartNames(job.settings, {})})) {
         db::Calibrations(database).add(set);
     }

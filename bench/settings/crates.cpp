@@ -44,7 +44,7 @@ void requireOwnSensors(const std::vector<Settings>& crates) {
         if (std::error_code absent; !std::filesystem::exists(crate.crate.channelMap, absent)) {
             continue;
         }
-        for (const wire::Cable& cable : channelMapOf(crate)) {
+        for (const wire::Cable& cable : channelMapOf( crate.crate)) {
             if (!cable.sensor.empty() && !names.insert(cable.sensor).second) {
                 throw InputError(fmt::format(
                     "the sensor {} is in two crates: give each a map of its own, with {} in crate.channel_map",

@@ -50,23 +50,21 @@ Settings withSeed(Settings settings) {
     return settings;
 }
 
-wire::ChannelMap channelMapOf(const Settings& settings) {
-    const Settings::Crate& crate = settings.crate;
+wire::ChannelMap channelMapOf( const Settings::Crate& crate) {
     return crate.channelMap.empty() ? wire::standardMap(crate.channels)
                                     : db::readChannelMap(withCrateNumber(crate.channelMap, crate.number));
 }
 
-utca::CrateSetup crateSetupOf(const Settings& settings) {
+utca::CrateSetup crateSetupOf( const Settings::Crate& crate, const Settings::Trigger& trigger) {
     using wire::wfd5::kBurstSamples;
     constexpr std::uint32_t kLaserGap = 200;
-    const Settings::Crate& crate = settings.crate;
-    if (settings.trigger.source == utca::TriggerSource::FrontPanel &&
+    if (trigger.source == utca::TriggerSource::FrontPanel &&
         crate.frontPanelPresamples >= crate.frontPanelSamples) {
         throw InputError("crate.front_panel_presamples must be less than crate.front_panel_samples");
     }
     utca::CrateSetup setup{
-        .map = channelMapOf(settings),
-        .trigger = settings.trigger.source,
+        .map = channelMapOf( crate),
+        .trigger = trigger.source,
         .sourceId = crate.number,
         .muon = {crate.samples / kBurstSamples},
         .laser = {crate.laserSamples / kBurstSamples, crate.laserWaveforms, kLaserGap},
@@ -94,25 +92,25 @@ instruments::PulseTrain pulseTrainOf(const Settings& settings) {
     return {signOf(settings.calo.usualPolarity()) * pulser.volts, pulser.widthNs, pulser.periodNs};
 }
 
-std::vector<emulator::Defect> defectsOf(const Settings& settings) {
-    const std::size_t channels = channelMapOf(settings).size();
+std::vector<emulator::Defect> defectsOf( const Settings::Emulator& emulated, const Settings::Crate& crate) {
+    const std::size_t channels = channelMapOf( crate).size();
     std::vector<emulator::Defect> defects;
-    if (settings.emulator.defectSeed >= 0) {
-        defects = emulator::plantDefects(static_cast<std::uint64_t>(settings.emulator.defectSeed), channels,
+    if (emulated.defectSeed >= 0) {
+        defects = emulator::plantDefects(static_cast<std::uint64_t>(emulated.defectSeed), channels,
                                          wire::wfd5::kAdcBits);
     }
-    for (const std::string& text : settings.emulator.defects) {
+    for (const std::string& text : emulated.defects) {
         defects.push_back(emulator::Defect::parse(text, channels, wire::wfd5::kAdcBits));
     }
     return defects;
 }
 
-utca::RetryPolicy retryPolicyOf(const Settings& settings) {
-    return {std::chrono::milliseconds(settings.crate.ipbusTimeoutMs), settings.crate.ipbusAttempts};
+utca::RetryPolicy retryPolicyOf( const Settings::Crate& crate) {
+    return {std::chrono::milliseconds(crate.ipbusTimeoutMs), crate.ipbusAttempts};
 }
 
-utca::RetryPolicy lookingPolicyOf(const Settings& settings) {
-    utca::RetryPolicy policy = retryPolicyOf(settings);
+utca::RetryPolicy lookingPolicyOf( const Settings::Crate& crate) {
+    utca::RetryPolicy policy = retryPolicyOf( crate);
     policy.onlyLooks = true;
     return policy;
 }

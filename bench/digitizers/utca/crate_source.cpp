@@ -57,7 +57,7 @@ public:
         : settings_(settings),
           fills_(acquisition.triggers),
           seconds_(acquisition.seconds),
-          setup_(crateSetupOf(settings)),
+          setup_(crateSetupOf( settings.crate, settings.trigger)),
           where_(where),
           crate_(crate),
           info_(withRecordsOf(setup_, settings.usesEventBuilder(), std::move(info))),

@@ -30,7 +30,7 @@ class MemoryCrate::Reader final : public Source {
 public:
     explicit Reader(MemoryCrate& crate)
         : crate_(crate),
-          info_{emulatedDetector(crate.settings_), "memory",
+          info_{emulatedDetector( crate.settings_.crate), "memory",
                 fmt::format("of {} fills", crate.events_->fills.size()), crate.settings_.crate.samples,
                 crate.events_->fills.front().size() + wire::kMaxFramingBytes},
           accounting_({info_.map, info_.samples}) {}

@@ -37,8 +37,8 @@ public:
         : settings_(settings),
           use_(use),
           where_(use == Use::Test ? withQuickLaser(settings) : settings),
-          crate_(where_.address, retryPolicyOf(settings)),
-          detector_{.map = crateSetupOf(settings).map,
+          crate_(where_.address, retryPolicyOf( settings.crate)),
+          detector_{.map = crateSetupOf( settings.crate, settings.trigger).map,
                     .emulated = crate_.isEmulated(),
                     .sampleNs = wire::wfd5::kSampleNs,
                     .channels = labelledChannels(settings.crate)},
@@ -157,7 +157,7 @@ private:
     }
 
     [[nodiscard]] utca::CrateSetup setupOf(const Settings& settings) const {
-        utca::CrateSetup setup = crateSetupOf(settings);
+        utca::CrateSetup setup = crateSetupOf( settings.crate, settings.trigger);
         setup.map = usable_;
         return setup;
     }
@@ -187,7 +187,7 @@ private:
 
 RecordShape utcaShapeOf(const Settings& settings) {
     const bool frontPanel = settings.trigger.source == utca::TriggerSource::FrontPanel;
-    return {channelMapOf(settings), frontPanel ? settings.crate.frontPanelSamples : settings.crate.samples};
+    return {channelMapOf( settings.crate), frontPanel ? settings.crate.frontPanelSamples : settings.crate.samples};
 }
 
 std::unique_ptr<Digitizer> openUtca(const Settings& settings, Digitizer::Use use,

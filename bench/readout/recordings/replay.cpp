@@ -20,15 +20,15 @@ void Replay::describeOriginal(const db::RunHeader& header, unsigned crate) {
     }
 }
 
-void Replay::applyChannelMapFile(const Settings& settings) {
-    if (settings.crate.channelMap.empty()) {
+void Replay::applyChannelMapFile( const Settings::Crate& crate) {
+    if (crate.channelMap.empty()) {
         return;
     }
     db::LabelledChannelMap file =
-        db::readLabelledChannelMap(withCrateNumber(settings.crate.channelMap, settings.crate.number));
+        db::readLabelledChannelMap(withCrateNumber(crate.channelMap, crate.number));
     if (file.map.size() != info_.map.size()) {
         throw InputError(fmt::format("{} has {} channels, but {} lists {}", info_.origin, info_.map.size(),
-                                     settings.crate.channelMap, file.map.size()));
+                                     crate.channelMap, file.map.size()));
     }
     info_.map = std::move(file.map);
     for (std::size_t c = 0; c < info_.map.size(); ++c) {
@@ -39,8 +39,8 @@ void Replay::applyChannelMapFile(const Settings& settings) {
     }
 }
 
-std::uint64_t fillsThatNeedRawData(const Settings& settings, const RunRequest& request) {
-    return settings.record.replay == Settings::Record::Replay::Whole ? request.fills.value_or(UINT64_MAX) : 0;
+std::uint64_t fillsThatNeedRawData( const Settings::Record& record, const RunRequest& request) {
+    return record.replay == Settings::Record::Replay::Whole ? request.fills.value_or(UINT64_MAX) : 0;
 }
 
 void refuseFillWithoutRawData(const db::RunReader& run, const db::midas::Event& event) {

@@ -104,9 +104,9 @@ PulseStudy studyPulses(const Settings& settings, const db::RunConstants& constan
                        std::uint64_t fills, double pairGapNs) {
     const emulator::CrateDetector detector = makeDetector(settings);
     const calo::Config config =
-        withTemplates(engineConfigOf(settings, detector.map(), settings.crate.samples), settings, constants);
+        withTemplates(engineConfigOf(settings, detector.map(), settings.crate.samples), settings.pulses, constants);
     const auto engine = calo::makeEngine(config, backend);
-    calo::Clusterer clusterer = makeClusterer(settings, emulatedDetector(settings), constants);
+    calo::Clusterer clusterer = makeClusterer( settings.pulses, emulatedDetector( settings.crate), constants);
     EmulatedFill samples(config);
     emulator::Shot shot;
     PulseStudy study{engine->device()};

@@ -170,7 +170,7 @@ CaloSpeed measureCalo(const Settings& settings, Backend backend, std::size_t fil
     }
     if (settings.pulses.fit == Switch::On) {
         const calo::Config fitting =
-            withTemplates(config, settings, constantsFor(settings, emulatedDetector(settings), nullptr));
+            withTemplates(config, settings.pulses, constantsFor(settings, emulatedDetector( settings.crate), nullptr));
         speed.withFit = timeResident(*make(fitting, speed.backend), fitting);
     }
     return speed;

@@ -53,14 +53,14 @@ PileupStudy studyPileup(const Settings& settings, const db::RunConstants& consta
                         const std::string& model, std::uint64_t fills, TrainingSample* kept) {
     const emulator::CrateDetector detector = makeDetector(settings);
     const calo::Config config =
-        withTemplates(engineConfigOf(settings, detector.map(), settings.crate.samples), settings, constants);
+        withTemplates(engineConfigOf(settings, detector.map(), settings.crate.samples), settings.pulses, constants);
     if (config.islandForm == calo::IslandForm::PerCrystal) {
         throw InputError("the pile-up network needs islands of several crystals: choose another calo.islands");
     }
     TrainingSample part{kIslandFeatures, 1};
     Runner runner = open(settings, backend, model, pileupOnnx(), part);
     const auto engine = calo::makeEngine(config, backend);
-    calo::Clusterer clusterer = makeClusterer(settings, emulatedDetector(settings), constants);
+    calo::Clusterer clusterer = makeClusterer( settings.pulses, emulatedDetector( settings.crate), constants);
     EmulatedFill samples(config);
     emulator::Shot shot;
     PileupStudy study{runner.engine().device()};
