@@ -2,7 +2,7 @@
 
 beambench_floor(support ON db drivers LINK spdlog::spdlog ${CMAKE_DL_LIBS} EXCEPT mpi_cluster.cpp)
 beambench_floor(api ON db)
-beambench_floor(settings ON boards db drivers vck190_emulator LINK PkgConfig::toml)
+beambench_floor(settings ON boards db drivers LINK PkgConfig::toml)
 beambench_floor(report ON api support LINK nlohmann_json::nlohmann_json)
 
 beambench_floor(calibration ON report settings)
@@ -26,7 +26,7 @@ beambench_part(digitizers/utca ON readout)
 
 # A workload registers itself, and sees no other workload. The floors above know it only from the registry.
 beambench_floor(workloads/registry ON emulation)
-beambench_part(workloads/amplitude ON workloads/registry net vck190_driver)
+beambench_part(workloads/amplitude ON workloads/registry net vck190_driver vck190_emulator)
 beambench_part(workloads/calo ON workloads/registry run)
 beambench_part(workloads/inference ON workloads/registry tagger)
 beambench_part(workloads/vertex ON workloads/registry)

@@ -127,8 +127,15 @@ endif()
 target_include_directories(fuzz PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(fuzz PRIVATE beambench_bench)
 
-add_executable(example ../examples/islands/main.cpp)
-target_link_libraries(example PRIVATE beambench_engine)
+# Each example prints a result that is known beforehand.
+foreach(case "islands;25 samples from 292" "amplitude;with 0 invalid events" "inference;10 20 -> 47"
+        "vertex;30 lines meet at x = 0.100, y = -0.200, z = 12.500 mm")
+    list(POP_FRONT case name)
+    add_executable(${name}_example ../examples/${name}/main.cpp)
+    target_link_libraries(${name}_example PRIVATE beambench_engine)
+    add_test(NAME Example.${name} COMMAND ${name}_example ${PROJECT_SOURCE_DIR}/examples/inference/model.onnx)
+    set_tests_properties(Example.${name} PROPERTIES PASS_REGULAR_EXPRESSION "${case}")
+endforeach()
 if(NOT BEAMBENCH_SANITIZE)
     add_test(NAME Installed COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/check ${PROJECT_BINARY_DIR})
 endif()

@@ -203,10 +203,6 @@ CLI::Option* CommandLine::addCount(CLI::App* command, const char* name, std::opt
     return addOptional(command, name, count, help)->check(aboveZero<std::int64_t>("a whole number"));
 }
 
-CLI::Option* CommandLine::addCount(CLI::App* command, const char* name, const char* help) {
-    return addCount(command, name, options_.events, help);
-}
-
 CLI::Option* CommandLine::addOutputFile(CLI::App* command) {
     CLI::Option* out =
         command->add_option("--out", options_.out, "The file to write")->type_name("FILE")->required();

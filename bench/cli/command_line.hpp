@@ -81,8 +81,7 @@ private:
     /// Adds an option that takes a whole number above 0.
     static CLI::Option* addCount(CLI::App* command, const char* name, std::optional<std::uint64_t>& count,
                                  const char* help);
-    /// The same, into Options::events.
-    CLI::Option* addCount(CLI::App* command, const char* name, const char* help);
+
     /// Adds --out FILE and --force, and returns the first.
     CLI::Option* addOutputFile(CLI::App* command);
     /// Adds --out DIR and --force, and returns the first.

@@ -35,15 +35,6 @@ struct Options {
     std::optional<double> seconds;
     std::optional<std::uint32_t> crate;
 
-    // The arguments of crate_commands.cpp and network_commands.cpp.
-    std::string registerName;
-    std::string value;
-    unsigned slot = 0;
-    std::optional<unsigned> channel;
-    std::string addressTable;
-    std::uint32_t run = 0;
-    std::optional<std::uint64_t> events;
-
     [[nodiscard]] bench::Settings settings() const;
     /// The settings with a fresh seed, unless they name one.
     [[nodiscard]] bench::Settings seededSettings() const;
@@ -66,12 +57,5 @@ bench::Snapshot awaitRun(const Options& options);
 
 /// `run`, or `process` if there is an input.
 int takeRun(const Options& options);
-
-int emulateCrate(const Options& options);
-int tellEmulator(const Options& options);
-int listBoards(const Options& options);
-int readRegister(const Options& options);
-int writeRegister(const Options& options);
-int dumpRegisters(const Options& options);
 
 }  // namespace beambench::cli

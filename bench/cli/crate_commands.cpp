@@ -1,7 +1,9 @@
+// `emulate crate`, `emulate tell` and `reg`.
+
 #include <fmt/core.h>
 
 #include "beambench/errors.hpp"
-#include "bench/cli/commands.hpp"
+#include "bench/cli/command_line.hpp"
 #include "bench/cli/report.hpp"
 #include "bench/digitizers/utca/emulated_crates.hpp"
 #include "bench/digitizers/utca/registers.hpp"
@@ -12,6 +14,13 @@
 
 namespace beambench::cli {
 namespace {
+
+struct CrateArguments {
+    bench::Chip chip;
+    std::string addressTable;
+    std::string registerName;
+    std::string value;  ///< to write to the register, or to tell the emulator
+};
 
 /// The crates that a command is for. Each one's failure is its own, so that one that is off hides no other.
 class Crates {
@@ -58,17 +67,15 @@ private:
     std::vector<bench::Settings> all_;
 };
 
-bench::Registers registersOf(const Options& options, const bench::Settings& crate,
+bench::Registers registersOf(const CrateArguments& arguments, const bench::Settings& crate,
                              const utca::CrateAddress& address) {
-    return {crate, address, {options.slot, options.channel}, options.addressTable};
+    return {crate, address, arguments.chip, arguments.addressTable};
 }
 
 void describeRegister(const utca::Register& where, std::uint32_t value, Report& row, std::string& text) {
     row.add("register", where.name).add("address", where.address).add("value", value);
     text += fmt::format("{} = {:#x} ({})\n", where.name, value, value);
 }
-
-}  // namespace
 
 int emulateCrate(const Options& options) {
     bench::catchInterrupts();
@@ -94,15 +101,15 @@ int emulateCrate(const Options& options) {
     return kDone;
 }
 
-int tellEmulator(const Options& options) {
+int tellEmulator(const Options& options, const CrateArguments& arguments) {
     const std::vector<bench::Settings> crates = options.chosenCrates();
     if (!crates.front().namesCrate()) {
         throw InputError("name the emulated crate with --address or crate.amc13");
     }
     for (const bench::Settings& crate : crates) {
-        bench::tellEmulator(crate, bench::CrateAtHand(crate).address, options.value);
+        bench::tellEmulator(crate, bench::CrateAtHand(crate).address, arguments.value);
     }
-    Report().add("told", options.value).print(options.json);
+    Report().add("told", arguments.value).print(options.json);
     return kDone;
 }
 
@@ -131,27 +138,27 @@ int listBoards(const Options& options) {
     return errors.empty() ? kDone : kFailed;
 }
 
-int readRegister(const Options& options) {
+int readRegister(const Options& options, const CrateArguments& arguments) {
     return Crates(options).report([&](const auto& crate, const auto& address, Report& row, std::string& text) {
-        bench::Registers registers = registersOf(options, crate, address);
-        const utca::Register where = registers.find(options.registerName);
+        bench::Registers registers = registersOf(arguments, crate, address);
+        const utca::Register where = registers.find(arguments.registerName);
         describeRegister(where, registers.read(where), row, text);
     });
 }
 
-int writeRegister(const Options& options) {
-    const std::uint32_t value = utca::parseWord(options.value, "the value");
+int writeRegister(const Options& options, const CrateArguments& arguments) {
+    const std::uint32_t value = utca::parseWord(arguments.value, "the value");
     return Crates(options).report([&](const auto& crate, const auto& address, Report& row, std::string& text) {
-        bench::Registers registers = registersOf(options, crate, address);
-        const utca::Register where = registers.find(options.registerName);
+        bench::Registers registers = registersOf(arguments, crate, address);
+        const utca::Register where = registers.find(arguments.registerName);
         registers.write(where, value);
         describeRegister(where, value, row, text);
     });
 }
 
-int dumpRegisters(const Options& options) {
+int dumpRegisters(const Options& options, const CrateArguments& arguments) {
     return Crates(options).report([&](const auto& crate, const auto& address, Report& row, std::string& text) {
-        bench::Registers registers = registersOf(options, crate, address);
+        bench::Registers registers = registersOf(arguments, crate, address);
         for (const utca::Register& where : registers.all()) {
             const std::uint32_t value = registers.read(where);
             row.add("registers/" + where.name, value);
@@ -159,6 +166,64 @@ int dumpRegisters(const Options& options) {
                 fmt::format("{:<30} {:#08x} {:#010x}  {}\n", where.name, where.address, value, where.description);
         }
     });
+}
+
+}  // namespace
+
+void CommandLine::addCrateCommands() {
+    auto& own = keep<CrateArguments>();
+    const auto withOwn = [&own](int (*command)(const Options&, const CrateArguments&)) {
+        return Command([&own, command](const Options& options) { return command(options, own); });
+    };
+
+    CLI::App* crate = add(group("emulate", "Run an emulated device that other programs can connect to"), "crate",
+                          "Emulate a crate: an AMC13 readout board and its WFD5 digitizers", emulateCrate,
+                          "emulate crate --set emulator.faults=bad_crc@3");
+    addShorthand(crate, "--seed", "beam.seed")->type_name("INT");
+    addShorthand(crate, "--crates", "experiment.crates")->type_name("INT");
+    addSeconds(crate, kEndsByItself);
+
+    CLI::App* tell = add(app_.get_subcommand("emulate"), "tell",
+                         "Change the beam or temperature of a running emulated crate, or give it a fault",
+                         withOwn(tellEmulator), "emulate tell 'fault bad_crc:3' --address 127.0.0.1");
+    tell->add_option("LINE", own.value, "The change to make: beam 0|1, celsius DEGREES, or fault KIND[:ARGUMENT]")
+        ->required();
+
+    CLI::App* reg = group("reg", "Read and write a board's registers");
+    for (CLI::App* command :
+         {tell, add(reg, "boards", "List the crate's boards", listBoards, "reg boards --address 127.0.0.1")}) {
+        addShorthand(command, "--address", "crate.amc13")->type_name("HOST[:PORT]");
+        addCrateChoice(command);
+    }
+    CLI::App* read = add(reg, "read", "Read one register", withOwn(readRegister),
+                         "reg read firmware.version --slot 3 --address 127.0.0.1");
+    CLI::App* write = add(reg, "write", "Write one register", withOwn(writeRegister),
+                          "reg write trigger_delay 4 --slot 3 --address 127.0.0.1");
+    CLI::App* dump = add(reg, "dump", "Read all of a board's registers", withOwn(dumpRegisters),
+                         "reg dump --address 127.0.0.1");
+    for (CLI::App* command : {read, write, dump}) {
+        if (command != dump) {
+            command
+                ->add_option("REGISTER", own.registerName,
+                             "The register's name in the address table, or its address")
+                ->required();
+        }
+        addShorthand(command, "--address", "crate.amc13")->type_name("HOST[:PORT]");
+        addCrateChoice(command);
+        CLI::Option* slot =
+            command->add_option("--slot", own.chip.slot, "Talk to the WFD5 in this slot, and not to the AMC13")
+                ->check(CLI::Range(1, 12));
+        addOptional(command, "--channel", own.chip.channel,
+                    "Talk to the chip of this channel on the WFD5 in --slot")
+            ->check(CLI::Range(0, 4))
+            ->needs(slot);
+        command
+            ->add_option("--table", own.addressTable,
+                         "Use this address table, in uHAL's XML format, and not the built-in one")
+            ->type_name("FILE");
+    }
+    write->add_option("VALUE", own.value, "The value to write, in decimal, or in hexadecimal after 0x")
+        ->required();
 }
 
 }  // namespace beambench::cli

@@ -15,12 +15,12 @@
 namespace beambench::cli {
 namespace {
 
-int frontEnd(const Options& options) {
+int frontEnd(const Options& options, std::uint32_t number, std::optional<std::uint64_t> runs) {
     bench::catchInterrupts();
     const bench::FrontEndCounters counters =
-        serveAsFrontEnd(requestOf(options).setup, options.run, options.events, bench::interrupted);
+        serveAsFrontEnd(requestOf(options).setup, number, runs, bench::interrupted);
     Report report;
-    report.add("front_end", options.run).add("runs", counters.runs).add("fragments", counters.made);
+    report.add("front_end", number).add("runs", counters.runs).add("fragments", counters.made);
     report.add("confirmed", counters.confirmed).add("unconfirmed", counters.unconfirmed);
     report.add("alarms", counters.alarms).print(options.json);
     return counters.unconfirmed == 0 && counters.alarms.empty() ? kDone : kFailed;
@@ -42,23 +42,23 @@ int makeKeys(const Options& options) {
     return kDone;
 }
 
-int remote(const Options& options) {
+int remote(const Options& options, const std::string& action) {
     const bench::Settings::Network network = options.settings().network;
     const auto bench = bench::attachToBench(network);
     const auto end = std::chrono::steady_clock::now() + std::chrono::duration<double>(network.silenceSeconds);
-for (;; std::this_thread::sleep_for(std::chrono::milliseconds(10))) {
-const std::vector<bench::Alarm> alarms = bench->snapshot().alarms;
-const auto detached = std::ranges::find(alarms, "detached", &bench::Alarm::name);
-if (detached == alarms.end()) {
-break;
-}
-if (std::chrono::steady_clock::now() > end) {
-throw DeviceError(fmt::format("{}. {}", detached->message, detached->remedy));
-}
-}
-const std::map<std::string, bench::Command> commands{
+    for (;; std::this_thread::sleep_for(std::chrono::milliseconds(10))) {
+        const std::vector<bench::Alarm> alarms = bench->snapshot().alarms;
+        const auto detached = std::ranges::find(alarms, "detached", &bench::Alarm::name);
+        if (detached == alarms.end()) {
+            break;
+        }
+        if (std::chrono::steady_clock::now() > end) {
+            throw DeviceError(fmt::format("{}. {}", detached->message, detached->remedy));
+        }
+    }
+    const std::map<std::string, bench::Command> commands{
         {"start", requestOf(options)}, {"stop", bench::StopRun{}}, {"acknowledge", bench::Acknowledge{}}};
-    const bool accepted = options.value == "status" || bench->send(commands.at(options.value));
+    const bool accepted = action == "status" || bench->send(commands.at(action));
     const bench::Snapshot now = bench->snapshot();
     if (!accepted && now.refusal.empty()) {
         throw DeviceError(fmt::format("the bench refuses that while it is {}", stateName(now.state)));
@@ -84,21 +84,28 @@ const std::map<std::string, bench::Command> commands{
 }  // namespace
 
 void CommandLine::addNetworkCommands() {
-    CLI::App* reader = add(&app_, "front-end", "Read some of an experiment's crates, for runs on another host",
-                           frontEnd, "front-end 2 --settings experiment.toml");
-    reader->add_option("NUMBER", options_.run, "Its place in experiment.front_ends, from 1")
+    auto& number = keep<std::uint32_t>();
+    auto& runs = keep<std::optional<std::uint64_t>>();
+    auto& action = keep<std::string>();
+    CLI::App* reader = add(
+        &app_, "front-end", "Read some of an experiment's crates, for runs on another host",
+        [&](const Options& options) { return frontEnd(options, number, runs); },
+        "front-end 2 --settings experiment.toml");
+    reader->add_option("NUMBER", number, "Its place in experiment.front_ends, from 1")
         ->required()
         ->check(CLI::Range(1, 99));
-    addCount(reader, "--runs", "End after this many, and not at Ctrl-C");
+    addCount(reader, "--runs", runs, "End after this many, and not at Ctrl-C");
 
     CLI::App* server = add(&app_, "serve", "Wait for attached windows to start and stop runs", serve,
                            "serve --settings experiment.toml --out runs");
     addOutputFolder(server);
     addSeconds(server, "End after this long, and not at Ctrl-C");
 
-    CLI::App* client = add(&app_, "remote", "Watch or control a bench in another process", remote,
-                           "remote stop --address daq1:5570 --keys keys");
-    client->add_option("ACTION", options_.value, "What to do")
+    CLI::App* client = add(
+        &app_, "remote", "Watch or control a bench in another process",
+        [&](const Options& options) { return remote(options, action); },
+        "remote stop --address daq1:5570 --keys keys");
+    client->add_option("ACTION", action, "What to do")
         ->required()
         ->transform(oneOf("action", std::array{"status", "start", "stop", "acknowledge"}));
     addSeconds(client, "For start: stop the triggers after this long")

@@ -19,7 +19,7 @@ void serveInstrument(const ServeRequest& request, const Settings& settings,
     }
     // 5025 is SCPI's own port, and the others follow it so that all three can be served.
     const auto usualPort = static_cast<std::uint16_t>(5025 + static_cast<int>(request.kind));
-    EmulatedInstrument instrument(request.kind, settings,
+    EmulatedInstrument instrument(request.kind, settings.emulator,
                                   {.host = settings.emulator.host,
                                    .port = request.port.value_or(usualPort),
                                    .serial = request.serial,

@@ -8,13 +8,11 @@
 #include <string>
 #include <vector>
 
-#include "beambench/amplitude.hpp"
 #include "beambench/calo.hpp"
 #include "beambench/inference.hpp"
 #include "bench/settings/sections.hpp"
 #include "boards/instruments/models.hpp"
 #include "boards/utca/crate_emulator.hpp"
-#include "boards/vck190/emulator/profile.hpp"
 #include "db/constants.hpp"
 #include "db/midas/midas_writer.hpp"
 #include "db/midas/run_header.hpp"

@@ -3,6 +3,7 @@
 set(parts)
 beambench_part(digitizer ON readout)
 beambench_part(processor ON readout)
+beambench_part(workload ON workloads/registry)
 
 add_library(beambench_toys INTERFACE)
 beambench_link_whole(beambench_toys ${parts})

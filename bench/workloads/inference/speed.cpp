@@ -12,6 +12,7 @@
 #include "db/io/output_file.hpp"
 #include "db/model_file.hpp"
 #include "engine/cuda/device.hpp"
+#include <algorithm>
 
 namespace beambench::bench {
 namespace {
