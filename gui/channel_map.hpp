@@ -12,7 +12,7 @@ class ChannelMap final : public QWidget {
 public:
     enum class Quantity : std::uint8_t { Rate, Height, Pedestal, Noise };
 
-    /// `message` gets what goes wrong with a mask.
+    /// `message` shows the error if a mask cannot be changed.
     ChannelMap(Session& session, Message* message);
 
     void setQuantity(Quantity quantity);

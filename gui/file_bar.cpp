@@ -33,7 +33,7 @@ void FileBar::open(const QString& file) {
     asked_.file = file.toStdString();
     shown_.reset();
 
-    content_->tell("reading it through…");
+    content_->tell("reading the file…");
     message_->tell({});
     index_->setValue(0);
     inspection_.ask(bench::InspectFile{asked_.file});
@@ -82,7 +82,7 @@ void FileBar::draw(bench::Snapshot& now, bool frozen) {
     }
     if (reply != nullptr && reply->browsed) {
         const bool pastEnd = reply->browsed->index < asked_.index;
-        message_->tell(pastEnd ? "That is its last fill." : "");
+        message_->tell(pastEnd ? "That is the file's last fill." : "");
         if (pastEnd && wanted() == asked_.index) {
             asked_.index = reply->browsed->index;
             index_->setValue(static_cast<int>(asked_.index));

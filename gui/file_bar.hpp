@@ -12,7 +12,7 @@ public:
     explicit FileBar(Session& session);
 
     void open(const QString& file);
-    /// Puts the file's fill into the snapshot, and takes out all that is of the run.
+    /// Puts the file's fill into the snapshot, and takes out everything that belongs to the run.
     void draw(bench::Snapshot& now, bool frozen);
 
 private:

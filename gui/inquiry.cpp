@@ -53,7 +53,7 @@ void Inquiry::ask(const bench::Question& question) {
         ++asked_;
     } else {
         const std::string refusal = session_.bench.snapshot().refusal;
-        message_->warn(refusal.empty() ? "Too much is waiting: try again." : text(refusal));
+        message_->warn(refusal.empty() ? "The bench has too many requests waiting: try again." : text(refusal));
         taken_ = asked_;  // a reply that is still to come is to an earlier question
         failed_ = true;
     }

@@ -20,7 +20,7 @@ public:
     void warn(const QString& error);
 };
 
-/// The questions of one topic.
+/// Asks the bench the questions of one topic, and collects the replies.
 class Inquiry {
 public:
     /// The replies' errors and notes go to `message`.
@@ -28,7 +28,7 @@ public:
         : session_(session), topic_(std::move(topic)), message_(message) {}
 
     void ask(const bench::Question& question);
-    /// The reply to the last question, once.
+    /// The reply to the last question. It is returned only once; otherwise the result is null.
     [[nodiscard]] const bench::Reply* take(const bench::Snapshot& now);
     [[nodiscard]] bool isWaiting() const { return taken_ < asked_; }
 
@@ -41,14 +41,14 @@ private:
     bool failed_ = false;
 };
 
-/// Verdicts are coloured.
+/// Shows a bench::Table, with verdicts in colour.
 class TableView final : public QTableWidget {
 public:
     explicit TableView(const QString& name);
 
     /// Keeps the selection, and the place to which it is scrolled.
     void display(const bench::Table& table);
-    /// That column of the selected rows, from the top.
+    /// The values of one column in the selected rows, from the top.
     template <class T>
     [[nodiscard]] std::vector<T> selected(std::string_view column) const {
         std::vector<T> values;
@@ -64,11 +64,11 @@ private:
     bench::Table table_;
 };
 
-/// NaN for what is no number.
+/// The cell's number, or NaN if it holds none.
 [[nodiscard]] double numberOf(const bench::Cell& cell);
 
 [[nodiscard]] QPushButton* button(const QString& name, const QString& label, const std::function<void()>& action);
-/// A null stands for free space.
+/// Lays the widgets out in a row. A null stands for free space.
 [[nodiscard]] QHBoxLayout* rowOf(std::initializer_list<QWidget*> widgets);
 [[nodiscard]] QLabel* heading(const QString& title);
 

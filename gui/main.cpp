@@ -60,19 +60,23 @@ int run(int argc, char** argv) {
     app.footer("Example:\n  beambench-gui --start --settings crate.toml\n  beambench-gui wave0.dat");
     app.add_option("FILE", recording, "A run or a recording to step through");
     app.add_option("--settings", settingsFile,
-                   "A TOML file, read at each start; by default ~/.config/beambench/settings.toml, if it exists")
+                   "A TOML settings file, read before each run; by default ~/.config/beambench/settings.toml, if "
+                   "it exists")
         ->type_name("FILE");
     app.add_option("--set", request.setup.assignments, "Change one setting")
         ->type_name("KEY=VALUE")
         ->allow_extra_args(false);
-    app.add_option("--backend", backend, "auto, reference, cpu or cuda")->type_name("NAME");
+    app.add_option("--backend", backend, "Where to process the data: auto, reference, cpu or cuda")
+        ->type_name("NAME");
     app.add_option("--out", out, "The folder for run files; ~/.local/share/beambench/runs by default")
         ->type_name("DIR");
     app.add_option("--db", database, "The bench's database")->type_name("FILE");
     app.add_flag("--start", start, "Start a run at once");
-    app.add_option("--screenshot", screenshots, "Run for half a minute, save every view there as PNG, and end")
+    app.add_option("--screenshot", screenshots,
+                   "Run for half a minute, save every view in this folder as PNG, and exit")
         ->type_name("DIR");
-    app.add_option("--speed", speedSeconds, "Run this long, print how well the window keeps up, and end")
+    app.add_option("--speed", speedSeconds,
+                   "Run for this many seconds, print how well the window keeps up, and exit")
         ->type_name("SECONDS")
         ->check(CLI::Range(10.0, 1e6))
         ->excludes("--screenshot");
@@ -80,7 +84,7 @@ int run(int argc, char** argv) {
         ->type_name("HOST:PORT")
         ->expected(0, 1)
         ->excludes("--screenshot", "--speed", "--start");
-    app.add_option("--keys", keys, "A folder with its control.key or watch.key")
+    app.add_option("--keys", keys, "A folder with the attached bench's control.key or watch.key")
         ->type_name("DIR")
         ->needs("--attach");
     try {

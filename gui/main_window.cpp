@@ -93,7 +93,7 @@ void MainWindow::addMenus() {
     QMenu* view = menuBar()->addMenu("&View");
     int place = 0;
     for (const QString& title : viewTitles()) {
-        // Past Ctrl+9, they go on with Alt+1.
+        // After Ctrl+9, the shortcuts go on with Alt+1.
         const auto shortcut = (place < 9 ? Qt::CTRL : Qt::ALT) | static_cast<Qt::Key>(Qt::Key_1 + (place % 9));
         view->addAction(title, shortcut, [this, title] { showView(title); });
         ++place;

@@ -22,7 +22,7 @@ public:
     void showView(const QString& title);
     /// Gives every view something to show, and leaves a run going. It runs the event loop meanwhile.
     void demonstrate();
-    /// To step through, or to replay.
+    /// Opens a file to step through, or to replay.
     void openFile(const QString& file);
 
 private:

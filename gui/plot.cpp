@@ -29,7 +29,7 @@ Plot::Plot(const QString& name, const QString& title, const QString& xLabel, con
     setObjectName(name);
     setMinimumSize(280, 160);
     setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
-    setToolTip("Drag to move, scroll to zoom, double-click to fit; right-click for more");
+    setToolTip("Drag to move, scroll to zoom, double-click to autoscale; right-click for more");
     setInteractions(QCP::iRangeDrag | QCP::iRangeZoom);
     // Antialiased or wide lines through thousands of points cost up to a second a frame.
     setNotAntialiasedElements(QCP::aePlottables);
@@ -82,7 +82,7 @@ void Plot::applyPalette() {
     QList<QCPAxis*> axes{xAxis, yAxis};
     if (map_ != nullptr) {
         axes.append(map_->colorScale()->axis());
-        // The gradient's darkest blue cannot be told from dark paper.
+        // The gradient's darkest blue cannot be told from a dark background.
         QCPColorGradient gradient = evenGradient();
         if (paper.lightness() < ink.lightness()) {
             gradient.setColorStopAt(0, QColor(0x3B, 0x6F, 0xB6));
@@ -287,9 +287,9 @@ void Plot::contextMenuEvent(QContextMenuEvent* event) {
         const bool logarithmic = yAxis->scaleType() == QCPAxis::stLogarithmic;
         menu.addAction(logarithmic ? "Linear axis" : "Log axis", [=, this] { setLogarithmic(!logarithmic); });
         menu.addAction("Keep as a reference", [this] { keepReference(); });
-        menu.addAction("Drop the reference", [this] { dropReference(); })->setEnabled(!references_.isEmpty());
+        menu.addAction("Remove the reference", [this] { dropReference(); })->setEnabled(!references_.isEmpty());
     }
-    menu.addAction(cursor_->visible() ? "Drop the cursor" : "Measure from here", [&] {
+    menu.addAction(cursor_->visible() ? "Remove the cursor" : "Measure from here", [&] {
         cursor_->point1->setCoords(xAxis->pixelToCoord(event->x()), 1);
         cursor_->point2->setCoords(xAxis->pixelToCoord(event->x()), 2);
         cursor_->setVisible(!cursor_->visible());

@@ -9,8 +9,8 @@
 
 namespace beambench::gui {
 
-/// A plot in the bench's style. It follows its data until the user drags or zooms it; a double click brings that
-/// back. Its menu has the log axis, a reference, a cursor and the exports.
+/// A plot in the bench's style. It follows its data until the user drags or zooms it; a double click autoscales it
+/// again. Its menu has the log axis, a reference, a cursor and the exports.
 class Plot : public QCustomPlot {
 public:
     using Points = QVector<QCPGraphData>;
@@ -19,18 +19,18 @@ public:
 
     /// `colour` chooses one of a set that colour-blind people can tell apart. A name puts it in the legend.
     QCPGraph* addLine(std::size_t colour, const QString& name = {});
-    /// Shown in place of lines.
+    /// Adds a colour map, which is shown in place of lines.
     QCPColorMap* addMap(const QString& valueLabel);
     void setTitle(const QString& title);
-    /// The run or the file that it is of, written in its corner.
+    /// Names the run or the file that the plot shows, in its corner.
     void setSubject(const QString& subject);
     [[nodiscard]] QString subject() const { return subject_->text(); }
-    /// Back to no data, no subject and its first title. A reference stays.
+    /// Removes the data and the subject, and restores the first title. A reference stays.
     void clear();
     void setLogarithmic(bool on);
-    /// The axis along the bottom then shows this, and not all the data.
+    /// The horizontal axis then shows this range, and not that of the data.
     void setWholeRange(const QCPRange& range) { whole_ = range; }
-    /// The axis then reaches `headroom` times as far as the data.
+    /// Starts the vertical axis at 0, and ends it at `headroom` times the largest value.
     void startAtZero(double headroom = 1.05) {
         fromZero_ = true;
         headroom_ = headroom;
@@ -38,13 +38,13 @@ public:
 
     [[nodiscard]] bool isFollowing() const { return following_; }
     void follow();
-    /// Draws again, after fitting the axes to the data unless the user has moved them.
+    /// Draws again, and autoscales the axes unless the user has moved them.
     void refresh();
 
     /// Leaves copies of the lines as they are now, in grey.
     void keepReference();
     void dropReference();
-    /// As PNG, PDF or CSV, by the name's ending. Returns false if that fails.
+    /// Saves the plot as PNG, PDF or CSV, by the name's ending. Returns false if that fails.
     bool exportTo(const QString& file);
 
 private:
@@ -72,7 +72,7 @@ private:
 /// A histogram's counts, over the middles of its bins.
 [[nodiscard]] Plot::Points binCentres(std::span<const std::uint64_t> counts, double firstEdge, double width);
 
-/// From dark blue to yellow, evenly in brightness.
+/// A colour gradient from dark blue to yellow, which rises evenly in brightness.
 [[nodiscard]] QCPColorGradient evenGradient();
 
 }  // namespace beambench::gui

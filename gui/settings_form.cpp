@@ -38,7 +38,7 @@ void SettingsForm::draw() {
 void SettingsForm::attempt(const std::function<void()>& work) {
     try {
         work();
-        message_->tell("A change holds from the next run on.");
+        message_->tell("A change applies from the next run on.");
     } catch (const std::exception& error) {
         message_->warn(text(error.what()).remove("--set "));
     }
@@ -68,7 +68,7 @@ void SettingsForm::addRow(const bench::Field& field) {
     tree_->setItemWidget(item, 1, edit);
 }
 
-// A value that is refused gives way to the one in force. One that is taken replaces any earlier, even a bad one.
+// A refused value is replaced by the one in force. An accepted value replaces any earlier one, even a bad one.
 void SettingsForm::assign(const QString& key, const QString& value) {
     const std::string assignment = (key + '=' + value).toStdString();
     attempt([this] { showValues(); });

@@ -12,16 +12,17 @@ namespace beambench::gui {
 
 class Message;
 
-/// Settings, from the same schema that checks the command's. A change holds from the next run or engine on.
+/// A form for settings, built from the same schema as the command line's. A change applies from the next run or
+/// engine on.
 class SettingsForm final : public QWidget {
 public:
-    /// Without sections it has all.
+    /// With no `sections` it shows all settings.
     SettingsForm(Session& session, const QString& name, const QStringList& sections);
 
-    /// Follows the changes that others make.
+    /// Shows the changes that other forms have made.
     void draw();
     void showOnly(const QString& wanted);
-    /// Shows what `work` throws.
+    /// Calls `work`, and shows any error that it throws.
     void attempt(const std::function<void()>& work);
 
 private:

@@ -8,7 +8,7 @@
 namespace beambench::gui {
 namespace {
 
-/// As WAV: one channel of 16 bits.
+/// Writes the tones as WAV, with one channel of 16 bits.
 void writeTones(QIODevice& file) {
     constexpr qint32 kRate = 16000;
     constexpr qint32 kToneSamples = kRate / 5;

@@ -5,7 +5,8 @@
 
 namespace beambench::gui {
 
-/// Two tones through the desktop's own player. Without one, there is only its bell, which many desktops mute.
+/// Plays two tones through the desktop's sound player. Without a player it rings the desktop's bell, which is
+/// often muted.
 class Siren {
 public:
     Siren() = default;

@@ -79,7 +79,7 @@ void StatusStrip::draw(const bench::Snapshot& now) {
         drawRun(*now.run, historyUpToNow(now));
     } else {
         counts_->clear();
-        source_->setText(now.attachedTo.empty() ? "Runs go to " + text(session_.request.setup.out.string())
+        source_->setText(now.attachedTo.empty() ? "Runs are saved in " + text(session_.request.setup.out.string())
                                                 : "Attached to the bench at " + text(now.attachedTo));
     }
 }

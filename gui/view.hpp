@@ -23,7 +23,7 @@ struct Session {
     std::function<void(const QString& file)> openFile;
     std::string refusal;  ///< why an attached bench did not allow the last command
 
-    /// The strip shows a refusal.
+    /// Sends a command. If it is refused, the status strip says why.
     bool send(const bench::Command& command) {
         const bool accepted = bench.send(command);
         refusal = accepted ? "" : bench.snapshot().refusal;
@@ -33,9 +33,9 @@ struct Session {
 
 class View : public QWidget {
 public:
-    /// For every snapshot, seen or not.
+    /// Called for every snapshot, whether the view is visible or not.
     virtual void record(const bench::Snapshot& /*now*/) {}
-    /// While it is in view and the window is not frozen.
+    /// Called while the view is visible and the window is not frozen.
     virtual void draw(const bench::Snapshot& now) = 0;
     /// Whether it draws an open file in place of the run.
     [[nodiscard]] virtual bool showsFiles() const { return false; }
@@ -50,7 +50,7 @@ struct ViewKind {
     std::function<View*(Session&)> make;
 };
 
-/// By their places among the tabs.
+/// All registered views, by their places among the tabs.
 inline std::map<int, ViewKind>& allViews() {
     static std::map<int, ViewKind> views;
     return views;
@@ -72,7 +72,7 @@ Widget* named(const QString& name, const Arguments&... arguments) {
     return widget;
 }
 
-/// File names and messages are not markup.
+/// Makes a label show plain text, so that file names and messages are never read as markup.
 template <class Label>
 Label* plain(Label* label) {
     label->setTextFormat(Qt::PlainText);
@@ -80,7 +80,7 @@ Label* plain(Label* label) {
     return label;
 }
 
-/// Bold through its font: a widget with a style sheet keeps its colours when the theme changes.
+/// Makes a label bold through its font: with a style sheet it would keep its colours when the theme changes.
 template <class Label>
 Label* bold(Label* label) {
     QFont font = label->font();
@@ -89,7 +89,8 @@ Label* bold(Label* label) {
     return label;
 }
 
-/// What a plot of this run says that it is of. An open file is no run of the bench, and has written no files.
+/// The name of the run, for the corner of a plot. An open file is not a run of the bench, and has written no
+/// files.
 inline QString subjectOf(const bench::RunStatus& run) {
     if (run.files.empty()) {
         return text(std::filesystem::path(run.header.origin).filename().string());
@@ -116,7 +117,7 @@ inline QString channelNameOf(const bench::RunStatus& run, std::uint32_t channel)
     return QString::number(channel) + (label.empty() ? QString() : " (" + text(label) + ")");
 }
 
-/// Now, by the clock that dates the bench's readings.
+/// The present time by the bench's clock, which dates its readings.
 inline QDateTime benchTimeOf(const bench::Snapshot& now) {
     return QDateTime::currentDateTimeUtc().addMSecs(now.clockAheadMs);
 }

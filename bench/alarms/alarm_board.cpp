@@ -58,17 +58,17 @@ void AlarmBoard::start(const std::string& command, const Alarm& alarm) {
             variables.emplace_back(variable);
         }
     }
-    // It must not keep the run's sockets and files open.
+    // The command must not keep the run's sockets and files open.
     posix_spawn_file_actions_t actions{};
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
     posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    // Whoever reads our log through a pipe would wait for a slow command's end too.
+    // If the command inherited a pipe, whoever reads our log would also have to wait for the command to end.
     if (struct stat log{}; fstat(STDERR_FILENO, &log) != 0 || S_ISFIFO(log.st_mode) || S_ISSOCK(log.st_mode)) {
         posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
     }
     posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
-    // In a session of its own, the Ctrl-C that ends a run does not end the call for help.
+    // The command gets a session of its own, so that the Ctrl-C which ends a run does not end it too.
     posix_spawnattr_t attributes{};
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
@@ -78,8 +78,8 @@ void AlarmBoard::start(const std::string& command, const Alarm& alarm) {
                     pointersTo(variables).data()) == 0) {
         commands_.push_back(process);
     } else {
-        logWarning(fmt::format("alarms.command was not started for {}; {} of them are still running", alarm.name,
-                               commands_.size()));
+        logWarning(fmt::format("alarms.command was not started for {}; {} earlier commands are still running",
+                               alarm.name, commands_.size()));
     }
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);

@@ -11,13 +11,13 @@ namespace beambench::bench {
 /// The alarms of a bench, across its runs. One stays until its cause is over and a person has acknowledged it.
 class AlarmBoard {
 public:
-    /// Raises it, or renews its message. Returns true if its cause is new; `command` is then started, if there is
-    /// one.
+    /// Raises the alarm, or renews its message. Returns true if its cause is new, and then starts `command`, if
+    /// any.
     bool raise(const std::string& name, const std::string& message, const std::string& remedy,
                const std::string& command);
     void clear(const std::string& name);
     void clearAll();
-    /// An empty name stands for all.
+    /// An empty name acknowledges all alarms.
     void acknowledge(const std::string& name);
 
     [[nodiscard]] std::vector<Alarm> alarms() const;

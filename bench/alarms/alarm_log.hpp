@@ -20,14 +20,14 @@ public:
              std::optional<std::int64_t> run);
     AlarmLog(const AlarmLog&) = delete;
     AlarmLog& operator=(const AlarmLog&) = delete;
-    /// With the work, every cause is over.
+    /// Marks every alarm's cause as over, since the run or procedure has ended.
     ~AlarmLog();
 
     /// An empty message says that all is well. `parts` are the crates or channels that it is about: an alarm that
     /// spreads to another is raised again.
     void set(const std::string& name, const std::string& message, const std::string& remedy = "",
              const std::set<std::string>& parts = {});
-    /// The first 100 that were raised.
+    /// The first 100 alarms that were raised.
     [[nodiscard]] std::vector<db::Alarm> raised() const;
 
 private:
@@ -39,7 +39,7 @@ private:
     std::optional<std::int64_t> run_;
     mutable std::mutex mutex_;
     std::condition_variable_any changed_;
-    std::map<std::string, std::set<std::string>> active_;  ///< with all parts that each has had
+    std::map<std::string, std::set<std::string>> active_;  ///< each active alarm, with all the parts it has named
     std::vector<db::Alarm> raised_;
     std::vector<db::Alarm> unstored_;
     std::jthread thread_;

@@ -13,7 +13,7 @@ namespace {
 /// Damage that comes in bursts is one alarm.
 constexpr double kCalmSeconds = 10;
 constexpr const char* kGainRemedy =
-    "Go back to the bias of the calibration, or take `procedure gain_bias` and `procedure laser_gain`";
+    "Go back to the bias of the calibration, or run `procedure gain_bias` and `procedure laser_gain`";
 
 std::vector<std::size_t> channelsWith(ChannelHealth health, const std::vector<ChannelStatus>& all) {
     std::vector<std::size_t> channels;
@@ -95,7 +95,7 @@ void RunWatch::lookAtFlow(const RunStatus& status) {
                  ? fmt::format("{} fills are lost, and {} events damaged{}", status.fills.lost,
                                harmed - status.fills.lost, kinds.empty() ? "" : " (" + kinds + ")")
                  : "",
-             "The log names the boards; if it goes on, reseat them and take `procedure link`");
+             "The log names the boards; if it goes on, reseat them and run `procedure link`");
 }
 
 void RunWatch::lookAtChannels(const RunStatus& status) {
@@ -134,7 +134,7 @@ void RunWatch::lookAtChannels(const RunStatus& status) {
             : "",
         fmt::format("Learn their shape with `beambench template learn {}`", status.header.run));
     watch("pedestal_drift", ChannelHealth::Drifting, "the pedestal has moved since the run began",
-          "Check the temperature, and take `procedure pedestal`");
+          "Check the temperature, and run `procedure pedestal`");
 }
 
 void RunWatch::lookAtHits(const RunStatus& status, bool isLast) {
@@ -198,7 +198,7 @@ void RunWatch::lookAtGains(const RunStatus& status) {
 void RunWatch::lookAtCrates(const RunStatus& status) {
     setForCrates(
         status, "front_end_lost", [](const CrateStatus& c) { return c.unheard ? c.problem : ""; },
-        "See to its host, and start `beambench front-end` again: it rejoins the run");
+        "Check its host, and start `beambench front-end` again: it rejoins the run");
     setForCrates(
         status, "crate_lost", [](const CrateStatus& c) { return c.unheard ? "" : c.problem; },
         "Check its power and network; once it answers, it is set up again and rejoins the run");
@@ -206,10 +206,10 @@ void RunWatch::lookAtCrates(const RunStatus& status) {
         status, "crate_late",
         [](const CrateStatus& c) {
             return c.built.silent && c.problem.empty()
-                       ? "events are written without it, after experiment.timeout_seconds"
+                       ? "events are written without this crate, after experiment.timeout_seconds"
                        : "";
         },
-        "Check its link and its host; what comes late is stored by itself");
+        "Check its link and its host; fragments that come late are stored separately");
     std::uint64_t mismatches = 0;
     for (const CrateStatus& crate : status.crates) {
         mismatches += crate.built.clockMismatches;
@@ -221,7 +221,7 @@ void RunWatch::lookAtCrates(const RunStatus& status) {
     setForCrates(
         status, "out_of_step",
         [&](const CrateStatus& c) {
-            return recent && c.built.clockMismatches > 0 ? "its time stamps are not those of the others" : "";
+            return recent && c.built.clockMismatches > 0 ? "its time stamps differ from the other crates'" : "";
         },
         "Stop the timing system, reset its counters, and start it only when a new run waits for triggers");
 }
@@ -232,7 +232,7 @@ void RunWatch::lookAtDisk(const RunStatus& status) {
     constexpr double kSettledSeconds = 60;
     const double free = static_cast<double>(status.diskBytes.value_or(UINT64_MAX));
     const double minutes = free * status.seconds / static_cast<double>(status.storedBytes) / 60;
-    // Early on, one fill with its raw data would pass for a high rate.
+    // Early in a run, one fill with its raw data would look like a high data rate.
     const bool soon = status.seconds > kSettledSeconds && minutes < limits_.diskMinutes;
     log_.set("disk",
              free < limits_.diskGb * 1e9 || soon
@@ -254,7 +254,7 @@ void RunWatch::look(const RunStatus& status, bool isLast) {
              tagger.problem.empty() && invalid > 0
                  ? fmt::format("{} pile-up scores are not numbers from 0 to 1", invalid)
                  : tagger.problem,
-             "The data are safe; store a sound model with `beambench model add`");
+             "The data are safe; store a working model with `beambench model add`");
 }
 
 }  // namespace beambench::bench

@@ -23,7 +23,7 @@ private:
     void lookAtDisk(const RunStatus& status);
     void lookAtHits(const RunStatus& status, bool isLast);
     void lookAtGains(const RunStatus& status);
-    /// `causeOf` is empty for a crate that is well.
+    /// `causeOf` gives an empty text for a crate that has no problem.
     void setForCrates(const RunStatus& status, const std::string& name,
                       const std::function<std::string(const CrateStatus&)>& causeOf, const std::string& remedy);
 

@@ -17,7 +17,7 @@ Report exportRun(const ExportRequest& request, const Settings& settings, const s
     db::RunReader run(db::findRunFile(request.run, database), !request.single);
     std::optional<db::RunHeader> refitted;
     db::Reconstruct reconstruct;
-    if (asksForRefit( settings.calib, settings.pulses)) {
+    if (asksForRefit(settings.calib, settings.pulses)) {
         const Reconstructor refit = reconstructorFor(StoredRun(run.file().path()), settings, database);
         refitted = refit.header;
         reconstruct = refit.reconstruct;

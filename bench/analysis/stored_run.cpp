@@ -144,7 +144,7 @@ StoredRun::LeftOut StoredRun::forEachFill(
 
 Refitter::Refitter(const StoredRun& run, const Settings& settings, const db::RunConstants& constants)
     : plan_(withTemplates(run.config, settings.pulses, constants, run.header.scale)),
-      clusterer_(makeClusterer( settings.pulses, run.detector, constants)) {}
+      clusterer_(makeClusterer(settings.pulses, run.detector, constants)) {}
 
 std::optional<db::Reconstruction> Refitter::operator()(const db::BankReader& banks) {
     const std::optional<db::StoredResult> stored = banks.result(plan_.rules.channels);
@@ -161,13 +161,13 @@ std::optional<db::Reconstruction> Refitter::operator()(const db::BankReader& ban
                               banks.adcOffset()};
 }
 
-bool asksForRefit( const Settings::Calib& calib, const Settings::Pulses& pulses) {
+bool asksForRefit(const Settings::Calib& calib, const Settings::Pulses& pulses) {
     return calib.use != CalibrationUse::Auto || !pulses.shape.empty();
 }
 
 Reconstructor reconstructorFor(const StoredRun& run, const Settings& settings,
                                const std::filesystem::path& database) {
-    if (!asksForRefit( settings.calib, settings.pulses)) {
+    if (!asksForRefit(settings.calib, settings.pulses)) {
         return {run.header, [](const db::BankReader& banks) { return banks.reconstruction(); }};
     }
     db::Database opened(database);

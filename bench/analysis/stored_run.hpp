@@ -51,7 +51,7 @@ private:
 };
 
 /// Whether the settings ask for other constants than a run's own.
-[[nodiscard]] bool asksForRefit( const Settings::Calib& calib, const Settings::Pulses& pulses);
+[[nodiscard]] bool asksForRefit(const Settings::Calib& calib, const Settings::Pulses& pulses);
 
 struct Reconstructor {
     db::RunHeader header;  ///< the run's header, with the constants that `reconstruct` uses

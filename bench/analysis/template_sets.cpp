@@ -101,7 +101,8 @@ Report importTemplate(const TemplateImport& request, const Settings& settings,
     const calo::PulseTemplate shape = db::readTemplateFile(request.file);
     db::CalibrationSet set = beginSet("template", settings.calib, request.provenance, request.emulated, 0);
     for (const Settings& crate : eachCrate(withSeed(settings), request.crate)) {
-        const std::vector<std::string> sensors = sensorsOf( crate.calib, crate.crate, {.map = channelMapOf( crate.crate)});
+        const std::vector<std::string> sensors =
+            sensorsOf(crate.calib, crate.crate, {.map = channelMapOf(crate.crate)});
         for (const std::uint32_t c : chosenChannels(request.channels, sensors.size())) {
             set.constants.push_back(constantOf(sensors[c], shape));
         }

@@ -156,7 +156,7 @@ void plot(const std::string& name, const calo::PulseTemplate& shape, std::span<c
 std::vector<ChannelTemplate> learnTemplates(const StoredRun& run, const Settings& settings) {
     std::vector<Collection> collections(run.header.map.size());
     const std::int64_t fills = collect(run, collections);
-    const std::vector<std::string> sensors = sensorsOf( settings.calib, settings.crate, run.detector);
+    const std::vector<std::string> sensors = sensorsOf(settings.calib, settings.crate, run.detector);
     std::vector<ChannelTemplate> channels(collections.size());
     inParallel(channels.size(), [&](std::size_t c) {
         const double noise = std::sqrt(collections[c].variances.mean());

@@ -39,12 +39,12 @@ struct RunRequest {
 };
 struct StopRun {};
 
-/// The channel whose samples LiveFill holds.
+/// Chooses the channel whose samples LiveFill holds.
 struct PickChannel {
     std::uint32_t channel = 0;
 };
 
-/// The crate of an experiment that the live plots are of.
+/// Chooses the crate that the live plots show, in a run with several.
 struct PickCrate {
     std::uint32_t crate = 0;
 };
@@ -53,7 +53,7 @@ struct Acknowledge {
     std::string alarm;  ///< empty for all
 };
 
-/// Beside a run, or alone. Refused while that workload runs on that backend.
+/// Starts a workload's engine, beside a run or alone. Refused if it already runs on that backend.
 struct StartEngine {
     std::string workload;
     Backend backend = Backend::Cpu;
@@ -66,21 +66,22 @@ struct StopEngine {
     Backend backend = Backend::Cpu;
 };
 
-/// Refused during a run or another procedure, as a run is during it.
+/// Starts a procedure. Refused during a run or another procedure; no run can start until it ends.
 struct StartProcedure {
     Setup setup;           ///< its settings, database and folder
-    std::string name;      ///< or a file
+    std::string name;      ///< a shipped procedure's name, or a file's path
     std::string channels;  ///< such as "3, 17"; empty for all
     bool resume = false;
     bool askOnEmulator = false;
 };
 
-/// To the procedure's prompt. Abort needs none.
+/// Answers the procedure's prompt. Abort also works when there is no prompt.
 struct AnswerProcedure {
     Answer answer = Answer::Done;
 };
 
-/// The reply comes in a later snapshot, under the topic. Topics do not wait for each other.
+/// Asks the bench a question. The reply comes in a later snapshot, under the topic. Topics do not wait for each
+/// other.
 struct Ask {
     std::string topic;
     Question question;
@@ -104,7 +105,7 @@ struct Snapshot {
     std::shared_ptr<const ProcedureStatus> procedure;             ///< the current one, or the last
     std::map<std::string, std::shared_ptr<const Reply>> replies;  ///< each topic's latest
     std::string attachedTo;                                       ///< the address of a bench in another process
-    bool watchOnly = false;                                       ///< it refuses our commands
+    bool watchOnly = false;                                       ///< that bench refuses our commands
     /// Why a bench in another process did not allow our latest command. Empty if it did, or if only its state was
     /// in the way.
     std::string refusal;
@@ -113,13 +114,13 @@ struct Snapshot {
     [[nodiscard]] bool procedureIsRunning() const { return procedure && procedure->running; }
 };
 
-/// Any thread may call; neither call waits for the run.
+/// Runs and procedures, as a client controls them. Any thread may call, and no call waits for the run.
 class Bench {
 public:
     Bench() = default;
     Bench(const Bench&) = delete;
     Bench& operator=(const Bench&) = delete;
-    /// Ends a run or a procedure in order.
+    /// Ends a run or a procedure cleanly.
     virtual ~Bench() = default;
 
     /// Returns false if the command is refused in the current state.

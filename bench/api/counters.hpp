@@ -41,7 +41,8 @@ struct Monitoring {
     std::vector<Counter> counters;
     std::vector<Histogram> histograms;
 
-    /// Joins another crate's to these. Of two levels the higher stays; counts, times and histograms are added up.
+    /// Adds another crate's counters and histograms to these. Of two levels the higher stays; counts, times and
+    /// histograms are added up.
     void add(const Monitoring& more);
     /// 0 if there is no such counter.
     [[nodiscard]] double valueOf(std::string_view name) const;

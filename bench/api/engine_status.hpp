@@ -11,7 +11,7 @@
 
 namespace beambench::bench {
 
-/// Shares of its time, as modelled.
+/// The shares of its time that one AI Engine tile spends in each state, as modelled.
 struct TileLoad {
     unsigned column = 0;
     unsigned row = 0;
@@ -20,10 +20,11 @@ struct TileLoad {
     double blocked = 0;
 };
 
-/// The vertexer against the truth, and one readout frame of its latest time frame. Lengths are in mm.
+/// The vertex finder's results against the truth, and one readout frame of its latest time frame. Lengths are in
+/// mm.
 struct VertexDisplay {
     static constexpr double kUmInBin = 2;
-    static constexpr std::size_t kBins = 101;  ///< about 0
+    static constexpr std::size_t kBins = 101;  ///< centred on a residual of 0
 
     struct Point {
         double z = 0;
@@ -35,11 +36,11 @@ struct VertexDisplay {
     };
 
     std::uint64_t findable = 0;
-    std::uint64_t matched = 0;  ///< of those
+    std::uint64_t matched = 0;  ///< findable vertices that were found
     std::uint64_t found = 0;
     std::uint64_t fakes = 0;
-    std::vector<std::uint64_t> residuals = std::vector<std::uint64_t>(kBins);  ///< in z
-    std::vector<Segment> lines;                                                ///< a sample
+    std::vector<std::uint64_t> residuals = std::vector<std::uint64_t>(kBins);  ///< a histogram, in z
+    std::vector<Segment> lines;                                                ///< a sample of the tracks
     std::vector<Point> vertices;
     std::vector<Point> truth;
 };
@@ -53,7 +54,8 @@ struct WorkloadInfo {
 
 /// One workload on one backend, fed by its generator.
 struct EngineStatus {
-    /// The errors' histogram has bins of half a decade from 1e-17. The two at its ends also take what is beyond.
+    /// The histogram of errors has bins of half a decade, from 1e-17. Its first and last bin also take all beyond
+    /// them.
     static constexpr double kFirstDecade = -17;
     static constexpr double kDecadesInBin = 0.5;
     static constexpr std::size_t kErrorBins = 30;
@@ -66,10 +68,10 @@ struct EngineStatus {
     std::string task;       ///< such as "gg_ttg in f32"
     bool modelled = false;  ///< the rate and the energy are not measured
     std::uint64_t items = 0;
-    std::uint64_t invalid = 0;  ///< among them, those that gave no result
+    std::uint64_t invalid = 0;  ///< items that gave no result
     double itemsPerS = 0;
     std::optional<double> joulesPerItem;
-    std::vector<std::uint64_t> errors;  ///< relative, of a sample against the reference
+    std::vector<std::uint64_t> errors;  ///< a histogram of a sample's relative errors against the reference
     double worstError = 0;
     std::vector<TileLoad> tiles;
     std::optional<VertexDisplay> vertices;

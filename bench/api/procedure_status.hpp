@@ -6,7 +6,7 @@
 
 namespace beambench::bench {
 
-/// The operator's, to a prompt.
+/// The operator's answer to a prompt.
 enum class Answer : std::uint8_t { Done, Skip, Abort };
 
 struct ProcedureStatus {
@@ -16,7 +16,7 @@ struct ProcedureStatus {
     std::string step;
     std::size_t results = 0;  ///< of all steps and channels, so far
     std::size_t resultsInAll = 0;
-    std::string prompt;  ///< that waits for an answer
+    std::string prompt;  ///< the prompt that waits for an answer
     Table channels;      ///< each one's verdict, its verdict in each step, and what failed
     std::string verdict;
     std::string error;

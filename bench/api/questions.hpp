@@ -1,7 +1,7 @@
 #pragma once
 
-// What a client can ask of the hardware, the records and files, apart from runs. Each says what its reply's table
-// is.
+// What a client can ask of the hardware, the records and files, apart from runs. Each names the command that gives
+// the same table.
 
 #include <memory>
 
@@ -104,7 +104,7 @@ struct Browsed {
 };
 
 struct Reply {
-    std::uint64_t number = 0;  ///< how many of its topic's questions are answered
+    std::uint64_t number = 0;  ///< how many questions of this topic have been answered
     std::string error;
     std::string note;
     Table table;

@@ -9,9 +9,9 @@ namespace beambench::bench {
 enum class State : std::uint8_t { Idle, Configuring, Running, Stopping, Failed };
 
 enum class Transition : std::uint8_t {
-    Start,  ///< the operator's, as is Stop
+    Start,  ///< the operator causes Start and Stop
     Stop,
-    Configured,  ///< the rest are the run's own
+    Configured,  ///< the run itself causes this and the rest
     InputEnded,
     Finished,
     Fail,
@@ -19,7 +19,7 @@ enum class Transition : std::uint8_t {
 
 [[nodiscard]] std::string_view stateName(State state);
 
-/// Nothing if the transition is refused in that state.
+/// The state after the transition, or nothing if the transition is refused in that state.
 [[nodiscard]] std::optional<State> nextState(State state, Transition transition);
 
 }  // namespace beambench::bench

@@ -53,7 +53,7 @@ std::vector<Counter> countersOf(const RunStatus& run) {
     list.count("pedestal_events", run.source.pedestalEvents,
                "Events that were triggered to measure the pedestals");
     list.count("other_events_damaged", run.source.otherEventsDamaged,
-               "Damaged events that are no fills, such as the laser's");
+               "Damaged events that are not fills, such as the laser's");
     list.count("skipped_bytes", run.source.skippedBytes, "Bytes that belonged to no whole event");
     if (run.header.source != "replay") {
         addLiveCounters(run.source, list);
@@ -61,16 +61,16 @@ std::vector<Counter> countersOf(const RunStatus& run) {
     list.level("raw_ring", run.rawRingLevel, "How full the buffer in front of the engine is, from 0 to 1");
     list.level("result_ring", run.resultRingLevel, "How full the buffer in front of the file is, from 0 to 1");
     list.seconds("reading_seconds", run.stages.reading,
-                 "The time that the written fills took to arrive, added up");
+                 "The total time that the written fills took to arrive, in seconds");
     list.seconds("waiting_seconds", run.stages.waiting,
-                 "The time that the written fills waited for the engine, added up");
+                 "The total time that the written fills waited for the engine, in seconds");
     list.seconds("engine_seconds", run.stages.engine,
-                 "The time that the engine took for the written fills, added up");
+                 "The total time that the engine took for the written fills, in seconds");
     list.seconds("writing_seconds", run.stages.writing,
-                 "The time from the engine to the file, added up over the written fills");
+                 "The total time that the written fills took from the engine to the file, in seconds");
     list.level("disk_free_bytes",
                run.diskBytes ? std::optional(static_cast<double>(*run.diskBytes)) : std::nullopt,
-               "The room that is left for the run's files");
+               "The free disk space for the run's files, in bytes");
     return list.all;
 }
 
@@ -80,7 +80,7 @@ std::vector<Counter> countersOf(const CrateStatus& crate) {
     list.count("missing", crate.built.missing, "Events that were written without this crate");
     list.count("late", crate.built.late, "The crate's fragments that came after their event was written");
     list.count("clock_mismatches", crate.built.clockMismatches,
-               "The crate's fragments whose time stamp was not the other crates'");
+               "The crate's fragments whose time stamp differed from the other crates'");
     list.count("rejoins", crate.built.rejoins, "How often the crate was set up again and came back into the run");
     list.count("messages", crate.messages, "Fragments that came from the crate's front end");
     list.count("messages_lost", crate.messagesLost,

@@ -1,13 +1,13 @@
 #pragma once
 
-// The one table of a run's counters, and the one of each crate's.
+// The counters of a run and of each crate, listed once for every report and view.
 
 #include "bench/api/status.hpp"
 #include "bench/api/table.hpp"
 
 namespace beambench::bench {
 
-/// Those of the data flow, and then those of the run's processors and monitors.
+/// The counters of the data flow, and then those of the run's processors and monitors.
 [[nodiscard]] std::vector<Counter> countersOf(const RunStatus& run);
 [[nodiscard]] std::vector<Counter> countersOf(const CrateStatus& crate);
 

@@ -30,8 +30,8 @@ struct Alarm {
 
 enum class ChannelHealth : std::uint8_t { Ok, Masked, Absent, Dead, Hot, Drifting };
 
-/// Over a window of fills, in the unit of the source's samples. A hit is an island in which it passes its
-/// threshold. What is unknown is NaN.
+/// One channel, measured over a window of fills, in the unit of the source's samples. A hit is an island in which
+/// the channel passes its threshold. Unknown values are NaN.
 struct ChannelStatus {
     ChannelHealth health = ChannelHealth::Ok;
     double hitsPerFill = 0;
@@ -42,32 +42,33 @@ struct ChannelStatus {
     bool templateMisfits = false;  ///< its pulses do not have the shape of its template, so none is reported
 };
 
-/// Added up over the fills that were written.
+/// The time spent in each stage, added up over the fills that were written.
 struct StageSeconds {
     double reading = 0;
-    double waiting = 0;  ///< in the first ring
+    double waiting = 0;  ///< in the ring buffer before the engine
     double engine = 0;
-    double writing = 0;  ///< the second ring included
+    double writing = 0;  ///< includes the wait in the ring buffer after the engine
 };
 
 /// What only the source of the data knows.
 struct SourceStatus {
     std::uint64_t laserEvents = 0;
     std::uint64_t pedestalEvents = 0;
-    std::uint64_t otherEventsDamaged = 0;  ///< among the events that are no fill
+    std::uint64_t otherEventsDamaged = 0;  ///< damaged events that are not fills, such as the laser's
     std::uint64_t rawBytes = 0;
     std::uint64_t skippedBytes = 0;
-    std::optional<std::uint64_t> throttled;  ///< unknown for a timing system that is not ours
+    /// Triggers held back; unknown if the bench cannot read the timing system.
+    std::optional<std::uint64_t> throttled;
     double deadFraction = 0;
-    std::uint64_t overflowed = 0;  ///< front-panel triggers for which the boards had no room; among the throttled
+    std::uint64_t overflowed = 0;  ///< front-panel triggers that the boards had no room for; part of `throttled`
     std::uint64_t triggersAfterEnd = 0;
     std::uint64_t stalls = 0;
-    bool stalled = false;  ///< just now
+    bool stalled = false;  ///< the crate owes events and sends nothing, just now
     std::uint64_t linkDrops = 0;
     std::uint64_t ipbusRetries = 0;
     std::string cut;          ///< where a recording ends early
     bool unfinished = false;  ///< a recording was damaged, or its replay was stopped before its end
-    bool armed = false;       ///< it takes triggers
+    bool armed = false;       ///< the source accepts triggers
 };
 
 /// The network that tags pile-up in islands.
@@ -75,18 +76,18 @@ struct TaggerStatus {
     std::string model;                 ///< the one in force, in words; empty if there is none
     std::vector<std::int64_t> models;  ///< all that have scored a fill, in turn; 0 is the built-in one
     std::string backend;
-    std::string problem;  ///< why the model that should be in force is not
+    std::string problem;  ///< why the model that should be in force is not used
     double threshold = 0;
 };
 
 /// What became of a crate's fragments, of all types of trigger.
 struct BuiltCounts {
     std::uint64_t joined = 0;
-    std::uint64_t missing = 0;  ///< events that were written without one
-    std::uint64_t late = 0;     ///< that came after that, and were written by themselves
+    std::uint64_t missing = 0;  ///< events that were written without this crate's fragment
+    std::uint64_t late = 0;     ///< fragments that came after their event, and were written alone
     std::uint64_t clockMismatches = 0;
     std::uint64_t rejoins = 0;
-    bool silent = false;  ///< it is no longer waited for
+    bool silent = false;  ///< the event builder no longer waits for this crate
 };
 
 /// One crate of an experiment.
@@ -94,8 +95,8 @@ struct CrateStatus {
     std::uint32_t number = 0;
     std::uint32_t frontEnd = 0;  ///< 0 if the run reads it itself
     std::string problem;         ///< why it is out of the run
-    bool unheard = false;        ///< that is its front end's silence
-    std::uint64_t messages = 0;  ///< that came from its front end
+    bool unheard = false;        ///< the problem is that its front end is silent
+    std::uint64_t messages = 0;  ///< fragments that came from its front end
     std::uint64_t messagesLost = 0;
     BuiltCounts built;
     SourceStatus source;
@@ -111,7 +112,7 @@ struct RunStatus {
     std::vector<std::filesystem::path> files;
     double seconds = 0;
     db::FillCounts fills;
-    std::uint32_t damage = 0;  ///< every kind that was seen
+    std::uint32_t damage = 0;  ///< a flag for every kind of damage that was seen
     std::uint64_t storedBytes = 0;
     double rawRingLevel = 0;  ///< from 0 to 1
     double resultRingLevel = 0;
@@ -120,18 +121,19 @@ struct RunStatus {
     TaggerStatus tagger;
     Monitoring monitoring;
     std::vector<ChannelStatus> channels;
-    std::optional<std::uint64_t> diskBytes;  ///< that are left
-    std::vector<db::Reading> readings;       ///< the instruments' latest
-    db::Conditions conditions;               ///< the same, as the sensors feel them
+    std::optional<std::uint64_t> diskBytes;  ///< the free space on the disk
+    std::vector<db::Reading> readings;       ///< the instruments' latest readings
+    db::Conditions conditions;               ///< the bias and temperature of the sensors, from those readings
 
-    std::vector<std::string> alarms;           ///< those that this run has raised
-    std::vector<std::string> changedSettings;  ///< of a repeated run: those that differ from the original's
+    std::vector<std::string> alarms;  ///< the alarms that this run has raised
+    /// For a repeated run: the settings that differ from the original's.
+    std::vector<std::string> changedSettings;
     bool diskStalled = false;
 
-    // Of an experiment.
+    // These are for a run with several crates.
     std::vector<CrateStatus> crates;
-    std::uint32_t shownCrate = 0;       ///< that `channels` and the live plots are of
-    std::uint64_t fillsIncomplete = 0;  ///< among the damaged
+    std::uint32_t shownCrate = 0;       ///< the crate that `channels` and the live plots show
+    std::uint64_t fillsIncomplete = 0;  ///< damaged fills that lack a whole crate
 
     /// The value of a processor's or a monitor's counter, such as "islands".
     [[nodiscard]] std::uint64_t count(std::string_view name) const {
@@ -170,7 +172,7 @@ struct Persistence {
     std::uint64_t islands = 0;
     std::uint32_t samplesInColumn = 1;
     std::int32_t countsInRow = 1;
-    std::int32_t firstRow = 0;         ///< its lower edge is this many rows from the pedestal
+    std::int32_t firstRow = 0;         ///< the lowest row's lower edge, in rows from the pedestal
     std::vector<std::uint64_t> cells;  ///< kRows for each column
 };
 
@@ -188,7 +190,7 @@ struct LiveFill {
 
     std::int64_t fill = 0;
     std::int64_t trigger = 0;
-    std::uint32_t waveform = 0;  ///< among its trigger's
+    std::uint32_t waveform = 0;  ///< its place among the waveforms of its trigger
     double sampleNs = 0;         ///< for the time axis; assumed, if a recording does not state it
     std::uint32_t sumDecimation = 1;
     std::vector<std::int64_t> qSum;
@@ -196,7 +198,7 @@ struct LiveFill {
     std::uint32_t tracesBegin = 0;
     std::vector<Trace> traces;  ///< the highest island's highest channels
 
-    /// The picked channel, whole.
+    /// The whole waveform of the picked channel.
     struct Picked {
         struct FitPoint {
             double sample;
@@ -204,14 +206,14 @@ struct LiveFill {
         };
 
         std::uint32_t channel = 0;
-        std::vector<std::int16_t> samples;  ///< raw; none if it is absent
-        bool islandsOnly = false;           ///< between them, the samples are the pedestal
+        std::vector<std::int16_t> samples;  ///< raw samples; empty if the channel is absent
+        bool islandsOnly = false;  ///< only islands are known, so the samples between them are set to the pedestal
         double pedestal = 0;
         double threshold = 0;  ///< from the pedestal, with the polarity's sign
         std::vector<FitPoint> fit;
     } picked;
 
-    /// Known only of the run's own emulator.
+    /// What really happened in the fill. It is known only if the run started its own emulator.
     struct Truth {
         struct Pulse {
             double sample;
@@ -226,7 +228,8 @@ struct LiveFill {
     Persistence persistence;  ///< of the picked channel, over all fills since it was picked
 };
 
-/// The T-method of the run so far. Events that are no muon fills have only their energies, and no bins.
+/// The T-method histogram of the run so far: positrons above an energy threshold, against time. Events that are
+/// not muon fills give only energies, and no time bins.
 struct LiveWiggle {
     std::uint64_t positrons = 0;
     std::vector<precession::Bin> bins;

@@ -16,7 +16,7 @@ Cell cellOf(const std::optional<T>& value) {
     return value ? Cell(*value) : Cell();
 }
 
-/// What the command prints, and the window shows.
+/// A table that a command prints, or that the window shows.
 struct Table {
     using Row = std::vector<Cell>;
 

@@ -87,13 +87,13 @@ calo::PulseTemplate builtinTemplate() {
     return shape;
 }
 
-std::vector<std::string> sensorsOf( const Settings::Calib& calib, const Settings::Crate& crate, const Detector& detector) {
+std::vector<std::string> sensorsOf(const Settings::Calib& calib, const Settings::Crate& crate,
+                                   const Detector& detector) {
     std::string name = calib.detector.empty() ? detector.detector : calib.detector;
     if (name.empty()) {
         name = fmt::format("calo{}", crate.number);
     }
-    const bool recorded =
-        calib.detector.empty() && detector.recorded.channels.size() == detector.map.size();
+    const bool recorded = calib.detector.empty() && detector.recorded.channels.size() == detector.map.size();
     std::vector<std::string> sensors;
     for (const wire::Cable& cable : detector.map) {
         const std::string usual = recorded ? detector.recorded.channels[sensors.size()].sensor
@@ -103,7 +103,7 @@ std::vector<std::string> sensorsOf( const Settings::Calib& calib, const Settings
     return sensors;
 }
 
-bool usesRecorded( const Settings::Calib& calib, const Detector& detector) {
+bool usesRecorded(const Settings::Calib& calib, const Detector& detector) {
     return calib.use == CalibrationUse::Auto && detector.recorded.channels.size() == detector.map.size();
 }
 
@@ -120,10 +120,10 @@ void leaveOutTemplates(const std::vector<std::uint32_t>& misfits, db::RunConstan
 
 db::RunConstants constantsFor(const Settings& settings, const Detector& detector, db::Database* database) {
     db::RunConstants constants;
-    if (usesRecorded( settings.calib, detector)) {
+    if (usesRecorded(settings.calib, detector)) {
         constants = detector.recorded;
     } else {
-        for (const std::string& sensor : sensorsOf( settings.calib, settings.crate, detector)) {
+        for (const std::string& sensor : sensorsOf(settings.calib, settings.crate, detector)) {
             constants.channels.push_back({sensor, settings.calib.nominalGain});
         }
         if (database != nullptr && settings.calib.use != CalibrationUse::None) {
@@ -147,7 +147,7 @@ db::RunConstants constantsFor(const Settings& settings, const Detector& detector
         for (db::ChannelConstants& channel : constants.channels) {
             channel.pulseTemplate = 0;
         }
-    } else if (!usesRecorded( settings.calib, detector) && detector.scale.bits == kTemplateAdcBits &&
+    } else if (!usesRecorded(settings.calib, detector) && detector.scale.bits == kTemplateAdcBits &&
                detector.assumedSampleNs() == kTemplateSampleNs) {
         fillIn(builtinTemplate(), constants);
     }
@@ -202,7 +202,7 @@ calo::Config withTemplates(calo::Config config, const Settings::Pulses& pulses, 
     return config;
 }
 
-calo::Clusterer makeClusterer( const Settings::Pulses& pulses, const Detector& detector,
+calo::Clusterer makeClusterer(const Settings::Pulses& pulses, const Detector& detector,
                               const db::RunConstants& constants) {
     const double sampleNs = detector.assumedSampleNs();
     std::vector<calo::Crystal> crystals;

@@ -16,7 +16,7 @@ namespace beambench::bench {
 /// the same.
 inline constexpr double kTemplateSampleNs = 1.25;
 
-/// The detector and the data that constants are wanted for.
+/// The detector and the data for which calibration constants are looked up.
 struct Detector {
     wire::ChannelMap map;
     bool emulated = false;
@@ -38,20 +38,21 @@ struct Detector {
 /// The shape of g-2's beam pulses, as the emulator has it.
 [[nodiscard]] calo::PulseTemplate builtinTemplate();
 
-/// As the map names them, or as they were recorded, or else by their place.
-[[nodiscard]] std::vector<std::string> sensorsOf( const Settings::Calib& calib, const Settings::Crate& crate, const Detector& detector);
+/// The sensors' names: from the channel map, or as they were recorded, or else made from their places.
+[[nodiscard]] std::vector<std::string> sensorsOf(const Settings::Calib& calib, const Settings::Crate& crate,
+                                                 const Detector& detector);
 
 /// What the database calls a digitizer's input.
 [[nodiscard]] std::string inputName(std::uint32_t boardSerial, unsigned channel);
 
-/// As calib.use and pulses.template say. Without a database, nothing is in force.
+/// The constants that calib.use and pulses.template choose. Without a database, no stored constant is used.
 [[nodiscard]] db::RunConstants constantsFor(const Settings& settings, const Detector& detector,
                                             db::Database* database);
 
-/// Whether constantsFor() gives those that the data were recorded with.
-[[nodiscard]] bool usesRecorded( const Settings::Calib& calib, const Detector& detector);
+/// Whether constantsFor() gives the constants that the data were recorded with.
+[[nodiscard]] bool usesRecorded(const Settings::Calib& calib, const Detector& detector);
 
-/// Takes the templates from channels whose pulses have another shape.
+/// Removes the templates of the channels whose pulses have another shape.
 void leaveOutTemplates(const std::vector<std::uint32_t>& misfits, db::RunConstants& constants);
 
 /// Each channel's scale, time axis and label. A label in the settings wins over the detector's own. Throws
@@ -61,14 +62,14 @@ void leaveOutTemplates(const std::vector<std::uint32_t>& misfits, db::RunConstan
 /// Thresholds are given in the data's unit, so a channel with a step of its own needs another one in counts.
 [[nodiscard]] calo::Config withChannelScales(calo::Config config, const Detector& detector);
 
-/// With the constants' templates, unless pulses.fit is off.
+/// Adds the constants' templates to the configuration, unless pulses.fit is off.
 [[nodiscard]] calo::Config withTemplates(calo::Config config, const Settings::Pulses& pulses,
                                          const db::RunConstants& constants, const db::SampleScale& scale = {});
 
-[[nodiscard]] calo::Clusterer makeClusterer( const Settings::Pulses& pulses, const Detector& detector,
+[[nodiscard]] calo::Clusterer makeClusterer(const Settings::Pulses& pulses, const Detector& detector,
                                             const db::RunConstants& constants);
 
-/// Throws InputError.
+/// Turns a date or time that a user typed into the database's UTC form. Throws InputError.
 [[nodiscard]] std::string utcTimeOf(const std::string& text);
 
 [[nodiscard]] std::string loginName();
@@ -81,7 +82,7 @@ struct Provenance {
     std::string validUntil;
 };
 
-/// A set with all but its constants. Throws InputError.
+/// A calibration set with everything filled in but its constants. Throws InputError.
 [[nodiscard]] db::CalibrationSet beginSet(std::string_view kind, const Settings::Calib& calib,
                                           const Provenance& provenance, bool emulated, std::int64_t dataUnixNs);
 

@@ -9,7 +9,7 @@
 
 namespace beambench::bench {
 
-/// Changes smaller than these leave a gain as it is, if the coefficients to follow them are not known.
+/// If a sensor's coefficients are not known, its gain is still used across changes smaller than these.
 inline constexpr double kSameBiasVolts = 0.03;
 inline constexpr double kSameCelsius = 1;
 

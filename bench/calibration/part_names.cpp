@@ -43,7 +43,7 @@ std::string inputNamed(const std::string& typed) {
     return *findNamed("input wfd5-SERIAL:CHANNEL named", typed, inputs);
 }
 
-/// As calo1:x3y2 or a slip of it, as a bare place, or as an input.
+/// Whether the name resembles calo1:x3y2 or a misspelling of it, a bare place, or a digitizer's input.
 bool looksLikeOurs(const Spelling& name, std::string_view detector) {
     const std::string_view letters = name.letters;
     const bool isSlip =
@@ -60,7 +60,7 @@ PartNames::PartNames(const Settings& settings, std::span<const db::CalibrationSe
     for (const Settings& crate : eachCrate(settings)) {
         const std::string detector =
             crate.calib.detector.empty() ? fmt::format("calo{}", crate.crate.number) : crate.calib.detector;
-        for (const wire::Cable& cable : channelMapOf( crate.crate)) {
+        for (const wire::Cable& cable : channelMapOf(crate.crate)) {
             const std::string& place = places_.emplace_back(fmt::format("x{}y{}", cable.x, cable.y));
             sensors.insert(cable.sensor.empty() ? fmt::format("{}:{}", detector, place) : cable.sensor);
         }

@@ -15,14 +15,14 @@ public:
     /// Throws InputError if a channel map cannot be read.
     PartNames(const Settings& settings, std::span<const db::CalibrationSet> stored);
 
-    /// The bench's own spelling of a name that it knows, and a sensor's name of the user's own as it is. Throws
-    /// InputError for a name that only looks like one of the bench's.
+    /// Returns a known name in the bench's spelling, and a name of the user's own unchanged. Throws InputError for
+    /// a name that resembles one of the bench's but matches none.
     [[nodiscard]] std::string operator()(const db::CalibrationKind& kind, const std::string& typed) const;
 
 private:
     [[nodiscard]] std::string sensorNamed(const std::string& typed) const;
 
-    std::vector<std::string> sensors_;  ///< of the settings' crates, and those that have constants
+    std::vector<std::string> sensors_;  ///< the sensors of the settings' crates, and those that have constants
     std::vector<std::string> places_;   ///< such as x3y2
     std::string detector_;
 };

@@ -11,13 +11,13 @@ namespace beambench::bench {
 /// alone. The built-in template is only a guess, so it must also not split pulses in two.
 class TemplateCheck {
 public:
-    /// Of all pulse height, the share that a template must explain. Pile-up takes much of the rest.
+    /// The share of the summed pulse height that a template must explain. Pile-up takes much of the rest.
     static constexpr double kLeastShare = 0.25;
 
     explicit TemplateCheck(const calo::Config& config);
 
     void add(const calo::Result& result);
-    /// Pulses that were seen so far.
+    /// The number of pulses seen so far.
     [[nodiscard]] std::size_t evidence() const { return evidence_; }
     /// The channels whose template does not fit. One with few pulses is judged with all that share its template,
     /// and if those have fewer than `fewest` together, it is not judged.
@@ -28,8 +28,8 @@ private:
         std::size_t pulses = 0;
         double height = 0;
         double explained = 0;
-        /// Pulses with another within one width, and with one two to three widths away. Pile-up gives no more of
-        /// the first kind than of the second.
+        /// The numbers of pulses that have another within one pulse width, and two to three widths away. Pile-up
+        /// alone gives no more of the first kind than of the second.
         double withClose = 0;
         double withDistant = 0;
 

@@ -22,7 +22,7 @@ struct CrateArguments {
     std::string value;  ///< to write to the register, or to tell the emulator
 };
 
-/// The crates that a command is for. Each one's failure is its own, so that one that is off hides no other.
+/// The crates that a command acts on. Each fails by itself, so that a crate which is off does not hide the others.
 class Crates {
 public:
     using Work =
@@ -37,7 +37,7 @@ public:
 
     [[nodiscard]] const std::vector<bench::Settings>& all() const { return all_; }
 
-    /// Prints what `work` says: of one crate as it is, and of several as the list `crates`.
+    /// Prints the report of `work`: as it is for one crate, and as the list `crates` for several.
     [[nodiscard]] int report(const Work& work) const {
         Report::Rows rows;
         std::string text;

@@ -91,32 +91,32 @@ void CommandLine::addNetworkCommands() {
         &app_, "front-end", "Read some of an experiment's crates, for runs on another host",
         [&](const Options& options) { return frontEnd(options, number, runs); },
         "front-end 2 --settings experiment.toml");
-    reader->add_option("NUMBER", number, "Its place in experiment.front_ends, from 1")
+    reader->add_option("NUMBER", number, "This front end's place in experiment.front_ends, from 1")
         ->required()
         ->check(CLI::Range(1, 99));
-    addCount(reader, "--runs", runs, "End after this many, and not at Ctrl-C");
+    addCount(reader, "--runs", runs, "Exit after this many runs, without waiting for Ctrl-C");
 
     CLI::App* server = add(&app_, "serve", "Wait for attached windows to start and stop runs", serve,
                            "serve --settings experiment.toml --out runs");
     addOutputFolder(server);
-    addSeconds(server, "End after this long, and not at Ctrl-C");
+    addSeconds(server, "Exit after this many seconds, without waiting for Ctrl-C");
 
     CLI::App* client = add(
         &app_, "remote", "Watch or control a bench in another process",
         [&](const Options& options) { return remote(options, action); },
         "remote stop --address daq1:5570 --keys keys");
-    client->add_option("ACTION", action, "What to do")
+    client->add_option("ACTION", action, "What to ask of the bench")
         ->required()
         ->transform(oneOf("action", std::array{"status", "start", "stop", "acknowledge"}));
-    addSeconds(client, "For start: stop the triggers after this long")
-        ->excludes(addFills(client, "For start: end after this many"));
+    addSeconds(client, "For start: stop the triggers after this many seconds")
+        ->excludes(addFills(client, "For start: end the run after this many fills"));
 
     for (CLI::App* command : {reader, server, client}) {
         addShorthand(command, "--address", "network.address")->type_name("HOST:PORT");
         addShorthand(command, "--keys", "network.keys")->type_name("DIR");
     }
-    add(&app_, "keys", "Make the keys for a bench that is not on loopback", makeKeys, "keys --out keys")
-        ->add_option("--out", options_.out, "A folder for them")
+    add(&app_, "keys", "Make the keys that other hosts need to reach a bench", makeKeys, "keys --out keys")
+        ->add_option("--out", options_.out, "The folder to write the keys to")
         ->type_name("DIR")
         ->required();
 }

@@ -97,7 +97,7 @@ struct ProcedureArguments {
 Report procedure(const ProcedureArguments& own, const Options& options) {
     bench::catchInterrupts();
     const bench::Settings settings = options.seededSettings();
-    const std::size_t count = bench::channelMapOf( settings.crate).size();
+    const std::size_t count = bench::channelMapOf(settings.crate).size();
     const std::vector<std::uint32_t> channels = bench::chosenChannels(own.channels, count);
     bench::requireChannels("--skip", own.skipped, count);
     Terminal terminal(own.signOff);

@@ -31,7 +31,7 @@ bench::Snapshot awaitEnd(bench::Bench& bench, const bench::RunRequest& request) 
         if (bench::interrupted() && bench.send(bench::StopRun{})) {
             bench::logInfo("stopping: what was triggered is still written; interrupt again to leave at once");
         }
-        // A recording reports its own.
+        // A recording reports its progress by itself.
         if (now.run && request.replay.empty() && (request.fills || request.seconds)) {
             request.fills ? progress.set(now.run->fills.triggered, *request.fills)
                           : progress.set(now.run->seconds, request.seconds.value_or(0));

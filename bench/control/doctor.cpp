@@ -60,8 +60,8 @@ Finding checkDisk(const fs::path& out) {
     constexpr double kAnHourGb = 50;
     const fs::path folder = nearestExisting(out);
     if (!fs::is_directory(folder) || access(folder.c_str(), W_OK) != 0) {
-        return findingOf(false, Verdict::Problem, folder.string() + " is no folder that can be written",
-                         "choose another with --out");
+        return findingOf(false, Verdict::Problem, folder.string() + " is not a folder that can be written to",
+                         "choose another folder with --out");
     }
     const double gigabytes = static_cast<double>(fs::space(folder).available) / 1e9;
     return findingOf(
@@ -82,7 +82,8 @@ Finding checkDatabase(const fs::path& named) {
 
 Finding checkClock() {
     const bool inSync = hostClockInSync();
-    return findingOf(inSync, Verdict::Note, inSync ? "in sync" : "not in sync, and fills will say so",
+    return findingOf(inSync, Verdict::Note,
+                     inSync ? "in sync" : "not in sync, so each fill's time is marked as uncertain",
                      "run chrony or ntpd, with a GPS receiver or a time server");
 }
 
@@ -115,7 +116,7 @@ Finding checkUsb() {
 }
 
 Finding checkSupply(const Settings& settings, const fs::path& database) {
-    // Looking must not make the database. Without one, the built-in supply cannot be on.
+    // The check must not create the database. Without one, the built-in supply cannot be on.
     const bool hasDatabase = fs::exists(database.empty() ? db::Database::defaultPath() : database);
     const bool hasBuiltIn = !settings.namesCrate() && hasDatabase;
     if (settings.supply.address == "none" || (settings.supply.address.empty() && !hasBuiltIn)) {

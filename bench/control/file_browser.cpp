@@ -56,8 +56,8 @@ protected:
     }
     [[nodiscard]] const calo::Config& config() const { return config_; }
 
-    /// Makes the wanted fill the next if it can, or else an earlier one than `next`. Returns which, or nothing if
-    /// the file stays where it is.
+    /// Goes to the wanted fill if it can, or else to one before `next`. Returns that fill's index, or nothing if
+    /// the position is unchanged.
     virtual std::optional<std::uint64_t> rewind(std::uint64_t wanted, std::uint64_t next) = 0;
     /// Reads an event, and returns the number of its fills; nothing at the end.
     virtual std::optional<std::uint32_t> advance() = 0;
@@ -87,8 +87,8 @@ private:
     std::unique_ptr<LiveView> view_;
     std::uint32_t channel_ = 0;
     std::set<std::uint64_t> seen_;  ///< the fills that are in that channel's persistence
-    std::uint64_t first_ = 0;       ///< the fills before the event at hand
-    std::uint32_t held_ = 0;        ///< and in it
+    std::uint64_t first_ = 0;       ///< the number of fills before the present event
+    std::uint32_t held_ = 0;        ///< the number of fills in the present event
     std::uint64_t last_ = UINT64_MAX;
 };
 
@@ -239,7 +239,7 @@ std::unique_ptr<FileBrowser> browse(const RunRequest& request) {
     if (db::recognize(source) == db::FileFormat::Midas && db::RunReader(request.replay).header()) {
         return std::make_unique<StoredFills>(request.replay);
     }
-    // Looking at the fills that have their raw data leaves nothing out of a result.
+    // Browsing stores no result, so it may show just the fills that have their raw data.
     RunRequest whole = request;
     whole.fills.reset();
     whole.setup.assignments.emplace_back("record.replay=raw_fills");

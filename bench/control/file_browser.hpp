@@ -17,10 +17,10 @@ public:
     virtual Browsed show(std::uint64_t index, std::uint32_t channel) = 0;
 };
 
-/// The file that the request would replay.
+/// Opens the file that the request would replay.
 [[nodiscard]] std::unique_ptr<FileBrowser> browse(const RunRequest& request);
 
-/// What `inspect` finds, in a line.
+/// What `inspect` finds in the file, in one line.
 [[nodiscard]] std::string describeFile(const std::filesystem::path& file, std::uint32_t recordSamples,
                                        const std::string& sampleType);
 

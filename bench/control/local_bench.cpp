@@ -15,7 +15,7 @@ namespace {
 
 constexpr std::chrono::milliseconds kSnapshotPeriod{10};
 
-/// One thread sees each run through, and renews the snapshot as it goes.
+/// One thread controls each run from start to end, and renews the snapshot as it goes.
 class LocalBench final : public Bench {
 public:
     explicit LocalBench(LiveFills liveFills) : liveFills_(liveFills) {}
@@ -44,7 +44,7 @@ public:
     }
 
 private:
-    // For these the mutex is held.
+    // The caller of these holds the mutex.
     bool obey(const RunRequest& request) {
         if (procedureIsRunning() || !apply(Transition::Start)) {
             return false;
@@ -135,7 +135,7 @@ private:
             if (const std::optional<RunStatus> run = snapshot().run; !badInput || run) {
                 AlarmLog(alarms_, command, request.setup.database,
                          run ? std::optional<std::int64_t>(run->header.run) : std::nullopt)
-                    .set("run_failed", error.what(), "See to the cause, and start a new run");
+                    .set("run_failed", error.what(), "Fix the cause, and start a new run");
             }
             const std::scoped_lock lock(mutex_);
             snapshot_.error = error.what();

@@ -20,7 +20,7 @@ void setMasks(const Settings& crate, std::span<const std::uint32_t> channels, bo
               db::Database& database) {
     const bool emulated = !crate.namesCrate() || inspectDigitizer(crate)->isEmulated();
     const std::vector<std::string> sensors =
-        sensorsOf( crate.calib, crate.crate, {.map = digitizerKindOf(crate.digitizer).shapeOf(crate).map});
+        sensorsOf(crate.calib, crate.crate, {.map = digitizerKindOf(crate.digitizer).shapeOf(crate).map});
     database.connection().transact([&] {
         for (const std::uint32_t c : channels) {
             if (c >= sensors.size()) {

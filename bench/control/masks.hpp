@@ -1,4 +1,4 @@
-// Masks belong to the bench: they last, and every later run and window has them.
+// Masks are stored in the bench's database, so every later run and window has them.
 #pragma once
 
 #include <span>
@@ -9,8 +9,8 @@
 
 namespace beambench::bench {
 
-/// For a crate as eachCrate() gives it. A crate that the settings name is asked whether it is real. Throws
-/// InputError for a channel that it does not have.
+/// Masks or unmasks channels of one crate, whose settings come from eachCrate(). If the settings name the crate,
+/// it is asked whether it is real or emulated. Throws InputError for a channel that the crate does not have.
 void setMasks(const Settings& crate, std::span<const std::uint32_t> channels, bool masked, db::Database& database);
 void setMask(const std::string& sensor, bool emulated, bool masked, db::Database& database);
 [[nodiscard]] Table listMasks(db::Database& database);

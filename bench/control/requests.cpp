@@ -29,7 +29,8 @@ struct OpenFile {
     std::unique_ptr<FileBrowser> browser;
 };
 
-/// Between runs. Our own emulator stays up while its settings do, so that it keeps what was written to it.
+/// The crate between runs. Our own emulator stays up until the settings change, so that it keeps what was written
+/// to it.
 class Requests::IdleCrate {
 public:
     std::shared_ptr<const DigitizerInspector> get(const Settings& settings) {
@@ -47,7 +48,7 @@ private:
     std::shared_ptr<const DigitizerInspector> crate_;
 };
 
-/// For one question.
+/// Answers one question.
 class Requests::Answerer {
 public:
     Answerer(const Setup& setup, const CrateUse& use, IdleCrate& idle, OpenFile& file,
@@ -65,10 +66,10 @@ public:
 
     Reply operator()(const TellEmulator& tell) {
         if (!use_.run && !use_.busy && !settings().namesCrate()) {
-            throw InputError("start a run first: each has a new emulator");
+            throw InputError("start a run first: each run has a new emulator");
         }
         inspector()->tell(tell.line);
-        return {.note = "The emulator took: " + tell.line};
+        return {.note = "The emulator accepted: " + tell.line};
     }
 
     Reply operator()(const SetBias& wanted) const {
@@ -150,7 +151,7 @@ public:
     Reply operator()(const BrowseFile& step) {
         std::error_code unknown;
         OpenFile open{step.file, std::filesystem::last_write_time(step.file, unknown), listSettings(settings())};
-        // One that throws is in no known place, and is not kept.
+        // A browser that throws is at an unknown place in its file, so it is not kept.
         open.browser = std::move(file_.browser);
         if (!open.browser || open.path != file_.path || open.changed != file_.changed ||
             open.settings != file_.settings) {
@@ -176,7 +177,7 @@ private:
 
     std::shared_ptr<const DigitizerInspector> inspector() {
         if (use_.busy) {
-            throw InputError("the crate is being set up, or a procedure has it");
+            throw InputError("the crate is being set up, or a procedure is using it");
         }
         if (use_.run) {
             return inspectDigitizer(crateSettings(), use_.run->origin);

@@ -7,14 +7,15 @@
 
 namespace beambench::bench {
 
-/// Who else has the crate, when a question is asked.
+/// Who else is using the crate when a question is asked.
 struct CrateUse {
-    bool busy = false;  ///< a procedure has it, or a run is setting it up
+    bool busy = false;  ///< a procedure is using it, or a run is setting it up
     std::optional<db::RunHeader> run;
     std::optional<std::uint32_t> crate;  ///< the one that is shown, of several
 };
 
-/// Answers questions, each topic's in order on a thread of its own. For one thread at a time.
+/// Answers questions. Each topic has a thread of its own, and is answered in order. Only one thread at a time may
+/// call.
 class Requests {
 public:
     static constexpr std::size_t kMostTopics = 64;
@@ -26,7 +27,7 @@ public:
     /// Waits for the answers that are under way, and drops the other questions.
     ~Requests();
 
-    /// Returns false past the limits.
+    /// Returns false if too many questions or topics are waiting.
     bool ask(const Ask& ask, const CrateUse& use);
     [[nodiscard]] std::map<std::string, std::shared_ptr<const Reply>> replies() const;
 

@@ -8,13 +8,13 @@
 
 namespace beambench::bench {
 
-/// A shot's samples in memory, for an engine, with no crate between.
+/// Digitizes an emulated shot straight into memory for an engine, without a crate.
 class EmulatedFill {
 public:
     explicit EmulatedFill(const calo::Config& config)
         : length_(config.samples), samples_(config.channels.size() * length_), channels_(config.channels.size()) {}
 
-    /// Valid until the next call.
+    /// The fill is valid until the next call.
     calo::Fill digitize(const emulator::Detector& detector, const emulator::Shot& shot) {
         for (std::size_t c = 0; c < channels_.size(); ++c) {
             const std::span row = std::span(samples_).subspan(c * length_, length_);

@@ -47,20 +47,20 @@ std::unique_ptr<emulator::CrateEmulator> startEmulator(const Settings& settings,
     return std::make_unique<emulator::CrateEmulator>(std::move(detector), crate, server);
 }
 
-Detector emulatedDetector( const Settings::Crate& crate) {
-    return {.map = channelMapOf( crate), .emulated = true, .sampleNs = wire::wfd5::kSampleNs};
+Detector emulatedDetector(const Settings::Crate& crate) {
+    return {.map = channelMapOf(crate), .emulated = true, .sampleNs = wire::wfd5::kSampleNs};
 }
 
 emulator::CrateDetector makeDetector(const Settings& settings) {
     emulator::DetectorSettings detector = settings.emulator.detector;
-    detector.defects = defectsOf( settings.emulator, settings.crate);
+    detector.defects = defectsOf(settings.emulator, settings.crate);
     // Each crate has sensors of its own.
     detector.seed = detector.seed + settings.crate.number - 1;
     if (settings.calo.usualPolarity() == calo::Polarity::Negative) {
         detector.pedestal = -detector.pedestal;
         detector.gain = -detector.gain;
     }
-    return {channelMapOf( settings.crate), settings.beam, detector, static_cast<std::uint64_t>(settings.seed)};
+    return {channelMapOf(settings.crate), settings.beam, detector, static_cast<std::uint64_t>(settings.seed)};
 }
 
 std::unique_ptr<emulator::CrateEmulator> serveEmulator(const Settings& settings) {
@@ -77,7 +77,7 @@ CrateAtHand::CrateAtHand(const Settings& settings)
 
 Simulation::Simulation(const Settings& settings)
     : settings_(settings),
-      setup_(crateSetupOf( settings.crate, settings.trigger)),
+      setup_(crateSetupOf(settings.crate, settings.trigger)),
       crate_(crateSettingsOf(settings, setup_.map)),
       detector_(makeDetector(settings)),
       encoder_(detector_) {}

@@ -13,18 +13,18 @@
 namespace beambench::bench {
 
 /// The emulated detector of the settings.
-[[nodiscard]] Detector emulatedDetector( const Settings::Crate& crate);
+[[nodiscard]] Detector emulatedDetector(const Settings::Crate& crate);
 
 [[nodiscard]] emulator::CrateDetector makeDetector(const Settings& settings);
 
 [[nodiscard]] std::unique_ptr<emulator::CrateEmulator> startEmulator(const Settings& settings,
                                                                      emulator::ServerSettings server);
-/// On the address and ports of the settings.
+/// Starts a crate emulator on the address and ports of the settings.
 [[nodiscard]] std::unique_ptr<emulator::CrateEmulator> serveEmulator(const Settings& settings);
 
 /// The crate that the settings name or, if they name none, an emulator of our own on free loopback ports.
 struct CrateAtHand {
-    /// Of one crate, as eachCrate() gives them.
+    /// The settings are one crate's, as eachCrate() gives them.
     explicit CrateAtHand(const Settings& settings);
 
     std::unique_ptr<emulator::CrateEmulator> ownEmulator;
@@ -42,7 +42,8 @@ public:
         encoder_.encode(trigger, sink);
     }
 
-    /// As .amc13 or .npy, or as a .csv histogram of the hits, by the name's ending. Returns the file's size.
+    /// Writes fills as .amc13 or .npy, or their hits as a .csv histogram, by the name's ending. Returns the file's
+    /// size.
     std::uint64_t write(const std::filesystem::path& path, std::uint64_t fills, db::Existing existing);
 
 private:

@@ -20,9 +20,9 @@ class LabWire {
 public:
     explicit LabWire(std::vector<LabPlug> plugs) : plugs_(std::move(plugs)) {}
 
-    /// Returns whether every detector took the line. Any thread may call it.
+    /// Sends a line to every detector, and returns whether all accepted it. Any thread may call it.
     bool send(const std::string& line);
-    /// The same for one detector, counted from 0.
+    /// Sends a line to one detector, counted from 0.
     bool sendTo(std::size_t detector, const std::string& line);
 
 private:

@@ -6,7 +6,7 @@
 namespace beambench::bench {
 namespace {
 
-/// The samples at which the positrons peak, where they may mark.
+/// The samples at which the positrons peak, among those where an island may start.
 std::vector<double> peaksOf(const emulator::Shot& shot, const calo::Config& config) {
     std::vector<double> peaks;
     for (const emulator::Positron& positron : shot.positrons) {

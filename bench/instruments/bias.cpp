@@ -178,7 +178,7 @@ void Bias::stepDown(double level, const std::function<void(double level)>& after
     while (level != 0) {
         const double size = std::min(stepVolts(), std::abs(level));
         wait(size / limits_.voltsPerSecond, [] {});
-        // If somebody else has moved it meanwhile, the ramp goes on from there.
+        // If somebody else has changed the voltage meanwhile, the ramp goes on from there.
         if (const double set = supply_.setting().setVolts; std::abs(set - told) > kRoundingVolts) {
             level = told = set;
             continue;

@@ -15,9 +15,9 @@ struct BiasReport {
     std::string supply;
     std::string identity;
     bool emulated = false;
-    std::optional<instruments::SupplyStatus> status;  ///< missing if it could not be read
-    bool held = false;                                ///< `bias set` left it on
-    std::string owner;                                ///< the program that is changing it now
+    std::optional<instruments::SupplyStatus> status;  ///< missing if the supply could not be read
+    bool held = false;                                ///< `bias set` left the supply on
+    std::string owner;                                ///< the program that is changing the supply now
     std::string warning;
     std::string error;
 };

@@ -9,8 +9,7 @@ namespace beambench::bench {
 EmulatedInstrument::EmulatedInstrument(InstrumentKind kind, const Settings::Emulator& emulated, const Place& place)
     : kind_(kind), place_(place) {
     if (kind == InstrumentKind::Supply) {
-        auto supply = std::make_unique<emulator::SupplyModel>(emulated.supply,
-                                                              emulated.detector.breakdownVolts);
+        auto supply = std::make_unique<emulator::SupplyModel>(emulated.supply, emulated.detector.breakdownVolts);
         supply_ = supply.get();
         model_ = std::move(supply);
         database_ = place.database ? std::make_unique<db::Database>(*place.database) : nullptr;

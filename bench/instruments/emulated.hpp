@@ -1,6 +1,6 @@
 #pragma once
 
-// Emulated instruments, served, and wired to an emulated crate.
+// Emulated instruments that answer on a port, and act on an emulated crate.
 
 #include <filesystem>
 #include <memory>
@@ -21,7 +21,7 @@ public:
     struct Place {
         std::string host = "127.0.0.1";
         std::uint16_t port = 0;
-        bool serial = false;  ///< on a pseudo-terminal instead
+        bool serial = false;  ///< serve on a pseudo-terminal, and not on TCP
         LabWire* wire = nullptr;
         /// For a supply: where its output is kept between programs.
         std::optional<std::filesystem::path> database;
@@ -32,11 +32,12 @@ public:
     EmulatedInstrument(InstrumentKind kind, const Settings::Emulator& emulated, const Place& place);
     EmulatedInstrument(const EmulatedInstrument&) = delete;
     EmulatedInstrument& operator=(const EmulatedInstrument&) = delete;
-    /// Unplugs it from the crate.
+    /// Disconnects the instrument from the crate.
     ~EmulatedInstrument();
 
     [[nodiscard]] const std::string& address() const { return server_->address(); }
-    /// Tells the crate again, which may have started since. Returns whether it listens.
+    /// Sends the instrument's state to the crate again, which may have started since. Returns whether the crate
+    /// answers.
     bool refresh();
 
 private:

@@ -24,12 +24,12 @@ public:
     [[nodiscard]] instruments::Supply* supply() const { return supply_.get(); }
     [[nodiscard]] instruments::Pulser* pulser() const { return pulser_.get(); }
     [[nodiscard]] instruments::Scpi* thermometer() const { return thermometer_.get(); }
-    /// What the database knows the supply by.
+    /// The supply's name in the database.
     [[nodiscard]] const std::string& supplyName() const { return supplyName_; }
-    /// What its owner claims: the same for all ways to write its address.
+    /// The name under which the supply is claimed. It is the same for all ways to write its address.
     [[nodiscard]] const std::string& supplyClaim() const { return supplyClaim_; }
     [[nodiscard]] bool supplyIsBuiltIn() const { return supplyName_ == kBuiltInSupply; }
-    /// Lets other programs at the instruments until they are next used.
+    /// Closes the connections until the instruments are next used, so that other programs can reach them.
     void hangUp() const;
 
     [[nodiscard]] static bool isEmulated(instruments::Instrument& instrument);

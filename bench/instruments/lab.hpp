@@ -31,12 +31,12 @@ public:
         return "";
     }
 
-    // These say what the bench has just done, or has asked the operator to do. They throw DeviceError.
+    // These tell the lab what the bench has just done, or has asked the operator to do. They throw DeviceError.
 
     virtual void biasIsAt(double /*volts*/) {}
-    /// Nothing if the pulser is off.
+    /// The pulses that the pulser now sends, or nothing if it is off.
     virtual void pulserSends(const std::optional<instruments::PulseTrain>& /*train*/) {}
-    /// The pulser is on a channel's cable, or on none of that crate. Crates are counted from 0.
+    /// The pulser is now connected to a channel's cable, or to none of that crate. Crates are counted from 0.
     virtual void pulserIsOn(std::size_t /*crate*/, std::optional<std::uint32_t> /*channel*/) {}
 };
 

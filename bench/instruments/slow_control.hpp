@@ -13,8 +13,8 @@
 
 namespace beambench::bench {
 
-/// Polls the instruments into the database on a thread of its own, and raises alarms. Nothing waits for it, and
-/// nothing that goes wrong in it is more than an alarm.
+/// Polls the instruments into the database on a thread of its own, and raises alarms. No run waits for this
+/// thread, and a failure in it only raises an alarm.
 class SlowControl {
 public:
     struct Status {

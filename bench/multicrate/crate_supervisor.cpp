@@ -11,7 +11,7 @@
 
 namespace beambench::bench {
 
-std::optional<int> gpuFor( const Settings::Experiment& experiment, std::size_t nth) {
+std::optional<int> gpuFor(const Settings::Experiment& experiment, std::size_t nth) {
     const std::vector<std::uint32_t>& gpus = experiment.gpus;
     return gpus.empty() ? std::nullopt : std::optional(static_cast<int>(gpus[nth % gpus.size()]));
 }

@@ -13,7 +13,7 @@ namespace beambench::bench {
 /// after a failure sets it up again, until it is stopped.
 class CrateSupervisor {
 public:
-    /// It may wait for room.
+    /// Takes a fragment. It may block until it has room.
     using Sink = std::function<void(std::uint64_t epoch, const Fragment&)>;
 
     struct Task {
@@ -22,7 +22,7 @@ public:
         LiveFills liveFills = LiveFills::Off;
         std::optional<int> gpu;
         const DigitizerGroup* group = nullptr;  ///< null for a front end, and for a replay
-        bool claimsCrate = false;               ///< a front end's must; a run claims its own before it begins
+        bool claimsCrate = false;               ///< true in a front end; a run claims its crates before it begins
     };
 
     CrateSupervisor(Task task, Sink sink);
@@ -30,32 +30,32 @@ public:
     CrateSupervisor& operator=(const CrateSupervisor&) = delete;
     ~CrateSupervisor() { stop(); }
 
-    /// What was triggered is still handed on.
+    /// Events that were already triggered are still handed on.
     void stop();
     [[nodiscard]] CrateReport report() const;
-    /// Null while it is down.
+    /// Null while the crate is out of the run.
     [[nodiscard]] std::shared_ptr<FragmentSource> pipeline() const;
 
 private:
     void supervise();
     void readOneEpoch();
-    /// Under the mutex.
+    /// The caller must hold the mutex.
     [[nodiscard]] CrateStatus statusOf(const FragmentSource& pipeline) const;
 
     Task task_;
     Sink sink_;
-    std::vector<Claim> claims_;  ///< the thread's own
+    std::vector<Claim> claims_;  ///< only the supervisor's thread uses these
     mutable std::mutex mutex_;
     std::condition_variable changed_;
     bool stopping_ = false;
     std::shared_ptr<FragmentSource> pipeline_;
-    CrateReport report_;  ///< without the pipeline's present epoch
+    CrateReport report_;  ///< without the counts of the present epoch
     std::jthread thread_;
 };
 
-/// For the `nth` crate of a process.
-[[nodiscard]] std::optional<int> gpuFor( const Settings::Experiment& experiment, std::size_t nth);
-/// Of two crates, or of two lives of one.
+/// The GPU that the `nth` crate of a process uses.
+[[nodiscard]] std::optional<int> gpuFor(const Settings::Experiment& experiment, std::size_t nth);
+/// Adds up the status of two crates, or of two epochs of one crate.
 void addUp(SourceStatus& sum, const SourceStatus& more);
 
 }  // namespace beambench::bench

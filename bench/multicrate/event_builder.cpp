@@ -92,7 +92,7 @@ EventBuilder::Counters EventBuilder::counters() const {
 }
 
 const Fragment* EventBuilder::next() {
-    // Memory that one large fragment took is not kept.
+    // A buffer that one large fragment has grown beyond this is freed.
     constexpr std::size_t kKeptBytes = std::size_t{4} << 20;
     constexpr std::size_t kKeptSpares = 8;
     {
@@ -232,7 +232,7 @@ std::int64_t EventBuilder::nextTrigger() {
         }
     }
     if (lowest == INT64_MAX && earliest != nullptr) {
-        // Only crates that have come back are left, so one of them carries the count on.
+        // Only crates that have rejoined are left, so one of them continues the trigger count.
         const std::int64_t own = earliest->parts.front().info.trigger;
         lowest = following_.value_or(own);
         earliest->offset = lowest - own;
@@ -268,7 +268,7 @@ void EventBuilder::join() {
         if (isSame(own.clock, clock)) {
             lane.offset = trigger - own.trigger;
         } else if (ticksAfter(own.clock, clock) < 0) {
-            takeLate(lane);  // of a trigger that no crate in step has
+            takeLate(lane);  // its trigger is one that no crate in step has
             return;
         }
     }
@@ -296,7 +296,7 @@ void EventBuilder::join() {
 
 void EventBuilder::enter(std::int64_t trigger, std::int64_t clock) {
     constexpr std::size_t kRemembered = 4096;
-    // A crate without a sound board cannot tell a laser trigger from a fill.
+    // A crate without a working board cannot tell a laser trigger from a fill.
     const auto known =
         std::ranges::find_if(plan_.parts, [](const auto& entry) { return entry.second.info.triggerType != 0; });
     const Part& model = known != plan_.parts.end() ? known->second : plan_.parts.front().second;

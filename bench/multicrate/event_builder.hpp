@@ -12,48 +12,49 @@
 
 namespace beambench::bench {
 
-/// Joins the crates' fragments by trigger number. Each crate's come in order, so one that is at a later trigger
-/// has none for this one. One that is silent is waited for, but only once.
+/// Joins the crates' fragments into events by trigger number. Each crate's fragments come in order, so a crate
+/// that is at a later trigger has none for this one. The builder waits for a silent crate, but only once.
 ///
-/// A crate that was set up again counts from 1. It has a new `epoch`, and is put in step by its clock.
+/// A crate that was set up again counts its triggers from 1. It has a new `epoch`, and its clock is used to match
+/// its triggers with the others'.
 class EventBuilder {
 public:
     struct Rules {
         std::vector<std::uint32_t> crates;
         std::chrono::duration<double> timeout{2};
         std::size_t queueBytes = 0;   ///< for each crate
-        std::int64_t clockTicks = 0;  ///< by which the time stamps of one event may differ
-        unsigned clockBits = 63;      ///< after which the digitizers' clocks start again at 0
+        std::int64_t clockTicks = 0;  ///< how much the time stamps of one event may differ
+        unsigned clockBits = 63;      ///< the width of the digitizers' clocks, which wrap around to 0
     };
 
     struct Counters {
         std::uint64_t triggered = 0;
-        std::uint64_t lost = 0;  ///< fills of which no crate gave anything, or too much
+        std::uint64_t lost = 0;  ///< fills for which no crate sent anything, or that were too large to store
         std::uint64_t incomplete = 0;
         std::uint64_t otherEventsDamaged = 0;
         std::map<std::uint32_t, BuiltCounts> crates;
     };
 
-    /// In a crate's queue.
+    /// The most fragments that one crate's queue holds.
     static constexpr std::size_t kMostFragments = 256;
 
     explicit EventBuilder(const Rules& rules);
 
-    // Any thread may call these.
-    /// The epoch in which a crate counts the same triggers as the others; by default, that of its first fragment.
+    // Any thread may call the following. expect() names the epoch in which a crate counts the same triggers as the
+    // others. By default it is the epoch of the crate's first fragment.
     void expect(std::uint32_t crate, std::uint64_t epoch);
-    /// Copies it. Returns false, and takes nothing, unless its banks are a pipeline's.
+    /// Copies the fragment. Returns false, and takes nothing, if its banks are not those that a pipeline writes.
     bool offer(std::uint32_t crate, std::uint64_t epoch, const Fragment& fragment);
     void awaitRoom(std::uint32_t crate);
     [[nodiscard]] std::size_t queued(std::uint32_t crate) const;
-    /// Nothing more is waited for from it.
+    /// The builder waits for no more fragments from this crate.
     void end(std::uint32_t crate);
-    /// Fills that are known to have been triggered, beyond the last that came, are lost.
+    /// Gives the number of fills that were triggered. Those after the last one that arrived count as lost.
     void settle(std::uint64_t triggered);
     [[nodiscard]] Counters counters() const;
 
-    /// For one thread. Waits for an event, which lasts until the next call. Null once every crate has ended.
-    /// Throws for an event that is too large to store, which is lost.
+    /// Only one thread may call this. Waits for an event, which is valid until the next call. Returns null once
+    /// every crate has ended. Throws for an event that is too large to store, which is lost.
     [[nodiscard]] const Fragment* next();
 
 private:
@@ -70,18 +71,18 @@ private:
     struct Lane {
         std::uint32_t crate = 0;
         std::deque<Part> parts;
-        /// It waits for the run's end, or the crate's return, so that the last ones are in the order of the
+        /// Held until the run ends or the crate returns, so that the last histograms are in the order of the
         /// crates.
         std::optional<Part> histogram;
         std::vector<std::vector<std::byte>> spares;
         std::size_t bytes = 0;
         std::optional<std::uint64_t> epoch;
-        std::optional<std::int64_t> offset = 0;  ///< from its trigger numbers to the run's
+        std::optional<std::int64_t> offset = 0;  ///< added to its trigger numbers to give the run's
         Clock::time_point lastActive;
         bool silent = false;
         bool ended = false;
 
-        /// Nothing if it has no fragment, or is not in step.
+        /// The run's trigger number of the oldest fragment. Nothing if there is none, or the crate is not in step.
         [[nodiscard]] std::optional<std::int64_t> trigger() const;
     };
 
@@ -90,7 +91,7 @@ private:
         std::int64_t clock;
     };
 
-    /// An event as it is decided under the mutex, to be laid out without it.
+    /// The parts of an event, chosen under the mutex. They are laid out after it is released.
     struct Plan {
         db::BuildInfo info;
         std::vector<std::pair<Lane*, Part>> parts;
@@ -99,16 +100,16 @@ private:
     [[nodiscard]] Lane& laneOf(std::uint32_t crate) { return lanes_.at(crate - lanes_.front().crate); }
     [[nodiscard]] std::int64_t ticksAfter(std::int64_t clock, std::int64_t other) const;
     [[nodiscard]] bool isSame(std::int64_t clock, std::int64_t other) const;
-    /// Returns false at the end.
+    /// Plans the next event. Returns false once every crate has ended.
     bool decide(std::unique_lock<std::mutex>& lock);
-    /// A histogram, or a fragment whose event has gone.
+    /// Takes a part that is written alone: a histogram, or a fragment whose event was already written.
     bool takeAlone(Lane& lane);
     bool takeHistogram(Lane& lane);
     void takeLate(Lane& lane);
     void take(Lane& lane);
-    /// Until when a crate is still waited for, if any is.
+    /// The time until which the builder waits for a crate, if it waits for any.
     std::optional<Clock::time_point> deadline();
-    /// The next event's trigger, which some crate has.
+    /// The trigger number of the next event, for which at least one crate has a fragment.
     std::int64_t nextTrigger();
     [[nodiscard]] std::int64_t commonClock(std::int64_t trigger) const;
     void join();
@@ -124,7 +125,7 @@ private:
     std::optional<std::int64_t> following_;  ///< the trigger after the last event's
     std::int64_t lastClock_ = -1;
     std::uint64_t lostSinceFill_ = 0;
-    std::map<std::int64_t, Built> incomplete_;  ///< the recent ones, by trigger
+    std::map<std::int64_t, Built> incomplete_;  ///< recent events that lack a crate, by trigger
 
     Plan plan_;
     std::vector<std::byte> banks_;

@@ -31,7 +31,7 @@ public:
                                               std::size_t{settings.experiment.queueMb} * 1'000'000)
                                  .first->second;
             CrateSupervisor::Task task{forCrate(settings, crate), request, order.liveFills,
-                                       gpuFor( settings.experiment, supervisors_.size())};
+                                       gpuFor(settings.experiment, supervisors_.size())};
             task.claimsCrate = true;
             supervisors_.try_emplace(
                 crate, std::move(task),

@@ -15,7 +15,7 @@ using Clock = std::chrono::steady_clock;
 using Seconds = std::chrono::duration<double>;
 
 constexpr Seconds kTick{0.01};
-/// A file's crates only differ in how long the engine takes for them.
+/// In a replay no crate is ever late: the crates differ only in how long the engine takes for them.
 constexpr double kNeverLateSeconds = 1e6;
 
 std::unique_ptr<DigitizerGroup> openGroup(const Settings& settings) {
@@ -57,7 +57,7 @@ public:
         }
         for (const std::uint32_t crate : here) {
             CrateSupervisor::Task task{forCrate(settings_, crate), own, liveFills,
-                                       gpuFor( settings_.experiment, supervisors_.size()), group_.get()};
+                                       gpuFor(settings_.experiment, supervisors_.size()), group_.get()};
             supervisors_.try_emplace(crate, std::move(task),
                                      [this, crate](std::uint64_t epoch, const Fragment& fragment) {
                                          builder_.awaitRoom(crate);
@@ -259,8 +259,8 @@ private:
         return fills_ && (sent ? sent->fills : builder_.counters().triggered) >= *fills_;
     }
 
-    /// Without the timing system's count, the lowest of the crates' is the best: a crate takes a lost laser
-    /// trigger for a fill.
+    /// Without the timing system's count, the crates' lowest count is the best, since a crate counts a lost laser
+    /// trigger as a fill.
     [[nodiscard]] std::uint64_t fillsSent() const {
         if (const std::optional<TimingSystem::Counts> sent = timingCounts()) {
             return sent->fills;
@@ -272,7 +272,7 @@ private:
         return lowest != UINT64_MAX ? lowest : 0;
     }
 
-    /// Returns whether all have.
+    /// Notes the crates that have ended, and returns whether all have.
     bool noteEnded(bool givingUp) {
         bool all = true;
         for (const std::uint32_t crate : crates_) {

@@ -88,7 +88,6 @@ private:
 };
 
 /// The address with its host as an IPv4 number. Throws InputError, which names the setting.
-[[nodiscard]] ip::Endpoint resolve(std::string_view setting, const std::string& address,
-                                     std::uint16_t usualPort);
+[[nodiscard]] ip::Endpoint resolve(std::string_view setting, const std::string& address, std::uint16_t usualPort);
 
 }  // namespace beambench::bench::net

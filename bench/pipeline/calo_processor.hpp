@@ -18,7 +18,7 @@ public:
     /// Marks the channels whose template does not fit. The status must have its channels already.
     void describe(RunStatus& status) const override;
 
-    /// With a live source, its polarities are settled by the first fill.
+    /// For a live source, the polarities in it are settled only by the first fill.
     [[nodiscard]] const calo::Config& config() const { return config_; }
     [[nodiscard]] const std::string& device() const { return device_; }
 
@@ -26,7 +26,7 @@ private:
     void findPolarity(const calo::Fill& fill);
     /// Takes the pulses of the channels whose template does not fit out of the result.
     void dropMisfits(calo::Result& result);
-    /// For a hit that its digitizer calls clipped: flags the channel, and its highest pulse.
+    /// For a hit that the digitizer reports as clipped: flags the channel and its highest pulse as saturated.
     void flagClipped(std::uint32_t channel, calo::Result& result);
 
     calo::Config config_;

@@ -64,7 +64,8 @@ ChannelHealth ChannelWatch::judge(std::size_t channel) const {
             around.push_back(sums_[c].hits);
         }
     }
-    // The second busiest neighbour, so that one hot channel neither makes others dead nor hides a second.
+    // Compare with the second busiest neighbour, so that one hot channel neither makes others look dead nor hides
+    // a second.
     std::ranges::sort(around, std::greater());
     if (around.size() >= 2 && limits_.rateFactor > 0) {
         if (own.hits == 0 && around[1] >= kEnoughHits) {
@@ -75,7 +76,7 @@ ChannelHealth ChannelWatch::judge(std::size_t channel) const {
         }
     }
     if (const std::optional<double>& first = firstPedestals_[channel]; first && own.quietFills > 0) {
-        // Beyond the limit by five errors of the difference of two windows.
+        // A drift must exceed the limit by five standard errors of the difference between two windows.
         const double error = std::sqrt(2 * own.variances / config_.pedestalSamples) / own.quietFills;
         if (std::abs((own.pedestals / own.quietFills) - *first) >
             (limits_.pedestalCounts / scales_[channel].step) + (5 * error)) {

@@ -8,8 +8,8 @@
 
 namespace beambench::bench {
 
-/// Follows each channel over windows of fills. A beam lights the crystals unevenly, so a rate is judged by its
-/// neighbours'.
+/// Follows each channel over windows of fills. A beam lights the crystals unevenly, so a channel's rate is
+/// compared with its neighbours' rates.
 class ChannelWatch final : public Monitor {
 public:
     /// The configuration must outlive it.
@@ -24,7 +24,7 @@ public:
 
 private:
     struct Sums {
-        double fills = 0;  ///< in which it was present
+        double fills = 0;  ///< the fills in which the channel was present
         double hits = 0;
         double heights = 0;
         double quietFills = 0;

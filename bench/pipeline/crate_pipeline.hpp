@@ -9,10 +9,11 @@
 
 namespace beambench::bench {
 
-/// One crate's way: source -> reader -> ring -> engine -> ring, with a thread for each of the two stages.
+/// One crate's data flow: source -> reader -> ring -> engine -> ring. The reader and the engine each have a
+/// thread.
 ///
-/// A stage that fails stops the source and then goes on emptying its ring, counting what it drops. So it always
-/// ends by draining, and its counts add up.
+/// A stage that fails stops the source, and then goes on emptying its ring and counts what it drops. So the
+/// pipeline always drains, and its counts add up.
 class CratePipeline final : public FragmentSource {
 public:
     CratePipeline(Settings settings, std::unique_ptr<Source> source, const RunRequest& request,

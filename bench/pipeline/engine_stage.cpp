@@ -17,7 +17,7 @@ EngineStage::EngineStage(const Settings& settings, const SourceInfo& source, con
                          LiveFills liveFills, const std::filesystem::path& database)
     : source_(source),
       record_(settings.record),
-      calo_(tuning, makeClusterer( settings.pulses, source, tuning.constants), backend),
+      calo_(tuning, makeClusterer(settings.pulses, source, tuning.constants), backend),
       // With several crates the tagger runs on the CPU: on the GPU its small copies would wait behind whole fills.
       tagger_(settings.infer, settings.calib, source, calo_.config(),
               settings.usesEventBuilder() && backend == Backend::Cuda ? Backend::Cpu : backend, database),
@@ -78,7 +78,7 @@ void EngineStage::processFill(const RawEvent& raw, std::uint32_t waveform, Ring<
     banks.info = event.info;
     banks.timeline = raw.timeline;
     banks.timeline.engineStart = unixNowNs();
-    // The raw bank is as on the wire, so big-endian samples are turned round only for the engine.
+    // The raw bank is as on the wire, so big-endian samples have their bytes swapped only for the engine.
     if (raw.crate && waveform == 0) {
         banks.crateEvent = &*raw.crate;
         banks.withRaw = wantsRaw(raw);

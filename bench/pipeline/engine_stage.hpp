@@ -58,7 +58,7 @@ private:
     PedestalMonitor pedestals_;
     ChannelWatch watch_;
     LiveView live_;
-    std::unique_ptr<LiveSpectra> spectra_;  ///< null if nobody looks, or no pulses are fitted
+    std::unique_ptr<LiveSpectra> spectra_;  ///< null if there is no viewer, or no pulses are fitted
     std::vector<std::unique_ptr<Processor>> further_;
     std::vector<Processor*> processors_;
     std::vector<Monitor*> monitors_;

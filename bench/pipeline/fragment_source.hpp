@@ -9,21 +9,21 @@
 
 namespace beambench::bench {
 
-/// What a crate leaves in the database.
+/// What is stored in the database about one crate of a run.
 struct CrateRecord {
     std::uint32_t crate = 0;
     std::vector<db::PedestalMeasurement> pedestals;
     std::vector<db::ModelUse> models;
 };
 
-/// What the live plots are of.
+/// The crate and the channel that the live plots show.
 struct Shown {
     std::optional<std::uint32_t> crate;  ///< by default the first
     std::uint32_t channel = 0;
 };
 
-/// Where a run's events come from: one crate, or the builder of many. The packer's thread takes them, and one
-/// other thread may call the rest.
+/// Where a run's events come from: one crate, or the event builder of several. The packer's thread takes them, and
+/// one other thread may call the rest.
 class FragmentSource {
 public:
     FragmentSource() = default;
@@ -31,16 +31,16 @@ public:
     FragmentSource& operator=(const FragmentSource&) = delete;
     virtual ~FragmentSource() = default;
 
-    /// Without the run's number and settings.
+    /// The run's header, still without its number and settings.
     [[nodiscard]] virtual db::RunHeader header() const = 0;
     /// The plugs of the emulators that the run has started itself, for the built-in instruments.
     [[nodiscard]] virtual std::vector<LabPlug> labPlugs() const = 0;
-    /// After this, every event must be taken.
+    /// After this, the caller must take every event.
     virtual void start() = 0;
-    /// What was triggered still comes. Any thread may call it.
+    /// Events that were already triggered are still delivered. Any thread may call it.
     virtual void stop() = 0;
     [[nodiscard]] virtual bool inputEnded() const = 0;
-    /// Waits for an event, which lasts until the next call. Null at the end.
+    /// Waits for an event, which is valid until the next call. Returns null at the end.
     [[nodiscard]] virtual const Fragment* next() = 0;
 
     /// Sets the fills triggered and lost so far, and all else that the packer does not know. Any thread may call
@@ -50,7 +50,7 @@ public:
     [[nodiscard]] virtual std::shared_ptr<const LiveFill> latestFill() = 0;
     [[nodiscard]] virtual std::shared_ptr<const LiveWiggle> latestWiggle(bool final) = 0;
 
-    // At the end.
+    // Call it after the last event.
     [[nodiscard]] virtual std::vector<CrateRecord> records() const = 0;
     [[nodiscard]] virtual std::exception_ptr error() const = 0;
 };

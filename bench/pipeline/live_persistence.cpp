@@ -9,7 +9,7 @@ namespace {
 
 constexpr auto kCellsInColumn = static_cast<std::size_t>(Persistence::kRows);
 
-/// Counted from the pedestal, and rounded down. A row holds a power of two of counts.
+/// The row of a height above the pedestal, rounded down. The number of counts in a row is a power of two.
 std::int32_t rowOfHeight(const Persistence& sum, std::int32_t height) {
     return height >> std::countr_zero(static_cast<std::uint32_t>(sum.countsInRow));
 }

@@ -6,7 +6,7 @@
 
 namespace beambench::bench {
 
-/// Fills a Persistence.
+/// Adds one channel's islands to a Persistence plot.
 class LivePersistence {
 public:
     void countFill() { ++sum_.fills; }

@@ -33,7 +33,7 @@ void LiveSpectra::countEnergy(double mev) {
 std::shared_ptr<const LiveWiggle> LiveSpectra::onlyEnergies() {
     const std::scoped_lock lock(mutex_);
     LiveWiggle wiggle{.positrons = clusters_,
-                      .whyNoFit = "these events are no muon fills, and have no precession"};
+                      .whyNoFit = "these events are not muon fills, and have no precession"};
     for (const double count : energies_) {
         wiggle.energies.push_back({(static_cast<double>(wiggle.energies.size()) + 0.5) * mevInBin_, count, count});
     }

@@ -12,15 +12,16 @@
 
 namespace beambench::bench {
 
-/// The T-method of the run so far. Its bins follow each fill, on a thread of their own; its fit is renewed once a
-/// second. Front-panel triggers, and records that end before the fit starts, have no precession: for them it keeps
-/// only the energies, of all clusters.
+/// The T-method histogram of the run so far. It is updated after each fill on a thread of its own, and fitted
+/// again once a second. Front-panel triggers, and records that end before the fit starts, show no precession: for
+/// them it keeps only the energies of all clusters.
 class LiveSpectra final : public Monitor {
 public:
     LiveSpectra(const Settings& settings, std::uint32_t samples, double sampleNs);
 
     void observe(const Event& event) override;
-    /// For one other thread. With `final` it waits for a fit of all that was added. Null before the first.
+    /// Only one other thread may call this. With `final` it waits for a fit of all data. Null before the first
+    /// result.
     [[nodiscard]] std::shared_ptr<const LiveWiggle> latest(bool final);
 
 private:
@@ -36,7 +37,7 @@ private:
     std::vector<precession::Hit> hits_;
     std::mutex mutex_;
     precession::TSpectrum spectrum_;
-    // Without a precession. The bins get wider until they hold the highest energy.
+    // These are for events without a precession. The bins get wider until they hold the highest energy.
     std::uint64_t clusters_ = 0;
     double mevInBin_ = 0x1p-10;
     std::array<double, 256> energies_{};

@@ -29,9 +29,10 @@ public:
         offer(event.info, event.waveform, event.samples, *event.banks.result);
     }
 
-    /// From the next fill on. One beyond the last stands for the last.
+    /// Shows this channel from the next fill on. A number beyond the last channel picks the last.
     void pick(std::uint32_t channel) { picked_ = channel; }
-    /// Whether the next fills go into the persistence. One that is offered a second time should not.
+    /// Whether the next fills are added to the persistence plot. Turn it off for a fill that is shown a second
+    /// time.
     void setCounting(bool on) { counting_ = on; }
     void offer(const db::EventInfo& info, std::uint32_t waveform, const calo::Fill& samples,
                const calo::Result& result);
@@ -54,7 +55,7 @@ private:
 
     std::mutex persistenceMutex_;
     LivePersistence persistence_;
-    std::uint32_t persisted_ = 0;  ///< the channel that it is of
+    std::uint32_t persisted_ = 0;  ///< the channel that the persistence plot shows
 
     std::mutex mutex_;
     LiveFill newest_;

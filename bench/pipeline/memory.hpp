@@ -6,7 +6,7 @@
 
 namespace beambench::bench {
 
-/// In bytes.
+/// The memory that a run needs and has, in bytes.
 struct MemoryBudget {
     double needed = 0;  ///< about what a live run takes, for the crates that it reads itself
     double available = 0;
@@ -21,9 +21,9 @@ inline constexpr const char* kMemoryRemedy =
 /// Throws InputError for settings that cannot go together.
 [[nodiscard]] MemoryBudget memoryBudgetOf(const Settings& settings);
 
-/// The size of a ring between two stages, for fills of `fillBytes`. All of its memory is taken at the start, so it
-/// gets only what it can use. One of many crates gets room for `fillsAmongMany`, and leaves it to its crate to
-/// hold a train.
+/// The size in bytes of a ring between two stages, for fills of `fillBytes`. A ring takes all of its memory at the
+/// start, so it gets only what it can use. With many crates, each ring holds `fillsAmongMany` fills, and the
+/// crate's own buffer holds the rest of a train.
 [[nodiscard]] std::size_t ringBytes(std::uint32_t megabytes, const Settings& settings, std::size_t fillBytes,
                                     std::size_t fillsAmongMany);
 [[nodiscard]] std::size_t fillBytesOf(std::size_t channels, std::size_t samples);

@@ -13,7 +13,7 @@ public:
         : source_(source), pedestalSamples_(pedestalSamples), baselines_(source.map.size()) {}
 
     void observe(const Event& event) override;
-    /// Only once the run has ended.
+    /// Call it only after the run has ended.
     [[nodiscard]] std::vector<db::PedestalMeasurement> measurements() const;
 
 private:

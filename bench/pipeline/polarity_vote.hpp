@@ -10,16 +10,16 @@ namespace beambench::bench {
 /// from its pedestal, if it passes the threshold there.
 class PolarityVote {
 public:
-    /// With `baselineVotes`, a channel without a vote is taken to have its pulses lead away from the nearer end of
-    /// its range.
+    /// With `baselineVotes`, a channel that has shown no pulse is judged by its baseline: its pulses are taken to
+    /// lead away from the nearer end of the ADC's range.
     PolarityVote(calo::Config config, bool baselineVotes);
 
-    /// Returns whether any of its waveforms passed the threshold.
+    /// Returns whether any of the fill's waveforms passed the threshold.
     bool add(const calo::Fill& fill);
     [[nodiscard]] bool hasVotes() const;
-    /// More fills would hardly change the outcome.
+    /// Whether so many have voted that more fills would hardly change the outcome.
     [[nodiscard]] bool isSettled() const;
-    /// A channel that has shown nothing goes with most of the others.
+    /// Sets each channel's polarity. A channel that has shown nothing gets that of the majority.
     void applyTo(calo::Config& config) const;
 
 private:

@@ -16,7 +16,7 @@ public:
     Preview(Settings settings, RunRequest request, const std::function<bool()>& isCancelled);
 
     [[nodiscard]] bool hasPulses() const { return !fills_.empty(); }
-    /// Unless the settings give it.
+    /// Sets the polarity that the pulses show, unless the settings give one.
     void applyPolarity(calo::Config& config) const;
     /// The channels whose pulses do not have the shape of their template.
     [[nodiscard]] std::vector<std::uint32_t> misfits(const db::RunConstants& constants,
@@ -30,7 +30,8 @@ private:
     db::SampleScale scale_;
     calo::Config config_;
     std::optional<PolarityVote> vote_;
-    std::vector<std::vector<std::vector<std::int16_t>>> fills_;  ///< some with pulses, channel by channel
+    /// Some fills that have pulses, channel by channel.
+    std::vector<std::vector<std::vector<std::int16_t>>> fills_;
 };
 
 }  // namespace beambench::bench

@@ -12,8 +12,9 @@
 
 namespace beambench::bench {
 
-/// Records of any size from one thread to another, each an Item and an unbroken stretch of one buffer. A full ring
-/// makes the producer wait, so the consumer must go on popping until the ring is closed and empty.
+/// A ring buffer that passes records of any size from one thread to another. Each record is an Item and a
+/// contiguous part of the buffer. A full ring makes the producer wait, so the consumer must go on popping until
+/// the ring is closed and empty.
 template <class Item>
 class Ring {
 public:
@@ -21,7 +22,7 @@ public:
 
     explicit Ring(Buffer buffer) : buffer_(std::move(buffer)), records_(kMaxRecords) {}
 
-    /// Waits for room, which is 64-byte aligned. A second call without push() takes the first one back.
+    /// Waits for room, which is 64-byte aligned. A second call without push() cancels the first.
     std::span<std::byte> reserve(std::size_t bytes) {
         if (bytes > buffer_.bytes().size()) {
             throw std::length_error("a record is larger than its ring");

@@ -13,8 +13,8 @@
 namespace beambench::bench {
 namespace {
 
-/// Those that have templates in force, by the names in their sensors' names. The one learnt last comes first.
-std::vector<std::string> detectorsWithTemplates( const Settings::Calib& calib, db::Database& database) {
+/// The detectors that have templates in force, named as in their sensors' names. The one learnt last comes first.
+std::vector<std::string> detectorsWithTemplates(const Settings::Calib& calib, db::Database& database) {
     std::map<std::string, std::int64_t> newest;
     for (const auto& [sensor, constant] :
          db::Calibrations(database).inForce("template", {calib.tag, false, db::utcNow()})) {
@@ -43,10 +43,10 @@ public:
           detector_(detector),
           preview_(preview),
           database_(database),
-          known_(detectorsWithTemplates( settings.calib, database)) {}
+          known_(detectorsWithTemplates(settings.calib, database)) {}
 
-    /// Of the detector with the file's name, unless that one's templates show it to be another. Then a number is
-    /// added.
+    /// The constants of the detector that has the file's name. If its templates show that it is another detector,
+    /// a number is added to the name.
     [[nodiscard]] db::RunConstants ownConstants() const {
         for (int number = 1;; ++number) {
             const std::string name =
@@ -107,7 +107,8 @@ db::RunConstants constantsThatFit(const SourceInfo& source, const Settings& sett
         isUnnamed ? std::make_optional<DetectorSearch>(settings, source, preview, database) : std::nullopt;
     db::RunConstants constants = search ? search->ownConstants() : constantsFor(settings, source, &database);
     // A run that is repeated keeps the templates that it had.
-    if (settings.pulses.fit == Switch::On && !(usesRecorded( settings.calib, source) && settings.pulses.shape.empty())) {
+    if (settings.pulses.fit == Switch::On &&
+        !(usesRecorded(settings.calib, source) && settings.pulses.shape.empty())) {
         leaveOutTemplates(preview.misfits(constants), constants);
         if (search && constants.templates.empty() && preview.hasPulses()) {
             search->borrowTemplates(constants);

@@ -11,7 +11,7 @@ namespace beambench::bench {
 struct Tuning {
     db::RunConstants constants;
     calo::Config config;
-    /// A live source has shown no data yet, so these are left to its first fills.
+    /// A live source has shown no data yet, so its first fills decide these.
     std::optional<PolarityVote> vote;
     bool checksTemplates = false;
 };

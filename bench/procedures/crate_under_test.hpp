@@ -21,7 +21,7 @@ public:
     [[nodiscard]] const Detector& detector() const { return digitizer_->detector(); }
     [[nodiscard]] const wire::ChannelMap& map() const { return detector().map; }
 
-    /// The offsets as they are now become those that restoreOffsets() goes back to.
+    /// Remembers the present offsets as those that restoreOffsets() goes back to.
     void keepOffsets() { keptOffsets_ = digitizer_->offsets(); }
     void restoreOffsets() const { digitizer_->setOffsets(keptOffsets_); }
 

@@ -69,7 +69,7 @@ std::string breach(const Step& step, const Limit& limit, const db::ChannelResult
 
 db::ChannelResult judge(const Step& step, std::span<const Observation* const> observations) {
     if (std::ranges::count(observations, nullptr) != 0) {
-        return {db::Verdict::Fail, "no_data", "it sent nothing that could be trusted"};
+        return {db::Verdict::Fail, "no_data", "the channel sent no usable data"};
     }
     db::ChannelResult result{.curve = observations.back()->curve};
     for (std::size_t i = 0; i < observations.size(); ++i) {

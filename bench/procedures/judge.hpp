@@ -4,10 +4,10 @@
 
 namespace beambench::bench {
 
-/// One channel's result from its observation at each of a step's points; null where it gave no data.
+/// Judges one channel from its observation at each point of a step. A null observation means that it gave no data.
 [[nodiscard]] db::ChannelResult judge(const Step& step, std::span<const Observation* const> observations);
 
-/// In the last row that has it; NaN if none does.
+/// The quantity's value in the last row that has it, or NaN if no row does.
 [[nodiscard]] double lastValue(const db::ChannelResult& result, const std::string& quantity);
 
 }  // namespace beambench::bench

@@ -53,7 +53,7 @@ void LiveProcedure::take() {
                       .procedure = procedure_,
                       .database = setup.database,
                       .out = setup.out,
-                      .channels = channelsIn(request_.channels, channelMapOf( settings.crate).size()),
+                      .channels = channelsIn(request_.channels, channelMapOf(settings.crate).size()),
                       .resume = request_.resume,
                       .askOnEmulator = request_.askOnEmulator},
                      *this, board_);

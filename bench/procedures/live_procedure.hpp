@@ -15,10 +15,10 @@ public:
     LiveProcedure(const StartProcedure& request, AlarmBoard& board);
     LiveProcedure(const LiveProcedure&) = delete;
     LiveProcedure& operator=(const LiveProcedure&) = delete;
-    /// Aborts it, and waits for its teardown.
+    /// Aborts the procedure, and waits for its teardown.
     ~LiveProcedure() override { answer(Answer::Abort); }
 
-    /// Returns false if nothing waits for that.
+    /// Returns false if no prompt is waiting for that answer.
     bool answer(Answer given);
     [[nodiscard]] std::shared_ptr<const ProcedureStatus> status() const;
 
@@ -33,7 +33,7 @@ private:
     void tabulate(const ProcedureOutcome& outcome);
     void publish();
 
-    // The thread's own.
+    // Only the procedure's thread uses these.
     StartProcedure request_;
     AlarmBoard& board_;
     Procedure procedure_;

@@ -77,7 +77,7 @@ public:
     }
 
 private:
-    /// Of a waveform, which give the pedestal.
+    /// The first samples of a waveform, which give the pedestal.
     static constexpr std::uint32_t kEarlySamples = 4;
 
     static calo::Config configOf(const CrateUnderTest& tested, Settings settings,
@@ -87,7 +87,8 @@ private:
         settings.experiment.maskedChannels.clear();
         settings.calo.engine.pedestalSamples = kEarlySamples * std::min(settings.crate.laserWaveforms, 256U);
         return withTemplates(
-            engineConfigOf(settings, tested.map(), settings.crate.laserSamples * settings.crate.laserWaveforms), settings.pulses, constants);
+            engineConfigOf(settings, tested.map(), settings.crate.laserSamples * settings.crate.laserWaveforms),
+            settings.pulses, constants);
     }
 
     double sampleNs_;
@@ -161,8 +162,8 @@ std::map<std::size_t, Scatter> compareWithGood(std::span<const Shots> all, std::
     }
 }
 
-/// Delays are only known against each other. They keep to those in force for the channels that are not measured
-/// now, so that a few can be done again.
+/// Delays are only known relative to each other. Their origin is taken from the stored delays of the channels that
+/// are not measured now, so that a few channels can be measured again.
 double originOfDelays(std::map<std::size_t, Scatter>& scatters, const std::set<std::size_t>& reference,
                       const db::RunConstants& constants, const Channels& measured) {
     Moments ofAll;
@@ -197,7 +198,7 @@ Observations measureLaser(CrateUnderTest& tested, const Settings& settings, cons
     for (const std::size_t c : reference) {
         variances.add(std::pow(scatters[c].light.width(), 2));
     }
-    // The others' own statistics are in the light that they stand for.
+    // The shot's light is estimated from the other channels, so it includes their photon statistics.
     const double ofOthers = variances.count() > 1 ? variances.mean() / static_cast<double>(variances.count()) : 0;
 
     Observations found;

@@ -45,7 +45,7 @@ struct PulserResponse {
     }
     [[nodiscard]] bool isKnown() const { return top.count() > 1 && base.count() > 1; }
     [[nodiscard]] double height() const { return isKnown() ? top.mean() - base.mean() : 0; }
-    /// What remains of its size once noise is allowed for.
+    /// The magnitude of the height that remains once noise is allowed for.
     [[nodiscard]] double certainHeight() const {
         return isKnown() ? std::max(std::abs(height()) - (3 * std::hypot(top.meanError(), base.meanError())), 0.0)
                          : 0;

@@ -1,4 +1,4 @@
-// The measurements that need no signal, and the table of all.
+// The measurements that need no signal, and the table of all measurements.
 
 #include "bench/procedures/measures.hpp"
 
@@ -21,7 +21,7 @@ std::uint32_t recordSamples(Settings settings) {
     return digitizerKindOf(settings.digitizer).shapeOf(settings).samples;
 }
 
-/// Throws NotAvailable if there are none.
+/// Throws NotAvailable if the digitizer has no offset DACs.
 OffsetCodes offsetsOf(const CrateUnderTest& tested) {
     OffsetCodes codes = tested.digitizer().offsets();
     if (codes.empty()) {
@@ -71,7 +71,7 @@ Moments momentsOf(std::span<const std::int16_t> samples, double centre = 0, doub
     return moments;
 }
 
-/// Excursions beyond eight times the noise that remains without them.
+/// Counts the excursions beyond eight times the noise, which is measured without them.
 double countSpikes(std::span<const std::int16_t> samples, Moments quiet) {
     constexpr double kLeastNoise = 0.5;
     constexpr std::size_t kApart = 40;
@@ -240,7 +240,7 @@ std::span<const Measure> allMeasures() {
                         {"spikes", "1/ms"},
                         {"line"},
                         {"line_frequency", "MHz"}},
-         .curves = {"Noise spectra", "frequency (MHz)", "counts rms, were it white"}},
+         .curves = {"Noise spectra", "frequency (MHz)", "counts rms, as white noise"}},
         {.name = "pulser",
          .take = measurePulser,
          .quantities = {{"height", "counts"}, {"strongest", "counts"}, {"miswired"}, {"crosstalk", "%"}},

@@ -16,7 +16,7 @@ struct Observation {
     std::vector<db::Point> curve;
 };
 
-/// A channel that is missing gave no data.
+/// Observations by channel. A channel that is missing gave no data.
 using Observations = std::map<std::uint32_t, Observation>;
 
 struct Measure {
@@ -27,9 +27,9 @@ struct Measure {
 
     std::string_view name;
     Observations (*take)(CrateUnderTest&, const Settings&, const Channels&);
-    std::vector<Quantity> quantities;  ///< each may come with NAME_error
+    std::vector<Quantity> quantities;  ///< each may have an uncertainty, named NAME_error
     bool needsCable = false;           ///< it takes one channel at a time, with the pulser on its cable
-    bool keepsOffsets = false;         ///< the offset DACs are its result
+    bool keepsOffsets = false;         ///< it leaves the offset DACs changed, since they are its result
     db::Plot curves{};                 ///< the labels of its curves, if it has any
 };
 

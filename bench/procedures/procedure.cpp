@@ -27,8 +27,8 @@ std::string_view keyOf(std::string_view assignment) {
     return assignment.substr(0, assignment.find('='));
 }
 
-/// What a user types wins over the file. Only the length of the records stays the step's, since its limits rely on
-/// that.
+/// A setting given with --set wins over the file's. Only the record length stays the step's, since its limits rely
+/// on that.
 bool yieldsToTyped(const Settings& settings, std::string_view assignment) {
     const std::string_view key = keyOf(assignment);
     return settings.typed.contains(key) && !key.starts_with("crate.");
@@ -71,7 +71,7 @@ void readSweeps(const DataTable& table, const Settings& settings, Step& step) {
                                             keyOf(values.front())));
         }
         if (step.points.size() * values.size() > kMaxPoints) {
-            table.fail("sweep", fmt::format("a step may have {} points", kMaxPoints));
+            table.fail("sweep", fmt::format("a step may have {} points at most", kMaxPoints));
         }
         for (const std::vector<std::string>& point : std::exchange(step.points, {})) {
             for (const std::string& value : values) {
@@ -130,7 +130,7 @@ Step readStep(const DataTable& table, const std::vector<std::string>& shared, co
     for (const std::vector<std::string>& point : step.points) {
         try {
             const Settings at = step.settingsAt(settings, point);
-            std::ignore = crateSetupOf( at.crate, at.trigger);
+            std::ignore = crateSetupOf(at.crate, at.trigger);
             if (step.bias == true) {
                 requireAllowedBias(at.supply, at.supply.biasVolts());
             }
@@ -183,7 +183,8 @@ void read(const fs::path& file, std::vector<std::string> shared, const Settings&
         const Step& step = procedure.steps.emplace_back(readStep(table, shared, settings));
         if (step.name.empty() || std::ranges::count(procedure.steps, step.name, &Step::name) > 1 ||
             procedure.steps.size() > kMaxSteps) {
-            table.fail("name", fmt::format("each step needs a name of its own, and there may be {}", kMaxSteps));
+            table.fail("name", fmt::format("each step needs a name of its own, and there may be {} steps at most",
+                                           kMaxSteps));
         }
     }
     for (const DataTable& table : root.tables("teardown")) {

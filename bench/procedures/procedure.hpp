@@ -22,7 +22,8 @@ struct Limit {
 struct LineFit {
     std::string x;  ///< a setting that is swept, or a quantity
     std::string y;
-    std::string along;  ///< the setting; each combination of the others gets a line of its own
+    /// The setting that varies along the line; each combination of the others gets its own line.
+    std::string along;
 };
 
 struct Step {
@@ -37,8 +38,8 @@ struct Step {
     std::vector<Limit> limits;
     std::vector<std::pair<std::string, std::string>> stores;  ///< kinds of calibration, and their quantities
     std::uint64_t retries = 0;
-    bool blocking = false;    ///< a channel that fails it takes no later step
-    bool stopOnFail = false;  ///< then none does
+    bool blocking = false;    ///< a channel that fails this step takes no later step
+    bool stopOnFail = false;  ///< if any channel fails this step, no channel takes a later step
 
     [[nodiscard]] bool needsCable() const { return measure != nullptr && measure->needsCable; }
     [[nodiscard]] bool sweeps(std::string_view keyPrefix) const;
@@ -49,7 +50,7 @@ struct Step {
 struct Procedure {
     std::string name;
     std::string description;
-    std::string text;  ///< of all its files
+    std::string text;  ///< the text of all its files
     std::vector<Step> steps;
     std::vector<Step> teardown;
 };

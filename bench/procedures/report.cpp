@@ -47,7 +47,7 @@ std::string labelOf(const Step& step, std::string_view quantity) {
     return unit.empty() ? std::string(quantity) : fmt::format("{} ({})", quantity, unit);
 }
 
-/// Those that are limited or stored.
+/// The quantities that the step limits or stores.
 std::vector<std::string> quantitiesOf(const Step& step) {
     std::vector<std::string> all;
     const auto add = [&](const std::string& quantity) {
@@ -176,7 +176,7 @@ void writeProcedureReport(const Procedure& procedure, const std::filesystem::pat
     page.addText(kUnsigned);
     std::vector<db::TestCase> cases;
     if (!outcome.error.empty()) {
-        page.addText("It did not end in order: " + outcome.error);
+        page.addText("The procedure did not end cleanly: " + outcome.error);
         cases.push_back({procedure.name, "end", db::TestCase::Outcome::Failed, outcome.error});
     }
     for (const std::string& warning : outcome.warnings) {
@@ -199,7 +199,7 @@ void writeProcedureReport(const Procedure& procedure, const std::filesystem::pat
             addStep(step, record, page, cases);
         }
     }
-    // A resumed run replaces its own report. A new database may meet an old one's, which must stay.
+    // A resumed run replaces its own report. A report that an older database left under the same name must stay.
     std::string name = (folder / fmt::format("run{:05}_{}", record.run, procedure.name)).string();
     while (!outcome.resumed && std::filesystem::exists(name + ".html")) {
         name += '_';

@@ -4,11 +4,11 @@
 
 namespace beambench::bench {
 
-/// Over all steps: failed if it failed any, and otherwise not tested if it missed any.
+/// A channel's verdict over all steps: failed if it failed any, and otherwise not tested if it missed any.
 [[nodiscard]] ChannelVerdict summarize(const Procedure& procedure, const db::ProcedureRecord& record,
                                        std::uint32_t channel);
 
-/// As HTML and JUnit, whose paths it enters in the outcome.
+/// Writes the report as HTML and as JUnit XML, and enters both paths in the outcome.
 void writeProcedureReport(const Procedure& procedure, const std::filesystem::path& folder,
                           ProcedureOutcome& outcome);
 

@@ -62,12 +62,13 @@ public:
           record_(outcome_.record) {
         for (const CrateUnderTest& tested : stand.crates()) {
             outcome_.crate += (outcome_.crate.empty() ? "" : ", ") + tested.digitizer().address();
-            const std::vector<std::string> sensors = sensorsOf( tested.settings().calib, tested.settings().crate, tested.detector());
+            const std::vector<std::string> sensors =
+                sensorsOf(tested.settings().calib, tested.settings().crate, tested.detector());
             for (std::uint32_t c = 0; c < sensors.size(); ++c) {
                 parts_.push_back({.sensor = sensors[c], .input = tested.digitizer().inputOf(c)});
             }
         }
-        // A real crate keeps to real constants, but what it gives with an emulated supply is marked.
+        // A real crate uses only real constants, but results that it gives with an emulated supply are marked.
         instruments::Supply* supply = stand.instruments().supply();
         const bool supplyIsEmulated = supply != nullptr && Instruments::isEmulated(*supply);
         outcome_.emulated = supplyIsEmulated || stand.cratesAreEmulated();
@@ -104,7 +105,7 @@ public:
         }
         conclude(reachedEnd);
         if (!outcome_.error.empty() && !wasAborted_) {
-            alarms.set("procedure_failed", outcome_.error, "See to the cause, and go on with --resume");
+            alarms.set("procedure_failed", outcome_.error, "Fix the cause, and go on with --resume");
         }
         return outcome_;
     }
@@ -282,7 +283,8 @@ private:
         }
     }
 
-    /// The channels that have yet to take a step, of those in `among`. Those that must not are recorded so.
+    /// The channels in `among` that have yet to take a step. Those that may not take it are recorded as not
+    /// tested.
     Channels pending(const Step& step, const std::optional<std::uint32_t>& among = std::nullopt) {
         Channels channels;
         for (const std::uint32_t c : record_.channels) {
@@ -306,7 +308,7 @@ private:
     bool moveCableTo(std::uint32_t place) {
         if (!cableAt_) {
             stand_.biasOff();
-            byHand_ = 0;  // the prompt asks for that
+            byHand_ = 0;  // the prompt asks for the bias to be off
         }
         const bool connected = ask(fmt::format(
             "Connect the pulser to the cable of sensor {} ({}), in the sensor's place{}", parts_[place].sensor,
@@ -365,7 +367,7 @@ private:
         if (step.bias) {
             askForBias(*step.bias ? at.supply.biasVolts() : 0);
             if (*step.bias) {
-                stand_.biasOn( at.supply);
+                stand_.biasOn(at.supply);
             } else {
                 stand_.biasOff();
             }
@@ -479,7 +481,7 @@ private:
         record_.stored = stored;
     }
 
-    /// Each part is tried whatever became of the others, and the bias comes first.
+    /// Each part of the teardown is tried even if another fails, and the bias comes first.
     void tearDown(std::optional<double> held) {
         const std::vector<Step>& steps = request_.procedure.teardown;
         Bias* bias = stand_.bias();
@@ -563,7 +565,7 @@ private:
     std::optional<std::uint32_t> cableAt_;  ///< the place that the pulser is connected to
     bool wasAborted_ = false;
     std::optional<double> byHand_;    ///< the bias that the operator last set
-    std::optional<double> declined_;  ///< in this step
+    std::optional<double> declined_;  ///< a bias that the operator declined to set in this step
     db::RunHeader header_;
     ProcedureOutcome outcome_;
     db::ProcedureRecord& record_;

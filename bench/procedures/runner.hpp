@@ -10,7 +10,7 @@ namespace beambench::bench {
 
 struct ProcedureOutcome;
 
-/// Whoever stands at the bench.
+/// The person at the bench, who answers a procedure's prompts.
 class Operator {
 public:
     Operator() = default;
@@ -20,9 +20,9 @@ public:
 
     virtual Answer ask(const std::string& request) = 0;
     [[nodiscard]] virtual bool wantsToAbort() = 0;
-    /// Asked once the verdict is known. A name, or nothing.
+    /// Asked once the verdict is known. Returns the name of who signs it off, or an empty text.
     virtual std::string signOff(std::string_view verdict) = 0;
-    /// Told of each step that begins, and of each result.
+    /// Called when a step begins, and after each result.
     virtual void follow(const ProcedureOutcome& /*soFar*/, const Step& /*current*/) {}
 };
 
@@ -31,12 +31,12 @@ struct ProcedureRequest {
     Procedure procedure;
     std::filesystem::path database;
     std::filesystem::path out;
-    std::set<std::uint32_t> channels;  ///< of each crate
+    std::set<std::uint32_t> channels;  ///< the channels to test, in each crate
     std::set<std::uint32_t> skipped;   ///< marked as not tested
     bool resume = false;
     bool askOnEmulator = false;  ///< otherwise an emulated crate's cables move by themselves
     Provenance provenance;
-    std::optional<std::uint32_t> crate;  ///< only this one, and not all of the settings
+    std::optional<std::uint32_t> crate;  ///< test only this crate, and not all that the settings name
 };
 
 struct ChannelVerdict {
@@ -61,8 +61,8 @@ struct ProcedureOutcome {
     std::filesystem::path junit;
 };
 
-/// Throws only if it cannot begin. However it ends, there is a teardown and a report, and unless it reaches its
-/// end with a bias that a user had set before, the bias is ramped down.
+/// Throws only if the procedure cannot begin. However it ends, there is a teardown and a report. The bias is
+/// ramped down, unless a user had set it before and the procedure reached its end.
 [[nodiscard]] ProcedureOutcome runProcedure(const ProcedureRequest& request, Operator& person, AlarmBoard& board);
 
 }  // namespace beambench::bench

@@ -6,7 +6,8 @@
 
 namespace beambench::bench {
 
-/// The sets that a step stores, each begun as `blank`. A channel that has failed any step is in none of them.
+/// The calibration sets that a step stores, each begun as a copy of `blank`. A channel that has failed any step is
+/// left out of them.
 [[nodiscard]] std::vector<db::CalibrationSet> constantsOf(const Step& step, const ProcedureOutcome& outcome,
                                                           const db::CalibrationSet& blank);
 

@@ -47,7 +47,7 @@ void TestStand::watch(bool now) {
     }
 }
 
-void TestStand::biasOn( const Settings::Supply& supply) {
+void TestStand::biasOn(const Settings::Supply& supply) {
     const double wanted = supply.biasVolts();
     if (bias_) {
         const bool moves = !biasVolts_ || std::abs(*biasVolts_ - wanted) > 0.005;

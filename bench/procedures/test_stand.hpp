@@ -27,13 +27,13 @@ public:
     [[nodiscard]] db::Database& database() { return database_; }
     /// Null without a supply.
     [[nodiscard]] Bias* bias() { return bias_.get(); }
-    /// Only with a supply.
+    /// Call it only if there is a supply.
     [[nodiscard]] BiasRecord biasRecord() const { return {*instruments_, database_.connection().path()}; }
 
-    /// Without a supply, these take it that the operator has done it.
-    void biasOn( const Settings::Supply& supply);
+    /// Without a supply, these assume that the operator has set the bias by hand.
+    void biasOn(const Settings::Supply& supply);
     void biasOff();
-    /// As they are now.
+    /// The present bias and temperature.
     [[nodiscard]] db::Conditions conditions();
 
     void startPulser(const Settings& settings);

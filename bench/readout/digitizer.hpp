@@ -60,7 +60,7 @@ public:
     [[nodiscard]] virtual std::unique_ptr<Source> open(const Settings& settings,
                                                        const Acquisition& acquisition) = 0;
 
-    // A kind offers the rest if its hardware has them.
+    // The rest are optional: a digitizer overrides those that its hardware supports.
 
     /// Why a channel cannot be used. Empty if it can.
     [[nodiscard]] virtual std::string problemOf(std::uint32_t /*channel*/) const { return ""; }
@@ -74,7 +74,8 @@ public:
     virtual void setOffsets(const OffsetCodes& /*codes*/) {}
 };
 
-/// Hands-on access to a digitizer, which never disturbs a run that has it. What a kind lacks throws InputError.
+/// Direct access to a digitizer, which never disturbs a run that is using it. A function that the digitizer does
+/// not support throws InputError.
 class DigitizerInspector {
 public:
     DigitizerInspector() = default;
@@ -119,26 +120,26 @@ struct DeviceName {
     std::string text;  ///< for messages, such as "the crate at 10.0.0.1"
 };
 
-/// A value of digitizer.kind. All its functions get the settings of one crate, as eachCrate() gives them, but for
-/// `openGroup` and `examine`.
+/// A kind of digitizer, chosen by digitizer.kind. Its functions get the settings of one crate, as eachCrate()
+/// gives them, except `openGroup` and `examine`, which get those of all crates.
 struct DigitizerKind {
     std::string_view name;
-    /// It touches no device.
+    /// The shape of the records that the settings ask for. It touches no device.
     RecordShape (*shapeOf)(const Settings&);
-    /// If the settings name no device, it starts an emulator. It calls `whileWaiting` often, which may throw to
-    /// give up.
+    /// Opens the device or, if the settings name none, starts an emulator. It calls `whileWaiting` often, which
+    /// may throw to give up.
     std::unique_ptr<Digitizer> (*open)(const Settings&, Digitizer::Use, std::function<void()> whileWaiting);
 
     // The rest may be left out.
 
     /// Nothing if the settings name no device.
     std::optional<DeviceName> (*deviceOf)(const Settings&) = nullptr;
-    /// `address` is that of a run which has the device, or else empty.
+    /// `address` is the device's address if a run is using it, and otherwise empty.
     std::unique_ptr<DigitizerInspector> (*inspect)(const Settings&, const std::string& address) = nullptr;
     std::unique_ptr<DigitizerGroup> (*openGroup)(const Settings&) = nullptr;
     /// What `beambench doctor` finds.
     std::vector<Finding> (*examine)(const Settings&) = nullptr;
-    unsigned clockBits = 63;  ///< after which its time stamps start again at 0
+    unsigned clockBits = 63;  ///< the width of its time stamps, which wrap around to 0
 };
 
 /// Returns false if there is a kind of that name already. Call it before any run or procedure starts.
@@ -147,19 +148,19 @@ bool registerDigitizer(const DigitizerKind& kind);
 [[nodiscard]] const DigitizerKind& digitizerKindOf(const Settings::DigitizerChoice& choice);
 
 enum class CrateRight : std::uint8_t {
-    Control,  ///< to decide what it does: a run has this even for the crates that its front ends read
-    Readout,  ///< to set it up and read its data
-    Chips,    ///< to talk to its channel chips, which answer one question at a time
+    Control,  ///< the right to control the device; a run has it even for the crates that its front ends read
+    Readout,  ///< the right to set it up and read its data
+    Chips,    ///< the right to talk to its channel chips, which answer one request at a time
 };
-/// For crates as eachCrate() gives them. An emulator that a program starts for itself needs no claim. Throws
-/// DeviceBusy.
+/// Claims the crates, whose settings come from eachCrate(). An emulator that a program starts for itself needs no
+/// claim. Throws DeviceBusy.
 [[nodiscard]] std::vector<Claim> claimCrates(std::span<const Settings> crates,
                                              std::initializer_list<CrateRight> rights);
 
 /// Opens and configures the digitizer of the settings, and sets it up for a run. The source owns it.
 [[nodiscard]] std::unique_ptr<Source> openLiveSource(const Settings& crate, const Acquisition& acquisition,
                                                      db::Database& database);
-/// Throws InputError if the kind offers no hands-on access.
+/// Throws InputError if the kind offers no direct access to its boards.
 [[nodiscard]] std::unique_ptr<DigitizerInspector> inspectDigitizer(const Settings& crate,
                                                                    const std::string& address = "");
 

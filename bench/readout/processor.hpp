@@ -19,7 +19,7 @@ struct Event {
     EventCounts counts;
 };
 
-/// A side channel: it looks at events, and changes nothing in the run's file.
+/// Looks at events, and changes nothing in the run's file.
 class Monitor {
 public:
     Monitor() = default;

@@ -17,15 +17,16 @@ namespace beambench::bench {
 struct RawEvent {
     std::optional<wire::CrateEvent> crate;
     std::span<const std::int16_t> plain;       ///< channel by channel
-    std::optional<std::uint32_t> onlyChannel;  ///< of those; the others are absent
-    db::EventInfo info;                        ///< of its first fill
-    /// One for a muon trigger, none for a laser, and one for each waveform of a front-panel readout.
+    std::optional<std::uint32_t> onlyChannel;  ///< if set, the one channel that is present
+    db::EventInfo info;                        ///< the number and time of its first fill
+    /// The fills in this event: one for a muon trigger, none for a laser, and one for each waveform of a
+    /// front-panel readout.
     std::uint32_t fills = 0;
     db::Timeline timeline;
-    // What a recording of plain waveforms may know besides.
+    // A recording of plain waveforms may also give these.
     std::optional<double> stampNs;
     std::span<const float> widthsNs;  ///< as db::RecordInfo::widthsNs
-    bool isClipped = false;           ///< the digitizer says so
+    bool isClipped = false;           ///< the digitizer reports that the signal left its range
 
     /// Whether its samples are stored whatever record.raw_prescale says, as a test beam's few events are.
     [[nodiscard]] bool mustKeepRaw() const;
@@ -66,7 +67,7 @@ public:
     /// What was triggered before this is still delivered.
     virtual void stop() = 0;
     [[nodiscard]] virtual SourceCounts counts() const = 0;
-    /// Of a recent fill, if the source is our own emulator.
+    /// What really happened in a recent fill, if the source is an emulator that the run started.
     [[nodiscard]] virtual std::optional<emulator::Shot> truthOf(const LiveFill& /*fill*/) const {
         return std::nullopt;
     }
@@ -76,8 +77,8 @@ public:
 class Recording : public Source {
 public:
     virtual std::optional<RawEvent> next(const wire::Reserve& reserve) = 0;
-    /// Makes that fill the next, or the last if there are fewer, and returns which it is. Nothing if the file can
-    /// only be read in order.
+    /// Makes that fill the next one to be read, or the last if the file has fewer, and returns its index. Returns
+    /// nothing if the file can only be read in order.
     virtual std::optional<std::uint64_t> seek(std::uint64_t /*fill*/) { return std::nullopt; }
 };
 
@@ -90,14 +91,14 @@ public:
 /// The serial number of the board that recorded a channel, if the event says it.
 [[nodiscard]] std::optional<std::uint32_t> boardSerialOf(const SourceInfo& source, const RawEvent& event,
                                                          std::size_t channel);
-/// A crystal's channel in an event, if its `waveform` is there, sound and `samples` long.
+/// A crystal's channel in an event, if its `waveform` is there, undamaged and `samples` long.
 [[nodiscard]] const wire::ChannelIndex* usableChannel(const wire::CrateEvent& event, const wire::Cable& cable,
                                                       std::uint32_t samples, std::uint32_t waveform);
 
-/// With the threshold that the source has found, if any.
+/// The settings, with the threshold that the source has found, if any.
 [[nodiscard]] Settings withThresholdOf(const SourceInfo& source, Settings settings);
 
-/// It may read the file through first, unless it is cancelled.
+/// Opens a recording. That may read the whole file first, unless it is cancelled.
 [[nodiscard]] std::unique_ptr<Recording> openRecording(const Settings& settings, const RunRequest& request,
                                                        const std::function<bool()>& isCancelled = {});
 

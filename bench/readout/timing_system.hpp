@@ -20,9 +20,10 @@ public:
     TimingSystem& operator=(const TimingSystem&) = delete;
     virtual ~TimingSystem() = default;
 
-    /// No trigger may come while the crates are set up, or they would start out of step.
+    /// Holds back all triggers. One that came while the crates are set up would put them out of step.
     virtual void hold() = 0;
-    /// For crates that are all set up, as `crates` describes them. Without `fills` it goes on until stop().
+    /// Starts the triggers, once all crates are set up as `crates` describes. Without `fills` it goes on until
+    /// stop().
     virtual void start(const db::RunHeader& crates, std::optional<std::uint64_t> fills) = 0;
     virtual void stop() = 0;
     /// Nothing if the bench cannot read its counters. Any thread may ask.

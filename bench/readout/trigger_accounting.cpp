@@ -60,7 +60,8 @@ std::uint32_t TriggerAccounting::fillsIn(const wire::CrateEvent& event) const {
             most = std::max(most.value_or(0), channel->waveforms);
         }
     }
-    // With nothing to go by, it is a fill without channels, unless it is a readout that the boards had no part in.
+    // If no board says what the event holds, it counts as one fill without channels, unless it is a readout in
+    // which the boards had no part.
     return most.value_or(event.type == TriggerType::Readout && event.damage == 0 ? 0 : 1);
 }
 
@@ -69,7 +70,8 @@ std::optional<RawEvent> TriggerAccounting::enter(const wire::CrateEvent& event, 
     std::int64_t trigger = wire::unwrap(event.trigger, wire::amc13::kTriggerBits, expected);
     const bool vouchedFor = std::ranges::any_of(event.boards, &wire::BoardIndex::sound);
     if (!vouchedFor && (event.damage & damage::kCutShort) != 0) {
-        // With another number it may be garbage that looked like an event; a real loss shows as a gap later.
+        // An event with an unexpected number may be garbage that looked like an event. A real loss shows as a gap
+        // later.
         if (trigger == expected) {
             lose(1, "its event was cut short before any board was whole");
             nextTrigger_ = expected + 1;

@@ -18,21 +18,21 @@ public:
         wire::ChannelMap map;
         std::uint32_t samples = 0;
         std::optional<std::uint32_t> firstTrigger;  ///< if unknown, the first event's
-        std::optional<std::uint64_t> fills;         ///< at which the run ends
-        bool gapsAreLosses = true;                  ///< not so in prescaled data
+        std::optional<std::uint64_t> fills;         ///< the run ends after this many fills
+        bool gapsAreLosses = true;                  ///< false for prescaled data, which skip triggers on purpose
     };
 
     struct Counters {
         SourceCounts counts;
         std::uint64_t triggers = 0;  ///< of every type, received or known to be lost
-        bool complete = false;       ///< the run has its fills
+        bool complete = false;       ///< the run has all the fills that were asked for
     };
 
     explicit TriggerAccounting(Rules rules);
 
-    /// Nothing for an event of which nothing can be used, or which is past the run's end.
+    /// Counts an event. Returns nothing if no part of it can be used, or if it is past the run's end.
     std::optional<RawEvent> admit(const wire::CrateEvent& event, std::uint32_t mostFills = UINT32_MAX);
-    /// Settles with the crate's own count at the end of a run.
+    /// At the end of a run, compares with the crate's own count of triggers. Those that never arrived are lost.
     void settle(std::uint64_t triggersAccepted);
 
     /// Any thread may ask.

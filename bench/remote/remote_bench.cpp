@@ -61,11 +61,12 @@ public:
         now.refusal = refusal_;
         if (!attached_) {
             now.watchOnly = true;
-            now.alarms.insert(now.alarms.begin(),
-                              {"detached", detachedAt_, whyDetached() + (wasAttached_ ? ", so what is shown may be old" : ""),
-                               "Check that the bench runs with --serve, and that both ends have the same address, "
-                               "keys and version",
-                               true, !wasAttached_});
+            now.alarms.insert(
+                now.alarms.begin(),
+                {"detached", detachedAt_, whyDetached() + (wasAttached_ ? ", so what is shown may be old" : ""),
+                 "Check that the bench runs with --serve, and that both ends have the same address, "
+                 "keys and version",
+                 true, !wasAttached_});
         }
         return now;
     }

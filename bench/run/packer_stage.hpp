@@ -12,7 +12,7 @@ namespace beambench::bench {
 class PackerStage {
 public:
     struct Tally {
-        db::FillCounts fills;  ///< `lost` is of those that reached this stage; `triggered` is not kept
+        db::FillCounts fills;  ///< `lost` counts only fills that reached this stage; `triggered` is unused
         std::uint32_t damage = 0;
         EventCounts counts;
         std::uint64_t bytes = 0;

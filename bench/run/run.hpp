@@ -16,9 +16,9 @@
 
 namespace beambench::bench {
 
-/// One run: feed -> packer -> file, with its entry in the database and its slow control.
+/// One run: fragment source -> packer -> file, with its entry in the database and its slow control.
 ///
-/// A packer that fails stops the feed and then goes on emptying it, counting what it drops.
+/// A packer that fails stops the source, and then goes on emptying it and counts what it drops.
 class Run {
 public:
     /// Sets everything up, and starts. While it waits for front ends, `isCancelled` can end that.
@@ -31,10 +31,11 @@ public:
     [[nodiscard]] FragmentSource& fragments() { return *fragments_; }
     /// Returns whether everything has been written.
     bool waitFor(std::chrono::milliseconds timeout);
-    /// Once it has: enters the outcome in the database, and throws the first error that the run had.
+    /// Call it once everything is written. It enters the outcome in the database, and throws the run's first
+    /// error.
     void finish();
 
-    /// For one thread. It also raises the alarms that the status calls for.
+    /// The run's present status. It also raises the alarms that the status calls for. Only one thread may call it.
     [[nodiscard]] RunStatus look();
 
 private:
@@ -45,7 +46,7 @@ private:
     db::RunHeader beginRun(const RunRequest& request);
     db::RunWriter openFiles(const RunRequest& request);
     [[nodiscard]] RunStatus counts() const;
-    /// Throws if a replay has not had all of its recording.
+    /// Throws if a replay has not read all of its recording.
     void requireWholeInput() const;
     [[nodiscard]] double now() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
     void pack();

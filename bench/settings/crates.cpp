@@ -44,7 +44,7 @@ void requireOwnSensors(const std::vector<Settings>& crates) {
         if (std::error_code absent; !std::filesystem::exists(crate.crate.channelMap, absent)) {
             continue;
         }
-        for (const wire::Cable& cable : channelMapOf( crate.crate)) {
+        for (const wire::Cable& cable : channelMapOf(crate.crate)) {
             if (!cable.sensor.empty() && !names.insert(cable.sensor).second) {
                 throw InputError(fmt::format(
                     "the sensor {} is in two crates: give each a map of its own, with {} in crate.channel_map",
@@ -61,8 +61,9 @@ std::vector<std::uint32_t> parseRange(const std::string& text, const std::vector
                                    ? first
                                    : wire::parseNumber<std::uint32_t>(text.substr(dash + 1)).value_or(UINT32_MAX);
     if (first < all.front() || last > all.back() || first > last) {
-        throw InputError(fmt::format("experiment.front_ends: '{}' is no crate or range of crates within {}-{}",
-                                     text, all.front(), all.back()));
+        throw InputError(
+            fmt::format("experiment.front_ends: '{}' is not a crate or a range of crates within {}-{}", text,
+                        all.front(), all.back()));
     }
     return {all.begin() + (first - all.front()), all.begin() + (last - all.front()) + 1};
 }

@@ -8,9 +8,9 @@
 
 namespace beambench::bench {
 
-/// Their numbers. Throws InputError for settings that cannot go together.
+/// The numbers of all crates. Throws InputError for settings that cannot go together.
 [[nodiscard]] std::vector<std::uint32_t> cratesOf(const Settings& settings);
-/// Those of one front end, from 1; for 0, those that the run reads itself. Throws InputError.
+/// The crates of one front end, counted from 1. For 0, the crates that the run reads itself. Throws InputError.
 [[nodiscard]] std::vector<std::uint32_t> cratesOf(const Settings& settings, std::size_t frontEnd);
 
 /// The experiment's settings as one crate sees them: its number, its addresses, and its emulator's seeds and

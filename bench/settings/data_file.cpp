@@ -30,7 +30,7 @@ struct DataTable::Node {
         throw InputError(fmt::format("{}:{}: {}", file, std::max<unsigned>(where.source().begin.line, 1), cause));
     }
 
-    /// Both "crate.samples" = 8 and crate.samples = 8, which is a table in a table.
+    /// Accepts both "crate.samples" = 8 and crate.samples = 8, which TOML reads as a table in a table.
     [[nodiscard]] std::vector<std::pair<std::string, const toml::node*>> settings() const {
         auto found = settingsIn(*table);
         std::ranges::stable_sort(found, {}, [](const auto& entry) { return entry.second->source().begin; });

@@ -16,7 +16,7 @@ namespace beambench::bench {
 /// the line.
 class DataTable {
 public:
-    /// It may say that its version is up to `version`.
+    /// Reads the file, whose `version` key may be at most `version`.
     [[nodiscard]] static DataTable open(const std::filesystem::path& file, std::int64_t version);
 
     /// The item of `all` that has the name `typed`, which stands at `key`. `what` is a noun, such as "workload".
@@ -30,14 +30,14 @@ public:
         }
     }
 
-    /// Refuses any other key.
+    /// Refuses any key that is not in `known`.
     void allow(std::initializer_list<std::string_view> known) const;
     [[nodiscard]] bool has(std::string_view key) const;
     [[nodiscard]] bool hasTable(std::string_view key) const;
-    /// In the file's order, and in lower case. Keys match in any case.
+    /// The keys in the file's order, and in lower case. Keys match in any case.
     [[nodiscard]] std::vector<std::string> keys() const;
 
-    /// What is missing is empty.
+    /// A missing key gives an empty value.
     [[nodiscard]] std::string text(std::string_view key) const;
     [[nodiscard]] std::vector<std::string> texts(std::string_view key) const;
     [[nodiscard]] bool flag(std::string_view key) const;
@@ -53,7 +53,7 @@ public:
     /// The same with a list of values for each setting.
     [[nodiscard]] std::vector<std::vector<std::string>> sweeps(std::string_view key) const;
 
-    /// At the key's line, or the table's.
+    /// Throws InputError with the key's line or, if the key is missing, the table's.
     [[noreturn]] void fail(std::string_view key, std::string_view cause) const;
 
 private:

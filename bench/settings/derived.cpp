@@ -44,18 +44,18 @@ std::string withCrateNumber(std::string text, std::uint32_t crate) {
 Settings withSeed(Settings settings) {
     if (settings.seed == kFreshSeed) {
         std::random_device device;
-        // 52 bits survive any JSON reader.
+        // The seed has 52 bits, which any JSON reader keeps exactly.
         settings.seed = (std::int64_t{device()} << 20) ^ device();
     }
     return settings;
 }
 
-wire::ChannelMap channelMapOf( const Settings::Crate& crate) {
+wire::ChannelMap channelMapOf(const Settings::Crate& crate) {
     return crate.channelMap.empty() ? wire::standardMap(crate.channels)
                                     : db::readChannelMap(withCrateNumber(crate.channelMap, crate.number));
 }
 
-utca::CrateSetup crateSetupOf( const Settings::Crate& crate, const Settings::Trigger& trigger) {
+utca::CrateSetup crateSetupOf(const Settings::Crate& crate, const Settings::Trigger& trigger) {
     using wire::wfd5::kBurstSamples;
     constexpr std::uint32_t kLaserGap = 200;
     if (trigger.source == utca::TriggerSource::FrontPanel &&
@@ -63,7 +63,7 @@ utca::CrateSetup crateSetupOf( const Settings::Crate& crate, const Settings::Tri
         throw InputError("crate.front_panel_presamples must be less than crate.front_panel_samples");
     }
     utca::CrateSetup setup{
-        .map = channelMapOf( crate),
+        .map = channelMapOf(crate),
         .trigger = trigger.source,
         .sourceId = crate.number,
         .muon = {crate.samples / kBurstSamples},
@@ -92,8 +92,8 @@ instruments::PulseTrain pulseTrainOf(const Settings& settings) {
     return {signOf(settings.calo.usualPolarity()) * pulser.volts, pulser.widthNs, pulser.periodNs};
 }
 
-std::vector<emulator::Defect> defectsOf( const Settings::Emulator& emulated, const Settings::Crate& crate) {
-    const std::size_t channels = channelMapOf( crate).size();
+std::vector<emulator::Defect> defectsOf(const Settings::Emulator& emulated, const Settings::Crate& crate) {
+    const std::size_t channels = channelMapOf(crate).size();
     std::vector<emulator::Defect> defects;
     if (emulated.defectSeed >= 0) {
         defects = emulator::plantDefects(static_cast<std::uint64_t>(emulated.defectSeed), channels,
@@ -105,12 +105,12 @@ std::vector<emulator::Defect> defectsOf( const Settings::Emulator& emulated, con
     return defects;
 }
 
-utca::RetryPolicy retryPolicyOf( const Settings::Crate& crate) {
+utca::RetryPolicy retryPolicyOf(const Settings::Crate& crate) {
     return {std::chrono::milliseconds(crate.ipbusTimeoutMs), crate.ipbusAttempts};
 }
 
-utca::RetryPolicy lookingPolicyOf( const Settings::Crate& crate) {
-    utca::RetryPolicy policy = retryPolicyOf( crate);
+utca::RetryPolicy lookingPolicyOf(const Settings::Crate& crate) {
+    utca::RetryPolicy policy = retryPolicyOf(crate);
     policy.onlyLooks = true;
     return policy;
 }

@@ -12,13 +12,14 @@ namespace beambench::bench {
 
 /// With the crate's number in place of {crate}.
 [[nodiscard]] std::string withCrateNumber(std::string text, std::uint32_t crate);
-[[nodiscard]] wire::ChannelMap channelMapOf( const Settings::Crate& crate);
-[[nodiscard]] utca::CrateSetup crateSetupOf( const Settings::Crate& crate, const Settings::Trigger& trigger);
+[[nodiscard]] wire::ChannelMap channelMapOf(const Settings::Crate& crate);
+[[nodiscard]] utca::CrateSetup crateSetupOf(const Settings::Crate& crate, const Settings::Trigger& trigger);
 [[nodiscard]] instruments::PulseTrain pulseTrainOf(const Settings& settings);
-[[nodiscard]] std::vector<emulator::Defect> defectsOf( const Settings::Emulator& emulated, const Settings::Crate& crate);
-[[nodiscard]] utca::RetryPolicy retryPolicyOf( const Settings::Crate& crate);
-/// For reading the registers of a crate that may be another program's.
-[[nodiscard]] utca::RetryPolicy lookingPolicyOf( const Settings::Crate& crate);
+[[nodiscard]] std::vector<emulator::Defect> defectsOf(const Settings::Emulator& emulated,
+                                                      const Settings::Crate& crate);
+[[nodiscard]] utca::RetryPolicy retryPolicyOf(const Settings::Crate& crate);
+/// The retry policy for reading the registers of a crate that another program may be using.
+[[nodiscard]] utca::RetryPolicy lookingPolicyOf(const Settings::Crate& crate);
 [[nodiscard]] calo::Config engineConfigOf(const Settings& settings, const wire::ChannelMap& map,
                                           std::uint32_t samples, const db::SampleScale& scale = {});
 

@@ -19,10 +19,10 @@ struct Choice {
     std::vector<std::string_view> names;
 };
 
-/// A setting that names a file or a folder. In a settings file, the name counts from that file's own folder.
+/// A setting that names a file or a folder. In a settings file, a relative path starts from that file's folder.
 struct PathText {
     std::string* text;
-    std::string_view exception;  ///< a word that is no path, such as "builtin"
+    std::string_view exception;  ///< a value that is not a path, such as "builtin"
 };
 
 /// One setting: its key, where its value is kept, its help line and its range.

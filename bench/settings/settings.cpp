@@ -16,7 +16,7 @@
 namespace beambench::bench {
 namespace {
 
-/// In the form that TOML and JSON share.
+/// Quotes a text in the form that TOML and JSON share.
 std::string literal(std::string_view text) {
     std::string quoted = "\"";
     for (const char c : text) {

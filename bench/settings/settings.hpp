@@ -99,10 +99,10 @@ struct Settings {
                !experiment.link.empty();
     }
 
-    std::set<std::string, std::less<>> typed;  ///< no setting: the keys that were given with --set
-    db::Conditions conditions;  ///< no setting: the bias and temperature that a run measured at its start
-    std::vector<db::Mask>
-        masks;  ///< no setting: those of the run's bench, for a front end with a database of its own
+    std::set<std::string, std::less<>> typed;  ///< not a setting: the keys that were given with --set
+    db::Conditions conditions;  ///< not a setting: the bias and temperature that a run measured at its start
+    /// Not a setting: the run's masks, for a front end that has a database of its own.
+    std::vector<db::Mask> masks;
 
     struct Trigger {
         utca::TriggerSource source = utca::TriggerSource::Ttc;
@@ -141,7 +141,7 @@ struct Settings {
         std::uint32_t recordSamples = 0;
         std::string sampleType;
 
-        /// The polarity for what has no data to go by, such as the emulator and the pulser.
+        /// The polarity to use where there are no data to judge by, as for the emulator and the pulser.
         [[nodiscard]] calo::Polarity usualPolarity() const {
             return polarity == Polarity::Negative ? calo::Polarity::Negative : calo::Polarity::Positive;
         }
@@ -174,7 +174,8 @@ struct Settings {
         double retrySeconds = 20;
 
         [[nodiscard]] bool hasVolts() const { return volts >= 0; }
-        /// Without hasVolts() it is the emulated sensors' working bias, which a real supply must never get.
+        /// The working bias. Without hasVolts() it is that of the emulated sensors, which a real supply must never
+        /// get.
         [[nodiscard]] double biasVolts() const { return (hasVolts() ? volts : kEmulatedBiasVolts) + offsetVolts; }
     } supply;
 
@@ -235,8 +236,8 @@ struct Settings {
         double subrunMb = 2000;
         enum class Replay : std::uint8_t { Whole, RawFills };
         Replay replay = Replay::Whole;
-        std::uint32_t rawOffset =
-            0;  ///< no setting: the first fill that keeps its raw data, for one of several crates
+        /// Not a setting: the first fill that keeps its raw data, for one of several crates.
+        std::uint32_t rawOffset = 0;
     } record;
 
     struct Pipeline {
@@ -258,9 +259,9 @@ void resolvePaths(Settings& settings, const Settings& before, const std::filesys
 [[nodiscard]] Settings loadSettings(const std::filesystem::path& file, const std::vector<std::string>& assignments,
                                     Settings settings = {});
 
-/// For what is stored, shown or sent. It leaves alarms.command empty, since that may hold a secret.
+/// Lists the settings to be stored, shown or sent. It leaves alarms.command empty, since that may hold a secret.
 [[nodiscard]] db::SettingList listSettings(const Settings& settings);
-/// The other way: what --set would need to give a run its settings again.
+/// The reverse of listSettings(): what --set would need to give a run its settings again.
 [[nodiscard]] std::vector<std::string> assignmentsOf(const db::SettingList& list);
 /// A settings file with every key and its meaning.
 [[nodiscard]] std::string toToml(const Settings& settings);

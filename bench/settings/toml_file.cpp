@@ -17,7 +17,7 @@ bool mayBeInKey(unsigned char c) {
            std::string_view(" \t_-.[").find(static_cast<char>(c)) != std::string_view::npos;
 }
 
-/// Those that start a line, without quotes. Returns the lines.
+/// Puts the keys that start a line, and have no quotes, into lower case. Returns the lines.
 std::vector<std::string_view> lowerCaseKeys(std::string& text) {
     std::vector<std::string_view> lines;
     bool inLongText = false;
@@ -39,7 +39,7 @@ std::vector<std::string_view> lowerCaseKeys(std::string& text) {
     return lines;
 }
 
-/// For a line that does not parse.
+/// Advice for a line that does not parse.
 std::string_view adviceFor(std::string_view line) {
     std::vector<std::string> sides;
     if (db::splitCells(line.substr(0, line.find_first_of("#\r")), '=', sides) == 1) {
@@ -62,7 +62,7 @@ void requireShortLines(std::string_view text, std::string_view origin) {
     for (std::size_t line = 1, at = 0; at < text.size(); ++line) {
         const std::size_t end = std::min(text.find('\n', at), text.size());
         if (end - at > kMaxLineBytes) {
-            throw InputError(fmt::format("{}:{}: a line may have {} bytes", origin, line, kMaxLineBytes));
+            throw InputError(fmt::format("{}:{}: a line may have {} bytes at most", origin, line, kMaxLineBytes));
         }
         at = end + 1;
     }

@@ -11,7 +11,8 @@ namespace beambench::bench {
 /// stack. Throws InputError.
 void requireTomlLimits(std::string_view text, std::string_view origin);
 
-/// With its keys in lower case, and without its `version`, which may be up to the given one. Throws InputError.
+/// Reads a TOML file, with its keys in lower case. Its `version` key may be at most the given one, and is removed.
+/// Throws InputError.
 [[nodiscard]] toml::table readToml(const std::filesystem::path& file, std::int64_t version);
 
 /// Each value in a table of settings, with its whole key, such as calo.threshold or channel.3.label.

@@ -16,7 +16,7 @@ namespace beambench::bench {
 /// The process that holds a claim.
 struct Owner {
     uid_t user = 0;
-    pid_t process = 0;  ///< 0 if this process cannot see it
+    pid_t process = 0;  ///< 0 if the owner is not visible to this process
 
     /// Such as "ada's `beambench run`, process 4711".
     [[nodiscard]] std::string text() const;
@@ -48,7 +48,7 @@ public:
     static void askToYield(const std::string& name);
     /// Whether somebody has asked this claim's owner to yield.
     [[nodiscard]] bool mustYield() const;
-    /// `action` is called once, on another thread, when somebody asks that.
+    /// `action` is called once, on another thread, when somebody asks this claim's owner to yield.
     void onYield(std::function<void()> action);
 
 private:

@@ -33,7 +33,7 @@ std::unique_ptr<Cluster> joinCluster() {
             "this build has no MPI: install the package beambench-mpi, or libopenmpi-dev and build again; or run "
             "one process");
     }
-    // Open MPI's own plugins need its symbols.
+    // RTLD_GLOBAL, because Open MPI's own plugins need its symbols.
     const ModuleEntry entry = loadModule(file, "beambenchJoinCluster", RTLD_GLOBAL);
     if (entry.address == nullptr) {
         throw InputError("MPI cannot be loaded: " + entry.error);

@@ -23,7 +23,7 @@ EnergyMeter::EnergyMeter(Backend backend, const std::filesystem::path& powercap)
     }
     std::error_code absent;
     for (const auto& zone : std::filesystem::directory_iterator(powercap, absent)) {
-        // AMD's have this name too. The other zones are parts of a package, or a second view of it.
+        // AMD's packages are named intel-rapl too. The other zones are parts of a package, or a second view of it.
         const bool isPackage = zone.path().filename().string().starts_with("intel-rapl:") &&
                                valueIn<std::string>(zone.path() / "name").value_or("").starts_with("package");
         if (const std::optional<double> count = valueIn<double>(zone.path() / "energy_uj"); isPackage && count) {

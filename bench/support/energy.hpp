@@ -13,13 +13,13 @@ class EnergyMeter {
 public:
     explicit EnergyMeter(Backend backend, const std::filesystem::path& powercap = "/sys/class/powercap");
 
-    /// Nothing if there is no counter that this user may read. RAPL's counters wrap within minutes: call it more
-    /// often.
+    /// The energy used so far, or nothing if this user may read no counter. RAPL's counters wrap within minutes,
+    /// so call it more often than that.
     [[nodiscard]] std::optional<double> joules();
 
 private:
     std::optional<double> gpuStart_;
-    std::map<std::filesystem::path, double> packages_;  ///< their last counts
+    std::map<std::filesystem::path, double> packages_;  ///< each CPU package's last count
     double microjoules_ = 0;
 };
 

@@ -34,7 +34,7 @@ private:
     Guarded<std::exception_ptr> first_;
 };
 
-/// Empty for none.
+/// The error's message, or an empty text if there is no error.
 inline std::string textOf(const std::exception_ptr& error) {
     try {
         if (error) {

@@ -45,7 +45,7 @@ void onSignal(int /*number*/) {
         interrupts.leavingSinceMs = ms;
         sem_post(&interrupts.leave);
     } else if (const std::int64_t since = interrupts.leavingSinceMs; since != 0 && ms - since >= kApartMs) {
-        _exit(1);  // the disk or the terminal keeps it from leaving
+        _exit(1);  // the clean exit is stuck on the disk or the terminal
     }
     errno = errorBefore;
 }
@@ -76,7 +76,7 @@ void handleSignals() {
         if (sigaction(SIGHUP, nullptr, &before) == 0 && before.sa_handler != SIG_IGN) {
             sigaction(SIGHUP, &action, nullptr);
         }
-        // A limit on file size and a closed terminal then show as failed writes, and the work can end in order.
+        // A limit on file size and a closed terminal then show as failed writes, and the work can end cleanly.
         action.sa_handler = SIG_IGN;
         sigaction(SIGXFSZ, &action, nullptr);
         sigaction(SIGPIPE, &action, nullptr);

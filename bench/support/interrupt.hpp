@@ -8,12 +8,12 @@ namespace beambench::bench {
 /// `lastWords` is called on another thread.
 void leaveAtInterrupt(void (*lastWords)());
 
-/// For work that ends in order by itself: from now on the first signal only sets interrupted(). Another one, a
+/// For work that stops cleanly by itself: from now on the first signal only sets interrupted(). Another one, a
 /// second or more later, ends the program at once.
 void catchInterrupts();
 [[nodiscard]] bool interrupted();
 
-/// While one lives, no signal ends the program.
+/// While an object of this class exists, no signal ends the program.
 class Uninterruptible {
 public:
     Uninterruptible();

@@ -8,14 +8,15 @@
 
 namespace beambench::bench {
 
-/// With each control character written out, such as \n or \x1b, so that a terminal shows it and does not obey it.
+/// The text with each control character written out, such as \n or \x1b, so that a terminal shows it and does not
+/// obey it.
 [[nodiscard]] std::string printable(std::string_view text);
 
 void logInfo(std::string_view message);
 void logWarning(std::string_view message);
 void logError(std::string_view message);
 void logOnlyWarnings();
-/// Put in front of the calling thread's messages.
+/// Sets the name that is put in front of the calling thread's messages.
 void logAs(std::string name);
 [[nodiscard]] std::string logName();
 

@@ -6,7 +6,7 @@
 
 namespace beambench::bench {
 
-/// Of a series of values. All are NaN while there are too few.
+/// The mean and the spread of a series of values. Each is NaN while there are too few values.
 class Moments {
 public:
     void add(double value) {
@@ -21,7 +21,7 @@ public:
     [[nodiscard]] double width() const {
         return count_ > 1 ? std::sqrt(spread_ / static_cast<double>(count_ - 1)) : NAN;
     }
-    /// About 0, not about the mean.
+    /// The root mean square about 0, not about the mean.
     [[nodiscard]] double rms() const {
         return std::sqrt((spread_ / static_cast<double>(count_)) + (mean_ * mean_));
     }

@@ -6,12 +6,13 @@
 
 namespace beambench::bench {
 
-/// From now on, a job that takes over a second shows on the last line of standard error, if that is a terminal.
+/// From now on, a job that takes over a second shows its progress on the last line of standard error, if that is a
+/// terminal.
 void showProgress();
-/// Before anything else is written to the terminal.
+/// Call it before anything else is written to the terminal.
 void clearProgressLine();
 
-/// Cut to fit into `columns`.
+/// The progress as one line, cut to fit into `columns`.
 [[nodiscard]] std::string describeProgress(const db::ProgressReport& report, std::size_t columns);
 
 }  // namespace beambench::bench

@@ -14,7 +14,7 @@ double secondsFor(const Work& work) {
     return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
-/// Of a turn, after one to warm up, over as many as fit into `seconds`.
+/// The median time of one `turn`, over as many as fit into `seconds`. A first turn to warm up is not counted.
 template <class Work>
 double medianSeconds(double seconds, const Work& turn) {
     turn();

@@ -1,16 +1,17 @@
 #pragma once
 
-// Where the programs keep what the user has not named a place for.
+// The default places of the user's files.
 
 #include <filesystem>
 
 namespace beambench::bench {
 
-/// In the XDG configuration folder, whether it exists or not. Empty for a user without a home.
+/// The default settings file in the XDG configuration folder, whether it exists or not. Empty for a user without a
+/// home.
 [[nodiscard]] std::filesystem::path usualSettingsFile();
-/// `named`, or else the usual one if it exists.
+/// Returns `named`, or else the default settings file if it exists.
 [[nodiscard]] std::filesystem::path settingsFileFor(const std::filesystem::path& named);
-/// `named`, or else the one in the XDG data folder. Throws InputError.
+/// Returns `named`, or else the run folder in the XDG data folder. Throws InputError.
 [[nodiscard]] std::filesystem::path runFolderFor(const std::filesystem::path& named);
 
 }  // namespace beambench::bench

@@ -11,7 +11,7 @@ constexpr std::ptrdiff_t kBeforePeak = 8;
 constexpr int kReach = 2;
 constexpr int kCrystalsAcross = (2 * kReach) + 1;
 constexpr std::size_t kCells = std::size_t{kCrystalsAcross} * kCrystalsAcross;
-constexpr float kLeastTimed = 15;  ///< counts; a lower peak may be noise
+constexpr float kLeastTimed = 15;  ///< in ADC counts; a lower peak may be noise
 
 constexpr std::size_t kOthersAt = kWindow;
 constexpr std::size_t kHeightsAt = 2 * kWindow;

@@ -11,7 +11,7 @@ namespace beambench::bench {
 
 inline constexpr std::size_t kIslandFeatures = 102;
 
-/// Replaces `rows` with one for each island.
+/// Replaces `rows` with one row of features for each island.
 void describeIslands(const calo::Config& config, const calo::Result& result, std::vector<float>& rows);
 
 }  // namespace beambench::bench

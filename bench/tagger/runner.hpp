@@ -7,7 +7,7 @@ namespace beambench::bench {
 /// A model's engine with the memory for a batch, on the engine's device. A GPU's work goes to the default stream.
 class Runner {
 public:
-    /// The capacity is raised to a whole number of the rows that the model takes together.
+    /// The capacity is rounded up to a multiple of the model's own batch size.
     Runner(const inference::Model& model, const inference::Config& config, Backend backend, std::size_t capacity);
 
     [[nodiscard]] const inference::Engine& engine() const { return *engine_; }
@@ -15,12 +15,12 @@ public:
     [[nodiscard]] std::span<const Buffer> inputs() const { return inputs_; }
 
     void load(std::size_t port, std::span<const float> rows);
-    /// Only queues the work on a GPU.
+    /// On a GPU this only queues the work, and does not wait for it.
     void run(std::size_t rows) const;
     void wait() const;
     void fetch(std::size_t port, std::span<float> rows);
 
-    /// Any number of rows, for a model of one input and one output.
+    /// Runs the model on any number of rows. It must have one input and one output.
     void apply(std::span<const float> rows, std::vector<float>& results);
 
 private:
@@ -37,15 +37,15 @@ private:
     std::vector<std::uint16_t> staged_;
 };
 
-/// The largest difference, over the largest size among the expected. Infinite if only one of a pair is finite.
+/// The largest difference, divided by the largest expected magnitude. Infinite if only one of a pair is finite.
 [[nodiscard]] double errorOfScale(std::span<const float> found, std::span<const float> expected);
 
-/// What errorOfScale may be against the reference in FP32.
+/// The largest errorOfScale() that is allowed against the FP32 reference.
 [[nodiscard]] constexpr double toleranceOf(inference::Precision precision) {
     return precision == inference::Precision::F32 ? 2e-5 : 5e-3;
 }
 
-/// Throws InputError unless the model makes, of each row of `in` numbers, one of `out`.
+/// Throws InputError unless the model turns each row of `in` numbers into a row of `out` numbers.
 void requirePorts(const inference::Model& model, const std::string& name, std::size_t in, std::size_t out);
 
 }  // namespace beambench::bench

@@ -29,7 +29,8 @@ Tagger::Tagger(const Settings::Infer& settings, const Settings::Calib& calib, co
                const calo::Config& config, Backend backend, const std::filesystem::path& database)
     : settings_(settings),
       config_(config),
-      backend_(backend == Backend::Cuda ? Backend::Auto : backend),  // a GPU is of no use without its compiler
+      // Without NVRTC the network cannot run on a GPU.
+      backend_(backend == Backend::Cuda ? Backend::Auto : backend),
       replay_(source.kind == "replay"),
       validity_{calib.tag, source.emulated} {
     status_.update([&](TaggerStatus& status) { status.threshold = settings_.threshold; });
@@ -82,7 +83,7 @@ Tagger::Loaded Tagger::load(const std::optional<db::ModelEntry>& entry) {
         loaded = {entry->id, fmt::format("model {} ({}, by {})", entry->id, entry->file, entry->author)};
         onnx = db::Models(*database_).onnxOf(entry->id);
     } else if (!validity_.emulated && settings_.tagger != Mode::Builtin) {
-        return {};  // it knows only the emulator's pulses
+        return {};  // the built-in model knows only the emulator's pulses
     }
     const inference::Model model(onnx, loaded.text, std::array{kIslandFeatures});
     requirePorts(model, loaded.text, kIslandFeatures, 1);
@@ -148,7 +149,7 @@ void Tagger::process(Event& event) {
 void Tagger::describe(RunStatus& status) const {
     const Scored scored = scored_.copy();
     status.tagger = status_.copy();
-    status.monitoring.add({{{"tagger_seconds", "The time that the pile-up network took, added up",
+    status.monitoring.add({{{"tagger_seconds", "The total time that the pile-up network took, in seconds",
                              Counter::Kind::Seconds, scored.seconds}},
                            {{"pileup_score",
                              "The islands' pile-up scores, by the model in force",

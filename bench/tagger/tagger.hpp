@@ -36,7 +36,7 @@ private:
         std::shared_ptr<Runner> runner;
     };
 
-    /// Offers the model in force at that time, if it is another. One that fails leaves the old one in force.
+    /// Loads the model in force at that time, if it has changed. If the new one fails, the old one stays in use.
     void look(std::int64_t unixNs);
     [[nodiscard]] Loaded load(const std::optional<db::ModelEntry>& entry);
     void watch(const std::stop_token& stop);
@@ -49,7 +49,7 @@ private:
     db::Validity validity_;
     std::optional<db::Database> database_;
     std::optional<std::int64_t> tried_;
-    std::string refusal_;  ///< of the model that was tried
+    std::string refusal_;  ///< why the last model that was tried was refused
     Guarded<Loaded> offered_;
 
     Loaded inUse_;

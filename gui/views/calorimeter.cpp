@@ -10,7 +10,7 @@ class CalorimeterView final : public View {
 public:
     explicit CalorimeterView(Session& session) : map_(new ChannelMap(session, message_)) {
         auto* quantity = named<QComboBox>("quantity");
-        quantity->addItems({"Rate (hits a fill)", "Mean height of the hits", "Pedestal", "Noise (rms)"});
+        quantity->addItems({"Rate (hits per fill)", "Mean height of the hits", "Pedestal", "Noise (rms)"});
         connect(quantity, &QComboBox::currentIndexChanged, this,
                 [this](int index) { map_->setQuantity(static_cast<ChannelMap::Quantity>(index)); });
         auto* left = new QVBoxLayout;
@@ -99,7 +99,7 @@ private:
     void drawPicked(const QCPRange& whole, const QString& name) {
         const bench::LiveFill::Picked& own = fill_->picked;
         const double threshold = pickedStep_ * own.threshold;
-        const char* title = own.islandsOnly ? "Channel %1: a run stores only its islands" : "Channel %1";
+        const char* title = own.islandsOnly ? "Channel %1: only its islands were stored" : "Channel %1";
         trace_->setTitle(QString(own.samples.empty() ? "Channel %1 is absent" : title).arg(name));
         trace_->graph(1)->data()->set({{whole.lower, threshold}, {whole.upper, threshold}}, true);
         Plot::Points bars;
@@ -112,7 +112,8 @@ private:
         drawSamples();
     }
 
-    /// Those in view: each of them, or where there are too many, the extremes of every pixel's share.
+    /// Draws the visible samples: each of them or, if there are too many, the lowest and the highest in each
+    /// pixel.
     void drawSamples() {
         if (!fill_) {
             return;

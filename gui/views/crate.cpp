@@ -1,4 +1,4 @@
-// The crate's boards and their registers, and what an emulated one can be told.
+// The crate's boards and their registers, and the commands for an emulated crate.
 
 #include <QCheckBox>
 #include <QComboBox>
@@ -28,7 +28,8 @@ public:
                 [this](bool on) { emulator_.ask(bench::TellEmulator{on ? "beam 1" : "beam 0"}); });
         beam_->setChecked(true);
         fault_->setEditable(true);
-        fault_->setToolTip("After the colon: a slot, bytes of garbage, or seconds of stall");
+        fault_->setToolTip(
+            "The number after the colon is the slot, the bytes of garbage, or the seconds of the stall");
         fault_->addItems({"bad_crc:1", "missing_board:1", "bad_checksum:1", "wrong_trigger:1", "skip_trigger",
                           "garbage:1001", "stall:3", "drop_link"});
         const auto inject = [this] {
@@ -39,8 +40,8 @@ public:
         left->addLayout(
             rowOf({heading("Boards"), nullptr, button("read_crate", "Read again", [this] { read(); })}));
         left->addWidget(boards_, 1);
-        left->addLayout(rowOf(
-            {heading("The emulator"), beam_, nullptr, fault_, button("inject", "Spoil the next fill", inject)}));
+        left->addLayout(rowOf({heading("The emulator"), beam_, nullptr, fault_,
+                               button("inject", "Inject into the next fill", inject)}));
         left->addWidget(told_);
         left->addWidget(form_, 1);
         auto* right = new QVBoxLayout;

@@ -39,7 +39,7 @@ public:
         drawn_.start();
         bench::RunStatus run = *now.run;
         if (run.crates.empty()) {
-            note_->setText("This run has one crate, and no event builder. experiment.crates gives it more");
+            note_->setText("This run has one crate, and no event builder. Set experiment.crates for more");
             const auto number =
                 std::ranges::find(run.header.settings, "crate.number", &db::SettingList::value_type::first);
             run.crates.push_back(

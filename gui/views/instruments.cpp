@@ -92,7 +92,7 @@ private:
             const double minutes = static_cast<double>(now.msecsTo(time)) / 60000;
             Plot::Points& line =
                 lines[{std::get<std::string>(table.at(row, "name")), std::get<bool>(table.at(row, "emulated"))}];
-            // No line is drawn through a time in which nobody looked.
+            // No line is drawn across a time without readings.
             if (!line.isEmpty() && minutes - line.back().key > std::max(hours, 1.0)) {
                 line.append({minutes, NAN});
             }

@@ -69,9 +69,10 @@ public:
     }
 
 private:
-    Plot* wiggle_ = new Plot("wiggle", "T-method: it needs a run with fitted pulses",
-                             "time from the injection (µs)", "positrons above the cut, a bin");
-    Plot* residuals_ = new Plot("residuals", "Residuals", "time from the injection (µs)", "residual (errors)");
+    Plot* wiggle_ = new Plot("wiggle", "T-method (needs a run with fitted pulses)", "time from the injection (µs)",
+                             "positrons above the cut, per bin");
+    Plot* residuals_ =
+        new Plot("residuals", "Residuals", "time from the injection (µs)", "residual (standard errors)");
     std::shared_ptr<const bench::LiveWiggle> shown_;
 };
 

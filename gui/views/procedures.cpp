@@ -22,10 +22,10 @@ public:
         name_->setSizeAdjustPolicy(QComboBox::AdjustToContents);
         connect(name_, &QComboBox::currentIndexChanged, this,
                 [this] { meaning_->tell(name_->currentData().toString()); });
-        channels_->setPlaceholderText("all channels, or: 3, 17");
-        signer_->setPlaceholderText("who signs it off");
-        resume_->setToolTip("Go on with the last one of this name, if it did not reach its end");
-        prompts_->setToolTip("Otherwise an emulated crate's cables move by themselves");
+        channels_->setPlaceholderText("all channels, or a list: 3, 17");
+        signer_->setPlaceholderText("your name, to sign off");
+        resume_->setToolTip("Resume the last procedure of this name, if it did not finish");
+        prompts_->setToolTip("Show the prompts on an emulated crate too. Otherwise its cables move by themselves");
         request_->setWordWrap(true);
         request_->setStyleSheet(kNoticeStyle);
         QHBoxLayout* asking = rowOf({request_, button("done", "Done", [this] { answer(Answer::Done); }),
@@ -51,7 +51,7 @@ public:
         shipped_.ask(bench::ListProcedures{});
     }
 
-    // Twice, so that the records have something to compare.
+    // Runs the procedure twice, so that the Records view has two sets to compare.
     bool prepare(const bench::Snapshot& now) override {
         if (now.procedureIsRunning() || demonstrated_++ == 2) {
             return !now.procedureIsRunning();

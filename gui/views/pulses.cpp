@@ -99,7 +99,7 @@ public:
     }
 
 private:
-    /// Found and true, for each fill.
+    /// The numbers of found and of true islands, for each fill.
     using IslandCounts = std::deque<std::pair<double, double>>;
     /// A run's start, and its shown crate.
     using Origin = std::pair<std::int64_t, std::uint32_t>;
@@ -242,7 +242,8 @@ private:
             least = std::min({least, found, truth});
             most = std::max({most, found, truth});
         }
-        counts_->setTitle(points.isEmpty() ? "Only our own emulator has a truth" : "True against found islands");
+        counts_->setTitle(points.isEmpty() ? "True islands: only with the built-in emulator"
+                                           : "True against found islands");
         counts_->graph(0)->data()->set(points);
         counts_->graph(1)->data()->clear();
         if (!points.isEmpty()) {
@@ -266,7 +267,7 @@ private:
         energies_->legend->setVisible(hasPrecession);
         energies_->setTitle(hasPrecession ? QString("Positrons after the fit's start")
                                           : QString("Energies of all %1 clusters").arg(wiggle_->positrons));
-        energies_->yAxis->setLabel(hasPrecession ? "positrons a bin" : "clusters a bin");
+        energies_->yAxis->setLabel(hasPrecession ? "positrons per bin" : "clusters per bin");
         energies_->setSubject(shownCrateOf(run));
         energies_->setWholeRange({0, highest > 0 ? 1.1 * highest : 500});
         energies_->refresh();
@@ -277,9 +278,9 @@ private:
     Plot* persistence_ = new Plot("persistence", "Persistence", "time in the island (ns)", "ADC counts");
     Plot* highest_ = new Plot("traces", "Highest island", "time in the island (ns)", "ADC counts");
     Plot* energies_ =
-        new Plot("energies", "Energies: they need a run with fitted pulses", "energy (MeV)", "clusters a bin");
+        new Plot("energies", "Energies (need a run with fitted pulses)", "energy (MeV)", "clusters per bin");
     Plot* counts_ =
-        new Plot("true_islands", "True against found islands", "found islands a fill", "true islands a fill");
+        new Plot("true_islands", "True against found islands", "found islands per fill", "true islands per fill");
     IslandCounts islandCounts_;
     Origin countedIn_;
     std::int64_t countedFill_ = -1;

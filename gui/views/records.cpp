@@ -87,7 +87,7 @@ public:
     }
 
 private:
-    /// New runs come in at the top, and the selection must stay with its own.
+    /// New runs come in at the top, and the selection must stay on the same run.
     void drawRuns(const bench::Table& table) {
         const std::vector before = runs_->selected<std::int64_t>("run");
         runs_->display(table);

@@ -37,10 +37,10 @@ public:
             const int place = static_cast<int>(plots_.size()) - 1;
             grid->addWidget(plot, place / 3, place % 3);
         };
-        add("throughput", "Fills written", "fills a second", {""});
+        add("throughput", "Fills written", "fills per second", {""});
         add("bytes", "Data", "MB a second", {"received", "stored"});
         add("latency", "A fill's time in each stage", "ms", {"reading", "waiting", "engine", "writing"});
-        add("rings", "Rings and dead time", "%", {"raw ring", "result ring", "dead time"});
+        add("rings", "Ring buffers and dead time", "%", {"raw ring", "result ring", "dead time"});
         add("losses", "Losses", "fills in the run", {"lost", "damaged", "throttled"});
         add("instruments", "Instruments", "V, µA or °C", {"bias (V)", "current (µA)", "temperature (°C)"});
     }

@@ -32,7 +32,7 @@ TEST(Crate, SetUpWritesTheRegisters) {
     const bench::CrateAtHand where(settings);
     Crate crate(where.address, {});
     EXPECT_EQ(crate.board(2).readChannel(1, 2), 70000);
-    EXPECT_EQ(crate.setUp(bench::crateSetupOf( settings.crate, settings.trigger)), 1);
+    EXPECT_EQ(crate.setUp(bench::crateSetupOf(settings.crate, settings.trigger)), 1);
     EXPECT_EQ(crate.board(2).readChannel(1, 2), 1500);
     EXPECT_EQ(crate.board(2).read("acquisition.channels"), 0b11);
     EXPECT_EQ(crate.amc13().read("control"), 0x813F0002);
@@ -42,14 +42,23 @@ TEST(Crate, SetUpNamesASlotWithoutABoard) {
     const bench::Settings settings = smallSettings();
     const bench::CrateAtHand where(settings);
     Crate crate(where.address, {});
-    EXPECT_THAT([&] { crate.setUp(bench::crateSetupOf( smallSettings({"crate.channels=11"}).crate, smallSettings({"crate.channels=11"}).trigger)); },
-                ThrowsMessage<DeviceError>(HasSubstr("no board in slot 3")));
+    EXPECT_THAT(
+        [&] {
+            crate.setUp(bench::crateSetupOf(smallSettings({"crate.channels=11"}).crate,
+                                            smallSettings({"crate.channels=11"}).trigger));
+        },
+        ThrowsMessage<DeviceError>(HasSubstr("no board in slot 3")));
 }
 
 TEST(Crate, RefusesARecordThatTheLengthFieldCannotHold) {
-    EXPECT_NO_THROW(std::ignore = bench::crateSetupOf( smallSettings({"crate.samples=838824"}).crate, smallSettings({"crate.samples=838824"}).trigger));
-    EXPECT_THAT([] { std::ignore = bench::crateSetupOf( smallSettings({"crate.samples=838832"}).crate, smallSettings({"crate.samples=838832"}).trigger); },
-                ThrowsMessage<InputError>(HasSubstr("record fewer samples")));
+    EXPECT_NO_THROW(std::ignore = bench::crateSetupOf(smallSettings({"crate.samples=838824"}).crate,
+                                                      smallSettings({"crate.samples=838824"}).trigger));
+    EXPECT_THAT(
+        [] {
+            std::ignore = bench::crateSetupOf(smallSettings({"crate.samples=838832"}).crate,
+                                              smallSettings({"crate.samples=838832"}).trigger);
+        },
+        ThrowsMessage<InputError>(HasSubstr("record fewer samples")));
 }
 
 TEST(Crate, AddressesFollowAPatternOrTheAmc13) {
@@ -70,7 +79,7 @@ TEST(DataLink, GetsAnEmptyEventForADisabledTriggerType) {
     const bench::Settings settings = smallSettings({"trigger.source=local"});
     const bench::CrateAtHand where(settings);
     Crate crate(where.address, {});
-    crate.setUp(bench::crateSetupOf( settings.crate, settings.trigger));
+    crate.setUp(bench::crateSetupOf(settings.crate, settings.trigger));
     crate.board(2).write("control.trigger_types", 0b110);
     DataLink link(where.address.link);
     crate.startTriggers();

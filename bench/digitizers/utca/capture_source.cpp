@@ -20,7 +20,7 @@ CaptureSource::CaptureSource(utca::Capture& capture, utca::CrateSetup setup, con
 void CaptureSource::read(const wire::Reserve& /*reserve*/, const std::function<void(const RawEvent&)>& deliver) {
     const std::uint32_t waveforms = (isLaser_ ? setup_.laser : setup_.muon).waveforms;
     const auto handOver = [&](const wire::CrateEvent& event) {
-        // A source gives the samples as they were on the wire, and the capture has turned them round.
+        // A source gives the samples as they were on the wire, but the capture has swapped their bytes.
         event.swapBigEndianSamples();
         fills_ += waveforms;
         deliver({.crate = event, .fills = waveforms});

@@ -18,8 +18,8 @@ Finding checkMtu(const ip::Endpoint& link) {
 }
 
 Finding checkCrate(const Settings& settings, const CrateAtHand& where) {
-    utca::Crate crate(where.address, lookingPolicyOf( settings.crate));
-    for (const wire::Cable& cable : crateSetupOf( settings.crate, settings.trigger).map) {
+    utca::Crate crate(where.address, lookingPolicyOf(settings.crate));
+    for (const wire::Cable& cable : crateSetupOf(settings.crate, settings.trigger).map) {
         crate.board(cable.slot).read("firmware.version");
     }
     const bool emulated = crate.isEmulated();

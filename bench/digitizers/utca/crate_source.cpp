@@ -35,7 +35,8 @@ struct Supervision {
     bool armed = false;
 };
 
-/// For the largest event that a crate which is set up so can send. Many crates cannot each have room for any.
+/// Room for the largest event of this set-up. With many crates, room for the largest possible event would take too
+/// much memory.
 std::size_t roomFor(const utca::CrateSetup& setup) {
     const std::uint64_t words = std::max({setup.muon.words(), setup.laser.words(), setup.pedestal.words()});
     return (((setup.map.size() * words) + (std::size_t{wire::amc13::kSlots} * wire::wfd5::kBoardWords)) *
@@ -57,7 +58,7 @@ public:
         : settings_(settings),
           fills_(acquisition.triggers),
           seconds_(acquisition.seconds),
-          setup_(crateSetupOf( settings.crate, settings.trigger)),
+          setup_(crateSetupOf(settings.crate, settings.trigger)),
           where_(where),
           crate_(crate),
           info_(withRecordsOf(setup_, settings.usesEventBuilder(), std::move(info))),
@@ -156,7 +157,7 @@ private:
             stuck = watchLink();
             std::this_thread::sleep_for(std::min(kTick, isLocal() ? Seconds(nextTrain_ - now()) : kTick));
         }
-        // A train that was cut off would pass for throttled triggers.
+        // Let the train of fills finish: if it were cut off, the rest would count as throttled triggers.
         std::this_thread::sleep_for(Seconds(std::min(trainEnd_ - now(), 1.0)));
         crate_.stopTriggers();
         poll();
@@ -242,7 +243,7 @@ private:
     std::atomic<bool> stopping_ = false;
     Guarded<Supervision> shared_;
 
-    // The supervisor's own. Times are in seconds from the start.
+    // Only the supervisor's thread uses these. Times are in seconds from the start.
     Supervision seen_;
     Clock::time_point start_;
     double nextPoll_ = 0;

@@ -16,7 +16,7 @@ public:
     EmulatedCrates& operator=(const EmulatedCrates&) = delete;
     ~EmulatedCrates();
 
-    /// The settings, with its crates' addresses.
+    /// The settings, with the emulated crates' addresses filled in.
     [[nodiscard]] const Settings& settings() const { return settings_; }
     [[nodiscard]] emulator::TimingSystem& timing() const { return *timing_; }
     /// Null unless emulator.memory_fills takes the place of the sockets.

@@ -30,7 +30,7 @@ class MemoryCrate::Reader final : public Source {
 public:
     explicit Reader(MemoryCrate& crate)
         : crate_(crate),
-          info_{emulatedDetector( crate.settings_.crate), "memory",
+          info_{emulatedDetector(crate.settings_.crate), "memory",
                 fmt::format("of {} fills", crate.events_->fills.size()), crate.settings_.crate.samples,
                 crate.events_->fills.front().size() + wire::kMaxFramingBytes},
           accounting_({info_.map, info_.samples}) {}
@@ -50,7 +50,7 @@ public:
         const std::vector<std::vector<std::byte>>& fills = crate_.events_->fills;
         for (std::uint64_t number = crate_.settings_.emulator.firstTrigger; const auto trigger = await();
              ++number) {
-            // Crates are at different events, so that none finds its own in the cache.
+            // Each crate sends another event, so that none finds its data already in the CPU's cache.
             left = fills[(trigger->index + crate_.settings_.crate.number) % fills.size()];
             const std::int64_t headerRead = unixNowNs();
             wire::CrateEvent event =

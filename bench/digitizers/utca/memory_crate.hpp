@@ -10,14 +10,14 @@
 
 namespace beambench::bench {
 
-/// emulator.memory_fills muon fills, as the bytes of a link.
+/// As many muon fills as emulator.memory_fills says, as the bytes that a data link would carry.
 struct WireEvents {
     explicit WireEvents(const Settings& settings);
 
     std::vector<std::vector<std::byte>> fills;
 };
 
-/// It ignores triggers of other types.
+/// A crate that answers each muon trigger with an event from memory. It ignores triggers of other types.
 class MemoryCrate final : public emulator::TriggerReceiver {
 public:
     MemoryCrate(Settings settings, std::shared_ptr<const WireEvents> events);
@@ -25,8 +25,8 @@ public:
     [[nodiscard]] Readiness readiness() override;
     void receive(const emulator::Broadcast& trigger) override;
 
-    /// One at a time, which the crate must outlive. Each event goes through the unpacker and its checks, and is
-    /// then given its trigger's number and clock.
+    /// Only one source may be open at a time, and the crate must outlive it. Each event goes through the unpacker
+    /// and its checks, and is then given its trigger's number and clock.
     [[nodiscard]] std::unique_ptr<Source> open();
 
 private:

@@ -33,7 +33,7 @@ public:
                                                      settings.crate.amc13.empty() ? "" : settings.crate.wfd5)) {}
 
     [[nodiscard]] bool isEmulated() const override {
-        return utca::Crate(address_, lookingPolicyOf( settings_.crate)).isEmulated();
+        return utca::Crate(address_, lookingPolicyOf(settings_.crate)).isEmulated();
     }
     [[nodiscard]] Table boards() const override { return boardsOf(settings_, address_); }
     void tell(const std::string& line) const override { tellEmulator(settings_, address_, line); }
@@ -69,7 +69,8 @@ Registers::Registers(const Settings& settings, const utca::CrateAddress& crate, 
     : settings_(settings),
       channel_(chip.channel),
       table_(tableFor(chip, addressTable)),
-      board_(chip.slot == 0 ? crate.amc13 : crate.boards.at(chip.slot - 1), table_, lookingPolicyOf( settings.crate)) {}
+      board_(chip.slot == 0 ? crate.amc13 : crate.boards.at(chip.slot - 1), table_,
+             lookingPolicyOf(settings.crate)) {}
 
 utca::Register Registers::find(const std::string& text) const {
     const bool numeric = channel_ || (!text.empty() && text.front() >= '0' && text.front() <= '9');
@@ -109,9 +110,9 @@ void Registers::write(const utca::Register& where, std::uint32_t value) {
 }
 
 Table boardsOf(const Settings& settings, const utca::CrateAddress& address) {
-    utca::Crate crate(address, lookingPolicyOf( settings.crate));
+    utca::Crate crate(address, lookingPolicyOf(settings.crate));
     const bool emulated = crate.isEmulated();
-    const wire::ChannelMap map = channelMapOf( settings.crate);
+    const wire::ChannelMap map = channelMapOf(settings.crate);
     Table table{{"slot", "board", "address", "emulated", "firmware", "cables", "state"}};
     table.rows.push_back({0,
                           "AMC13",
@@ -143,7 +144,7 @@ Table boardsOf(const Settings& settings, const utca::CrateAddress& address) {
 }
 
 void tellEmulator(const Settings& settings, const utca::CrateAddress& address, const std::string& line) {
-    if (!utca::Crate(address, lookingPolicyOf( settings.crate)).isEmulated()) {
+    if (!utca::Crate(address, lookingPolicyOf(settings.crate)).isEmulated()) {
         throw InputError(fmt::format("the crate at {} is real", address.amc13.text()));
     }
     if (const std::size_t space = line.find(' ');

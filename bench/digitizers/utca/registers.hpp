@@ -1,6 +1,6 @@
 #pragma once
 
-// Hands-on access to a crate.
+// Direct access to a crate's boards and registers.
 
 #include "bench/api/questions.hpp"
 #include "bench/readout/digitizer.hpp"
@@ -8,17 +8,17 @@
 
 namespace beambench::bench {
 
-/// Those of a board, or of a channel chip on it. Reading never disturbs the crate's owner, and writing throws
-/// DeviceBusy while it has one. The settings are one crate's, as eachCrate() gives them.
+/// The registers of a board, or of a channel chip on it. Reading never disturbs the program that owns the crate,
+/// and writing throws DeviceBusy while there is one. The settings are one crate's, as eachCrate() gives them.
 class Registers {
 public:
-    /// Without a file, the table is the shipped one.
+    /// If no file is named, the register table that comes with beambench is used.
     Registers(const Settings& settings, const utca::CrateAddress& crate, Chip chip,
               const std::filesystem::path& addressTable = {});
 
-    /// By name, or by address.
+    /// Finds a register by its name or its address.
     [[nodiscard]] utca::Register find(const std::string& text) const;
-    /// Those that can be read without side effects.
+    /// The registers that can be read without side effects.
     [[nodiscard]] std::vector<utca::Register> all() const;
     std::uint32_t read(const utca::Register& where);
     void write(const utca::Register& where, std::uint32_t value);
@@ -30,10 +30,10 @@ private:
     utca::Board board_;
 };
 
-/// The AMC13, and each slot that has a board or a cable.
+/// A row for the AMC13, and for each slot that has a board or a cable.
 [[nodiscard]] Table boardsOf(const Settings& settings, const utca::CrateAddress& address);
 
-/// Throws InputError if the crate is real, or does not take the line.
+/// Sends a command line to an emulated crate. Throws InputError if the crate is real, or refuses the line.
 void tellEmulator(const Settings& settings, const utca::CrateAddress& address, const std::string& line);
 
 /// `running` is the IPbus address of a run's crate. Without one, it is the crate of the settings, or a new

@@ -37,8 +37,8 @@ public:
         : settings_(settings),
           use_(use),
           where_(use == Use::Test ? withQuickLaser(settings) : settings),
-          crate_(where_.address, retryPolicyOf( settings.crate)),
-          detector_{.map = crateSetupOf( settings.crate, settings.trigger).map,
+          crate_(where_.address, retryPolicyOf(settings.crate)),
+          detector_{.map = crateSetupOf(settings.crate, settings.trigger).map,
                     .emulated = crate_.isEmulated(),
                     .sampleNs = wire::wfd5::kSampleNs,
                     .channels = labelledChannels(settings.crate)},
@@ -157,13 +157,13 @@ private:
     }
 
     [[nodiscard]] utca::CrateSetup setupOf(const Settings& settings) const {
-        utca::CrateSetup setup = crateSetupOf( settings.crate, settings.trigger);
+        utca::CrateSetup setup = crateSetupOf(settings.crate, settings.trigger);
         setup.map = usable_;
         return setup;
     }
 
-    /// Emulated crates that share a timing system get laser triggers only while they ask for them. No other
-    /// answers.
+    /// Emulated crates that share a timing system get laser triggers only while they ask for them. Other crates do
+    /// not answer this request.
     void switchLaser(bool on) {
         if (sharesTiming_.value_or(detector_.emulated && !where_.ownEmulator)) {
             const bool answered = plugInto(where_.address.amc13)(fmt::format("triggers {}", on ? UINT64_MAX : 0));
@@ -187,7 +187,7 @@ private:
 
 RecordShape utcaShapeOf(const Settings& settings) {
     const bool frontPanel = settings.trigger.source == utca::TriggerSource::FrontPanel;
-    return {channelMapOf( settings.crate), frontPanel ? settings.crate.frontPanelSamples : settings.crate.samples};
+    return {channelMapOf(settings.crate), frontPanel ? settings.crate.frontPanelSamples : settings.crate.samples};
 }
 
 std::unique_ptr<Digitizer> openUtca(const Settings& settings, Digitizer::Use use,

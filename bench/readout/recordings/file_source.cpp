@@ -204,7 +204,8 @@ public:
         const auto header = midas ? db::RunReader(request.replay).header() : std::nullopt;
         const auto open = [&]() -> std::unique_ptr<EventFile> {
             if (midas) {
-                return std::make_unique<RawBanks>(request.replay, crate, fillsThatNeedRawData( settings.record, request));
+                return std::make_unique<RawBanks>(request.replay, crate,
+                                                  fillsThatNeedRawData(settings.record, request));
             }
             return std::make_unique<LinkCapture>(request.replay);
         };

@@ -20,12 +20,11 @@ void Replay::describeOriginal(const db::RunHeader& header, unsigned crate) {
     }
 }
 
-void Replay::applyChannelMapFile( const Settings::Crate& crate) {
+void Replay::applyChannelMapFile(const Settings::Crate& crate) {
     if (crate.channelMap.empty()) {
         return;
     }
-    db::LabelledChannelMap file =
-        db::readLabelledChannelMap(withCrateNumber(crate.channelMap, crate.number));
+    db::LabelledChannelMap file = db::readLabelledChannelMap(withCrateNumber(crate.channelMap, crate.number));
     if (file.map.size() != info_.map.size()) {
         throw InputError(fmt::format("{} has {} channels, but {} lists {}", info_.origin, info_.map.size(),
                                      crate.channelMap, file.map.size()));
@@ -39,7 +38,7 @@ void Replay::applyChannelMapFile( const Settings::Crate& crate) {
     }
 }
 
-std::uint64_t fillsThatNeedRawData( const Settings::Record& record, const RunRequest& request) {
+std::uint64_t fillsThatNeedRawData(const Settings::Record& record, const RunRequest& request) {
     return record.replay == Settings::Record::Replay::Whole ? request.fills.value_or(UINT64_MAX) : 0;
 }
 

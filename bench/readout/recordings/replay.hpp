@@ -28,7 +28,7 @@ protected:
     /// be set already.
     void describeOriginal(const db::RunHeader& header, unsigned crate);
     /// Takes the places and the labels of channels without slots from crate.channel_map, if that names a file.
-    void applyChannelMapFile( const Settings::Crate& crate);
+    void applyChannelMapFile(const Settings::Crate& crate);
     /// Whether stop() was called. next() asks this before each event.
     [[nodiscard]] bool mustStop() { return wasStopped_ = stopping_.load(); }
     [[nodiscard]] bool wasStopped() const { return wasStopped_; }
@@ -40,7 +40,7 @@ private:
 };
 
 /// How many of a stored run's first fills must have their raw data for it to be processed again.
-[[nodiscard]] std::uint64_t fillsThatNeedRawData( const Settings::Record& record, const RunRequest& request);
+[[nodiscard]] std::uint64_t fillsThatNeedRawData(const Settings::Record& record, const RunRequest& request);
 [[noreturn]] void refuseFillWithoutRawData(const db::RunReader& run, const db::midas::Event& event);
 
 /// Replays another digitizer's own file.

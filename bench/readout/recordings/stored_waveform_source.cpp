@@ -18,7 +18,7 @@ public:
           run_(request.replay),
           crate_(crate),
           mostFills_(request.fills.value_or(UINT64_MAX)),
-          needRawData_(fillsThatNeedRawData( settings.record, request)),
+          needRawData_(fillsThatNeedRawData(settings.record, request)),
           fillSamples_(header.map.size() * header.samples),
           widths_(hasWidths ? fillSamples_ : 0) {
         SourceInfo& info = description();
@@ -31,7 +31,7 @@ public:
         for (db::ChannelDescription& channel : info.channels) {
             channel.sampleNs = channel.sampleNs ? channel.sampleNs : info.sampleNs;
         }
-        applyChannelMapFile( settings.crate);
+        applyChannelMapFile(settings.crate);
     }
 
     std::optional<RawEvent> next(const wire::Reserve& reserve) override {

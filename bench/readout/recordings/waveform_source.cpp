@@ -15,9 +15,8 @@
 namespace beambench::bench {
 namespace {
 
-double lowestThreshold( const Settings::Calo& wanted) {
-    return wanted.thresholds.empty() ? wanted.engine.threshold
-                                            : std::ranges::min(wanted.thresholds);
+double lowestThreshold(const Settings::Calo& wanted) {
+    return wanted.thresholds.empty() ? wanted.engine.threshold : std::ranges::min(wanted.thresholds);
 }
 
 /// The default threshold is in ADC counts, and samples in volts never reach it. For such a file, this returns a
@@ -63,7 +62,7 @@ void requireFineSteps(const std::string& name, const db::FillReader& file, doubl
     }
 }
 
-std::vector<std::string> warningsFor( const Settings::Calo& wanted, const db::FillReader& file, double threshold) {
+std::vector<std::string> warningsFor(const Settings::Calo& wanted, const db::FillReader& file, double threshold) {
     const db::WaveformContent& content = file.content();
     std::vector<std::string> warnings;
     if (content.shortest < content.samples) {
@@ -71,8 +70,7 @@ std::vector<std::string> warningsFor( const Settings::Calo& wanted, const db::Fi
             fmt::format("has waveforms of {} to {} samples; the shorter ones are filled up with their pedestal",
                         content.shortest, content.samples));
     }
-    if (content.traits.sampleNs && wanted.sampleNs > 0 &&
-        wanted.sampleNs != content.traits.sampleNs) {
+    if (content.traits.sampleNs && wanted.sampleNs > 0 && wanted.sampleNs != content.traits.sampleNs) {
         warnings.push_back(fmt::format("has its own sample period of {} ns, so calo.sample_ns is not used",
                                        *content.traits.sampleNs));
     }
@@ -105,13 +103,13 @@ public:
         for (const auto& [number, channel] : content.channels) {
             info.channels.push_back({channel.name, info.scale.step, info.scale.zero, channel.unit, info.sampleNs});
         }
-        applyChannelMapFile( settings.crate);
+        applyChannelMapFile(settings.crate);
         info.largestEventBytes =
             file_.fillSamples() * (sizeof(std::int16_t) + (content.traits.hasWidths ? sizeof(float) : 0));
         info.threshold = thresholdFromNoise(settings, file_);
-        const double threshold = info.threshold.value_or(lowestThreshold( settings.calo));
+        const double threshold = info.threshold.value_or(lowestThreshold(settings.calo));
         requireFineSteps(request.replay.string(), file_, threshold);
-        for (const std::string& warning : warningsFor( settings.calo, file_, threshold)) {
+        for (const std::string& warning : warningsFor(settings.calo, file_, threshold)) {
             logWarning(fmt::format("{} {}", request.replay.string(), warning));
         }
     }

@@ -12,7 +12,8 @@ using Differences = std::map<std::string, std::vector<double>>;
 
 void addDifferences(const Settings& settings, db::Database& database, Differences& differences) {
     const emulator::CrateDetector detector = makeDetector(settings);
-    const std::vector<std::string> sensors = sensorsOf( settings.calib, settings.crate, emulatedDetector( settings.crate));
+    const std::vector<std::string> sensors =
+        sensorsOf(settings.calib, settings.crate, emulatedDetector(settings.crate));
     std::map<std::string_view, db::ConstantsByPart> inForce;
     for (const db::CalibrationKind& kind : db::kCalibrationKinds) {
         inForce[kind.name] =

@@ -32,7 +32,7 @@ std::vector<ThresholdScan> scanThresholds(const Settings& settings, Backend back
                                           std::span<const double> thresholds, std::uint64_t fills) {
     Settings varied = settings;
     varied.calo.thresholds.clear();
-    calo::Config config = engineConfigOf(varied, channelMapOf( settings.crate), settings.crate.samples);
+    calo::Config config = engineConfigOf(varied, channelMapOf(settings.crate), settings.crate.samples);
     std::vector<std::unique_ptr<calo::Engine>> engines;
     std::vector<ThresholdScan> scans;
     for (const double threshold : thresholds) {

@@ -25,7 +25,8 @@ public:
           sums_(static_cast<std::size_t>(std::max(endNsOf(settings) / binNs_, 0.0))) {
         const emulator::DetectorSettings& detector = settings.emulator.detector;
         const double samples = binNs_ / kSampleNs;
-        const double allNoise = detector.noise * std::sqrt(static_cast<double>(channelMapOf( settings.crate).size()));
+        const double allNoise =
+            detector.noise * std::sqrt(static_cast<double>(channelMapOf(settings.crate).size()));
         noise_ = allNoise * std::sqrt(samples);
         pedestalError_ = allNoise * samples / std::sqrt(settings.calo.engine.pedestalSamples);
         for (int i = 0; emulator::kPulseStartNs + (i * kSampleNs) < emulator::kPulseEndNs; ++i) {

@@ -103,10 +103,10 @@ void score(const emulator::Detector& detector, const emulator::Shot& shot, std::
 PulseStudy studyPulses(const Settings& settings, const db::RunConstants& constants, Backend backend,
                        std::uint64_t fills, double pairGapNs) {
     const emulator::CrateDetector detector = makeDetector(settings);
-    const calo::Config config =
-        withTemplates(engineConfigOf(settings, detector.map(), settings.crate.samples), settings.pulses, constants);
+    const calo::Config config = withTemplates(engineConfigOf(settings, detector.map(), settings.crate.samples),
+                                              settings.pulses, constants);
     const auto engine = calo::makeEngine(config, backend);
-    calo::Clusterer clusterer = makeClusterer( settings.pulses, emulatedDetector( settings.crate), constants);
+    calo::Clusterer clusterer = makeClusterer(settings.pulses, emulatedDetector(settings.crate), constants);
     EmulatedFill samples(config);
     emulator::Shot shot;
     PulseStudy study{engine->device()};

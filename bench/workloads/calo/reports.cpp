@@ -73,7 +73,7 @@ Report reportIslandStudy(const Settings& settings, Backend backend, const std::v
 
 Report reportPulseStudy(const Settings& settings, Backend backend, std::uint64_t fills, double pairGapNs,
                         db::Database& database) {
-    const db::RunConstants constants = constantsFor(settings, emulatedDetector( settings.crate), &database);
+    const db::RunConstants constants = constantsFor(settings, emulatedDetector(settings.crate), &database);
     backend = calo::chooseBackend(backend);
     const PulseStudy study = studyPulses(settings, constants, backend, fills, pairGapNs);
     Report report;
@@ -92,7 +92,8 @@ Report reportPulseStudy(const Settings& settings, Backend backend, std::uint64_t
 
 Report reportCalibrationStudy(const Settings& settings, db::Database& database) {
     std::vector<std::string> defects;
-    std::ranges::transform(defectsOf( settings.emulator, settings.crate), std::back_inserter(defects), &emulator::Defect::text);
+    std::ranges::transform(defectsOf(settings.emulator, settings.crate), std::back_inserter(defects),
+                           &emulator::Defect::text);
     Report report;
     report.add("defects", defects);
     for (const auto& [name, misses] : studyCalibration(settings, database)) {

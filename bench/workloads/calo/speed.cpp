@@ -169,8 +169,8 @@ CaloSpeed measureCalo(const Settings& settings, Backend backend, std::size_t fil
         speed.fromHost = race(*engine, onHost, wholePeriods(200), seconds, cuda::secondsToCopy);
     }
     if (settings.pulses.fit == Switch::On) {
-        const calo::Config fitting =
-            withTemplates(config, settings.pulses, constantsFor(settings, emulatedDetector( settings.crate), nullptr));
+        const calo::Config fitting = withTemplates(
+            config, settings.pulses, constantsFor(settings, emulatedDetector(settings.crate), nullptr));
         speed.withFit = timeResident(*make(fitting, speed.backend), fitting);
     }
     return speed;

@@ -47,7 +47,7 @@ Report reportPileupStudy(const NetworkStudyRequest& request, const Settings& set
                          db::Database& database) {
     TrainingSample sample;
     const PileupStudy study =
-        studyPileup(settings, constantsFor(settings, emulatedDetector( settings.crate), &database), request.backend,
+        studyPileup(settings, constantsFor(settings, emulatedDetector(settings.crate), &database), request.backend,
                     request.model, fills, request.out.empty() ? nullptr : &sample);
     Report report;
     report.add("device", study.device).add("seed", settings.seed).add("threshold", settings.infer.threshold);

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "beambench/errors.hpp"
 #include "bench/support/peer.hpp"
 #include "bench/support/timing.hpp"
@@ -12,7 +14,6 @@
 #include "db/io/output_file.hpp"
 #include "db/model_file.hpp"
 #include "engine/cuda/device.hpp"
-#include <algorithm>
 
 namespace beambench::bench {
 namespace {

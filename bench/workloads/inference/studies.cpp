@@ -52,15 +52,15 @@ bool holdsTwo(const calo::Island& island, const Positrons& positrons, Time time,
 PileupStudy studyPileup(const Settings& settings, const db::RunConstants& constants, Backend backend,
                         const std::string& model, std::uint64_t fills, TrainingSample* kept) {
     const emulator::CrateDetector detector = makeDetector(settings);
-    const calo::Config config =
-        withTemplates(engineConfigOf(settings, detector.map(), settings.crate.samples), settings.pulses, constants);
+    const calo::Config config = withTemplates(engineConfigOf(settings, detector.map(), settings.crate.samples),
+                                              settings.pulses, constants);
     if (config.islandForm == calo::IslandForm::PerCrystal) {
         throw InputError("the pile-up network needs islands of several crystals: choose another calo.islands");
     }
     TrainingSample part{kIslandFeatures, 1};
     Runner runner = open(settings, backend, model, pileupOnnx(), part);
     const auto engine = calo::makeEngine(config, backend);
-    calo::Clusterer clusterer = makeClusterer( settings.pulses, emulatedDetector( settings.crate), constants);
+    calo::Clusterer clusterer = makeClusterer(settings.pulses, emulatedDetector(settings.crate), constants);
     EmulatedFill samples(config);
     emulator::Shot shot;
     PileupStudy study{runner.engine().device()};

@@ -36,7 +36,7 @@ void requireCalibrationsUsed(const Job& job, const db::RunConstants& constants) 
 
 db::RunConstants emulatedConstantsOf(const Job& job) {
     db::Database database(job.database());
-    db::RunConstants constants = constantsFor(job.settings, emulatedDetector( job.settings.crate), &database);
+    db::RunConstants constants = constantsFor(job.settings, emulatedDetector(job.settings.crate), &database);
     requireCalibrationsUsed(job, constants);
     return constants;
 }

@@ -119,7 +119,8 @@ TEST_F(Procedures, AllNamesExactlyThePlantedDefects) {
         const std::vector<std::string> crate{"crate.channels=9", "emulator.defect_seed=" + std::to_string(seed),
                                              polarity, "calib.tag=" + std::to_string(seed)};
         std::map<std::size_t, std::string> planted;
-        for (const emulator::Defect& defect : bench::defectsOf( smallSettings(crate).emulator, smallSettings(crate).crate)) {
+        for (const emulator::Defect& defect :
+             bench::defectsOf(smallSettings(crate).emulator, smallSettings(crate).crate)) {
             planted[defect.channel] = defect.text().substr(0, defect.text().find(':'));
             planted[defect.kind == emulator::Defect::Kind::Swapped ? defect.argument : defect.channel] =
                 planted[defect.channel];
