@@ -129,7 +129,7 @@ private:
     std::unique_ptr<gui::MainWindow> window_;
 };
 
-TEST_F(Window, StartsAndStopsARunAndPlotsWhatWasStored) {
+TEST_F(Window, PlotsWhatARunStores) {
     open(request(std::nullopt));
     EXPECT_FALSE(part<QPushButton>("stop").isEnabled());
     click("start");
@@ -169,7 +169,7 @@ TEST_F(Window, TheIslandBrowserHasTheTruthWhereTheFitPeaks) {
     EXPECT_NEAR(highest(2).value, highest(1).value, 10);
 }
 
-TEST_F(Window, StepsThroughAStoredRunAndThroughItsWaveforms) {
+TEST_F(Window, StepsThroughEveryKindOfFile) {
     const std::filesystem::path stored = take(request(4)).files.at(0);
     const auto fills = storedFills(stored);
     open(request(1));
@@ -191,7 +191,7 @@ TEST_F(Window, StepsThroughAStoredRunAndThroughItsWaveforms) {
     EXPECT_FALSE(snapshot().run);
 }
 
-TEST_F(Window, ShowsARecordingOfFloatsInItsOwnUnitAndPeriod) {
+TEST_F(Window, ShowsARecordingOfFloatsInItsOwnUnits) {
     std::string table = "Time (ns),CH1 (V)\n";
     for (int ns = 0; const double volts : pulseOn(-0.5, 0.25, 150, 0)) {
         table += fmt::format("{},{}\n", ns += 4, volts);
@@ -206,7 +206,7 @@ TEST_F(Window, ShowsARecordingOfFloatsInItsOwnUnitAndPeriod) {
     EXPECT_TRUE(shows("file_content", "csv, 1 fills of 1 x 200 samples"));
 }
 
-TEST_F(Window, AProcedurePromptsAndGivesEachChannelItsVerdict) {
+TEST_F(Window, TakesAProcedureFromItsPromptToItsRecord) {
     open(request(1, {"emulator.defects=noisy:2"}));
     look("Procedures");
     const auto file = scratch().write("own.toml", R"([[step]]
@@ -243,7 +243,7 @@ store = { pedestal = "pedestal" }
     EXPECT_TRUE(waitFor([&] { return part<QTableWidget>("runs").rowCount() == 1; }));
 }
 
-TEST_F(Window, RegistersAreWrittenBetweenRunsAndAFaultIsInjectedDuringOne) {
+TEST_F(Window, TheCrateViewAllowsWhatSuitsTheRunsState) {
     open(request(std::nullopt));
     look("Crate");
     ASSERT_TRUE(waitFor([&] { return !cell("registers", 0, "value").empty(); }));
@@ -266,7 +266,7 @@ TEST_F(Window, RegistersAreWrittenBetweenRunsAndAFaultIsInjectedDuringOne) {
     EXPECT_TRUE(shows("alarms", "damaged_data"));
 }
 
-TEST_F(Window, TheBiasIsRampedAndItsHistoryPlotted) {
+TEST_F(Window, ARampOfTheBiasIsPlotted) {
     open(request(1, {"supply.volts_per_second=100"}));
     look("Instruments");
     part<QDoubleSpinBox>("volts").setValue(90);
@@ -339,7 +339,7 @@ TEST_F(Window, AProcedureIsSignedOffAfterItsResult) {
     EXPECT_EQ(cell("runs", 0, "report"), report);
 }
 
-TEST_F(Window, TheMapPicksAndTheTraceZoomsToSingleSamples) {
+TEST_F(Window, ThePickedChannelZoomsToSingleSamples) {
     open(request(3));
     runToEnd();
     auto& map = dynamic_cast<gui::ChannelMap&>(part<QWidget>("map"));
@@ -371,7 +371,7 @@ TEST_F(Window, TheMapPicksAndTheTraceZoomsToSingleSamples) {
                 0.15 * (*peak - picked.pedestal));
 }
 
-TEST_F(Window, TheWigglePlotIsFittedAndCanBeExported) {
+TEST_F(Window, TheFittedWigglePlotCanBeExported) {
     open(request(30, {"crate.channels=18", "crate.samples=240000", "beam.lifetime_us=64.44",
                       "beam.positrons_per_fill=1500", "beam.injection_sample=8000", "beam.r_ppm=20000"}));
     runToEnd();
@@ -392,7 +392,7 @@ TEST_F(Window, TheWigglePlotIsFittedAndCanBeExported) {
     EXPECT_TRUE(waitFor([&] { return plot("wiggle").xAxis->labelColor().lightness() > 200; }));
 }
 
-TEST_F(Window, ASettingIsCheckedAndHoldsFromTheNextRun) {
+TEST_F(Window, OnlyAValidSettingReachesTheNextRun) {
     open(request(2, {"calo.presamples=-1"}));
     look("Settings");
     EXPECT_THAT(label("settings_message"), HasSubstr("calo.presamples"));
@@ -432,7 +432,7 @@ TEST_F(Window, EnginesRunSideBySideWithTheModelledOneMarked) {
     EXPECT_TRUE(snapshot().engines.back().running);
 }
 
-TEST_F(Window, ShowsTheModelInForceItsScoresAndALiveNetwork) {
+TEST_F(Window, ShowsTheNetworksAtWork) {
     open(request(4));
     look("Inference");
     click("infer_cpu");
@@ -450,7 +450,7 @@ TEST_F(Window, ShowsTheModelInForceItsScoresAndALiveNetwork) {
                 -7, 1);
 }
 
-TEST_F(Window, ShowsALiveVertexersEventAndResiduals) {
+TEST_F(Window, ShowsALiveVertexersResults) {
     open(request(4));
     look("Vertices");
     click("vertex_cpu");
@@ -470,7 +470,7 @@ TEST_F(Window, ShowsALiveVertexersEventAndResiduals) {
     EXPECT_TRUE(waitFor([&] { return !plotted("vertex_rates").isEmpty(); }));
 }
 
-TEST_F(Window, ListsAnExperimentsCratesAndShowsTheOneThatIsPicked) {
+TEST_F(Window, ShowsTheCrateThatIsPickedFromTheList) {
     open(request(std::nullopt, {"experiment.crates=3"}));
     look("Experiment");
     click("start");

@@ -28,7 +28,7 @@ protected:
     }
 };
 
-TEST_F(Alarms, StayUntilTheyAreBothOverAndAcknowledged) {
+TEST_F(Alarms, StayUntilAcknowledgedEvenWhenOver) {
     bench::AlarmBoard board;
     EXPECT_TRUE(board.raise("a", "first", "", ""));
     board.acknowledge("a");
@@ -50,7 +50,7 @@ TEST_F(Alarms, TheCommandGetsItsMessageAsText) {
     EXPECT_TRUE(eventually([&] { return contentOf(scratch() / "said") == message; }));
 }
 
-TEST_F(Alarms, APauseOfTheBeamIsNoneUntilItIsTooLongAndADiskWarnsAhead) {
+TEST_F(Alarms, ARunsStatusRaisesOneOnlyPastItsLimit) {
     take(request(1));
     bench::AlarmBoard board;
     bench::AlarmLog log(board, "", scratch() / "bench.sqlite", 1);
@@ -73,15 +73,18 @@ TEST_F(Alarms, APauseOfTheBeamIsNoneUntilItIsTooLongAndADiskWarnsAhead) {
     EXPECT_TRUE(eventually([&] { return count("SELECT count(*) FROM alarms") == 3; }));
 }
 
-TEST_F(Alarms, ACrateThatDoesNotAnswerRaisesOneAndABadSettingNone) {
+TEST_F(Alarms, ACrateThatDoesNotAnswerRaisesOne) {
     const std::string gone = bench::CrateAtHand(smallSettings()).address.amc13.text();
     const bench::Snapshot end = attempt(request(1, {"crate.amc13=" + gone, "crate.ipbus_attempts=1"}));
     ASSERT_EQ(end.alarms.size(), 1);
     EXPECT_EQ(end.alarms[0].name, "run_failed");
+}
+
+TEST_F(Alarms, ABadSettingRaisesNone) {
     EXPECT_THAT(attempt(request(1, {"crate.samples=-1"})).alarms, IsEmpty());
 }
 
-TEST_F(Alarms, AHeadlessRunNamesDeadAndHotChannelsAndRunsTheCommand) {
+TEST_F(Alarms, AHeadlessRunReportsItsBadChannels) {
     const std::vector<std::string> crate{"crate.channels=54", "beam.positrons_per_fill=150",
                                          "alarms.window_fills=20"};
     EXPECT_THAT(call(run({"--fills", "40"}, crate)).json.at("alarms"), IsEmpty());
@@ -107,7 +110,7 @@ TEST_F(Alarms, AHeadlessRunNamesDeadAndHotChannelsAndRunsTheCommand) {
     EXPECT_THAT(call({"settings", "--from", outcome.json.at("file")}).json.dump(), testing::Not(HasSubstr("tee")));
 }
 
-TEST_F(Alarms, SlowWatchAndProceduresStartTheCommand) {
+TEST_F(Alarms, StartTheCommandOutsideRunsToo) {
     const auto touching = [&](const char* name) {
         return std::vector<std::string>{"slow.max_celsius=20",
                                         "alarms.command=[ -e x ] || touch " + (scratch() / name).string()};

@@ -20,7 +20,7 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::ThrowsMessage;
 
-TEST(RunControl, AllowsTheseTransitionsAndRefusesAllOthers) {
+TEST(RunControl, AllowsOnlyTheseTransitions) {
     std::vector<std::string> rows;
     for (const State state : {State::Idle, State::Configuring, State::Running, State::Stopping, State::Failed}) {
         std::string& row = rows.emplace_back();
@@ -33,7 +33,7 @@ TEST(RunControl, AllowsTheseTransitionsAndRefusesAllOthers) {
     EXPECT_THAT(rows, ElementsAre("c-----", "-sr--f", "-s-s-f", "----if", "c-----"));
 }
 
-TEST(Ring, PassesRecordsOfEverySizeInOrderAndIntact) {
+TEST(Ring, PassesRecordsOfEverySizeUnchanged) {
     constexpr std::size_t kRecords = 20000;
     Ring<std::span<std::byte>> ring(allocateBuffer(Backend::Cpu, 1000));
     const std::jthread producer([&] {
@@ -68,7 +68,7 @@ TEST(Settings, TheShippedFileIsTheDefaults) {
     EXPECT_EQ(contentOf(inSource("resources/default.toml")), toToml({})) << "renew it with: beambench settings";
 }
 
-TEST(Settings, ComeBackFromTheirOwnTextAndFromARunsList) {
+TEST(Settings, SurviveARoundTripThroughText) {
     const Settings settings = loadSettings(
         {}, {"calo.thresholds=1,2.5e-7", "calo.polarity=negative", "beam.seed=9007199254740993",
              "emulator.faults=stall@1,garbage@2", "crate.wfd5=a\"b\\c\t{slot}", "crate.samples = 8e2"});
@@ -90,7 +90,7 @@ TEST(Settings, AssignmentsWinOverTheFileWhoseMapIsBesideIt) {
     EXPECT_EQ(settings.crate.channelMap, scratch / "map.csv");
 }
 
-TEST(Settings, ErrorsNameThePlaceAndTheRemedy) {
+TEST(Settings, ErrorsSayWhatToCorrect) {
     const Scratch scratch;
     for (const auto& [text, cause] : std::vector<std::pair<std::string, const char*>>{
              {"[calo]\n\ntreshold = 1",

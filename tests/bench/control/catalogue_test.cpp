@@ -64,7 +64,7 @@ TEST_F(TheRecord, AMovedBenchFindsItsOwnFilesThoughAnotherUsesItsOldFolder) {
     EXPECT_THAT(errorOf(exportFirstRunOf("new")), HasSubstr("another run"));
 }
 
-TEST_F(TheRecord, ACopiedBenchUsesItsOwnCopiesAndGoesOn) {
+TEST_F(TheRecord, ACopiedBenchUsesItsOwnCopies) {
     takeRunIn("first", "3");
     std::filesystem::copy(scratch() / "first", scratch() / "copy", std::filesystem::copy_options::recursive);
     takeRunIn("copy", "2");
@@ -73,7 +73,7 @@ TEST_F(TheRecord, ACopiedBenchUsesItsOwnCopiesAndGoesOn) {
     EXPECT_THAT(runs.at(1).value("file", ""), HasSubstr("copy/runs/run00001"));
 }
 
-TEST_F(TheRecord, TheListShowsDamageAndAlarms) {
+TEST_F(TheRecord, TheListShowsWhatWentWrongInARun) {
     ASSERT_EQ(call(run({"--fills", "4"}, {"emulator.faults=bad_crc@1", "emulator.celsius=36"})).status, 1);
     const nlohmann::json row = call({"runs", "list"}).json.at("runs").at(0);
     EXPECT_EQ(row.at("damaged"), 1);
@@ -118,7 +118,7 @@ TEST_F(TheRecord, AnImportLeavesThePastAsItWas) {
     EXPECT_EQ(gainAt("2100-01-01"), 7);
 }
 
-TEST_F(TheRecord, ARunFileHoldsTheBiasAndTemperatureThatWereMeasured) {
+TEST_F(TheRecord, ARunFileHoldsTheMeasuredConditions) {
     setBias("66");
     take(request(2, {"emulator.celsius=21"}));
     const nlohmann::json file = call({"inspect", firstFile()}).json;
@@ -138,7 +138,7 @@ TEST_F(TheRecord, AGainFromAnotherBiasIsNotAppliedWithoutTheBreakdownVoltage) {
     EXPECT_THAT(alarms, HasSubstr("gains: in 1 channels the gain was measured at 67.50 V"));
 }
 
-TEST_F(TheRecord, GainsFollowTheBiasAndTheTemperature) {
+TEST_F(TheRecord, GainsFollowTheMeasuredConditions) {
     ASSERT_EQ(call(procedure({scratch().write("p.toml", "include = ['gain_bias', 'laser_gain']")})).status, 0);
     ASSERT_EQ(import("kind,part,value\nbreakdown_slope,calo1:x1y1,0.06\n"), 0);
     const double atCalibration = gainInRun({});

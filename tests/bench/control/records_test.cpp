@@ -19,7 +19,7 @@ using testing::HasSubstr;
 
 using Calib = Cli;
 
-TEST_F(Calib, TheNewestValidSetWinsForEachPartAndNoneCanBeChanged) {
+TEST_F(Calib, TheNewestValidSetWinsForEachPart) {
     db::Database database(scratch() / "bench.sqlite");
     db::Calibrations calibrations(database);
     const auto add = [&](db::CalibrationSet set, std::vector<db::Constant> constants) {
@@ -38,14 +38,26 @@ TEST_F(Calib, TheNewestValidSetWinsForEachPartAndNoneCanBeChanged) {
     }
     EXPECT_TRUE(calibrations.inForce("gain", {"t", false, "2019"}).empty());
     EXPECT_THROW(add({.validFrom = "2020"}, {{"a", 1}, {"b", 0}}), InputError);
+    EXPECT_EQ(calibrations.all().size(), 4);
+}
+
+TEST_F(Calib, AStoredSetCannotBeChanged) {
+    db::Database database(scratch() / "bench.sqlite");
+    db::Calibrations calibrations(database);
+    const auto add = [&](db::CalibrationSet set, std::vector<db::Constant> constants) {
+        set.kind = "gain";
+        set.constants = std::move(constants);
+        calibrations.add(set);
+    };
+    add({.tag = "t", .validFrom = "2020"}, {{"a", 1}, {"b", 1}});
     for (const char* change : {"DELETE FROM calibrations", "UPDATE calibrations SET value = 9",
                                "UPDATE calibration_sets SET tag = ''"}) {
         EXPECT_THROW(database.connection().query(change), DeviceError);
     }
-    EXPECT_EQ(calibrations.all().size(), 4);
+    EXPECT_EQ(calibrations.all().size(), 1);
 }
 
-TEST_F(Calib, APartHasAHistoryAndARunComments) {
+TEST_F(Calib, APartHasAHistory) {
     for (const char* value : {"1.5", "1.25"}) {
         call({"calib", "import", scratch().write("c.csv", std::string("kind,part,value\ngain,S-1,") + value)});
     }
@@ -53,7 +65,9 @@ TEST_F(Calib, APartHasAHistoryAndARunComments) {
     ASSERT_EQ(history.size(), 2);
     EXPECT_EQ(history[1].at("value"), 1.25);
     EXPECT_EQ(call({"calib", "history", "gain", "S-2"}).status, 2);
+}
 
+TEST_F(Calib, ARunIsFoundByItsComment) {
     take(request(2));
     take(request(3));
     EXPECT_EQ(call({"runs", "comment", "1", "100% of the Beam"}).status, 0);
@@ -64,7 +78,7 @@ TEST_F(Calib, APartHasAHistoryAndARunComments) {
     EXPECT_EQ(found[0].at("file"), firstFile().string());
 }
 
-TEST_F(Calib, GainsFollowTheirSensorsAndOffsetsTheirBoards) {
+TEST_F(Calib, ConstantsFollowTheirPartsToOtherChannels) {
     ASSERT_EQ(call({"calib", "import", "--emulated",
                     scratch().write("c.csv",
                                     "Kind;Part;Value\ngain;S-1;1,5\ngain;S-2;0,5\noffset_dac;wfd5-102:3;32768\n")})
@@ -86,7 +100,7 @@ TEST_F(Calib, GainsFollowTheirSensorsAndOffsetsTheirBoards) {
                   .pedestal);
 }
 
-TEST_F(Calib, ExportAndImportKeepEverythingAndDiffSaysWhatChanged) {
+TEST_F(Calib, ExportedSetsComeBackUnchanged) {
     ASSERT_EQ(call({"template", "import", scratch().write("t.bin", g2TemplateFile()), "--channels", "1,2",
                     "--comment", "=a \"b\",\nc"})
                   .status,
@@ -112,14 +126,22 @@ TEST_F(Calib, ExportAndImportKeepEverythingAndDiffSaysWhatChanged) {
     EXPECT_EQ(copies[1], sets[2]);
     ASSERT_EQ(call({"calib", "import", scratch() / "all.csv"}).status, 0);
     EXPECT_EQ(call({"calib", "diff", "1", "4"}).json.at("different"), 0);
+    EXPECT_EQ(call({"calib", "list"}).json.at("sets").size(), 5);
+}
 
+TEST_F(Calib, AFaultyImportIsRefusedWithItsLine) {
+    const auto gains = [&](const char* text) {
+        return call({"calib", "import", scratch().write("g.csv", std::string("kind,part,value,error\n") + text),
+                     "--valid-from", "2001-02-03"});
+    };
+    gains("gain,a,1.0,0.03\ngain,b,2,\n");
     for (const auto& [text, cause] :
          {std::pair{"gain,a,1,\ngain,a,2,\n", "g.csv:3: the gain of a is listed twice"},
           {"gain,a,1,\ngian,b,1,\n", "g.csv:3: there is no kind of calibration 'gian'"},
           {"gain,a,-1,\n", "g.csv:2: -1 is not a usable gain"}}) {
         EXPECT_THAT(gains(text).json.at("error").get<std::string>(), HasSubstr(cause));
     }
-    EXPECT_EQ(call({"calib", "list"}).json.at("sets").size(), 5);
+    EXPECT_EQ(call({"calib", "list"}).json.at("sets").size(), 1);
 }
 
 using Regress = Cli;
@@ -145,7 +167,7 @@ TEST_F(Regress, TheShippedScenariosPass) {
               0);
 }
 
-TEST_F(Regress, AWrongValueAnUnknownQuantityAndARequiredBackendFail) {
+TEST_F(Regress, AScenarioFailsUnlessAllThatItAsksIsMet) {
     simulate("fills.npy", 2);
     const auto attempt = [&](const char* expected, const Arguments& more = {}) {
         Arguments arguments{

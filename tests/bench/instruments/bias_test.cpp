@@ -107,7 +107,7 @@ TEST_F(SafeBias, ARealSupplyThatHasGoneIsAnErrorUntilItIsForgotten) {
     EXPECT_EQ(call({"bias", "off"}).status, 0);
 }
 
-TEST_F(SafeBias, OffNamesTheOwnerWhateverItsDatabaseAndItsNameForTheSupply) {
+TEST_F(SafeBias, OffNamesTheOwnerHoweverItKnowsTheSupply) {
     const WatchedSupply supply;
     const pid_t owner = startSlowRamp(supply);
     const std::string alias = "supply.address=localhost" + supply.address().substr(supply.address().rfind(':'));

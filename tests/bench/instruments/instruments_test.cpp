@@ -40,7 +40,7 @@ TEST(Instruments, BothSuppliesWorkOverBothTransports) {
     }
 }
 
-TEST(Instruments, NothingIsSentToTheWrongOneAndTextStaysOneCommand) {
+TEST(Instruments, AnUnsafeExchangeIsRefused) {
     bench::Guarded<std::vector<std::string>> heard;
     const emulator::LineServer server(
         [&](std::string_view line) -> std::optional<std::string> {
@@ -57,6 +57,9 @@ TEST(Instruments, NothingIsSentToTheWrongOneAndTextStaysOneCommand) {
     EXPECT_THAT(heard.copy(), testing::ElementsAre("*IDN?"));
     EXPECT_THAT([&] { scpi.askNumber("BIG?"); }, ThrowsMessage<DeviceError>(HasSubstr("out of its range")));
     EXPECT_THAT([&] { scpi.ask("QUIET?"); }, ThrowsMessage<DeviceError>(HasSubstr("no reply within 500 ms")));
+}
+
+TEST(Instruments, AMalformedAddressIsRefused) {
     for (const char* bad :
          {"usb:5e6", "usb:x:y", "serial:", "serial:/dev/x@fast", "/dev/ttyS0", "tcp:", "host:port"}) {
         EXPECT_THROW(std::ignore = instruments::parseAddress(bad), InputError) << bad;
@@ -85,7 +88,7 @@ TEST_F(BiasTest, IsRampedWithinItsLimitsEvenIfTheSupplyDropsOut) {
     EXPECT_LE(supply.largestStep(), 1.001);
 }
 
-TEST_F(BiasTest, IsHeldAcrossRunsAndMovesTheGain) {
+TEST_F(BiasTest, AHeldBiasSetsTheGainOfLaterRuns) {
     const int nominal = islands();
     ASSERT_EQ(call(quick({"bias", "set", "65.3"})).status, 0);
     EXPECT_LT(islands(), 0.8 * nominal);
@@ -115,7 +118,7 @@ TEST_F(BiasTest, IsRampedDownAfterATripOrASignal) {
     EXPECT_LE(supply.largestStep(), 1.001);
 }
 
-TEST_F(BiasTest, SlowControlKeepsReadingsAndAlarmsAndHoldsUpNoRun) {
+TEST_F(BiasTest, SlowControlKeepsAHistory) {
     ASSERT_EQ(call(quick({"bias", "set"})).status, 0);
     const Outcome hot = call(run({"--fills", "2"}, {"emulator.celsius=40", "slow.max_microamps=100"}));
     EXPECT_THAT(hot.json.at("alarms").get<std::vector<std::string>>(),
@@ -126,7 +129,9 @@ TEST_F(BiasTest, SlowControlKeepsReadingsAndAlarmsAndHoldsUpNoRun) {
     EXPECT_EQ(history.json.at("alarms").size(), 2);
     EXPECT_GE(linesOf(scratch() / "history.csv").size(), 5);
     EXPECT_EQ(call({"slow", "watch", "--seconds", "0.01"}).json.at("celsius"), 25);
+}
 
+TEST_F(BiasTest, ASilentSupplyHoldsUpNoRun) {
     // Every fill is written while the supply's first reply is still awaited.
     WatchedSupply mute;
     mute.fallSilent(1000);

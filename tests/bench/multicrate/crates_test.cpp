@@ -57,7 +57,7 @@ TEST_F(EveryCrate, AProcedureTestsTheNamedOnes) {
     EXPECT_THAT(contentOf(outcome.json.at("report")), HasSubstr(addressOf(1)));
 }
 
-TEST_F(EveryCrate, EachHasBoardsAndSensorsOfItsOwn) {
+TEST_F(EveryCrate, EachHasPartsOfItsOwn) {
     const std::vector<std::string> three{"experiment.crates=3", "crate.channels=5"};
     ASSERT_EQ(
         call(procedure({scratch().write("p.toml", "include = ['channel_map', 'pedestal', 'laser_gain']")}, three))
@@ -71,10 +71,14 @@ TEST_F(EveryCrate, EachHasBoardsAndSensorsOfItsOwn) {
     }
 }
 
-TEST_F(EveryCrate, DoctorAndRegLookAtAll) {
+TEST_F(EveryCrate, DoctorLooksAtAll) {
     const std::vector<std::string> crates = served();
     EXPECT_THAT(call(withSettings({"doctor"}, crates)).json.at("crate").value("found", ""),
                 testing::AllOf(HasSubstr(addressOf(0)), HasSubstr(addressOf(1))));
+}
+
+TEST_F(EveryCrate, RegReachesEachOne) {
+    const std::vector<std::string> crates = served();
     ASSERT_EQ(call(withSettings({"reg", "write", "source_id", "7", "--crate", "2"}, crates)).status, 0);
     const nlohmann::json read = call(withSettings({"reg", "read", "source_id"}, crates)).json.at("crates");
     EXPECT_EQ(read.at(0).at("value"), 0);

@@ -116,7 +116,7 @@ TEST_F(TunedToData, ADetectorsTemplateServesItsFilesOfOtherNames) {
     EXPECT_EQ(process(waveDumpOfBells("other.dat", 1.2)).at("pulses"), 0);
 }
 
-TEST_F(TunedToData, NegativePulsesAreFoundAndReported) {
+TEST_F(TunedToData, NegativePulsesAreRecognized) {
     const auto file = inSource("tests/samples/pulses/negative_pulses.dat");
     const nlohmann::json report = process(file);
     EXPECT_EQ(report.at("islands"), 20);

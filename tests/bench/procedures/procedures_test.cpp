@@ -89,7 +89,7 @@ protected:
     }
 };
 
-TEST_F(Procedures, AllPassesAHealthyCrateAndItsConstantsAreTrueAndHelp) {
+TEST_F(Procedures, AllCalibratesAHealthyCrate) {
     const std::vector<std::string> crate{"crate.channels=27", "emulator.seed=8"};
     const double before = energyWidth(crate);
     const Outcome outcome = call(procedure({"all", "--sign-off", "Ada"}, crate));
@@ -133,9 +133,12 @@ TEST_F(Procedures, AllNamesExactlyThePlantedDefects) {
     }
 }
 
-TEST_F(Procedures, FindTheOtherDefectsAndEveryStuckBit) {
+TEST_F(Procedures, FindTheOtherDefects) {
     EXPECT_EQ(causesIn(call(procedure({"all"}, {"emulator.defects=hot:1,crosstalk:3,nonlinear:6"}))),
               (std::map<std::size_t, std::string>{{1, "hot"}, {3, "crosstalk"}, {6, "nonlinear"}}));
+}
+
+TEST_F(Procedures, FindEveryStuckBit) {
     std::string defects = "emulator.defects=stuck_bit:0:0";
     for (int bit = 1; bit < 12; ++bit) {
         defects.append(",stuck_bit:").append(std::to_string(bit)).append(":").append(std::to_string(bit));
@@ -156,17 +159,20 @@ TEST_F(Procedures, AMissingBoardFailsOnlyItsOwnChannels) {
               (std::map<std::size_t, std::string>{{5, "no_board"}, {6, "no_board"}}));
 }
 
-TEST_F(Procedures, WhatWasNotTestedIsIncompleteAndChosenChannelsAreDoneAgain) {
+TEST_F(Procedures, WhatWasNotTestedIsIncomplete) {
     const Outcome dark = call(procedure({"dead_hot"}, {"procedure.laser=off"}));
     EXPECT_EQ(dark.json.at("verdict"), "incomplete");
     EXPECT_EQ(dark.status, 1);
+}
+
+TEST_F(Procedures, ASkippedChannelCanBeDoneLater) {
     EXPECT_THAT(call(procedure({"timing", "--skip", "4"})).json.at("untested_channels"), ElementsAre(4));
     EXPECT_EQ(call(procedure({"timing", "--channels", "4"})).json.at("verdict"), "pass");
     EXPECT_EQ(count("SELECT count(*) FROM calibrations WHERE set_id = 2"), 1);
     EXPECT_LT(call(withSettings({"study", "calibration"})).json.at("delay_ps").at("worst"), 10);
 }
 
-TEST_F(Procedures, TheOperatorMovesTheCableOnceForEachChannelAndMaySkipOne) {
+TEST_F(Procedures, TheOperatorIsAskedOnceForEachChannelsCable) {
     const auto file = scratch().write(
         "cables.toml", "include = ['channel_map', 'crosstalk']\n[[teardown]]\nprompt = 'Close the box'\n");
     Scripted person({{1, Answer::Skip}});
@@ -203,7 +209,7 @@ TEST_F(Procedures, WithoutASupplyTheOperatorIsAskedForTheBiasOnce) {
         db::Verdict::Pass);
 }
 
-TEST_F(Procedures, SweepsCombineAndAFailedStepIsRetriedAndCanStopTheRest) {
+TEST_F(Procedures, AUsersOwnStepsRunAsWritten) {
     const auto file = scratch().write("own.toml", R"([[step]]
 name = "dac"
 measure = "baseline"
@@ -249,7 +255,7 @@ TEST_F(Procedures, AHeldBiasComesBackAtTheEndButNotAfterAnAbortOrATrip) {
     EXPECT_FALSE(biasIsOn());
 }
 
-TEST_F(Procedures, AfterAKillTheDatabaseIsWholeTheBiasIsReportedAndItResumes) {
+TEST_F(Procedures, AKilledOneIsResumedSafely) {
     const pid_t process = start(procedure({"all"}), "killed");
     ASSERT_TRUE(eventually([&] { return count("SELECT count(*) FROM procedure_steps") >= 8; }));
     kill(process, SIGKILL);

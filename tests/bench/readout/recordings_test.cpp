@@ -31,7 +31,7 @@ protected:
     }
 };
 
-TEST_F(Recordings, FloatsKeepTheirUnitInTheThresholdAndInEveryTable) {
+TEST_F(Recordings, FloatsKeepTheirUnitEverywhere) {
     const std::string record = waveDump2Record({pulseOn(0.25, 1.5, 150, 0.125), pulseOn(-3, 0.5625, 120, 0.125)});
     const bench::RunStatus run =
         process(record + record, {"calo.threshold=0.5", "calo.sample_ns=3", "calo.histogram_decimation=150"});
@@ -52,7 +52,7 @@ TEST_F(Recordings, FloatsKeepTheirUnitInTheThresholdAndInEveryTable) {
     EXPECT_EQ(bench::browse(start)->show(1, 0).run.channels.at(1).pedestal, -2.9375);
 }
 
-TEST_F(Recordings, PulsesOfFloatsHaveTheHeightsAndEnergiesOfTheSameInCounts) {
+TEST_F(Recordings, FloatsGiveTheSamePulsesAsCounts) {
     const auto counts = simulate("counts.npy", 2);
     const std::string bytes = contentOf(counts);
     Waveform volts(std::size_t{2} * 7 * 12000);
@@ -78,14 +78,16 @@ TEST_F(Recordings, PulsesOfFloatsHaveTheHeightsAndEnergiesOfTheSameInCounts) {
     EXPECT_NEAR(sumOf(found, "positrons", "energy_mev") / sumOf(expected, "positrons", "energy_mev"), 1, 0.01);
 }
 
-TEST_F(Recordings, AllSixteenBitsAreKeptAndNegativePulsesAreNotTurnedOver) {
+TEST_F(Recordings, NegativePulsesAreNotTurnedOver) {
     const bench::RunStatus drs4 =
         process(drs4File(pulseOn(65000, -64999, 500, 1, 1024), 1), {"calo.polarity=negative"});
     EXPECT_EQ(drs4.header.sampleNs, 0.25);
     EXPECT_THAT(table(drs4.files.at(0), "samples"), testing::IsSupersetOf({"0,1,0,2,500,1", "0,1,0,2,501,65001"}));
     EXPECT_THAT(table(drs4.files.at(0), "qsum"), Contains("0,1,15,-194997"));
     EXPECT_EQ(drs4.channels.at(0).pedestal, 65000.5);
+}
 
+TEST_F(Recordings, SaturationIsJudgedByTheRangeOfTheSamples) {
     const bench::RunStatus wide = process(npyFile("<i2", "(200,)", rawAs<std::int16_t>(pulseOn(-30000, 62000))));
     EXPECT_EQ(wide.count("fills_saturated"), 0);
     EXPECT_THAT(table(wide.files.at(0), "samples"), Contains("0,1,0,0,150,32000"));

@@ -71,27 +71,27 @@ TEST_F(Faults, AFillWithNoGoodBoardIsStillWritten) {
     EXPECT_EQ(stored().at(2).absent().size(), 7);
 }
 
-TEST_F(Faults, SkippedTriggerIsOneLostFillAndShiftsNoOther) {
+TEST_F(Faults, SkippedTriggerCostsOnlyItsOwnFill) {
     const bench::RunStatus run = takeWith({"emulator.faults=skip_trigger@2"});
     EXPECT_EQ(run.fills.lost, 1);
     EXPECT_THAT(stored(), ElementsAre(Key(0), Key(1), Key(3), Key(4), Key(5)));
     EXPECT_EQ(stored().at(3).info.lostBefore, 1);
 }
 
-TEST_F(Faults, SkippedFirstAndLastTriggersAreFoundFromTheCratesCounters) {
+TEST_F(Faults, SkippedTriggersAtEitherEndAreFoundFromTheCratesCounters) {
     const bench::RunStatus run = takeWith(
         {"emulator.faults=skip_trigger@0,skip_trigger@5", "trigger.source=local", "crate.give_up_seconds=2"});
     EXPECT_EQ(run.fills.lost, 2);
     EXPECT_THAT(stored(), ElementsAre(Key(1), Key(2), Key(3), Key(4)));
 }
 
-TEST_F(Faults, GarbageIsCountedAndCostsNoFill) {
+TEST_F(Faults, GarbageCostsNoFill) {
     const bench::RunStatus run = takeWith({"emulator.faults=garbage@0:3,garbage@2:700001"});
     EXPECT_EQ(run.source.skippedBytes, 700004);
     EXPECT_FALSE(run.lostData());
 }
 
-TEST_F(Faults, StallIsReportedThrottlesTheTriggerAndLosesNothing) {
+TEST_F(Faults, StallThrottlesTheTriggerWithoutLoss) {
     const bench::RunStatus run = takeWith({"emulator.faults=stall@2:1.5", "crate.stall_seconds=0.3"});
     EXPECT_GE(run.source.stalls, 1);
     EXPECT_GT(run.source.throttled, 0);
@@ -99,7 +99,7 @@ TEST_F(Faults, StallIsReportedThrottlesTheTriggerAndLosesNothing) {
     EXPECT_FALSE(run.lostData());
 }
 
-TEST_F(Faults, StallWithoutEndFailsTheRunAndCountsWhatTheCrateHeld) {
+TEST_F(Faults, StallWithoutEndFailsTheRun) {
     const bench::Snapshot end = attempt(request(
         std::nullopt, {"emulator.faults=stall@2:1000", "crate.give_up_seconds=1.5", "crate.buffer_fills=4"}));
     EXPECT_EQ(end.state, bench::State::Failed);
@@ -109,14 +109,14 @@ TEST_F(Faults, StallWithoutEndFailsTheRunAndCountsWhatTheCrateHeld) {
     EXPECT_THAT(storedFills(run.files.at(0)), ElementsAre(Key(0), Key(1)));
 }
 
-TEST_F(Faults, DroppedLinkCostsTheFillUnderWayAndIsReopened) {
+TEST_F(Faults, DroppedLinkCostsOnlyTheFillUnderWay) {
     const bench::RunStatus run = takeWith({"emulator.faults=drop_link@2"});
     EXPECT_EQ(run.source.linkDrops, 1);
     EXPECT_EQ(run.fills.lost, 1);
     EXPECT_THAT(stored(), ElementsAre(Key(0), Key(1), Key(3), Key(4), Key(5)));
 }
 
-TEST_F(Faults, LostUdpPacketsAreRetriedAndCostNothing) {
+TEST_F(Faults, LostUdpPacketsAreRetried) {
     const bench::RunStatus run = takeWith({"emulator.udp_loss=0.1", "crate.ipbus_timeout_ms=4",
                                            "crate.ipbus_attempts=1000", "trigger.source=local"});
     EXPECT_GT(run.source.ipbusRetries, 10);

@@ -41,7 +41,7 @@ TEST_F(Repeating, GivesTheSameResultsWithoutBeingToldTheSettings) {
     expectSameTables(original, again.json);
 }
 
-TEST_F(Repeating, PutsTheUsersSettingsOnTopAndListsThem) {
+TEST_F(Repeating, PutsTheUsersSettingsOnTop) {
     const nlohmann::json original = record({"calo.threshold=150"});
     const Outcome again = process({firstFile(), "--set", "calo.threshold=900"});
     ASSERT_EQ(again.json.at("changed_settings").size(), 1);

@@ -23,7 +23,7 @@ db::MidasContent midasContent(const std::filesystem::path& file) {
     return std::get<db::MidasContent>(found.content);
 }
 
-TEST_F(Runs, GiveTheSameResultsFromTheLinkTheirRawBanksAndBothKindsOfSimulatedFile) {
+TEST_F(Runs, GiveTheSameResultsFromEveryKindOfSource) {
     for (const char* variant : {"crate.channels=5", "crate.channels=54", "calo.islands=truncated",
                                 "calo.islands=per_crystal", "calo.polarity=negative"}) {
         SCOPED_TRACE(variant);
@@ -45,7 +45,7 @@ TEST_F(Runs, GiveTheSameResultsFromTheLinkTheirRawBanksAndBothKindsOfSimulatedFi
     }
 }
 
-TEST_F(Runs, StoreG2sBanksPrescaledRawDataAndEachFillsTime) {
+TEST_F(Runs, StoreEachFillInG2sFormat) {
     const std::int64_t before = bench::unixNowNs();
     const bench::RunStatus run =
         take(request(20, {"record.raw_prescale=8", "calo.histogram_flush=15", "crate.buffer_fills=500"}));
@@ -63,7 +63,7 @@ TEST_F(Runs, StoreG2sBanksPrescaledRawDataAndEachFillsTime) {
     EXPECT_LT(fills.at(19).info.unixNs, bench::unixNowNs());
 }
 
-TEST_F(Runs, MeasureEachChannelsPedestalAndNoiseIntoTheDatabase) {
+TEST_F(Runs, StoreEachChannelsMeasuredBaseline) {
     take(request(100, {"trigger.rate_hz=1000"}));
     const emulator::CrateDetector detector = bench::makeDetector(smallSettings());
     db::Database database(scratch() / "bench.sqlite");
@@ -103,7 +103,7 @@ TEST_F(Runs, FromTheFrontPanelMakeAFillOfEachParticle) {
     }
 }
 
-TEST_F(Runs, ThrottleTheTriggerWhenTheyCannotKeepUpAndLoseNothing) {
+TEST_F(Runs, ThrottleTheTriggerRatherThanLoseFills) {
     bench::RunRequest start = request(std::nullopt, {"trigger.rate_hz=100000", "crate.buffer_fills=2",
                                                      "pipeline.raw_ring_mb=1", "crate.samples=200000"});
     start.seconds = 0.3;
@@ -138,7 +138,7 @@ TEST_F(Runs, OneAfterAnotherUseACrateThatTheSettingsName) {
     EXPECT_NE(storedFills(first.files.at(0)).at(0).qSum, storedFills(second.files.at(0)).at(0).qSum);
 }
 
-TEST_F(Runs, SplitIntoSubrunsThatEachStandAloneAndReadAsOne) {
+TEST_F(Runs, SplitIntoSubrunsThatReadAsOne) {
     const bench::RunStatus run = take(request(4, {"record.subrun_mb=0.000001"}));
     ASSERT_EQ(run.files.size(), 5);
     for (const auto& file : run.files) {
@@ -160,7 +160,7 @@ TEST_F(Runs, NeverOverwriteTheFilesOfALostDatabase) {
     EXPECT_EQ(contentOf(file), before);
 }
 
-TEST_F(Runs, KeepMoreIslandsThanABankCanCountAndUnsignedSamplesAndWideSums) {
+TEST_F(Runs, KeepValuesBeyondTheRangeOfG2sBanks) {
     constexpr std::uint32_t kSamples = 200000;
     std::string record = raw(std::array<std::uint32_t, 6>{24 + (2 * kSamples)});
     for (std::uint32_t t = 0; t < kSamples; ++t) {
@@ -203,7 +203,7 @@ TEST_F(Runs, FindThePulsesOfRecordedSipms) {
     }
 }
 
-TEST_F(Runs, AreStartedStoppedAndRefusedByTheBench) {
+TEST_F(Runs, ObeyOnlyTheCommandsThatTheStateAllows) {
     const auto bench = bench::makeLocalBench(bench::LiveFills::On);
     EXPECT_FALSE(bench->send(bench::StopRun{}));
     ASSERT_TRUE(bench->send(request(std::nullopt, {"calo.treshold=1"})));

@@ -127,7 +127,7 @@ private:
     std::set<std::filesystem::path> checked_;
 };
 
-TEST_F(RandomPairs, LeaveTheBiasSafeAndTheRecordTrue) {
+TEST_F(RandomPairs, LeaveTheBenchConsistent) {
     const char* wanted = std::getenv("BEAMBENCH_PAIRS");  // NOLINT(concurrency-mt-unsafe)
     const int pairs = wanted != nullptr ? std::stoi(wanted) : 20;
     ASSERT_EQ(call(run({"--fills", "20"}, settings())).status, 0);
