@@ -128,7 +128,7 @@ target_include_directories(fuzz PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(fuzz PRIVATE beambench_bench)
 
 # Each example prints a result that is known beforehand.
-foreach(case "islands;25 samples from 292" "amplitude;with 0 invalid events" "inference;10 20 -> 47"
+foreach(case "islands;25 samples from 292" "amplitude;event 0: engine 0.530353, formula 0.530353" "inference;10 20 -> 47"
         "vertex;30 lines meet at x = 0.100, y = -0.200, z = 12.500 mm")
     list(POP_FRONT case name)
     add_executable(${name}_example ../examples/${name}/main.cpp)
