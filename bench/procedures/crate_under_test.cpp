@@ -4,6 +4,11 @@
 
 namespace beambench::bench {
 
+RecordShape selfTriggeredShape(Settings settings) {
+    settings.trigger.source = Settings::Trigger().source;
+    return digitizerKindOf(settings.digitizer).shapeOf(settings);
+}
+
 CrateUnderTest::CrateUnderTest(const Settings& settings, TestStand& stand)
     : settings_(settings),
       stand_(stand),

@@ -8,6 +8,9 @@ using Channels = std::vector<std::uint32_t>;
 /// For each channel of the map, the waveforms of one event end to end. Empty if it sent none that can be trusted.
 using Samples = std::vector<std::span<const std::int16_t>>;
 
+/// The shape of the records that the digitizer triggers itself, whatever trigger.source says. Throws InputError.
+[[nodiscard]] RecordShape selfTriggeredShape(Settings settings);
+
 class TestStand;
 
 /// One crate or other digitizer of a test stand, as a procedure's measurements use it.

@@ -15,12 +15,6 @@
 namespace beambench::bench {
 namespace {
 
-/// The length of a record that the digitizer triggers itself.
-std::uint32_t recordSamples(Settings settings) {
-    settings.trigger.source = Settings::Trigger().source;
-    return digitizerKindOf(settings.digitizer).shapeOf(settings).samples;
-}
-
 /// Throws NotAvailable if the digitizer has no offset DACs.
 OffsetCodes offsetsOf(const CrateUnderTest& tested) {
     OffsetCodes codes = tested.digitizer().offsets();
@@ -35,7 +29,7 @@ std::vector<std::vector<std::int16_t>> record(CrateUnderTest& tested, const Sett
     constexpr std::uint32_t kMostSamples = 1 << 22;
     std::vector<std::vector<std::int16_t>> all(tested.map().size());
     const std::uint32_t triggers =
-        std::min(settings.procedure.triggers, (kMostSamples / recordSamples(settings)) + 1);
+        std::min(settings.procedure.triggers, (kMostSamples / selfTriggeredShape(settings).samples) + 1);
     tested.acquire(settings, triggers, Acquisition::Trigger::Software, [&](const Samples& samples) {
         for (std::size_t c = 0; c < all.size(); ++c) {
             all[c].insert(all[c].end(), samples[c].begin(), samples[c].end());

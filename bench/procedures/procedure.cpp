@@ -130,12 +130,12 @@ Step readStep(const DataTable& table, const std::vector<std::string>& shared, co
     for (const std::vector<std::string>& point : step.points) {
         try {
             const Settings at = step.settingsAt(settings, point);
-            std::ignore = crateSetupOf(at.crate, at.trigger);
+            const RecordShape shape = selfTriggeredShape(at);
             if (step.bias == true) {
                 requireAllowedBias(at.supply, at.supply.biasVolts());
             }
             if (step.needsCable()) {
-                std::ignore = pulseTrainOf(at);
+                std::ignore = pulseTrainOf(at.pulser, at.calo.usualPolarity(), shape.lengthNs());
             }
         } catch (const InputError& error) {
             table.fail("", error.what());

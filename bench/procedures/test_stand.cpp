@@ -80,7 +80,8 @@ db::Conditions TestStand::conditions() {
 }
 
 void TestStand::startPulser(const Settings& settings) {
-    const instruments::PulseTrain train = pulseTrainOf(settings);
+    const instruments::PulseTrain train =
+        pulseTrainOf(settings.pulser, settings.calo.usualPolarity(), selfTriggeredShape(settings).lengthNs());
     pulsing_ = true;
     instruments_->pulser()->start(train);
     lab().pulserSends(train);

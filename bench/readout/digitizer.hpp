@@ -112,6 +112,9 @@ public:
 struct RecordShape {
     wire::ChannelMap map;
     std::uint32_t samples = 0;
+    double sampleNs = 0;
+
+    [[nodiscard]] double lengthNs() const { return samples * sampleNs; }
 };
 
 /// A device that one process at a time may own.
@@ -124,7 +127,7 @@ struct DeviceName {
 /// gives them, except `openGroup` and `examine`, which get those of all crates.
 struct DigitizerKind {
     std::string_view name;
-    /// The shape of the records that the settings ask for. It touches no device.
+    /// It touches no device, and throws InputError for settings that the kind cannot record.
     RecordShape (*shapeOf)(const Settings&);
     /// Opens the device or, if the settings name none, starts an emulator. It calls `whileWaiting` often, which
     /// may throw to give up.

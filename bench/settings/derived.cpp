@@ -78,18 +78,17 @@ utca::CrateSetup crateSetupOf(const Settings::Crate& crate, const Settings::Trig
     return setup;
 }
 
-instruments::PulseTrain pulseTrainOf(const Settings& settings) {
-    const Settings::Pulser& pulser = settings.pulser;
+instruments::PulseTrain pulseTrainOf(const Settings::Pulser& pulser, calo::Polarity polarity, double recordNs) {
     if (pulser.volts > pulser.maxVolts) {
         throw InputError(
             fmt::format("pulses of {} V are above pulser.max_volts, which is {}", pulser.volts, pulser.maxVolts));
     }
-    if (pulser.periodNs < 2 * pulser.widthNs ||
-        pulser.periodNs * 2 > settings.crate.samples * wire::wfd5::kSampleNs) {
+    if (pulser.periodNs < 2 * pulser.widthNs || pulser.periodNs * 2 > recordNs) {
         throw InputError(
-            "pulser.period_ns must be at least twice pulser.width_ns, and crate.samples must hold two periods");
+            "pulser.period_ns must be at least twice pulser.width_ns, and a record (for a crate, crate.samples) "
+            "must hold two periods");
     }
-    return {signOf(settings.calo.usualPolarity()) * pulser.volts, pulser.widthNs, pulser.periodNs};
+    return {signOf(polarity) * pulser.volts, pulser.widthNs, pulser.periodNs};
 }
 
 std::vector<emulator::Defect> defectsOf(const Settings::Emulator& emulated, const Settings::Crate& crate) {

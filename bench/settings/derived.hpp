@@ -14,7 +14,9 @@ namespace beambench::bench {
 [[nodiscard]] std::string withCrateNumber(std::string text, std::uint32_t crate);
 [[nodiscard]] wire::ChannelMap channelMapOf(const Settings::Crate& crate);
 [[nodiscard]] utca::CrateSetup crateSetupOf(const Settings::Crate& crate, const Settings::Trigger& trigger);
-[[nodiscard]] instruments::PulseTrain pulseTrainOf(const Settings& settings);
+/// `recordNs` is the length of the digitizer's records.
+[[nodiscard]] instruments::PulseTrain pulseTrainOf(const Settings::Pulser& pulser, calo::Polarity polarity,
+                                                   double recordNs);
 [[nodiscard]] std::vector<emulator::Defect> defectsOf(const Settings::Emulator& emulated,
                                                       const Settings::Crate& crate);
 [[nodiscard]] utca::RetryPolicy retryPolicyOf(const Settings::Crate& crate);

@@ -187,7 +187,8 @@ private:
 
 RecordShape utcaShapeOf(const Settings& settings) {
     const bool frontPanel = settings.trigger.source == utca::TriggerSource::FrontPanel;
-    return {channelMapOf(settings.crate), frontPanel ? settings.crate.frontPanelSamples : settings.crate.samples};
+    return {crateSetupOf(settings.crate, settings.trigger).map,
+            frontPanel ? settings.crate.frontPanelSamples : settings.crate.samples, wire::wfd5::kSampleNs};
 }
 
 std::unique_ptr<Digitizer> openUtca(const Settings& settings, Digitizer::Use use,

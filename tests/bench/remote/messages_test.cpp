@@ -287,7 +287,7 @@ TEST(Message, ARunHeaderKeepsWhatNoRunFileHolds) {
     EXPECT_TRUE(back.constants.gainsFollowConditions);
 }
 
-TEST(Message, BanksAreTheSecondFrameAndAreReadInPlace) {
+TEST(Message, BanksAreReadInPlaceFromTheSecondFrame) {
     const std::string banks = "the banks of a fragment";
     const net::Packet packet =
         net::encode(net::FragmentMessage{.fragment = {.banks = std::as_bytes(std::span(banks))}});

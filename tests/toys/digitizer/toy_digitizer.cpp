@@ -25,7 +25,7 @@ struct ToyAdcSettings {
 };
 
 RecordShape toyShape(const Settings& /*settings*/) {
-    RecordShape shape{.samples = kSamples};
+    RecordShape shape{.samples = kSamples, .sampleNs = kPeriodNs};
     for (unsigned c = 0; c < kChannels; ++c) {
         shape.map.push_back({.channel = c, .x = static_cast<int>(c) + 1, .y = 1});
     }
