@@ -1,6 +1,7 @@
 // `emulate crate`, `emulate tell` and `reg`.
 
 #include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "beambench/errors.hpp"
 #include "bench/cli/command_line.hpp"

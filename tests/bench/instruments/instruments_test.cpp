@@ -22,8 +22,8 @@ using testing::ThrowsMessage;
 TEST(Instruments, BothSuppliesWorkOverBothTransports) {
     for (const char* model : {"emulator.supply_model=keithley2450", "emulator.supply_model=bk9124"}) {
         for (const bool serial : {false, true}) {
-            const bench::EmulatedInstrument served(bench::InstrumentKind::Supply, bench::loadSettings({}, {model}),
-                                                   {.serial = serial});
+            const bench::EmulatedInstrument served(bench::InstrumentKind::Supply,
+                                                   bench::loadSettings({}, {model}).emulator, {.serial = serial});
             SCOPED_TRACE(model + served.address());
             instruments::ScpiSupply supply(served.address(), 5s);
             supply.limitCurrent(50e-6);
