@@ -57,7 +57,7 @@ protected:
     EventBuilder& builder() { return builder_; }
 
 private:
-    EventBuilder builder_{{{1, 2, 3}, std::chrono::milliseconds(50), 1 << 20, 2}};
+    EventBuilder builder_{{{1, 2, 3}, std::chrono::milliseconds(50), 1 << 20, 2, 44}};
 };
 
 TEST_F(Builder, AMissingFragmentDoesNotShiftLaterEvents) {

@@ -69,6 +69,7 @@ TEST_F(TypedNames, ACommandLineMatchesInAnyCase) {
 }
 
 TEST_F(TypedNames, AWrongNameIsRefusedWithTheNearest) {
+    ASSERT_EQ(call(run({"--fills", "1"})).status, 0);  // the names of tables depend on the run
     for (const auto& [arguments, nearest] : std::vector<std::pair<Arguments, std::string>>{
              {{"speed", "vertx"}, "vertex"},
              {{"procedure", "pedestals"}, "pedestal"},
