@@ -43,13 +43,7 @@ TEST_F(Calib, TheNewestValidSetWinsForEachPart) {
 
 TEST_F(Calib, AStoredSetCannotBeChanged) {
     db::Database database(scratch() / "bench.sqlite");
-    db::Calibrations calibrations(database);
-    const auto add = [&](db::CalibrationSet set, std::vector<db::Constant> constants) {
-        set.kind = "gain";
-        set.constants = std::move(constants);
-        calibrations.add(set);
-    };
-    add({.tag = "t", .validFrom = "2020"}, {{"a", 1}, {"b", 1}});
+    db::Calibrations(database).add({.kind = "gain", .tag = "t", .validFrom = "2020", .constants = {{"a", 1}}});
     for (const char* change : {"DELETE FROM calibrations", "UPDATE calibrations SET value = 9",
                                "UPDATE calibration_sets SET tag = ''"}) {
         EXPECT_THROW(database.connection().query(change), DeviceError);
