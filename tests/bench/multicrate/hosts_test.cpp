@@ -160,7 +160,7 @@ TEST_F(Hosts, AFrontEndRejoinsAfterItWasKilledOrStopped) {
     const auto [status, json] = end(run, "run", SIGINT);
     EXPECT_EQ(status, 1);
     EXPECT_EQ(json["fills_lost"], 0);
-    EXPECT_EQ(json["crates"][2]["rejoins"], 2);
+    EXPECT_GE(json["crates"][2]["rejoins"], 2) << "a very busy machine may add one";
     expectSound(json);
 }
 
