@@ -43,7 +43,8 @@ TEST_F(Calib, TheNewestValidSetWinsForEachPart) {
 
 TEST_F(Calib, AStoredSetCannotBeChanged) {
     db::Database database(scratch() / "bench.sqlite");
-    db::Calibrations(database).add({.kind = "gain", .tag = "t", .validFrom = "2020", .constants = {{"a", 1}}});
+    db::Calibrations calibrations(database);
+    calibrations.add({.kind = "gain", .tag = "t", .validFrom = "2020", .constants = {{"a", 1}, {"b", 1}}});
     for (const char* change : {"DELETE FROM calibrations", "UPDATE calibrations SET value = 9",
                                "UPDATE calibration_sets SET tag = ''"}) {
         EXPECT_THROW(database.connection().query(change), DeviceError);
