@@ -2,6 +2,7 @@
 
 #include <variant>
 
+#include "bench/emulation/emulation.hpp"
 #include "bench/emulation/hits.hpp"
 #include "bench/settings/derived.hpp"
 #include "boards/detector/pulse_shape.hpp"
@@ -15,7 +16,6 @@ namespace {
 
 using precession::Hit;
 using precession::Pileup;
-using wire::wfd5::kSampleNs;
 
 /// The Q-sum that the engine would make of hits, in the fit's bins.
 class QSums {
@@ -24,13 +24,14 @@ public:
         : binNs_(settings.tMethod.binNs),
           sums_(static_cast<std::size_t>(std::max(endNsOf(settings) / binNs_, 0.0))) {
         const emulator::DetectorSettings& detector = settings.emulator.detector;
-        const double samples = binNs_ / kSampleNs;
+        const double sampleNs = emulatedDetector(settings.crate).assumedSampleNs();
+        const double samples = binNs_ / sampleNs;
         const double allNoise =
             detector.noise * std::sqrt(static_cast<double>(channelMapOf(settings.crate).size()));
         noise_ = allNoise * std::sqrt(samples);
         pedestalError_ = allNoise * samples / std::sqrt(settings.calo.engine.pedestalSamples);
-        for (int i = 0; emulator::kPulseStartNs + (i * kSampleNs) < emulator::kPulseEndNs; ++i) {
-            countsPerMev_ += detector.gain * emulator::pulseShape(emulator::kPulseStartNs + (i * kSampleNs));
+        for (int i = 0; emulator::kPulseStartNs + (i * sampleNs) < emulator::kPulseEndNs; ++i) {
+            countsPerMev_ += detector.gain * emulator::pulseShape(emulator::kPulseStartNs + (i * sampleNs));
         }
     }
 

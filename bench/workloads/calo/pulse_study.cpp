@@ -11,23 +11,23 @@
 namespace beambench::bench {
 namespace {
 
-using wire::wfd5::kSampleNs;
-
 constexpr double kSpacingNs = 10000;
 
 enum class Trial : std::uint8_t { Single, Pair, Saturated };
 
 /// At the same times in all channels, but for a shift within two samples.
-void plant(Trial trial, double gapNs, const calo::Config& config, emulator::Random& random, emulator::Shot& shot) {
+void plant(Trial trial, double gapNs, double sampleNs, const calo::Config& config, emulator::Random& random,
+           emulator::Shot& shot) {
     const auto between = [&](double least, double most) {
         return least * std::pow(most / least, random.uniform());
     };
     const double sign = signOf(config.polarity);
     shot = {.key = random.bits()};
+    shot.sampleNs = sampleNs;
     for (const calo::Channel& channel : config.channels) {
         std::vector<emulator::Pulse>& pulses = shot.pulses.emplace_back();
-        for (int slot = 1; (slot + 1) * kSpacingNs < config.samples * kSampleNs && !channel.masked; ++slot) {
-            const double ns = (slot * kSpacingNs) + (2 * kSampleNs * random.uniform());
+        for (int slot = 1; (slot + 1) * kSpacingNs < config.samples * sampleNs && !channel.masked; ++slot) {
+            const double ns = (slot * kSpacingNs) + (2 * sampleNs * random.uniform());
             if (trial == Trial::Pair) {
                 const double ratio = between(1.0 / 3, 3);
                 const double sum = between(500 * (1 + std::max(ratio, 1 / ratio)), 3500);
@@ -40,7 +40,8 @@ void plant(Trial trial, double gapNs, const calo::Config& config, emulator::Rand
     }
 }
 
-void score(std::span<const emulator::Pulse> truth, std::span<const calo::Pulse> found, Accuracy& accuracy) {
+void score(std::span<const emulator::Pulse> truth, std::span<const calo::Pulse> found, double sampleNs,
+           Accuracy& accuracy) {
     constexpr double kNearNs = 1;
     ++accuracy.trials;
     accuracy.split += found.size() > truth.size() ? 1U : 0U;
@@ -49,7 +50,7 @@ void score(std::span<const emulator::Pulse> truth, std::span<const calo::Pulse> 
     }
     bool right = true;
     for (std::size_t i = 0; i < truth.size(); ++i) {
-        const double lateNs = (found[i].time() * kSampleNs) - truth[i].timeNs;
+        const double lateNs = (found[i].time() * sampleNs) - truth[i].timeNs;
         right = right && std::abs(lateNs) < kNearNs;
         accuracy.timePs.add(1000 * lateNs);
         accuracy.heightPercent.add(100 * (found[i].height / std::abs(truth[i].height) - 1));
@@ -61,11 +62,12 @@ void score(const emulator::Shot& shot, std::size_t perTrial, const calo::Result&
     for (std::uint32_t c = 0; c < shot.pulses.size(); ++c) {
         const auto own = std::ranges::equal_range(result.pulses, c, {}, &calo::Pulse::channel);
         const auto from = [&](double ns) {
-            return std::ranges::lower_bound(own, ns / kSampleNs, {}, &calo::Pulse::time);
+            return std::ranges::lower_bound(own, ns / shot.sampleNs, {}, &calo::Pulse::time);
         };
         for (std::size_t i = 0; i < shot.pulses[c].size(); i += perTrial) {
             const double ns = shot.pulses[c][i].timeNs;
-            score(std::span(shot.pulses[c]).subspan(i, perTrial), {from(ns - 50), from(ns + 100)}, accuracy);
+            score(std::span(shot.pulses[c]).subspan(i, perTrial), {from(ns - 50), from(ns + 100)}, shot.sampleNs,
+                  accuracy);
         }
     }
 }
@@ -87,12 +89,12 @@ void score(const emulator::Detector& detector, const emulator::Shot& shot, std::
         }
         ++study.positrons;
         const auto from = [&](double ns) {
-            return std::ranges::lower_bound(found, ns / kSampleNs, {}, &calo::Positron::time);
+            return std::ranges::lower_bound(found, ns / shot.sampleNs, {}, &calo::Positron::time);
         };
         if (const std::span near(from(truth.timeNs - kNearNs), from(truth.timeNs + kNearNs)); !near.empty()) {
             const calo::Positron best = std::ranges::max(near, {}, &calo::Positron::mev);
             study.energyPercent.add(100 * (best.mev / truth.energyMev - 1));
-            study.timePs.add(1000 * (best.time * kSampleNs - truth.timeNs));
+            study.timePs.add(1000 * (best.time * shot.sampleNs - truth.timeNs));
             study.positionCrystals.add(best.x - x);
         }
     }
@@ -117,7 +119,7 @@ PulseStudy studyPulses(const Settings& settings, const db::RunConstants& constan
         for (const auto& [trial, accuracy] : {std::pair{Trial::Single, &study.single},
                                               {Trial::Pair, &study.pairs},
                                               {Trial::Saturated, &study.saturated}}) {
-            plant(trial, pairGapNs, config, random, shot);
+            plant(trial, pairGapNs, detector.sampling().sampleNs, config, random, shot);
             score(shot, trial == Trial::Pair ? 2 : 1, engine->process(samples.digitize(detector, shot)),
                   *accuracy);
         }

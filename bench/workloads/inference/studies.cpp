@@ -66,7 +66,7 @@ PileupStudy studyPileup(const Settings& settings, const db::RunConstants& consta
     PileupStudy study{runner.engine().device()};
     PileupStudy::Tags fitted;
     std::vector<float> scores;
-    const auto sampleOf = [](const emulator::Positron& truth) { return truth.timeNs / wire::wfd5::kSampleNs; };
+    const auto sampleOf = [&](const emulator::Positron& truth) { return truth.timeNs / shot.sampleNs; };
     db::Progress progress("emulating fills");
     for (std::uint64_t fill = 0; fill < fills; ++fill) {
         progress.set(fill, fills);
