@@ -128,8 +128,7 @@ Tuning tuneTo(const SourceInfo& source, const Settings& settings, const RunReque
         if (settings.calo.polarity == Settings::Calo::Polarity::Auto) {
             tuning.vote.emplace(tuning.config, source.baselineShowsPolarity());
         }
-        // The emulator's pulses are the built-in template.
-        tuning.checksTemplates = !source.emulated || tuning.constants.templates != std::vector{builtinTemplate()};
+        tuning.checksTemplates = true;
     } else {
         const Preview preview(settings, request, isCancelled);
         preview.applyPolarity(tuning.config);
