@@ -203,24 +203,31 @@ TEST_F(Runs, FindThePulsesOfRecordedSipms) {
     }
 }
 
-TEST_F(Runs, ObeyOnlyTheCommandsThatTheStateAllows) {
-    const auto bench = bench::makeLocalBench(bench::LiveFills::On);
-    EXPECT_FALSE(bench->send(bench::StopRun{}));
+TEST_F(Runs, WithBadSettingsLeaveTheBenchReadyForTheNext) {
+    const auto bench = bench::makeLocalBench(bench::LiveFills::Off);
     ASSERT_TRUE(bench->send(request(std::nullopt, {"calo.treshold=1"})));
     EXPECT_EQ(awaitEnd(*bench).state, State::Failed);
     EXPECT_TRUE(bench->snapshot().badInput);
+    ASSERT_TRUE(bench->send(request(1)));
+    EXPECT_EQ(awaitEnd(*bench).error, "");
+}
 
+TEST_F(Runs, ObeyOnlyTheCommandsThatTheStateAllows) {
+    const auto bench = bench::makeLocalBench(bench::LiveFills::On);
+    EXPECT_FALSE(bench->send(bench::StopRun{}));
     ASSERT_TRUE(bench->send(request(std::nullopt)));
     EXPECT_FALSE(bench->send(request(1)));
     ASSERT_TRUE(eventually([&] { return bench->snapshot().live != nullptr; }));
-    EXPECT_EQ(bench->snapshot().error, "");
     EXPECT_EQ(bench->snapshot().live->qSum.size(), 375);
     EXPECT_TRUE(bench->send(bench::StopRun{}));
     EXPECT_FALSE(bench->send(bench::StopRun{}));
     const bench::RunStatus run = awaitEnd(*bench).run.value_or(bench::RunStatus{});
     EXPECT_EQ(bench->snapshot().state, State::Idle);
     EXPECT_EQ(storedFills(run.files.at(0)).size(), run.fills.triggered);
+}
 
+TEST_F(Runs, CanBeStoppedWhileTheyAreSetUp) {
+    const auto bench = bench::makeLocalBench(bench::LiveFills::Off);
     ASSERT_TRUE(bench->send(request(std::nullopt)));
     EXPECT_TRUE(bench->send(bench::StopRun{}));
     EXPECT_EQ(awaitEnd(*bench).state, State::Idle);
