@@ -12,13 +12,13 @@ namespace beambench::bench {
 namespace {
 
 /// A replay needs room for only a few fills.
-std::size_t ringBytesFor(std::uint32_t megabytes, const Settings& settings, const SourceInfo& source,
+std::size_t ringBytesFor(std::uint32_t megabytes, bool amongMany, const SourceInfo& source,
                          std::size_t largestRecord, std::size_t fillsAmongMany) {
     constexpr std::size_t kReplayedFills = 3;
     const std::size_t fill = fillBytesOf(source.map.size(), source.samples);
     const std::size_t useful = source.kind == "replay"
                                    ? std::min(std::size_t{megabytes} * 1'000'000, fill * kReplayedFills)
-                                   : ringBytes(megabytes, settings, fill, fillsAmongMany);
+                                   : ringBytes(megabytes, amongMany, fill, fillsAmongMany);
     return std::max(useful, largestRecord);
 }
 
@@ -31,10 +31,12 @@ CratePipeline::CratePipeline(Settings settings, std::unique_ptr<Source> source, 
       source_(std::move(source)),
       tuning_(tuneTo(source_->info(), settings_, request, database, isCancelled)),
       engine_(settings_, source_->info(), tuning_, backend_, liveFills, request.setup.database),
-      rawRing_(allocateBuffer(backend_, ringBytesFor(settings_.pipeline.rawRingMb, settings_, source_->info(),
-                                                     source_->info().largestEventBytes, kRawFillsAmongMany))),
-      resultRing_(allocateBuffer(Backend::Cpu, ringBytesFor(settings_.pipeline.resultRingMb, settings_,
-                                                            source_->info(), engine_.largestFragment(), 1))) {}
+      rawRing_(allocateBuffer(
+          backend_, ringBytesFor(settings_.pipeline.rawRingMb, settings_.usesEventBuilder(), source_->info(),
+                                 source_->info().largestEventBytes, kRawFillsAmongMany))),
+      resultRing_(
+          allocateBuffer(Backend::Cpu, ringBytesFor(settings_.pipeline.resultRingMb, settings_.usesEventBuilder(),
+                                                    source_->info(), engine_.largestFragment(), 1))) {}
 
 db::RunHeader CratePipeline::header() const {
     const SourceInfo& source = source_->info();

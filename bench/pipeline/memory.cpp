@@ -37,11 +37,9 @@ std::size_t fillBytesOf(std::size_t channels, std::size_t samples) {
     return (channels * (samples + 128) * sizeof(std::int16_t)) + 65536;
 }
 
-std::size_t ringBytes(std::uint32_t megabytes, const Settings& settings, std::size_t fillBytes,
-                      std::size_t fillsAmongMany) {
+std::size_t ringBytes(std::uint32_t megabytes, bool amongMany, std::size_t fillBytes, std::size_t fillsAmongMany) {
     constexpr std::size_t kLiveFills = 512;
-    return std::min(std::size_t{megabytes} * 1'000'000,
-                    fillBytes * (settings.usesEventBuilder() ? fillsAmongMany : kLiveFills));
+    return std::min(std::size_t{megabytes} * 1'000'000, fillBytes * (amongMany ? fillsAmongMany : kLiveFills));
 }
 
 std::string MemoryBudget::text() const {
@@ -54,15 +52,16 @@ MemoryBudget memoryBudgetOf(const Settings& settings) {
     // emulator were measured to take the rest.
     constexpr double kLargestFragmentInFills = 2.7;
     constexpr double kEngineInFills = 2.2;
-    const std::size_t crates = settings.usesEventBuilder() ? cratesOf(settings, 0).size() : 1;
+    const bool amongMany = settings.usesEventBuilder();
+    const std::size_t crates = amongMany ? cratesOf(settings, 0).size() : 1;
     if (crates == 0) {
         return {0, availableBytes()};
     }
     const RecordShape shape = digitizerKindOf(settings.digitizer).shapeOf(settings);
     const std::size_t fill = fillBytesOf(shape.map.size(), shape.samples);
     const auto raw = static_cast<double>(
-        std::max(fill, ringBytes(settings.pipeline.rawRingMb, settings, fill, kRawFillsAmongMany)));
-    const auto results = static_cast<double>(ringBytes(settings.pipeline.resultRingMb, settings, fill, 1));
+        std::max(fill, ringBytes(settings.pipeline.rawRingMb, amongMany, fill, kRawFillsAmongMany)));
+    const auto results = static_cast<double>(ringBytes(settings.pipeline.resultRingMb, amongMany, fill, 1));
     const double each = raw + std::max(results, kLargestFragmentInFills * static_cast<double>(fill)) +
                         (kEngineInFills * static_cast<double>(fill));
     return {static_cast<double>(crates) * each, availableBytes()};

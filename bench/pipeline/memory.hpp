@@ -24,7 +24,7 @@ inline constexpr const char* kMemoryRemedy =
 /// The size in bytes of a ring between two stages, for fills of `fillBytes`. A ring takes all of its memory at the
 /// start, so it gets only what it can use. With many crates, each ring holds `fillsAmongMany` fills, and the
 /// crate's own buffer holds the rest of a train.
-[[nodiscard]] std::size_t ringBytes(std::uint32_t megabytes, const Settings& settings, std::size_t fillBytes,
+[[nodiscard]] std::size_t ringBytes(std::uint32_t megabytes, bool amongMany, std::size_t fillBytes,
                                     std::size_t fillsAmongMany);
 [[nodiscard]] std::size_t fillBytesOf(std::size_t channels, std::size_t samples);
 inline constexpr std::size_t kRawFillsAmongMany = 4;

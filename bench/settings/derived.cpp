@@ -7,14 +7,13 @@
 #include <random>
 
 #include "beambench/errors.hpp"
-#include "db/channel_map_file.hpp"
 #include "drivers/wire/number.hpp"
 
 namespace beambench::bench {
 namespace {
 
-/// Applies entries such as "2:30" and "2:30=120" to the channels, if they are for the settings' crate.
-void applyToChannels(const Settings& settings, std::string_view key, const std::vector<std::string>& entries,
+/// Applies entries such as "2:30" and "2:30=120" to the channels, if they are for this crate.
+void applyToChannels(std::uint32_t ownCrate, std::string_view key, const std::vector<std::string>& entries,
                      bool haveValues, std::vector<calo::Channel>& channels,
                      const std::function<void(calo::Channel&, double)>& apply) {
     for (const std::string_view entry : entries) {
@@ -28,7 +27,7 @@ void applyToChannels(const Settings& settings, std::string_view key, const std::
             throw InputError(fmt::format("{} has '{}': write CRATE:CHANNEL{}, with a channel from 0 to {}", key,
                                          entry, haveValues ? "=THRESHOLD" : "", channels.size() - 1));
         }
-        if (*crate == settings.crate.number) {
+        if (*crate == ownCrate) {
             apply(channels[*channel], *value);
         }
     }
@@ -50,12 +49,23 @@ Settings withSeed(Settings settings) {
     return settings;
 }
 
+db::LabelledChannelMap labelledMapOf(const Settings::Crate& crate) {
+    if (crate.channelMap.empty()) {
+        return {.map = wire::standardMap(crate.channels)};
+    }
+    return db::readLabelledChannelMap(withCrateNumber(crate.channelMap, crate.number));
+}
+
 wire::ChannelMap channelMapOf(const Settings::Crate& crate) {
-    return crate.channelMap.empty() ? wire::standardMap(crate.channels)
-                                    : db::readChannelMap(withCrateNumber(crate.channelMap, crate.number));
+    return labelledMapOf(crate).map;
 }
 
 utca::CrateSetup crateSetupOf(const Settings::Crate& crate, const Settings::Trigger& trigger) {
+    return crateSetupOf(crate, trigger, channelMapOf(crate));
+}
+
+utca::CrateSetup crateSetupOf(const Settings::Crate& crate, const Settings::Trigger& trigger,
+                              wire::ChannelMap map) {
     using wire::wfd5::kBurstSamples;
     constexpr std::uint32_t kLaserGap = 200;
     if (trigger.source == utca::TriggerSource::FrontPanel &&
@@ -63,7 +73,7 @@ utca::CrateSetup crateSetupOf(const Settings::Crate& crate, const Settings::Trig
         throw InputError("crate.front_panel_presamples must be less than crate.front_panel_samples");
     }
     utca::CrateSetup setup{
-        .map = channelMapOf(crate),
+        .map = std::move(map),
         .trigger = trigger.source,
         .sourceId = crate.number,
         .muon = {crate.samples / kBurstSamples},
@@ -139,9 +149,10 @@ calo::Config engineConfigOf(const Settings& settings, const wire::ChannelMap& ma
         }
         config.channels[c].masked = true;
     }
-    applyToChannels(settings, "experiment.masked_channels", settings.experiment.maskedChannels, false,
+    applyToChannels(settings.crate.number, "experiment.masked_channels", settings.experiment.maskedChannels, false,
                     config.channels, [](calo::Channel& channel, double /*none*/) { channel.masked = true; });
-    applyToChannels(settings, "experiment.thresholds", settings.experiment.thresholds, true, config.channels,
+    applyToChannels(settings.crate.number, "experiment.thresholds", settings.experiment.thresholds, true,
+                    config.channels,
                     [&](calo::Channel& channel, double threshold) { channel.threshold = inCounts(threshold); });
     const std::int32_t codes =
         1 << (settings.calo.adcBits == 0 || !scale.isPlain() ? scale.bits : settings.calo.adcBits);

@@ -3,6 +3,7 @@
 // What the layers below need, worked out from the settings. Contradictions throw InputError.
 
 #include "bench/settings/settings.hpp"
+#include "db/channel_map_file.hpp"
 #include "drivers/instruments/pulser.hpp"
 
 namespace beambench::bench {
@@ -13,7 +14,12 @@ namespace beambench::bench {
 /// With the crate's number in place of {crate}.
 [[nodiscard]] std::string withCrateNumber(std::string text, std::uint32_t crate);
 [[nodiscard]] wire::ChannelMap channelMapOf(const Settings::Crate& crate);
+/// The same map with the labels of crate.channel_map. The standard cabling has no labels.
+[[nodiscard]] db::LabelledChannelMap labelledMapOf(const Settings::Crate& crate);
 [[nodiscard]] utca::CrateSetup crateSetupOf(const Settings::Crate& crate, const Settings::Trigger& trigger);
+/// The same for a channel map that has been read already.
+[[nodiscard]] utca::CrateSetup crateSetupOf(const Settings::Crate& crate, const Settings::Trigger& trigger,
+                                            wire::ChannelMap map);
 /// `recordNs` is the length of the digitizer's records.
 [[nodiscard]] instruments::PulseTrain pulseTrainOf(const Settings::Pulser& pulser, calo::Polarity polarity,
                                                    double recordNs);

@@ -12,7 +12,11 @@ std::map<std::string, SectionKind, std::less<>>& sectionKinds() {
 }
 
 std::vector<Field> Sections::fieldsOf(const std::string& title, const SectionKind& kind) {
-    std::vector<Field> own = kind.fields(values_.try_emplace(title, kind.make()).first->second);
+    auto section = values_.find(title);
+    if (section == values_.end()) {
+        section = values_.emplace(title, kind.make()).first;
+    }
+    std::vector<Field> own = kind.fields(section->second);
     for (Field& field : own) {
         field.key = fmt::format("{}.{}", title, field.key);
     }

@@ -58,7 +58,7 @@ public:
         : settings_(settings),
           fills_(acquisition.triggers),
           seconds_(acquisition.seconds),
-          setup_(crateSetupOf(settings.crate, settings.trigger)),
+          setup_(crateSetupOf(settings.crate, settings.trigger, info.map)),
           where_(where),
           crate_(crate),
           info_(withRecordsOf(setup_, settings.usesEventBuilder(), std::move(info))),

@@ -11,7 +11,6 @@
 #include "bench/digitizers/utca/offsets.hpp"
 #include "bench/digitizers/utca/registers.hpp"
 #include "bench/settings/derived.hpp"
-#include "db/channel_map_file.hpp"
 
 namespace beambench::bench {
 namespace {
@@ -22,13 +21,12 @@ Settings withQuickLaser(Settings settings) {
     return settings;
 }
 
-/// Empty without a channel map.
-std::vector<db::ChannelDescription> labelledChannels(const Settings::Crate& crate) {
-    if (crate.channelMap.empty()) {
-        return {};
-    }
-    const auto [map, labels] = db::readLabelledChannelMap(withCrateNumber(crate.channelMap, crate.number));
-    return db::describeChannels(map.size(), {}, wire::wfd5::kSampleNs, labels);
+Detector detectorOf(const Settings::Crate& crate, const Settings::Trigger& trigger, bool emulated) {
+    const auto [map, labels] = labelledMapOf(crate);
+    return {.map = crateSetupOf(crate, trigger, map).map,
+            .emulated = emulated,
+            .sampleNs = wire::wfd5::kSampleNs,
+            .channels = db::describeChannels(map.size(), {}, wire::wfd5::kSampleNs, labels)};
 }
 
 class UtcaDigitizer final : public Digitizer {
@@ -38,10 +36,7 @@ public:
           use_(use),
           where_(use == Use::Test ? withQuickLaser(settings) : settings),
           crate_(where_.address, retryPolicyOf(settings.crate)),
-          detector_{.map = crateSetupOf(settings.crate, settings.trigger).map,
-                    .emulated = crate_.isEmulated(),
-                    .sampleNs = wire::wfd5::kSampleNs,
-                    .channels = labelledChannels(settings.crate)},
+          detector_(detectorOf(settings.crate, settings.trigger, crate_.isEmulated())),
           usable_(use == Use::Test ? findBoards() : detector_.map),
           capture_(crate_, where_.address.link, std::chrono::duration<double>(settings.procedure.patienceSeconds),
                    std::move(whileWaiting)) {}
@@ -157,9 +152,7 @@ private:
     }
 
     [[nodiscard]] utca::CrateSetup setupOf(const Settings& settings) const {
-        utca::CrateSetup setup = crateSetupOf(settings.crate, settings.trigger);
-        setup.map = usable_;
-        return setup;
+        return crateSetupOf(settings.crate, settings.trigger, usable_);
     }
 
     /// Emulated crates that share a timing system get laser triggers only while they ask for them. Other crates do

@@ -10,7 +10,6 @@
 #include "bench/readout/recordings/replay.hpp"
 #include "bench/readout/trigger_accounting.hpp"
 #include "bench/settings/derived.hpp"
-#include "db/channel_map_file.hpp"
 #include "db/file_format.hpp"
 #include "db/midas/run_files.hpp"
 
@@ -222,7 +221,7 @@ public:
         info.map = ownMap ? header->crate(crate).map : found.map;
         db::LabelledChannelMap file;
         if (!settings.crate.channelMap.empty()) {
-            file = db::readLabelledChannelMap(withCrateNumber(settings.crate.channelMap, settings.crate.number));
+            file = labelledMapOf(settings.crate);
             info.map = file.map;
         }
         if (std::ranges::count(info.map, 0U, &wire::Cable::slot) != 0) {

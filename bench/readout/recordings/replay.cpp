@@ -4,7 +4,6 @@
 
 #include "beambench/errors.hpp"
 #include "bench/settings/derived.hpp"
-#include "db/channel_map_file.hpp"
 
 namespace beambench::bench {
 
@@ -24,7 +23,7 @@ void Replay::applyChannelMapFile(const Settings::Crate& crate) {
     if (crate.channelMap.empty()) {
         return;
     }
-    db::LabelledChannelMap file = db::readLabelledChannelMap(withCrateNumber(crate.channelMap, crate.number));
+    db::LabelledChannelMap file = labelledMapOf(crate);
     if (file.map.size() != info_.map.size()) {
         throw InputError(fmt::format("{} has {} channels, but {} lists {}", info_.origin, info_.map.size(),
                                      crate.channelMap, file.map.size()));

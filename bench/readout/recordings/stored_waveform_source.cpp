@@ -133,7 +133,8 @@ std::unique_ptr<Recording> tryStoredWaveformReplay(const Settings& settings, con
                                                    unsigned crate) {
     db::RunReader run(request.replay);
     const std::optional<db::RunHeader>& header = run.header();
-    if (!header) {
+    // Channels in slots are a crate's, whose raw data are never plain waveforms.
+    if (!header || std::ranges::count(header->map, 0U, &wire::Cable::slot) == 0) {
         return nullptr;
     }
     while (const auto event = run.next()) {
