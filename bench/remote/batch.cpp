@@ -18,7 +18,8 @@ std::uint32_t lastRunBefore(const Setup& setup, std::size_t runs, Cluster* clust
     if (cluster != nullptr && cluster->rank() != 0) {
         const std::string number = cluster->receive(0);
         if (number.empty()) {
-            throw InputError("rank 0 could not begin");
+            throw InputError(
+                "rank 0 could not begin: it failed to reserve the run numbers, and its own log says why");
         }
         return static_cast<std::uint32_t>(std::stoul(number));
     }

@@ -40,7 +40,7 @@ void addRun(const RunStatus& run, db::Page& page) {
           "disk left"},
          {fmt::format("{:.0f}", run.seconds), std::to_string(fills.triggered), std::to_string(fills.written),
           std::to_string(fills.lost), std::to_string(fills.damaged),
-          fmt::format("{:.1f}", static_cast<double>(fills.written) / run.seconds),
+          fmt::format("{:.1f}", run.seconds > 0 ? static_cast<double>(fills.written) / run.seconds : 0),
           fmt::format("{:.1f} %", 100 * run.source.deadFraction),
           fmt::format("{:.2f} GB", static_cast<double>(run.storedBytes) / 1e9),
           run.diskBytes ? fmt::format("{:.1f} GB", static_cast<double>(*run.diskBytes) / 1e9) : "unknown"}});
@@ -80,8 +80,13 @@ void addWiggle(const LiveWiggle& wiggle, db::Page& page) {
     for (const precession::EnergyBin& bin : wiggle.energies) {
         energies.points.push_back({bin.mev, bin.seen});
     }
-    page.addPlot({"The run's positrons above the cut", "time (µs)", "positrons", {times}, true});
-    page.addPlot({"The run's energies", "energy (MeV)", "positrons", {energies}, true});
+    // Only muon fills have time bins.
+    const bool hasPrecession = !wiggle.bins.empty();
+    if (hasPrecession) {
+        page.addPlot({"The run's positrons above the cut", "time (µs)", "positrons", {times}, true});
+    }
+    page.addPlot(
+        {"The run's energies", "energy (MeV)", hasPrecession ? "positrons" : "clusters", {energies}, true});
 }
 
 }  // namespace
