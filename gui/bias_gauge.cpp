@@ -22,7 +22,7 @@ QString ageText(qint64 seconds) {
     return seconds < 7200 ? QString("%1 min ago").arg(seconds / 60) : QString("%1 h ago").arg(seconds / 3600);
 }
 
-/// Such as "bias 67.5 V, 1 s ago (REAL supply)". An old reading says nothing of the present.
+/// Such as "bias 67.5 V, 1 s ago (REAL supply)". An old reading is not shown as the present value.
 QString gaugeText(const db::Reading& reading, const QDateTime& now, const QString& quantity, const QString& unit,
                   const QString& device) {
     if (reading.time.empty()) {
@@ -37,11 +37,16 @@ QString gaugeText(const db::Reading& reading, const QDateTime& now, const QStrin
 
 }  // namespace
 
+std::vector<NeededColumn> columnsOfReadings() {
+    return {columnOf<std::string>("time"), columnOf<std::string>("name"), columnOf<double>("value"),
+            columnOf<bool>("emulated")};
+}
+
 BiasGauge::BiasGauge(Session& session)
     : bias_(bold(plain(named<QLabel>("bias_now")))),
       temperature_(plain(named<QLabel>("temperature_now"))),
       trouble_(new Message("gauge_message")),
-      readings_(session, "gauge", trouble_) {
+      readings_(session, "gauge", trouble_, columnsOfReadings()) {
     auto* column = new QVBoxLayout(this);
     column->setContentsMargins(0, 0, 0, 0);
     column->setSpacing(0);

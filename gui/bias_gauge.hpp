@@ -6,6 +6,9 @@
 
 namespace beambench::gui {
 
+/// The columns of the reply to bench::ReadInstruments.
+[[nodiscard]] std::vector<NeededColumn> columnsOfReadings();
+
 /// The latest bias and temperature, each with its age. It asks for them all the time, with or without a run.
 class BiasGauge final : public QWidget {
 public:

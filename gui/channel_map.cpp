@@ -9,7 +9,8 @@ namespace beambench::gui {
 using bench::ChannelHealth;
 
 ChannelMap::ChannelMap(Session& session, Message* message)
-    : session_(session), masksAsked_(session, "masks", message) {
+    : session_(session),
+      masksAsked_(session, "masks", message, {columnOf<std::string>("sensor"), columnOf<bool>("emulated")}) {
     setObjectName("map");
     setMinimumSize(280, 160);
     setToolTip("Click to pick a channel; right-click to mask or unmask it from the next run on");

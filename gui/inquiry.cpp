@@ -48,13 +48,27 @@ void Message::warn(const QString& error) {
     setStyleSheet(kLoudStyle);
 }
 
+std::string whyUnreadable(const bench::Table& table, const std::vector<NeededColumn>& columns) {
+    for (const NeededColumn& column : columns) {
+        const bool isPresent = std::ranges::count(table.columns, std::string_view(column.name)) > 0;
+        const auto fits = [&](const bench::Table::Row& row) {
+            return isPresent && column.fits(table.at(row, column.name));
+        };
+        if (!std::ranges::all_of(table.rows, fits)) {
+            return std::string("The bench sent a table whose column '") + column.name +
+                   "' is missing or of another type: run one version of beambench on every host";
+        }
+    }
+    return {};
+}
+
 void Inquiry::ask(const bench::Question& question) {
     if (session_.bench.send(bench::Ask{topic_, question, session_.request.setup})) {
         ++asked_;
     } else {
         const std::string refusal = session_.bench.snapshot().refusal;
         message_->warn(refusal.empty() ? "The bench has too many requests waiting: try again." : text(refusal));
-        taken_ = asked_;  // a reply that is still to come is to an earlier question
+        taken_ = asked_;  // any reply that still comes answers an earlier question, and is ignored
         failed_ = true;
     }
 }
@@ -65,7 +79,8 @@ const bench::Reply* Inquiry::take(const bench::Snapshot& now) {
         return nullptr;
     }
     taken_ = asked_;
-    const bench::Reply& reply = *found->second;
+    unreadable_.error = whyUnreadable(found->second->table, columns_);
+    const bench::Reply& reply = unreadable_.error.empty() ? *found->second : unreadable_;
     const bool failedBefore = std::exchange(failed_, !reply.error.empty());
     if (failed_) {
         message_->warn(text(reply.error));
@@ -134,7 +149,11 @@ QPushButton* button(const QString& name, const QString& label, const std::functi
 QHBoxLayout* rowOf(std::initializer_list<QWidget*> widgets) {
     auto* row = new QHBoxLayout;
     for (QWidget* widget : widgets) {
-        widget != nullptr ? row->addWidget(widget) : row->addStretch(1);
+        if (widget != nullptr) {
+            row->addWidget(widget);
+        } else {
+            row->addStretch(1);
+        }
     }
     return row;
 }

@@ -20,12 +20,28 @@ public:
     void warn(const QString& error);
 };
 
+/// A column that a view reads from a table, and the type that all of its cells must have.
+struct NeededColumn {
+    const char* name;
+    bool (*fits)(const bench::Cell& cell);
+};
+
+template <class T>
+NeededColumn columnOf(const char* name) {
+    return {name, [](const bench::Cell& cell) { return std::holds_alternative<T>(cell); }};
+}
+
+/// A message that names the first of these columns that cannot be read; empty if all can. A bench in another
+/// process may be of another version, and send other columns.
+[[nodiscard]] std::string whyUnreadable(const bench::Table& table, const std::vector<NeededColumn>& columns);
+
 /// Asks the bench the questions of one topic, and collects the replies.
 class Inquiry {
 public:
-    /// The replies' errors and notes go to `message`.
-    Inquiry(Session& session, std::string topic, Message* message)
-        : session_(session), topic_(std::move(topic)), message_(message) {}
+    /// The replies' errors and notes go to `message`. A reply whose rows lack one of `columns` counts as an error,
+    /// and its table is dropped.
+    Inquiry(Session& session, std::string topic, Message* message, std::vector<NeededColumn> columns = {})
+        : session_(session), topic_(std::move(topic)), message_(message), columns_(std::move(columns)) {}
 
     void ask(const bench::Question& question);
     /// The reply to the last question. It is returned only once; otherwise the result is null.
@@ -36,6 +52,8 @@ private:
     Session& session_;
     std::string topic_;
     Message* message_;
+    std::vector<NeededColumn> columns_;
+    bench::Reply unreadable_;  ///< stands in for a reply that lacks a column
     std::uint64_t asked_ = 0;
     std::uint64_t taken_ = 0;
     bool failed_ = false;

@@ -31,7 +31,7 @@ std::unique_ptr<bench::Bench> attachTo(const bench::RunRequest& request, const s
     return bench::attachToBench(network);
 }
 
-/// Faults in the settings are for the window to show.
+/// Bad settings only give a warning here, so that the window still opens and can show the error.
 std::unique_ptr<bench::WebServer> serveWeb(const bench::Bench& bench, const bench::RunRequest& request) {
     try {
         const std::string address =

@@ -182,7 +182,11 @@ void Plot::follow() {
 
 void Plot::refresh() {
     if (following_) {
-        whole_ ? xAxis->setRange(*whole_) : xAxis->rescale(true);
+        if (whole_) {
+            xAxis->setRange(*whole_);
+        } else {
+            xAxis->rescale(true);
+        }
         yAxis->rescale(true);
         const QCPRange range = yAxis->range();
         if (yAxis->scaleType() == QCPAxis::stLogarithmic) {

@@ -36,7 +36,7 @@ public:
         headroom_ = headroom;
     }
 
-    [[nodiscard]] bool isFollowing() const { return following_; }
+    /// Autoscales the axes again, even if the user has moved them.
     void follow();
     /// Draws again, and autoscales the axes unless the user has moved them.
     void refresh();

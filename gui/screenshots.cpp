@@ -14,10 +14,13 @@ void letRun(const bench::Bench& bench, double seconds) {
     QTimer::singleShot(static_cast<int>(1000 * seconds), Qt::PreciseTimer, &loop, &QEventLoop::quit);
     loop.exec();
     if (bench::interrupted()) {
-        throw std::runtime_error("it was interrupted");
+        throw std::runtime_error("the demonstration run was interrupted");
     }
     if (const bench::Snapshot now = bench.snapshot(); now.state == bench::State::Failed) {
-        now.badInput ? throw InputError(now.error) : throw DeviceError(now.error);
+        if (now.badInput) {
+            throw InputError(now.error);
+        }
+        throw DeviceError(now.error);
     }
 }
 

@@ -4,8 +4,25 @@
 #include <QBoxLayout>
 #include <QLabel>
 #include <QPushButton>
+#include <cmath>
 
 namespace beambench::gui {
+namespace {
+
+/// The rate over the last few seconds, up to the present. `history` may be null.
+double recentFillsPerSecond(const bench::RunStatus& run, const bench::RunHistory* history) {
+    auto fills = static_cast<double>(run.fills.written);
+    double seconds = run.seconds;
+    if (history != nullptr && !history->seconds.empty()) {
+        const std::size_t last = history->seconds.size() - 1;
+        fills += history->growth("fills_written", last) - history->at("fills_written", last);
+        seconds += history->growth("seconds", last) - history->at("seconds", last);
+    }
+    const double rate = fills / seconds;
+    return std::isfinite(rate) ? rate : 0;
+}
+
+}  // namespace
 
 StatusStrip::StatusStrip(Session& session)
     : session_(session),
@@ -76,7 +93,7 @@ void StatusStrip::draw(const bench::Snapshot& now) {
     drawAlarms(now.alarms);
     gauge_->draw(now);
     if (now.run) {
-        drawRun(*now.run, historyUpToNow(now));
+        drawRun(*now.run, now.history.get());
     } else {
         counts_->clear();
         source_->setText(now.attachedTo.empty() ? "Runs are saved in " + text(session_.request.setup.out.string())
@@ -84,14 +101,13 @@ void StatusStrip::draw(const bench::Snapshot& now) {
     }
 }
 
-void StatusStrip::drawRun(const bench::RunStatus& run, const bench::RunHistory& history) {
-    const double rate = history.perSecond("fills_written", history.seconds.size() - 1);
+void StatusStrip::drawRun(const bench::RunStatus& run, const bench::RunHistory* history) {
     counts_->setText(
         QString("run %1  |  %2 s  |  %3 fills/s  |  %4 fills written, %5 lost, %6 damaged  |  dead time %7 %  |  "
                 "disk %8 GB")
             .arg(run.header.run)
             .arg(run.seconds, 0, 'f', 0)
-            .arg(std::isfinite(rate) ? rate : 0, 0, 'f', 1)
+            .arg(recentFillsPerSecond(run, history), 0, 'f', 1)
             .arg(run.fills.written)
             .arg(run.fills.lost)
             .arg(run.fills.damaged)
@@ -108,8 +124,10 @@ void StatusStrip::drawRun(const bench::RunStatus& run, const bench::RunHistory& 
                             .arg(run.shownCrate);
     }
 
-    parts << QString("backend %1 (%2)").arg(text(run.header.backend), text(run.header.device))
-          << text(run.files.back().filename().string());
+    parts << QString("backend %1 (%2)").arg(text(run.header.backend), text(run.header.device));
+    if (!run.files.empty()) {
+        parts << text(run.files.back().filename().string());
+    }
     source_->setText(parts.join("  |  "));
 }
 

@@ -18,7 +18,7 @@ public:
     void stop();
 
 private:
-    void drawRun(const bench::RunStatus& run, const bench::RunHistory& history);
+    void drawRun(const bench::RunStatus& run, const bench::RunHistory* history);
     void drawAlarms(const std::vector<bench::Alarm>& alarms);
 
     Session& session_;

@@ -8,7 +8,6 @@
 #include <map>
 
 #include "bench/api/bench.hpp"
-#include "drivers/wire/wfd5.hpp"
 
 namespace beambench::gui {
 
@@ -111,6 +110,11 @@ inline db::ChannelDescription channelOf(const bench::RunStatus& run, std::uint32
                                      : db::describeChannels(1, run.header.scale, run.header.sampleNs).front();
 }
 
+/// The unit of a channel's samples, for an axis.
+inline QString unitOf(const bench::RunStatus& run, std::uint32_t channel) {
+    return text(channelOf(run, channel).scaleWithin(run.header.scale).unitName());
+}
+
 /// A channel's number, and its label if it has one.
 inline QString channelNameOf(const bench::RunStatus& run, std::uint32_t channel) {
     const std::string label = channelOf(run, channel).label;
@@ -120,15 +124,6 @@ inline QString channelNameOf(const bench::RunStatus& run, std::uint32_t channel)
 /// The present time by the bench's clock, which dates its readings.
 inline QDateTime benchTimeOf(const bench::Snapshot& now) {
     return QDateTime::currentDateTimeUtc().addMSecs(now.clockAheadMs);
-}
-
-/// The run's history with its present counters as the last entry, so that the newest point moves at the full rate.
-inline bench::RunHistory historyUpToNow(const bench::Snapshot& now) {
-    bench::RunHistory history = now.history ? *now.history : bench::RunHistory();
-    if (now.run && (history.seconds.empty() || now.run->seconds > history.seconds.back())) {
-        history.append(*now.run);
-    }
-    return history;
 }
 
 inline double sampleUsOf(const bench::Snapshot& now) {

@@ -62,10 +62,8 @@ public:
         sampleUs_ = sampleUsOf(now);
         step_ = now.run->header.scale.step;
         const QString unit = text(now.run->header.scale.unitName());
-        const db::SampleScale picked =
-            channelOf(*now.run, fill_->picked.channel).scaleWithin(now.run->header.scale);
-        pickedStep_ = picked.step;
-        trace_->yAxis->setLabel(QString("sample − pedestal (%1)").arg(text(picked.unitName())));
+        pickedStep_ = channelOf(*now.run, fill_->picked.channel).step;
+        trace_->yAxis->setLabel(QString("sample − pedestal (%1)").arg(unitOf(*now.run, fill_->picked.channel)));
         islands_->yAxis->setLabel(QString("peak sum (%1)").arg(unit));
         qSum_->yAxis->setLabel(QString("sum in a bin (%1)").arg(unit));
         map_->draw(*now.run);

@@ -3,6 +3,7 @@
 #include <QComboBox>
 #include <QElapsedTimer>
 #include <QVBoxLayout>
+#include <utility>
 
 #include "bench/api/run_counters.hpp"
 #include "gui/inquiry.hpp"
@@ -39,6 +40,7 @@ public:
         if (now.run && !now.run->monitoring.histograms.empty()) {
             drawHistogram(*now.run);
         } else {
+            names_.clear();
             choice_->clear();
             plot_->clear();
         }
@@ -46,10 +48,15 @@ public:
 
 private:
     void drawHistogram(const bench::RunStatus& run) {
+        QStringList names;
         for (const bench::Histogram& histogram : run.monitoring.histograms) {
-            if (choice_->findText(text(histogram.name)) < 0) {
-                choice_->addItem(text(histogram.name));
-            }
+            names << text(histogram.name);
+        }
+        if (std::exchange(names_, names) != names) {
+            const QString chosen = choice_->currentText();
+            choice_->clear();
+            choice_->addItems(names);
+            choice_->setCurrentIndex(std::max(choice_->findText(chosen), 0));
         }
         const bench::Histogram shown = run.monitoring.histogram(choice_->currentText().toStdString());
         const double width = (shown.high - shown.low) / static_cast<double>(shown.counts.size());
@@ -63,6 +70,7 @@ private:
     TableView* table_ = new TableView("counters");
     QComboBox* choice_ = named<QComboBox>("histogram_name");
     Plot* plot_ = new Plot("histogram", "A histogram of the run", "", "entries");
+    QStringList names_;  ///< of the histograms in choice_
     QElapsedTimer drawn_;
 };
 

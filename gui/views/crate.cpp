@@ -15,8 +15,8 @@ class CrateView final : public View {
 public:
     explicit CrateView(Session& session)
         : form_(new SettingsForm(session, "emulated.", {"beam", "emulator"})),
-          boardsAsked_(session, "boards", message_),
-          registersAsked_(session, "registers", message_),
+          boardsAsked_(session, "boards", message_, {columnOf<std::int64_t>("slot")}),
+          registersAsked_(session, "registers", message_, {columnOf<std::string>("register")}),
           emulator_(session, "emulator", told_) {
         chip_->addItems({"master chip", "channel chip 0", "channel chip 1", "channel chip 2", "channel chip 3",
                          "channel chip 4"});
@@ -68,7 +68,11 @@ public:
         }
         if (const bench::Reply* reply = boardsAsked_.take(now)) {
             boards_->display(reply->table);
-            boards_->selectedItems().isEmpty() ? boards_->selectRow(1) : access();
+            if (boards_->selectedItems().isEmpty()) {
+                boards_->selectRow(1);
+            } else {
+                access();
+            }
         }
         if (const bench::Reply* reply = registersAsked_.take(now);
             reply != nullptr && (reply->error.empty() || !wrote_)) {

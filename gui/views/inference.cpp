@@ -1,6 +1,6 @@
 // The run's pile-up network, and the TPC network on each backend.
 
-#include <deque>
+#include <cmath>
 #include <utility>
 
 #include "gui/engine_panel.hpp"
@@ -49,24 +49,7 @@ public:
 
     void demonstrate() override { engines_.startAll(); }
 
-    void record(const bench::Snapshot& now) override {
-        constexpr std::size_t kShownSeconds = 600;
-        engines_.record(now);
-        if (!now.run) {
-            return;
-        }
-        if (std::exchange(started_, now.run->header.startedUnixNs) != now.run->header.startedUnixNs) {
-            counts_ = {Counts{}};
-            drawn_.reset();
-        }
-        if (now.run->seconds >= counts_.back().seconds + 1) {
-            counts_.push_back(
-                {now.run->seconds, {now.run->count("islands_scored"), now.run->count("islands_tagged")}});
-        }
-        if (counts_.size() > kShownSeconds) {
-            counts_.pop_front();
-        }
-    }
+    void record(const bench::Snapshot& now) override { engines_.record(now); }
 
     void draw(const bench::Snapshot& now) override {
         engines_.draw(now);
@@ -74,20 +57,16 @@ public:
             return;
         }
         model_->setText(describe(*now.run));
-        if (std::exchange(drawn_, now.run->count("islands_scored")) != now.run->count("islands_scored")) {
+        if (const std::pair progress(now.run->header.startedUnixNs, now.run->count("islands_scored"));
+            std::exchange(drawn_, progress) != progress) {
             scores_->setSubject(subjectOf(*now.run));
             rate_->setSubject(subjectOf(*now.run));
             drawScores(now.run->monitoring.histogram("pileup_score"), now.run->tagger.threshold);
-            drawRates();
+            drawRates(now.history.get());
         }
     }
 
 private:
-    struct Counts {
-        double seconds = 0;
-        std::array<std::uint64_t, 2> islands{};  ///< scored, and tagged
-    };
-
     void drawScores(const bench::Histogram& scores, double threshold) {
         constexpr double kEmpty = 0.5;  // a log axis has no 0
         Plot::Points bins = binCentres(scores.counts, 0, 1.0 / static_cast<double>(scores.counts.size()));
@@ -101,16 +80,15 @@ private:
         scores_->refresh();
     }
 
-    void drawRates() {
-        for (std::size_t line = 0; line < 2; ++line) {
+    /// `history` may be null.
+    void drawRates(const bench::RunHistory* history) {
+        for (int line = 0; const char* counter : {"islands_scored", "islands_tagged"}) {
             Plot::Points rates;
-            for (std::size_t i = 1; i < counts_.size(); ++i) {
-                const auto more =
-                    static_cast<double>(counts_[i].islands.at(line) - counts_[i - 1].islands.at(line));
-                rates.append({counts_[i].seconds,
-                              more > 0 ? more / (counts_[i].seconds - counts_[i - 1].seconds) : qQNaN()});
+            for (std::size_t entry = 0; history != nullptr && entry < history->seconds.size(); ++entry) {
+                const double rate = history->perSecond(counter, entry);
+                rates.append({history->seconds[entry], std::isfinite(rate) && rate > 0 ? rate : qQNaN()});
             }
-            rate_->graph(static_cast<int>(line))->data()->set(rates, true);
+            rate_->graph(line++)->data()->set(rates, true);
         }
         rate_->refresh();
     }
@@ -119,10 +97,8 @@ private:
     QLabel* model_ = plain(named<QLabel>(
         "model", "During a run, a neural network scores each island for pile-up (overlapping positrons)"));
     Plot* scores_ = new Plot("scores", "Pile-up scores of the model in force", "score", "islands");
-    Plot* rate_ = new Plot("tag_rate", "Islands", "time in the run (s)", "islands a second");
-    std::int64_t started_ = 0;
-    std::deque<Counts> counts_{Counts{}};
-    std::optional<std::uint64_t> drawn_;
+    Plot* rate_ = new Plot("tag_rate", "Islands", "time in the run (s)", "islands per second");
+    std::pair<std::int64_t, std::uint64_t> drawn_{-1, 0};  ///< the start of the shown run, and its scored islands
 };
 
 const bool inferenceIsRegistered = registerWorkloadView<InferenceView>(53, "Inference", "infer");

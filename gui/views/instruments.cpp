@@ -1,6 +1,7 @@
 // The bias supply's controls, and what the database has of the instruments and the alarms.
 
 #include "bench/settings/settings.hpp"
+#include "gui/bias_gauge.hpp"
 #include "gui/inquiry.hpp"
 #include "gui/plot.hpp"
 
@@ -12,7 +13,7 @@ constexpr int kReadMs = 2000;
 class InstrumentsView final : public View {
 public:
     explicit InstrumentsView(Session& session)
-        : readings_(session, "readings", trouble_),
+        : readings_(session, "readings", trouble_, columnsOfReadings()),
           alarmsAsked_(session, "alarms", trouble_),
           bias_(session, "bias", message_) {
         for (const auto& [label, hours] :
@@ -23,7 +24,7 @@ public:
         volts_->setRange(0, 1000);
         volts_->setSuffix(" V");
         try {
-            // Only the built-in supply has a voltage that nobody needs to give.
+            // A real supply starts at 0 V unless the settings give a voltage. Only the built-in one has a default.
             const bench::Settings::Supply supply =
                 bench::loadSettings(session.request.setup.settingsFile, session.request.setup.assignments).supply;
             volts_->setValue(supply.hasVolts() || supply.address.empty() ? supply.biasVolts() : 0);

@@ -15,10 +15,26 @@ namespace {
 
 using bench::Answer;
 
+QStringList failedChannelsIn(const bench::Table& table) {
+    const bool hasCrates = std::ranges::count(table.columns, std::string_view("crate")) > 0;
+    QStringList failed;
+    for (const bench::Table::Row& row : table.rows) {
+        if (table.at(row, "verdict") == bench::Cell("fail")) {
+            const QString channel = QString::number(numberOf(table.at(row, "channel")));
+            failed << (hasCrates ? QString("%1 of crate %2").arg(channel).arg(numberOf(table.at(row, "crate")))
+                                 : channel);
+        }
+    }
+    return failed;
+}
+
 class ProceduresView final : public View {
 public:
     explicit ProceduresView(Session& session)
-        : session_(session), shipped_(session, "procedures", message_), signing_(session, "signing", meaning_) {
+        : session_(session),
+          shipped_(session, "procedures", message_,
+                   {columnOf<std::string>("name"), columnOf<std::string>("description")}),
+          signing_(session, "signing", meaning_) {
         name_->setSizeAdjustPolicy(QComboBox::AdjustToContents);
         connect(name_, &QComboBox::currentIndexChanged, this,
                 [this] { meaning_->tell(name_->currentData().toString()); });
@@ -64,7 +80,8 @@ public:
     void record(const bench::Snapshot& now) override {
         if (const bench::Reply* reply = shipped_.take(now)) {
             for (const bench::Table::Row& row : reply->table.rows) {
-                name_->addItem(text(std::get<std::string>(row.at(0))), text(std::get<std::string>(row.at(1))));
+                name_->addItem(text(std::get<std::string>(reply->table.at(row, "name"))),
+                               text(std::get<std::string>(reply->table.at(row, "description"))));
             }
         }
         if (const bench::Reply* reply = signing_.take(now); reply != nullptr && reply->error.empty()) {
@@ -111,15 +128,9 @@ private:
         progress_->setFormat(status.running ? "%p %: " + text(status.step) : "%p %");
         table_->display(status.channels);
 
-        QStringList failed;
-        for (const bench::Table::Row& row : status.channels.rows) {
-            if (status.channels.at(row, "verdict") == bench::Cell("fail")) {
-                const QString channel = QString::number(numberOf(status.channels.at(row, "channel")));
-                failed << (status.channels.columns.front() == "crate"
-                               ? QString("%1 of crate %2").arg(channel).arg(numberOf(row.front()))
-                               : channel);
-            }
-        }
+        const std::string unreadable =
+            whyUnreadable(status.channels, {columnOf<std::int64_t>("channel"), columnOf<std::string>("verdict")});
+        const QStringList failed = unreadable.empty() ? failedChannelsIn(status.channels) : QStringList();
         QStringList parts;
         if (!status.verdict.empty()) {
             parts << QString("Run %1, %2: %3").arg(status.run).arg(text(status.name), text(status.verdict));
@@ -128,10 +139,13 @@ private:
             parts << "Failed channels: " + failed.join(", ");
         }
         std::ranges::transform(status.warnings, std::back_inserter(parts), text);
-        parts << text(status.error);
+        parts << text(status.error) << text(unreadable);
         parts.removeAll({});
-        failed.isEmpty() && status.error.empty() ? message_->tell(parts.join(". "))
-                                                 : message_->warn(parts.join(". "));
+        if (failed.isEmpty() && status.error.empty() && unreadable.empty()) {
+            message_->tell(parts.join(". "));
+        } else {
+            message_->warn(parts.join(". "));
+        }
     }
 
     Session& session_;

@@ -110,8 +110,8 @@ private:
         sampleNs_ = 1000 * sampleUs;
         step_ = channelOf(run, fill_->picked.channel).step;
         pickedName_ = channelNameOf(run, fill_->picked.channel);
-        for (Plot* plot : {browser_, persistence_, highest_}) {
-            plot->yAxis->setLabel(text(run.header.scale.unitName()));
+        for (Plot* plot : {browser_, persistence_}) {
+            plot->yAxis->setLabel(unitOf(run, fill_->picked.channel));
         }
         for (Plot* plot : {browser_, persistence_, highest_, counts_}) {
             plot->setSubject(shownCrateOf(run));
@@ -170,7 +170,7 @@ private:
             }
             for (const auto& [sample, height] : fill_->truth.value_or(bench::LiveFill::Truth()).pulses) {
                 if (sample >= first && sample < first + static_cast<double>(samples.size())) {
-                    truth.append({(sample - first) * sampleNs_, height});
+                    truth.append({(sample - first) * sampleNs_, step_ * height});
                 }
             }
             browser_->setTitle(QString("Channel %1 at %2 µs")
@@ -213,6 +213,7 @@ private:
     }
 
     void drawHighest(const bench::RunStatus& run) {
+        QStringList units;
         for (std::size_t rank = 0; rank < 4; ++rank) {
             QCPGraph* line = highest_->graph(static_cast<int>(rank));
             line->data()->clear();
@@ -221,11 +222,14 @@ private:
                 const bench::LiveFill::Trace& trace = fill_->traces[rank];
                 const double step = channelOf(run, trace.channel).step;
                 line->setName("channel " + channelNameOf(run, trace.channel));
+                units << unitOf(run, trace.channel);
                 for (std::size_t i = 0; i < trace.samples.size(); ++i) {
                     line->addData(static_cast<double>(i) * sampleNs_, step * trace.samples[i]);
                 }
             }
         }
+        units.removeDuplicates();
+        highest_->yAxis->setLabel(units.isEmpty() ? unitOf(run, fill_->picked.channel) : units.join(" or "));
         highest_->setTitle(
             fill_->traces.empty()
                 ? QString("No island in fill %1").arg(fill_->fill)

@@ -14,10 +14,16 @@ class RecordsView final : public View {
 public:
     explicit RecordsView(Session& session)
         : session_(session),
-          runsAsked_(session, "runs", message_),
-          setsAsked_(session, "sets", message_),
-          partsAsked_(session, "comparison", message_),
-          historyAsked_(session, "history", message_) {
+          runsAsked_(
+              session, "runs", message_,
+              {columnOf<std::int64_t>("run"), columnOf<std::string>("file"), columnOf<std::string>("report")}),
+          setsAsked_(session, "sets", message_,
+                     {columnOf<std::int64_t>("id"), columnOf<std::string>("kind"), columnOf<std::string>("tag"),
+                      columnOf<bool>("emulated")}),
+          partsAsked_(session, "comparison", message_, {columnOf<std::string>("part")}),
+          historyAsked_(session, "history", message_,
+                        {columnOf<std::int64_t>("set"), columnOf<bool>("emulated"), columnOf<double>("value"),
+                         columnOf<std::string>("unit")}) {
         wanted_->setPlaceholderText("Find by number, date, source or comment");
         comment_->setPlaceholderText("Comment on the selected run, and press Enter");
         connect(wanted_, &QLineEdit::textChanged, this, [this] { stale_ = true; });
@@ -78,8 +84,14 @@ public:
         }
         if (const bench::Reply* reply = partsAsked_.take(now)) {
             parts_->display(reply->table);
-            parts_->setColumnHidden(parts_->columnCount() - 1, true);
-            parts_->selectedItems().isEmpty() ? parts_->selectRow(0) : trace();
+            for (int column = 0; const std::string& name : reply->table.columns) {
+                parts_->setColumnHidden(column++, name == "same");
+            }
+            if (parts_->selectedItems().isEmpty()) {
+                parts_->selectRow(0);
+            } else {
+                trace();
+            }
         }
         if (const bench::Reply* reply = historyAsked_.take(now)) {
             drawHistory(reply->table);
@@ -93,7 +105,7 @@ private:
         runs_->display(table);
         runs_->clearSelection();
         for (int row = 0; const bench::Table::Row& entry : table.rows) {
-            if (before.empty() ? row == 0 : entry.front() == bench::Cell(before.front())) {
+            if (before.empty() ? row == 0 : table.at(entry, "run") == bench::Cell(before.front())) {
                 runs_->selectRow(row);
             }
             ++row;
@@ -127,23 +139,26 @@ private:
         }
     }
 
-    /// One set alone is compared with the last before it of the same kind, tag and origin.
+    /// If only one set is selected, it is compared with the last earlier set of the same kind, tag and origin.
     void compare() {
         const std::vector ids = sets_->selected<std::int64_t>("id");
         if (ids.empty()) {
             return;
         }
-        const auto own =
-            std::ranges::find(allSets_.rows, bench::Cell(ids.back()), [](const auto& row) { return row.front(); });
+        const auto idOf = [this](const bench::Table::Row& row) {
+            return std::get<std::int64_t>(allSets_.at(row, "id"));
+        };
+        const auto own = std::ranges::find(allSets_.rows, ids.back(), idOf);
         std::int64_t other = ids.front();
         for (auto row = allSets_.rows.begin(); ids.size() == 1 && row != own; ++row) {
             const bool alike = std::ranges::all_of(std::array{"kind", "tag", "emulated"}, [&](const char* column) {
                 return allSets_.at(*row, column) == allSets_.at(*own, column);
             });
-            other = alike ? std::get<std::int64_t>(row->front()) : other;
+            other = alike ? idOf(*row) : other;
         }
         kind_ = std::get<std::string>(allSets_.at(*own, "kind"));
-        compared_->setText(QString("%1: a is set %2, and b set %3").arg(text(kind_)).arg(other).arg(ids.back()));
+        compared_->setText(
+            QString("%1: column a is set %2, and b is set %3").arg(text(kind_)).arg(other).arg(ids.back()));
         partsAsked_.ask(bench::CompareCalibrations{other, ids.back()});
     }
 
@@ -155,12 +170,13 @@ private:
     }
 
     void drawHistory(const bench::Table& table) {
+        const auto setOf = [&](const bench::Table::Row& row) { return numberOf(table.at(row, "set")); };
         std::array<Plot::Points, 2> lines;
         for (const bench::Table::Row& row : table.rows) {
             lines.at(std::get<bool>(table.at(row, "emulated")) ? 1 : 0)
-                .append({numberOf(row.front()), numberOf(table.at(row, "value"))});
+                .append({setOf(row), numberOf(table.at(row, "value"))});
             history_->yAxis->setLabel(text(std::get<std::string>(table.at(row, "unit"))));
-            history_->setWholeRange({numberOf(table.rows.front().front()) - 1, numberOf(row.front()) + 1});
+            history_->setWholeRange({setOf(table.rows.front()) - 1, setOf(row) + 1});
         }
         history_->graph(0)->data()->set(lines[0], true);
         history_->graph(1)->data()->set(lines[1], true);

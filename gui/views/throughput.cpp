@@ -8,6 +8,15 @@
 namespace beambench::gui {
 namespace {
 
+/// The run's history with its present counters as the last entry, so that the newest point moves at the full rate.
+bench::RunHistory historyUpToNow(const bench::Snapshot& now) {
+    bench::RunHistory history = now.history ? *now.history : bench::RunHistory();
+    if (now.run && (history.seconds.empty() || now.run->seconds > history.seconds.back())) {
+        history.append(*now.run);
+    }
+    return history;
+}
+
 /// For each plot, the value of each of its lines at one entry of the history.
 std::vector<std::vector<double>> flowAt(const bench::RunHistory& history, std::size_t entry) {
     const auto at = [&](const char* name) { return history.at(name, entry); };
@@ -38,7 +47,7 @@ public:
             grid->addWidget(plot, place / 3, place % 3);
         };
         add("throughput", "Fills written", "fills per second", {""});
-        add("bytes", "Data", "MB a second", {"received", "stored"});
+        add("bytes", "Data", "MB per second", {"received", "stored"});
         add("latency", "A fill's time in each stage", "ms", {"reading", "waiting", "engine", "writing"});
         add("rings", "Ring buffers and dead time", "%", {"raw ring", "result ring", "dead time"});
         add("losses", "Losses", "fills in the run", {"lost", "damaged", "throttled"});
