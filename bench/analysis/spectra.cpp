@@ -8,6 +8,7 @@
 #include "beambench/errors.hpp"
 #include "bench/analysis/stored_run.hpp"
 #include "bench/support/log.hpp"
+#include "bench/support/plural.hpp"
 
 namespace beambench::bench {
 namespace {
@@ -44,8 +45,12 @@ std::size_t fingerprint(std::span<const std::int64_t> qSum) {
 
 class Joiner {
 public:
-    Joiner(const precession::QLayout& layout, const Settings& settings)
-        : layout_(layout), settings_(settings), spectra_{{layout, settings.tMethod.binNs / 1000}, {}} {}
+    Joiner(const precession::QLayout& layout, const precession::TOptions& tMethod,
+           const precession::FitOptions& fit)
+        : layout_(layout),
+          tMethod_(tMethod),
+          fitStartUs_(fit.startUs),
+          spectra_{{layout, tMethod.binNs / 1000}, {}} {}
 
     void add(const StoredRun& run, const db::Reconstruct& reconstruct) {
         if (layoutOf(run) != layout_) {
@@ -66,16 +71,17 @@ public:
         spectra_.damagedFills += missing.damagedFills;
         if (missing.damagedFills != 0) {
             spectra_.leftOut.push_back(
-                fmt::format("{}: {} damaged fills are left out", run.path.string(), missing.damagedFills));
+                fmt::format("{}: {} left out", run.path.string(),
+                            counted(missing.damagedFills, "damaged fill is", "damaged fills are")));
         }
         if (!missing.cut.empty()) {
             spectra_.leftOut.push_back(spectra_.cuts.emplace_back(missing.cut));
         }
         if (withoutPulses != 0) {
-            logWarning(spectra_.leftOut.emplace_back(fmt::format(
-                "{}: the T-method leaves out {} fills without fitted pulses; with --set calib.use=latest "
-                "their islands are fitted now",
-                run.path.string(), withoutPulses)));
+            logWarning(spectra_.leftOut.emplace_back(
+                fmt::format("{}: the T-method leaves out {} without fitted pulses; add --set calib.use=latest "
+                            "to fit the stored islands now",
+                            run.path.string(), counted(withoutPulses, "fill", "fills"))));
         }
     }
 
@@ -84,7 +90,8 @@ public:
 private:
     void addQSum(const StoredRun& run, std::int64_t fill, std::span<const std::int64_t> qSum) {
         if (qSum.size() < layout_.bins) {
-            refuse(run, fmt::format("fill {} has {} Q-sum bins, not {}", fill, qSum.size(), layout_.bins));
+            refuse(run, fmt::format("fill {} has {}, not {}", fill,
+                                    counted(qSum.size(), "Q-sum bin", "Q-sum bins"), layout_.bins));
         }
         if (const std::size_t first = seen_.emplace(fingerprint(qSum), runs_.size() - 1).first->second;
             first != runs_.size() - 1) {
@@ -100,8 +107,7 @@ private:
         const double sampleNs = sampleNsOf(run);
         const double injection = run.settings.beam.injectionSample;
         if (!spectra_.t) {
-            spectra_.t.emplace(settings_.tMethod, (run.header.samples - injection) * sampleNs,
-                               settings_.fit.startUs);
+            spectra_.t.emplace(tMethod_, (run.header.samples - injection) * sampleNs, fitStartUs_);
         }
         std::vector<precession::Hit> hits;
         for (const calo::Positron& positron : positrons) {
@@ -111,7 +117,8 @@ private:
     }
 
     precession::QLayout layout_;
-    const Settings& settings_;
+    precession::TOptions tMethod_;
+    double fitStartUs_;
     Spectra spectra_;
     std::vector<std::filesystem::path> runs_;
     /// For each fill's hash, the run in which it was first seen.
@@ -122,7 +129,7 @@ private:
 
 Spectra readSpectra(std::span<const std::filesystem::path> runs, const Settings& settings,
                     const std::filesystem::path& database) {
-    Joiner joiner(layoutOf(StoredRun(runs.front())), settings);
+    Joiner joiner(layoutOf(StoredRun(runs.front())), settings.tMethod, settings.fit);
     for (const std::filesystem::path& path : runs) {
         const StoredRun run(path);
         joiner.add(run, reconstructorFor(run, settings, database).reconstruct);

@@ -9,6 +9,7 @@
 #include "bench/calibration/template_check.hpp"
 #include "bench/settings/derived.hpp"
 #include "bench/support/log.hpp"
+#include "bench/support/plural.hpp"
 #include "engine/calo/pulses/host_fit.hpp"
 
 namespace beambench::bench {
@@ -38,7 +39,7 @@ db::RunConstants constantsToRefit(const StoredRun& run, const Settings& settings
     constexpr int kMostFills = 2000;
     db::RunConstants constants = constantsFor(settings, run.detector, &database);
     const calo::Config config = withTemplates(run.config, settings.pulses, constants, run.header.scale);
-    Refitter refit(run, settings, constants);
+    Refitter refit(run, settings.pulses, constants);
     TemplateCheck check(config);
     db::RunReader reader(run.path);
     for (int fill = 0; fill < kMostFills && check.evidence() < kEnoughInChannel * config.channels.size() &&
@@ -57,9 +58,9 @@ db::RunConstants constantsToRefit(const StoredRun& run, const Settings& settings
     leaveOutTemplates(check.misfits(1), constants);
     if (!constants.misfits.empty()) {
         logWarning(fmt::format(
-            "{}: the pulses of {} channels do not have their template's shape, so those pulses are left out. "
+            "{}: the pulses of {} do not have their template's shape, so those pulses are left out. "
             "Learn their shape with `beambench template learn {}`",
-            run.path.string(), constants.misfits.size(), run.path.string()));
+            run.path.string(), counted(constants.misfits.size(), "channel", "channels"), run.path.string()));
     }
     return constants;
 }
@@ -135,16 +136,19 @@ StoredRun::LeftOut StoredRun::forEachFill(
             }
         }
     }
-    if (damaged != 0 || !run.cut().empty()) {
-        logWarning(fmt::format("{}: {} damaged fills are left out{}{}", path.string(), damaged,
-                               run.cut().empty() ? "" : "; ", run.cut()));
+    if (damaged != 0) {
+        logWarning(fmt::format("{}: {} left out", path.string(),
+                               counted(damaged, "damaged fill is", "damaged fills are")));
+    }
+    if (!run.cut().empty()) {
+        logWarning(fmt::format("{} is not whole: {}", path.string(), run.cut()));
     }
     return {damaged, run.cut()};
 }
 
-Refitter::Refitter(const StoredRun& run, const Settings& settings, const db::RunConstants& constants)
-    : plan_(withTemplates(run.config, settings.pulses, constants, run.header.scale)),
-      clusterer_(makeClusterer(settings.pulses, run.detector, constants)) {}
+Refitter::Refitter(const StoredRun& run, const Settings::Pulses& pulses, const db::RunConstants& constants)
+    : plan_(withTemplates(run.config, pulses, constants, run.header.scale)),
+      clusterer_(makeClusterer(pulses, run.detector, constants)) {}
 
 std::optional<db::Reconstruction> Refitter::operator()(const db::BankReader& banks) {
     const std::optional<db::StoredResult> stored = banks.result(plan_.rules.channels);
@@ -174,13 +178,13 @@ Reconstructor reconstructorFor(const StoredRun& run, const Settings& settings,
     db::RunHeader header = run.header;
     if (run.header.crates.empty()) {
         header.constants = constantsToRefit(run, settings, opened);
-        return {header, Refitter(run, settings, header.constants)};
+        return {header, Refitter(run, settings.pulses, header.constants)};
     }
     std::map<unsigned, Refitter> refitters;
     for (db::CrateEntry& crate : header.crates) {
         const StoredRun own = run.ofCrate(crate.number);
         crate.constants = constantsToRefit(own, settings, opened);
-        refitters.try_emplace(crate.number, own, settings, crate.constants);
+        refitters.try_emplace(crate.number, own, settings.pulses, crate.constants);
     }
     return {header, [refitters](const db::BankReader& banks) mutable {
                 const auto own = refitters.find(banks.crate());

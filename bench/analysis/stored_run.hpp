@@ -39,8 +39,8 @@ struct StoredRun {
 /// Fits a run's stored islands again, and clusters the pulses.
 class Refitter {
 public:
-    /// Only the pulse settings are taken from `settings`; all others are the run's own.
-    Refitter(const StoredRun& run, const Settings& settings, const db::RunConstants& constants);
+    /// All settings but `pulses` are the run's own.
+    Refitter(const StoredRun& run, const Settings::Pulses& pulses, const db::RunConstants& constants);
 
     /// Returns nothing for an event without islands, or if no channel has a template.
     std::optional<db::Reconstruction> operator()(const db::BankReader& banks);

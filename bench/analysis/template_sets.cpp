@@ -7,6 +7,7 @@
 #include "bench/settings/crates.hpp"
 #include "bench/settings/derived.hpp"
 #include "bench/support/log.hpp"
+#include "bench/support/plural.hpp"
 #include "db/file_format.hpp"
 #include "db/template_file.hpp"
 #include "engine/calo/pulses/curve.hpp"
@@ -28,12 +29,15 @@ std::filesystem::path freeReportName(const std::filesystem::path& folder, std::i
 /// Gives the channels of each of the run's crates in turn, or only those of the crate that the user names.
 std::vector<ChannelTemplate> learnForCrates(const StoredRun& run, std::optional<std::uint32_t> only,
                                             const Settings& settings) {
+    const auto learn = [&](std::uint32_t crate) {
+        return learnTemplates(run.ofCrate(crate), settings.calib, settings.crate, settings.pulses);
+    };
     if (only || settings.typed.contains("crate.number") || run.header.crates.empty()) {
-        return learnTemplates(run.ofCrate(only.value_or(settings.crate.number)), settings);
+        return learn(only.value_or(settings.crate.number));
     }
     std::vector<ChannelTemplate> channels;
     for (const db::CrateEntry& crate : run.header.crates) {
-        std::ranges::move(learnTemplates(run.ofCrate(crate.number), settings), std::back_inserter(channels));
+        std::ranges::move(learn(crate.number), std::back_inserter(channels));
     }
     return channels;
 }
@@ -80,7 +84,8 @@ Report storeLearntTemplates(const StoredRun& run, const LearnRequest& request, c
         throw std::runtime_error(fmt::format("{}: no channel has {}", run.path.string(), advice));
     }
     if (!missing.empty()) {
-        logWarning(fmt::format("{} channels get no template; each needs {}", missing.size(), advice));
+        logWarning(fmt::format("{} no template; a channel needs {}",
+                               counted(missing.size(), "channel gets", "channels get"), advice));
     }
     db::Database database(databaseFile);
     const std::int64_t id = db::Calibrations(database).add(set);

@@ -99,7 +99,7 @@ void compare(const Trace& trace, std::span<const calo::Pulse> pulses, const Stor
     }
 }
 
-void measureResiduals(const StoredRun& run, Settings settings, std::int64_t fills,
+void measureResiduals(const StoredRun& run, Settings::Pulses fitting, std::int64_t fills,
                       std::vector<ChannelTemplate>& channels) {
     db::RunConstants constants;
     std::vector<calo::Curve> curves;
@@ -110,8 +110,8 @@ void measureResiduals(const StoredRun& run, Settings settings, std::int64_t fill
             curves.emplace_back(constants.templates.emplace_back(channel.learnt->shape));
         }
     }
-    settings.pulses.fit = Switch::On;
-    Refitter refit(run, settings, constants);
+    fitting.fit = Switch::On;
+    Refitter refit(run, fitting, constants);
     run.forEachFill([&](std::int64_t fill, const db::BankReader& banks) {
         const db::StoredResult stored = banks.result(channels.size()).value_or(db::StoredResult{});
         const std::vector<calo::Pulse> all = refit(banks).value_or(db::Reconstruction{}).pulses;
@@ -153,17 +153,18 @@ void plot(const std::string& name, const calo::PulseTemplate& shape, std::span<c
 
 }  // namespace
 
-std::vector<ChannelTemplate> learnTemplates(const StoredRun& run, const Settings& settings) {
+std::vector<ChannelTemplate> learnTemplates(const StoredRun& run, const Settings::Calib& calib,
+                                            const Settings::Crate& crate, const Settings::Pulses& pulses) {
     std::vector<Collection> collections(run.header.map.size());
     const std::int64_t fills = collect(run, collections);
-    const std::vector<std::string> sensors = sensorsOf(settings.calib, settings.crate, run.detector);
+    const std::vector<std::string> sensors = sensorsOf(calib, crate, run.detector);
     std::vector<ChannelTemplate> channels(collections.size());
     inParallel(channels.size(), [&](std::size_t c) {
         const double noise = std::sqrt(collections[c].variances.mean());
         channels[c] = {sensors[c], collections[c].traces.size(), noise * run.header.scale.step,
                        calo::learnTemplate(collections[c].traces, noise)};
     });
-    measureResiduals(run, settings, fills, channels);
+    measureResiduals(run, pulses, fills, channels);
     return channels;
 }
 

@@ -32,7 +32,9 @@ struct ChannelTemplate {
 };
 
 /// Learns a template for each channel that has enough islands with a pulse over its threshold.
-[[nodiscard]] std::vector<ChannelTemplate> learnTemplates(const StoredRun& run, const Settings& settings);
+[[nodiscard]] std::vector<ChannelTemplate> learnTemplates(const StoredRun& run, const Settings::Calib& calib,
+                                                          const Settings::Crate& crate,
+                                                          const Settings::Pulses& pulses);
 
 /// Writes NAME.html, which shows each template on its pulses and the residuals, and NAME_residuals.csv.
 void writeTemplateReport(const std::filesystem::path& name, db::Existing existing,

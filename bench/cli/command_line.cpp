@@ -20,7 +20,7 @@ namespace {
 
 template <bool Json>
 void sayInterrupted() {
-    constexpr std::string_view kMessage = "it was interrupted before its end";
+    constexpr std::string_view kMessage = "the command was interrupted before its end";
     if (Json && !Report::wasPrinted()) {
         Report().add("error", kMessage).add("interrupted", true).print(true);
     }
@@ -126,7 +126,7 @@ int CommandLine::run(int argc, char** argv) {
         app_.parse(argc, argv);
         if (const std::string usual = bench::settingsFileFor({});
             options_.settingsFile.empty() && !usual.empty()) {
-            bench::logInfo("the settings are those of " + usual);
+            bench::logInfo("using the settings file " + usual);
             options_.settingsFile = usual;
         }
         options_.assignments.insert(options_.assignments.end(), shorthands_.begin(), shorthands_.end());

@@ -28,7 +28,6 @@ struct Options {
     std::string database;
 
     // The options that mean the same in many commands.
-    std::string input;  ///< the recording to process
     std::string out;
     bool force = false;
     std::optional<std::uint64_t> fills;
@@ -49,13 +48,5 @@ struct Options {
 
 /// Calls `meanwhile` ten times a second, until that many seconds have passed or the user interrupts.
 void awaitEndOrInterrupt(std::optional<double> seconds, const std::function<void()>& meanwhile);
-
-/// Takes the run that the options describe, and logs its progress.
-bench::Snapshot awaitRun(const Options& options);
-
-// Each of these commands prints its report and returns the exit status.
-
-/// `run`, or `process` if there is an input.
-int takeRun(const Options& options);
 
 }  // namespace beambench::cli

@@ -13,7 +13,7 @@ namespace {
 using Words = std::vector<std::string>;
 
 /// If this gives nothing, the shell offers file names.
-Words valuesOf(std::string_view option) {
+Words valuesOf(std::string_view command, std::string_view option) {
     if (option == "--backend" || option == "--require") {
         return {"auto", "reference", "cpu", "cuda", "aie"};
     }
@@ -23,7 +23,7 @@ Words valuesOf(std::string_view option) {
             values.push_back(key + '=');
         }
     }
-    return option == "--table" ? db::exportTableNames() : values;
+    return command == "export" && option == "--table" ? db::exportTableNames() : values;
 }
 
 Words candidatesAfter(const CLI::App& root, std::span<const std::string> words, bool isOption) {
@@ -39,7 +39,7 @@ Words candidatesAfter(const CLI::App& root, std::span<const std::string> words, 
         for (const CLI::Option* option : owner->get_options()) {
             for (const std::string& name : option->get_lnames()) {
                 if (!words.empty() && words.back() == "--" + name && option->get_items_expected_min() > 0) {
-                    return valuesOf(words.back());
+                    return valuesOf(command->get_name(), words.back());
                 }
                 candidates.push_back("--" + name);
             }

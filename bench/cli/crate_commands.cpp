@@ -32,7 +32,8 @@ public:
     explicit Crates(const Options& options) : options_(options), all_(options.chosenCrates()) {
         if (!all_.front().namesCrate()) {
             bench::logWarning(
-                "no crate is named with --address or crate.amc13: this is an emulator that ends with the command");
+                "no crate is named with --address or crate.amc13, so the command talks to an emulated crate that "
+                "ends with it");
         }
     }
 
@@ -86,8 +87,8 @@ int emulateCrate(const Options& options) {
         const bench::Settings::Experiment& all = emulated.settings().experiment;
         Report().add("amc13", all.amc13).add("link", all.link).add("seed", settings.seed).print(options.json);
         bench::logInfo(
-            "serving until Ctrl-C, on one timing system: give a run these as experiment.amc13 and "
-            "experiment.link");
+            "serving until Ctrl-C; the crates share one timing system. To take data, give a run these addresses "
+            "as the settings experiment.amc13 and experiment.link");
         awaitEndOrInterrupt(options.seconds, [] {});
         return kDone;
     }

@@ -49,7 +49,8 @@ void CommandLine::addInferenceCommands() {
     auto& clusters = keep<std::optional<std::uint64_t>>();
     const auto studyTpc = [&model, &clusters](const Options& options) {
         const bench::Settings settings = options.standardSettings();
-        return reportTpcStudy(networkStudyOf(model, options), settings, clusters.value_or(20000));
+        return reportTpcStudy(networkStudyOf(model, options), settings.infer.precision, settings.seed,
+                              clusters.value_or(20000));
     };
     CLI::App* tpc =
         add(study, "tpc",

@@ -1,14 +1,10 @@
 // The commands that tie several hosts together.
 
-#include <fmt/core.h>
-
-#include <thread>
-
-#include "beambench/errors.hpp"
+#include "bench/cli/await_run.hpp"
 #include "bench/cli/command_line.hpp"
-#include "bench/cli/run_report.hpp"
 #include "bench/multicrate/front_end.hpp"
 #include "bench/remote/bench_server.hpp"
+#include "bench/remote/command_bench.hpp"
 #include "bench/remote/web_server.hpp"
 #include "bench/support/interrupt.hpp"
 
@@ -42,43 +38,14 @@ int makeKeys(const Options& options) {
     return kDone;
 }
 
-int remote(const Options& options, const std::string& action) {
+Report remote(const Options& options, const std::string& action) {
     const bench::Settings::Network network = options.settings().network;
     const auto bench = bench::attachToBench(network);
-    const auto end = std::chrono::steady_clock::now() + std::chrono::duration<double>(network.silenceSeconds);
-    for (;; std::this_thread::sleep_for(std::chrono::milliseconds(10))) {
-        const std::vector<bench::Alarm> alarms = bench->snapshot().alarms;
-        const auto detached = std::ranges::find(alarms, "detached", &bench::Alarm::name);
-        if (detached == alarms.end()) {
-            break;
-        }
-        if (std::chrono::steady_clock::now() > end) {
-            throw DeviceError(fmt::format("{}. {}", detached->message, detached->remedy));
-        }
-    }
-    const std::map<std::string, bench::Command> commands{
-        {"start", requestOf(options)}, {"stop", bench::StopRun{}}, {"acknowledge", bench::Acknowledge{}}};
-    const bool accepted = action == "status" || bench->send(commands.at(action));
-    const bench::Snapshot now = bench->snapshot();
-    if (!accepted && now.refusal.empty()) {
-        throw DeviceError(fmt::format("the bench refuses that while it is {}", stateName(now.state)));
-    }
-    if (!accepted && now.watchOnly) {
-        throw DeviceError(now.refusal);
-    }
-    if (!accepted) {
-        throw InputError(now.refusal);
-    }
-    Report report;
-    report.add("state", stateName(now.state)).add("watch_only", now.watchOnly);
-    if (!now.error.empty()) {
-        report.add("failure", now.error);
-    }
-    if (now.run) {
-        describeRun(*now.run, report);
-    }
-    report.print(options.json);
-    return kDone;
+    const std::map<std::string, std::optional<bench::Command>> commands{{"status", std::nullopt},
+                                                                        {"start", requestOf(options)},
+                                                                        {"stop", bench::StopRun{}},
+                                                                        {"acknowledge", bench::Acknowledge{}}};
+    return commandBench(*bench, commands.at(action), network.silenceSeconds);
 }
 
 }  // namespace

@@ -49,7 +49,8 @@ public:
                 .value_or("");
         }
         if (!name_.empty()) {
-            bench::logWarning("it is not signed off, since it did not pass: read the report, and use `runs sign`");
+            bench::logWarning(
+                "the procedure is not signed off, since it did not pass: read the report, and use `runs sign`");
         }
         return "";
     }
@@ -74,7 +75,9 @@ private:
             if (letter == '\n') {
                 return line;
             }
-            line.append(letter != '\r' && line.size() < kLongest ? 1 : 0, letter);
+            if (letter != '\r' && line.size() < kLongest) {
+                line += letter;
+            }
         }
         std::fputs("\n", stderr);
         return std::nullopt;

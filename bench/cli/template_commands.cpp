@@ -1,7 +1,7 @@
 #include "beambench/errors.hpp"
 #include "bench/analysis/template_sets.hpp"
+#include "bench/cli/await_run.hpp"
 #include "bench/cli/command_line.hpp"
-#include "bench/cli/run_report.hpp"
 #include "db/sqlite/catalogue.hpp"
 
 namespace beambench::cli {

@@ -45,7 +45,7 @@ std::string differenceOf(const Scenario& scenario, double now, const db::Regress
     const double share = sameDevice ? kShareOnSameDevice : kShareOnOtherDevice;
     return std::abs(now - then.value) <= given.value_or(share * std::abs(then.value))
                ? ""
-               : fmt::format("{} is {:.10g}, and the baseline's {:.10g}", quantity, now, then.value);
+               : fmt::format("{} is {:.10g}, but {:.10g} in the baseline", quantity, now, then.value);
 }
 
 /// Gives the rows of this device if there are any, and else those of the first other device that has some.
@@ -67,7 +67,9 @@ Comparison compareWithBaseline(const Scenario& scenario, Backend backend, const 
                                std::span<const db::RegressionValue> baseline) {
     const std::vector<db::RegressionValue> rows = rowsFor(scenario.name, backend, result.device, baseline);
     if (rows.empty()) {
-        return {{"it has no baseline on this backend: check its results, and add them with --save-baseline"}};
+        return {
+            {"the scenario has no baseline on this backend: check its results, and add them with "
+             "--save-baseline"}};
     }
     const bool sameDevice = rows.front().device == result.device;
     Comparison comparison;

@@ -8,7 +8,7 @@ namespace beambench::bench {
 
 struct Comparison {
     std::vector<std::string> faults;  ///< each names its quantity
-    std::string uncompared;           ///< why speeds were left out
+    std::string uncompared;           ///< why speeds were not compared; empty if they were
 };
 
 /// Compares every quantity, whether or not the scenario has a limit for it.

@@ -55,7 +55,7 @@ void saveJunit(const SuiteRequest& request, std::span<const db::TestCase> cases)
 void saveUnfinishedJunit(const SuiteRequest& request, std::vector<db::TestCase> cases) {
     if (std::error_code absent; !fs::is_other(request.junit, absent)) {
         cases.push_back(
-            {kWholeSuite, "finished", Failed, "it was interrupted before its end, or is still running"});
+            {kWholeSuite, "finished", Failed, "the suite was interrupted before its end, or is still running"});
         saveJunit(request, cases);
     }
 }
@@ -180,7 +180,7 @@ private:
 
     void checkWhatWasLeftOut() {
         if (outcome_.interrupted) {
-            fail(kWholeSuite, "finished", "it was interrupted before its end");
+            fail(kWholeSuite, "finished", "the suite was interrupted before its end");
             return;
         }
         for (const Backend backend : required_) {
@@ -194,10 +194,13 @@ private:
         for (const auto& [scenario, backend] : goneCases()) {
             if (!request_.saveBaseline) {
                 fail(scenario, backend,
-                     "it is in the baseline, but no scenario of this name runs on this backend: bring it back, or "
+                     "the baseline has results for this scenario and backend, but no file runs them: bring the "
+                     "scenario back, or "
                      "drop its rows with --save-baseline");
             } else if (outcome_.count(Failed) == 0) {
-                logWarning(fmt::format("{} on {} is gone, and leaves the baseline", scenario, backend));
+                logWarning(fmt::format(
+                    "no file runs the scenario {} on {} any more, so its rows are dropped from the baseline",
+                    scenario, backend));
                 baseline_.forget(scenario, backend);
             }
         }

@@ -70,14 +70,18 @@ std::string align(const std::vector<std::vector<std::string>>& lines) {
     return text;
 }
 
+bool isUnknown(const Report::Value& value) {
+    const double* number = std::get_if<double>(&value);
+    return std::holds_alternative<std::monostate>(value) || (number != nullptr && std::isnan(*number));
+}
+
 std::string toTable(const std::vector<Report::Entries>& rows) {
     std::vector<std::vector<std::string>> lines(1);
     std::ranges::transform(rows.front(), std::back_inserter(lines[0]),
                            [](const auto& entry) { return entry.first; });
     for (const Report::Entries& row : rows) {
         std::ranges::transform(row, std::back_inserter(lines.emplace_back()), [](const auto& entry) {
-            const std::string cell = printable(std::visit(ToText(), entry.second));
-            return cell == "unknown" ? "-" : cell;
+            return isUnknown(entry.second) ? "-" : printable(std::visit(ToText(), entry.second));
         });
     }
     return align(lines);
@@ -134,7 +138,8 @@ std::string Report::toText() const {
     }
     std::vector<std::vector<std::string>> lines;
     std::ranges::transform(entries_, std::back_inserter(lines), [](const auto& entry) {
-        return std::vector{printable(entry.first) + ':', printable(std::visit(ToText(), entry.second))};
+        const std::string value = printable(std::visit(ToText(), entry.second));
+        return std::vector<std::string>{printable(entry.first) + ':', value.empty() ? "none" : value};
     });
     std::string text = align(lines);
     for (const auto& [key, table] : tables_) {

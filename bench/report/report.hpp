@@ -50,17 +50,13 @@ public:
     [[nodiscard]] bool failed() const { return failed_; }
     [[nodiscard]] const std::vector<std::string>& reasons() const { return reasons_; }
 
-    [[nodiscard]] const Entries& entries() const { return entries_; }
-    [[nodiscard]] const std::vector<std::pair<std::string, std::vector<Entries>>>& tables() const {
-        return tables_;
-    }
     /// Both throw InputError for a key that the report does not have.
     [[nodiscard]] const Value& at(std::string_view key) const;
     [[nodiscard]] const std::vector<Entries>& rows(std::string_view key) const;
 
     [[nodiscard]] std::string toJson() const;
     [[nodiscard]] std::string toText() const;
-    /// Writes one of those to standard output.
+    /// Writes the JSON or the text to standard output.
     void print(bool json) const;
     /// Whether this process has printed any report. Any thread may ask.
     [[nodiscard]] static bool wasPrinted();

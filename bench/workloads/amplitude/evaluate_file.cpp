@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "beambench/errors.hpp"
+#include "bench/support/plural.hpp"
 #include "bench/workloads/amplitude/kinematics_check.hpp"
 #include "bench/workloads/amplitude/on_shell.hpp"
 #include "bench/workloads/amplitude/shared_amplitudes.hpp"
@@ -52,14 +53,16 @@ public:
         };
         warnIf(!cut.empty(), fmt::format("the file is cut short: {}. Its whole events were read", cut));
         warnIf(outcome_.skipped == events_,
-               fmt::format("none of its {} events is {}", outcome_.skipped,
+               fmt::format("the file has {}, and none that is {}", counted(outcome_.skipped, "event", "events"),
                            namedProcess(me_) ? processName(namedProcess(me_).value_or(Process::GgTtg))
                                              : "g g -> t t~ with up to two gluons"));
 
-        warnIf(outcome_.tally.invalid > 0,
-               fmt::format("{} events have no result (first {}): they are malformed, off shell, unbalanced or on "
-                           "a pole, an energy is not positive, alpha_s is negative, or a value is not finite",
-                           outcome_.tally.invalid, firstInvalid_));
+        warnIf(
+            outcome_.tally.invalid > 0,
+            fmt::format(
+                "{} no result (first {}). Such an event is malformed, off shell, unbalanced or on "
+                "a pole, or has an energy that is not positive, a negative alpha_s or a value that is not finite",
+                counted(outcome_.tally.invalid, "event has", "events have"), firstInvalid_));
         const Differences& differences = outcome_.fromFile;
         // The file's values may have been computed in f32, or printed with few digits.
         warnIf(differences.worst > toleranceOf(amplitude::Precision::F32),

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "bench/support/plural.hpp"
 #include "engine/amplitude/event_check.hpp"
 
 namespace beambench::bench {
@@ -44,18 +45,19 @@ std::vector<std::string> KinematicsCheck::warnings() const {
     std::vector<std::string> all;
     if (tops_.sizes.count() > 0) {
         all.push_back(
-            fmt::format("{} tops are off shell ({}): their momenta imply a mass of {}, and the top's mass is {}. "
+            fmt::format("{} off shell ({}): the momenta imply a mass of {}, and the top's mass is {}. "
                         "The momenta must be in GeV, and --top-mass sets the mass",
-                        tops_.sizes.count(), tops_.first, size(tops_), topMass_));
+                        counted(tops_.sizes.count(), "top is", "tops are"), tops_.first, size(tops_), topMass_));
     }
     if (gluons_.sizes.count() > 0) {
-        all.push_back(fmt::format("{} gluons are off shell ({}): their momenta imply a mass of {}",
-                                  gluons_.sizes.count(), gluons_.first, size(gluons_)));
+        all.push_back(fmt::format("{} off shell ({}): the momenta imply a mass of {}",
+                                  counted(gluons_.sizes.count(), "gluon is", "gluons are"), gluons_.first,
+                                  size(gluons_)));
     }
     if (unbalanced_ > 0) {
-        all.push_back(fmt::format(
-            "the momenta of {} events are unbalanced ({}), by up to {:.3g} GeV. Is a particle missing?",
-            unbalanced_, balance_.first, balance_.most));
+        all.push_back(
+            fmt::format("the momenta of {} are unbalanced ({}), by up to {:.3g} GeV. Is a particle missing?",
+                        counted(unbalanced_, "event", "events"), balance_.first, balance_.most));
     }
     return all;
 }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "bench/support/log.hpp"
+#include "bench/support/plural.hpp"
 #include "bench/workloads/amplitude/evaluate_file.hpp"
 #include "bench/workloads/amplitude/shared_amplitudes.hpp"
 #include "bench/workloads/amplitude/speed.hpp"
@@ -132,14 +133,14 @@ Report writePhaseSpace(const std::filesystem::path& out, db::Existing existing, 
 
 Report reportAmplitudeSpeed(const SpeedRequest& request) {
     const Settings& settings = request.settings;
-    const AmplitudeSpeed speed =
-        measureAmplitudes(settings, request.backend, request.count("--events"), request.seconds);
+    const auto me = settings.sections.get<MatrixElementSettings>();
+    const AmplitudeSpeed speed = measureAmplitudes(me, settings.sections.get<AieSettings>(), settings.seed,
+                                                   request.backend, request.count("--events"), request.seconds);
     Report report;
     report.add("backend", backendName(speed.backend)).add("device", speed.device);
     report.add("emulated", speed.emulated).add("figures", speed.emulated ? "modelled" : "measured");
     report.add("process", processName(speed.process))
-        .add("precision",
-             precisionName(precisionOf(settings.sections.get<MatrixElementSettings>(), speed.backend)));
+        .add("precision", precisionName(precisionOf(me, speed.backend)));
     report.add("events", speed.events).add("redone", speed.tally.redone).add("results_match", speed.resultsMatch);
     describeDifferences(speed.fromReference, report);
     const auto addRate = [&](const std::string& prefix, const Throughput& rate) {
@@ -163,8 +164,9 @@ Report reportAmplitudeSpeed(const SpeedRequest& request) {
         report.add("peer_items_per_s", peer).add("times_peer", speed.resident.eventsPerS / peer);
     }
     if (!speed.resultsMatch) {
-        report.fail(fmt::format("{} results are invalid, and event {} differs from the reference's by {:.3g}",
-                                speed.tally.invalid, speed.fromReference.worstEvent, speed.fromReference.worst));
+        report.fail(fmt::format("{} invalid, and event {} differs from the reference's by {:.3g}",
+                                counted(speed.tally.invalid, "result is", "results are"),
+                                speed.fromReference.worstEvent, speed.fromReference.worst));
     }
     return report;
 }

@@ -52,7 +52,9 @@ JobResult runMatrixElements(const Job& job) {
 }
 
 JobResult runMatrixElementSpeed(const Job& job) {
-    const AmplitudeSpeed speed = measureAmplitudes(job.settings, job.backend, job.events, 0.5);
+    const AmplitudeSpeed speed = measureAmplitudes(job.settings.sections.get<MatrixElementSettings>(),
+                                                   job.settings.sections.get<AieSettings>(), job.settings.seed,
+                                                   job.backend, job.events, 0.5);
     if (speed.emulated) {
         return {speed.device, {{"results_match", speed.resultsMatch ? 1 : 0}}};
     }

@@ -6,6 +6,7 @@
 
 #include "bench/net/protocol.hpp"
 #include "bench/support/first_error.hpp"
+#include "bench/support/plural.hpp"
 
 namespace beambench::bench {
 namespace {
@@ -35,7 +36,7 @@ static void linkFields(Fields& field, AmplitudeShare& share) {
     field.bare("momenta", share.momenta);
     field.bare("alpha_s", share.alphaS);
     field.require(share.momenta.size() == share.alphaS.size() * particlesOf(share.process),
-                  "has not one momentum for each particle");
+                  "does not have one momentum for each particle");
 }
 
 static void linkFields(Fields& field, AmplitudeOutcome& outcome) {
@@ -56,7 +57,7 @@ public:
 
     [[nodiscard]] Backend backend() const override { return own_->backend(); }
     [[nodiscard]] std::string device() const override {
-        return fmt::format("{}, and {} more ranks", own_->device(), cluster_.size() - 1);
+        return fmt::format("{}, and {}", own_->device(), counted(cluster_.size() - 1, "more rank", "more ranks"));
     }
 
     [[nodiscard]] amplitude::Tally evaluate(const amplitude::Events& events, std::span<double> me2) override {

@@ -25,8 +25,10 @@ Throughput time(Backend backend, std::size_t events, double seconds, const std::
     EnergyMeter meter(backend);
     for (double spent = 0; times.empty() || spent < seconds; spent += times.back()) {
         times.push_back(secondsFor(turn));
-        // A CPU's counters wrap, so they are read at each turn. A GPU's does not, and takes milliseconds to read.
-        std::ignore = backend == Backend::Cuda ? std::nullopt : meter.joules();
+        // A CPU's energy counters overflow, so they are read at each turn. A GPU's does not, and is slow to read.
+        if (backend != Backend::Cuda) {
+            std::ignore = meter.joules();
+        }
     }
     const std::optional<double> joules = meter.joules();
     return {static_cast<double>(events) / signal::median(times),
@@ -60,14 +62,12 @@ void compareWithReference(Config config, const Batch& batch, AmplitudeSpeed& spe
 
 }  // namespace
 
-AmplitudeSpeed measureAmplitudes(const Settings& settings, Backend backend, std::optional<std::uint64_t> events,
-                                 double seconds) {
+AmplitudeSpeed measureAmplitudes(const MatrixElementSettings& me, const AieSettings& aie, std::int64_t seed,
+                                 Backend backend, std::optional<std::uint64_t> events, double seconds) {
     if (events > kMaxEventsInMemory) {
         throw InputError(fmt::format("a batch may have up to {} events", kMaxEventsInMemory));
     }
-    const auto me = settings.sections.get<MatrixElementSettings>();
-    const auto aie = settings.sections.get<AieSettings>();
-    const Source source = phaseSpaceOf(me, settings.seed);
+    const Source source = phaseSpaceOf(me, seed);
     backend = chooseAmplitudeBackend(backend);
     Config config = amplitudeConfigOf(me, source.process, backend);
     config.threads = std::max(config.threads, 1U);

@@ -29,8 +29,9 @@ struct AmplitudeSpeed {
     std::optional<ArrayModel> model;       ///< only on the aie backend
 };
 
-/// On the CPU it uses one thread, unless me.threads gives a number. The settings must have their seed.
-[[nodiscard]] AmplitudeSpeed measureAmplitudes(const Settings& settings, Backend backend,
+/// On the CPU it uses one thread, unless me.threads gives a number.
+[[nodiscard]] AmplitudeSpeed measureAmplitudes(const MatrixElementSettings& me, const AieSettings& aie,
+                                               std::int64_t seed, Backend backend,
                                                std::optional<std::uint64_t> events, double seconds);
 
 /// Runs a shell command that starts MadGraph's check program, and returns the matrix elements a second that it

@@ -1,6 +1,6 @@
 #pragma once
 
-// The pieces of the record of the matrix elements, which workload.cpp registers.
+// The functions that workload.cpp registers for the matrix elements.
 
 #include "bench/workloads/registry/workload.hpp"
 

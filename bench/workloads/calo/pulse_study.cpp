@@ -15,7 +15,7 @@ constexpr double kSpacingNs = 10000;
 
 enum class Trial : std::uint8_t { Single, Pair, Saturated };
 
-/// At the same times in all channels, but for a shift within two samples.
+/// Puts known pulses into `shot`, at the same times in all channels but for a shift of up to two samples.
 void plant(Trial trial, double gapNs, double sampleNs, const calo::Config& config, emulator::Random& random,
            emulator::Shot& shot) {
     const auto between = [&](double least, double most) {

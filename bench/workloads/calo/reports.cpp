@@ -5,6 +5,7 @@
 #include "bench/emulation/emulation.hpp"
 #include "bench/settings/derived.hpp"
 #include "bench/support/log.hpp"
+#include "bench/support/plural.hpp"
 #include "bench/workloads/calo/calibration_study.hpp"
 #include "bench/workloads/calo/island_study.hpp"
 #include "bench/workloads/calo/precession_study.hpp"
@@ -26,7 +27,8 @@ void describeStudied(const Pulls& pulls, const std::string& method, Report& repo
     report.add(method + "/p_value_width", pulls.pValue.width());
     report.add(method + "/with_cbo", pulls.withCbo).add(method + "/failed", pulls.failed);
     if (pulls.failed != 0) {
-        logWarning(fmt::format("{}: {} fits failed; the last: {}", method, pulls.failed, pulls.failure));
+        logWarning(fmt::format("{}: {} failed; the last cause: {}", method, counted(pulls.failed, "fit", "fits"),
+                               pulls.failure));
     }
 }
 

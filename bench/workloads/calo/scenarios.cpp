@@ -8,6 +8,7 @@
 #include "bench/emulation/hits.hpp"
 #include "bench/run/run.hpp"
 #include "bench/support/interrupt.hpp"
+#include "bench/support/plural.hpp"
 #include "bench/workloads/calo/precession_study.hpp"
 #include "bench/workloads/calo/pulse_study.hpp"
 #include "bench/workloads/calo/speed.hpp"
@@ -27,8 +28,9 @@ std::string damageOf(const RunStatus& run) {
     const SourceStatus& source = run.source;
 
     if (run.fills.lost + run.fills.damaged == 0 && source.skippedBytes + source.otherEventsDamaged > 0) {
-        return fmt::format("{} bytes belong to no whole event, and {} events that are no fill are damaged",
-                           source.skippedBytes, source.otherEventsDamaged);
+        return fmt::format(
+            "{} to no whole event, and {} damaged", counted(source.skippedBytes, "byte belongs", "bytes belong"),
+            counted(source.otherEventsDamaged, "event that is not a fill is", "events that are not fills are"));
     }
     return "";
 }

@@ -5,7 +5,7 @@
 namespace beambench::bench {
 namespace {
 
-/// It has no live engine, since a run is one.
+/// The calorimeter has no live engine, since the window already shows it at work in a run.
 Workload caloWorkload() {
     const std::vector<SpeedOption> options{
         {"--fills", SpeedOption::Kind::Count,

@@ -1,6 +1,6 @@
 #pragma once
 
-// The pieces of the record of the calorimeter, which workload.cpp registers.
+// The functions that workload.cpp registers for the calorimeter.
 
 #include "bench/workloads/registry/workload.hpp"
 

@@ -8,6 +8,7 @@
 #include <ranges>
 
 #include "beambench/errors.hpp"
+#include "bench/support/plural.hpp"
 #include "bench/tagger/runner.hpp"
 #include "bench/workloads/inference/input_check.hpp"
 #include "db/array_file.hpp"
@@ -54,13 +55,14 @@ std::uint64_t rowsIn(const std::deque<db::ArrayReader>& arrays, const inference:
     const std::uint64_t rows = rowsIn(arrays.front(), ports.front());
     for (std::size_t i = 1; i < ports.size(); ++i) {
         if (const std::uint64_t own = rowsIn(arrays[i], ports[i]); own != rows) {
-            arrays[i].file().fail(fmt::format("has {} rows, but the first input has {}", own, rows));
+            arrays[i].file().fail(
+                fmt::format("has {}, but the first input has {}", counted(own, "row", "rows"), rows));
         }
     }
     if (rows % model.rowsTogether() != 0) {
         arrays.front().file().fail(fmt::format(
-            "has {0} rows, but the model mixes the rows of its batch of {1}, and so needs a multiple of {1}", rows,
-            model.rowsTogether()));
+            "has {0}, but the model mixes the rows of its batch of {1}, and so needs a multiple of {1}",
+            counted(rows, "row", "rows"), model.rowsTogether()));
     }
     return rows;
 }

@@ -19,7 +19,8 @@ struct InputColumn {
         }
     }
 
-    /// Whether FP32 is too coarse for the spread, as with Unix times. A spread of only FP64's noise is none.
+    /// Whether FP32 is too coarse to tell the values apart, as with Unix times. Values that differ only by
+    /// FP64's rounding count as equal.
     [[nodiscard]] bool losesItsSpread() const {
         return most - least > 1e-14 * std::abs(most) && rounding > 1e-4 * (most - least);
     }

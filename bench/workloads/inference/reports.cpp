@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "bench/emulation/emulation.hpp"
+#include "bench/support/plural.hpp"
 #include "bench/workloads/inference/speed.hpp"
 #include "bench/workloads/inference/studies.hpp"
 #include "bench/workloads/inference/workload.hpp"
@@ -37,8 +38,9 @@ Report reportInference(const InferRequest& request) {
     report.add("precision", precisionName(request.precision)).add("passes", done.passes);
     report.add("rows", done.rows).add("invalid", done.invalid);
     if (done.invalid > 0) {
-        report.fail(fmt::format("{}: {} rows give results that are not finite; the first is row {}, from 0",
-                                request.inputs.front().string(), done.invalid, done.firstInvalid));
+        report.fail(fmt::format("{}: {} results that are not finite; the first is row {}, counted from 0",
+                                request.inputs.front().string(), counted(done.invalid, "row gives", "rows give"),
+                                done.firstInvalid));
     }
     return report;
 }
@@ -63,10 +65,11 @@ Report reportPileupStudy(const NetworkStudyRequest& request, const Settings& set
     return report;
 }
 
-Report reportTpcStudy(const NetworkStudyRequest& request, const Settings& settings, std::uint64_t clusters) {
+Report reportTpcStudy(const NetworkStudyRequest& request, inference::Precision precision, std::int64_t seed,
+                      std::uint64_t clusters) {
     TrainingSample sample;
-    const TpcStudy study =
-        studyTpc(settings, request.backend, request.model, clusters, request.out.empty() ? nullptr : &sample);
+    const TpcStudy study = studyTpc(precision, seed, request.backend, request.model, clusters,
+                                    request.out.empty() ? nullptr : &sample);
     Report::Rows rows;
     for (std::size_t i = 0; i < study.network.size(); ++i) {
         rows.emplace_back()
@@ -75,7 +78,7 @@ Report reportTpcStudy(const NetworkStudyRequest& request, const Settings& settin
             .add("centroid_rms", study.centroid.at(i).rms());
     }
     Report report;
-    report.add("device", study.device).add("seed", settings.seed).add("clusters", clusters);
+    report.add("device", study.device).add("seed", seed).add("clusters", clusters);
     saveSample(sample, request, report);
     report.addRows("outputs", rows);
     return report;

@@ -22,7 +22,7 @@ struct NetworkStudyRequest {
 /// The settings must have their seed.
 [[nodiscard]] Report reportPileupStudy(const NetworkStudyRequest& request, const Settings& settings,
                                        std::uint64_t fills, db::Database& database);
-[[nodiscard]] Report reportTpcStudy(const NetworkStudyRequest& request, const Settings& settings,
-                                    std::uint64_t clusters);
+[[nodiscard]] Report reportTpcStudy(const NetworkStudyRequest& request, inference::Precision precision,
+                                    std::int64_t seed, std::uint64_t clusters);
 
 }  // namespace beambench::bench

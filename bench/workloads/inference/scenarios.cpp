@@ -20,7 +20,8 @@ JobResult runPileup(const Job& job) {
 }
 
 JobResult runTpc(const Job& job) {
-    const TpcStudy study = studyTpc(job.settings, job.backend, job.input, job.events.value_or(2000), nullptr);
+    const TpcStudy study = studyTpc(job.settings.infer.precision, job.settings.seed, job.backend, job.input,
+                                    job.events.value_or(2000), nullptr);
     JobResult result{study.device};
     for (std::size_t i = 0; i < study.network.size(); ++i) {
         result.values[std::string(TpcClusters::kOutputs.at(i)) + "_rms"] = study.network.at(i).rms();

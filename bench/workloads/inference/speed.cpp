@@ -99,7 +99,7 @@ double timePeer(const std::string& command, const std::vector<std::string>& argu
     const auto lines = askPeer(command, arguments);
     const double seconds = lines && !lines->empty() ? std::strtod(lines->back().c_str(), nullptr) : 0;
     if (!(seconds > 0)) {
-        throw InputError(fmt::format("--peer: '{}' failed, or its last line is no number of seconds", command));
+        throw InputError(fmt::format("--peer: '{}' failed, or its last line is not a number of seconds", command));
     }
     return seconds;
 }

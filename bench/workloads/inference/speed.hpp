@@ -35,7 +35,7 @@ struct InferenceCase {
     std::string peer;  ///< a shell command: given MODEL ROWS PRECISION BACKEND, it prints its seconds for a call
 };
 
-/// On a CPU it takes one thread. On a GPU the rows are in its memory, in the precision of the settings.
+/// On a CPU it takes one thread. On a GPU the rows are in its memory, in the given precision.
 [[nodiscard]] InferenceSpeed measureInference(inference::Precision precision, std::int64_t seed, Backend backend,
                                               const InferenceCase& wanted);
 

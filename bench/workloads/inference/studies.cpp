@@ -16,12 +16,12 @@ namespace {
 constexpr std::size_t kBatch = 4096;
 constexpr double kLeastMev = 100;
 
-Runner open(const Settings& settings, Backend backend, const std::string& file, std::string_view builtin,
+Runner open(inference::Precision precision, Backend backend, const std::string& file, std::string_view builtin,
             const TrainingSample& sizes) {
     const inference::Model model = modelOr(file, builtin);
     requirePorts(model, file, sizes.inputs, sizes.outputs);
     db::KernelFolder cache;
-    return {model, {.precision = settings.infer.precision, .cache = &cache}, backend, kBatch};
+    return {model, {.precision = precision, .cache = &cache}, backend, kBatch};
 }
 
 void keep(const TrainingSample& part, TrainingSample* kept) {
@@ -30,7 +30,7 @@ void keep(const TrainingSample& part, TrainingSample* kept) {
         return;
     }
     if (kept->features.size() > kMostNumbers) {
-        throw InputError("--out keeps up to 2 GiB of features: ask for fewer");
+        throw InputError("--out keeps up to 2 GiB of features: ask for fewer fills or clusters");
     }
     kept->inputs = part.inputs;
     kept->outputs = part.outputs;
@@ -38,7 +38,8 @@ void keep(const TrainingSample& part, TrainingSample* kept) {
     kept->truth.insert(kept->truth.end(), part.truth.begin(), part.truth.end());
 }
 
-/// Among positrons in time order, of which `time` gives the sample.
+/// Whether an island holds two or more positrons of at least kLeastMev. The positrons are in time order, and
+/// `time` gives a positron's time in samples.
 template <class Positrons, class Time, class Energy>
 bool holdsTwo(const calo::Island& island, const Positrons& positrons, Time time, Energy mev) {
     const auto from = [&](double sample) { return std::ranges::lower_bound(positrons, sample, {}, time); };
@@ -58,7 +59,7 @@ PileupStudy studyPileup(const Settings& settings, const db::RunConstants& consta
         throw InputError("the pile-up network needs islands of several crystals: choose another calo.islands");
     }
     TrainingSample part{kIslandFeatures, 1};
-    Runner runner = open(settings, backend, model, pileupOnnx(), part);
+    Runner runner = open(settings.infer.precision, backend, model, pileupOnnx(), part);
     const auto engine = calo::makeEngine(config, backend);
     calo::Clusterer clusterer = makeClusterer(settings.pulses, emulatedDetector(settings.crate), constants);
     EmulatedFill samples(config);
@@ -93,16 +94,16 @@ PileupStudy studyPileup(const Settings& settings, const db::RunConstants& consta
     return study;
 }
 
-TpcStudy studyTpc(const Settings& settings, Backend backend, const std::string& model, std::uint64_t clusters,
-                  TrainingSample* kept) {
+TpcStudy studyTpc(inference::Precision precision, std::int64_t seed, Backend backend, const std::string& model,
+                  std::uint64_t clusters, TrainingSample* kept) {
     constexpr std::size_t kOutputs = TpcClusters::kOutputs.size();
-    Runner runner = open(settings, backend, model, tpcOnnx(), {TpcClusters::kFeatures, kOutputs});
+    Runner runner = open(precision, backend, model, tpcOnnx(), {TpcClusters::kFeatures, kOutputs});
     TpcStudy study{runner.engine().device()};
     std::vector<float> results;
     db::Progress progress("drawing clusters");
     for (std::uint64_t first = 0; first < clusters; first += kBatch) {
         progress.set(first, clusters);
-        const TpcClusters made(settings.seed, first, std::min<std::uint64_t>(kBatch, clusters - first));
+        const TpcClusters made(seed, first, std::min<std::uint64_t>(kBatch, clusters - first));
         runner.apply(made.features, results);
         for (std::size_t i = 0; i < results.size(); ++i) {
             study.network.at(i % kOutputs).add(results[i] - made.truth[i]);

@@ -50,7 +50,7 @@ struct TpcStudy {
     Residuals centroid;
 };
 
-[[nodiscard]] TpcStudy studyTpc(const Settings& settings, Backend backend, const std::string& model,
-                                std::uint64_t clusters, TrainingSample* kept);
+[[nodiscard]] TpcStudy studyTpc(inference::Precision precision, std::int64_t seed, Backend backend,
+                                const std::string& model, std::uint64_t clusters, TrainingSample* kept);
 
 }  // namespace beambench::bench

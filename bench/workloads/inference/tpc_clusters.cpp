@@ -26,7 +26,7 @@ struct Axis {
     double width;
     double slope;
 
-    /// The shares of a row's charge.
+    /// The share of a row's charge that each cell gets.
     [[nodiscard]] Profile profile(double row) const {
         const auto below = [&](double edge) {
             return std::erf((edge - offset - slope * row) / (std::numbers::sqrt2 * width)) / 2;
@@ -79,7 +79,7 @@ struct Centroid {
     std::array<double, 2> width{};
 };
 
-/// Over the cells within `reach` of the middle.
+/// The centre of gravity of the cells within `reach` of the middle.
 Centroid centroidOf(const Plane& plane, std::size_t reach) {
     Centroid sums;
     for (std::size_t p = kMiddle - reach; p <= kMiddle + reach; ++p) {

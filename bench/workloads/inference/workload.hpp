@@ -1,6 +1,6 @@
 #pragma once
 
-// The pieces of the record of the ONNX inference, which workload.cpp registers.
+// The functions that workload.cpp registers for the ONNX inference.
 
 #include "bench/workloads/registry/workload.hpp"
 

@@ -7,7 +7,7 @@
 namespace beambench::bench {
 namespace {
 
-/// The readout frame with the most collisions.
+/// Puts the readout frame with the most collisions on display.
 void showReadout(const TimeFrame& frame, std::span<const vertex::Vertex> found, VertexDisplay& display) {
     constexpr std::size_t kShownLines = 150;
     constexpr double kReachMm = 12;

@@ -33,7 +33,7 @@ void describe(const vertex::Result& result, Report& report) {
     report.add("rejected/debris", result.rejected.debris);
 }
 
-/// For the losses that more often mean a wrong input than physics.
+/// Warns of those losses of lines that usually mean a wrong input.
 void warnOfLosses(const std::string& name, const db::LineFile& file, const vertex::Result& result) {
     if (file.lines.empty()) {
         logWarning(name + " has no lines");

@@ -1,6 +1,6 @@
 #pragma once
 
-// The pieces of the record of the vertexer, which workload.cpp registers.
+// The functions that workload.cpp registers for the vertexer.
 
 #include "bench/workloads/registry/workload.hpp"
 

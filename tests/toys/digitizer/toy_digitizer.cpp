@@ -73,8 +73,8 @@ private:
 
 class ToyDigitizer final : public Digitizer {
 public:
-    explicit ToyDigitizer(const Settings& settings)
-        : detector_{.map = toyShape(settings).map,
+    explicit ToyDigitizer(const RecordShape& shape)
+        : detector_{.map = shape.map,
                     .emulated = true,
                     .sampleNs = kPeriodNs,
                     .scale = {.bits = 14, .step = 0.25, .unit = "mV"},
@@ -105,7 +105,7 @@ private:
 
 std::unique_ptr<Digitizer> openToy(const Settings& settings, Digitizer::Use /*use*/,
                                    std::function<void()> /*whileWaiting*/) {
-    return std::make_unique<ToyDigitizer>(settings);
+    return std::make_unique<ToyDigitizer>(toyShape(settings));
 }
 
 const bool toyAdcIsRegistered = registerSection<ToyAdcSettings>() && registerDigitizer({"toy", toyShape, openToy});
