@@ -61,9 +61,14 @@ TEST_F(Cli, OneSeedGivesTheSameSamplesInBothSimulatedForms) {
         const Outcome seen = call({"inspect", scratch() / name});
         EXPECT_EQ(seen.json.at("waveforms"), 14);
         sums.push_back(seen.json.at("sample_sum"));
-        EXPECT_EQ(call({"process", scratch() / name, "--out", scratch() / "runs"}).json.at("fills_written"), 2);
     }
     EXPECT_EQ(sums[0], sums[1]);
+}
+
+TEST_F(Cli, BothSimulatedFormsCanBeProcessed) {
+    for (const char* name : {"a.npy", "a.amc13"}) {
+        EXPECT_EQ(call({"process", simulate(name, 2), "--out", scratch() / "runs"}).json.at("fills_written"), 2);
+    }
 }
 
 TEST_F(Cli, ExitsWithOneForLostData) {
@@ -160,7 +165,10 @@ TEST_F(CliWithServedCrate, RegReadsItsRegistersAsWritten) {
     EXPECT_EQ(call({"reg", "read", "2", "--slot", "2", "--channel", "1", "--address", amc13}).json.at("value"),
               70000);
     EXPECT_EQ(call({"reg", "dump", "--address", amc13}).json.at("registers").at("slots.ready"), 3);
-    EXPECT_EQ(call({"reg", "read", "nonsense", "--address", amc13}).status, 2);
+}
+
+TEST_F(Cli, RegRefusesAnUnknownRegister) {
+    EXPECT_EQ(call(withSettings({"reg", "read", "nonsense"})).status, 2);
 }
 
 TEST_F(CliWithServedCrate, ARunReadsIt) {
@@ -204,19 +212,23 @@ TEST_F(Cli, ABlindedFitHidesTheFrequencyEverywhere) {
     EXPECT_DOUBLE_EQ(std::stod(firstStart.substr(firstStart.find(',') + 1)), hidden);
 }
 
-TEST_F(Cli, FitGivesNoNumberForTooFewCountsOrABadTable) {
+void expectFitRefused(const Outcome& outcome, int status, const char* cause) {
+    EXPECT_EQ(outcome.status, status);
+    EXPECT_THAT(outcome.json.at("error").get<std::string>(), HasSubstr(cause));
+    EXPECT_FALSE(outcome.json.contains("t_method"));
+}
+
+TEST_F(Cli, FitGivesNoNumberForTooLittleData) {
     ASSERT_EQ(call({"simulate", "--seed", "3", "--out", scratch() / "one.csv"}).status, 0);
-    for (const auto& [file, status, cause] :
-         {std::tuple{scratch() / "one.csv", 1, "take more data"},
-          {scratch().write("gap.csv", "t_us,counts\n1,5\n2,5\n3,5\n5,5\n"), 2,
-           "gap.csv:5: this bin is 2 us after"},
-          {scratch().write("text.csv", "t_us,counts\n1,many\n"), 2, "text.csv:2: counts is 'many'"},
-          {inSource("tests/samples/v1/run00001_00000.mid.lz4"), 1, "at least 10 fills"}}) {
-        const Outcome outcome = call({"fit", file});
-        EXPECT_EQ(outcome.status, status);
-        EXPECT_THAT(outcome.json.at("error").get<std::string>(), HasSubstr(cause));
-        EXPECT_FALSE(outcome.json.contains("t_method"));
-    }
+    expectFitRefused(call({"fit", scratch() / "one.csv"}), 1, "take more data");
+    expectFitRefused(call({"fit", inSource("tests/samples/v1/run00001_00000.mid.lz4")}), 1, "at least 10 fills");
+}
+
+TEST_F(Cli, FitNamesTheLineOfAFaultInAHistogram) {
+    expectFitRefused(call({"fit", scratch().write("gap.csv", "t_us,counts\n1,5\n2,5\n3,5\n5,5\n")}), 2,
+                     "gap.csv:5: this bin is 2 us after");
+    expectFitRefused(call({"fit", scratch().write("text.csv", "t_us,counts\n1,many\n")}), 2,
+                     "text.csv:2: counts is 'many'");
 }
 
 TEST_F(Cli, SpeedCaloGivesACheckedRateBesideItsLimit) {

@@ -54,6 +54,10 @@ TEST_F(AtTerminal, CompletesValues) {
     EXPECT_THAT(output("--complete procedure al"), ElementsAre("all"));
 }
 
+TEST_F(AtTerminal, OffersNoExportTableAsAnAddressTable) {
+    EXPECT_THAT(output("--complete reg dump --table ''"), ElementsAre());
+}
+
 TEST_F(AtTerminal, LeavesTheCompletionOfFilesToTheShell) {
     EXPECT_THAT(output("--complete --settings ''"), ElementsAre());
 }

@@ -274,7 +274,7 @@ std::vector<std::string> faultsBeside(const std::map<std::string, double>& now,
 
 TEST(Baseline, AnotherDeviceMayRoundOtherwise) {
     EXPECT_THAT(faultsBeside({{"mean", 1.0001}}, {{"mean", 1}}),
-                ElementsAre("mean is 1.0001, and the baseline's 1"));
+                ElementsAre("mean is 1.0001, but 1 in the baseline"));
     EXPECT_THAT(faultsBeside({{"mean", 1.0001}}, {{"mean", 1}}, "other"), IsEmpty());
     EXPECT_THAT(faultsBeside({{"mean", 1.01}}, {{"mean", 1}}, "other"), Not(IsEmpty()));
 }

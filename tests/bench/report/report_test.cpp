@@ -2,6 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include <cmath>
+
 #include "beambench/errors.hpp"
 
 namespace beambench::test {
@@ -28,6 +30,16 @@ TEST(ReportValues, AWrongKeyIsRefusedWithTheNearest) {
 TEST(ReportValues, BecomeOneJsonObject) {
     EXPECT_EQ(sampleReport().toJson(),
               "{\"fills\":3,\"fit\":{\"chi2\":1.5},\"bias\":null,\"runs\":[{\"run\":7}]}\n");
+}
+
+TEST(ReportValues, AnEmptyTextIsPrintedAsNone) {
+    EXPECT_EQ(bench::Report().add("damage", "").toText(), "damage:  none\n");
+}
+
+TEST(ReportValues, OnlyAnUnknownValueIsADashInATable) {
+    const bench::Report::Rows rows{
+        bench::Report().add("a", std::optional<double>()).add("b", NAN).add("c", "unknown")};
+    EXPECT_EQ(bench::Report().addRows("rows", rows).toText(), "a  b  c\n-  -  unknown\n");
 }
 
 TEST(ReportValues, BecomeAlignedText) {

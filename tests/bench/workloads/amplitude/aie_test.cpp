@@ -40,6 +40,11 @@ protected:
         return call({"me", file, "--backend", "aie", "--force", "--out", scratch() / "me2.csv", "--set", setting});
     }
 
+    static void expectRefusal(const Outcome& outcome, const char* cause) {
+        EXPECT_EQ(outcome.status, 2);
+        EXPECT_THAT(outcome.json.value("error", ""), HasSubstr(cause));
+    }
+
     void expectThePapersAccuracy(const std::filesystem::path& file, std::size_t count,
                                  const std::string& setting) {
         const auto part = scratch().write(
@@ -125,18 +130,24 @@ TEST_F(Aie, MatchesTheCpuForAnyParameters) {
     }
 }
 
-TEST_F(Aie, SaysWhatItCannotDo) {
-    const auto error = [](const Outcome& outcome, int status) {
-        EXPECT_EQ(outcome.status, status);
-        return outcome.json.value("error", "");
-    };
-    EXPECT_THAT(error(me(sample(), "aie.faults=stuck_tile@12:3"), 1), HasSubstr("tile (12, 3)"));
+TEST_F(Aie, AStuckTileFailsTheCommandWithoutAnOutput) {
+    const Outcome outcome = me(sample(), "aie.faults=stuck_tile@12:3");
+    EXPECT_EQ(outcome.status, 1);
+    EXPECT_THAT(errorOf(outcome), HasSubstr("tile (12, 3)"));
     EXPECT_FALSE(std::filesystem::exists(scratch() / "me2.csv"));
-    EXPECT_THAT(error(me(sample(), "me.precision=f64"), 2), HasSubstr("only gg_ttg in f32"));
-    EXPECT_THAT(error(me(inSource("tests/samples/madgraph/gg_tt.csv"), "me.threads=1"), 2),
-                HasSubstr("not gg_tt"));
-    EXPECT_THAT(error(me(sample(), "aie.device=xrt"), 2), HasSubstr("aie.device=tcp:HOST"));
-    EXPECT_THAT(error(me(sample(), "aie.device=usb"), 2), HasSubstr("must be emulator"));
+}
+
+TEST_F(Aie, RefusesWhatTheArrayCannotCompute) {
+    expectRefusal(me(sample(), "me.precision=f64"), "only gg_ttg in f32");
+    expectRefusal(me(inSource("tests/samples/madgraph/gg_tt.csv"), "me.threads=1"), "not gg_tt");
+}
+
+TEST_F(Aie, RefusesADeviceThatItCannotOpen) {
+    expectRefusal(me(sample(), "aie.device=xrt"), "aie.device=tcp:HOST");
+    expectRefusal(me(sample(), "aie.device=usb"), "must be emulator");
+}
+
+TEST_F(Aie, SkipsTheOtherProcessesOfAnLheFile) {
     EXPECT_EQ(me(scratch().write("mixed.lhe", mixedLhe()), "me.threads=1").json.at("skipped"), 4);
 }
 

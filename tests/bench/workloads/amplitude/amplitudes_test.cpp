@@ -189,7 +189,14 @@ TEST_F(Me, AFaultInACsvFileIsNamed) {
     expectRefusal(replaced(text, "px_g3", "x"), "has columns of gg_ttg, but not px_g3");
     expectRefusal(replaced(text, ".", ","), "input:2: the row has more cells");
     expectMalformed(text + "750,0,0\n", "line 102: pz_g1 is ''");
+}
+
+TEST_F(Me, RefusesACsvFileOfAnotherProcessThanTheNamedOne) {
     EXPECT_EQ(me(sample("gg_ttg"), {"--process", "gg_tt"}).status, 2);
+}
+
+TEST_F(Me, AWarningOfOneEventIsInTheSingular) {
+    expectMalformed(contentOf(sample("gg_ttg")) + "750,0,0\n", "1 event has no result");
 }
 
 TEST_F(Me, AnMe2ColumnIsOnlyCompared) {

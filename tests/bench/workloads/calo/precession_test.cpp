@@ -99,11 +99,20 @@ TEST_F(Chain, RefusesRunsThatCannotBeJoined) {
         EXPECT_THAT([&] { spectraOf({first, second}); }, ThrowsMessage<InputError>(HasSubstr(cause)));
     };
     refuses(first, "is also in");
-    const auto waveforms = simulate("a.npy", 1);
-    refuses(replay(waveforms).files.at(0), "calo.sample_ns");
-    EXPECT_EQ(spectraOf(replay(waveforms, {"calo.sample_ns=1.25"}).files).q.fills(), 1);
     refuses(beam(2, {}), "different seeds");
     refuses(beam(2, {"beam.seed=6", "calo.sum_decimation=64"}), "decimation");
+}
+
+TEST_F(Chain, ARecordingIsFittedOnlyWithASamplePeriod) {
+    const auto waveforms = simulate("a.npy", 1);
+    EXPECT_THAT([&] { spectraOf(replay(waveforms).files); },
+                ThrowsMessage<InputError>(HasSubstr("calo.sample_ns")));
+    EXPECT_EQ(spectraOf(replay(waveforms, {"calo.sample_ns=1.25"}).files).q.fills(), 1);
+}
+
+TEST_F(Chain, OneDamagedFillIsLeftOutInTheSingular) {
+    EXPECT_THAT(spectraOf({take(request(2, {"emulator.faults=bad_crc@1"})).files.at(0)}).leftOut,
+                testing::Contains(testing::EndsWith(": 1 damaged fill is left out")));
 }
 
 TEST_F(Chain, TheQMethodRefusesTooFewFills) {

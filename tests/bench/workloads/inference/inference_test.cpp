@@ -201,10 +201,17 @@ TEST_F(Infer, AReplayUsesTheModelOfItsOwnTime) {
     store(taggerOf(0.25), "2020", later);
     store(taggerOf(0.75), later);
     EXPECT_THAT(replay(taken.files.front()).tagger.models, ElementsAre(1));
+    EXPECT_THAT(take(request(1)).tagger.models, ElementsAre(2));
+}
+
+TEST_F(Infer, ARunStoresTheScoreOfEveryIsland) {
+    store(taggerOf(0.75));
     const bench::RunStatus next = take(request(2));
-    EXPECT_THAT(next.tagger.models, ElementsAre(2));
     EXPECT_EQ(next.count("islands_tagged"), next.count("islands"));
     EXPECT_EQ(table(next.files.front(), "pileup").size(), next.count("islands") + 1);
+}
+
+TEST_F(Infer, TheTaggerCanBeSwitchedOff) {
     EXPECT_EQ(take(request(2, {"infer.tagger=off"})).count("islands_scored"), 0);
 }
 
@@ -215,13 +222,16 @@ TEST_F(Infer, TheBuiltInModelIsNotUsedOnOtherPeoplesData) {
 }
 
 TEST_F(Infer, TheTpcNetworkBeatsCentresOfGravity) {
-    const nlohmann::json outputs =
-        call({"study", "tpc", "--clusters", "3000", "--out", scratch() / "sample"}).json["outputs"];
+    const nlohmann::json outputs = call({"study", "tpc", "--clusters", "3000"}).json["outputs"];
     ASSERT_EQ(outputs.size(), 7);
     for (const nlohmann::json& output : outputs) {
         EXPECT_LT(output["network_rms"], output["centroid_rms"]) << output;
     }
-    EXPECT_THAT(db::ArrayReader(scratch() / "sample/features.npy").shape(), ElementsAre(3000, 246));
+}
+
+TEST_F(Infer, TheTpcStudyWritesItsSampleForTraining) {
+    ASSERT_EQ(call({"study", "tpc", "--clusters", "10", "--out", scratch() / "sample"}).status, 0);
+    EXPECT_THAT(db::ArrayReader(scratch() / "sample/features.npy").shape(), ElementsAre(10, 246));
 }
 
 TEST_F(Infer, SpeedGivesACheckedRateBesideThePeers) {

@@ -150,8 +150,11 @@ TEST_F(VertexCommand, KeepsFilesThatExist) {
     EXPECT_EQ(writeFrame().status, 2);
     EXPECT_EQ(call({"vertex", scratch() / "f/lines.csv", "--out", scratch().write("found.csv", "older")}).status,
               2);
-    EXPECT_EQ(call({"vertex", scratch() / "f/lines.csv", "--out", scratch() / "f/lines.csv", "--force"}).status,
-              2);
+}
+
+TEST_F(VertexCommand, NeverOverwritesItsInput) {
+    const auto lines = scratch().write("a.csv", "x,y,z,dx,dy,dz\n0,0,0,1,0,0\n");
+    EXPECT_EQ(call({"vertex", lines, "--out", lines, "--force"}).status, 2);
 }
 
 TEST_F(VertexCommand, RefusesABeamThatIsNotTwoNumbers) {
