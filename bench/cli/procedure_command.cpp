@@ -3,10 +3,10 @@
 #include <unistd.h>
 
 #include "bench/cli/command_line.hpp"
+#include "bench/procedures/crate_under_test.hpp"
 #include "bench/procedures/outcome_report.hpp"
 #include "bench/procedures/runner.hpp"
 #include "bench/settings/chosen_channels.hpp"
-#include "bench/settings/derived.hpp"
 #include "bench/support/interrupt.hpp"
 #include "bench/support/log.hpp"
 #include "bench/support/progress_line.hpp"
@@ -100,7 +100,7 @@ struct ProcedureArguments {
 Report procedure(const ProcedureArguments& own, const Options& options) {
     bench::catchInterrupts();
     const bench::Settings settings = options.seededSettings();
-    const std::size_t count = bench::channelMapOf(settings.crate).size();
+    const std::size_t count = bench::selfTriggeredShape(settings).map.size();
     const std::vector<std::uint32_t> channels = bench::chosenChannels(own.channels, count);
     bench::requireChannels("--skip", own.skipped, count);
     Terminal terminal(own.signOff);

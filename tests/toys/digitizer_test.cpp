@@ -100,6 +100,11 @@ TEST_F(ToyDigitizer, AStepThatNeedsOffsetDacsIsNotTested) {
     EXPECT_EQ(call(procedure({file}, {"digitizer.kind=toy"})).json["verdict"], "incomplete");
 }
 
+TEST_F(ToyDigitizer, AProcedureRefusesAChannelThatItLacks) {
+    EXPECT_THAT(errorOf(call(procedure({"link", "--channels", "1,5"}, {"digitizer.kind=toy"}))),
+                HasSubstr("0 to 2"));
+}
+
 TEST_F(ToyDigitizer, SeveralInOneRunAreRefused) {
     EXPECT_THAT(errorOf(takeFive({"experiment.crates=2"})), HasSubstr("cannot share a timing system"));
 }
