@@ -212,23 +212,26 @@ TEST_F(Cli, ABlindedFitHidesTheFrequencyEverywhere) {
     EXPECT_DOUBLE_EQ(std::stod(firstStart.substr(firstStart.find(',') + 1)), hidden);
 }
 
-void expectFitRefused(const Outcome& outcome, int status, const char* cause) {
-    EXPECT_EQ(outcome.status, status);
-    EXPECT_THAT(outcome.json.at("error").get<std::string>(), HasSubstr(cause));
-    EXPECT_FALSE(outcome.json.contains("t_method"));
-}
+class FitRefusal : public Cli {
+protected:
+    void expectRefused(const std::filesystem::path& file, int status, const char* cause) {
+        const Outcome outcome = call({"fit", file});
+        EXPECT_EQ(outcome.status, status);
+        EXPECT_THAT(outcome.json.at("error").get<std::string>(), HasSubstr(cause));
+        EXPECT_FALSE(outcome.json.contains("t_method"));
+    }
+};
 
-TEST_F(Cli, FitGivesNoNumberForTooLittleData) {
+TEST_F(FitRefusal, GivesNoNumberForTooLittleData) {
     ASSERT_EQ(call({"simulate", "--seed", "3", "--out", scratch() / "one.csv"}).status, 0);
-    expectFitRefused(call({"fit", scratch() / "one.csv"}), 1, "take more data");
-    expectFitRefused(call({"fit", inSource("tests/samples/v1/run00001_00000.mid.lz4")}), 1, "at least 10 fills");
+    expectRefused(scratch() / "one.csv", 1, "take more data");
+    expectRefused(inSource("tests/samples/v1/run00001_00000.mid.lz4"), 1, "at least 10 fills");
 }
 
-TEST_F(Cli, FitNamesTheLineOfAFaultInAHistogram) {
-    expectFitRefused(call({"fit", scratch().write("gap.csv", "t_us,counts\n1,5\n2,5\n3,5\n5,5\n")}), 2,
-                     "gap.csv:5: this bin is 2 us after");
-    expectFitRefused(call({"fit", scratch().write("text.csv", "t_us,counts\n1,many\n")}), 2,
-                     "text.csv:2: counts is 'many'");
+TEST_F(FitRefusal, NamesTheLineOfAFaultInAHistogram) {
+    expectRefused(scratch().write("gap.csv", "t_us,counts\n1,5\n2,5\n3,5\n5,5\n"), 2,
+                  "gap.csv:5: this bin is 2 us after");
+    expectRefused(scratch().write("text.csv", "t_us,counts\n1,many\n"), 2, "text.csv:2: counts is 'many'");
 }
 
 TEST_F(Cli, SpeedCaloGivesACheckedRateBesideItsLimit) {
