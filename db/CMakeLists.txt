@@ -15,8 +15,13 @@ beambench_layer(db db
     utc.cpp
     vertex_files.cpp
     export/channel_scales.cpp
+    export/channel_table.cpp
+    export/csv_export.cpp
+    export/found_tables.cpp
     export/hdf5_export.cpp
     export/hdf5_file.cpp
+    export/places.cpp
+    export/raw_table.cpp
     export/tables.cpp
     io/decoders.cpp
     io/file.cpp

@@ -318,8 +318,12 @@ private:
     std::jthread sender_;
 };
 
-CrateEmulator::CrateEmulator(CrateDetector detector, const CrateSettings& crate, const ServerSettings& server)
-    : server_(std::make_unique<Server>(std::move(detector), crate, server)) {}
+CrateEmulator::CrateEmulator(CrateDetector detector, const CrateSettings& crate, const ServerSettings& server) {
+    if (std::ranges::count(detector.map(), 0U, &wire::Cable::slot) != 0) {
+        throw InputError("crate.channel_map: a crate's channel map needs the column slot");
+    }
+    server_ = std::make_unique<Server>(std::move(detector), crate, server);
+}
 
 CrateEmulator::~CrateEmulator() = default;
 

@@ -10,6 +10,7 @@
 
 #include "beambench/errors.hpp"
 #include "db/export/hdf5_file.hpp"
+#include "db/export/raw_table.hpp"
 #include "db/io/bytes.hpp"
 #include "db/utc.hpp"
 
@@ -17,6 +18,11 @@ namespace beambench::db {
 namespace {
 
 using hdf5::Type;
+
+constexpr std::string_view kMixedUnits = "see channels/unit";
+/// The most columns of all the table banks' tables together. Each is a dataset, for which HDF5 keeps 256 KiB in
+/// memory.
+constexpr std::size_t kMaxFoundColumns = 1024;
 
 /// Turns a setting's value into an attribute: numbers and texts stay as they are, and lists stay JSON.
 hdf5::Attribute attributeOf(const std::string& literal) {
@@ -37,7 +43,7 @@ struct ValueForm {
 
     void include(const SampleScale& scale) {
         areCounts = areCounts && scale.isPlain();
-        unit = unit.empty() || unit == scale.unitName() ? scale.unitName() : "see channels/unit";
+        unit = unit.empty() || unit == scale.unitName() ? scale.unitName() : std::string(kMixedUnits);
     }
 };
 
@@ -90,10 +96,11 @@ public:
 
     void describe(const CrateEntry& crate) {
         writeChannels(crate, takerFor(kChannelsTable));
+        const std::string gainUnit = ofChannels_.unit + (ofChannels_.unit == kMixedUnits ? ", per MeV" : "/MeV");
         for (const ChannelConstants& channel : crate.constants.channels) {
             putInteger("channels/masked", channel.masked ? 1 : 0);
             put(dataset("channels/sensor", Type::Text, ""), std::string_view(channel.sensor));
-            put(dataset("channels/gain", Type::Double, ofChannels_.unit + "/MeV"), channel.gain);
+            put(dataset("channels/gain", Type::Double, gainUnit), channel.gain);
             put(dataset("channels/delay_ns", Type::Double, "ns"), channel.delayNs);
         }
     }
@@ -165,7 +172,8 @@ private:
         return found->second.first;
     }
 
-    /// Appends the stored counts, or if the form has a scale their `count` values as doubles.
+    /// Appends `count` numbers: the `stored` counts as they are or, if the form has a scale, each valueOf() as a
+    /// double.
     void append(const std::string& path, const ValueForm& form, Type type,
                 const std::vector<std::uint64_t>& rowShape, std::span<const std::byte> stored, std::size_t count,
                 const std::function<double(std::size_t)>& valueOf) {
@@ -211,6 +219,13 @@ private:
     void addFromTableBank(const Place& place) {
         for (const StoredTable& table : place.banks.tables()) {
             if (found_.add(place.banks, table)) {
+                foundColumns_ += table.columns.size();
+                if (foundColumns_ > kMaxFoundColumns) {
+                    place.banks.fail(
+                        fmt::format("the run's own tables have more than the {} columns that an HDF5 export "
+                                    "takes: export them as CSV instead",
+                                    kMaxFoundColumns));
+                }
                 addTable(table.name, columnsOf(table), kSampleUnit);
             }
             const std::vector<hdf5::Dataset*>& columns = tables_.at(table.name);
@@ -220,7 +235,7 @@ private:
 
     /// A crate's raw data are left to the CSV export, since a single fill of them has 60 MB.
     void addWaveforms(const Place& place) {
-        const StoredIsland present = place.banks.waveforms().value_or(StoredWaveforms{}).present;
+        const StoredIsland present = rawWaveforms(place);
         for (const StoredIsland::Trace& trace : present.traces) {
             putInteger("raw/fill", place.fill);
             putInteger("raw/crate", place.crate);
@@ -262,6 +277,7 @@ private:
     ValueForm ofChannels_;
     ValueForm ofSums_;
     FoundTables found_;
+    std::size_t foundColumns_ = 0;
     std::vector<double> values_;
     std::map<std::string, std::pair<hdf5::Dataset, std::vector<std::uint64_t>>> datasets_;
     std::map<std::string, std::vector<hdf5::Dataset*>> tables_;

@@ -1,41 +1,22 @@
+// The tables that every run has: their columns, and their rows in one event.
+
 #include "db/export/tables.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
-#include <memory>
 #include <numeric>
-#include <utility>
 
-#include "beambench/errors.hpp"
-#include "beambench/names.hpp"
-#include "db/io/csv_writer.hpp"
-#include "db/midas/built_event.hpp"
+#include "db/export/cells.hpp"
+#include "db/export/raw_table.hpp"
 #include "drivers/wire/number.hpp"
-#include "drivers/wire/unpacker.hpp"
 
 namespace beambench::db {
 namespace {
 
-template <class Integer>
-Cell whole(Integer value) {
-    return static_cast<std::int64_t>(value);
-}
-
 Cell flag(std::uint32_t flags, std::uint32_t bit) {
     return whole((flags & bit) != 0);
-}
-
-/// Plain ADC counts stay whole numbers. Scaled values are rounded to 12 digits, which hides the rounding of
-/// doubles.
-Cell inSourceUnit(const SampleScale& scale, std::int64_t counts, double value) {
-    return scale.isPlain() ? Cell(counts) : wire::parseNumber<double>(fmt::format("{:.12g}", value)).value_or(NAN);
-}
-
-Cell sampleCell(const SampleScale& scale, std::int32_t counts) {
-    return inSourceUnit(scale, counts, scale.ofStored(counts));
 }
 
 float heightOf(const SampleScale& scale, double counts) {
@@ -55,13 +36,31 @@ public:
           samples_(widthsNs_.empty() ? 0
                                      : widthsNs_.size() / std::max<std::size_t>(at.banks.channels().size(), 1)) {}
 
-    [[nodiscard]] bool areAlikeInAllChannels() const { return samples_ == 0 && scales_.shareTimeAxis(); }
-
     [[nodiscard]] double nsOf(std::size_t channel, double time) const {
         return scales_.firstSampleNs(channel) + nsAfterFirstSample(channel, time);
     }
 
+    /// A positron's time is in samples from the start of channel 0's record. Where the channels' time axes differ,
+    /// it is converted on the axis of the pulse that is nearest to it.
+    [[nodiscard]] double nsOf(const calo::Positron& positron, std::span<const calo::Pulse> pulses) const {
+        if (pulses.empty() || (samples_ == 0 && scales_.shareTimeAxis())) {
+            return nsOf(0, positron.time);
+        }
+        const auto timeIn = [&](std::size_t channel) { return positron.time - samplesAfterChannel0(channel); };
+        const auto distance = [&](const calo::Pulse& pulse) {
+            return std::abs(pulse.time() - timeIn(pulse.channel));
+        };
+        const std::size_t channel = std::ranges::min(pulses, {}, distance).channel;
+        return nsOf(channel, timeIn(channel));
+    }
+
 private:
+    /// How much later a channel's record starts than channel 0's, in the run's common sample period.
+    [[nodiscard]] double samplesAfterChannel0(std::size_t channel) const {
+        const double laterNs = scales_.firstSampleNs(channel) - scales_.firstSampleNs(0);
+        return laterNs == 0 ? 0 : laterNs / scales_.sampleNs(SIZE_MAX);
+    }
+
     [[nodiscard]] double nsAfterFirstSample(std::size_t channel, double time) const {
         if (samples_ == 0 || (channel + 1) * samples_ > widthsNs_.size() || std::isnan(time)) {
             return time * scales_.sampleNs(channel);
@@ -96,45 +95,6 @@ void writeSamples(const Place& at, const TakeRow& row) {
     }
 }
 
-/// A front-panel readout holds several fills, and a laser or pedestal trigger none.
-void writeRawOfCrate(const Place& at, std::span<const std::byte> payloads, const TakeRow& row) {
-    using wire::wfd5::TriggerType;
-    if (payloads.size() > wire::kMaxEventBytes) {
-        at.banks.fail("it has more raw data than a crate can send");
-    }
-    std::vector<std::byte> aligned(payloads.begin(), payloads.end());
-    const wire::CrateEvent event = wire::indexPayloads(aligned);
-    if (event.type != TriggerType::Muon && event.type != TriggerType::Readout) {
-        return;
-    }
-    event.swapBigEndianSamples();
-    const wire::ChannelMap map = at.map.empty() ? wire::standardMap(wire::kCalorimeterChannels) : at.map;
-    for (std::uint32_t c = 0; c < map.size(); ++c) {
-        const wire::ChannelIndex* input = map[c].slot != 0 ? event.channel(map[c].slot, map[c].channel) : nullptr;
-        const std::uint32_t waveforms = input != nullptr ? input->waveforms : 0;
-        for (std::uint32_t w = 0; w < (event.type == TriggerType::Muon ? std::min(waveforms, 1U) : waveforms);
-             ++w) {
-            const Cell fill = whole(static_cast<std::uint64_t>(at.fill) + w);
-            for (std::int64_t sample = 0; const std::int16_t counts : event.samples(*input, w)) {
-                row({fill, at.crate, whole(c), sample++, sampleCell(at.scales.of(c), counts)});
-            }
-        }
-    }
-}
-
-void writeRaw(const Place& at, const TakeRow& row) {
-    if (const auto payloads = at.banks.raw()) {
-        writeRawOfCrate(at, *payloads, row);
-    }
-    const StoredIsland present = at.banks.waveforms().value_or(StoredWaveforms{}).present;
-    for (const StoredIsland::Trace& trace : present.traces) {
-        for (std::size_t i = 0; i < present.length; ++i) {
-            row({at.fill, at.crate, whole(trace.channel), whole(i),
-                 sampleCell(at.scales.of(trace.channel), present.sample(trace, i))});
-        }
-    }
-}
-
 void writePulses(const Place& at, const TakeRow& row) {
     if (!at.reconstruction) {
         return;
@@ -158,12 +118,8 @@ void writePositrons(const Place& at, const TakeRow& row) {
     const SampleTimes times(at);
     const std::vector<calo::Pulse>& pulses = at.reconstruction->pulses;
     for (const calo::Positron& positron : at.reconstruction->positrons) {
-        // Where the channels' time axes differ, a positron takes that of the pulse that is nearest in time.
-        const auto distance = [&](const calo::Pulse& pulse) { return std::abs(pulse.time() - positron.time); };
-        const std::size_t channel =
-            times.areAlikeInAllChannels() || pulses.empty() ? 0 : std::ranges::min(pulses, {}, distance).channel;
-        row({at.fill, at.crate, positron.time, times.nsOf(channel, positron.time), positron.mev, positron.x,
-             positron.y, whole(positron.pulses), flag(positron.flags, calo::kPulseSaturated)});
+        row({at.fill, at.crate, positron.time, times.nsOf(positron, pulses), positron.mev, positron.x, positron.y,
+             whole(positron.pulses), flag(positron.flags, calo::kPulseSaturated)});
     }
 }
 
@@ -295,102 +251,7 @@ std::vector<TableForm> makeTables() {
     };
 }
 
-/// A CSV file with a heading for each column.
-class CsvTable {
-public:
-    CsvTable(const std::filesystem::path& path, Existing existing, std::span<const Column> columns)
-        : writer_(path, existing, headingOf(columns)) {}
-
-    void add(std::span<const Cell> cells) {
-        for (const Cell& cell : cells) {
-            std::visit([&](auto value) { writer_.cell(value); }, cell);
-        }
-        writer_.endRow();
-    }
-
-    [[nodiscard]] TakeRow taker() {
-        return [this](std::initializer_list<Cell> cells) { add(cells); };
-    }
-
-    /// Returns the number of rows.
-    std::uint64_t commit() {
-        writer_.commit();
-        return writer_.rows();
-    }
-
-private:
-    static std::string headingOf(std::span<const Column> columns) {
-        std::vector<std::string_view> names;
-        std::ranges::transform(columns, std::back_inserter(names), &Column::name);
-        return fmt::to_string(fmt::join(names, ","));
-    }
-
-    CsvWriter writer_;
-};
-
-std::uint64_t exportChannels(RunReader& run, const std::filesystem::path& path, Existing existing) {
-    const std::optional<RunHeader>& header = run.header();
-    if (!header) {
-        run.file().fail("was not written by beambench, so it does not describe its channels");
-    }
-    CsvTable csv(path, existing, channelColumns());
-    for (const CrateEntry& crate : cratesOf(*header)) {
-        writeChannels(crate, csv.taker());
-    }
-    return csv.commit();
-}
-
-std::uint64_t exportFromTableBanks(RunReader& run, std::string_view name, const std::filesystem::path& path,
-                                   Existing existing) {
-    FoundTables found;
-    std::unique_ptr<CsvTable> csv;  // made at the table's first event, which gives the columns
-    forEachPlace(run, {}, [&](const Place& place) {
-        for (const StoredTable& table : place.banks.tables()) {
-            const bool isNew = found.add(place.banks, table);
-            if (!sameName(table.name, name)) {
-                continue;
-            }
-            if (isNew) {
-                csv = std::make_unique<CsvTable>(path, existing, columnsOf(table));
-            }
-            writeRows(place, table, [&](std::span<const Cell> cells) { csv->add(cells); });
-        }
-    });
-    if (!csv) {
-        std::vector<std::string> names = exportTableNames();
-        std::ranges::copy(found.names(), std::back_inserter(names));
-        throw InputError(describeUnknownName("table", name, names));
-    }
-    return csv->commit();
-}
-
 }  // namespace
-
-std::vector<StoredIsland> presentIslands(const BankReader& banks) {
-    const std::vector<StoredChannel> channels = banks.channels();
-    std::vector<StoredIsland> islands = banks.islands();
-    for (StoredIsland& island : islands) {
-        std::erase_if(island.traces, [&](const StoredIsland::Trace& trace) {
-            return trace.channel < channels.size() && (channels[trace.channel].flags & calo::kAbsent) != 0;
-        });
-    }
-    return islands;
-}
-
-double scaledBin(const Place& at, const StoredHistogram& histogram, std::size_t index) {
-    const auto first = static_cast<double>(index % histogram.binsPerChannel * histogram.decimation);
-    const double samples = std::min<double>(histogram.decimation, histogram.samples - first);
-    const std::size_t channel = index / histogram.binsPerChannel;
-    const SampleScale& scale = at.scales.of(channel);
-    return (static_cast<double>(histogram.bins[index]) * scale.step) +
-           (static_cast<double>(histogram.channelFills[channel]) * samples * scale.zero);
-}
-
-double scaledPedestalSum(const Place& at, const StoredHistogram& histogram, std::size_t channel) {
-    const SampleScale& scale = at.scales.of(channel);
-    return (histogram.pedestalSums[channel] * scale.step) +
-           (static_cast<double>(histogram.channelFills[channel]) * scale.zero);
-}
 
 std::span<const TableForm> exportTables() {
     static const std::vector<TableForm> tables = makeTables();
@@ -403,136 +264,6 @@ std::vector<std::string> exportTableNames() {
                            [](const TableForm& t) { return std::string(t.name); });
     names.emplace_back(kChannelsTable);
     return names;
-}
-
-std::span<const Column> channelColumns() {
-    using enum Column::Type;
-    static constexpr auto kColumns = std::to_array<Column>({{"crate"},
-                                                            {"channel"},
-                                                            {"label", "", Text},
-                                                            {"slot"},
-                                                            {"board_channel"},
-                                                            {"x", "crystals"},
-                                                            {"y", "crystals"},
-                                                            {"step", "", Double},
-                                                            {"zero", "", Double},
-                                                            {"unit", "", Text},
-                                                            {"sample_ns", "ns", Double},
-                                                            {"first_sample_ns", "ns", Double}});
-    return kColumns;
-}
-
-void writeChannels(const CrateEntry& crate, const TakeRow& row) {
-    for (std::size_t c = 0; c < crate.map.size(); ++c) {
-        const wire::Cable& cable = crate.map[c];
-        const ChannelDescription& own = crate.channels.at(c);
-        const std::string unit = own.scaleWithin({}).unitName();
-        row({whole(crate.number), whole(c), own.label, whole(cable.slot), whole(cable.channel), whole(cable.x),
-             whole(cable.y), own.step, own.zero, unit, own.sampleNs.value_or(NAN), own.firstSampleNs});
-    }
-}
-
-std::vector<CrateEntry> cratesOf(const RunHeader& header) {
-    std::vector<CrateEntry> crates;
-    for (const CrateEntry& listed : header.crates) {
-        crates.push_back(header.crate(listed.number));
-    }
-    if (crates.empty()) {
-        const auto number = std::ranges::find(header.settings, "crate.number", &SettingList::value_type::first);
-        crates.push_back(header.crate(
-            number != header.settings.end() ? wire::parseNumber<std::uint32_t>(number->second).value_or(1) : 1));
-    }
-    return crates;
-}
-
-bool FoundTables::add(const BankReader& banks, const StoredTable& table) {
-    if (columns_.size() == kMaxTablesInRun && !columns_.contains(table.name)) {
-        banks.fail(fmt::format("the run has more than the limit of {} tables", kMaxTablesInRun));
-    }
-    const auto [known, isNew] = columns_.try_emplace(table.name, table.columns);
-    if (known->second != table.columns) {
-        banks.fail(fmt::format("the table {} has other columns than in the events before", table.name));
-    }
-    return isNew;
-}
-
-std::vector<std::string> FoundTables::names() const {
-    std::vector<std::string> names;
-    std::ranges::transform(columns_, std::back_inserter(names), [](const auto& table) { return table.first; });
-    return names;
-}
-
-std::vector<Column> columnsOf(const StoredTable& table) {
-    std::vector<Column> columns{{"fill"}, {"crate"}};
-    for (const TableColumn& stored : table.columns) {
-        Column& column = columns.emplace_back(Column{stored.name, stored.unit});
-        if (stored.type == ColumnType::Float) {
-            column.type = Column::Type::Float;
-        } else if (stored.type == ColumnType::Double) {
-            column.type = Column::Type::Double;
-        }
-    }
-    return columns;
-}
-
-void writeRows(const Place& at, const StoredTable& table, const std::function<void(std::span<const Cell>)>& row) {
-    // An event without a CI bank, such as the last of a run, belongs to no fill.
-    std::vector<Cell> cells{at.banks.info().value_or(EventInfo{}).fill, at.crate};
-    const std::size_t inFront = cells.size();
-    cells.resize(inFront + table.columns.size());
-    for (std::size_t r = 0; r < table.rows; ++r) {
-        for (std::size_t c = 0; c < table.columns.size(); ++c) {
-            cells[inFront + c] = std::visit([](auto number) { return Cell(number); }, table.at(r, c));
-        }
-        row(cells);
-    }
-}
-
-void forEachPlace(RunReader& run, const Reconstruct& reconstruct, const std::function<void(const Place&)>& visit) {
-    struct Crate {
-        ChannelScales scales;
-        wire::ChannelMap map;
-    };
-    const std::optional<RunHeader>& header = run.header();
-    std::map<unsigned, Crate> crates;
-    std::int64_t fills = 0;  // for g-2's own files, which do not number them
-    std::int64_t flushes = 0;
-    while (const auto event = run.next()) {
-        bool isFill = false;
-        bool isFlush = false;
-        std::vector<std::int64_t> missing = buildInfoOf(*event).value_or(BuildInfo{}).missing;
-        for (const unsigned number : BankReader::cratesIn(*event)) {
-            if (!crates.contains(number)) {
-                crates.emplace(number,
-                               Crate{{header, number}, header ? header->crate(number).map : wire::ChannelMap()});
-            }
-            const Crate& crate = crates.at(number);
-            const BankReader banks(run.file(), *event, number);
-            visit({banks, banks.info().value_or(EventInfo{.fill = fills}).fill, number, flushes, crate.scales,
-                   crate.map, reconstruct ? reconstruct(banks) : banks.reconstruction(),
-                   std::exchange(missing, {})});
-            isFill = isFill || banks.hasResults();
-            isFlush = isFlush || banks.hasHistogram();
-        }
-        fills += isFill ? 1 : 0;
-        flushes += isFlush ? 1 : 0;
-    }
-}
-
-std::uint64_t exportTable(RunReader& run, std::string_view table, const std::filesystem::path& csv,
-                          Existing existing, const Reconstruct& reconstruct) {
-    if (sameName(table, kChannelsTable)) {
-        return exportChannels(run, csv, existing);
-    }
-    const std::span<const TableForm> forms = exportTables();
-    const auto form = std::ranges::find_if(forms, [&](const TableForm& own) { return sameName(own.name, table); });
-    if (form == forms.end()) {
-        return exportFromTableBanks(run, table, csv, existing);
-    }
-    CsvTable file(csv, existing, form->columns);
-    const TakeRow row = file.taker();
-    forEachPlace(run, reconstruct, [&](const Place& place) { form->write(place, row); });
-    return file.commit();
 }
 
 }  // namespace beambench::db

@@ -14,7 +14,7 @@ namespace {
 using calo::IslandForm;
 
 /// The crate that a bank belongs to, if it is one of g-2's or the bench's main banks. Other experiments use
-/// similar names, so the lesser banks do not count.
+/// similar names, so the other banks, such as CV and CW, are not enough to show a crate.
 std::optional<unsigned> crateOf(const midas::Bank& bank) {
     const std::string_view name = bank.name;
     const auto isIn = [&](std::size_t at, std::string_view letters) {
@@ -141,6 +141,8 @@ std::optional<StoredWaveforms> BankReader::waveforms() const {
         return std::nullopt;
     }
     Cursor in(*this, *bank);
+    in.require(hasType(*bank, midas::Type::I16) || hasType(*bank, midas::Type::U16),
+               "its samples do not have 16 bits");
     const auto [channels, samples, flags, present] = in.next<std::array<std::uint32_t, 4>>();
     in.require(samples > 0 && channels <= calo::kMaxChannels &&
                    std::uint64_t{channels} * samples <= calo::kMaxFillSamples,

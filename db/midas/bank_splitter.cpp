@@ -15,7 +15,6 @@ namespace beambench::db::midas {
 namespace {
 
 constexpr std::string_view kUneven = "an event's banks do not add up";
-constexpr std::uint32_t kByteType = 1;
 
 bool isBankFormat(std::uint32_t flags) {
     return flags == kBanks16 || flags == kBanks32 || flags == kBanks32Aligned;
@@ -40,7 +39,8 @@ bool isCompressed(const Bank& bank) {
     const auto isIn = [&](std::size_t at, char first, char last) {
         return bank.name[at] >= first && bank.name[at] <= last;
     };
-    if (bank.type != kByteType || bank.name.size() != 4 || bank.data.size() < MD5_DIGEST_LENGTH + 2) {
+    if (bank.type != static_cast<std::uint32_t>(Type::U8) || bank.name.size() != 4 ||
+        bank.data.size() < MD5_DIGEST_LENGTH + 2) {
         return false;
     }
     const auto zlibHeader = load<std::uint16_t>(&bank.data[MD5_DIGEST_LENGTH], true);

@@ -98,6 +98,9 @@ Writer::Writer(const std::filesystem::path& path, Compression compression)
 Writer::~Writer() = default;
 
 void Writer::write(EventHeader header, std::span<const std::byte> body) {
+    if (body.size() > UINT32_MAX) {
+        throw DeviceError(file_.path().string() + ": an event is larger than the 4 GiB that MIDAS allows");
+    }
     const std::uint64_t before = file_.size();
     header.size = static_cast<std::uint32_t>(body.size());
     try {

@@ -17,6 +17,8 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 constexpr int kMaxDepth = 32;
+/// Every channel gets a copy of the common unit, so a long one would take far more memory than the file has bytes.
+constexpr std::size_t kMaxUnitBytes = 1024;
 
 std::string print(const Json& json) {
     return json.dump(-1, ' ', false, Json::error_handler_t::replace);
@@ -223,6 +225,9 @@ StoredHeader unpack(const Json& ours) {
         if (!(header.scale.step > 0) || header.scale.bits < 1 || header.scale.bits > 16) {
             throw InputError("the samples' scale is out of range");
         }
+        if (header.scale.unit.size() > kMaxUnitBytes) {
+            throw InputError(fmt::format("the samples' unit is longer than the limit of {} bytes", kMaxUnitBytes));
+        }
     }
     header.map = unpackMap(ours.at("channels"));
     if (header.map.size() > calo::kMaxChannels || header.map.size() * header.samples > calo::kMaxFillSamples) {
@@ -249,7 +254,7 @@ StoredHeader unpack(const Json& ours) {
                                  unpackDescriptions(crate, header)});
         if (header.crates.back().constants.channels.size() != header.map.size() ||
             header.crates.back().map.size() != header.map.size()) {
-            throw InputError("a crate's calibrations are for another number of channels");
+            throw InputError("a crate's map or calibrations are for another number of channels");
         }
     }
     if (ours.contains("end")) {
@@ -347,7 +352,6 @@ std::optional<StoredHeader> parseRunHeader(std::string_view text, std::string_vi
         } catch (const InputError& error) {
             throw fail(fmt::format("are damaged: {}", error.what()));
         }
-
     } catch (const Json::exception& error) {
         throw fail(fmt::format("are damaged: {}", error.what()));
     }

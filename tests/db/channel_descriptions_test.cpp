@@ -129,6 +129,27 @@ TEST_F(ChannelDescriptions, GiveEachPulseOnItsChannelsTimeAxis) {
                 ElementsAre(testing::_, "0,1,0,10,20,4,0,,0,0", "0,1,1,10,140,2,-10,,0,0"));
 }
 
+TEST_F(ChannelDescriptions, GiveAPositronTheTimeOfItsPulseInALaterRecord) {
+    PlainRun run(scratch(), describedHeader());
+    db::EventContent content = run.nextFill();
+    const std::vector<calo::Pulse> pulses{{.channel = 0, .peakSample = 30, .height = 8},
+                                          {.channel = 1, .peakSample = 10, .height = 8}};
+    calo::Result result = *content.result;
+    result.pulses = pulses;
+    content.result = &result;
+    // Channel 1 starts 100 ns later than channel 0, which is 50 of the run's samples.
+    calo::Clusterer clusterer({{1, 1}, {2, 1, 1, -50}, {3, 1}}, 2);
+    content.positrons = clusterer.cluster(pulses);
+    run.write(content);
+    EXPECT_THAT(table(run.close(), "positrons"),
+                ElementsAre(testing::_, testing::StartsWith("0,1,30,60,"), testing::StartsWith("0,1,60,140,")));
+}
+
+TEST_F(ChannelDescriptions, ACommonUnitThatIsTooLongIsRefused) {
+    expectRefusal(midasEvent(0x8000, dumpOf(plainHeader({.unit = std::string(1025, 'V')}))),
+                  "limit of 1024 bytes");
+}
+
 TEST_F(ChannelDescriptions, AreUsedByTheHdf5Export) {
     db::RunReader run(writePlainRun(scratch(), describedHeader()));
     const auto out = scratch() / "run.h5";
@@ -176,6 +197,12 @@ TEST_F(ChannelDescriptions, AMapThatGivesALabelTwiceIsRefused) {
     const auto map = scratch().write("map.csv", "channel,x,y,label\n0,1,1,veto\n1,2,1,Veto\n");
     EXPECT_THAT([&] { std::ignore = db::readChannelMap(map); },
                 ThrowsMessage<InputError>(HasSubstr("map.csv:3: the label Veto is listed twice")));
+}
+
+TEST_F(ChannelDescriptions, AMapWithoutSlotsIsRefusedForAnEmulatedCrate) {
+    const auto map = scratch().write("map.csv", "channel,x,y\n0,1,1\n");
+    EXPECT_THAT([&] { const bench::CrateAtHand crate(smallSettings({"crate.channel_map=" + map.string()})); },
+                ThrowsMessage<InputError>(HasSubstr("needs the column slot")));
 }
 
 TEST_F(ChannelDescriptions, AMapWithoutSlotsIsRefusedForACratesEvents) {

@@ -1,5 +1,7 @@
 // Any experiment's MIDAS files, and g-2's banks.
 
+#include <sys/mman.h>
+
 #include "db/io/bytes.hpp"
 #include "support/inspection.hpp"
 
@@ -115,6 +117,10 @@ TEST_F(Midas, ReadingGoesOnAfterWhatIsNoEvent) {
         }
         EXPECT_EQ(inspected<db::MidasContent>(first + damage + midasEvent(0x8001, "{}")).malformedEvents, 1);
     }
+}
+
+TEST_F(Midas, ZerosAtTheEndAreTheCut) {
+    const std::string first = midasEvent(0x8000, "{}") + bankEvent(0x11, qSumBank());
     // What a file system leaves after a crash.
     const db::Inspection crashed = inspect(first + std::string(100000, '\0'));
     EXPECT_EQ(std::get<db::MidasContent>(crashed.content).events, 1);
@@ -177,6 +183,9 @@ TEST_F(Midas, TakesEveryFormOfSettingsDump) {
         EXPECT_EQ(content.events, 1);
         EXPECT_EQ(table(scratch() / "file", "qsum").size(), 3);
     }
+}
+
+TEST_F(Midas, AFileWithoutASettingsDumpHasNoRunNumber) {
     EXPECT_EQ(inspected<db::MidasContent>(bankEvent(0x11, qSumBank())).run, std::nullopt);
 }
 
@@ -240,6 +249,16 @@ TEST_F(Midas, ACompressedFileIsWrittenPast2Gb) {
     const db::Inspection found = db::inspect(writer.path());
     EXPECT_EQ(std::get<db::MidasContent>(found.content).banks, kEvents);
     EXPECT_EQ(found.cut, "");
+}
+
+TEST_F(Midas, AnEventOf4GibIsNotWritten) {
+    constexpr std::size_t kBytes = std::size_t{1} << 32;
+    void* body = mmap(nullptr, kBytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);  // This takes no memory.
+    ASSERT_NE(body, MAP_FAILED);
+    db::midas::Writer writer(scratch() / "big.mid", db::midas::Compression::None);
+    const std::span bytes(static_cast<const std::byte*>(body), kBytes);
+    EXPECT_THAT([&] { writer.write({.id = 1}, bytes); }, testing::ThrowsMessage<DeviceError>(HasSubstr("4 GiB")));
+    munmap(body, kBytes);
 }
 
 TEST_F(Midas, AnEventThatClaimsMoreThanTheFileHoldsIsTheCut) {

@@ -2,6 +2,7 @@
 
 #include "bench/readout/source.hpp"
 #include "db/export/hdf5_export.hpp"
+#include "db/io/bytes.hpp"
 #include "hdf5_reading.hpp"
 #include "plain_run.hpp"
 #include "support/inspection.hpp"
@@ -12,6 +13,7 @@ namespace {
 using testing::AllOf;
 using testing::ElementsAre;
 using testing::HasSubstr;
+using testing::ThrowsMessage;
 
 class RawWaveforms : public InspectionTest {
 protected:
@@ -24,6 +26,19 @@ protected:
         bench::RunRequest start = request(std::nullopt);
         start.replay = file;
         return attempt(start).error;
+    }
+
+    /// A file as another program would write it, with the raw bank of each of a run's events and nothing else.
+    std::filesystem::path rawBanksAlone(const std::filesystem::path& run, const std::string& bankName) {
+        std::string file;
+        db::RunReader reader(run);
+        while (const auto event = reader.next()) {
+            if (const auto bank = std::ranges::find(event->banks, bankName, &db::midas::Bank::name);
+                bank != event->banks.end()) {
+                file += midasEvent(1, banksBody(0x11, bank32(bankName, 5, std::string(db::textOf(bank->data)))));
+            }
+        }
+        return scratch().write("theirs.mid", file);
     }
 
     /// Only the first of its two fills has raw data.
@@ -62,6 +77,40 @@ TEST_F(RawWaveforms, OfACrateAreExportedAsTheSameTable) {
     const std::string ofIsland = table(file, "samples").at(1);
     ASSERT_THAT(ofIsland, testing::StartsWith("0,1,0,"));
     EXPECT_EQ(std::ranges::count(rows, "0,1," + ofIsland.substr(6)), 1);
+}
+
+TEST_F(RawWaveforms, OfAnotherProgramAreNumberedEvenWithoutResults) {
+    const auto run =
+        take(request(2, {"crate.channels=1", "crate.samples=200", "record.raw_prescale=1"})).files.at(0);
+    EXPECT_THAT(table(rawBanksAlone(run, "CR01"), "raw").back(), testing::StartsWith("1,1,"));
+}
+
+TEST_F(RawWaveforms, OfAnotherProgramKeepTheInputsThatG2DoesNotUse) {
+    const auto map = scratch().write("map.csv", "slot,channel,x,y\n12,4,1,1\n");
+    const auto run =
+        take(request(1, {"crate.channel_map=" + map.string(), "crate.samples=200", "record.raw_prescale=1"}))
+            .files.at(0);
+    EXPECT_THAT(table(rawBanksAlone(run, "CR01"), "raw").back(), testing::StartsWith("0,1,59,199,"));
+}
+
+TEST_F(RawWaveforms, OfAnotherProgramsFrontPanelReadoutAreRefused) {
+    const auto run = take(request(2, {"crate.channels=1", "trigger.source=front_panel"})).files.at(0);
+    const auto file = rawBanksAlone(run, "AR01");
+    EXPECT_THAT([&] { table(file, "raw"); }, ThrowsMessage<InputError>(HasSubstr("front-panel readout")));
+}
+
+TEST_F(RawWaveforms, OfMoreChannelsThanTheHeaderListsAreNotExported) {
+    db::RunHeader header = plainHeader();
+    header.map.pop_back();
+    const auto file = writePlainRun(scratch(), header);
+    EXPECT_THAT([&] { table(file, "raw"); }, ThrowsMessage<InputError>(HasSubstr("header lists 2")));
+}
+
+TEST_F(RawWaveforms, OfAnotherTypeAreReportedByInspect) {
+    const std::string banks = bank32("CI01", 17, raw(db::EventInfo{})) +
+                              bank32("CV01", 9, raw(std::array<U32, 5>{1, 2, 0, 1, 0}) + raw(1.5F));
+    EXPECT_THAT(inspected<db::MidasContent>(midasEvent(1, banksBody(0x11, banks))).firstFault,
+                HasSubstr("bank CV01: its samples do not have 16 bits"));
 }
 
 TEST_F(RawWaveforms, AreCountedByInspect) {

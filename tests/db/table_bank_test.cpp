@@ -152,6 +152,22 @@ TEST_F(TableBank, ARunWithTooManyTablesIsRefused) {
     EXPECT_THAT([&] { table(file, "hits0"); }, ThrowsMessage<InputError>(HasSubstr("limit of 256 tables")));
 }
 
+TEST_F(TableBank, TooManyColumnsForHdf5AreRefused) {
+    std::vector<db::TableColumn> many;
+    while (many.size() < db::kMaxTableColumns) {
+        many.push_back({fmt::format("c{}", many.size()), ColumnType::UInt8});
+    }
+    const std::vector<db::ColumnValues> noRows(many.size());
+    for (int i = 0; i < 17; ++i) {
+        const db::TableLayout wide(fmt::format("wide{}", i), many, 0);
+        const std::array tables{db::TableRows{&wide, noRows}};
+        run.write({.tables = tables});
+    }
+    db::RunReader reader(run.close());
+    EXPECT_THAT([&] { db::exportHdf5(reader, scratch() / "run.h5", db::Existing::Keep); },
+                ThrowsMessage<InputError>(HasSubstr("1024 columns")));
+}
+
 TEST_F(TableBank, DamageIsReportedByInspectWithItsPlace) {
     const std::string bank = bankOf(hits);
     const auto content = inspected<db::MidasContent>(
@@ -179,8 +195,11 @@ TEST_F(TableBank, ValuesThatDoNotMatchTheLayoutAreRefused) {
     }
 }
 
-TEST_F(TableBank, AnEventCannotHaveATableTwice) {
+TEST_F(TableBank, AnEventWithATableTwiceIsNotWritten) {
     EXPECT_THROW(std::ignore = bankOf(std::array{hits[0], hits[0]}), std::invalid_argument);
+}
+
+TEST_F(TableBank, ABankThatHasATableTwiceIsRefused) {
     const std::string bank = bankOf(hits);
     EXPECT_THAT([&] { parse(bank + bank.substr(4)); },
                 ThrowsMessage<InputError>(HasSubstr("two tables named hits")));

@@ -1,0 +1,79 @@
+// Goes through a run's events crate by crate, and reads what the CSV and HDF5 exports both need of them.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "db/export/tables.hpp"
+#include "db/midas/built_event.hpp"
+
+namespace beambench::db {
+namespace {
+
+/// Whether a crate's banks are those of a muon fill. Another program may have stored only its raw data.
+bool holdsFill(const midas::Event& event, const BankReader& banks) {
+    return banks.hasResults() ||
+           std::ranges::count(event.banks, fmt::format("CR{:02}", banks.crate()), &midas::Bank::name) != 0;
+}
+
+}  // namespace
+
+std::vector<StoredIsland> presentIslands(const BankReader& banks) {
+    const std::vector<StoredChannel> channels = banks.channels();
+    std::vector<StoredIsland> islands = banks.islands();
+    for (StoredIsland& island : islands) {
+        std::erase_if(island.traces, [&](const StoredIsland::Trace& trace) {
+            return trace.channel < channels.size() && (channels[trace.channel].flags & calo::kAbsent) != 0;
+        });
+    }
+    return islands;
+}
+
+double scaledBin(const Place& at, const StoredHistogram& histogram, std::size_t index) {
+    const auto first = static_cast<double>(index % histogram.binsPerChannel * histogram.decimation);
+    const double samples = std::min<double>(histogram.decimation, histogram.samples - first);
+    const std::size_t channel = index / histogram.binsPerChannel;
+    const SampleScale& scale = at.scales.of(channel);
+    return (static_cast<double>(histogram.bins[index]) * scale.step) +
+           (static_cast<double>(histogram.channelFills[channel]) * samples * scale.zero);
+}
+
+double scaledPedestalSum(const Place& at, const StoredHistogram& histogram, std::size_t channel) {
+    const SampleScale& scale = at.scales.of(channel);
+    return (histogram.pedestalSums[channel] * scale.step) +
+           (static_cast<double>(histogram.channelFills[channel]) * scale.zero);
+}
+
+void forEachPlace(RunReader& run, const Reconstruct& reconstruct, const std::function<void(const Place&)>& visit) {
+    struct Crate {
+        ChannelScales scales;
+        wire::ChannelMap map;
+    };
+    const std::optional<RunHeader>& header = run.header();
+    std::map<unsigned, Crate> crates;
+    std::int64_t fills = 0;  // for g-2's own files, which do not number them
+    std::int64_t flushes = 0;
+    while (const auto event = run.next()) {
+        bool isFill = false;
+        bool isFlush = false;
+        std::vector<std::int64_t> missing = buildInfoOf(*event).value_or(BuildInfo{}).missing;
+        for (const unsigned number : BankReader::cratesIn(*event)) {
+            if (!crates.contains(number)) {
+                crates.emplace(number,
+                               Crate{{header, number}, header ? header->crate(number).map : wire::ChannelMap()});
+            }
+            const Crate& crate = crates.at(number);
+            const BankReader banks(run.file(), *event, number);
+            visit({banks, banks.info().value_or(EventInfo{.fill = fills}).fill, number, flushes, crate.scales,
+                   crate.map, reconstruct ? reconstruct(banks) : banks.reconstruction(),
+                   std::exchange(missing, {})});
+            isFill = isFill || holdsFill(*event, banks);
+            isFlush = isFlush || banks.hasHistogram();
+        }
+        fills += isFill ? 1 : 0;
+        flushes += isFlush ? 1 : 0;
+    }
+}
+
+}  // namespace beambench::db
