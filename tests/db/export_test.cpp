@@ -106,6 +106,11 @@ TEST(TemplateFile, G2sRowsBecomeOneCurve) {
     for (const double time : {-3.21, -0.5, 2.77, 11.0}) {
         EXPECT_NEAR(curve.at(time), testShape(time), 1e-3);
     }
+}
+
+TEST(TemplateFile, OfTheWrongSizeIsRefused) {
+    const Scratch scratch;
+    const std::string bytes = g2TemplateFile();
     EXPECT_THAT([&] { std::ignore = db::readTemplateFile(scratch.write("short.bin", bytes.substr(4))); },
                 ThrowsMessage<InputError>(HasSubstr("short.bin: has 8332 bytes")));
 }
@@ -134,6 +139,9 @@ TEST(UsersText, StaysTextInHtml) {
     page.write(scratch / "t.html", db::Existing::Keep);
     EXPECT_THAT(contentOf(scratch / "t.html"),
                 testing::Not(testing::AnyOf(HasSubstr("<script"), HasSubstr("nan"))));
+}
+
+TEST(UsersText, LosesWhatXmlCannotHold) {
     EXPECT_EQ(db::escapeMarkup("µ&\x01\xC3"), "µ&#38;??");
 }
 

@@ -21,7 +21,7 @@ using testing::ThrowsMessage;
 
 class Tables : public RunTest {
 protected:
-    /// Also with the columns the other way round, and as NumPy saves it.
+    /// Reads the table in each way of saving it: also with its columns in reverse order, and as NumPy saves it.
     void expectAlways(const std::string& clean, const Waveform& expected,
                       const std::function<Waveform(const std::filesystem::path&)>& read) {
         std::vector<std::string> texts = variationsOf(clean);
@@ -136,6 +136,9 @@ TEST_F(Tables, SettingsReadTheSameHoweverTheyWereSaved) {
         EXPECT_EQ(settings.calib.tag, "Keep = Case");
         EXPECT_EQ(settings.crate.samples, 800);
     }
+}
+
+TEST_F(Tables, AProceduresKeysMayBeInAnyCase) {
     const auto file = scratch().write("p.toml", "[[Step]]\r\nName = \"Quiet\"\r\nMEASURE = \"baseline\"\r\n");
     EXPECT_EQ(bench::loadProcedure(file, {}).steps.at(0).name, "Quiet");
 }

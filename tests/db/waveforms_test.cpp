@@ -17,7 +17,7 @@ using testing::Pointwise;
 
 class Waveforms : public InspectionTest {
 protected:
-    /// As the engine gets them, turned back into the file's numbers.
+    /// The file's waveforms as the engine gets them, turned back into the file's numbers.
     std::vector<Waveform> waveformsOf(const std::string& bytes, U32 recordSamples = 0) {
         db::FillReader reader({{scratch().write("file", bytes), recordSamples}, UINT64_MAX, 2});
         std::vector<Waveform> all;
@@ -51,7 +51,7 @@ protected:
         }
     }
 
-    /// `ends` are those of its records.
+    /// `ends` are the offsets at which the file's records end.
     void expectWholeRecordsBeforeAnyCut(const std::string& bytes, const std::vector<std::size_t>& ends) {
         for (std::size_t size = ends.front(); size <= bytes.size(); size += 1 + (bytes.size() / 400)) {
             const db::Inspection found = inspect(bytes.substr(0, size));
@@ -63,20 +63,37 @@ protected:
         }
     }
 
+    /// A row for each sample of `volts`. The fields are its number, its time in s and in ns, and its value in V
+    /// and in mV.
+    [[nodiscard]] std::string rows(const char* format) const {
+        std::string text;
+        for (std::size_t i = 0; i < volts.size(); ++i) {
+            const double ns = (0.4 * static_cast<double>(i)) - 2;
+            text += fmt::format(fmt::runtime(format), i, 1e-9 * ns, ns, volts[i], 1e3 * volts[i]);
+        }
+        return text;
+    }
+
     const Waveform low = pulseOn(900, 70, 9, 1, 20);
     const Waveform full = pulseOn(65534, -65534, 19, 1, 20);
     const Waveform volts = pulseOn(-0.004, 0.372, 5, 0.002, 20);
 };
 
-TEST_F(Waveforms, WaveDumpInEachOfItsForms) {
+TEST_F(Waveforms, WaveDumpIsReadInEachCompression) {
     const std::string binary = waveDumpRecord(low) + waveDumpRecord(full, 1);
     for (const std::string& bytes : {binary, asGzip(binary), asBzip2(binary), asLz4(binary)}) {
         expectRead(bytes, FileFormat::WaveDump, {low, full});
     }
+}
+
+TEST_F(Waveforms, WaveDumpTextIsReadHoweverItWasSaved) {
     const std::string text = waveDumpText(low) + waveDumpText(full, 1);
     for (const std::string& saved : variationsOf(text)) {
         expectRead(saved, FileFormat::WaveDump, {low, full});
     }
+}
+
+TEST_F(Waveforms, WaveDumpWithoutHeadersFollowsTheRecordLength) {
     Waveform both = low;
     both.insert(both.end(), low.begin(), low.end());
     for (const std::string& bare : {rawAs<U16>(both), fmt::format("{}\r\n", fmt::join(both, "\r\n"))}) {
@@ -84,11 +101,17 @@ TEST_F(Waveforms, WaveDumpInEachOfItsForms) {
 
         EXPECT_THAT(inspect(bare, 30).cut, HasSubstr("record 1"));
     }
+}
+
+TEST_F(Waveforms, WaveDumpOfAnX742HasFloats) {
     const Waveform corrected = pulseOn(2047.25, -900.5, 99, 1.125, 136);
     expectRead(raw(std::array<U32, 8>{32 + (4 * 136), 0, 0, 8, 0, 9, 0x7FFF, 562}) + rawAs<float>(corrected),
                FileFormat::WaveDump, {corrected});
     expectRead(rawAs<float>(corrected), FileFormat::WaveDump, {corrected}, std::nullopt, 136);
-    expectWholeRecordsBeforeAnyCut(binary, {64, 128});
+}
+
+TEST_F(Waveforms, WaveDumpGivesTheRecordsBeforeAnyCut) {
+    expectWholeRecordsBeforeAnyCut(waveDumpRecord(low) + waveDumpRecord(full, 1), {64, 128});
 }
 
 /// Noise and a falling pulse.
@@ -136,13 +159,17 @@ TEST_F(Waveforms, WaveDumpsSamplesOfEightBitsAreToldFromWiderOnes) {
     expectRefusal(rawAs<std::uint8_t>(digitized(200, 1, 40, 4)), "give calo.record_samples");
 }
 
-TEST_F(Waveforms, WaveDumpTextThatIsCutOrDamaged) {
+TEST_F(Waveforms, WaveDumpTextGivesTheRecordsBeforeAnyCut) {
     const std::string first = waveDumpText(low);
     for (std::size_t more = 1; more < first.size() - 4; ++more) {
         const db::Inspection found = inspect(first + first.substr(0, more));
         ASSERT_EQ(std::get<db::WaveformContent>(found.content).fills, 1);
         ASSERT_EQ(found.cut, "at line 28, record 1 is cut short");
     }
+}
+
+TEST_F(Waveforms, WaveDumpTextThatIsDamagedIsRefused) {
+    const std::string first = waveDumpText(low);
     expectRefusal(replaced(first, "970\n", "") + first, "file:1: record 0 claims 20 samples, and has 19");
     expectRefusal(replaced(first, "970", "97O"), "file:17: a sample is '97O'");
 }
@@ -153,7 +180,15 @@ TEST_F(Waveforms, WaveDump2WithOneChannelOrSeveral) {
     expectRead(record + record, FileFormat::WaveDump2, {volts, other, volts, other}, 8);
     expectRead(waveDump2Record({volts}, false), FileFormat::WaveDump2, {volts}, 8);
     expectRead(waveDump2Record({{0, 1}}, false), FileFormat::WaveDump2, {{0, 1}}, 8);
+}
+
+TEST_F(Waveforms, WaveDump2GivesTheRecordsBeforeAnyCut) {
+    const std::string record = waveDump2Record({volts, volts});
     expectWholeRecordsBeforeAnyCut(record + record, {188, 376});
+}
+
+TEST_F(Waveforms, WaveDump2ThatChangesItsChannelsIsRefused) {
+    const std::string record = waveDump2Record({volts, volts});
     expectRefusal(record + waveDump2Record({volts}), "at byte 188, record 1 claims 1 x 20 samples");
 }
 
@@ -170,12 +205,20 @@ TEST_F(Waveforms, WaveDump2AsText) {
         expectRead(saved, FileFormat::WaveDump2, {volts, other, volts, other}, 8);
     }
     EXPECT_EQ(inspected<db::WaveformContent>(two).channels.rbegin()->first, 6);
+}
 
+TEST_F(Waveforms, WaveDump2TextGivesTheRecordsBeforeAnyCut) {
+    const std::string record = waveDump2Text(volts, pulseOn(0.5, -3, 7, 0.002, 20));
     for (std::size_t more = 1; more < record.size() - 7; ++more) {
         const db::Inspection found = inspect(record + record.substr(0, more));
         ASSERT_EQ(std::get<db::WaveformContent>(found.content).fills, 1) << more;
         ASSERT_THAT(found.cut, HasSubstr("is cut short")) << more;
     }
+}
+
+TEST_F(Waveforms, WaveDump2TextThatIsDamagedIsRefused) {
+    const std::string record = waveDump2Text(volts, pulseOn(0.5, -3, 7, 0.002, 20));
+    const std::string two = record + record;
     expectRefusal(replaced(two, "s: 20", "s: 4000000000"),
                   "file:1: record 0 claims 4000000000 samples, and has 20");
     expectRefusal(replaced(two, "\n5\t0.3680\t0.5020", ""), "file:11: this is sample 6, where 5 should be");
@@ -237,23 +280,19 @@ TEST_F(Waveforms, Drs4InEachOfItsForms) {
     }
 }
 
-TEST_F(Waveforms, Drs4ThatIsCutOrDamaged) {
+TEST_F(Waveforms, Drs4GivesTheRecordsBeforeAnyCut) {
     const Waveform samples = pulseOn(32768, -32768, 500, 32767, 1024);
     const std::string two = drs4File(samples, 2);
     expectWholeRecordsBeforeAnyCut(two, {drs4File(samples, 1).size(), two.size()});
+}
+
+TEST_F(Waveforms, Drs4ThatIsDamagedIsRefused) {
+    const std::string two = drs4File(pulseOn(32768, -32768, 500, 32767, 1024), 2);
     expectRefusal(two.substr(0, 5000), "ends in its header");
     expectRefusal(two + std::string(30, 'x'), "record 2 is damaged: EHDR is missing");
 }
 
 TEST_F(Waveforms, EachMakersOscilloscopeTable) {
-    const auto rows = [&](const char* format) {
-        std::string text;
-        for (std::size_t i = 0; i < volts.size(); ++i) {
-            const double ns = (0.4 * static_cast<double>(i)) - 2;
-            text += fmt::format(fmt::runtime(format), i, 1e-9 * ns, ns, volts[i], 1e3 * volts[i]);
-        }
-        return text;
-    };
     const std::string plain = rows("{1:.5e},{3:.4f}\n");
     std::string tektronix = rows(",,,{1:.5e},{3:.4f},\n");
     for (const char* note : {"Record Length,20,Points", "Sample Interval,4e-10,s", "Trigger Point,5,",
@@ -281,14 +320,25 @@ TEST_F(Waveforms, EachMakersOscilloscopeTable) {
     }
     expectRead("ch1,time_ns\n" + rows("{3:.4f},{2:.2f}\n"), FileFormat::ScopeTable, {volts}, 0.4);
 
+    expectRead("Time,Note,CH1\n" + rows("{1:.5e},fine,{3:.4f}\n"), FileFormat::ScopeTable, {volts}, 0.4);
+}
+
+TEST_F(Waveforms, AnOscilloscopesHalfWrittenRowIsTheCut) {
+    const std::string plain = rows("{1:.5e},{3:.4f}\n");
     EXPECT_EQ(inspect(plain + "6.0000").cut, "at line 21, a row is cut short");
+}
+
+TEST_F(Waveforms, AnOscilloscopesTableThatIsDamagedIsRefused) {
+    const std::string plain = rows("{1:.5e},{3:.4f}\n");
     expectRefusal(replaced(plain, "1.20000e-09,-0.0040\n1.6", "1.6"), "samples must be evenly spaced");
     expectRefusal(replaced(plain, "0.3680", "n/a"), "file:6: cell 2 is 'n/a'");
-    expectRead("Time,Note,CH1\n" + rows("{1:.5e},fine,{3:.4f}\n"), FileFormat::ScopeTable, {volts}, 0.4);
     expectRefusal("Time,CH1\n-2.4e-9,n/a\n" + plain, "file:2: cell 2 is 'n/a'");
     expectRefusal("Time,CH1\nn/a,0.5\n" + plain, "file:2: cell 1 is 'n/a'");
     expectRefusal("Time,CH1,CH2\n" + replaced(rows("{1:.5e},{3:.4f},1\n"), ",-0.0040", ",(0.0040)"),
                   "file:2: cell 2 is '(0.0040)'");
+}
+
+TEST_F(Waveforms, ATableOfSomethingElseIsRefused) {
     expectRefusal("x,y,z\n1,2,3\n0,5,1\n4,4,4\n", "Other tables go to");
 }
 
@@ -324,6 +374,9 @@ TEST_F(Waveforms, NpyInEachOfItsForms) {
     check(0.0L, "f16", reals);
     expectRead(npyFile("<f2", "(2,)", raw(U16{0x3C00}) + raw(U16{0xC100})), FileFormat::Npy, {{1, -2.5}});
     expectRead(npyFile("|b1", "(2,)", rawAs<bool>({1, 0})), FileFormat::Npy, {{1, 0}});
+}
+
+TEST_F(Waveforms, NpyGivesTheFillsBeforeACut) {
     EXPECT_EQ(inspect(npyFile("|i1", "(3, 1, 2)", "12345")).cut, "at byte 78, after 2 of 3 fills");
 }
 

@@ -113,9 +113,13 @@ private:
             Request& own = requests_.emplace_back(Request{resolve(argument, 0, sizeof(usbdevfs_urb))});
             own.buffer = resolve(own.urb.get(), offsetof(usbdevfs_urb, buffer),
                                  static_cast<std::size_t>(own.header().buffer_length));
-            own.header().type == USBDEVFS_URB_TYPE_CONTROL
-                ? control(own, b)
-                : (own.header().endpoint == 1 ? take(own, b) : give(own, b));
+            if (own.header().type == USBDEVFS_URB_TYPE_CONTROL) {
+                control(own, b);
+            } else if (own.header().endpoint == 1) {
+                take(own, b);
+            } else {
+                give(own, b);
+            }
         } else if (request == USBDEVFS_DISCARDURB && !requests_.empty()) {
             requests_.front().finish(-ENOENT, 0);
         } else if (request == USBDEVFS_REAPURBNDELAY) {
@@ -184,7 +188,7 @@ private:
     }
 
     bench::Guarded<Behaviour> behaviour_;
-    // These are under its lock too.
+    // The lock of `behaviour_` guards these too.
     emulator::SupplyModel model_{{}, 65};
     std::list<Request> requests_;
     std::string reply_;

@@ -115,6 +115,9 @@ TEST_P(Vck190Driver, SendsAgainWhatIsLostOrDamagedInAnyWord) {
     EXPECT_THAT(expectRightResults(open(faults), 100),
                 HasSubstr("of 100 packets, 4 got no reply and 27 a damaged one"));
     EXPECT_EQ(launches(), 2);
+}
+
+TEST_P(Vck190Driver, SendsAgainUntilAResultComes) {
     EXPECT_THAT(expectRightResults(open({"lose_result@0", "lose_result@1"}), 1), HasSubstr("sent again"));
     EXPECT_EQ(launches(), 3);
 }
@@ -199,12 +202,22 @@ TEST(Vck190LinkProperty, TheServerSurvivesDamagedRequests) {
     EXPECT_EQ(expectRightResults(*connectDevice("127.0.0.1", portOf(server), 60s), 2), "");
 }
 
-TEST(PacketIdsProperty, AreReadAsTheCompilerWritesThemOrRefused) {
+constexpr const char* kTwoPacketIds = "#define points0_0 3\n#define results0_0 0\n#define points0_1 31\n";
+
+TEST(PacketIds, AreReadAsTheCompilerWritesThem) {
     const Scratch scratch;
-    const std::string valid = "#define points0_0 3\n#define results0_0 0\n#define points0_1 31\n";
-    EXPECT_EQ(readPacketIds(scratch.write("ids.h", valid), 1, 2)[0], 3 + (31 << 5));
-    EXPECT_THAT([&] { std::ignore = readPacketIds(scratch / "ids.h"); },
+    EXPECT_EQ(readPacketIds(scratch.write("ids.h", kTwoPacketIds), 1, 2)[0], 3 + (31 << 5));
+}
+
+TEST(PacketIds, AMissingOneIsNamed) {
+    const Scratch scratch;
+    EXPECT_THAT([&] { std::ignore = readPacketIds(scratch.write("ids.h", kTwoPacketIds)); },
                 ThrowsMessage<InputError>(HasSubstr("points0_2")));
+}
+
+TEST(PacketIdsProperty, AnyDamageGivesDistinctIdsOrARefusal) {
+    const Scratch scratch;
+    const std::string valid = kTwoPacketIds;
     EXPECT_TRUE(rc::check([&] {
         const auto file = scratch.write("ids.h", mutated(valid));
         try {

@@ -128,6 +128,9 @@ TEST_F(XrtNoop, ALaunchWithoutHardwareGivesNoReplies) {
 
 TEST_F(XrtNoop, RefusesAnotherDesign) {
     EXPECT_THAT([&] { open(mockXclbin(kGroups - 1)); }, ThrowsMessage<DeviceError>(HasSubstr("pointsIn_9")));
+}
+
+TEST_F(XrtNoop, RefusesAFileThatIsNoDesign) {
     EXPECT_THAT([&] { open("text"); }, ThrowsMessage<InputError>(HasSubstr("no xclbin")));
 }
 

@@ -41,6 +41,11 @@ TEST_F(BareSampleFiles, InTheUpperHalfOfTheRangeNeedTheirType) {
     const std::string path = file(rawAs<std::int16_t>(samples));
     EXPECT_THAT(refusalOf("inspect", path, {"calo.record_samples=600"}),
                 testing::HasSubstr("calo.sample_type, int16 or uint16"));
+}
+
+TEST_F(BareSampleFiles, AreReadAsTheTypeThatIsGiven) {
+    const Waveform samples = noisyPulse(-1700, 2, 300, 1);
+    const std::string path = file(rawAs<std::int16_t>(samples));
     EXPECT_EQ(samplesIn({path, 600, "I16"}), samples);
     EXPECT_EQ(reportOf("process", path, {"calo.record_samples=600", "calo.sample_type=int16"}).at("islands"), 1);
 }
