@@ -73,13 +73,6 @@ void requireAllowedBias(const Settings::Supply& limits, double volts) {
     }
 }
 
-void requireGivenBias(const Settings::Supply& limits) {
-    if (!limits.hasVolts()) {
-        throw InputError(
-            "the sensors' bias voltage has not been given: set supply.volts to the value in their data sheet");
-    }
-}
-
 Bias::Bias(const Instruments& devices, Settings::Supply limits, Entry entry)
     : supply_(*devices.supply()),
       limits_(std::move(limits)),

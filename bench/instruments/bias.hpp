@@ -18,8 +18,6 @@ public:
 
 /// Throws InputError for a voltage beyond the settings' limit.
 void requireAllowedBias(const Settings::Supply& limits, double volts);
-/// Throws InputError if supply.volts has not been set. Only emulated sensors can do without it.
-void requireGivenBias(const Settings::Supply& limits);
 
 /// The only way in which the bench changes the bias: in steps, and within the limits. It needs nothing but the
 /// supply. While a Bias exists, it is the supply's only owner, and no signal ends the program.

@@ -31,7 +31,7 @@ std::optional<double> BiasRecord::held() const {
 }
 
 void BiasRecord::remember(const Settings::Supply& limits, std::optional<double> heldVolts) const {
-    const bool emulated = Instruments::isEmulated(*instruments_.supply());
+    const bool emulated = describeInstrument(*instruments_.supply()).emulated;
     db::Database database(database_, kRecordPatience);
     const std::vector<db::SupplyLeftOn> earlier = entriesIn(database);
     database.connection().transact([&] {

@@ -11,8 +11,8 @@ namespace beambench::bench {
 
 struct BiasOffOutcome {
     Report report;
-    bool badSettings =
-        false;  ///< some settings could not be read, so a supply that only they name may still be on
+    /// Some settings could not be read, so a supply that only they name may still be on.
+    bool badSettings = false;
 };
 
 /// As switchBiasOff(). A fault in the settings must not keep the bias on, so it uses whatever of them can be read.

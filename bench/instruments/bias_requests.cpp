@@ -11,8 +11,6 @@
 namespace beambench::bench {
 namespace {
 
-constexpr const char* kNoSupply = "there is no supply: set supply.address";
-
 /// A fault in another instrument's address must not keep anybody from the supply.
 Settings withOnlySupply(Settings settings) {
     settings.pulser.address = settings.slow.thermometer = "none";
@@ -21,15 +19,16 @@ Settings withOnlySupply(Settings settings) {
 
 void requireSupply(const Instruments& devices) {
     if (devices.supply() == nullptr) {
-        throw InputError(kNoSupply);
+        throw InputError("there is no supply: set supply.address");
     }
 }
 
 void readInto(const Instruments& devices, BiasReport& report) {
     try {
         report.status = devices.supply()->status();
-        report.identity = devices.supply()->identity();
-        report.emulated = Instruments::isEmulated(*devices.supply());
+        const InstrumentDescription description = describeInstrument(*devices.supply());
+        report.identity = description.identity;
+        report.emulated = description.emulated;
     } catch (const DeviceError& error) {
         report.error = report.error.empty() ? error.what() : report.error;
     }
@@ -51,8 +50,9 @@ BiasReport switchOneOff(const OffTarget& target, const std::filesystem::path& da
     const Settings::Supply& supply = target.settings.supply;
     BiasReport report{supply.address.empty() ? kBuiltInSupply : supply.address};
     try {
-        const Instruments devices(target.settings, database,
-                                  supply.address.empty() ? emptyEmulatedLab() : std::make_unique<Lab>());
+        // The lab gives the built-in supply for an empty address, whatever crate the settings name. It gives
+        // nothing else.
+        const Instruments devices(target.settings, database, emptyEmulatedLab());
         try {
             Bias bias(devices, supply, entry);
             if (target.endsWithItsProgram && !answers(devices)) {
@@ -64,8 +64,9 @@ BiasReport switchOneOff(const OffTarget& target, const std::filesystem::path& da
             }
             BiasRecord(devices, database).forget();
         } catch (const DeviceBusy& busy) {
-            report.error = fmt::format("{}. Interrupt that, which ramps the bias down, or use `bias off --force`",
-                                       busy.what());
+            report.error = fmt::format(
+                "{}. Interrupt that program, which then ramps the bias down, or use `bias off --force`",
+                busy.what());
             report.owner = Bias::ownerOf(devices).value_or(Owner{}).text();
         }
     } catch (const std::exception& error) {
@@ -123,12 +124,9 @@ BiasReport setBias(const Settings& settings, const std::filesystem::path& databa
                    const std::function<bool()>& interrupted) {
     const Instruments devices(withOnlySupply(settings), database);
     requireSupply(devices);
-    const double wanted = volts.value_or(settings.supply.biasVolts());
+    Bias bias(devices, settings.supply);  // first, so that a supply that has another owner is asked nothing
+    const double wanted = volts ? *volts : devices.workingBias(settings.supply);
     requireAllowedBias(settings.supply, wanted);
-    Bias bias(devices, settings.supply);
-    if (!volts && !Instruments::isEmulated(*devices.supply())) {
-        requireGivenBias(settings.supply);
-    }
     const BiasRecord record(devices, database);
     BiasReport report{.supply = devices.supplyName(),
                       .warning = BiasRecord::unattended(devices.supply()->status(), record.held())};
@@ -177,9 +175,8 @@ std::vector<BiasReport> switchBiasOff(const Settings& settings, const std::files
         }
     }
     if (ramps.empty() && unknown.empty()) {
-        if (own.namesCrate() || !named.empty()) {
-            throw InputError(kNoSupply);
-        }
+        // Only the built-in supply is left, if this bench has one.
+        requireSupply(Instruments(own, database));
         begin({own});
     }
     std::vector<BiasReport> reports;

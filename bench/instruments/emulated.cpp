@@ -6,6 +6,10 @@
 
 namespace beambench::bench {
 
+std::string lineWithout(InstrumentKind kind) {
+    return std::array{"bias", "pulser 0 100 1000", "celsius"}.at(static_cast<std::size_t>(kind));
+}
+
 EmulatedInstrument::EmulatedInstrument(InstrumentKind kind, const Settings::Emulator& emulated, const Place& place)
     : kind_(kind), place_(place) {
     if (kind == InstrumentKind::Supply) {
@@ -27,7 +31,7 @@ EmulatedInstrument::EmulatedInstrument(InstrumentKind kind, const Settings::Emul
 EmulatedInstrument::~EmulatedInstrument() {
     server_.reset();
     if (place_.wire != nullptr) {
-        place_.wire->send(std::array{"bias", "pulser 0 100 1000", "celsius"}.at(static_cast<std::size_t>(kind_)));
+        place_.wire->send(lineWithout(kind_));
     }
 }
 
@@ -38,7 +42,8 @@ void EmulatedInstrument::recall() {
 }
 
 std::string EmulatedInstrument::effect() const {
-    return supply_ != nullptr && place_.onlyWhileOn && supply_->output().on == 0 ? "bias" : model_->effect();
+    return supply_ != nullptr && place_.onlyWhileOn && supply_->output().on == 0 ? lineWithout(kind_)
+                                                                                 : model_->effect();
 }
 
 bool EmulatedInstrument::refresh() {

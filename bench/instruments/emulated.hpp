@@ -16,6 +16,10 @@ namespace beambench::bench {
 
 enum class InstrumentKind : std::uint8_t { Supply, Pulser, Thermometer };
 
+/// The line that tells an emulated detector that no instrument of this kind acts on it. It then has its nominal
+/// bias, no pulses, or its nominal temperature.
+[[nodiscard]] std::string lineWithout(InstrumentKind kind);
+
 class EmulatedInstrument {
 public:
     struct Place {
@@ -25,7 +29,7 @@ public:
         LabWire* wire = nullptr;
         /// For a supply: where its output is kept between programs.
         std::optional<std::filesystem::path> database;
-        /// For a supply: while it is off, the crate is left to its nominal bias.
+        /// For a supply: while it is off, the emulated sensors have their nominal bias.
         bool onlyWhileOn = false;
     };
 
@@ -42,6 +46,7 @@ public:
 
 private:
     std::optional<std::string> handle(std::string_view line);
+    /// Takes the supply's output from the database, where another program may have changed it.
     void recall();
     [[nodiscard]] std::string effect() const;
 

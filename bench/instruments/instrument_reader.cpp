@@ -14,11 +14,7 @@ namespace beambench::bench {
 
 InstrumentReader::InstrumentReader(const Instruments& devices, const Settings& settings,
                                    std::filesystem::path database, Need need)
-    : instruments_(devices),
-      limits_(settings.slow),
-      nominalVolts_(settings.emulator.detector.breakdownVolts + settings.emulator.detector.overVolts),
-      database_(std::move(database)),
-      need_(need) {}
+    : instruments_(devices), limits_(settings.slow), database_(std::move(database)), need_(need) {}
 
 InstrumentReader::Poll InstrumentReader::poll() {
     Poll found;
@@ -49,6 +45,7 @@ InstrumentReader::Poll InstrumentReader::poll() {
 }
 
 void InstrumentReader::pollSupply(instruments::Supply& supply, Poll& found) {
+    // The outer optional is empty if the database cannot be read.
     const auto held = [&]() -> std::optional<std::optional<double>> {
         try {
             return BiasRecord(instruments_, database_).held();
@@ -66,18 +63,18 @@ void InstrumentReader::pollSupply(instruments::Supply& supply, Poll& found) {
 
     const bool steady = std::exchange(lastSetVolts_, status.setVolts) == status.setVolts;
     const double microamps = status.amps * 1e6;
-    const bool emulated = Instruments::isEmulated(supply);
+    const bool emulated = describeInstrument(supply).emulated;
     for (const auto& [name, value] : {std::pair{"bias_set_volts", status.on ? status.setVolts : 0},
                                       {"bias_volts", status.volts},
                                       {"bias_microamps", microamps}}) {
         found.readings.push_back({db::utcNow(), name, value, emulated});
     }
-    const bool isNominal = !status.on && instruments_.supplyIsBuiltIn();
-    found.conditions.biasVolts = isNominal ? nominalVolts_ : status.volts;
+    const std::optional<double> voltsWhileOff = status.on ? std::nullopt : instruments_.voltsWhileOff();
+    found.conditions.biasVolts = voltsWhileOff.value_or(status.volts);
 
     auto& problems = found.problems;
     problems["bias_unattended"] = leftAlone ? BiasRecord::unattended(status, heldVolts) : "";
-    problems["bias_off"] = need_ == Need::Bias && !isNominal && (!status.on || status.setVolts == 0)
+    problems["bias_off"] = need_ == Need::Bias && !voltsWhileOff && (!status.on || status.setVolts == 0)
                                ? "the supply is off, so the sensors see nothing"
                                : "";
     if (leftAlone && heldVolts && !status.on) {
@@ -98,7 +95,7 @@ void InstrumentReader::pollSupply(instruments::Supply& supply, Poll& found) {
 
 void InstrumentReader::pollThermometer(instruments::Scpi& thermometer, Poll& found) const {
     const double celsius = thermometer.askNumber(limits_.temperatureQuery);
-    found.readings.push_back({db::utcNow(), "celsius", celsius, Instruments::isEmulated(thermometer)});
+    found.readings.push_back({db::utcNow(), "celsius", celsius, describeInstrument(thermometer).emulated});
     found.conditions.celsius = celsius;
     found.problems["temperature"] = celsius < limits_.minCelsius || celsius > limits_.maxCelsius
                                         ? fmt::format("{:.1f} C is outside {} to {} C, and the gains move with it",

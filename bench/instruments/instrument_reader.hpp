@@ -37,7 +37,6 @@ private:
 
     const Instruments& instruments_;
     Settings::Slow limits_;
-    double nominalVolts_;  ///< the bias of emulated sensors while the built-in supply is off
     std::filesystem::path database_;
     Need need_;
     double lastSetVolts_ = 0;

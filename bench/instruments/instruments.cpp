@@ -5,6 +5,15 @@
 
 namespace beambench::bench {
 
+InstrumentDescription describeInstrument(instruments::Instrument& instrument) {
+    InstrumentDescription description{instrument.identity()};
+    if (description.identity.find(emulator::kEmulatedSerial) != std::string::npos) {
+        description.emulated = true;
+        description.sensorVolts = kEmulatedBiasVolts;
+    }
+    return description;
+}
+
 Instruments::Instruments(const Settings& settings, const std::filesystem::path& database, std::unique_ptr<Lab> lab)
     : lab_(std::move(lab)),
       supplyName_(settings.supply.address.empty() ? kBuiltInSupply : settings.supply.address) {
@@ -20,7 +29,8 @@ Instruments::Instruments(const Settings& settings, const std::filesystem::path& 
     std::unique_ptr<instruments::ScpiSupply> supply;
     open(supply, InstrumentKind::Supply, settings.supply.address);
     supply_ = std::move(supply);
-    if (supply_ && supplyIsBuiltIn()) {
+    if (supply_ && settings.supply.address.empty()) {
+        voltsWhileOff_ = lab_->voltsWhileOwnSupplyIsOff(settings.emulator);
         supplyClaim_ = "supply in " +
                        std::filesystem::weakly_canonical(
                            std::filesystem::absolute(database.empty() ? db::Database::defaultPath() : database))
@@ -35,6 +45,19 @@ Instruments::Instruments(const Settings& settings, const std::filesystem::path& 
 Instruments::Instruments(const Settings& settings, const std::filesystem::path& database)
     : Instruments(settings, database, settings.namesCrate() ? std::make_unique<Lab>() : emptyEmulatedLab()) {}
 
+double Instruments::workingBias(const Settings::Supply& wanted) const {
+    if (wanted.hasVolts()) {
+        return wanted.volts + wanted.offsetVolts;
+    }
+    // The lab has no say if there is a supply: a real one may stand beside an emulated crate.
+    const std::optional<double> volts = supply_ ? describeInstrument(*supply_).sensorVolts : lab_->sensorVolts();
+    if (!volts) {
+        throw InputError(
+            "the sensors' bias voltage has not been given: set supply.volts to the value in their data sheet");
+    }
+    return *volts + wanted.offsetVolts;
+}
+
 void Instruments::hangUp() const {
     for (instruments::Instrument* instrument :
          std::initializer_list<instruments::Instrument*>{supply_.get(), thermometer_.get()}) {
@@ -42,10 +65,6 @@ void Instruments::hangUp() const {
             instrument->hangUp();
         }
     }
-}
-
-bool Instruments::isEmulated(instruments::Instrument& instrument) {
-    return instrument.identity().find(emulator::kEmulatedSerial) != std::string::npos;
 }
 
 }  // namespace beambench::bench

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <memory>
-#include <vector>
+#include <optional>
 
 #include "bench/instruments/lab.hpp"
 #include "drivers/instruments/pulser.hpp"
@@ -10,6 +10,17 @@
 namespace beambench::bench {
 
 inline constexpr const char* kBuiltInSupply = "the built-in emulator";
+
+/// What an instrument says about itself.
+struct InstrumentDescription {
+    std::string identity;
+    bool emulated = false;  ///< what is stored from it is marked with this, so that it is never taken as real
+    /// For a supply that comes with its sensors, as an emulated one does: their working bias.
+    std::optional<double> sensorVolts;
+};
+
+/// Asks the instrument. Throws DeviceError.
+[[nodiscard]] InstrumentDescription describeInstrument(instruments::Instrument& instrument);
 
 /// The instruments that the settings name. Where they name none, the lab's own stands in if it has one, unless the
 /// address is "none". Nothing is sent to an instrument until it is used.
@@ -20,7 +31,7 @@ public:
     Instruments(const Settings& settings, const std::filesystem::path& database);
 
     [[nodiscard]] Lab& lab() const { return *lab_; }
-    /// Each is null if there is none.
+    /// Each of these three is null if the bench has no such instrument.
     [[nodiscard]] instruments::Supply* supply() const { return supply_.get(); }
     [[nodiscard]] instruments::Pulser* pulser() const { return pulser_.get(); }
     [[nodiscard]] instruments::Scpi* thermometer() const { return thermometer_.get(); }
@@ -28,16 +39,22 @@ public:
     [[nodiscard]] const std::string& supplyName() const { return supplyName_; }
     /// The name under which the supply is claimed. It is the same for all ways to write its address.
     [[nodiscard]] const std::string& supplyClaim() const { return supplyClaim_; }
-    [[nodiscard]] bool supplyIsBuiltIn() const { return supplyName_ == kBuiltInSupply; }
+
+    /// The voltage to ramp the sensors to: supply.volts plus supply.offset_volts. Without supply.volts the supply
+    /// is asked for it or, if there is no supply, the lab. Throws InputError if they do not know, as real ones
+    /// never do.
+    [[nodiscard]] double workingBias(const Settings::Supply& wanted) const;
+    /// The bias that the sensors have while the supply is off, if they have any.
+    [[nodiscard]] std::optional<double> voltsWhileOff() const { return voltsWhileOff_; }
+
     /// Closes the connections until the instruments are next used, so that other programs can reach them.
     void hangUp() const;
-
-    [[nodiscard]] static bool isEmulated(instruments::Instrument& instrument);
 
 private:
     std::unique_ptr<Lab> lab_;
     std::string supplyName_;
     std::string supplyClaim_;
+    std::optional<double> voltsWhileOff_;
     std::unique_ptr<instruments::Supply> supply_;
     std::unique_ptr<instruments::Pulser> pulser_;
     std::unique_ptr<instruments::Scpi> thermometer_;

@@ -15,14 +15,23 @@ public:
     }
     EmulatedLab(const EmulatedLab&) = delete;
     EmulatedLab& operator=(const EmulatedLab&) = delete;
-    /// Leaves the detectors as they were.
+    /// Gives the detectors their beam and their nominal bias again.
     ~EmulatedLab() override {
         if (work_ == Work::Commissioning && wire_.send("beam 1")) {
-            wire_.send("bias");
+            wire_.send(lineWithout(InstrumentKind::Supply));
         }
     }
 
     [[nodiscard]] bool needsOperator() const override { return false; }
+    [[nodiscard]] std::optional<double> sensorVolts() const override { return kEmulatedBiasVolts; }
+
+    [[nodiscard]] std::optional<double> voltsWhileOwnSupplyIsOff(
+        const Settings::Emulator& emulated) const override {
+        if (work_ == Work::Commissioning) {
+            return std::nullopt;
+        }
+        return emulated.detector.breakdownVolts + emulated.detector.overVolts;
+    }
 
     std::string startInstrument(InstrumentKind kind, const Settings::Emulator& emulated,
                                 const std::filesystem::path& database) override {
@@ -35,7 +44,7 @@ public:
 
     void pulserSends(const std::optional<instruments::PulseTrain>& train) override {
         tell(train ? fmt::format("pulser {} {} {}", train->volts, train->widthNs, train->periodNs)
-                   : "pulser 0 100 1000");
+                   : lineWithout(InstrumentKind::Pulser));
     }
 
     void pulserIsOn(std::size_t crate, std::optional<std::uint32_t> channel) override {

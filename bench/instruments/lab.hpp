@@ -14,7 +14,7 @@ namespace beambench::bench {
 class Lab {
 public:
     enum class Work : std::uint8_t {
-        Run,
+        Run,            ///< with beam, and with the nominal bias while the lab's own supply is off
         Commissioning,  ///< without beam, and without bias while the supply is off
     };
 
@@ -25,6 +25,13 @@ public:
 
     /// Whether a person must do what a procedure asks for.
     [[nodiscard]] virtual bool needsOperator() const { return true; }
+    /// The sensors' working bias, if the lab knows it. In a real lab only the user does.
+    [[nodiscard]] virtual std::optional<double> sensorVolts() const { return std::nullopt; }
+    /// The bias that the sensors have while the lab's own supply is off, if they have any.
+    [[nodiscard]] virtual std::optional<double> voltsWhileOwnSupplyIsOff(
+        const Settings::Emulator& /*emulated*/) const {
+        return std::nullopt;
+    }
     /// The address of the lab's own instrument of that kind, which is started now. Empty if it has none.
     virtual std::string startInstrument(InstrumentKind /*kind*/, const Settings::Emulator& /*emulated*/,
                                         const std::filesystem::path& /*database*/) {

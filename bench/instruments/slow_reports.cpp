@@ -25,7 +25,7 @@ std::vector<std::string> alarmLines(std::span<const db::Alarm> alarms) {
 
 Report watchInstruments(const Settings& settings, const std::filesystem::path& database,
                         const KeepGoing& keepGoing) {
-    const db::Database usable(database);
+    const db::Database usable(database);  // a database that cannot be opened is refused now, not by an alarm later
     const Instruments devices(settings, database);
     if (devices.supply() == nullptr && devices.thermometer() == nullptr) {
         throw InputError("there is nothing to watch: set supply.address or slow.thermometer");
@@ -60,7 +60,6 @@ Report watchInstruments(const Settings& settings, const std::filesystem::path& d
 Report reportReadings(const std::string& sinceTime, const std::filesystem::path& out, db::Existing existing,
                       db::Database& database) {
     const std::string since = sinceTime.empty() ? "" : utcTimeOf(sinceTime);
-
     std::optional<db::CsvWriter> csv;
     if (!out.empty()) {
         csv.emplace(out, existing, "time,name,value,emulated");

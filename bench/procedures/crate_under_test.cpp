@@ -1,12 +1,17 @@
 #include "bench/procedures/crate_under_test.hpp"
 
 #include "bench/procedures/test_stand.hpp"
+#include "bench/settings/derived.hpp"
 
 namespace beambench::bench {
 
 RecordShape selfTriggeredShape(Settings settings) {
     settings.trigger.source = Settings::Trigger().source;
     return digitizerKindOf(settings.digitizer).shapeOf(settings);
+}
+
+instruments::PulseTrain pulseTrainFor(const Settings& settings) {
+    return pulseTrainOf(settings.pulser, settings.calo.usualPolarity(), selfTriggeredShape(settings).lengthNs());
 }
 
 CrateUnderTest::CrateUnderTest(const Settings& settings, TestStand& stand)

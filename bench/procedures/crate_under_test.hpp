@@ -1,6 +1,7 @@
 #pragma once
 
 #include "bench/readout/digitizer.hpp"
+#include "drivers/instruments/pulser.hpp"
 
 namespace beambench::bench {
 
@@ -10,6 +11,9 @@ using Samples = std::vector<std::span<const std::int16_t>>;
 
 /// The shape of the records that the digitizer triggers itself, whatever trigger.source says. Throws InputError.
 [[nodiscard]] RecordShape selfTriggeredShape(Settings settings);
+
+/// The pulses that the settings ask for. Throws InputError if they do not suit the digitizer's records.
+[[nodiscard]] instruments::PulseTrain pulseTrainFor(const Settings& settings);
 
 class TestStand;
 

@@ -4,13 +4,13 @@
 
 #include <sstream>
 
-#include "bench/procedures/report.hpp"
 #include "bench/settings/derived.hpp"
 #include "drivers/wire/number.hpp"
 
 namespace beambench::bench {
 namespace {
 
+/// The channels in a list such as "1, 4 5", or all `count` of them if the list is empty.
 std::set<std::uint32_t> channelsIn(std::string list, std::size_t count) {
     std::ranges::replace(list, ',', ' ');
     std::set<std::uint32_t> channels;
@@ -22,8 +22,10 @@ std::set<std::uint32_t> channelsIn(std::string list, std::size_t count) {
         }
         channels.insert(channel);
     }
-    for (std::uint32_t c = channels.empty() ? 0 : UINT32_MAX; c < count; ++c) {
-        channels.insert(c);
+    if (channels.empty()) {
+        for (std::uint32_t c = 0; c < count; ++c) {
+            channels.insert(c);
+        }
     }
     return channels;
 }
@@ -53,7 +55,7 @@ void LiveProcedure::take() {
                       .procedure = procedure_,
                       .database = setup.database,
                       .out = setup.out,
-                      .channels = channelsIn(request_.channels, channelMapOf(settings.crate).size()),
+                      .channels = channelsIn(request_.channels, selfTriggeredShape(settings).map.size()),
                       .resume = request_.resume,
                       .askOnEmulator = request_.askOnEmulator},
                      *this, board_);

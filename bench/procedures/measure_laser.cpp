@@ -1,6 +1,8 @@
-// Every laser pulse is fitted. What all channels share, the light of a shot and its time, is taken from the
-// others, so that the scatter which remains in a height is its photon statistics: variance / mean is one
-// photoelectron's height.
+// Every laser pulse is fitted. The light and the time of each shot are the same for all channels, so they are
+// estimated from the other channels and taken out. The scatter that then remains in a channel's heights is its
+// photon statistics, and variance / mean is the height of one photoelectron.
+
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
@@ -35,6 +37,18 @@ public:
           length_(settings.crate.laserSamples),
           waveforms_(settings.crate.laserWaveforms),
           plan_(configOf(tested, settings, constants)) {}
+
+    /// Throws NotAvailable unless the event has the shape that add() relies on.
+    void requireShape(const Samples& event) const {
+        for (const std::span<const std::int16_t> samples : event) {
+            if (!samples.empty() && samples.size() != std::size_t{length_} * waveforms_) {
+                throw NotAvailable(
+                    fmt::format("the digitizer's laser events have {} samples in a channel, and not "
+                                "crate.laser_waveforms x crate.laser_samples",
+                                samples.size()));
+            }
+        }
+    }
 
     void add(std::uint32_t channel, std::span<const std::int16_t> samples, Shots& shots) const {
         const std::size_t first = shots.heights.size();
@@ -186,6 +200,7 @@ Observations measureLaser(CrateUnderTest& tested, const Settings& settings, cons
     std::vector<Shots> all(tested.map().size());
     tested.acquire(
         settings, settings.procedure.triggers, Acquisition::Trigger::Laser, [&](const Samples& samples) {
+            fitter.requireShape(samples);
             inParallel(all.size(),
                        [&](std::size_t c) { fitter.add(static_cast<std::uint32_t>(c), samples[c], all[c]); });
         });

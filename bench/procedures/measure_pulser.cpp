@@ -1,5 +1,6 @@
-// The pulser runs freely, and its flat-topped pulses are found in the data. The input that shows them best says
-// when they are there, and so lets all others be measured to a fraction of their noise.
+// The pulser is not triggered, so its flat-topped pulses must be found in the data. Their times are taken from the
+// channel that shows them best. Averaging over those times measures the other channels to a fraction of their
+// noise.
 
 #include <fmt/core.h>
 
@@ -57,9 +58,9 @@ struct PulserResponse {
 Observations measurePulser(CrateUnderTest& tested, const Settings& settings, const Channels& channels) {
     const double sign = signOf(settings.calo.usualPolarity());
     const std::uint32_t own = channels.at(0);
-    std::vector<PulserResponse> steps(tested.map().size());
+    std::vector<PulserResponse> responses(tested.map().size());
     bool hasData = false;
-    tested.stand().startPulser(settings);
+    tested.stand().startPulser(pulseTrainFor(settings));
     tested.acquire(settings, settings.procedure.triggers, Acquisition::Trigger::Software,
                    [&](const Samples& samples) {
                        std::vector<Phase> best;
@@ -67,34 +68,34 @@ Observations measurePulser(CrateUnderTest& tested, const Settings& settings, con
                        for (const auto& input : samples) {
                            if (!input.empty()) {
                                const std::vector<Phase> phases = phasesOf(input, sign);
-                               PulserResponse step;
-                               step.add(input, phases);
-                               best = step.certainHeight() > highest ? phases : best;
-                               highest = std::max(highest, step.certainHeight());
+                               PulserResponse response;
+                               response.add(input, phases);
+                               best = response.certainHeight() > highest ? phases : best;
+                               highest = std::max(highest, response.certainHeight());
                            }
                        }
-                       for (std::size_t c = 0; c < steps.size() && !best.empty(); ++c) {
-                           steps[c].add(samples[c], best);
+                       for (std::size_t c = 0; c < responses.size() && !best.empty(); ++c) {
+                           responses[c].add(samples[c], best);
                        }
                        hasData = hasData || !samples[own].empty();
                    });
     if (!hasData) {
         return {};
     }
-    const auto strongest = std::ranges::max_element(steps, {}, &PulserResponse::certainHeight);
-    const bool miswired = strongest->certainHeight() > steps[own].certainHeight();
-    Observation found{{{"height", sign * steps[own].height()},
+    const auto strongest = std::ranges::max_element(responses, {}, &PulserResponse::certainHeight);
+    const bool miswired = strongest->certainHeight() > responses[own].certainHeight();
+    Observation found{{{"height", sign * responses[own].height()},
                        {"strongest", sign * strongest->height()},
                        {"miswired", miswired ? 1 : 0}}};
     const double height = std::abs(strongest->height());
-    const auto arrival = strongest - steps.begin();
+    const auto arrival = strongest - responses.begin();
     *strongest = {};
-    const auto victim = std::ranges::max_element(steps, {}, &PulserResponse::certainHeight);
+    const auto victim = std::ranges::max_element(responses, {}, &PulserResponse::certainHeight);
     found.values["crosstalk"] = height > 0 ? 100 * victim->certainHeight() / height : 0;
     if (miswired) {
         found.note = fmt::format("its cable leads to channel {}", arrival);
     } else if (victim->certainHeight() > 0) {
-        found.note = fmt::format("most crosstalk on channel {}", victim - steps.begin());
+        found.note = fmt::format("most crosstalk on channel {}", victim - responses.begin());
     }
     return {{own, found}};
 }

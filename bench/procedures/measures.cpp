@@ -24,7 +24,7 @@ OffsetCodes offsetsOf(const CrateUnderTest& tested) {
     return codes;
 }
 
-/// Each channel's samples over procedure.triggers, up to a few million.
+/// Each channel's samples of procedure.triggers events, end to end. It stops early at about four million samples.
 std::vector<std::vector<std::int16_t>> record(CrateUnderTest& tested, const Settings& settings) {
     constexpr std::uint32_t kMostSamples = 1 << 22;
     std::vector<std::vector<std::int16_t>> all(tested.map().size());
@@ -42,7 +42,6 @@ Observations measureLink(CrateUnderTest& tested, const Settings& settings, const
     Observations found;
     for (const std::uint32_t c : channels) {
         Observation& own = found[c] = {.note = tested.digitizer().problemOf(c)};
-
         own.values = {{"board_missing", own.note.empty() ? 0 : 1},
                       {"register_errors", own.note.empty() ? tested.digitizer().countRegisterErrors(c) : 0}};
     }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "bench/procedures/runner.hpp"
+#include "bench/procedures/outcome.hpp"
 #include "bench/report/report.hpp"
 
 namespace beambench::bench {

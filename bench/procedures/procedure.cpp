@@ -8,7 +8,6 @@
 
 #include "bench/instruments/bias.hpp"
 #include "bench/settings/data_file.hpp"
-#include "bench/settings/derived.hpp"
 #include "bench/support/resources.hpp"
 #include "db/io/text_decoder.hpp"
 #include "db/io/text_rows.hpp"
@@ -17,6 +16,9 @@ namespace beambench::bench {
 namespace {
 
 namespace fs = std::filesystem;
+
+/// The keys that were given with --set.
+using TypedKeys = decltype(Settings::typed);
 
 constexpr std::size_t kMaxPoints = 1000;
 constexpr std::size_t kMaxSteps = 200;
@@ -29,9 +31,9 @@ std::string_view keyOf(std::string_view assignment) {
 
 /// A setting given with --set wins over the file's. Only the record length stays the step's, since its limits rely
 /// on that.
-bool yieldsToTyped(const Settings& settings, std::string_view assignment) {
+bool yieldsToTyped(const TypedKeys& typed, std::string_view assignment) {
     const std::string_view key = keyOf(assignment);
-    return settings.typed.contains(key) && !key.starts_with("crate.");
+    return typed.contains(key) && !key.starts_with("crate.");
 }
 
 /// A procedure may not choose the hardware, or widen a limit that protects it.
@@ -63,10 +65,10 @@ std::string quantityIn(const DataTable& table, std::string_view key, const Step&
     return std::string(*table.choose(key, "quantity of this step named", table.text(key), known));
 }
 
-void readSweeps(const DataTable& table, const Settings& settings, Step& step) {
+void readSweeps(const DataTable& table, const TypedKeys& typed, Step& step) {
     for (const std::vector<std::string>& values : table.sweeps("sweep")) {
         requireAllowed(table, "sweep", values.front());
-        if (yieldsToTyped(settings, values.front())) {
+        if (yieldsToTyped(typed, values.front())) {
             table.fail("sweep", fmt::format("this step sweeps {}, so that cannot be given with --set too",
                                             keyOf(values.front())));
         }
@@ -122,20 +124,23 @@ Step readStep(const DataTable& table, const std::vector<std::string>& shared, co
     step.retries = table.count("retries", 0, 100).value_or(0);
     step.blocking = table.flag("blocking");
     step.stopOnFail = table.flag("stop_on_fail");
-    readSweeps(table, settings, step);
+    readSweeps(table, settings.typed, step);
     readJudgement(table, step);
     if (step.bias == true ? step.needsCable() : step.sweeps("supply.")) {
-        table.fail("bias", "bias must be true for a sweep of the supply, and cannot be while cables are moved");
+        table.fail("bias",
+                   "bias must be true for a sweep of the supply, and cannot be true in a step with the pulser");
     }
     for (const std::vector<std::string>& point : step.points) {
         try {
             const Settings at = step.settingsAt(settings, point);
-            const RecordShape shape = selfTriggeredShape(at);
-            if (step.bias == true) {
+            std::ignore = selfTriggeredShape(at);
+            // Without supply.volts, the bias is known only once the supply has been asked. The runner checks it
+            // then.
+            if (step.bias == true && at.supply.hasVolts()) {
                 requireAllowedBias(at.supply, at.supply.biasVolts());
             }
             if (step.needsCable()) {
-                std::ignore = pulseTrainOf(at.pulser, at.calo.usualPolarity(), shape.lengthNs());
+                std::ignore = pulseTrainFor(at);
             }
         } catch (const InputError& error) {
             table.fail("", error.what());
@@ -160,7 +165,8 @@ void read(const fs::path& file, std::vector<std::string> shared, const Settings&
     const DataTable root = DataTable::open(file, kProcedureVersion);
     root.allow({"description", "include", "set", "step", "teardown"});
     if (++files > kMaxFiles) {
-        root.fail("include", fmt::format("a procedure may have {} files: does one include itself?", kMaxFiles));
+        root.fail("include",
+                  fmt::format("a procedure may have {} files at most: does one include itself?", kMaxFiles));
     }
     procedure.description = files == 1 ? root.text("description") : procedure.description;
     procedure.text += db::decodeText(db::readText(file, SIZE_MAX));
@@ -205,7 +211,7 @@ bool Step::sweeps(std::string_view keyPrefix) const {
 Settings Step::settingsAt(Settings settings, std::span<const std::string> point) const {
     for (const auto& some : {std::span(assignments), point}) {
         for (const std::string& assignment : some) {
-            if (!yieldsToTyped(settings, assignment)) {
+            if (!yieldsToTyped(settings.typed, assignment)) {
                 applyAssignment(settings, assignment);
             }
         }

@@ -33,7 +33,7 @@ struct Step {
     const Measure* measure = nullptr;
     std::vector<std::string> assignments;
     std::vector<std::vector<std::string>> points{{}};  ///< each combination of the swept settings, as assignments
-    std::optional<bool> bias;
+    std::optional<bool> bias;                          ///< on or off; without it, the bias stays as it is
     std::optional<LineFit> fit;
     std::vector<Limit> limits;
     std::vector<std::pair<std::string, std::string>> stores;  ///< kinds of calibration, and their quantities
@@ -55,8 +55,8 @@ struct Procedure {
     std::vector<Step> teardown;
 };
 
-/// A file, or a shipped procedure by its name. Every point of every step is checked against the settings' limits
-/// before anything is done. Throws InputError.
+/// A file, or a shipped procedure by its name. Every point of every step is checked against the settings' limits,
+/// and no device is touched. Throws InputError.
 [[nodiscard]] Procedure loadProcedure(const std::string& nameOrFile, const Settings& settings);
 
 }  // namespace beambench::bench

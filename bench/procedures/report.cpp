@@ -35,13 +35,6 @@ Lines headedBy(const db::Places& places, std::vector<std::string> columns) {
     return {columns};
 }
 
-db::ChannelResult resultOf(const db::ProcedureRecord& record, const Step& step, std::uint32_t channel) {
-    const auto results = record.results.find(step.name);
-    return results != record.results.end() && results->second.contains(channel)
-               ? results->second.at(channel)
-               : db::ChannelResult{Verdict::NotTested, "not reached"};
-}
-
 std::string labelOf(const Step& step, std::string_view quantity) {
     const std::string_view unit = step.unitOf(quantity);
     return unit.empty() ? std::string(quantity) : fmt::format("{} ({})", quantity, unit);
@@ -148,22 +141,6 @@ void addStep(const Step& step, const db::ProcedureRecord& record, db::Page& page
 }
 
 }  // namespace
-
-ChannelVerdict summarize(const Procedure& procedure, const db::ProcedureRecord& record, std::uint32_t channel) {
-    ChannelVerdict failed{Verdict::Fail};
-    ChannelVerdict missed{Verdict::NotTested};
-    for (const Step& step : procedure.steps) {
-        const db::ChannelResult result = resultOf(record, step, channel);
-        ChannelVerdict& own = result.verdict == Verdict::Fail ? failed : missed;
-        if (step.measure != nullptr && result.verdict != Verdict::Pass &&
-            std::ranges::count(own.causes, result.cause) == 0) {
-            own.causes.push_back(result.cause);
-            own.details.push_back(
-                fmt::format("{}: {}", step.name, result.detail.empty() ? result.cause : result.detail));
-        }
-    }
-    return !failed.causes.empty() ? failed : (!missed.causes.empty() ? missed : ChannelVerdict{});
-}
 
 void writeProcedureReport(const Procedure& procedure, const std::filesystem::path& folder,
                           ProcedureOutcome& outcome) {

@@ -1,12 +1,8 @@
 #pragma once
 
-#include "bench/procedures/runner.hpp"
+#include "bench/procedures/outcome.hpp"
 
 namespace beambench::bench {
-
-/// A channel's verdict over all steps: failed if it failed any, and otherwise not tested if it missed any.
-[[nodiscard]] ChannelVerdict summarize(const Procedure& procedure, const db::ProcedureRecord& record,
-                                       std::uint32_t channel);
 
 /// Writes the report as HTML and as JUnit XML, and enters both paths in the outcome.
 void writeProcedureReport(const Procedure& procedure, const std::filesystem::path& folder,

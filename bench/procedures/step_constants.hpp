@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "bench/procedures/runner.hpp"
+#include "bench/procedures/outcome.hpp"
 
 namespace beambench::bench {
 

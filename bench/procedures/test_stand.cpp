@@ -6,16 +6,15 @@
 
 #include "bench/instruments/instrument_reader.hpp"
 #include "bench/readout/digitizer.hpp"
-#include "bench/settings/derived.hpp"
 
 namespace beambench::bench {
 
 TestStand::TestStand(const std::vector<Settings>& crates, db::Database& database, std::function<void()> check)
-    : settings_(crates.front()),
-      database_(database),
+    : database_(database),
       check_(std::move(check)),
       claims_(claimCrates(crates, {CrateRight::Control, CrateRight::Readout, CrateRight::Chips})) {
-    if (const std::string& pulser = settings_.pulser.address; !pulser.empty() && pulser != "none") {
+    const Settings& first = crates.front();
+    if (const std::string& pulser = first.pulser.address; !pulser.empty() && pulser != "none") {
         claims_.emplace_back(instruments::canonicalName(instruments::parseAddress(pulser)),
                              "the pulser " + pulser);
     }
@@ -24,19 +23,30 @@ TestStand::TestStand(const std::vector<Settings>& crates, db::Database& database
         check_();
         const CrateUnderTest& tested = crates_.emplace_back(crate, *this);
         std::ranges::move(tested.digitizer().labPlugs(), std::back_inserter(plugs));
-        if (tested.detector().emulated != cratesAreEmulated() ||
+        if (tested.detector().emulated != crates_.front().detector().emulated ||
             tested.map().size() != crates_.front().map().size()) {
             throw InputError(
                 fmt::format("crate {} has other channels than crate {}, or only one is emulated: test them apart, "
                             "with --crate",
-                            crate.crate.number, settings_.crate.number));
+                            crate.crate.number, first.crate.number));
         }
     }
-    instruments_ = std::make_unique<Instruments>(settings_, database.connection().path(),
+    instruments_ = std::make_unique<Instruments>(first, database.connection().path(),
                                                  labAround(std::move(plugs), Lab::Work::Commissioning));
     if (instruments_->supply() != nullptr) {
-        bias_ = std::make_unique<Bias>(*instruments_, settings_.supply);
+        bias_ = std::make_unique<Bias>(*instruments_, first.supply);
     }
+}
+
+db::Places TestStand::places() const {
+    return {settings().crate.number, static_cast<std::uint32_t>(crates_.size()),
+            static_cast<std::uint32_t>(crates_.front().map().size())};
+}
+
+bool TestStand::resultsAreEmulated() const {
+    // The supply is asked first, so that one that does not answer keeps the procedure from beginning.
+    return (hasSupply() && describeInstrument(*instruments_->supply()).emulated) ||
+           crates_.front().detector().emulated;
 }
 
 void TestStand::watch(bool now) {
@@ -47,8 +57,17 @@ void TestStand::watch(bool now) {
     }
 }
 
+TestStand::FoundBias TestStand::findBias() const {
+    if (!hasSupply()) {
+        return {};
+    }
+    const instruments::SupplyStatus status = instruments_->supply()->status();
+    const std::optional<double> held = status.on ? biasRecord().held() : std::nullopt;
+    return {held, BiasRecord::unattended(status, held)};
+}
+
 void TestStand::biasOn(const Settings::Supply& supply) {
-    const double wanted = supply.biasVolts();
+    const double wanted = instruments_->workingBias(supply);
     if (bias_) {
         const bool moves = !biasVolts_ || std::abs(*biasVolts_ - wanted) > 0.005;
         if (!std::exchange(biasVolts_, std::nullopt)) {
@@ -70,18 +89,29 @@ void TestStand::biasOff() {
     lab().biasIsAt(0);
 }
 
+void TestStand::leaveBiasAt(double heldVolts) {
+    biasRecord().remember(settings().supply, std::nullopt);
+    bias_->rampTo(heldVolts, check_);
+    biasRecord().remember(settings().supply, heldVolts);
+}
+
+void TestStand::leaveBiasOff() {
+    if (bias_) {
+        bias_->rampDown();
+        biasRecord().forget();
+    }
+}
+
 db::Conditions TestStand::conditions() {
     db::Conditions now =
-        InstrumentReader(*instruments_, settings_, database_.connection().path()).poll().conditions;
+        InstrumentReader(*instruments_, settings(), database_.connection().path()).poll().conditions;
     if (!bias_) {
         now.biasVolts = biasVolts_;
     }
     return now;
 }
 
-void TestStand::startPulser(const Settings& settings) {
-    const instruments::PulseTrain train =
-        pulseTrainOf(settings.pulser, settings.calo.usualPolarity(), selfTriggeredShape(settings).lengthNs());
+void TestStand::startPulser(const instruments::PulseTrain& train) {
     pulsing_ = true;
     instruments_->pulser()->start(train);
     lab().pulserSends(train);

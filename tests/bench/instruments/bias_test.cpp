@@ -29,7 +29,7 @@ protected:
         return process;
     }
 
-    /// Signals it until it has ended.
+    /// Sends the process one signal after another, until it has ended.
     Outcome pester(pid_t process, const std::string& name) {
         const std::array signals{SIGTERM, SIGINT, SIGHUP, SIGQUIT};
         siginfo_t ended{};
@@ -157,6 +157,17 @@ TEST_F(SafeBias, ARealSupplyNeverGetsAVoltageThatNobodyGave) {
     EXPECT_EQ(call(procedure({"dead_hot"}, {supply.setting()})).status, 2);
     EXPECT_EQ(supply.largestStep(), 0);
     EXPECT_EQ(call(with(supply, {"bias", "set"}, {"supply.volts=30"})).json.at("volts"), 30);
+}
+
+TEST_F(SafeBias, ALowLimitDoesNotHideThatNobodyGaveTheVoltage) {
+    const WatchedSupply supply(WatchedSupply::Identity::Real);
+    const std::vector<std::string> low{supply.setting(), "supply.max_volts=40"};
+    EXPECT_THAT(errorOf(call(withSettings({"bias", "set"}, low))), HasSubstr("set supply.volts"));
+    EXPECT_THAT(errorOf(call(procedure({"dead_hot"}, low))), HasSubstr("set supply.volts"));
+}
+
+TEST_F(SafeBias, OffBesideANamedCrateDoesNotFallBackOnTheBuiltInSupply) {
+    EXPECT_THAT(errorOf(call({"bias", "off", "--set", "crate.amc13=127.0.0.1"})), HasSubstr("there is no supply"));
 }
 
 TEST_F(SafeBias, ATypedVoltageWinsOverAProceduresFile) {

@@ -6,6 +6,7 @@
 #include <csignal>
 
 #include "bench/instruments/bias.hpp"
+#include "bench/instruments/instrument_reader.hpp"
 #include "bench/support/guarded.hpp"
 #include "db/sqlite/slow_log.hpp"
 #include "drivers/instruments/scpi_supply.hpp"
@@ -40,23 +41,46 @@ TEST(Instruments, BothSuppliesWorkOverBothTransports) {
     }
 }
 
-TEST(Instruments, AnUnsafeExchangeIsRefused) {
-    bench::Guarded<std::vector<std::string>> heard;
-    const emulator::LineServer server(
-        [&](std::string_view line) -> std::optional<std::string> {
-            heard.update([&](auto& lines) { lines.emplace_back(line); });
-            return line == "*IDN?" ? std::optional("ACME,7,2450,9124")
-                                   : (line == "BIG?" ? std::optional("+9.9E37") : std::nullopt);
-        },
-        "127.0.0.1", 0);
-    EXPECT_THAT([&] { instruments::ScpiSupply(server.address(), 5s).setVolts(1); },
+/// An instrument of no known model. It answers only *IDN? and BIG?.
+class OddInstrument : public testing::Test {
+protected:
+    [[nodiscard]] const std::string& address() const { return server_.address(); }
+    [[nodiscard]] std::vector<std::string> heard() const { return heard_.copy(); }
+
+private:
+    std::optional<std::string> handle(std::string_view line) {
+        heard_.update([&](auto& lines) { lines.emplace_back(line); });
+        if (line == "*IDN?") {
+            return "ACME,7,2450,9124";
+        }
+        return line == "BIG?" ? std::optional<std::string>("+9.9E37") : std::nullopt;
+    }
+
+    bench::Guarded<std::vector<std::string>> heard_;
+    emulator::LineServer server_{[this](std::string_view line) { return handle(line); }, "127.0.0.1", 0};
+};
+
+TEST_F(OddInstrument, IsSentNoCommandMeantForASupply) {
+    EXPECT_THAT([&] { instruments::ScpiSupply(address(), 5s).setVolts(1); },
                 ThrowsMessage<DeviceError>(HasSubstr("not a 2450 or 9124")));
-    instruments::Scpi scpi(server.address(), 500ms);
+    EXPECT_THAT(heard(), testing::ElementsAre("*IDN?"));
+}
+
+TEST_F(OddInstrument, IsNeverSentTwoCommandsInOneMessage) {
+    instruments::Scpi scpi(address(), 5s);
     EXPECT_THROW(scpi.ask("A?;OUTP 1"), InputError);
     EXPECT_THROW(scpi.send("A\nOUTP 1"), InputError);
-    EXPECT_THAT(heard.copy(), testing::ElementsAre("*IDN?"));
-    EXPECT_THAT([&] { scpi.askNumber("BIG?"); }, ThrowsMessage<DeviceError>(HasSubstr("out of its range")));
-    EXPECT_THAT([&] { scpi.ask("QUIET?"); }, ThrowsMessage<DeviceError>(HasSubstr("no reply within 500 ms")));
+    EXPECT_THAT(heard(), testing::IsEmpty());
+}
+
+TEST_F(OddInstrument, ItsOverflowValueIsAnError) {
+    EXPECT_THAT([&] { instruments::Scpi(address(), 5s).askNumber("BIG?"); },
+                ThrowsMessage<DeviceError>(HasSubstr("out of its range")));
+}
+
+TEST_F(OddInstrument, ItsSilenceIsAnError) {
+    EXPECT_THAT([&] { instruments::Scpi(address(), 500ms).ask("QUIET?"); },
+                ThrowsMessage<DeviceError>(HasSubstr("no reply within 500 ms")));
 }
 
 TEST(Instruments, AMalformedAddressIsRefused) {
@@ -76,11 +100,15 @@ protected:
     int islands() { return call(run({"--fills", "2"})).json.at("islands"); }
 };
 
-TEST_F(BiasTest, IsRampedWithinItsLimitsEvenIfTheSupplyDropsOut) {
-    WatchedSupply supply;
+TEST_F(BiasTest, AVoltageBeyondTheLimitIsRefusedBeforeTheSupplyIsTouched) {
+    const WatchedSupply supply;
     EXPECT_EQ(call(quick({"bias", "set", "70.5"}, {supply.setting()})).status, 2);
     EXPECT_EQ(call(quick({"bias", "set", "nan"}, {supply.setting()})).status, 2);
     EXPECT_TRUE(supply.voltages().empty());
+}
+
+TEST_F(BiasTest, IsRampedInStepsEvenIfTheSupplyDropsOut) {
+    WatchedSupply supply;
     EXPECT_EQ(call(quick({"bias", "set"}, {supply.setting()})).json.at("volts"), 67.5);
     supply.fallSilent(3);
     EXPECT_EQ(call(quick({"bias", "off"}, {supply.setting(), "slow.timeout_ms=300"})).json.at("on"), false);
@@ -97,15 +125,31 @@ TEST_F(BiasTest, AHeldBiasSetsTheGainOfLaterRuns) {
     EXPECT_FALSE(status.json.contains("warning"));
     ASSERT_EQ(call(quick({"bias", "set"})).status, 0);
     EXPECT_EQ(islands(), nominal);
-    EXPECT_LT(call(run({"--fills", "2"}, {"emulator.celsius=62"})).json.at("islands"), 0.8 * nominal);
 }
 
-TEST_F(BiasTest, IsRampedDownAfterATripOrASignal) {
+TEST_F(BiasTest, WarmSensorsHaveLessGain) {
+    EXPECT_LT(call(run({"--fills", "2"}, {"emulator.celsius=62"})).json.at("islands"), 0.8 * islands());
+}
+
+TEST_F(BiasTest, WithTheBuiltInSupplyOffOnlyARunHasTheNominalBias) {
+    const bench::Settings settings;
+    const std::filesystem::path database = scratch() / "bench.sqlite";
+    const bench::LabPlug accepting = [](const std::string& /*line*/) { return true; };
+    for (const auto& [work, volts] :
+         {std::pair{bench::Lab::Work::Run, 67.5}, {bench::Lab::Work::Commissioning, 0.0}}) {
+        const bench::Instruments devices(settings, database, bench::labAround({accepting}, work));
+        EXPECT_EQ(bench::InstrumentReader(devices, settings, database).poll().conditions.biasVolts, volts);
+    }
+}
+
+TEST_F(BiasTest, IsRampedDownAfterATrip) {
     const Outcome trip = call(quick({"bias", "set"}, {"emulator.short_volts=30"}));
     EXPECT_EQ(trip.status, 1);
     EXPECT_THAT(trip.json.at("error").get<std::string>(), HasSubstr("tripped"));
     EXPECT_EQ(trip.json.at("on"), false);
+}
 
+TEST_F(BiasTest, IsRampedDownAfterASignal) {
     const WatchedSupply supply;
     for (const Arguments& command :
          {Arguments{"bias", "set"}, {"procedure", "timing", "--out", scratch() / "reports"}}) {
@@ -128,6 +172,9 @@ TEST_F(BiasTest, SlowControlKeepsAHistory) {
     EXPECT_EQ(history.json.at("emulated_celsius").at("max"), 40);
     EXPECT_EQ(history.json.at("alarms").size(), 2);
     EXPECT_GE(linesOf(scratch() / "history.csv").size(), 5);
+}
+
+TEST_F(BiasTest, SlowWatchReportsTheLatestReading) {
     EXPECT_EQ(call({"slow", "watch", "--seconds", "0.01"}).json.at("celsius"), 25);
 }
 

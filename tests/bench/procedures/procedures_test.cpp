@@ -61,9 +61,30 @@ protected:
         return bench::runProcedure(request, person, board);
     }
 
+    void holdBias() { ASSERT_EQ(call(withSettings({"bias", "set", "50"}, quickRamps({}))).status, 0); }
+
+    /// A procedure that switches the bias on, and then has one prompt.
+    std::string biasThenPrompt() {
+        return scratch().write("two.toml", "include = ['gain_bias']\n[[step]]\nname = 'wait'\nprompt = 'Look'\n");
+    }
+
+    /// A procedure whose first step fails and stops it.
+    std::string stoppingEarly() {
+        return scratch().write("strict.toml", R"([[step]]
+name = "strict"
+measure = "baseline"
+limits = [{ quantity = "noise", max = 1, cause = "loud" }]
+retries = 2
+stop_on_fail = true
+[[step]]
+name = "never"
+measure = "baseline"
+)");
+    }
+
     bool biasIsOn() { return call({"bias", "status"}).json.at("on"); }
 
-    /// Of a run's positrons against the truth, in percent.
+    /// The rms spread of the positrons' measured energy over their true energy in a new run, in percent.
     double energyWidth(const std::vector<std::string>& settings) {
         const emulator::CrateDetector detector = bench::makeDetector(smallSettings(settings));
         bench::Moments ratios;
@@ -183,7 +204,11 @@ TEST_F(Procedures, TheOperatorIsAskedOnceForEachChannelsCable) {
     EXPECT_EQ(outcome.verdict, "incomplete");
     EXPECT_EQ(outcome.channels.at(1).verdict, db::Verdict::NotTested);
     EXPECT_EQ(outcome.channels.at(2).verdict, db::Verdict::Pass);
-    EXPECT_THAT(contentOf(outcome.report), HasSubstr("&#60;Ada&#62;"));
+}
+
+TEST_F(Procedures, TheOperatorSignsTheResultOff) {
+    Scripted person;
+    EXPECT_THAT(contentOf(perform(prompting("link"), person).report), HasSubstr("&#60;Ada&#62;"));
     EXPECT_EQ(count("SELECT count(*) FROM procedures WHERE signed_off_by = '<Ada>'"), 1);
 }
 
@@ -196,20 +221,40 @@ TEST_F(Procedures, WithoutASupplyTheOperatorIsAskedForTheBiasOnce) {
     EXPECT_THAT(person.asked().back(), HasSubstr("Ramp the bias to 67"));
     EXPECT_EQ(outcome.verdict, "pass");
     EXPECT_THAT(outcome.warnings, testing::Contains(HasSubstr("still at 67")));
-
-    Scripted unwilling({{4, Answer::Skip}, {5, Answer::Skip}, {6, Answer::Skip}});
-    EXPECT_EQ(perform(prompting(file, {"supply.address=none"}), unwilling).verdict, "incomplete");
-    EXPECT_EQ(unwilling.asked().size(), 7);  // once for each step that needs it
-
-    const auto twice = scratch().write("twice.toml", R"(step = [{ name = "a", measure = "baseline", bias = true },
-    { name = "b", measure = "baseline", bias = true }])");
-    Scripted late({{0, Answer::Skip}});
-    EXPECT_EQ(
-        perform(prompting(twice, {"supply.address=none"}), late).record.results.at("b").begin()->second.verdict,
-        db::Verdict::Pass);
 }
 
-TEST_F(Procedures, AUsersOwnStepsRunAsWritten) {
+TEST_F(Procedures, ADeclinedBiasIsAskedForOnceInEachStep) {
+    const auto file = scratch().write("hand.toml", "include = ['dead_hot', 'timing']\n");
+    Scripted unwilling({{0, Answer::Skip}, {1, Answer::Skip}, {2, Answer::Skip}});
+    EXPECT_EQ(perform(prompting(file, {"supply.address=none"}), unwilling).verdict, "incomplete");
+    EXPECT_EQ(unwilling.asked().size(), 3);
+}
+
+TEST_F(Procedures, ABiasThatWasDeclinedCanBeSetForALaterStep) {
+    const auto file = scratch().write("twice.toml", R"(step = [{ name = "a", measure = "baseline", bias = true },
+    { name = "b", measure = "baseline", bias = true }])");
+    Scripted late({{0, Answer::Skip}});
+    EXPECT_EQ(perform(prompting(file, {"supply.address=none"}), late).record.results.at("b").at(0).verdict,
+              db::Verdict::Pass);
+}
+
+TEST_F(Procedures, AnAbortAtTheCablePromptWarnsOfABiasSetByHand) {
+    const auto file = scratch().write("hand.toml", R"(step = [{ name = "on", bias = true },
+    { name = "cable", measure = "pulser" }])");
+    Scripted leaving({{1, Answer::Abort}});
+    EXPECT_THAT(perform(prompting(file, {"supply.address=none"}), leaving).warnings,
+                testing::Contains(HasSubstr("still at 67")));
+}
+
+TEST_F(Procedures, ABiasThatTheTeardownHadSwitchedOffByHandGivesNoWarning) {
+    const auto file = scratch().write("hand.toml", R"(step = [{ name = "a", measure = "baseline", bias = true }]
+teardown = [{ bias = false }])");
+    Scripted person;
+    EXPECT_THAT(perform(prompting(file, {"supply.address=none"}), person).warnings, testing::IsEmpty());
+    EXPECT_THAT(person.asked(), ElementsAre(HasSubstr("Ramp the bias to"), HasSubstr("Ramp the bias down")));
+}
+
+TEST_F(Procedures, AUsersOwnSweepRunsAsWritten) {
     const auto file = scratch().write("own.toml", R"([[step]]
 name = "dac"
 measure = "baseline"
@@ -217,42 +262,74 @@ sweep = { procedure.offset_dac = [20000, 40000, 30000], crate.samples = [4096, 8
 fit = { x = "procedure.offset_dac", y = "pedestal" }
 limits = [{ quantity = "slope", min = -0.055, max = -0.05 }]
 [[step]]
-name = "strict"
-measure = "baseline"
-limits = [{ quantity = "noise", max = 1, cause = "loud" }]
-retries = 2
-stop_on_fail = true
-[[step]]
-name = "never"
+name = "after"
 measure = "baseline"
 )");
     Scripted person;
-    bench::ProcedureOutcome outcome = perform(prompting(file), person);
-    EXPECT_EQ(outcome.record.results["dac"].at(0).rows.size(), 6 + 2);
-    EXPECT_EQ(outcome.record.results["dac"].at(0).verdict, db::Verdict::Pass);
-    EXPECT_NEAR(outcome.record.results["strict"].at(0).rows.at(0).values.at("pedestal"), -1725, 50);
-    EXPECT_THAT(outcome.channels.at(0).causes, ElementsAre("loud"));
-    EXPECT_TRUE(outcome.record.results["never"].empty());
+    const auto results = perform(prompting(file), person).record.results;
+    EXPECT_EQ(results.at("dac").at(0).rows.size(), 6 + 2);
+    EXPECT_EQ(results.at("dac").at(0).verdict, db::Verdict::Pass);
+    EXPECT_NEAR(results.at("after").at(0).rows.at(0).values.at("pedestal"), -1725, 50)
+        << "the offsets are restored";
 }
 
-TEST_F(Procedures, AHeldBiasComesBackAtTheEndButNotAfterAnAbortOrATrip) {
-    const auto file =
-        scratch().write("two.toml", "include = ['gain_bias']\n[[step]]\nname = 'wait'\nprompt = 'Look'\n");
-    const auto hold = [&] { ASSERT_EQ(call(withSettings({"bias", "set", "50"}, quickRamps({}))).status, 0); };
-    hold();
-    Scripted patient;
-    EXPECT_EQ(perform(prompting(file), patient).verdict, "pass");
-    EXPECT_EQ(call({"bias", "status"}).json.at("volts"), 50);
+TEST_F(Procedures, NoStepFollowsAFailureWithStopOnFail) {
+    Scripted person;
+    const bench::ProcedureOutcome outcome = perform(prompting(stoppingEarly()), person);
+    EXPECT_THAT(outcome.channels.at(0).causes, ElementsAre("loud"));
+    EXPECT_FALSE(outcome.record.results.contains("never"));
+}
 
+TEST_F(Procedures, ResumingDoesNotPassAFailureWithStopOnFail) {
+    Scripted person;
+    bench::ProcedureRequest again = prompting(stoppingEarly());
+    perform(again, person);
+    // This is what a crash during the teardown leaves.
+    db::Database(again.database)
+        .connection()
+        .executeScript("UPDATE procedures SET reached_end = 0, signed_off_by = NULL");
+    again.resume = true;
+    const bench::ProcedureOutcome outcome = perform(again, person);
+    EXPECT_TRUE(outcome.resumed);
+    EXPECT_FALSE(outcome.record.results.contains("never"));
+}
+
+TEST_F(Procedures, AHeldBiasComesBackAtTheEnd) {
+    holdBias();
+    Scripted patient;
+    EXPECT_EQ(perform(prompting(biasThenPrompt()), patient).verdict, "pass");
+    EXPECT_EQ(call({"bias", "status"}).json.at("volts"), 50);
+}
+
+TEST_F(Procedures, AHeldBiasDoesNotComeBackAfterAnAbort) {
+    holdBias();
     Scripted leaving({{0, Answer::Abort}});
-    const bench::ProcedureOutcome aborted = perform(prompting(file), leaving);
+    const bench::ProcedureOutcome aborted = perform(prompting(biasThenPrompt()), leaving);
     EXPECT_EQ(aborted.verdict, "incomplete");
     EXPECT_EQ(aborted.signedOffBy, "");
     EXPECT_FALSE(biasIsOn());
+}
 
-    hold();
-    EXPECT_THAT(perform(prompting(file, {"emulator.short_volts=66.7"}), patient).error, HasSubstr("tripped"));
+TEST_F(Procedures, AHeldBiasDoesNotComeBackAfterATrip) {
+    holdBias();
+    Scripted patient;
+    EXPECT_THAT(perform(prompting(biasThenPrompt(), {"emulator.short_volts=66.7"}), patient).error,
+                HasSubstr("tripped"));
     EXPECT_FALSE(biasIsOn());
+}
+
+TEST_F(Procedures, ADefaultBiasBeyondTheLimitIsRefusedBeforeTheFirstStep) {
+    Scripted person;
+    EXPECT_THAT([&] { perform(prompting("dead_hot", {"supply.max_volts=40"}), person); },
+                ThrowsMessage<InputError>(HasSubstr("a bias of 67.5 V")));
+    EXPECT_EQ(count("SELECT count(*) FROM procedures"), 0);
+}
+
+TEST_F(Procedures, ARequestWithNoChannelOfTheDigitizerIsRefused) {
+    Scripted person;
+    bench::ProcedureRequest beyond = prompting("link");
+    beyond.channels = {99};
+    EXPECT_THAT([&] { perform(beyond, person); }, ThrowsMessage<InputError>(HasSubstr("no channel to test")));
 }
 
 TEST_F(Procedures, AKilledOneIsResumedSafely) {
@@ -286,6 +363,9 @@ TEST_F(Procedures, AFailedChannelsConstantsDoNotTakeForce) {
     EXPECT_EQ(call(procedure({"laser_gain", "--channels", "2"}, {"emulator.laser_mev=30"})).json.at("verdict"),
               "fail");
     EXPECT_THAT(call(run({"--fills", "1"})).json.at("calibration_sets"), testing::IsEmpty());
+}
+
+TEST_F(Procedures, AChannelThatFailsALaterStepStoresNoConstants) {
     // The pedestal step passes in every channel, and a later step fails one.
     const auto file = scratch().write("two.toml", "include = ['pedestal', 'dead_hot']\n");
     EXPECT_THAT(call(procedure({file}, {"emulator.defects=dead:3"})).json.at("failed_channels"), ElementsAre(3));
@@ -325,8 +405,14 @@ TEST_F(Procedures, AFaultyFileIsRefusedWithItsLineBeforeAnythingIsDone) {
         EXPECT_THAT([&] { std::ignore = bench::loadProcedure(file, {}); },
                     ThrowsMessage<InputError>(HasSubstr(cause)));
     }
+}
+
+TEST_F(Procedures, AFileThatIncludesItselfIsRefused) {
     EXPECT_THAT([&] { std::ignore = bench::loadProcedure(scratch().write("p.toml", "include = ['p.toml']"), {}); },
                 ThrowsMessage<InputError>(HasSubstr("include itself")));
+}
+
+TEST_F(Procedures, AnUnknownNameIsRefusedWithTheKnownOnes) {
     EXPECT_THAT(call({"procedure", "pedestals"}).json.at("error").get<std::string>(),
                 HasSubstr("pedestal, stuck_bits"));
 }

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <set>
+
+#include "bench/calibration/calibration.hpp"
+#include "bench/procedures/procedure.hpp"
+
+namespace beambench::bench {
+
+struct ProcedureRequest {
+    Settings settings;  ///< they must have their seed, as withSeed() gives it
+    Procedure procedure;
+    std::filesystem::path database;
+    std::filesystem::path out;         ///< the folder for the report
+    std::set<std::uint32_t> channels;  ///< the channels to test, in each crate
+    std::set<std::uint32_t> skipped;   ///< the channels to report as not tested
+    bool resume = false;
+    bool askOnEmulator = false;  ///< show the prompts even in an emulated lab, whose cables move by themselves
+    Provenance provenance;
+    std::optional<std::uint32_t> crate;  ///< test only this crate, and not all that the settings name
+};
+
+}  // namespace beambench::bench

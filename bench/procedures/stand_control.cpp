@@ -1,0 +1,80 @@
+#include "bench/procedures/stand_control.hpp"
+
+#include <fmt/format.h>
+
+#include <utility>
+
+namespace beambench::bench {
+
+void StandControl::prepare(const Step& step, std::span<const std::string> point) {
+    const Settings at = step.settingsAt(stand_.settings(), point);
+    if (step.bias == true) {
+        askForBias(stand_.instruments().workingBias(at.supply));
+        stand_.biasOn(at.supply);
+    } else if (step.bias == false) {
+        askForBias(0);
+        stand_.biasOff();
+    }
+    if (at.procedure.offsetDac >= 0) {
+        setEveryOffset(static_cast<std::uint16_t>(at.procedure.offsetDac));
+    }
+}
+
+// Without a supply under the bench's control, the operator is asked for each change.
+void StandControl::askForBias(double volts) {
+    if (stand_.hasSupply() || voltsSetByHand_ == volts) {
+        return;
+    }
+    const std::string request =
+        volts == 0 ? "Ramp the bias down, and switch it off" : fmt::format("Ramp the bias to {} V", volts);
+    if (declinedVolts_ == volts || !prompts_.confirm(request)) {
+        declinedVolts_ = volts;
+        throw NotAvailable("the operator did not set the bias");
+    }
+    voltsSetByHand_ = volts;
+}
+
+void StandControl::setEveryOffset(std::uint16_t code) {
+    for (const CrateUnderTest& tested : stand_.crates()) {
+        OffsetCodes codes = tested.digitizer().offsets();
+        for (auto& [channel, own] : codes) {
+            own = code;
+        }
+        tested.digitizer().setOffsets(codes);
+    }
+}
+
+bool StandControl::moveCableTo(std::uint32_t place, const std::string& sensor) {
+    if (!crateWithCable_) {
+        stand_.biasOff();
+    }
+    const db::Places places = stand_.places();
+    const bool connected = prompts_.confirm(
+        fmt::format("Connect the pulser to the cable of sensor {} ({}), in the sensor's place{}", sensor,
+                    places.nameOf(place), stand_.hasSupply() ? "" : ", with the bias off"));
+    if (connected) {
+        voltsSetByHand_ = 0;
+    }
+    const std::size_t crate = stand_.indexOfCrateAt(place);
+    if (crateWithCable_ != crate) {
+        takeCableOff();
+    }
+    crateWithCable_ = crate;
+    stand_.lab().pulserIsOn(crate, places.channelAt(place));
+    return connected;
+}
+
+void StandControl::reconnectSensors() {
+    if (crateWithCable_) {
+        takeCableOff();
+        prompts_.confirm("Take the pulser off, and connect every sensor again");
+    }
+}
+
+void StandControl::takeCableOff() {
+    if (const std::optional<std::size_t> crate = std::exchange(crateWithCable_, std::nullopt)) {
+        stand_.lab().pulserIsOn(*crate, std::nullopt);
+    }
+}
+
+}  // namespace beambench::bench
