@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "bench/calibration/gains.hpp"
+#include "bench/support/plural.hpp"
 #include "drivers/wire/crate_event.hpp"
 
 namespace beambench::bench {
@@ -92,8 +93,9 @@ void RunWatch::lookAtFlow(const RunStatus& status) {
     const std::string kinds = wire::damage::describe(status.damage);
     log_.set("damaged_data",
              status.seconds < lastHarmAt_.value_or(-HUGE_VAL) + kCalmSeconds
-                 ? fmt::format("{} fills are lost, and {} events damaged{}", status.fills.lost,
-                               harmed - status.fills.lost, kinds.empty() ? "" : " (" + kinds + ")")
+                 ? fmt::format("{} lost, and {} damaged{}", counted(status.fills.lost, "fill is", "fills are"),
+                               counted(harmed - status.fills.lost, "event is", "events are"),
+                               kinds.empty() ? "" : " (" + kinds + ")")
                  : "",
              "The log names the boards; if it goes on, reseat them and run `procedure link`");
 }

@@ -73,7 +73,7 @@ void CommandLine::addModelCommands() {
     auto& request = keep<bench::ModelImport>();
     const auto addToDatabase = [&request](const Options& options) {
         db::Database database(options.database);
-        return addModel(request, options.settings(), database);
+        return addModel(request, options.settings().calib, database);
     };
     CLI::App* store =
         add(models, "add", "Store a network. Even a run that is going on switches to it as soon as it is valid",

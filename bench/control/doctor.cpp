@@ -11,6 +11,7 @@
 #include "bench/pipeline/memory.hpp"
 #include "bench/readout/digitizer.hpp"
 #include "bench/support/host_clock.hpp"
+#include "bench/support/plural.hpp"
 #include "bench/workloads/registry/workload.hpp"
 #include "db/io/file.hpp"
 #include "db/sqlite/database.hpp"
@@ -77,7 +78,7 @@ Finding checkDatabase(const fs::path& named) {
                          "its folder cannot be written: name another with --db");
     }
     const std::int64_t runs = db::Database(path).connection().queryInteger("SELECT count(*) FROM runs");
-    return {.found = fmt::format("{}, with {} runs", path.string(), runs)};
+    return {.found = fmt::format("{}, with {}", path.string(), counted(runs, "run", "runs"))};
 }
 
 Finding checkClock() {

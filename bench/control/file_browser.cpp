@@ -13,6 +13,7 @@
 #include "bench/pipeline/tuning.hpp"
 #include "bench/settings/derived.hpp"
 #include "bench/support/host_clock.hpp"
+#include "bench/support/plural.hpp"
 #include "db/inspect.hpp"
 
 namespace beambench::bench {
@@ -224,7 +225,8 @@ struct Describe {
         return fmt::format("{} fills of {} x {} samples", content.fills, content.channels.size(), content.samples);
     }
     std::string operator()(const db::LinkContent& content) const {
-        return fmt::format("{}, {} events damaged", (*this)(content.waveforms), content.damagedEvents);
+        return fmt::format("{}, {} damaged", (*this)(content.waveforms),
+                           counted(content.damagedEvents, "event", "events"));
     }
     std::string operator()(const db::LheContent& content) const {
         return fmt::format("{} events", content.events);

@@ -104,7 +104,7 @@ public:
         if (!use_.run && !use_.busy) {
             const Settings own = settings();
             const Instruments devices(own, setup_.database);
-            reply.error = SlowControl::readOnce(devices, own, setup_.database);
+            reply.error = SlowControl::readOnce(devices, own.slow, setup_.database);
         }
         db::Database database(setup_.database);
         reply.table = recentReadings(database, read.hours);

@@ -6,12 +6,12 @@
 
 namespace beambench::bench {
 
-double endNsOf(const Settings& settings) {
-    return (static_cast<double>(settings.crate.samples) - settings.beam.injectionSample) * wire::wfd5::kSampleNs;
+double endNsOf(const Settings::Crate& crate, const emulator::BeamSettings& beam) {
+    return (static_cast<double>(crate.samples) - beam.injectionSample) * wire::wfd5::kSampleNs;
 }
 
 precession::TSpectrum emptyTSpectrum(const Settings& settings) {
-    return {settings.tMethod, endNsOf(settings), settings.fit.startUs};
+    return {settings.tMethod, endNsOf(settings.crate, settings.beam), settings.fit.startUs};
 }
 
 std::span<const precession::Hit> HitSource::draw(std::uint64_t fill) {

@@ -7,7 +7,7 @@
 namespace beambench::bench {
 
 /// The time from the injection to the end of a fill.
-[[nodiscard]] double endNsOf(const Settings& settings);
+[[nodiscard]] double endNsOf(const Settings::Crate& crate, const emulator::BeamSettings& beam);
 [[nodiscard]] precession::TSpectrum emptyTSpectrum(const Settings& settings);
 
 /// Draws the hits of one fill after another. The settings must outlive it.

@@ -12,9 +12,9 @@
 
 namespace beambench::bench {
 
-InstrumentReader::InstrumentReader(const Instruments& devices, const Settings& settings,
+InstrumentReader::InstrumentReader(const Instruments& devices, const Settings::Slow& limits,
                                    std::filesystem::path database, Need need)
-    : instruments_(devices), limits_(settings.slow), database_(std::move(database)), need_(need) {}
+    : instruments_(devices), limits_(limits), database_(std::move(database)), need_(need) {}
 
 InstrumentReader::Poll InstrumentReader::poll() {
     Poll found;

@@ -26,7 +26,7 @@ public:
     };
 
     /// `devices` must outlive the reader.
-    InstrumentReader(const Instruments& devices, const Settings& settings, std::filesystem::path database,
+    InstrumentReader(const Instruments& devices, const Settings::Slow& limits, std::filesystem::path database,
                      Need need = Need::Nothing);
 
     [[nodiscard]] Poll poll();

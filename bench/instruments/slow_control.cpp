@@ -21,18 +21,18 @@ std::string remedyForInstrument(const std::string& alarm) {
 
 }  // namespace
 
-SlowControl::SlowControl(const Instruments& devices, const Settings& settings, std::filesystem::path database,
+SlowControl::SlowControl(const Instruments& devices, const Settings::Slow& limits, std::filesystem::path database,
                          std::optional<std::int64_t> run, AlarmLog& alarms, InstrumentReader::Need need)
-    : reader_(devices, settings, database, need),
-      period_(settings.slow.periodSeconds),
+    : reader_(devices, limits, database, need),
+      period_(limits.periodSeconds),
       path_(std::move(database)),
       run_(run),
       alarms_(alarms),
       thread_([this](const std::stop_token& stopping) { watch(stopping); }) {}
 
-std::string SlowControl::readOnce(const Instruments& devices, const Settings& settings,
+std::string SlowControl::readOnce(const Instruments& devices, const Settings::Slow& limits,
                                   const std::filesystem::path& database) {
-    const InstrumentReader::Poll found = InstrumentReader(devices, settings, database).poll();
+    const InstrumentReader::Poll found = InstrumentReader(devices, limits, database).poll();
     db::Database opened(database);
     db::SlowLog(opened).add(found.readings, {}, std::nullopt);
     std::string wrong;

@@ -25,12 +25,12 @@ public:
     };
 
     /// `devices` and `alarms` must outlive this object.
-    SlowControl(const Instruments& devices, const Settings& settings, std::filesystem::path database,
+    SlowControl(const Instruments& devices, const Settings::Slow& limits, std::filesystem::path database,
                 std::optional<std::int64_t> run, AlarmLog& alarms,
                 InstrumentReader::Need need = InstrumentReader::Need::Nothing);
 
     /// Polls once and stores the readings. Returns the problems as text, without logging or storing them.
-    [[nodiscard]] static std::string readOnce(const Instruments& devices, const Settings& settings,
+    [[nodiscard]] static std::string readOnce(const Instruments& devices, const Settings::Slow& limits,
                                               const std::filesystem::path& database);
 
     [[nodiscard]] Status status() const { return status_.copy(); }

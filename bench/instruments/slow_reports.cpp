@@ -32,7 +32,7 @@ Report watchInstruments(const Settings& settings, const std::filesystem::path& d
     }
     AlarmBoard board;
     AlarmLog alarms(board, settings.alarms.command, database, std::nullopt);
-    SlowControl slow(devices, settings, database, std::nullopt, alarms);
+    SlowControl slow(devices, settings.slow, database, std::nullopt, alarms);
     std::uint64_t shown = 0;
     keepGoing([&] {
         if (const auto status = slow.status();

@@ -28,6 +28,9 @@ static void linkFields(Fields& field, Counter& counter) {
     field("help", counter.help);
     field("kind", counter.kind);
     field("value", counter.value);
+    const double value = counter.value.value_or(0);
+    field.require(counter.kind != Counter::Kind::Count || (value >= 0 && value < 0x1p63),
+                  "has a count that is out of range");
 }
 
 static void linkFields(Fields& field, Histogram& histogram) {

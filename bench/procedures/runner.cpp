@@ -63,7 +63,8 @@ public:
 
     ProcedureOutcome run(AlarmBoard& board) {
         AlarmLog alarms(board, stand_.settings().alarms.command, request_.database, outcome_.record.run);
-        SlowControl slow(stand_.instruments(), stand_.settings(), request_.database, outcome_.record.run, alarms);
+        SlowControl slow(stand_.instruments(), stand_.settings().slow, request_.database, outcome_.record.run,
+                         alarms);
         TestStand::FoundBias found;
         const bool reachedEnd = attempt([&] {
             found = stand_.findBias();

@@ -104,7 +104,7 @@ void TestStand::leaveBiasOff() {
 
 db::Conditions TestStand::conditions() {
     db::Conditions now =
-        InstrumentReader(*instruments_, settings(), database_.connection().path()).poll().conditions;
+        InstrumentReader(*instruments_, settings().slow, database_.connection().path()).poll().conditions;
     if (!bias_) {
         now.biasVolts = biasVolts_;
     }

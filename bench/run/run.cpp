@@ -33,7 +33,7 @@ Run::Run(RunSettings settings, const RunRequest& request, LiveFills liveFills, c
       packer_(openFiles(request)),
       alarms_(board, settings_.alarms.command, request.setup.database, header_.run),
       watch_(alarms_, settings_.alarms),
-      slow_(instruments_ ? std::make_unique<SlowControl>(*instruments_, settings_, request.setup.database,
+      slow_(instruments_ ? std::make_unique<SlowControl>(*instruments_, settings_.slow, request.setup.database,
                                                          header_.run, alarms_, InstrumentReader::Need::Bias)
                          : nullptr) {
     logInfo(fmt::format("run {}: {} x {} samples from {} {}, backend {} ({}), into {}", header_.run,
@@ -67,7 +67,7 @@ std::unique_ptr<FragmentSource> Run::openFragments(const RunRequest& request, Li
         Settings impatient = settings_;
         impatient.slow.timeoutMs = std::min(impatient.slow.timeoutMs, 1000U);
         const Instruments devices(impatient, request.setup.database);
-        settings_.conditions = InstrumentReader(devices, impatient, request.setup.database).poll().conditions;
+        settings_.conditions = InstrumentReader(devices, impatient.slow, request.setup.database).poll().conditions;
     }
     if (settings_.usesEventBuilder()) {
         settings_.masks = db::Masks(database_).all();

@@ -174,8 +174,8 @@ struct Settings {
         double retrySeconds = 20;
 
         [[nodiscard]] bool hasVolts() const { return volts >= 0; }
-        /// The working bias. Without hasVolts() it is that of the emulated sensors, which a real supply must never
-        /// get.
+        /// supply.volts plus the offset. Without hasVolts() it is only for display: a ramp asks
+        /// Instruments::workingBias().
         [[nodiscard]] double biasVolts() const { return (hasVolts() ? volts : kEmulatedBiasVolts) + offsetVolts; }
     } supply;
 

@@ -7,11 +7,11 @@
 
 namespace beambench::bench {
 
-Report addModel(const ModelImport& request, const Settings& settings, db::Database& database) {
+Report addModel(const ModelImport& request, const Settings::Calib& calib, db::Database& database) {
     const std::string onnx = db::readModelFile(request.file);
     requirePorts(inference::Model(onnx, request.file, std::array{kIslandFeatures}), request.file, kIslandFeatures,
                  1);
-    const db::CalibrationSet set = beginSet("", settings.calib, request.provenance, request.emulated, 0);
+    const db::CalibrationSet set = beginSet("", calib, request.provenance, request.emulated, 0);
 
     const std::int64_t id = db::Models(database).add({.role = std::string(kPileupRole),
                                                       .file = std::filesystem::path(request.file).filename(),

@@ -15,7 +15,7 @@ struct ModelImport {
 };
 
 /// Checks that the model has the tagger's input and output, and stores it.
-[[nodiscard]] Report addModel(const ModelImport& request, const Settings& settings, db::Database& database);
+[[nodiscard]] Report addModel(const ModelImport& request, const Settings::Calib& calib, db::Database& database);
 [[nodiscard]] Report listModels(db::Database& database);
 /// The id 0 stands for the built-in model.
 [[nodiscard]] Report exportModel(std::int64_t id, const std::filesystem::path& out, db::Existing existing,

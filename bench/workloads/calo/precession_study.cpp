@@ -22,7 +22,7 @@ class QSums {
 public:
     explicit QSums(const Settings& settings)
         : binNs_(settings.tMethod.binNs),
-          sums_(static_cast<std::size_t>(std::max(endNsOf(settings) / binNs_, 0.0))) {
+          sums_(static_cast<std::size_t>(std::max(endNsOf(settings.crate, settings.beam) / binNs_, 0.0))) {
         const emulator::DetectorSettings& detector = settings.emulator.detector;
         const double sampleNs = emulatedDetector(settings.crate).assumedSampleNs();
         const double samples = binNs_ / sampleNs;

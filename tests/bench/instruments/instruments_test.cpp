@@ -138,7 +138,7 @@ TEST_F(BiasTest, WithTheBuiltInSupplyOffOnlyARunHasTheNominalBias) {
     for (const auto& [work, volts] :
          {std::pair{bench::Lab::Work::Run, 67.5}, {bench::Lab::Work::Commissioning, 0.0}}) {
         const bench::Instruments devices(settings, database, bench::labAround({accepting}, work));
-        EXPECT_EQ(bench::InstrumentReader(devices, settings, database).poll().conditions.biasVolts, volts);
+        EXPECT_EQ(bench::InstrumentReader(devices, settings.slow, database).poll().conditions.biasVolts, volts);
     }
 }
 

@@ -314,5 +314,11 @@ TEST(Message, ACountOfAnUnknownNameIsIgnored) {
     EXPECT_THAT(back.fragment.counts.values, testing::Each(0));
 }
 
+TEST(Message, ACountThatIsNotANumberIsRefused) {
+    const bench::RunStatus run{.header = headerOfTwoChannels(),
+                               .monitoring = {.counters = {{.name = "islands", .value = NAN}}}};
+    EXPECT_THAT(refusalOfSnapshot({.run = run}), HasSubstr("count that is out of range"));
+}
+
 }  // namespace
 }  // namespace beambench::test
