@@ -20,7 +20,7 @@ struct LabelledChannelMap {
 /// any digitizer, every slot is 0, and the map is sorted by input. Throws InputError.
 [[nodiscard]] LabelledChannelMap readLabelledChannelMap(const std::filesystem::path& path);
 
-/// The map of readLabelledChannelMap() alone.
+/// Reads the same file as readLabelledChannelMap(), for a caller that needs no labels.
 [[nodiscard]] wire::ChannelMap readChannelMap(const std::filesystem::path& path);
 
 }  // namespace beambench::db

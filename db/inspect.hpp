@@ -20,7 +20,7 @@ inline constexpr std::size_t kMaxBankNames = 4096;
 /// A table that was found in the table banks.
 struct TableContent {
     std::vector<TableColumn> columns;
-    std::uint64_t rows = 0;  ///< of all events and crates
+    std::uint64_t rows = 0;  ///< summed over all events and crates
 };
 
 struct MidasContent {

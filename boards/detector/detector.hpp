@@ -56,7 +56,7 @@ struct ChannelTruth {
 
 /// The true time and height of one pulse in one channel.
 struct Pulse {
-    double timeNs = 0;  ///< of its peak, the channel's delay included
+    double timeNs = 0;  ///< the time of its peak, the channel's delay included
     double height = 0;  ///< in ADC counts
 };
 
@@ -64,7 +64,7 @@ struct Pulse {
 enum class ShotKind : std::uint8_t {
     Fill = 1,      ///< the decays of the muons in a storage ring
     Laser = 2,     ///< one flash into all channels, in the middle of the record
-    Dark = 3,      ///< nothing
+    Dark = 3,      ///< no light, so only the pedestal and the noise
     TestBeam = 4,  ///< one particle, which causes the trigger
 };
 

@@ -21,7 +21,8 @@ public:
     /// the engine added up counts.
     [[nodiscard]] const SampleScale& ofSum() const { return ofSum_; }
 
-    /// NaN if it is not known.
+    /// These two sample periods are NaN if they are not known.
+    [[nodiscard]] double commonSampleNs() const { return commonSampleNs_; }
     [[nodiscard]] double sampleNs(std::size_t channel) const;
     [[nodiscard]] double firstSampleNs(std::size_t channel) const;
     [[nodiscard]] bool shareTimeAxis() const { return shareTimeAxis_; }

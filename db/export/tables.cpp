@@ -58,7 +58,7 @@ private:
     /// How much later a channel's record starts than channel 0's, in the run's common sample period.
     [[nodiscard]] double samplesAfterChannel0(std::size_t channel) const {
         const double laterNs = scales_.firstSampleNs(channel) - scales_.firstSampleNs(0);
-        return laterNs == 0 ? 0 : laterNs / scales_.sampleNs(SIZE_MAX);
+        return laterNs == 0 ? 0 : laterNs / scales_.commonSampleNs();
     }
 
     [[nodiscard]] double nsAfterFirstSample(std::size_t channel, double time) const {

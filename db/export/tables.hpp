@@ -1,6 +1,7 @@
 #pragma once
 
-// Presents a run as tables, for the CSV and HDF5 exports alike.
+// Presents a run as tables, for the CSV and HDF5 exports alike. The code is in places.cpp, tables.cpp,
+// channel_table.cpp, found_tables.cpp and csv_export.cpp.
 
 #include <cstdint>
 #include <filesystem>
@@ -43,7 +44,7 @@ struct Place {
     const BankReader& banks;
     std::int64_t fill;
     std::int64_t crate;
-    std::int64_t flush;
+    std::int64_t flush;  ///< how many Q histograms were stored before this event
     const ChannelScales& scales;
     const wire::ChannelMap& map;  ///< empty for another program's file
     std::optional<Reconstruction> reconstruction;
@@ -92,6 +93,7 @@ private:
 [[nodiscard]] std::vector<Column> columnsOf(const StoredTable& table);
 void writeRows(const Place& at, const StoredTable& table, const std::function<void(std::span<const Cell>)>& row);
 
+/// Reads the run to its end, and visits each crate's part of each event.
 void forEachPlace(RunReader& run, const Reconstruct& reconstruct, const std::function<void(const Place&)>& visit);
 
 /// Writes one of a run's tables as CSV, and returns its number of rows. Throws InputError if the run has no table

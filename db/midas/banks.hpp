@@ -196,7 +196,8 @@ public:
     /// The fitted pulses and the positrons. Nothing if the pulses were not fitted.
     [[nodiscard]] std::optional<Reconstruction> reconstruction() const;
     [[nodiscard]] std::optional<Scores<std::vector<float>>> pileup() const;
-    /// These two are as in EventContent.
+    /// The digitizer's own time stamp of the trigger, and the time from each sample to the next, as in
+    /// EventContent.
     [[nodiscard]] std::optional<double> stampNs() const;
     [[nodiscard]] std::vector<float> widthsNs() const;
     /// The engine's result, which only the bench's own fills store. It must have `channels` channels.

@@ -12,11 +12,12 @@
 
 namespace beambench::db {
 
-inline constexpr std::size_t kMaxTablesInEvent = 64;  ///< for each crate
+inline constexpr std::size_t kMaxTablesInEvent = 64;  ///< the most that one crate may have in one event
 inline constexpr std::size_t kMaxTablesInRun = 256;
 inline constexpr std::size_t kMaxTableColumns = 64;
-inline constexpr std::size_t kMaxTableBytes = std::size_t{1} << 30;  ///< of one table in one event
-inline constexpr std::size_t kMaxTableTextBytes = 64;                ///< of a name or a unit
+inline constexpr std::size_t kMaxTableBytes = std::size_t{1}
+                                              << 30;   ///< the largest size of one table in one event
+inline constexpr std::size_t kMaxTableTextBytes = 64;  ///< the longest name or unit
 
 /// The bank's first bytes, which tell it from another experiment's bank of the same name.
 inline constexpr std::string_view kTableBankMagic = "TBL1";
@@ -78,7 +79,7 @@ struct StoredTable {
     std::string name;
     std::vector<TableColumn> columns;
     std::uint32_t rows = 0;
-    std::vector<std::span<const std::byte>> values;  ///< of each column; not aligned
+    std::vector<std::span<const std::byte>> values;  ///< each column's values, which may not be aligned
 
     [[nodiscard]] Number at(std::size_t row, std::size_t column) const;
 };
