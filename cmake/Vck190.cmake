@@ -30,6 +30,7 @@ list(TRANSFORM vck190_kernels PREPEND ${PROJECT_SOURCE_DIR}/boards/vck190/kernel
 beambench_layer(vck190_emulator boards/vck190 ${vck190_kernels}
     boards/vck190/emulator/array.cpp
     boards/vck190/emulator/faults.cpp
+    boards/vck190/emulator/group.cpp
     boards/vck190/emulator/pipeline.cpp
     boards/vck190/emulator/tile.cpp)
 target_link_libraries(beambench_vck190_emulator PUBLIC beambench_vck190_common)

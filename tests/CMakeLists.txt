@@ -42,31 +42,40 @@ endif()
 beambench_tests(boards FILES boards/*_test.cpp LINK beambench_bench)
 
 if(TARGET beambench_xrt)
-    add_executable(xrt_tests drivers/xrt_test.cpp)
+    add_executable(xrt_tests drivers/xrt_test.cpp drivers/xrt/board_behind_xrt.cpp)
+    # The module's calls of XRT must find the program's own definitions first.
+    set_target_properties(xrt_tests PROPERTIES ENABLE_EXPORTS ON)
     target_include_directories(xrt_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
     target_include_directories(xrt_tests SYSTEM PRIVATE ${XRT_INCLUDE_DIR})
     target_compile_definitions(xrt_tests PRIVATE BEAMBENCH_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-    target_link_libraries(xrt_tests PRIVATE beambench_bench GTest::gmock_main)
+    target_link_libraries(xrt_tests PRIVATE beambench_db beambench_vck190_driver beambench_vck190_emulator
+        ${XRT_LIBRARY} ${UUID_LIBRARY} ${CMAKE_DL_LIBS} GTest::gmock_main)
     gtest_discover_tests(xrt_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
 else()
     add_test(NAME Xrt COMMAND ${CMAKE_COMMAND} -E echo "Skipped: this build has no XRT")
     set_tests_properties(Xrt PROPERTIES SKIP_REGULAR_EXPRESSION Skipped)
 endif()
 
-# What Vitis would compile, in the older C++ that it has, against stand-ins for its headers.
-add_library(vitis_design OBJECT ${vck190_kernels} ../boards/vck190/movers/movers.cpp)
-add_library(vitis_top OBJECT ../boards/vck190/graph.cpp)
-set_target_properties(vitis_design vitis_top PROPERTIES CXX_STANDARD 17)
-beambench_offer(vitis_design PUBLIC boards/vck190 drivers/wire)
-target_include_directories(vitis_design PUBLIC support/vitis)
-target_link_libraries(vitis_top PRIVATE vitis_design)
-beambench_tests(vitis FILES boards/vck190/design_test.cpp LINK vitis_design beambench_vck190_driver)
+# What Vitis would compile, against stand-ins for its headers. It has a different C++ for each of the three parts.
+add_library(vitis_headers INTERFACE)
+beambench_offer(vitis_headers INTERFACE boards/vck190 drivers/wire)
+target_include_directories(vitis_headers INTERFACE support/vitis)
+foreach(part "kernels;20;${vck190_kernels}" "graph;17;../boards/vck190/graph.cpp"
+        "movers;14;../boards/vck190/movers/movers.cpp")
+    list(POP_FRONT part name standard)
+    add_library(vitis_${name} OBJECT ${part})
+    set_target_properties(vitis_${name} PROPERTIES CXX_STANDARD ${standard})
+    target_compile_options(vitis_${name} PRIVATE -pedantic-errors)
+    target_link_libraries(vitis_${name} PUBLIC vitis_headers)
+endforeach()
+beambench_tests(vitis FILES boards/vck190/design_test.cpp LINK vitis_kernels vitis_movers beambench_vck190_driver)
+add_dependencies(vitis_tests vitis_graph)
 
 add_library(kept_contract OBJECT boards/broken_contract.cpp)
 target_link_libraries(kept_contract PRIVATE beambench_vck190_emulator)
 foreach(case "WRONG_TOKEN;must read the token" "WRONG_COUNT;must loop as often" "NO_READER;nothing reads")
     list(POP_FRONT case name)
-    add_test(NAME Contract.${name} COMMAND ${CMAKE_CXX_COMPILER} -std=c++17 -fsyntax-only -D${name}
+    add_test(NAME Contract.${name} COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only -D${name}
         -I${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/boards/broken_contract.cpp)
     set_tests_properties(Contract.${name} PROPERTIES PASS_REGULAR_EXPRESSION "error[^\n]*cascade contract[^\n]*${case}")
 endforeach()

@@ -7,7 +7,7 @@
 #include <array>
 #include <string>
 
-#include "boards/vck190/kernels/stages.hpp"
+#include "boards/vck190/kernels/prototypes.hpp"
 #include "drivers/wire/vck190.hpp"
 
 namespace beambench::vck190 {

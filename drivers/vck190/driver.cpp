@@ -1,7 +1,6 @@
 #include "drivers/vck190/driver.hpp"
 
 #include <bit>
-#include <bitset>
 #include <numeric>
 #include <sstream>
 #include <utility>
@@ -45,7 +44,7 @@ bool answers(const Reply& reply, const Record& record) {
 }
 
 Driver::Attempt Driver::attempt(std::span<const Point> points, const std::vector<std::size_t>& chosen,
-                                std::size_t size, std::span<float> results) {
+                                std::size_t size, std::span<float> results, std::bitset<kPipelines>& heard) {
     // Tags are not reused soon, so a late reply from an earlier launch matches no point.
     const std::uint32_t firstTag = nextTag_;
     std::vector<Record> records(size);
@@ -66,6 +65,7 @@ Driver::Attempt Driver::attempt(std::span<const Point> points, const std::vector
             results[chosen[i % chosen.size()]] = std::bit_cast<float>(reply.value);
             answered[i % chosen.size()] = true;
             silent.reset(pipelineOf(i, size));
+            heard.set(pipelineOf(i, size));
         } else {
             ++damaged;
         }
@@ -80,7 +80,9 @@ Driver::Attempt Driver::attempt(std::span<const Point> points, const std::vector
         std::ostringstream text;
         text << "of " << size << " packets, " << size - std::min(size, harvest.replies.size())
              << " got no reply and " << damaged << " a damaged one";
-        describe(silent, text);
+        // A stuck pipeline soon blocks the other seven of its group. It is the one that has never answered.
+        const std::bitset<kPipelines> neverHeard = silent & ~heard;
+        describe(neverHeard.any() ? neverHeard : silent, text);
         text << (harvest.diagnosis.empty() ? "" : "; ") << harvest.diagnosis;
         outcome.trouble = text.str();
     }
@@ -91,18 +93,20 @@ void Driver::evaluateLaunch(std::span<const Point> points, std::span<float> resu
     std::vector<std::size_t> chosen(points.size());
     std::iota(chosen.begin(), chosen.end(), 0);
     std::size_t size = chosen.size();
+    std::bitset<kPipelines> heard;
     for (unsigned tries = 1;; ++tries) {
-        Attempt outcome = attempt(points, chosen, size, results);
+        Attempt outcome = attempt(points, chosen, size, results, heard);
         if (outcome.trouble.empty()) {
             return;
         }
         device_.reset();
         if (tries == kAttempts) {
             throw DeviceError(device_.identity().text + " still fails after a reset: " + outcome.trouble +
-                              ". Load the design again; if the same tiles fail then, the board is at fault");
+                              ". Reboot the board, since nothing less is sure to clear a tile. If the same tiles "
+                              "fail then, the board is at fault");
         }
         if (warn_ && tries == 1) {
-            warn_(outcome.trouble + ". The graph was reset, and those points are sent again");
+            warn_(outcome.trouble + ". The streams were emptied, and those points are sent again");
         }
         // Copies fill up every pipeline, so that a stuck one cannot hide behind the others.
         chosen = outcome.missing.empty() ? std::vector<std::size_t>{0} : std::move(outcome.missing);

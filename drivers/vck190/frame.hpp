@@ -55,7 +55,8 @@ Frame<Item> receiveFrame(const auto& socket, ip::Timeout timeout) {
         throw DeviceError("the other end does not speak version 1 of beambench's VCK190 link");
     }
     if (head.items > kMaxLaunchPoints || head.textBytes > FrameHead::kMaxTextBytes) {
-        throw DeviceError("a message may have 16,777,216 points and 64 kB of text");
+        throw DeviceError("a message may have up to " + std::to_string(kMaxLaunchPoints) +
+                          " points and 64 kB of text");
     }
     Frame<Item> frame{static_cast<Message>(head.message), {}, std::string(head.textBytes, '\0')};
     for (std::size_t done = 0; done < head.items; done = frame.items.size()) {

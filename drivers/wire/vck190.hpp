@@ -1,17 +1,21 @@
 #pragma once
 
 // The packets between the host, the data movers and the AI Engines, and the pipelines' places on the array. Vitis
-// compiles this too, so it keeps to an older C++ and needs no library.
+// compiles this too, so it keeps to C++14 and needs no library.
 
 #include <cstdint>
 
-namespace beambench::vck190 {
+namespace beambench {
+namespace vck190 {
 
 constexpr unsigned kGroups = 10;  ///< each has a mover each way, a splitter and a merger
 constexpr unsigned kRows = 8;     ///< the pipelines in a group
 constexpr unsigned kStages = 5;
 constexpr unsigned kPipelines = kGroups * kRows;
 constexpr unsigned kColumns = kGroups * kStages;
+
+/// The movers' clock, in MHz. It is the base platform's default, since link.cfg names no other.
+constexpr double kMoverMhz = 312.5;
 
 /// The column of a stage's tile. Stages are numbered from 0. The cascade runs east in even rows, and west in odd
 /// ones.
@@ -72,4 +76,5 @@ constexpr std::uint32_t sealOf(std::uint32_t pointDigest, std::uint32_t value) {
     return digest(pointDigest, value);
 }
 
-}  // namespace beambench::vck190
+}  // namespace vck190
+}  // namespace beambench

@@ -20,8 +20,9 @@ struct Reply {
 };
 static_assert(sizeof(Reply) == kReplyWords * sizeof(std::uint32_t));
 
-/// That many points take 1.6 GB of the board's 8 GB.
-inline constexpr std::size_t kMaxLaunchPoints = std::size_t{1} << 24;
+/// The movers' buffers come from Linux's pool of contiguous memory, which has 512 MB on the base platform. This
+/// many points take 117 MB of it.
+inline constexpr std::size_t kMaxLaunchPoints = std::size_t{1} << 20;
 
 /// How many points of a launch each group takes. The groups get consecutive points, and each sends them to its
 /// rows in turn.
@@ -69,7 +70,8 @@ public:
     [[nodiscard]] virtual Identity identity() = 0;
     /// Starts each mover once, for up to kMaxLaunchPoints.
     [[nodiscard]] virtual Harvest launch(std::span<const Record> points) = 0;
-    /// Starts the graph afresh.
+    /// Starts the graph again, and throws away the replies that are still on their way. It cannot clear a tile:
+    /// each core goes on where it stood.
     virtual void reset() = 0;
 };
 

@@ -140,13 +140,29 @@ std::vector<Record> records(std::size_t count) {
     return std::vector(count, recordOf(knownPoint(0).point, 0));
 }
 
+/// Each stage passes on a single beat for a point.
+Kernels kernelsWithoutWork() {
+    const auto pass = [](CascadeIn* in, CascadeOut* out) { writeBeat(out, readBeat(in)); };
+    return {[](PacketIn* in, CascadeOut* out) {
+                for (bool last = false; !last;) {
+                    readWord(in, last);
+                }
+                writeBeat(out, {});
+            },
+            {pass, pass, pass},
+            [](CascadeIn* in, PacketOut* out) {
+                readBeat(in);
+                writeWord(out, out->header, true);
+            }};
+}
+
 Timing timingWith(const ArraySetup& setup, std::size_t rounds = 6) {
     EmulatedArray array(setup);
     EXPECT_EQ(array.launch(records(rounds * kPipelines)).replies.size(), rounds * kPipelines);
     return array.timing();
 }
 
-TEST(TimingModel, GivesThePapersRateWithTheStagesOverlapped) {
+TEST(TimingModel, GivesTheAuthorsRateWithTheStagesOverlapped) {
     const Timing timing = timingWith({}, 20);
     EXPECT_NEAR(1.25e9 * static_cast<double>(timing.results) / timing.cycles, 1.1e6, 0.05 * 1.1e6);
     EXPECT_GT(timing.firstLatency, timing.period);
@@ -169,6 +185,20 @@ TEST(TimingModel, FollowsWhicheverIsSlowest) {
     EXPECT_NEAR(timingWith({.cyclesPerWord = 1000}).period, 8 * 25 * 1000, 1000);
 }
 
+TEST(TimingModel, TheMoversRunAtThePlatformsDefaultClock) {
+    const Timing timing = timingWith({.tiles = {.stageCycles = {1, 1, 1, 1, 1}, .kernels = kernelsWithoutWork()}});
+    // Eight packets of 25 words, at 312.5 MHz, in cycles of 1.25 GHz.
+    EXPECT_NEAR(timing.period, 8 * 25 * 4, 1);
+}
+
+TEST(TimingModel, StartsFromZeroInEachLaunch) {
+    EmulatedArray array({});
+    std::ignore = array.launch(records(160));
+    const double first = array.timing().cycles;
+    std::ignore = array.launch(records(160));
+    EXPECT_EQ(array.timing().cycles, first);
+}
+
 TEST(EmulatedArray, NamesEachStuckStage) {
     for (unsigned column = 10; column < 15; ++column) {
         EmulatedArray array({.faults = {{Fault::Kind::HungTile, column, 3}}});
@@ -187,7 +217,45 @@ TEST(EmulatedArray, AHungTileBlocksItsGroupUntilAReset) {
     EXPECT_EQ(array.launch(records(80)).replies.size(), 80);
 }
 
-TEST(EmulatedArray, FindsTheDeadlockOfAKernelThatWritesTooFewBeats) {
+TEST(EmulatedArray, ALateResultTakesAPlaceInEveryLaterLaunch) {
+    EmulatedArray array({.faults = {Fault::parse("late_result@0")}});
+    const auto tagsAfterSending = [&](std::uint32_t tag) {
+        std::vector<std::uint32_t> tags;
+        const Harvest harvest = array.launch(std::vector(1, recordOf(knownPoint(0).point, tag)));
+        std::ranges::transform(harvest.replies, std::back_inserter(tags), &Reply::tag);
+        return tags;
+    };
+    EXPECT_THAT(tagsAfterSending(1), testing::IsEmpty());
+    EXPECT_THAT(tagsAfterSending(2), testing::ElementsAre(1));
+    EXPECT_THAT(tagsAfterSending(3), testing::ElementsAre(2));
+}
+
+TEST(EmulatedArray, EnablingTheCoresKeepsWhatIsUnderWay) {
+    const ArraySetup setup{.faults = {Fault::parse("hung_tile@2:0")}};
+    Group group(setup, 0);
+    std::array<std::uint32_t, 1 + kReplyWords> buffer{};
+    const auto repliesNow = [&] {
+        group.advance();
+        group.receive(buffer.data(), 1);
+        return buffer[0];
+    };
+    group.send(records(1).front().data(), 1, packetIdsOf(0), 0);
+    EXPECT_EQ(repliesNow(), 0);
+    group.enableCores();
+    EXPECT_EQ(repliesNow(), 1);
+}
+
+TEST(EmulatedArray, AStuckTileLeavesItsSenderRunningThroughAReset) {
+    EmulatedArray array({.faults = {Fault::parse("stuck_tile@12:3")}});
+    std::ignore = array.launch(records(400));
+    array.reset();
+    const Harvest harvest = array.launch(records(80));
+    EXPECT_EQ(harvest.replies.size(), 72);
+    EXPECT_THAT(harvest.diagnosis, HasSubstr("pointsIn_2 of columns 10 to 14 is still running"));
+}
+
+/// Its third stage writes one beat too few.
+ArraySetup setupThatDeadlocks() {
     ArraySetup setup;
     setup.tiles.kernels.middle[1] = [](CascadeIn* in, CascadeOut* out) {
         for (unsigned beat = 0; beat < 32 * 18; ++beat) {
@@ -196,7 +264,18 @@ TEST(EmulatedArray, FindsTheDeadlockOfAKernelThatWritesTooFewBeats) {
             }
         }
     };
-    const Harvest harvest = EmulatedArray(setup).launch(records(1));
+    return setup;
+}
+
+TEST(EmulatedArray, AResetDoesNotClearADeadlock) {
+    EmulatedArray array(setupThatDeadlocks());
+    std::ignore = array.launch(records(1));
+    array.reset();
+    EXPECT_THAT(array.launch({}).diagnosis, HasSubstr("tile (3, 0)"));
+}
+
+TEST(EmulatedArray, FindsTheDeadlockOfAKernelThatWritesTooFewBeats) {
+    const Harvest harvest = EmulatedArray(setupThatDeadlocks()).launch(records(1));
     EXPECT_THAT(harvest.replies, testing::IsEmpty());
     EXPECT_THAT(harvest.diagnosis, HasSubstr("tile (3, 0), stage 4, waits for beats"));
 }
@@ -237,8 +316,8 @@ TEST(EmulatedArray, TheSelfTestsPointsAreTheReferenceEngines) {
 }
 
 TEST(EmulatedArray, RefusesFaultsThatItDoesNotHave) {
-    for (const char* text :
-         {"stuck_tile@50:0", "stuck_tile@3", "corrupt_result@1:4", "lose_point", "reorder@1", ""}) {
+    for (const char* text : {"stuck_tile@50:0", "stuck_tile@3", "corrupt_result@1:4", "lose_point",
+                             "late_result@1:1", "reorder@1", ""}) {
         EXPECT_THROW(Fault::parse(text), InputError) << text;
     }
 }

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include <future>
+#include <numeric>
 
 #include "boards/vck190/emulator/array.hpp"
 #include "drivers/vck190/board.hpp"
@@ -122,7 +123,19 @@ TEST_P(Vck190Driver, SendsAgainUntilAResultComes) {
     EXPECT_EQ(launches(), 3);
 }
 
-TEST_P(Vck190Driver, ResetsAHungTile) {
+TEST_P(Vck190Driver, ALateResultCostsOneMoreLaunch) {
+    Device& device = open({"late_result@7"});
+    EXPECT_THAT(expectRightResults(device, 80), HasSubstr("1 got no reply"));
+    EXPECT_EQ(expectRightResults(device, 80), "");
+    EXPECT_EQ(launches(), 3);
+}
+
+TEST_P(Vck190Driver, AdvisesARebootForAStuckTile) {
+    EXPECT_THAT([&] { expectRightResults(open({"stuck_tile@0:0"}), 1); },
+                ThrowsMessage<DeviceError>(HasSubstr("Reboot the board")));
+}
+
+TEST_P(Vck190Driver, RestartsAHungTile) {
     EXPECT_THAT(expectRightResults(open({"hung_tile@49:7"}), 320), HasSubstr("tile (49, 7)"));
 }
 
@@ -138,6 +151,33 @@ TEST_P(Vck190Driver, NamesAStuckTile) {
 
 INSTANTIATE_TEST_SUITE_P(Each, Vck190Driver, testing::Bool(),
                          [](const auto& info) { return info.param ? "tcp" : "direct"; });
+
+/// Answers each point with its alpha_s, and notes the size of each launch.
+class Echo final : public Device {
+public:
+    Identity identity() override { return {true, "echo"}; }
+    Harvest launch(std::span<const Record> points) override {
+        sizes.push_back(points.size());
+        Harvest harvest;
+        for (const Record& record : points) {
+            const std::uint32_t sum = std::accumulate(record.begin(), record.end(), kFirstDigest, digest);
+            harvest.replies.push_back(
+                {headerOf(0), record[kTagWord], record[kAlphaSWord], sealOf(sum, record[kAlphaSWord])});
+        }
+        return harvest;
+    }
+    void reset() override { ADD_FAILURE() << "nothing went wrong"; }
+
+    std::vector<std::size_t> sizes;
+};
+
+TEST(Vck190Batch, IsSplitIntoLaunchesThatFitTheBoardsMemory) {
+    std::vector<Point> points((1U << 20) + 3);
+    points.back().alphaS = 0.5F;
+    Echo device;
+    EXPECT_EQ(Driver(device).evaluate(points).back(), 0.5F);
+    EXPECT_THAT(device.sizes, testing::ElementsAre(1U << 20, 3));
+}
 
 TEST(Vck190Link, OutlastsALaunchThatIsLongerThanTheTimeout) {
     Counting slow({}, 2500ms);

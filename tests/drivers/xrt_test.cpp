@@ -1,4 +1,4 @@
-// The real XRT, without a board and in its no-op mode, where movers start and end but nothing is computed.
+// The module that drives a board, on the real XRT, with the emulator in the place of the hardware.
 
 #include <gmock/gmock.h>
 #include <xclbin.h>
@@ -6,6 +6,7 @@
 #include "beambench/errors.hpp"
 #include "drivers/vck190/board.hpp"
 #include "drivers/vck190/self_test.hpp"
+#include "drivers/xrt/board_behind_xrt.hpp"
 #include "support/files.hpp"
 
 namespace beambench::test {
@@ -25,12 +26,7 @@ struct Argument {
 /// Only the description of a design: its memory, and each mover's instances and arguments.
 std::string mockXclbin(unsigned groups) {
     const std::array<std::pair<std::string, std::vector<Argument>>, 2> kernels{
-        {{"pointsIn",
-          {{"void*", 1, 8},
-           {"unsigned int", 0, 4},
-           {"unsigned long long", 0, 8},
-           {"unsigned int", 0, 4},
-           {"stream", 4, 4}}},
+        {{"pointsIn", {{"void*", 1, 8}, {"unsigned int", 0, 4}, {"unsigned long long", 0, 8}, {"stream", 4, 4}}},
          {"resultsOut", {{"void*", 1, 8}, {"unsigned int", 0, 4}, {"unsigned int", 0, 4}, {"stream", 4, 4}}}}};
     std::ostringstream xml;
     std::string units = raw(std::int64_t{2} * groups);
@@ -43,7 +39,7 @@ std::string mockXclbin(unsigned groups) {
         for (std::size_t id = 0; id < arguments.size(); ++id) {
             xml << R"(<arg name="a)" << id << R"(" id=")" << id << R"(" port="S_AXI_CONTROL" addressQualifier=")"
                 << arguments[id].qualifier << R"(" size=")" << arguments[id].bytes << R"(" hostSize=")"
-                << arguments[id].bytes << R"(" hostOffset="0" offset=")" << 16 * (id + 1) << R"(" type=")"
+                << arguments[id].bytes << R"(" hostOffset="0" offset=")" << registerOffsetOf(id) << R"(" type=")"
                 << arguments[id].type << R"("/>)";
         }
         for (unsigned group = 0; group < groups; ++group, ++index) {
@@ -86,24 +82,44 @@ std::string mockXclbin(unsigned groups) {
     return raw(top).substr(0, offsetof(axlf, m_sections)) + table + body;
 }
 
-class XrtNoop : public testing::Test {
+class XrtBoard : public testing::Test {
 protected:
     void SetUp() override {
         setenv("XCL_EMULATION_MODE", "noop", 1);  // NOLINT(concurrency-mt-unsafe)
         std::ostringstream ids;
         for (unsigned i = 0; i < kPipelines; ++i) {
-            ids << "#define points" << i / kRows << '_' << i % kRows << ' ' << i % kRows << '\n';
+            ids << "#define points" << i / kRows << '_' << i % kRows << ' '
+                << idOfRow(packetIdsOf(i / kRows), i % kRows) << '\n';
         }
         scratch_.write("packet_ids_c.h", ids.str());
     }
 
-    std::unique_ptr<Device> open(const std::string& xclbin) {
+    std::unique_ptr<Device> open(const std::string& xclbin = mockXclbin(kGroups)) {
         return openBoard(scratch_.write("ggttg.xclbin", xclbin), 5s);
     }
 
 private:
     Scratch scratch_;
 };
+
+ArraySetup withFault(std::string_view fault) {
+    return {.faults = {Fault::parse(fault)}};
+}
+
+/// Evaluates known points, checks the results, and returns the driver's warnings.
+std::string checkResults(Device& device, std::size_t count) {
+    std::vector<Point> points(count);
+    for (std::size_t number = 0; number < count; ++number) {
+        points[number] = knownPoint(number).point;
+    }
+    std::string warnings;
+    const std::vector<float> results =
+        Driver(device, [&](const std::string& text) { warnings += text; }).evaluate(points);
+    for (std::size_t number = 0; number < count; ++number) {
+        EXPECT_NEAR(results.at(number) / knownPoint(number).me2, 1, 5e-6) << number;
+    }
+    return warnings;
+}
 
 // XRT reads its mode once, so ctest runs each of these in a process of its own.
 TEST(Xrt, WithoutABoardGivesTheRemedy) {
@@ -114,23 +130,76 @@ TEST(Xrt, WithoutABoardGivesTheRemedy) {
     }
 }
 
-TEST_F(XrtNoop, ALaunchWithoutHardwareGivesNoReplies) {
-    const std::unique_ptr<Device> device = open(mockXclbin(kGroups));
-    EXPECT_TRUE(device->identity().emulated);
-    for (const std::size_t count : {1U, 2000U, 81U}) {
-        const Harvest harvest = device->launch(std::vector<Record>(count));
-        EXPECT_EQ(harvest.diagnosis, "");
-        EXPECT_THAT(harvest.replies, testing::IsEmpty());
-    }
-    EXPECT_THAT([&] { selfTest(*device); },
-                ThrowsMessage<DeviceError>(HasSubstr("80 of the 80 pipelines are silent")));
+TEST_F(XrtBoard, PassesTheSelfTest) {
+    const BoardBehindXrt board({});
+    EXPECT_LT(selfTest(*open()), 2e-6);
 }
 
-TEST_F(XrtNoop, RefusesAnotherDesign) {
+TEST_F(XrtBoard, IsLabelledAsEmulated) {
+    const BoardBehindXrt board({});
+    EXPECT_TRUE(open()->identity().emulated);
+}
+
+TEST_F(XrtBoard, GivesRightResultsForBatchesOfChangingSize) {
+    const BoardBehindXrt board(withFault("reorder"));
+    const std::unique_ptr<Device> device = open();
+    for (const std::size_t count : {1U, 999U, 81U}) {
+        EXPECT_EQ(checkResults(*device, count), "");
+    }
+}
+
+TEST_F(XrtBoard, GetsOverALateResult) {
+    const BoardBehindXrt board(withFault("late_result@7"));
+    const std::unique_ptr<Device> device = open();
+    EXPECT_THAT(checkResults(*device, 80), HasSubstr("1 got no reply"));
+    EXPECT_EQ(checkResults(*device, 80), "");
+}
+
+TEST_F(XrtBoard, DrainsWhatAnEarlierProgramLeftInTheStreams) {
+    const BoardBehindXrt board(withFault("late_result@0"));
+    EXPECT_THAT(open()->launch(std::vector<Record>(1)).replies, testing::IsEmpty());
+    EXPECT_EQ(checkResults(*open(), 80), "");
+}
+
+TEST_F(XrtBoard, UsesASenderAgainOnceItHasEnded) {
+    const BoardBehindXrt board(withFault("hung_tile@12:3"));
+    const std::unique_ptr<Device> device = open();
+    EXPECT_THAT(checkResults(*device, 400), HasSubstr("pointsIn_2 of columns 10 to 14 is still running"));
+    EXPECT_EQ(checkResults(*device, 80), "");
+}
+
+TEST_F(XrtBoard, NamesAStuckPipelineWithoutStartingItsSenderAgain) {
+    const BoardBehindXrt board(withFault("stuck_tile@12:3"));
+    EXPECT_THAT([&] { checkResults(*open(), 400); },
+                ThrowsMessage<DeviceError>(HasSubstr("pipeline 19 (columns 10 to 14 of row 3) is silent")));
+}
+
+TEST_F(XrtBoard, KeepsTheBufferOfARunningSenderWhenItIsClosed) {
+    const BoardBehindXrt board(withFault("stuck_tile@12:3"));
+    EXPECT_THAT(open()->launch(std::vector<Record>(400)).diagnosis, HasSubstr("still running"));
+    EXPECT_FALSE(board.hasLostABuffer());
+}
+
+TEST_F(XrtBoard, IsNotOpenedAgainWhileASenderIsRunning) {
+    const BoardBehindXrt board(withFault("stuck_tile@12:3"));
+    std::ignore = open()->launch(std::vector<Record>(400));
+    EXPECT_THAT([&] { open(); }, ThrowsMessage<DeviceError>(HasSubstr("Reboot the board")));
+}
+
+TEST_F(XrtBoard, NamesAMoverThatEndsWithAnError) {
+    BoardBehindXrt board({});
+    const std::unique_ptr<Device> device = open();
+    board.failMovers();
+    EXPECT_THAT([&] { checkResults(*device, 1); },
+                ThrowsMessage<DeviceError>(HasSubstr("resultsOut_0 did not end in order")));
+}
+
+TEST_F(XrtBoard, RefusesAnotherDesign) {
+    const BoardBehindXrt board({});
     EXPECT_THAT([&] { open(mockXclbin(kGroups - 1)); }, ThrowsMessage<DeviceError>(HasSubstr("pointsIn_9")));
 }
 
-TEST_F(XrtNoop, RefusesAFileThatIsNoDesign) {
+TEST_F(XrtBoard, RefusesAFileThatIsNoDesign) {
     EXPECT_THAT([&] { open("text"); }, ThrowsMessage<InputError>(HasSubstr("no xclbin")));
 }
 

@@ -1,17 +1,9 @@
 #pragma once
 
-#include "boards/vck190/emulator/faults.hpp"
-#include "boards/vck190/emulator/pipeline.hpp"
-#include "drivers/wire/vck190_device.hpp"
+#include "boards/vck190/emulator/group.hpp"
+#include "drivers/wire/vck190_movers.hpp"
 
 namespace beambench::vck190 {
-
-struct ArraySetup {
-    TileSetup tiles;
-    /// The cycles for one word of a mover's stream, which runs at 500 MHz while the array runs at 1.25 GHz.
-    double cyclesPerWord = 2.5;
-    std::vector<Fault> faults;
-};
 
 /// The timing of one launch, in modelled cycles of the array.
 struct Timing {
@@ -24,22 +16,24 @@ struct Timing {
 };
 
 /// The emulated VCK190: the real movers and kernels, with the stream switches and the 400 tiles between them.
-class EmulatedArray final : public Device {
+class EmulatedArray final : public MoverDevice {
 public:
-    explicit EmulatedArray(ArraySetup setup) : setup_(std::move(setup)) {}
+    explicit EmulatedArray(ArraySetup setup);
 
     Identity identity() override { return {true, "emulated VCK190"}; }
-    Harvest launch(std::span<const Record> points) override;
-    void reset() override;
 
-    /// The timing of the last launch.
-    [[nodiscard]] const Timing& timing() const { return timing_; }
+    /// The timing of the last launch, if no tile has stopped and no reset has followed.
+    [[nodiscard]] Timing timing() const;
 
 private:
+    std::vector<Reply> runMovers(std::span<const Task> tasks) override;
+    bool hasEnded(MoverKind kind, unsigned group) override;
+    void restartGraph() override;
+    [[nodiscard]] std::string stoppedTiles() const override;
+
     ArraySetup setup_;
+    std::vector<Group> groups_;
     std::uint64_t sent_ = 0;
-    std::array<std::string, kGroups> deadlocks_;  ///< each group's deadlock, which lasts until a reset
-    Timing timing_;
 };
 
 }  // namespace beambench::vck190

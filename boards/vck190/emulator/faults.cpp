@@ -19,12 +19,13 @@ struct Form {
     unsigned lastDetail;
 };
 
-constexpr std::array<Form, 7> kForms{{{"stuck_tile", kColumns - 1, "", kRows - 1},
+constexpr std::array<Form, 8> kForms{{{"stuck_tile", kColumns - 1, "", kRows - 1},
                                       {"hung_tile", kColumns - 1, "", kRows - 1},
                                       {"lose_point", UINT64_MAX, "0", 0},
                                       {"lose_result", UINT64_MAX, "0", 0},
                                       {"corrupt_point", UINT64_MAX, "14", kPointWords},
                                       {"corrupt_result", UINT64_MAX, "2", kReplyWords - 1},
+                                      {"late_result", UINT64_MAX, "0", 0},
                                       {"reorder", 0, "", 0}}};
 
 }  // namespace
@@ -47,8 +48,7 @@ Fault Fault::parse(std::string_view text) {
     }
     throw InputError(std::string("'").append(text).append(
         "' is not a fault of the VCK190: write reorder, stuck_tile or hung_tile@COLUMN:ROW (up to 49:7), "
-        "lose_point or "
-        "lose_result@POINT, or corrupt_point or corrupt_result@POINT[:WORD]"));
+        "lose_point, lose_result or late_result@POINT, or corrupt_point or corrupt_result@POINT[:WORD]"));
 }
 
 }  // namespace beambench::vck190

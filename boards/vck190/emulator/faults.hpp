@@ -7,12 +7,13 @@ namespace beambench::vck190 {
 
 struct Fault {
     enum class Kind : std::uint8_t {
-        StuckTile,  ///< the tile stops for good
-        HungTile,   ///< the tile stops until a reset
+        StuckTile,  ///< the tile stops for good, as after a deadlock
+        HungTile,   ///< the core is disabled at its first point, and goes on when the graph is started again
         LosePoint,
         LoseResult,
         CorruptPoint,
         CorruptResult,
+        LateResult,  ///< the result comes only after its receiver has given up
         Reorder,
     };
 

@@ -23,10 +23,30 @@ std::optional<double> Fifo::move(std::deque<double>& from, std::deque<double>& t
 
 Pipeline::Pipeline(const TileSetup& setup, unsigned group, unsigned row, std::uint32_t resultId)
     : setup_(setup), out_{headerOf(resultId, columnOf(group, row, kLast), row)} {
-    tiles_.front().input = Fifo(kStreamDepth);
     for (unsigned stage = 0; stage < kStages; ++stage) {
         tiles_[stage].time = {columnOf(group, row, stage), row, stage};
     }
+    restartClock();
+}
+
+bool Pipeline::isIdle() const {
+    return underWay_.empty() && std::ranges::all_of(tiles_, [](const Tile& tile) {
+               return tile.beats.empty() && !tile.isAtWork() && !tile.starved;
+           });
+}
+
+void Pipeline::restartClock() {
+    for (Tile& tile : tiles_) {
+        tile.input = Fifo(tile.time.stage == 0 ? kStreamDepth : kCascadeDepth);
+        tile.clock = 0;
+        tile.time = {tile.time.column, tile.time.row, tile.time.stage};
+    }
+    results_.clear();
+    taken_ = 0;
+}
+
+std::span<const Result> Pipeline::takeResults() {
+    return std::span(results_).subspan(std::exchange(taken_, results_.size()));
 }
 
 void Pipeline::announce(std::uint64_t point, const std::vector<StreamWord>& packet) {

@@ -5,6 +5,7 @@
 // of the real depth.
 
 #include <optional>
+#include <span>
 #include <string>
 
 #include "boards/vck190/emulator/profile.hpp"
@@ -73,7 +74,12 @@ class Pipeline {
 public:
     Pipeline(const TileSetup& setup, unsigned group, unsigned row, std::uint32_t resultId);
 
-    void stop(unsigned stage) { tiles_.at(stage).stopped = true; }
+    void setStopped(unsigned stage, bool stopped) { tiles_.at(stage).stopped = stopped; }
+
+    /// Whether no point and no beat is under way.
+    [[nodiscard]] bool isIdle() const;
+    /// Forgets the results and the times so far. The pipeline must be idle.
+    void restartClock();
 
     /// The splitter announces a packet, and then writes to input() once for each of its words.
     void announce(std::uint64_t point, const std::vector<StreamWord>& packet);
@@ -83,6 +89,8 @@ public:
     bool advance();
 
     [[nodiscard]] const std::vector<Result>& results() const { return results_; }
+    /// Returns the results that have come since the last call.
+    std::span<const Result> takeResults();
     [[nodiscard]] const TileTime& time(unsigned stage) const { return tiles_.at(stage).time; }
     /// Once nothing moves any more, names the tile that holds up unfinished work. It is empty if there is none.
     [[nodiscard]] std::string deadlock() const;
@@ -113,6 +121,7 @@ private:
     std::deque<Result> underWay_;
     std::size_t begun_ = 0;  ///< how many of the points stage 1 has begun
     std::vector<Result> results_;
+    std::size_t taken_ = 0;  ///< how many of the results takeResults has returned
 };
 
 }  // namespace beambench::vck190

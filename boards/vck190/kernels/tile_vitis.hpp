@@ -50,7 +50,8 @@ inline Vector readBeat(CascadeIn* in) {
 }
 
 inline void writeBeat(CascadeOut* out, const Vector& beat) {
-    writeincr(out, beat);
+    // A cascade of accfloat takes only an accumulator. Cascades of plain floats came with Vitis 2024.2.
+    writeincr(out, aie::accum<accfloat, 8>(beat));
 }
 
 inline std::uint32_t readWord(PacketIn* in, bool& last) {

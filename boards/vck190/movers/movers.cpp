@@ -7,9 +7,9 @@
 
 using AxiWord = ap_axiu<32, 0, 0, 0>;
 
-extern "C" void pointsIn(const unsigned* points, unsigned count, unsigned long long ids, unsigned patience,
+extern "C" void pointsIn(const unsigned* points, unsigned count, unsigned long long ids,
                          hls::stream<AxiWord>& out) {
-    beambench::vck190::sendPoints<AxiWord>(points, count, ids, patience, out);
+    beambench::vck190::sendPoints<AxiWord>(points, count, ids, out);
 }
 
 extern "C" void resultsOut(unsigned* replies, unsigned count, unsigned patience, hls::stream<AxiWord>& in) {

@@ -6,13 +6,13 @@
 
 #include <fstream>
 #include <set>
+#include <utility>
 
 #include "boards/vck190/graph.hpp"
 #include "drivers/vck190/self_test.hpp"
 
 using AxiStream = hls::stream<ap_axiu<32, 0, 0, 0>>;
-extern "C" void pointsIn(const unsigned* points, unsigned count, unsigned long long ids, unsigned patience,
-                         AxiStream& out);
+extern "C" void pointsIn(const unsigned* points, unsigned count, unsigned long long ids, AxiStream& out);
 extern "C" void resultsOut(unsigned* replies, unsigned count, unsigned patience, AxiStream& in);
 
 namespace beambench::test {
@@ -56,23 +56,25 @@ TEST(VitisDesign, APointGoesThroughTheWholeDesignOnAmdsCalls) {
     const KnownPoint known = knownPoint(3);
     const Record record = recordOf(known.point, 0xFEDC1234);
     AxiStream stream;
-    pointsIn(record.data(), 1, 5, 10, stream);
-    EXPECT_EQ(stream.words.front().data, headerOf(5));
-    PacketIn in;
+    pointsIn(record.data(), 1, 5, stream);
+    input_pktstream in;
     for (ap_axiu<32, 0, 0, 0> word; stream.read_nb(word);) {
         in.words.emplace_back(word.data, word.last);
     }
-    std::array<CascadeOut, 4> cascades;
-    PacketOut out;
-    meStage1(&in, cascades.data());
-    meStage2(cascades.data(), &cascades[1]);
-    meStage3(&cascades[1], &cascades[2]);
-    meStage4(&cascades[2], &cascades[3]);
-    meStage5(&cascades[3], &out);
-    for (const auto& [word, last] : out.words) {
-        stream.write_nb({.data = static_cast<unsigned>(word), .last = last});
+    EXPECT_EQ(static_cast<std::uint32_t>(in.words.at(0).first), headerOf(5));
+    output_cascade<accfloat> written;
+    meStage1(&in, &written);
+    for (const auto middle : {meStage2, meStage3, meStage4}) {
+        input_cascade<accfloat> read{std::exchange(written.beats, {})};
+        middle(&read, &written);
     }
-    // It is asked for one more than comes, and gives up.
+    input_cascade<accfloat> read{written.beats};
+    output_pktstream out;
+    meStage5(&read, &out);
+    for (const auto& [word, last] : out.words) {
+        stream.write({.data = static_cast<unsigned>(word), .last = last});
+    }
+    // The receiver is asked for one more reply than comes, and gives up.
     std::array<unsigned, 9> buffer{};
     resultsOut(buffer.data(), 2, 10, stream);
     std::vector<Reply> replies;
@@ -82,10 +84,16 @@ TEST(VitisDesign, APointGoesThroughTheWholeDesignOnAmdsCalls) {
     EXPECT_NEAR(std::bit_cast<float>(replies[0].value) / known.me2, 1, 2e-6);
 }
 
-TEST(VitisDesign, TheSendingMoverGivesUpOnAStreamThatStaysFull) {
-    AxiStream stream{.depth = 30};
-    pointsIn(std::vector<unsigned>(std::size_t{3} * kPointWords).data(), 3, 0, 10, stream);
-    EXPECT_EQ(stream.words.size(), 30);
+TEST(VitisDesign, TheReceivingMoverLeavesFurtherPacketsInItsStream) {
+    AxiStream stream;
+    for (unsigned word = 0; word < 2 * kReplyWords; ++word) {
+        stream.write({.data = word, .last = word % kReplyWords == kReplyWords - 1});
+    }
+    std::array<unsigned, 1 + kReplyWords> buffer{};
+    resultsOut(buffer.data(), 1, 10, stream);
+    EXPECT_THAT(buffer, testing::ElementsAre(1, 0, 1, 2, 3));
+    resultsOut(buffer.data(), 1, 10, stream);
+    EXPECT_THAT(buffer, testing::ElementsAre(1, 4, 5, 6, 7));
 }
 
 }  // namespace

@@ -1,7 +1,8 @@
 #pragma once
 
-// Stand-ins for as much of AMD's headers as boards/vck190 uses, written from their manuals. They let its Vitis
-// side compile and run here. They are not Vitis, and prove nothing of it.
+// Stand-ins for as much of AMD's headers as boards/vck190 uses. They let its Vitis side compile and run here, and
+// refuse what AMD's are known to refuse. Those in aie_api/ follow AMD's published headers of Vitis 2024.2. The
+// others follow the manuals. They are not Vitis, and prove nothing of it.
 
 #include <array>
 #include <cstdint>
@@ -17,7 +18,19 @@ struct accfloat {};
 struct input_pktstream {
     std::deque<std::pair<std::int32_t, bool>> words;
 };
-struct output_pktstream : input_pktstream {};
+struct output_pktstream {
+    std::deque<std::pair<std::int32_t, bool>> words;
+};
+
+// Only aie_api/aie_adf.hpp can read and write these.
+template <class T>
+struct input_cascade {
+    std::deque<std::array<float, 8>> beats;
+};
+template <class T>
+struct output_cascade {
+    std::deque<std::array<float, 8>> beats;
+};
 
 inline std::int32_t readincr(input_pktstream* in, bool& last) {
     const auto word = in->words.at(0);

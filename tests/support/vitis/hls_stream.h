@@ -4,27 +4,28 @@
 
 namespace hls {
 
+/// A stream as a port of a top function. It has no write_nb, since such a port is an AXI4-Stream, which cannot
+/// take back a word that it has offered (UG1399, "Non-Blocking API").
 template <class T>
-struct stream {
-    std::deque<T> words;
-    std::size_t depth = 1000;
+class stream {
+public:
+    stream() = default;
+    stream(const stream&) = delete;
+    stream& operator=(const stream&) = delete;
 
-    bool write_nb(const T& word) {
-        if (words.size() == depth) {
-            return false;
-        }
-        words.push_back(word);
-        return true;
-    }
+    void write(const T& word) { words_.push_back(word); }
 
     bool read_nb(T& word) {
-        if (words.empty()) {
+        if (words_.empty()) {
             return false;
         }
-        word = words.front();
-        words.pop_front();
+        word = words_.front();
+        words_.pop_front();
         return true;
     }
+
+private:
+    std::deque<T> words_;
 };
 
 }  // namespace hls

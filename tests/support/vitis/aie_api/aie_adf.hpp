@@ -1,26 +1,26 @@
 #pragma once
 
+// Like AMD's, this header is empty before C++20.
+#if __cplusplus >= 202002L
+
+#include <adf.h>
 #include <aie_api/aie.hpp>
 
-#include <deque>
-
+// AMD pairs a vector with a cascade of its element type, and an accumulator with a cascade of its tag. Only the
+// second pair is here, since the first came after Vitis 2024.1.
 // NOLINTBEGIN(readability-identifier-naming)
-template <class T>
-struct input_cascade {
-    std::deque<aie::vector<float, 8>> beats;
-};
-template <class T>
-struct output_cascade : input_cascade<T> {};
-
-template <unsigned Lanes, class T>
-aie::vector<float, Lanes> readincr_v(input_cascade<T>* in) {
-    const aie::vector<float, Lanes> beat = in->beats.at(0);
+template <unsigned Lanes, class Tag>
+aie::accum<Tag, Lanes> readincr_v(input_cascade<Tag>* in) {
+    const aie::vector<float, Lanes> beat = native_floats<Lanes>{in->beats.at(0)};
     in->beats.pop_front();
-    return beat;
+    return aie::accum<Tag, Lanes>(beat);
 }
 
-template <class T>
-void writeincr(output_cascade<T>* out, const aie::vector<float, 8>& beat) {
-    out->beats.push_back(beat);
+template <class Tag, unsigned Lanes>
+void writeincr(output_cascade<Tag>* out, const aie::accum<Tag, Lanes>& beat) {
+    const aie::vector<float, Lanes> values = beat;
+    out->beats.push_back(static_cast<native_floats<Lanes>>(values).lanes);
 }
 // NOLINTEND(readability-identifier-naming)
+
+#endif
