@@ -19,7 +19,7 @@ ModelledRun simulate(const AieSettings& aie, const Cycles& cycles) {
     EmulatedArray array(setup);
     std::ignore = array.launch(std::vector(kRounds * kPipelines, recordOf(knownPoint(0).point, 0)));
 
-    const Timing& timing = array.timing();
+    const Timing timing = array.timing();
     const auto first = std::span(timing.tiles).first(kStages);
     const double mhz = aie.clockMhz;
     const double pointsPerS = kPipelines * mhz * 1e6 / timing.period;
@@ -52,8 +52,14 @@ ArrayModel modelArray(const AieSettings& aie) {
                            [](const TileTime& tile) {
                                return static_cast<double>(std::max<std::size_t>(tile.vectorOps, tile.transfers));
                            });
-    return {profile, simulate(aie, balanced(profile.stageCycles)), simulate(aie, least),
-            simulate(aie, balanced(least))};
+    // A launch's points are sent, evaluated and answered in turn, so the times add up.
+    const double link = aie.linkMbPerS * 1e6 / (sizeof(Record) + sizeof(Reply));
+    return {profile,
+            simulate(aie, balanced(profile.stageCycles)),
+            simulate(aie, least),
+            simulate(aie, balanced(least)),
+            link,
+            1 / ((1 / link) + (1 / profile.pointsPerS))};
 }
 
 }  // namespace beambench::bench

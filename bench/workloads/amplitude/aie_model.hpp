@@ -23,6 +23,8 @@ struct ArrayModel {
     ModelledRun balancedProfile;  ///< with the same total of cycles, shared evenly among the stages
     ModelledRun bound;            ///< with one cycle for each vector operation, which no compiler can beat
     ModelledRun balancedBound;
+    double linkPointsPerS = 0;     ///< what the network to a board's server allows, if the array takes no time
+    double overTcpPointsPerS = 0;  ///< `profile`, as a client of that server sees it
 };
 
 /// Each ModelledRun comes from one emulated launch without faults. Both functions throw InputError.

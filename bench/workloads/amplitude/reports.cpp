@@ -56,6 +56,8 @@ void describeModel(const ArrayModel& model, bool everyTile, Report& report) {
             report.add(prefix + "limiting_stage", run->limitingStage + 1);
         }
     }
+    report.add("modelled_over_tcp/items_per_s", model.overTcpPointsPerS);
+    report.add("modelled_over_tcp/limit_items_per_s", model.linkPointsPerS);
     const vck190::Timing& timing = model.profile.timing;
     Report::Rows stages;
     for (const vck190::TileTime& tile : std::span(timing.tiles).first(vck190::kStages)) {

@@ -57,13 +57,17 @@ std::vector<Field> AieSettings::fields() {
          "Whether the VCK190's emulator replaces results that are too small for a normal float with 0"},
         {"stage_cycles", &stageCycles,
          "The clock cycles that each of the five stages takes for one event, in the VCK190's timing model. The "
-         "defaults are from arXiv:2605.02481",
+         "defaults are from the source repository of arXiv:2605.02481, and give a rate 12 % above the paper's",
          1, 1e9},
         {"clock_mhz", &clockMhz, "The clock frequency of the AI Engines in the VCK190's timing model, in MHz", 1,
          1e5},
         {"stream_mhz", &streamMhz,
          "The number of 32-bit words that a data mover carries in each µs, in the VCK190's timing model", 1e-3,
          1e5},
+        {"link_mb_per_s", &linkMbPerS,
+         "The data rate of the network to a VCK190's server in its timing model, in MB/s. The default is that of "
+         "TCP on gigabit Ethernet",
+         1e-3, 1e6},
         {"watts", &watts,
          "The power that the AI Engines use in the VCK190's timing model, in W. The default is the estimate of "
          "arXiv:2605.02481",

@@ -37,7 +37,8 @@ struct AieSettings {
     Switch flushSubnormals = Switch::On;
     std::vector<double> stageCycles{vck190::kPublishedCycles.begin(), vck190::kPublishedCycles.end()};
     double clockMhz = 1250;
-    double streamMhz = 500;
+    double streamMhz = vck190::kMoverMhz;
+    double linkMbPerS = 117;
     double watts = 54.8;
 
     std::vector<Field> fields();

@@ -5,6 +5,8 @@
 
 #include <csignal>
 
+#include "bench/workloads/amplitude/aie_engine.hpp"
+#include "bench/workloads/amplitude/aie_model.hpp"
 #include "bench/workloads/amplitude/setup.hpp"
 #include "boards/vck190/emulator/array.hpp"
 #include "drivers/vck190/self_test.hpp"
@@ -67,9 +69,32 @@ protected:
         return {status, contentOf(scratch() / "shell")};
     }
 
+    /// Writes a script that stands in for a tool.
+    void tool(const std::string& name, const std::string& text) {
+        std::filesystem::create_directories((scratch() / name).parent_path());
+        std::filesystem::permissions(scratch().write(name, "#!/bin/sh\nset -e\n" + text),
+                                     std::filesystem::perms::owner_all);
+    }
+
+    /// Writes a CMake of that version, which leaves only the module as the result of a build.
+    void cmakeTool(const std::string& name, const std::string& version) {
+        tool(name, fmt::format("[ $1 != --version ] || exec echo cmake version {0}\necho built with {0}\n"
+                               "mkdir -p arm/bin; touch arm/bin/libbeambench_xrt.so\n",
+                               version));
+    }
+
+    /// Takes the step `package`, with `compiler` in CXX.
+    std::pair<int, std::string> package(const std::string& compiler) {
+        tool("v++", "");
+        tool("sdk-g++", "");
+        tool("vck190/all/ggttg.xsa", "");
+        return shell(
+            fmt::format("PLATFORM=p COMMON_IMAGE=c BEAMBENCH_SYSROOT=s CXX='{}' {} package", compiler, bringUp()));
+    }
+
     std::string bringUp() {
-        return fmt::format("PATH={0}:/usr/bin:/bin BEAMBENCH_BUILD={0} BOARD= {1}", (scratch() / "").string(),
-                           inSource("boards/vck190/bring-up").string());
+        return fmt::format("PATH={0}:{0}later:/usr/bin:/bin BEAMBENCH_BUILD={0} BOARD= {1}",
+                           (scratch() / "").string(), inSource("boards/vck190/bring-up").string());
     }
 
     static std::filesystem::path sample() { return inSource("tests/samples/madgraph/gg_ttg.csv"); }
@@ -164,7 +189,18 @@ TEST_F(Aie, SpeedLabelsTheModelsFigures) {
     EXPECT_EQ(report.at("modelled_profile").at("limiting_stage"), 5);
     EXPECT_NEAR(rate("balanced_profile") / rate("profile"), 1.7, 0.1);
     EXPECT_GT(rate("balanced_bound"), rate("bound"));
+    EXPECT_LT(rate("over_tcp"), rate("profile"));
     EXPECT_EQ(report.at("modelled_tiles").size(), 400);
+}
+
+TEST_F(Aie, TheModelsNetworkIsSlowerThanItsArray) {
+    const bench::ArrayModel model = bench::modelArray({});
+    EXPECT_NEAR(model.linkPointsPerS, 1.04e6, 1e4);
+    EXPECT_NEAR(model.overTcpPointsPerS, 5.4e5, 1e4);
+}
+
+TEST_F(Aie, TheDefaultStreamIsAsFastAsTheMoversClock) {
+    EXPECT_EQ(bench::arraySetupOf({}).cyclesPerWord, 1250 / 312.5);
 }
 
 TEST_F(Aie, TheBringUpStopsAtEachMissingTool) {
@@ -176,6 +212,25 @@ TEST_F(Aie, TheBringUpStopsAtEachMissingTool) {
                                       {"self-test", "step self-test: "}}) {
         EXPECT_THAT(shell(fmt::format("{} {}", script, step)), testing::Pair(1, HasSubstr(cause)));
     }
+}
+
+TEST_F(Aie, TheBringUpTakesACompilerWithFlags) {
+    cmakeTool("cmake", "3.25.1");
+    EXPECT_THAT(package("sdk-g++  -mcpu=cortex-a72 --sysroot=/s"), testing::Pair(0, HasSubstr("sd_card.img")));
+}
+
+TEST_F(Aie, TheBringUpPassesOverTheOldCmakeOfVitis) {
+    cmakeTool("cmake", "3.3.2");
+    cmakeTool("later/cmake", "4.0.1");
+    EXPECT_THAT(package("sdk-g++"), testing::Pair(0, HasSubstr("built with 4.0.1")));
+}
+
+TEST_F(Aie, TheBringUpPrefersTheCmakeThatBuiltTheBench) {
+    cmakeTool("cmake", "3.26.0");
+    cmakeTool("own/cmake", "3.25.1");
+    scratch().write("CMakeCache.txt",
+                    fmt::format("CMAKE_COMMAND:INTERNAL={}\n", (scratch() / "own/cmake").string()));
+    EXPECT_THAT(package("sdk-g++"), testing::Pair(0, HasSubstr("built with 3.25.1")));
 }
 
 // Scripts stand in for AMD's tools here, and the emulator for their simulator.
@@ -195,10 +250,6 @@ TEST_F(Aie, TheBringUpChecksWhatTheToolsGive) {
         response += fmt::format("T 1 ns\n{}\nT 2 ns\n{}\n{}\nTLAST\n{}\n", reply.header,
                                 static_cast<int>(reply.tag), reply.value, reply.seal);
     }
-    const auto tool = [&](const char* name, const std::string& text) {
-        std::filesystem::permissions(scratch().write(name, "#!/bin/sh\nset -e\n" + text),
-                                     std::filesystem::perms::owner_all);
-    };
     tool("aiecompiler",
          "mkdir -p Work/temp; echo '#define points0_0 2' >Work/temp/packet_ids_c.h\nfor c in 0 1 2 3 4; do\n"
          "mkdir -p Work/aie/${c}_0/Release; printf '.text\\n.skip %d\\n' $((16381 + c)) | as -o "
