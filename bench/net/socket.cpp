@@ -8,8 +8,10 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cstring>
 #include <thread>
+#include <utility>
 
 #include "beambench/errors.hpp"
 #include "bench/support/log.hpp"
@@ -22,6 +24,8 @@ constexpr int kLingerMs = 200;
 /// A key of 32 bytes, as text.
 using KeyText = std::array<char, 41>;
 constexpr const char* kNoPassword = "none";
+/// ZeroMQ promises to ask who may come in only for a socket that has a domain.
+constexpr const char* kZapDomain = "beambench";
 
 void check(int result, std::string_view operation) {
     if (result < 0) {
@@ -189,6 +193,7 @@ Listener::Listener(const Settings::Network& network, Port port, std::vector<std:
       gate_(open(context_, ZMQ_REP)),
       socket_(open(context_, ZMQ_ROUTER)) {
     check(zmq_bind(gate_.get(), "inproc://zeromq.zap.01"), "to check callers");
+    set(socket_, ZMQ_ZAP_DOMAIN, std::string(kZapDomain));
     if (network.keys.empty()) {
         claim_.emplace(listenerClaim(endpoint_), "the address " + endpoint_);
         set(socket_, ZMQ_PLAIN_SERVER, 1);
@@ -222,6 +227,7 @@ std::string Listener::roleOf(std::span<const std::string> credentials) const {
 
 /// Answers a question of ZeroMQ's authentication protocol (RFC 27), which ends with the caller's credentials.
 void Listener::admit() {
+    constexpr std::size_t kAddressPart = 3;
     constexpr std::size_t kPartsBefore = 5;
     std::vector<std::string> asked;
     for (const std::shared_ptr<Frame>& frame : take(gate_)) {
@@ -231,6 +237,11 @@ void Listener::admit() {
         return;
     }
     const std::string role = roleOf(std::span(asked).subspan(kPartsBefore));
+    if (role.empty()) {
+        warning_(
+            fmt::format("a caller from {} is refused at {}: {}", asked[kAddressPart], endpoint_,
+                        key_ ? "server.key does not list its key for this port" : "it belongs to another user"));
+    }
     for (const std::string& part :
          {asked[0], asked[1], std::string(role.empty() ? "400" : "200"), std::string(), role}) {
         put(gate_, part, true);
@@ -247,7 +258,8 @@ std::optional<Listener::Message> Listener::receive(std::chrono::milliseconds tim
     // A ROUTER socket puts a frame with the sender's identity in front.
     const Frames frames = take(socket_);
     std::optional<Packet> packet = frames.empty() ? std::nullopt : packetOf(std::span(frames).subspan(1));
-    if (!packet) {
+    // A sender without a role has not come through admit().
+    if (!packet || frames.back()->role().empty()) {
         return std::nullopt;
     }
     return Message{std::string(frames.front()->bytes()), frames.back()->role(), std::move(*packet)};
@@ -257,6 +269,38 @@ void Listener::send(const std::string& peer, const Packet& packet) {
     if (put(socket_, peer, true)) {
         put(socket_, packet);
     }
+}
+
+ConnectionMonitor::ConnectionMonitor(const Context& context, const Socket& watched)
+    : watched_(watched.get()), events_(open(context, ZMQ_PAIR)) {
+    constexpr int kEvents = ZMQ_EVENT_CONNECTED | ZMQ_EVENT_CLOSED | ZMQ_EVENT_DISCONNECTED |
+                            ZMQ_EVENT_HANDSHAKE_SUCCEEDED | ZMQ_EVENT_HANDSHAKE_FAILED_NO_DETAIL |
+                            ZMQ_EVENT_HANDSHAKE_FAILED_PROTOCOL | ZMQ_EVENT_HANDSHAKE_FAILED_AUTH;
+    // ZeroMQ frees a name only some time after its socket is closed, so each monitor takes a new one.
+    static std::atomic<std::uint64_t> monitors = 0;
+    const std::string name = fmt::format("inproc://monitor.{}", ++monitors);
+    // ZeroMQ's thread blocks on a report that it cannot deliver. So the queue has no limit, and the destructor
+    // stops the reports before their receiver is closed.
+    set(events_, ZMQ_RCVHWM, 0);
+    check(zmq_socket_monitor(watched_, name.c_str(), kEvents), "to monitor a socket");
+    check(zmq_connect(events_.get(), name.c_str()), "to monitor a socket");
+}
+
+ConnectionMonitor::~ConnectionMonitor() {
+    zmq_socket_monitor(watched_, nullptr, 0);
+}
+
+std::optional<ConnectionMonitor::Event> ConnectionMonitor::next() const {
+    std::uint16_t kind = 0;
+    std::int32_t value = 0;
+    const Frames frames = take(events_);
+    if (frames.empty() || frames.front()->bytes().size() != sizeof kind + sizeof value) {
+        return std::nullopt;
+    }
+    const char* bytes = frames.front()->bytes().data();
+    std::memcpy(&kind, bytes, sizeof kind);
+    std::memcpy(&value, bytes + sizeof kind, sizeof value);
+    return Event{kind, value};
 }
 
 Caller::Caller(const Settings::Network& network, Port port, std::string_view role)
@@ -271,15 +315,24 @@ Caller::Caller(const Settings::Network& network, Port port, std::string_view rol
     followListener();
 }
 
-void Caller::connect(const std::string& password) {
+void Caller::disconnect() {
+    nextCall_.reset();
+    monitor_.reset();
+    socket_.reset();
+}
+
+void Caller::connect(std::string password) {
+    disconnect();
+    password_ = std::move(password);
     socket_ = open(context_, ZMQ_DEALER);
+    monitor_ = std::make_unique<ConnectionMonitor>(context_, socket_);
     if (key_) {
         set(socket_, ZMQ_CURVE_SERVERKEY, key_->others.at(std::string(kServer)));
         set(socket_, ZMQ_CURVE_PUBLICKEY, key_->own);
         set(socket_, ZMQ_CURVE_SECRETKEY, key_->secret);
     } else {
         set(socket_, ZMQ_PLAIN_USERNAME, std::string("beambench"));
-        set(socket_, ZMQ_PLAIN_PASSWORD, password);
+        set(socket_, ZMQ_PLAIN_PASSWORD, password_);
     }
     set(socket_, ZMQ_IMMEDIATE, 1);
     set(socket_, ZMQ_MAXMSGSIZE, static_cast<std::int64_t>(kMostDataBytes));
@@ -302,7 +355,9 @@ void Caller::followListener() {
     }
     listener_ = owner;
     proof_.reset();
-    socket_.reset();
+    disconnect();
+    hasFailed_ = false;
+    refusal_.clear();
     if (isOwnUser(owner)) {
         KeyText shown{};
         KeyText password{};
@@ -319,8 +374,53 @@ void Caller::followListener() {
     }
 }
 
+void Caller::noteFailedHandshake(const ConnectionMonitor::Event& event) {
+    const bool failedBefore = std::exchange(hasFailed_, true);
+    if (event.kind == ZMQ_EVENT_HANDSHAKE_FAILED_AUTH) {
+        refusal_ =
+            key_
+                ? "its server.key does not list this key. Give both ends keys from the same `beambench keys`"
+                : "it belongs to another user. Make keys with `beambench keys`, and set network.keys at both ends";
+    } else if (event.kind == ZMQ_EVENT_HANDSHAKE_FAILED_PROTOCOL &&
+               event.value == ZMQ_PROTOCOL_ERROR_ZMTP_MECHANISM_MISMATCH) {
+        refusal_ = key_ ? "it runs without keys. Set network.keys at both ends, or at neither"
+                        : "it needs keys. Set network.keys to the folder that has them";
+    } else if (failedBefore && refusal_.empty()) {
+        // A server that is just ending breaks off one handshake. A server with other keys breaks off every one.
+        refusal_ =
+            "it breaks off the handshake. Check that both ends have keys from the same `beambench keys`, or "
+            "that neither has any";
+    }
+}
+
+void Caller::followConnection() {
+    constexpr std::chrono::seconds kPause{1};
+    const auto now = std::chrono::steady_clock::now();
+    while (const std::optional<ConnectionMonitor::Event> event = monitor_ ? monitor_->next() : std::nullopt) {
+        switch (event->kind) {
+            case ZMQ_EVENT_CONNECTED:
+                nextCall_.reset();
+                break;
+            case ZMQ_EVENT_DISCONNECTED:
+                nextCall_ = now + kPause;
+                break;
+            case ZMQ_EVENT_HANDSHAKE_SUCCEEDED:
+            case ZMQ_EVENT_CLOSED:  // nobody listens at the address
+                hasFailed_ = false;
+                refusal_.clear();
+                break;
+            default:
+                noteFailedHandshake(*event);
+        }
+    }
+    if (nextCall_ && now >= *nextCall_) {
+        connect(password_);
+    }
+}
+
 bool Caller::send(const Packet& packet) {
     followListener();
+    followConnection();
     return socket_ && put(socket_, packet);
 }
 

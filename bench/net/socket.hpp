@@ -14,6 +14,7 @@
 #include "bench/net/packet.hpp"
 #include "bench/settings/settings.hpp"
 #include "bench/support/claim.hpp"
+#include "bench/support/log.hpp"
 
 namespace beambench::bench::net {
 
@@ -58,10 +59,31 @@ private:
     Context context_;
     Socket gate_;  ///< on which ZeroMQ asks whether to let a new caller in
     Socket socket_;
+    RepeatedWarning warning_;
 };
 
-/// The end of a front end or a client. It connects, and reconnects, by itself. Without keys, a front end connects
-/// only to a run of its own user.
+/// Receives ZeroMQ's reports on the connections of one socket. Destroy it before that socket.
+class ConnectionMonitor {
+public:
+    struct Event {
+        int kind = 0;   ///< one of ZMQ_EVENT_*
+        int value = 0;  ///< a detail, whose meaning depends on the kind
+    };
+
+    ConnectionMonitor(const Context& context, const Socket& watched);
+    ConnectionMonitor(const ConnectionMonitor&) = delete;
+    ConnectionMonitor& operator=(const ConnectionMonitor&) = delete;
+    ~ConnectionMonitor();
+
+    [[nodiscard]] std::optional<Event> next() const;
+
+private:
+    void* watched_;
+    Socket events_;
+};
+
+/// The end of a front end or a client. It connects, and reconnects, by itself, even after it was refused. Without
+/// keys, a front end connects only to a run of its own user.
 class Caller {
 public:
     /// Throws InputError.
@@ -71,8 +93,17 @@ public:
     bool send(const Packet& packet);
     [[nodiscard]] std::optional<Packet> receive(std::chrono::milliseconds timeout);
 
+    /// Why the server does not let this caller in, and what to do. It is empty if the caller is connected, or if
+    /// no server is there. send() brings it up to date.
+    [[nodiscard]] const std::string& refusal() const { return refusal_; }
+
 private:
-    void connect(const std::string& password);
+    void connect(std::string password);
+    void disconnect();
+    /// After a refusal, or any other breach of its protocol, ZeroMQ never calls again. This opens a new socket
+    /// then.
+    void followConnection();
+    void noteFailedHandshake(const ConnectionMonitor::Event& event);
     /// Without keys: starts a new connection, with a new password, when another process begins to listen.
     void followListener();
 
@@ -85,6 +116,12 @@ private:
     std::optional<Claim> proof_;  ///< shows the listener who we are; held only while it is our own user's
     Context context_;
     Socket socket_;  ///< null while there is nobody to call
+    std::unique_ptr<ConnectionMonitor> monitor_;
+    std::string password_;
+    /// When to open a new socket, unless ZeroMQ has reconnected by then.
+    std::optional<std::chrono::steady_clock::time_point> nextCall_;
+    bool hasFailed_ = false;  ///< the last handshake failed
+    std::string refusal_;
 };
 
 /// The address with its host as an IPv4 number. Throws InputError, which names the setting.

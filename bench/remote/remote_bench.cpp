@@ -78,9 +78,13 @@ private:
                                 : fmt::format("cannot talk to the bench at {}: {}", address_, problem_);
     }
 
-    /// Nothing if the server is silent. Throws InputError if either end cannot understand the other.
+    /// Nothing if the server is silent. Throws InputError if it does not let us in, or if either end cannot
+    /// understand the other.
     std::optional<net::Response> ask(const std::optional<Command>& command, const std::stop_token& stop) {
         if (!caller_.send(net::encode(net::Request{++asked_, command, stamps_, awaited_}))) {
+            if (!caller_.refusal().empty()) {
+                throw InputError(caller_.refusal());
+            }
             return std::nullopt;
         }
         for (const auto end = Clock::now() + kPatience; Clock::now() < end && !stop.stop_requested();) {
