@@ -41,8 +41,9 @@ if(BEAMBENCH_CUDA)
     if(CUDAToolkit_FOUND AND CUDAToolkit_NVCC_EXECUTABLE)
         set(BEAMBENCH_HAVE_CUDA ON)
         set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE} CACHE FILEPATH "")
-        # Machine code for Hopper; the driver compiles the PTX for every other GPU since Turing.
-        set(CMAKE_CUDA_ARCHITECTURES "75-virtual;90" CACHE STRING "")
+        # Machine code for Turing, Ampere, Ada (which runs 8.6's) and Hopper. For later GPUs the driver compiles the PTX.
+        set(BEAMBENCH_DEFAULT_GPUS "75;80-real;86-real;90")
+        set(CMAKE_CUDA_ARCHITECTURES "${BEAMBENCH_DEFAULT_GPUS}" CACHE STRING "")
         enable_language(CUDA)
         # CMake learnt this flag in 3.25.2; Debian 12 has 3.25.1.
         set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)

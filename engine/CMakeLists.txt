@@ -1,5 +1,6 @@
 beambench_layer(engine engine
     backend.cpp
+    gsl_errors.cpp
     amplitude/engine.cpp
     amplitude/phase_space.cpp
     amplitude/cpu/cpu_engine.cpp
@@ -18,6 +19,7 @@ beambench_layer(engine engine
     calo/pulses/host_fit.cpp
     calo/pulses/learn.cpp
     calo/pulses/rules.cpp
+    cuda/choice.cpp
     inference/engine.cpp
     inference/model.cpp
     inference/plan.cpp
@@ -27,6 +29,7 @@ beambench_layer(engine engine
     inference/cpu/cpu_engine.cpp
     inference/cpu/kernels.cpp
     inference/cpu/passes.cpp
+    inference/cuda/compile_options.cpp
     inference/cuda/generator.cpp
     inference/onnx/builder.cpp
     inference/onnx/layers.cpp
@@ -78,6 +81,19 @@ if(BEAMBENCH_HAVE_CUDA)
     set_property(SOURCE calo/cuda/pulses.cu vertex/cuda/kernels.cu APPEND PROPERTY COMPILE_OPTIONS -fmad=false)
     set_property(SOURCE amplitude/cuda/kernels.cu vertex/cuda/kernels.cu vertex/cuda/sort.cu
         APPEND PROPERTY COMPILE_OPTIONS --expt-relaxed-constexpr)
+    # Making PTX takes three times as long as making machine code from it. So the default build makes 8.0's and 8.6's
+    # machine code from 7.5's PTX, except in the two files whose launch bounds depend on the GPU.
+    if(CMAKE_CUDA_ARCHITECTURES STREQUAL BEAMBENCH_DEFAULT_GPUS)
+        set_target_properties(beambench_engine PROPERTIES CUDA_ARCHITECTURES "75;90")
+        get_target_property(kernels beambench_engine SOURCES)
+        list(FILTER kernels INCLUDE REGEX "[.]cu$")
+        set(bounded calo/cuda/pulses.cu calo/cuda/scan.cu)
+        list(REMOVE_ITEM kernels ${bounded})
+        foreach(gpu 80 86)
+            set_property(SOURCE ${kernels} APPEND PROPERTY COMPILE_OPTIONS -gencode=arch=compute_75,code=sm_${gpu})
+            set_property(SOURCE ${bounded} APPEND PROPERTY COMPILE_OPTIONS -gencode=arch=compute_${gpu},code=sm_${gpu})
+        endforeach()
+    endif()
     # The static runtime loads the driver when first used, so the program starts without one.
     target_link_libraries(beambench_engine PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS})
 else()

@@ -29,17 +29,6 @@ Backend parseBackend(std::string_view name) {
     return static_cast<Backend>(findNamed("backend", name, kNames) - kNames.begin());
 }
 
-Backend cuda::resolve(Backend wanted) {
-    if (wanted != Backend::Auto && wanted != Backend::Cuda) {
-        return wanted;
-    }
-    const Status gpu = probe();
-    if (wanted == Backend::Cuda && !gpu.usable) {
-        throw BackendUnavailable("backend cuda: " + gpu.text + ", or use --backend cpu");
-    }
-    return gpu.usable ? Backend::Cuda : Backend::Cpu;
-}
-
 Buffer allocateBuffer(Backend backend, std::size_t bytes) {
     if (backend == Backend::Cuda) {
         return cuda::allocatePinned(bytes);

@@ -5,6 +5,7 @@
 
 #include <fstream>
 #include <functional>
+#include <future>
 #include <thread>
 
 #include "bench/instruments/bias_requests.hpp"
@@ -40,16 +41,44 @@ Finding checkCpu() {
                      "a full-size crate at 12 Hz needs two cores");
 }
 
-Finding checkGpu() {
-    const cuda::Status gpu = cuda::probe();
+Finding checkGpu(const cuda::Status& gpu) {
     return findingOf(gpu.usable, Verdict::Note, gpu.usable ? gpu.text : "none, so the cpu backend is used",
                      gpu.text);
 }
 
-Finding checkGpuCompiler() {
-    const std::string problem = inference::whyNoCompiler();
+Finding checkGpuCompiler(const cuda::Status& gpu) {
+    const std::string problem = inference::whyNoCompiler(gpu.capability);
     return findingOf(problem.empty(), Verdict::Note, problem.empty() ? "NVRTC" : "none, so models run on the CPU",
                      problem);
+}
+
+/// Examines the GPUs that a run would use. The subjects of all but the first end with the GPU's number.
+std::vector<Finding> examineGpus(const Settings& settings) {
+    std::vector<std::optional<int>> numbers;
+    for (const std::uint32_t number : settings.experiment.gpus) {
+        if (const std::optional gpu(static_cast<int>(number)); std::ranges::count(numbers, gpu) == 0) {
+            numbers.push_back(gpu);
+        }
+    }
+    numbers.resize(cuda::countGpus() == 0 || numbers.empty() ? 1 : numbers.size());
+    std::vector<Finding> findings;
+    for (const std::optional<int> number : numbers) {
+        const std::string suffix = findings.empty() ? "" : fmt::format("_{}", number.value_or(0));
+        cuda::Status gpu;
+        const auto probeChosen = [&] {
+            cuda::chooseGpuFor(Backend::Auto, number);
+            gpu = cuda::probe();
+            return checkGpu(gpu);
+        };
+        // A thread of its own leaves the caller's choice of GPU as it is.
+        findings.emplace_back(std::async(std::launch::async, attemptCheck, probeChosen).get()).subject =
+            "gpu" + suffix;
+        if (gpu.usable) {
+            findings.emplace_back(attemptCheck([&] { return checkGpuCompiler(gpu); })).subject =
+                "gpu_compiler" + suffix;
+        }
+    }
+    return findings;
 }
 
 Finding checkMemory(const Settings& settings) {
@@ -152,10 +181,7 @@ std::vector<Finding> examine(const Settings& settings, const fs::path& out, cons
     };
 
     look("cpu", checkCpu);
-    look("gpu", checkGpu);
-    if (cuda::probe().usable) {
-        look("gpu_compiler", checkGpuCompiler);
-    }
+    std::ranges::move(examineGpus(settings), std::back_inserter(findings));
     for (const Workload& workload : allWorkloads()) {
         for (const DoctorCheck& check : workload.checks) {
             look(check.subject.c_str(), [&] { return check.run(settings); });

@@ -12,6 +12,7 @@
 #include "bench/net/protocol.hpp"
 #include "bench/net/socket.hpp"
 #include "bench/settings/crates.hpp"
+#include "engine/cuda/device.hpp"
 
 namespace beambench::bench {
 namespace {
@@ -130,6 +131,7 @@ public:
         if (!host_.experiment.frontEnds.empty()) {
             static_cast<void>(cratesOf(host_, number));
         }
+        cuda::chooseGpuFor(setup.backend, gpuFor(host_.experiment, 0));
         static_cast<void>(calo::chooseBackend(setup.backend));
         // Create or migrate the database now, so that the crates do not all try at once.
         static_cast<void>(db::Database(setup.database));
@@ -171,6 +173,11 @@ private:
             caller_.send(net::encode(std::move(heartbeat)));
             lastHeartbeat_ = Clock::now();
             answered_ = false;
+        }
+        if (std::exchange(handshakeRefusal_, caller_.refusal()) != caller_.refusal() &&
+            !handshakeRefusal_.empty()) {
+            logWarning(fmt::format("the run at {} does not let this front end in: {}. The front end keeps trying",
+                                   host_.network.address, handshakeRefusal_));
         }
     }
 
@@ -232,6 +239,7 @@ private:
     Clock::time_point lastOrder_;
     Clock::time_point lastHeartbeat_;
     std::string refusal_;
+    std::string handshakeRefusal_;
     AlarmBoard alarms_;
     FrontEndCounters counters_;
 };

@@ -13,6 +13,10 @@ Status probe() {
     return {.text = "this build has no CUDA; install CUDA Toolkit 12 or later, put nvcc on PATH and build again"};
 }
 
+int countGpus() {
+    return 0;
+}
+
 void chooseGpu(std::optional<int> gpu) {
     if (gpu) {
         throw BackendUnavailable(probe().text);
@@ -83,7 +87,7 @@ std::unique_ptr<Engine> makeCudaEngine(const Model& /*model*/, const Config& /*c
     throw BackendUnavailable(cuda::probe().text);
 }
 
-std::string whyNoCompiler() {
+std::string whyNoCompiler(int /*capability*/) {
     return cuda::probe().text;
 }
 

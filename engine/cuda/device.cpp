@@ -7,12 +7,11 @@
 #include <chrono>
 
 #include "beambench/errors.hpp"
+#include "engine/cuda/choice.hpp"
 #include "engine/cuda/runtime.hpp"
 
 namespace beambench::cuda {
 namespace {
-
-constexpr int kOldestCapability = 75;
 
 std::optional<int>& threadsGpu() {
     thread_local std::optional<int> gpu;
@@ -25,6 +24,23 @@ cudaDeviceProp currentDevice() {
     cudaDeviceProp properties{};
     check(cudaGetDeviceProperties(&properties, device), "asking for the GPU's properties");
     return properties;
+}
+
+Loading loadingOf(cudaError_t result) {
+    switch (result) {
+        case cudaSuccess:
+            return Loading::Worked;
+        case cudaErrorNoKernelImageForDevice:
+        case cudaErrorInvalidDeviceFunction:
+            return Loading::NoCode;
+        case cudaErrorUnsupportedPtxVersion:
+            return Loading::DriverTooOld;
+        case cudaErrorJitCompilerNotFound:
+        case cudaErrorJitCompilationDisabled:
+            return Loading::NoPtxCompiler;
+        default:
+            return Loading::Failed;
+    }
 }
 
 /// Alternates between two streams, so that the gaps between launches are not part of the measured time.
@@ -44,34 +60,61 @@ double secondsFor(std::span<const Buffer> buffers, int rounds, Work work) {
 
 }  // namespace
 
-void check(cudaError_t result, const char* operation) {
+bool failed(cudaError_t result) {
     if (result != cudaSuccess) {
+        static_cast<void>(cudaGetLastError());
+    }
+    return result != cudaSuccess;
+}
+
+void check(cudaError_t result, const char* operation) {
+    if (failed(result)) {
         throw DeviceError(fmt::format("CUDA failed {}: {}", operation, cudaGetErrorString(result)));
     }
 }
 
+int countGpus() {
+    int count = 0;
+    return failed(cudaGetDeviceCount(&count)) ? 0 : count;
+}
+
 Status probe() {
     int count = 0;
-    const cudaError_t result = cudaGetDeviceCount(&count);
-    if (result != cudaSuccess || count == 0) {
+    if (const cudaError_t result = cudaGetDeviceCount(&count); failed(result) || count == 0) {
         return {.text = fmt::format("no usable NVIDIA GPU ({}); check that nvidia-smi lists one, with a driver "
                                     "for CUDA {}",
                                     cudaGetErrorString(result), CUDART_VERSION / 1000)};
     }
     const cudaDeviceProp device = currentDevice();
-    const std::string name = static_cast<const char*>(device.name);
-    if ((device.major * 10) + device.minor < kOldestCapability) {
-        return {.text = name + " is too old; a GPU of compute capability 7.5 or later is needed"};
+    GpuFacts gpu{.name = static_cast<const char*>(device.name),
+                 .capability = (device.major * 10) + device.minor,
+                 .driverVersion = driverVersion(),
+                 .toolkitVersion = CUDART_VERSION};
+    // Loading takes memory on the GPU, so a GPU that is too old is spared it.
+    if (const cudaError_t result = gpu.capability < kOldestCapability ? cudaSuccess : loadReadKernel();
+        failed(result)) {
+        gpu.loading = loadingOf(result);
+        gpu.reason = cudaGetErrorString(result);
     }
-    return {.usable = true, .text = name};
+    return statusOf(gpu);
+}
+
+std::string gpuName() {
+    return static_cast<const char*>(currentDevice().name);
+}
+
+int driverVersion() {
+    int version = 0;
+    return failed(cudaDriverGetVersion(&version)) ? 0 : version;
 }
 
 void chooseGpu(std::optional<int> gpu) {
     if (!gpu) {
         return;
     }
-    if (const cudaError_t result = cudaSetDevice(*gpu); result != cudaSuccess) {
-        throw BackendUnavailable(fmt::format("GPU {} cannot be used: {}", *gpu, cudaGetErrorString(result)));
+    if (const cudaError_t result = cudaSetDevice(*gpu); failed(result)) {
+        throw BackendUnavailable(
+            fmt::format("GPU {} cannot be used: {}; check it with nvidia-smi", *gpu, cudaGetErrorString(result)));
     }
     threadsGpu() = gpu;
 }

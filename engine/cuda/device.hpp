@@ -1,7 +1,7 @@
 #pragma once
 
 // What the rest of the bench may ask of the GPU without CUDA's headers. In a build without CUDA, probe() says so
-// and the other functions throw BackendUnavailable.
+// and the functions that need a GPU throw BackendUnavailable.
 
 #include <cstddef>
 #include <optional>
@@ -14,18 +14,28 @@ namespace beambench::cuda {
 
 struct Status {
     bool usable = false;
-    std::string text;  ///< the GPU's name, or why there is none and what to do
+    std::string text;    ///< the GPU's name, or why it cannot be used and what to do
+    int capability = 0;  ///< the compute capability, such as 86 for 8.6
 };
 
+/// Finds out whether our code runs on the calling thread's GPU, by loading a kernel onto it.
 [[nodiscard]] Status probe();
+/// The GPUs that the driver shows, whether or not our code runs on them.
+[[nodiscard]] int countGpus();
 
-/// Turns Auto into Cuda or Cpu. Throws BackendUnavailable if Cuda is wanted and there is no GPU.
+/// Turns Auto into Cuda or Cpu. Throws BackendUnavailable if Cuda is wanted and the thread's GPU is not usable.
 [[nodiscard]] Backend resolve(Backend wanted);
 
 /// Chooses the calling thread's GPU, numbered from 0. An empty value changes nothing, and needs no GPU. Throws
 /// BackendUnavailable.
 void chooseGpu(std::optional<int> gpu);
+/// The same, but only if the backend may use a GPU and the machine has any. Call it before resolve(), which then
+/// examines this GPU and leaves GPU 0 alone.
+void chooseGpuFor(Backend wanted, std::optional<int> gpu);
 [[nodiscard]] std::optional<int> chosenGpu();
+/// Numbers this process among those of one job on its host, from 0. Such processes take the GPUs in turn:
+/// resolve() gives this process's GPU to each thread that has not chosen one.
+void setTurnOnHost(int turn);
 
 [[nodiscard]] Buffer allocatePinned(std::size_t bytes);
 [[nodiscard]] Buffer copyToDevice(std::span<const std::byte> host);

@@ -26,8 +26,8 @@ std::optional<double> joules() {
     void* card = nullptr;
     unsigned long long millijoules = 0;
     // NVML and CUDA may number the cards differently.
-    if (!started || find == nullptr || read == nullptr || cudaGetDevice(&device) != cudaSuccess ||
-        cudaDeviceGetPCIBusId(bus.data(), bus.size(), device) != cudaSuccess || find(bus.data(), &card) != 0 ||
+    if (!started || find == nullptr || read == nullptr || failed(cudaGetDevice(&device)) ||
+        failed(cudaDeviceGetPCIBusId(bus.data(), bus.size(), device)) || find(bus.data(), &card) != 0 ||
         read(card, &millijoules) != 0) {
         return std::nullopt;
     }

@@ -26,4 +26,9 @@ void launchRead(std::span<const std::byte> bytes, unsigned* sink, unsigned block
     check(cudaGetLastError(), "launching the read limit");
 }
 
+cudaError_t loadReadKernel() {
+    cudaFuncAttributes attributes{};
+    return cudaFuncGetAttributes(&attributes, reinterpret_cast<const void*>(readAll));
+}
+
 }  // namespace beambench::cuda

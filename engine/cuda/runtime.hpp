@@ -10,6 +10,9 @@
 
 namespace beambench::cuda {
 
+/// CUDA keeps a call's error as the thread's last error, where the check after a later launch would find it. This
+/// removes it from there, so every result must go through this function or through check().
+[[nodiscard]] bool failed(cudaError_t result);
 /// Throws DeviceError with the operation and CUDA's reason.
 void check(cudaError_t result, const char* operation);
 
@@ -28,8 +31,13 @@ using Event = std::unique_ptr<CUevent_st, EventDeleter>;
 [[nodiscard]] bool hasHappened(const Event& event);
 
 [[nodiscard]] unsigned multiprocessors();
+[[nodiscard]] std::string gpuName();
+/// The latest CUDA that the driver supports, such as 12040 for 12.4, or 0 without a driver.
+[[nodiscard]] int driverVersion();
 
 /// Reads every whole 16 bytes of `bytes` once.
 void launchRead(std::span<const std::byte> bytes, unsigned* sink, unsigned blocks, cudaStream_t stream);
+/// Loads that kernel without running it. All kernels are built for the same GPUs, so it stands for them all.
+[[nodiscard]] cudaError_t loadReadKernel();
 
 }  // namespace beambench::cuda

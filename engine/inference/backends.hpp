@@ -52,7 +52,7 @@ private:
 [[nodiscard]] std::unique_ptr<Engine> makeCpuEngine(const Model& model, const Config& config);
 [[nodiscard]] std::unique_ptr<Engine> makeCudaEngine(const Model& model, const Config& config);
 
-/// Why GPU code cannot be compiled here; empty if it can. It needs no GPU.
-[[nodiscard]] std::string whyNoCompiler();
+/// Why no code can be compiled here for a GPU of this compute capability; empty if it can. It needs no GPU.
+[[nodiscard]] std::string whyNoCompiler(int capability);
 
 }  // namespace beambench::inference

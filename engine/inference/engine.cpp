@@ -22,7 +22,7 @@ Backend chooseBackend(Backend wanted) {
         throw BackendUnavailable("inference has no aie backend: use cpu or cuda");
     }
     const Backend backend = cuda::resolve(wanted);
-    const std::string problem = backend == Backend::Cuda ? whyNoCompiler() : "";
+    const std::string problem = backend == Backend::Cuda ? whyNoCompiler(cuda::probe().capability) : "";
     if (!problem.empty() && wanted == Backend::Cuda) {
         throw BackendUnavailable("backend cuda: " + problem + ", or use --backend cpu");
     }

@@ -9,6 +9,8 @@
 #include <random>
 #include <ranges>
 
+#include "engine/gsl_errors.hpp"
+
 namespace beambench::precession {
 namespace {
 
@@ -239,6 +241,7 @@ void judge(std::size_t free, Fit& fit) {
         throw FitError("too few counts are left to judge the fit by");
     }
     fit.ndf = groups - free;
+    const GslErrorsReturned gslErrors;
     fit.pValue = gsl_cdf_chisq_Q(fit.chi2, static_cast<double>(fit.ndf));
 }
 

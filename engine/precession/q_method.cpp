@@ -9,6 +9,8 @@
 #include <memory>
 #include <numeric>
 
+#include "engine/gsl_errors.hpp"
+
 namespace beambench::precession {
 namespace {
 
@@ -35,6 +37,7 @@ void smoothVariances(const Fit& fit, std::span<const double> scatter, std::span<
     std::vector<double> weights(bins.size());
     std::array<double, kTerms> shares{};
     std::array<double, kTerms * kTerms> unused{};
+    const GslErrorsReturned gslErrors;
     const auto design = gsl_matrix_const_view_array(terms.data(), bins.size(), kTerms);
     const auto observed = gsl_vector_const_view_array(scatter.data(), bins.size());
     const auto weighting = gsl_vector_const_view_array(weights.data(), bins.size());

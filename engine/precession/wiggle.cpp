@@ -10,6 +10,8 @@
 #include <tuple>
 #include <vector>
 
+#include "engine/gsl_errors.hpp"
+
 namespace beambench::precession {
 namespace {
 
@@ -104,8 +106,7 @@ std::optional<Solution> solve(std::span<const Bin> bins, const Parameters& start
     constexpr int kRounds = 20;
     constexpr std::size_t kSteps = 100;
     constexpr double kSettledErrors = 1e-3;
-    // By default, GSL aborts the program at an error.
-    [[maybe_unused]] static const bool aborted = gsl_set_error_handler_off() == nullptr;
+    const GslErrorsReturned gslErrors;
     if (bins.size() <= free) {
         return std::nullopt;
     }

@@ -34,7 +34,7 @@ public:
         : config_(config), lanes_{Lane(config.process), Lane(config.process), Lane(config.process)} {}
 
     [[nodiscard]] Backend backend() const override { return Backend::Cuda; }
-    [[nodiscard]] std::string device() const override { return cuda::probe().text; }
+    [[nodiscard]] std::string device() const override { return cuda::gpuName(); }
 
     Tally evaluate(const Events& events, std::span<double> me2) override {
         checkSizes(config_.process, events, me2.size());

@@ -93,7 +93,7 @@ public:
     }
 
     [[nodiscard]] Backend backend() const override { return Backend::Cuda; }
-    [[nodiscard]] std::string device() const override { return cuda::probe().text; }
+    [[nodiscard]] std::string device() const override { return cuda::gpuName(); }
     [[nodiscard]] std::size_t depth() const override { return slots_.size(); }
 
     void submit(const Fill& fill) override {

@@ -4,13 +4,15 @@
 #include "engine/calo/cuda/block.hpp"
 #include "engine/calo/cuda/kernels.hpp"
 #include "engine/calo/pulses/finder.hpp"
+#include "engine/cuda/launch_bounds.hpp"
 #include "engine/cuda/runtime.hpp"
 
 namespace beambench::calo::gpu {
 namespace {
 
 constexpr unsigned kScreenThreads = 128;
-constexpr unsigned kFitsAtOnce = 20;  ///< the fits that run together on one multiprocessor
+constexpr unsigned kFitsAtOnce = 20;  ///< the fits that run together on one multiprocessor, if it has room
+constexpr unsigned kResidentFits = cuda::blocksThatFit(kFitsAtOnce, kWarp, cuda::kCompiledCapability);
 
 struct Warp {
     template <class Work>
@@ -80,7 +82,7 @@ __global__ void __launch_bounds__(kScreenThreads) screenTraces(const __grid_cons
 }
 
 /// Each block is a single warp, so that a slow fit does not keep the registers of finished ones occupied.
-__global__ void __launch_bounds__(kWarp, kFitsAtOnce) fitTraces(const __grid_constant__ Job job) {
+__global__ void __launch_bounds__(kWarp, kResidentFits) fitTraces(const __grid_constant__ Job job) {
     __shared__ pulses::Workspace work;
     const PulseJob& fit = job.pulses;
     for (unsigned i = blockIdx.x; i < fit.counters->listed; i += gridDim.x) {

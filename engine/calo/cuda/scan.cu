@@ -2,6 +2,7 @@
 // walks through the channels: a warp reads 256 adjacent bytes, and sums over channels never leave the registers.
 
 #include "engine/calo/cuda/kernels.hpp"
+#include "engine/cuda/launch_bounds.hpp"
 #include "engine/cuda/runtime.hpp"
 
 namespace beambench::calo::gpu {
@@ -11,6 +12,7 @@ constexpr unsigned kWarp = 32;
 constexpr unsigned kAllLanes = 0xFFFFFFFFU;
 constexpr unsigned kPedestalThreads = 512;
 constexpr unsigned kScanThreads = 128;
+constexpr unsigned kResidentScans = cuda::blocksThatFit(10, kScanThreads, cuda::kCompiledCapability);
 constexpr unsigned kOwned = 4;
 /// The number of channels that are loaded together.
 constexpr unsigned kBatch = 6;
@@ -273,7 +275,7 @@ private:
 };
 
 template <Binning How>
-__global__ void __launch_bounds__(kScanThreads, 10) scan(const __grid_constant__ Job job) {
+__global__ void __launch_bounds__(kScanThreads, kResidentScans) scan(const __grid_constant__ Job job) {
     const std::uint32_t first = ((blockIdx.x * kScanThreads) + threadIdx.x) * kOwned;
     const std::uint32_t warpFirst = first - (threadIdx.x % kWarp * kOwned);
     if (warpFirst + (kWarp * kOwned) <= job.rules.samples) {

@@ -10,6 +10,8 @@
 #include <array>
 #include <cmath>
 
+#include "engine/gsl_errors.hpp"
+
 namespace beambench::calo {
 namespace {
 
@@ -120,7 +122,7 @@ public:
         for (std::size_t first = 0; first + 2 < weights_.size(); ++first) {
             observe(first, {1, -2, 1, 0}, 10 * std::max(noise, 0.3), 0);
         }
-        gsl_set_error_handler_off();
+        const GslErrorsReturned gslErrors;
         auto matrix = gsl_matrix_view_array(band.data(), weights_.size(), kOrder);
         auto solution = gsl_vector_view_array(weights_.data(), weights_.size());
         return gsl_linalg_cholesky_band_decomp(&matrix.matrix) == GSL_SUCCESS &&

@@ -7,10 +7,13 @@
 #include <fmt/core.h>
 #include <nvrtc.h>
 
+#include <algorithm>
 #include <array>
 
 #include "beambench/errors.hpp"
+#include "engine/cuda/runtime.hpp"
 #include "engine/inference/backends.hpp"
+#include "engine/inference/cuda/compile_options.hpp"
 
 namespace beambench::inference {
 namespace {
@@ -59,10 +62,18 @@ void check(nvrtcResult result, const std::string& log = "") {
     }
 }
 
-std::string compile(const std::string& text, int capability) {
-    if (const std::string problem = whyNoCompiler(); !problem.empty()) {
-        throw BackendUnavailable(problem);
-    }
+gpu::Nvrtc describeNvrtc() {
+    int major = 0;
+    int minor = 0;
+    int count = 0;
+    check(BEAMBENCH_NVRTC(nvrtcVersion)(&major, &minor));
+    check(BEAMBENCH_NVRTC(nvrtcGetNumSupportedArchs)(&count));
+    gpu::Nvrtc nvrtc{(1000 * major) + (10 * minor), std::vector<int>(static_cast<std::size_t>(count))};
+    check(BEAMBENCH_NVRTC(nvrtcGetSupportedArchs)(nvrtc.capabilities.data()));
+    return nvrtc;
+}
+
+std::string compile(const std::string& text, const gpu::CompileOptions& options) {
     nvrtcProgram program = nullptr;
     check(BEAMBENCH_NVRTC(nvrtcCreateProgram)(&program, text.c_str(), "model.cu", kHeaders.size(), kHeaders.data(),
                                               kHeaderNames.data()));
@@ -75,48 +86,38 @@ std::string compile(const std::string& text, int capability) {
         check(copy(program, bytes.data()));
         return bytes;
     };
-    // If the compiler could fuse multiplications and additions, a row's rounding might depend on its place in a
-    // warp.
-    const std::string architecture = fmt::format("--gpu-architecture=sm_{}", capability);
-    std::vector options{architecture.c_str(), "--std=c++17", "--fmad=false"};
-    // From version 12.9 on, NVRTC has a cache of its own. It would keep a second copy, and make a first
-    // compilation look faster than it is.
-    std::pair version{0, 0};
-    check(BEAMBENCH_NVRTC(nvrtcVersion)(&version.first, &version.second));
-    if (version >= std::pair{12, 9}) {
-        options.push_back("--no-cache");
-    }
+    std::vector<const char*> arguments(options.arguments.size());
+    std::ranges::transform(options.arguments, arguments.begin(),
+                           [](const std::string& one) { return one.c_str(); });
     const nvrtcResult result =
-        BEAMBENCH_NVRTC(nvrtcCompileProgram)(program, static_cast<int>(options.size()), options.data());
+        BEAMBENCH_NVRTC(nvrtcCompileProgram)(program, static_cast<int>(arguments.size()), arguments.data());
     check(result, take(BEAMBENCH_NVRTC(nvrtcGetProgramLogSize), BEAMBENCH_NVRTC(nvrtcGetProgramLog)));
-    return take(BEAMBENCH_NVRTC(nvrtcGetCUBINSize), BEAMBENCH_NVRTC(nvrtcGetCUBIN));
-}
-
-/// The FNV-1a hash, as 16 hexadecimal digits.
-std::string digest(std::string_view bytes) {
-    std::uint64_t hash = 0xCBF29CE484222325;
-    for (const char byte : bytes) {
-        hash = (hash ^ static_cast<unsigned char>(byte)) * 0x100000001B3;
-    }
-    return fmt::format("{:016x}", hash);
+    return options.ptx ? take(BEAMBENCH_NVRTC(nvrtcGetPTXSize), BEAMBENCH_NVRTC(nvrtcGetPTX))
+                       : take(BEAMBENCH_NVRTC(nvrtcGetCUBINSize), BEAMBENCH_NVRTC(nvrtcGetCUBIN));
 }
 
 }  // namespace
 
-std::string whyNoCompiler() {
-    return library() != nullptr ? ""
-                                : fmt::format(
-                                      "{} was not found: install the CUDA Toolkit's NVRTC, and put its folder "
-                                      "on LD_LIBRARY_PATH",
-                                      libraryName());
+std::string whyNoCompiler(int capability) {
+    if (library() == nullptr) {
+        return fmt::format(
+            "{} was not found: install the CUDA Toolkit's NVRTC, and put its folder on LD_LIBRARY_PATH",
+            libraryName());
+    }
+    return gpu::compileOptionsFor(describeNvrtc(), capability, cuda::driverVersion()).problem;
 }
 
-std::string gpu::machineCode(const std::string& text, int capability, KernelCache* cache) {
+std::string gpu::loadableCode(const std::string& text, int capability, KernelCache* cache) {
+    if (const std::string problem = whyNoCompiler(capability); !problem.empty()) {
+        throw BackendUnavailable(problem);
+    }
+    const Nvrtc nvrtc = describeNvrtc();
+    const CompileOptions options = compileOptionsFor(nvrtc, capability, cuda::driverVersion());
     std::string source = text;
     for (const char* header : kHeaders) {
         source += header;
     }
-    const std::string key = fmt::format("sm{}-cuda{}-{}", capability, CUDART_VERSION, digest(source));
+    const std::string key = cacheKey(nvrtc, options, source);
     const auto entryOf = [&](const std::string& code) { return digest(code + key + source) + code; };
     if (const auto entry = cache != nullptr ? cache->find(key) : std::nullopt) {
         std::string code = entry->substr(std::min(entry->size(), digest("").size()));
@@ -124,7 +125,7 @@ std::string gpu::machineCode(const std::string& text, int capability, KernelCach
             return code;
         }
     }
-    std::string code = compile(text, capability);
+    std::string code = compile(text, options);
     if (cache != nullptr) {
         cache->keep(key, entryOf(code));
     }

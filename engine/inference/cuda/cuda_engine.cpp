@@ -46,7 +46,7 @@ public:
 
         CUmodule loaded = nullptr;
         check(BEAMBENCH_DRIVER(cuModuleLoadData)(
-                  &loaded, gpu::machineCode(code_.text, target.capability, config.cache).data()),
+                  &loaded, gpu::loadableCode(code_.text, target.capability, config.cache).data()),
               "loading a model's code");
         module_.reset(loaded);
         for (const gpu::Kernel& kernel : code_.kernels) {
@@ -55,7 +55,7 @@ public:
     }
 
     [[nodiscard]] Backend backend() const override { return Backend::Cuda; }
-    [[nodiscard]] std::string device() const override { return cuda::probe().text; }
+    [[nodiscard]] std::string device() const override { return cuda::gpuName(); }
     [[nodiscard]] std::size_t passes() const override { return functions_.size(); }
 
 private:

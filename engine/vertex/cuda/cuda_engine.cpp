@@ -22,7 +22,7 @@ public:
     explicit CudaEngine(const Config& config) : config_(config) { task_.counters = counters_.as<gpu::Counters>(); }
 
     [[nodiscard]] Backend backend() const override { return Backend::Cuda; }
-    [[nodiscard]] std::string device() const override { return cuda::probe().text; }
+    [[nodiscard]] std::string device() const override { return cuda::gpuName(); }
 
     [[nodiscard]] Result find(std::span<const Line> lines, const Beam& beam) override {
         task_.plan = makePlan(config_.cuts, beam, lines.size());

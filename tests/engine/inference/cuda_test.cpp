@@ -1,5 +1,7 @@
 // The compiler and its cache, which need no GPU, and the promises about streams, which do.
 
+#include <gmock/gmock.h>
+
 #include "bench/tagger/models.hpp"
 #include "db/model_file.hpp"
 #include "engine/cuda/runtime.hpp"
@@ -17,8 +19,8 @@ using namespace inference;
 class Compiler : public testing::Test {
 protected:
     void SetUp() override {
-        if (!whyNoCompiler().empty()) {
-            GTEST_SKIP() << whyNoCompiler();
+        if (!whyNoCompiler(90).empty()) {
+            GTEST_SKIP() << whyNoCompiler(90);
         }
     }
 
@@ -33,7 +35,7 @@ TEST_F(Compiler, MakesOneKernelOfTheShippedNetworks) {
             const gpu::Code code = codeOf(Model(onnx, "net"), {precision, precision});
             EXPECT_EQ(code.kernels.size(), 1);
             EXPECT_EQ(code.scratch, 0);
-            EXPECT_TRUE(gpu::machineCode(code.text, 90, nullptr).starts_with("\177ELF"));
+            EXPECT_TRUE(gpu::loadableCode(code.text, 90, nullptr).starts_with("\177ELF"));
         }
     }
 }
@@ -41,19 +43,28 @@ TEST_F(Compiler, MakesOneKernelOfTheShippedNetworks) {
 TEST_F(Compiler, ServesOlderGpus) {
     const Model model = chainOf({20, 300, 8}).then("Softmax").model();
     for (const gpu::Target target : {gpu::Target{75, 64 << 10}, {86, 99 << 10}}) {
-        EXPECT_TRUE(gpu::machineCode(codeOf(model, {Precision::F16}, target).text, target.capability, nullptr)
+        EXPECT_TRUE(gpu::loadableCode(codeOf(model, {Precision::F16}, target).text, target.capability, nullptr)
                         .starts_with("\177ELF"));
     }
+}
+
+TEST_F(Compiler, MakesPtxForAGpuThatNvrtcDoesNotKnow) {
+    constexpr int kUnknown = 85;  // no GPU has this capability
+    if (!whyNoCompiler(kUnknown).empty()) {
+        GTEST_SKIP() << whyNoCompiler(kUnknown);
+    }
+    const std::string ptx = gpu::loadableCode(codeOf(chainOf({4, 2}).model()).text, kUnknown, nullptr);
+    EXPECT_THAT(ptx, testing::HasSubstr(".target sm_80"));
 }
 
 TEST_F(Compiler, TakesItsCodeFromTheCache) {
     const Scratch scratch;
     db::KernelFolder cache(scratch / "kernels");
     const std::string text = codeOf(chainOf({4, 2}).model()).text;
-    const std::string code = gpu::machineCode(text, 90, &cache);
+    const std::string code = gpu::loadableCode(text, 90, &cache);
     const std::filesystem::path entry = *std::filesystem::directory_iterator(scratch / "kernels");
     const auto written = std::filesystem::last_write_time(entry);
-    EXPECT_EQ(gpu::machineCode(text, 90, &cache), code);
+    EXPECT_EQ(gpu::loadableCode(text, 90, &cache), code);
     EXPECT_EQ(std::filesystem::last_write_time(entry), written);
 }
 
@@ -61,10 +72,10 @@ TEST_F(Compiler, MendsADamagedCacheEntry) {
     const Scratch scratch;
     db::KernelFolder cache(scratch / "kernels");
     const std::string text = codeOf(chainOf({4, 2}).model()).text;
-    const std::string code = gpu::machineCode(text, 90, &cache);
+    const std::string code = gpu::loadableCode(text, 90, &cache);
     const std::filesystem::path entry = *std::filesystem::directory_iterator(scratch / "kernels");
     std::filesystem::resize_file(entry, 100);
-    EXPECT_EQ(gpu::machineCode(text, 90, &cache), code);
+    EXPECT_EQ(gpu::loadableCode(text, 90, &cache), code);
     EXPECT_GT(std::filesystem::file_size(entry), code.size());
 }
 
