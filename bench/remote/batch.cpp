@@ -1,9 +1,7 @@
 #include "bench/remote/batch.hpp"
 
-#include "beambench/errors.hpp"
 #include "bench/remote/messages.hpp"
 #include "bench/settings/settings.hpp"
-#include "bench/support/first_error.hpp"
 #include "bench/support/interrupt.hpp"
 #include "bench/support/log.hpp"
 #include "db/io/progress.hpp"
@@ -13,25 +11,19 @@
 namespace beambench::bench {
 namespace {
 
-/// Rank 0 reserves the run numbers for all, so that they are those that a single process would give.
+/// Rank 0 reserves the run numbers for all, so that they are those that a single process would give. It first
+/// hears from every rank, so that a rank that cannot begin ends the job before anything is stored.
 std::uint32_t lastRunBefore(const Setup& setup, std::size_t runs, Cluster* cluster) {
     if (cluster != nullptr && cluster->rank() != 0) {
-        const std::string number = cluster->receive(0);
-        if (number.empty()) {
-            throw InputError(
-                "rank 0 could not begin: it failed to reserve the run numbers, and its own log says why");
-        }
-        return static_cast<std::uint32_t>(std::stoul(number));
+        cluster->send(0, "ready");
+        return static_cast<std::uint32_t>(std::stoul(cluster->receive(0)));
     }
-    std::uint32_t last = 0;
-    FirstError failure;
-    const bool known = failure.attempt(
-        [&] { last = db::Database(setup.database).reserveRuns(runs, db::highestRunIn(setup.out)) - 1; });
     for (int rank = 1; cluster != nullptr && rank < cluster->size(); ++rank) {
-        cluster->send(rank, known ? std::to_string(last) : "");
+        std::ignore = cluster->receive(rank);
     }
-    if (!known) {
-        std::rethrow_exception(failure.get());
+    const std::uint32_t last = db::Database(setup.database).reserveRuns(runs, db::highestRunIn(setup.out)) - 1;
+    for (int rank = 1; cluster != nullptr && rank < cluster->size(); ++rank) {
+        cluster->send(rank, std::to_string(last));
     }
     return last;
 }

@@ -4,11 +4,18 @@
 #include <mpi.h>
 
 #include <chrono>
+#include <cstdlib>
+#include <exception>
 #include <thread>
 
 #include "bench/support/cluster.hpp"
 
 namespace {
+
+/// It runs at exit, because by then the error has been printed and the exit status is known.
+void abortJob(int status, void* /*unused*/) {
+    MPI_Abort(MPI_COMM_WORLD, status != 0 ? status : EXIT_FAILURE);
+}
 
 class MpiCluster final : public beambench::bench::Cluster {
 public:
@@ -17,13 +24,24 @@ public:
         MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &given);
         MPI_Comm_rank(MPI_COMM_WORLD, &rank_);
         MPI_Comm_size(MPI_COMM_WORLD, &size_);
+        MPI_Comm host = MPI_COMM_NULL;
+        MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, rank_, MPI_INFO_NULL, &host);
+        MPI_Comm_rank(host, &rankOnHost_);
+        MPI_Comm_free(&host);
     }
     MpiCluster(const MpiCluster&) = delete;
     MpiCluster& operator=(const MpiCluster&) = delete;
-    ~MpiCluster() override { MPI_Finalize(); }
+    ~MpiCluster() override {
+        if (std::uncaught_exceptions() > 0) {
+            on_exit(abortJob, nullptr);
+        } else {
+            MPI_Finalize();
+        }
+    }
 
     [[nodiscard]] int rank() const override { return rank_; }
     [[nodiscard]] int size() const override { return size_; }
+    [[nodiscard]] int rankOnHost() const override { return rankOnHost_; }
 
     void send(int to, std::string_view bytes) override {
         MPI_Send(bytes.data(), static_cast<int>(bytes.size()), MPI_CHAR, to, 0, MPI_COMM_WORLD);
@@ -45,6 +63,7 @@ public:
 private:
     int rank_ = 0;
     int size_ = 1;
+    int rankOnHost_ = 0;
 };
 
 }  // namespace
