@@ -8,6 +8,7 @@ beambench_layer(boards boards
     instruments/line_server.cpp
     instruments/models.cpp
     instruments/scpi_model.cpp
+    utca/channel_chip.cpp
     utca/crate_detector.cpp
     utca/crate_emulator.cpp
     utca/crate_model.cpp

@@ -111,8 +111,10 @@ std::uint64_t Simulation::write(const std::filesystem::path& path, std::uint64_t
     if (!npy && !csv && path.extension() != ".amc13") {
         throw InputError(path.string() + ": the name must end in .amc13, .npy or .csv");
     }
-    if (std::ranges::any_of(crate_.faults, [&](const emulator::Fault& f) { return npy || csv || f.hitsLink(); })) {
-        throw InputError("emulator.faults: only an .amc13 file can show faults, and then no stall or drop_link");
+    if (std::ranges::any_of(crate_.faults,
+                            [&](const emulator::Fault& f) { return npy || csv || !f.showsInData(); })) {
+        throw InputError(
+            "emulator.faults: only an .amc13 file can show faults, and then no stall, drop_link or lasting fault");
     }
     if (csv) {
         db::writeHistogram(path, existing, simulateHits(settings_, fills).bins(settings_.tMethod.pileup));

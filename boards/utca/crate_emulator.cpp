@@ -87,7 +87,7 @@ public:
     }
     [[nodiscard]] Readiness readiness() {
         const std::scoped_lock lock(mutex_);
-        if (!model_.isRunning() || unread_) {
+        if (!model_.isRunning() || model_.hasError() || unread_) {
             return Readiness::Out;
         }
         return model_.isReady() ? Readiness::Ready : Readiness::Busy;
@@ -110,6 +110,8 @@ private:
     struct Port {
         udp::socket socket;
         IpbusTarget target;
+        unsigned slot;
+        std::uint64_t restarts = 0;
         udp::endpoint client;
         std::array<std::byte, 2048> datagram{};
     };
@@ -119,8 +121,9 @@ private:
     void openPort(const udp::endpoint& where, unsigned slot) {
         Bus bus{.read = [this, slot](std::uint32_t address) { return model_.read(slot, address); },
                 .write = [this, slot](std::uint32_t address,
-                                      std::uint32_t value) { return model_.write(slot, address, value); }};
-        ports_.push_back({udp::socket(io_, where), IpbusTarget(std::move(bus))});
+                                      std::uint32_t value) { return model_.write(slot, address, value); },
+                .timesOut = [this, slot](std::uint32_t address) { return model_.timesOut(slot, address); }};
+        ports_.push_back({udp::socket(io_, where), IpbusTarget(std::move(bus)), slot});
     }
 
     void openPorts(const asio::ip::address& host, const std::vector<unsigned>& slots) {
@@ -189,10 +192,14 @@ private:
 
     void answer(Port& port, std::size_t size) {
         std::unique_lock lock(mutex_);
-        if (!powered_) {
+        model_.advanceTo(now());
+        if (!powered_ || !model_.answers(port.slot)) {
             return;
         }
-        model_.advanceTo(now());
+        if (const std::uint64_t restarts = model_.restarts(port.slot);
+            std::exchange(port.restarts, restarts) != restarts) {
+            port.target.restart();
+        }
         const std::vector<std::uint32_t> reply = port.target.answer(std::span(port.datagram).first(size));
         lock.unlock();
         changed_.notify_all();
@@ -219,7 +226,7 @@ private:
                 sent_.pop_front();
             }
             lock.unlock();
-            const bool connected = connect() && pause(0);
+            const bool connected = connect() && pause(trigger.recordedAt - now());
             if (connected) {
                 send(trigger);
             }

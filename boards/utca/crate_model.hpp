@@ -44,13 +44,24 @@ public:
 
     std::optional<std::uint32_t> read(unsigned slot, std::uint32_t address);
     bool write(unsigned slot, std::uint32_t address, std::uint32_t value);
+    /// Call it before each access. Returns true if the access gets a bus time-out.
+    bool timesOut(unsigned slot, std::uint32_t address) {
+        return slot != kAmc13 && boards_.at(slot).timesOut(address);
+    }
+    [[nodiscard]] bool answers(unsigned slot) const { return slot == kAmc13 || boards_.at(slot).answers(); }
+    /// A number that changes whenever the board's IPbus core restarts.
+    [[nodiscard]] std::uint64_t restarts(unsigned slot) const;
 
-    /// Obeys a line from the lab port: one for Conditions, which hold for all later triggers, or "fault
-    /// KIND[:ARGUMENT]" for the next fill. Returns false, and changes nothing, for any other line.
+    /// Obeys a line from the lab port: one for Conditions, which hold for all later triggers, "fault
+    /// KIND[:ARGUMENT]", or "mend", which ends the lasting faults. Returns false, and changes nothing, for any
+    /// other line.
     bool hear(std::string_view line);
 
+    /// Whether it takes the triggers of the timing system.
     [[nodiscard]] bool isRunning() const { return ttc_.has_value(); }
-    [[nodiscard]] bool isReady() const;
+    [[nodiscard]] bool isReady() const { return tts() == wire::amc13::tts::kReady; }
+    /// Whether it has an error that only a new set-up can clear.
+    [[nodiscard]] bool hasError() const { return tts() == wire::amc13::tts::kError; }
     /// Takes a trigger from a shared timing system. A crate that is not ready only counts it.
     void receive(const Broadcast& trigger);
     /// Resets the crate as a power cut would. Only the clock and the conditions in the lab are kept.
@@ -66,10 +77,19 @@ public:
 
 private:
     [[nodiscard]] bool isEnabled(unsigned slot) const;
+    [[nodiscard]] bool has(Fault::Kind kind) const { return findFault(lasting_, kind).has_value(); }
+    [[nodiscard]] bool hasTtcSignal() const;
+    [[nodiscard]] bool isLinkUp() const;
+    [[nodiscard]] bool takesLocalTriggers() const;
+    [[nodiscard]] std::uint32_t tts() const;
+    [[nodiscard]] std::uint32_t boardStates() const;
+    /// Passes a change of the time, the registers or the faults on to the boards and the timing system.
+    void settle();
+    void resetTimeStamps(std::uint64_t tick);
     [[nodiscard]] std::uint64_t clockAt(double seconds) const;
     [[nodiscard]] std::optional<std::uint32_t> readAmc13(std::uint32_t address) const;
     void act(std::uint32_t actions);
-    void setControl(std::uint32_t value);
+
     void passTimeTo(double seconds);
     void stepLocalGenerator();
     void accept(wire::wfd5::TriggerType type, std::uint64_t clock);
@@ -82,6 +102,7 @@ private:
     std::deque<Trigger> queue_;
     Conditions conditions_;
     std::optional<Fault> nextFault_;
+    std::vector<Fault> lasting_;
     Random random_;
 
     double now_ = 0;
@@ -97,6 +118,9 @@ private:
     std::uint64_t accepted_ = 0;
     std::uint64_t throttled_ = 0;
     std::uint64_t resets_ = 0;
+    std::uint64_t powerCuts_ = 0;
+    bool linkNeedsReset_ = true;
+    bool waitsForBoard_ = false;  ///< a board sent nothing for a trigger, so no later event can be built
     double runSeconds_ = 0;
     double busySeconds_ = 0;
 };

@@ -49,20 +49,22 @@ public:
         if (!sends) {
             return;
         }
-        const Word number = trigger.number + (hasFault(trigger.faults, Fault::Kind::WrongTrigger, slot_) ? 1 : 0);
+        const Word number = trigger.number + record.numberShift +
+                            (hasFault(trigger.faults, Fault::Kind::WrongTrigger, slot_) ? 1 : 0);
+        const Word clock = trigger.clock + record.clockShift;
         const bool async = trigger.type == TriggerType::Readout;
         using namespace wfd5;
-        add(board1::kSlot(slot_) | board1::kTrigger(number) | board1::kClockHigh(trigger.clock >> 32) |
+        add(board1::kSlot(slot_) | board1::kTrigger(number) | board1::kClockHigh(clock >> 32) |
             board1::kLength(total_));
         add(board2::kEnabled(record.enabled) | board2::kLittleEndian(record.littleEndian ? 1 : 0) |
             board2::kEmpty(record.empty ? 1 : 0) | board2::kType(static_cast<Word>(trigger.type)) |
-            board2::kClockLow(trigger.clock) | board2::kBoardType(1) | board2::kAsync(async ? 1 : 0) |
+            board2::kClockLow(clock) | board2::kBoardType(board2::kWfd5) | board2::kAsync(async ? 1 : 0) |
             board2::kSerial(record.serial));
         add(kFirmwareVersion);
         bool badChecksum = hasFault(trigger.faults, Fault::Kind::BadChecksum, slot_);
         for (unsigned c = 0; c < kChannels; ++c) {
             if (record.records(c)) {
-                addChannel(trigger, c, record.channels.at(c), number);
+                addChannel(trigger, record, c, number);
                 add(channel_trailer::kVerdict(std::exchange(badChecksum, false) ? channel_trailer::kBadChecksum
                                                                                 : 0) |
                     channel_trailer::kTicks(record.channels.at(c).words()));
@@ -105,13 +107,15 @@ private:
         Word value = 0;  ///< the word itself; for samples, their length in words
         std::size_t input = 0;
         std::uint32_t waveform = 0;
+        std::uint32_t divider = BoardRecord::kFullRate;
     };
     using Kind = Part::Kind;
 
     void add(Word word, Kind kind = Kind::Plain) { parts_.push_back({kind, word}); }
 
-    void addChannel(const Trigger& trigger, unsigned c, Acquisition shape, Word number) {
+    void addChannel(const Trigger& trigger, const BoardRecord& record, unsigned c, Word number) {
         using namespace wfd5;
+        const Acquisition& shape = record.channels.at(c);
         const bool async = trigger.type == TriggerType::Readout;
         const auto type = static_cast<Word>(trigger.type);
         add(kHeaderMarker(1) | channel1::kTag(c) |
@@ -128,7 +132,8 @@ private:
                         waveform1::kAsyncBursts(shape.bursts),
                     Kind::SumLow);
                 add(kHeaderMarker(1) | waveform2::kAsyncWidth(1) |
-                        waveform2::kAsyncClock(trigger.pulseClocks.at(w)) | waveform2::kAsyncIndexHigh(w >> 12),
+                        waveform2::kAsyncClock(trigger.pulseClocks.at(w) + record.clockShift) |
+                        waveform2::kAsyncIndexHigh(w >> 12),
                     Kind::SumHigh);
             } else {
                 add(waveform1::kCount(shape.waveforms) | waveform1::kType(type) | waveform1::kBursts(shape.bursts),
@@ -136,7 +141,7 @@ private:
                 add(kHeaderMarker(1) | waveform2::kTag(c) | waveform2::kGap(shape.gap) | waveform2::kIndex(w),
                     Kind::SumHigh);
             }
-            parts_.push_back({Kind::Samples, Word{2} * shape.bursts, inputs_.at(c), w});
+            parts_.push_back({Kind::Samples, Word{2} * shape.bursts, inputs_.at(c), w, record.dividers.at(c)});
         }
         add(0, Kind::ChecksumLow);
         add(0, Kind::ChecksumHigh);
@@ -147,7 +152,7 @@ private:
         const Part& part = parts_[next_];
         if (part.kind == Kind::Samples) {
             room = room.first(std::min<std::size_t>(room.size(), part.value - doneOfPart_));
-            produceSamples(shots[part.waveform], part.input, room);
+            produceSamples(shots[part.waveform], part, room);
             doneOfPart_ += room.size();
             if (doneOfPart_ == part.value) {
                 doneOfPart_ = 0;
@@ -165,10 +170,25 @@ private:
         return 1;
     }
 
-    void produceSamples(const Shot& shot, std::size_t input, std::span<Word> words) {
+    /// A slower clock picks some of the samples that the full rate would give.
+    void digitize(const Shot& shot, const Part& part, std::span<std::int16_t> samples) {
+        const std::size_t first = doneOfPart_ * wfd5::kSamplesPerWord;
+        if (part.divider == BoardRecord::kFullRate) {
+            detector_->digitize(shot, part.input, first, samples);
+            return;
+        }
+        const auto atFullRate = [&](std::size_t i) { return (first + i) * part.divider / BoardRecord::kFullRate; };
+        fullRate_.resize(atFullRate(samples.size()) - atFullRate(0));
+        detector_->digitize(shot, part.input, atFullRate(0), fullRate_);
+        for (std::size_t i = 0; i < samples.size(); ++i) {
+            samples[i] = fullRate_[atFullRate(i) - atFullRate(0)];
+        }
+    }
+
+    void produceSamples(const Shot& shot, const Part& part, std::span<Word> words) {
         const auto bytes = bytesOf(words);
-        detector_->digitize(shot, input, doneOfPart_ * wfd5::kSamplesPerWord,
-                            {reinterpret_cast<std::int16_t*>(bytes.data()), words.size() * wfd5::kSamplesPerWord});
+        digitize(shot, part,
+                 {reinterpret_cast<std::int16_t*>(bytes.data()), words.size() * wfd5::kSamplesPerWord});
         std::array<Word, 2> sums{};
         std::array<Word, 2> pair{};
         std::size_t at = 0;
@@ -191,6 +211,7 @@ private:
     unsigned slot_;
     std::array<std::size_t, wfd5::kChannels> inputs_{};  ///< the detector's channel behind each input
     std::vector<Part> parts_;
+    std::vector<std::int16_t> fullRate_;
     std::size_t next_ = 0;
     std::size_t doneOfPart_ = 0;
     std::uint32_t total_ = 0;

@@ -38,7 +38,11 @@ std::size_t operandCount(Type type, std::size_t count) {
 Info step(const Bus& bus, Type type, std::uint32_t address, std::uint32_t index,
           std::span<const std::uint32_t> operands, std::vector<std::uint32_t>& reply) {
     address += type == Type::ReadPort || type == Type::WritePort ? 0 : index;
-    if (type == Type::Write || type == Type::WritePort) {
+    const bool writes = type == Type::Write || type == Type::WritePort;
+    if (type != Type::ReadConfiguration && bus.timesOut && bus.timesOut(address)) {
+        return writes ? Info::WriteTimeout : Info::ReadTimeout;
+    }
+    if (writes) {
         return bus.write(address, operands[index]) ? Info::Success : Info::WriteError;
     }
     const std::uint32_t configuration = address == 0 ? kEmulatorSignature : 0;

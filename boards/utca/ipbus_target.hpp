@@ -16,6 +16,8 @@ namespace beambench::emulator {
 struct Bus {
     std::function<std::optional<std::uint32_t>(std::uint32_t address)> read;
     std::function<bool(std::uint32_t address, std::uint32_t value)> write;
+    /// Asked before each access, if it is set.
+    std::function<bool(std::uint32_t address)> timesOut;
 };
 
 /// The board's end of IPbus 2.0, without the socket.
@@ -25,6 +27,9 @@ public:
 
     /// Returns the reply to a datagram, in the byte order of the wire. It is empty if the datagram is dropped.
     std::vector<std::uint32_t> answer(std::span<const std::byte> datagram);
+
+    /// As after power-up: it expects the packet id 1, and has no stored replies.
+    void restart() { *this = IpbusTarget(bus_); }
 
 private:
     using Words = std::vector<std::uint32_t>;

@@ -22,6 +22,7 @@ void TimingSystem::send(std::uint64_t fills) {
         start_ = Clock::now();
         counts_ = {};
         sent_ = {};
+        wasOut_.clear();
     }
     changed_.notify_all();
 }
@@ -53,21 +54,33 @@ void TimingSystem::fire(const Beat& beat) {
     using Readiness = TriggerReceiver::Readiness;
     bool anyReady = false;
     bool anyBusy = false;
+    bool anyBack = false;
+    std::vector<bool> isOut;
     for (TriggerReceiver* crate : crates_) {
         const Readiness readiness = crate->readiness();
         anyReady = anyReady || readiness == Readiness::Ready;
         anyBusy = anyBusy || readiness == Readiness::Busy;
+        anyBack = anyBack || (readiness != Readiness::Out && !wasOut_.empty() && wasOut_[isOut.size()]);
+        isOut.push_back(readiness == Readiness::Out);
     }
     const std::uint64_t fills = beat.type == TriggerType::Muon ? 1 : 0;
     if (anyBusy || !anyReady) {
         counts_.throttled += fills;
+        wasOut_ = anyReady || anyBusy || wasOut_.empty() ? wasOut_ : isOut;
         return;
     }
     counts_.fills += fills;
-    const Broadcast trigger{
+    Broadcast trigger{
         beat.type,
         firstClock_ + static_cast<std::uint64_t>(std::llround(beat.seconds * 1e9 / wire::wfd5::kClockTickNs)),
         sent_.at(static_cast<std::size_t>(beat.type))++};
+    if (wasOut_.empty()) {
+        trigger.timeStampReset = 0;
+    } else if (anyBack) {
+        // The broadcast comes at no fixed time, so the time stamps after it differ from those after any other.
+        trigger.timeStampReset = trigger.clock - (11 * (1 + (timeStampResets_++ % 1000)));
+    }
+    wasOut_ = isOut;
     for (TriggerReceiver* crate : crates_) {
         crate->receive(trigger);
     }

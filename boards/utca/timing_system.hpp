@@ -17,6 +17,8 @@ struct Broadcast {
     std::uint64_t clock = 0;
     /// Counts the triggers of its type, so that a crate that missed some still sees the same beam.
     std::uint64_t index = 0;
+    /// If set, a time-stamp reset was broadcast at this clock, since the trigger before.
+    std::optional<std::uint64_t> timeStampReset;
 };
 
 class TriggerReceiver {
@@ -28,13 +30,14 @@ public:
     TriggerReceiver& operator=(const TriggerReceiver&) = delete;
     virtual ~TriggerReceiver() = default;
 
-    /// A crate that nobody reads is out, as if its operator had masked it, so it does not hold the other crates
-    /// up.
+    /// A crate that nobody reads, or that has an error, is out, as if its operator had masked it. So it does not
+    /// hold the other crates up.
     [[nodiscard]] virtual Readiness readiness() = 0;
     virtual void receive(const Broadcast& trigger) = 0;
 };
 
-/// Sends the same triggers to many crates. It holds a trigger back if any crate is busy, or if all are out.
+/// Sends the same triggers to many crates. It holds a trigger back if any crate is busy, or if all are out. It
+/// broadcasts a time-stamp reset at its start, and when a crate that was out is back, as its operator would.
 class TimingSystem {
 public:
     struct Counts {
@@ -66,6 +69,8 @@ private:
     Clock::time_point start_;
     std::uint64_t wanted_ = 0;
     Counts counts_;
+    std::vector<bool> wasOut_;  ///< for each crate, at the last trigger; empty before the first
+    std::uint64_t timeStampResets_ = 0;
     std::array<std::uint64_t, 5> sent_{};  ///< the triggers so far, by type
     std::jthread thread_;
 };

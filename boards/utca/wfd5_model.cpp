@@ -1,6 +1,8 @@
 #include "boards/utca/wfd5_model.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <utility>
 
 namespace beambench::emulator {
 namespace {
@@ -9,10 +11,11 @@ using namespace wire::wfd5;
 using wire::Field;
 
 constexpr std::uint32_t kSettingsBase = 0x80;
+constexpr std::size_t kBoardControl = 0;
+constexpr std::size_t kMemoryLimit = 3;
 constexpr std::uint32_t kStatusBase = 0x100;
 constexpr std::uint32_t kStatusCount = 0x20;
 constexpr std::uint32_t kPortBase = 0x4000;
-constexpr std::size_t kMaxReplies = 512;
 
 constexpr Field kResetBoard{0, 0};
 constexpr Field kAsync{1, 1};
@@ -20,7 +23,36 @@ constexpr Field kEnables{9, 5};
 constexpr Field kLittleEndian{10, 10};
 constexpr Field kTypes{13, 11};
 constexpr Field kAcceptPulses{17, 17};
+constexpr Field kCircularBuffer{25, 25};
+/// Each mode has its own firmware for the channel chips, and a reset keeps the mode.
+constexpr auto kModeBits = static_cast<std::uint32_t>(kAsync(1) | kCircularBuffer(1));
 constexpr std::array<std::uint32_t, 5> kResetValues{0x3FE0, 10, 10, kMemoryLimitBursts, 0};
+
+constexpr std::uint32_t kNotLocked = 1U << 0;
+constexpr std::uint32_t kTriggerTooSoon = 1U << 2;
+constexpr std::uint32_t kCorruptData = 1U << 3;
+constexpr std::uint32_t kNearlyFull = 1U << 18;
+
+/// The channels' firmware is 24 million bits, read from flash at 50 MHz.
+constexpr double kLoadSeconds = 0.48;
+// The sources do not say how long these two take.
+constexpr double kEthernetSeconds = 0.01;
+constexpr double kLockSeconds = 0.005;
+
+StrobedChip::Words dacDefaults() {
+    StrobedChip::Words words{};
+    for (unsigned c = 0; c < kChannels; ++c) {
+        for (const offset_dac::Output& output : offset_dac::outputsFor(c, offset_dac::kPowerUpCode)) {
+            words.at(output.offset) = output.word;
+        }
+    }
+    return words;
+}
+
+/// Only the words with dividers are modelled. The published firmware starts at 200 million samples a second.
+StrobedChip::Words synthesizerDefaults() {
+    return {0x00160180, 0x00140180, 0x00140181, 0x00140182, 0x00140783, 0x00140184, 0x00140185};
+}
 
 std::uint64_t burstsOf(const BoardRecord& record) {
     std::uint64_t most = 0;
@@ -32,148 +64,174 @@ std::uint64_t burstsOf(const BoardRecord& record) {
 
 }  // namespace
 
-Wfd5Model::Wfd5Model(std::uint32_t serial) : serial_(serial), settings_(kResetValues) {
-    using namespace channel_register;
+Wfd5Model::Wfd5Model(std::uint32_t serial, std::uint64_t firstTrigger)
+    : serial_(serial),
+      firstTrigger_(firstTrigger),
+      settings_(kResetValues),
+      dacs_(dacDefaults()),
+      synthesizer_(synthesizerDefaults()),
+      nextTrigger_(firstTrigger) {
+    loadChannelChips();
+}
+
+void Wfd5Model::loadChannelChips() {
     for (std::uint32_t c = 0; c < kChannels; ++c) {
-        auto& registers = chips_.at(c).registers;
-        registers[kFillNumber] = 1;
-        registers[kTag] = c;
-        for (const auto& [group, shape] :
-             {std::pair{kMuon, Acquisition{70000, 1, 1}}, {kLaser, {100, 4, 200}}, {kPedestal, {100, 1, 1}}}) {
-            registers.at(group.bursts) = shape.bursts;
-            registers.at(group.waveforms) = shape.waveforms;
-            registers.at(group.gap) = shape.gap;
-        }
-        registers[kAsyncBursts] = 10;
-        registers[kAsyncPretrigger] = 2;
-        for (const offset_dac::Output& output : offset_dac::outputsFor(c, offset_dac::kPowerUpCode)) {
-            dacWords_.at(output.offset) = output.word;
-        }
+        chips_.at(c) = ChannelChip(c);
     }
 }
 
-/// A channel's offset follows the difference between its two DAC outputs.
-void Wfd5Model::writeDacWord(std::uint32_t offset, std::uint32_t value) {
-    const bool rises = offset == offset_dac::kStrobe && (value & ~dacWords_.at(offset) & 1U) != 0;
-    dacWords_.at(offset) = value;
-    for (unsigned c = 0; c < kChannels && rises; ++c) {
-        const auto [plain, complement] = offset_dac::outputsFor(c, 0);
-        dacSteps_.at(c) = static_cast<std::uint16_t>((offset_dac::kPowerUpCode -
-                                                      offset_dac::kCode.of(dacWords_.at(plain.offset)) +
-                                                      offset_dac::kCode.of(dacWords_.at(complement.offset))) /
-                                                     2);
+void Wfd5Model::advanceTo(double seconds, const Inputs& inputs) {
+    now_ = seconds;
+    if (!std::exchange(inputs_, inputs).hasTtcClock) {
+        lockedFrom_ = now_ + kLockSeconds;
     }
 }
 
-void Wfd5Model::ChannelChip::take(std::uint32_t word) {
-    using namespace channel_register;
-    command.push_back(word);
-    const std::uint32_t code = command.front();
-    const bool known = code == kRead || code == kWrite;
-    if (known && command.size() < (code == kRead ? 2 : 3)) {
-        return;
-    }
-    if (!known || command[1] >= kCount) {
-        replies.push_back(~code);
-    } else if (code == kRead) {
-        replies.insert(replies.end(), {code, registers.at(command[1])});
-    } else {
-        registers.at(command[1]) = command[2];
-        replies.push_back(code);
-    }
-    replies.resize(std::min(replies.size(), kMaxReplies));
-    command.clear();
+bool Wfd5Model::isLocked() const {
+    return inputs_.hasTtcClock && !inputs_.cannotLock && now_ >= lockedFrom_;
 }
 
-/// A register keeps only as many bits as its header field has.
-Acquisition Wfd5Model::ChannelChip::acquisition(TriggerType type) const {
-    using namespace channel_register;
-    const auto fitted = [&](Field field, std::uint32_t address) { return field.of(field(registers.at(address))); };
-    if (type == TriggerType::Readout) {
-        return {fitted(channel2::kAsyncBursts, kAsyncBursts), 0,
-                fitted(channel1::kAsyncPretrigger, kAsyncPretrigger)};
-    }
-    const Group group = std::array{kMuon, kLaser, kPedestal}.at(static_cast<std::size_t>(type) - 1);
-    return {fitted(channel2::kBursts, group.bursts), fitted(channel1::kWaveforms, group.waveforms),
-            fitted(channel1::kGap, group.gap)};
+std::uint32_t Wfd5Model::errors() const {
+    return (isLocked() ? 0 : kNotLocked) | (gotTriggerTooSoon_ ? kTriggerTooSoon : 0) |
+           (inputs_.latchesError ? kCorruptData : 0) | (storedBursts_ > settings_[kMemoryLimit] ? kNearlyFull : 0);
 }
 
-Wfd5Model::ChannelChip* Wfd5Model::chipAt(std::uint32_t address) {
+// A WFD5 never reports "busy".
+std::uint32_t Wfd5Model::tts() const {
+    namespace state = wire::amc13::tts;
+    if ((errors() & ~kNearlyFull) != 0) {
+        return state::kError;
+    }
+    return errors() != 0 ? state::kOverflowWarning : state::kReady;
+}
+
+ChannelChip* Wfd5Model::chipAt(std::uint32_t address) {
     const std::uint32_t offset = address - kPortBase;
     return offset % 2 == 0 && offset / 2 < kChannels ? &chips_.at(offset / 2) : nullptr;
 }
 
-std::optional<std::uint32_t> Wfd5Model::read(std::uint32_t address, std::uint64_t nextTrigger) {
+bool Wfd5Model::timesOut(std::uint32_t address) {
+    if (chipAt(address) == nullptr) {
+        return false;
+    }
+    waitsForChannel_ = waitsForChannel_ || now_ < chipsLoadedFrom_;
+    return waitsForChannel_;
+}
+
+std::optional<std::uint32_t> Wfd5Model::read(std::uint32_t address) {
     if (address - kSettingsBase < settings_.size()) {
         return settings_.at(address - kSettingsBase);
     }
-    if (ChannelChip* chip = chipAt(address); chip != nullptr && !chip->replies.empty()) {
-        const std::uint32_t word = chip->replies.front();
-        chip->replies.pop_front();
-        return word;
+    if (ChannelChip* chip = chipAt(address)) {
+        return chip->nextReply();
     }
-    if (address - offset_dac::kBase < dacWords_.size()) {
-        return dacWords_.at(address - offset_dac::kBase);
+    if (address - offset_dac::kBase <= StrobedChip::kStrobe) {
+        return dacs_.read(address - offset_dac::kBase);
     }
-    const std::uint32_t control = settings_[kControl];
-    switch (address) {
-        // The status says: the channels are programmed, the board is a WFD5, and its firmware is 3.1.1.
-        case kStatusBase:
-            return 0x41030101U | (kAsync.of(control) << 29);
-        case kStatusBase + 0x1:
-            return isNearlyFull() ? 1U << 18 : 0;
-        case kStatusBase + 0x5:
-            return ((isNearlyFull() ? 1U : 8U) << 7) | 1U;
-        case kStatusBase + 0x8:
+    if (address - synthesizer::kBase <= StrobedChip::kStrobe) {
+        return synthesizer_.read(address - synthesizer::kBase);
+    }
+    return readStatus(address - kStatusBase);
+}
+
+std::optional<std::uint32_t> Wfd5Model::readStatus(std::uint32_t index) const {
+    constexpr std::uint32_t kTypeAndVersion = 0x01030101;
+    const std::uint32_t control = settings_[kBoardControl];
+    switch (index) {
+        case 0x0:
+            return kTypeAndVersion | (now_ >= chipsLoadedFrom_ ? 1U << 30 : 0) | (kAsync.of(control) << 29) |
+                   (kCircularBuffer.of(control) << 28);
+        case 0x1:
+            return errors();
+        case 0x3:
+            return (isLocked() ? 0b011U : 0) | (inputs_.hasTtcClock ? 0 : 0b100U);
+        case 0x5:
+            return (tts() << 7) | (inputs_.hasTtcClock ? 1U : 0);
+        case 0x8:
             return kEnables.of(control) | (static_cast<std::uint32_t>(lastType_) << 5) |
                    (kLittleEndian.of(control) << 15);
-        case kStatusBase + 0xB:
-            return Field{23, 0}.of(nextTrigger);
-        case kStatusBase + 0xC:
+        case 0xB:
+            return Field{23, 0}.of(nextTrigger_);
+        case 0xC:
             return Field{31, 0}.of(lastClock_);
-        case kStatusBase + 0xD:
+        case 0xD:
             return Field{43, 32}.of(lastClock_);
-        case kStatusBase + 0x14:
+        case 0x14:
             return overflows_;
         default:
-            return address - kStatusBase < kStatusCount ? std::optional(0U) : std::nullopt;
+            return index < kStatusCount ? std::optional(0U) : std::nullopt;
     }
 }
 
 bool Wfd5Model::write(std::uint32_t address, std::uint32_t value) {
-    if (address == kSettingsBase && kResetBoard.isSet(value)) {
-        settings_ = kResetValues;
-        overflows_ = 0;
-        lastType_ = TriggerType::Muon;
-        for (ChannelChip& chip : chips_) {
-            chip.command.clear();
-            chip.replies.clear();
-        }
+    if (address == kSettingsBase) {
+        writeControl(value);
     } else if (address - kSettingsBase < settings_.size()) {
         settings_.at(address - kSettingsBase) = value;
     } else if (ChannelChip* chip = chipAt(address)) {
         chip->take(value);
-    } else if (address - offset_dac::kBase < dacWords_.size()) {
-        writeDacWord(address - offset_dac::kBase, value);
+    } else if (address - offset_dac::kBase <= StrobedChip::kStrobe) {
+        dacs_.write(address - offset_dac::kBase, value);
+    } else if (address - synthesizer::kBase <= StrobedChip::kStrobe) {
+        lockedFrom_ = synthesizer_.write(address - synthesizer::kBase, value) ? now_ + kLockSeconds : lockedFrom_;
     } else {
         return false;
     }
     return true;
 }
 
+void Wfd5Model::writeControl(std::uint32_t value) {
+    if (((std::exchange(settings_[kBoardControl], value) ^ value) & kModeBits) != 0) {
+        loadChannelChips();
+        chipsLoadedFrom_ = now_ + kLoadSeconds;
+    }
+    if (kResetBoard.isSet(value)) {
+        reset();
+    }
+}
+
+void Wfd5Model::reset() {
+    const std::uint32_t mode = settings_[kBoardControl] & kModeBits;
+    settings_ = kResetValues;
+    settings_[kBoardControl] |= mode;
+    ++resets_;
+    answersFrom_ = now_ + kEthernetSeconds;
+    dacs_.reset();
+    lockedFrom_ = synthesizer_.reset() ? now_ + kLockSeconds : lockedFrom_;
+    waitsForChannel_ = false;
+    for (ChannelChip& chip : chips_) {
+        chip.dropQueues();
+    }
+    // The trigger logic runs on the TTC clock, so without that clock it misses the reset.
+    if (inputs_.hasTtcClock) {
+        nextTrigger_ = firstTrigger_;
+        clockZero_ = now_;
+        zeroTick_.reset();
+        lastClock_ = recordsUntilTick_ = storedBursts_ = 0;
+        overflows_ = 0;
+        gotTriggerTooSoon_ = false;
+        lastType_ = TriggerType::Muon;
+    }
+}
+
+void Wfd5Model::resetTimeStamp(std::uint64_t tick) {
+    zeroTick_ = tick;
+    recordsUntilTick_ = 0;
+}
+
 bool Wfd5Model::isAsync() const {
-    return kAsync.isSet(settings_[kControl]);
+    return kAsync.isSet(settings_[kBoardControl]);
 }
 
 std::uint32_t Wfd5Model::readoutCapacity() const {
     const std::uint64_t fixed = plan(TriggerType::Readout, 0).words();
     const std::uint64_t each = plan(TriggerType::Readout, 1).words() - fixed;
-    const bool takes = kAcceptPulses.isSet(settings_[kControl]) && each > 0;
+    const bool takes = kAcceptPulses.isSet(settings_[kBoardControl]) && each > 0;
     return takes ? static_cast<std::uint32_t>((kMaxWords - fixed) / each) : 0;
 }
 
 BoardRecord Wfd5Model::plan(TriggerType type, std::uint32_t frontPanelWaveforms) const {
-    const std::uint32_t control = settings_[kControl];
+    const std::uint32_t control = settings_[kBoardControl];
     const bool readout = type == TriggerType::Readout;
     const bool typeEnabled = (kTypes.of(control) >> (static_cast<unsigned>(type) - 1) & 1U) != 0;
     BoardRecord record{.present = true,
@@ -182,24 +240,45 @@ BoardRecord Wfd5Model::plan(TriggerType type, std::uint32_t frontPanelWaveforms)
                        .serial = serial_,
                        .enabled = kEnables.of(control)};
     for (unsigned c = 0; c < kChannels; ++c) {
-        record.channels.at(c) = chips_.at(c).acquisition(type);
+        record.channels.at(c) = chips_.at(c).acquisition(type, kCircularBuffer.isSet(control));
         record.channels.at(c).waveforms += frontPanelWaveforms;
+        // A channel's offset follows the difference between its two DAC outputs.
+        const auto [plain, complement] = offset_dac::outputsFor(c, 0);
+        record.dacSteps.at(c) = static_cast<std::uint16_t>(
+            (offset_dac::kPowerUpCode - offset_dac::kCode.of(dacs_.inChip().at(plain.offset)) +
+             offset_dac::kCode.of(dacs_.inChip().at(complement.offset))) /
+            2);
+        record.dividers.at(c) =
+            std::clamp(synthesizer::kDivider.of(synthesizer_.inChip().at(synthesizer::kAdcWords.at(c))),
+                       synthesizer::kFullRateDivider, BoardRecord::kLargestDivider);
     }
     // What the hardware does when its length field overflows is not known.
     record.empty = record.empty || record.words() > kMaxWords;
     return record;
 }
 
-BoardRecord Wfd5Model::record(TriggerType type, std::uint64_t clock, std::uint32_t frontPanelWaveforms) {
-    const BoardRecord record = plan(type, frontPanelWaveforms);
+std::optional<BoardRecord> Wfd5Model::record(const Trigger& trigger) {
+    if (gotTriggerTooSoon_) {
+        return std::nullopt;
+    }
+    BoardRecord record = plan(trigger.type, static_cast<std::uint32_t>(trigger.pulseClocks.size()));
+    record.numberShift = nextTrigger_++ - trigger.number;
+    lastType_ = trigger.type;
+    lastClock_ = zeroTick_ ? trigger.clock - *zeroTick_
+                           : static_cast<std::uint64_t>(std::llround((now_ - clockZero_) * 1e9 / kClockTickNs));
+    record.clockShift = lastClock_ - trigger.clock;
+    gotTriggerTooSoon_ = trigger.clock < recordsUntilTick_;
+    if (gotTriggerTooSoon_ || waitsForChannel_ || now_ < chipsLoadedFrom_) {
+        return std::nullopt;
+    }
+    const double lengthNs = trigger.type == TriggerType::Readout ? 0 : record.lengthNs();
+    recordsUntilTick_ = trigger.clock + static_cast<std::uint64_t>(std::ceil(lengthNs / kClockTickNs));
     storedBursts_ += burstsOf(record);
-    lastType_ = type;
-    lastClock_ = clock;
     return record;
 }
 
 void Wfd5Model::release(const BoardRecord& record) {
-    storedBursts_ -= burstsOf(record);
+    storedBursts_ -= std::min(storedBursts_, burstsOf(record));
 }
 
 }  // namespace beambench::emulator

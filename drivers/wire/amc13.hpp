@@ -22,6 +22,16 @@ constexpr std::uint32_t pieceWords(std::uint32_t left) {
     return left > kLongestPiece ? kPieceWords : left;
 }
 
+/// The states of the trigger throttling system (TTS), by which a board or a crate says whether it can take a
+/// trigger.
+namespace tts {
+inline constexpr std::uint32_t kOverflowWarning = 1;
+inline constexpr std::uint32_t kSyncLost = 2;
+inline constexpr std::uint32_t kBusy = 4;
+inline constexpr std::uint32_t kReady = 8;
+inline constexpr std::uint32_t kError = 12;
+}  // namespace tts
+
 inline constexpr Field kMarker{63, 60};
 
 namespace header {

@@ -99,6 +99,9 @@ void indexBoard(CrateEvent& event, BoardIndex& board, const Crc32& crc) {
         reject(event, board, damage::kBoardCrc);
         return;
     }
+    if (board2::kBoardType.of(flags) == board2::kFc7) {
+        return;  // its payload stays in the raw data, but holds no waveforms
+    }
     const std::size_t words = board.bytes / kWordBytes;
     const auto slot = static_cast<std::size_t>(&board - event.boards.data()) + 1;
     const std::uint32_t type = board2::kType.of(flags);

@@ -50,7 +50,7 @@ struct ChannelIndex {
 struct BoardIndex {
     std::uint32_t offset = 0;
     std::uint32_t bytes = 0;  ///< 0 for a board that is not in the event
-    /// Whether the board passed its CRC and its sizes add up. If not, none of the members below is set.
+    /// Whether it is a WFD5 that passed its CRC and whose sizes add up. If not, none of the members below is set.
     bool sound = false;
     bool littleEndian = true;
     wfd5::TriggerType type = wfd5::TriggerType::Unknown;

@@ -22,6 +22,7 @@ inline constexpr std::uint32_t kWaveformWords = 2;
 inline constexpr std::uint32_t kMaxWords = (1U << 20) - 1;
 inline constexpr unsigned kClockBits = 44;
 inline constexpr std::int64_t kClockTickNs = 25;
+/// The sample period that the bench sets each board's synthesizer to.
 inline constexpr double kSampleNs = 1.25;
 inline constexpr std::int16_t kAdcMin = -2048;
 inline constexpr std::int16_t kAdcMax = 2047;
@@ -45,6 +46,11 @@ struct Acquisition {
     }
     /// The bursts that it takes up in the channel's memory, headers and checksum included.
     [[nodiscard]] constexpr std::uint64_t storedBursts() const { return (words() - 1) / 2; }
+    /// How long a triggered board records, during which it must get no further trigger.
+    [[nodiscard]] constexpr double lengthNs(double sampleNs = kSampleNs) const {
+        const double gaps = waveforms > 1 ? waveforms - 1 : 0;
+        return sampleNs * ((static_cast<double>(waveforms) * bursts * kBurstSamples) + (2 * gaps * gap));
+    }
     bool operator==(const Acquisition&) const = default;
 };
 
@@ -88,6 +94,18 @@ constexpr std::array<Output, 2> outputsFor(unsigned channel, std::uint16_t code)
 }
 }  // namespace offset_dac
 
+/// An LMK04906 chip makes the ADCs' clocks from the TTC clock. Like the offset DACs, it has a register for each of
+/// its command words, and all are sent when the strobe bit rises.
+namespace synthesizer {
+inline constexpr std::uint32_t kBase = 0x1500000;
+inline constexpr std::uint32_t kStrobe = 0x1A;
+/// A channel samples at 2400 MHz over its divider.
+inline constexpr Field kDivider{15, 5};
+inline constexpr std::uint32_t kFullRateDivider = 3;
+/// The words that hold the dividers of the five ADC clocks.
+inline constexpr std::array<std::uint32_t, kChannels> kAdcWords{1, 2, 3, 5, 6};
+}  // namespace synthesizer
+
 namespace board1 {
 inline constexpr Field kSlot{59, 56};
 inline constexpr Field kTrigger{55, 32};
@@ -102,6 +120,8 @@ inline constexpr Field kEmpty{53, 53};
 inline constexpr Field kType{52, 48};
 inline constexpr Field kClockLow{47, 16};
 inline constexpr Field kBoardType{15, 13};
+inline constexpr Word kWfd5 = 1;
+inline constexpr Word kFc7 = 2;  ///< the timing system's board, which may sit in the same crate
 inline constexpr Field kAsync{12, 12};
 inline constexpr Field kSerial{11, 0};
 }  // namespace board2

@@ -149,13 +149,12 @@ void tellEmulator(const Settings& settings, const utca::CrateAddress& address, c
     }
     if (const std::size_t space = line.find(' ');
         space != std::string::npos && sameName(line.substr(0, space), "fault")) {
-        std::ignore = emulator::Fault::parse(line.substr(space + 1, line.find(':') - space - 1) + "@0");
+        std::ignore = emulator::Fault::parseWithoutFill(line.substr(space + 1));
     }
     if (!plugInto(address.amc13)(db::lowerCase(line))) {
         throw InputError(
-            fmt::format("the emulator does not take '{}': it knows beam 0|1, power 0|1, celsius DEGREES, and "
-                        "fault KIND[:ARGUMENT] for a "
-                        "slot that has a board",
+            fmt::format("the emulator does not take '{}': it knows beam 0|1, power 0|1, celsius DEGREES, mend, "
+                        "and fault KIND[:ARGUMENT] for a slot that has a board",
                         line));
     }
 }
