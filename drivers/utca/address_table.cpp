@@ -30,8 +30,9 @@ std::string readFile(const std::filesystem::path& file) {
 /// Flattens one file's nodes into registers.
 class Walker {
 public:
-    Walker(std::string_view xml, std::filesystem::path origin, std::vector<Register>& registers)
-        : xml_(xml), origin_(std::move(origin)), registers_(registers) {}
+    Walker(std::string_view xml, std::filesystem::path origin, std::vector<Register>& registers,
+           std::size_t& nodes)
+        : xml_(xml), origin_(std::move(origin)), registers_(registers), nodes_(nodes) {}
 
     // NOLINTNEXTLINE(misc-no-recursion): bounded by kMaxDepth
     void walkFile(const Register& parent, unsigned depth) {
@@ -76,8 +77,8 @@ private:
                        .writable = permission != "r" && permission != "read",
                        .isPort = mode == "port" || mode.starts_with("non-inc"),
                        .description = node.attribute("description").value()};
-        if (id.empty() || entry.mask == 0) {
-            fail(node, "a node needs an id, and a mask with a bit set");
+        if (id.empty()) {
+            fail(node, "a node needs an id");
         }
         return entry;
     }
@@ -85,17 +86,20 @@ private:
     // NOLINTNEXTLINE(misc-no-recursion)
     void walkChildren(const pugi::xml_node& element, const Register& parent, unsigned depth) {
         for (const pugi::xml_node& node : element.children("node")) {
-            if (depth >= AddressTable::kMaxDepth || registers_.size() >= AddressTable::kMaxRegisters) {
+            if (depth >= AddressTable::kMaxDepth || ++nodes_ > AddressTable::kMaxRegisters) {
                 fail(node, fmt::format("an address table may have {} nodes, nested {} deep",
                                        AddressTable::kMaxRegisters, AddressTable::kMaxDepth));
             }
             const Register entry = describe(node, parent);
-            registers_.push_back(entry);
+            // The AMC13's own table has nodes without a bit, which name nothing that could be read.
+            if (entry.mask != 0) {
+                registers_.push_back(entry);
+            }
             if (std::string_view module = node.attribute("module").value(); !module.empty()) {
                 constexpr std::string_view kScheme = "file://";
                 module.remove_prefix(module.starts_with(kScheme) ? kScheme.size() : 0);
                 const std::filesystem::path file = origin_.parent_path() / module;
-                Walker(readFile(file), file, registers_).walkFile(entry, depth + 1);
+                Walker(readFile(file), file, registers_, nodes_).walkFile(entry, depth + 1);
             }
             walkChildren(node, entry, depth + 1);
         }
@@ -104,6 +108,7 @@ private:
     std::string_view xml_;
     std::filesystem::path origin_;
     std::vector<Register>& registers_;
+    std::size_t& nodes_;  ///< seen so far, in all files
 };
 
 }  // namespace
@@ -120,7 +125,8 @@ std::uint32_t parseWord(std::string_view text, std::string_view place) {
 AddressTable AddressTable::parse(std::string_view xml, const std::filesystem::path& origin) {
     AddressTable table;
     table.origin_ = origin.string();
-    Walker(xml, origin, table.registers_).walkFile({}, 0);
+    std::size_t nodes = 0;
+    Walker(xml, origin, table.registers_, nodes).walkFile({}, 0);
     return table;
 }
 
@@ -137,7 +143,6 @@ const AddressTable& AddressTable::amc13() {
 
 const AddressTable& AddressTable::wfd5() {
     static const AddressTable table = parse(
-#include "beambench/names.hpp"
 #include "wfd5.xml.inc"
         , "wfd5.xml");
     return table;

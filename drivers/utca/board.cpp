@@ -4,6 +4,7 @@
 
 #include <array>
 #include <bit>
+#include <thread>
 
 #include "beambench/errors.hpp"
 #include "drivers/wire/wfd5.hpp"
@@ -33,6 +34,19 @@ void Board::write(const Register& where, std::uint32_t value) {
         client_.write(where.address, std::array{value << shift});
     } else {
         client_.modifyBits(where.address, ~where.mask, value << shift);
+    }
+}
+
+bool Board::await(std::string_view name, std::uint32_t value, std::chrono::milliseconds patience) {
+    const auto deadline = std::chrono::steady_clock::now() + patience;
+    for (;; std::this_thread::sleep_for(std::chrono::milliseconds(2))) {
+        const bool isLate = std::chrono::steady_clock::now() > deadline;
+        if (read(name) == value) {
+            return true;
+        }
+        if (isLate) {
+            return false;
+        }
     }
 }
 

@@ -20,6 +20,10 @@ public:
     std::uint32_t read(std::string_view name) { return read(table_->at(name)); }
     void write(std::string_view name, std::uint32_t value) { write(table_->at(name), value); }
 
+    /// Reads a register again and again until it has this value. Returns false after `patience`.
+    bool await(std::string_view name, std::uint32_t value, std::chrono::milliseconds patience);
+    [[nodiscard]] const Register& at(std::string_view name) const { return table_->at(name); }
+
     /// Reads a 64-bit counter whose low word is `name`.lo and whose high word follows it.
     std::uint64_t readCounter(std::string_view name);
 

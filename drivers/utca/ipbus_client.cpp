@@ -21,6 +21,12 @@ void swapBytes(std::span<std::uint32_t> words) {
     }
 }
 
+/// Whether the packet id that a target expects is below one that was sent, and not because the ids wrapped round.
+bool wentBack(std::uint32_t sent, std::uint32_t expected) {
+    constexpr std::uint32_t kMostPacketsMeanwhile = 1000;
+    return expected < sent && expected + 0xFFFF - sent > kMostPacketsMeanwhile;
+}
+
 std::string_view describe(Info info) {
     switch (info) {
         case Info::ReadError:
@@ -68,6 +74,30 @@ std::optional<std::uint32_t> IpbusClient::readConfiguration(std::uint32_t addres
     return reply.size() == 2 && !kInfo.isSet(reply[0]) ? std::optional(reply[1]) : std::nullopt;
 }
 
+void IpbusClient::requestRestart(std::uint32_t address, std::uint32_t bits) {
+    restartRequest_ = {packetHeader(0, PacketType::Control),
+                       transactionHeader(++transactionId_, 1, Type::ModifyBits, Info::Request), address,
+                       UINT32_MAX, bits};
+    packetId_.reset();
+    send(restartRequest_);
+}
+
+bool IpbusClient::awaitRestart(std::chrono::milliseconds patience) {
+    const auto deadline = std::chrono::steady_clock::now() + patience;
+    for (std::chrono::milliseconds timeout(2); std::chrono::steady_clock::now() < deadline;
+         timeout = std::min(2 * timeout, policy_.timeout)) {
+        const std::optional<std::uint32_t> next = askNextId(timeout);
+        if (next == 1U) {
+            packetId_ = next;
+            return true;
+        }
+        if (next) {
+            send(restartRequest_);
+        }
+    }
+    return false;
+}
+
 IpbusClient::Words IpbusClient::readBlocks(Type type, std::uint32_t address, std::size_t count) {
     Words values;
     while (values.size() < count) {
@@ -90,7 +120,7 @@ void IpbusClient::writeBlocks(Type type, std::uint32_t address, std::span<const 
 IpbusClient::Words IpbusClient::require(const Words& reply, std::uint32_t address, std::size_t expected) const {
     const auto info = kInfo.of<Info>(reply[0]);
     if (info != Info::Success || reply.size() != 1 + expected) {
-        throw DeviceError(fmt::format("IPbus {}, address {:#x}: {}", target_.text(), address, describe(info)));
+        throw BusError(fmt::format("IPbus {}, address {:#x}: {}", target_.text(), address, describe(info)));
     }
     return {reply.begin() + 1, reply.end()};
 }
@@ -115,7 +145,7 @@ IpbusClient::Words IpbusClient::transact(Type type, std::size_t count, std::uint
 std::optional<IpbusClient::Words> IpbusClient::askUnnumbered(Words request) {
     request[0] = packetHeader(0, PacketType::Control);
     for (unsigned attempt = 0; attempt < policy_.attempts; ++attempt, ++retries_) {
-        if (auto reply = exchange(request, request[0], kTransactionId.of(request[1]))) {
+        if (auto reply = exchange(request, request[0], policy_.timeout, kTransactionId.of(request[1]))) {
             return reply;
         }
     }
@@ -127,13 +157,18 @@ std::optional<IpbusClient::Words> IpbusClient::askNumbered(Words request, bool m
     std::optional<std::uint32_t> sentAs;
     std::optional<std::uint32_t> expected = std::exchange(packetId_, std::nullopt);
     for (unsigned attempt = 0; attempt < policy_.attempts; ++attempt, ++retries_, expected.reset()) {
-        expected = expected ? expected : askNextId();
+        expected = expected ? expected : askNextId(policy_.timeout);
         if (!expected) {
             continue;
         }
         // A board keeps only its last few replies, and another client may have pushed ours out.
         if (sentAs && *sentAs != *expected && !mayRepeat) {
-            auto stored = exchange({packetHeader(*sentAs, PacketType::Resend)}, request[0]);
+            auto stored = exchange({packetHeader(*sentAs, PacketType::Resend)}, request[0], policy_.timeout);
+            if (!stored && wentBack(*sentAs, *expected)) {
+                throw DeviceError(fmt::format(
+                    "the board at {} has restarted, and forgotten its settings: it was reset, or lost power",
+                    target_.text()));
+            }
             if (!stored) {
                 continue;
             }
@@ -145,7 +180,7 @@ std::optional<IpbusClient::Words> IpbusClient::askNumbered(Words request, bool m
         }
         sentAs = expected;
         request[0] = packetHeader(*sentAs, PacketType::Control);
-        if (auto reply = exchange(request, request[0]); reply && reply->size() >= 2) {
+        if (auto reply = exchange(request, request[0], policy_.timeout); reply && reply->size() >= 2) {
             packetId_ = nextPacketId(*sentAs);
             return reply;
         }
@@ -153,21 +188,26 @@ std::optional<IpbusClient::Words> IpbusClient::askNumbered(Words request, bool m
     return std::nullopt;
 }
 
-std::optional<std::uint32_t> IpbusClient::askNextId() {
+std::optional<std::uint32_t> IpbusClient::askNextId(std::chrono::milliseconds timeout) {
     Words request(kStatusWords);
     request[0] = packetHeader(0, PacketType::Status);
-    const auto status = exchange(request, request[0]);
+    const auto status = exchange(request, request[0], timeout);
     if (!status || status->size() != kStatusWords) {
         return std::nullopt;
     }
     return kPacketId.of((*status)[kStatusNextHeader]);
 }
 
-std::optional<IpbusClient::Words> IpbusClient::exchange(Words request, std::uint32_t replyHeader,
-                                                        std::optional<std::uint32_t> transaction) {
+void IpbusClient::send(Words request) {
     swapBytes(request);
     socket_.send(std::as_bytes(std::span(request)));
-    const auto deadline = std::chrono::steady_clock::now() + policy_.timeout;
+}
+
+std::optional<IpbusClient::Words> IpbusClient::exchange(Words request, std::uint32_t replyHeader,
+                                                        std::chrono::milliseconds timeout,
+                                                        std::optional<std::uint32_t> transaction) {
+    send(std::move(request));
+    const auto deadline = std::chrono::steady_clock::now() + timeout;
     Words reply(kMaxPacketWords);
     // Late answers to earlier requests are passed over.
     while (const auto bytes = socket_.receive(std::as_writable_bytes(std::span(reply)), deadline)) {

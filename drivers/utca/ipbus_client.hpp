@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "beambench/errors.hpp"
 #include "drivers/net/socket.hpp"
 #include "drivers/wire/ipbus.hpp"
 
@@ -17,6 +18,12 @@ struct RetryPolicy {
     /// If set, reads are sent with the packet id 0, which a board answers without counting it. They then never
     /// disturb the numbered packets of the board's owner.
     bool onlyLooks = false;
+};
+
+/// The board answered, but refused or failed an access to one of its addresses.
+class BusError : public DeviceError {
+public:
+    using DeviceError::DeviceError;
 };
 
 /// An IPbus 2.0 client over UDP. It numbers its packets, so after a time-out it can ask the target whether the
@@ -35,6 +42,12 @@ public:
     /// Returns nothing if the target has no configuration space.
     std::optional<std::uint32_t> readConfiguration(std::uint32_t address);
 
+    /// Sets bits that restart the target's IPbus core, and waits for no reply. The client must have written
+    /// something before, since a restart shows only in the packet ids.
+    void requestRestart(std::uint32_t address, std::uint32_t bits);
+    /// Waits until the target is back. It asks again if the request was lost, and returns false after `patience`.
+    bool awaitRestart(std::chrono::milliseconds patience);
+
     [[nodiscard]] const ip::Endpoint& target() const { return target_; }
     /// The number of time-outs so far. The client recovered from all of them, unless a call threw.
     [[nodiscard]] std::uint64_t retries() const { return retries_; }
@@ -52,8 +65,9 @@ private:
     /// Sends a request with the packet id 0. It must be safe to execute twice.
     std::optional<Words> askUnnumbered(Words request);
     std::optional<Words> askNumbered(Words request, bool mayRepeat);
-    std::optional<std::uint32_t> askNextId();
-    std::optional<Words> exchange(Words request, std::uint32_t replyHeader,
+    std::optional<std::uint32_t> askNextId(std::chrono::milliseconds timeout);
+    void send(Words request);
+    std::optional<Words> exchange(Words request, std::uint32_t replyHeader, std::chrono::milliseconds timeout,
                                   std::optional<std::uint32_t> transaction = std::nullopt);
 
     ip::Endpoint target_;
@@ -61,6 +75,7 @@ private:
     ip::UdpSocket socket_;
     std::optional<std::uint32_t> packetId_;
     std::uint32_t transactionId_;
+    Words restartRequest_;
     std::uint64_t retries_ = 0;
 };
 
