@@ -16,6 +16,8 @@ beambench_layer(drivers drivers
     utca/board.cpp
     utca/capture.cpp
     utca/crate.cpp
+    utca/crate_problems.cpp
+    utca/crate_setup.cpp
     utca/data_link.cpp
     utca/ipbus_client.cpp)
 target_link_libraries(beambench_drivers PUBLIC beambench_sockets beambench_wire beambench_engine PRIVATE asio PkgConfig::usb pugixml::pugixml)

@@ -19,6 +19,10 @@ struct TriggerPattern {
     [[nodiscard]] double trainSeconds() const { return trainLength / rateHz; }
     /// The time between the fills of a train. It is shortened if trains would overlap.
     [[nodiscard]] double spacingSeconds() const { return std::min(spacingMs / 1000, 1 / rateHz); }
+    /// A third of the pause between trains. The laser trigger comes after one, and the pedestal trigger after two.
+    [[nodiscard]] double pauseStepSeconds() const {
+        return (trainSeconds() - ((trainLength - 1) * spacingSeconds())) / 3;
+    }
 };
 
 struct Beat {
@@ -41,7 +45,7 @@ public:
             return {start + (step_ * pattern_.spacingSeconds()), TriggerType::Muon};
         }
         const double length = (pattern_.trainLength - 1) * pattern_.spacingSeconds();
-        const double third = (pattern_.trainSeconds() - length) / 3;
+        const double third = pattern_.pauseStepSeconds();
         return step_ == pattern_.trainLength ? Beat{start + length + third, TriggerType::Laser}
                                              : Beat{start + length + (2 * third), TriggerType::Pedestal};
     }

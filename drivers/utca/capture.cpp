@@ -87,8 +87,12 @@ bool Capture::take(const CrateSetup& setup, std::uint32_t count, const Visit& vi
     }
     crate_.stopTriggers();
     if (taken < count && (local || taken > 0)) {
-        throw DeviceError(
-            fmt::format("only {} of {} events came from {}: check the link", taken, count, link_.text()));
+        throw DeviceError(describe(
+            crate_.problems(setup),
+            fmt::format("only {} of {} events came from {}: check the link", taken, count, link_.text())));
+    }
+    if (taken < count && crate_.hasStopped()) {
+        throw DeviceError(describe(crate_.problems(setup), "a board of the crate has stopped for an error"));
     }
     // The boards may be full of events that nobody wants, and would then refuse a local trigger.
     current_ = local ? std::optional(setup) : std::nullopt;
@@ -96,7 +100,7 @@ bool Capture::take(const CrateSetup& setup, std::uint32_t count, const Visit& vi
 }
 
 std::map<unsigned, std::uint32_t> Capture::boardSerials(CrateSetup setup) {
-    setup.trigger = TriggerSource::Local;
+    setup.needsTimingSystem = std::exchange(setup.trigger, TriggerSource::Local) != TriggerSource::Local;
     setup.withSamples = false;
     std::map<unsigned, std::uint32_t> serials;
     take(setup, 1, [&](const wire::CrateEvent& event) {

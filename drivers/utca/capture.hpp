@@ -23,7 +23,8 @@ public:
     /// local generator and the timing system's laser events. Returns false if no laser trigger came.
     bool take(const CrateSetup& setup, std::uint32_t count, const Visit& visit);
 
-    /// The boards' serial numbers, by slot. Only events carry them, so this triggers an event without samples.
+    /// The boards' serial numbers, by slot. Only events carry them, so this takes one local trigger without
+    /// samples. It does so on the clock that the setup's own triggers would use, so that no fibre has to be moved.
     std::map<unsigned, std::uint32_t> boardSerials(CrateSetup setup);
 
 private:

@@ -1,5 +1,6 @@
 #include "drivers/utca/crate.hpp"
 
+#include <arpa/inet.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -13,11 +14,19 @@ namespace beambench::utca {
 namespace {
 
 using wire::amc13::kSlots;
-namespace channel_register = wire::wfd5::channel_register;
 
 constexpr double kCrossingSeconds = 25e-9;
 constexpr double kOrbitSeconds = wire::amc13::kCrossingsPerOrbit * kCrossingSeconds;
 constexpr double kLongestSpacing = 65536;
+
+std::optional<std::uint32_t> outsideAddressOf(const ip::Endpoint& endpoint) {
+    in_addr address{};
+    if (inet_pton(AF_INET, endpoint.resolved().host.c_str(), &address) != 1) {
+        return std::nullopt;
+    }
+    const std::uint32_t number = ntohl(address.s_addr);
+    return number >> 24 == IN_LOOPBACKNET ? std::nullopt : std::optional(number);
+}
 
 }  // namespace
 
@@ -58,7 +67,7 @@ void CrateSetup::validate() const {
 }
 
 Crate::Crate(const CrateAddress& address, RetryPolicy policy)
-    : amc13_(address.amc13, AddressTable::amc13(), policy) {
+    : amc13_(address.amc13, AddressTable::amc13(), policy), linkAddress_(outsideAddressOf(address.link)) {
     const std::uint32_t ready = amc13_.read("slots.ready");
     for (unsigned slot = 1; slot <= kSlots; ++slot) {
         if ((ready >> (slot - 1) & 1U) != 0) {
@@ -87,99 +96,66 @@ Board& Crate::board(unsigned slot) {
     return found->second;
 }
 
-std::uint32_t Crate::setUp(const CrateSetup& setup) {
-    setup.validate();
-    amc13_.write("control", 0);
-    std::uint32_t enabled = 0;
+std::vector<unsigned> Crate::slotsOf(const wire::ChannelMap& map) {
+    std::vector<unsigned> slots;
     for (unsigned slot = 1; slot <= kSlots; ++slot) {
-        if (wire::channelsInSlot(setup.map, slot) != 0) {
-            setUpBoard(slot, setup);
-            enabled |= 1U << (slot - 1);
+        if (wire::channelsInSlot(map, slot) != 0) {
+            slots.push_back(slot);
         }
     }
-    const std::uint32_t local = setup.trigger == TriggerSource::Local ? 1 : 0;
-    amc13_.write("slots.enabled", enabled);
-    amc13_.write("slots.sfp_enabled", 1);
-    amc13_.write("source_id", setup.sourceId);
-    amc13_.write("control.local_triggers", local);
-    amc13_.write("control.ttc_loopback", local);
-    amc13_.write("control.daq_link", 1);
-    amc13_.write("action.reset", 1);
-    amc13_.write("action.reset_counters", 1);
-    amc13_.write("action.reset_event_number", 1);
-    return board(setup.map.front().slot).read("next_trigger");
+    return slots;
 }
 
-void Crate::requireFirmware(unsigned slot) {
-    Board& wfd5 = board(slot);
-    if (wfd5.read("firmware.channels_programmed") == 0 || wfd5.read("firmware.golden") != 0) {
-        throw DeviceError(
-            fmt::format("the WFD5 in slot {} has not loaded its firmware: power-cycle or reprogram it", slot));
+std::uint32_t Crate::slotBitsOf(const wire::ChannelMap& map) {
+    std::uint32_t bits = 0;
+    for (const unsigned slot : slotsOf(map)) {
+        bits |= 1U << (slot - 1);
     }
-}
-
-void Crate::setUpBoard(unsigned slot, const CrateSetup& setup) {
-    requireFirmware(slot);
-    Board& wfd5 = board(slot);
-    const std::uint32_t async = setup.trigger == TriggerSource::FrontPanel ? 1 : 0;
-    const std::uint32_t channels = wire::channelsInSlot(setup.map, slot);
-    wfd5.write("control.reset", 1);
-    wfd5.write("control.reset", 0);
-    wfd5.write("control.async", async);
-    wfd5.write("control.accept_pulses", async);
-    wfd5.write("control.channels", channels);
-    wfd5.write("control.little_endian", 1);
-    wfd5.write("control.trigger_types", setup.withSamples ? 7 : 0);
-    const std::uint64_t limit = async != 0 ? UINT64_MAX : (setup.bufferFills * setup.muon.storedBursts()) - 1;
-    wfd5.write("limits.memory",
-               static_cast<std::uint32_t>(std::min<std::uint64_t>(limit, wire::wfd5::kMemoryLimitBursts)));
-
-    for (unsigned channel = 0; channel < wire::wfd5::kChannels; ++channel) {
-        if ((channels >> channel & 1U) == 0) {
-            continue;
-        }
-        for (const auto& [group, shape] : {std::pair{channel_register::kMuon, setup.muon},
-                                           {channel_register::kLaser, setup.laser},
-                                           {channel_register::kPedestal, setup.pedestal}}) {
-            wfd5.writeChannel(channel, group.bursts, shape.bursts);
-            wfd5.writeChannel(channel, group.waveforms, shape.waveforms);
-            wfd5.writeChannel(channel, group.gap, shape.gap);
-        }
-        wfd5.writeChannel(channel, channel_register::kAsyncBursts, setup.frontPanel.bursts);
-        wfd5.writeChannel(channel, channel_register::kAsyncPretrigger, setup.frontPanel.gap);
-        if (const auto held = wfd5.readChannel(channel, channel_register::kMuon.bursts);
-            held != setup.muon.bursts) {
-            throw DeviceError(fmt::format("slot {}, channel {}: wrote a length of {} bursts, and read back {}",
-                                          slot, channel, setup.muon.bursts, held));
-        }
-    }
+    return bits;
 }
 
 void Crate::setOffsets(unsigned slot, const std::map<unsigned, std::uint16_t>& codes) {
+    OffsetCodes all{};
+    for (unsigned channel = 0; channel < all.size(); ++channel) {
+        all.at(channel) = codes.contains(channel) ? codes.at(channel) : offset(slot, channel);
+    }
+    offsets_[slot] = all;
+    writeOffsets(slot);
+}
+
+std::uint16_t Crate::offset(unsigned slot, unsigned channel) const {
+    return offsets_.contains(slot) ? offsets_.at(slot).at(channel) : wire::wfd5::offset_dac::kPowerUpCode;
+}
+
+// The strobe sends the words of all five channels. If it stayed at 1, the next reset would send those of power-up.
+void Crate::writeOffsets(unsigned slot) {
     namespace dac = wire::wfd5::offset_dac;
     Board& wfd5 = board(slot);
-    for (const auto& [channel, code] : codes) {
-        for (const dac::Output& output : dac::outputsFor(channel, code)) {
+    for (unsigned channel = 0; channel < wire::wfd5::kChannels; ++channel) {
+        for (const dac::Output& output : dac::outputsFor(channel, offset(slot, channel))) {
             wfd5.write(Register{.name = "an offset DAC", .address = dac::kBase + output.offset}, output.word);
         }
     }
-    wfd5.write("offset_dacs", 0);
-    wfd5.write("offset_dacs", 1);
+    for (const std::uint32_t strobe : {0U, 1U, 0U}) {
+        wfd5.write("offset_dacs", strobe);
+    }
 }
 
-std::uint16_t Crate::offset(unsigned slot, unsigned channel) {
-    namespace dac = wire::wfd5::offset_dac;
-    const Register first{.name = "an offset DAC",
-                         .address = dac::kBase + dac::outputsFor(channel, 0).front().offset};
-    return static_cast<std::uint16_t>(dac::kCode.of(board(slot).read(first)));
-}
-
+// The AMC13 stays in run mode from its set-up on. While it listens to its local generator, which is idle, it takes
+// none of the timing system's triggers.
 void Crate::startTriggers() {
-    amc13_.write("control.run", 1);
+    constexpr std::chrono::seconds kPatience(2);
+    if (!amc13_.await("slots.link_down", 0, kPatience)) {
+        throw DeviceError(
+            "the AMC13 reports that its data link is down: check the 10 Gbit Ethernet fibre, and that crate.link "
+            "is in the network of the host's port");
+    }
+    amc13_.write("action.reset_counters", 1);
+    amc13_.write("control.local_triggers", source_ == TriggerSource::Local ? 1 : 0);
 }
 
 void Crate::stopTriggers() {
-    amc13_.write("control.run", 0);
+    amc13_.write("control.local_triggers", 1);
 }
 
 void Crate::sendTrain(std::uint32_t triggers, std::chrono::duration<double> spacing) {

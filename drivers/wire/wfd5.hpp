@@ -102,6 +102,8 @@ inline constexpr std::uint32_t kStrobe = 0x1A;
 /// A channel samples at 2400 MHz over its divider.
 inline constexpr Field kDivider{15, 5};
 inline constexpr std::uint32_t kFullRateDivider = 3;
+/// The board's lock register, when both loops of the chip are locked.
+inline constexpr std::uint32_t kLocked = 0b011;
 /// The words that hold the dividers of the five ADC clocks.
 inline constexpr std::array<std::uint32_t, kChannels> kAdcWords{1, 2, 3, 5, 6};
 }  // namespace synthesizer

@@ -17,7 +17,9 @@ using Words = std::vector<std::uint32_t>;
 
 CrateModel enabledCrate() {
     CrateModel crate({.slots = {4}});
-    crate.write(0, 0x3, 0b1000);
+    crate.write(0, 0x3, 0x1008);  // slot 4, and the first data port
+    crate.write(0, 0x0, 0b100);
+    crate.advanceTo(1);
     return crate;
 }
 
@@ -47,8 +49,8 @@ TEST(CrateModel, TriggersHeldBackWhileBusyCountAsDeadTime) {
     CrateModel crate = enabledCrate();
     crate.write(4, 0x83, 150000);  // a little over two fills
     crate.write(0, 0x1, 0x3);
-    crate.advanceTo(0.1);
-    EXPECT_EQ(crate.read(0, 0x19), 0x1000);
+    crate.advanceTo(1.1);
+    EXPECT_EQ(crate.read(0, 0x19), 0x11000);
     EXPECT_EQ(crate.throttled(), 5);
     EXPECT_NEAR(crate.read(0, 0x4A).value_or(0) / static_cast<double>(crate.read(0, 0x48).value_or(1)), 0.2, 1e-4);
     EXPECT_THAT(drain(crate), ElementsAre("1@0", "1@10", "1@20"));
@@ -59,11 +61,11 @@ TEST(CrateModel, TheLocalGeneratorSendsABurstOnRequest) {
     CrateModel crate = enabledCrate();
     crate.write(0, 0x1C, 0x0002006F);  // three triggers, 112 orbits apart
     crate.write(0, 0x1, 0x107);
-    crate.advanceTo(1);
+    crate.advanceTo(1.5);
     EXPECT_THAT(drain(crate), IsEmpty());
     crate.write(0, 0x0, 1U << 10);
     crate.advanceTo(2);
-    EXPECT_THAT(drain(crate), ElementsAre("1@1000", "1@1010", "1@1020"));
+    EXPECT_THAT(drain(crate), ElementsAre("1@1500", "1@1510", "1@1520"));
 }
 
 TEST(CrateModel, TheLocalGeneratorCanRunUntilItIsStopped) {
@@ -76,6 +78,123 @@ TEST(CrateModel, TheLocalGeneratorCanRunUntilItIsStopped) {
     crate.write(0, 0x0, 1U << 10);
     crate.advanceTo(3);
     EXPECT_EQ(drain(crate).size(), 51);
+}
+
+constexpr std::uint32_t kBoardControl = 0x80;
+
+/// Takes one local trigger, and returns what slot 4 recorded.
+BoardRecord recordOne(CrateModel& crate, double seconds) {
+    crate.advanceTo(seconds);
+    crate.write(0, 0x1, 0x7);
+    crate.write(0, 0x0, 1U << 10);
+    crate.advanceTo(seconds + 0.01);
+    const Trigger* trigger = crate.front();
+    if (trigger == nullptr) {
+        return {};
+    }
+    const BoardRecord record = trigger->boards.at(3);
+    crate.pop();
+    return record;
+}
+
+void setOffsetOfChannel0(CrateModel& crate, std::uint16_t code) {
+    for (const auto& [offset, word] : wire::wfd5::offset_dac::outputsFor(0, code)) {
+        crate.write(4, 0x1600000 + offset, word);
+    }
+    crate.write(4, 0x160001A, 0);
+    crate.write(4, 0x160001A, 1);
+}
+
+TEST(Wfd5Model, AResetSendsThePowerUpOffsetsIfTheStrobeIsStillSet) {
+    CrateModel crate = enabledCrate();
+    setOffsetOfChannel0(crate, 0x1234);
+    EXPECT_EQ(recordOne(crate, 2).dacSteps[0], 0xFFFF - 0x1234);
+    crate.write(4, kBoardControl, 1);
+    EXPECT_EQ(recordOne(crate, 3).dacSteps[0], 0);
+}
+
+TEST(Wfd5Model, AResetWithTheStrobeClearedWipesOnlyTheRegisters) {
+    CrateModel crate = enabledCrate();
+    setOffsetOfChannel0(crate, 0x1234);
+    crate.write(4, 0x160001A, 0);
+    crate.write(4, kBoardControl, 1);
+    EXPECT_EQ(crate.read(4, 0x1600009), 0x030FFFF0);
+    EXPECT_EQ(recordOne(crate, 2).dacSteps[0], 0xFFFF - 0x1234);
+}
+
+TEST(Wfd5Model, StartsAtAQuarterOfTheFullSampleRate) {
+    CrateModel crate = enabledCrate();
+    EXPECT_THAT(recordOne(crate, 2).dividers, testing::Each(12));
+}
+
+TEST(Wfd5Model, AResetZeroesTheClockAndTheTriggerNumber) {
+    CrateModel crate = enabledCrate();
+    recordOne(crate, 2);
+    crate.advanceTo(3);
+    crate.write(4, kBoardControl, 1);
+    EXPECT_EQ(crate.read(4, 0x10B), 1);
+    recordOne(crate, 3.5);
+    EXPECT_EQ(crate.read(4, 0x10C), 20'000'000);  // 0.5 s
+}
+
+TEST(Wfd5Model, InASlotThatIsNotEnabledItGetsNoClock) {
+    CrateModel crate({.slots = {4}});
+    crate.advanceTo(1);
+    EXPECT_EQ(crate.read(4, 0x105).value_or(1) & 1U, 0);
+    EXPECT_EQ(crate.read(4, 0x103), 0b100);
+}
+
+TEST(Wfd5Model, AChangeOfModeLoadsTheChannelChipsAgain) {
+    CrateModel crate = enabledCrate();
+    crate.write(4, kBoardControl, 0x3FE2);
+    crate.advanceTo(1.4);
+    EXPECT_EQ(crate.read(4, 0x100).value_or(0) >> 29, 0b001);
+    crate.advanceTo(1.5);
+    EXPECT_EQ(crate.read(4, 0x100).value_or(0) >> 29, 0b011);
+}
+
+TEST(Wfd5Model, AChannelThatIsAskedWhileItLoadsHangsTheBoardUntilAReset) {
+    CrateModel crate = enabledCrate();
+    crate.write(4, kBoardControl, 0x3FE2);
+    EXPECT_TRUE(crate.timesOut(4, 0x4000));
+    crate.advanceTo(2);
+    EXPECT_TRUE(crate.timesOut(4, 0x4000));
+    crate.write(4, kBoardControl, 0x3FE3);
+    EXPECT_FALSE(crate.timesOut(4, 0x4000));
+}
+
+TEST(Wfd5Model, ATriggerDuringARecordingStopsItUntilAReset) {
+    CrateModel crate = enabledCrate();
+    crate.write(0, 0x1C, 0x80010FA0);  // two triggers, 0.1 ms apart
+    recordOne(crate, 2);
+    EXPECT_EQ(crate.read(4, 0x101), 0b100);
+    EXPECT_EQ(crate.read(0, 0x19), 0x8C000);
+    EXPECT_EQ(crate.front(), nullptr);
+    crate.write(4, kBoardControl, 1);
+    crate.advanceTo(3);
+    EXPECT_EQ(crate.read(4, 0x101), 0);
+}
+
+TEST(CrateModel, ANewAddressTakesTheDataLinkDownUntilItIsReset) {
+    CrateModel crate = enabledCrate();
+    crate.write(0, 0x1C1C, 0xC0A83201);
+    EXPECT_EQ(crate.read(0, 0x3).value_or(0) >> 28, 1);
+    crate.write(0, 0x0, 0b100);
+    EXPECT_EQ(crate.read(0, 0x3).value_or(1U << 28) >> 28, 0);
+}
+
+TEST(CrateModel, HasTheRegistersThatG2sProgramUses) {
+    CrateModel crate = enabledCrate();
+    for (const std::uint32_t address : {0x4U, 0x1AU, 0x4CU}) {
+        EXPECT_TRUE(crate.read(0, address)) << address;
+    }
+}
+
+TEST(Fault, ALastingOneNeedsNoFill) {
+    const Fault fault = Fault::parse("unlocked:3");
+    EXPECT_EQ(fault.kind, Fault::Kind::Unlocked);
+    EXPECT_EQ(fault.fill, 0);
+    EXPECT_EQ(fault.argument, 3);
 }
 
 TEST(Fault, IsParsedFromItsText) {

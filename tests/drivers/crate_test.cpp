@@ -35,7 +35,7 @@ TEST(Crate, SetUpWritesTheRegisters) {
     EXPECT_EQ(crate.setUp(bench::crateSetupOf(settings.crate, settings.trigger)), 1);
     EXPECT_EQ(crate.board(2).readChannel(1, 2), 1500);
     EXPECT_EQ(crate.board(2).read("acquisition.channels"), 0b11);
-    EXPECT_EQ(crate.amc13().read("control"), 0x813F0002);
+    EXPECT_EQ(crate.amc13().read("control"), 0x813F0007);
 }
 
 TEST(Crate, SetUpNamesASlotWithoutABoard) {
@@ -145,6 +145,29 @@ TEST(IpbusClient, SharesABoardWithAnotherClient) {
     }
 }
 
+TEST(IpbusClient, SaysThatABoardHasRestarted) {
+    const bench::CrateAtHand where(smallSettings());
+    Board board(where.address.boards[0], AddressTable::wfd5(), kQuickRetries);
+    board.write("trigger_delay", 1);
+    EXPECT_THAT(
+        [&] {
+            board.write("control.reset", 1);
+            board.write("control.reset", 0);
+        },
+        ThrowsMessage<DeviceError>(HasSubstr("has restarted")));
+}
+
+TEST(IpbusClient, ResetsABoardThoughPacketsAreLost) {
+    const bench::CrateAtHand where(smallSettings({"emulator.udp_loss=0.4"}));
+    Board board(where.address.boards[0], AddressTable::wfd5(), kQuickRetries);
+    for (int round = 0; round < 8; ++round) {
+        board.write("trigger_delay", 7);
+        board.client().requestRestart(0x80, 1);
+        ASSERT_TRUE(board.client().awaitRestart(std::chrono::seconds(60)));
+        ASSERT_EQ(board.read("trigger_delay"), 0);
+    }
+}
+
 TEST(IpbusClient, SaysWhoDoesNotAnswer) {
     const bench::CrateAtHand where(smallSettings({"emulator.udp_loss=1"}));
     const auto discover = [&] { Crate(where.address, {std::chrono::milliseconds(2), 3}).slots().clear(); };
@@ -168,6 +191,12 @@ TEST(AddressTable, FollowsModules) {
         <node id="m" address="0x1000" module="file://part.xml"/></node>)"));
     EXPECT_EQ(table.at("m.fifo").address, 0x1002);
     EXPECT_TRUE(table.at("m.fifo").isPort);
+}
+
+TEST(AddressTable, PassesOverANodeWithoutABit) {
+    const auto table =
+        AddressTable::parse("<node><node id='none' mask='0'/><node id='a' address='1'/></node>", "t.xml");
+    EXPECT_THAT(table.registers(), ElementsAre(testing::Field(&Register::name, "a")));
 }
 
 TEST(AddressTable, NamesTheLineOfAFault) {

@@ -238,5 +238,25 @@ TEST(Unpacker, AnEmptyBoardIsNoDamage) {
     EXPECT_EQ(event.channel(2, 0), nullptr);
 }
 
+TEST(CrateEvent, AnFc7AmongTheBoardsIsNoDamage) {
+    using namespace wire::wfd5;
+    const Unpacked sent(encodeFills(smallSettings(), 1));
+    std::vector<std::byte> payload(sent.events.at(0).payload.begin(), sent.events.at(0).payload.end());
+    constexpr std::size_t kWords = 9;
+    std::array<std::byte, kWords * wire::kWordBytes> fc7{};
+    std::ranges::fill(fc7, std::byte{0x5A});
+    wire::storeWord(fc7.data(), board1::kSlot(11) | board1::kTrigger(1) | board1::kLength(kWords));
+    wire::storeWord(&fc7[wire::kWordBytes], board2::kEnabled(31) | board2::kBoardType(2));
+    const auto body = std::span(fc7).first(fc7.size() - wire::kWordBytes);
+    const wire::Word trailer = board_trailer::kTrigger(1) | board_trailer::kLength(kWords);
+    wire::storeWord(&fc7[body.size()], trailer | board_trailer::kCrc(wire::Crc32(body).closedBy(trailer)));
+    payload.insert(payload.end(), fc7.begin(), fc7.end());
+
+    const wire::CrateEvent event = wire::indexPayloads(payload);
+    EXPECT_EQ(wire::damage::describe(event.damage), "");
+    EXPECT_TRUE(event.board(2).sound);
+    EXPECT_EQ(event.channel(11, 0), nullptr);
+}
+
 }  // namespace
 }  // namespace beambench::test
