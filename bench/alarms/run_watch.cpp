@@ -200,10 +200,12 @@ void RunWatch::lookAtGains(const RunStatus& status) {
 void RunWatch::lookAtCrates(const RunStatus& status) {
     setForCrates(
         status, "front_end_lost", [](const CrateStatus& c) { return c.unheard ? c.problem : ""; },
-        "Check its host, and start `beambench front-end` again: it rejoins the run");
+        "Check its host, and start `beambench front-end` again. Its crates rejoin the run after the timing "
+        "system's next time-stamp reset");
     setForCrates(
         status, "crate_lost", [](const CrateStatus& c) { return c.unheard ? "" : c.problem; },
-        "Check its power and network; once it answers, it is set up again and rejoins the run");
+        "Check its power and network; once it answers, it is set up again, and rejoins the run after the timing "
+        "system's next time-stamp reset");
     setForCrates(
         status, "crate_late",
         [](const CrateStatus& c) {

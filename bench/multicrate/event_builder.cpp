@@ -161,14 +161,34 @@ bool EventBuilder::takeAlone(Lane& lane) {
         lane.offset.reset();
         ++counters_.crates[lane.crate].rejoins;
     }
-    const std::int64_t clock = part.info.clock;
-    const bool isLate = lane.offset
-                            ? lane.trigger() < following_
-                            : clock < 0 || (lastClock_ >= 0 && ticksAfter(clock, lastClock_) <= rules_.clockTicks);
+    const bool isLate = lane.offset ? lane.trigger() < following_ : cannotJoin(lane);
     if (isLate) {
         takeLate(lane);
     }
     return isLate;
+}
+
+bool EventBuilder::cannotJoin(const Lane& lane) const {
+    // Longer than any crate waits for its turn, and far shorter than the time in which a clock wraps round.
+    constexpr std::int64_t kFarAhead = std::int64_t{1} << 32;
+    const std::int64_t clock = lane.parts.front().info.clock;
+    const bool precedesClockReset = std::ranges::any_of(lane.parts, [&](const Part& later) {
+        return later.info.clock >= 0 && ticksAfter(later.info.clock, clock) < 0;
+    });
+    if (clock < 0 || precedesClockReset) {
+        return true;
+    }
+    // If all crates were set up again, the last event's clock says nothing of theirs.
+    const bool anyInStep = std::ranges::any_of(lanes_, [&](const Lane& other) {
+        return other.offset &&
+               (other.parts.empty() ? other.ended || Clock::now() - other.lastActive < rules_.timeout
+                                    : other.parts.front().epoch == other.epoch);
+    });
+    if (!anyInStep || lastClock_ < 0) {
+        return false;
+    }
+    const std::int64_t ahead = ticksAfter(clock, lastClock_);
+    return ahead <= rules_.clockTicks || ahead > kFarAhead;
 }
 
 bool EventBuilder::takeHistogram(Lane& lane) {

@@ -15,8 +15,9 @@ namespace beambench::bench {
 /// Joins the crates' fragments into events by trigger number. Each crate's fragments come in order, so a crate
 /// that is at a later trigger has none for this one. The builder waits for a silent crate, but only once.
 ///
-/// A crate that was set up again counts its triggers from 1. It has a new `epoch`, and its clock is used to match
-/// its triggers with the others'.
+/// A crate that was set up again has a new `epoch`, and has restarted both its trigger count and its clock. Once
+/// the timing system has broadcast a time-stamp reset, all clocks agree again, and its triggers are matched with
+/// the others' by their time stamps. Its fragments from before that are written alone, as late ones.
 class EventBuilder {
 public:
     struct Rules {
@@ -104,6 +105,8 @@ private:
     bool decide(std::unique_lock<std::mutex>& lock);
     /// Takes a part that is written alone: a histogram, or a fragment whose event was already written.
     bool takeAlone(Lane& lane);
+    /// For a crate that is not in step: whether the clock of its oldest fragment belongs to no event to come.
+    [[nodiscard]] bool cannotJoin(const Lane& lane) const;
     bool takeHistogram(Lane& lane);
     void takeLate(Lane& lane);
     void take(Lane& lane);

@@ -1,5 +1,7 @@
 #include <gmock/gmock.h>
 
+#include <thread>
+
 #include "beambench/errors.hpp"
 #include "bench/multicrate/event_builder.hpp"
 #include "bench/multicrate/front_end_port.hpp"
@@ -117,19 +119,47 @@ TEST_F(Builder, FlagsTheCrateWhoseClockDiffersButNotOneThatHasWrapped) {
     EXPECT_EQ(builder().counters().crates.at(3).clockMismatches, 0);
 }
 
-TEST_F(Builder, ACrateThatCountsAnewIsPutInStepByItsClock) {
-    for (std::int64_t trigger = 100; trigger < 104; ++trigger) {
-        offer(1, trigger);
-        offer(2, trigger);
+TEST_F(Builder, ACrateThatWasSetUpAgainIsInStepAfterATimeStampReset) {
+    for (const std::uint32_t crate : {1U, 2U}) {
+        offer(crate, 100);
+        offer(crate, 101);
+        offer(crate, 102, 40);
+        offer(crate, 103, 1040);
     }
     offer(3, 100);
-    offer(3, 1, 102'000, 2);
-    offer(3, 2, 103'000, 2);
+    offer(3, 1, 777, 2);  // its own clock, since its reset
     EXPECT_THAT(next(), ElementsAre(0, 100, 0));
+    EXPECT_THAT(next(), ElementsAre(-1, -1, 4));
     EXPECT_THAT(next(), ElementsAre(1, 101, 1, 3));
-    EXPECT_THAT(next(), ElementsAre(2, 102, 0));
+    EXPECT_THAT(next(), ElementsAre(2, 102, 1, 3));
+    offer(3, 3, 1040, 2);
     EXPECT_THAT(next(), ElementsAre(3, 103, 0));
     EXPECT_EQ(builder().counters().crates.at(3).rejoins, 1);
+}
+
+TEST_F(Builder, AFragmentFromBeforeATimeStampResetHoldsUpNoLaterOne) {
+    for (const std::uint32_t crate : {1U, 2U}) {
+        offer(crate, 100, 40);
+        offer(crate, 101, 1040);
+    }
+    offer(3, 100, 40);
+    offer(3, 1, 900'000, 2);
+    offer(3, 2, 1040, 2);
+    EXPECT_THAT(next(), ElementsAre(0, 100, 0));
+    EXPECT_THAT(next(), ElementsAre(-1, -1, 4));
+    EXPECT_THAT(next(), ElementsAre(1, 101, 0));
+}
+
+TEST_F(Builder, CratesThatWereAllSetUpAgainGoOnWithTheirNewClocks) {
+    for (const std::uint32_t crate : {1U, 2U, 3U}) {
+        offer(crate, 100);
+    }
+    EXPECT_THAT(next(), ElementsAre(0, 100, 0));
+    std::this_thread::sleep_for(std::chrono::milliseconds(60));  // longer than the builder waits for a crate
+    for (const std::uint32_t crate : {1U, 2U, 3U}) {
+        offer(crate, 1, 40, 2);
+    }
+    EXPECT_THAT(next(), ElementsAre(1, 101, 0));
 }
 
 TEST(BuilderProperty, TheCountersAddUpWhateverIsMissing) {
