@@ -109,7 +109,7 @@ int tellEmulator(const Options& options, const CrateArguments& arguments) {
         throw InputError("name the emulated crate with --address or crate.amc13");
     }
     for (const bench::Settings& crate : crates) {
-        bench::tellEmulator(crate, bench::CrateAtHand(crate).address, arguments.value);
+        bench::tellEmulator(crate.crate, bench::CrateAtHand(crate).address, arguments.value);
     }
     Report().add("told", arguments.value).print(options.json);
     return kDone;
@@ -162,10 +162,14 @@ int dumpRegisters(const Options& options, const CrateArguments& arguments) {
     return Crates(options).report([&](const auto& crate, const auto& address, Report& row, std::string& text) {
         bench::Registers registers = registersOf(arguments, crate, address);
         for (const utca::Register& where : registers.all()) {
-            const std::uint32_t value = registers.read(where);
-            row.add("registers/" + where.name, value);
-            text +=
-                fmt::format("{:<30} {:#08x} {:#010x}  {}\n", where.name, where.address, value, where.description);
+            const auto [value, error] = registers.tryToRead(where);
+            if (value) {
+                row.add("registers/" + where.name, *value);
+            } else {
+                row.add("errors/" + where.name, error);
+            }
+            text += fmt::format("{:<30} {:#08x} {}  {}\n", where.name, where.address,
+                                value ? fmt::format("{:#010x}", *value) : error, where.description);
         }
     });
 }
@@ -188,7 +192,9 @@ void CommandLine::addCrateCommands() {
     CLI::App* tell = add(app_.get_subcommand("emulate"), "tell",
                          "Change the beam or temperature of a running emulated crate, or give it a fault",
                          withOwn(tellEmulator), "emulate tell 'fault bad_crc:3' --address 127.0.0.1");
-    tell->add_option("LINE", own.value, "The change to make: beam 0|1, celsius DEGREES, or fault KIND[:ARGUMENT]")
+    tell->add_option("LINE", own.value,
+                     "The change to make: beam 0|1, celsius DEGREES, power 0|1, fault KIND[:ARGUMENT], or mend, "
+                     "which ends the lasting faults")
         ->required();
 
     CLI::App* reg = group("reg", "Read and write a board's registers");

@@ -88,6 +88,37 @@ utca::CrateSetup crateSetupOf(const Settings::Crate& crate, const Settings::Trig
     return setup;
 }
 
+void requireRoomBetweenTriggers(const utca::CrateSetup& setup, const emulator::TriggerPattern& pattern) {
+    constexpr double kMarginNs = 100;
+    const auto require = [](double gapSeconds, const wire::wfd5::Acquisition& before, const char* remedy) {
+        if (1e9 * gapSeconds < before.lengthNs() + kMarginNs) {
+            throw InputError(
+                fmt::format("triggers would come {:.3g} ms apart, but a WFD5 records for {:.3g} ms, and stops if "
+                            "it is triggered meanwhile: {}, or record fewer samples",
+                            1e3 * gapSeconds, 1e-6 * before.lengthNs(), remedy));
+        }
+    };
+    if (setup.trigger == utca::TriggerSource::FrontPanel) {
+        return;
+    }
+    require(pattern.spacingSeconds(), setup.muon,
+            pattern.spacingMs * pattern.rateHz < 1000 ? "raise trigger.spacing_ms" : "lower trigger.rate_hz");
+    if (setup.trigger == utca::TriggerSource::Local) {
+        return;
+    }
+    constexpr const char* kRemedy =
+        "lower trigger.rate_hz, since laser and pedestal triggers share the pause between trains";
+    if (pattern.laserEvery != 0 || pattern.pedestalEvery != 0) {
+        require(pattern.pauseStepSeconds(), setup.muon, kRemedy);
+    }
+    if (pattern.laserEvery != 0) {
+        require(pattern.pauseStepSeconds(), setup.laser, kRemedy);
+    }
+    if (pattern.pedestalEvery != 0) {
+        require(pattern.pauseStepSeconds(), setup.pedestal, kRemedy);
+    }
+}
+
 instruments::PulseTrain pulseTrainOf(const Settings::Pulser& pulser, calo::Polarity polarity, double recordNs) {
     if (pulser.volts > pulser.maxVolts) {
         throw InputError(

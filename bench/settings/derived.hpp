@@ -20,6 +20,8 @@ namespace beambench::bench {
 /// The same for a channel map that has been read already.
 [[nodiscard]] utca::CrateSetup crateSetupOf(const Settings::Crate& crate, const Settings::Trigger& trigger,
                                             wire::ChannelMap map);
+/// Throws InputError if a trigger of the pattern would come while the boards still record the one before.
+void requireRoomBetweenTriggers(const utca::CrateSetup& setup, const emulator::TriggerPattern& pattern);
 /// `recordNs` is the length of the digitizer's records.
 [[nodiscard]] instruments::PulseTrain pulseTrainOf(const Settings::Pulser& pulser, calo::Polarity polarity,
                                                    double recordNs);

@@ -19,7 +19,7 @@ std::vector<Field> crateFields(Settings::Crate& c) {
          "emulated crate"},
         {"crate.link", &c.link,
          "The address from which the AMC13 sends its events, as HOST[:PORT]. If it is empty, port 4660 on the "
-         "host of crate.amc13 is used"},
+         "host of crate.amc13 is used. Each set-up gives the AMC13's data port this address"},
         {"crate.wfd5", &c.wfd5,
          "The IPbus addresses of the WFD5 digitizers, such as 192.168.1.{slot}. If it is empty, each is on the "
          "host of crate.amc13, at that port plus its slot number"},
@@ -129,7 +129,8 @@ std::vector<Field> triggerFields(Settings& s) {
          0.01, 1e5},
         {"trigger.train_length", &t.trainLength,
          "The number of fills in a train, which is a group of triggers with a pause after it", 1, 4096},
-        {"trigger.spacing_ms", &t.spacingMs, "The time from one fill of a train to the next, in ms", 0.001, 5000},
+        {"trigger.spacing_ms", &t.spacingMs,
+         "The time from one fill of a train to the next, in ms. It must be longer than a fill", 0.001, 5000},
         {"trigger.laser_every", &t.laserEvery,
          "The emulated timing system sends one laser trigger for every this many trains of fills. With 0 it sends "
          "none",
@@ -494,8 +495,8 @@ std::vector<Field> emulatorFields(Settings::Emulator& e) {
          "A random seed that gives the emulator five more defects, on random channels. With -1 there are none", -1,
          kAny63},
         {"emulator.faults", &e.faults,
-         "Faults that the emulator puts into single fills. For example, \"bad_crc@3:7\" damages the data of slot "
-         "7 in fill 3"},
+         "Faults for the emulated crate. For example, \"bad_crc@3:7\" damages the data of slot 7 in fill 3, and "
+         "\"no_ttc\" takes the timing system away"},
         {"emulator.udp_loss", &e.udpLoss, "The share of IPbus requests, and of replies, that the emulator drops",
          0, 1},
         {"emulator.first_trigger", &e.firstTrigger,

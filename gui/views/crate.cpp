@@ -31,7 +31,8 @@ public:
         fault_->setToolTip(
             "The number after the colon is the slot, the bytes of garbage, or the seconds of the stall");
         fault_->addItems({"bad_crc:1", "missing_board:1", "bad_checksum:1", "wrong_trigger:1", "skip_trigger",
-                          "garbage:1001", "stall:3", "drop_link"});
+                          "garbage:1001", "stall:3", "drop_link", "latched_error:1", "unlocked:1", "link_down",
+                          "no_fibre"});
         const auto inject = [this] {
             emulator_.ask(bench::TellEmulator{"fault " + fault_->currentText().toStdString()});
         };

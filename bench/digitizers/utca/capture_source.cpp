@@ -33,6 +33,11 @@ void CaptureSource::read(const wire::Reserve& /*reserve*/, const std::function<v
     bool came = false;
     try {
         came = capture_.take(setup_, triggers_, handOver);
+    } catch (const utca::NoTimingSystem&) {
+        laserSwitch_(false);
+        throw NotAvailable(
+            "no signal comes from the timing system, which fires the laser: move its fibre to the AMC13's TTC "
+            "cage");
     } catch (const std::exception&) {
         laserSwitch_(false);
         throw;

@@ -2,7 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <set>
+
 #include "bench/emulation/emulation.hpp"
+#include "bench/readout/digitizer.hpp"
 #include "bench/settings/crates.hpp"
 #include "bench/settings/derived.hpp"
 
@@ -17,18 +20,54 @@ Finding checkMtu(const ip::Endpoint& link) {
         "g-2's own reader refuses under 9000: sudo ip link set DEVICE mtu 9000, and likewise on any switch");
 }
 
-Finding checkCrate(const Settings& settings, const CrateAtHand& where) {
-    utca::Crate crate(where.address, lookingPolicyOf(settings.crate));
-    for (const wire::Cable& cable : crateSetupOf(settings.crate, settings.trigger).map) {
-        crate.board(cable.slot).read("firmware.version");
+/// A crate that has an owner is only read.
+std::vector<utca::Problem> problemsOf(utca::Crate& crate, const Settings& settings,
+                                      const utca::CrateSetup& setup) {
+    if (!crate.isIdle()) {
+        return crate.problems(setup);
     }
-    const bool emulated = crate.isEmulated();
+    try {
+        const std::vector<Claim> claims = claimCrates({&settings, 1}, {CrateRight::Control, CrateRight::Readout});
+        return crate.isIdle() ? crate.problemsWithClock(setup) : crate.problems(setup);
+    } catch (const DeviceBusy&) {
+        return crate.problems(setup);
+    }
+}
+
+Finding checkCrate(const Settings& settings, const CrateAtHand& where) {
+    const utca::CrateSetup setup = crateSetupOf(settings.crate, settings.trigger);
+    requireRoomBetweenTriggers(setup, settings.trigger.pattern);
+    utca::Crate crate(where.address, lookingPolicyOf(settings.crate));
+    std::set<unsigned> mapped;
+    for (const wire::Cable& cable : setup.map) {
+        if (mapped.insert(cable.slot).second) {
+            crate.requireFirmware(cable.slot);
+        }
+    }
+    if (const std::vector<utca::Problem> problems = problemsOf(crate, settings, setup); !problems.empty()) {
+        std::vector<std::string> found;
+        std::vector<std::string> remedies;
+        for (const utca::Problem& problem : problems) {
+            found.push_back(problem.found);
+            if (std::ranges::count(remedies, problem.remedy) == 0) {
+                remedies.push_back(problem.remedy);
+            }
+        }
+        return findingOf(false, Finding::Verdict::Problem, fmt::to_string(fmt::join(found, "; ")),
+                         fmt::to_string(fmt::join(remedies, "; ")));
+    }
+    // A board that is not in the map may be of any kind, such as the timing system's FC7.
+    std::vector<unsigned> others = crate.slots();
+    std::erase_if(others, [&](unsigned slot) { return mapped.contains(slot); });
     const std::string place =
-        fmt::format("{} at {}", emulated ? "an emulator" : "hardware", where.address.amc13.text());
-    return {.found =
-                fmt::format("{}, with WFD5s in slots {}",
-                            where.ownEmulator ? "none named in crate.amc13, so runs start an emulator" : place,
-                            fmt::join(crate.slots(), ", "))};
+        fmt::format("{} at {}", crate.isEmulated() ? "an emulator" : "hardware", where.address.amc13.text());
+    return {.found = fmt::format(
+                "{}, with WFD5s in slots {}{}",
+                where.ownEmulator ? "none named in crate.amc13, so runs start an emulator" : place,
+                fmt::join(mapped, ", "),
+                others.empty() ? ""
+                               : fmt::format(", and boards that are not in the channel map in slots {}",
+                                             fmt::join(others, ", ")))};
 }
 
 /// The worst of what `check` finds of each crate that the settings name. One emulator stands for all of its kind.

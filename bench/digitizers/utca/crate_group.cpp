@@ -35,12 +35,14 @@ public:
 private:
     void tell(std::uint32_t crate, std::uint64_t fills) const {
         const Settings own = forCrate(settings_, crate);
-        tellEmulator(own, CrateAtHand(own).address, fmt::format("triggers {}", fills));
+        tellEmulator(own.crate, CrateAtHand(own).address, fmt::format("triggers {}", fills));
     }
 
     void send(std::uint64_t fills) const {
         if (!isEmulated_) {
-            logInfo(fills > 0 ? "every crate waits for triggers: start the timing system" : "stopping the crates");
+            logInfo(fills > 0 ? "every crate waits for triggers: have the timing system broadcast a time-stamp "
+                                "reset, and start it"
+                              : "stopping the crates");
             return;
         }
         std::string failure;

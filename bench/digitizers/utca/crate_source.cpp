@@ -24,6 +24,11 @@ using Seconds = std::chrono::duration<double>;
 
 constexpr Seconds kTick{0.01};
 constexpr double kPollSeconds = 0.1;
+/// A crate that has stopped for an error has sent all that it can, once its link is silent for this long.
+constexpr Seconds kLastEvents{0.5};
+/// After this many events in a row whose boards have another trigger number, the counts are taken to be out of
+/// step.
+constexpr unsigned kMostMismatches = 8;
 
 struct Supervision {
     utca::CrateCounters crate;
@@ -129,6 +134,7 @@ private:
             if (!event) {
                 return;
             }
+            mismatchesInARow_ = (event->damage & wire::damage::kTriggerMismatch) != 0 ? mismatchesInARow_ + 1 : 0;
             if (std::optional<RawEvent> raw = accounting_.admit(*event)) {
                 raw->timeline.headerRead = headerRead;
                 raw->timeline.dataRead = unixNowNs();
@@ -148,7 +154,7 @@ private:
         start_ = Clock::now();
         bool stuck = false;
         while (!stopping_ && !readerEnded.stop_requested() && now() < seconds_.value_or(INFINITY) && !stuck &&
-               !(isLocal() && fills_ && seen_.crate.triggers >= *fills_)) {
+               trouble_.empty() && !(isLocal() && fills_ && seen_.crate.triggers >= *fills_)) {
             if (isLocal() && now() >= nextTrain_) {
                 sendTrain();
             } else if (now() >= nextPoll_) {
@@ -162,8 +168,11 @@ private:
         crate_.stopTriggers();
         poll();
         while (!stuck && !readerEnded.stop_requested() && accounting_.counters().triggers < seen_.crate.triggers &&
-               !watchLink()) {
+               !watchLink() && (trouble_.empty() || link_.silence() < kLastEvents)) {
             std::this_thread::sleep_for(kTick);
+        }
+        if (!trouble_.empty()) {
+            throw DeviceError(trouble_);
         }
         if (stuck) {
             throw DeviceError(
@@ -179,6 +188,9 @@ private:
                 "the crate's count of triggers went back: it lost power, or another program reset it");
         }
         seen_.crate = counters;
+        if (trouble_.empty()) {
+            trouble_ = findTrouble();
+        }
         if (setup_.trigger == utca::TriggerSource::FrontPanel) {
             // The board's counter has 32 bits.
             seen_.overflowed +=
@@ -192,6 +204,18 @@ private:
         }
         shared_.update([&](Supervision& shared) { shared = seen_; });
         nextPoll_ = now() + kPollSeconds;
+    }
+
+    /// Why no further event can be sound. Empty if nothing shows that.
+    std::string findTrouble() {
+        if (crate_.hasStopped()) {
+            return describe(crate_.problems(setup_), "a board of the crate has reported an error, and stopped");
+        }
+        if (mismatchesInARow_ >= kMostMismatches) {
+            return "the boards count other trigger numbers than the AMC13, as happens if triggers come during the "
+                   "set-up: stop the timing system, and start it once the run waits for triggers";
+        }
+        return "";
     }
 
     void sendTrain() {
@@ -216,7 +240,7 @@ private:
         }
         if (seen_.crate.triggers == 0 && !settings_.usesEventBuilder() && now() > kPatienceSeconds &&
             !std::exchange(idleReported_, true)) {
-            logWarning("no trigger has come: check the timing system, or set trigger.source to \"local\"");
+            logWarning("no trigger has come: start the timing system, or set trigger.source to \"local\"");
         }
         if (accounting_.counters().triggers >= seen_.crate.triggers) {
             owedSince_ = now();
@@ -241,6 +265,7 @@ private:
     TriggerAccounting accounting_;
     utca::DataLink link_;
     std::atomic<bool> stopping_ = false;
+    std::atomic<unsigned> mismatchesInARow_ = 0;
     Guarded<Supervision> shared_;
 
     // Only the supervisor's thread uses these. Times are in seconds from the start.
@@ -253,6 +278,7 @@ private:
     std::uint64_t requested_ = 0;
     std::uint64_t dropsReported_ = 0;
     bool idleReported_ = false;
+    std::string trouble_;
     RepeatedWarning linkWarning_;
 };
 

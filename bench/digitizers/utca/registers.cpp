@@ -36,7 +36,7 @@ public:
         return utca::Crate(address_, lookingPolicyOf(settings_.crate)).isEmulated();
     }
     [[nodiscard]] Table boards() const override { return boardsOf(settings_, address_); }
-    void tell(const std::string& line) const override { tellEmulator(settings_, address_, line); }
+    void tell(const std::string& line) const override { tellEmulator(settings_.crate, address_, line); }
 
     [[nodiscard]] Table registers(const AccessRegisters& access) const override {
         Registers chip(settings_, address_, access.chip);
@@ -45,9 +45,10 @@ public:
         }
         Table table{{"register", "address", "value", "decimal", "writable", "meaning"}};
         for (const utca::Register& where : chip.all()) {
-            const std::uint32_t value = chip.read(where);
-            table.rows.push_back({where.name, fmt::format("{:#x}", where.address), fmt::format("{:#x}", value),
-                                  std::int64_t{value}, where.writable, where.description});
+            const auto [value, error] = chip.tryToRead(where);
+            table.rows.push_back({where.name, fmt::format("{:#x}", where.address),
+                                  value ? fmt::format("{:#x}", *value) : error,
+                                  value ? Cell(std::int64_t{*value}) : Cell(), where.writable, where.description});
         }
         return table;
     }
@@ -99,6 +100,14 @@ std::uint32_t Registers::read(const utca::Register& where) {
     return channel_ ? board_.readChannel(*channel_, where.address) : board_.read(where);
 }
 
+Registers::Reading Registers::tryToRead(const utca::Register& where) {
+    try {
+        return {.value = read(where)};
+    } catch (const utca::BusError& error) {
+        return {.error = error.what()};
+    }
+}
+
 void Registers::write(const utca::Register& where, std::uint32_t value) {
     const std::vector<Claim> claims =
         claimCrates({&settings_, 1}, {CrateRight::Control, CrateRight::Readout, CrateRight::Chips});
@@ -120,31 +129,35 @@ Table boardsOf(const Settings& settings, const utca::CrateAddress& address) {
                           emulated,
                           fmt::format("{:#x}", crate.amc13().read("control.firmware")),
                           {},
-                          "ok"});
+                          describe(crate.problems({.trigger = settings.trigger.source}), "ok")});
     for (unsigned slot = 1; slot <= wire::amc13::kSlots; ++slot) {
         const int cables = std::popcount(wire::channelsInSlot(map, slot));
         if (cables == 0 && std::ranges::count(crate.slots(), slot) == 0) {
             continue;
         }
+        std::string kind = cables > 0 ? "WFD5" : "unknown";
         std::string firmware;
         std::string state;
         try {
-            const std::uint32_t version = crate.board(slot).read("firmware.version");
-            firmware = fmt::format("{}.{}.{}", version >> 16, (version >> 8) & 0xFFU, version & 0xFFU);
-            crate.requireFirmware(slot);
-            const std::uint32_t errors = crate.board(slot).read("errors");
-            state = errors == 0 ? "ok" : fmt::format("errors {:#x}", errors);
+            // A board without cables may be of another kind, such as the timing system's FC7.
+            if (cables > 0 || crate.board(slot).read("firmware.board_type") == wire::wfd5::board2::kWfd5) {
+                kind = "WFD5";
+                const std::uint32_t version = crate.board(slot).read("firmware.version");
+                firmware = fmt::format("{}.{}.{}", version >> 16, (version >> 8) & 0xFFU, version & 0xFFU);
+                crate.requireFirmware(slot);
+                state = describe(crate.problemsOfBoard(slot), "ok");
+            }
         } catch (const DeviceError& error) {
             state = error.what();
         }
         table.rows.push_back(
-            {std::int64_t{slot}, "WFD5", address.boards.at(slot - 1).text(), emulated, firmware, cables, state});
+            {std::int64_t{slot}, kind, address.boards.at(slot - 1).text(), emulated, firmware, cables, state});
     }
     return table;
 }
 
-void tellEmulator(const Settings& settings, const utca::CrateAddress& address, const std::string& line) {
-    if (!utca::Crate(address, lookingPolicyOf(settings.crate)).isEmulated()) {
+void tellEmulator(const Settings::Crate& crate, const utca::CrateAddress& address, const std::string& line) {
+    if (!utca::Crate(address, lookingPolicyOf(crate)).isEmulated()) {
         throw InputError(fmt::format("the crate at {} is real", address.amc13.text()));
     }
     if (const std::size_t space = line.find(' ');

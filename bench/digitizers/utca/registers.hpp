@@ -21,6 +21,12 @@ public:
     /// The registers that can be read without side effects.
     [[nodiscard]] std::vector<utca::Register> all() const;
     std::uint32_t read(const utca::Register& where);
+    struct Reading {
+        std::optional<std::uint32_t> value;
+        std::string error;  ///< why there is no value
+    };
+    /// As read(), but a register that the board refuses is no failure. A table may list more than a firmware has.
+    Reading tryToRead(const utca::Register& where);
     void write(const utca::Register& where, std::uint32_t value);
 
 private:
@@ -34,7 +40,7 @@ private:
 [[nodiscard]] Table boardsOf(const Settings& settings, const utca::CrateAddress& address);
 
 /// Sends a command line to an emulated crate. Throws InputError if the crate is real, or refuses the line.
-void tellEmulator(const Settings& settings, const utca::CrateAddress& address, const std::string& line);
+void tellEmulator(const Settings::Crate& crate, const utca::CrateAddress& address, const std::string& line);
 
 /// `running` is the IPbus address of a run's crate. Without one, it is the crate of the settings, or a new
 /// emulator.

@@ -53,8 +53,9 @@ public:
     }
 
     void configure(db::Database& database) override {
-        const utca::CrateSetup setup = setupOf(settings_);
+        utca::CrateSetup setup = setupOf(settings_);
         if (use_ == Use::Run) {
+            requireRoomBetweenTriggers(setup, settings_.trigger.pattern);
             // This capture's connection must be closed again before the run opens its own.
             offsetSets_ = applyOffsets(crate_, usable_, settings_.calib, detector_.emulated, database, [&] {
                 return utca::Capture(crate_, where_.address.link,
@@ -63,6 +64,7 @@ public:
             });
             return;
         }
+        setup.trigger = utca::TriggerSource::Local;
         serials_ = capture_.boardSerials(setup);
         offsetSets_ =
             applyOffsets(crate_, usable_, settings_.calib, detector_.emulated, database, [&] { return serials_; });

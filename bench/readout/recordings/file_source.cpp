@@ -231,11 +231,14 @@ public:
         if (header) {
             describeOriginal(*header, crate);
         }
+        // A crate's events do not say at what rate the boards sampled.
+        const double givenNs = settings.calo.sampleNs != 0 ? settings.calo.sampleNs : wire::wfd5::kSampleNs;
+        info.sampleNs = header ? header->sampleNs.value_or(givenNs) : givenNs;
         if (!file.map.empty() || info.channels.empty()) {
-            info.channels = db::describeChannels(info.map.size(), info.scale, wire::wfd5::kSampleNs, file.labels);
+            info.channels = db::describeChannels(info.map.size(), info.scale, info.sampleNs, file.labels);
         }
         info.samples = found.samples;
-        info.sampleNs = wire::wfd5::kSampleNs;
+
         info.largestEventBytes = wire::kMaxEventBytes;
         file_ = open();
         accounting_ = std::make_unique<TriggerAccounting>(

@@ -104,8 +104,9 @@ TEST_F(Runs, FromTheFrontPanelMakeAFillOfEachParticle) {
 }
 
 TEST_F(Runs, ThrottleTheTriggerRatherThanLoseFills) {
-    bench::RunRequest start = request(std::nullopt, {"trigger.rate_hz=100000", "crate.buffer_fills=2",
-                                                     "pipeline.raw_ring_mb=1", "crate.samples=200000"});
+    bench::RunRequest start =
+        request(std::nullopt, {"trigger.rate_hz=3000", "trigger.laser_every=0", "trigger.pedestal_every=0",
+                               "crate.buffer_fills=2", "pipeline.raw_ring_mb=1", "crate.samples=200000"});
     start.seconds = 0.3;
     start.setup.backend = Backend::Reference;
     const bench::RunStatus run = take(start);
