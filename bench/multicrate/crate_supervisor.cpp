@@ -93,9 +93,7 @@ void CrateSupervisor::supervise() {
 }
 
 void CrateSupervisor::readOneEpoch() {
-    if (calo::chooseBackend(task_.request.setup.backend) == Backend::Cuda) {
-        cuda::chooseGpu(task_.gpu);
-    }
+    cuda::chooseGpuFor(task_.request.setup.backend, task_.gpu);
     if (task_.claimsCrate && claims_.empty()) {
         claims_ = claimCrates({&task_.settings, 1}, {CrateRight::Readout});
     }

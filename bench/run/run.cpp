@@ -4,6 +4,7 @@
 #include <pthread.h>
 
 #include "beambench/version.hpp"
+#include "bench/multicrate/crate_supervisor.hpp"
 #include "bench/multicrate/multi_crate_readout.hpp"
 #include "bench/pipeline/crate_pipeline.hpp"
 #include "bench/pipeline/memory.hpp"
@@ -12,6 +13,7 @@
 #include "bench/settings/derived.hpp"
 #include "bench/support/host_clock.hpp"
 #include "db/sqlite/masks.hpp"
+#include "engine/cuda/device.hpp"
 
 namespace beambench::bench {
 
@@ -47,6 +49,7 @@ Run::Run(RunSettings settings, const RunRequest& request, LiveFills liveFills, c
 
 std::unique_ptr<FragmentSource> Run::openFragments(const RunRequest& request, LiveFills liveFills,
                                                    const std::function<bool()>& isCancelled) {
+    cuda::chooseGpuFor(request.setup.backend, gpuFor(settings_.experiment, 0));
     static_cast<void>(calo::chooseBackend(request.setup.backend));  // before any crate is touched
     if (!request.replay.empty() && settings_.experiment.crates > 1) {
         return openMultiCrateReadout(settings_, request, liveFills, isCancelled);
