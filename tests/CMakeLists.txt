@@ -24,7 +24,7 @@ endfunction()
 
 # Links the engine alone, so that it also runs on a GPU host that has nothing else.
 beambench_tests(engine FILES engine/*.cpp
-    LINK beambench_engine PkgConfig::hwy)
+    LINK beambench_engine PkgConfig::gsl PkgConfig::hwy)
 beambench_tests(drivers FILES drivers/*.cpp EXCEPT drivers/usb_test.cpp drivers/xrt_test.cpp
     LINK beambench_bench rapidcheck)
 pkg_check_modules(umockdev IMPORTED_TARGET umockdev-1.0 gobject-2.0)
@@ -96,7 +96,7 @@ beambench_tests(vertex FILES engine/vertex/*.cpp bench/workloads/vertex/*.cpp LI
 beambench_tests(events FILES db/events/*.cpp
     LINK beambench_bench nlohmann_json::nlohmann_json onnx_parser)
 beambench_tests(network FILES bench/multicrate/*.cpp bench/remote/*.cpp
-    LINK beambench_bench nlohmann_json::nlohmann_json rapidcheck)
+    LINK beambench_bench nlohmann_json::nlohmann_json rapidcheck ${CMAKE_DL_LIBS})
 beambench_tests(binary FILES db/waveforms/*.cpp
     LINK beambench_bench LibArchive::LibArchive nlohmann_json::nlohmann_json PkgConfig::lz4 PkgConfig::md rapidcheck ZLIB::ZLIB)
 foreach(tests bench_tests binary_tests events_tests network_tests inference_tests vertex_tests)
@@ -124,6 +124,12 @@ foreach(case "Below;api/status.hpp;RunStatus" "Above;run/run.hpp;run.hpp: No suc
     set_tests_properties(Floors.${name} PROPERTIES PASS_REGULAR_EXPRESSION "${case}")
 endforeach()
 add_subdirectory(toys)
+
+# Ubuntu 22.04's SQLite lacks a function that the queries use.
+file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/old_sqlite/sqlite3.h "#define SQLITE_VERSION \"3.37.2\"\n")
+add_test(NAME Configure.RefusesAnOldSqlite COMMAND ${CMAKE_COMMAND} --fresh -G ${CMAKE_GENERATOR} -S ${PROJECT_SOURCE_DIR}
+    -B old_sqlite/build -DBEAMBENCH_CUDA=OFF -DSQLite3_INCLUDE_DIR=${CMAKE_CURRENT_BINARY_DIR}/old_sqlite)
+set_tests_properties(Configure.RefusesAnOldSqlite PROPERTIES PASS_REGULAR_EXPRESSION "SQLite3: Found unsuitable version")
 
 # Other builds only compile it.
 if(BEAMBENCH_SANITIZE MATCHES fuzzer)
