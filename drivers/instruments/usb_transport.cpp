@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <functional>
 #include <thread>
+#include <utility>
 
 #include "beambench/errors.hpp"
 #include "drivers/instruments/transport.hpp"
@@ -30,11 +31,10 @@ struct Quirks {
     bool newlineEnds = false;  ///< a newline ends its replies, since its end-of-message bit cannot be trusted
 };
 
-constexpr std::array<Quirks, 4> kQuirks{{
+constexpr std::array<Quirks, 3> kQuirks{{
     {0x1ab1, 0x04ce, kMaxReplyBytes, true},  // Rigol: a second request starts the reply again
     {0x1ab1, 0x0588, kMaxReplyBytes, true},
-    {0x1334, 0, 63, true},  // Advantest
-    {0xf4ec, 0, 48},        // Siglent
+    {0xf4ec, 0, 48},  // Siglent
 }};
 
 int check(int result, std::string_view operation) {
@@ -109,6 +109,8 @@ std::string serialOf(libusb_device_handle* handle, const libusb_device_descripto
 }
 
 class UsbTransport final : public Transport {
+    using Clock = std::chrono::steady_clock;
+
 public:
     UsbTransport(const UsbAddress& address, std::chrono::milliseconds timeout)
         : timeoutMs_(static_cast<unsigned>(timeout.count())) {
@@ -139,11 +141,7 @@ public:
         // If this fails, claiming the interface reports it.
         libusb_set_auto_detach_kernel_driver(handle_.get(), 1);
         check(libusb_claim_interface(handle_.get(), interface_.number), "claiming the interface");
-        // The last program to use the instrument may have left half a reply. Not every instrument knows this
-        // request.
-        if (runRequest(usbtmc::kClear, LIBUSB_RECIPIENT_INTERFACE, 0, interface_.number)) {
-            check(libusb_clear_halt(handle_.get(), interface_.out), "clearing");
-        }
+        clear();
     }
 
     UsbTransport(const UsbTransport&) = delete;
@@ -155,13 +153,13 @@ public:
     }
 
     std::string read() override {
-        const auto deadline = std::chrono::steady_clock::now() + std::chrono::milliseconds(4 * timeoutMs_);
+        const auto deadline = Clock::now() + std::chrono::milliseconds(4 * timeoutMs_);
         const auto request = [&] {
             send({usbtmc::kRead, nextTag(), quirks_.requestBytes}, "");
             return tag_;
         };
         const auto receiveInTime = [&](std::vector<std::uint8_t>& bytes) {
-            if (std::chrono::steady_clock::now() > deadline) {
+            if (Clock::now() > deadline) {
                 throw DeviceError("USB: the reply does not end");
             }
             receive(bytes);
@@ -170,6 +168,23 @@ public:
     }
 
 private:
+    /// How an abort or a clear request has ended.
+    enum class Outcome : std::uint8_t { Refused, Finished, StillPending };
+
+    /// The last program to use the instrument may have left half a reply. Not every instrument knows this request.
+    /// One that accepts it halts its Bulk-OUT endpoint until the host lifts the halt.
+    void clear() {
+        const Outcome outcome = runRequest(usbtmc::kClear, LIBUSB_RECIPIENT_INTERFACE, 0, interface_.number);
+        if (outcome != Outcome::Refused) {
+            check(libusb_clear_halt(handle_.get(), interface_.out), "clearing");
+        }
+        if (outcome == Outcome::StillPending) {
+            throw DeviceError(
+                fmt::format("USB: the instrument is still clearing its buffers after {} ms: raise slow.timeout_ms",
+                            timeoutMs_));
+        }
+    }
+
     std::uint8_t nextTag() { return tag_ = static_cast<std::uint8_t>((tag_ % 255) + 1); }
 
     void send(const Header& header, std::string_view payload) {
@@ -200,10 +215,21 @@ private:
         return static_cast<std::size_t>(moved);
     }
 
-    /// Sends an abort or a clear request, and polls until it is done. Returns whether it succeeded.
-    bool runRequest(std::uint8_t request, std::uint8_t recipient, std::uint8_t value, std::uint8_t index) {
-        constexpr int kPolls = 50;
-        const bool clear = request == usbtmc::kClear;
+    /// Reads and drops what the instrument still wants to send, up to the short packet that ends a transfer.
+    void dropInput(Clock::time_point deadline) {
+        constexpr unsigned kPatienceMs = 300;
+        std::array<std::uint8_t, kTransferBytes> dropped{};
+        int moved = 0;
+        do {
+            moved = 0;
+            libusb_bulk_transfer(handle_.get(), interface_.in, dropped.data(), dropped.size(), &moved,
+                                 std::min(timeoutMs_, kPatienceMs));
+        } while (std::cmp_equal(moved, dropped.size()) && Clock::now() < deadline);
+    }
+
+    /// Sends an abort or a clear request, and polls until it is done or the timeout has passed.
+    Outcome runRequest(std::uint8_t request, std::uint8_t recipient, std::uint8_t value, std::uint8_t index) {
+        const bool isClear = request == usbtmc::kClear;
         std::array<std::uint8_t, 8> status{};
         const auto ask = [&](int number, std::uint8_t argument, std::uint16_t size) {
             const auto type =
@@ -213,19 +239,25 @@ private:
                        ? status[0]
                        : 0;
         };
-        if (ask(request, value, clear ? 1 : 2) != usbtmc::kSuccess) {
-            return false;
+        if (ask(request, value, isClear ? 1 : 2) != usbtmc::kSuccess) {
+            return Outcome::Refused;
         }
-        for (int polls = 0; polls < kPolls && ask(request + 1, 0, clear ? 2 : 8) == usbtmc::kPending; ++polls) {
-            // The instrument waits for its data to be read.
+        const auto deadline = Clock::now() + std::chrono::milliseconds(timeoutMs_);
+        // The instrument ends an aborted reply with a short packet, which must be read before the first poll.
+        if (request == usbtmc::kAbortIn) {
+            dropInput(deadline);
+        }
+        while (ask(request + 1, 0, isClear ? 2 : 8) == usbtmc::kPending) {
+            if (Clock::now() > deadline) {
+                return Outcome::StillPending;
+            }
+            // This bit says that the instrument waits for its data to be read.
             if (request != usbtmc::kAbortOut && (status[1] & 1U) != 0) {
-                std::array<std::uint8_t, kTransferBytes> dropped{};
-                libusb_bulk_transfer(handle_.get(), interface_.in, dropped.data(), dropped.size(), nullptr,
-                                     timeoutMs_);
+                dropInput(deadline);
             }
             std::this_thread::sleep_for(std::chrono::milliseconds(10));
         }
-        return status[0] == usbtmc::kSuccess;
+        return Outcome::Finished;
     }
 
     unsigned timeoutMs_;

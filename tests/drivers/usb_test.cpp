@@ -38,7 +38,9 @@ struct Behaviour {
     int stalls = 0;  ///< reads that are yet to stall
     bool halted = false;
     bool unplugged = false;
+    int pollsToClear = 0;  ///< how many polls of each clear are answered with "pending"
     int aborts = 0;
+    int failedAborts = 0;  ///< aborts that were polled before their short packet was read
     int clearedHalts = 0;
 };
 
@@ -131,6 +133,8 @@ private:
         } else if (request == USBDEVFS_CLEAR_HALT && *resolve(argument, 0, sizeof(unsigned))->data == 0x82) {
             ++b.clearedHalts;
             b.halted = false;
+        } else if (request == USBDEVFS_CLEAR_HALT) {
+            outputHalted_ = false;
         } else if (request == USBDEVFS_GET_CAPABILITIES) {
             const std::uint32_t capabilities = USBDEVFS_CAP_BULK_CONTINUATION | USBDEVFS_CAP_NO_PACKET_SIZE_LIM;
             std::memcpy(resolve(argument, 0, sizeof capabilities)->data, &capabilities, sizeof capabilities);
@@ -145,8 +149,7 @@ private:
             reply = bytes[2] == 0 ? std::vector<std::uint8_t>{4, 3, 9, 4}
                                   : std::vector<std::uint8_t>{6, 3, '4', 0, '2', 0};
         } else {
-            reply[0] = usbtmc::kSuccess;
-            b.aborts += bytes[1] == usbtmc::kAbortIn ? 1 : 0;
+            reply[0] = statusOfClassRequest(bytes[1], b);
             transfer_.clear();
             reply_.clear();
         }
@@ -154,7 +157,28 @@ private:
         request.finish(0, reply.size());
     }
 
+    std::uint8_t statusOfClassRequest(std::uint8_t request, Behaviour& b) {
+        constexpr std::uint8_t kFailed = 0x80;
+        if (request == usbtmc::kClear) {
+            outputHalted_ = true;
+            pollsLeft_ = b.pollsToClear;
+        } else if (request == usbtmc::kClear + 1 && pollsLeft_-- > 0) {
+            return usbtmc::kPending;
+        } else if (request == usbtmc::kAbortIn) {
+            ++b.aborts;
+            owesEndOfAbort_ = true;
+        } else if (request == usbtmc::kAbortIn + 1 && std::exchange(owesEndOfAbort_, false)) {
+            ++b.failedAborts;
+            return kFailed;
+        }
+        return usbtmc::kSuccess;
+    }
+
     void take(Request& request, const Behaviour& b) {
+        if (outputHalted_) {
+            request.finish(-EPIPE, 0);
+            return;
+        }
         const std::span bytes = request.bytes();
         const usbtmc::Header header = usbtmc::Header::parse(bytes).value_or(usbtmc::Header{});
         EXPECT_TRUE(header.tag != 0 && bytes.size() % 4 == 0);
@@ -178,6 +202,8 @@ private:
         b.halted = b.halted || b.stalls-- > 0;
         if (b.halted) {
             request.finish(-EPIPE, 0);
+        } else if (std::exchange(owesEndOfAbort_, false)) {
+            request.finish(0, 0);
         } else if (!b.silent) {
             const std::size_t size =
                 std::exchange(owesEmptyPacket_, false) ? 0 : std::min(b.packet, transfer_.size());
@@ -194,6 +220,9 @@ private:
     std::string reply_;
     std::string transfer_;
     bool owesEmptyPacket_ = false;
+    bool owesEndOfAbort_ = false;
+    bool outputHalted_ = false;
+    int pollsLeft_ = 0;
 
     std::unique_ptr<UMockdevIoctlBase, decltype(&g_object_unref)> handler_{umockdev_ioctl_base_new(),
                                                                            g_object_unref};
@@ -236,6 +265,24 @@ TEST_F(Usb, AReadThatTimesOutLeavesNoStaleReply) {
     EXPECT_GE(seen().aborts, 1);
     behave([](Behaviour& b) { b.silent = false; });
     EXPECT_EQ(scpi.askNumber("OUTP?"), 0);
+}
+
+TEST_F(Usb, AnAbortedReadIsEmptiedBeforeItIsPolled) {
+    behave([](Behaviour& b) { b.silent = true; });
+    EXPECT_THROW(instruments::Scpi("usb:05e6:2450", std::chrono::milliseconds(500)).identity(), DeviceError);
+    EXPECT_EQ(seen().aborts, 1);
+    EXPECT_EQ(seen().failedAborts, 0);
+}
+
+TEST_F(Usb, WaitsForASlowClear) {
+    behave([](Behaviour& b) { b.pollsToClear = 80; });
+    EXPECT_THAT(instruments::Scpi("usb:05e6:2450", std::chrono::seconds(30)).identity(), HasSubstr("2450"));
+}
+
+TEST_F(Usb, AClearThatOutlastsTheTimeoutNamesTheSetting) {
+    behave([](Behaviour& b) { b.pollsToClear = 100000; });
+    EXPECT_THAT([] { instruments::Scpi("usb:05e6:2450", std::chrono::milliseconds(500)).identity(); },
+                ThrowsMessage<DeviceError>(HasSubstr("raise slow.timeout_ms")));
 }
 
 TEST_F(Usb, RecoversFromAStall) {
