@@ -19,6 +19,8 @@ using Seconds = std::chrono::duration<double>;
 
 /// A supply rounds the voltage that it is given by less than this.
 constexpr double kRoundingVolts = 0.02;
+/// The measured voltage gets at least this long to reach the set one, since the cables and filters must charge.
+constexpr double kLeastSettleSeconds = 2;
 /// An owner claims level 0. Whoever takes the supply by force claims the level above the highest that is held.
 constexpr int kClaimLevels = 8;
 
@@ -73,9 +75,22 @@ void requireAllowedBias(const Settings::Supply& limits, double volts) {
     }
 }
 
+std::string describeMismatch(const instruments::SupplyStatus& status, double toleranceVolts) {
+    if (!status.on || status.setVolts == 0 ||
+        std::abs(status.volts - status.setVolts) <= std::max(toleranceVolts, kRoundingVolts)) {
+        return "";
+    }
+    return fmt::format(
+        "the supply's output does not follow its setting: {:.2f} V is set, and {:.2f} V measured. Check its "
+        "interlock, "
+        "voltage limit and range. If it only measures coarsely, raise slow.volts_tolerance",
+        status.setVolts, status.volts);
+}
+
 Bias::Bias(const Instruments& devices, Settings::Supply limits, Entry entry)
     : supply_(*devices.supply()),
       limits_(std::move(limits)),
+      toleranceVolts_(devices.voltsTolerance()),
       claim_(entry == Entry::ByForce ? claimByForce(devices) : claimIfFree(devices)) {
     claim_.onYield([this] { supply_.hangUp(); });
 }
@@ -110,7 +125,7 @@ double Bias::stepVolts() const {
     return std::min(limits_.stepVolts, std::max(0.05, limits_.voltsPerSecond / 2));
 }
 
-instruments::SupplyStatus Bias::verify() {
+instruments::SupplyStatus Bias::measure() {
     requireStillOurs();
     const instruments::SupplyStatus status = supply_.status();
     if (!status.on) {
@@ -123,12 +138,32 @@ instruments::SupplyStatus Bias::verify() {
     return status;
 }
 
+instruments::SupplyStatus Bias::verify(const std::function<void()>& check) {
+    const auto deadline = Clock::now() + Seconds(std::max(limits_.settleSeconds, kLeastSettleSeconds));
+    for (;; wait(0.05, check)) {
+        const bool isLastTry = Clock::now() > deadline;
+        const instruments::SupplyStatus status = measure();
+        const std::string mismatch = describeMismatch(status, toleranceVolts_);
+        if (mismatch.empty()) {
+            return status;
+        }
+        if (isLastTry) {
+            const std::string obstacle = supply_.obstacleTo(status.setVolts);
+            throw BiasTrip(obstacle.empty() ? mismatch : obstacle);
+        }
+    }
+}
+
 // Each step comes after its wait, so that the speed limit holds even between two ramps, or two programs.
 void Bias::rampTo(double volts, const std::function<void()>& check) {
     requireAllowedBias(limits_, volts);
     wait(0, check);
-    const instruments::SupplyStatus status = supply_.status();
+    if (const std::string obstacle = supply_.obstacleTo(volts); !obstacle.empty()) {
+        throw BiasTrip(obstacle);
+    }
     supply_.takeControl();
+    supply_.prepareReadings();
+    const instruments::SupplyStatus status = supply_.status();
     supply_.limitCurrent(limits_.limitMicroamps * 1e-6);
     if (!status.on) {
         supply_.switchOn(limits_.maxVolts);
@@ -148,9 +183,15 @@ void Bias::rampTo(double volts, const std::function<void()>& check) {
         level = i == steps ? volts : from + (size * static_cast<double>(i));
         requireStillOurs();
         supply_.setVolts(level);
-        verify();
+        // On the way up, the setting must not run ahead of the output, which could then jump. On the way down, a
+        // supply that cannot sink current lags behind, and that does no harm.
+        if (size > 0) {
+            verify(check);
+        } else {
+            measure();
+        }
     }
-    verify();
+    verify(check);
 }
 
 std::optional<double> Bias::presentLevel() {

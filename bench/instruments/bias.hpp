@@ -10,7 +10,8 @@
 
 namespace beambench::bench {
 
-/// The supply has reached its current limit, or somebody else has changed it. A ramp is never retried after this.
+/// The supply has reached its current limit, does not give the voltage that is set, or was changed by somebody
+/// else. A ramp is never retried after this.
 class BiasTrip : public std::runtime_error {
 public:
     using std::runtime_error::runtime_error;
@@ -18,6 +19,10 @@ public:
 
 /// Throws InputError for a voltage beyond the settings' limit.
 void requireAllowedBias(const Settings::Supply& limits, double volts);
+
+/// Says that the measured bias differs from the set one by more than `toleranceVolts`, and why that may be. It is
+/// empty if the two agree, or if no bias is set.
+[[nodiscard]] std::string describeMismatch(const instruments::SupplyStatus& status, double toleranceVolts);
 
 /// The only way in which the bench changes the bias: in steps, and within the limits. It needs nothing but the
 /// supply. While a Bias exists, it is the supply's only owner, and no signal ends the program.
@@ -39,13 +44,16 @@ public:
     void rampTo(double volts, const std::function<void()>& check);
     /// Ramps to 0 V and switches the output off. If the supply does not answer, it keeps trying for a while.
     void rampDown();
-    /// Throws BiasTrip unless the output is on and below its current limit.
-    instruments::SupplyStatus verify();
+    /// Throws BiasTrip unless the output is on, below its current limit, and at the set voltage. It gives the
+    /// measured voltage some time to settle, and calls `check` often meanwhile.
+    instruments::SupplyStatus verify(const std::function<void()>& check = [] {});
     /// Calls `check` often while it waits.
     void wait(double seconds, const std::function<void()>& check) const;
 
 private:
     void requireStillOurs() const;
+    /// Throws BiasTrip unless the output is on and below its current limit.
+    instruments::SupplyStatus measure();
     [[nodiscard]] double stepVolts() const;
     /// The voltage that a ramp down starts from. Returns nothing if the output is off.
     std::optional<double> presentLevel();
@@ -54,6 +62,7 @@ private:
     Uninterruptible whole_;
     instruments::Supply& supply_;
     Settings::Supply limits_;
+    double toleranceVolts_;
     Claim claim_;
 };
 

@@ -34,6 +34,20 @@ void readInto(const Instruments& devices, BiasReport& report) {
     }
 }
 
+/// Says why the supply does not give the voltage that it is set to, or could not give the one that the settings
+/// ask for.
+std::string describeTrouble(const Instruments& devices, const Settings::Supply& wanted,
+                            const instruments::SupplyStatus& status) {
+    const double present = status.on ? status.setVolts : 0;
+    const double mayBeAsked = status.on ? present : wanted.maxVolts;
+    std::string obstacle =
+        devices.supply()->obstacleTo(std::max(present, wanted.hasVolts() ? wanted.biasVolts() : mayBeAsked));
+    if (!obstacle.empty() || status.tripped) {
+        return obstacle;
+    }
+    return describeMismatch(status, devices.voltsTolerance());
+}
+
 /// One supply to ramp down.
 struct OffTarget {
     Settings settings;                ///< an empty supply.address is the built-in supply
@@ -41,9 +55,12 @@ struct OffTarget {
 };
 
 bool answers(const Instruments& devices) {
-    BiasReport probe;
-    readInto(devices, probe);
-    return probe.status.has_value();
+    try {
+        devices.supply()->setting();
+        return true;
+    } catch (const DeviceError&) {
+        return false;
+    }
 }
 
 BiasReport switchOneOff(const OffTarget& target, const std::filesystem::path& database, Bias::Entry entry) {
@@ -116,6 +133,14 @@ BiasReport readBias(const Settings& settings, const std::filesystem::path& datab
     } catch (const std::exception& error) {
         report.warning = fmt::format("whether `bias set` left it on is not known: {}", error.what());
     }
+    if (report.status && !owner) {
+        try {
+            const std::string trouble = describeTrouble(devices, settings.supply, *report.status);
+            report.warning += (trouble.empty() || report.warning.empty() ? "" : ". Also, ") + trouble;
+        } catch (const DeviceError& error) {
+            report.error = error.what();
+        }
+    }
     report.owner = owner ? owner->text() : "";
     return report;
 }
@@ -129,7 +154,7 @@ BiasReport setBias(const Settings& settings, const std::filesystem::path& databa
     requireAllowedBias(settings.supply, wanted);
     const BiasRecord record(devices, database);
     BiasReport report{.supply = devices.supplyName(),
-                      .warning = BiasRecord::unattended(devices.supply()->status(), record.held())};
+                      .warning = BiasRecord::unattended(devices.supply()->setting(), record.held())};
     record.remember(settings.supply, std::nullopt);
     try {
         bias.rampTo(wanted, [&] {

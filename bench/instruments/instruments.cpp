@@ -16,7 +16,8 @@ InstrumentDescription describeInstrument(instruments::Instrument& instrument) {
 
 Instruments::Instruments(const Settings& settings, const std::filesystem::path& database, std::unique_ptr<Lab> lab)
     : lab_(std::move(lab)),
-      supplyName_(settings.supply.address.empty() ? kBuiltInSupply : settings.supply.address) {
+      supplyName_(settings.supply.address.empty() ? kBuiltInSupply : settings.supply.address),
+      voltsTolerance_(settings.slow.voltsTolerance) {
     const auto open = [&]<class Instrument>(std::unique_ptr<Instrument>& instrument, InstrumentKind kind,
                                             std::string address) {
         if (address.empty()) {

@@ -47,12 +47,16 @@ public:
     /// The bias that the sensors have while the supply is off, if they have any.
     [[nodiscard]] std::optional<double> voltsWhileOff() const { return voltsWhileOff_; }
 
+    /// How far the measured bias may be from the set one, in V.
+    [[nodiscard]] double voltsTolerance() const { return voltsTolerance_; }
+
     /// Closes the connections until the instruments are next used, so that other programs can reach them.
     void hangUp() const;
 
 private:
     std::unique_ptr<Lab> lab_;
     std::string supplyName_;
+    double voltsTolerance_;
     std::string supplyClaim_;
     std::optional<double> voltsWhileOff_;
     std::unique_ptr<instruments::Supply> supply_;

@@ -489,6 +489,14 @@ std::vector<Field> emulatorFields(Settings::Emulator& e) {
          "The emulated sensors become a short circuit, and trip the supply, when the bias is above this, in V. "
          "With 0 they never do",
          0, 1e3},
+        {"emulator.stuck_volts", &e.supply.stuckVolts,
+         "The emulated supply's output rises no higher than this, in V, although the supply reports no error. "
+         "With 0 it has no such fault",
+         0, 1e3},
+        {"emulator.supply_interlock", Choice(e.supply.interlock, {"closed", "open"}),
+         "The safety interlock of the emulated Keithley 2450. While it is open, the supply gives at most 40 V"},
+        {"emulator.supply_commands", Choice(e.supply.commands, {"scpi", "scpi2400", "tsp"}),
+         "The command set of the emulated Keithley 2450. The bench can only raise the bias with scpi"},
         {"emulator.defects", &e.defects,
          "Defects of emulated channels for the procedures to find, such as \"dead:3\" or \"swapped:20:21\""},
         {"emulator.defect_seed", &e.defectSeed,

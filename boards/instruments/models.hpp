@@ -2,6 +2,7 @@
 
 // The emulated instruments. Each says what it does to the crate as a line for Conditions::apply.
 
+#include <array>
 #include <cstdint>
 
 #include "boards/instruments/scpi_model.hpp"
@@ -19,9 +20,17 @@ public:
 
 enum class SupplyKind : std::uint8_t { Keithley2450, Bk9124 };
 
+enum class Interlock : std::uint8_t { Closed, Open };
+
+/// The command sets of a Keithley 2450.
+enum class SupplyCommands : std::uint8_t { Scpi, Scpi2400, Tsp };
+
 struct SupplySettings {
     SupplyKind kind = SupplyKind::Keithley2450;
     double shortVolts = 0;  ///< above this voltage the load is a short circuit; 0 for never
+    double stuckVolts = 0;  ///< the output goes no higher, and the supply reports no error; 0 for no such fault
+    Interlock interlock = Interlock::Closed;  ///< only a 2450 has this and the command sets
+    SupplyCommands commands = SupplyCommands::Scpi;
 };
 
 /// A supply with the SiPMs as its load.
@@ -37,25 +46,39 @@ public:
 
     SupplyModel(const SupplySettings& settings, double breakdownVolts);
 
+    std::optional<std::string> handle(std::string_view line) override;
     [[nodiscard]] Output& output() { return output_; }
     [[nodiscard]] std::string effect() const override;
 
 private:
+    /// A 2450's settings, as *RST leaves them.
+    struct Options {
+        double rangeVolts = 210;
+        double autoRange = 1;
+        double readBack = 1;
+        std::string source = "VOLT";
+        std::string protection = "NONE";
+        std::string sense = "\"CURR\"";
+        std::array<double, 2> senseAutoRange{1, 1};  ///< this and the next are for the current, then the voltage
+        std::array<double, 2> lineCycles{1, 1};
+        std::string terminals = "FRON";
+    };
+
+    void addCommandsOf9124();
+    void addCommandsOf2450();
+    std::optional<std::string> runTsp(std::string_view line);
     [[nodiscard]] double loadAmps(double volts) const;
-    /// The output voltage. It is below the set voltage if the current limit holds it back.
+    /// The voltage that the output tries to give. An open interlock, the protection or a fault can hold it down.
+    [[nodiscard]] double drivenVolts() const;
+    /// The output voltage. It is below the driven voltage if the current limit holds it back.
     [[nodiscard]] double volts() const;
-    [[nodiscard]] bool isLimited() const { return output_.on != 0 && loadAmps(output_.volts) > output_.limitAmps; }
+    [[nodiscard]] bool isLimited() const { return loadAmps(drivenVolts()) > output_.limitAmps; }
     [[nodiscard]] double amps() const { return isLimited() ? output_.limitAmps : loadAmps(volts()); }
 
     SupplySettings settings_;
     double breakdownVolts_;
     Output output_;
-    double rangeVolts_ = 210;
-    double readBack_ = 0;
-    double autoRange_ = 1;
-    std::string function_ = "VOLT";
-    std::string sense_ = "'CURR'";
-    std::string protection_ = "NONE";
+    Options options_;
 };
 
 class PulserModel final : public InstrumentModel {

@@ -2,7 +2,6 @@
 
 #include <deque>
 #include <functional>
-#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -10,8 +9,9 @@
 
 namespace beambench::emulator {
 
-/// The instrument's end of SCPI. It takes commands in their short form, in any letter case, and has an error
-/// queue.
+/// The instrument's end of SCPI, with an error queue. Commands are given as manuals write them, such as
+/// "SOURce[1]:VOLTage[:LEVel]": the capitals are a word's short form, and what stands in brackets may be left out.
+/// A client may send each word in its short or long form, and in any letter case.
 class ScpiModel {
 public:
     explicit ScpiModel(std::string identity);
@@ -19,22 +19,45 @@ public:
     ScpiModel& operator=(const ScpiModel&) = delete;
     virtual ~ScpiModel() = default;
 
-    /// Obeys one line, given without its newline. Only a query that is understood gets a reply.
-    std::optional<std::string> handle(std::string_view line);
+    /// Obeys one line, given without its newline. It may hold several commands, with ';' between them. Only a
+    /// query that is understood gets a reply.
+    virtual std::optional<std::string> handle(std::string_view line);
 
 protected:
-    void addQuery(const std::string& header, std::function<double(std::string_view argument)> answer);
-    void addCommand(const std::string& header, std::function<void(std::string_view argument)> act);
-    /// Adds a numeric setting and its query. Values out of range are refused. ON and OFF mean 1 and 0.
-    void addNumber(const std::string& header, double& value, double least, std::function<double()> most);
-    void addNumber(const std::string& header, double& value, double least, double most);
-    /// Adds a setting that takes only these words.
-    void addWord(const std::string& header, std::string& value, std::vector<std::string> words);
+    /// These two take a header without its question mark. The argument is in capitals.
+    void addQuery(std::string_view header, std::function<double(std::string_view argument)> answer);
+    void addTextQuery(std::string_view header, std::function<std::string(std::string_view argument)> answer);
+    void addCommand(std::string_view header, std::function<void(std::string_view argument)> act);
+    /// Adds a numeric setting and its query. Values out of range are refused.
+    void addNumber(std::string_view header, double& value, double least, std::function<double()> most);
+    void addNumber(std::string_view header, double& value, double least, double most);
+    /// Adds a setting that takes ON, OFF, 1 or 0, and is kept as 1 or 0.
+    void addSwitch(std::string_view header, double& value);
+    /// Adds a setting that takes only these words, which are written as headers are. It is kept in its short form.
+    /// If `value` starts with a quotation mark, the word must be sent in quotes.
+    void addWord(std::string_view header, std::string& value, const std::vector<std::string_view>& words);
 
 private:
+    /// One word of a header.
+    struct Node {
+        std::string shortForm;
+        std::string longForm;
+        bool isOptional = false;
+        bool takesNumber = false;  ///< it may be followed by the channel's number, 1
+    };
+    using Pattern = std::vector<Node>;
+    struct Command {
+        Pattern header;
+        bool isQuery = false;
+        std::function<std::string(std::string_view argument)> run;
+    };
+
+    [[nodiscard]] static Pattern parse(std::string_view header);
+    [[nodiscard]] static bool matches(const Pattern& pattern, std::string_view sent);
+    std::optional<std::string> obey(std::string_view header, std::string_view argument);
     void refuse(std::string_view error);
 
-    std::map<std::string, std::function<std::optional<std::string>(std::string_view)>, std::less<>> handlers_;
+    std::vector<Command> commands_;
     std::deque<std::string> errors_;
 };
 

@@ -13,7 +13,8 @@ struct PulseTrain {
 /// An Agilent 33220A.
 class Pulser {
 public:
-    Pulser(const std::string& address, std::chrono::milliseconds timeout) : scpi_(address, timeout, {"33220A"}) {}
+    Pulser(const std::string& address, std::chrono::milliseconds timeout)
+        : scpi_(address, timeout, {{.name = "33220A"}}) {}
 
     [[nodiscard]] Scpi& scpi() { return scpi_; }
 

@@ -25,7 +25,7 @@ void requireOneCommand(std::string_view text) {
 
 }  // namespace
 
-Scpi::Scpi(std::string address, std::chrono::milliseconds timeout, std::vector<std::string> models)
+Scpi::Scpi(std::string address, std::chrono::milliseconds timeout, std::vector<Model> models)
     : text_(std::move(address)), address_(parseAddress(text_)), timeout_(timeout), models_(std::move(models)) {}
 
 std::string Scpi::exchange(std::string_view query) {
@@ -42,11 +42,16 @@ void Scpi::connect() {
     identity_ = exchange("*IDN?");
     // Maker, model, serial number, version.
     const std::string name = identity_.substr(0, identity_.find(',', identity_.find(',') + 1));
+    const auto isNamed = [&](const std::string& model) {
+        return !model.empty() && name.find(model) != std::string::npos;
+    };
     const auto found = std::ranges::find_if(
-        models_, [&](const std::string& model) { return name.find(model) != std::string::npos; });
+        models_, [&](const Model& model) { return isNamed(model.name) || isNamed(model.otherName); });
     if (found == models_.end() && !models_.empty()) {
+        std::vector<std::string> known(models_.size());
+        std::ranges::transform(models_, known.begin(), &Model::name);
         throw DeviceError(
-            fmt::format("the instrument there is '{:.80}', and not a {}", identity_, fmt::join(models_, " or ")));
+            fmt::format("the instrument there is '{:.80}', and not a {}", identity_, fmt::join(known, " or ")));
     }
     model_ = static_cast<std::size_t>(found - models_.begin());
     errorsCleared_ = false;

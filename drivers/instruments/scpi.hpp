@@ -14,9 +14,14 @@ namespace beambench::instruments {
 /// old connection is repeated once on a new one, so every command must be safe to repeat.
 class Scpi final : public Instrument {
 public:
+    struct Model {
+        std::string name;       ///< a part of the reply to *IDN?
+        std::string otherName;  ///< what that reply may have instead; empty if nothing else will do
+    };
+
     /// If `models` is not empty, an instrument of any other model is sent nothing but *IDN?. Throws InputError for
     /// a bad address.
-    Scpi(std::string address, std::chrono::milliseconds timeout, std::vector<std::string> models = {});
+    Scpi(std::string address, std::chrono::milliseconds timeout, std::vector<Model> models = {});
 
     [[nodiscard]] const std::string& address() const { return text_; }
     /// The reply to *IDN?.
@@ -39,7 +44,7 @@ private:
     std::string text_;
     Address address_;
     std::chrono::milliseconds timeout_;
-    std::vector<std::string> models_;
+    std::vector<Model> models_;
 
     std::mutex mutex_;
     std::unique_ptr<Transport> transport_;

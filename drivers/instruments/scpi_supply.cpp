@@ -6,6 +6,9 @@
 #include <array>
 #include <cmath>
 
+#include "beambench/errors.hpp"
+#include "drivers/wire/number.hpp"
+
 namespace beambench::instruments {
 namespace {
 
@@ -26,12 +29,74 @@ constexpr std::array<Dialect, 2> kDialects{{
     {"SOUR:VOLT", "SOUR:CURR", "MEAS:VOLT?", "MEAS:CURR?", nullptr, "SYST:REM"},
 }};
 
+/// A 2450 gives no more than about this while its interlock is open.
+constexpr double kMostVoltsWithoutInterlock = 40;
+
+bool meansOnInTsp(const std::string& reply) {
+    return reply != "smu.OFF" && wire::parseNumber<double>(reply) != 0;
+}
+
 }  // namespace
 
 ScpiSupply::ScpiSupply(const std::string& address, std::chrono::milliseconds timeout)
-    : scpi_(address, timeout, {"2450", "9124"}) {}
+    : scpi_(address, timeout, {{"2450", "MODEL 2400"}, {.name = "9124"}}) {}
+
+// Only SCPI is remembered, so that the bench notices when the operator has changed to it.
+ScpiSupply::CommandSet ScpiSupply::commandSet() {
+    if (speaksScpi_ || scpi_.model() != kKeithley) {
+        return CommandSet::Scpi;
+    }
+    std::string name;
+    try {
+        name = scpi_.ask("*LANG?");
+    } catch (const DeviceError&) {
+        // A supply that ignores only this query must still be ramped down. Any other failure is thrown here.
+        scpi_.ask("OUTP?");
+    }
+    if (name == "TSP" || name == "SCPI2400") {
+        return name == "TSP" ? CommandSet::Tsp : CommandSet::Scpi2400;
+    }
+    speaksScpi_ = true;
+    return CommandSet::Scpi;
+}
+
+std::string ScpiSupply::describeWrong(CommandSet set) const {
+    return fmt::format(
+        "the 2450 at {} is set to the command set {}, and the bench needs SCPI. With the bias off, choose SCPI on "
+        "its "
+        "front panel under MENU > System > Settings > Command Set, and restart it",
+        scpi_.address(), set == CommandSet::Tsp ? "TSP" : "SCPI 2400");
+}
+
+bool ScpiSupply::isInterlockOpen() {
+    try {
+        // In spite of the query's name, 1 means that the interlock is closed.
+        return scpi_.askNumber(":OUTP:INT:TRIP?") == 0;
+    } catch (const DeviceError&) {
+        // If the supply does not say, an open interlock still shows as a reading that does not follow the ramp.
+        return false;
+    }
+}
+
+std::string ScpiSupply::obstacleTo(double volts) {
+    if (const CommandSet set = commandSet(); set != CommandSet::Scpi) {
+        return describeWrong(set);
+    }
+    if (scpi_.model() == kKeithley && volts > kMostVoltsWithoutInterlock && isInterlockOpen()) {
+        return fmt::format(
+            "the interlock of the 2450 at {} is open, so it gives at most about {} V, and not {:.4g} V. With the "
+            "bias off, "
+            "close the circuit at the interlock connector on its rear panel: INTERLOCK then lights up on the "
+            "front",
+            scpi_.address(), kMostVoltsWithoutInterlock, volts);
+    }
+    return "";
+}
 
 SupplyStatus ScpiSupply::setting() {
+    if (commandSet() == CommandSet::Tsp) {
+        return {meansOnInTsp(scpi_.ask("print(smu.source.output)")), scpi_.askNumber("print(smu.source.level)")};
+    }
     return {scpi_.askNumber("OUTP?") != 0, scpi_.askNumber(fmt::format("{}?", kDialects.at(scpi_.model()).level))};
 }
 
@@ -39,6 +104,9 @@ SupplyStatus ScpiSupply::status() {
     const Dialect& dialect = kDialects.at(scpi_.model());
     SupplyStatus status = setting();
     if (status.on) {
+        if (const CommandSet set = commandSet(); set != CommandSet::Scpi) {
+            throw DeviceError(describeWrong(set));
+        }
         status.volts = scpi_.askNumber(dialect.readVolts);
         status.amps = scpi_.askNumber(dialect.readAmps);
         status.tripped = dialect.readTrip != nullptr
@@ -51,6 +119,15 @@ SupplyStatus ScpiSupply::status() {
 void ScpiSupply::takeControl() {
     if (const char* remote = kDialects.at(scpi_.model()).remote; remote != nullptr) {
         scpi_.send(remote);
+    }
+}
+
+void ScpiSupply::prepareReadings() {
+    if (scpi_.model() == kKeithley) {
+        // Without its read-back, a 2450 reports the set voltage as if it had measured it.
+        scpi_.send(":SOUR:VOLT:READ:BACK ON");
+        scpi_.send(":SENS:FUNC 'CURR'");
+        scpi_.send(":SENS:CURR:RANG:AUTO 1");
     }
 }
 
@@ -68,21 +145,30 @@ void ScpiSupply::switchOn(double maxVolts) {
         scpi_.send(fmt::format(":SOUR:VOLT:RANG {:.6g}", maxVolts));
         scpi_.send(protection == kProtections.end() ? ":SOUR:VOLT:PROT NONE"
                                                     : fmt::format(":SOUR:VOLT:PROT PROT{}", *protection));
-        scpi_.send(":SOUR:VOLT:READ:BACK ON");
-        scpi_.send(":SENS:FUNC 'CURR'");
-        scpi_.send(":SENS:CURR:RANG:AUTO 1");
+        prepareReadings();
     } else {
         setVolts(0);
     }
     scpi_.send("OUTP 1");
 }
 
+// TSP has no SYST:ERR?, so each of its commands is followed by a print that shows the effect.
 void ScpiSupply::setVolts(double volts) {
-    scpi_.send(fmt::format("{} {:.4f}", kDialects.at(scpi_.model()).level, volts));
+    if (commandSet() != CommandSet::Tsp) {
+        scpi_.send(fmt::format("{} {:.4f}", kDialects.at(scpi_.model()).level, volts));
+    } else if (const double set =
+                   scpi_.askNumber(fmt::format("smu.source.level = {:.4f} print(smu.source.level)", volts));
+               std::abs(set - volts) > 0.01) {
+        throw DeviceError(fmt::format("{} stays at {} V when it is set to {:.4g} V", scpi_.address(), set, volts));
+    }
 }
 
 void ScpiSupply::switchOff() {
-    scpi_.send("OUTP 0");
+    if (commandSet() != CommandSet::Tsp) {
+        scpi_.send("OUTP 0");
+    } else if (meansOnInTsp(scpi_.ask("smu.source.output = smu.OFF print(smu.source.output)"))) {
+        throw DeviceError(scpi_.address() + " does not switch its output off");
+    }
 }
 
 }  // namespace beambench::instruments

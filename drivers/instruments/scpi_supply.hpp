@@ -1,5 +1,8 @@
 #pragma once
 
+#include <atomic>
+#include <cstdint>
+
 #include "drivers/instruments/scpi.hpp"
 #include "drivers/instruments/supply.hpp"
 
@@ -17,14 +20,25 @@ public:
 
     SupplyStatus status() override;
     SupplyStatus setting() override;
+    std::string obstacleTo(double volts) override;
     void takeControl() override;
+    void prepareReadings() override;
     void limitCurrent(double amps) override;
     void switchOn(double maxVolts) override;
     void setVolts(double volts) override;
     void switchOff() override;
 
 private:
+    /// A 2450 keeps one of three command sets over a power cycle. The bench works with SCPI. In the other two it
+    /// can only ramp down.
+    enum class CommandSet : std::uint8_t { Scpi, Scpi2400, Tsp };
+
+    CommandSet commandSet();
+    [[nodiscard]] std::string describeWrong(CommandSet set) const;
+    bool isInterlockOpen();
+
     Scpi scpi_;
+    std::atomic<bool> speaksScpi_ = false;
 };
 
 }  // namespace beambench::instruments

@@ -21,8 +21,14 @@ public:
     /// Gives only `on` and `setVolts`, and works even if the supply cannot measure.
     virtual SupplyStatus setting() = 0;
 
+    /// Says why the supply cannot give this voltage at present, and what the operator must do. It is empty if the
+    /// supply knows of no reason. No obstacle keeps a supply from being ramped down and switched off.
+    virtual std::string obstacleTo(double volts) = 0;
+
     /// Comes before any change, since some supplies obey only their front panel until then.
     virtual void takeControl() = 0;
+    /// Makes status() measure the real output, whatever another user has set the supply to show.
+    virtual void prepareReadings() = 0;
     virtual void limitCurrent(double amps) = 0;
     /// Switches the output on at 0 V, with a range and a protection that suit `maxVolts`. The output must be off.
     virtual void switchOn(double maxVolts) = 0;
