@@ -26,6 +26,7 @@ beambench_layer(db db
     io/decoders.cpp
     io/file.cpp
     io/input_stream.cpp
+    io/lz4_decoder.cpp
     io/npy_layout.cpp
     io/output_file.cpp
     io/progress.cpp
@@ -38,6 +39,7 @@ beambench_layer(db db
     events/lhe_header.cpp
     events/point_file.cpp
     midas/bank_reader.cpp
+    midas/bank_sets.cpp
     midas/bank_splitter.cpp
     midas/bank_writer.cpp
     midas/built_event.cpp
@@ -78,4 +80,4 @@ beambench_layer(db db
 target_link_libraries(beambench_db
     PUBLIC beambench_wire beambench_engine
     PRIVATE ICU::uc LibArchive::LibArchive nlohmann_json::nlohmann_json PkgConfig::hdf5 PkgConfig::lz4 PkgConfig::md
-        PkgConfig::xxhash SQLite::SQLite3 ZLIB::ZLIB)
+        SQLite::SQLite3 ZLIB::ZLIB)

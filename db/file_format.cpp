@@ -151,6 +151,9 @@ std::optional<FileForm> formOf(const WaveformSource& source, FileStart start) {
 FileForm formOf(const WaveformSource& source) {
     InputStream stream(source.path);
     FileStart start = stream.peek(kFileStartBytes);
+    if (start.empty() && midas::isMidasFile(source.path)) {
+        return {FileFormat::Midas};
+    }
     if (start.empty()) {
         stream.file().fail(stream.isCompressed() ? "is compressed, and holds nothing that can be read" +
                                                        (stream.fault().empty() ? "" : ": " + stream.fault())

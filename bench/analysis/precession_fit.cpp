@@ -18,10 +18,6 @@ namespace {
 
 constexpr double kPoorFit = 1e-4;
 
-bool isMidasFile(const std::filesystem::path& path) {
-    return db::midas::looksLikeMidas(db::InputStream(path).peek(64));
-}
-
 void describeFit(const precession::Fit& fit, std::string_view method, Report& report) {
     const auto key = [&](std::string_view name) { return fmt::format("{}/{}", method, name); };
     const auto add = [&](std::string_view name, std::string_view unit, precession::Measured measured) {
@@ -140,7 +136,8 @@ private:
 Report fitPrecession(const FitRequest& request, const Settings& settings, const std::filesystem::path& database) {
     std::vector<std::filesystem::path> files;
     for (const std::string& input : request.inputs) {
-        if (!isMidasFile(files.emplace_back(db::findRunFile(input, database))) && request.inputs.size() > 1) {
+        if (!db::midas::isMidasFile(files.emplace_back(db::findRunFile(input, database))) &&
+            request.inputs.size() > 1) {
             throw InputError(input + ": is not a run, and only runs can be joined");
         }
     }
@@ -148,7 +145,7 @@ Report fitPrecession(const FitRequest& request, const Settings& settings, const 
     report.add("files", std::vector<std::string>(files.begin(), files.end()))
         .add("blinded", request.blindingPhrase.has_value());
     Fitter fitter(request, settings.fit, report);
-    if (!isMidasFile(files.front())) {
+    if (!db::midas::isMidasFile(files.front())) {
         fitter.fit("t_method", [&] { return readWithErrors(files.front(), settings.fit, report); });
         return fitter.finish();
     }

@@ -1,11 +1,54 @@
 #include "bench/analysis/run_export.hpp"
 
+#include <fmt/format.h>
+
 #include "beambench/names.hpp"
 #include "bench/analysis/stored_run.hpp"
+#include "bench/support/log.hpp"
 #include "db/export/hdf5_export.hpp"
 #include "db/sqlite/catalogue.hpp"
 
 namespace beambench::bench {
+namespace {
+
+/// Says which set of banks an export has taken, and names the run's other sets.
+void describeBankSets(const db::RunReader& run, Report& report) {
+    const db::BankSets& sets = run.bankSets();
+    std::vector<std::string> others;
+    for (const char prefix : sets.found()) {
+        if (prefix != sets.chosen()) {
+            others.emplace_back(1, prefix);
+        }
+    }
+    if (!others.empty() || sets.chosen() != db::kMainBankSet) {
+        report.add("bank_set", std::string(1, sets.chosen())).add("bank_sets_left_out", others);
+    }
+    if (!others.empty()) {
+        logWarning(fmt::format(
+            "{}: the export has the set of banks {}, and leaves out {}. Export each of those with --bank-set",
+            run.file().path().string(), sets.chosen(), fmt::join(others, ", ")));
+    }
+}
+
+/// Looks ahead for the set, so that a mistyped prefix leaves no empty export behind.
+void requireBankSet(const std::filesystem::path& file, const ExportRequest& request) {
+    if (request.bankSet.size() != 1) {
+        throw InputError("--bank-set takes the first character of the banks' names, such as T for TP01 and TS01");
+    }
+    db::RunReader run(file, !request.single);
+    db::BankSets& sets = run.bankSets();
+    sets.choose(request.bankSet.front());
+    while (!sets.found().contains(sets.chosen())) {
+        const auto event = run.next();
+        if (!event) {
+            run.file().fail(fmt::format("has no set of banks {}{}{}", request.bankSet,
+                                        sets.found().empty() ? "" : ", but only ", fmt::join(sets.found(), ", ")));
+        }
+        sets.note(run.file(), *event);
+    }
+}
+
+}  // namespace
 
 Report exportRun(const ExportRequest& request, const Settings& settings, const std::filesystem::path& database) {
     const std::filesystem::path out = request.out;
@@ -15,6 +58,10 @@ Report exportRun(const ExportRequest& request, const Settings& settings, const s
     }
 
     db::RunReader run(db::findRunFile(request.run, database), !request.single);
+    if (!request.bankSet.empty()) {
+        requireBankSet(run.file().path(), request);
+        run.bankSets().choose(request.bankSet.front());
+    }
     std::optional<db::RunHeader> refitted;
     db::Reconstruct reconstruct;
     if (asksForRefit(settings.calib, settings.pulses)) {
@@ -32,6 +79,7 @@ Report exportRun(const ExportRequest& request, const Settings& settings, const s
         report.add("table", name)
             .add("rows", db::exportTable(run, request.table, out, request.existing, reconstruct));
     }
+    describeBankSets(run, report);
     if (!run.cut().empty()) {
         const std::string message = "the run is not whole, so neither is its export: " + run.cut();
         report.fail(message).add("error", message);

@@ -12,6 +12,7 @@ struct ExportRequest {
     db::Existing existing = db::Existing::Keep;
     std::string table;    ///< the table to write as CSV; empty for the whole run as HDF5
     bool single = false;  ///< read only the named file, and not the subruns after it
+    std::string bankSet;  ///< the prefix of the set of g-2's banks to export; empty for the main or only set
 };
 
 /// If the settings ask for other calibrations than the run's own, its pulses are fitted again with those. The

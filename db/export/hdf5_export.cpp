@@ -124,26 +124,18 @@ public:
             lastFill_ = std::max(lastFill_, place.fill);
         }
         if (const auto histogram = place.banks.histogram()) {
-            const std::uint64_t channels = histogram->channelFills.size();
-            putInteger("histogram/crate", place.crate);
-            append("histogram/sum", ofChannels_, Type::Int64, {channels, histogram->binsPerChannel},
-                   std::as_bytes(std::span(histogram->bins)), histogram->bins.size(),
-                   [&](std::size_t bin) { return scaledBin(place, *histogram, bin); });
-            dataset("histogram/fills", Type::Int64, "", {channels})
-                .append(std::as_bytes(std::span(histogram->channelFills)));
-            append("histogram/pedestal_sum", ofChannels_, Type::Double, {channels},
-                   std::as_bytes(std::span(histogram->pedestalSums)), channels,
-                   [&](std::size_t c) { return scaledPedestalSum(place, *histogram, c); });
+            addHistogram(place, *histogram);
         }
     }
 
     std::uint64_t finish() {
         for (auto& [name, entry] : datasets_) {
-            entry.first.flush();
+            entry.first.close();
         }
         file_.setAttribute("/", "format", kHdf5FormatVersion);
         file_.setAttribute("/", "truncated", std::int64_t{run_.cut().empty() ? 0 : 1});
         file_.setAttribute("/", "cut", run_.cut());
+        file_.setAttribute("/", "bank_set", std::string(1, run_.bankSets().chosen()));
         const SubrunEnd end = run_.end().value_or(SubrunEnd{});
         file_.setAttribute("/", "error", end.error);
         file_.addGroup("readings");
@@ -153,7 +145,7 @@ public:
                 file_.setAttribute("readings", fmt::format("{}_{}", name, part), value);
             }
         }
-        file_.flush();
+        file_.close();
         return fills_;
     }
 
@@ -165,9 +157,9 @@ private:
         if (found == datasets_.end()) {
             found = datasets_.try_emplace(path, file_.addDataset(path, type, unit, rowShape), rowShape).first;
         }
-        if (found->second.second != rowShape) {
-            run_.file().fail(
-                fmt::format("the rows of {} differ in size: export the run's tables as CSV instead", path));
+        if (found->second.second != rowShape || found->second.first.type() != type) {
+            run_.file().fail(fmt::format(
+                "the rows of {} differ in size or type: export the run's tables as CSV instead", path));
         }
         return found->second.first;
     }
@@ -216,6 +208,21 @@ private:
         };
     }
 
+    void addHistogram(const Place& place, const StoredHistogram& histogram) {
+        const std::uint64_t channels = histogram.bins.size() / histogram.ranges.size();
+        putInteger("histogram/crate", place.crate);
+        append("histogram/sum", ofChannels_, Type::Int64, {channels, histogram.ranges.size()},
+               std::as_bytes(std::span(histogram.bins)), histogram.bins.size(),
+               [&](std::size_t bin) { return scaledBin(place, histogram, bin); });
+        // Only doubles can say that a number is not known.
+        const bool isCounted = !histogram.channelFills.empty();
+        append("histogram/fills", {.areCounts = isCounted}, Type::Int64, {channels},
+               std::as_bytes(std::span(histogram.channelFills)), channels,
+               [&](std::size_t c) { return fillsOf(histogram, c); });
+        append("histogram/pedestal_sum", {.areCounts = false, .unit = ofChannels_.unit}, Type::Double, {channels},
+               {}, channels, [&](std::size_t c) { return scaledPedestalSum(place, histogram, c); });
+    }
+
     void addFromTableBank(const Place& place) {
         for (const StoredTable& table : place.banks.tables()) {
             if (found_.add(place.banks, table)) {
@@ -247,7 +254,13 @@ private:
     static void put(hdf5::Dataset& to, const Cell& cell) {
         if (const auto* text = std::get_if<std::string_view>(&cell)) {
             std::array<char, hdf5::kTextBytes> padded{};
-            text->copy(padded.data(), padded.size() - 1);
+            std::size_t size = std::min(text->size(), padded.size() - 1);
+            // A text is never cut inside a character. In UTF-8, a character's later bytes start with the bits 10.
+            while (size > 0 && size < text->size() &&
+                   (static_cast<unsigned char>((*text)[size]) & 0xC0U) == 0x80) {
+                --size;
+            }
+            text->copy(padded.data(), size);
             to.append(bytesOf(padded));
         } else {
             std::visit([&](const auto& value) { to.append(bytesOf(value)); }, cell);

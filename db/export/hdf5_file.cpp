@@ -43,7 +43,14 @@ public:
     Handle(hid_t id, std::string_view operation) : id_(check(id, operation)) {}
     Handle(const Handle&) = delete;
     Handle& operator=(const Handle&) = delete;
-    ~Handle() { H5Idec_ref(id_); }
+    ~Handle() {
+        if (id_ >= 0) {
+            H5Idec_ref(id_);
+        }
+    }
+
+    /// Leaves the closing to the caller. A close that fails must not be tried again: the library would crash.
+    hid_t release() { return std::exchange(id_, -1); }
 
     operator hid_t() const { return id_; }
 
@@ -105,12 +112,22 @@ void Dataset::flush() {
     waiting_.clear();
 }
 
+void Dataset::close() {
+    flush();
+    check(H5Dclose(handle_->release()), "saving a dataset");
+}
+
 File::File(const std::filesystem::path& path) {
     // The library's own clean-up at exit crashes on a file that it could not write.
     H5dont_atexit();
     H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
-    handle_ = std::make_shared<Handle>(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT),
-                                       "creating the file");
+    const Handle access(H5Pcreate(H5P_FILE_ACCESS), "creating the file");
+    // Nobody else knows of a draft, and many network file systems refuse locks.
+    check(H5Pset_file_locking(access, false, true), "creating the file");
+    // By default, a file with an open dataset would be closed later, where nobody sees a failure.
+    check(H5Pset_fclose_degree(access, H5F_CLOSE_SEMI), "creating the file");
+    handle_ =
+        std::make_shared<Handle>(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, access), "creating the file");
 }
 
 Dataset File::addDataset(const std::string& path, Type type, std::string_view unit,
@@ -154,8 +171,8 @@ void File::setAttribute(const std::string& path, const std::string& name, const 
     check(H5Awrite(attribute, *type, data), name);
 }
 
-void File::flush() {
-    check(H5Fflush(*handle_, H5F_SCOPE_LOCAL), "saving the file");
+void File::close() {
+    check(H5Fclose(handle_->release()), "saving the file");
 }
 
 }  // namespace beambench::db::hdf5

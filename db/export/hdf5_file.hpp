@@ -1,6 +1,7 @@
 #pragma once
 
-// HDF5's handles, with every result checked. Failures throw DeviceError.
+// HDF5's files and datasets. Failures throw DeviceError. Only close() reports a failure to write the last data: a
+// destructor cannot.
 
 #include <cstdint>
 #include <filesystem>
@@ -27,11 +28,14 @@ class Dataset {
 public:
     Dataset(std::shared_ptr<Handle> handle, Type type, std::vector<std::uint64_t> rowShape);
 
-    /// Appends values of the dataset's type. They must add up to whole rows by the next flush.
+    [[nodiscard]] Type type() const { return type_; }
+
+    /// Appends values of the dataset's type. They must add up to whole rows by the time it is closed.
     void append(std::span<const std::byte> values);
-    void flush();
+    void close();
 
 private:
+    void flush();
     std::shared_ptr<Handle> handle_;
     Type type_;
     std::vector<std::uint64_t> shape_;  ///< the dataset's shape as written so far
@@ -49,7 +53,8 @@ public:
                        const std::vector<std::uint64_t>& rowShape = {});
     void addGroup(const std::string& path);
     void setAttribute(const std::string& path, const std::string& name, const Attribute& value);
-    void flush();
+    /// Writes the rest of the file. Its datasets must be closed first.
+    void close();
 
 private:
     std::shared_ptr<Handle> handle_;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "db/export/tables.hpp"
@@ -30,19 +31,23 @@ std::vector<StoredIsland> presentIslands(const BankReader& banks) {
     return islands;
 }
 
+double fillsOf(const StoredHistogram& histogram, std::size_t channel) {
+    return histogram.channelFills.empty() ? NAN : static_cast<double>(histogram.channelFills[channel]);
+}
+
 double scaledBin(const Place& at, const StoredHistogram& histogram, std::size_t index) {
-    const auto first = static_cast<double>(index % histogram.binsPerChannel * histogram.decimation);
-    const double samples = std::min<double>(histogram.decimation, histogram.samples - first);
-    const std::size_t channel = index / histogram.binsPerChannel;
+    const double samples = histogram.ranges[index % histogram.ranges.size()].length;
+    const std::size_t channel = index / histogram.ranges.size();
     const SampleScale& scale = at.scales.of(channel);
-    return (static_cast<double>(histogram.bins[index]) * scale.step) +
-           (static_cast<double>(histogram.channelFills[channel]) * samples * scale.zero);
+    const double zeros = scale.zero == 0 ? 0 : fillsOf(histogram, channel) * samples * scale.zero;
+    return (static_cast<double>(histogram.bins[index]) * scale.step) + zeros;
 }
 
 double scaledPedestalSum(const Place& at, const StoredHistogram& histogram, std::size_t channel) {
     const SampleScale& scale = at.scales.of(channel);
-    return (histogram.pedestalSums[channel] * scale.step) +
-           (static_cast<double>(histogram.channelFills[channel]) * scale.zero);
+    return histogram.pedestalSums.empty()
+               ? NAN
+               : (histogram.pedestalSums[channel] * scale.step) + (fillsOf(histogram, channel) * scale.zero);
 }
 
 void forEachPlace(RunReader& run, const Reconstruct& reconstruct, const std::function<void(const Place&)>& visit) {
@@ -55,6 +60,7 @@ void forEachPlace(RunReader& run, const Reconstruct& reconstruct, const std::fun
     std::int64_t fills = 0;  // for g-2's own files, which do not number them
     std::int64_t flushes = 0;
     while (const auto event = run.next()) {
+        run.bankSets().note(run.file(), *event);
         bool isFill = false;
         bool isFlush = false;
         std::vector<std::int64_t> missing = buildInfoOf(*event).value_or(BuildInfo{}).missing;
@@ -64,7 +70,7 @@ void forEachPlace(RunReader& run, const Reconstruct& reconstruct, const std::fun
                                Crate{{header, number}, header ? header->crate(number).map : wire::ChannelMap()});
             }
             const Crate& crate = crates.at(number);
-            const BankReader banks(run.file(), *event, number);
+            const BankReader banks(run.file(), *event, number, run.bankSets().chosen());
             visit({banks, banks.info().value_or(EventInfo{.fill = fills}).fill, number, flushes, crate.scales,
                    crate.map, reconstruct ? reconstruct(banks) : banks.reconstruction(),
                    std::exchange(missing, {})});

@@ -174,10 +174,18 @@ void writeStamps(const Place& at, const TakeRow& row) {
 void writeHistogram(const Place& at, const TakeRow& row) {
     const StoredHistogram histogram = at.banks.histogram().value_or(StoredHistogram{});
     for (std::size_t i = 0; i < histogram.bins.size(); ++i) {
-        const std::size_t c = i / histogram.binsPerChannel;
-        row({at.flush, at.crate, whole(c), whole(i % histogram.binsPerChannel),
+        const std::size_t c = i / histogram.ranges.size();
+        row({at.flush, at.crate, whole(c), whole(i % histogram.ranges.size()),
              inSourceUnit(at.scales.of(c), histogram.bins[i], scaledBin(at, histogram, i)),
-             histogram.channelFills[c], scaledPedestalSum(at, histogram, c)});
+             histogram.channelFills.empty() ? Cell(NAN) : histogram.channelFills[c],
+             scaledPedestalSum(at, histogram, c)});
+    }
+}
+
+void writeHistogramBins(const Place& at, const TakeRow& row) {
+    const StoredHistogram histogram = at.banks.histogram().value_or(StoredHistogram{});
+    for (std::int64_t bin = 0; const StoredHistogram::Range& range : histogram.ranges) {
+        row({at.flush, at.crate, bin++, whole(range.firstSample), whole(range.length)});
     }
 }
 
@@ -248,6 +256,9 @@ std::vector<TableForm> makeTables() {
           {"pedestal_sum", kSampleUnit, Double}},
          writeHistogram,
          true},
+        {"histogram_bins",
+         {{"flush"}, kCrate, {"bin"}, {"first_sample", "samples"}, {"length", "samples"}},
+         writeHistogramBins},
     };
 }
 

@@ -54,6 +54,8 @@ struct Place {
 
 /// A fill's islands, without the zeros that stand in for absent channels.
 [[nodiscard]] std::vector<StoredIsland> presentIslands(const BankReader& banks);
+/// How many fills a channel of a Q histogram adds up; NaN if the file does not say.
+[[nodiscard]] double fillsOf(const StoredHistogram& histogram, std::size_t channel);
 /// A Q histogram's bin, and a channel's pedestal sum, in the channel's unit. Each includes the scale's zero once
 /// for every sample that it adds up.
 [[nodiscard]] double scaledBin(const Place& at, const StoredHistogram& histogram, std::size_t index);

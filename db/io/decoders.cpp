@@ -1,7 +1,6 @@
 #include "db/io/decoders.hpp"
 
 #include <archive.h>
-#include <lz4frame.h>
 #include <zlib.h>
 
 #include <algorithm>
@@ -11,79 +10,11 @@
 #include <vector>
 
 #include "db/io/bytes.hpp"
+#include "db/io/lz4_decoder.hpp"
 
 namespace beambench::db {
 
 namespace {
-
-constexpr std::string_view kDamagedStream = "the compressed stream is damaged: ";
-
-/// Reads a file from its start, a piece at a time.
-class FilePieces {
-public:
-    explicit FilePieces(const InputFile& file)
-        : file_(file), buffer_(std::clamp<std::uint64_t>(file.size(), 1, std::uint64_t{256} << 10)) {}
-
-    /// Returns the next piece, which is valid until the next call. It is empty at the end of the file.
-    std::span<const std::byte> next() {
-        const std::size_t got = file_.readAt(offset_, buffer_);
-        offset_ += got;
-        return std::span(buffer_).first(got);
-    }
-
-private:
-    const InputFile& file_;
-    std::vector<std::byte> buffer_;
-    std::uint64_t offset_ = 0;
-};
-
-/// Run files use liblz4 because, unlike libarchive, it gives every block that comes before a damaged one.
-class Lz4Decoder final : public Decoder {
-public:
-    explicit Lz4Decoder(const InputFile& file) : pieces_(file) {
-        if (LZ4F_isError(LZ4F_createDecompressionContext(&context_, LZ4F_VERSION)) != 0) {
-            throw std::bad_alloc();
-        }
-    }
-    ~Lz4Decoder() override { LZ4F_freeDecompressionContext(context_); }
-
-    // A liblz4 call that fails reports no output, not even what it decoded first. So output that is ready is
-    // fetched without giving input, and a call with input gets no more than the one block that the library asked
-    // for.
-    std::size_t read(std::span<std::byte> to, std::string& fault) override {
-        std::size_t produced = decode(0, to, fault);
-        while (produced == 0 && fault.empty()) {
-            waiting_ = waiting_.empty() ? pieces_.next() : waiting_;
-            if (waiting_.empty()) {
-                fault = atFrameEnd_ ? "" : "the compressed stream has no end";
-                break;
-            }
-            produced = decode(std::min(waiting_.size(), wanted_), to, fault);
-        }
-        return produced;
-    }
-
-private:
-    std::size_t decode(std::size_t input, std::span<std::byte> to, std::string& fault) {
-        std::size_t produced = to.size();
-        const std::size_t result =
-            LZ4F_decompress(context_, to.data(), &produced, waiting_.data(), &input, nullptr);
-        if (LZ4F_isError(result) != 0) {
-            fault = std::string(kDamagedStream) + LZ4F_getErrorName(result);
-            return 0;
-        }
-        waiting_ = waiting_.subspan(input);
-        atFrameEnd_ = input + produced > 0 ? result == 0 : atFrameEnd_;
-        wanted_ = std::max<std::size_t>(result, 1);
-        return produced;
-    }
-
-    FilePieces pieces_;
-    std::span<const std::byte> waiting_;
-    LZ4F_dctx* context_ = nullptr;
-    std::size_t wanted_ = 1;
-    bool atFrameEnd_ = true;
-};
 
 /// libarchive does not check gzip's checksums, so a changed byte would become a wrong sample. `sum` is the CRC of
 /// the whole content. A file of several streams has one for each, and zlib reads it again to check them.
@@ -182,9 +113,8 @@ private:
 }  // namespace
 
 std::unique_ptr<Decoder> decoderFor(const InputFile& file) {
-    std::array<std::byte, 4> magic{};
-    if (file.readAt(0, magic) == magic.size() && textOf(magic) == "\x04\x22\x4D\x18") {
-        return std::make_unique<Lz4Decoder>(file);
+    if (isLz4(file)) {
+        return makeLz4Decoder(file);
     }
     auto decoder = std::make_unique<ArchiveDecoder>(file);
     return decoder->filter() != ARCHIVE_FILTER_NONE ? std::move(decoder) : nullptr;

@@ -55,6 +55,15 @@ void InputStream::seek(std::uint64_t position) {
     taken_ = 0;
 }
 
+bool InputStream::resume() {
+    if (fault_.empty() || !decoder_->resume()) {
+        return false;
+    }
+    skip(peeked_.size() - taken_);
+    fault_.clear();
+    return true;
+}
+
 bool InputStream::mayHold(std::uint64_t bytes) const {
     return isCompressed() || bytes <= file_.size() - std::min(file_.size(), position_);
 }

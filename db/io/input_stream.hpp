@@ -24,6 +24,9 @@ public:
     void skip(std::size_t bytes);
     /// Only a file that is not compressed can seek.
     void seek(std::uint64_t position);
+    /// Drops what is left before a fault(), and goes on after the damage. Returns false if that cannot be done.
+    /// Only a reader that can find its place again may ask for this, since a part of the content is missing.
+    bool resume();
 
     [[nodiscard]] const InputFile& file() const { return file_; }
     [[nodiscard]] InputFile& file() { return file_; }

@@ -24,7 +24,7 @@ std::optional<unsigned> crateOf(const midas::Bank& bank) {
         return std::nullopt;
     }
     const bool isKnown = name.starts_with("CD") ? isTableBank(bank.data) : isIn(0, "CLPA") && isIn(1, "IRPSTQF");
-    if (!isKnown) {
+    if (!isKnown && !bankSetOf(bank)) {
         return std::nullopt;
     }
     return static_cast<unsigned>(((name[2] - '0') * 10) + (name[3] - '0'));
@@ -44,6 +44,46 @@ bool addsUpAsWhole(std::span<const std::byte> islands, std::uint64_t crystals) {
         islands = islands.subspan(bytes);
     }
     return islands.empty();
+}
+
+/// The start of a Q histogram's bank.
+struct HistogramHeader {
+    std::uint32_t bins;         ///< of all channels together
+    std::uint32_t firstSample;  ///< from 1
+    std::uint32_t lastSample;
+    std::uint32_t decimation;
+    std::uint32_t intervals;   ///< the samples are divided into this many equal parts
+    std::uint32_t multiplier;  ///< each part's bins are this many times as wide as those of the part before
+    std::uint32_t channels;
+};
+
+/// Returns nothing unless the header describes `count` bins. g-2 drops the samples that do not fill a part's last
+/// bin, where the bench keeps a short bin.
+std::optional<std::vector<StoredHistogram::Range>> rangesOfBins(const HistogramHeader& header, std::size_t count) {
+    if (header.firstSample == 0 || header.lastSample < header.firstSample || header.decimation == 0 ||
+        header.multiplier == 0 || header.intervals == 0 || header.intervals > count) {
+        return std::nullopt;
+    }
+    const std::uint32_t start = header.firstSample - 1;
+    const std::uint32_t partSamples = (header.lastSample - start) / header.intervals;
+    std::vector<StoredHistogram::Range> ranges;
+    std::uint64_t width = header.decimation;
+    for (std::uint32_t part = 0; part < header.intervals && width <= partSamples; ++part) {
+        const std::uint64_t bins = partSamples / width;
+        if (bins > count - ranges.size()) {
+            return std::nullopt;
+        }
+        for (std::uint64_t bin = 0; bin < bins; ++bin) {
+            ranges.push_back({static_cast<std::uint32_t>(start + (((part * bins) + bin) * width)),
+                              static_cast<std::uint32_t>(width)});
+        }
+        width *= header.multiplier;
+    }
+    if (const std::uint32_t rest = partSamples % header.decimation;
+        header.intervals == 1 && rest != 0 && ranges.size() < count) {
+        ranges.push_back({header.lastSample - rest, rest});
+    }
+    return ranges.size() == count ? std::optional(std::move(ranges)) : std::nullopt;
 }
 
 }  // namespace
@@ -113,11 +153,13 @@ const midas::Bank* BankReader::find(char prefix, char letter) const {
 }
 
 bool BankReader::hasResults() const {
-    return find('C', 'P') != nullptr || find('C', 'S') != nullptr || find('C', 'T') != nullptr;
+    return std::ranges::any_of(event_.banks, [&](const midas::Bank& bank) {
+        return bankSetOf(bank) && bank.name[1] != 'F' && bank.name[1] != 'Q' && crateOf(bank) == crate_;
+    });
 }
 
 std::int32_t BankReader::adcOffset() const {
-    const midas::Bank* islands = find('C', 'T');
+    const midas::Bank* islands = find(set_, 'T');
     return islands != nullptr && hasType(*islands, midas::Type::U16) ? kUnsignedOffset : 0;
 }
 
@@ -178,7 +220,7 @@ void BankReader::fail(std::string_view cause) const {
 std::vector<StoredChannel> BankReader::channels() const {
     std::vector<StoredChannel> channels;
     const auto event = info();
-    if (const midas::Bank* exact = find('C', 'N'); exact != nullptr && event) {
+    if (const midas::Bank* exact = find(set_, 'N'); exact != nullptr && event) {
         const auto window = static_cast<double>(event->pedestalSamples);
         for (Cursor in(*this, *exact); !in.rest().empty();) {
             const auto [sum, squares, flags] = in.next<std::array<std::int64_t, 3>>();
@@ -187,7 +229,7 @@ std::vector<StoredChannel> BankReader::channels() const {
             channels.push_back(
                 {mean, std::sqrt(spread / std::max(window - 1, 1.0)), static_cast<std::uint32_t>(flags)});
         }
-    } else if (const midas::Bank* rounded = find('C', 'P')) {
+    } else if (const midas::Bank* rounded = find(set_, 'P')) {
         Cursor in(*this, *rounded);
         const auto count = in.next<float>();
         while (static_cast<float>(channels.size()) < count) {
@@ -198,7 +240,7 @@ std::vector<StoredChannel> BankReader::channels() const {
 }
 
 std::vector<std::int64_t> BankReader::qSum() const {
-    const midas::Bank* bank = find('C', 'S');
+    const midas::Bank* bank = find(set_, 'S');
     if (bank == nullptr) {
         return {};
     }
@@ -210,7 +252,7 @@ std::vector<std::int64_t> BankReader::qSum() const {
 std::vector<StoredIsland> BankReader::islands() const {
     std::vector<StoredIsland> islands;
     for (const char letter : {'T', 'U'}) {
-        if (const midas::Bank* bank = find('C', letter)) {
+        if (const midas::Bank* bank = find(set_, letter)) {
             readIslands(*bank, islands);
         }
     }
@@ -225,7 +267,7 @@ void BankReader::readIslands(const midas::Bank& bank, std::vector<StoredIsland>&
     in.take(truncated ? 6 : 2, 1);
     const auto crystals = in.next<std::uint16_t>();
     in.take(4, 1);
-    const auto event = info();
+    const auto event = set_ == kMainBankSet ? info() : std::nullopt;
     const bool whole = !truncated && (event ? event->islandForm == static_cast<std::int64_t>(IslandForm::Whole)
                                             : addsUpAsWhole(in.rest(), crystals));
     while (!in.rest().empty()) {
@@ -242,37 +284,48 @@ void BankReader::readIslands(const midas::Bank& bank, std::vector<StoredIsland>&
 }
 
 std::optional<StoredHistogram> BankReader::histogram() const {
-    const midas::Bank* bins = find('C', 'Q');
-    const midas::Bank* ledger = find('C', 'M');
-    if (bins == nullptr || ledger == nullptr) {
+    constexpr std::uint32_t kFillsInSequence = 8;
+    const midas::Bank* bank = find(set_, 'Q');
+    if (bank == nullptr) {
         return std::nullopt;
     }
-    Cursor in(*this, *bins);
-    Cursor beside(*this, *ledger);
-    const auto [count, first, last, decimation, intervals, multiplier, channels] =
-        in.next<std::array<std::uint32_t, 7>>();
-    const auto [fills, window, isUnsigned] = beside.next<std::array<std::int64_t, 3>>();
-    in.require(channels > 0 && count > 0 && count % channels == 0,
+    Cursor in(*this, *bank);
+    const auto header = in.next<HistogramHeader>();
+    in.require(header.channels > 0 && header.bins > 0 && header.bins % header.channels == 0,
                "its number of bins is no multiple of its number of channels");
-    StoredHistogram histogram{
-        decimation, count / channels, last,
-        isUnsigned != 0 ? in.integers<std::uint32_t>(count) : in.integers<std::int32_t>(count)};
-    for (std::uint32_t c = 0; c < channels; ++c) {
-        histogram.channelFills.push_back(beside.next<std::int64_t>());
-        histogram.pedestalSums.push_back(static_cast<double>(beside.next<std::int64_t>()) /
-                                         static_cast<double>(window));
+    StoredHistogram histogram;
+    bool isUnsigned = false;
+    if (const midas::Bank* ledger = find(set_, 'M'); ledger != nullptr && set_ == kMainBankSet) {
+        Cursor beside(*this, *ledger);
+        const auto [fills, window, unsignedSamples] = beside.next<std::array<std::int64_t, 3>>();
+        isUnsigned = unsignedSamples != 0;
+        for (std::uint32_t c = 0; c < header.channels; ++c) {
+            histogram.channelFills.push_back(beside.next<std::int64_t>());
+            histogram.pedestalSums.push_back(static_cast<double>(beside.next<std::int64_t>()) /
+                                             static_cast<double>(window));
+        }
     }
+    histogram.bins = isUnsigned ? in.integers<std::uint32_t>(header.bins) : in.integers<std::int32_t>(header.bins);
+    const std::uint32_t perChannel = header.bins / header.channels;
+    auto ranges = rangesOfBins(header, perChannel);
+    if (!ranges) {
+        in.fail(perChannel % kFillsInSequence == 0 && rangesOfBins(header, perChannel / kFillsInSequence)
+                    ? "it keeps a histogram for each of the 8 fills of the accelerator's cycle, which beambench "
+                      "cannot read"
+                    : "its number of bins does not fit its range of samples");
+    }
+    histogram.ranges = std::move(*ranges);
     return histogram;
 }
 
 std::optional<Reconstruction> BankReader::reconstruction() const {
-    const midas::Bank* fits = find('C', 'F');
+    const midas::Bank* fits = find(set_, 'F');
     if (fits == nullptr) {
         return std::nullopt;
     }
     Reconstruction found{.adcOffset = adcOffset()};
     std::optional<Cursor> ours;
-    if (const midas::Bank* bank = find('C', 'G')) {
+    if (const midas::Bank* bank = find(set_, 'G')) {
         found.tooManyPulses = ours.emplace(*this, *bank).next<std::uint32_t>() != 0;
     }
     Cursor in(*this, *fits);
@@ -290,7 +343,7 @@ std::optional<Reconstruction> BankReader::reconstruction() const {
                                     static_cast<std::uint16_t>(flags)});
         }
     }
-    if (const midas::Bank* bank = find('C', 'E')) {
+    if (const midas::Bank* bank = find(set_, 'E')) {
         Cursor positrons(*this, *bank);
         for (auto left = positrons.next<std::uint32_t>(); left > 0; --left) {
             const calo::Positron& positron = found.positrons.emplace_back(positrons.next<calo::Positron>());
@@ -302,7 +355,7 @@ std::optional<Reconstruction> BankReader::reconstruction() const {
 }
 
 std::optional<Scores<std::vector<float>>> BankReader::pileup() const {
-    const midas::Bank* bank = find('C', 'Y');
+    const midas::Bank* bank = find(set_, 'Y');
     if (bank == nullptr) {
         return std::nullopt;
     }
@@ -330,7 +383,7 @@ std::vector<float> BankReader::widthsNs() const {
 }
 
 std::optional<StoredResult> BankReader::result(std::size_t channels) const {
-    const midas::Bank* exact = find('C', 'N');
+    const midas::Bank* exact = find(set_, 'N');
     const auto event = info();
     if (exact == nullptr || !event) {
         return std::nullopt;

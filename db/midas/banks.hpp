@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "beambench/calo.hpp"
+#include "db/midas/bank_sets.hpp"
 #include "db/midas/midas_reader.hpp"
 #include "db/midas/table_bank.hpp"
 #include "db/sample_scale.hpp"
@@ -144,10 +145,15 @@ struct StoredChannel {
 };
 
 struct StoredHistogram {
-    std::uint32_t decimation = 0;
-    std::uint32_t binsPerChannel = 0;
-    std::uint32_t samples = 0;
+    /// The samples of a fill that one bin adds up. They are the same in every channel.
+    struct Range {
+        std::uint32_t firstSample = 0;  ///< from 0
+        std::uint32_t length = 0;
+    };
+
+    std::vector<Range> ranges;       ///< one for each bin of a channel
     std::vector<std::int64_t> bins;  ///< channel by channel
+    /// This and the next are empty for g-2's own files, which do not store them.
     std::vector<std::int64_t> channelFills;
     std::vector<double> pedestalSums;  ///< each channel's pedestals, added up over its fills
 };
@@ -172,15 +178,17 @@ struct StoredResult {
 /// One crate's banks in an event, decoded on demand. A bank that does not add up throws InputError.
 class BankReader {
 public:
-    BankReader(const InputFile& file, const midas::Event& event, unsigned crate)
-        : file_(file), event_(event), crate_(crate) {}
+    /// `set` is the prefix of the banks from which the results are read.
+    BankReader(const InputFile& file, const midas::Event& event, unsigned crate, char set = kMainBankSet)
+        : file_(file), event_(event), crate_(crate), set_(set) {}
 
     /// The crates that have g-2's or the bench's banks in the event, in rising order.
     [[nodiscard]] static std::vector<unsigned> cratesIn(const midas::Event& event);
 
     [[nodiscard]] unsigned crate() const { return crate_; }
+    /// Whether the crate has a fill's pedestals, Q-sum or islands, in any set of banks.
     [[nodiscard]] bool hasResults() const;
-    [[nodiscard]] bool hasHistogram() const { return find('C', 'Q') != nullptr; }
+    [[nodiscard]] bool hasHistogram() const { return find(set_, 'Q') != nullptr; }
     /// What was added to the engine's samples to store them.
     [[nodiscard]] std::int32_t adcOffset() const;
     [[nodiscard]] std::optional<EventInfo> info() const;
@@ -215,6 +223,7 @@ private:
     const InputFile& file_;
     const midas::Event& event_;
     unsigned crate_;
+    char set_;
 };
 
 }  // namespace beambench::db

@@ -71,16 +71,60 @@ bool looksLikeMidas(std::span<const std::byte> start) {
     return startsEvent(start, false) || startsEvent(start, true);
 }
 
+bool isMidasFile(const std::filesystem::path& path) {
+    InputStream stream(path);
+    if (const std::span<const std::byte> start = stream.peek(kStartBytes); !start.empty()) {
+        return looksLikeMidas(start);
+    }
+    // The file's first lz4 frame may be damaged, and an event may follow it.
+    while (stream.resume()) {
+        for (std::span<const std::byte> ahead = stream.peek(kSearchStep);
+             !ahead.empty() && stream.position() < kMaxDumpBytes; ahead = stream.peek(kSearchStep)) {
+            const std::size_t places = std::min(ahead.size(), kSearchStep / 2);
+            for (std::size_t at = 0; at < places; ++at) {
+                if (surelyStartsEvent(ahead.subspan(at))) {
+                    return true;
+                }
+            }
+            stream.skip(places);
+        }
+    }
+    return false;
+}
+
 Reader::Reader(const std::filesystem::path& path) : stream_(path) {
-    if (!looksLikeMidas(stream_.peek(kStartBytes))) {
+    if (const std::span<const std::byte> start = stream_.peek(kStartBytes);
+        start.empty() ? !isMidasFile(path) : !looksLikeMidas(start)) {
         file().fail("is not a MIDAS file");
     }
 }
 
 std::optional<Event> Reader::next() {
-    if (!cut_.empty()) {
-        return std::nullopt;
+    std::string damage;
+    while (!ended_) {
+        if (std::optional<Event> event = readEvent()) {
+            if (!damage.empty()) {
+                event->fault = fault_ = "events are missing, because " + damage;
+            }
+            return event;
+        }
+        damage = stream_.fault();
+        ended_ = !resume();
     }
+    return std::nullopt;
+}
+
+/// Moves to the first event after a damaged part of the compressed stream. Returns false if there is none.
+bool Reader::resume() {
+    while (stream_.resume()) {
+        if (surelyStartsEvent(stream_.peek(kStartBytes + kNameBytes)) || skipToEvent()) {
+            return true;
+        }
+    }
+    return false;
+}
+
+std::optional<Event> Reader::readEvent() {
     if (const std::size_t left = stream_.peek(sizeof(EventHeader)).size(); left < sizeof(EventHeader)) {
         const std::string_view atBoundary = open_ ? "the run's last event is missing" : "";
         endAt(stream_.position(), left != 0 ? kCutShort : atBoundary);
@@ -188,7 +232,9 @@ bool Reader::skipToEvent() {
 
 void Reader::endAt(std::uint64_t offset, std::string_view cause) {
     cause = stream_.fault().empty() ? cause : stream_.fault();
-    cut_ = cause.empty() ? "" : fmt::format("{}, {}", stream_.place(offset), cause);
+    if (cut_.empty() && !cause.empty()) {
+        cut_ = fmt::format("{}, {}", stream_.place(offset), cause);
+    }
 }
 
 /// Memory grows with what was really read, never with what a header claims.

@@ -31,8 +31,12 @@ struct Event {
 /// Whether a file's content starts as MIDAS does.
 [[nodiscard]] bool looksLikeMidas(std::span<const std::byte> start);
 
+/// Whether a Reader takes the file, which it may do even if the file's start is damaged. Throws InputError if the
+/// file cannot be opened.
+[[nodiscard]] bool isMidasFile(const std::filesystem::path& path);
+
 /// Reads any experiment's MIDAS file: plain or compressed, with each event in either byte order. After a damaged
-/// header it goes on at the next event.
+/// header or a damaged lz4 frame it goes on at the next event.
 class Reader {
 public:
     /// Throws InputError if the file is not MIDAS.
@@ -42,10 +46,13 @@ public:
 
     [[nodiscard]] const InputFile& file() const { return stream_.file(); }
     [[nodiscard]] InputFile& file() { return stream_.file(); }
-    /// Once the last event is read, this says where and why the file was cut short. It is empty for a whole file.
+    /// Says where and why a part of the file first could not be read. If it is empty once the last event is read,
+    /// the file is whole.
     [[nodiscard]] const std::string& cut() const { return cut_; }
 
 private:
+    std::optional<Event> readEvent();
+    bool resume();
     Event peekEvent();
     std::string mend(Event& event);
     std::optional<std::size_t> distanceToEvent(std::size_t within);
@@ -54,6 +61,7 @@ private:
     void endAt(std::uint64_t offset, std::string_view cause);
 
     InputStream stream_;
+    bool ended_ = false;
     bool swapped_ = false;
     bool open_ = false;           ///< a run's first event was seen, and its last one not yet
     std::uint64_t searched_ = 0;  ///< no event starts between the stream's position and this one

@@ -1,10 +1,10 @@
 #include "db/midas/midas_writer.hpp"
 
-#include <lz4.h>
-#define XXH_STATIC_LINKING_ONLY
-#include <xxhash.h>
+#include <fmt/core.h>
+#include <lz4frame.h>
 
-#include <utility>
+#include <algorithm>
+#include <array>
 
 #include "beambench/errors.hpp"
 #include "db/io/bytes.hpp"
@@ -12,88 +12,63 @@
 
 namespace beambench::db::midas {
 
-/// Writes the lz4 frame that MIDAS's logger writes, but with independent blocks, each with its own checksum. This
-/// lets several threads compress, which liblz4's own frame writer cannot.
-class Writer::Lz4Frame {
+/// Writes each MiB of an event as an lz4 frame with a checksum of its content. So several threads can compress,
+/// and damage to the file costs only one event. A single frame with a checksum for each block would do the same,
+/// but the lz4 library inside MIDAS refuses block checksums.
+class Writer::Lz4Frames {
 public:
-    explicit Lz4Frame(WritableFile& file) : file_(file) {
-        constexpr std::uint32_t kMagic = 0x184D2204;
-        // Version 1, independent blocks, both checksums; blocks of up to 4 MiB.
-        constexpr std::array<std::uint8_t, 2> kDescriptor{0x74, 0x70};
-        file_.write(bytesOf(kMagic));
-        file_.write(bytesOf(kDescriptor));
-        file_.write(bytesOf(static_cast<std::uint8_t>(XXH32(kDescriptor.data(), kDescriptor.size(), 0) >> 8)));
-        XXH32_reset(&content_, 0);
-    }
+    explicit Lz4Frames(WritableFile& file) : file_(file) {}
 
     void put(std::span<const std::byte> header, std::span<const std::byte> body) {
         const std::span<const std::byte> beginning =
-            body.first(std::min(body.size(), kBlockBytes - header.size()));
+            body.first(std::min(body.size(), kPieceBytes - header.size()));
         first_.assign(header.begin(), header.end());
         first_.insert(first_.end(), beginning.begin(), beginning.end());
         std::vector<std::span<const std::byte>> pieces{first_};
-        for (std::size_t at = beginning.size(); at < body.size(); at += kBlockBytes) {
-            pieces.push_back(body.subspan(at, std::min(kBlockBytes, body.size() - at)));
+        for (std::size_t at = beginning.size(); at < body.size(); at += kPieceBytes) {
+            pieces.push_back(body.subspan(at, std::min(kPieceBytes, body.size() - at)));
         }
-        for (std::size_t done = 0; done < pieces.size(); done += blocks_.size()) {
-            putBlocks(std::span(pieces).subspan(done, std::min(blocks_.size(), pieces.size() - done)));
+        for (std::size_t done = 0; done < pieces.size(); done += frames_.size()) {
+            putFrames(std::span(pieces).subspan(done, std::min(frames_.size(), pieces.size() - done)));
         }
     }
 
-    void end() { file_.write(bytesOf(std::array{0U, XXH32_digest(&content_)})); }
-
 private:
-    static constexpr std::size_t kBlockBytes = std::size_t{1} << 20;
-    static constexpr std::size_t kWord = sizeof(std::uint32_t);
+    static constexpr std::size_t kPieceBytes = std::size_t{1} << 20;
 
-    struct Block {
+    struct Frame {
         std::vector<std::byte> room;
         std::size_t size = 0;
 
         void pack(std::span<const std::byte> piece) {
-            constexpr std::uint32_t kAsItIs = 1U << 31;
-            room.resize(kBlockBytes + (2 * kWord));
-            const auto whole = static_cast<int>(piece.size());
-            const int packed = LZ4_compress_default(reinterpret_cast<const char*>(piece.data()),
-                                                    reinterpret_cast<char*>(&room[kWord]), whole, whole - 1);
-            const auto bytes = static_cast<std::uint32_t>(packed > 0 ? packed : whole);
-            if (packed <= 0) {
-                std::ranges::copy(piece, &room[kWord]);
+            LZ4F_preferences_t form{};
+            form.frameInfo.blockSizeID = LZ4F_max1MB;
+            form.frameInfo.blockMode = LZ4F_blockIndependent;
+            form.frameInfo.contentChecksumFlag = LZ4F_contentChecksumEnabled;
+            room.resize(LZ4F_compressFrameBound(kPieceBytes, &form));
+            size = LZ4F_compressFrame(room.data(), room.size(), piece.data(), piece.size(), &form);
+            if (LZ4F_isError(size) != 0) {
+                throw DeviceError(fmt::format("lz4 cannot compress an event: {}", LZ4F_getErrorName(size)));
             }
-            std::ranges::copy(bytesOf(packed > 0 ? bytes : bytes | kAsItIs), room.data());
-            std::ranges::copy(bytesOf(XXH32(&room[kWord], bytes, 0)), &room[kWord + bytes]);
-            size = bytes + (2 * kWord);
         }
     };
 
-    void putBlocks(std::span<const std::span<const std::byte>> pieces) {
-        // Job 0 adds all pieces to the content's checksum, in order. Each other job compresses one piece.
+    void putFrames(std::span<const std::span<const std::byte>> pieces) {
         inParallel(
-            pieces.size() + 1,
-            [&](std::size_t job) {
-                if (job > 0) {
-                    blocks_[job - 1].pack(pieces[job - 1]);
-                    return;
-                }
-                for (const std::span<const std::byte> piece : pieces) {
-                    XXH32_update(&content_, piece.data(), piece.size());
-                }
-            },
-            pieces.size() > 2 ? threads_ : 1);
-        for (const Block& block : std::span(blocks_).first(pieces.size())) {
-            file_.write(std::span(block.room).first(block.size));
+            pieces.size(), [&](std::size_t i) { frames_[i].pack(pieces[i]); }, pieces.size() > 2 ? threads_ : 1);
+        for (const Frame& frame : std::span(frames_).first(pieces.size())) {
+            file_.write(std::span(frame.room).first(frame.size));
         }
     }
 
     WritableFile& file_;
     unsigned threads_ = std::min(threadCount(), 8U);
-    XXH32_state_t content_{};
     std::vector<std::byte> first_;
-    std::array<Block, 32> blocks_;
+    std::array<Frame, 32> frames_;
 };
 
 Writer::Writer(const std::filesystem::path& path, Compression compression)
-    : file_(path), lz4_(compression == Compression::Lz4 ? std::make_unique<Lz4Frame>(file_) : nullptr) {}
+    : file_(path), lz4_(compression == Compression::Lz4 ? std::make_unique<Lz4Frames>(file_) : nullptr) {}
 
 Writer::~Writer() = default;
 
@@ -113,12 +88,6 @@ void Writer::write(EventHeader header, std::span<const std::byte> body) {
     } catch (const DeviceError&) {
         file_.cutTo(before);
         throw;
-    }
-}
-
-void Writer::close() {
-    if (lz4_) {
-        lz4_->end();
     }
 }
 

@@ -23,7 +23,6 @@ public:
     /// Writes one event, and sets the header's size from the body. A large event is compressed on several threads.
     /// Throws DeviceError, after which nothing more can be written.
     void write(EventHeader header, std::span<const std::byte> body);
-    void close();
     /// Waits until the file is on the disk, which can take seconds.
     void sync() { file_.sync(); }
 
@@ -31,10 +30,10 @@ public:
     [[nodiscard]] std::uint64_t size() const { return file_.size(); }
 
 private:
-    class Lz4Frame;
+    class Lz4Frames;
 
     WritableFile file_;
-    std::unique_ptr<Lz4Frame> lz4_;
+    std::unique_ptr<Lz4Frames> lz4_;
 };
 
 }  // namespace beambench::db::midas

@@ -47,6 +47,19 @@ std::optional<RunHeader> headerIn(const std::filesystem::path& file) {
     }
 }
 
+/// The header in a file's first event or, if that event is lost, the copy in its last one.
+std::optional<StoredHeader> storedHeaderOf(const std::filesystem::path& file) {
+    midas::Reader reader(file);
+    std::optional<midas::Event> event = reader.next();
+    const bool firstIsLost = !reader.cut().empty();
+    while (firstIsLost && event && event->header.id != midas::kLastEvent) {
+        event = reader.next();
+    }
+    return event && (firstIsLost || event->header.id == midas::kFirstEvent)
+               ? parseRunHeader(event->text(), file.string())
+               : std::nullopt;
+}
+
 bool isSameRun(const RunHeader& a, const RunHeader& b) {
     return a.identity == b.identity && a.startedUnixNs == b.startedUnixNs && a.run == b.run;
 }
@@ -73,7 +86,7 @@ std::optional<std::uint32_t> foreignRunIn(const std::filesystem::path& file) {
 
 bool isMidas(const std::filesystem::path& file) {
     try {
-        return midas::looksLikeMidas(InputStream(file).peek(64));
+        return midas::isMidasFile(file);
     } catch (const InputError&) {
         return false;
     }
@@ -159,9 +172,6 @@ void RunWriter::writeDump(const std::optional<SubrunEnd>& end) {
                   .serial = header_.run,
                   .time = static_cast<std::uint32_t>(std::time(nullptr))},
                  std::as_bytes(std::span(json)));
-    if (end) {
-        file_->close();
-    }
 }
 
 void RunWriter::write(std::uint16_t id, std::uint32_t unixTime, std::span<const std::byte> banks) {
@@ -195,12 +205,9 @@ RunReader::RunReader(const std::filesystem::path& first, bool followSubruns)
       followSubruns_(followSubruns),
       bytesInAll_(reader_->file().size() + (followSubruns ? bytesAfter(first) : 0)) {
     reader_->file().belongTo(*progress_, 0, bytesInAll_);
-    midas::Reader probe(first);
-    if (const auto event = probe.next(); event && event->header.id == midas::kFirstEvent) {
-        if (auto stored = parseRunHeader(event->text(), first.string())) {
-            header_ = std::move(stored->header);
-            subrun_ = header_->subrun;
-        }
+    if (auto stored = storedHeaderOf(first)) {
+        header_ = std::move(stored->header);
+        subrun_ = header_->subrun;
     }
 }
 

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "db/midas/bank_sets.hpp"
 #include "db/midas/midas_reader.hpp"
 #include "db/midas/midas_writer.hpp"
 #include "db/midas/run_header.hpp"
@@ -62,6 +63,9 @@ public:
     [[nodiscard]] const std::string& cut() const { return cut_; }
     /// Once the last event is read, this is what the run's end says, if the file has one.
     [[nodiscard]] const std::optional<SubrunEnd>& end() const { return end_; }
+    /// The set of banks that an export of the run takes, and those that it has met.
+    [[nodiscard]] BankSets& bankSets() { return bankSets_; }
+    [[nodiscard]] const BankSets& bankSets() const { return bankSets_; }
 
 private:
     void noteEnd(const std::optional<StoredHeader>& stored);
@@ -79,6 +83,7 @@ private:
     bool continues_ = false;
     std::uint32_t subrun_ = 0;
     std::string cut_;
+    BankSets bankSets_;
 };
 
 }  // namespace beambench::db

@@ -16,9 +16,9 @@ namespace {
 constexpr std::array<std::size_t, std::variant_size_v<ColumnValues>> kColumnBytes{1, 2, 2, 4, 4, 8, 4, 8};
 
 /// The exports' own tables, and the other groups of an HDF5 export.
-constexpr std::array<std::string_view, 16> kReservedTableNames{
-    "channels", "fills", "histogram", "islands",  "missing", "pedestals", "pileup", "positrons",
-    "pulses",   "qsum",  "raw",       "readings", "samples", "settings",  "stamps", "traces"};
+constexpr std::array<std::string_view, 17> kReservedTableNames{
+    "channels", "fills", "histogram", "histogram_bins", "islands", "missing",  "pedestals", "pileup", "positrons",
+    "pulses",   "qsum",  "raw",       "readings",       "samples", "settings", "stamps",    "traces"};
 
 std::size_t bytesOfValue(ColumnType type) {
     return kColumnBytes.at(static_cast<std::size_t>(type));

@@ -74,11 +74,8 @@ TEST_F(Midas, AFileCutAnywhereGivesTheEventsBeforeTheCut) {
         const std::string whole = contentOf(path);
         for (std::size_t size = first; size <= whole.size(); ++size) {
             const db::Inspection found = db::inspect(scratch().write("cut", whole.substr(0, size)));
-            // An lz4 block that is stored as it is can be read without the checksum after it.
-            const std::size_t slack = compression == db::midas::Compression::Lz4 ? 4 : 0;
-            const auto events = std::get<db::MidasContent>(found.content).events;
-            ASSERT_GE(events, std::ranges::upper_bound(ends, size) - ends.begin());
-            ASSERT_LE(events, std::ranges::upper_bound(ends, size + slack) - ends.begin());
+            ASSERT_EQ(std::get<db::MidasContent>(found.content).events,
+                      std::ranges::upper_bound(ends, size) - ends.begin());
             ASSERT_THAT(found.cut, HasSubstr("at byte"));
         }
     }
@@ -245,7 +242,7 @@ TEST_F(Midas, ACompressedFileIsWrittenPast2Gb) {
     for (U64 event = 0; event < kEvents; ++event) {
         writer.write({.id = 1}, std::as_bytes(std::span(body)));
     }
-    writer.close();
+
     const db::Inspection found = db::inspect(writer.path());
     EXPECT_EQ(std::get<db::MidasContent>(found.content).banks, kEvents);
     EXPECT_EQ(found.cut, "");

@@ -138,6 +138,11 @@ TEST_F(ReaderProperty, CompressedBanks) {
           readAnything);
 }
 
+TEST_F(ReaderProperty, G2sHistogramInAnotherSet) {
+    check(midasEvent(1, banksBody(0x11, bank32("TQ01", 6, rawAs<U32>({6, 11, 18, 2, 2, 2, 2, 1, 2, 3, 4, 5, 6})))),
+          readAnything);
+}
+
 TEST_F(ReaderProperty, ChannelMap) {
     check("slot,channel,x,y,sensor\n1,0,1,1,\"a\n\"\"b\"\n\"1\",1,2,1\n",
           [](const auto& file) { std::ignore = db::readChannelMap(file); });
@@ -171,9 +176,12 @@ TEST_F(ReaderProperty, Scenario) {
 
 TEST(InstrumentProperty, AnyLineLeavesTheSupplyWithinItsRange) {
     emulator::SupplyModel supply({}, 65);
+    emulator::SupplyModel scripted({.commands = emulator::SupplyCommands::Tsp}, 65);
     EXPECT_TRUE(rc::check([&] {
-        supply.handle(mutated(":SOUR:VOLT:LEV 125.5"));
+        supply.handle(mutated(":SOURce1:VOLT:LEV 125.5;PROT PROT40;:SENS:FUNC 'CURR';:READ?"));
+        scripted.handle(mutated("smu.source.level = 125.5 print(smu.source.level)"));
         RC_ASSERT(std::abs(supply.output().volts - 105) <= 105);
+        RC_ASSERT(std::abs(scripted.output().volts - 105) <= 105);
     }));
 }
 
