@@ -49,6 +49,11 @@ void CommandLine::addExportCommand() {
         ->type_name("NAME");
     command->add_flag("--single", request.single,
                       "Export only the named file, and not the run's later files (subruns)");
+    command
+        ->add_option("--bank-set", request.bankSet,
+                     "In a file of g-2 with several sets of banks, export the set whose names start with this "
+                     "character, such as T")
+        ->type_name("PREFIX");
     addOutputFile(command);
 }
 

@@ -32,8 +32,7 @@ Settings toRepeat(Settings stored) {
 }
 
 bool isOwnRun(const std::filesystem::path& file) {
-    return !file.empty() && db::midas::looksLikeMidas(db::InputStream(file).peek(64)) &&
-           db::RunReader(file, false).header();
+    return !file.empty() && db::midas::isMidasFile(file) && db::RunReader(file, false).header();
 }
 
 }  // namespace
