@@ -1,6 +1,6 @@
 # The floors of the bench, from the lowest up. Each sees the headers of those that it names, and of what they see.
 
-beambench_floor(support ON db drivers LINK spdlog::spdlog ${CMAKE_DL_LIBS} EXCEPT mpi_cluster.cpp)
+beambench_floor(support ON db drivers LINK PkgConfig::xxhash spdlog::spdlog ${CMAKE_DL_LIBS} EXCEPT mpi_cluster.cpp)
 beambench_floor(api ON db)
 beambench_floor(settings ON boards db drivers LINK PkgConfig::toml)
 beambench_floor(report ON api support LINK nlohmann_json::nlohmann_json)
