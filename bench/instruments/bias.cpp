@@ -82,8 +82,7 @@ std::string describeMismatch(const instruments::SupplyStatus& status, double tol
     }
     return fmt::format(
         "the supply's output does not follow its setting: {:.2f} V is set, and {:.2f} V measured. Check its "
-        "interlock, "
-        "voltage limit and range. If it only measures coarsely, raise slow.volts_tolerance",
+        "interlock, voltage limit and range. If it only measures coarsely, raise slow.volts_tolerance",
         status.setVolts, status.volts);
 }
 

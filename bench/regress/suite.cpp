@@ -195,8 +195,7 @@ private:
             if (!request_.saveBaseline) {
                 fail(scenario, backend,
                      "the baseline has results for this scenario and backend, but no file runs them: bring the "
-                     "scenario back, or "
-                     "drop its rows with --save-baseline");
+                     "scenario back, or drop its rows with --save-baseline");
             } else if (outcome_.count(Failed) == 0) {
                 logWarning(fmt::format(
                     "no file runs the scenario {} on {} any more, so its rows are dropped from the baseline",

@@ -63,8 +63,7 @@ ScpiSupply::CommandSet ScpiSupply::commandSet() {
 std::string ScpiSupply::describeWrong(CommandSet set) const {
     return fmt::format(
         "the 2450 at {} is set to the command set {}, and the bench needs SCPI. With the bias off, choose SCPI on "
-        "its "
-        "front panel under MENU > System > Settings > Command Set, and restart it",
+        "its front panel under MENU > System > Settings > Command Set, and restart it",
         scpi_.address(), set == CommandSet::Tsp ? "TSP" : "SCPI 2400");
 }
 
@@ -85,9 +84,8 @@ std::string ScpiSupply::obstacleTo(double volts) {
     if (scpi_.model() == kKeithley && volts > kMostVoltsWithoutInterlock && isInterlockOpen()) {
         return fmt::format(
             "the interlock of the 2450 at {} is open, so it gives at most about {} V, and not {:.4g} V. With the "
-            "bias off, "
-            "close the circuit at the interlock connector on its rear panel: INTERLOCK then lights up on the "
-            "front",
+            "bias off, close the circuit at the interlock connector on its rear panel: INTERLOCK then lights up "
+            "on the front",
             scpi_.address(), kMostVoltsWithoutInterlock, volts);
     }
     return "";
