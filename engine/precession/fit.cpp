@@ -9,8 +9,6 @@
 #include <random>
 #include <ranges>
 
-#include "engine/gsl_errors.hpp"
-
 namespace beambench::precession {
 namespace {
 
@@ -69,11 +67,9 @@ bool areCounts(std::span<const Bin> bins) {
 }
 
 /// The parameters to fit: those up to `last`, and also the constant if the bins are sums.
-std::vector<Parameter> freeUpTo(Parameter last, std::span<const Bin> bins) {
-    std::vector<Parameter> free;
-    for (int k = 0; k <= last; ++k) {
-        free.push_back(static_cast<Parameter>(k));
-    }
+std::vector<std::size_t> freeUpTo(Parameter last, std::span<const Bin> bins) {
+    std::vector<std::size_t> free(last + 1U);
+    std::iota(free.begin(), free.end(), std::size_t{0});
     if (!areCounts(bins)) {
         free.push_back(Constant);
     }
@@ -127,7 +123,8 @@ Solution solveFive(std::span<const Bin> bins) {
                         areCounts(bins) ? fmt::format("{:.0f} counts", worthOf(bins)) : "the sums",
                         bins.front().us, bins.back().us));
     };
-    Parameters p{0, 1 / kUsualLifetimeUs};
+    Parameters p(kAllParameters);
+    p[DecayRate] = 1 / kUsualLifetimeUs;
     double expected = 0;
     for (const Bin& bin : bins) {
         expected += wiggle(p, bin.us);
@@ -190,9 +187,7 @@ double inOneTurn(double phase) {
 
 void describe(const Solution& solution, Fit& fit) {
     const Parameters& p = solution.values;
-    const auto measured = [&](Parameter i) {
-        return Measured{p.at(i), std::sqrt(solution.covariance.at(i).at(i))};
-    };
+    const auto measured = [&](Parameter i) { return solution.measured(i); };
     const double lifetime = 1 / p[DecayRate];
     fit.rPpm = {(p[Omega] / kNominalRadPerUs - 1) * 1e6, measured(Omega).error / kNominalRadPerUs * 1e6};
     fit.counts = {std::exp(p[LogCounts]), std::exp(p[LogCounts]) * measured(LogCounts).error};
@@ -217,32 +212,17 @@ void describe(const Solution& solution, Fit& fit) {
     }
 }
 
-/// Computes chi2 and the p-value. Sparse bins are joined first, since a bin with few hits is far from Gaussian,
-/// and would make chi2 scatter more than the p-value assumes.
 void judge(std::size_t free, Fit& fit) {
-    constexpr double kEnoughHits = 5;
-    std::size_t groups = 0;
-    Residual group;
+    fitting::ChiSquare sum;
     for (const Residual& bin : fit.residuals) {
-        group.counts += bin.counts;
-        group.expected += bin.expected;
-        group.signal += bin.signal;
-        group.variance += bin.variance;
-        if (group.signal * group.signal >= kEnoughHits * group.variance || &bin == &fit.residuals.back()) {
-            // The last group may expect far less than one count, and is given the variance of one.
-            const double least = fit.constant ? 0 : std::pow(bin.variance / bin.expected, 2);
-            fit.chi2 += (group.counts - group.expected) * (group.counts - group.expected) /
-                        std::max(group.variance, least);
-            group = {};
-            ++groups;
-        }
+        sum.add(bin.counts, bin.expected, bin.signal, bin.variance);
     }
-    if (groups <= free) {
-        throw FitError("too few counts are left to judge the fit by");
-    }
-    fit.ndf = groups - free;
-    const GslErrorsReturned gslErrors;
-    fit.pValue = gsl_cdf_chisq_Q(fit.chi2, static_cast<double>(fit.ndf));
+    const Residual& last = fit.residuals.back();
+    const double ofOneCount = fit.constant ? 0 : std::pow(last.variance / last.expected, 2);
+    const fitting::Goodness goodness = sum.judge(free, ofOneCount);
+    fit.chi2 = goodness.chi2;
+    fit.ndf = goodness.ndf;
+    fit.pValue = goodness.pValue;
 }
 
 }  // namespace

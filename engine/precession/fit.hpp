@@ -18,11 +18,6 @@ struct FitOptions {
     Model model = Model::Auto;
 };
 
-struct Measured {
-    double value = 0;
-    double error = 0;
-};
-
 struct CboTerms {
     Measured amplitude;  ///< at t = 0
     Measured radPerUs;

@@ -4,25 +4,23 @@
 //     N exp(-t / tau) (1 + A cos(omega t + phi)) (1 + CBO) + C
 //     CBO = exp(-lambda t) (a cos(omega_cbo t) + b sin(omega_cbo t))
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <numbers>
 #include <optional>
 #include <span>
-#include <stdexcept>
 #include <vector>
+
+#include "engine/fitting/likelihood.hpp"
 
 namespace beambench::precession {
 
 /// R is the offset from this, in ppm.
 inline constexpr double kNominalRadPerUs = 2 * std::numbers::pi * 0.2291;
 
-/// The data do not give a frequency. The message says why.
-class FitError : public std::runtime_error {
-public:
-    using std::runtime_error::runtime_error;
-};
+using fitting::FitError;
+using fitting::Measured;
+using fitting::Solution;
 
 struct Bin {
     double us = 0;          ///< the time at the bin's centre
@@ -48,20 +46,13 @@ enum Parameter : std::uint8_t {
     Constant
 };
 inline constexpr std::size_t kAllParameters = 10;
-using Parameters = std::array<double, kAllParameters>;
+using Parameters = std::vector<double>;  ///< kAllParameters of them
 
-/// The expected counts, and their derivatives if `gradient` is given.
-[[nodiscard]] double wiggle(const Parameters& p, double us, Parameters* gradient = nullptr);
-
-struct Solution {
-    Parameters values{};
-    std::array<Parameters, kAllParameters> covariance{};
-    std::vector<Parameter> free;
-    double logLikelihood = 0;  ///< up to a constant that depends only on the data
-};
+/// The expected counts. Their derivative by each parameter goes into `gradient`, unless that is empty.
+[[nodiscard]] double wiggle(std::span<const double> p, double us, std::span<double> gradient = {});
 
 /// The maximum-likelihood values of the `chosen` parameters. Returns nothing if the fit does not converge.
 [[nodiscard]] std::optional<Solution> solve(std::span<const Bin> bins, const Parameters& start,
-                                            const std::vector<Parameter>& chosen);
+                                            const std::vector<std::size_t>& chosen);
 
 }  // namespace beambench::precession

@@ -35,7 +35,7 @@ private:
 
 TEST_F(GslHandler, IsBackAfterAPrecessionFit) {
     const std::vector<precession::Bin> bins{{1, 100}, {2, 100}, {3, 100}};
-    EXPECT_TRUE(precession::solve(bins, {4.5}, {precession::LogCounts}));
+    EXPECT_TRUE(precession::solve(bins, {4.5, 0, 0, 0, 0, 0, 0, 0, 0, 0}, {precession::LogCounts}));
     EXPECT_TRUE(isOwn());
 }
 
