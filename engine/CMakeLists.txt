@@ -20,6 +20,12 @@ beambench_layer(engine engine
     calo/pulses/learn.cpp
     calo/pulses/rules.cpp
     cuda/choice.cpp
+    fitting/bumps.cpp
+    fitting/distributions.cpp
+    fitting/likelihood.cpp
+    fitting/line_match.cpp
+    fitting/shapes.cpp
+    fitting/spectrum_fit.cpp
     inference/engine.cpp
     inference/model.cpp
     inference/plan.cpp
@@ -38,6 +44,7 @@ beambench_layer(engine engine
     inference/onnx/shapes.cpp
     inference/onnx/site.cpp
     inference/onnx/type_check.cpp
+    peaks/peaks.cpp
     precession/bin_errors.cpp
     precession/fit.cpp
     precession/q_method.cpp
