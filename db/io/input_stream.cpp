@@ -20,7 +20,7 @@ InputStream::InputStream(std::filesystem::path path)
 
 std::size_t InputStream::read(std::span<std::byte> to) {
     const std::size_t known = std::min(peeked_.size() - taken_, to.size());
-    std::ranges::copy(std::span(peeked_).subspan(taken_, known), to.begin());
+    std::copy_n(peeked_.data() + taken_, known, to.data());
     skip(known);
     const std::size_t fresh = decode(to.subspan(known));
     position_ += fresh;
@@ -85,7 +85,7 @@ std::size_t InputStream::readPlain(std::span<std::byte> to) {
         waiting_ = std::span(buffer_).first(file_.read(buffer_));
     }
     const std::size_t count = std::min(waiting_.size(), to.size());
-    std::ranges::copy(waiting_.first(count), to.begin());
+    std::copy_n(waiting_.data(), count, to.data());
     waiting_ = waiting_.subspan(count);
     return count;
 }

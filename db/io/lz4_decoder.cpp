@@ -34,7 +34,7 @@ public:
             fault = fault_;
         }
         const std::size_t count = std::min(ready_.size(), to.size());
-        std::ranges::copy(ready_.first(count), to.begin());
+        std::copy_n(ready_.data(), count, to.data());
         ready_ = ready_.subspan(count);
         return count;
     }
@@ -62,7 +62,9 @@ private:
         constexpr std::byte kBlockChecksums{0x10};
         constexpr std::byte kContentChecksum{0x04};
         std::array<std::byte, 1> flags{};
-        return file_.readAt(position() + sizeof kFrameMagic, flags) == 1 &&
+        const bool isAtHand = waiting_.size() > sizeof kFrameMagic;
+        flags[0] = isAtHand ? waiting_[sizeof kFrameMagic] : std::byte{};
+        return (isAtHand || file_.readAt(position() + sizeof kFrameMagic, flags) == 1) &&
                (flags[0] & (kBlockChecksums | kContentChecksum)) == kContentChecksum;
     }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <utility>
 
 #include "beambench/errors.hpp"
@@ -93,7 +94,8 @@ public:
     Cursor(const BankReader& owner, const midas::Bank& bank) : owner_(owner), name_(bank.name), rest_(bank.data) {}
 
     [[noreturn]] void fail(std::string_view cause) const {
-        owner_.file_.fail(fmt::format("the event at byte {}, bank {}: {}", owner_.event_.offset, name_, cause));
+        throw InputError(fmt::format("{}: the event at byte {}, bank {}: {}", owner_.file_.string(),
+                                     owner_.event_.offset, name_, cause));
     }
 
     void require(bool condition, std::string_view cause) const {
@@ -147,8 +149,11 @@ std::vector<unsigned> BankReader::cratesIn(const midas::Event& event) {
 }
 
 const midas::Bank* BankReader::find(char prefix, char letter) const {
-    const std::string name = fmt::format("{}{}{:02}", prefix, letter, crate_);
-    const auto found = std::ranges::find(event_.banks, name, &midas::Bank::name);
+    const std::array name{prefix, letter, static_cast<char>('0' + (crate_ / 10)),
+                          static_cast<char>('0' + (crate_ % 10))};
+    const auto found = std::ranges::find_if(event_.banks, [&](const midas::Bank& bank) {
+        return bank.name.size() == name.size() && std::memcmp(bank.name.data(), name.data(), name.size()) == 0;
+    });
     return found == event_.banks.end() ? nullptr : &*found;
 }
 
@@ -213,8 +218,34 @@ std::vector<StoredTable> BankReader::tables() const {
     }
 }
 
+const StoredTable* BankReader::table(TableFollower& follower) const {
+    const midas::Bank* bank = find('C', 'D');
+    try {
+        return bank != nullptr ? follower.find(bank->data) : nullptr;
+    } catch (const InputError& error) {
+        Cursor(*this, *bank).fail(error.what());
+    }
+}
+
+std::optional<std::uint32_t> BankReader::onlyChannel() const {
+    const midas::Bank* bank = find(set_, 'N');
+    if (bank == nullptr) {
+        return std::nullopt;
+    }
+    std::optional<std::uint32_t> only;
+    std::uint32_t channels = 0;
+    for (Cursor in(*this, *bank); !in.rest().empty(); ++channels) {
+        const auto [sum, squares, flags] = in.next<std::array<std::int64_t, 3>>();
+        if ((flags & calo::kAbsent) == 0 && std::exchange(only, channels)) {
+            return std::nullopt;
+        }
+    }
+    return channels > 1 ? only : std::nullopt;
+}
+
 void BankReader::fail(std::string_view cause) const {
-    file_.fail(fmt::format("the event at byte {}, crate {}: {}", event_.offset, crate_, cause));
+    throw InputError(
+        fmt::format("{}: the event at byte {}, crate {}: {}", file_.string(), event_.offset, crate_, cause));
 }
 
 std::vector<StoredChannel> BankReader::channels() const {

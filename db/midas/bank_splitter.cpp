@@ -81,10 +81,15 @@ bool hasSum(std::span<const std::byte> bytes, std::span<const std::byte> sum) {
 }  // namespace
 
 std::optional<std::uint64_t> claimedBytes(std::span<const std::byte> body) {
-    if (body.size() < kBanksHeaderBytes || !isBankFormat(load<std::uint32_t>(&body[4], areSwapped(body)))) {
+    if (body.size() < kBanksHeaderBytes) {
         return std::nullopt;
     }
-    return load<std::uint32_t>(body.data(), areSwapped(body)) + kBanksHeaderBytes;
+    if (!areSwapped(body)) {
+        return load<std::uint32_t>(body.data()) + kBanksHeaderBytes;
+    }
+    return isBankFormat(load<std::uint32_t>(&body[4], true))
+               ? std::optional(load<std::uint32_t>(body.data(), true) + kBanksHeaderBytes)
+               : std::nullopt;
 }
 
 std::span<const Bank> BankSplitter::split(std::span<std::byte> body) {
@@ -105,6 +110,12 @@ std::span<const Bank> BankSplitter::split(std::span<std::byte> body) {
         }
     }
     return banks_;
+}
+
+std::span<const Bank> BankSplitter::splitUnswapped(std::span<const std::byte> body) {
+    const bool isOwnOrder = claimedBytes(body) && !areSwapped(body);
+    // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): only a body in the other order would be changed
+    return split({const_cast<std::byte*>(body.data()), isOwnOrder ? body.size() : 0});
 }
 
 void BankSplitter::splitBody(std::span<std::byte> body) {

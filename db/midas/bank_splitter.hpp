@@ -29,6 +29,9 @@ public:
     /// Swaps the byte order of the body's numbers in place if need be. The banks are valid until the next call.
     std::span<const Bank> split(std::span<std::byte> body);
 
+    /// The same for a body in this host's byte order. One in the other order gives no banks.
+    std::span<const Bank> splitUnswapped(std::span<const std::byte> body);
+
     /// What was wrong with the last body; empty if nothing was. split() still gave all the banks that it could
     /// find.
     [[nodiscard]] std::string_view fault() const { return fault_; }

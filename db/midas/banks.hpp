@@ -180,7 +180,10 @@ class BankReader {
 public:
     /// `set` is the prefix of the banks from which the results are read.
     BankReader(const InputFile& file, const midas::Event& event, unsigned crate, char set = kMainBankSet)
-        : file_(file), event_(event), crate_(crate), set_(set) {}
+        : file_(file.path()), event_(event), crate_(crate), set_(set) {}
+    /// For an event that is on its way into that file.
+    BankReader(const std::filesystem::path& file, const midas::Event& event, unsigned crate)
+        : file_(file), event_(event), crate_(crate), set_(kMainBankSet) {}
 
     /// The crates that have g-2's or the bench's banks in the event, in rising order.
     [[nodiscard]] static std::vector<unsigned> cratesIn(const midas::Event& event);
@@ -196,7 +199,11 @@ public:
     [[nodiscard]] std::optional<std::span<const std::byte>> raw() const;
     [[nodiscard]] std::optional<StoredWaveforms> waveforms() const;
     [[nodiscard]] std::vector<StoredTable> tables() const;
+    /// The follower's table, or null if the event has none.
+    [[nodiscard]] const StoredTable* table(TableFollower& follower) const;
     [[nodiscard]] std::vector<StoredChannel> channels() const;
+    /// The one channel that is present, if the crate has others and all of those are absent.
+    [[nodiscard]] std::optional<std::uint32_t> onlyChannel() const;
     [[nodiscard]] std::vector<std::int64_t> qSum() const;
     /// The islands, in time order.
     [[nodiscard]] std::vector<StoredIsland> islands() const;
@@ -220,7 +227,7 @@ private:
     [[nodiscard]] const midas::Bank* find(char prefix, char letter) const;
     void readIslands(const midas::Bank& bank, std::vector<StoredIsland>& islands) const;
 
-    const InputFile& file_;
+    const std::filesystem::path& file_;
     const midas::Event& event_;
     unsigned crate_;
     char set_;

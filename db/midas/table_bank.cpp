@@ -86,6 +86,14 @@ private:
     std::span<const std::byte> rest_;
 };
 
+void parseRows(TableFields& in, StoredTable& table) {
+    table.rows = in.number<std::uint32_t>();
+    table.values.clear();
+    for (const TableColumn& column : table.columns) {
+        table.values.push_back(in.take(bytesOfValue(column.type) * table.rows));
+    }
+}
+
 StoredTable parseTable(TableFields& in) {
     StoredTable table{in.text()};
     table.columns.resize(in.number<std::uint8_t>());
@@ -93,10 +101,7 @@ StoredTable parseTable(TableFields& in) {
         column = {in.text(), in.number<ColumnType>(), in.text()};
     }
     requireValidLayout(table.name, table.columns);
-    table.rows = in.number<std::uint32_t>();
-    for (const TableColumn& column : table.columns) {
-        table.values.push_back(in.take(bytesOfValue(column.type) * table.rows));
-    }
+    parseRows(in, table);
     return table;
 }
 
@@ -186,6 +191,25 @@ StoredTable::Number StoredTable::at(std::size_t row, std::size_t column) const {
             break;
     }
     return load<double>(value);
+}
+
+const StoredTable* TableFollower::find(std::span<const std::byte> bank) {
+    if (!start_.empty() && textOf(bank).starts_with(start_)) {
+        TableFields in(bank.subspan(start_.size()));
+        parseRows(in, table_);
+        return &table_;
+    }
+    start_.clear();
+    const std::vector<StoredTable> all = parseTableBank(bank);
+    const auto found = std::ranges::find(all, name_, &StoredTable::name);
+    if (found == all.end()) {
+        return nullptr;
+    }
+    table_ = *found;
+    if (found == all.begin()) {
+        start_ = textOf({bank.data(), table_.values.front().data() - sizeof table_.rows});
+    }
+    return &table_;
 }
 
 bool isTableBank(std::span<const std::byte> bank) {

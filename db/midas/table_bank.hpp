@@ -84,6 +84,21 @@ struct StoredTable {
     [[nodiscard]] Number at(std::size_t row, std::size_t column) const;
 };
 
+/// Finds the table of one name in bank after bank. It allocates nothing while the table stays the bank's first and
+/// keeps its columns.
+class TableFollower {
+public:
+    explicit TableFollower(std::string name) : name_(std::move(name)) {}
+
+    /// The table is valid until the next call, and is null if the bank has none. Throws as parseTableBank() does.
+    [[nodiscard]] const StoredTable* find(std::span<const std::byte> bank);
+
+private:
+    std::string name_;
+    StoredTable table_;
+    std::string start_;  ///< the bank's bytes before the table's number of rows; empty unless it was the first
+};
+
 [[nodiscard]] bool isTableBank(std::span<const std::byte> bank);
 
 /// Throws InputError with the cause; the caller adds the file and the place.

@@ -1,6 +1,7 @@
 // Whatever is done to a file's bytes, a reader gives a result or an InputError that names the file.
 
 #include "beambench/errors.hpp"
+#include "bench/analysis/run_histograms.hpp"
 #include "bench/procedures/procedure.hpp"
 #include "bench/regress/scenario.hpp"
 #include "bench/workloads/amplitude/evaluate_file.hpp"
@@ -52,6 +53,30 @@ TEST_F(ReaderProperty, FilesOfCollisions) {
                 file, {}, Backend::Cpu, [&](std::uint64_t /*event*/, double /*me2*/) { ++taken; });
             EXPECT_EQ(taken, outcome.evaluated + outcome.tally.invalid);
         });
+    }
+}
+
+TEST_F(ReaderProperty, ARunsPeaksInHistograms) {
+    const auto spectra = [](const bench::Settings& /*ofRun*/, const bench::DataChannels& channels) {
+        return bench::Filler(usualSpectra(channels), channels);
+    };
+    for (const char* stored : {"peaks.measure=on", "peaks.measure=off"}) {
+        const std::string valid = tinyRun({"record.compression=none", "record.raw_prescale=0", stored});
+        // The header comes first, and takes most of the mutations, so the events get their own.
+        const std::size_t events = valid.find("CI01");
+        EXPECT_TRUE(rc::check([&] {
+            const std::string bytes =
+                below(4) == 0
+                    ? mutated(valid)
+                    : valid.substr(0, events) + mutated(valid.substr(events, 1500)) + valid.substr(events + 1500);
+            try {
+                const bench::CountedRuns counted = countRuns({{scratch().write("mutant", bytes)}}, spectra,
+                                                             bench::Settings(), scratch() / "none");
+                RC_ASSERT(!counted.histograms.empty());
+            } catch (const InputError& error) {
+                RC_ASSERT(!std::string_view(error.what()).empty());
+            }
+        }));
     }
 }
 

@@ -27,6 +27,7 @@ inline void readAnything(const std::filesystem::path& file) {
                 db::writeRows(place, table, [](std::span<const db::Cell> /*row*/) {});
             }
             std::ignore = place.banks.result(2);
+            std::ignore = place.banks.onlyChannel();
         });
     }
 }
