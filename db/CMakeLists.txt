@@ -22,6 +22,7 @@ beambench_layer(db db
     export/hdf5_file.cpp
     export/places.cpp
     export/raw_table.cpp
+    export/sample_times.cpp
     export/tables.cpp
     io/decoders.cpp
     io/file.cpp

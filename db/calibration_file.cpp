@@ -29,7 +29,8 @@ enum CalibrationColumn : std::uint8_t {
     Run,
     Shape,
     BiasVolts,
-    Celsius
+    Celsius,
+    Method
 };
 
 /// Whether the table's dates put the day or the month first. Unknown if no date proves an order, or if they
@@ -79,6 +80,7 @@ CalibrationSet setOf(const Table& table, std::size_t row, CalibrationSet set, Da
         return given(column) ? std::optional(table.number(row, column)) : std::nullopt;
     };
     set.conditions = {number(BiasVolts), number(Celsius)};
+    set.method = table.text(row, Method);
     return set;
 }
 
@@ -109,7 +111,7 @@ auto rankOf(const CalibrationSet& s) {
 
 auto heading(const CalibrationSet& s) {
     return std::tuple(rankOf(s), s.validUntil, s.author, s.comment, s.run, s.conditions.biasVolts,
-                      s.conditions.celsius);
+                      s.conditions.celsius, s.method);
 }
 
 }  // namespace
@@ -118,14 +120,14 @@ void writeCalibrations(const std::filesystem::path& path, Existing existing,
                        std::span<const CalibrationSet> sets) {
     CsvWriter csv(path, existing,
                   "kind,part,value,error,unit,set,tag,emulated,valid_from,valid_until,author,comment,run,shape,"
-                  "bias_volts,celsius");
+                  "bias_volts,celsius,method");
     for (const CalibrationSet& set : sets) {
         for (const Constant& constant : set.constants) {
             csv.row(set.kind, constant.part, constant.value, constant.error.value_or(NAN),
                     kindNamed(set.kind).unit, set.id, set.tag, set.emulated ? 1 : 0, set.validFrom,
                     set.validUntil.value_or(""), set.author, set.comment, set.run ? fmt::to_string(*set.run) : "",
                     constant.shape ? toJson(*constant.shape) : "", set.conditions.biasVolts.value_or(NAN),
-                    set.conditions.celsius.value_or(NAN));
+                    set.conditions.celsius.value_or(NAN), set.method);
         }
     }
     csv.commit();
@@ -136,7 +138,7 @@ std::vector<CalibrationSet> readCalibrations(const std::filesystem::path& path, 
                                              std::span<const CalibrationSet> stored) {
     const Table table(path, {"kind", "part", "value"},
                       {"error", "unit", "set", "tag", "emulated", "valid_from", "valid_until", "author", "comment",
-                       "run", "shape", "bias_volts", "celsius"});
+                       "run", "shape", "bias_volts", "celsius", "method"});
     const std::string now = utcNow();
     DayOrder order = DayOrder::Unknown;
     std::map<decltype(heading(usual)), CalibrationSet> sets;

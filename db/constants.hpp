@@ -26,12 +26,26 @@ struct Mask {
     std::string author;
 };
 
+/// Turns a peak's height or charge into an energy.
+struct EnergyScale {
+    double kevPerUnit = 1;
+    double offsetKev = 0;
+    /// "height" or "charge", and after a comma how that was measured. The scale holds only for that way.
+    std::string method;
+
+    [[nodiscard]] bool isOfCharge() const { return method.starts_with("charge"); }
+};
+
 struct ChannelConstants {
     std::string sensor;
     double gain = 1;  ///< ADC counts of peak height for each MeV
     double delayNs = 0;
     std::optional<std::size_t> pulseTemplate;
     bool masked = false;
+    std::optional<EnergyScale> energy;
+    // These two are set only if they were worked out from a recording, since the settings left them open.
+    std::optional<double> peakThreshold;  ///< in the channel's unit
+    std::optional<double> decaySamples;
 };
 
 /// The calibrations that a run was reconstructed with, in full, so that its file needs no database.

@@ -59,11 +59,11 @@ std::uint64_t exportChannels(RunReader& run, const std::filesystem::path& path, 
 }
 
 std::uint64_t exportFromTableBanks(RunReader& run, std::string_view name, const std::filesystem::path& path,
-                                   Existing existing) {
+                                   Existing existing, const Rework& rework) {
     FoundTables found;
     std::unique_ptr<CsvTable> csv;  // made at the table's first event, which gives the columns
-    forEachPlace(run, {}, [&](const Place& place) {
-        for (const StoredTable& table : place.banks.tables()) {
+    forEachPlace(run, {.makeTable = rework.makeTable}, [&](const Place& place) {
+        for (const StoredTable& table : place.tables()) {
             const bool isNew = found.add(place.banks, table);
             if (!sameName(table.name, name)) {
                 continue;
@@ -85,18 +85,18 @@ std::uint64_t exportFromTableBanks(RunReader& run, std::string_view name, const 
 }  // namespace
 
 std::uint64_t exportTable(RunReader& run, std::string_view table, const std::filesystem::path& csv,
-                          Existing existing, const Reconstruct& reconstruct) {
+                          Existing existing, const Rework& rework) {
     if (sameName(table, kChannelsTable)) {
         return exportChannels(run, csv, existing);
     }
     const std::span<const TableForm> forms = exportTables();
     const auto form = std::ranges::find_if(forms, [&](const TableForm& own) { return sameName(own.name, table); });
     if (form == forms.end()) {
-        return exportFromTableBanks(run, table, csv, existing);
+        return exportFromTableBanks(run, table, csv, existing, rework);
     }
     CsvTable file(csv, existing, form->columns);
     const TakeRow row = file.taker();
-    forEachPlace(run, reconstruct, [&](const Place& place) { form->write(place, row); });
+    forEachPlace(run, rework, [&](const Place& place) { form->write(place, row); });
     return file.commit();
 }
 

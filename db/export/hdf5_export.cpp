@@ -224,7 +224,7 @@ private:
     }
 
     void addFromTableBank(const Place& place) {
-        for (const StoredTable& table : place.banks.tables()) {
+        for (const StoredTable& table : place.tables()) {
             if (found_.add(place.banks, table)) {
                 foundColumns_ += table.columns.size();
                 if (foundColumns_ > kMaxFoundColumns) {
@@ -303,7 +303,7 @@ private:
 }  // namespace
 
 std::uint64_t exportHdf5(RunReader& run, const std::filesystem::path& path, Existing existing,
-                         const Reconstruct& reconstruct, const std::optional<RunHeader>& refitted) {
+                         const Rework& rework, const std::optional<RunHeader>& refitted) {
     OutputFile file(path, existing);
     std::uint64_t fills = 0;
     try {
@@ -311,7 +311,7 @@ std::uint64_t exportHdf5(RunReader& run, const std::filesystem::path& path, Exis
         if (const std::optional<RunHeader>& header = refitted ? refitted : run.header()) {
             exporter.describe(*header);
         }
-        forEachPlace(run, reconstruct, [&](const Place& place) { exporter.add(place); });
+        forEachPlace(run, rework, [&](const Place& place) { exporter.add(place); });
         fills = exporter.finish();
     } catch (const DeviceError& error) {
         throw DeviceError(fmt::format("{}: {}", path.string(), error.what()));

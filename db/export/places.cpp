@@ -20,6 +20,15 @@ bool holdsFill(const midas::Event& event, const BankReader& banks) {
 
 }  // namespace
 
+std::vector<StoredTable> Place::tables() const {
+    std::vector<StoredTable> all = banks.tables();
+    if (madeTable != nullptr) {
+        std::erase_if(all, [&](const StoredTable& stored) { return stored.name == madeTable->name; });
+        all.push_back(*madeTable);
+    }
+    return all;
+}
+
 std::vector<StoredIsland> presentIslands(const BankReader& banks) {
     const std::vector<StoredChannel> channels = banks.channels();
     std::vector<StoredIsland> islands = banks.islands();
@@ -50,7 +59,7 @@ double scaledPedestalSum(const Place& at, const StoredHistogram& histogram, std:
                : (histogram.pedestalSums[channel] * scale.step) + (fillsOf(histogram, channel) * scale.zero);
 }
 
-void forEachPlace(RunReader& run, const Reconstruct& reconstruct, const std::function<void(const Place&)>& visit) {
+void forEachPlace(RunReader& run, const Rework& rework, const std::function<void(const Place&)>& visit) {
     struct Crate {
         ChannelScales scales;
         wire::ChannelMap map;
@@ -72,8 +81,8 @@ void forEachPlace(RunReader& run, const Reconstruct& reconstruct, const std::fun
             const Crate& crate = crates.at(number);
             const BankReader banks(run.file(), *event, number, run.bankSets().chosen());
             visit({banks, banks.info().value_or(EventInfo{.fill = fills}).fill, number, flushes, crate.scales,
-                   crate.map, reconstruct ? reconstruct(banks) : banks.reconstruction(),
-                   std::exchange(missing, {})});
+                   crate.map, rework.reconstruct ? rework.reconstruct(banks) : banks.reconstruction(),
+                   std::exchange(missing, {}), rework.makeTable ? rework.makeTable(banks) : nullptr});
             isFill = isFill || holdsFill(*event, banks);
             isFlush = isFlush || banks.hasHistogram();
         }

@@ -6,10 +6,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "db/export/cells.hpp"
 #include "db/export/raw_table.hpp"
+#include "db/export/sample_times.hpp"
 #include "drivers/wire/number.hpp"
 
 namespace beambench::db {
@@ -26,55 +26,6 @@ float heightOf(const SampleScale& scale, double counts) {
 Cell sixDigits(double value) {
     return wire::parseNumber<float>(fmt::format("{:.6g}", value)).value_or(NAN);
 }
-
-/// Turns a fill's times in samples into ns.
-class SampleTimes {
-public:
-    explicit SampleTimes(const Place& at)
-        : scales_(at.scales),
-          widthsNs_(at.banks.widthsNs()),
-          samples_(widthsNs_.empty() ? 0
-                                     : widthsNs_.size() / std::max<std::size_t>(at.banks.channels().size(), 1)) {}
-
-    [[nodiscard]] double nsOf(std::size_t channel, double time) const {
-        return scales_.firstSampleNs(channel) + nsAfterFirstSample(channel, time);
-    }
-
-    /// A positron's time is in samples from the start of channel 0's record. Where the channels' time axes differ,
-    /// it is converted on the axis of the pulse that is nearest to it.
-    [[nodiscard]] double nsOf(const calo::Positron& positron, std::span<const calo::Pulse> pulses) const {
-        if (pulses.empty() || (samples_ == 0 && scales_.shareTimeAxis())) {
-            return nsOf(0, positron.time);
-        }
-        const auto timeIn = [&](std::size_t channel) { return positron.time - samplesAfterChannel0(channel); };
-        const auto distance = [&](const calo::Pulse& pulse) {
-            return std::abs(pulse.time() - timeIn(pulse.channel));
-        };
-        const std::size_t channel = std::ranges::min(pulses, {}, distance).channel;
-        return nsOf(channel, timeIn(channel));
-    }
-
-private:
-    /// How much later a channel's record starts than channel 0's, in the run's common sample period.
-    [[nodiscard]] double samplesAfterChannel0(std::size_t channel) const {
-        const double laterNs = scales_.firstSampleNs(channel) - scales_.firstSampleNs(0);
-        return laterNs == 0 ? 0 : laterNs / scales_.commonSampleNs();
-    }
-
-    [[nodiscard]] double nsAfterFirstSample(std::size_t channel, double time) const {
-        if (samples_ == 0 || (channel + 1) * samples_ > widthsNs_.size() || std::isnan(time)) {
-            return time * scales_.sampleNs(channel);
-        }
-        const float* widths = &widthsNs_[channel * samples_];
-        const auto sample = static_cast<std::size_t>(std::clamp(time, 0.0, static_cast<double>(samples_ - 1)));
-        return std::accumulate(widths, widths + sample, 0.0) +
-               ((time - static_cast<double>(sample)) * widths[sample]);
-    }
-
-    const ChannelScales& scales_;
-    std::vector<float> widthsNs_;
-    std::size_t samples_;
-};
 
 void writeIslands(const Place& at, const TakeRow& row) {
     for (const StoredIsland& island : at.banks.islands()) {
@@ -99,7 +50,7 @@ void writePulses(const Place& at, const TakeRow& row) {
     if (!at.reconstruction) {
         return;
     }
-    const SampleTimes times(at);
+    const SampleTimes times(at.scales, at.banks);
     for (const calo::Pulse& pulse : at.reconstruction->pulses) {
         const SampleScale& scale = at.scales.of(pulse.channel);
         row({at.fill, at.crate, whole(pulse.channel), pulse.time(), times.nsOf(pulse.channel, pulse.time()),
@@ -115,7 +66,7 @@ void writePositrons(const Place& at, const TakeRow& row) {
     if (!at.reconstruction) {
         return;
     }
-    const SampleTimes times(at);
+    const SampleTimes times(at.scales, at.banks);
     const std::vector<calo::Pulse>& pulses = at.reconstruction->pulses;
     for (const calo::Positron& positron : at.reconstruction->positrons) {
         row({at.fill, at.crate, positron.time, times.nsOf(positron, pulses), positron.mev, positron.x, positron.y,

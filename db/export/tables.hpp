@@ -39,6 +39,13 @@ struct Column {
 /// Gives a fill's pulses and positrons in place of the stored ones.
 using Reconstruct = std::function<std::optional<Reconstruction>(const BankReader&)>;
 
+/// What an export works out again, in place of what the run has stored. Either may be empty.
+struct Rework {
+    Reconstruct reconstruct;
+    /// Gives a table that replaces the event's own of that name, or null. It is valid until the next call.
+    std::function<const StoredTable*(const BankReader&)> makeTable;
+};
+
 /// One crate's part of an event.
 struct Place {
     const BankReader& banks;
@@ -50,6 +57,10 @@ struct Place {
     std::optional<Reconstruction> reconstruction;
     /// The crates that the event lacks. Only the event's first crate lists them.
     std::vector<std::int64_t> missing;
+    const StoredTable* madeTable = nullptr;
+
+    /// The tables of the table bank, with the one that was made again.
+    [[nodiscard]] std::vector<StoredTable> tables() const;
 };
 
 /// A fill's islands, without the zeros that stand in for absent channels.
@@ -96,11 +107,11 @@ private:
 void writeRows(const Place& at, const StoredTable& table, const std::function<void(std::span<const Cell>)>& row);
 
 /// Reads the run to its end, and visits each crate's part of each event.
-void forEachPlace(RunReader& run, const Reconstruct& reconstruct, const std::function<void(const Place&)>& visit);
+void forEachPlace(RunReader& run, const Rework& rework, const std::function<void(const Place&)>& visit);
 
 /// Writes one of a run's tables as CSV, and returns its number of rows. Throws InputError if the run has no table
 /// of that name.
 std::uint64_t exportTable(RunReader& run, std::string_view table, const std::filesystem::path& csv,
-                          Existing existing, const Reconstruct& reconstruct = {});
+                          Existing existing, const Rework& rework = {});
 
 }  // namespace beambench::db

@@ -166,17 +166,50 @@ SubrunEnd unpackEnd(const Json& json) {
     return end;
 }
 
+Json pack(const ChannelConstants& channel) {
+    Json json{{"sensor", channel.sensor},
+              {"gain", channel.gain},
+              {"delay_ns", channel.delayNs},
+              {"template", channel.pulseTemplate ? Json(*channel.pulseTemplate) : Json()},
+              {"masked", channel.masked}};
+    if (const std::optional<EnergyScale>& scale = channel.energy) {
+        json["energy"] = {{"scale", scale->kevPerUnit}, {"offset", scale->offsetKev}, {"method", scale->method}};
+    }
+    if (channel.peakThreshold) {
+        json["peak_threshold"] = *channel.peakThreshold;
+    }
+    if (channel.decaySamples) {
+        json["decay_samples"] = *channel.decaySamples;
+    }
+    return json;
+}
+
+ChannelConstants unpackChannel(const Json& json) {
+    const Json& shape = json.at("template");
+    ChannelConstants channel{
+        .sensor = json.at("sensor"),
+        .gain = json.at("gain"),
+        .delayNs = json.at("delay_ns"),
+        .pulseTemplate = shape.is_null() ? std::nullopt : std::optional(shape.get<std::size_t>()),
+        .masked = json.value("masked", false),
+        .peakThreshold = numberAt(json, "peak_threshold"),
+        .decaySamples = numberAt(json, "decay_samples")};
+    if (!(channel.gain > 0)) {
+        throw InputError("a gain is not above 0");
+    }
+    if (const auto scale = json.find("energy"); scale != json.end()) {
+        channel.energy = {scale->at("scale"), scale->at("offset"), scale->at("method")};
+    }
+    return channel;
+}
+
 Json pack(const RunConstants& constants) {
     Json json{{"sets", constants.sets},
               {"channels", Json::array()},
               {"templates", Json::array()},
               {"gain_problem", constants.gainProblem}};
     for (const ChannelConstants& channel : constants.channels) {
-        json["channels"].push_back({{"sensor", channel.sensor},
-                                    {"gain", channel.gain},
-                                    {"delay_ns", channel.delayNs},
-                                    {"template", channel.pulseTemplate ? Json(*channel.pulseTemplate) : Json()},
-                                    {"masked", channel.masked}});
+        json["channels"].push_back(pack(channel));
     }
     for (const calo::PulseTemplate& shape : constants.templates) {
         json["templates"].push_back(Json::parse(toJson(shape)));
@@ -190,13 +223,7 @@ RunConstants unpackConstants(const Json& json) {
         constants.templates.push_back(parseTemplate(print(shape)));
     }
     for (const Json& channel : json.at("channels")) {
-        const Json& shape = channel.at("template");
-        constants.channels.push_back({channel.at("sensor"), channel.at("gain"), channel.at("delay_ns"),
-                                      shape.is_null() ? std::nullopt : std::optional(shape.get<std::size_t>()),
-                                      channel.value("masked", false)});
-        if (!(constants.channels.back().gain > 0)) {
-            throw InputError("a gain is not above 0");
-        }
+        constants.channels.push_back(unpackChannel(channel));
     }
     return constants;
 }

@@ -15,12 +15,13 @@ namespace {
 using sql::nullable;
 using sql::orNull;
 
-/// Makes a constant from a row with part, value, error, shape, set_id, bias_volts and celsius.
+/// Makes a constant from a row with part, value, error, shape, set_id, bias_volts, celsius and method.
 Constant constantOf(const sql::Row& row) {
     const auto shape = nullable<std::string>(row[3]);
     return {std::get<std::string>(row[0]),  std::get<double>(row[1]),
             nullable<double>(row[2]),       shape ? std::optional(parseTemplate(*shape)) : std::nullopt,
-            std::get<std::int64_t>(row[4]), {nullable<double>(row[5]), nullable<double>(row[6])}};
+            std::get<std::int64_t>(row[4]), {nullable<double>(row[5]), nullable<double>(row[6])},
+            std::get<std::string>(row[7])};
 }
 
 }  // namespace
@@ -31,7 +32,8 @@ const CalibrationKind& kindNamed(std::string_view name) {
 
 bool isUsable(std::string_view kind, const Constant& constant) {
     const double value = constant.value;
-    return !constant.part.empty() && std::isfinite(value) && (kind != "gain" || value > 0) &&
+    return !constant.part.empty() && std::isfinite(value) &&
+           ((kind != "gain" && kind != "energy_scale") || value > 0) &&
            (kind != "offset_dac" || (value >= 0 && value <= UINT16_MAX && value == std::floor(value))) &&
            (kind == "template") == constant.shape.has_value();
 }
@@ -41,6 +43,10 @@ void validate(const CalibrationSet& set) {
     if (set.validUntil && *set.validUntil <= set.validFrom) {
         throw InputError(
             fmt::format("a calibration from {} until {} is never valid", set.validFrom, *set.validUntil));
+    }
+    if (const std::string of = set.method.substr(0, set.method.find(','));
+        !of.empty() && of != "height" && of != "charge") {
+        throw InputError(fmt::format("the method '{}' starts with neither height nor charge", set.method));
     }
     for (const Constant& constant : set.constants) {
         if (!isUsable(kind.name, constant)) {
@@ -56,10 +62,10 @@ std::int64_t Calibrations::add(const CalibrationSet& set) {
     connection_.transact([&] {
         id = connection_.queryInteger(
             "INSERT INTO calibration_sets (created, kind, tag, author, comment, run, emulated, valid_from, "
-            "valid_until, bias_volts, celsius) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
+            "valid_until, bias_volts, celsius, method) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
             {utcNow(), set.kind, set.tag, set.author, set.comment, orNull(set.run), sql::integer(set.emulated),
              set.validFrom, orNull(set.validUntil), orNull(set.conditions.biasVolts),
-             orNull(set.conditions.celsius)});
+             orNull(set.conditions.celsius), set.method});
         for (const Constant& constant : set.constants) {
             connection_.query(
                 "INSERT INTO calibrations (set_id, part, value, error, shape) VALUES (?, ?, ?, ?, ?)",
@@ -73,7 +79,7 @@ std::int64_t Calibrations::add(const CalibrationSet& set) {
 ConstantsByPart Calibrations::inForce(std::string_view kind, const Validity& validity) {
     ConstantsByPart constants;
     for (const sql::Row& row :
-         connection_.query("SELECT part, value, error, shape, max(set_id), bias_volts, celsius "
+         connection_.query("SELECT part, value, error, shape, max(set_id), bias_volts, celsius, method "
                            "FROM calibrations JOIN calibration_sets "
                            "ON id = set_id "
                            "WHERE kind = ?1 AND tag = ?2 AND emulated = ?3 AND valid_from <= ?4 "
@@ -103,9 +109,8 @@ std::vector<CalibrationSet> Calibrations::all() {
 
 CalibrationSet Calibrations::get(std::int64_t id) {
     const std::vector<sql::Row> rows = connection_.query(
-        "SELECT created, kind, tag, author, comment, run, emulated, valid_from, valid_until, bias_volts, celsius "
-        "FROM calibration_sets "
-        "WHERE id = ?",
+        "SELECT created, kind, tag, author, comment, run, emulated, valid_from, valid_until, bias_volts, celsius, "
+        "method FROM calibration_sets WHERE id = ?",
         {id});
     if (rows.empty()) {
         throw InputError(fmt::format("{}: has no calibration set {}", connection_.path().string(), id));
@@ -123,9 +128,11 @@ CalibrationSet Calibrations::get(std::int64_t id) {
                        text(7),
                        nullable<std::string>(row[8])};
     set.conditions = {nullable<double>(row[9]), nullable<double>(row[10])};
+    set.method = text(11);
     for (const sql::Row& constant : connection_.query(
-             "SELECT part, value, error, shape, set_id, ?2, ?3 FROM calibrations WHERE set_id = ?1 ORDER BY rowid",
-             {id, row[9], row[10]})) {
+             "SELECT part, value, error, shape, set_id, ?2, ?3, ?4 FROM calibrations WHERE set_id = ?1 "
+             "ORDER BY rowid",
+             {id, row[9], row[10], row[11]})) {
         set.constants.push_back(constantOf(constant));
     }
     return set;

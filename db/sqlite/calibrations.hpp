@@ -26,7 +26,7 @@ struct CalibrationKind {
     std::string_view unit;
 };
 
-inline constexpr std::array<CalibrationKind, 12> kCalibrationKinds{{
+inline constexpr std::array<CalibrationKind, 14> kCalibrationKinds{{
     {"pedestal", Owner::Input, "counts"},
     {"noise", Owner::Input, "counts"},
     {"offset_dac", Owner::Input, "code"},
@@ -39,6 +39,8 @@ inline constexpr std::array<CalibrationKind, 12> kCalibrationKinds{{
     {"gain", Owner::Sensor, "counts/MeV"},
     {"delay", Owner::Sensor, "ns"},
     {"template", Owner::Sensor, "samples wide"},
+    {"energy_scale", Owner::Sensor, "keV/unit"},
+    {"energy_offset", Owner::Sensor, "keV"},
 }};
 
 struct Constant {
@@ -47,7 +49,9 @@ struct Constant {
     std::optional<double> error;
     std::optional<calo::PulseTemplate> shape;
     std::int64_t set = 0;
-    Conditions conditions;  ///< those of its set; filled in only when it is read from the database
+    // These two are those of its set. They are filled in only when it is read from the database.
+    Conditions conditions;
+    std::string method;
 };
 
 /// A part's name matches in any letter case.
@@ -66,6 +70,7 @@ struct CalibrationSet {
     std::optional<std::string> validUntil;
     std::vector<Constant> constants;
     Conditions conditions;  ///< the bias and temperature at which the set was measured
+    std::string method;     ///< for an energy scale, as EnergyScale::method; otherwise empty
 };
 
 [[nodiscard]] bool isUsable(std::string_view kind, const Constant& constant);

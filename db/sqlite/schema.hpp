@@ -5,7 +5,8 @@
 namespace beambench::db {
 
 /// Step n takes the schema from version n to n + 1. A released step is never changed.
-inline constexpr std::array kMigrations{R"sql(CREATE TABLE runs (
+inline constexpr std::array kMigrations{
+    R"sql(CREATE TABLE runs (
     run INTEGER PRIMARY KEY,
     started TEXT NOT NULL,      -- UTC
     ended TEXT,                 -- NULL while it runs, and after a crash
@@ -43,7 +44,7 @@ CREATE TABLE pedestals (
     noise REAL NOT NULL,        -- ADC counts, rms
     PRIMARY KEY (run, crate, channel)
 ) STRICT;)sql",
-                                        R"sql(CREATE TABLE calibration_sets (
+    R"sql(CREATE TABLE calibration_sets (
     id INTEGER PRIMARY KEY,
     created TEXT NOT NULL,      -- UTC, as are the last two
     kind TEXT NOT NULL,
@@ -137,7 +138,7 @@ CREATE TRIGGER constants_stay BEFORE DELETE ON calibrations
     BEGIN SELECT raise(ABORT, 'calibrations are append-only'); END;
 CREATE TRIGGER constants_are_fixed BEFORE UPDATE ON calibrations
     BEGIN SELECT raise(ABORT, 'calibrations are append-only'); END;)sql",
-                                        R"sql(CREATE TABLE run_comments (
+    R"sql(CREATE TABLE run_comments (
     run INTEGER NOT NULL REFERENCES runs,
     time TEXT NOT NULL,         -- UTC
     author TEXT NOT NULL,
@@ -167,7 +168,7 @@ CREATE TRIGGER models_stay BEFORE DELETE ON models
     BEGIN SELECT raise(ABORT, 'models are append-only'); END;
 CREATE TRIGGER models_are_fixed BEFORE UPDATE ON models
     BEGIN SELECT raise(ABORT, 'models are append-only'); END;)sql",
-                                        R"sql(ALTER TABLE runs ADD COLUMN identity TEXT; -- its files carry it too
+    R"sql(ALTER TABLE runs ADD COLUMN identity TEXT; -- its files carry it too
 UPDATE runs SET settings = json_replace(settings, '$.alarms.command', '') WHERE json_valid(settings);
 CREATE TABLE reserved_runs (
     id INTEGER PRIMARY KEY,
@@ -224,6 +225,8 @@ CREATE TABLE run_models (
 ) STRICT;
 INSERT INTO run_models SELECT * FROM old_models JOIN first_crates USING (run);
 DROP TABLE old_models;
-DROP VIEW first_crates;)sql"};
+DROP VIEW first_crates;)sql",
+    R"sql(-- For an energy scale: whether it is of heights or charges, and how those were measured.
+ALTER TABLE calibration_sets ADD COLUMN method TEXT NOT NULL DEFAULT '';)sql"};
 
 }  // namespace beambench::db

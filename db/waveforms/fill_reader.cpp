@@ -35,10 +35,16 @@ FillReader::FillReader(Request request) : request_(std::move(request)), file_(op
     for (const auto& [number, channel] : content_.channels) {
         channels_.push_back(number);
     }
+    rewind(request_.pedestalSamples);
+}
+
+void FillReader::rewind(std::uint32_t pedestalSamples) {
+    request_.pedestalSamples = pedestalSamples;
     if (!file_->seek(0)) {
         file_.reset();
         file_ = openWaveforms(request_.source);
     }
+    next_ = 0;
 }
 
 void FillReader::store(const Samples& samples, std::span<std::int16_t> to) const {

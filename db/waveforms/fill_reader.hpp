@@ -33,6 +33,8 @@ public:
 
     /// Writes the next record into `fill`, channel by channel. Returns nothing at the end.
     std::optional<Record> next(std::span<std::int16_t> fill);
+    /// Goes back to the first record, and from then on pads with the mean of that many samples.
+    void rewind(std::uint32_t pedestalSamples);
     /// As WaveformFile::seek.
     std::optional<std::uint64_t> seek(std::uint64_t fill);
 
