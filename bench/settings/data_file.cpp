@@ -159,10 +159,10 @@ std::vector<DataTable> DataTable::tables(std::string_view key) const {
     return all;
 }
 
-std::vector<std::string> DataTable::assignments(std::string_view key) const {
+std::vector<std::string> DataTable::assignments(std::string_view key, const std::string& section) const {
     std::vector<std::string> all;
     for (const auto& [name, value] : table(key).node_->settings()) {
-        all.push_back(node_->assignment(name, *value));
+        all.push_back(node_->assignment(section + name, *value));
     }
     return all;
 }

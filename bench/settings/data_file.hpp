@@ -48,8 +48,9 @@ public:
     [[nodiscard]] DataTable table(std::string_view key) const;
     [[nodiscard]] std::vector<DataTable> tables(std::string_view key) const;
 
-    /// A table of settings, as for --set, each checked.
-    [[nodiscard]] std::vector<std::string> assignments(std::string_view key) const;
+    /// A table of settings, as for --set, each checked. `section` goes in front of each of its keys.
+    [[nodiscard]] std::vector<std::string> assignments(std::string_view key,
+                                                       const std::string& section = "") const;
     /// The same with a list of values for each setting.
     [[nodiscard]] std::vector<std::vector<std::string>> sweeps(std::string_view key) const;
 

@@ -7,6 +7,7 @@
 #include <random>
 
 #include "beambench/errors.hpp"
+#include "bench/settings/analysis_settings.hpp"
 #include "drivers/wire/number.hpp"
 
 namespace beambench::bench {
@@ -185,6 +186,15 @@ calo::Config engineConfigOf(const Settings& settings, const wire::ChannelMap& ma
     applyToChannels(settings.crate.number, "experiment.thresholds", settings.experiment.thresholds, true,
                     config.channels,
                     [&](calo::Channel& channel, double threshold) { channel.threshold = inCounts(threshold); });
+    for (std::size_t c = 0; const ChannelSettings& own : settingsOfChannels(
+                                settings.sections.named<ChannelSettings>(), settings.crate.number, map.size())) {
+        calo::Channel& channel = config.channels[c++];
+        channel.threshold = own.peaks.threshold >= 0 ? inCounts(own.peaks.threshold) : channel.threshold;
+        if (own.polarity != ChannelSettings::Polarity::Unset) {
+            channel.polarity = own.polarity == ChannelSettings::Polarity::Negative ? calo::Polarity::Negative
+                                                                                   : calo::Polarity::Positive;
+        }
+    }
     const std::int32_t codes =
         1 << (settings.calo.adcBits == 0 || !scale.isPlain() ? scale.bits : settings.calo.adcBits);
     config.adcMin = static_cast<std::int16_t>(scale.isUnsigned ? -db::kUnsignedOffset : -codes / 2);

@@ -8,6 +8,8 @@
 
 namespace beambench::bench {
 
+enum class Switch : std::uint8_t { Off, On };
+
 /// A setting that is an enumeration whose values count from 0, in the order of their names.
 struct Choice {
     template <class Enum>

@@ -1,5 +1,7 @@
 #include "bench/settings/schema.hpp"
 
+#include "bench/settings/analysis_settings.hpp"
+
 namespace beambench::bench {
 namespace {
 
@@ -319,6 +321,11 @@ std::vector<Field> watchFields(Settings::Slow& s, Settings::Procedure& p) {
          "The code, from 0 to 65535, to which every channel's offset DAC is set while a procedure measures. With "
          "-1, each keeps its own code",
          -1, 65535},
+        {"procedure.histogram_trigger", Choice(p.histogramTrigger, {"run", "software", "laser"}),
+         "What triggers the events of a procedure's histogram: the same as in a run (run), the digitizer itself "
+         "(software), or the laser"},
+        {"procedure.histogram_events", &p.histogramEvents,
+         "The number of events that a procedure takes for a histogram", 1, 1e9},
     };
 }
 
@@ -526,15 +533,11 @@ std::vector<Field> emulatorFields(Settings::Emulator& e) {
     };
 }
 
-const bool channelsAreRegistered = registerNamedSections<ChannelSettings>();
+// Every program that has settings links this file, so these sections are never left out.
+const bool analysisIsRegistered = registerSection<PeakSettings>() && registerNamedSections<ChannelSettings>() &&
+                                  registerNamedSections<HistogramSettings>();
 
 }  // namespace
-
-std::vector<Field> ChannelSettings::fields() {
-    return {{"label", &label,
-             "The name that plots and exports give to a channel. In the section's heading, NAME is the channel's "
-             "number from 0, or \"CRATE:NUMBER\""}};
-}
 
 std::vector<Field> fieldsOf(Settings& settings) {
     std::vector<Field> fields;

@@ -29,17 +29,7 @@ inline constexpr double kEmulatedBiasVolts = 67.5;
 inline constexpr std::string_view kCratePlaceholder = "{crate}";
 inline constexpr std::string_view kBuiltinTemplate = "builtin";
 
-enum class Switch : std::uint8_t { Off, On };
 enum class CalibrationUse : std::uint8_t { Auto, Latest, None };
-
-/// One of the sections [channel.NUMBER], or [channel."CRATE:NUMBER"] for a channel of any crate.
-struct ChannelSettings {
-    static constexpr std::string_view kName = "channel";
-
-    std::string label;
-
-    std::vector<Field> fields();
-};
 
 struct Settings {
     struct DigitizerChoice {
@@ -103,6 +93,12 @@ struct Settings {
     db::Conditions conditions;  ///< not a setting: the bias and temperature that a run measured at its start
     /// Not a setting: the run's masks, for a front end that has a database of its own.
     std::vector<db::Mask> masks;
+
+    /// Whether the user has left the islands' threshold at its default, for all channels.
+    [[nodiscard]] bool hasDefaultThreshold() const {
+        return calo.thresholds.empty() && calo.engine.threshold == calo::Config().threshold &&
+               !typed.contains("calo.threshold");
+    }
 
     struct Trigger {
         utca::TriggerSource source = utca::TriggerSource::Ttc;
@@ -210,11 +206,15 @@ struct Settings {
     } alarms;
 
     struct Procedure {
+        enum class Trigger : std::uint8_t { Run, Software, Laser };
+
         Switch laser = Switch::On;
         double patienceSeconds = 5;
         double pedestalTarget = -1660;
         std::uint32_t triggers = 1;
         std::int64_t offsetDac = -1;
+        Trigger histogramTrigger = Trigger::Run;
+        std::uint32_t histogramEvents = 100;
     } procedure;
 
     precession::FitOptions fit;
