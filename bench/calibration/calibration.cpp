@@ -9,6 +9,7 @@
 #include <set>
 
 #include "beambench/errors.hpp"
+#include "bench/calibration/energy_scales.hpp"
 #include "bench/calibration/gains.hpp"
 #include "bench/settings/derived.hpp"
 #include "bench/support/claim.hpp"
@@ -16,7 +17,6 @@
 #include "db/sqlite/masks.hpp"
 #include "db/template_file.hpp"
 #include "db/utc.hpp"
-#include "drivers/wire/number.hpp"
 
 namespace beambench::bench {
 namespace {
@@ -27,6 +27,7 @@ constexpr std::uint32_t kTemplateAdcBits = 12;
 void applyInForce(db::Calibrations calibrations, const db::Validity& validity, const db::Conditions& conditions,
                   db::RunConstants& constants) {
     std::set<std::int64_t> used = applyGains(calibrations, validity, conditions, constants);
+    used.merge(applyEnergyScales(calibrations, validity, constants));
     const auto apply = [&](std::string_view kind, auto set) {
         const auto inForce = calibrations.inForce(kind, validity);
         for (db::ChannelConstants& channel : constants.channels) {
@@ -159,24 +160,9 @@ std::vector<db::ChannelDescription> describeChannels(const Detector& detector, s
     std::vector<db::ChannelDescription> channels =
         detector.channels.empty() ? db::describeChannels(detector.map.size(), detector.scale, detector.sampleNs)
                                   : detector.channels;
-    // A section for one crate's channel wins over one for that channel of every crate.
-    for (const bool withCrate : {false, true}) {
-        for (const auto& [name, own] : settings) {
-            const std::size_t colon = name.find(':');
-            if ((colon != std::string::npos) != withCrate) {
-                continue;
-            }
-            const auto itsCrate = withCrate ? wire::parseNumber<std::uint32_t>(name.substr(0, colon)) : crate;
-            const auto channel = wire::parseNumber<std::uint32_t>(name.substr(withCrate ? colon + 1 : 0));
-            if (!itsCrate || !channel) {
-                throw InputError(fmt::format(
-                    "the settings have [channel.{}]: name a channel by its number, or as \"CRATE:NUMBER\"", name));
-            }
-            // One settings file serves recordings with fewer channels too.
-            if (*itsCrate == crate && *channel < channels.size() && !own.label.empty()) {
-                channels[*channel].label = own.label;
-            }
-        }
+    for (std::size_t c = 0; const ChannelSettings& own : settingsOfChannels(settings, crate, channels.size())) {
+        std::string& label = channels[c++].label;
+        label = own.label.empty() ? label : own.label;
     }
     return channels;
 }

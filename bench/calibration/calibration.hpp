@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "bench/settings/analysis_settings.hpp"
 #include "bench/settings/settings.hpp"
 #include "db/channel_description.hpp"
 #include "db/sqlite/calibrations.hpp"

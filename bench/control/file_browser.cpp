@@ -163,7 +163,7 @@ public:
           settings_(loadSettings(request_.setup.settingsFile, request_.setup.assignments)),
           recording_(openRecording(settings_, request_)) {
         const SourceInfo& info = recording_->info();
-        settings_ = withThresholdOf(info, settings_);
+        settings_ = withFindingsOf(info, settings_);
         db::Database database(request_.setup.database);
         const Tuning tuning = tuneTo(info, settings_, request_, database);
         describe({.startedUnixNs = unixNowNs(),

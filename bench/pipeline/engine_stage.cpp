@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "bench/pipeline/peak_processor.hpp"
 #include "bench/support/host_clock.hpp"
 
 namespace beambench::bench {
@@ -28,11 +29,17 @@ EngineStage::EngineStage(const Settings& settings, const SourceInfo& source, con
       processors_{&calo_, &tagger_},
       monitors_{&pedestals_, &watch_},
       channels_(source.map.size()) {
+    if (settings.sections.get<PeakSettings>().measure == Switch::On) {
+        further_.push_back(std::make_unique<PeakProcessor>(settings, calo_.config(), source, tuning.constants));
+    }
     for (const ProcessorMaker make : furtherProcessors()) {
         if (std::unique_ptr<Processor> processor = make(settings, source)) {
-            std::ranges::copy(processor->tables(), std::back_inserter(layouts_));
-            processors_.push_back(further_.emplace_back(std::move(processor)).get());
+            further_.push_back(std::move(processor));
         }
+    }
+    for (const std::unique_ptr<Processor>& processor : further_) {
+        std::ranges::copy(processor->tables(), std::back_inserter(layouts_));
+        processors_.push_back(processor.get());
     }
     if (liveFills == LiveFills::On) {
         monitors_.push_back(&live_);

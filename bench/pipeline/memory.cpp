@@ -50,7 +50,7 @@ std::string MemoryBudget::text() const {
 MemoryBudget memoryBudgetOf(const Settings& settings) {
     // A fragment may hold a fill twice, raw and as islands, with their tables. The engine, the builder and an
     // emulator were measured to take the rest.
-    constexpr double kLargestFragmentInFills = 2.7;
+    constexpr double kLargestFragmentInFills = 2.9;
     constexpr double kEngineInFills = 2.2;
     const bool amongMany = settings.usesEventBuilder();
     const std::size_t crates = amongMany ? cratesOf(settings, 0).size() : 1;

@@ -11,6 +11,7 @@ PolarityVote::PolarityVote(calo::Config config, bool baselineVotes)
 
 bool PolarityVote::add(const calo::Fill& fill) {
     constexpr double kClearly = 1.5;
+    constexpr double kFaintly = 3;
     constexpr double kFarFromMiddle = 1024;
     bool passed = false;
     for (std::size_t c = 0; c < votes_.size(); ++c) {
@@ -33,6 +34,8 @@ bool PolarityVote::add(const calo::Fill& fill) {
             passed = true;
             votes_[c].up += up > kClearly * down ? 1 : 0;
             votes_[c].down += down > kClearly * up ? 1 : 0;
+        } else if (std::max(up, down) > kFaintly * (std::min(up, down) + 1)) {
+            votes_[c].faint += up > down ? 1 : -1;
         }
         if (baselineVotes_ && std::abs(pedestal) > kFarFromMiddle) {
             votes_[c].byBaseline = pedestal < 0 ? 1 : -1;
@@ -56,8 +59,10 @@ void PolarityVote::applyTo(calo::Config& config) const {
     const auto rising = std::ranges::count_if(votes_, [](const Votes& own) { return own.leaning() > 0; });
     const auto falling = std::ranges::count_if(votes_, [](const Votes& own) { return own.leaning() < 0; });
     for (std::size_t c = 0; c < votes_.size(); ++c) {
-        const bool down = votes_[c].leaning() != 0 ? votes_[c].leaning() < 0 : falling > rising;
-        config.channels.at(c).polarity = down ? calo::Polarity::Negative : calo::Polarity::Positive;
+        const bool unlessShown = rising + falling > 0 ? falling > rising : votes_[c].faint < 0;
+        const bool down = votes_[c].leaning() != 0 ? votes_[c].leaning() < 0 : unlessShown;
+        config.channels.at(c).polarity =
+            config_.channels[c].polarity.value_or(down ? calo::Polarity::Negative : calo::Polarity::Positive);
     }
 }
 

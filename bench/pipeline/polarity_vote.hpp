@@ -19,7 +19,8 @@ public:
     [[nodiscard]] bool hasVotes() const;
     /// Whether so many have voted that more fills would hardly change the outcome.
     [[nodiscard]] bool isSettled() const;
-    /// Sets each channel's polarity. A channel that has shown nothing gets that of the majority.
+    /// Sets the polarity of each channel that the configuration gives none. A channel that has shown nothing gets
+    /// that of the majority. If no channel has, the pulses below the threshold decide.
     void applyTo(calo::Config& config) const;
 
 private:
@@ -27,6 +28,7 @@ private:
         int up = 0;
         int down = 0;
         int byBaseline = 0;  ///< 1 for up, and -1 for down
+        int faint = 0;       ///< the clear pulses below the threshold that went up, less those that went down
 
         [[nodiscard]] int leaning() const { return up != down ? up - down : byBaseline; }
     };

@@ -133,6 +133,7 @@ Tuning tuneTo(const SourceInfo& source, const Settings& settings, const RunReque
         const Preview preview(settings, request, isCancelled);
         preview.applyPolarity(tuning.config);
         tuning.constants = constantsThatFit(source, settings, preview, database);
+        preview.settlePeakRules(source, tuning.constants);
     }
     tuning.config = withTemplates(tuning.config, settings.pulses, tuning.constants, source.scale);
     for (std::size_t c = 0; c < tuning.config.channels.size(); ++c) {

@@ -40,6 +40,7 @@ struct SourceInfo : Detector {
     std::vector<LabPlug> labPlugs;         ///< of an emulator that was started for this source
     std::vector<std::int64_t> offsetSets;  ///< the calibrations that were written to the crate
     std::optional<double> threshold;  ///< found from a recording's noise, where the default does not suit its unit
+    std::optional<std::uint32_t> pedestalSamples;  ///< found from a recording whose pulses come early
 
     /// A WFD5's baseline is set near the end of its range that the pulses lead away from, which shows their
     /// polarity.
@@ -95,8 +96,8 @@ public:
 [[nodiscard]] const wire::ChannelIndex* usableChannel(const wire::CrateEvent& event, const wire::Cable& cable,
                                                       std::uint32_t samples, std::uint32_t waveform);
 
-/// The settings, with the threshold that the source has found, if any.
-[[nodiscard]] Settings withThresholdOf(const SourceInfo& source, Settings settings);
+/// The settings, with the threshold and the pedestal window that the source has found, if any.
+[[nodiscard]] Settings withFindingsOf(const SourceInfo& source, Settings settings);
 
 /// Opens a recording. That may read the whole file first, unless it is cancelled.
 [[nodiscard]] std::unique_ptr<Recording> openRecording(const Settings& settings, const RunRequest& request,

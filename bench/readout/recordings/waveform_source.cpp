@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "beambench/errors.hpp"
+#include "bench/readout/recordings/pretrigger.hpp"
 #include "bench/readout/recordings/replay.hpp"
 #include "bench/support/guarded.hpp"
 #include "bench/support/log.hpp"
@@ -25,15 +26,12 @@ std::optional<double> thresholdFromNoise(const Settings& settings, const db::Fil
     constexpr double kSigmas = 6;
     constexpr double kFewestSteps = 16;
     const db::WaveformContent& content = file.content();
-    const bool isDefault = settings.calo.thresholds.empty() &&
-                           settings.calo.engine.threshold == Settings().calo.engine.threshold &&
-                           !settings.typed.contains("calo.threshold");
     // One wild sample inflates neither of these two measures of the range.
     const double range = std::max(content.spread.pairMost - content.spread.pairLeast,
                                   content.spread.areWhole() ? 0 : INT16_MAX * file.scale().step);
     const bool areCounts =
         content.traits.adcBits != 0 || (content.traits.unit.empty() && content.spread.areWhole());
-    if (!isDefault || areCounts || range > settings.calo.engine.threshold ||
+    if (!settings.hasDefaultThreshold() || areCounts || range > settings.calo.engine.threshold ||
         content.spread.least >= content.spread.most) {
         return std::nullopt;
     }
@@ -60,6 +58,25 @@ void requireFineSteps(const std::string& name, const db::FillReader& file, doubl
             "coarse for a threshold of {}. Clip the largest samples, or set calo.threshold to {:.4g} or more",
             name, spread.least, spread.most, scale.step, threshold, (kFewestSteps + 1) * scale.step));
     }
+}
+
+/// The length of a pedestal window that ends before the pulses, if the default one does not.
+std::optional<std::uint32_t> shorterPedestalWindow(const Settings& settings, const std::string& name,
+                                                   db::FillReader& file) {
+    constexpr std::uint32_t kShortest = 4;
+    const std::uint32_t window = settings.calo.engine.pedestalSamples;
+    const bool isDefault =
+        window == calo::Config().pedestalSamples && !settings.typed.contains("calo.pedestal_samples");
+    std::optional<std::uint32_t> quiet = shortPretriggerOf(file, window);
+    if (quiet && (!isDefault || *quiet < kShortest)) {
+        logWarning(
+            fmt::format("{} has only {} samples before its pulses, but calo.pedestal_samples is {}, so its "
+                        "pedestals and heights will be wrong",
+                        name, *quiet, window));
+        quiet.reset();
+    }
+    file.rewind(quiet.value_or(window));
+    return quiet;
 }
 
 std::vector<std::string> warningsFor(const Settings::Calo& wanted, const db::FillReader& file, double threshold) {
@@ -106,6 +123,7 @@ public:
         applyChannelMapFile(settings.crate);
         info.largestEventBytes =
             file_.fillSamples() * (sizeof(std::int16_t) + (content.traits.hasWidths ? sizeof(float) : 0));
+        info.pedestalSamples = shorterPedestalWindow(settings, request.replay.string(), file_);
         info.threshold = thresholdFromNoise(settings, file_);
         const double threshold = info.threshold.value_or(lowestThreshold(settings.calo));
         requireFineSteps(request.replay.string(), file_, threshold);
@@ -162,7 +180,8 @@ private:
 
 }  // namespace
 
-Settings withThresholdOf(const SourceInfo& source, Settings settings) {
+Settings withFindingsOf(const SourceInfo& source, Settings settings) {
+    settings.calo.engine.pedestalSamples = source.pedestalSamples.value_or(settings.calo.engine.pedestalSamples);
     if (source.threshold) {
         // The pulse finder's threshold is scaled by the same factor as the islands' threshold.
         if (settings.pulses.threshold == Settings().pulses.threshold &&
