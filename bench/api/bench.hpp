@@ -99,6 +99,7 @@ struct Snapshot {
     std::shared_ptr<const LiveFill> live;
     std::shared_ptr<const LiveWiggle> wiggle;
     std::shared_ptr<const RunHistory> history;
+    std::shared_ptr<const RunHistograms> histograms;
     std::vector<Alarm> alarms;            ///< the newest first
     std::vector<WorkloadInfo> workloads;  ///< those that can run as live engines
     std::vector<EngineStatus> engines;

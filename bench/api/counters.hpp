@@ -11,6 +11,8 @@
 #include <string_view>
 #include <vector>
 
+#include "bench/api/histogram.hpp"
+
 namespace beambench::bench {
 
 struct Counter {
@@ -24,16 +26,6 @@ struct Counter {
     std::string help;  ///< a sentence that can be read alone
     Kind kind = Kind::Count;
     std::optional<double> value = 0;  ///< nothing if it is not known
-};
-
-/// Counts in bins of equal width from `low` to `high`.
-struct Histogram {
-    std::string name;
-    std::string title;
-    std::string axis;  ///< what is on the horizontal axis, with its unit
-    double low = 0;
-    double high = 0;
-    std::vector<std::uint64_t> counts;
 };
 
 /// What the processors and monitors of a run, or of one crate, have counted so far.
