@@ -35,6 +35,9 @@ struct ToText {
     std::string operator()(const std::vector<double>& values) const {
         return fmt::format("{:.6g}", fmt::join(values, " "));
     }
+    std::string operator()(const std::vector<std::vector<std::int64_t>>& rows) const {
+        return fmt::format("{} rows of numbers", rows.size());
+    }
     template <class T>
     std::string operator()(const std::vector<T>& values) const {
         return values.empty() ? "none" : fmt::to_string(fmt::join(values, " "));

@@ -17,8 +17,9 @@ namespace beambench::bench {
 /// as lines of "key: value". The key "a/b" stands for b inside the JSON object a.
 class Report {
 public:
-    using Value = std::variant<std::monostate, bool, std::int64_t, double, std::string, std::vector<std::string>,
-                               std::vector<std::int64_t>, std::vector<double>>;
+    using Value =
+        std::variant<std::monostate, bool, std::int64_t, double, std::string, std::vector<std::string>,
+                     std::vector<std::int64_t>, std::vector<double>, std::vector<std::vector<std::int64_t>>>;
     using Entries = std::vector<std::pair<std::string, Value>>;
 
     template <class T>

@@ -59,6 +59,20 @@ void describeChannels(const RunStatus& run, Report& report) {
     }
 }
 
+/// Adds what was worked out from a recording for its peaks, as a number for each channel.
+void describeFoundRules(const db::RunConstants& constants, Report& report) {
+    for (const auto& [key, member] : {std::pair{"peak_thresholds", &db::ChannelConstants::peakThreshold},
+                                      {"decay_samples", &db::ChannelConstants::decaySamples}}) {
+        std::vector<double> found;
+        for (const db::ChannelConstants& channel : constants.channels) {
+            found.push_back((channel.*member).value_or(NAN));
+        }
+        if (!std::ranges::all_of(found, [](double value) { return std::isnan(value); })) {
+            report.add(key, found);
+        }
+    }
+}
+
 }  // namespace
 
 void describeRun(const RunStatus& run, Report& report) {
@@ -80,8 +94,11 @@ void describeRun(const RunStatus& run, Report& report) {
         for (const auto& [key, value] : run.header.settings) {
             if (key == "calo.threshold") {
                 report.add("threshold", wire::parseNumber<double>(value));
+            } else if (key == "calo.pedestal_samples") {
+                report.add("pedestal_samples", wire::parseNumber<std::uint64_t>(value));
             }
         }
+        describeFoundRules(run.header.constants, report);
         report.add("changed_settings", run.changedSettings);
         report.add("truncated", !run.source.cut.empty() || run.source.unfinished);
     } else {
@@ -92,18 +109,6 @@ void describeRun(const RunStatus& run, Report& report) {
     if (!run.crates.empty()) {
         report.addTable("crates", crateTable(run));
     }
-}
-
-void describeHistograms(const std::vector<Histogram>& histograms, Report& report) {
-    Report::Rows rows;
-    for (const Histogram& own : histograms) {
-        rows.emplace_back()
-            .add("name", own.name)
-            .add("low", own.low)
-            .add("high", own.high)
-            .add("counts", std::vector<std::int64_t>(own.counts.begin(), own.counts.end()));
-    }
-    report.addRows("histograms", rows);
 }
 
 void warnOfRun(const RunStatus& run) {
@@ -117,6 +122,10 @@ void warnOfRun(const RunStatus& run) {
         logWarning(
             counted(crowded, "fill", "fills") +
             " had too many pulses, so only the islands are kept: mask noisy channels, or raise pulses.threshold");
+    }
+    if (const std::uint64_t crowded = run.count("fills_with_too_many_peaks"); crowded != 0) {
+        logWarning(counted(crowded, "fill", "fills") +
+                   " had too many peaks, so none of them is stored: mask noisy channels, or raise the threshold");
     }
     if (run.source.skippedBytes != 0) {
         logWarning(counted(run.source.skippedBytes, "byte", "bytes") + " belonged to no whole event");

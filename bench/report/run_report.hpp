@@ -9,8 +9,6 @@ namespace beambench::bench {
 
 /// Adds the run's files, its counters and the conditions that it was taken in.
 void describeRun(const RunStatus& run, Report& report);
-/// Adds the table `histograms`, with the count of every bin.
-void describeHistograms(const std::vector<Histogram>& histograms, Report& report);
 /// Logs what the user should know about a run that has ended, such as dead time or missing templates.
 void warnOfRun(const RunStatus& run);
 
