@@ -3,7 +3,8 @@
 #include <fmt/format.h>
 
 #include "beambench/names.hpp"
-#include "bench/analysis/stored_run.hpp"
+#include "bench/analysis/stored_peaks.hpp"
+#include "bench/peaks/peak_table.hpp"
 #include "bench/support/log.hpp"
 #include "db/export/hdf5_export.hpp"
 #include "db/sqlite/catalogue.hpp"
@@ -63,21 +64,24 @@ Report exportRun(const ExportRequest& request, const Settings& settings, const s
         run.bankSets().choose(request.bankSet.front());
     }
     std::optional<db::RunHeader> refitted;
-    db::Reconstruct reconstruct;
+    db::Rework rework;
     if (asksForRefit(settings.calib, settings.pulses)) {
         const Reconstructor refit = reconstructorFor(StoredRun(run.file().path()), settings, database);
         refitted = refit.header;
-        reconstruct = refit.reconstruct;
+        rework.reconstruct = refit.reconstruct;
+    }
+    if (const std::optional<db::RunHeader>& header = run.header();
+        header && (hdf5 || sameName(request.table, kPeakTable)) && !StoredPeaks::areAsStored(*header, settings)) {
+        rework.makeTable = StoredPeaks(StoredRun(run.file().path()), settings).makeTable;
     }
     Report report;
     report.add("file", request.out);
     if (hdf5) {
-        report.add("fills", db::exportHdf5(run, out, request.existing, reconstruct, refitted));
+        report.add("fills", db::exportHdf5(run, out, request.existing, rework, refitted));
     } else {
         std::string name = request.table;
         std::ranges::transform(name, name.begin(), smallLetter);
-        report.add("table", name)
-            .add("rows", db::exportTable(run, request.table, out, request.existing, reconstruct));
+        report.add("table", name).add("rows", db::exportTable(run, request.table, out, request.existing, rework));
     }
     describeBankSets(run, report);
     if (!run.cut().empty()) {
