@@ -24,7 +24,8 @@ std::vector<db::CalibrationSet> setsFor(const bench::SetChoice& choice, const Op
 }  // namespace
 
 void CommandLine::addCalibrationCommands() {
-    CLI::App* calib = group("calib", "Show, compare, export and import the stored calibration constants");
+    CLI::App* calib =
+        group("calib", "Show, compare, export and import calibration constants, and make energy scales");
     auto& choice = keep<bench::SetChoice>();
     const auto listSets = [&choice](db::Database& database) {
         return Report().addTable("sets", bench::listSets(database, choice.kind));
@@ -84,6 +85,7 @@ void CommandLine::addCalibrationCommands() {
     in->add_option("FILE", request.file, "A CSV file with the columns kind, part and value")->required();
     addEmulated(in, request.emulated);
     addProvenance(in, request.provenance);
+    addEnergyScaleCommand(calib);
 }
 
 }  // namespace beambench::cli

@@ -85,6 +85,7 @@ CommandLine::CommandLine() {
     addNetworkCommands();
     addFileCommands();
     addExportCommand();
+    addHistogramCommand();
     addFitCommand();
     addTemplateCommands();
     addStudyCommands();

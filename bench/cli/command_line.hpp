@@ -88,6 +88,8 @@ private:
     CLI::Option* addResultFolder(CLI::App* command, const char* help);
     /// Adds --out DIR for run files.
     void addOutputFolder(CLI::App* command);
+    /// Adds --out FILE, which may be left out, --force and --log.
+    void addHistogramFile(CLI::App* command, bool& logarithmic);
     void addProvenance(CLI::App* command, bench::Provenance& provenance);
     static void addEmulated(CLI::App* command, bool& emulated);
     static void addChannels(CLI::App* command, std::vector<std::uint32_t>& channels);
@@ -101,6 +103,8 @@ private:
     void addNetworkCommands();
     void addFileCommands();
     void addExportCommand();
+    void addHistogramCommand();
+    void addEnergyScaleCommand(CLI::App* calib);
     void addFitCommand();
     void addTemplateCommands();
     void addStudyCommands();

@@ -45,7 +45,7 @@ void CommandLine::addExportCommand() {
     command->add_option("RUN", request.run, "A run's number, or its first file")->required();
     command
         ->add_option("--table", request.table,
-                     "The table to write as CSV, such as islands or pulses; a wrong name lists the run's tables")
+                     "The table to write as CSV, such as peaks or islands; a wrong name lists the run's tables")
         ->type_name("NAME");
     command->add_flag("--single", request.single,
                       "Export only the named file, and not the run's later files (subruns)");

@@ -3,6 +3,7 @@
 #include "bench/cli/await_run.hpp"
 #include "bench/cli/command_line.hpp"
 #include "bench/remote/batch.hpp"
+#include "bench/report/histogram_report.hpp"
 #include "bench/report/run_report.hpp"
 #include "bench/support/log.hpp"
 #include "db/midas/run_files.hpp"
@@ -16,13 +17,15 @@ int takeRun(const bench::RunRequest& request, bool json) {
     if (end.run) {
         warnOfRun(*end.run);
         describeRun(*end.run, report);
-        if (json) {
-            describeHistograms(end.run->monitoring.histograms, report);
-        }
     }
     if (end.state == bench::State::Failed) {
         bench::logError(end.error);
         report.add("error", end.error);
+    }
+    if (end.run && json) {
+        describeHistograms(histogramsToReport(end), report);
+    } else if (end.histograms && !end.histograms->defined.empty()) {
+        report.setText(report.toText() + listOf(end.histograms->defined));
     }
     if (end.run || json) {
         report.print(json);
