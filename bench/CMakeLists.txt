@@ -14,12 +14,14 @@ beambench_embed_protocol(beambench_net)
 
 beambench_floor(instruments ON alarms emulation LINK asio)
 beambench_floor(readout ON api calibration emulation)
-beambench_floor(analysis ON calibration LINK PkgConfig::xxhash)
+beambench_floor(peaks ON calibration)
+beambench_floor(histograms ON peaks LINK Boost::headers PkgConfig::muparser)
+beambench_floor(analysis ON histograms LINK PkgConfig::xxhash)
 beambench_floor(tagger ON readout)
-beambench_floor(pipeline ON tagger)
+beambench_floor(pipeline ON peaks tagger)
 beambench_floor(multicrate ON alarms net pipeline)
 beambench_floor(run ON analysis instruments multicrate)
-beambench_floor(procedures ON instruments readout)
+beambench_floor(procedures ON histograms instruments readout)
 
 # A kind of digitizer registers itself. The floors that take data know it only as a Digitizer.
 beambench_part(digitizers/utca ON readout)
@@ -29,11 +31,12 @@ beambench_floor(workloads/registry ON emulation)
 beambench_part(workloads/amplitude ON workloads/registry net vck190_driver vck190_emulator)
 beambench_part(workloads/calo ON workloads/registry run)
 beambench_part(workloads/inference ON workloads/registry tagger)
+beambench_part(workloads/peaks ON workloads/registry run)
 beambench_part(workloads/vertex ON workloads/registry)
 
 beambench_floor(control ON procedures run workloads/registry)
 beambench_floor(regress ON workloads/registry)
-beambench_floor(remote ON multicrate LINK asio http_server PkgConfig::prometheus)
+beambench_floor(remote ON histograms multicrate LINK asio http_server PkgConfig::prometheus)
 
 # What a program needs for a whole bench.
 add_library(beambench_bench INTERFACE)

@@ -169,7 +169,10 @@ private:
         RunStatus status = run.look();
         auto live = run.fragments().latestFill();
         auto wiggle = run.fragments().latestWiggle(final);
+        auto histograms =
+            final || liveFills_ == LiveFills::On ? run.histograms(shown_.copy().crate, final) : nullptr;
         const std::scoped_lock lock(mutex_);
+        snapshot_.histograms = std::move(histograms);
         snapshot_.history = extended(snapshot_.history, status);
         snapshot_.run = std::move(status);
         snapshot_.live = std::move(live);

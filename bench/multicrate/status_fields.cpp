@@ -33,13 +33,49 @@ static void linkFields(Fields& field, Counter& counter) {
                   "has a count that is out of range");
 }
 
-static void linkFields(Fields& field, Histogram& histogram) {
+static void linkFields(Fields& field, HistogramFit::Value& fitted) {
+    field("name", fitted.name);
+    field("value", fitted.value);
+    field("error", fitted.error);
+    field("unit", fitted.unit);
+}
+
+static void linkFields(Fields& field, HistogramFit& fit) {
+    field("shape", fit.shape);
+    field("failure", fit.failure);
+    field("values", fit.values);
+    field("chi2", fit.chi2);
+    field("ndf", fit.ndf);
+    field("p_value", fit.pValue);
+    field("first_bin", fit.firstBin);
+    field("expected", fit.expected);
+}
+
+static void linkFields(Fields& field, SecondAxis& y) {
+    field("axis", y.axis);
+    field("low", y.low);
+    field("high", y.high);
+    field("bins", y.bins);
+    field("mean", y.mean);
+    field("rms", y.rms);
+}
+
+void linkFields(Fields& field, Histogram& histogram) {
     field("name", histogram.name);
     field("title", histogram.title);
     field("axis", histogram.axis);
     field("low", histogram.low);
     field("high", histogram.high);
     field("counts", histogram.counts);
+    field("y", histogram.y);
+    field("underflow", histogram.underflow);
+    field("overflow", histogram.overflow);
+    field("undefined", histogram.undefined);
+    field("mean", histogram.mean);
+    field("rms", histogram.rms);
+    field("fit", histogram.fit);
+    field.require(!histogram.y || (histogram.y->bins > 0 && histogram.counts.size() % histogram.y->bins == 0),
+                  "has counts that do not fill its two axes");
 }
 
 void linkFields(Fields& field, Monitoring& monitoring) {

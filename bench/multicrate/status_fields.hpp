@@ -9,6 +9,7 @@ namespace beambench::bench::net {
 
 void linkFields(Fields& field, db::RunHeader& header);
 void linkFields(Fields& field, db::Conditions& conditions);
+void linkFields(Fields& field, Histogram& histogram);
 void linkFields(Fields& field, Monitoring& monitoring);
 void linkFields(Fields& field, std::vector<ChannelStatus>& channels);
 void linkFields(Fields& field, SourceStatus& source);

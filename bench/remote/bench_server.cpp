@@ -119,6 +119,7 @@ void BenchServer::leaveOutKnownParts(const net::Stamps& clients, net::Response& 
     leaveOutIfKnown(&net::Stamps::wiggle, &Snapshot::wiggle);
     leaveOutIfKnown(&net::Stamps::history, &Snapshot::history);
     leaveOutIfKnown(&net::Stamps::procedure, &Snapshot::procedure);
+    leaveOutIfKnown(&net::Stamps::histograms, &Snapshot::histograms);
 
     const std::string header = now.run ? fmt::format("{} {}", now.run->header.identity, now.run->shownCrate) : "";
     response.hasRunHeader = !clientHas(&net::Stamps::runHeader, stampedHeader_, header);

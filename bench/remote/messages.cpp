@@ -15,6 +15,7 @@ static void linkFields(Fields& field, Stamps& stamps) {
     field("wiggle", stamps.wiggle);
     field("history", stamps.history);
     field("procedure", stamps.procedure);
+    field("histograms", stamps.histograms);
 }
 
 static void linkFields(Fields& field, Request& request) {

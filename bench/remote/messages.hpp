@@ -17,6 +17,7 @@ struct Stamps {
     std::uint64_t wiggle = 0;
     std::uint64_t history = 0;
     std::uint64_t procedure = 0;
+    std::uint64_t histograms = 0;
 };
 
 struct Request {

@@ -92,6 +92,19 @@ void addCrate(const CrateStatus& crate, Metrics& all) {
     addCounters(countersOf(crate), "crate_", own, all);
 }
 
+/// A user's histogram may change its bins as the data come, which Prometheus's buckets must not.
+void addDefined(const Histogram& histogram, Metrics& all) {
+    const Labels own{{"histogram", histogram.name}};
+    all.add("histogram_entries_total", "The entries of a histogram that the settings define", histogram.entries(),
+            own);
+    all.add("histogram_mean", "The mean of a histogram's entries", histogram.mean, own);
+    all.add("histogram_rms", "The standard deviation of a histogram's entries", histogram.rms, own);
+    for (const HistogramFit::Value& fitted : histogram.fit.value_or(HistogramFit{}).values) {
+        all.add("histogram_fit", "A value of the fit to a histogram", fitted.value,
+                {own.front(), {"name", fitted.name}});
+    }
+}
+
 void addRun(const RunStatus& run, Metrics& all) {
     all.add("run", "The run's number. The counters start again with each run", run.header.run,
             {{"source", run.header.source},
@@ -134,6 +147,9 @@ std::string metricsPage(const Snapshot& now) {
     }
     if (now.run) {
         addRun(*now.run, all);
+    }
+    if (now.histograms) {
+        std::ranges::for_each(now.histograms->defined, [&](const Histogram& own) { addDefined(own, all); });
     }
     return all.text();
 }

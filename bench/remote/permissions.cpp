@@ -18,9 +18,9 @@ template <class T, class... Listed>
 constexpr bool kIsOneOf = (std::is_same_v<T, Listed> || ...);
 
 /// Clients may change the numbers and choices of these sections.
-constexpr std::array kOpenSections{"aie.",       "alarms.",   "beam.",   "calib.",   "calo.",
-                                   "crate.",     "emulator.", "fit.",    "infer.",   "me.",
-                                   "procedure.", "pulses.",   "record.", "trigger.", "vertex."};
+constexpr std::array kOpenSections{"aie.",      "alarms.", "beam.",    "calib.", "calo.",  "crate.",
+                                   "emulator.", "fit.",    "infer.",   "me.",    "peaks.", "procedure.",
+                                   "pulses.",   "record.", "trigger.", "vertex."};
 /// Clients may not change these numbers, although they are in those sections: they choose a device or a port.
 constexpr std::array kClosedNumbers{"crate.number", "emulator.data_port", "emulator.ipbus_port"};
 /// Clients may also change these numbers of other sections. The server's own limits bound the voltages.
@@ -64,6 +64,10 @@ void requireAllowedChanges(const Settings& before, const Settings& after) {
 }  // namespace
 
 bool clientMayChange(std::string_view key) {
+    // These sections name no file, device or command.
+    if (key.starts_with("channel.") || key.starts_with("histogram.")) {
+        return true;
+    }
     if (takesText(key).value_or(true)) {
         return isHarmlessText(key);
     }

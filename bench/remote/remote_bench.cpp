@@ -115,6 +115,7 @@ private:
         restore(&net::Stamps::wiggle, &Snapshot::wiggle);
         restore(&net::Stamps::history, &Snapshot::history);
         restore(&net::Stamps::procedure, &Snapshot::procedure);
+        restore(&net::Stamps::histograms, &Snapshot::histograms);
         if (now.run) {
             if (!response.hasRunHeader && snapshot_.run) {
                 now.run->header = snapshot_.run->header;

@@ -181,6 +181,11 @@ static void linkFields(Fields& field, Reply& reply) {
     field("browsed", reply.browsed);
 }
 
+static void linkFields(Fields& field, RunHistograms& histograms) {
+    field("defined", histograms.defined);
+    field("spectra", histograms.spectra);
+}
+
 void linkFields(Fields& field, Snapshot& snapshot) {
     field("state", snapshot.state);
     field("error", snapshot.error);
@@ -195,6 +200,7 @@ void linkFields(Fields& field, Snapshot& snapshot) {
     field("procedure", snapshot.procedure);
     field("replies", snapshot.replies);
     field("watch_only", snapshot.watchOnly);
+    field("histograms", snapshot.histograms);
 }
 
 }  // namespace beambench::bench::net

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "bench/api/run_counters.hpp"
+#include "bench/histograms/histogram_files.hpp"
 #include "bench/remote/pages.hpp"
 #include "db/report/page.hpp"
 
@@ -113,6 +114,14 @@ std::string statusPage(const Snapshot& now) {
     }
     if (now.wiggle) {
         addWiggle(*now.wiggle, page);
+    }
+    if (now.histograms) {
+        constexpr std::size_t kMostBins = 30000;  // the page is sent afresh every few seconds
+        for (std::size_t bins = 0; const Histogram& own : now.histograms->defined) {
+            if (bins += own.counts.size(); bins <= kMostBins) {
+                page.addPlot(plotOf(own, false));
+            }
+        }
     }
     return page.html();
 }

@@ -25,8 +25,10 @@ Run::Run(RunSettings settings, const RunRequest& request, LiveFills liveFills, c
          AlarmBoard& board, const std::function<bool()>& isCancelled)
     : settings_(std::move(settings.settings)),
       changedSettings_(std::move(settings.changed)),
+      definitions_(definitionsOf(settings_.sections)),
       database_(request.setup.database),
       fragments_(openFragments(request, liveFills, isCancelled)),
+      histograms_(beginHistograms()),
       instruments_(request.replay.empty()
                        ? std::make_unique<Instruments>(settings_, request.setup.database,
                                                        labAround(fragments_->labPlugs(), Lab::Work::Run))
@@ -56,7 +58,7 @@ std::unique_ptr<FragmentSource> Run::openFragments(const RunRequest& request, Li
     }
     if (!request.replay.empty()) {
         std::unique_ptr<Recording> recording = openRecording(settings_, request, isCancelled);
-        settings_ = withThresholdOf(recording->info(), settings_);
+        settings_ = withFindingsOf(recording->info(), settings_);
         return std::make_unique<CratePipeline>(settings_, std::move(recording), request, liveFills, database_,
                                                isCancelled);
     }
@@ -81,6 +83,18 @@ std::unique_ptr<FragmentSource> Run::openFragments(const RunRequest& request, Li
     return std::make_unique<CratePipeline>(
         own, openLiveSource(own, {.triggers = request.fills, .seconds = request.seconds}, database_), request,
         liveFills, database_);
+}
+
+std::unique_ptr<LiveHistograms> Run::beginHistograms() {
+    if (settings_.sections.get<PeakSettings>().measure == Switch::Off) {
+        if (!definitions_.empty()) {
+            throw InputError("the settings define histograms, which a run fills only if peaks.measure is on");
+        }
+        return nullptr;
+    }
+    db::RunHeader header = fragments_->header();
+    header.settings = listSettings(settings_);
+    return std::make_unique<LiveHistograms>(std::move(definitions_), header, settings_);
 }
 
 db::RunHeader Run::beginRun(const RunRequest& request) {
@@ -120,6 +134,12 @@ void Run::pack() {
             fragments_->stop();
         }
         writingSince_ = HUGE_VAL;
+        if (working && histograms_) {
+            histograms_->add(*fragment);
+        }
+    }
+    if (histograms_) {
+        histograms_->finish();
     }
     const double lastWritten = now();
     if (const std::exception_ptr error = fragments_->error()) {

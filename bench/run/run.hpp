@@ -9,6 +9,7 @@
 #include "bench/alarms/run_watch.hpp"
 #include "bench/instruments/slow_control.hpp"
 #include "bench/pipeline/fragment_source.hpp"
+#include "bench/run/live_histograms.hpp"
 #include "bench/run/packer_stage.hpp"
 #include "bench/run/repeat.hpp"
 #include "bench/support/claim.hpp"
@@ -37,12 +38,17 @@ public:
 
     /// The run's present status. It also raises the alarms that the status calls for. Only one thread may call it.
     [[nodiscard]] RunStatus look();
+    /// As LiveHistograms::latest(). Null if the run measures no peaks.
+    [[nodiscard]] std::shared_ptr<const RunHistograms> histograms(std::optional<std::uint32_t> crate, bool final) {
+        return histograms_ ? histograms_->latest(crate, final) : nullptr;
+    }
 
 private:
     using Clock = std::chrono::steady_clock;
 
     std::unique_ptr<FragmentSource> openFragments(const RunRequest& request, LiveFills liveFills,
                                                   const std::function<bool()>& isCancelled);
+    [[nodiscard]] std::unique_ptr<LiveHistograms> beginHistograms();
     db::RunHeader beginRun(const RunRequest& request);
     db::RunWriter openFiles(const RunRequest& request);
     [[nodiscard]] RunStatus counts() const;
@@ -56,9 +62,11 @@ private:
 
     Settings settings_;
     std::vector<std::string> changedSettings_;
+    std::vector<Definition> definitions_;  ///< read before any device is touched, and then given to histograms_
     db::Database database_;
     std::vector<Claim> claims_;
     std::unique_ptr<FragmentSource> fragments_;
+    std::unique_ptr<LiveHistograms> histograms_;
     std::unique_ptr<Instruments> instruments_;  ///< null for a replay, as is the slow control
     db::RunHeader header_;
     PackerStage packer_;

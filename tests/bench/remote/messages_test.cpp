@@ -76,9 +76,11 @@ private:
             (message.GetReflection()->*(field.is_repeated() ? add : set))(&message, &field, value);
         };
         // Keys and times must rise. Islands must lie within the samples.
-        const int number = field.containing_type()->name() == "Islands"
-                               ? 1 + static_cast<int>(random_() % 200)
-                               : rising_ += 1 + static_cast<int>(random_() % 5);
+        int number = field.containing_type()->name() == "Islands" ? 1 + static_cast<int>(random_() % 200)
+                                                                  : rising_ += 1 + static_cast<int>(random_() % 5);
+        if (field.full_name() == "beambench.SecondAxis.bins") {
+            number = 2;  // a histogram's two counts fill one column
+        }
         switch (field.cpp_type()) {
             case Field::CPPTYPE_INT32:
                 put(&R::SetInt32, &R::AddInt32, -number);

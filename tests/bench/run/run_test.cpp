@@ -50,10 +50,10 @@ TEST_F(Runs, StoreEachFillInG2sFormat) {
     const bench::RunStatus run =
         take(request(20, {"record.raw_prescale=8", "calo.histogram_flush=15", "crate.buffer_fills=500"}));
     const std::map<std::string, std::uint64_t> banks{
-        {"CA01", 20}, {"CB01", 20}, {"CC01", 20}, {"CE01", 20}, {"CF01", 20}, {"CG01", 20},
-        {"CI01", 24}, {"CM01", 2},  {"CN01", 20}, {"CP01", 20}, {"CQ01", 2},  {"CR01", 3},
-        {"CS01", 20}, {"CT01", 20}, {"CY01", 20}, {"CZ01", 20}, {"LA01", 2},  {"LC01", 2},
-        {"LR01", 2},  {"LZ01", 2},  {"PA01", 2},  {"PC01", 2},  {"PR01", 2},  {"PZ01", 2}};
+        {"CA01", 20}, {"CB01", 20}, {"CC01", 20}, {"CD01", 20}, {"CE01", 20}, {"CF01", 20}, {"CG01", 20},
+        {"CI01", 24}, {"CM01", 2},  {"CN01", 20}, {"CP01", 20}, {"CQ01", 2},  {"CR01", 3},  {"CS01", 20},
+        {"CT01", 20}, {"CY01", 20}, {"CZ01", 20}, {"LA01", 2},  {"LC01", 2},  {"LR01", 2},  {"LZ01", 2},
+        {"PA01", 2},  {"PC01", 2},  {"PR01", 2},  {"PZ01", 2}};
     EXPECT_EQ(midasContent(run.files.at(0)).banksByName, banks);
     const auto fills = storedFills(run.files[0]);
     EXPECT_EQ(fills.at(8).info.trigger, 11);
