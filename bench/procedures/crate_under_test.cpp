@@ -25,9 +25,6 @@ CrateUnderTest::CrateUnderTest(const Settings& settings, TestStand& stand)
 }
 
 void CrateUnderTest::joinWaveforms(const SourceInfo& source, const RawEvent& event) {
-    if (event.crate) {
-        event.crate->swapBigEndianSamples();
-    }
     for (std::vector<std::int16_t>& samples : joined_) {
         samples.clear();
     }
@@ -47,6 +44,25 @@ void CrateUnderTest::joinWaveforms(const SourceInfo& source, const RawEvent& eve
 
 void CrateUnderTest::acquire(const Settings& settings, std::uint32_t triggers, Acquisition::Trigger trigger,
                              const std::function<void(const Samples&)>& visit) {
+    acquireEvents(settings, triggers, trigger, [&](const SourceInfo& source, const RawEvent& event) {
+        joinWaveforms(source, event);
+        visit(Samples(joined_.begin(), joined_.end()));
+    });
+}
+
+void CrateUnderTest::acquireFills(
+    const Settings& settings, std::uint32_t triggers, Acquisition::Trigger trigger,
+    const std::function<void(const SourceInfo&, const RawEvent&, const calo::Fill&)>& visit) {
+    Samples channels(map().size());
+    acquireEvents(settings, triggers, trigger, [&](const SourceInfo& source, const RawEvent& event) {
+        for (std::uint32_t waveform = 0; waveform < event.fills; ++waveform) {
+            visit(source, event, locateFill(source, event, waveform, channels));
+        }
+    });
+}
+
+void CrateUnderTest::acquireEvents(const Settings& settings, std::uint32_t triggers, Acquisition::Trigger trigger,
+                                   const std::function<void(const SourceInfo&, const RawEvent&)>& visit) {
     const bool isLaser = trigger == Acquisition::Trigger::Laser;
     if (isLaser && (laserIsAbsent_ || settings.procedure.laser == Switch::Off)) {
         throw NotAvailable("no laser");
@@ -59,8 +75,10 @@ void CrateUnderTest::acquire(const Settings& settings, std::uint32_t triggers, A
     try {
         const std::unique_ptr<Source> source = digitizer_->open(settings, {trigger, triggers});
         source->read(reserve, [&](const RawEvent& event) {
-            joinWaveforms(source->info(), event);
-            visit(Samples(joined_.begin(), joined_.end()));
+            if (event.crate) {
+                event.crate->swapBigEndianSamples();
+            }
+            visit(source->info(), event);
         });
     } catch (const NotAvailable&) {
         laserIsAbsent_ = laserIsAbsent_ || isLaser;

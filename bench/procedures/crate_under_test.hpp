@@ -35,8 +35,13 @@ public:
     /// Calls `visit` for each of `triggers` events. Throws NotAvailable for a laser that the bench does not have.
     void acquire(const Settings& settings, std::uint32_t triggers, Acquisition::Trigger trigger,
                  const std::function<void(const Samples&)>& visit);
+    /// The same for each fill by itself. Its samples are valid during the call.
+    void acquireFills(const Settings& settings, std::uint32_t triggers, Acquisition::Trigger trigger,
+                      const std::function<void(const SourceInfo&, const RawEvent&, const calo::Fill&)>& visit);
 
 private:
+    void acquireEvents(const Settings& settings, std::uint32_t triggers, Acquisition::Trigger trigger,
+                       const std::function<void(const SourceInfo&, const RawEvent&)>& visit);
     void joinWaveforms(const SourceInfo& source, const RawEvent& event);
 
     Settings settings_;

@@ -38,4 +38,10 @@ struct Measure {
 Observations measureLaser(CrateUnderTest& tested, const Settings& settings, const Channels& channels);
 Observations measurePulser(CrateUnderTest& tested, const Settings& settings, const Channels& channels);
 
+/// The section of the settings that holds a step's own table `histogram`.
+inline constexpr const char* kStepHistogram = "histogram.step.";
+[[nodiscard]] Measure histogramMeasure();
+/// The quantities that the step's histogram gives. Throws InputError for a mistake in it.
+[[nodiscard]] std::vector<std::string_view> histogramQuantitiesOf(const Settings& settings);
+
 }  // namespace beambench::bench

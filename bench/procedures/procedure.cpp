@@ -38,13 +38,14 @@ bool yieldsToTyped(const TypedKeys& typed, std::string_view assignment) {
 
 /// A procedure may not choose the hardware, or widen a limit that protects it.
 void requireAllowed(const DataTable& table, std::string_view where, std::string_view assignment) {
-    constexpr std::array<std::string_view, 12> kAllowed{
+    constexpr std::array<std::string_view, 13> kAllowed{
         "supply.volts",          "supply.offset_volts", "supply.settle_seconds", "pulser.volts",
         "pulser.width_ns",       "pulser.period_ns",    "crate.samples",         "crate.laser_samples",
-        "crate.laser_waveforms", "pulses.threshold",    "pulses.template",       "calib.pe_per_mev"};
+        "crate.laser_waveforms", "pulses.threshold",    "pulses.template",       "calib.pe_per_mev",
+        "calo.threshold"};
     const std::string_view key = keyOf(assignment);
-    if (std::ranges::count(kAllowed, key) == 0 && !key.starts_with("procedure.")) {
-        table.fail(where, fmt::format("a procedure cannot set {}, only {} and procedure.*", key,
+    if (std::ranges::count(kAllowed, key) == 0 && !key.starts_with("procedure.") && !key.starts_with("peaks.")) {
+        table.fail(where, fmt::format("a procedure cannot set {}, only {}, peaks.* and procedure.*", key,
                                       fmt::join(kAllowed, ", ")));
     }
 }
@@ -59,9 +60,7 @@ const Measure* measureOf(const DataTable& table) {
 std::string quantityIn(const DataTable& table, std::string_view key, const Step& step) {
     std::vector<std::string_view> known(kFitQuantities.begin(),
                                         step.fit ? kFitQuantities.end() : kFitQuantities.begin());
-    if (step.measure != nullptr) {
-        std::ranges::transform(step.measure->quantities, std::back_inserter(known), &Measure::Quantity::name);
-    }
+    std::ranges::transform(step.quantities, std::back_inserter(known), &Measure::Quantity::name);
     return std::string(*table.choose(key, "quantity of this step named", table.text(key), known));
 }
 
@@ -115,6 +114,27 @@ void readJudgement(const DataTable& table, Step& step) {
     }
 }
 
+void readMeasurement(const DataTable& table, const Settings& settings, Step& step) {
+    const bool isHistogram = step.measure != nullptr && step.measure->name == "histogram";
+    if (isHistogram != table.has("histogram")) {
+        table.fail(isHistogram ? "measure" : "histogram",
+                   R"(measure = "histogram" goes together with a table such as histogram = { x = "height" })");
+    }
+    if (!isHistogram) {
+        step.quantities = step.measure != nullptr ? step.measure->quantities : std::vector<Measure::Quantity>();
+        return;
+    }
+    table.table("histogram").allow({"x", "bins", "cut", "fit", "fit_range"});
+    std::ranges::move(table.assignments("histogram", kStepHistogram), std::back_inserter(step.assignments));
+    try {
+        for (const std::string_view name : histogramQuantitiesOf(step.settingsAt(settings, {}))) {
+            step.quantities.push_back({name});
+        }
+    } catch (const InputError& error) {
+        table.fail("histogram", error.what());
+    }
+}
+
 Step readStep(const DataTable& table, const std::vector<std::string>& shared, const Settings& settings) {
     Step step{table.text("name"), table.text("description"), table.text("prompt"), measureOf(table), shared};
     for (const std::string& assignment : table.assignments("set")) {
@@ -124,6 +144,7 @@ Step readStep(const DataTable& table, const std::vector<std::string>& shared, co
     step.retries = table.count("retries", 0, 100).value_or(0);
     step.blocking = table.flag("blocking");
     step.stopOnFail = table.flag("stop_on_fail");
+    readMeasurement(table, settings, step);
     readSweeps(table, settings.typed, step);
     readJudgement(table, step);
     if (step.bias == true ? step.needsCable() : step.sweeps("supply.")) {
@@ -184,8 +205,8 @@ void read(const fs::path& file, std::vector<std::string> shared, const Settings&
         read(included, shared, settings, files, procedure);
     }
     for (const DataTable& table : root.tables("step")) {
-        table.allow({"name", "description", "prompt", "measure", "set", "sweep", "bias", "fit", "limits", "store",
-                     "retries", "blocking", "stop_on_fail"});
+        table.allow({"name", "description", "prompt", "measure", "histogram", "set", "sweep", "bias", "fit",
+                     "limits", "store", "retries", "blocking", "stop_on_fail"});
         const Step& step = procedure.steps.emplace_back(readStep(table, shared, settings));
         if (step.name.empty() || std::ranges::count(procedure.steps, step.name, &Step::name) > 1 ||
             procedure.steps.size() > kMaxSteps) {
@@ -222,8 +243,8 @@ Settings Step::settingsAt(Settings settings, std::span<const std::string> point)
 std::string_view Step::unitOf(std::string_view quantity) const {
     const std::string_view own =
         fit && quantity == "zero" ? fit->x : (fit && quantity == "intercept" ? fit->y : quantity);
-    const auto found = std::ranges::find(measure->quantities, own, &Measure::Quantity::name);
-    return found != measure->quantities.end() ? found->unit : (quantity == "nonlinearity" ? "%" : "");
+    const auto found = std::ranges::find(quantities, own, &Measure::Quantity::name);
+    return found != quantities.end() ? found->unit : (quantity == "nonlinearity" ? "%" : "");
 }
 
 Procedure loadProcedure(const std::string& nameOrFile, const Settings& settings) {

@@ -38,8 +38,9 @@ struct Step {
     std::vector<Limit> limits;
     std::vector<std::pair<std::string, std::string>> stores;  ///< kinds of calibration, and their quantities
     std::uint64_t retries = 0;
-    bool blocking = false;    ///< a channel that fails this step takes no later step
-    bool stopOnFail = false;  ///< if any channel fails this step, no channel takes a later step
+    bool blocking = false;                      ///< a channel that fails this step takes no later step
+    bool stopOnFail = false;                    ///< if any channel fails this step, no channel takes a later step
+    std::vector<Measure::Quantity> quantities;  ///< those that its measurement gives
 
     [[nodiscard]] bool needsCable() const { return measure != nullptr && measure->needsCable; }
     [[nodiscard]] bool sweeps(std::string_view keyPrefix) const;

@@ -51,7 +51,7 @@ std::vector<std::string> quantitiesOf(const Step& step) {
     std::ranges::for_each(step.limits, add, &Limit::quantity);
     std::ranges::for_each(step.stores, add, [](const auto& store) { return store.second; });
     if (all.empty()) {
-        std::ranges::for_each(step.measure->quantities, add,
+        std::ranges::for_each(step.quantities, add,
                               [](const Measure::Quantity& q) { return std::string(q.name); });
     }
     return all;

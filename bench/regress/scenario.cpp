@@ -51,7 +51,7 @@ std::string describe(const Expectation& e) {
 }
 
 std::vector<std::string> checkExpectations(const Scenario& scenario, const JobResult& result) {
-    std::vector<std::string> faults;
+    std::vector<std::string> faults = result.failures;
     if (!result.damage.empty()) {
         faults.push_back(fmt::format("{} is damaged: {}", scenario.job.input.string(), result.damage));
     }

@@ -6,6 +6,7 @@
 #include "bench/analysis/spectra.hpp"
 #include "bench/analysis/stored_run.hpp"
 #include "bench/emulation/hits.hpp"
+#include "bench/report/histogram_report.hpp"
 #include "bench/run/run.hpp"
 #include "bench/support/interrupt.hpp"
 #include "bench/support/plural.hpp"
@@ -61,6 +62,16 @@ RunStatus takeRun(const Job& job, JobResult& result) {
                {"pulses", real(status.count("pulses"))},
                {"positrons", real(status.count("positrons"))}},
               job.input.empty() ? "" : damageOf(status)};
+    if (const auto histograms = run.histograms({}, true)) {
+        for (const Histogram& own : histograms->defined) {
+            for (const auto& [quantity, value] : quantitiesOf(own)) {
+                result.values[fmt::format("{}_{}", own.name, quantity)] = value;
+            }
+            if (own.fit && !own.fit->failure.empty()) {
+                result.failures.push_back(fmt::format("the fit of {} failed: {}", own.name, own.fit->failure));
+            }
+        }
+    }
     return status;
 }
 

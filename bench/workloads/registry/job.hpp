@@ -32,7 +32,8 @@ struct Job {
 struct JobResult {
     std::string device;
     std::map<std::string, double> values;
-    std::string damage;  ///< what is wrong with the input, if none of the values counts that
+    std::string damage;                 ///< what is wrong with the input, if none of the values counts that
+    std::vector<std::string> failures;  ///< why values that the scenario asks for are missing
 };
 
 /// A value whose name starts with this is a speed: more is better, and it is only compared on the same device.
