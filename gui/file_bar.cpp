@@ -94,6 +94,7 @@ void FileBar::draw(bench::Snapshot& now, bool frozen) {
     now.run = shown_ ? std::optional(shown_->run) : std::nullopt;
     now.live = shown_ ? shown_->live : nullptr;
     now.wiggle = nullptr;
+    now.histograms = nullptr;
     name_->setText(banner(frozen));
     message_->setVisible(!message_->text().isEmpty());
 }

@@ -1,5 +1,7 @@
 // The views of a run's data.
 
+#include <QListWidget>
+
 #include "bench/control/masks.hpp"
 #include "gui/channel_map.hpp"
 #include "support/window_fixture.hpp"
@@ -146,14 +148,33 @@ TEST_F(Window, PulsesAreShownInTheirChannelsOwnUnit) {
     EXPECT_EQ(plotted("browser", 2).at(0)->value, 50);
 }
 
-TEST_F(Window, TheCountersViewOffersOnlyThePresentRunsHistograms) {
+TEST_F(Window, TheHistogramsViewShowsAFitAndASecondAxis) {
     openCanned();
-    window().showView("Counters");
+    window().showView("Histograms");
+    const bench::HistogramFit fit{
+        .shape = "gauss", .values = {{"mean", 1.5, 0.25, "mV"}}, .firstBin = 1, .expected = {3.5}};
+    const bench::RunHistograms all{
+        .defined = {{.name = "line", .axis = "height (mV)", .high = 3, .counts = {1, 4, 2}, .fit = fit}},
+        .spectra = {
+            {.name = "map", .high = 2, .counts = {1, 2, 3, 4}, .y = {{.axis = "tail", .high = 1, .bins = 2}}}}};
+    canned().show({.run = bench::RunStatus{}, .histograms = std::make_shared<const bench::RunHistograms>(all)});
+    ASSERT_TRUE(waitFor([&] { return plotted("histogram").size() == 3; }));
+    EXPECT_EQ(plotted("histogram", 1).at(0)->key, 1.5);
+    EXPECT_TRUE(part<QLabel>("histogram_summary").text().contains("mean 1.50 ± 0.25 mV"));
+    part<QListWidget>("histogram_names").setCurrentRow(1);
+    EXPECT_TRUE(plot("histogram_map").isVisible());
+    EXPECT_EQ(plot("histogram_map").yAxis->label(), "tail");
+}
+
+TEST_F(Window, TheHistogramsViewOffersOnlyThePresentRunsHistograms) {
+    openCanned();
+    window().showView("Histograms");
     for (const char* name : {"first", "second"}) {
         const bench::Histogram histogram{.name = name, .high = 2, .counts = {3, 4}};
         canned().show({.run = bench::RunStatus{.monitoring = {.histograms = {histogram}}}});
-        ASSERT_TRUE(waitFor([&] { return part<QComboBox>("histogram_name").findText(name) >= 0; }));
-        EXPECT_EQ(part<QComboBox>("histogram_name").count(), 1);
+        ASSERT_TRUE(waitFor(
+            [&] { return !part<QListWidget>("histogram_names").findItems(name, Qt::MatchExactly).isEmpty(); }));
+        EXPECT_EQ(part<QListWidget>("histogram_names").count(), 1);
         EXPECT_EQ(plotted("histogram").size(), 2);
     }
 }
