@@ -207,6 +207,22 @@ TEST_F(Version4, RunFileOpensWhole) {
     EXPECT_EQ(run.end().value_or(db::SubrunEnd{}).readings["bias_volts"].mean, 67.5);
 }
 
+using Version5 = RunTest;
+
+TEST_F(Version5, EnergyScalesAndPeaksOpenWhole) {
+    std::filesystem::copy(inSource("tests/samples/v5"), scratch() / "");
+    db::Database database(scratch() / "bench.sqlite");
+    EXPECT_EQ(database.connection().queryInteger(
+                  "SELECT count(*) FROM calibration_sets WHERE method = 'height, in ADC counts'"),
+              2);
+    const std::filesystem::path file = db::Catalogue(database).firstFileOf(2);
+    db::RunReader run(file);
+    while (run.next()) {
+    }
+    EXPECT_TRUE(run.header().value_or(db::RunHeader{}).constants.channels.at(0).energy.has_value());
+    EXPECT_EQ(table(file, "peaks"), linesOf(scratch() / "peaks.csv"));
+}
+
 class RunFormat2 : public RunTest {
 protected:
     static std::filesystem::path sample(const std::string& name) {
