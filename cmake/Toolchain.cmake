@@ -31,6 +31,8 @@ if(BEAMBENCH_SANITIZE)
     add_compile_options(-fsanitize=${BEAMBENCH_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
     # GCC warns that it cannot follow the fences in Asio, on which none of our data rely.
     add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-tsan>)
+    # With sanitizers, GCC wrongly finds unset variables in its own std::regex.
+    add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
     add_compile_definitions(_GLIBCXX_ASSERTIONS)
     add_link_options(-fsanitize=${BEAMBENCH_SANITIZE})
 endif()
