@@ -26,6 +26,9 @@ public:
     void discard(const Fragment& fragment);
     void finish(const db::SubrunEnd& end);
 
+    /// Only once the packer's thread has ended.
+    [[nodiscard]] std::vector<std::optional<db::Checksum>> checksums() const { return writer_.checksums(); }
+
     /// Any thread may ask.
     [[nodiscard]] Tally tally() const { return shared_.copy(); }
     [[nodiscard]] std::vector<std::filesystem::path> files() const { return files_.copy(); }

@@ -17,7 +17,7 @@ namespace beambench::db::midas {
 /// but the lz4 library inside MIDAS refuses block checksums.
 class Writer::Lz4Frames {
 public:
-    explicit Lz4Frames(WritableFile& file) : file_(file) {}
+    explicit Lz4Frames(Writer& writer) : writer_(writer) {}
 
     void put(std::span<const std::byte> header, std::span<const std::byte> body) {
         const std::span<const std::byte> beginning =
@@ -57,20 +57,25 @@ private:
         inParallel(
             pieces.size(), [&](std::size_t i) { frames_[i].pack(pieces[i]); }, pieces.size() > 2 ? threads_ : 1);
         for (const Frame& frame : std::span(frames_).first(pieces.size())) {
-            file_.write(std::span(frame.room).first(frame.size));
+            writer_.put(std::span(frame.room).first(frame.size));
         }
     }
 
-    WritableFile& file_;
+    Writer& writer_;
     unsigned threads_ = std::min(threadCount(), 8U);
     std::vector<std::byte> first_;
     std::array<Frame, 32> frames_;
 };
 
 Writer::Writer(const std::filesystem::path& path, Compression compression)
-    : file_(path), lz4_(compression == Compression::Lz4 ? std::make_unique<Lz4Frames>(file_) : nullptr) {}
+    : file_(path), lz4_(compression == Compression::Lz4 ? std::make_unique<Lz4Frames>(*this) : nullptr) {}
 
 Writer::~Writer() = default;
+
+void Writer::put(std::span<const std::byte> bytes) {
+    file_.write(bytes);
+    sum_.add(bytes);
+}
 
 void Writer::write(EventHeader header, std::span<const std::byte> body) {
     if (body.size() > UINT32_MAX) {
@@ -82,10 +87,11 @@ void Writer::write(EventHeader header, std::span<const std::byte> body) {
         if (lz4_) {
             lz4_->put(bytesOf(header), body);
         } else {
-            file_.write(bytesOf(header));
-            file_.write(body);
+            put(bytesOf(header));
+            put(body);
         }
     } catch (const DeviceError&) {
+        hasFailed_ = true;
         file_.cutTo(before);
         throw;
     }

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <vector>
 
+#include "db/io/checksum.hpp"
 #include "db/io/file.hpp"
 #include "db/midas/midas_format.hpp"
 
@@ -28,11 +30,19 @@ public:
 
     [[nodiscard]] const std::filesystem::path& path() const { return file_.path(); }
     [[nodiscard]] std::uint64_t size() const { return file_.size(); }
+    /// Nothing after a failed write, since it is not known then what the file holds.
+    [[nodiscard]] std::optional<Checksum> checksum() const {
+        return hasFailed_ ? std::nullopt : std::optional(sum_.result());
+    }
 
 private:
     class Lz4Frames;
 
+    void put(std::span<const std::byte> bytes);
+
     WritableFile file_;
+    Checksummer sum_;
+    bool hasFailed_ = false;
     std::unique_ptr<Lz4Frames> lz4_;
 };
 

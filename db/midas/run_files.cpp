@@ -145,6 +145,18 @@ std::vector<std::filesystem::path> withoutLaterSubruns(const std::vector<std::fi
     return firsts;
 }
 
+std::vector<std::filesystem::path> subrunsAfter(const std::filesystem::path& file) {
+    const std::optional<RunHeader> header = headerIn(file);
+    std::vector<std::filesystem::path> later;
+    for (std::filesystem::path next = nextByName(file); header; next = nextByName(next)) {
+        if (const std::optional<RunHeader> other = headerIn(next); !other || !isSameRun(*other, *header)) {
+            break;
+        }
+        later.push_back(next);
+    }
+    return later;
+}
+
 RunWriter::RunWriter(std::filesystem::path folder, RunHeader header, midas::Compression compression,
                      std::uint64_t subrunBytes)
     : folder_(std::move(folder)),
@@ -158,11 +170,20 @@ void RunWriter::open() {
     const RunName name{header_.run, static_cast<std::uint32_t>(files_.size()),
                        compression_ == midas::Compression::Lz4 ? ".mid.lz4" : ".mid"};
     auto next = std::make_unique<midas::Writer>(folder_ / name.text(), compression_);
-    closedBytes_ += file_ ? file_->size() : 0;
+    if (file_) {
+        closedBytes_ += file_->size();
+        closedChecksums_.push_back(file_->checksum());
+    }
     file_ = std::move(next);
     files_.push_back(file_->path());
     hasEvents_ = false;
     writeDump(std::nullopt);
+}
+
+std::vector<std::optional<Checksum>> RunWriter::checksums() const {
+    std::vector<std::optional<Checksum>> all = closedChecksums_;
+    all.push_back(file_->checksum());
+    return all;
 }
 
 void RunWriter::writeDump(const std::optional<SubrunEnd>& end) {

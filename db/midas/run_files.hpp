@@ -22,6 +22,9 @@ namespace beambench::db {
 [[nodiscard]] std::vector<std::filesystem::path> withoutLaterSubruns(
     const std::vector<std::filesystem::path>& files);
 
+/// The subruns of the same run whose names follow that of `file`, in their order.
+[[nodiscard]] std::vector<std::filesystem::path> subrunsAfter(const std::filesystem::path& file);
+
 class RunWriter {
 public:
     /// Opens the first subrun.
@@ -33,6 +36,8 @@ public:
 
     [[nodiscard]] const std::vector<std::filesystem::path>& files() const { return files_; }
     [[nodiscard]] std::uint64_t bytes() const { return closedBytes_ + file_->size(); }
+    /// One for each file.
+    [[nodiscard]] std::vector<std::optional<Checksum>> checksums() const;
 
 private:
     void open();
@@ -44,6 +49,7 @@ private:
     std::uint64_t subrunBytes_;
     std::unique_ptr<midas::Writer> file_;
     std::vector<std::filesystem::path> files_;
+    std::vector<std::optional<Checksum>> closedChecksums_;
     std::uint64_t closedBytes_ = 0;
     bool hasEvents_ = false;
     std::uint32_t fillSerial_ = 0;

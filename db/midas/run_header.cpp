@@ -34,6 +34,16 @@ Json nest(const SettingList& settings) {
     return sections;
 }
 
+SettingList flatten(const Json& sections) {
+    SettingList settings;
+    for (const auto& section : sections.items()) {
+        for (const auto& setting : section.value().items()) {
+            settings.emplace_back(fmt::format("{}.{}", section.key(), setting.key()), print(setting.value()));
+        }
+    }
+    return settings;
+}
+
 Json jsonOf(const std::optional<double>& value) {
     return value ? Json(*value) : Json();
 }
@@ -262,12 +272,7 @@ StoredHeader unpack(const Json& ours) {
                                      header.samples));
     }
     header.channels = unpackDescriptions(ours, header);
-    for (const auto& section : ours.at("settings").items()) {
-        for (const auto& setting : section.value().items()) {
-            header.settings.emplace_back(fmt::format("{}.{}", section.key(), setting.key()),
-                                         print(setting.value()));
-        }
-    }
+    header.settings = flatten(ours.at("settings"));
     if (ours.contains("calibrations")) {
         header.constants = unpackConstants(ours.at("calibrations"));
     }
@@ -353,6 +358,30 @@ std::string toJson(const RunHeader& header, std::uint32_t subrun, const std::opt
 
 std::string toJson(const SettingList& settings) {
     return print(nest(settings));
+}
+
+SettingList parseSettings(std::string_view json) {
+    const Json sections = Json::parse(
+        json, [](int depth, Json::parse_event_t /*event*/, Json& /*parsed*/) { return depth <= kMaxDepth; },
+        false);
+    return sections.is_object() ? flatten(sections) : SettingList();
+}
+
+std::vector<SettingChange> changesBetween(const SettingList& before, const SettingList& after) {
+    std::map<std::string, SettingChange> all;
+    for (const auto& [key, value] : before) {
+        all[key].before = value;
+    }
+    for (const auto& [key, value] : after) {
+        all[key].after = value;
+    }
+    std::vector<SettingChange> changes;
+    for (const auto& [key, own] : all) {
+        if (own.before != own.after) {
+            changes.push_back({key, own.before, own.after});
+        }
+    }
+    return changes;
 }
 
 std::optional<StoredHeader> parseRunHeader(std::string_view text, std::string_view file) {

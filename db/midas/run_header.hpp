@@ -98,6 +98,18 @@ struct StoredHeader {
 [[nodiscard]] std::string toJson(const RunHeader& header, std::uint32_t subrun,
                                  const std::optional<SubrunEnd>& end);
 [[nodiscard]] std::string toJson(const SettingList& settings);
+/// The reverse of that. Text that is not such JSON gives no settings.
+[[nodiscard]] SettingList parseSettings(std::string_view json);
+
+/// A value is missing on the side that does not have the setting.
+struct SettingChange {
+    std::string key;
+    std::optional<std::string> before;
+    std::optional<std::string> after;
+};
+
+/// In the order of the keys.
+[[nodiscard]] std::vector<SettingChange> changesBetween(const SettingList& before, const SettingList& after);
 
 /// Returns nothing for another program's settings dump. If ours is damaged or too new, throws InputError naming
 /// `file`.
