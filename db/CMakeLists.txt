@@ -24,6 +24,7 @@ beambench_layer(db db
     export/raw_table.cpp
     export/sample_times.cpp
     export/tables.cpp
+    io/checksum.cpp
     io/decoders.cpp
     io/file.cpp
     io/input_stream.cpp
@@ -57,6 +58,8 @@ beambench_layer(db db
     sqlite/catalogue.cpp
     sqlite/connection.cpp
     sqlite/database.cpp
+    sqlite/file_catalogue.cpp
+    sqlite/logbook.cpp
     sqlite/masks.cpp
     sqlite/models.cpp
     sqlite/procedure_log.cpp
@@ -80,5 +83,5 @@ beambench_layer(db db
     waveforms/wavedump_text.cpp)
 target_link_libraries(beambench_db
     PUBLIC beambench_wire beambench_engine
-    PRIVATE ICU::uc LibArchive::LibArchive nlohmann_json::nlohmann_json PkgConfig::hdf5 PkgConfig::lz4 PkgConfig::md
-        SQLite::SQLite3 ZLIB::ZLIB)
+    PRIVATE Boost::headers ICU::uc LibArchive::LibArchive nlohmann_json::nlohmann_json PkgConfig::hdf5 PkgConfig::lz4
+        PkgConfig::md PkgConfig::xxhash SQLite::SQLite3 ZLIB::ZLIB)

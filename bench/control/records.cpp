@@ -34,13 +34,13 @@ Table listRuns(db::Database& database, const std::string& wanted) {
 }
 
 Table listSets(db::Database& database, std::string_view kind) {
-    Table table{
-        {"id", "kind", "constants", "tag", "emulated", "run", "valid_from", "valid_until", "author", "comment"}};
+    Table table{{"id", "kind", "constants", "tag", "emulated", "run", "valid_from", "valid_until", "author",
+                 "comment", "withdrawn"}};
     for (const db::CalibrationSet& set : db::Calibrations(database).all()) {
         if (kind.empty() || kind == set.kind) {
             table.rows.push_back({set.id, set.kind, std::ssize(set.constants), set.tag, set.emulated,
-                                  cellOf(set.run), set.validFrom, cellOf(set.validUntil), set.author,
-                                  set.comment});
+                                  cellOf(set.run), set.validFrom, cellOf(set.validUntil), set.author, set.comment,
+                                  set.withdrawn});
         }
     }
     return table;
@@ -74,7 +74,7 @@ Table historyOf(db::Database& database, std::string_view kind, const std::string
     Table table{{"set", "valid_from", "tag", "emulated", "value", "error", "unit"}};
     std::vector<std::string> parts;
     for (const db::CalibrationSet& set : db::Calibrations(database).all()) {
-        if (set.kind != kind) {
+        if (set.kind != kind || set.withdrawn) {
             continue;
         }
         std::ranges::transform(set.constants, std::back_inserter(parts), &db::Constant::part);

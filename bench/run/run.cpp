@@ -12,6 +12,7 @@
 #include "bench/settings/crates.hpp"
 #include "bench/settings/derived.hpp"
 #include "bench/support/host_clock.hpp"
+#include "db/sqlite/logbook.hpp"
 #include "db/sqlite/masks.hpp"
 #include "engine/cuda/device.hpp"
 
@@ -115,6 +116,7 @@ db::RunWriter Run::openFiles(const RunRequest& request) {
         db::RunWriter writer(request.setup.out, header_, settings_.record.compression,
                              static_cast<std::uint64_t>(settings_.record.subrunMb * 1e6));
         database_.addFile(header_.run, 0, writer.files().front());
+        db::Logbook(database_).addChangedSettings(header_.run, loginName());
         return writer;
     } catch (const std::exception& error) {
         database_.endRun(header_, settings_.crate.number, {.error = error.what()});
@@ -218,6 +220,7 @@ void Run::finish() {
     error_.attempt([&] {
         db::RunOutcome outcome{textOf(error_.get()), last.fills, last.count("islands"), last.source.rawBytes,
                                last.files};
+        outcome.checksums = packer_.checksums();
         database_.connection().transact([&] {
             for (const CrateRecord& record : fragments_->records()) {
                 outcome.pedestals = record.pedestals;

@@ -1,5 +1,7 @@
 #include "db/report/page.hpp"
 
+#include <boost/archive/iterators/base64_from_binary.hpp>
+#include <boost/archive/iterators/transform_width.hpp>
 #include <fmt/core.h>
 
 namespace beambench::db {
@@ -20,7 +22,28 @@ std::string_view classOf(std::string_view cell) {
     return cell == "incomplete" || cell == "not tested" ? " class=open" : "";
 }
 
+std::string inBase64(const std::string& bytes) {
+    namespace iterators = boost::archive::iterators;
+    using Digits = iterators::base64_from_binary<iterators::transform_width<std::string::const_iterator, 6, 8>>;
+    return std::string(Digits(bytes.begin()), Digits(bytes.end())).append((3 - (bytes.size() % 3)) % 3, '=');
+}
+
 }  // namespace
+
+Picture readPicture(const std::filesystem::path& file) {
+    constexpr std::size_t kLargest = std::size_t{16} << 20;
+    Picture picture{.name = file.filename().string(), .content = readText(file, kLargest)};
+    if (picture.content.starts_with("\x89PNG")) {
+        picture.mediaType = "image/png";
+    } else if (picture.content.starts_with("\xFF\xD8\xFF")) {
+        picture.mediaType = "image/jpeg";
+    } else if (picture.content.find("<svg") < picture.content.find("<html")) {
+        picture.mediaType = "image/svg+xml";
+    } else {
+        throw InputError(file.string() + ": is not a picture in PNG, JPEG or SVG");
+    }
+    return picture;
+}
 
 Page::Page(std::string_view title)
     : html_(fmt::format("<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\"><title>{0}</title>"
@@ -47,6 +70,18 @@ void Page::addTable(const std::vector<std::vector<std::string>>& rows, std::stri
         html_ += "</tr>\n";
     }
     html_ += label.empty() ? "</table>\n" : "</table></details>\n";
+}
+
+void Page::addPicture(const Picture& picture) {
+    html_ += fmt::format(
+        "<figure><img style=\"max-width:100%\" alt=\"{0}\" "
+        "src=\"data:{1};base64,{2}\"><figcaption>{0}</figcaption></figure>\n",
+        escapeMarkup(picture.name), escapeMarkup(picture.mediaType), inBase64(picture.content));
+}
+
+void Page::addEntry(std::string_view about, std::string_view text) {
+    html_ += fmt::format("<p style=\"white-space:pre-wrap\"><small style=\"color:#666\">{}</small><br>{}</p>\n",
+                         escapeMarkup(about), escapeMarkup(text));
 }
 
 std::string Page::html() const {

@@ -10,6 +10,16 @@
 
 namespace beambench::db {
 
+/// A picture's file, which a browser can show.
+struct Picture {
+    std::string name;
+    std::string mediaType;  ///< such as image/png
+    std::string content;
+};
+
+/// Reads a PNG, JPEG or SVG file of up to 16 MiB. Throws InputError.
+[[nodiscard]] Picture readPicture(const std::filesystem::path& file);
+
 /// An HTML page that needs no other file. All text is escaped, so none of it can become markup.
 class Page {
 public:
@@ -21,6 +31,10 @@ public:
     /// folded away under it.
     void addTable(const std::vector<std::vector<std::string>>& rows, std::string_view label = "");
     void addPlot(const Plot& plot) { html_ += toSvg(plot); }
+    /// A browser runs no script of a picture that is included in this way.
+    void addPicture(const Picture& picture);
+    /// Adds a line about who wrote a text and when, and then the text with its line breaks.
+    void addEntry(std::string_view about, std::string_view text);
 
     [[nodiscard]] std::string html() const;
     void write(const std::filesystem::path& path, Existing existing) const;

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "beambench/errors.hpp"
+#include "db/sqlite/logbook.hpp"
 #include "db/template_file.hpp"
 #include "db/utc.hpp"
 
@@ -76,6 +77,20 @@ std::int64_t Calibrations::add(const CalibrationSet& set) {
     return id;
 }
 
+void Calibrations::setWithdrawn(std::int64_t id, bool withdrawn, const std::string& author,
+                                const std::string& reason) {
+    Logbook::requireText("a reason", reason);
+    connection_.transact([&] {
+        if (get(id).withdrawn == withdrawn) {
+            throw InputError(
+                fmt::format("the set {} is {}", id, withdrawn ? "withdrawn already" : "not withdrawn"));
+        }
+        connection_.query(
+            "INSERT INTO withdrawals (set_id, time, withdrawn, author, reason) VALUES (?, ?, ?, ?, ?)",
+            {id, utcNow(), sql::integer(withdrawn), author, reason});
+    });
+}
+
 ConstantsByPart Calibrations::inForce(std::string_view kind, const Validity& validity) {
     ConstantsByPart constants;
     for (const sql::Row& row :
@@ -84,6 +99,8 @@ ConstantsByPart Calibrations::inForce(std::string_view kind, const Validity& val
                            "ON id = set_id "
                            "WHERE kind = ?1 AND tag = ?2 AND emulated = ?3 AND valid_from <= ?4 "
                            "AND (valid_until IS NULL OR ?4 < valid_until) AND (?5 IS NULL OR created <= ?5) "
+                           "AND NOT coalesce((SELECT withdrawn FROM withdrawals w WHERE w.set_id = id "
+                           "AND (?5 IS NULL OR w.time <= ?5) ORDER BY w.rowid DESC), 0) "
                            "GROUP BY part COLLATE NOCASE",
                            {std::string(kind), validity.tag, sql::integer(validity.emulated), validity.time,
                             orNull(validity.knownAt)})) {
@@ -110,7 +127,8 @@ std::vector<CalibrationSet> Calibrations::all() {
 CalibrationSet Calibrations::get(std::int64_t id) {
     const std::vector<sql::Row> rows = connection_.query(
         "SELECT created, kind, tag, author, comment, run, emulated, valid_from, valid_until, bias_volts, celsius, "
-        "method FROM calibration_sets WHERE id = ?",
+        "method, coalesce((SELECT withdrawn FROM withdrawals WHERE set_id = id ORDER BY rowid DESC), 0) "
+        "FROM calibration_sets WHERE id = ?",
         {id});
     if (rows.empty()) {
         throw InputError(fmt::format("{}: has no calibration set {}", connection_.path().string(), id));
@@ -129,6 +147,7 @@ CalibrationSet Calibrations::get(std::int64_t id) {
                        nullable<std::string>(row[8])};
     set.conditions = {nullable<double>(row[9]), nullable<double>(row[10])};
     set.method = text(11);
+    set.withdrawn = std::get<std::int64_t>(row[12]) != 0;
     for (const sql::Row& constant : connection_.query(
              "SELECT part, value, error, shape, set_id, ?2, ?3, ?4 FROM calibrations WHERE set_id = ?1 "
              "ORDER BY rowid",

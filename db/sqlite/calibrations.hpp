@@ -71,6 +71,7 @@ struct CalibrationSet {
     std::vector<Constant> constants;
     Conditions conditions;  ///< the bias and temperature at which the set was measured
     std::string method;     ///< for an energy scale, as EnergyScale::method; otherwise empty
+    bool withdrawn = false;
 };
 
 [[nodiscard]] bool isUsable(std::string_view kind, const Constant& constant);
@@ -83,7 +84,7 @@ struct Validity {
     std::string tag;
     bool emulated = false;
     std::string time;
-    std::optional<std::string> knownAt;  ///< leaves out the sets that were added after this time
+    std::optional<std::string> knownAt;  ///< leaves out what was added or withdrawn after this time
 };
 
 class Calibrations {
@@ -92,6 +93,9 @@ public:
 
     /// Stores the set, and returns its id. Throws InputError for a set that could not be applied.
     std::int64_t add(const CalibrationSet& set);
+    /// Takes a set out of use, or puts it back. Throws InputError if it is in that state already, or if no reason
+    /// is given.
+    void setWithdrawn(std::int64_t id, bool withdrawn, const std::string& author, const std::string& reason);
 
     [[nodiscard]] ConstantsByPart inForce(std::string_view kind, const Validity& validity);
     /// As inForce(), for a time in the past. Once a run has been taken, sets that are added later do not change

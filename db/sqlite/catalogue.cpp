@@ -16,7 +16,8 @@ namespace {
 namespace fs = std::filesystem;
 
 /// Returns the first likely place of a file that `isRight` accepts. The database's folder may have been moved or
-/// copied together with the file, so the places around the database are tried before the stored path.
+/// copied together with the file, so the places around the database are tried before the stored path. A
+/// relative path, as a copy of a bench has, is looked for only beside the database.
 fs::path locate(const fs::path& stored, const fs::path& database,
                 const std::function<bool(const fs::path&)>& isRight) {
     const auto holds = [&](const fs::path& place) {
@@ -24,6 +25,9 @@ fs::path locate(const fs::path& stored, const fs::path& database,
         return fs::is_regular_file(place, absent) && isRight(place);
     };
     const fs::path folder = database.lexically_normal().parent_path();
+    if (stored.is_relative()) {
+        return holds(folder / stored) ? folder / stored : fs::path();
+    }
     for (const fs::path& base : {folder, folder.parent_path(), folder.parent_path().parent_path()}) {
         fs::path tail = stored.filename();
         for (fs::path head = stored.parent_path(); head.has_relative_path(); head = head.parent_path()) {
@@ -38,7 +42,7 @@ fs::path locate(const fs::path& stored, const fs::path& database,
 
 }  // namespace
 
-fs::path Catalogue::locateFirstFile(std::int64_t run, const fs::path& stored) {
+fs::path Catalogue::locateFile(std::int64_t run, const fs::path& stored) {
     return locate(stored, connection_.path(), [&](const fs::path& file) {
         try {
             // An older run has no identity, and is recognized by the millisecond of its start.
@@ -61,12 +65,18 @@ fs::path Catalogue::firstFileOf(std::uint32_t run) {
         throw InputError(fmt::format("{}: has no file for run {}", connection_.path().string(), run));
     }
     const fs::path stored = std::get<std::string>(rows[0][0]);
-    fs::path found = locateFirstFile(run, stored);
+    fs::path found = locateFile(run, stored);
+    if (found.empty() &&
+        connection_.queryInteger("SELECT left_behind FROM runs WHERE run = ?", {sql::integer(run)}) != 0) {
+        throw InputError(fmt::format("{}: is a copy that was made without the files of run {}",
+                                     connection_.path().string(), run));
+    }
     if (std::error_code absent; found.empty()) {
         throw InputError(fmt::format(
             "run {} was written to {}, which {}: give the name of its file in place of the number", run,
             stored.string(),
-            fs::exists(stored, absent) ? "now holds another run, or is damaged" : "is not there any more"));
+            fs::exists(connection_.path().parent_path() / stored, absent) ? "now holds another run, or is damaged"
+                                                                          : "is not there any more"));
     }
     return found;
 }
@@ -97,6 +107,38 @@ fs::path findRunFile(const std::string& run, const fs::path& database) {
 }
 
 std::vector<CatalogueEntry> Catalogue::list(const std::string& wanted) {
+    return select(wanted, std::nullopt);
+}
+
+CatalogueEntry Catalogue::entryOf(std::uint32_t run) {
+    const std::vector<CatalogueEntry> entries = select("", run);
+    if (entries.empty()) {
+        throw InputError(fmt::format("{}: has no run {}", connection_.path().string(), run));
+    }
+    return entries.front();
+}
+
+std::optional<std::int64_t> Catalogue::runInProgress() {
+    const std::vector<sql::Row> newest = connection_.query(
+        "SELECT iif(ended IS NULL, run, NULL) FROM runs WHERE source != 'replay' ORDER BY run DESC LIMIT 1");
+    return newest.empty() ? std::nullopt : sql::nullable<std::int64_t>(newest[0][0]);
+}
+
+SettingList Catalogue::settingsOf(std::uint32_t run) {
+    const std::vector<sql::Row> rows =
+        connection_.query("SELECT settings FROM runs WHERE run = ?", {sql::integer(run)});
+    return rows.empty() ? SettingList() : parseSettings(std::get<std::string>(rows[0][0]));
+}
+
+std::vector<std::int64_t> Catalogue::setsOf(std::uint32_t run) {
+    std::vector<std::int64_t> sets;
+    connection_.forEachRow("SELECT set_id FROM run_calibrations WHERE run = ? ORDER BY set_id",
+                           {sql::integer(run)},
+                           [&](const sql::Row& row) { sets.push_back(std::get<std::int64_t>(row[0])); });
+    return sets;
+}
+
+std::vector<CatalogueEntry> Catalogue::select(const std::string& wanted, std::optional<std::int64_t> run) {
     using std::get;
     std::vector<CatalogueEntry> entries;
     for (const sql::Row& row : connection_.query(
@@ -113,8 +155,8 @@ std::vector<CatalogueEntry> Catalogue::list(const std::string& wanted) {
              "coalesce(signed_off_by, '') "
              "FROM runs LEFT JOIN procedures USING (run) "
              "WHERE instr(lower(run || ' ' || started || ' ' || kind || ' ' || said), lower(?)) > 0 "
-             "ORDER BY run DESC LIMIT ?",
-             {wanted, kMostListed})) {
+             "AND run = coalesce(?, run) ORDER BY run DESC LIMIT ?",
+             {wanted, sql::orNull(run), kMostListed})) {
         entries.push_back({get<std::int64_t>(row[0]), get<std::string>(row[1]), sql::nullable<double>(row[2]),
                            get<std::string>(row[3]), get<std::int64_t>(row[4]) != 0,
                            sql::nullable<std::int64_t>(row[5]), sql::nullable<std::int64_t>(row[6]),
@@ -125,7 +167,7 @@ std::vector<CatalogueEntry> Catalogue::list(const std::string& wanted) {
         if (entry.file.empty()) {
             entry.report = reportOf(static_cast<std::uint32_t>(entry.run));
         } else {
-            entry.file = locateFirstFile(entry.run, entry.file);
+            entry.file = locateFile(entry.run, entry.file);
         }
     }
     return entries;
@@ -135,9 +177,7 @@ void Catalogue::comment(std::uint32_t run, const std::string& author, const std:
     if (text.empty() || text.size() > kLongestComment) {
         throw InputError(fmt::format("a comment must have from 1 to {} bytes", kLongestComment));
     }
-    if (connection_.queryInteger("SELECT count(*) FROM runs WHERE run = ?", {sql::integer(run)}) == 0) {
-        throw InputError(fmt::format("{}: has no run {}", connection_.path().string(), run));
-    }
+    std::ignore = entryOf(run);
     connection_.query("INSERT INTO run_comments (run, time, author, comment) VALUES (?, ?, ?, ?)",
                       {sql::integer(run), utcNow(), author, text});
 }

@@ -38,10 +38,21 @@ public:
     [[nodiscard]] std::filesystem::path firstFileOf(std::uint32_t run);
     /// Where a procedure's report is now. Empty if it cannot be found.
     [[nodiscard]] std::filesystem::path reportOf(std::uint32_t run);
+    /// Where a run's file is now. Empty if no file in the likely places carries the run's identity.
+    [[nodiscard]] std::filesystem::path locateFile(std::int64_t run, const std::filesystem::path& stored);
+
+    /// Throws InputError if the database has no such run.
+    [[nodiscard]] CatalogueEntry entryOf(std::uint32_t run);
+    /// The newest live run or procedure, if it has not ended.
+    [[nodiscard]] std::optional<std::int64_t> runInProgress();
+    /// The settings that the run was taken with.
+    [[nodiscard]] SettingList settingsOf(std::uint32_t run);
+    /// The numbers of the calibration sets that the run used.
+    [[nodiscard]] std::vector<std::int64_t> setsOf(std::uint32_t run);
 
 private:
-    /// Returns an empty path if no file in the likely places carries the run's identity.
-    [[nodiscard]] std::filesystem::path locateFirstFile(std::int64_t run, const std::filesystem::path& stored);
+    [[nodiscard]] std::vector<CatalogueEntry> select(const std::string& wanted, std::optional<std::int64_t> run);
+
     sql::Connection& connection_;
 };
 

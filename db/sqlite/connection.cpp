@@ -127,6 +127,20 @@ std::int64_t Connection::queryInteger(const char* statement, std::initializer_li
     return std::get<std::int64_t>(query(statement, parameters).at(0).at(0));
 }
 
+void Connection::copyTo(const std::filesystem::path& file) {
+    const Connection target(std::filesystem::absolute(file), patience_);
+    sqlite3_backup* backup = sqlite3_backup_init(target.handle_.get(), "main", handle_.get(), "main");
+    if (backup == nullptr) {
+        target.check(SQLITE_ERROR, "copying");
+    }
+    const int result = sqlite3_backup_step(backup, -1);
+    sqlite3_backup_finish(backup);
+    if (result != SQLITE_DONE) {
+        throw DeviceError(fmt::format("{} cannot be copied to {}: {}", path_.string(), target.path_.string(),
+                                      sqlite3_errstr(result)));
+    }
+}
+
 void Connection::transact(const std::function<void()>& work) {
     if (sqlite3_get_autocommit(handle_.get()) == 0) {
         work();

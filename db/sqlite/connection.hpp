@@ -65,6 +65,10 @@ public:
     /// Inside another transaction, it becomes part of that one.
     void transact(const std::function<void()>& work);
 
+    /// Replaces all that the file holds with this database, as it is at one moment. Other programs may go on using
+    /// both.
+    void copyTo(const std::filesystem::path& file);
+
     [[nodiscard]] const std::filesystem::path& path() const { return path_; }
 
 private:

@@ -128,6 +128,13 @@ void Database::endRun(const RunHeader& header, unsigned crate, const RunOutcome&
         for (std::size_t subrun = 0; subrun < outcome.files.size(); ++subrun) {
             addFile(header.run, subrun, outcome.files[subrun]);
         }
+        for (std::int64_t subrun = 0; const std::optional<Checksum>& sum : outcome.checksums) {
+            if (sum) {
+                connection_.query("UPDATE run_files SET bytes = ?, xxh3 = ? WHERE run = ? AND subrun = ?",
+                                  {integer(sum->bytes), sum->xxh3, integer(header.run), subrun});
+            }
+            ++subrun;
+        }
         const CrateEntry entry = header.crate(crate);
         for (const PedestalMeasurement& measured : outcome.pedestals) {
             const wire::Cable& cable = entry.map.at(measured.channel);

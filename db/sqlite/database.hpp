@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "db/io/checksum.hpp"
 #include "db/midas/run_header.hpp"
 #include "db/sqlite/connection.hpp"
 
@@ -27,6 +28,7 @@ struct RunOutcome {
     std::uint64_t rawBytes = 0;
     std::vector<std::filesystem::path> files;
     std::vector<PedestalMeasurement> pedestals;
+    std::vector<std::optional<Checksum>> checksums;  ///< of the files, as far as they are known
 };
 
 /// The bench's one database. Several programs may have it open at once.

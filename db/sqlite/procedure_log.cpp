@@ -130,7 +130,8 @@ void ProcedureLog::finishStep(std::uint32_t run, const std::string& step, const 
 void ProcedureLog::end(std::uint32_t run, std::string_view verdict, bool reachedEnd,
                        const std::filesystem::path& report) {
     connection_.query(
-        "UPDATE procedures SET verdict = ?, reached_end = ?, report = ? WHERE run = ?",
+        "UPDATE procedures SET verdict = ?, reached_end = ?, report = ?, report_bytes = NULL, "
+        "report_xxh3 = NULL WHERE run = ?",
         {std::string(verdict), integer(reachedEnd),
          report.empty() ? sql::Value() : std::filesystem::absolute(report).lexically_normal().string(),
          integer(run)});
@@ -142,10 +143,9 @@ void ProcedureLog::signOff(std::uint32_t run, const std::string& name) {
         throw InputError(fmt::format("a name to sign with must have from 1 to {} bytes", kLongestName));
     }
     if (connection_
-            .query(
-                "UPDATE procedures SET signed_off_by = ? WHERE run = ? AND reached_end AND signed_off_by IS NULL "
-                "RETURNING run",
-                {name, integer(run)})
+            .query("UPDATE procedures SET signed_off_by = ?, report_bytes = NULL, report_xxh3 = NULL "
+                   "WHERE run = ? AND reached_end AND signed_off_by IS NULL RETURNING run",
+                   {name, integer(run)})
             .empty()) {
         throw InputError(fmt::format(
             "run {} cannot be signed off: it is no procedure, did not reach its end, or is signed off already",

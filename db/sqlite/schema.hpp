@@ -227,6 +227,37 @@ INSERT INTO run_models SELECT * FROM old_models JOIN first_crates USING (run);
 DROP TABLE old_models;
 DROP VIEW first_crates;)sql",
     R"sql(-- For an energy scale: whether it is of heights or charges, and how those were measured.
-ALTER TABLE calibration_sets ADD COLUMN method TEXT NOT NULL DEFAULT '';)sql"};
+ALTER TABLE calibration_sets ADD COLUMN method TEXT NOT NULL DEFAULT '';
+CREATE TABLE withdrawals (
+    set_id INTEGER NOT NULL REFERENCES calibration_sets,
+    time TEXT NOT NULL,         -- UTC
+    withdrawn INTEGER NOT NULL, -- 0 if the set was restored
+    author TEXT NOT NULL,
+    reason TEXT NOT NULL
+) STRICT;
+CREATE INDEX withdrawals_by_set ON withdrawals (set_id);
+
+CREATE TABLE log_entries (
+    id INTEGER PRIMARY KEY,
+    time TEXT NOT NULL,         -- UTC
+    kind TEXT NOT NULL,
+    author TEXT NOT NULL,       -- empty if the bench wrote it
+    run INTEGER,
+    text TEXT NOT NULL
+) STRICT;
+CREATE TABLE log_pictures (
+    entry INTEGER NOT NULL REFERENCES log_entries,
+    name TEXT NOT NULL,
+    media_type TEXT NOT NULL,
+    content BLOB NOT NULL
+) STRICT;
+CREATE INDEX pictures_by_entry ON log_pictures (entry);
+
+-- A file's size and its XXH3 hash. In a copy of a bench, a path is relative to the database's folder.
+ALTER TABLE run_files ADD COLUMN bytes INTEGER;
+ALTER TABLE run_files ADD COLUMN xxh3 TEXT;
+ALTER TABLE procedures ADD COLUMN report_bytes INTEGER;
+ALTER TABLE procedures ADD COLUMN report_xxh3 TEXT;
+ALTER TABLE runs ADD COLUMN left_behind INTEGER NOT NULL DEFAULT 0; -- 1 in a copy that lacks the run's files)sql"};
 
 }  // namespace beambench::db

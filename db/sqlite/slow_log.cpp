@@ -46,6 +46,17 @@ std::vector<Reading> SlowLog::extremesSince(const std::string& time, double seco
     return readings;
 }
 
+std::map<std::string, ReadingRange> SlowLog::rangesOf(std::int64_t run) {
+    std::map<std::string, ReadingRange> ranges;
+    connection_.forEachRow(
+        "SELECT name, min(value), max(value), avg(value), count(*) FROM readings WHERE run = ? GROUP BY name",
+        {run}, [&](const sql::Row& row) {
+            ranges[get<std::string>(row[0])] = {get<double>(row[1]), get<double>(row[2]), get<double>(row[3]),
+                                                static_cast<std::uint64_t>(get<std::int64_t>(row[4]))};
+        });
+    return ranges;
+}
+
 std::vector<Alarm> SlowLog::alarmsSince(const std::string& time) {
     std::vector<Alarm> alarms;
     for (const sql::Row& row : connection_.query(

@@ -51,6 +51,8 @@ public:
     /// For each quantity, only the lowest and the highest reading in each interval of `seconds`.
     [[nodiscard]] std::vector<Reading> extremesSince(const std::string& time, double seconds);
     [[nodiscard]] std::vector<Alarm> alarmsSince(const std::string& time);
+    /// A summary of each quantity that was read during a run.
+    [[nodiscard]] std::map<std::string, ReadingRange> rangesOf(std::int64_t run);
 
     [[nodiscard]] std::vector<SupplyLeftOn> suppliesLeftOn();
     void rememberSupply(const SupplyLeftOn& supply);
