@@ -7,6 +7,7 @@ beambench_floor(report ON api support LINK nlohmann_json::nlohmann_json)
 
 beambench_floor(calibration ON report settings)
 beambench_floor(emulation ON calibration)
+beambench_floor(records ON calibration)
 beambench_floor(alarms ON api calibration)
 beambench_floor(net ON settings support LINK asio ICU::uc protobuf::libprotobuf zeromq)
 include(${PROJECT_SOURCE_DIR}/cmake/Protocol.cmake)
@@ -34,7 +35,7 @@ beambench_part(workloads/inference ON workloads/registry tagger)
 beambench_part(workloads/peaks ON workloads/registry run)
 beambench_part(workloads/vertex ON workloads/registry)
 
-beambench_floor(control ON procedures run workloads/registry)
+beambench_floor(control ON procedures records run workloads/registry)
 beambench_floor(regress ON workloads/registry)
 beambench_floor(remote ON histograms multicrate LINK asio http_server PkgConfig::prometheus)
 

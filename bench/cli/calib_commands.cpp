@@ -9,6 +9,12 @@
 namespace beambench::cli {
 namespace {
 
+struct Withdrawal {
+    std::int64_t set = 0;
+    std::string reason;
+    std::string author;
+};
+
 CLI::Validator aKindOfCalibration() {
     std::vector<std::string> kinds;
     std::ranges::transform(db::kCalibrationKinds, std::back_inserter(kinds),
@@ -25,7 +31,7 @@ std::vector<db::CalibrationSet> setsFor(const bench::SetChoice& choice, const Op
 
 void CommandLine::addCalibrationCommands() {
     CLI::App* calib =
-        group("calib", "Show, compare, export and import calibration constants, and make energy scales");
+        group("calib", "Show, compare, export, import and withdraw calibration constants, and make energy scales");
     auto& choice = keep<bench::SetChoice>();
     const auto listSets = [&choice](db::Database& database) {
         return Report().addTable("sets", bench::listSets(database, choice.kind));
@@ -86,6 +92,26 @@ void CommandLine::addCalibrationCommands() {
     addEmulated(in, request.emulated);
     addProvenance(in, request.provenance);
     addEnergyScaleCommand(calib);
+
+    auto& change = keep<Withdrawal>();
+    const auto mark = [&change](bool withdrawn) {
+        return onDatabase([&change, withdrawn](db::Database& database) {
+            const std::string author = change.author.empty() ? bench::loginName() : change.author;
+            db::Calibrations(database).setWithdrawn(change.set, withdrawn, author, change.reason);
+            return Report().add("set", change.set).add("withdrawn", withdrawn).add("author", author);
+        });
+    };
+    for (CLI::App* command :
+         {add(calib, "withdraw", "Take a set out of use, so that the one before it holds again", mark(true),
+              "calib withdraw 18 --why 'the laser was drifting'"),
+          add(calib, "restore", "Put a set that was withdrawn back into use", mark(false),
+              "calib restore 18 --why 'it was sound after all'")}) {
+        command->add_option("SET", change.set, "The set's number in `calib list`")->required();
+        command->add_option("--why", change.reason, "The reason, which goes into the logbook")
+            ->type_name("TEXT")
+            ->required();
+        command->add_option("--author", change.author, "The author's name to store; your login name by default");
+    }
 }
 
 }  // namespace beambench::cli
