@@ -23,25 +23,20 @@ void requireOneCommand(std::string_view text) {
     }
 }
 
+std::string replyTo(Transport& transport, std::string_view query) {
+    transport.write(fmt::format("{}\n", query));
+    return readLine(transport);
+}
+
 }  // namespace
 
 Scpi::Scpi(std::string address, std::chrono::milliseconds timeout, std::vector<Model> models)
-    : text_(std::move(address)), address_(parseAddress(text_)), timeout_(timeout), models_(std::move(models)) {}
+    : models_(std::move(models)), link_(std::move(address), {}, timeout, std::bind_front(&Scpi::greet, this)) {}
 
-std::string Scpi::exchange(std::string_view query) {
-    transport_->write(fmt::format("{}\n", query));
-    std::string reply = transport_->read();
-    reply.erase(reply.find_last_not_of(" \r\n") + 1);
-    reply.erase(0, reply.find_first_not_of(' '));
-    std::ranges::replace_if(reply, [](char c) { return c < ' ' || c > '~'; }, '?');
-    return reply;
-}
-
-void Scpi::connect() {
-    transport_ = std::visit([&](const auto& address) { return openTransport(address, timeout_); }, address_);
-    identity_ = exchange("*IDN?");
+std::string Scpi::greet(Transport& transport) {
+    std::string identity = replyTo(transport, "*IDN?");
     // Maker, model, serial number, version.
-    const std::string name = identity_.substr(0, identity_.find(',', identity_.find(',') + 1));
+    const std::string name = identity.substr(0, identity.find(',', identity.find(',') + 1));
     const auto isNamed = [&](const std::string& model) {
         return !model.empty() && name.find(model) != std::string::npos;
     };
@@ -51,52 +46,16 @@ void Scpi::connect() {
         std::vector<std::string> known(models_.size());
         std::ranges::transform(models_, known.begin(), &Model::name);
         throw DeviceError(
-            fmt::format("the instrument there is '{:.80}', and not a {}", identity_, fmt::join(known, " or ")));
+            fmt::format("the instrument there is '{:.80}', and not a {}", identity, fmt::join(known, " or ")));
     }
     model_ = static_cast<std::size_t>(found - models_.begin());
     errorsCleared_ = false;
-}
-
-void Scpi::hangUp() {
-    const std::scoped_lock lock(mutex_);
-    transport_.reset();
-}
-
-void Scpi::ignorePortLock() {
-    const std::scoped_lock lock(mutex_);
-    if (auto* serial = std::get_if<SerialAddress>(&address_)) {
-        serial->ignoresLock = true;
-    }
-}
-
-void Scpi::talk(std::string_view subject, const std::function<void()>& work) {
-    const std::scoped_lock lock(mutex_);
-    for (;;) {
-        const bool fresh = !transport_;
-        try {
-            if (fresh) {
-                connect();
-            }
-            work();
-            return;
-        } catch (const DeviceError& error) {
-            transport_.reset();
-            if (fresh) {
-                throw DeviceError(fmt::format("{}, at {}: {}", text_, subject, error.what()));
-            }
-        }
-    }
-}
-
-std::string Scpi::identity() {
-    std::string identity;
-    talk("*IDN?", [&] { identity = identity_; });
     return identity;
 }
 
 std::size_t Scpi::model() {
     std::size_t model = 0;
-    talk("*IDN?", [&] { model = model_; });
+    link_.talk("*IDN?", [&](Transport& /*transport*/) { model = model_; });
     return model;
 }
 
@@ -104,14 +63,14 @@ void Scpi::send(std::string_view command) {
     constexpr std::size_t kLongestQueue = 32;
     requireOneCommand(command);
     std::vector<std::string> errors;
-    talk(command, [&] {
+    link_.talk(command, [&](Transport& transport) {
         if (!std::exchange(errorsCleared_, true)) {
-            transport_->write("*CLS\n");
+            transport.write("*CLS\n");
         }
-        transport_->write(fmt::format("{}\n", command));
+        transport.write(fmt::format("{}\n", command));
         errors.clear();
         while (errors.size() < kLongestQueue) {
-            const std::string entry = exchange("SYST:ERR?");
+            const std::string entry = replyTo(transport, "SYST:ERR?");
             if (numberIn(std::string_view(entry).substr(0, entry.find(','))) == 0) {
                 break;
             }
@@ -119,23 +78,37 @@ void Scpi::send(std::string_view command) {
         }
     });
     if (!errors.empty()) {
-        throw DeviceError(fmt::format("{} refuses {}: {:.200}", text_, command, errors.front()));
+        throw DeviceError(fmt::format("{} refuses {}: {:.200}", address(), command, errors.front()));
     }
 }
 
 std::string Scpi::ask(std::string_view query) {
     requireOneCommand(query);
     std::string reply;
-    talk(query, [&] { reply = exchange(query); });
+    link_.talk(query, [&](Transport& transport) { reply = replyTo(transport, query); });
     return reply;
 }
 
 double Scpi::askNumber(std::string_view query) {
-    constexpr double kOverflow = 9.9e37;  // SCPI's value for an overflow; 9.91e37 stands for not-a-number
+    return numberFrom(query, ask(query));
+}
+
+std::vector<double> Scpi::askNumbers(std::string_view query, std::size_t count) {
     const std::string reply = ask(query);
+    std::vector<double> values;
+    for (std::string_view rest = reply; values.size() < count;) {
+        const std::string_view part = rest.substr(0, rest.find(','));
+        values.push_back(numberFrom(query, part));
+        rest.remove_prefix(std::min(part.size() + 1, rest.size()));
+    }
+    return values;
+}
+
+double Scpi::numberFrom(std::string_view query, std::string_view reply) const {
+    constexpr double kOverflow = 9.9e37;  // SCPI's value for an overflow; 9.91e37 stands for not-a-number
     const double value = numberIn(reply).value_or(NAN);
     if (!(std::abs(value) < kOverflow)) {
-        throw DeviceError(fmt::format("{} answers {} with '{:.80}', which is {}", text_, query, reply,
+        throw DeviceError(fmt::format("{} answers {} with '{:.80}', which is {}", address(), query, reply,
                                       std::isnan(value) ? "not a number" : "out of its range"));
     }
     return value;

@@ -1,17 +1,14 @@
 #pragma once
 
-#include <functional>
-#include <mutex>
 #include <string>
 #include <vector>
 
-#include "drivers/instruments/instrument.hpp"
-#include "drivers/instruments/transport.hpp"
+#include "drivers/instruments/link.hpp"
 
 namespace beambench::instruments {
 
-/// An instrument that speaks SCPI, the text commands of most laboratory instruments. An exchange that fails on an
-/// old connection is repeated once on a new one, so every command must be safe to repeat.
+/// An instrument that speaks SCPI, the text commands of most laboratory instruments. Every command must be safe to
+/// repeat, as Link explains.
 class Scpi final : public Instrument {
 public:
     struct Model {
@@ -23,11 +20,11 @@ public:
     /// a bad address.
     Scpi(std::string address, std::chrono::milliseconds timeout, std::vector<Model> models = {});
 
-    [[nodiscard]] const std::string& address() const { return text_; }
+    [[nodiscard]] const std::string& address() const { return link_.address(); }
     /// The reply to *IDN?.
-    std::string identity() override;
-    void hangUp() override;
-    void ignorePortLock() override;
+    std::string identity() override { return link_.identity(); }
+    void hangUp() override { link_.hangUp(); }
+    void ignorePortLock() override { link_.ignorePortLock(); }
     /// The index of the instrument's model in `models`.
     std::size_t model();
 
@@ -35,20 +32,16 @@ public:
     void send(std::string_view command);
     std::string ask(std::string_view query);
     double askNumber(std::string_view query);
+    /// The first numbers of a reply that is a list.
+    std::vector<double> askNumbers(std::string_view query, std::size_t count);
 
 private:
-    void connect();
-    std::string exchange(std::string_view query);
-    void talk(std::string_view subject, const std::function<void()>& work);
+    [[nodiscard]] double numberFrom(std::string_view query, std::string_view reply) const;
+    std::string greet(Transport& transport);
 
-    std::string text_;
-    Address address_;
-    std::chrono::milliseconds timeout_;
     std::vector<Model> models_;
-
-    std::mutex mutex_;
-    std::unique_ptr<Transport> transport_;
-    std::string identity_;
+    Link link_;
+    // These two are used only within the link's exchanges.
     std::size_t model_ = 0;
     bool errorsCleared_ = false;  ///< only a command clears the error queue, since it may be another program's
 };

@@ -22,8 +22,6 @@ namespace {
 using std::chrono::milliseconds;
 using Clock = std::chrono::steady_clock;
 
-constexpr std::uint16_t kScpiPort = 5025;
-
 class LineTransport : public Transport {
 public:
     explicit LineTransport(milliseconds timeout) : timeout_(timeout) {}
@@ -131,7 +129,7 @@ private:
 
 }  // namespace
 
-Address parseAddress(std::string_view text) {
+Address parseAddress(std::string_view text, UsualPort usual) {
     const auto refuse = [&] {
         return InputError(
             fmt::format("'{}' is not an instrument's address: write usb:VENDOR:PRODUCT[:SERIAL] in "
@@ -155,7 +153,7 @@ Address parseAddress(std::string_view text) {
     }
     if (scheme == "serial") {
         const std::string device(takeUpTo('@'));
-        const unsigned baud = rest.empty() ? SerialAddress().baud : wire::parseNumber<unsigned>(rest).value_or(0);
+        const unsigned baud = rest.empty() ? usual.baud : wire::parseNumber<unsigned>(rest).value_or(0);
         if (device.empty() || baud == 0) {
             throw refuse();
         }
@@ -165,7 +163,7 @@ Address parseAddress(std::string_view text) {
         throw refuse();
     }
     try {
-        return ip::Endpoint::parse(scheme == "tcp" ? rest : text, kScpiPort);
+        return ip::Endpoint::parse(scheme == "tcp" ? rest : text, usual.tcp);
     } catch (const InputError&) {
         throw refuse();
     }

@@ -22,16 +22,22 @@ struct UsbAddress {
     std::string serial;  ///< empty if there is only one such device
 };
 
+/// What an address may leave out. The defaults are those of SCPI instruments.
+struct UsualPort {
+    std::uint16_t tcp = 5025;
+    unsigned baud = 4800;
+};
+
 struct SerialAddress {
     std::string device;
-    unsigned baud = 4800;
+    unsigned baud = UsualPort().baud;
     bool ignoresLock = false;  ///< open the port even if another program has locked it
 };
 
 using Address = std::variant<ip::Endpoint, UsbAddress, SerialAddress>;
 
 /// Reads usb:VENDOR:PRODUCT[:SERIAL], serial:DEVICE[@BAUD] or [tcp:]HOST[:PORT]. Throws InputError.
-[[nodiscard]] Address parseAddress(std::string_view text);
+[[nodiscard]] Address parseAddress(std::string_view text, UsualPort usual = {});
 /// The same text for all ways to write one instrument's address.
 [[nodiscard]] std::string canonicalName(const Address& address);
 
