@@ -6,12 +6,17 @@ beambench_layer(wire drivers/wire
 target_link_libraries(beambench_wire PRIVATE PkgConfig::hwy PkgConfig::isal ZLIB::ZLIB)
 
 beambench_layer(drivers drivers
+    instruments/caen_supply.cpp
+    instruments/link.cpp
+    instruments/pi_axis.cpp
     instruments/pulser.cpp
     instruments/scpi.cpp
     instruments/scpi_supply.cpp
+    instruments/supplies.cpp
     instruments/transport.cpp
     instruments/usb_transport.cpp
     instruments/usbtmc_reply.cpp
+    instruments/zaber_axis.cpp
     utca/address_table.cpp
     utca/board.cpp
     utca/capture.cpp

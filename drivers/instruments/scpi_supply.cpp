@@ -16,21 +16,37 @@ namespace {
 struct Dialect {
     const char* level;  ///< this and `limit` are set with a value, and read with a question mark
     const char* limit;
-    const char* readVolts;
+    const char* readVolts;  ///< this and the next are null if one query gives both
     const char* readAmps;
     const char* readTrip;  ///< null if a trip shows only in the measured current
     const char* remote;    ///< switches to remote control; null if the supply needs no such command
 };
 
-constexpr std::size_t kKeithley = 0;
-constexpr std::array<Dialect, 2> kDialects{{
+constexpr std::size_t kKeithley2450 = 0;
+constexpr std::size_t kKeithley2410 = 2;
+constexpr std::array<Dialect, 3> kDialects{{
     {":SOUR:VOLT:LEV", ":SOUR:VOLT:ILIM", R"(:READ? "defbuffer1", SOUR)", ":READ?", ":SOUR:VOLT:ILIM:TRIP?",
      nullptr},
     {"SOUR:VOLT", "SOUR:CURR", "MEAS:VOLT?", "MEAS:CURR?", nullptr, "SYST:REM"},
+    {":SOUR:VOLT:LEV", ":SENS:CURR:PROT:LEV", nullptr, nullptr, ":SENS:CURR:PROT:TRIP?", nullptr},
 }};
 
 /// A 2450 gives no more than about this while its interlock is open.
 constexpr double kMostVoltsWithoutInterlock = 40;
+
+// These two give the lowest step of the over-voltage protection that lies above `maxVolts`.
+
+std::string protectionOf2450(double maxVolts) {
+    constexpr std::array kSteps{2, 5, 10, 20, 40, 60, 80, 100, 120, 140, 160, 180};
+    const auto* step = std::ranges::upper_bound(kSteps, maxVolts);
+    return step == kSteps.end() ? "NONE" : fmt::format("PROT{}", *step);
+}
+
+std::string protectionOf2410(double maxVolts) {
+    constexpr std::array kSteps{20, 40, 100, 200, 300, 400, 500};
+    const auto* step = std::ranges::upper_bound(kSteps, maxVolts);
+    return std::to_string(step == kSteps.end() ? 1100 : *step);
+}
 
 bool meansOnInTsp(const std::string& reply) {
     return reply != "smu.OFF" && wire::parseNumber<double>(reply) != 0;
@@ -39,11 +55,11 @@ bool meansOnInTsp(const std::string& reply) {
 }  // namespace
 
 ScpiSupply::ScpiSupply(const std::string& address, std::chrono::milliseconds timeout)
-    : scpi_(address, timeout, {{"2450", "MODEL 2400"}, {.name = "9124"}}) {}
+    : scpi_(address, timeout, {{"2450", "MODEL 2400"}, {.name = "9124"}, {.name = "MODEL 2410"}}) {}
 
 // Only SCPI is remembered, so that the bench notices when the operator has changed to it.
 ScpiSupply::CommandSet ScpiSupply::commandSet() {
-    if (speaksScpi_ || scpi_.model() != kKeithley) {
+    if (speaksScpi_ || scpi_.model() != kKeithley2450) {
         return CommandSet::Scpi;
     }
     std::string name;
@@ -81,7 +97,7 @@ std::string ScpiSupply::obstacleTo(double volts) {
     if (const CommandSet set = commandSet(); set != CommandSet::Scpi) {
         return describeWrong(set);
     }
-    if (scpi_.model() == kKeithley && volts > kMostVoltsWithoutInterlock && isInterlockOpen()) {
+    if (scpi_.model() == kKeithley2450 && volts > kMostVoltsWithoutInterlock && isInterlockOpen()) {
         return fmt::format(
             "the interlock of the 2450 at {} is open, so it gives at most about {} V, and not {:.4g} V. With the "
             "bias off, close the circuit at the interlock connector on its rear panel: INTERLOCK then lights up "
@@ -98,6 +114,18 @@ SupplyStatus ScpiSupply::setting() {
     return {scpi_.askNumber("OUTP?") != 0, scpi_.askNumber(fmt::format("{}?", kDialects.at(scpi_.model()).level))};
 }
 
+// A reading is a list of the elements that were last chosen, perhaps by another program.
+void ScpiSupply::measureWith2410(SupplyStatus& status) {
+    if (const std::string elements = scpi_.ask(":FORM:ELEM?"); !elements.starts_with("VOLT,CURR")) {
+        throw DeviceError(fmt::format(
+            "the 2410 at {} is set to report {:.40}, and not its voltage and current. `bias set` puts that right",
+            scpi_.address(), elements));
+    }
+    const std::vector<double> values = scpi_.askNumbers(":READ?", 2);
+    status.volts = values[0];
+    status.amps = values[1];
+}
+
 SupplyStatus ScpiSupply::status() {
     const Dialect& dialect = kDialects.at(scpi_.model());
     SupplyStatus status = setting();
@@ -105,8 +133,12 @@ SupplyStatus ScpiSupply::status() {
         if (const CommandSet set = commandSet(); set != CommandSet::Scpi) {
             throw DeviceError(describeWrong(set));
         }
-        status.volts = scpi_.askNumber(dialect.readVolts);
-        status.amps = scpi_.askNumber(dialect.readAmps);
+        if (dialect.readVolts == nullptr) {
+            measureWith2410(status);
+        } else {
+            status.volts = scpi_.askNumber(dialect.readVolts);
+            status.amps = scpi_.askNumber(dialect.readAmps);
+        }
         status.tripped = dialect.readTrip != nullptr
                              ? scpi_.askNumber(dialect.readTrip) != 0
                              : std::abs(status.amps) >= 0.98 * scpi_.askNumber(fmt::format("{}?", dialect.limit));
@@ -121,11 +153,17 @@ void ScpiSupply::takeControl() {
 }
 
 void ScpiSupply::prepareReadings() {
-    if (scpi_.model() == kKeithley) {
+    if (scpi_.model() == kKeithley2450) {
         // Without its read-back, a 2450 reports the set voltage as if it had measured it.
         scpi_.send(":SOUR:VOLT:READ:BACK ON");
         scpi_.send(":SENS:FUNC 'CURR'");
         scpi_.send(":SENS:CURR:RANG:AUTO 1");
+    } else if (scpi_.model() == kKeithley2410) {
+        // A 2410 does the same unless it measures both.
+        scpi_.send(":SENS:FUNC:CONC ON");
+        scpi_.send(":SENS:FUNC 'VOLT','CURR'");
+        scpi_.send(":SENS:CURR:RANG:AUTO 1");
+        scpi_.send(":FORM:ELEM VOLT,CURR");
     }
 }
 
@@ -135,14 +173,13 @@ void ScpiSupply::limitCurrent(double amps) {
 }
 
 void ScpiSupply::switchOn(double maxVolts) {
-    if (scpi_.model() == kKeithley) {
-        constexpr std::array kProtections{2, 5, 10, 20, 40, 60, 80, 100, 120, 140, 160, 180};
-        const auto* protection = std::ranges::upper_bound(kProtections, maxVolts);
+    const std::size_t model = scpi_.model();
+    if (model == kKeithley2450 || model == kKeithley2410) {
         scpi_.send(":SOUR:FUNC VOLT");
         scpi_.send(":SOUR:VOLT:LEV 0");
         scpi_.send(fmt::format(":SOUR:VOLT:RANG {:.6g}", maxVolts));
-        scpi_.send(protection == kProtections.end() ? ":SOUR:VOLT:PROT NONE"
-                                                    : fmt::format(":SOUR:VOLT:PROT PROT{}", *protection));
+        scpi_.send(":SOUR:VOLT:PROT " +
+                   (model == kKeithley2450 ? protectionOf2450(maxVolts) : protectionOf2410(maxVolts)));
         prepareReadings();
     } else {
         setVolts(0);

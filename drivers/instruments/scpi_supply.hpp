@@ -8,7 +8,7 @@
 
 namespace beambench::instruments {
 
-/// A Keithley 2450 or a BK Precision 9124, told apart by their identity. Each has one channel.
+/// A Keithley 2450 or 2410, or a BK Precision 9124, told apart by their identity. Each has one channel.
 class ScpiSupply final : public Supply {
 public:
     /// Throws InputError for a bad address.
@@ -36,6 +36,7 @@ private:
     CommandSet commandSet();
     [[nodiscard]] std::string describeWrong(CommandSet set) const;
     bool isInterlockOpen();
+    void measureWith2410(SupplyStatus& status);
 
     Scpi scpi_;
     std::atomic<bool> speaksScpi_ = false;

@@ -33,7 +33,7 @@ public:
     /// Switches the output on at 0 V, with a range and a protection that suit `maxVolts`. The output must be off.
     virtual void switchOn(double maxVolts) = 0;
     virtual void setVolts(double volts) = 0;
-    /// Switches the output off at once, without a ramp.
+    /// Switches the output off. Only a supply that always ramps by itself takes time for that.
     virtual void switchOff() = 0;
 };
 
