@@ -5,9 +5,13 @@ beambench_layer(boards boards
     detector/detector.cpp
     detector/noise.cpp
     detector/pulse_shape.cpp
+    instruments/caen_model.cpp
     instruments/line_server.cpp
     instruments/models.cpp
+    instruments/motor.cpp
+    instruments/pi_model.cpp
     instruments/scpi_model.cpp
+    instruments/zaber_model.cpp
     utca/channel_chip.cpp
     utca/crate_detector.cpp
     utca/crate_emulator.cpp

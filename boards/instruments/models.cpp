@@ -1,6 +1,6 @@
 #include "boards/instruments/models.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
@@ -18,11 +18,20 @@ std::string_view makerAndModel(const SupplySettings& settings) {
     if (settings.kind == SupplyKind::Bk9124) {
         return "BK PRECISION,9124";
     }
+    if (settings.kind == SupplyKind::Keithley2410) {
+        return "KEITHLEY INSTRUMENTS INC.,MODEL 2410";
+    }
     return settings.commands == SupplyCommands::Scpi2400 ? "KEITHLEY INSTRUMENTS,MODEL 2400"
                                                          : "KEITHLEY INSTRUMENTS,MODEL 2450";
 }
 
 }  // namespace
+
+// The rate and the gain of the dark counts both grow with the over-voltage.
+double sensorAmps(double volts, double breakdownVolts, const SupplySettings& settings) {
+    const double over = std::max(volts - breakdownVolts, 0.0);
+    return settings.shortVolts > 0 && volts > settings.shortVolts ? volts : (1e-8 * volts) + (2e-5 * over * over);
+}
 
 SupplyModel::SupplyModel(const SupplySettings& settings, double breakdownVolts)
     : InstrumentModel(fmt::format("{},{},1.0", makerAndModel(settings), kEmulatedSerial)),
@@ -32,13 +41,52 @@ SupplyModel::SupplyModel(const SupplySettings& settings, double breakdownVolts)
         output_ = {};
         options_ = {};
     });
-    if (settings.kind == SupplyKind::Bk9124) {
-        settings_.interlock = Interlock::Closed;
-        settings_.commands = SupplyCommands::Scpi;
-        addCommandsOf9124();
-    } else {
+    if (settings.kind == SupplyKind::Keithley2450) {
         addCommandsOf2450();
+        return;
     }
+    settings_.interlock = Interlock::Closed;
+    settings_.commands = SupplyCommands::Scpi;
+    settings.kind == SupplyKind::Bk9124 ? addCommandsOf9124() : addCommandsOf2410();
+}
+
+void SupplyModel::addCommandsOf2410() {
+    constexpr double kMostVolts = 1100;
+    addSwitch("OUTPut[1][:STATe]", output_.on);
+    addWord("ROUTe:TERMinals", options_.terminals, {"FRONt", "REAR"});
+    addWord("SOURce[1]:FUNCtion[:MODE]", options_.source, {"VOLTage"});
+    addNumber("SOURce[1]:VOLTage[:LEVel][:IMMediate][:AMPLitude]", output_.volts, 0,
+              [this] { return options_.rangeVolts > 21 ? kMostVolts : 21.0; });
+    addNumber("SOURce[1]:VOLTage:RANGe", options_.rangeVolts, 0, kMostVolts);
+    addNumber("SOURce[1]:VOLTage:PROTection[:LEVel]", options_.protectionVolts, 0, kMostVolts);
+    addNumber("[SENSe[1]]:CURRent[:DC]:PROTection[:LEVel]", output_.limitAmps, 1e-9, 1.05);
+    addTextQuery("[SENSe[1]]:CURRent[:DC]:PROTection:TRIPped",
+                 [this](std::string_view /*none*/) { return isLimited() ? "1" : "0"; });
+    addSwitch("[SENSe[1]]:CURRent[:DC]:RANGe:AUTO", options_.senseAutoRange.front());
+    addSwitch("[SENSe[1]]:FUNCtion:CONCurrent", options_.measuresBoth);
+    addCommand("[SENSe[1]]:FUNCtion[:ON]", [this](std::string_view functions) { options_.sense = functions; });
+    addTextQuery("FORMat:ELEMents", [this](std::string_view /*none*/) { return options_.elements; });
+    // The elements come in a fixed order, whichever order they were named in.
+    addCommand("FORMat:ELEMents", [this](std::string_view wanted) {
+        std::vector<std::string_view> chosen{"VOLT", "CURR", "RES", "TIME", "STAT"};
+        std::erase_if(chosen, [&](std::string_view own) { return wanted.find(own) == std::string_view::npos; });
+        options_.elements = fmt::to_string(fmt::join(chosen, ","));
+    });
+    const auto reading = [this](std::string_view /*none*/) {
+        // A voltage that is not measured is reported as it is set.
+        const bool measuresVolts = options_.sense.find("VOLT") != std::string::npos;
+        std::vector<double> values;
+        for (const auto& [name, value] : {std::pair{"VOLT", measuresVolts ? volts() : output_.volts},
+                                          {"CURR", amps()},
+                                          {"RES", 9.91e37},
+                                          {"TIME", 0.0},
+                                          {"STAT", 0.0}}) {
+            values.resize(values.size() + (options_.elements.find(name) != std::string::npos ? 1 : 0), value);
+        }
+        return fmt::format("{:+.6E}", fmt::join(values, ","));
+    };
+    addTextQuery("READ", reading);
+    addTextQuery("MEASure:CURRent[:DC]", reading);
 }
 
 void SupplyModel::addCommandsOf9124() {
@@ -126,17 +174,10 @@ std::optional<std::string> SupplyModel::runTsp(std::string_view line) {
     return printed;
 }
 
-/// The sensors' current: leakage, plus dark counts above the breakdown voltage. The rate and the gain of those
-/// both grow with the over-voltage.
-double SupplyModel::loadAmps(double volts) const {
-    const double over = std::max(volts - breakdownVolts_, 0.0);
-    return settings_.shortVolts > 0 && volts > settings_.shortVolts ? volts
-                                                                    : (1e-8 * volts) + (2e-5 * over * over);
-}
-
 double SupplyModel::drivenVolts() const {
     const std::string_view protection = std::string_view(options_.protection).substr(4);  // PROT40, or NONE
-    return std::min({output_.on * output_.volts, wire::parseNumber<double>(protection).value_or(HUGE_VAL),
+    return std::min({output_.on * output_.volts,
+                     wire::parseNumber<double>(protection).value_or(options_.protectionVolts),
                      settings_.interlock == Interlock::Open ? kVoltsWithInterlockOpen : HUGE_VAL,
                      settings_.stuckVolts > 0 ? settings_.stuckVolts : HUGE_VAL});
 }

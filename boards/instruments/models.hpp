@@ -18,7 +18,7 @@ public:
     [[nodiscard]] virtual std::string effect() const = 0;
 };
 
-enum class SupplyKind : std::uint8_t { Keithley2450, Bk9124 };
+enum class SupplyKind : std::uint8_t { Keithley2450, Bk9124, Keithley2410, CaenN1470 };
 
 enum class Interlock : std::uint8_t { Closed, Open };
 
@@ -33,7 +33,10 @@ struct SupplySettings {
     SupplyCommands commands = SupplyCommands::Scpi;
 };
 
-/// A supply with the SiPMs as its load.
+/// The sensors' current at a bias: leakage, plus dark counts above the breakdown voltage.
+[[nodiscard]] double sensorAmps(double volts, double breakdownVolts, const SupplySettings& settings);
+
+/// A supply that speaks SCPI, with the SiPMs as its load.
 class SupplyModel final : public InstrumentModel {
 public:
     struct Output {
@@ -51,7 +54,7 @@ public:
     [[nodiscard]] std::string effect() const override;
 
 private:
-    /// A 2450's settings, as *RST leaves them.
+    /// A Keithley's settings, as *RST leaves them.
     struct Options {
         double rangeVolts = 210;
         double autoRange = 1;
@@ -62,12 +65,17 @@ private:
         std::array<double, 2> senseAutoRange{1, 1};  ///< this and the next are for the current, then the voltage
         std::array<double, 2> lineCycles{1, 1};
         std::string terminals = "FRON";
+        // Only a 2410 has these three.
+        double protectionVolts = 1100;
+        double measuresBoth = 1;
+        std::string elements = "VOLT,CURR,RES,TIME,STAT";
     };
 
     void addCommandsOf9124();
+    void addCommandsOf2410();
     void addCommandsOf2450();
     std::optional<std::string> runTsp(std::string_view line);
-    [[nodiscard]] double loadAmps(double volts) const;
+    [[nodiscard]] double loadAmps(double volts) const { return sensorAmps(volts, breakdownVolts_, settings_); }
     /// The voltage that the output tries to give. An open interlock, the protection or a fault can hold it down.
     [[nodiscard]] double drivenVolts() const;
     /// The output voltage. It is below the driven voltage if the current limit holds it back.
