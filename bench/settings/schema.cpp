@@ -1,6 +1,7 @@
 #include "bench/settings/schema.hpp"
 
 #include "bench/settings/analysis_settings.hpp"
+#include "bench/settings/instrument_settings.hpp"
 
 namespace beambench::bench {
 namespace {
@@ -248,15 +249,17 @@ std::vector<Field> instrumentFields(Settings::Supply& s, Settings::Pulser& p) {
     return {
         {"supply.address", &s.address,
          "The address of the sensors' bias supply: usb:VENDOR:PRODUCT[:SERIAL], serial:DEVICE[@BAUD] or "
-         "tcp:HOST[:PORT]. If it is empty, an emulated crate gets an emulated supply, which \"none\" prevents"},
+         "tcp:HOST[:PORT]. For a channel of a CAEN supply, put caen:BOARD:CHANNEL: in front. If it is empty, an "
+         "emulated crate gets an emulated supply, which \"none\" prevents"},
         {"supply.volts", &s.volts,
          "The bias at which the sensors work, in V. With -1 it is not given: a real supply is then never ramped "
          "up, and an emulated one goes to 67.5 V",
-         -1, 210},
+         -1, kMostBiasVolts},
         {"supply.offset_volts", &s.offsetVolts,
          "A voltage that is added to supply.volts, in V. Procedures vary it to measure at several biases", -210,
          210},
-        {"supply.max_volts", &s.maxVolts, "No command or procedure sets the bias above this, in V", 0, 210},
+        {"supply.max_volts", &s.maxVolts, "No command or procedure sets the bias above this, in V", 0,
+         kMostBiasVolts},
         {"supply.limit_microamps", &s.limitMicroamps,
          "The bias supply's current limit, in µA. If the current reaches it, the supply counts as tripped", 1e-3,
          1e6},
@@ -292,6 +295,9 @@ std::vector<Field> watchFields(Settings::Slow& s, Settings::Procedure& p) {
         {"slow.period_seconds", &s.periodSeconds,
          "Read the bias supply and the thermometer once in this many seconds", 0.01, 1e5},
         {"slow.timeout_ms", &s.timeoutMs, "How long to wait for an instrument to answer, in ms", 10, 60000},
+        {"slow.further_instruments", Choice(s.further, {"off", "on"}),
+         "Whether runs also read the axes and the supplies that the sections [stage.NAME] and [bias.NAME] "
+         "describe"},
         {"slow.thermometer", &s.thermometer,
          "The address of a thermometer that takes SCPI commands: usb:VENDOR:PRODUCT[:SERIAL], "
          "serial:DEVICE[@BAUD] or tcp:HOST[:PORT]. If it is empty, an emulated crate gets an emulated one, which "
@@ -493,7 +499,7 @@ std::vector<Field> emulatorFields(Settings::Emulator& e) {
          "emulator.breakdown_volts, in V",
          0.1, 50},
         {"emulator.celsius", &d.celsius, "The temperature of the emulated sensors, in °C", -100, 200},
-        {"emulator.supply_model", Choice(e.supply.kind, {"keithley2450", "bk9124"}),
+        {"emulator.supply_model", Choice(e.supply.kind, {"keithley2450", "bk9124", "keithley2410", "caen_n1470"}),
          "The model of bias supply that is emulated"},
         {"emulator.short_volts", &e.supply.shortVolts,
          "The emulated sensors become a short circuit, and trip the supply, when the bias is above this, in V. "
@@ -504,9 +510,18 @@ std::vector<Field> emulatorFields(Settings::Emulator& e) {
          "With 0 it has no such fault",
          0, 1e3},
         {"emulator.supply_interlock", Choice(e.supply.interlock, {"closed", "open"}),
-         "The safety interlock of the emulated Keithley 2450. While it is open, the supply gives at most 40 V"},
+         "The safety interlock of the emulated supply. While it is open, a Keithley 2450 gives at most 40 V, and "
+         "a CAEN N1470 nothing"},
         {"emulator.supply_commands", Choice(e.supply.commands, {"scpi", "scpi2400", "tsp"}),
          "The command set of the emulated Keithley 2450. The bench can only raise the bias with scpi"},
+        {"emulator.stage_model", Choice(e.stage.kind, {"zaber", "pi"}),
+         "The kind of stage that `emulate stage` serves"},
+        {"emulator.stage_mm_per_second", &e.stage.mmPerSecond, "The speed of the emulated stage, in mm a second",
+         0.001, 1e6},
+        {"emulator.stage_obstacle_mm", &e.stage.obstacleMm,
+         "The emulated stage's first axis stalls when it comes up to this position, in mm. With -1 nothing is in "
+         "its way",
+         -1, emulator::Motor::kTravelMm},
         {"emulator.defects", &e.defects,
          "Defects of emulated channels for the procedures to find, such as \"dead:3\" or \"swapped:20:21\""},
         {"emulator.defect_seed", &e.defectSeed,
@@ -536,6 +551,8 @@ std::vector<Field> emulatorFields(Settings::Emulator& e) {
 // Every program that has settings links this file, so these sections are never left out.
 const bool analysisIsRegistered = registerSection<PeakSettings>() && registerNamedSections<ChannelSettings>() &&
                                   registerNamedSections<HistogramSettings>();
+const bool instrumentsAreRegistered =
+    registerNamedSections<AxisSettings>() && registerNamedSections<FurtherSupply>();
 
 }  // namespace
 

@@ -12,6 +12,7 @@
 #include "beambench/inference.hpp"
 #include "bench/settings/sections.hpp"
 #include "boards/instruments/models.hpp"
+#include "boards/instruments/motor.hpp"
 #include "boards/utca/crate_emulator.hpp"
 #include "db/constants.hpp"
 #include "db/midas/midas_writer.hpp"
@@ -117,6 +118,7 @@ struct Settings {
         std::vector<std::string> defects;
         std::int64_t defectSeed = -1;
         emulator::SupplySettings supply;
+        emulator::StageSettings stage;
         double udpLoss = 0;
         std::uint64_t firstTrigger = 1;
         std::uint64_t firstClock = 0;
@@ -168,6 +170,7 @@ struct Settings {
         double voltsPerSecond = 10;
         double settleSeconds = 0.2;
         double retrySeconds = 20;
+        std::string section = "supply";  ///< where the user sets these, for messages
 
         [[nodiscard]] bool hasVolts() const { return volts >= 0; }
         /// supply.volts plus the offset. Without hasVolts() it is only for display: a ramp asks
@@ -186,6 +189,7 @@ struct Settings {
     struct Slow {
         double periodSeconds = 2;
         std::uint32_t timeoutMs = 2000;
+        Switch further = Switch::On;
         std::string thermometer;
         std::string temperatureQuery = "MEAS:TEMP?";
         double maxMicroamps = 500;
