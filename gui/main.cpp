@@ -109,8 +109,8 @@ int run(int argc, char** argv) {
     if (demonstration) {
         request.setup.assignments.insert(
             request.setup.assignments.end(),
-            {"crate.amc13=", "experiment.amc13=[]", "experiment.front_ends=[]",
-             "supply.address=", "pulser.address=", "slow.thermometer=", "aie.device=emulator"});
+            {"crate.amc13=", "experiment.amc13=[]", "experiment.front_ends=[]", "supply.address=",
+             "pulser.address=", "slow.thermometer=", "slow.further_instruments=off", "aie.device=emulator"});
         const std::filesystem::path& folder = scratch.emplace().path();
         out = out.empty() ? folder.string() : out;
         request.setup.database = app.count("--db") > 0 ? request.setup.database : folder / "bench.sqlite";

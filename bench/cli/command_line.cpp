@@ -98,11 +98,13 @@ CommandLine::CommandLine() {
     addEmulatedInstrumentCommands();
     addVck190Command();
     addBiasCommands();
+    addStageCommands();
     addSlowControlCommands();
     addProcedureCommand();
     addRegressCommand();
     addCalibrationCommands();
     addCatalogueCommands();
+    addLogCommands();
     addMaskCommands();
     addBenchCommands();
 }
@@ -133,7 +135,7 @@ int CommandLine::run(int argc, char** argv) {
         options_.assignments.insert(options_.assignments.end(), shorthands_.begin(), shorthands_.end());
         const int status = command_(options_);
         // The work is done, so a signal must no longer change its outcome.
-        [[maybe_unused]] static const auto* const untilExit = new bench::Uninterruptible;
+        [[maybe_unused]] static const auto* const volatile untilExit = new bench::Uninterruptible;
         return status;
     } catch (const CLI::Success& help) {
         return app_.exit(help);

@@ -117,11 +117,14 @@ private:
     void addEmulatedInstrumentCommands();
     void addVck190Command();
     void addBiasCommands();
+    void addStageCommands();
     void addSlowControlCommands();
     void addProcedureCommand();
     void addRegressCommand();
     void addCalibrationCommands();
     void addCatalogueCommands();
+    void addCopyCommands(CLI::App* runs);
+    void addLogCommands();
     void addMaskCommands();
     void addBenchCommands();
 

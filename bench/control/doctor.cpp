@@ -195,6 +195,16 @@ std::vector<Finding> examine(const Settings& settings, const fs::path& out, cons
     std::ranges::move(examineDigitizers(settings), std::back_inserter(findings));
     look("usb", checkUsb);
     look("supply", [&] { return checkSupply(settings, database); });
+    for (const std::string& name : furtherSuppliesOf(settings)) {
+        look(("supply_" + name).c_str(), [&] { return checkSupply(withOnlySupply(settings, name), database); });
+    }
+    for (const auto& section : settings.sections.named<AxisSettings>()) {
+        look(("stage_" + section.first).c_str(), [&] {
+            const Stage stage(settings);
+            const Stage::Axis& axis = stage.named(section.first);
+            return Finding{.found = fmt::format("{}, at {:.3f} mm", axis.link->identity(), axis.mm())};
+        });
+    }
     if (!settings.pulser.address.empty() && settings.pulser.address != "none") {
         look("pulser", [&] {
             return Finding{

@@ -70,8 +70,8 @@ double startOf(const instruments::SupplyStatus& status) {
 void requireAllowedBias(const Settings::Supply& limits, double volts) {
     if (!(volts >= 0 && volts <= limits.maxVolts)) {
         throw InputError(
-            fmt::format("a bias of {} V is not allowed: it must be from 0 to supply.max_volts, which is {}", volts,
-                        limits.maxVolts));
+            fmt::format("a bias of {} V is not allowed: it must be from 0 to {}.max_volts, which is {}", volts,
+                        limits.section, limits.maxVolts));
     }
 }
 

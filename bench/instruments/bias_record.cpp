@@ -4,7 +4,10 @@
 
 #include <cmath>
 
+#include "bench/calibration/calibration.hpp"
 #include "bench/support/log.hpp"
+#include "db/sqlite/logbook.hpp"
+#include "drivers/instruments/supplies.hpp"
 
 namespace beambench::bench {
 namespace {
@@ -18,10 +21,16 @@ std::vector<db::SupplyLeftOn> BiasRecord::entriesIn(db::Database& database) cons
     std::vector<db::SupplyLeftOn> entries = db::SlowLog(database).suppliesLeftOn();
     std::erase_if(entries, [&](const db::SupplyLeftOn& entry) {
         return entry.address != instruments_.supplyName() &&
-               (entry.address == kBuiltInSupply || instruments::canonicalName(instruments::parseAddress(
-                                                       entry.address)) != instruments_.supplyClaim());
+               (entry.address == kBuiltInSupply ||
+                instruments::canonicalSupplyName(entry.address) != instruments_.supplyClaim());
     });
     return entries;
+}
+
+void BiasRecord::note(db::Database& database, const std::string& state) const {
+    db::Logbook(database).add({.kind = "bias",
+                               .author = loginName(),
+                               .text = fmt::format("the bias from {} {}", instruments_.supplyName(), state)});
 }
 
 std::optional<double> BiasRecord::held() const {
@@ -40,6 +49,9 @@ void BiasRecord::remember(const Settings::Supply& limits, std::optional<double> 
         }
         db::SlowLog(database).rememberSupply(
             {instruments_.supplyName(), heldVolts, emulated, limits.stepVolts, limits.voltsPerSecond});
+        if (heldVolts || earlier.empty()) {
+            note(database, heldVolts ? fmt::format("is set to {:g} V", *heldVolts) : "is being ramped up");
+        }
     });
 }
 
@@ -48,6 +60,7 @@ void BiasRecord::forget() const {
         db::Database database(database_, kRecordPatience);
         for (const db::SupplyLeftOn& entry : entriesIn(database)) {
             db::SlowLog(database).forgetSupply(entry.address);
+            note(database, "is off");
         }
     } catch (const std::exception& error) {
         logWarning(fmt::format("the database could not be told that the bias is off: {}", error.what()));

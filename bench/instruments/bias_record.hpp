@@ -32,6 +32,8 @@ public:
 private:
     /// The supply's entries, however its address was written.
     [[nodiscard]] std::vector<db::SupplyLeftOn> entriesIn(db::Database& database) const;
+    /// Makes an entry in the logbook.
+    void note(db::Database& database, const std::string& state) const;
 
     const Instruments& instruments_;
     std::filesystem::path database_;

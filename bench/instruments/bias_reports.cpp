@@ -67,6 +67,8 @@ Report reportBias(std::vector<BiasReport> all) {
         rows.emplace_back()
             .add("supply", bias.supply)
             .add("on", bias.status ? std::optional(bias.status->on) : std::nullopt)
+            .add("volts", bias.status ? std::optional(bias.status->volts) : std::nullopt)
+            .add("microamps", bias.status ? std::optional(bias.status->amps * 1e6) : std::nullopt)
             .add("error", bias.error);
     }
     Report report = describeBias(all.front());

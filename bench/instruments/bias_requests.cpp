@@ -7,15 +7,10 @@
 
 #include "bench/instruments/bias_record.hpp"
 #include "bench/support/log.hpp"
+#include "drivers/instruments/supplies.hpp"
 
 namespace beambench::bench {
 namespace {
-
-/// A fault in another instrument's address must not keep anybody from the supply.
-Settings withOnlySupply(Settings settings) {
-    settings.pulser.address = settings.slow.thermometer = "none";
-    return settings;
-}
 
 void requireSupply(const Instruments& devices) {
     if (devices.supply() == nullptr) {
@@ -107,11 +102,9 @@ OffTarget targetFor(const db::SupplyLeftOn& left, Settings settings) {
 }
 
 bool isSameSupply(const std::string& address, const std::string& other) {
-    const auto nameOf = [](const std::string& text) {
-        return instruments::canonicalName(instruments::parseAddress(text));
-    };
     try {
-        return address == other || nameOf(address) == nameOf(other);
+        return address == other ||
+               instruments::canonicalSupplyName(address) == instruments::canonicalSupplyName(other);
     } catch (const InputError&) {
         return false;
     }
@@ -143,6 +136,18 @@ BiasReport readBias(const Settings& settings, const std::filesystem::path& datab
     }
     report.owner = owner ? owner->text() : "";
     return report;
+}
+
+std::vector<BiasReport> readEveryBias(const Settings& settings, const std::filesystem::path& database) {
+    const std::vector<std::string> further = furtherSuppliesOf(settings);
+    std::vector<BiasReport> all;
+    if (further.empty() || Instruments(withOnlySupply(settings), database).supply() != nullptr) {
+        all.push_back(readBias(settings, database));
+    }
+    for (const std::string& name : further) {
+        all.push_back(readBias(withOnlySupply(settings, name), database));
+    }
+    return all;
 }
 
 BiasReport setBias(const Settings& settings, const std::filesystem::path& database, std::optional<double> volts,
@@ -178,8 +183,13 @@ std::vector<BiasReport> switchBiasOff(const Settings& settings, const std::files
     const Uninterruptible whole;
     const Settings own = withOnlySupply(settings);
     std::vector<std::future<BiasReport>> ramps;
+    std::vector<std::string> begun;
     const auto begin = [&](const OffTarget& target) {
-        ramps.push_back(std::async(std::launch::async, switchOneOff, target, database, entry));
+        const std::string& address = target.settings.supply.address;
+        if (std::ranges::none_of(begun, [&](const std::string& other) { return isSameSupply(address, other); })) {
+            begun.push_back(address);
+            ramps.push_back(std::async(std::launch::async, switchOneOff, target, database, entry));
+        }
     };
     const std::string& named = own.supply.address;
     const bool isNamed = !named.empty() && named != "none";
@@ -188,12 +198,15 @@ std::vector<BiasReport> switchBiasOff(const Settings& settings, const std::files
     }
     std::string unknown;
     if (!isNamed || !own.typed.contains("supply.address")) {
+        for (const auto& [name, section] : settings.sections.named<FurtherSupply>()) {
+            if (!section.supply.address.empty() && section.supply.address != "none") {
+                begin({withOnlySupply(settings, name)});
+            }
+        }
         try {
             db::Database opened(database, std::chrono::seconds(2));
             for (const db::SupplyLeftOn& left : db::SlowLog(opened).suppliesLeftOn()) {
-                if (!isSameSupply(left.address, named)) {
-                    begin(targetFor(left, own));
-                }
+                begin(targetFor(left, own));
             }
         } catch (const std::exception& error) {
             unknown = fmt::format("which supplies this bench has left on is not known: {}", error.what());

@@ -26,13 +26,18 @@ struct BiasReport {
 
 [[nodiscard]] BiasReport readBias(const Settings& settings, const std::filesystem::path& database);
 
+/// Reads the supply of [supply] and those of the sections [bias.NAME].
+[[nodiscard]] std::vector<BiasReport> readEveryBias(const Settings& settings,
+                                                    const std::filesystem::path& database);
+
 /// Ramps to `volts`, or to supply.volts, and notes that it is to stay there. If that fails, or `interrupted` says
 /// so, it ramps down. Throws if it cannot begin.
 [[nodiscard]] BiasReport setBias(const Settings& settings, const std::filesystem::path& database,
                                  std::optional<double> volts, const std::function<bool()>& interrupted);
 
-/// Ramps down the supply of the settings and, unless its address was typed, every other that the database
-/// remembers as left on. They go down side by side, and a supply that the settings name needs no database.
+/// Ramps down the supply of the settings and, unless its address was typed, every other that they name or that the
+/// database remembers as left on. They go down side by side, and a supply that the settings name needs no
+/// database.
 [[nodiscard]] std::vector<BiasReport> switchBiasOff(const Settings& settings,
                                                     const std::filesystem::path& database, Bias::Entry entry);
 

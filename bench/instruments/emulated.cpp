@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "boards/instruments/caen_model.hpp"
 #include "db/sqlite/slow_log.hpp"
 
 namespace beambench::bench {
@@ -12,7 +13,14 @@ std::string lineWithout(InstrumentKind kind) {
 
 EmulatedInstrument::EmulatedInstrument(InstrumentKind kind, const Settings::Emulator& emulated, const Place& place)
     : kind_(kind), place_(place) {
-    if (kind == InstrumentKind::Supply) {
+    if (kind == InstrumentKind::Supply && emulated.supply.kind == emulator::SupplyKind::CaenN1470) {
+        if (place.database) {
+            throw InputError(
+                "the built-in supply cannot be a CAEN N1470: start one with `beambench emulate supply`, and name "
+                "it in supply.address");
+        }
+        model_ = std::make_unique<emulator::CaenModel>(emulated.supply, emulated.detector.breakdownVolts);
+    } else if (kind == InstrumentKind::Supply) {
         auto supply = std::make_unique<emulator::SupplyModel>(emulated.supply, emulated.detector.breakdownVolts);
         supply_ = supply.get();
         model_ = std::move(supply);

@@ -11,25 +11,38 @@
 #include "db/utc.hpp"
 
 namespace beambench::bench {
+namespace {
+
+void pollAxis(const Stage::Axis& axis, InstrumentReader::Poll& found) {
+    std::string& problem = found.problems["stage_" + axis.name];
+    const bool hadOwner = Claim::ownerOf(axis.claim).has_value();
+    try {
+        const double mm = axis.mm();
+        found.readings.push_back(
+            {db::utcNow(), fmt::format("stage_{}_mm", axis.name), mm, describeInstrument(*axis.link).emulated});
+    } catch (const std::exception& error) {
+        // A controller that takes one connection does not answer while another program moves it.
+        problem = hadOwner || Claim::ownerOf(axis.claim) ? "" : error.what();
+    }
+}
+
+}  // namespace
 
 InstrumentReader::InstrumentReader(const Instruments& devices, const Settings::Slow& limits,
                                    std::filesystem::path database, Need need)
-    : instruments_(devices), limits_(limits), database_(std::move(database)), need_(need) {}
+    : instruments_(devices), limits_(limits), database_(std::move(database)), need_(need) {
+    if (devices.supply() != nullptr) {
+        supplies_.push_back({"", &devices, limits.maxMicroamps});
+    }
+    for (const auto& [name, own] : devices.furtherSupplies()) {
+        further_.push_back(std::make_unique<Instruments>(own, database_, std::make_unique<Lab>()));
+        supplies_.push_back({name, further_.back().get(), own.slow.maxMicroamps});
+    }
+}
 
 InstrumentReader::Poll InstrumentReader::poll() {
     Poll found;
-    bool isOurs = false;
-    if (instruments_.supply() != nullptr) {
-        const std::optional<Owner> owner = Bias::ownerOf(instruments_);
-        isOurs = owner && owner->process == getpid();
-        try {
-            pollSupply(*instruments_.supply(), found);
-            found.problems["supply"] = "";
-        } catch (const std::exception& error) {
-            // A supply that takes one connection does not answer while another program ramps it.
-            found.problems["supply"] = !isOurs && (owner || Bias::ownerOf(instruments_)) ? "" : error.what();
-        }
-    }
+    std::ranges::for_each(supplies_, [&](WatchedSupply& watched) { pollSupply(watched, found); });
     if (instruments_.thermometer() != nullptr) {
         try {
             pollThermometer(*instruments_.thermometer(), found);
@@ -37,31 +50,62 @@ InstrumentReader::Poll InstrumentReader::poll() {
         } catch (const std::exception& error) {
             found.problems["thermometer"] = error.what();
         }
+        instruments_.thermometer()->hangUp();
     }
-    if (!isOurs) {
-        instruments_.hangUp();
+    if (const Stage* stage = instruments_.stage()) {
+        std::ranges::for_each(stage->axes(), [&](const Stage::Axis& axis) { pollAxis(axis, found); });
+        stage->hangUp();
     }
     return found;
 }
 
-void InstrumentReader::pollSupply(instruments::Supply& supply, Poll& found) {
+void InstrumentReader::pollSupply(WatchedSupply& watched, Poll& found) const {
+    const Instruments& devices = *watched.devices;
+    const std::optional<Owner> owner = Bias::ownerOf(devices);
+    const bool isOurs = owner && owner->process == getpid();
+    Poll own;
+    try {
+        readSupply(watched, own);
+        own.problems["supply"] = "";
+    } catch (const std::exception& error) {
+        // A supply that takes one connection does not answer while another program ramps it.
+        own.problems["supply"] = !isOurs && (owner || Bias::ownerOf(devices)) ? "" : error.what();
+    }
+    if (!isOurs) {
+        devices.supply()->hangUp();
+    }
+    const std::string ending = watched.name.empty() ? "" : "_" + watched.name;
+    for (const db::Reading& reading : own.readings) {
+        found.readings.emplace_back(reading).name += ending;
+    }
+    for (const auto& [alarm, message] : own.problems) {
+        found.problems[alarm + ending] = message;
+    }
+    if (watched.name.empty()) {
+        found.conditions.biasVolts = own.conditions.biasVolts;
+    }
+}
+
+void InstrumentReader::readSupply(WatchedSupply& watched, Poll& found) const {
+    const Instruments& devices = *watched.devices;
+    instruments::Supply& supply = *devices.supply();
     // The outer optional is empty if the database cannot be read.
     const auto held = [&]() -> std::optional<std::optional<double>> {
         try {
-            return BiasRecord(instruments_, database_).held();
+            return BiasRecord(devices, database_).held();
         } catch (const std::exception&) {
             return std::nullopt;
         }
     };
     // A ramp is not a fault. The owner and the record are checked before and after the readings, so that no ramp
     // is missed.
-    const bool hadOwner = Bias::ownerOf(instruments_).has_value();
+    const bool hadOwner = Bias::ownerOf(devices).has_value();
     const auto heldBefore = held();
     const instruments::SupplyStatus status = supply.status();
-    const bool leftAlone = !hadOwner && !Bias::ownerOf(instruments_) && heldBefore && heldBefore == held();
+    const bool leftAlone = !hadOwner && !Bias::ownerOf(devices) && heldBefore && heldBefore == held();
     const std::optional<double> heldVolts = heldBefore.value_or(std::nullopt);
 
-    const bool steady = std::exchange(lastSetVolts_, status.setVolts) == status.setVolts;
+    const bool steady = std::exchange(watched.lastSetVolts, status.setVolts) == status.setVolts;
     const double microamps = status.amps * 1e6;
     const bool emulated = describeInstrument(supply).emulated;
     for (const auto& [name, value] : {std::pair{"bias_set_volts", status.on ? status.setVolts : 0},
@@ -69,7 +113,7 @@ void InstrumentReader::pollSupply(instruments::Supply& supply, Poll& found) {
                                       {"bias_microamps", microamps}}) {
         found.readings.push_back({db::utcNow(), name, value, emulated});
     }
-    const std::optional<double> voltsWhileOff = status.on ? std::nullopt : instruments_.voltsWhileOff();
+    const std::optional<double> voltsWhileOff = status.on ? std::nullopt : devices.voltsWhileOff();
     found.conditions.biasVolts = voltsWhileOff.value_or(status.volts);
 
     auto& problems = found.problems;
@@ -83,12 +127,12 @@ void InstrumentReader::pollSupply(instruments::Supply& supply, Poll& found) {
     problems["bias_trip"] =
         status.tripped ? "the supply is at its current limit: `bias off`, and look for a short or a light leak"
                        : "";
-    problems["bias_current"] =
-        std::abs(microamps) > limits_.maxMicroamps
-            ? fmt::format("the bias current of {:.1f} uA is above slow.max_microamps", microamps)
-            : "";
+    problems["bias_current"] = std::abs(microamps) > watched.maxMicroamps
+                                   ? fmt::format("the bias current of {:.1f} uA is above {}.max_microamps",
+                                                 microamps, watched.name.empty() ? "slow" : "bias." + watched.name)
+                                   : "";
     problems["bias_volts"] =
-        status.on && steady && std::abs(status.volts - status.setVolts) > limits_.voltsTolerance
+        status.on && steady && std::abs(status.volts - status.setVolts) > devices.voltsTolerance()
             ? fmt::format("{:.3f} V is measured, and {:.3f} V set", status.volts, status.setVolts)
             : "";
 }

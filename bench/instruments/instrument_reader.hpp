@@ -10,8 +10,8 @@
 
 namespace beambench::bench {
 
-/// Reads the supply and the thermometer, and judges what they say. It changes nothing, and between two polls it
-/// leaves the instruments free for other programs.
+/// Reads the supplies, the thermometer and the stage, and judges what they say. It changes nothing, and between
+/// two polls it leaves the instruments free for other programs.
 class InstrumentReader {
 public:
     enum class Need : std::uint8_t {
@@ -32,14 +32,24 @@ public:
     [[nodiscard]] Poll poll();
 
 private:
-    void pollSupply(instruments::Supply& supply, Poll& found);
+    struct WatchedSupply {
+        std::string name;  ///< of its section [bias.NAME]; empty for that of [supply]
+        const Instruments* devices = nullptr;
+        double maxMicroamps = 0;
+        double lastSetVolts = 0;
+    };
+
+    /// Puts the supply's name into those of its readings and alarms.
+    void pollSupply(WatchedSupply& watched, Poll& found) const;
+    void readSupply(WatchedSupply& watched, Poll& found) const;
     void pollThermometer(instruments::Scpi& thermometer, Poll& found) const;
 
     const Instruments& instruments_;
     Settings::Slow limits_;
     std::filesystem::path database_;
     Need need_;
-    double lastSetVolts_ = 0;
+    std::vector<std::unique_ptr<Instruments>> further_;
+    std::vector<WatchedSupply> supplies_;
 };
 
 }  // namespace beambench::bench

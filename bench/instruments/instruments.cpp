@@ -1,7 +1,7 @@
 #include "bench/instruments/instruments.hpp"
 
 #include "beambench/errors.hpp"
-#include "drivers/instruments/scpi_supply.hpp"
+#include "drivers/instruments/supplies.hpp"
 
 namespace beambench::bench {
 
@@ -18,18 +18,16 @@ Instruments::Instruments(const Settings& settings, const std::filesystem::path& 
     : lab_(std::move(lab)),
       supplyName_(settings.supply.address.empty() ? kBuiltInSupply : settings.supply.address),
       voltsTolerance_(settings.slow.voltsTolerance) {
-    const auto open = [&]<class Instrument>(std::unique_ptr<Instrument>& instrument, InstrumentKind kind,
-                                            std::string address) {
-        if (address.empty()) {
-            address = lab_->startInstrument(kind, settings.emulator, database);
-        }
-        if (!address.empty() && address != "none") {
-            instrument = std::make_unique<Instrument>(address, std::chrono::milliseconds(settings.slow.timeoutMs));
-        }
+    const std::chrono::milliseconds timeout(settings.slow.timeoutMs);
+    // It is empty if the bench has no such instrument.
+    const auto addressOf = [&](InstrumentKind kind, const std::string& named) {
+        const std::string address =
+            named.empty() ? lab_->startInstrument(kind, settings.emulator, database) : named;
+        return address == "none" ? "" : address;
     };
-    std::unique_ptr<instruments::ScpiSupply> supply;
-    open(supply, InstrumentKind::Supply, settings.supply.address);
-    supply_ = std::move(supply);
+    if (const std::string address = addressOf(InstrumentKind::Supply, settings.supply.address); !address.empty()) {
+        supply_ = instruments::openSupply(address, timeout);
+    }
     if (supply_ && settings.supply.address.empty()) {
         voltsWhileOff_ = lab_->voltsWhileOwnSupplyIsOff(settings.emulator);
         supplyClaim_ = "supply in " +
@@ -37,10 +35,21 @@ Instruments::Instruments(const Settings& settings, const std::filesystem::path& 
                            std::filesystem::absolute(database.empty() ? db::Database::defaultPath() : database))
                            .string();
     } else if (supply_) {
-        supplyClaim_ = instruments::canonicalName(instruments::parseAddress(supplyName_));
+        supplyClaim_ = instruments::canonicalSupplyName(supplyName_);
     }
-    open(pulser_, InstrumentKind::Pulser, settings.pulser.address);
-    open(thermometer_, InstrumentKind::Thermometer, settings.slow.thermometer);
+    if (const std::string address = addressOf(InstrumentKind::Pulser, settings.pulser.address); !address.empty()) {
+        pulser_ = std::make_unique<instruments::Pulser>(address, timeout);
+    }
+    if (const std::string address = addressOf(InstrumentKind::Thermometer, settings.slow.thermometer);
+        !address.empty()) {
+        thermometer_ = std::make_unique<instruments::Scpi>(address, timeout);
+    }
+    if (settings.slow.further == Switch::On) {
+        stage_ = settings.sections.named<AxisSettings>().empty() ? nullptr : std::make_unique<Stage>(settings);
+        for (const std::string& name : furtherSuppliesOf(settings)) {
+            furtherSupplies_.emplace(name, withOnlySupply(settings, name));
+        }
+    }
 }
 
 Instruments::Instruments(const Settings& settings, const std::filesystem::path& database)
@@ -53,19 +62,10 @@ double Instruments::workingBias(const Settings::Supply& wanted) const {
     // The lab has no say if there is a supply: a real one may stand beside an emulated crate.
     const std::optional<double> volts = supply_ ? describeInstrument(*supply_).sensorVolts : lab_->sensorVolts();
     if (!volts) {
-        throw InputError(
-            "the sensors' bias voltage has not been given: set supply.volts to the value in their data sheet");
+        throw InputError("the sensors' bias voltage has not been given: set " + wanted.section +
+                         ".volts to the value in their data sheet");
     }
     return *volts + wanted.offsetVolts;
-}
-
-void Instruments::hangUp() const {
-    for (instruments::Instrument* instrument :
-         std::initializer_list<instruments::Instrument*>{supply_.get(), thermometer_.get()}) {
-        if (instrument != nullptr) {
-            instrument->hangUp();
-        }
-    }
 }
 
 }  // namespace beambench::bench

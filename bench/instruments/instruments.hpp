@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "bench/instruments/lab.hpp"
+#include "bench/instruments/stage.hpp"
 #include "drivers/instruments/pulser.hpp"
 #include "drivers/instruments/supply.hpp"
 
@@ -31,10 +32,13 @@ public:
     Instruments(const Settings& settings, const std::filesystem::path& database);
 
     [[nodiscard]] Lab& lab() const { return *lab_; }
-    /// Each of these three is null if the bench has no such instrument.
+    /// Each of these four is null if the bench has no such instrument.
     [[nodiscard]] instruments::Supply* supply() const { return supply_.get(); }
     [[nodiscard]] instruments::Pulser* pulser() const { return pulser_.get(); }
     [[nodiscard]] instruments::Scpi* thermometer() const { return thermometer_.get(); }
+    [[nodiscard]] const Stage* stage() const { return stage_.get(); }
+    /// The settings for each supply of a section [bias.NAME], as withOnlySupply() gives them.
+    [[nodiscard]] const std::map<std::string, Settings>& furtherSupplies() const { return furtherSupplies_; }
     /// The supply's name in the database.
     [[nodiscard]] const std::string& supplyName() const { return supplyName_; }
     /// The name under which the supply is claimed. It is the same for all ways to write its address.
@@ -50,9 +54,6 @@ public:
     /// How far the measured bias may be from the set one, in V.
     [[nodiscard]] double voltsTolerance() const { return voltsTolerance_; }
 
-    /// Closes the connections until the instruments are next used, so that other programs can reach them.
-    void hangUp() const;
-
 private:
     std::unique_ptr<Lab> lab_;
     std::string supplyName_;
@@ -62,6 +63,8 @@ private:
     std::unique_ptr<instruments::Supply> supply_;
     std::unique_ptr<instruments::Pulser> pulser_;
     std::unique_ptr<instruments::Scpi> thermometer_;
+    std::unique_ptr<Stage> stage_;
+    std::map<std::string, Settings> furtherSupplies_;
 };
 
 }  // namespace beambench::bench

@@ -15,4 +15,8 @@ struct ServeRequest {
 void serveInstrument(const ServeRequest& request, const Settings& settings,
                      const std::function<void(const std::string& address)>& announce, const KeepGoing& keepGoing);
 
+/// Serves an emulated stage with two axes, of the kind emulator.stage_model. The request's kind is not used.
+void serveStage(const ServeRequest& request, const Settings& settings,
+                const std::function<void(const std::string& address)>& announce, const KeepGoing& keepGoing);
+
 }  // namespace beambench::bench

@@ -9,11 +9,14 @@ namespace beambench::bench {
 namespace {
 
 std::string remedyForInstrument(const std::string& alarm) {
-    if (alarm == "bias_off") {
+    if (alarm.starts_with("bias_off")) {
         return "Ramp the bias up with `beambench bias set`";
     }
     if (alarm.starts_with("bias")) {
         return "Read the supply with `beambench bias status`, and if in doubt ramp it down with `bias off`";
+    }
+    if (alarm.starts_with("stage_")) {
+        return "Its position is not being stored. Look at it with `beambench stage status`";
     }
     return alarm == "temperature" ? "Check the cooling"
                                   : "Check the instrument's power, cable and address with `beambench doctor`";

@@ -27,7 +27,8 @@ Report watchInstruments(const Settings& settings, const std::filesystem::path& d
                         const KeepGoing& keepGoing) {
     const db::Database usable(database);  // a database that cannot be opened is refused now, not by an alarm later
     const Instruments devices(settings, database);
-    if (devices.supply() == nullptr && devices.thermometer() == nullptr) {
+    if (devices.supply() == nullptr && devices.thermometer() == nullptr && devices.stage() == nullptr &&
+        devices.furtherSupplies().empty()) {
         throw InputError("there is nothing to watch: set supply.address or slow.thermometer");
     }
     AlarmBoard board;

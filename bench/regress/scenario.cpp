@@ -13,6 +13,7 @@
 #include "bench/calibration/part_names.hpp"
 #include "bench/regress/baseline.hpp"
 #include "bench/settings/data_file.hpp"
+#include "bench/settings/instrument_settings.hpp"
 #include "bench/workloads/registry/workload.hpp"
 #include "db/calibration_file.hpp"
 
@@ -117,7 +118,9 @@ Scenario loadScenario(const std::filesystem::path& file, const std::vector<std::
     }
     job.settings.alarms.command.clear();
     if (const Settings& s = job.settings; !(s.supply.address + s.pulser.address + s.slow.thermometer).empty() ||
-                                          s.namesCrate() || !s.experiment.frontEnds.empty()) {
+                                          s.namesCrate() || !s.experiment.frontEnds.empty() ||
+                                          !s.sections.named<AxisSettings>().empty() ||
+                                          !furtherSuppliesOf(s).empty()) {
         root.fail(
             "set",
             "a scenario runs on the emulator or on a file, and names no crate or instrument, and no front end");
