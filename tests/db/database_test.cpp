@@ -10,6 +10,8 @@
 #include "db/calibration_file.hpp"
 #include "db/inspect.hpp"
 #include "db/sqlite/catalogue.hpp"
+#include "db/sqlite/file_catalogue.hpp"
+#include "db/sqlite/logbook.hpp"
 #include "db/sqlite/masks.hpp"
 #include "db/sqlite/models.hpp"
 #include "db/sqlite/slow_log.hpp"
@@ -221,6 +223,16 @@ TEST_F(Version5, EnergyScalesAndPeaksOpenWhole) {
     }
     EXPECT_TRUE(run.header().value_or(db::RunHeader{}).constants.channels.at(0).energy.has_value());
     EXPECT_EQ(table(file, "peaks"), linesOf(scratch() / "peaks.csv"));
+}
+
+TEST_F(Version5, TheLogbookAndTheChecksumsOpenWhole) {
+    std::filesystem::copy(inSource("tests/samples/v5"), scratch() / "");
+    db::Database database(scratch() / "bench.sqlite");
+    EXPECT_TRUE(db::Calibrations(database).get(2).withdrawn);
+    EXPECT_EQ(db::Logbook(database).picturesOf({.number = 1}).at(0).content, "<svg/>");
+    const db::CataloguedFile file = db::FileCatalogue(database).filesOf(2).at(0);
+    db::InputFile input(file.found);
+    EXPECT_EQ(file.checksum, checksumOf(input));
 }
 
 class RunFormat2 : public RunTest {
