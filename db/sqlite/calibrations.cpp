@@ -85,8 +85,12 @@ void Calibrations::setWithdrawn(std::int64_t id, bool withdrawn, const std::stri
             throw InputError(
                 fmt::format("the set {} is {}", id, withdrawn ? "withdrawn already" : "not withdrawn"));
         }
+        // An energy scale and its offset are stored one after the other, and neither is right without the other.
         connection_.query(
-            "INSERT INTO withdrawals (set_id, time, withdrawn, author, reason) VALUES (?, ?, ?, ?, ?)",
+            "INSERT INTO withdrawals (set_id, time, withdrawn, author, reason) SELECT b.id, ?2, ?3, ?4, ?5 "
+            "FROM calibration_sets a, calibration_sets b WHERE a.id = ?1 AND (b.id = a.id OR (a.run IS b.run "
+            "AND a.valid_from = b.valid_from AND (a.kind, b.kind, b.id - a.id) IN "
+            "(VALUES ('energy_scale', 'energy_offset', 1), ('energy_offset', 'energy_scale', -1))))",
             {id, utcNow(), sql::integer(withdrawn), author, reason});
     });
 }

@@ -30,6 +30,16 @@ private:
     std::string file_;
 };
 
+TEST_F(EnergyScales, AScaleIsWithdrawnAndRestoredWithItsOffset) {
+    calibrate({"--energies", "511,1274.5"});
+    calibrate({"--energies", "600,1274.5", "--near", "640,1590"});
+    succeeded(call({"calib", "withdraw", "3", "--why", "a wrong energy"}));
+    EXPECT_NEAR(caesiumOf("1"), 661.7, 2);
+    succeeded(call({"calib", "restore", "4", "--why", "to see"}));
+    EXPECT_EQ(count("SELECT count(*) FROM withdrawals WHERE set_id IN (3, 4)"), 4);
+    EXPECT_EQ(count("SELECT count(*) FROM withdrawals"), 4);
+}
+
 TEST_F(EnergyScales, LinesAreOnlyListedUntilTheyAreNamed) {
     const json lines = calibrate({}).at("lines");
     ASSERT_EQ(lines.size(), 3);
