@@ -17,7 +17,7 @@ namespace {
 constexpr const char* kEntries = R"sql(
 WITH everything (time, rank, kind, author, run, text, number) AS (
     SELECT started, 0, 'start', '', run,
-        coalesce('procedure ' || name, 'run') || ' started, from ' || source || ' ' || origin, NULL
+        coalesce('procedure ' || name || ' started at ', 'run started, from ' || source || ' ') || origin, NULL
         FROM runs LEFT JOIN procedures USING (run)
     UNION ALL SELECT time, 1, kind, author, run, text, id FROM log_entries
     UNION ALL SELECT time, 1, 'note', author, run, comment, NULL FROM run_comments
