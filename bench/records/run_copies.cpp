@@ -7,7 +7,6 @@
 
 #include "bench/support/plural.hpp"
 #include "db/midas/run_files.hpp"
-#include "db/sqlite/catalogue.hpp"
 #include "db/sqlite/file_catalogue.hpp"
 #include "drivers/wire/number.hpp"
 
@@ -71,10 +70,6 @@ std::string faultOf(const db::CataloguedFile& file, bool hasEnded) {
     } catch (const InputError& error) {
         return fmt::format("cannot be read: {}", error.what());
     }
-}
-
-bool hasEnded(std::uint32_t run, db::Database& database) {
-    return db::Catalogue(database).entryOf(run).seconds.has_value();
 }
 
 std::set<std::uint32_t> chosenRuns(const std::vector<std::string>& choices, db::Database& database) {
@@ -213,11 +208,11 @@ Report copyRuns(const std::vector<std::string>& runs, const fs::path& folder, db
         copier.inherit(earlier);
         // What was copied in the middle of a run is always completed.
         std::ranges::copy_if(db::FileCatalogue(earlier).runs(), std::inserter(chosen, chosen.end()),
-                             [&](std::uint32_t run) { return !hasEnded(run, earlier); });
+                             [&](std::uint32_t run) { return !db::FileCatalogue(earlier).hasEnded(run); });
     }
     std::vector<std::int64_t> unfinished;
     for (const std::uint32_t run : chosen) {
-        const bool ended = hasEnded(run, copy);
+        const bool ended = db::FileCatalogue(copy).hasEnded(run);
         if (!ended) {
             unfinished.push_back(run);
         }
@@ -257,7 +252,7 @@ Report verifyRuns(const fs::path& database) {
         for (const db::CataloguedFile& file : catalogue.filesOf(run)) {
             const fs::path name =
                 file.found.empty() ? opened.connection().path().parent_path() / file.stored : file.found;
-            faults.add(run, name, faultOf(file, file.checksum || hasEnded(run, opened)));
+            faults.add(run, name, faultOf(file, catalogue.hasEnded(run)));
             ++files;
             withoutChecksum += file.checksum ? 0U : 1U;
         }

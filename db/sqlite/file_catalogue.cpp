@@ -18,6 +18,10 @@ std::vector<std::uint32_t> FileCatalogue::runs() {
     return runs;
 }
 
+bool FileCatalogue::hasEnded(std::uint32_t run) {
+    return database_.connection().queryInteger("SELECT count(ended) FROM runs WHERE run = ?", {integer(run)}) != 0;
+}
+
 std::vector<CataloguedFile> FileCatalogue::filesOf(std::uint32_t run) {
     sql::Connection& connection = database_.connection();
     Catalogue catalogue(database_);
@@ -39,9 +43,8 @@ std::vector<CataloguedFile> FileCatalogue::filesOf(std::uint32_t run) {
         }
         files.push_back(std::move(file));
     }
-    const bool isOpen =
-        connection.queryInteger("SELECT count(*) FROM runs WHERE run = ? AND ended IS NULL", {integer(run)}) != 0;
-    if (const CataloguedFile last = files.empty() ? CataloguedFile() : files.back(); isOpen && last.subrun) {
+    if (const CataloguedFile last = files.empty() ? CataloguedFile() : files.back();
+        last.subrun && !hasEnded(run)) {
         for (std::int64_t subrun = *last.subrun; const std::filesystem::path& later : subrunsAfter(last.found)) {
             files.push_back({run, ++subrun, later, std::nullopt, later});
         }

@@ -21,6 +21,8 @@ public:
 
     /// The numbers of the runs and procedures, except those whose files a copy was made without.
     [[nodiscard]] std::vector<std::uint32_t> runs();
+    /// False while the run is being taken, and after a crash.
+    [[nodiscard]] bool hasEnded(std::uint32_t run);
     /// Includes the later subruns of a run that has not ended, which the database does not list yet.
     [[nodiscard]] std::vector<CataloguedFile> filesOf(std::uint32_t run);
 
