@@ -33,8 +33,8 @@ std::vector<Field> PeakSettings::fields() {
          "template"},
         {"threshold", &usual.threshold,
          "A peak is a signal that is more than this far from the pedestal, in the unit of calo.threshold. With -1 "
-         "it is calo.threshold, or for a recording that the default of that does not suit, a multiple of its "
-         "noise",
+         "it is calo.threshold. If that is left at its default and does not suit a recording, a threshold is "
+         "chosen from the recording's noise",
          -1, 1e9},
         {"fraction", &usual.fraction, "A peak's time is where its leading edge crosses this share of its height",
          0.01, 1},

@@ -70,7 +70,7 @@ std::vector<Field> AxisSettings::fields() {
         {"tolerance_mm", &toleranceMm, "A move fails if the axis ends further than this from its target, in mm",
          1e-6, 100},
         {"stall_seconds", &stallSeconds,
-         "A move fails if the axis has not arrived and does not get on for this many seconds", 0.1, 3600},
+         "A move fails if the axis has not arrived and stands still for this many seconds", 0.1, 3600},
     };
 }
 
