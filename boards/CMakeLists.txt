@@ -5,6 +5,7 @@ beambench_layer(boards boards
     detector/detector.cpp
     detector/noise.cpp
     detector/pulse_shape.cpp
+    detector/sipm.cpp
     instruments/caen_model.cpp
     instruments/line_server.cpp
     instruments/models.cpp

@@ -17,6 +17,7 @@ namespace {
 emulator::CrateSettings crateSettingsOf(const Settings& settings, const wire::ChannelMap& map) {
     emulator::CrateSettings crate{.pattern = settings.trigger.pattern,
                                   .frontPanelHz = settings.beam.frontPanelHz,
+                                  .spills = settings.beam.spills,
                                   .seed = static_cast<std::uint64_t>(settings.seed),
                                   .firstTrigger = settings.emulator.firstTrigger,
                                   .firstClock = settings.emulator.firstClock,

@@ -20,7 +20,8 @@ std::span<const precession::Hit> HitSource::draw(std::uint64_t fill) {
     emulator::Random random(seed_, emulator::Purpose::Light, {fill});
     hits_.clear();
     for (const emulator::Positron& positron : positrons_) {
-        const double spread = settings_.emulator.detector.resolution * std::sqrt(1000 * positron.energyMev);
+        const double spread =
+            settings_.emulator.detector.resolutionAt1Gev() * std::sqrt(1000 * positron.energyMev);
         hits_.push_back({positron.timeNs - (settings_.beam.injectionSample * kSampleNs),
                          std::max(positron.energyMev + (spread * random.roughNormal()), 0.0)});
     }

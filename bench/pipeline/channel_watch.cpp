@@ -23,6 +23,13 @@ ChannelWatch::ChannelWatch(const calo::Config& config, const Settings::Alarms& l
     }
 }
 
+void ChannelWatch::observe(const Event& event) {
+    if (event.raw.crate && event.raw.crate->type == wire::wfd5::TriggerType::Readout) {
+        limits_.rateFactor = 0;
+    }
+    add(*event.banks.result);
+}
+
 void ChannelWatch::add(const calo::Result& result) {
     const std::uint32_t window = config_.pedestalSamples;
     for (std::size_t c = 0; c < sums_.size(); ++c) {

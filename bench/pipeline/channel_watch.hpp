@@ -9,13 +9,14 @@
 namespace beambench::bench {
 
 /// Follows each channel over windows of fills. A beam lights the crystals unevenly, so a channel's rate is
-/// compared with its neighbours' rates.
+/// compared with its neighbours' rates. Even that is left out for front-panel triggers, since a test beam or a
+/// source lights only a few channels.
 class ChannelWatch final : public Monitor {
 public:
     /// The configuration must outlive it.
     ChannelWatch(const calo::Config& config, const Settings::Alarms& limits, const Detector& detector = {});
 
-    void observe(const Event& event) override { add(*event.banks.result); }
+    void observe(const Event& event) override;
     void describe(RunStatus& status) const override { status.channels = channels(); }
 
     void add(const calo::Result& result);

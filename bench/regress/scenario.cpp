@@ -20,6 +20,14 @@
 namespace beambench::bench {
 namespace {
 
+/// A scenario tests the engines, so by default no fluctuation of the emulated showers hides their own errors.
+Settings withSteadyShowers() {
+    Settings settings;
+    emulator::DetectorSettings& detector = settings.emulator.detector;
+    detector.photonTimePs = detector.clockJitterPs = detector.showerWanderMm = 0;
+    return settings;
+}
+
 using Outcome = db::TestCase::Outcome;
 
 constexpr std::array kCountsOfDamage{"fills_lost", "fills_damaged", "invalid"};
@@ -109,7 +117,7 @@ Scenario loadScenario(const std::filesystem::path& file, const std::vector<std::
     Scenario scenario{
         .name = file.stem().string(), .kind = *workload, .slowdown = root.number("slowdown", 0, 1).value_or(0.25)};
     Job& job = scenario.job;
-    job.settings = loadSettings({}, root.assignments("set"));
+    job.settings = loadSettings({}, root.assignments("set"), withSteadyShowers());
     job.settings.seed = static_cast<std::int64_t>(
         root.count("seed", 0, 1ULL << 52).value_or(job.settings.seed == kFreshSeed ? 1 : job.settings.seed));
     resolvePaths(job.settings, {}, file.parent_path());

@@ -37,6 +37,43 @@ struct DataTable::Node {
         return found;
     }
 
+    /// The settings of a sweep. The keys of a range are no part of its setting's name.
+    [[nodiscard]] std::vector<std::pair<std::string, const toml::node*>> swept() const {
+        std::vector<std::pair<std::string, const toml::node*>> found{{"", table}};
+        for (std::size_t next = 0; next < found.size();) {
+            const auto [start, node] = found[next];
+            if (!node->is_table() || (node != table && node->as_table()->contains("from"))) {
+                ++next;
+                continue;
+            }
+            found.erase(found.begin() + static_cast<std::ptrdiff_t>(next));
+            for (const auto& [name, value] : *node->as_table()) {
+                found.emplace_back(fmt::format("{}{}{}", start, start.empty() ? "" : ".", name.str()), &value);
+            }
+        }
+        std::ranges::stable_sort(found, {}, [](const auto& entry) { return entry.second->source().begin; });
+        return found;
+    }
+
+    /// The values of a range { from, to, step }, as text.
+    [[nodiscard]] std::vector<std::string> valuesIn(const toml::table& range) const {
+        constexpr double kMostValues = 10000;
+        const double from = range["from"].value_or(double{NAN});
+        const double span = range["to"].value_or(double{NAN}) - from;
+        const double steps = std::abs(span / range["step"].value_or(double{NAN}));
+        if (range.size() != 3 || !(steps <= kMostValues) || std::abs(steps - std::round(steps)) > 1e-6) {
+            fail(range,
+                 "a range is written { from = 0, to = 10, step = 2.5 }, and needs a whole number of steps, "
+                 "up to 10000");
+        }
+        std::vector<std::string> values;
+        for (long i = 0; i <= std::lround(steps); ++i) {
+            const double value = from + (span * static_cast<double>(i) / std::max(std::round(steps), 1.0));
+            values.push_back(fmt::format("{:.12g}", std::abs(value) < 1e-12 * std::abs(span) ? 0 : value));
+        }
+        return values;
+    }
+
     [[nodiscard]] std::string assignment(const std::string& key, const toml::node& value) const {
         std::ostringstream literal;
         if (value.is_floating_point()) {
@@ -44,7 +81,12 @@ struct DataTable::Node {
         } else if (!value.is_table()) {
             literal << toml::toml_formatter(value, toml::format_flags::allow_unicode_strings);
         }
-        std::string assignment = fmt::format("{}={}", db::lowerCase(key), literal.str());
+        return assignment(key, literal.str(), value);
+    }
+
+    [[nodiscard]] std::string assignment(const std::string& key, const std::string& literal,
+                                         const toml::node& value) const {
+        std::string assignment = fmt::format("{}={}", db::lowerCase(key), literal);
         try {
             Settings trial;
             applyAssignment(trial, assignment);
@@ -167,15 +209,25 @@ std::vector<std::string> DataTable::assignments(std::string_view key, const std:
     return all;
 }
 
-std::vector<std::vector<std::string>> DataTable::sweeps(std::string_view key) const {
+std::vector<std::vector<std::string>> DataTable::sweeps(std::string_view key, const std::string& section,
+                                                        const std::string& ending) const {
     std::vector<std::vector<std::string>> all;
-    for (const auto& [name, values] : table(key).node_->settings()) {
-        if (!values->is_array() || values->as_array()->empty()) {
-            node_->fail(*values, fmt::format("{} must be a list of values to sweep over", name));
+    for (const auto& [name, values] : table(key).node_->swept()) {
+        const std::string setting = fmt::format("{}{}{}", section, name, ending);
+        std::vector<std::string>& own = all.emplace_back();
+        if (const toml::table* range = values->as_table()) {
+            for (const std::string& value : node_->valuesIn(*range)) {
+                own.push_back(node_->assignment(setting, value, *range));
+            }
+        } else if (const toml::array* list = values->as_array()) {
+            for (const toml::node& value : *list) {
+                own.push_back(node_->assignment(setting, value));
+            }
         }
-        all.emplace_back();
-        for (const toml::node& value : *values->as_array()) {
-            all.back().push_back(node_->assignment(name, value));
+        if (own.empty()) {
+            node_->fail(*values, fmt::format("{} must be a list of values to sweep over, or a range such as "
+                                             "{{ from = 0, to = 10, step = 2.5 }}",
+                                             name));
         }
     }
     return all;

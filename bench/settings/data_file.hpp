@@ -51,8 +51,11 @@ public:
     /// A table of settings, as for --set, each checked. `section` goes in front of each of its keys.
     [[nodiscard]] std::vector<std::string> assignments(std::string_view key,
                                                        const std::string& section = "") const;
-    /// The same with a list of values for each setting.
-    [[nodiscard]] std::vector<std::vector<std::string>> sweeps(std::string_view key) const;
+    /// The same with a list of values, or a range { from, to, step }, for each setting. `ending` goes after each
+    /// key.
+    [[nodiscard]] std::vector<std::vector<std::string>> sweeps(std::string_view key,
+                                                               const std::string& section = "",
+                                                               const std::string& ending = "") const;
 
     /// Throws InputError with the key's line or, if the key is missing, the table's.
     [[noreturn]] void fail(std::string_view key, std::string_view cause) const;

@@ -8,6 +8,10 @@
 
 namespace beambench::bench {
 
+/// The upper ends of the ranges of whole numbers that may have any value.
+inline constexpr double kAny32 = UINT32_MAX;
+inline constexpr double kAny63 = 0x1p63;
+
 enum class Switch : std::uint8_t { Off, On };
 
 /// A setting that is an enumeration whose values count from 0, in the order of their names.

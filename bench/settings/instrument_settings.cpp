@@ -56,7 +56,9 @@ Settings withOnlySupply(Settings settings, const std::string& name) {
 
 std::vector<Field> AxisSettings::fields() {
     return {
-        {"address", &address, "The address of the axis's controller: serial:DEVICE[@BAUD] or tcp:HOST[:PORT]"},
+        {"address", &address,
+         "The address of the axis's controller: serial:DEVICE[@BAUD] or tcp:HOST[:PORT]. With \"none\", a scan "
+         "asks the operator to move the axis"},
         {"controller", Choice(controller, {"zaber", "pi"}),
          "The controller's language: Zaber's ASCII protocol, or the command set GCS 2 of Physik Instrumente"},
         {"device", &device, "The number of a Zaber device in its chain", 1, 99},
@@ -65,13 +67,26 @@ std::vector<Field> AxisSettings::fields() {
         {"microstep_um", &microstepUm,
          "How far a Zaber axis moves in one microstep, in µm. Its data sheet says; with 0 it is not given", 0,
          1000},
-        {"min_mm", &minMm, "No command moves the axis to a position below this, in mm", -1e5, 1e5},
-        {"max_mm", &maxMm, "No command moves the axis to a position above this, in mm", -1e5, 1e5},
+        {"min_mm", &minMm, "No command moves the axis to a position below this, in mm", -kFarthestMm, kFarthestMm},
+        {"max_mm", &maxMm, "No command moves the axis to a position above this, in mm", -kFarthestMm, kFarthestMm},
         {"tolerance_mm", &toleranceMm, "A move fails if the axis ends further than this from its target, in mm",
          1e-6, 100},
         {"stall_seconds", &stallSeconds,
          "A move fails if the axis has not arrived and stands still for this many seconds", 0.1, 3600},
+        {"position_mm", &positionMm,
+         "The position around which scans move the axis, in mm. The beam should hit the middle of a crystal "
+         "there. With -100000 it is not given",
+         -kFarthestMm, kFarthestMm},
+        {"offset_mm", &offsetMm, "A scan moves the axis this far from its position_mm, in mm", -kFarthestMm,
+         kFarthestMm},
     };
+}
+
+std::vector<Field> ByHandSettings::fields() {
+    return {{"value", &value,
+             "The value of something that only a person can change, such as an absorber's thickness. Runs store "
+             "it, and a scan asks the operator to set it",
+             -1e15, 1e15}};
 }
 
 }  // namespace beambench::bench

@@ -1,6 +1,6 @@
 #pragma once
 
-// The sections for the axes of a stage, and for further supplies.
+// The sections for the axes of a stage, for further supplies, and for what the operator sets by hand.
 
 #include "bench/settings/settings.hpp"
 
@@ -28,6 +28,7 @@ struct FurtherSupply {
 /// One of the sections [stage.NAME], each of which describes one axis.
 struct AxisSettings {
     static constexpr std::string_view kName = "stage";
+    static constexpr double kFarthestMm = 1e5;
     enum class Controller : std::uint8_t { Zaber, Pi };
 
     std::string address;
@@ -40,6 +41,18 @@ struct AxisSettings {
     double maxMm = 0;
     double toleranceMm = 0.01;
     double stallSeconds = 5;
+    double positionMm = -kFarthestMm;  ///< at its lowest if nobody has given it
+    double offsetMm = 0;
+
+    [[nodiscard]] bool isMovedByHand() const { return address == "none"; }
+    std::vector<Field> fields();
+};
+
+/// One of the sections [by_hand.NAME], each of which notes something that only a person can change.
+struct ByHandSettings {
+    static constexpr std::string_view kName = "by_hand";
+
+    double value = 0;
 
     std::vector<Field> fields();
 };

@@ -1,13 +1,12 @@
 #include "bench/settings/schema.hpp"
 
 #include "bench/settings/analysis_settings.hpp"
+#include "bench/settings/emulator_fields.hpp"
 #include "bench/settings/instrument_settings.hpp"
 
 namespace beambench::bench {
 namespace {
 
-constexpr double kAny32 = UINT32_MAX;
-constexpr double kAny63 = 0x1p63;
 constexpr double kGroup = calo::kMaxGroupSamples;
 
 std::vector<Field> digitizerFields(Settings::DigitizerChoice& d) {
@@ -242,6 +241,14 @@ std::vector<Field> pulseFields(Settings::Pulses& p, Settings::Calib& c) {
          "The photoelectrons that a sensor detects for each MeV, divided by its excess noise factor. Measure it "
          "with a test beam. It converts gains from the laser to counts for each MeV",
          1e-9, 1e9},
+        {"calib.laser_shots", &c.laserShots,
+         "A run corrects each channel's gain by how the mean of this many laser pulses has changed since the "
+         "run's start. With 0 it makes no such correction",
+         0, 1e7},
+        {"calib.laser_monitor", &c.laserMonitor,
+         "The channel whose sensor measures the laser's own light, so that a change of that light is not taken "
+         "for one of the gains. With -1 there is none",
+         -1, calo::kMaxChannels - 1},
     };
 }
 
@@ -332,6 +339,13 @@ std::vector<Field> watchFields(Settings::Slow& s, Settings::Procedure& p) {
          "(software), or the laser"},
         {"procedure.histogram_events", &p.histogramEvents,
          "The number of events that a procedure takes for a histogram", 1, 1e9},
+        {"procedure.run_events", &p.runEvents,
+         "The run at each point of a scan ends after this many events. With 0, only procedure.run_seconds ends it",
+         0, 1e12},
+        {"procedure.run_seconds", &p.runSeconds,
+         "The run at each point of a scan ends after this many seconds of beam. With 0, only procedure.run_events "
+         "ends it",
+         0, 1e7},
     };
 }
 
@@ -386,42 +400,6 @@ std::vector<Field> recordFields(Settings::Record& r, Settings::Pipeline& p) {
     };
 }
 
-std::vector<Field> beamFields(Settings& s) {
-    emulator::BeamSettings& b = s.beam;
-    return {
-        {"beam.seed", &s.seed,
-         "The random seed of the emulator's particles and noise. With -1, each run draws a new seed and records "
-         "it",
-         -1, kAny63},
-        {"beam.positrons_per_fill", &b.positronsPerFill,
-         "The mean number of positrons that reach the emulated calorimeter in each fill", 0, 1e5},
-        {"beam.injection_sample", &b.injectionSample,
-         "The sample of each fill at which the muons are injected. The precession's time counts from it, and the "
-         "emulator has no beam before it",
-         0, kAny32},
-        {"beam.lifetime_us", &b.lifetimeUs, "The lifetime of the emulated muons in the storage ring, in µs", 1e-3,
-         1e6},
-        {"beam.r_ppm", &b.rPpm,
-         "The offset of the emulated precession frequency from 0.2291 MHz, in parts per million", -1e6, 1e7},
-        {"beam.phase", &b.phase, "The phase of the emulated precession, in radians", -100, 100},
-        {"beam.cbo_amplitude", &b.cboAmplitude,
-         "The amplitude of the emulated beam's coherent betatron oscillation, as a share of the positron rate", 0,
-         1},
-        {"beam.cbo_rad_per_us", &b.cboRadPerUs,
-         "The angular frequency of the emulated beam's coherent betatron oscillation, in radians per µs", 0, 1e3},
-        {"beam.cbo_lifetime_us", &b.cboLifetimeUs,
-         "The decay time of the emulated beam's coherent betatron oscillation, in µs", 1e-3, 1e6},
-        {"beam.cbo_phase", &b.cboPhase,
-         "The phase of the emulated beam's coherent betatron oscillation, in radians", -100, 100},
-        {"beam.front_panel_hz", &b.frontPanelHz,
-         "The mean number of particles a second in the emulated test beam, which is used if trigger.source is "
-         "front_panel",
-         1e-3, 1e6},
-        {"beam.test_beam_mev", &b.testBeamMev, "The energy of each particle of the emulated test beam, in MeV", 0,
-         1e6},
-    };
-}
-
 std::vector<Field> alarmFields(Settings::Alarms& a) {
     return {
         {"alarms.beam_pause_seconds", &a.beamPauseSeconds,
@@ -460,99 +438,12 @@ std::vector<Field> inferenceFields(Settings::Infer& i) {
     };
 }
 
-std::vector<Field> emulatorFields(Settings::Emulator& e) {
-    emulator::DetectorSettings& d = e.detector;
-    return {
-        {"emulator.host", &e.host, "The IPv4 address on which `emulate crate` listens"},
-        {"emulator.ipbus_port", &e.ipbusPort,
-         "The UDP port of the emulated AMC13. Each WFD5 has this port plus its slot number. With 0, free ports "
-         "are chosen",
-         0, 65522},
-        {"emulator.data_port", &e.dataPort,
-         "The TCP port from which the emulated crate sends its events. With 0, a free port is chosen", 0, 65535},
-        {"emulator.seed", &d.seed,
-         "The random seed that gives each emulated channel its own pedestal, noise, gain and delay", 0, kAny63},
-        {"emulator.pedestal", &d.pedestal,
-         "The mean pedestal of the emulated channels, in ADC counts. Its sign is reversed if calo.polarity is "
-         "negative",
-         -2048, 2047},
-        {"emulator.pedestal_spread", &d.pedestalSpread,
-         "How much the pedestals of the emulated channels differ from each other, in ADC counts rms", 0, 1000},
-        {"emulator.noise", &d.noise,
-         "The noise of the emulated channels, in ADC counts rms. Single channels differ from it by up to 10 %", 0,
-         40},
-        {"emulator.gain", &d.gain,
-         "The mean gain of the emulated channels, in ADC counts of pulse height for each MeV", 0, 1e3},
-        {"emulator.gain_spread", &d.gainSpread,
-         "How much the gains of the emulated channels differ from each other: their rms, as a share of the mean",
-         0, 1},
-        {"emulator.delay_spread_ns", &d.delaySpreadNs,
-         "How much the delays of the emulated channels differ from each other, in ns rms", 0, 1e3},
-        {"emulator.resolution", &d.resolution,
-         "The energy resolution of the emulated calorimeter at 1 GeV, as a share of the energy", 0, 1},
-        {"emulator.laser_mev", &d.laserMev,
-         "The emulated laser's pulses are as high as those of this energy, in MeV", 0, 1e6},
-        {"emulator.breakdown_volts", &d.breakdownVolts,
-         "The mean breakdown voltage of the emulated sensors at 25 °C, in V", 0, 200},
-        {"emulator.over_volts", &d.overVolts,
-         "The emulated sensors have the gain emulator.gain when their bias is this far above "
-         "emulator.breakdown_volts, in V",
-         0.1, 50},
-        {"emulator.celsius", &d.celsius, "The temperature of the emulated sensors, in °C", -100, 200},
-        {"emulator.supply_model", Choice(e.supply.kind, {"keithley2450", "bk9124", "keithley2410", "caen_n1470"}),
-         "The model of bias supply that is emulated"},
-        {"emulator.short_volts", &e.supply.shortVolts,
-         "The emulated sensors become a short circuit, and trip the supply, when the bias is above this, in V. "
-         "With 0 they never do",
-         0, 1e3},
-        {"emulator.stuck_volts", &e.supply.stuckVolts,
-         "The emulated supply's output rises no higher than this, in V, although the supply reports no error. "
-         "With 0 it has no such fault",
-         0, 1e3},
-        {"emulator.supply_interlock", Choice(e.supply.interlock, {"closed", "open"}),
-         "The safety interlock of the emulated supply. While it is open, a Keithley 2450 gives at most 40 V, and "
-         "a CAEN N1470 nothing"},
-        {"emulator.supply_commands", Choice(e.supply.commands, {"scpi", "scpi2400", "tsp"}),
-         "The command set of the emulated Keithley 2450. The bench can only raise the bias with scpi"},
-        {"emulator.stage_model", Choice(e.stage.kind, {"zaber", "pi"}),
-         "The kind of stage that `emulate stage` serves"},
-        {"emulator.stage_mm_per_second", &e.stage.mmPerSecond, "The speed of the emulated stage, in mm a second",
-         0.001, 1e6},
-        {"emulator.stage_obstacle_mm", &e.stage.obstacleMm,
-         "The emulated stage's first axis stalls when it comes up to this position, in mm. With -1 nothing is in "
-         "its way",
-         -1, emulator::Motor::kTravelMm},
-        {"emulator.defects", &e.defects,
-         "Defects of emulated channels for the procedures to find, such as \"dead:3\" or \"swapped:20:21\""},
-        {"emulator.defect_seed", &e.defectSeed,
-         "A random seed that gives the emulator five more defects, on random channels. With -1 there are none", -1,
-         kAny63},
-        {"emulator.faults", &e.faults,
-         "Faults for the emulated crate. For example, \"bad_crc@3:7\" damages the data of slot 7 in fill 3, and "
-         "\"no_ttc\" takes the timing system away"},
-        {"emulator.udp_loss", &e.udpLoss, "The share of IPbus requests, and of replies, that the emulator drops",
-         0, 1},
-        {"emulator.first_trigger", &e.firstTrigger,
-         "The number that the emulated crate gives to a run's first trigger. It has 24 bits", 0, 0x1p24 - 1},
-        {"emulator.first_clock", &e.firstClock,
-         "The value of the emulated crate's clock at the start of a run, in ticks of 25 ns. It has 44 bits", 0,
-         0x1p44 - 1},
-        {"emulator.fault_share", &e.faultShare, "The share of each emulated crate's fills that get a random fault",
-         0, 1},
-        {"emulator.faulty_crates", &e.faultyCrates,
-         "The numbers of the emulated crates that get the faults. If the list is empty, all crates do", 0, 99},
-        {"emulator.memory_fills", &e.memoryFills,
-         "If this is not 0, each emulated crate repeats this many events from memory, and does not send them "
-         "through a socket",
-         0, 256},
-    };
-}
-
 // Every program that has settings links this file, so these sections are never left out.
 const bool analysisIsRegistered = registerSection<PeakSettings>() && registerNamedSections<ChannelSettings>() &&
                                   registerNamedSections<HistogramSettings>();
-const bool instrumentsAreRegistered =
-    registerNamedSections<AxisSettings>() && registerNamedSections<FurtherSupply>();
+const bool instrumentsAreRegistered = registerNamedSections<AxisSettings>() &&
+                                      registerNamedSections<FurtherSupply>() &&
+                                      registerNamedSections<ByHandSettings>();
 
 }  // namespace
 

@@ -158,6 +158,8 @@ struct Settings {
         std::string detector;
         double nominalGain = 1;
         double pePerMev = 0.4726;
+        std::uint32_t laserShots = 1000;
+        std::int64_t laserMonitor = -1;
     } calib;
 
     struct Supply {
@@ -219,6 +221,8 @@ struct Settings {
         std::int64_t offsetDac = -1;
         Trigger histogramTrigger = Trigger::Run;
         std::uint32_t histogramEvents = 100;
+        std::uint64_t runEvents = 0;
+        double runSeconds = 0;
     } procedure;
 
     precession::FitOptions fit;

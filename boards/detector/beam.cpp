@@ -51,12 +51,4 @@ void drawFill(const BeamSettings& beam, double sampleNs, std::uint64_t seed, std
     }
 }
 
-Positron drawTestBeamParticle(const BeamSettings& beam, std::uint64_t seed, std::uint64_t index, double earliestNs,
-                              double jitterNs) {
-    constexpr double kSpotWidth = 0.04;
-    Random random(seed, Purpose::FrontPanel, {index});
-    const auto across = [&] { return std::clamp(0.5 + (kSpotWidth * random.normal()), 0.0, 1.0); };
-    return {earliestNs + (jitterNs * random.uniform()), beam.testBeamMev, across(), across()};
-}
-
 }  // namespace beambench::emulator

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <vector>
 
@@ -7,6 +8,16 @@ namespace beambench::emulator {
 
 inline constexpr double kEndpointMev = 3100;
 inline constexpr double kPrecessionMhz = 0.2291;
+
+/// A test beam that comes for some seconds, and then pauses.
+struct Spills {
+    double seconds = 5;
+    double pauseSeconds = 0;
+
+    [[nodiscard]] bool hasBeamAt(double secondsInRun) const {
+        return std::fmod(secondsInRun, seconds + pauseSeconds) < seconds;
+    }
+};
 
 /// The muons in a storage ring, and a test beam. CBO is the coherent betatron oscillation of the stored beam.
 struct BeamSettings {
@@ -21,6 +32,8 @@ struct BeamSettings {
     double cboPhase = 0;
     double frontPanelHz = 500;
     double testBeamMev = 2000;
+    double spotMm = 0.5;  ///< the test beam's rms width
+    Spills spills;
 };
 
 /// A particle that reaches the calorimeter, with its true time, energy and position.
@@ -35,9 +48,5 @@ struct Positron {
 /// injection's sample into a time.
 void drawFill(const BeamSettings& beam, double sampleNs, std::uint64_t seed, std::uint64_t fill, double endNs,
               std::vector<Positron>& positrons);
-
-/// A particle of a test beam. It arrives between `earliestNs` and `earliestNs + jitterNs`.
-Positron drawTestBeamParticle(const BeamSettings& beam, std::uint64_t seed, std::uint64_t index, double earliestNs,
-                              double jitterNs);
 
 }  // namespace beambench::emulator

@@ -27,6 +27,10 @@ bool Conditions::apply(std::string_view line) {
         (name == "bias" ? biasVolts : celsius) = only;
     } else if (name == "beam" && values.size() == 1) {
         beam = values[0] != 0;
+    } else if (name == "energy" && values.size() <= 1 && only.value_or(0) >= 0) {
+        testBeamMev = only;
+    } else if ((name == "stage_x" || name == "stage_y") && values.size() == 1) {
+        (name == "stage_x" ? stageXMm : stageYMm) = values[0];
     } else if (name == "cable" && values.size() <= 1 && only.value_or(0) >= 0) {
         pulserCable = only ? std::optional(static_cast<std::size_t>(*only)) : std::nullopt;
     } else {

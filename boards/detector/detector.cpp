@@ -16,6 +16,11 @@ constexpr double kCoreWidth = 0.135;
 constexpr double kHaloWidth = 0.65;
 constexpr double kShowerReach = 3;
 constexpr double kFaintestMev = 0.2;
+constexpr double kCrystalMm = 25;
+/// The photons' arrival blurs no pulse's time by more than it does that of this energy, which is a few photons.
+constexpr double kFewPhotonsMev = 2;
+/// A laser pulse with fewer photoelectrons than this is made of single cells.
+constexpr double kCountablePhotoelectrons = 40;
 
 constexpr double kBreakdownVoltsPerKelvin = 0.06;
 constexpr double kLaserJitter = 0.01;  ///< the relative spread of the laser's light from shot to shot
@@ -62,6 +67,11 @@ void addPulses(std::span<const Pulse> pulses, const Baseline& baseline, double s
 
 }  // namespace
 
+struct Detector::Luck {
+    Random light;
+    Random fluctuations;
+};
+
 Detector::Detector(std::vector<Place> places, const Sampling& sampling, const BeamSettings& beam,
                    const DetectorSettings& settings, std::uint64_t seed, std::size_t spareInputs)
     : places_(std::move(places)), sampling_(sampling), beam_(beam), settings_(settings), seed_(seed), pool_(seed) {
@@ -89,12 +99,33 @@ Detector::Detector(std::vector<Place> places, const Sampling& sampling, const Be
     for (const Defect& defect : settings.defects) {
         addDefect(defect);
     }
+    drawSipms();
     const auto [left, right] = std::ranges::minmax(places_, {}, &Place::x);
     const auto [bottom, top] = std::ranges::minmax(places_, {}, &Place::y);
     left_ = left.x - 0.5;
     width_ = right.x + 0.5 - left_;
     bottom_ = bottom.y - 0.5;
     height_ = top.y + 0.5 - bottom_;
+    middle_ = std::ranges::min(places_, {}, [&](Place own) {
+        return std::hypot(own.x - left_ - (width_ / 2), own.y - bottom_ - (height_ / 2));
+    });
+}
+
+// The cell's height is such that single cells, with their crosstalk, add up to the detector's resolution.
+void Detector::drawSipms() {
+    for (std::size_t c = 0; c < places_.size(); ++c) {
+        Random random(settings_.seed, Purpose::Fluctuations, {c});
+        const auto around = [&](double mean, double reach) {
+            return mean * (1 + (reach * ((2 * random.uniform()) - 1)));
+        };
+        ChannelTruth& own = channels_[c];
+        own.sipm.darkKhz = around(settings_.darkKhz, 0.3);
+        own.sipm.crosstalk = -std::log1p(-around(settings_.crosstalkPercent / 100, 0.15));
+        own.sipm.afterpulse = settings_.afterpulsePercent / 100;
+        own.sipm.cellHeight =
+            own.gain * 1000 * std::pow(settings_.resolutionAt1Gev() * (1 - own.sipm.crosstalk), 2);
+        own.gainDriftPerSecond = around(settings_.gainDriftPercentPerHour / 100 / 3600, 0.5);
+    }
 }
 
 void Detector::addDefect(const Defect& defect) {
@@ -132,21 +163,29 @@ void Detector::addDefect(const Defect& defect) {
     }
 }
 
-void Detector::addDarkPulses(double lengthNs, Random& random, Shot& shot) const {
+void Detector::addDarkPulses(double lengthNs, const Conditions& conditions, Luck& luck, Shot& shot) const {
     for (std::size_t c = 0; c < places_.size(); ++c) {
         for (double ns = 0; channels_[c].darkMhz > 0;) {
-            ns += 1000 * random.exponential() / channels_[c].darkMhz;
+            ns += 1000 * luck.light.exponential() / channels_[c].darkMhz;
             if (ns > lengthNs) {
                 break;
             }
-            deposit(c, ns, 50 + (100 * random.exponential()), random, shot);
+            deposit(c, ns, 50 + (100 * luck.light.exponential()), luck, shot);
         }
+        channels_[c]
+            .sipm.atOverVoltage(overVoltageOf(channels_[c], conditions))
+            .addDarkCounts(lengthNs, luck.fluctuations, shot.pulses[c]);
     }
 }
 
-void Detector::applyConditions(const Conditions& conditions, Random& random, Shot& shot) const {
-    const double volts = conditions.biasVolts.value_or(settings_.breakdownVolts + settings_.overVolts);
+double Detector::overVoltageOf(const ChannelTruth& truth, const Conditions& conditions) const {
+    const double nominalVolts = settings_.breakdownVolts + settings_.overVolts;
     const double warming = kBreakdownVoltsPerKelvin * (conditions.celsius.value_or(settings_.celsius) - 25);
+    return std::max(conditions.biasVolts.value_or(nominalVolts) - truth.breakdownVolts - warming, 0.0) /
+           (nominalVolts - truth.breakdownVolts);
+}
+
+void Detector::applyConditions(const Conditions& conditions, Random& random, Shot& shot) const {
     shot.pedestalShifts.resize(places_.size());
     shot.pulserHeights.assign(conditions.pulserVolts != 0 ? places_.size() : 0, 0);
     shot.pulserWidthNs = conditions.pulserWidthNs;
@@ -168,8 +207,8 @@ void Detector::applyConditions(const Conditions& conditions, Random& random, Sho
         const ChannelTruth& truth = channels_[c];
         shot.pedestalShifts[c] =
             truth.countsPerDacStep * (c < conditions.dacSteps.size() ? conditions.dacSteps[c] : 0);
-        const double gain = std::max(volts - truth.breakdownVolts - warming, 0.0) /
-                            (settings_.breakdownVolts + settings_.overVolts - truth.breakdownVolts);
+        const double gain =
+            overVoltageOf(truth, conditions) * std::exp(truth.gainDriftPerSecond * conditions.seconds);
         for (Pulse& pulse : shot.pulses[c]) {
             pulse.height *= gain;
             if (hasDefects_) {
@@ -184,16 +223,21 @@ void Detector::applyConditions(const Conditions& conditions, Random& random, Sho
     }
     for (std::size_t c = 0; c < arriving.size(); ++c) {
         shot.pulses[c] = std::move(arriving[c]);
-        std::ranges::sort(shot.pulses[c], {}, &Pulse::timeNs);
+    }
+    for (std::vector<Pulse>& pulses : shot.pulses) {
+        if (!std::ranges::is_sorted(pulses, {}, &Pulse::timeNs)) {
+            std::ranges::sort(pulses, {}, &Pulse::timeNs);
+        }
     }
 }
 
 void Detector::shoot(ShotKind kind, std::uint64_t index, RecordShape shape, Shot& shot,
                      const Conditions& conditions) const {
-    Random random(seed_, Purpose::Light, {static_cast<std::uint64_t>(kind), index});
+    Luck luck{{seed_, Purpose::Light, {static_cast<std::uint64_t>(kind), index}},
+              {seed_, Purpose::Fluctuations, {static_cast<std::uint64_t>(kind), index}}};
     const double sampleNs = sampling_.sampleNs;
     const double lengthNs = shape.samples * sampleNs;
-    shot.key = random.bits();
+    shot.key = luck.light.bits();
     shot.sampleNs = sampleNs;
     shot.positrons.clear();
     shot.pulses.resize(places_.size());
@@ -203,40 +247,72 @@ void Detector::shoot(ShotKind kind, std::uint64_t index, RecordShape shape, Shot
     if (kind == ShotKind::Fill && conditions.beam) {
         drawFill(beam_, sampleNs, seed_, index, lengthNs - kPulseStartNs, shot.positrons);
     } else if (kind == ShotKind::TestBeam) {
-        shot.positrons.push_back(
-            drawTestBeamParticle(beam_, seed_, index, shape.triggerSample * sampleNs, 2 * sampleNs));
+        shot.positrons.push_back(drawTestBeamParticle(index, shape, conditions));
     } else if (kind == ShotKind::Laser) {
-        const double timeNs = (lengthNs / 2) + (sampleNs * random.uniform());
-        const double mev = settings_.laserMev * (1 + kLaserJitter * random.normal());
-        for (std::size_t c = 0; c < places_.size(); ++c) {
-            deposit(c, timeNs, mev * channels_[c].laserShare, random, shot);
-        }
+        flashLaser(lengthNs, conditions, luck, shot);
     }
     for (const Positron& positron : shot.positrons) {
-        shower(positron, random, shot);
+        shower(positron, luck, shot);
     }
-    addDarkPulses(lengthNs, random, shot);
-    applyConditions(conditions, random, shot);
+    addDarkPulses(lengthNs, conditions, luck, shot);
+    applyConditions(conditions, luck.light, shot);
 }
 
-void Detector::shower(const Positron& positron, Random& random, Shot& shot) const {
+// The stage carries the detector, so the spot moves the other way on it.
+Positron Detector::drawTestBeamParticle(std::uint64_t index, RecordShape shape,
+                                        const Conditions& conditions) const {
+    Random random(seed_, Purpose::FrontPanel, {index});
+    const auto crystalsFromMiddle = [&](double stageMm) {
+        return (kStageMiddleMm - stageMm + (beam_.spotMm * random.normal())) / kCrystalMm;
+    };
+    return {(shape.triggerSample + (2 * random.uniform())) * sampling_.sampleNs,
+            conditions.testBeamMev.value_or(beam_.testBeamMev),
+            (middle_.x + crystalsFromMiddle(conditions.stageXMm) - left_) / width_,
+            (middle_.y + crystalsFromMiddle(conditions.stageYMm) - bottom_) / height_};
+}
+
+void Detector::flashLaser(double lengthNs, const Conditions& conditions, Luck& luck, Shot& shot) const {
+    const double timeNs = (lengthNs / 2) + (sampling_.sampleNs * luck.light.uniform());
+    const double mev = settings_.laserMev * (1 + kLaserJitter * luck.light.normal());
     for (std::size_t c = 0; c < places_.size(); ++c) {
-        const double dx = places_[c].x - (left_ + positron.x * width_);
-        const double dy = places_[c].y - (bottom_ + positron.y * height_);
+        const ChannelTruth& own = channels_[c];
+        const double ownMev = mev * own.laserShare;
+        const double photoelectrons = ownMev * own.gain * (1 - own.sipm.crosstalk) / own.sipm.cellHeight;
+        if (photoelectrons < kCountablePhotoelectrons) {
+            own.sipm.atOverVoltage(overVoltageOf(own, conditions))
+                .addFlash(timeNs + own.delayNs, photoelectrons, luck.fluctuations, shot.pulses[c]);
+        } else {
+            deposit(c, timeNs, ownMev, luck, shot);
+        }
+    }
+}
+
+void Detector::shower(const Positron& positron, Luck& luck, Shot& shot) const {
+    const double wander =
+        settings_.showerWanderMm / kCrystalMm / std::sqrt(std::max(positron.energyMev, 50.0) / 1000);
+    const double x = left_ + (positron.x * width_) + (wander * luck.fluctuations.roughNormal());
+    const double y = bottom_ + (positron.y * height_) + (wander * luck.fluctuations.roughNormal());
+    for (std::size_t c = 0; c < places_.size(); ++c) {
+        const double dx = places_[c].x - x;
+        const double dy = places_[c].y - y;
         if (std::abs(dx) < kShowerReach && std::abs(dy) < kShowerReach) {
             const double share = (kCoreShare * shareAcross(dx, kCoreWidth) * shareAcross(dy, kCoreWidth)) +
                                  ((1 - kCoreShare) * shareAcross(dx, kHaloWidth) * shareAcross(dy, kHaloWidth));
-            deposit(c, positron.timeNs, share * positron.energyMev, random, shot);
+            deposit(c, positron.timeNs, share * positron.energyMev, luck, shot);
         }
     }
 }
 
 /// Photon statistics in each crystal add up to the resolution of the whole shower.
-void Detector::deposit(std::size_t channel, double timeNs, double mev, Random& random, Shot& shot) const {
+void Detector::deposit(std::size_t channel, double timeNs, double mev, Luck& luck, Shot& shot) const {
     if (mev >= kFaintestMev) {
-        const double seen = mev + (settings_.resolution * std::sqrt(1000 * mev) * random.normal());
+        const double seen = mev + (settings_.resolutionAt1Gev() * std::sqrt(1000 * mev) * luck.light.normal());
+        const double blurPs =
+            std::sqrt((settings_.photonTimePs * settings_.photonTimePs * 1000 / std::max(mev, kFewPhotonsMev)) +
+                      (settings_.clockJitterPs * settings_.clockJitterPs));
         shot.pulses[channel].push_back(
-            {timeNs + channels_[channel].delayNs, std::max(seen, 0.0) * channels_[channel].gain});
+            {timeNs + channels_[channel].delayNs + (blurPs / 1000 * luck.fluctuations.roughNormal()),
+             std::max(seen, 0.0) * channels_[channel].gain});
     }
 }
 

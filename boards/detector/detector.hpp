@@ -9,6 +9,7 @@
 #include "boards/detector/defects.hpp"
 #include "boards/detector/noise.hpp"
 #include "boards/detector/sampling.hpp"
+#include "boards/detector/sipm.hpp"
 
 namespace beambench::emulator {
 
@@ -23,12 +24,24 @@ struct DetectorSettings {
     double gain = 1;  ///< counts of peak height for each MeV; below 0, pulses go down
     double gainSpread = 0.05;
     double delaySpreadNs = 0.3;
-    double resolution = 0.046;  ///< the relative energy resolution at 1 GeV
+    double resolution = 0.046;      ///< the relative energy resolution at 1 GeV
+    double stochasticPercent = -1;  ///< the same in percent, which wins unless it is below 0
+    double photonTimePs = 30;       ///< how much the photons' arrival blurs the time of a pulse of 1 GeV
+    double clockJitterPs = 20;      ///< of each channel's samples
+    double showerWanderMm = 2.3;    ///< how far the middle of a shower of 1 GeV is from its particle, rms
+    double darkKhz = 0;
+    double crosstalkPercent = 10;  ///< the chance that a fired cell fires at least one more
+    double afterpulsePercent = 5;
+    double gainDriftPercentPerHour = 0;
     double laserMev = 1000;
     double breakdownVolts = 65;
     double overVolts = 2.5;  ///< `gain` holds at this bias above the breakdown voltage, and at 25 °C
     double celsius = 25;
     std::vector<Defect> defects;
+
+    [[nodiscard]] double resolutionAt1Gev() const {
+        return stochasticPercent >= 0 ? stochasticPercent / 100 : resolution;
+    }
 };
 
 /// Where a channel's crystal is, counted in crystals.
@@ -52,12 +65,8 @@ struct ChannelTruth {
     double darkMhz = 0;
     double crosstalk = 0;    ///< the share of its signal that also reaches the next channel
     double compression = 0;  ///< the share of its signal that is lost at full scale
-};
-
-/// The true time and height of one pulse in one channel.
-struct Pulse {
-    double timeNs = 0;  ///< the time of its peak, the channel's delay included
-    double height = 0;  ///< in ADC counts
+    Sipm sipm;               ///< at the nominal bias
+    double gainDriftPerSecond = 0;
 };
 
 /// What lights the detector during a shot. The numbers enter the random seed, so they must not change.
@@ -112,12 +121,22 @@ public:
     void digitize(const Shot& shot, std::size_t channel, std::size_t first, std::span<std::int16_t> samples) const;
 
 private:
+    /// The two streams of a shot's random numbers. Settings that turn the fluctuations off leave the light as it
+    /// is.
+    struct Luck;
+
     void addDefect(const Defect& defect);
-    void addDarkPulses(double lengthNs, Random& random, Shot& shot) const;
+    void drawSipms();
+    [[nodiscard]] Positron drawTestBeamParticle(std::uint64_t index, RecordShape shape,
+                                                const Conditions& conditions) const;
+    void flashLaser(double lengthNs, const Conditions& conditions, Luck& luck, Shot& shot) const;
+    void addDarkPulses(double lengthNs, const Conditions& conditions, Luck& luck, Shot& shot) const;
+    /// A sensor's over-voltage, divided by the nominal one.
+    [[nodiscard]] double overVoltageOf(const ChannelTruth& truth, const Conditions& conditions) const;
     /// Applies what lies between the light and the ADC: bias, temperature, cables, offsets and the pulser.
     void applyConditions(const Conditions& conditions, Random& random, Shot& shot) const;
-    void shower(const Positron& positron, Random& random, Shot& shot) const;
-    void deposit(std::size_t channel, double timeNs, double mev, Random& random, Shot& shot) const;
+    void shower(const Positron& positron, Luck& luck, Shot& shot) const;
+    void deposit(std::size_t channel, double timeNs, double mev, Luck& luck, Shot& shot) const;
 
     std::vector<Place> places_;
     Sampling sampling_;
@@ -132,6 +151,7 @@ private:
     double width_ = 0;
     double bottom_ = 0;
     double height_ = 0;
+    Place middle_;  ///< the crystal that is nearest to the middle of that rectangle
 };
 
 }  // namespace beambench::emulator

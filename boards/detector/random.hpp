@@ -18,7 +18,9 @@ enum class Purpose : std::uint8_t {
     FrontPanel,
     Faults,
     Clusters,
-    Collisions
+    Collisions,
+    Fluctuations,
+    Readings
 };
 
 /// SplitMix64, keyed by what it is drawn for, so that any fill can be made without those before it. The

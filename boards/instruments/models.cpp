@@ -27,16 +27,25 @@ std::string_view makerAndModel(const SupplySettings& settings) {
 
 }  // namespace
 
-// The rate and the gain of the dark counts both grow with the over-voltage.
+// The rate and the gain of the dark counts both grow with the over-voltage, and so does their crosstalk.
 double sensorAmps(double volts, double breakdownVolts, const SupplySettings& settings) {
+    if (settings.shortVolts > 0 && volts > settings.shortVolts) {
+        return volts;
+    }
     const double over = std::max(volts - breakdownVolts, 0.0);
-    return settings.shortVolts > 0 && volts > settings.shortVolts ? volts : (1e-8 * volts) + (2e-5 * over * over);
+    return (1e-8 * volts) + (2e-5 * over * over * (0.9 + 0.04 * over));
 }
 
-SupplyModel::SupplyModel(const SupplySettings& settings, double breakdownVolts)
+double SupplyModel::amps() {
+    constexpr double kNoiseShare = 0.002;
+    return isLimited() ? output_.limitAmps : loadAmps(volts()) * (1 + kNoiseShare * noise_.roughNormal());
+}
+
+SupplyModel::SupplyModel(const SupplySettings& settings, double breakdownVolts, std::uint64_t seed)
     : InstrumentModel(fmt::format("{},{},1.0", makerAndModel(settings), kEmulatedSerial)),
       settings_(settings),
-      breakdownVolts_(breakdownVolts) {
+      breakdownVolts_(breakdownVolts),
+      noise_(seed, Purpose::Readings) {
     addCommand("*RST", [this](std::string_view /*none*/) {
         output_ = {};
         options_ = {};

@@ -5,6 +5,7 @@
 #include <array>
 #include <cstdint>
 
+#include "boards/detector/random.hpp"
 #include "boards/instruments/scpi_model.hpp"
 
 namespace beambench::emulator {
@@ -47,7 +48,8 @@ public:
         bool operator==(const Output&) const = default;
     };
 
-    SupplyModel(const SupplySettings& settings, double breakdownVolts);
+    /// `seed` is for the noise of its readings.
+    SupplyModel(const SupplySettings& settings, double breakdownVolts, std::uint64_t seed = 1);
 
     std::optional<std::string> handle(std::string_view line) override;
     [[nodiscard]] Output& output() { return output_; }
@@ -81,10 +83,12 @@ private:
     /// The output voltage. It is below the driven voltage if the current limit holds it back.
     [[nodiscard]] double volts() const;
     [[nodiscard]] bool isLimited() const { return loadAmps(drivenVolts()) > output_.limitAmps; }
-    [[nodiscard]] double amps() const { return isLimited() ? output_.limitAmps : loadAmps(volts()); }
+    /// A reading of the current, with its noise.
+    [[nodiscard]] double amps();
 
     SupplySettings settings_;
     double breakdownVolts_;
+    Random noise_;
     Output output_;
     Options options_;
 };

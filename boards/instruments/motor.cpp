@@ -3,7 +3,16 @@
 #include <algorithm>
 #include <utility>
 
+#include "boards/detector/conditions.hpp"
+
 namespace beambench::emulator {
+
+Motor::Motor(const StageSettings& settings, bool isFirst)
+    : mmPerSecond_(settings.mmPerSecond),
+      obstacleMm_(isFirst ? settings.obstacleMm : -1),
+      stallsLeft_(settings.obstacleStalls),
+      mm_(settings.isLinedUp ? kStageMiddleMm : kStartMm),
+      isHomed_(settings.isLinedUp) {}
 
 void Motor::advance() {
     const auto now = std::chrono::steady_clock::now();
@@ -12,6 +21,9 @@ void Motor::advance() {
     if (obstacleMm_ >= 0 && before <= obstacleMm_ && mm_ > obstacleMm_) {
         mm_ = targetMm_ = obstacleMm_;
         hasStalled_ = true;
+        if (stallsLeft_ > 0 && --stallsLeft_ == 0) {
+            obstacleMm_ = -1;
+        }
     }
     isHomed_ = isHomed_ || (isHoming_ && mm_ == 0);
 }

@@ -10,7 +10,9 @@ enum class StageKind : std::uint8_t { Zaber, Pi };
 struct StageSettings {
     StageKind kind = StageKind::Zaber;
     double mmPerSecond = 100;
-    double obstacleMm = -1;  ///< the first axis stalls here on its way up; below 0 for no obstacle
+    double obstacleMm = -1;            ///< the first axis stalls here on its way up; below 0 for no obstacle
+    std::uint32_t obstacleStalls = 0;  ///< the obstacle gives way after this many stalls; 0 for never
+    bool isLinedUp = false;            ///< it starts homed, with the beam in the middle of the detector
 };
 
 /// The mechanics of an emulated axis. It moves at one speed, as the host's clock goes on.
@@ -19,7 +21,8 @@ public:
     static constexpr double kTravelMm = 300;
     static constexpr double kStartMm = 10;
 
-    Motor(double mmPerSecond, double obstacleMm) : mmPerSecond_(mmPerSecond), obstacleMm_(obstacleMm) {}
+    /// Only the first axis meets the obstacle.
+    Motor(const StageSettings& settings, bool isFirst);
 
     /// Brings the members below up to the present.
     void advance();
@@ -38,10 +41,11 @@ public:
 private:
     double mmPerSecond_;
     double obstacleMm_;
-    double mm_ = kStartMm;
+    std::uint32_t stallsLeft_;
+    double mm_;
     double targetMm_ = mm_;
     bool isHoming_ = false;
-    bool isHomed_ = false;
+    bool isHomed_;
     bool hasStalled_ = false;
     std::chrono::steady_clock::time_point last_ = std::chrono::steady_clock::now();
 };

@@ -33,7 +33,7 @@ std::string asLines(const std::vector<std::string>& lines) {
 }  // namespace
 
 PiModel::PiModel(const StageSettings& settings)
-    : drives_{{"1", Motor(settings.mmPerSecond, settings.obstacleMm)}, {"2", Motor(settings.mmPerSecond, -1)}} {}
+    : drives_{{"1", Motor(settings, true)}, {"2", Motor(settings, false)}} {}
 
 std::optional<std::string> PiModel::valueOf(const std::string& query, const Drive& drive) {
     const Motor& motor = drive.motor;

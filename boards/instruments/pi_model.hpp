@@ -16,6 +16,8 @@ public:
 
     /// Obeys one line. Only a query that is understood gets a reply; all else can only set the error code.
     std::optional<std::string> handle(std::string_view line);
+    /// The mechanics of an axis, counted from 0.
+    [[nodiscard]] Motor& motor(std::size_t axis) { return drives_.at(axis).motor; }
 
 private:
     struct Drive {

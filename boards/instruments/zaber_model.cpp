@@ -56,7 +56,7 @@ struct ZaberCommand {
 }  // namespace
 
 ZaberModel::ZaberModel(const StageSettings& settings)
-    : devices_{{Motor(settings.mmPerSecond, settings.obstacleMm)}, {Motor(settings.mmPerSecond, -1)}} {}
+    : devices_{{Motor(settings, true)}, {Motor(settings, false)}} {}
 
 std::vector<std::string> ZaberModel::Device::warnings() const {
     std::vector<std::string> all(hasStalled ? 1 : 0, "FS");

@@ -18,6 +18,8 @@ public:
 
     /// Obeys one line. Replies end in a carriage return, and have a newline between them.
     std::optional<std::string> handle(std::string_view line);
+    /// The mechanics of a device, counted from 0.
+    [[nodiscard]] Motor& motor(std::size_t device) { return devices_.at(device).motor; }
 
 private:
     struct Device {

@@ -44,6 +44,7 @@ std::size_t CrateDetector::channelAt(unsigned slot, unsigned input) const {
 
 void CrateDetector::shootFor(const Trigger& trigger, std::uint32_t waveform, Shot& shot) const {
     Conditions conditions = trigger.conditions;
+    conditions.seconds = static_cast<double>(trigger.clock) * wire::wfd5::kClockTickNs * 1e-9;
     conditions.dacSteps.resize(map_.size());
     std::ranges::transform(map_, conditions.dacSteps.begin(), [&](const wire::Cable& cable) {
         return trigger.boards.at(cable.slot - 1).dacSteps.at(cable.channel);

@@ -235,6 +235,9 @@ std::vector<std::uint64_t> CrateModel::takeFrontPanelPulses() {
     std::vector<std::uint64_t> clocks;
     std::uint32_t overflowed = 0;
     for (; nextPulse_ <= now_; nextPulse_ += random_.exponential() / settings_.frontPanelHz) {
+        if (!conditions_.beam || !settings_.spills.hasBeamAt(nextPulse_ - runStart_)) {
+            continue;
+        }
         if (clocks.size() < capacity) {
             clocks.push_back(clockAt(nextPulse_));
         } else {

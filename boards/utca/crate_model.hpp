@@ -7,6 +7,7 @@
 #include <optional>
 #include <vector>
 
+#include "boards/detector/beam.hpp"
 #include "boards/detector/random.hpp"
 #include "boards/utca/timing_system.hpp"
 #include "boards/utca/trigger.hpp"
@@ -18,6 +19,7 @@ struct CrateSettings {
     std::vector<unsigned> slots;
     TriggerPattern pattern;
     double frontPanelHz = 500;
+    Spills spills;
     std::uint64_t seed = 1;
     std::vector<Fault> faults;
     /// What the counters start from, so that their wrap-around can be seen without waiting for days.

@@ -111,7 +111,8 @@ TEST(Detector, NoiseDependsOnTheFillAlone) {
 
 TEST(Detector, SharesAShowerAmongCrystalsWithTheStatedResolution) {
     const CrateDetector detector =
-        bench::makeDetector(bench::loadSettings({}, {"beam.seed=2", "beam.test_beam_mev=1000"}));
+        bench::makeDetector(bench::loadSettings({}, {"beam.seed=2", "beam.test_beam_mev=1000",
+                                                     "emulator.photon_time_ps=0", "emulator.clock_jitter_ps=0"}));
     constexpr int kShots = 2000;
     double sum = 0;
     double squares = 0;

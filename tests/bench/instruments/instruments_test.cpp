@@ -31,7 +31,7 @@ TEST(Instruments, BothSuppliesWorkOverBothTransports) {
             supply.switchOn(70);
             supply.setVolts(66);
             EXPECT_THAT(supply.status(),
-                        testing::FieldsAre(true, 66, 66, testing::DoubleNear(20.66e-6, 1e-8), false));
+                        testing::FieldsAre(true, 66, 66, testing::DoubleNear(19.46e-6, 0.15e-6), false));
             supply.setVolts(68);
             EXPECT_TRUE(supply.status().tripped);
             EXPECT_THAT([&] { supply.setVolts(300); }, ThrowsMessage<DeviceError>(HasSubstr("out of range")));

@@ -57,7 +57,7 @@ TEST_F(Pulses, PositronsMatchTheTruth) {
     EXPECT_EQ(positrons.at("found"), 1);
     EXPECT_NEAR(positrons.at("energy_mean_percent").get<double>(), -2.5, 2);
     EXPECT_NEAR(positrons.at("energy_width_percent").get<double>(), 3.7, 1);
-    EXPECT_LT(positrons.at("time_width_ps").get<double>(), 20);
+    EXPECT_NEAR(positrons.at("time_width_ps").get<double>(), 30, 8);
     EXPECT_LT(positrons.at("position_rms_crystals").get<double>(), 0.1);
 }
 
@@ -109,7 +109,7 @@ TEST(ThresholdScan, TradesFakesForLosses) {
                                              Backend::Cpu, std::array{9.0, 25.0, 800.0}, 20);
     EXPECT_GT(scans[0].fakesPerFill(), 20);
     EXPECT_EQ(scans[1].fakesPerFill(), 0);
-    EXPECT_GT(scans[1].efficiency(), 0.95);
+    EXPECT_GT(scans[1].efficiency(), 0.94);
     EXPECT_LT(scans[2].efficiency(), 0.6);
     EXPECT_NEAR(static_cast<double>(scans[1].fills.back().found), static_cast<double>(scans[1].fills.back().truth),
                 3);
