@@ -21,7 +21,8 @@ EmulatedInstrument::EmulatedInstrument(InstrumentKind kind, const Settings::Emul
         }
         model_ = std::make_unique<emulator::CaenModel>(emulated.supply, emulated.detector.breakdownVolts);
     } else if (kind == InstrumentKind::Supply) {
-        auto supply = std::make_unique<emulator::SupplyModel>(emulated.supply, emulated.detector.breakdownVolts);
+        auto supply = std::make_unique<emulator::SupplyModel>(emulated.supply, emulated.detector.breakdownVolts,
+                                                              emulated.detector.seed);
         supply_ = supply.get();
         model_ = std::move(supply);
         database_ = place.database ? std::make_unique<db::Database>(*place.database) : nullptr;

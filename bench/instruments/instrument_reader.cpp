@@ -13,13 +13,15 @@
 namespace beambench::bench {
 namespace {
 
-void pollAxis(const Stage::Axis& axis, InstrumentReader::Poll& found) {
+void pollAxis(const Stage::Axis& axis, Lab& lab, InstrumentReader::Poll& found) {
     std::string& problem = found.problems["stage_" + axis.name];
     const bool hadOwner = Claim::ownerOf(axis.claim).has_value();
     try {
         const double mm = axis.mm();
         found.readings.push_back(
             {db::utcNow(), fmt::format("stage_{}_mm", axis.name), mm, describeInstrument(*axis.link).emulated});
+        found.stageMm[axis.name] = mm;
+        lab.axisIsAt(axis.name, mm);
     } catch (const std::exception& error) {
         // A controller that takes one connection does not answer while another program moves it.
         problem = hadOwner || Claim::ownerOf(axis.claim) ? "" : error.what();
@@ -35,8 +37,7 @@ InstrumentReader::InstrumentReader(const Instruments& devices, const Settings::S
         supplies_.push_back({"", &devices, limits.maxMicroamps});
     }
     for (const auto& [name, own] : devices.furtherSupplies()) {
-        further_.push_back(std::make_unique<Instruments>(own, database_, std::make_unique<Lab>()));
-        supplies_.push_back({name, further_.back().get(), own.slow.maxMicroamps});
+        supplies_.push_back({name, own.devices.get(), own.settings.slow.maxMicroamps});
     }
 }
 
@@ -53,7 +54,8 @@ InstrumentReader::Poll InstrumentReader::poll() {
         instruments_.thermometer()->hangUp();
     }
     if (const Stage* stage = instruments_.stage()) {
-        std::ranges::for_each(stage->axes(), [&](const Stage::Axis& axis) { pollAxis(axis, found); });
+        std::ranges::for_each(stage->axes(),
+                              [&](const Stage::Axis& axis) { pollAxis(axis, instruments_.lab(), found); });
         stage->hangUp();
     }
     return found;

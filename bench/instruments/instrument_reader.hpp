@@ -22,6 +22,7 @@ public:
     struct Poll {
         std::vector<db::Reading> readings;
         db::Conditions conditions;
+        Stage::Targets stageMm;
         std::map<std::string, std::string> problems;  ///< each alarm's message, which is empty if all is well
     };
 
@@ -48,7 +49,6 @@ private:
     Settings::Slow limits_;
     std::filesystem::path database_;
     Need need_;
-    std::vector<std::unique_ptr<Instruments>> further_;
     std::vector<WatchedSupply> supplies_;
 };
 

@@ -14,6 +14,7 @@ InstrumentDescription describeInstrument(instruments::Instrument& instrument) {
     return description;
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): the settings of a further supply name no others
 Instruments::Instruments(const Settings& settings, const std::filesystem::path& database, std::unique_ptr<Lab> lab)
     : lab_(std::move(lab)),
       supplyName_(settings.supply.address.empty() ? kBuiltInSupply : settings.supply.address),
@@ -47,7 +48,8 @@ Instruments::Instruments(const Settings& settings, const std::filesystem::path& 
     if (settings.slow.further == Switch::On) {
         stage_ = settings.sections.named<AxisSettings>().empty() ? nullptr : std::make_unique<Stage>(settings);
         for (const std::string& name : furtherSuppliesOf(settings)) {
-            furtherSupplies_.emplace(name, withOnlySupply(settings, name));
+            Further& own = furtherSupplies_[name] = {withOnlySupply(settings, name)};
+            own.devices = std::make_unique<Instruments>(own.settings, database, std::make_unique<Lab>());
         }
     }
 }

@@ -37,8 +37,12 @@ public:
     [[nodiscard]] instruments::Pulser* pulser() const { return pulser_.get(); }
     [[nodiscard]] instruments::Scpi* thermometer() const { return thermometer_.get(); }
     [[nodiscard]] const Stage* stage() const { return stage_.get(); }
-    /// The settings for each supply of a section [bias.NAME], as withOnlySupply() gives them.
-    [[nodiscard]] const std::map<std::string, Settings>& furtherSupplies() const { return furtherSupplies_; }
+    /// The supply of a section [bias.NAME].
+    struct Further {
+        Settings settings;  ///< as withOnlySupply() gives them
+        std::unique_ptr<Instruments> devices;
+    };
+    [[nodiscard]] const std::map<std::string, Further>& furtherSupplies() const { return furtherSupplies_; }
     /// The supply's name in the database.
     [[nodiscard]] const std::string& supplyName() const { return supplyName_; }
     /// The name under which the supply is claimed. It is the same for all ways to write its address.
@@ -64,7 +68,7 @@ private:
     std::unique_ptr<instruments::Pulser> pulser_;
     std::unique_ptr<instruments::Scpi> thermometer_;
     std::unique_ptr<Stage> stage_;
-    std::map<std::string, Settings> furtherSupplies_;
+    std::map<std::string, Further> furtherSupplies_;
 };
 
 }  // namespace beambench::bench

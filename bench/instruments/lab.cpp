@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "bench/instruments/emulated_stage.hpp"
+
 namespace beambench::bench {
 namespace {
 
@@ -11,15 +13,14 @@ public:
     EmulatedLab(std::vector<LabPlug> plugs, Work work) : work_(work), wire_(std::move(plugs)) {
         if (work_ == Work::Commissioning) {
             tell("beam 0");
+            undoing_ = {"beam 1", lineWithout(InstrumentKind::Supply)};
         }
     }
     EmulatedLab(const EmulatedLab&) = delete;
     EmulatedLab& operator=(const EmulatedLab&) = delete;
-    /// Gives the detectors their beam and their nominal bias again.
+    /// Gives the detectors their beam, and their nominal bias and energy, again.
     ~EmulatedLab() override {
-        if (work_ == Work::Commissioning && wire_.send("beam 1")) {
-            wire_.send(lineWithout(InstrumentKind::Supply));
-        }
+        std::ignore = std::ranges::all_of(undoing_, [&](const std::string& line) { return wire_.send(line); });
     }
 
     [[nodiscard]] bool needsOperator() const override { return false; }
@@ -40,7 +41,36 @@ public:
         return instruments_.emplace_back(std::make_unique<EmulatedInstrument>(kind, emulated, place))->address();
     }
 
-    void biasIsAt(double volts) override { tell(fmt::format("bias {}", volts)); }
+    std::vector<std::string> startAxis(const std::string& name, const Settings::Emulator& emulated) override {
+        if (!stage_) {
+            emulator::StageSettings own = emulated.stage;
+            own.isLinedUp = true;
+            stage_.emplace(own, EmulatedInstrument::Place{.wire = &wire_});
+        }
+        return stage_->settingsOf(name);
+    }
+
+    void biasIsAt(double volts) override {
+        undoing_.insert(lineWithout(InstrumentKind::Supply));
+        tell(fmt::format("bias {}", volts));
+    }
+
+    void axisIsAt(const std::string& name, double mm) override {
+        if (name == "x" || name == "y") {
+            tell(fmt::format("stage_{} {}", name, mm));
+        }
+    }
+
+    void beamHasEnergy(double mev) override {
+        undoing_.insert("energy");
+        tell(fmt::format("energy {}", mev));
+    }
+
+    void needBeam(bool needed) override {
+        if (work_ == Work::Commissioning) {
+            tell(needed ? "beam 1" : "beam 0");
+        }
+    }
 
     void pulserSends(const std::optional<instruments::PulseTrain>& train) override {
         tell(train ? fmt::format("pulser {} {} {}", train->volts, train->widthNs, train->periodNs)
@@ -63,6 +93,8 @@ private:
     Work work_;
     LabWire wire_;
     std::vector<std::unique_ptr<EmulatedInstrument>> instruments_;
+    std::optional<EmulatedStage> stage_;
+    std::set<std::string> undoing_;  ///< the lines that take back what the detectors were told
 };
 
 }  // namespace

@@ -38,9 +38,20 @@ public:
         return "";
     }
 
+    /// The settings, as assignments, that reach the axis of that name of the lab's own stage, which is started
+    /// now. Empty if it has no such axis.
+    virtual std::vector<std::string> startAxis(const std::string& /*name*/,
+                                               const Settings::Emulator& /*emulated*/) {
+        return {};
+    }
+
     // These tell the lab what the bench has just done, or has asked the operator to do. They throw DeviceError.
 
     virtual void biasIsAt(double /*volts*/) {}
+    virtual void axisIsAt(const std::string& /*name*/, double /*mm*/) {}
+    virtual void beamHasEnergy(double /*mev*/) {}
+    /// Whether the next events are to be taken with beam. This changes nothing in a lab whose work is a run.
+    virtual void needBeam(bool /*needed*/) {}
     /// The pulses that the pulser now sends, or nothing if it is off.
     virtual void pulserSends(const std::optional<instruments::PulseTrain>& /*train*/) {}
     /// The pulser is now connected to a channel's cable, or to none of that crate. Crates are counted from 0.

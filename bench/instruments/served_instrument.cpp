@@ -2,25 +2,43 @@
 
 #include <utility>
 
+#include "bench/instruments/emulated_stage.hpp"
 #include "bench/settings/crates.hpp"
 #include "bench/support/log.hpp"
-#include "boards/instruments/pi_model.hpp"
-#include "boards/instruments/zaber_model.hpp"
 #include "drivers/instruments/caen_supply.hpp"
 #include "drivers/instruments/pi_axis.hpp"
 #include "drivers/instruments/zaber_axis.hpp"
 
 namespace beambench::bench {
+namespace {
 
-void serveInstrument(const ServeRequest& request, const Settings& settings,
-                     const std::function<void(const std::string& address)>& announce, const KeepGoing& keepGoing) {
+std::vector<LabPlug> plugsOfNamedCrates(const Settings& settings) {
     std::vector<LabPlug> plugs;
     for (const Settings& crate : eachCrate(settings)) {
         if (!crate.crate.amc13.empty()) {
             plugs.push_back(plugInto(ip::Endpoint::parse(crate.crate.amc13, wire::ipbus::kPort)));
         }
     }
-    LabWire cables(std::move(plugs));
+    return plugs;
+}
+
+template <class Emulated>
+void keepServing(Emulated& device, const std::function<void(const std::string& address)>& announce,
+                 const KeepGoing& keepGoing) {
+    announce(device.address());
+    bool heard = true;
+    keepGoing([&] {
+        if (std::exchange(heard, device.refresh()) && !heard) {
+            logWarning("an emulated crate that this instrument acts on does not answer; still trying");
+        }
+    });
+}
+
+}  // namespace
+
+void serveInstrument(const ServeRequest& request, const Settings& settings,
+                     const std::function<void(const std::string& address)>& announce, const KeepGoing& keepGoing) {
+    LabWire cables(plugsOfNamedCrates(settings));
     // 5025 is SCPI's own port, and the others follow it so that all three can be served.
     const bool isCaen =
         request.kind == InstrumentKind::Supply && settings.emulator.supply.kind == emulator::SupplyKind::CaenN1470;
@@ -31,28 +49,20 @@ void serveInstrument(const ServeRequest& request, const Settings& settings,
                                    .port = request.port.value_or(usualPort),
                                    .serial = request.serial,
                                    .wire = &cables});
-    announce(instrument.address());
-    bool heard = true;
-    keepGoing([&] {
-        if (std::exchange(heard, instrument.refresh()) && !heard) {
-            logWarning("an emulated crate that this instrument acts on does not answer; still trying");
-        }
-    });
+    keepServing(instrument, announce, keepGoing);
 }
 
 void serveStage(const ServeRequest& request, const Settings& settings,
                 const std::function<void(const std::string& address)>& announce, const KeepGoing& keepGoing) {
     const bool isZaber = settings.emulator.stage.kind == emulator::StageKind::Zaber;
-    emulator::ZaberModel zaber(settings.emulator.stage);
-    emulator::PiModel pi(settings.emulator.stage);
-    const auto handler = [&](std::string_view line) { return isZaber ? zaber.handle(line) : pi.handle(line); };
     const std::uint16_t usualPort =
         (isZaber ? instruments::ZaberAxis::kUsualPort : instruments::PiAxis::kUsualPort).tcp;
-    const emulator::LineServer server =
-        request.serial ? emulator::LineServer(handler)
-                       : emulator::LineServer(handler, settings.emulator.host, request.port.value_or(usualPort));
-    announce(server.address());
-    keepGoing([] {});
+    LabWire cables(plugsOfNamedCrates(settings));
+    EmulatedStage stage(settings.emulator.stage, {.host = settings.emulator.host,
+                                                  .port = request.port.value_or(usualPort),
+                                                  .serial = request.serial,
+                                                  .wire = &cables});
+    keepServing(stage, announce, keepGoing);
 }
 
 }  // namespace beambench::bench

@@ -63,6 +63,10 @@ void SlowControl::watch(const std::stop_token& stopping) {
 
 void SlowControl::poll() {
     constexpr std::size_t kMostWaiting = 100000;
+    const std::scoped_lock lock(polling_);
+    if (isSuspended_) {
+        return;
+    }
     const InstrumentReader::Poll found = reader_.poll();
     for (const auto& [name, message] : found.problems) {
         alarms_.set(name, message, remedyForInstrument(name));

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <map>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <thread>
@@ -22,6 +23,23 @@ public:
         db::Conditions conditions;
         std::map<std::string, db::ReadingRange> ranges;
         std::uint64_t polls = 0;
+    };
+
+    /// While this exists, the slow control polls nothing. A run then watches the same instruments.
+    class Suspension {
+    public:
+        explicit Suspension(SlowControl& slow) : slow_(slow) { set(true); }
+        Suspension(const Suspension&) = delete;
+        Suspension& operator=(const Suspension&) = delete;
+        ~Suspension() { set(false); }
+
+    private:
+        void set(bool suspended) {
+            const std::scoped_lock lock(slow_.polling_);
+            slow_.isSuspended_ = suspended;
+        }
+
+        SlowControl& slow_;
     };
 
     /// `devices` and `alarms` must outlive this object.
@@ -51,6 +69,8 @@ private:
     std::vector<db::Reading> unstored_;  ///< only the thread uses this and failures_
     int failures_ = 0;
     Guarded<Status> status_;
+    std::mutex polling_;
+    bool isSuspended_ = false;
     std::jthread thread_;
 };
 

@@ -84,7 +84,7 @@ void travel(std::vector<Journey> journeys, const Stage::Check& check, const Stag
             std::this_thread::sleep_for(std::chrono::milliseconds(20));
             check();
             if (std::ranges::any_of(claims, [](const auto& own) { return own.second.mustYield(); })) {
-                throw DeviceError("`beambench stage stop` has stopped the stage");
+                throw StageStopped();
             }
             haveArrived = std::ranges::count_if(journeys, &Journey::hasArrived) == std::ssize(journeys);
         }
@@ -97,20 +97,6 @@ void travel(std::vector<Journey> journeys, const Stage::Check& check, const Stag
             throw;
         }
         throw DeviceError(fmt::format("{}The move ended because {}", trouble, error.what()));
-    }
-}
-
-void requireWithinLimits(const Stage::Axis& axis, double mm) {
-    const AxisSettings& own = axis.settings;
-    if (own.minMm >= own.maxMm) {
-        throw InputError(
-            fmt::format("the axis {0} has no room to move: set stage.{0}.min_mm and stage.{0}.max_mm", axis.name));
-    }
-    if (!(mm >= own.minMm && mm <= own.maxMm)) {
-        throw InputError(
-            fmt::format("{1:g} mm is beyond the limits of the axis {0}, which stage.{0}.min_mm and "
-                        "stage.{0}.max_mm put at {2:g} and {3:g} mm",
-                        axis.name, mm, own.minMm, own.maxMm));
     }
 }
 
@@ -175,9 +161,24 @@ double Stage::Axis::mm() const {
     return now.mm;
 }
 
+void Stage::Axis::requireWithinLimits(double targetMm) const {
+    if (settings.minMm >= settings.maxMm) {
+        throw InputError(
+            fmt::format("the axis {0} has no room to move: set stage.{0}.min_mm and stage.{0}.max_mm", name));
+    }
+    if (!(targetMm >= settings.minMm && targetMm <= settings.maxMm)) {
+        throw InputError(
+            fmt::format("{1:g} mm is beyond the limits of the axis {0}, which stage.{0}.min_mm and "
+                        "stage.{0}.max_mm put at {2:g} and {3:g} mm",
+                        name, targetMm, settings.minMm, settings.maxMm));
+    }
+}
+
 Stage::Stage(const Settings& settings) {
     for (const auto& [name, own] : settings.sections.named<AxisSettings>()) {
-        axes_.push_back(axisOf(name, own, axes_, std::chrono::milliseconds(settings.slow.timeoutMs)));
+        if (!own.isMovedByHand()) {
+            axes_.push_back(axisOf(name, own, axes_, std::chrono::milliseconds(settings.slow.timeoutMs)));
+        }
     }
 }
 
@@ -188,7 +189,7 @@ const Stage::Axis& Stage::named(const std::string& name) const {
 void Stage::moveTo(const Targets& targets, const Check& check) const {
     std::vector<Journey> journeys;
     for (const auto& [name, mm] : targets) {
-        requireWithinLimits(named(name), mm);
+        named(name).requireWithinLimits(mm);
         journeys.emplace_back(named(name), mm);
     }
     travel(journeys, check, [&] { std::ranges::for_each(journeys, &Axis::mm, &Journey::axis); });

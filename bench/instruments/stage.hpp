@@ -2,13 +2,21 @@
 
 #include <map>
 
+#include "beambench/errors.hpp"
 #include "bench/settings/instrument_settings.hpp"
 #include "bench/settings/settings.hpp"
 #include "drivers/instruments/axis.hpp"
 
 namespace beambench::bench {
 
-/// The axes that the settings describe. Nothing is sent to them until they are used.
+/// Somebody has ended a move with `beambench stage stop`.
+class StageStopped : public DeviceError {
+public:
+    StageStopped() : DeviceError("`beambench stage stop` has stopped the stage") {}
+};
+
+/// The axes that the settings describe, but for those that are moved by hand. Nothing is sent to them until they
+/// are used.
 class Stage {
 public:
     struct Axis {
@@ -22,6 +30,8 @@ public:
         [[nodiscard]] instruments::AxisStatus status() const;
         /// Its position. Throws DeviceError if it is not homed.
         [[nodiscard]] double mm() const;
+        /// Throws InputError for a position beyond the settings' limits.
+        void requireWithinLimits(double targetMm) const;
     };
 
     /// Positions in mm, by the axes' names.
