@@ -6,6 +6,7 @@
 #include <map>
 
 #include "beambench/errors.hpp"
+#include "bench/calibration/gain_drifts.hpp"
 #include "bench/calibration/template_check.hpp"
 #include "bench/settings/derived.hpp"
 #include "bench/support/log.hpp"
@@ -158,7 +159,12 @@ std::optional<db::Reconstruction> Refitter::operator()(const db::BankReader& ban
     calo::Result result = stored->view();
     std::vector<calo::Pulse> room;
     calo::fitPulses(plan_, result, room);
-    const std::span<const calo::Positron> positrons = clusterer_.cluster(result.pulses);
+    db::TableFollower follower(kDriftTable);
+    const db::StoredTable* table = banks.table(follower);
+    const std::vector<float> drifts = table != nullptr ? driftsIn(*table) : std::vector<float>();
+    std::vector<calo::Pulse> corrected;
+    const std::span<const calo::Positron> positrons =
+        clusterer_.cluster(withoutDrifts(result.pulses, drifts, corrected));
     return db::Reconstruction{{result.pulses.begin(), result.pulses.end()},
                               {positrons.begin(), positrons.end()},
                               result.tooManyPulses,

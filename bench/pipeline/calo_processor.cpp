@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "bench/calibration/gain_drifts.hpp"
+
 namespace beambench::bench {
 namespace {
 
@@ -20,13 +22,15 @@ const EventCounter crowdedCount("fills_with_too_many_pulses",
 
 }  // namespace
 
-CaloProcessor::CaloProcessor(const Tuning& tuning, calo::Clusterer clusterer, Backend backend)
+CaloProcessor::CaloProcessor(const Tuning& tuning, calo::Clusterer clusterer, const LaserTracker& laser,
+                             Backend backend)
     : config_(tuning.config),
       engine_(calo::makeEngine(config_, backend)),
       device_(engine_->device()),
       vote_(tuning.vote),
       check_(tuning.checksTemplates ? std::optional(TemplateCheck(config_)) : std::nullopt),
-      clusterer_(std::move(clusterer)) {}
+      clusterer_(std::move(clusterer)),
+      laser_(laser) {}
 
 void CaloProcessor::process(Event& event) {
     findPolarity(event.samples);
@@ -38,7 +42,8 @@ void CaloProcessor::process(Event& event) {
     event.banks.result = &result_;
     event.banks.histogram = result_.histogram;
     if (!config_.templates.empty()) {
-        const std::span<const calo::Positron> positrons = clusterer_.cluster(result_.pulses);
+        const std::span<const calo::Positron> positrons =
+            clusterer_.cluster(withoutDrifts(result_.pulses, laser_.drifts(), corrected_));
         event.banks.positrons = positrons;
         event.counts[positronCount] = positrons.size();
     }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "bench/calibration/template_check.hpp"
+#include "bench/pipeline/laser_tracker.hpp"
 #include "bench/pipeline/tuning.hpp"
 #include "bench/readout/processor.hpp"
 #include "bench/support/guarded.hpp"
@@ -11,7 +12,8 @@ namespace beambench::bench {
 /// pulses.
 class CaloProcessor final : public Processor {
 public:
-    CaloProcessor(const Tuning& tuning, calo::Clusterer clusterer, Backend backend);
+    /// `laser` must outlive it.
+    CaloProcessor(const Tuning& tuning, calo::Clusterer clusterer, const LaserTracker& laser, Backend backend);
 
     void process(Event& event) override;
     bool finish(db::EventContent& banks) override;
@@ -36,7 +38,9 @@ private:
     std::optional<TemplateCheck> check_;
     Guarded<std::vector<std::uint32_t>> misfits_;
     calo::Clusterer clusterer_;
+    const LaserTracker& laser_;
     calo::Result result_;
+    std::vector<calo::Pulse> corrected_;
     std::vector<calo::Pulse> fitting_;
     std::vector<calo::ChannelSummary> flaggedChannels_;
     std::vector<calo::Pulse> flaggedPulses_;

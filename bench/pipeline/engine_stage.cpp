@@ -18,7 +18,8 @@ EngineStage::EngineStage(const Settings& settings, const SourceInfo& source, con
                          LiveFills liveFills, const std::filesystem::path& database)
     : source_(source),
       record_(settings.record),
-      calo_(tuning, makeClusterer(settings.pulses, source, tuning.constants), backend),
+      laser_(settings, source),
+      calo_(tuning, makeClusterer(settings.pulses, source, tuning.constants), laser_, backend),
       // With several crates the tagger runs on the CPU: on the GPU its small copies would wait behind whole fills.
       tagger_(settings.infer, settings.calib, source, calo_.config(),
               settings.usesEventBuilder() && backend == Backend::Cuda ? Backend::Cpu : backend, database),
@@ -38,8 +39,11 @@ EngineStage::EngineStage(const Settings& settings, const SourceInfo& source, con
         }
     }
     for (const std::unique_ptr<Processor>& processor : further_) {
-        std::ranges::copy(processor->tables(), std::back_inserter(layouts_));
         processors_.push_back(processor.get());
+    }
+    processors_.push_back(&laser_);
+    for (const Processor* processor : processors_) {
+        std::ranges::copy(processor->tables(), std::back_inserter(layouts_));
     }
     if (liveFills == LiveFills::On) {
         monitors_.push_back(&live_);
@@ -61,6 +65,7 @@ void EngineStage::describe(RunStatus& status) const {
 
 void EngineStage::process(const RawEvent& event, Ring<Fragment>& out) {
     if (event.fills == 0) {
+        laser_.observe(event);
         emit({.info = event.info,
               .crateEvent = event.crate ? &*event.crate : nullptr,
               .withRaw = true,

@@ -52,6 +52,7 @@ private:
 
     const SourceInfo& source_;
     Settings::Record record_;
+    LaserTracker laser_;
     CaloProcessor calo_;
     Tagger tagger_;
     db::BankWriter banks_;
