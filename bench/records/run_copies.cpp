@@ -8,6 +8,7 @@
 #include "bench/support/plural.hpp"
 #include "db/midas/run_files.hpp"
 #include "db/sqlite/file_catalogue.hpp"
+#include "db/sqlite/procedure_log.hpp"
 #include "drivers/wire/number.hpp"
 
 namespace beambench::bench {
@@ -88,6 +89,10 @@ std::set<std::uint32_t> chosenRuns(const std::vector<std::string>& choices, db::
             throw InputError(fmt::format("{}: has no run {}", database.connection().path().string(), choice));
         }
         std::ranges::copy_if(all, std::inserter(chosen, chosen.end()), isChosen);
+    }
+    // A scan is of no use without the runs of its points.
+    for (const std::uint32_t run : std::set(chosen)) {
+        std::ranges::copy(db::ProcedureLog(database).runsOfScans(run), std::inserter(chosen, chosen.end()));
     }
     return choices.empty() ? std::set(all.begin(), all.end()) : chosen;
 }

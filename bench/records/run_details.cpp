@@ -8,6 +8,7 @@
 #include "db/sqlite/calibrations.hpp"
 #include "db/sqlite/catalogue.hpp"
 #include "db/sqlite/logbook.hpp"
+#include "db/sqlite/procedure_log.hpp"
 #include "db/sqlite/slow_log.hpp"
 
 namespace beambench::bench {
@@ -96,7 +97,7 @@ Report showRun(std::uint32_t run, db::Database& database) {
     db::Logbook(database).forEach({.run = run}, [&](const db::LogEntry& own) {
         if (own.kind == "alarm") {
             alarms.rows.push_back({own.time, own.text});
-        } else if (own.kind == "note") {
+        } else if (own.kind == "note" || own.kind == "scan") {
             notes.rows.push_back({own.time, own.author, own.text});
         }
     });
@@ -105,6 +106,9 @@ Report showRun(std::uint32_t run, db::Database& database) {
     report.add("source", entry.source).add("emulated", entry.emulated).add("outcome", entry.outcome);
     report.add("fills_written", entry.written).add("fills_lost", entry.lost).add("fills_damaged", entry.damaged);
     report.add("file", entry.file).add("report", entry.report).add("signed_off_by", entry.signedOffBy);
+    if (const std::vector<std::uint32_t> points = db::ProcedureLog(database).runsOfScans(run); !points.empty()) {
+        report.add("runs", std::vector<std::int64_t>(points.begin(), points.end()));
+    }
     report.addTable("crates", cratesIn(headerOf(entry))).addTable("calibration_sets", setsOf(run, database));
     return report.addTable("conditions", conditionsOf(run, database))
         .addTable("alarms", alarms)

@@ -69,6 +69,16 @@ std::string label(double x, double y, std::string_view anchor, std::string_view 
                        escapeMarkup(text));
 }
 
+/// The error bars, as a line with gaps.
+Series barsOf(const Series& series) {
+    Series bars{.style = Series::Style::Line};
+    for (std::size_t i = 0; i < std::min(series.errors.size(), series.points.size()); ++i) {
+        const auto [x, y] = series.points[i];
+        bars.points.insert(bars.points.end(), {{x, y - series.errors[i]}, {x, y + series.errors[i]}, {NAN, NAN}});
+    }
+    return bars;
+}
+
 std::string draw(const Series& series, const char* colour, const Axis& x, const Axis& y) {
     const bool dots = series.style == Series::Style::Dots;
     std::string path;
@@ -179,6 +189,7 @@ std::string toSvg(const Plot& plot) {
     std::vector<double> xs;
     std::vector<double> ys;
     for (Series& series : shown) {
+        std::ranges::copy(barsOf(series).points, std::back_inserter(series.points));
         std::erase_if(series.points,
                       [&](Point p) { return !std::isfinite(p.x + p.y) || (plot.logY && p.y <= 0); });
         std::ranges::transform(series.points, std::back_inserter(xs), &Point::x);
@@ -217,6 +228,7 @@ std::string toSvg(const Plot& plot) {
     for (std::size_t i = 0; i < shown.size(); ++i) {
         const char* colour = kColours.at(i % kColours.size());
         svg += draw(plot.series[i], colour, x, y);
+        svg += plot.series[i].errors.empty() ? "" : draw(barsOf(plot.series[i]), colour, x, y);
         if (!shown[i].name.empty() && !shown[i].points.empty()) {
             svg += label(legend, kTop - 9, "start", shown[i].name, fmt::format(R"(fill="{}")", colour));
             legend += 16 + (6.6 * static_cast<double>(shown[i].name.size()));

@@ -19,6 +19,7 @@ struct Series {
     std::string name;  ///< for the legend; may be empty
     Style style = Style::Dots;
     std::vector<Point> points;
+    std::vector<double> errors;  ///< empty, or for each point how far its error bar goes up and down
 };
 
 /// Values on a grid, drawn as colours. Cells that are not above 0 stay white.

@@ -8,8 +8,8 @@
 
 namespace beambench::db {
 
-inline constexpr std::array kLogKinds{"note",     "start", "stop",  "alarm",
-                                      "settings", "bias",  "stage", "calibration"};
+inline constexpr std::array kLogKinds{"note", "start", "stop",        "alarm", "settings",
+                                      "bias", "stage", "calibration", "scan"};
 
 struct LogEntry {
     std::string time;

@@ -20,6 +20,25 @@ enum class Verdict : std::uint8_t { Pass, Fail, NotTested };
 
 using Quantities = std::map<std::string, double>;
 
+/// What a measurement gives, of one channel or of the whole detector.
+struct Observation {
+    Quantities values;
+    std::string note;
+    std::vector<Point> curve;
+};
+
+/// One point of a scan.
+struct ScanPoint {
+    std::vector<std::string> settings;  ///< those that are swept, as assignments
+    std::optional<std::uint32_t> run;
+    std::string flaw;       ///< why it was left out, or is not whole
+    Quantities conditions;  ///< the instruments' readings and the run's counts; empty if it was left out
+    Observation whole;
+    std::map<std::uint32_t, Observation> channels;  ///< by place
+
+    [[nodiscard]] bool wasTaken() const { return run || !conditions.empty(); }
+};
+
 /// What one step of a procedure found for one channel.
 struct ChannelResult {
     struct Row {
@@ -63,6 +82,7 @@ struct ProcedureRecord {
     std::string identity;                                     ///< the identity of the procedure's run
     std::map<std::string, ChannelResults> results;            ///< the key is the step's name
     std::map<std::string, std::vector<std::int64_t>> stored;  ///< the finished steps, and their calibration sets
+    std::map<std::string, std::vector<ScanPoint>> points;     ///< each scan's points so far, by the step's name
 };
 
 class ProcedureLog {
@@ -73,6 +93,16 @@ public:
     /// The latest procedure of that name, if it did not reach its end.
     [[nodiscard]] std::optional<ProcedureRecord> unfinished(const std::string& name, const Places& places);
 
+    /// Throws InputError if that run is no procedure.
+    [[nodiscard]] ProcedureRecord recordOf(std::uint32_t run, const Places& places);
+    /// The runs that a procedure's scans consist of. Empty for any other run.
+    [[nodiscard]] std::vector<std::uint32_t> runsOfScans(std::uint32_t run);
+
+    /// Asks a procedure to wait before the next point of a scan, or to go on.
+    void setPaused(std::uint32_t run, bool paused);
+    [[nodiscard]] bool isPaused(std::uint32_t run);
+
+    void addPoint(std::uint32_t run, const std::string& step, std::size_t index, const ScanPoint& point);
     void addResults(const ProcedureRecord& record, const std::string& step, const ChannelResults& results);
     void finishStep(std::uint32_t run, const std::string& step, const std::vector<std::int64_t>& sets);
     void end(std::uint32_t run, std::string_view verdict, bool reachedEnd, const std::filesystem::path& report);

@@ -258,6 +258,17 @@ ALTER TABLE run_files ADD COLUMN bytes INTEGER;
 ALTER TABLE run_files ADD COLUMN xxh3 TEXT;
 ALTER TABLE procedures ADD COLUMN report_bytes INTEGER;
 ALTER TABLE procedures ADD COLUMN report_xxh3 TEXT;
-ALTER TABLE runs ADD COLUMN left_behind INTEGER NOT NULL DEFAULT 0; -- 1 in a copy that lacks the run's files)sql"};
+ALTER TABLE runs ADD COLUMN left_behind INTEGER NOT NULL DEFAULT 0; -- 1 in a copy that lacks the run's files)sql",
+    R"sql(ALTER TABLE procedures ADD COLUMN paused INTEGER NOT NULL DEFAULT 0; -- 1 while its scan is asked to wait
+CREATE TABLE scan_points (
+    procedure_run INTEGER NOT NULL REFERENCES procedures,
+    step TEXT NOT NULL,
+    point INTEGER NOT NULL,     -- counted from 0
+    run INTEGER REFERENCES runs, -- NULL for a point without a run
+    flaw TEXT NOT NULL,         -- why it was left out, or is not whole; empty if all is well
+    data TEXT NOT NULL,         -- JSON: its settings, its conditions and what was measured
+    PRIMARY KEY (procedure_run, step, point)
+) STRICT;
+CREATE INDEX points_by_run ON scan_points (run);)sql"};
 
 }  // namespace beambench::db

@@ -14,6 +14,7 @@
 #include "db/sqlite/logbook.hpp"
 #include "db/sqlite/masks.hpp"
 #include "db/sqlite/models.hpp"
+#include "db/sqlite/procedure_log.hpp"
 #include "db/sqlite/slow_log.hpp"
 #include "support/runs.hpp"
 
@@ -233,6 +234,19 @@ TEST_F(Version5, TheLogbookAndTheChecksumsOpenWhole) {
     const db::CataloguedFile file = db::FileCatalogue(database).filesOf(2).at(0);
     db::InputFile input(file.found);
     EXPECT_EQ(file.checksum, checksumOf(input));
+}
+
+using Version6 = RunTest;
+
+TEST_F(Version6, AScansPointsOpenWhole) {
+    std::filesystem::copy(inSource("tests/samples/v6"), scratch() / "");
+    db::Database database(scratch() / "bench.sqlite");
+    const std::vector<db::ScanPoint> points = db::ProcedureLog(database).recordOf(1, {}).points.at("heights");
+    ASSERT_EQ(points.size(), 2);
+    EXPECT_EQ(points[1].settings, std::vector<std::string>{"by_hand.lead_mm.value=5"});
+    EXPECT_EQ(points[1].conditions.at("events"), 2);
+    const std::filesystem::path file = db::Catalogue(database).firstFileOf(points[1].run.value_or(0));
+    EXPECT_EQ(points[1].channels.at(0).values.at("entries") + 1, table(file, "peaks").size());
 }
 
 class RunFormat2 : public RunTest {
