@@ -75,7 +75,7 @@ struct StartProcedure {
     bool askOnEmulator = false;
 };
 
-/// Answers the procedure's prompt. Abort also works when there is no prompt.
+/// Answers the procedure's prompt. Abort, Pause and GoOn also work when there is no prompt.
 struct AnswerProcedure {
     Answer answer = Answer::Done;
 };

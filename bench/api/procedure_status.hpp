@@ -6,8 +6,31 @@
 
 namespace beambench::bench {
 
-/// The operator's answer to a prompt.
-enum class Answer : std::uint8_t { Done, Skip, Abort };
+/// The operator's answer to a prompt. The last three need no prompt.
+enum class Answer : std::uint8_t {
+    Done,
+    Skip,
+    Abort,
+    Pause,  ///< a scan waits before its next point
+    GoOn,   ///< ends a pause
+};
+
+/// How far a scan is, and its main plot so far.
+struct ScanStatus {
+    std::size_t pointsTaken = 0;
+    std::size_t points = 0;
+    std::optional<double> secondsLeft;
+    bool paused = false;
+    std::string title;
+    std::string xLabel;
+    std::string yLabel;
+    std::vector<double> x;  ///< this and the next two have a value for each point of the plot
+    std::vector<double> y;
+    std::vector<double> errors;
+    std::vector<double> fitX;  ///< this and the next are the fitted curve
+    std::vector<double> fitY;
+    Table results;  ///< the name of each of the scan's numbers, and its value with its error as text
+};
 
 struct ProcedureStatus {
     std::string name;
@@ -22,6 +45,7 @@ struct ProcedureStatus {
     std::string error;
     std::vector<std::string> warnings;
     std::filesystem::path report;
+    std::optional<ScanStatus> scan;  ///< the present scan, or the last
 };
 
 }  // namespace beambench::bench

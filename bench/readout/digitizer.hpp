@@ -62,6 +62,8 @@ public:
 
     // The rest are optional: a digitizer overrides those that its hardware supports.
 
+    /// Closes the connections that would keep a run from the device. configure() comes before it is used again.
+    virtual void release() {}
     /// Why a channel cannot be used. Empty if it can.
     [[nodiscard]] virtual std::string problemOf(std::uint32_t /*channel*/) const { return ""; }
     /// What the database calls the input that a channel is cabled to. Empty if it has no name of its own.

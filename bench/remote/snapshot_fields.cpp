@@ -141,6 +141,25 @@ static void linkFields(Fields& field, Table& table) {
     field.require(std::ranges::all_of(table.rows, isWhole), "has a row without one cell for each column");
 }
 
+static void linkFields(Fields& field, ScanStatus& scan) {
+    field("points_taken", scan.pointsTaken);
+    field("points", scan.points);
+    field("seconds_left", scan.secondsLeft);
+    field("paused", scan.paused);
+    field("title", scan.title);
+    field("x_label", scan.xLabel);
+    field("y_label", scan.yLabel);
+    field("x", scan.x);
+    field("y", scan.y);
+    field("errors", scan.errors);
+    field("fit_x", scan.fitX);
+    field("fit_y", scan.fitY);
+    field("results", scan.results);
+    field.require(scan.y.size() == scan.x.size() && scan.errors.size() == scan.x.size() &&
+                      scan.fitY.size() == scan.fitX.size(),
+                  "has lists of coordinates that differ in length");
+}
+
 static void linkFields(Fields& field, ProcedureStatus& procedure) {
     field("name", procedure.name);
     field("running", procedure.running);
@@ -154,6 +173,7 @@ static void linkFields(Fields& field, ProcedureStatus& procedure) {
     field("error", procedure.error);
     field("warnings", procedure.warnings);
     field("report_file", procedure.report);
+    field("scan", procedure.scan);
 }
 
 void requireChannelsFitHeader(const RunStatus& run) {

@@ -20,27 +20,29 @@ namespace beambench::bench {
 
 Run::Run(const RunRequest& request, LiveFills liveFills, const Shown& shown, AlarmBoard& board,
          const std::function<bool()>& isCancelled)
-    : Run(settingsFor(request), request, liveFills, shown, board, isCancelled) {}
+    : Run(settingsFor(request), nullptr, request, liveFills, shown, board, isCancelled) {}
 
-Run::Run(RunSettings settings, const RunRequest& request, LiveFills liveFills, const Shown& shown,
-         AlarmBoard& board, const std::function<bool()>& isCancelled)
+Run::Run(const Settings& settings, const Loan& loan, const RunRequest& request, AlarmBoard& board,
+         const std::function<bool()>& isCancelled)
+    : Run({settings}, &loan, request, LiveFills::Off, {}, board, isCancelled) {}
+
+Run::Run(RunSettings settings, const Loan* loan, const RunRequest& request, LiveFills liveFills,
+         const Shown& shown, AlarmBoard& board, const std::function<bool()>& isCancelled)
     : settings_(std::move(settings.settings)),
       changedSettings_(std::move(settings.changed)),
       definitions_(definitionsOf(settings_.sections)),
       database_(request.setup.database),
-      fragments_(openFragments(request, liveFills, isCancelled)),
+      fragments_(openFragments(request, loan, liveFills, isCancelled)),
       histograms_(beginHistograms()),
-      instruments_(request.replay.empty()
-                       ? std::make_unique<Instruments>(settings_, request.setup.database,
-                                                       labAround(fragments_->labPlugs(), Lab::Work::Run))
-                       : nullptr),
+      instruments_(setUpLab(request, loan)),
       header_(beginRun(request)),
       packer_(openFiles(request)),
       alarms_(board, settings_.alarms.command, request.setup.database, header_.run),
       watch_(alarms_, settings_.alarms),
-      slow_(instruments_ ? std::make_unique<SlowControl>(*instruments_, settings_.slow, request.setup.database,
-                                                         header_.run, alarms_, InstrumentReader::Need::Bias)
-                         : nullptr) {
+      slow_(instruments_ != nullptr
+                ? std::make_unique<SlowControl>(*instruments_, settings_.slow, request.setup.database, header_.run,
+                                                alarms_, InstrumentReader::Need::Bias)
+                : nullptr) {
     logInfo(fmt::format("run {}: {} x {} samples from {} {}, backend {} ({}), into {}", header_.run,
                         header_.map.size(), header_.samples, header_.source, header_.origin, header_.backend,
                         header_.device, packer_.files().front().string()));
@@ -50,8 +52,8 @@ Run::Run(RunSettings settings, const RunRequest& request, LiveFills liveFills, c
     thread_ = std::jthread([this] { pack(); });
 }
 
-std::unique_ptr<FragmentSource> Run::openFragments(const RunRequest& request, LiveFills liveFills,
-                                                   const std::function<bool()>& isCancelled) {
+std::unique_ptr<FragmentSource> Run::openFragments(const RunRequest& request, const Loan* loan,
+                                                   LiveFills liveFills, const std::function<bool()>& isCancelled) {
     cuda::chooseGpuFor(request.setup.backend, gpuFor(settings_.experiment, 0));
     static_cast<void>(calo::chooseBackend(request.setup.backend));  // before any crate is touched
     if (!request.replay.empty() && settings_.experiment.crates > 1) {
@@ -64,16 +66,24 @@ std::unique_ptr<FragmentSource> Run::openFragments(const RunRequest& request, Li
                                                isCancelled);
     }
     const std::vector<Settings> crates = eachCrate(settings_);
-    claims_ = claimCrates(crates, {CrateRight::Control});
+    if (loan == nullptr) {
+        claims_ = claimCrates(crates, {CrateRight::Control});
+    }
     if (const MemoryBudget memory = memoryBudgetOf(settings_); !memory.suffices()) {
         throw InputError(fmt::format("{}: {}", memory.text(), kMemoryRemedy));
     }
-    if (settings_.emulator.memoryFills == 0) {
+    if (loan != nullptr) {
+        settings_.conditions = loan->conditions;
+        stageMm_ = loan->stageMm;
+    } else if (settings_.emulator.memoryFills == 0) {
         // An instrument that does not answer must not hold up the start, or a stop.
         Settings impatient = settings_;
         impatient.slow.timeoutMs = std::min(impatient.slow.timeoutMs, 1000U);
         const Instruments devices(impatient, request.setup.database);
-        settings_.conditions = InstrumentReader(devices, impatient.slow, request.setup.database).poll().conditions;
+        const InstrumentReader::Poll found =
+            InstrumentReader(devices, impatient.slow, request.setup.database).poll();
+        settings_.conditions = found.conditions;
+        stageMm_ = found.stageMm;
     }
     if (settings_.usesEventBuilder()) {
         settings_.masks = db::Masks(database_).all();
@@ -96,6 +106,25 @@ std::unique_ptr<LiveHistograms> Run::beginHistograms() {
     db::RunHeader header = fragments_->header();
     header.settings = listSettings(settings_);
     return std::make_unique<LiveHistograms>(std::move(definitions_), header, settings_);
+}
+
+const Instruments* Run::setUpLab(const RunRequest& request, const Loan* loan) {
+    if (!request.replay.empty()) {
+        return nullptr;
+    }
+    std::unique_ptr<Lab> lab = labAround(fragments_->labPlugs(), Lab::Work::Run);
+    for (const auto& [axis, mm] : stageMm_) {
+        lab->axisIsAt(axis, mm);
+    }
+    if (loan == nullptr) {
+        ownInstruments_ = std::make_unique<Instruments>(settings_, request.setup.database, std::move(lab));
+        return ownInstruments_.get();
+    }
+    if (const std::optional<double> volts = loan->conditions.biasVolts) {
+        lab->biasIsAt(*volts);
+    }
+    labOfLoan_ = std::move(lab);
+    return &loan->instruments;
 }
 
 db::RunHeader Run::beginRun(const RunRequest& request) {

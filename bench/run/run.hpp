@@ -22,8 +22,18 @@ namespace beambench::bench {
 /// A packer that fails stops the source, and then goes on emptying it and counts what it drops.
 class Run {
 public:
+    /// What a run takes over from a procedure, which has claimed the control of its crates and has set them up.
+    struct Loan {
+        const Instruments& instruments;
+        db::Conditions conditions;
+        Stage::Targets stageMm;
+    };
+
     /// Sets everything up, and starts. While it waits for front ends, `isCancelled` can end that.
     Run(const RunRequest& request, LiveFills liveFills, const Shown& shown, AlarmBoard& board,
+        const std::function<bool()>& isCancelled);
+    /// The same for a point of a scan. The request's settings file and assignments are not read.
+    Run(const Settings& settings, const Loan& loan, const RunRequest& request, AlarmBoard& board,
         const std::function<bool()>& isCancelled);
     Run(const Run&) = delete;
     Run& operator=(const Run&) = delete;
@@ -46,9 +56,11 @@ public:
 private:
     using Clock = std::chrono::steady_clock;
 
-    std::unique_ptr<FragmentSource> openFragments(const RunRequest& request, LiveFills liveFills,
+    std::unique_ptr<FragmentSource> openFragments(const RunRequest& request, const Loan* loan, LiveFills liveFills,
                                                   const std::function<bool()>& isCancelled);
     [[nodiscard]] std::unique_ptr<LiveHistograms> beginHistograms();
+    /// Returns the instruments to watch, which a replay has none of.
+    [[nodiscard]] const Instruments* setUpLab(const RunRequest& request, const Loan* loan);
     db::RunHeader beginRun(const RunRequest& request);
     db::RunWriter openFiles(const RunRequest& request);
     [[nodiscard]] RunStatus counts() const;
@@ -57,7 +69,7 @@ private:
     [[nodiscard]] double now() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
     void pack();
 
-    Run(RunSettings settings, const RunRequest& request, LiveFills liveFills, const Shown& shown,
+    Run(RunSettings settings, const Loan* loan, const RunRequest& request, LiveFills liveFills, const Shown& shown,
         AlarmBoard& board, const std::function<bool()>& isCancelled);
 
     Settings settings_;
@@ -65,9 +77,12 @@ private:
     std::vector<Definition> definitions_;  ///< read before any device is touched, and then given to histograms_
     db::Database database_;
     std::vector<Claim> claims_;
+    Stage::Targets stageMm_;  ///< at the start
     std::unique_ptr<FragmentSource> fragments_;
     std::unique_ptr<LiveHistograms> histograms_;
-    std::unique_ptr<Instruments> instruments_;  ///< null for a replay, as is the slow control
+    std::unique_ptr<Instruments> ownInstruments_;
+    std::unique_ptr<Lab> labOfLoan_;  ///< around an emulator that the run has started, if the instruments are lent
+    const Instruments* instruments_;  ///< null for a replay, as is the slow control
     db::RunHeader header_;
     PackerStage packer_;
     AlarmLog alarms_;

@@ -27,6 +27,12 @@ public:
     /// samples. It does so on the clock that the setup's own triggers would use, so that no fibre has to be moved.
     std::map<unsigned, std::uint32_t> boardSerials(CrateSetup setup);
 
+    /// Closes the data link. The next call sets the crate up afresh.
+    void disconnect() {
+        current_.reset();
+        stream_.reset();
+    }
+
 private:
     void prepare(const CrateSetup& setup);
     std::size_t read(std::span<std::byte> to);

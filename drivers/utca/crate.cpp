@@ -76,6 +76,13 @@ Crate::Crate(const CrateAddress& address, RetryPolicy policy)
     }
 }
 
+void Crate::forgetPacketIds() {
+    amc13_.client().forgetPacketId();
+    for (auto& [slot, board] : boards_) {
+        board.client().forgetPacketId();
+    }
+}
+
 std::vector<unsigned> Crate::slots() const {
     std::vector<unsigned> slots;
     slots.reserve(boards_.size());

@@ -76,6 +76,8 @@ public:
     Crate(const CrateAddress& address, RetryPolicy policy);
 
     [[nodiscard]] std::vector<unsigned> slots() const;
+    /// As IpbusClient::forgetPacketId(), for every board.
+    void forgetPacketIds();
     [[nodiscard]] Board& amc13() { return amc13_; }
     [[nodiscard]] Board& board(unsigned slot);
     /// Throws unless the slot has a board that answers and is ready for use.

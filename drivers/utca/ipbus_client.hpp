@@ -48,6 +48,9 @@ public:
     /// Waits until the target is back. It asks again if the request was lost, and returns false after `patience`.
     bool awaitRestart(std::chrono::milliseconds patience);
 
+    /// For when another client is going to use the target: the next request first asks for its packet id.
+    void forgetPacketId() { packetId_.reset(); }
+
     [[nodiscard]] const ip::Endpoint& target() const { return target_; }
     /// The number of time-outs so far. The client recovered from all of them, unless a call threw.
     [[nodiscard]] std::uint64_t retries() const { return retries_; }

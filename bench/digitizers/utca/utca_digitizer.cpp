@@ -85,6 +85,11 @@ public:
                                                [this](bool on) { switchLaser(on); });
     }
 
+    void release() override {
+        capture_.disconnect();
+        crate_.forgetPacketIds();
+    }
+
     [[nodiscard]] std::string problemOf(std::uint32_t channel) const override {
         const auto found = boardProblems_.find(detector_.map.at(channel).slot);
         return found != boardProblems_.end() ? found->second : "";
