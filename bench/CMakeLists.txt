@@ -22,7 +22,8 @@ beambench_floor(tagger ON readout)
 beambench_floor(pipeline ON peaks tagger)
 beambench_floor(multicrate ON alarms net pipeline)
 beambench_floor(run ON analysis instruments multicrate)
-beambench_floor(procedures ON histograms instruments readout)
+beambench_floor(scans ON analysis)
+beambench_floor(procedures ON run scans)
 
 # A kind of digitizer registers itself. The floors that take data know it only as a Digitizer.
 beambench_part(digitizers/utca ON readout)

@@ -6,6 +6,7 @@
 #include "bench/procedures/crate_under_test.hpp"
 #include "bench/procedures/outcome_report.hpp"
 #include "bench/procedures/runner.hpp"
+#include "bench/procedures/stored_scans.hpp"
 #include "bench/settings/chosen_channels.hpp"
 #include "bench/support/interrupt.hpp"
 #include "bench/support/log.hpp"
@@ -92,31 +93,43 @@ struct ProcedureArguments {
     std::vector<std::uint32_t> channels;
     std::vector<std::uint32_t> skipped;
     bool resume = false;
+    bool pause = false;
+    std::optional<std::uint32_t> analysed;
+    std::vector<std::string> sweeps;
     bool ask = false;
     std::string signOff;
     bench::Provenance provenance;
 };
 
 Report procedure(const ProcedureArguments& own, const Options& options) {
-    bench::catchInterrupts();
     const bench::Settings settings = options.seededSettings();
     const std::size_t count = bench::selfTriggeredShape(settings).map.size();
     const std::vector<std::uint32_t> channels = bench::chosenChannels(own.channels, count);
     bench::requireChannels("--skip", own.skipped, count);
+    const bench::ProcedureRequest request{.settings = settings,
+                                          .procedure = bench::loadProcedure(own.name, settings, own.sweeps),
+                                          .database = options.database,
+                                          .out = options.outFolder(),
+                                          .channels = {channels.begin(), channels.end()},
+                                          .skipped = {own.skipped.begin(), own.skipped.end()},
+                                          .resume = own.resume,
+                                          .askOnEmulator = own.ask,
+                                          .provenance = own.provenance,
+                                          .crate = options.crate,
+                                          .backend = parseBackend(options.backend)};
+    if (own.analysed) {
+        return bench::analyseScans(request, *own.analysed);
+    }
+    if (own.pause) {
+        return bench::pauseScan(request.procedure, request.database);
+    }
+    if (const auto goesOn = own.resume ? bench::endPause(request.procedure, request.database) : std::nullopt) {
+        return *goesOn;
+    }
+    bench::catchInterrupts();
     Terminal terminal(own.signOff);
     bench::AlarmBoard board;
-    const bench::ProcedureOutcome outcome = bench::runProcedure({settings,
-                                                                 bench::loadProcedure(own.name, settings),
-                                                                 options.database,
-                                                                 options.outFolder(),
-                                                                 {channels.begin(), channels.end()},
-                                                                 {own.skipped.begin(), own.skipped.end()},
-                                                                 own.resume,
-                                                                 own.ask,
-                                                                 own.provenance,
-                                                                 options.crate},
-                                                                terminal, board);
-    return reportProcedure(outcome);
+    return reportProcedure(request.procedure, bench::runProcedure(request, terminal, board));
 }
 
 }  // namespace
@@ -124,22 +137,39 @@ Report procedure(const ProcedureArguments& own, const Options& options) {
 void CommandLine::addProcedureCommand() {
     auto& own = keep<ProcedureArguments>();
     CLI::App* command = add(
-        &app_, "procedure", "Commission a crate: test each channel, give it a verdict, and store its constants",
+        &app_, "procedure", "Commission a crate, or take a scan, and write a report with a verdict",
         [&own](const Options& options) { return procedure(own, options); }, "procedure all --out reports");
     command
         ->add_option("NAME", own.name,
-                     "`all` for the standard set of tests, another procedure that comes with beambench, or a file")
+                     "`all` for the standard set of tests, another procedure that comes with beambench, such as "
+                     "energy_scan, or a file")
         ->required();
-    command->add_option("--out", options_.out, "The folder for the report; the usual folder of runs by default")
+    command
+        ->add_option("--out", options_.out,
+                     "The folder for the report and for a scan's runs; the usual folder of runs by default")
         ->type_name("DIR");
     addChannels(command, own.channels);
     addCrateChoice(command);
     command->add_option("--skip", own.skipped, "Leave these channels out, and report them as not tested")
         ->delimiter(',')
         ->allow_extra_args(false);
-    command->add_flag("--resume", own.resume,
-                      "Continue the last procedure of this name, if it did not reach its end");
-    command->add_flag("--ask", own.ask, "Ask the operator to move cables even if the crate is emulated");
+    CLI::Option* resume =
+        command->add_flag("--resume", own.resume,
+                          "Continue the last procedure of this name, if it is paused or did not reach its end");
+    CLI::Option* pause =
+        command->add_flag("--pause", own.pause, "Make the running scan of this name wait before its next point")
+            ->excludes(resume);
+    command->add_option("--analyse", own.analysed, "Take no data, but analyse the scan with this run number again")
+        ->type_name("RUN")
+        ->excludes(resume, pause);
+    command
+        ->add_option(
+            "--sweep", own.sweeps,
+            "Give other values to a setting that the procedure sweeps, as in beam.test_beam_mev=2500,3000,4000")
+        ->type_name("KEY=A,B,C")
+        ->allow_extra_args(false);
+    command->add_flag("--ask", own.ask,
+                      "Show the requests to the operator, such as to move a cable, even on the emulator");
     command->add_option("--sign-off", own.signOff, "Sign the result off with this name, if the verdict is a pass")
         ->type_name("NAME");
     addShorthand(command, "--seed", "beam.seed")->type_name("INT");

@@ -26,12 +26,19 @@ std::vector<ChannelVerdict> partsOf(TestStand& stand) {
 
 }  // namespace
 
+std::string claimOfProcedure(std::uint32_t run, db::Database& database) {
+    return fmt::format("run {} in {}", run, std::filesystem::canonical(database.connection().path()).string());
+}
+
 ProcedureJournal::ProcedureJournal(const ProcedureRequest& request, TestStand& stand)
     : request_(request), calib_(stand.settings().calib), database_(stand.database()), log_(database_) {
     // This refuses a bad time of validity now, and not when the constants are stored.
     std::ignore = beginSet("", calib_, request.provenance, false, 0);
     for (const CrateUnderTest& tested : stand.crates()) {
         outcome_.crate += (outcome_.crate.empty() ? "" : ", ") + tested.digitizer().address();
+    }
+    if (stand.crates().empty()) {
+        outcome_.crate = "none";
     }
     outcome_.emulated = stand.resultsAreEmulated();
     header_ = {.startedUnixNs = unixNowNs(),
@@ -65,6 +72,7 @@ ProcedureJournal::ProcedureJournal(const ProcedureRequest& request, TestStand& s
     for (const std::uint32_t place : record().channels) {
         outcome_.channels[place] = parts.at(place);
     }
+    outcome_.concludeScans(request.procedure);
 }
 
 void ProcedureJournal::resume(const db::ProcedureRecord& earlier, const std::string& definition) {
@@ -76,17 +84,18 @@ void ProcedureJournal::resume(const db::ProcedureRecord& earlier, const std::str
     header_.run = earlier.run;
     outcome_.record = earlier;
     outcome_.resumed = true;
-    logInfo(fmt::format("resuming run {} after {} finished steps", earlier.run, earlier.stored.size()));
+    setPaused(false);
+    logInfo(fmt::format("resuming run {} where it stopped", earlier.run));
 }
 
 void ProcedureJournal::begin(const db::Places& places, const std::string& definition) {
     std::set<std::uint32_t> chosen;
     for (std::uint32_t place = 0; place < places.crates * places.channelsInCrate; ++place) {
-        if (request_.channels.contains(places.channelAt(place))) {
+        if (request_.procedure.judgesChannels() && request_.channels.contains(places.channelAt(place))) {
             chosen.insert(place);
         }
     }
-    if (chosen.empty()) {
+    if (chosen.empty() && request_.procedure.judgesChannels()) {
         throw InputError(fmt::format("there is no channel to test: the digitizer's channels are 0 to {}",
                                      places.channelsInCrate - 1));
     }
@@ -99,14 +108,19 @@ void ProcedureJournal::begin(const db::Places& places, const std::string& defini
 }
 
 void ProcedureJournal::claimRun(std::uint32_t run) {
-    running_.emplace(
-        fmt::format("run {} in {}", run, std::filesystem::canonical(database_.connection().path()).string()),
-        fmt::format("run {}", run));
+    running_.emplace(claimOfProcedure(run, database_), fmt::format("run {}", run));
 }
 
 void ProcedureJournal::addResults(const Step& step, const db::ChannelResults& results) {
     log_.addResults(record(), step.name, results);
     outcome_.record.results[step.name].insert(results.begin(), results.end());
+}
+
+void ProcedureJournal::addPoint(const Step& step, const db::ScanPoint& point) {
+    std::vector<db::ScanPoint>& points = outcome_.record.points[step.name];
+    log_.addPoint(record().run, step.name, points.size(), point);
+    points.push_back(point);
+    outcome_.scans[step.name] = concludeScan(step, points);
 }
 
 void ProcedureJournal::finish(const Step& step) {

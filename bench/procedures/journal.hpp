@@ -6,6 +6,9 @@
 
 namespace beambench::bench {
 
+/// The name that a procedure claims while it runs.
+[[nodiscard]] std::string claimOfProcedure(std::uint32_t run, db::Database& database);
+
 /// A procedure's outcome so far, with its copy in the database. Each result is stored as soon as it is known, so
 /// that the procedure can be resumed after an abort or a crash.
 class ProcedureJournal {
@@ -18,6 +21,11 @@ public:
     [[nodiscard]] const db::ProcedureRecord& record() const { return outcome_.record; }
 
     void addResults(const Step& step, const db::ChannelResults& results);
+    /// Stores a scan's next point, and brings the scan's outcome up to date.
+    void addPoint(const Step& step, const db::ScanPoint& point);
+    /// Whether somebody has asked the procedure to wait, here or in another program.
+    [[nodiscard]] bool isPaused() { return log_.isPaused(record().run); }
+    void setPaused(bool paused) { log_.setPaused(record().run, paused); }
     void finish(const Step& step);
     [[nodiscard]] bool isFinished(const Step& step) const { return record().stored.contains(step.name); }
 

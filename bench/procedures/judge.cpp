@@ -6,7 +6,7 @@
 #include <cmath>
 #include <ranges>
 
-#include "drivers/wire/number.hpp"
+#include "bench/support/moments.hpp"
 #include "engine/signal/statistics.hpp"
 
 namespace beambench::bench {
@@ -16,36 +16,36 @@ db::Quantities describeLine(std::span<const double> x, std::span<const double> y
     const signal::Line line = signal::fitLine(x, y).value_or(signal::Line{NAN, NAN});
     double worst = std::isnan(line.slope) ? NAN : 0;
     double largest = 0;
+    Moments places;
+    Moments misses;
     for (std::size_t i = 0; i < x.size(); ++i) {
-        worst = std::max(worst, std::abs(y[i] - line.intercept - (line.slope * x[i])));
+        const double miss = y[i] - line.intercept - (line.slope * x[i]);
+        places.add(x[i]);
+        misses.add(miss);
+        worst = std::max(worst, std::abs(miss));
         largest = std::max(largest, std::abs(y[i]));
     }
+    // The errors come from the points' scatter around the line.
+    const double slopeError =
+        x.size() > 2 ? misses.width() / places.width() / std::sqrt(static_cast<double>(x.size() - 2)) : NAN;
     return {{"slope", line.slope},
+            {"slope_error", slopeError},
+            {"intercept_error", slopeError * places.rms()},
             {"intercept", line.intercept},
             {"zero", -line.intercept / line.slope},
             {"nonlinearity", 100 * worst / largest}};
 }
 
-void addLines(const Step& step, const LineFit& fit, db::ChannelResult& result) {
+void addLines(const Graph& fit, std::span<const SweepPoint> points, db::ChannelResult& result) {
     std::map<std::string, std::pair<std::vector<double>, std::vector<double>>> lines;
-    const std::string along = fit.along + '=';
     result.curve.clear();
-    for (std::size_t i = 0; i < step.points.size(); ++i) {
-        db::Quantities values = result.rows[i].values;
-        std::vector<std::string> others;
-        for (const std::string& assignment : step.points[i]) {
-            if (assignment.starts_with(along)) {
-                values[fit.along] =
-                    wire::parseNumber<double>(std::string_view(assignment).substr(along.size())).value_or(NAN);
-            } else {
-                others.push_back(assignment);
-            }
-        }
-        auto& [x, y] = lines[fmt::to_string(fmt::join(others, " "))];
-        result.curve.push_back({x.emplace_back(values[fit.x]), y.emplace_back(values[fit.y])});
+    for (std::size_t i = 0; i < points.size(); ++i) {
+        const db::Quantities values = valuesOf({.settings = points[i], .conditions = result.rows[i].values});
+        auto& [x, y] = lines[lineOf(points[i], fit.along)];
+        result.curve.push_back({x.emplace_back(valueIn(values, fit.x)), y.emplace_back(valueIn(values, fit.y))});
     }
-    for (const auto& [others, points] : lines) {
-        result.rows.push_back({others, describeLine(points.first, points.second)});
+    for (const auto& [others, own] : lines) {
+        result.rows.push_back({others, describeLine(own.first, own.second)});
     }
 }
 
@@ -67,16 +67,26 @@ std::string breach(const Step& step, const Limit& limit, const db::ChannelResult
 
 }  // namespace
 
-db::ChannelResult judge(const Step& step, std::span<const Observation* const> observations) {
+std::string lineOf(const SweepPoint& point, std::string_view along) {
+    SweepPoint others = point;
+    std::erase_if(others, [&](const std::string& own) { return keyOf(own) == along; });
+    return fmt::to_string(fmt::join(others, " "));
+}
+
+db::ChannelResult judge(const Step& step, std::span<const SweepPoint> points,
+                        std::span<const Observation* const> observations, const db::Quantities& results) {
     if (std::ranges::count(observations, nullptr) != 0) {
         return {db::Verdict::Fail, "no_data", "the channel sent no usable data"};
     }
     db::ChannelResult result{.curve = observations.back()->curve};
     for (std::size_t i = 0; i < observations.size(); ++i) {
-        result.rows.push_back({fmt::to_string(fmt::join(step.points[i], " ")), observations[i]->values});
+        result.rows.push_back({fmt::to_string(fmt::join(points[i], " ")), observations[i]->values});
     }
     if (step.fit) {
-        addLines(step, *step.fit, result);
+        addLines(*step.fit, points, result);
+    }
+    if (!results.empty()) {
+        result.rows.push_back({"", results});
     }
     for (const Limit& limit : step.limits) {
         for (std::size_t i = 0; i < result.rows.size(); ++i) {

@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include <sstream>
+#include <utility>
 
+#include "bench/procedures/scan_report.hpp"
 #include "bench/settings/derived.hpp"
 #include "drivers/wire/number.hpp"
 
@@ -57,7 +59,8 @@ void LiveProcedure::take() {
                       .out = setup.out,
                       .channels = channelsIn(request_.channels, selfTriggeredShape(settings).map.size()),
                       .resume = request_.resume,
-                      .askOnEmulator = request_.askOnEmulator},
+                      .askOnEmulator = request_.askOnEmulator,
+                      .backend = setup.backend},
                      *this, board_);
     own_.verdict = outcome.verdict;
     own_.error = outcome.error;
@@ -67,6 +70,10 @@ void LiveProcedure::take() {
 
 void LiveProcedure::follow(const ProcedureOutcome& soFar, const Step& current) {
     own_.step = current.name;
+    own_.report = soFar.report;
+    if (current.scan != nullptr) {
+        own_.scan = statusOfScan(current, soFar);
+    }
     tabulate(soFar);
     publish();
 }
@@ -75,7 +82,7 @@ void LiveProcedure::tabulate(const ProcedureOutcome& outcome) {
     Table& table = own_.channels = {{"channel", "sensor", "verdict"}};
     std::vector<db::ChannelResults> steps;
     for (const Step& step : procedure_.steps) {
-        if (step.measure != nullptr) {
+        if (step.judgesChannels) {
             const auto found = outcome.record.results.find(step.name);
             steps.push_back(found != outcome.record.results.end() ? found->second : db::ChannelResults());
             table.columns.push_back(step.name);
@@ -87,6 +94,15 @@ void LiveProcedure::tabulate(const ProcedureOutcome& outcome) {
     own_.warnings = outcome.warnings;
     own_.results = 0;
     own_.resultsInAll = steps.size() * outcome.channels.size();
+    for (const Step& step : procedure_.steps) {
+        if (const auto scan = outcome.scans.find(step.name); scan != outcome.scans.end()) {
+            own_.results += outcome.record.points.at(step.name).size();
+            own_.resultsInAll += step.points.size();
+            if (!outcome.verdict.empty() && !scan->second.detail.empty()) {
+                own_.warnings.push_back(fmt::format("{}: {}", step.name, scan->second.detail));
+            }
+        }
+    }
     for (const auto& [c, channel] : outcome.channels) {
         const ChannelVerdict sum = summarize(procedure_, outcome.record, c);
         const bool open = outcome.verdict.empty() && sum.verdict == db::Verdict::NotTested;
@@ -131,12 +147,22 @@ Answer LiveProcedure::ask(const std::string& request) {
 
 bool LiveProcedure::answer(Answer given) {
     const std::scoped_lock lock(mutex_);
+    if (given == Answer::Pause || given == Answer::GoOn) {
+        const bool hasScan = shown_->running && shown_->scan;
+        pauseWish_ = hasScan ? std::optional(given) : std::nullopt;
+        return hasScan;
+    }
     if (given == Answer::Abort ? !shown_->running : shown_->prompt.empty() || answer_) {
         return false;
     }
     answer_ = given;
     answered_.notify_all();
     return true;
+}
+
+std::optional<Answer> LiveProcedure::takePauseWish() {
+    const std::scoped_lock lock(mutex_);
+    return std::exchange(pauseWish_, std::nullopt);
 }
 
 bool LiveProcedure::wantsToAbort() {

@@ -18,13 +18,14 @@ public:
     /// Aborts the procedure, and waits for its teardown.
     ~LiveProcedure() override { answer(Answer::Abort); }
 
-    /// Returns false if no prompt is waiting for that answer.
+    /// Returns false if no prompt is waiting for that answer, or if there is no scan to pause.
     bool answer(Answer given);
     [[nodiscard]] std::shared_ptr<const ProcedureStatus> status() const;
 
 private:
     Answer ask(const std::string& request) override;
     bool wantsToAbort() override;
+    std::optional<Answer> takePauseWish() override;
     /// A client signs with SignProcedure, once it has shown the result.
     std::string signOff(std::string_view /*verdict*/) override { return ""; }
     void follow(const ProcedureOutcome& soFar, const Step& current) override;
@@ -43,6 +44,7 @@ private:
     std::condition_variable answered_;
     std::shared_ptr<const ProcedureStatus> shown_;
     std::optional<Answer> answer_;
+    std::optional<Answer> pauseWish_;
     std::jthread thread_;
 };
 

@@ -205,7 +205,7 @@ Observations measureLaser(CrateUnderTest& tested, const Settings& settings, cons
                        [&](std::size_t c) { fitter.add(static_cast<std::uint32_t>(c), samples[c], all[c]); });
         });
 
-    const db::Conditions conditions = tested.stand().conditions();
+    const db::Conditions conditions = tested.stand().readInstruments().conditions;
     std::set<std::size_t> reference;
     std::map<std::size_t, Scatter> scatters = compareWithGood(all, reference);
     const double originNs = originOfDelays(scatters, reference, constants, channels);

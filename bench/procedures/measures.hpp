@@ -6,31 +6,22 @@
 #include <string_view>
 
 #include "bench/procedures/crate_under_test.hpp"
-#include "db/sqlite/procedure_log.hpp"
+#include "bench/scans/scan_measure.hpp"
 
 namespace beambench::bench {
 
-struct Observation {
-    db::Quantities values;
-    std::string note;
-    std::vector<db::Point> curve;
-};
+using db::Observation;
 
 /// Observations by channel. A channel that is missing gave no data.
 using Observations = std::map<std::uint32_t, Observation>;
 
 struct Measure {
-    struct Quantity {
-        std::string_view name;
-        std::string_view unit;
-    };
-
     std::string_view name;
     Observations (*take)(CrateUnderTest&, const Settings&, const Channels&);
-    std::vector<Quantity> quantities;  ///< each may have an uncertainty, named NAME_error
-    bool needsCable = false;           ///< it takes one channel at a time, with the pulser on its cable
-    bool keepsOffsets = false;         ///< it leaves the offset DACs changed, since they are its result
-    db::Plot curves{};                 ///< the labels of its curves, if it has any
+    std::vector<StepQuantity> quantities;
+    bool needsCable = false;    ///< it takes one channel at a time, with the pulser on its cable
+    bool keepsOffsets = false;  ///< it leaves the offset DACs changed, since they are its result
+    db::Plot curves{};          ///< the labels of its curves, if it has any
 };
 
 [[nodiscard]] std::span<const Measure> allMeasures();
@@ -38,10 +29,8 @@ struct Measure {
 Observations measureLaser(CrateUnderTest& tested, const Settings& settings, const Channels& channels);
 Observations measurePulser(CrateUnderTest& tested, const Settings& settings, const Channels& channels);
 
-/// The section of the settings that holds a step's own table `histogram`.
-inline constexpr const char* kStepHistogram = "histogram.step.";
 [[nodiscard]] Measure histogramMeasure();
 /// The quantities that the step's histogram gives. Throws InputError for a mistake in it.
-[[nodiscard]] std::vector<std::string_view> histogramQuantitiesOf(const Settings& settings);
+[[nodiscard]] std::vector<StepQuantity> histogramQuantitiesOf(const Settings& settings);
 
 }  // namespace beambench::bench

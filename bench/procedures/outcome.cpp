@@ -14,6 +14,14 @@ void ProcedureOutcome::warn(const std::string& warning) {
     }
 }
 
+void ProcedureOutcome::concludeScans(const Procedure& procedure) {
+    for (const Step& step : procedure.steps) {
+        if (step.scan != nullptr) {
+            scans[step.name] = concludeScan(step, record.points[step.name]);
+        }
+    }
+}
+
 void ProcedureOutcome::judgeChannels(const Procedure& procedure) {
     for (auto& [place, channel] : channels) {
         const ChannelVerdict sum = summarize(procedure, record, place);
@@ -25,7 +33,8 @@ void ProcedureOutcome::judgeChannels(const Procedure& procedure) {
 
 void ProcedureOutcome::settleVerdict() {
     const auto any = [&](db::Verdict wanted) {
-        return std::ranges::any_of(channels, [&](const auto& entry) { return entry.second.verdict == wanted; });
+        const auto hasIt = [&](const auto& entry) { return entry.second.verdict == wanted; };
+        return std::ranges::any_of(channels, hasIt) || std::ranges::any_of(scans, hasIt);
     };
     if (any(db::Verdict::Fail)) {
         verdict = "fail";
@@ -51,7 +60,7 @@ ChannelVerdict summarize(const Procedure& procedure, const db::ProcedureRecord& 
     for (const Step& step : procedure.steps) {
         const db::ChannelResult result = resultOf(record, step, place);
         ChannelVerdict& own = result.verdict == db::Verdict::Fail ? failed : missed;
-        if (step.measure != nullptr && result.verdict != db::Verdict::Pass &&
+        if (step.judgesChannels && result.verdict != db::Verdict::Pass &&
             std::ranges::count(own.causes, result.cause) == 0) {
             own.causes.push_back(result.cause);
             own.details.push_back(

@@ -4,6 +4,7 @@
 // over all crates, as in db::Places.
 
 #include "bench/procedures/procedure.hpp"
+#include "bench/procedures/scan_outcome.hpp"
 
 namespace beambench::bench {
 
@@ -21,6 +22,7 @@ struct ProcedureOutcome {
     bool emulated = false;
     bool resumed = false;
     std::map<std::uint32_t, ChannelVerdict> channels;  ///< by place
+    std::map<std::string, ScanOutcome> scans;          ///< by their steps' names
     std::string verdict;                               ///< pass, fail or incomplete
     std::string error;                                 ///< why it did not reach its end, or what failed after that
     std::vector<std::string> warnings;
@@ -30,9 +32,11 @@ struct ProcedureOutcome {
 
     /// Logs a warning and keeps it for the report, unless it is empty.
     void warn(const std::string& warning);
+    /// Works each scan's outcome out from its points in the record.
+    void concludeScans(const Procedure& procedure);
     /// Sets each channel's verdict from its results in all steps.
     void judgeChannels(const Procedure& procedure);
-    /// Sets `verdict` from the channels' verdicts and from `error`.
+    /// Sets `verdict` from the verdicts of the channels and the scans, and from `error`.
     void settleVerdict();
 };
 

@@ -6,6 +6,6 @@
 namespace beambench::bench {
 
 /// The report fails unless the verdict is a pass and the procedure reached its end.
-[[nodiscard]] Report reportProcedure(const ProcedureOutcome& outcome);
+[[nodiscard]] Report reportProcedure(const Procedure& procedure, const ProcedureOutcome& outcome);
 
 }  // namespace beambench::bench

@@ -6,6 +6,7 @@
 
 #include "beambench/version.hpp"
 #include "bench/procedures/judge.hpp"
+#include "bench/procedures/scan_report.hpp"
 #include "db/io/file.hpp"
 #include "db/report/junit.hpp"
 #include "db/report/page.hpp"
@@ -35,11 +36,6 @@ Lines headedBy(const db::Places& places, std::vector<std::string> columns) {
     return {columns};
 }
 
-std::string labelOf(const Step& step, std::string_view quantity) {
-    const std::string_view unit = step.unitOf(quantity);
-    return unit.empty() ? std::string(quantity) : fmt::format("{} ({})", quantity, unit);
-}
-
 /// The quantities that the step limits or stores.
 std::vector<std::string> quantitiesOf(const Step& step) {
     std::vector<std::string> all;
@@ -50,9 +46,15 @@ std::vector<std::string> quantitiesOf(const Step& step) {
     };
     std::ranges::for_each(step.limits, add, &Limit::quantity);
     std::ranges::for_each(step.stores, add, [](const auto& store) { return store.second; });
+    if (step.scan != nullptr) {
+        std::ranges::for_each(step.scan->quantities, add,
+                              [](const StepQuantity& q) { return std::string(q.name); });
+        std::erase_if(all, [&](const std::string& own) {
+            return std::ranges::count(step.scan->results, own, &StepQuantity::name) != 0;
+        });
+    }
     if (all.empty()) {
-        std::ranges::for_each(step.quantities, add,
-                              [](const Measure::Quantity& q) { return std::string(q.name); });
+        std::ranges::for_each(step.quantities, add, [](const StepQuantity& q) { return std::string(q.name); });
     }
     return all;
 }
@@ -61,7 +63,7 @@ db::Plot plotQuantity(const Step& step, const std::string& quantity, const db::P
                       const db::ChannelResults& results) {
     db::Plot plot{quantity,
                   places.crates > 1 ? "channel, crate after crate" : "channel",
-                  labelOf(step, quantity),
+                  step.labelOf(quantity),
                   {{"pass"}, {"fail"}}};
     for (const auto& [c, result] : results) {
         for (const db::ChannelResult::Row& row : result.rows) {
@@ -88,8 +90,10 @@ db::Plot plotQuantity(const Step& step, const std::string& quantity, const db::P
 }
 
 db::Plot plotCurves(const Step& step, const db::ChannelResults& results) {
-    db::Plot plot = step.fit ? db::Plot{"The sweep", labelOf(step, step.fit->x), labelOf(step, step.fit->y)}
-                             : step.measure->curves;
+    db::Plot plot = step.scan != nullptr ? step.scan->curves : step.measure->curves;
+    if (step.fit) {
+        plot = {"The sweep", step.labelOf(step.fit->x), step.labelOf(step.fit->y)};
+    }
     plot.series = {{"pass", Style::Line}, {"fail", Style::Line}};
     for (const auto& [c, result] : results) {
         std::vector<db::Point>& points = plot.series[result.verdict == Verdict::Fail ? 1 : 0].points;
@@ -99,13 +103,13 @@ db::Plot plotCurves(const Step& step, const db::ChannelResults& results) {
     return plot;
 }
 
-void addStep(const Step& step, const db::ProcedureRecord& record, db::Page& page,
-             std::vector<db::TestCase>& cases) {
+void addChannels(const Step& step, const db::ProcedureRecord& record, db::Page& page,
+                 std::vector<db::TestCase>& cases) {
     const std::vector<std::string> quantities = quantitiesOf(step);
     db::ChannelResults results;
     Lines table = headedBy(record.places, {"verdict"});
     std::ranges::transform(quantities, std::back_inserter(table[0]),
-                           [&](const std::string& q) { return labelOf(step, q); });
+                           [&](const std::string& q) { return step.labelOf(q); });
     table[0].emplace_back("remark");
     for (const std::uint32_t c : record.channels) {
         const db::ChannelResult& result = results[c] = resultOf(record, step, c);
@@ -123,12 +127,6 @@ void addStep(const Step& step, const db::ProcedureRecord& record, db::Page& page
                          std::array{Passed, Failed, Skipped}.at(static_cast<std::size_t>(result.verdict)),
                          remark});
     }
-    page.addHeading(step.name);
-    const auto sets = record.stored.find(step.name);
-    page.addText(step.description +
-                 (sets == record.stored.end() || sets->second.empty()
-                      ? ""
-                      : fmt::format(" Stored as calibration set {}.", fmt::join(sets->second, ", "))));
     if (std::ranges::any_of(results, [](const auto& entry) { return !entry.second.rows.empty(); })) {
         for (const std::string& quantity : quantities) {
             page.addPlot(plotQuantity(step, quantity, record.places, results));
@@ -140,16 +138,43 @@ void addStep(const Step& step, const db::ProcedureRecord& record, db::Page& page
     page.addTable(table, "Each channel");
 }
 
+void addStep(const Step& step, const ProcedureOutcome& outcome, db::Page& page, std::vector<db::TestCase>& cases) {
+    page.addHeading(step.name);
+    const auto sets = outcome.record.stored.find(step.name);
+    page.addText(step.description +
+                 (sets == outcome.record.stored.end() || sets->second.empty()
+                      ? ""
+                      : fmt::format(" Stored as calibration set {}.", fmt::join(sets->second, ", "))));
+    if (step.scan != nullptr) {
+        cases.push_back(addScan(step, outcome, page));
+    }
+    if (step.judgesChannels) {
+        addChannels(step, outcome.record, page, cases);
+    }
+}
+
+/// A resumed run replaces its own report. A report that an older database left under the same name must stay.
+std::filesystem::path reportFileOf(const Procedure& procedure, const std::filesystem::path& folder,
+                                   const ProcedureOutcome& outcome) {
+    std::string name = (folder / fmt::format("run{:05}_{}", outcome.record.run, procedure.name)).string();
+    while (!outcome.resumed && std::filesystem::exists(name + ".html")) {
+        name += '_';
+    }
+    return name + ".html";
+}
+
 }  // namespace
 
 void writeProcedureReport(const Procedure& procedure, const std::filesystem::path& folder,
                           ProcedureOutcome& outcome) {
     const db::ProcedureRecord& record = outcome.record;
+    const bool isGoing = outcome.verdict.empty();
     db::Page page(fmt::format("Procedure {}, run {}", procedure.name, record.run));
     page.addText(procedure.description);
-    page.addTable({{"verdict", "crate", "devices", "ended (UTC)", "beambench", "identity"},
-                   {outcome.verdict, outcome.crate, outcome.emulated ? "emulated" : "real", db::utcNow(), kVersion,
-                    record.identity}});
+    page.addTable(
+        {{"verdict", "crate", "devices", isGoing ? "written (UTC)" : "ended (UTC)", "beambench", "identity"},
+         {isGoing ? "still going" : outcome.verdict, outcome.crate, outcome.emulated ? "emulated" : "real",
+          db::utcNow(), kVersion, record.identity}});
     page.addText(kUnsigned);
     std::vector<db::TestCase> cases;
     if (!outcome.error.empty()) {
@@ -170,28 +195,30 @@ void writeProcedureReport(const Procedure& procedure, const std::filesystem::pat
             }
         }
     }
-    page.addTable(table);
+    if (!outcome.channels.empty() && !isGoing) {
+        page.addTable(table);
+    }
     for (const Step& step : procedure.steps) {
-        if (step.measure != nullptr) {
-            addStep(step, record, page, cases);
+        if (step.judgesChannels || step.scan != nullptr) {
+            addStep(step, outcome, page, cases);
         }
     }
-    // A resumed run replaces its own report. A report that an older database left under the same name must stay.
-    std::string name = (folder / fmt::format("run{:05}_{}", record.run, procedure.name)).string();
-    while (!outcome.resumed && std::filesystem::exists(name + ".html")) {
-        name += '_';
+    const std::filesystem::path file =
+        outcome.report.empty() ? reportFileOf(procedure, folder, outcome) : outcome.report;
+    const std::filesystem::path junit = std::filesystem::path(file).replace_extension(".xml");
+    if (!isGoing) {
+        db::writeJunit(junit, procedure.name, cases);
     }
-    db::writeJunit(name + ".xml", procedure.name, cases);
     try {
-        page.write(name + ".html", db::Existing::Replace);
+        page.write(file, db::Existing::Replace);
     } catch (const std::exception&) {
         // The JUnit file must not say that all went well.
         std::error_code leftBehind;
-        std::filesystem::remove(name + ".xml", leftBehind);
+        std::filesystem::remove(junit, leftBehind);
         throw;
     }
-    outcome.report = name + ".html";
-    outcome.junit = name + ".xml";
+    outcome.report = file;
+    outcome.junit = isGoing ? std::filesystem::path() : junit;
 }
 
 void signOffProcedure(db::Database& database, std::uint32_t run, const std::string& name) {

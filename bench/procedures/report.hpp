@@ -4,7 +4,8 @@
 
 namespace beambench::bench {
 
-/// Writes the report as HTML and as JUnit XML, and enters both paths in the outcome.
+/// Writes the report as HTML and as JUnit XML, and enters both paths in the outcome. Until there is a verdict, it
+/// writes only the HTML.
 void writeProcedureReport(const Procedure& procedure, const std::filesystem::path& folder,
                           ProcedureOutcome& outcome);
 

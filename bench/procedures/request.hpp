@@ -18,6 +18,7 @@ struct ProcedureRequest {
     bool askOnEmulator = false;  ///< show the prompts even in an emulated lab, whose cables move by themselves
     Provenance provenance;
     std::optional<std::uint32_t> crate;  ///< test only this crate, and not all that the settings name
+    Backend backend = Backend::Auto;     ///< for the runs of a scan
 };
 
 }  // namespace beambench::bench

@@ -8,6 +8,7 @@
 
 #include "bench/instruments/bias_requests.hpp"
 #include "bench/instruments/slow_control.hpp"
+#include "bench/procedures/point_run.hpp"
 #include "bench/procedures/report.hpp"
 #include "bench/procedures/step_sequence.hpp"
 #include "bench/settings/crates.hpp"
@@ -17,18 +18,25 @@
 namespace beambench::bench {
 namespace {
 
-/// Throws InputError if a step needs a bias that nobody has given, or one beyond the limit.
-void requireUsableBias(const Procedure& procedure, const TestStand& stand) {
-    for (const Step& step : procedure.steps) {
-        if (step.bias != true) {
-            continue;
-        }
-        for (const std::vector<std::string>& point : step.points) {
-            const Settings::Supply supply = step.settingsAt(stand.settings(), point).supply;
+/// Throws InputError if a point needs a bias or a position that nobody has given or that is beyond a limit, or a
+/// run that cannot be taken.
+void requireUsablePoints(const ProcedureRequest& request, const TestStand& stand) {
+    for (const Step& step : request.procedure.steps) {
+        for (const SweepPoint& point : step.points) {
             try {
-                requireAllowedBias(supply, stand.instruments().workingBias(supply));
+                const Settings at = step.settingsAt(stand.settings(), point);
+                if (step.bias == true) {
+                    requireAllowedBias(at.supply, stand.instruments().workingBias(at.supply));
+                }
+                for (const std::string& axis : step.sectionsChanged("stage")) {
+                    std::ignore = targetOf(axis, at, stand);
+                }
+                if (step.takesRuns()) {
+                    std::ignore = settingsOfRun(request, step, point);
+                }
             } catch (const InputError& error) {
-                throw InputError(fmt::format("step {} of {}: {}", step.name, procedure.name, error.what()));
+                throw InputError(
+                    fmt::format("step {} of {}: {}", step.name, request.procedure.name, error.what()));
             }
         }
     }
@@ -53,32 +61,33 @@ void warnOfBiasLeftOn(const ProcedureRequest& request) {
 
 class Runner {
 public:
-    Runner(const ProcedureRequest& request, Operator& person, TestStand& stand)
+    Runner(const ProcedureRequest& request, Operator& person, TestStand& stand, AlarmBoard& board)
         : request_(request),
           stand_(stand),
+          board_(board),
           prompts_(person, stand.lab().needsOperator() || request.askOnEmulator),
-          control_(stand, prompts_),
           journal_(request, stand),
-          outcome_(journal_.outcome()) {}
+          outcome_(journal_.outcome()),
+          alarms_(board, stand.settings().alarms.command, request.database, outcome_.record.run),
+          slow_(stand.instruments(), stand.settings().slow, request.database, outcome_.record.run, alarms_),
+          control_(stand, prompts_, alarms_, slow_) {}
 
-    ProcedureOutcome run(AlarmBoard& board) {
-        AlarmLog alarms(board, stand_.settings().alarms.command, request_.database, outcome_.record.run);
-        SlowControl slow(stand_.instruments(), stand_.settings().slow, request_.database, outcome_.record.run,
-                         alarms);
-        TestStand::FoundBias found;
+    ProcedureOutcome run() {
         const bool reachedEnd = attempt([&] {
-            found = stand_.findBias();
-            outcome_.warn(found.warning);
-            takeSteps(request_, control_, journal_);
+            for (auto& [name, supply] : stand_.supplies()) {
+                outcome_.warn(supply.noteState());
+            }
+            takeSteps({request_, control_, journal_, board_, slow_});
+            control_.stage().moveBack();
         });
-        tearDown(reachedEnd ? found.heldVolts : std::nullopt);
-        slow.stop();
-        for (const db::Alarm& alarm : alarms.raised()) {
+        tearDown(reachedEnd);
+        slow_.stop();
+        for (const db::Alarm& alarm : alarms_.raised()) {
             outcome_.warnings.push_back(fmt::format("{}, alarm {}: {}", alarm.time, alarm.name, alarm.message));
         }
         conclude(reachedEnd);
         if (!outcome_.error.empty() && !wasAborted_) {
-            alarms.set("procedure_failed", outcome_.error, "Fix the cause, and go on with --resume");
+            alarms_.set("procedure_failed", outcome_.error, "Fix the cause, and go on with --resume");
         }
         return outcome_;
     }
@@ -97,13 +106,17 @@ private:
         }
     }
 
-    /// Each part of the teardown is tried even if another fails, and the bias comes first. It goes back to
-    /// `heldVolts`, if there is such a voltage and the teardown does not switch the bias off.
-    void tearDown(std::optional<double> heldVolts) {
+    /// Each part of the teardown is tried even if another fails, and the bias comes first. Only after a procedure
+    /// that has reached its end does a supply go back to the voltage that a user had set.
+    void tearDown(bool reachedEnd) {
         const std::vector<Step>& steps = request_.procedure.teardown;
-        const bool endsWithoutBias = std::ranges::count(steps, std::optional(false), &Step::bias) != 0;
-        if (!heldVolts || endsWithoutBias || !attempt([&] { stand_.leaveBiasAt(heldVolts.value_or(0)); })) {
-            attempt([&] { stand_.leaveBiasOff(); });
+        const bool keepsBias = reachedEnd && std::ranges::count(steps, std::optional(false), &Step::bias) == 0;
+        for (auto& entry : stand_.supplies()) {
+            bool isKept = false;
+            attempt([&] { isKept = keepsBias && entry.second.leaveAsFound(stand_.abortCheck()); });
+            if (!isKept) {
+                attempt([&] { entry.second.leaveOff(); });
+            }
         }
         attempt([&] { stand_.stopPulser(); });
         attempt([&] { control_.takeCableOff(); });
@@ -149,10 +162,13 @@ private:
 
     const ProcedureRequest& request_;
     TestStand& stand_;
+    AlarmBoard& board_;
     Prompts prompts_;
-    StandControl control_;
     ProcedureJournal journal_;
     ProcedureOutcome& outcome_;
+    AlarmLog alarms_;
+    SlowControl slow_;
+    StandControl control_;
     bool wasAborted_ = false;
 };
 
@@ -165,19 +181,19 @@ ProcedureOutcome runProcedure(const ProcedureRequest& request, Operator& person,
     std::optional<TestStand> stand;
     std::optional<Runner> runner;
     try {
-        stand.emplace(crates, database, [&] {
+        stand.emplace(crates, request.procedure, database, [&] {
             if (person.wantsToAbort()) {
                 throw ProcedureAborted("the procedure was interrupted");
             }
         });
-        requireUsableBias(request.procedure, *stand);
-        runner.emplace(request, person, *stand);
+        requireUsablePoints(request, *stand);
+        runner.emplace(request, person, *stand, board);
     } catch (const std::exception&) {
         stand.reset();
         warnOfBiasLeftOn(request);
         throw;
     }
-    return runner->run(board);
+    return runner->run();
 }
 
 }  // namespace beambench::bench

@@ -8,6 +8,11 @@ namespace beambench::bench {
 
 void StandControl::prepare(const Step& step, std::span<const std::string> point) {
     const Settings at = step.settingsAt(stand_.settings(), point);
+    askForChanges(step, at);
+    stage_.moveFor(step, at);
+    for (const std::string& name : step.sectionsChanged("bias")) {
+        stand_.supplies().at(name).rampTo(withOnlySupply(at, name).supply, stand_.abortCheck());
+    }
     if (step.bias == true) {
         askForBias(stand_.instruments().workingBias(at.supply));
         stand_.biasOn(at.supply);
@@ -15,8 +20,20 @@ void StandControl::prepare(const Step& step, std::span<const std::string> point)
         askForBias(0);
         stand_.biasOff();
     }
-    if (at.procedure.offsetDac >= 0) {
+    if (at.procedure.offsetDac >= 0 && step.scan == nullptr) {
+        stand_.takeCratesBack();
         setEveryOffset(static_cast<std::uint16_t>(at.procedure.offsetDac));
+    }
+}
+
+void StandControl::askForChanges(const Step& step, const Settings& at) {
+    for (const std::string& name : step.sectionsChanged("by_hand")) {
+        const double value = at.sections.named<ByHandSettings>().at(name).value;
+        prompts_.requireByHand("by_hand." + name, value, fmt::format("Set {} to {:g}", name, value));
+    }
+    if (const double mev = at.beam.testBeamMev; step.changes("beam.test_beam_mev")) {
+        prompts_.requireByHand("beam", mev, fmt::format("Set the beam's energy to {:g} MeV", mev));
+        stand_.lab().beamHasEnergy(mev);
     }
 }
 

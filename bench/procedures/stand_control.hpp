@@ -1,22 +1,21 @@
 #pragma once
 
-#include "bench/procedures/operator.hpp"
-#include "bench/procedures/procedure.hpp"
-#include "bench/procedures/test_stand.hpp"
+#include "bench/procedures/stand_stage.hpp"
 
 namespace beambench::bench {
 
-/// Sets a test stand up for the steps: the bias, the offsets and the pulser's cable. It asks the operator for what
-/// no instrument can do, and remembers what the operator has done.
+/// Sets a test stand up for the steps: the beam, the stage, the bias, the offsets and the pulser's cable. It asks
+/// the operator for what no instrument can do, and remembers what the operator has done.
 class StandControl {
 public:
-    StandControl(TestStand& stand, Prompts& prompts) : stand_(stand), prompts_(prompts) {}
+    StandControl(TestStand& stand, Prompts& prompts, AlarmLog& alarms, SlowControl& slow)
+        : stand_(stand), prompts_(prompts), stage_(stand, prompts, alarms, slow) {}
 
     [[nodiscard]] TestStand& stand() const { return stand_; }
     [[nodiscard]] Prompts& prompts() const { return prompts_; }
+    [[nodiscard]] StandStage& stage() { return stage_; }
 
-    /// Sets the bias and the offsets for one point of a step. Throws NotAvailable if the operator does not set the
-    /// bias.
+    /// Sets all up for one point of a step. Throws NotAvailable if the operator skips a request.
     void prepare(const Step& step, std::span<const std::string> point = {});
     /// A bias that the operator has declined to set is not asked for again until this is called.
     void forgetDeclinedBias() { declinedVolts_.reset(); }
@@ -31,11 +30,13 @@ public:
     void takeCableOff();
 
 private:
+    void askForChanges(const Step& step, const Settings& at);
     void askForBias(double volts);
     void setEveryOffset(std::uint16_t code);
 
     TestStand& stand_;
     Prompts& prompts_;
+    StandStage stage_;
     std::optional<std::size_t> crateWithCable_;  ///< counted from 0
     std::optional<double> voltsSetByHand_;
     std::optional<double> declinedVolts_;

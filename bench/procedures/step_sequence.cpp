@@ -17,12 +17,13 @@ constexpr const char* kSkippedByOperator = "skipped by the operator";
 
 class StepSequence {
 public:
-    StepSequence(const ProcedureRequest& request, StandControl& control, ProcedureJournal& journal)
-        : steps_(request.procedure.steps),
-          skipped_(request.skipped),
-          control_(control),
-          journal_(journal),
-          record_(journal.record()) {}
+    explicit StepSequence(const StepContext& context)
+        : context_(context),
+          steps_(context.request.procedure.steps),
+          skipped_(context.request.skipped),
+          control_(context.control),
+          journal_(context.journal),
+          record_(journal_.record()) {}
 
     void takeAll() {
         restoreTrim();
@@ -52,8 +53,11 @@ private:
     }
 
     [[nodiscard]] bool stopsTheProcedure(const Step& step) const {
-        return step.stopOnFail &&
-               std::ranges::any_of(record_.channels, [&](std::uint32_t place) { return hasFailed(step, place); });
+        const bool scanFailed =
+            step.scan != nullptr && journal_.outcome().scans.at(step.name).verdict == db::Verdict::Fail;
+        return step.stopOnFail && (scanFailed || std::ranges::any_of(record_.channels, [&](std::uint32_t place) {
+                                       return hasFailed(step, place);
+                                   }));
     }
 
     /// The offset codes that a resumed procedure has found are not yet constants, so no crate has been given them.
@@ -82,6 +86,7 @@ private:
             logInfo(fmt::format("step {} of {}: {}", indexOf(step) + 1, steps_.size(), step.name));
             if (!control_.prompts().confirm(step.prompt)) {
                 leaveOut(step, pending(step, record_.channels), kSkippedByOperator);
+                leaveOutPoints(step);
             }
         }
         const Step& first = group.front();
@@ -89,11 +94,31 @@ private:
             takeWithCable(group);
         } else if (first.measure != nullptr) {
             take(first, pending(first, record_.channels));
+        } else if (first.scan != nullptr) {
+            scan(first, pending(first, record_.channels));
         } else {
             control_.prepare(first);
         }
         for (const Step& step : group) {
             journal_.finish(step);
+        }
+    }
+
+    void showProgress(const Step& step, double share) {
+        progress_.set(static_cast<double>(indexOf(step)) + share, steps_.size());
+    }
+
+    void scan(const Step& step, const Channels& places) {
+        takeScan(step, places, context_, [&](double share) { showProgress(step, share); });
+        if (!places.empty()) {
+            store(step, judgeScanChannels(step, record_.points.at(step.name), places));
+        }
+    }
+
+    void leaveOutPoints(const Step& step) {
+        while (step.scan != nullptr && record_.points.at(step.name).size() < step.points.size()) {
+            journal_.addPoint(
+                step, {.settings = step.points[record_.points.at(step.name).size()], .flaw = kSkippedByOperator});
         }
     }
 
@@ -119,13 +144,12 @@ private:
 
     /// Measures the channels at `places`, and then again those that failed, as often as the step allows.
     void take(const Step& step, Channels places) {
-        const auto showProgress = [&](std::size_t point) {
-            const double share = static_cast<double>(point) / static_cast<double>(step.points.size());
-            progress_.set(static_cast<double>(indexOf(step)) + share, steps_.size());
+        const auto beforePoint = [&](std::size_t point) {
+            showProgress(step, static_cast<double>(point) / static_cast<double>(step.points.size()));
         };
         for (std::uint64_t retry = 0; !places.empty(); ++retry) {
             try {
-                db::ChannelResults results = takeSweep(step, places, control_, showProgress);
+                db::ChannelResults results = takeSweep(step, places, control_, beforePoint);
                 std::erase_if(results, [&](const auto& entry) {
                     return entry.second.verdict == db::Verdict::Fail && retry < step.retries;
                 });
@@ -147,7 +171,7 @@ private:
         const std::span<const Step> earlier = std::span(steps_).first(indexOf(step));
         Channels places;
         for (const std::uint32_t place : among) {
-            if (step.measure == nullptr || findResult(record_, step, place) != nullptr) {
+            if (!step.judgesChannels || findResult(record_, step, place) != nullptr) {
                 continue;
             }
             const auto blocker = std::ranges::find_if(
@@ -178,6 +202,7 @@ private:
         control_.prompts().person().follow(journal_.outcome(), step);
     }
 
+    const StepContext& context_;
     const std::vector<Step>& steps_;
     const std::set<std::uint32_t>& skipped_;
     StandControl& control_;
@@ -188,8 +213,8 @@ private:
 
 }  // namespace
 
-void takeSteps(const ProcedureRequest& request, StandControl& control, ProcedureJournal& journal) {
-    StepSequence(request, control, journal).takeAll();
+void takeSteps(const StepContext& context) {
+    StepSequence(context).takeAll();
 }
 
 }  // namespace beambench::bench

@@ -41,6 +41,7 @@ db::ChannelResults takeSweep(const Step& step, const Channels& places, StandCont
     if (step.sweeps("supply.") && !control.stand().hasSupply()) {
         throw NotAvailable("no supply");
     }
+    control.stand().takeCratesBack();
     std::vector<Observations> observed;
     for (const std::vector<std::string>& point : step.points) {
         beforePoint(observed.size());
@@ -53,7 +54,7 @@ db::ChannelResults takeSweep(const Step& step, const Channels& places, StandCont
         std::ranges::transform(observed, std::back_inserter(own), [&](const Observations& all) {
             return all.contains(place) ? &all.at(place) : nullptr;
         });
-        results[place] = judge(step, own);
+        results[place] = judge(step, step.points, own);
     }
     return results;
 }

@@ -2,24 +2,30 @@
 
 #include <fmt/format.h>
 
-#include <cmath>
-
-#include "bench/instruments/instrument_reader.hpp"
 #include "bench/readout/digitizer.hpp"
 
 namespace beambench::bench {
 
-TestStand::TestStand(const std::vector<Settings>& crates, db::Database& database, std::function<void()> check)
-    : database_(database),
-      check_(std::move(check)),
-      claims_(claimCrates(crates, {CrateRight::Control, CrateRight::Readout, CrateRight::Chips})) {
-    const Settings& first = crates.front();
-    if (const std::string& pulser = first.pulser.address; !pulser.empty() && pulser != "none") {
+TestStand::TestStand(const std::vector<Settings>& crates, const Procedure& procedure, db::Database& database,
+                     std::function<void()> check)
+    : ofCrates_(crates), settings_(crates.front()), database_(database), check_(std::move(check)) {
+    if (procedure.judgesChannels() || std::ranges::any_of(procedure.steps, &Step::takesRuns)) {
+        openInstruments(procedure, openCrates(procedure));
+    } else {
+        const bool namesDevice = settings_.namesCrate() || !settings_.supply.address.empty();
+        openInstruments(procedure, namesDevice ? std::make_unique<Lab>() : emptyEmulatedLab());
+    }
+}
+
+std::unique_ptr<Lab> TestStand::openCrates(const Procedure& procedure) {
+    claims_ = claimCrates(ofCrates_, {CrateRight::Control});
+    readoutClaims_ = claimCrates(ofCrates_, {CrateRight::Readout, CrateRight::Chips});
+    if (const std::string& pulser = settings_.pulser.address; !pulser.empty() && pulser != "none") {
         claims_.emplace_back(instruments::canonicalName(instruments::parseAddress(pulser)),
                              "the pulser " + pulser);
     }
     std::vector<LabPlug> plugs;
-    for (const Settings& crate : crates) {
+    for (const Settings& crate : ofCrates_) {
         check_();
         const CrateUnderTest& tested = crates_.emplace_back(crate, *this);
         std::ranges::move(tested.digitizer().labPlugs(), std::back_inserter(plugs));
@@ -28,85 +34,104 @@ TestStand::TestStand(const std::vector<Settings>& crates, db::Database& database
             throw InputError(
                 fmt::format("crate {} has other channels than crate {}, or only one is emulated: test them apart, "
                             "with --crate",
-                            crate.crate.number, first.crate.number));
+                            crate.crate.number, settings_.crate.number));
         }
     }
-    instruments_ = std::make_unique<Instruments>(first, database.connection().path(),
-                                                 labAround(std::move(plugs), Lab::Work::Commissioning));
+    const bool onlyScans =
+        std::ranges::all_of(procedure.steps, [](const Step& step) { return step.measure == nullptr; });
+    return labAround(std::move(plugs), onlyScans ? Lab::Work::Run : Lab::Work::Commissioning);
+}
+
+void TestStand::openInstruments(const Procedure& procedure, std::unique_ptr<Lab> lab) {
+    const std::set<std::string> axes = procedure.sectionsChanged("stage");
+    const std::set<std::string> supplies = procedure.sectionsChanged("bias");
+    if (settings_.slow.further == Switch::Off && axes.size() + supplies.size() > 0) {
+        throw InputError(
+            "the procedure moves a stage or sets a further supply, so slow.further_instruments must be on");
+    }
+    // An axis that the settings do not describe is the lab's own, or else is moved by hand.
+    for (const std::string& name : axes) {
+        if (!settings_.sections.named<AxisSettings>().contains(name)) {
+            applyAssignment(settings_, fmt::format("stage.{}.address=none", name));
+        } else if (!settings_.sections.named<AxisSettings>().at(name).address.empty()) {
+            continue;
+        }
+        for (const std::string& assignment : lab->startAxis(name, settings_.emulator)) {
+            applyAssignment(settings_, assignment);
+        }
+    }
+    const std::filesystem::path& database = database_.connection().path();
+    instruments_ = std::make_unique<Instruments>(settings_, database, std::move(lab));
     if (instruments_->supply() != nullptr) {
-        bias_ = std::make_unique<Bias>(*instruments_, first.supply);
+        supplies_.try_emplace("", *instruments_, settings_.supply, database);
+    }
+    for (const std::string& name : supplies) {
+        const Instruments::Further& own = instruments_->furtherSupplies().at(name);
+        supplies_.try_emplace(name, *own.devices, own.settings.supply, database);
     }
 }
 
 db::Places TestStand::places() const {
-    return {settings().crate.number, static_cast<std::uint32_t>(crates_.size()),
-            static_cast<std::uint32_t>(crates_.front().map().size())};
+    return {settings_.crate.number, static_cast<std::uint32_t>(ofCrates_.size()),
+            crates_.empty() ? 1 : static_cast<std::uint32_t>(crates_.front().map().size())};
 }
 
 bool TestStand::resultsAreEmulated() const {
     // The supply is asked first, so that one that does not answer keeps the procedure from beginning.
     return (hasSupply() && describeInstrument(*instruments_->supply()).emulated) ||
-           crates_.front().detector().emulated;
+           (!crates_.empty() && crates_.front().detector().emulated);
+}
+
+void TestStand::lendCrates() {
+    for (const CrateUnderTest& tested : crates_) {
+        tested.digitizer().release();
+    }
+    readoutClaims_.clear();
+    areCratesLent_ = true;
+}
+
+void TestStand::takeCratesBack() {
+    if (areCratesLent_) {
+        readoutClaims_ = claimCrates(ofCrates_, {CrateRight::Readout, CrateRight::Chips});
+        areCratesLent_ = false;
+        for (const CrateUnderTest& tested : crates_) {
+            tested.digitizer().configure(database_);
+            tested.restoreOffsets();
+        }
+    }
 }
 
 void TestStand::watch(bool now) {
     check_();
-    if (const auto time = std::chrono::steady_clock::now(); biasVolts_ && bias_ && (now || time >= nextLook_)) {
-        bias_->verify();
+    if (const auto time = std::chrono::steady_clock::now(); now || time >= nextLook_) {
+        for (auto& [name, supply] : supplies_) {
+            supply.verify();
+        }
         nextLook_ = time + std::chrono::milliseconds(500);
     }
 }
 
-TestStand::FoundBias TestStand::findBias() const {
-    if (!hasSupply()) {
-        return {};
-    }
-    const instruments::SupplyStatus status = instruments_->supply()->status();
-    const std::optional<double> held = status.on ? biasRecord().held() : std::nullopt;
-    return {held, BiasRecord::unattended(status, held)};
-}
-
 void TestStand::biasOn(const Settings::Supply& supply) {
-    const double wanted = instruments_->workingBias(supply);
-    if (bias_) {
-        const bool moves = !biasVolts_ || std::abs(*biasVolts_ - wanted) > 0.005;
-        if (!std::exchange(biasVolts_, std::nullopt)) {
-            biasRecord().remember(supply, std::nullopt);
-        }
-        bias_->rampTo(wanted, check_);
-        bias_->wait(moves ? supply.settleSeconds : 0, check_);
+    if (hasSupply()) {
+        lab().biasIsAt(supplies_.at("").rampTo(supply, check_));
+    } else {
+        lab().biasIsAt(voltsByHand_.emplace(instruments_->workingBias(supply)));
     }
-    const double volts = bias_ ? bias_->verify().volts : wanted;
-    biasVolts_ = volts;
-    lab().biasIsAt(volts);
 }
 
 void TestStand::biasOff() {
-    biasVolts_.reset();
-    if (bias_) {
-        bias_->rampDown();
+    voltsByHand_.reset();
+    for (auto& [name, supply] : supplies_) {
+        supply.rampDown();
     }
     lab().biasIsAt(0);
 }
 
-void TestStand::leaveBiasAt(double heldVolts) {
-    biasRecord().remember(settings().supply, std::nullopt);
-    bias_->rampTo(heldVolts, check_);
-    biasRecord().remember(settings().supply, heldVolts);
-}
-
-void TestStand::leaveBiasOff() {
-    if (bias_) {
-        bias_->rampDown();
-        biasRecord().forget();
-    }
-}
-
-db::Conditions TestStand::conditions() {
-    db::Conditions now =
-        InstrumentReader(*instruments_, settings().slow, database_.connection().path()).poll().conditions;
-    if (!bias_) {
-        now.biasVolts = biasVolts_;
+InstrumentReader::Poll TestStand::readInstruments() {
+    InstrumentReader::Poll now =
+        InstrumentReader(*instruments_, settings_.slow, database_.connection().path()).poll();
+    if (!hasSupply()) {
+        now.conditions.biasVolts = voltsByHand_;
     }
     return now;
 }

@@ -414,7 +414,7 @@ TEST_F(Procedures, AFileThatIncludesItselfIsRefused) {
 
 TEST_F(Procedures, AnUnknownNameIsRefusedWithTheKnownOnes) {
     EXPECT_THAT(call({"procedure", "pedestals"}).json.at("error").get<std::string>(),
-                HasSubstr("pedestal, stuck_bits"));
+                HasSubstr("pedestal, position_scan"));
 }
 
 }  // namespace
