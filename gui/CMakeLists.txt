@@ -7,6 +7,7 @@ beambench_layer(gui gui
     inquiry.cpp
     main_window.cpp
     plot.cpp
+    scan_panel.cpp
     screenshots.cpp
     settings_form.cpp
     siren.cpp

@@ -1,4 +1,4 @@
-// Commissioning: a procedure's progress, its prompts, and each channel's verdict.
+// A procedure's progress, its prompts, its scan, and each channel's verdict.
 
 #include <QCheckBox>
 #include <QComboBox>
@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "gui/inquiry.hpp"
+#include "gui/scan_panel.hpp"
 
 namespace beambench::gui {
 namespace {
@@ -63,6 +64,7 @@ public:
         column->addLayout(rowOf({progress_, report_, signer_, sign_}));
         column->addWidget(prompt_);
         column->addWidget(message_);
+        column->addWidget(scan_, 2);
         column->addWidget(table_, 1);
         shipped_.ask(bench::ListProcedures{});
     }
@@ -127,6 +129,8 @@ private:
         progress_->setValue(static_cast<int>(status.results));
         progress_->setFormat(status.running ? "%p %: " + text(status.step) : "%p %");
         table_->display(status.channels);
+        table_->setVisible(!status.channels.rows.empty() || !status.scan);
+        scan_->display(status);
 
         const std::string unreadable =
             whyUnreadable(status.channels, {columnOf<std::int64_t>("channel"), columnOf<std::string>("verdict")});
@@ -167,6 +171,7 @@ private:
     QWidget* prompt_ = new QWidget;
     QLabel* request_ = plain(named<QLabel>("prompt"));
     Message* message_ = new Message("procedure_message");
+    ScanPanel* scan_ = new ScanPanel(session_);
     TableView* table_ = new TableView("verdicts");
     Inquiry shipped_;
     Inquiry signing_;

@@ -44,6 +44,35 @@ store = { pedestal = "pedestal" }
     EXPECT_TRUE(waitFor([&] { return part<QTableWidget>("runs").rowCount() == 1; }));
 }
 
+TEST_F(Window, AScanIsPlottedAsItsPointsComeAndCanBePaused) {
+    open(request(1));
+    look("Procedures");
+    const auto file = scratch().write("own.toml", R"([[step]]
+name = "thresholds"
+run = { events = 4 }
+by_hand = { filter = [1, 2, 3] }
+fit = { x = "filter", y = "events" }
+)");
+    ASSERT_TRUE(waitFor([&] { return part<QComboBox>("procedure").findText("all") >= 0; }));
+    part<QComboBox>("procedure").addItem(file.c_str());
+    part<QComboBox>("procedure").setCurrentText(file.c_str());
+    part<QCheckBox>("prompts").setChecked(true);
+    click("start_procedure");
+    ASSERT_TRUE(shows("prompt", "Set filter to 1"));
+    click("pause_scan");
+    click("done");
+    ASSERT_TRUE(shows("scan_state", "1 of 3 points, paused"));
+    EXPECT_EQ(plotted("scan_plot", 0).size(), 1);
+    click("pause_scan");
+    for (const char* request : {"Set filter to 2", "Set filter to 3"}) {
+        ASSERT_TRUE(shows("prompt", request));
+        click("done");
+    }
+    ASSERT_TRUE(shows("procedure_message", "pass"));
+    EXPECT_EQ(plotted("scan_plot", 0).size(), 3);
+    EXPECT_EQ(cell("scan_results", 1, "result") + " " + cell("scan_results", 1, "value"), "intercept 4");
+}
+
 TEST_F(Window, AProcedureIsSignedOffAfterItsResult) {
     open(request(1));
     look("Procedures");

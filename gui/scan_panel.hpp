@@ -1,0 +1,29 @@
+#pragma once
+
+#include "gui/inquiry.hpp"
+#include "gui/plot.hpp"
+
+namespace beambench::gui {
+
+/// A scan's plot and results so far, with the time left and a button that pauses it. It is hidden while there is
+/// no scan.
+class ScanPanel final : public QWidget {
+public:
+    explicit ScanPanel(Session& session);
+
+    void display(const bench::ProcedureStatus& status);
+
+private:
+    void drawPoints(const bench::ScanStatus& scan);
+
+    Plot* plot_ = new Plot("scan_plot", "The scan", "", "");
+    QCPGraph* points_ = plot_->addLine(0);
+    QCPGraph* fit_ = plot_->addLine(1);
+    QCPErrorBars* bars_ = new QCPErrorBars(plot_->xAxis, plot_->yAxis);
+    QLabel* state_ = plain(named<QLabel>("scan_state"));
+    QPushButton* pause_;
+    TableView* results_ = new TableView("scan_results");
+    bool isPaused_ = false;
+};
+
+}  // namespace beambench::gui
