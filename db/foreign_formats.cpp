@@ -26,15 +26,7 @@ struct FormatMark {
     std::size_t last = first;
 };
 
-// MATLAB is tested before HDF5, because recent MATLAB files are HDF5 files too.
 constexpr std::array kForeignMarks{
-    FormatMark{"a LeCroy .trc file", kFromScope, "WAVEDESC\0"sv, 0, 64},
-    FormatMark{"a Keysight .bin file", kFromScope, "AG01"},
-    FormatMark{"a Keysight .bin file", kFromScope, "AG03"},
-    FormatMark{"a Keysight .bin file", kFromScope, "AG10"},
-    FormatMark{"a Rigol .bin file", kFromScope, "RG01"},
-    FormatMark{"a Rigol .bin file", kFromScope, "RG02"},
-    FormatMark{"a Rigol .bin file", kFromScope, "RG03"},
     FormatMark{"a Rigol .wfm file", kFromScope, "\xA5\xA5\0\0"sv},
     FormatMark{"a Rigol .wfm file", kFromScope, "\xA1\xA5\0\0"sv},
     FormatMark{"a Rigol .wfm file", kFromScope, "\xA5\xA5\x38\0"sv},
@@ -42,7 +34,6 @@ constexpr std::array kForeignMarks{
     FormatMark{"a Rigol .wfm file", kFromScope,
                "\x01\xFF\xFF\xFF"
                "DS"},
-    FormatMark{"a Tektronix .wfm file", kFromScope, ":WFM#", 2},
     FormatMark{"a Tektronix .isf file", kFromScope, ":WFMP"},
     FormatMark{"a Tektronix .isf file", kFromScope, ":WFMO"},
     FormatMark{"a Tektronix .isf file", kFromScope, ";BIT_N", 0, 256},
@@ -51,7 +42,6 @@ constexpr std::array kForeignMarks{
     FormatMark{"a WaveCatcher or SAMPIC file", kFromArrays, "=== DATA FILE SAVED WITH"},
     FormatMark{"a MATLAB file", kFromArrays, "MATLAB 5.0 MAT"},
     FormatMark{"a MATLAB file", kFromArrays, "MATLAB 7.3 MAT"},
-    FormatMark{"an HDF5 file", kFromArrays, "\x89HDF\r\n\x1A\n", 0, 4096},
     FormatMark{"a ROOT file", kFromArrays, "root\0"sv},
     FormatMark{"a LabVIEW TDMS file", kFromArrays, "TDSm"},
     FormatMark{"a LabVIEW TDMS index", kFromArrays, "TDSh"},

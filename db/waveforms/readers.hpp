@@ -31,6 +31,19 @@ inline constexpr std::size_t kFileStartBytes = std::size_t{1} << 20;
 [[nodiscard]] bool looksLikeDrs4(FileStart start);
 [[nodiscard]] std::unique_ptr<WaveformFile> openDrs4(const WaveformSource& source);
 
+[[nodiscard]] bool looksLikeTrc(FileStart start);
+[[nodiscard]] std::unique_ptr<WaveformFile> openTrc(const WaveformSource& source);
+
+[[nodiscard]] bool looksLikeKeysightBin(FileStart start);
+[[nodiscard]] bool looksLikeRigolBin(FileStart start);
+[[nodiscard]] std::unique_ptr<WaveformFile> openScopeBin(const WaveformSource& source);
+
+[[nodiscard]] bool looksLikeWfm(FileStart start);
+[[nodiscard]] std::unique_ptr<WaveformFile> openWfm(const WaveformSource& source);
+
+[[nodiscard]] bool looksLikeHdf5(FileStart start);
+[[nodiscard]] std::unique_ptr<WaveformFile> openHdf5(const WaveformSource& source);
+
 // Each of these takes a text file, and returns null unless it is in that format.
 [[nodiscard]] std::unique_ptr<WaveformFile> tryWaveDumpText(const WaveformSource& source);
 [[nodiscard]] std::unique_ptr<WaveformFile> tryWaveDump2Text(const WaveformSource& source);

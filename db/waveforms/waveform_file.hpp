@@ -32,8 +32,9 @@ struct RecordInfo {
 };
 
 struct WaveformTraits {
-    std::string form;                ///< the variant of the format, such as "text without headers"
-    std::optional<double> sampleNs;  ///< the sample period; it may be known only after the first record
+    std::string form;                     ///< the variant of the format, such as "text without headers"
+    std::optional<double> sampleNs;       ///< the sample period; it may be known only after the first record
+    std::optional<double> firstSampleNs;  ///< the time from the first record's trigger to its first sample
     std::string unit;
     bool isUnsigned = false;
     std::uint32_t adcBits = 0;  ///< 0 if the format does not tell the ADC's range
@@ -58,6 +59,9 @@ public:
     /// Makes `record` the next to be read, or the last if there are fewer, and returns which it is. Returns
     /// nothing if the file can only be read in order.
     virtual std::optional<std::uint64_t> seek(std::uint64_t /*record*/) { return std::nullopt; }
+    /// For a file that is still being written: after the end, goes back to the first record that was not whole,
+    /// and looks at the file's size again. Returns false if the format cannot be read in that way.
+    virtual bool resume() { return false; }
     /// The channel's name, which becomes its label. Empty if the file's channels have only numbers.
     [[nodiscard]] virtual std::string nameOf(std::uint32_t /*channel*/) const { return ""; }
     /// The channel's unit. It differs from WaveformTraits::unit only if the channels measure different things.
@@ -86,6 +90,7 @@ struct WaveformSource {
     std::filesystem::path path;
     std::uint32_t recordSamples = 0;  ///< the record length of a file without headers; 0 if it is not known
     std::string sampleType;           ///< as calo.sample_type; empty to tell the type from the samples
+    std::string dataset;              ///< as calo.dataset
 };
 
 /// A text without headers whose record length is not known is read in records of up to this many samples.

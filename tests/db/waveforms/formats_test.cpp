@@ -16,19 +16,13 @@ class BinaryFormats : public BinaryFiles {};
 TEST_F(BinaryFormats, OneThatIsNotReadIsRefusedByItsName) {
     const std::string samples = rawAs<U16>(noisyPulse(900, 2, 100, 1, 2000));
     const std::string siglent = raw(std::array<U32, 5>{2, 1, 0, 0, 0}) + raw(500.0) + raw(U32{7});
-    for (const auto& [bytes, name] : std::vector<std::pair<std::string, const char*>>{
-             {contentOf(sample("scope_export.bin")), "Rigol .bin"},
-             {contentOf(sample("sequence.trc")), "LeCroy .trc"},
-             {asGzip(contentOf(sample("sequence.trc"))), "LeCroy .trc"},
-             {contentOf(sample("waveforms.lh5")), "HDF5"},
-             {"AG10" + samples, "Keysight .bin"},
-             {siglent + samples, "Siglent .bin"},
-             {"\x0F\x0F:WFM#003" + samples, "Tektronix .wfm"},
-             {":WFMPRE:BYT_NR 2;" + samples, "Tektronix .isf"},
-             {"root\0\0\xF5\x14"s + samples, "ROOT"},
-             {"PK\x03\x04" + samples, ".npz"},
-             {"MATLAB 5.0 MAT-file" + samples, "MATLAB"},
-             {"TDSm" + samples, "TDMS"}}) {
+    for (const auto& [bytes, name] :
+         std::vector<std::pair<std::string, const char*>>{{siglent + samples, "Siglent .bin"},
+                                                          {":WFMPRE:BYT_NR 2;" + samples, "Tektronix .isf"},
+                                                          {"root\0\0\xF5\x14"s + samples, "ROOT"},
+                                                          {"PK\x03\x04" + samples, ".npz"},
+                                                          {"MATLAB 5.0 MAT-file" + samples, "MATLAB"},
+                                                          {"TDSm" + samples, "TDMS"}}) {
         for (const char* setting : {"calo.record_samples=0", "calo.record_samples=252"}) {
             EXPECT_THAT(
                 refusalOf("inspect", file(bytes), {setting}),
