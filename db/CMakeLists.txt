@@ -27,6 +27,7 @@ beambench_layer(db db
     io/checksum.cpp
     io/decoders.cpp
     io/file.cpp
+    io/hdf5_input.cpp
     io/input_stream.cpp
     io/lz4_decoder.cpp
     io/npy_layout.cpp
@@ -68,20 +69,27 @@ beambench_layer(db db
     waveforms/compass.cpp
     waveforms/drs4.cpp
     waveforms/fill_reader.cpp
+    waveforms/hdf5_sets.cpp
+    waveforms/hdf5_waveforms.cpp
+    waveforms/lh5_codecs.cpp
     waveforms/npy.cpp
     waveforms/record_stream.cpp
     waveforms/sample_type.cpp
     waveforms/scaling.cpp
+    waveforms/scope_bin.cpp
+    waveforms/scope_file.cpp
     waveforms/scope_grid.cpp
     waveforms/scope_heading.cpp
     waveforms/scope_layout.cpp
     waveforms/scope_table.cpp
     waveforms/survey.cpp
+    waveforms/trc.cpp
     waveforms/wavedump.cpp
     waveforms/wavedump2.cpp
     waveforms/wavedump2_text.cpp
-    waveforms/wavedump_text.cpp)
+    waveforms/wavedump_text.cpp
+    waveforms/wfm.cpp)
 target_link_libraries(beambench_db
     PUBLIC beambench_wire beambench_engine
     PRIVATE Boost::headers ICU::uc LibArchive::LibArchive nlohmann_json::nlohmann_json PkgConfig::hdf5 PkgConfig::lz4
-        PkgConfig::md PkgConfig::xxhash SQLite::SQLite3 ZLIB::ZLIB)
+        PkgConfig::md PkgConfig::xxhash PkgConfig::zstd SQLite::SQLite3 ZLIB::ZLIB)

@@ -123,10 +123,18 @@ std::optional<FileForm> formOf(const WaveformSource& source, FileStart start) {
     using Sign = std::pair<bool (*)(FileStart), FileForm>;
     for (const auto& [looksSo, form] :
          {Sign{midas::looksLikeMidas, {Midas}}, Sign{looksLikeNpy, {Npy, openNpy}},
-          Sign{looksLikeDrs4, {Drs4, openDrs4}}, Sign{looksLikeWaveDump, {WaveDump, openWaveDump}},
-          Sign{looksLikeWaveDump2, {WaveDump2, openWaveDump2}}, Sign{looksLikeCompass, {Compass, openCompass}}}) {
-        const bool hasMagic = form.format == Midas || form.format == Npy || form.format == Drs4;
-        if (looksSo(start) && (hasMagic || !areNoisyIntegers(start))) {
+          Sign{looksLikeDrs4, {Drs4, openDrs4}}, Sign{looksLikeTrc, {Trc, openTrc}},
+          Sign{looksLikeKeysightBin, {KeysightBin, openScopeBin}},
+          Sign{looksLikeRigolBin, {RigolBin, openScopeBin}}, Sign{looksLikeWfm, {Wfm, openWfm}},
+          Sign{looksLikeHdf5, {Hdf5, openHdf5}}}) {
+        if (looksSo(start)) {
+            return form;
+        }
+    }
+    for (const auto& [looksSo, form] :
+         {Sign{looksLikeWaveDump, {WaveDump, openWaveDump}}, Sign{looksLikeWaveDump2, {WaveDump2, openWaveDump2}},
+          Sign{looksLikeCompass, {Compass, openCompass}}}) {
+        if (looksSo(start) && !areNoisyIntegers(start)) {
             return form;
         }
     }
@@ -177,10 +185,13 @@ FileForm formOf(const WaveformSource& source) {
                 ? "is in no format that beambench reads: as text, those are LHE, WaveDump, WaveDump2, CoMPASS, "
                   "and an oscilloscope's table with rising times. Other tables go to `me`, `vertex` or `fit`"
                 : "is in no format that beambench reads: MIDAS, .npy, an AMC13's bytes, WaveDump, WaveDump2, "
-                  "CoMPASS or DRS4. For samples without headers, give calo.record_samples");
+                  "CoMPASS, DRS4, HDF5, or an oscilloscope's .trc, .bin or .wfm. For samples without headers, "
+                  "give calo.record_samples");
     }
-    if (stream.isCompressed() && (form->format == FileFormat::Npy || form->format == FileFormat::Amc13)) {
-        stream.file().fail("is compressed, which a .npy or an AMC13's bytes may not be: unpack it first");
+    if (stream.isCompressed() && (form->format == FileFormat::Npy || form->format == FileFormat::Amc13 ||
+                                  form->format == FileFormat::Hdf5)) {
+        stream.file().fail(
+            "is compressed, which a .npy, an HDF5 file or an AMC13's bytes may not be: unpack it first");
     }
     return *form;
 }
@@ -188,8 +199,9 @@ FileForm formOf(const WaveformSource& source) {
 }  // namespace
 
 std::string_view formatName(FileFormat format) {
-    return std::array{"midas", "amc13", "lhe", "npy", "wavedump", "wavedump2", "compass", "drs4", "csv"}.at(
-        static_cast<std::size_t>(format));
+    return std::array{"midas", "amc13", "lhe",    "npy",      "wavedump", "wavedump2", "compass",
+                      "drs4",  "csv",   "lecroy", "keysight", "rigol",    "tektronix", "hdf5"}
+        .at(static_cast<std::size_t>(format));
 }
 
 FileFormat recognize(const WaveformSource& source) {

@@ -8,7 +8,22 @@
 
 namespace beambench::db {
 
-enum class FileFormat : std::uint8_t { Midas, Amc13, Lhe, Npy, WaveDump, WaveDump2, Compass, Drs4, ScopeTable };
+enum class FileFormat : std::uint8_t {
+    Midas,
+    Amc13,
+    Lhe,
+    Npy,
+    WaveDump,
+    WaveDump2,
+    Compass,
+    Drs4,
+    ScopeTable,
+    Trc,
+    KeysightBin,
+    RigolBin,
+    Wfm,
+    Hdf5
+};
 
 [[nodiscard]] std::string_view formatName(FileFormat format);
 [[nodiscard]] constexpr bool holdsPlainWaveforms(FileFormat format) {

@@ -146,8 +146,8 @@ Inspection inspectEvents(const std::filesystem::path& path) {
 
 }  // namespace
 
-Inspection inspect(const std::filesystem::path& path, std::uint32_t recordSamples, const std::string& sampleType) {
-    const WaveformSource source{path, recordSamples, sampleType};
+Inspection inspect(const WaveformSource& source) {
+    const std::filesystem::path& path = source.path;
     const FileFormat format = recognize(source);
     if (format == FileFormat::Midas) {
         return inspectMidas(path);

@@ -60,7 +60,9 @@ struct Inspection {
 };
 
 /// Reads one file to its end, and says what it holds. Throws InputError.
-[[nodiscard]] Inspection inspect(const std::filesystem::path& path, std::uint32_t recordSamples = 0,
-                                 const std::string& sampleType = "");
+[[nodiscard]] Inspection inspect(const WaveformSource& source);
+[[nodiscard]] inline Inspection inspect(const std::filesystem::path& path) {
+    return inspect(WaveformSource{path});
+}
 
 }  // namespace beambench::db

@@ -1,64 +1,22 @@
 #include "db/export/hdf5_file.hpp"
 
 #include <fmt/core.h>
-#include <hdf5.h>
 
 #include <algorithm>
 #include <array>
 #include <numeric>
 #include <utility>
 
-#include "beambench/errors.hpp"
+#include "db/io/hdf5_handle.hpp"
 
 namespace beambench::db::hdf5 {
 namespace {
 
 constexpr std::size_t kChunkBytes = std::size_t{1} << 18;
 
-/// Throws if an HDF5 call failed. The innermost entry of the library's error stack has the cause.
-template <class Result>
-Result check(Result result, std::string_view operation) {
-    if (result >= 0) {
-        return result;
-    }
-    std::string cause;
-    const auto keepFirst = [](unsigned depth, const H5E_error2_t* error, void* text) -> herr_t {
-        if (depth == 0 && error->desc != nullptr) {
-            *static_cast<std::string*>(text) = error->desc;
-        }
-        return 0;
-    };
-    H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keepFirst, &cause);
-    throw DeviceError(fmt::format("HDF5 failed at {}: {}", operation, cause));
-}
-
 std::size_t sizeOf(Type type) {
     return std::array<std::size_t, 6>{2, 2, 8, 4, 8, kTextBytes}.at(static_cast<std::size_t>(type));
 }
-
-}  // namespace
-
-class Handle {
-public:
-    Handle(hid_t id, std::string_view operation) : id_(check(id, operation)) {}
-    Handle(const Handle&) = delete;
-    Handle& operator=(const Handle&) = delete;
-    ~Handle() {
-        if (id_ >= 0) {
-            H5Idec_ref(id_);
-        }
-    }
-
-    /// Leaves the closing to the caller. A close that fails must not be tried again: the library would crash.
-    hid_t release() { return std::exchange(id_, -1); }
-
-    operator hid_t() const { return id_; }
-
-private:
-    hid_t id_;
-};
-
-namespace {
 
 std::unique_ptr<Handle> describe(Type type, std::size_t textBytes = kTextBytes) {
     const std::array natives{H5T_NATIVE_INT16, H5T_NATIVE_UINT16, H5T_NATIVE_INT64,
@@ -118,9 +76,7 @@ void Dataset::close() {
 }
 
 File::File(const std::filesystem::path& path) {
-    // The library's own clean-up at exit crashes on a file that it could not write.
-    H5dont_atexit();
-    H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+    prepareLibrary();
     const Handle access(H5Pcreate(H5P_FILE_ACCESS), "creating the file");
     // Nobody else knows of a draft, and many network file systems refuse locks.
     check(H5Pset_file_locking(access, false, true), "creating the file");

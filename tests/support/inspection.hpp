@@ -12,7 +12,7 @@ namespace beambench::test {
 class InspectionTest : public RunTest {
 protected:
     db::Inspection inspect(const std::string& bytes, std::uint32_t recordSamples = 0) {
-        return db::inspect(scratch().write("file", bytes), recordSamples);
+        return db::inspect(db::WaveformSource{scratch().write("file", bytes), recordSamples});
     }
 
     template <class Content>
