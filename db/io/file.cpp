@@ -99,6 +99,16 @@ void InputFile::belongTo(Progress& series, std::uint64_t bytesBefore, std::uint6
     bytesInAll_ = bytesInAll;
 }
 
+void InputFile::renewSize() {
+    struct stat status{};
+    if (fstat(descriptor_.get(), &status) != 0) {
+        fail(reason());
+    }
+    size_ = static_cast<std::uint64_t>(status.st_size);
+    progress_ = nullptr;
+    ownProgress_.reset();
+}
+
 std::size_t InputFile::readAt(std::uint64_t offset, std::span<std::byte> to) const {
     std::size_t done = 0;
     while (done < to.size()) {
@@ -112,7 +122,9 @@ std::size_t InputFile::readAt(std::uint64_t offset, std::span<std::byte> to) con
         }
         done += got > 0 ? static_cast<std::size_t>(got) : 0;
     }
-    progress_->set(bytesBefore_ + offset, bytesInAll_);
+    if (progress_ != nullptr) {
+        progress_->set(bytesBefore_ + offset, bytesInAll_);
+    }
     return done;
 }
 

@@ -42,6 +42,8 @@ public:
     [[nodiscard]] std::size_t readAt(std::uint64_t offset, std::span<std::byte> to) const;
     std::size_t read(std::span<std::byte> to);
     void seek(std::uint64_t position) { position_ = position; }
+    /// Takes the size anew, for a file that is still being written. Its reading is no longer reported.
+    void renewSize();
     /// Makes this file's reading count towards the progress of a series of files. `series` must outlive the file.
     void belongTo(Progress& series, std::uint64_t bytesBefore, std::uint64_t bytesInAll);
 

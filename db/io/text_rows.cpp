@@ -63,6 +63,7 @@ std::string_view withoutSign(std::string_view cell) {
 std::optional<std::string_view> RowReader::nextOrComment() {
     for (std::string_view rest = text_.ahead(); !rest.empty(); rest = text_.ahead()) {
         const std::string_view row = firstRow(rest.substr(0, TextStream::kWindowBytes));
+        placeOfRow_ = text_.place();
         line_ = text_.line();
         if (row.size() == TextStream::kWindowBytes) {
             fail("a row may have up to 1 MB");
@@ -73,6 +74,7 @@ std::optional<std::string_view> RowReader::nextOrComment() {
             return row;
         }
     }
+    placeOfRow_ = text_.place();
     return std::nullopt;
 }
 

@@ -22,6 +22,11 @@ public:
     /// given.
     [[nodiscard]] std::vector<std::string> preview(std::size_t most, bool withComments = false);
 
+    /// Where the last row starts or, if there was none left, where the next will.
+    [[nodiscard]] TextStream::Place placeOfRow() const { return placeOfRow_; }
+    /// As TextStream::resume().
+    bool resume(TextStream::Place from) { return text_.resume(from); }
+
     /// The line number of the last row.
     [[nodiscard]] std::size_t line() const { return line_; }
     /// Whether the last row had a line end. If not, the file may have been cut in it.
@@ -35,6 +40,7 @@ public:
 
 private:
     TextStream text_;
+    TextStream::Place placeOfRow_;
     std::size_t line_ = 0;
     bool hadLineEnd_ = true;
 };

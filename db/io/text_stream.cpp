@@ -27,7 +27,21 @@ std::string_view TextStream::ahead() {
             stream_.file().fail("is not plain text: save it in UTF-8, and a table as CSV");
         }
     }
-    return std::string_view(buffer_).substr(at_);
+    const std::string_view rest = std::string_view(buffer_).substr(at_);
+    return isGrowing_ && ended_ ? rest.substr(0, rest.rfind('\n') + 1) : rest;
+}
+
+bool TextStream::resume(Place from) {
+    if (stream_.isCompressed()) {
+        return false;
+    }
+    stream_.file().renewSize();
+    stream_.seek(from.byte);
+    buffer_.clear();
+    at_ = 0;
+    line_ = from.line;
+    ended_ = false;
+    return isGrowing_ = true;
 }
 
 void TextStream::skip(std::size_t bytes) {

@@ -20,6 +20,16 @@ public:
     [[nodiscard]] std::string_view ahead();
     void skip(std::size_t bytes);
 
+    /// Where a line starts in a file that is plain ASCII.
+    struct Place {
+        std::uint64_t byte = 0;
+        std::size_t line = 1;
+    };
+    [[nodiscard]] Place place() const { return {stream_.position() - (buffer_.size() - at_), line_}; }
+    /// For a file that is still being written: reads on from that place, and from now on shows only whole lines.
+    /// Returns false if the file is compressed.
+    bool resume(Place from);
+
     /// The line number of the next byte, from 1.
     [[nodiscard]] std::size_t line() const { return line_; }
     [[nodiscard]] const InputStream& stream() const { return stream_; }
@@ -34,6 +44,7 @@ private:
     std::size_t at_ = 0;
     std::size_t line_ = 1;
     bool ended_ = false;
+    bool isGrowing_ = false;
 };
 
 }  // namespace beambench::db

@@ -214,6 +214,8 @@ public:
                           .isClipped = (flags() & kClippedFlags) != 0};
     }
 
+    bool resume() override { return rows_.resume(rows_.text().place()); }
+
     [[nodiscard]] std::string nameOf(std::uint32_t channel) const override { return nameOfInput(channel); }
 
 private:

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "beambench/calo.hpp"
 #include "beambench/errors.hpp"
@@ -11,12 +12,13 @@
 
 namespace beambench::db {
 
-FillReader::FillReader(Request request) : request_(std::move(request)), file_(openWaveforms(request_.source)) {
+FillReader::FillReader(Request request) : request_(std::move(request)), file_(openFile()) {
+    constexpr std::uint64_t kMostSamplesAhead = 1U << 24;
     content_ = survey(*file_, request_.source.path, [&](const WaveformContent& seen) {
         if (seen.fills > 0 && request_.isCancelled && request_.isCancelled()) {
             request_.mostFills = seen.fills;
         }
-        return seen.fills >= request_.mostFills;
+        return seen.fills >= request_.mostFills || (request_.isGrowing && seen.spread.count > kMostSamplesAhead);
     });
     if (content_.traits.lacksLength) {
         fail(
@@ -32,17 +34,64 @@ FillReader::FillReader(Request request) : request_(std::move(request)), file_(op
                          content_.samples, calo::kMaxFillSamples));
     }
     scale_ = scaleFor(content_);
+    if (request_.isGrowing) {
+        prepareForGrowth();
+    }
     for (const auto& [number, channel] : content_.channels) {
         channels_.push_back(number);
     }
     rewind(request_.pedestalSamples);
 }
 
+std::unique_ptr<WaveformFile> FillReader::openFile() const {
+    std::unique_ptr<WaveformFile> file = openWaveforms(request_.source);
+    if (request_.isGrowing && !file->resume()) {
+        fail(
+            "cannot be read while it grows. That works for the files of WaveDump and CoMPASS, and for the binary "
+            "ones of WaveDump2 and the DRS4, if they are not compressed");
+    }
+    return file;
+}
+
+void FillReader::prepareForGrowth() {
+    if (!scale_.isPlain() && content_.traits.adcBits == 0) {
+        // Later pulses may be far larger than the first. Such samples are in mV, and an input spans up to 2 V.
+        constexpr double kRoom = 2000;
+        WaveformContent wide{.spread = {.least = content_.spread.least - kRoom,
+                                        .most = content_.spread.most + kRoom,
+                                        .lowestBit = -1024},
+                             .traits = content_.traits};
+        scale_ = scaleFor(wide);
+    }
+    if (request_.channels.empty()) {
+        return;
+    }
+    const bool hasSingleHits = content_.waveforms == content_.fills;
+    std::erase_if(content_.channels,
+                  [&](const auto& own) { return std::ranges::count(request_.channels, own.first) == 0; });
+    for (const std::uint32_t number : request_.channels) {
+        if (!content_.channels.contains(number)) {
+            if (!hasSingleHits) {
+                fail(fmt::format("has no channel {}", number));
+            }
+            content_.channels[number].name = fmt::format("channel {}", number);
+        }
+    }
+}
+
+void FillReader::resume() {
+    file_->resume();
+}
+
+void FillReader::reopen() {
+    file_ = openFile();
+}
+
 void FillReader::rewind(std::uint32_t pedestalSamples) {
     request_.pedestalSamples = pedestalSamples;
     if (!file_->seek(0)) {
         file_.reset();
-        file_ = openWaveforms(request_.source);
+        file_ = openFile();
     }
     next_ = 0;
 }
@@ -79,13 +128,16 @@ void FillReader::fillUpStart(std::span<std::int16_t> waveform, std::size_t start
 
 std::optional<FillReader::Record> FillReader::next(std::span<std::int16_t> fill) {
     const std::size_t samples = content_.samples;
+    bool isMisfit = false;
     const TakeSamples take = [&](std::uint32_t number, std::uint64_t first, const Samples& piece) {
         const auto channel =
             static_cast<std::uint32_t>(std::ranges::lower_bound(channels_, number) - channels_.begin());
         const std::size_t count = std::visit([](auto span) { return span.size(); }, piece);
         // Samples that the survey did not see are ignored. They belong to a last record that is cut short, or was
         // written since.
-        if (count > 0 && channel < channels_.size() && channels_[channel] == number && first + count <= samples) {
+        const bool isKnown = channel < channels_.size() && channels_[channel] == number;
+        isMisfit = isMisfit || (count > 0 && (isKnown ? first + count > samples : request_.channels.empty()));
+        if (count > 0 && isKnown && first + count <= samples) {
             store(piece, fill.subspan((channel * samples) + first, count));
             if (first > 0 && !lengths_.contains(channel)) {
                 fillUpStart(fill.subspan(channel * samples, first + count), first);
@@ -98,6 +150,10 @@ std::optional<FillReader::Record> FillReader::next(std::span<std::int16_t> fill)
         info = next_ < request_.mostFills ? file_->next(take) : std::nullopt;
         if (!info) {
             return std::nullopt;
+        }
+        if (std::exchange(isMisfit, false) && request_.isGrowing) {
+            ++misfits_;
+            lengths_.clear();
         }
     }
     for (const auto& [channel, length] : lengths_) {

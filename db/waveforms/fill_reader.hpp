@@ -14,6 +14,10 @@ public:
         /// A short waveform is padded with the mean of its first so many samples.
         std::uint32_t pedestalSamples = 1;
         std::function<bool()> isCancelled;
+        /// The file is still being written. Then only its first records are looked at beforehand.
+        bool isGrowing = false;
+        /// For a growing file: the channels to give, by the file's numbers. If empty, those of its first records.
+        std::vector<std::uint32_t> channels;
     };
 
     struct Record {
@@ -38,7 +42,16 @@ public:
     /// As WaveformFile::seek.
     std::optional<std::uint64_t> seek(std::uint64_t fill);
 
+    /// For a growing file: lets next() go on with what was written since it came to the end.
+    void resume();
+    /// For a growing file that was begun again: opens the new one, and keeps the channels and the scale.
+    void reopen();
+    /// How many records of a growing file were left out, because they have a new channel or too many samples.
+    [[nodiscard]] std::uint64_t misfits() const { return misfits_; }
+
 private:
+    [[nodiscard]] std::unique_ptr<WaveformFile> openFile() const;
+    void prepareForGrowth();
     void store(const Samples& samples, std::span<std::int16_t> to) const;
     /// Puts the pedestal in front of a waveform that starts late.
     void fillUpStart(std::span<std::int16_t> waveform, std::size_t start) const;
@@ -51,6 +64,7 @@ private:
     std::vector<std::uint32_t> channels_;  ///< the file's own channel numbers, in rising order
     std::map<std::uint32_t, std::uint64_t> lengths_;
     std::uint64_t next_ = 0;
+    std::uint64_t misfits_ = 0;
 };
 
 }  // namespace beambench::db

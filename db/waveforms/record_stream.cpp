@@ -3,21 +3,24 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 namespace beambench::db {
 
 std::optional<RecordInfo> RecordStream::next(const TakeSamples& take) {
-    offset_ = stream_.position();
-    claimed_ = 0;
     if (!cut().empty()) {
         return std::nullopt;
     }
+    offset_ = stream_.position();
+    claimed_ = 0;
+    hasEnded_ = true;
     if (stream_.peek(1).empty()) {
         setCut(stream_.fault().empty() ? "" : fmt::format("{}, {}", stream_.place(offset_), stream_.fault()));
         return std::nullopt;
     }
     if (const std::optional<RecordInfo> info = readRecord(take)) {
         ++record_;
+        hasEnded_ = false;
         longest_ = std::max(longest_, stream_.position() - offset_);
         return info;
     }
@@ -41,7 +44,18 @@ std::optional<std::uint64_t> RecordStream::seek(std::uint64_t record) {
     record_ = std::min(record, std::max<std::uint64_t>(whole, 1) - 1);
     stream_.seek(firstOffset_ + (record_ * recordBytes_));
     setCut("");
+    hasEnded_ = false;
     return record_;
+}
+
+bool RecordStream::resume() {
+    if (stream_.isCompressed()) {
+        return false;
+    }
+    stream_.file().renewSize();
+    stream_.seek(std::exchange(hasEnded_, false) ? offset_ : stream_.position());
+    setCut("");
+    return true;
 }
 
 void RecordStream::fixRecordBytes(std::uint64_t bytes) {

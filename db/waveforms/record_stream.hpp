@@ -13,6 +13,7 @@ class RecordStream : public WaveformFile {
 public:
     std::optional<RecordInfo> next(const TakeSamples& take) final;
     std::optional<std::uint64_t> seek(std::uint64_t record) final;
+    bool resume() final;
 
 protected:
     /// `name` is the format's name, for messages.
@@ -40,7 +41,8 @@ private:
     InputStream stream_;
     std::string_view name_;
     std::uint64_t record_ = 0;
-    std::uint64_t offset_ = 0;   ///< where the current record starts
+    std::uint64_t offset_ = 0;  ///< where the current record starts
+    bool hasEnded_ = false;
     std::uint64_t claimed_ = 0;  ///< the current record's size, once its header is read
     /// The longest record so far, in bytes. A record that claims far more is damaged, and not merely cut short.
     std::uint64_t longest_ = 0;

@@ -58,6 +58,7 @@ public:
         }
         decimalCommas_ = showDecimalCommas(first, ';');
         std::for_each(first.begin(), start + 1, [&](const std::string& /*title*/) { row_ = rows_.next(); });
+        nextRecord_ = rows_.placeOfRow();
         ownTraits() = {.form = hasHeaders_ ? "text" : "text without headers",
                        .isUnsigned = true,
                        .lacksLength = !hasHeaders_ && samples_ == 0};
@@ -75,6 +76,7 @@ public:
         const std::uint64_t got = readSamples(traits().lacksLength ? kUnknownRecordSamples : samples_, take);
         if (got > 0 && (got == samples_ || traits().lacksLength)) {
             ++records_;
+            nextRecord_ = rows_.placeOfRow();
             return info;
         }
         if (row_ || records_ == 0) {
@@ -83,6 +85,13 @@ public:
         }
         setCut(fmt::format("at line {}, record {} is cut short", line, records_));
         return std::nullopt;
+    }
+
+    bool resume() override {
+        const bool canGrow = rows_.resume(nextRecord_);
+        row_ = rows_.next();
+        setCut("");
+        return canGrow;
     }
 
     /// All records count as one channel, so it has a name only if their headers agree on it.
@@ -143,6 +152,7 @@ private:
 
     RowReader rows_;
     std::optional<std::string_view> row_;  ///< the row that was read, and not yet used
+    TextStream::Place nextRecord_;
     std::uint64_t samples_;
     std::uint64_t records_ = 0;
     bool hasHeaders_ = false;
