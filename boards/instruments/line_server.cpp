@@ -3,11 +3,11 @@
 #include <asio/io_context.hpp>
 #include <asio/ip/tcp.hpp>
 #include <asio/posix/stream_descriptor.hpp>
-#include <asio/read_until.hpp>
 #include <asio/write.hpp>
 #include <fmt/core.h>
 #include <pty.h>
 
+#include <array>
 #include <thread>
 #include <utility>
 
@@ -24,40 +24,42 @@ constexpr std::size_t kMaxLineBytes = 4096;
 template <class Stream>
 class Conversation : public std::enable_shared_from_this<Conversation<Stream>> {
 public:
-    Conversation(Stream stream, const LineServer::Handler& handler)
+    Conversation(Stream stream, const LineServer::ByteHandler& handler)
         : stream_(std::move(stream)), handler_(handler) {}
 
     void listen() {
-        asio::async_read_until(stream_, asio::dynamic_buffer(unread_, kMaxLineBytes), '\n',
-                               [self = this->shared_from_this()](std::error_code error, std::size_t size) {
-                                   if (!error) {
-                                       self->answer(size);
-                                   } else if (error == asio::error::not_found) {  // The line is too long.
-                                       self->unread_.clear();
-                                       self->listen();
-                                   }
-                               });
+        stream_.async_read_some(asio::buffer(piece_),
+                                [self = this->shared_from_this()](std::error_code error, std::size_t size) {
+                                    if (!error) {
+                                        self->unread_.append(self->piece_.data(), size);
+                                        self->answer();
+                                    }
+                                });
     }
 
 private:
-    void answer(std::size_t size) {
-        try {
-            const auto reply = handler_(std::string_view(unread_).substr(0, size - 1));
-            reply_ = reply ? *reply + '\n' : "";
-        } catch (const std::exception&) {
-            reply_.clear();
+    void answer() {
+        LineServer::Answer own = unread_.empty() ? LineServer::Answer() : handler_(unread_);
+        if (own.hangsUp) {
+            return;
         }
-        unread_.erase(0, size);
+        if (own.used == 0) {
+            listen();
+            return;
+        }
+        unread_.erase(0, own.used);
+        reply_ = std::move(own.bytes);
         asio::async_write(stream_, asio::buffer(reply_),
                           [self = this->shared_from_this()](std::error_code error, std::size_t /*sent*/) {
                               if (!error) {
-                                  self->listen();
+                                  self->answer();
                               }
                           });
     }
 
     Stream stream_;
-    const LineServer::Handler& handler_;
+    const LineServer::ByteHandler& handler_;
+    std::array<char, kMaxLineBytes> piece_{};
     std::string unread_;
     std::string reply_;
 };
@@ -65,7 +67,7 @@ private:
 }  // namespace
 
 struct LineServer::State {
-    Handler handler;
+    ByteHandler handler;
     asio::io_context io;
     tcp::acceptor acceptor{io};
     /// We keep the clients' end open too, so that the terminal outlasts them.
@@ -84,7 +86,25 @@ struct LineServer::State {
 };
 // NOLINTEND(misc-no-recursion)
 
+LineServer::ByteHandler LineServer::byLines(Handler handler) {
+    return [handler = std::move(handler)](std::string_view unread) -> Answer {
+        const std::size_t size = unread.substr(0, kMaxLineBytes).find('\n');
+        if (size == std::string_view::npos) {  // The start of a line that is too long is dropped.
+            return {unread.size() < kMaxLineBytes ? 0 : kMaxLineBytes};
+        }
+        try {
+            std::optional<std::string> reply = handler(unread.substr(0, size));
+            return {size + 1, reply ? std::move(*reply) + '\n' : ""};
+        } catch (const std::exception&) {
+            return {size + 1};
+        }
+    };
+}
+
 LineServer::LineServer(Handler handler, const std::string& host, std::uint16_t port)
+    : LineServer(host, port, byLines(std::move(handler))) {}
+
+LineServer::LineServer(const std::string& host, std::uint16_t port, ByteHandler handler)
     : state_(std::make_unique<State>()) {
     state_->handler = std::move(handler);
     try {
@@ -99,7 +119,7 @@ LineServer::LineServer(Handler handler, const std::string& host, std::uint16_t p
 }
 
 LineServer::LineServer(Handler handler) : state_(std::make_unique<State>()) {
-    state_->handler = std::move(handler);
+    state_->handler = byLines(std::move(handler));
     int ours = -1;
     int theirs = -1;
     termios raw{};

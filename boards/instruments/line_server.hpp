@@ -15,7 +15,18 @@ public:
     /// Answers one line, on the server's only thread. If it throws, the line gets no reply.
     using Handler = std::function<std::optional<std::string>(std::string_view)>;
 
-    /// Port 0 takes any free one. Both constructors throw DeviceError.
+    /// For a protocol whose messages are no lines.
+    struct Answer {
+        std::size_t used = 0;  ///< how many of the bytes were a message; 0 if more must come
+        std::string bytes;
+        bool hangsUp = false;
+    };
+    /// Gets the bytes that a client has sent and that were not used yet.
+    using ByteHandler = std::function<Answer(std::string_view)>;
+    [[nodiscard]] static ByteHandler byLines(Handler handler);
+
+    /// Port 0 takes any free one. All constructors throw DeviceError.
+    LineServer(const std::string& host, std::uint16_t port, ByteHandler handler);
     LineServer(Handler handler, const std::string& host, std::uint16_t port);
     explicit LineServer(Handler handler);
     LineServer(const LineServer&) = delete;

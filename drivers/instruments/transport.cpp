@@ -14,6 +14,7 @@
 #include <thread>
 
 #include "beambench/errors.hpp"
+#include "drivers/wire/data_block.hpp"
 #include "drivers/wire/number.hpp"
 
 namespace beambench::instruments {
@@ -43,6 +44,27 @@ public:
         std::string line = unread_.substr(0, unread_.find('\n') + 1);
         unread_.erase(0, line.size());
         return line;
+    }
+
+    std::string readBlock() final {
+        constexpr std::size_t kPieceBytes = 1 << 18;
+        std::optional<wire::DataBlock> block;
+        while (!(block = wire::DataBlock::findIn(unread_)) || unread_.size() < block->end()) {
+            const std::size_t had = unread_.size();
+            unread_.resize(had + (block ? std::min(block->end() + 1 - had, kPieceBytes) : 4096));
+            const std::optional<std::size_t> size = readSome(std::span(unread_).subspan(had), timeout_);
+            if (size.value_or(0) == 0) {
+                throw DeviceError(fmt::format("{} after {} bytes of the data",
+                                              size ? "the connection closed" : "the reply stopped", had));
+            }
+            unread_.resize(had + size.value_or(0));
+        }
+        std::string content = unread_.substr(block->start, block->size);
+        unread_.erase(0, block->end());
+        if (read().size() > 2) {
+            throw DeviceError("the reply has more data than it states");
+        }
+        return content;
     }
 
 protected:

@@ -15,6 +15,8 @@
 namespace beambench::instruments {
 
 inline constexpr std::size_t kMaxReplyBytes = std::size_t{1} << 20;
+/// The longest reply that holds a block of data: a length of nine digits, and what stands around the block.
+inline constexpr std::size_t kMaxBlockReplyBytes = 1'000'000'100;
 
 struct UsbAddress {
     std::uint16_t vendor = 0;
@@ -52,6 +54,8 @@ public:
     /// Messages are written and read with their newline.
     virtual void write(std::string_view message) = 0;
     virtual std::string read() = 0;
+    /// Reads a reply that is a block of binary data, and returns those data. The timeout is for one silence.
+    virtual std::string readBlock() = 0;
 };
 
 [[nodiscard]] std::unique_ptr<Transport> openTransport(const ip::Endpoint& address,
@@ -64,6 +68,8 @@ public:
 struct UsbInstrument {
     std::string address;
     bool accessible = false;
+    std::uint16_t vendor = 0;
+    std::uint16_t product = 0;
 };
 
 /// The USBTMC devices that are plugged in.

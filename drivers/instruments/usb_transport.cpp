@@ -1,7 +1,6 @@
 // USBTMC over libusb.
 
 #include <fmt/core.h>
-#include <libusb.h>
 
 #include <algorithm>
 #include <functional>
@@ -10,16 +9,18 @@
 
 #include "beambench/errors.hpp"
 #include "drivers/instruments/transport.hpp"
+#include "drivers/instruments/usb.hpp"
 #include "drivers/instruments/usbtmc_reply.hpp"
+#include "drivers/wire/data_block.hpp"
 #include "drivers/wire/usbtmc.hpp"
 
 namespace beambench::instruments {
 namespace {
 
 namespace usbtmc = wire::usbtmc;
+using usb::check;
+using usb::Handle;
 using usbtmc::Header;
-using Context = std::unique_ptr<libusb_context, decltype(&libusb_exit)>;
-using Handle = std::unique_ptr<libusb_device_handle, decltype(&libusb_close)>;
 
 /// A multiple of every packet size, or libusb may report an overflow.
 constexpr std::size_t kTransferBytes = 4096;
@@ -36,21 +37,6 @@ constexpr std::array<Quirks, 3> kQuirks{{
     {0x1ab1, 0x0588, kMaxReplyBytes, true},
     {0xf4ec, 0, 48},  // Siglent
 }};
-
-int check(int result, std::string_view operation) {
-    if (result < 0) {
-        throw DeviceError(
-            fmt::format("USB, {}: {}{}", operation, libusb_strerror(result),
-                        result == LIBUSB_ERROR_ACCESS ? "; install the udev rule 70-beambench.rules" : ""));
-    }
-    return result;
-}
-
-Context makeContext() {
-    libusb_context* context = nullptr;
-    check(libusb_init(&context), "starting");
-    return {context, libusb_exit};
-}
 
 struct Interface {
     std::uint8_t number = 0;
@@ -88,17 +74,11 @@ std::optional<Interface> usbtmcInterface(libusb_device* device) {
 void forEachInstrument(
     libusb_context* context,
     const std::function<void(libusb_device*, const libusb_device_descriptor&, Interface)>& visit) {
-    libusb_device** raw = nullptr;
-    const int count = check(static_cast<int>(libusb_get_device_list(context, &raw)), "listing devices");
-    const std::unique_ptr<libusb_device*, void (*)(libusb_device**)> list(
-        raw, [](libusb_device** all) { libusb_free_device_list(all, 1); });
-    for (libusb_device* device : std::span(raw, static_cast<std::size_t>(count))) {
-        libusb_device_descriptor descriptor{};
-        if (const auto interface = usbtmcInterface(device);
-            interface && libusb_get_device_descriptor(device, &descriptor) == 0) {
+    usb::forEachDevice(context, [&](libusb_device* device, const libusb_device_descriptor& descriptor) {
+        if (const auto interface = usbtmcInterface(device)) {
             visit(device, descriptor, *interface);
         }
-    }
+    });
 }
 
 std::string serialOf(libusb_device_handle* handle, const libusb_device_descriptor& descriptor) {
@@ -152,22 +132,30 @@ public:
         send({usbtmc::kCommand, nextTag(), static_cast<std::uint32_t>(message.size()), true}, message);
     }
 
-    std::string read() override {
-        const auto deadline = Clock::now() + std::chrono::milliseconds(4 * timeoutMs_);
+    std::string read() override { return readReply(false); }
+    std::string readBlock() override { return wire::DataBlock::contentOf(readReply(true)); }
+
+private:
+    std::string readReply(bool isBlock) {
+        const auto patience = std::chrono::milliseconds(4 * timeoutMs_);
+        auto deadline = Clock::now() + patience;
         const auto request = [&] {
-            send({usbtmc::kRead, nextTag(), quirks_.requestBytes}, "");
+            send({usbtmc::kRead, nextTag(), isBlock ? std::uint32_t{kMaxReplyBytes} : quirks_.requestBytes}, "");
             return tag_;
         };
         const auto receiveInTime = [&](std::vector<std::uint8_t>& bytes) {
             if (Clock::now() > deadline) {
                 throw DeviceError("USB: the reply does not end");
             }
+            const std::size_t had = bytes.size();
             receive(bytes);
+            // A deep record may take long, for as long as its data keep coming.
+            deadline =
+                isBlock && bytes.size() > std::max(had, Header::kBytes) ? Clock::now() + patience : deadline;
         };
-        return assembleReply(request, receiveInTime, quirks_.newlineEnds);
+        return assembleReply(request, receiveInTime, quirks_.newlineEnds, isBlock);
     }
 
-private:
     /// How an abort or a clear request has ended.
     enum class Outcome : std::uint8_t { Refused, Finished, StillPending };
 
@@ -261,7 +249,7 @@ private:
     }
 
     unsigned timeoutMs_;
-    Context context_ = makeContext();
+    usb::Context context_ = usb::makeContext();
     Handle handle_{nullptr, libusb_close};
     Interface interface_;
     Quirks quirks_;
@@ -276,16 +264,17 @@ std::unique_ptr<Transport> openTransport(const UsbAddress& address, std::chrono:
 
 std::vector<UsbInstrument> findUsbInstruments() {
     std::vector<UsbInstrument> found;
-    forEachInstrument(makeContext().get(), [&](libusb_device* device, const libusb_device_descriptor& descriptor,
-                                               Interface /*unused*/) {
-        libusb_device_handle* raw = nullptr;
-        const bool accessible = libusb_open(device, &raw) == 0;
-        const Handle handle(raw, libusb_close);
-        const std::string serial = accessible ? serialOf(raw, descriptor) : "";
-        found.push_back({fmt::format("usb:{:04x}:{:04x}{}{}", descriptor.idVendor, descriptor.idProduct,
-                                     serial.empty() ? "" : ":", serial),
-                         accessible});
-    });
+    forEachInstrument(
+        usb::makeContext().get(),
+        [&](libusb_device* device, const libusb_device_descriptor& descriptor, Interface /*unused*/) {
+            libusb_device_handle* raw = nullptr;
+            const bool accessible = libusb_open(device, &raw) == 0;
+            const Handle handle(raw, libusb_close);
+            const std::string serial = accessible ? serialOf(raw, descriptor) : "";
+            found.push_back({fmt::format("usb:{:04x}:{:04x}{}{}", descriptor.idVendor, descriptor.idProduct,
+                                         serial.empty() ? "" : ":", serial),
+                             accessible, descriptor.idVendor, descriptor.idProduct});
+        });
     return found;
 }
 
