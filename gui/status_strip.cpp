@@ -103,7 +103,7 @@ void StatusStrip::draw(const bench::Snapshot& now) {
 
 void StatusStrip::drawRun(const bench::RunStatus& run, const bench::RunHistory* history) {
     counts_->setText(
-        QString("run %1  |  %2 s  |  %3 fills/s  |  %4 fills written, %5 lost, %6 damaged  |  dead time %7 %  |  "
+        QString("run %1  |  %2 s  |  %3 fills/s  |  %4 fills written, %5 lost, %6 damaged  |  dead time %7  |  "
                 "disk %8 GB")
             .arg(run.header.run)
             .arg(run.seconds, 0, 'f', 0)
@@ -111,12 +111,13 @@ void StatusStrip::drawRun(const bench::RunStatus& run, const bench::RunHistory* 
             .arg(run.fills.written)
             .arg(run.fills.lost)
             .arg(run.fills.damaged)
-            .arg(100 * run.source.deadFraction, 0, 'f', 1)
+            .arg(text(run.source.deadTimeText()))
             .arg(run.diskBytes ? QString::number(static_cast<double>(*run.diskBytes) / 1e9, 'f', 1) : "?"));
-    QStringList parts{
-        run.header.source == "replay"
-            ? "replay of " + text(std::filesystem::path(run.header.origin).filename().string())
-            : QString(run.header.emulated ? "EMULATED crate" : "REAL crate at " + text(run.header.origin))};
+    const QString device = !run.header.map.empty() && run.header.map.front().slot == 0 ? "digitizer" : "crate";
+    QStringList parts{run.header.source == "replay"
+                          ? "replay of " + text(std::filesystem::path(run.header.origin).filename().string())
+                          : QString(run.header.emulated ? "EMULATED " + device
+                                                        : "REAL " + device + " at " + text(run.header.origin))};
     if (!run.crates.empty()) {
         parts.front() = QString("%1 %2 crates, showing %3")
                             .arg(run.crates.size())

@@ -62,8 +62,18 @@ void RunWatch::lookAtFlow(const RunStatus& status) {
     const bool stalled = status.source.stalled;
     const double quiet = status.seconds - lastFillAt_;
     const std::string stallRemedy = "Check its data link; if that does not help, stop the run and start another";
+    if (const std::uint64_t troubles = status.source.linkDrops + status.fills.lost;
+        std::exchange(troubles_, troubles) != troubles) {
+        lastTroubleAt_ = status.seconds;
+    }
+    log_.set(
+        "digitizer",
+        stalled || status.seconds < lastTroubleAt_.value_or(-HUGE_VAL) + kCalmSeconds ? status.source.trouble : "",
+        "Check its cable and its power; the run goes on by itself when it is back");
     if (status.crates.empty()) {
-        log_.set("stall", stalled ? "the crate holds triggers, and sends nothing" : "", stallRemedy);
+        log_.set("stall",
+                 stalled && status.source.trouble.empty() ? "the crate holds triggers, and sends nothing" : "",
+                 stallRemedy);
     } else {
         setForCrates(
             status, "stall",

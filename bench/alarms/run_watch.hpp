@@ -34,6 +34,8 @@ private:
     double lastFillAt_ = 0;
     std::uint64_t harmed_ = 0;
     std::optional<double> lastHarmAt_;
+    std::uint64_t troubles_ = 0;
+    std::optional<double> lastTroubleAt_;
     std::uint64_t mismatches_ = 0;
     std::optional<double> lastMismatchAt_;
     std::uint64_t islands_ = 0;

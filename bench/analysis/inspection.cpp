@@ -88,6 +88,9 @@ void describeContent(const db::WaveformContent& content, Report& report, BankNam
         report.add("fewest_samples", content.shortest);
     }
     report.add("sample_ns", content.traits.sampleNs).add("waveforms", ifKnown(content.waveforms));
+    if (content.traits.firstSampleNs) {
+        report.add("first_sample_ns", content.traits.firstSampleNs);
+    }
     if (spread.areWhole() && std::abs(spread.sum) < 0x1p63L) {
         report.add("sample_sum", static_cast<std::int64_t>(spread.sum));
     } else {
@@ -138,7 +141,7 @@ void describeContent(const db::LheContent& content, Report& report, BankNames /*
 }  // namespace
 
 Report inspectFile(const std::filesystem::path& file, const Settings::Calo& calo, BankNames names) {
-    const db::Inspection found = db::inspect(file, calo.recordSamples, calo.sampleType);
+    const db::Inspection found = db::inspect(calo.sourceAt(file));
     Report report;
     report.add("file", file.string())
         .add("format", db::formatName(found.format))

@@ -49,8 +49,7 @@ db::Constant constantOf(const std::string& sensor, const calo::PulseTemplate& sh
 }  // namespace
 
 bool isOwnRun(const std::filesystem::path& file, const Settings::Calo& calo) {
-    return db::recognize({file, calo.recordSamples, calo.sampleType}) == db::FileFormat::Midas &&
-           db::RunReader(file).header();
+    return db::recognize(calo.sourceAt(file)) == db::FileFormat::Midas && db::RunReader(file).header();
 }
 
 Report storeLearntTemplates(const StoredRun& run, const LearnRequest& request, const Settings& settings,

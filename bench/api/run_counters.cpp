@@ -1,5 +1,7 @@
 #include "bench/api/run_counters.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -24,7 +26,7 @@ struct CounterList {
 /// A recording has no trigger and no link, so only a live run has these.
 void addLiveCounters(const SourceStatus& source, CounterList& list) {
     list.count("triggers_throttled", source.throttled, "Triggers that were held back because the bench was busy");
-    list.level("dead_time_fraction", source.deadFraction,
+    list.level("dead_time_fraction", source.knownDeadFraction(),
                "The share of the run in which the busiest crate could take no trigger");
     list.count("triggers_overflowed", source.overflowed, "Front-panel triggers for which the boards had no room");
     list.count("triggers_after_end", source.triggersAfterEnd,
@@ -35,6 +37,10 @@ void addLiveCounters(const SourceStatus& source, CounterList& list) {
 }
 
 }  // namespace
+
+std::string SourceStatus::deadTimeText() const {
+    return lacksDeadTime ? "unknown" : fmt::format("{:.1f} %", 100 * deadFraction);
+}
 
 std::vector<Counter> countersOf(const RunStatus& run) {
     CounterList list;

@@ -66,9 +66,17 @@ struct SourceStatus {
     bool stalled = false;  ///< the crate owes events and sends nothing, just now
     std::uint64_t linkDrops = 0;
     std::uint64_t ipbusRetries = 0;
-    std::string cut;          ///< where a recording ends early
-    bool unfinished = false;  ///< a recording was damaged, or its replay was stopped before its end
-    bool armed = false;       ///< the source accepts triggers
+    std::string cut;             ///< where a recording ends early
+    bool unfinished = false;     ///< a recording was damaged, or its replay was stopped before its end
+    bool armed = false;          ///< the source accepts triggers
+    std::string trouble;         ///< the latest thing that went wrong with a digitizer other than a crate
+    bool lacksDeadTime = false;  ///< the digitizer does not say when it is dead, so `deadFraction` means nothing
+
+    [[nodiscard]] std::optional<double> knownDeadFraction() const {
+        return lacksDeadTime ? std::nullopt : std::optional(deadFraction);
+    }
+    /// Such as "1.5 %", or "unknown".
+    [[nodiscard]] std::string deadTimeText() const;
 };
 
 /// The network that tags pile-up in islands.

@@ -39,9 +39,9 @@ bench::Snapshot awaitEnd(bench::Bench& bench, const bench::RunRequest& request) 
         if (now.run && now.run->seconds >= nextProgress) {
             nextProgress += kProgressSeconds;
             const db::FillCounts& fills = now.run->fills;
-            bench::logInfo(fmt::format("{:.0f} s: {} written, {} lost, {} damaged, dead time {:.1f} %",
-                                       now.run->seconds, bench::counted(fills.written, "fill", "fills"),
-                                       fills.lost, fills.damaged, 100 * now.run->source.deadFraction));
+            bench::logInfo(fmt::format("{:.0f} s: {} written, {} lost, {} damaged, dead time {}", now.run->seconds,
+                                       bench::counted(fills.written, "fill", "fills"), fills.lost, fills.damaged,
+                                       now.run->source.deadTimeText()));
         }
     }
 }

@@ -30,7 +30,7 @@ public:
         std::function<void(const bench::Settings&, const utca::CrateAddress&, Report& row, std::string& text)>;
 
     explicit Crates(const Options& options) : options_(options), all_(options.chosenCrates()) {
-        if (!all_.front().namesCrate()) {
+        if (!all_.front().namesDigitizer()) {
             bench::logWarning(
                 "no crate is named with --address or crate.amc13, so the command talks to an emulated crate that "
                 "ends with it");
@@ -105,7 +105,7 @@ int emulateCrate(const Options& options) {
 
 int tellEmulator(const Options& options, const CrateArguments& arguments) {
     const std::vector<bench::Settings> crates = options.chosenCrates();
-    if (!crates.front().namesCrate()) {
+    if (!crates.front().namesDigitizer()) {
         throw InputError("name the emulated crate with --address or crate.amc13");
     }
     for (const bench::Settings& crate : crates) {

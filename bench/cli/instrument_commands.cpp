@@ -4,6 +4,7 @@
 #include "bench/instruments/bias_reports.hpp"
 #include "bench/instruments/served_instrument.hpp"
 #include "bench/instruments/stage_reports.hpp"
+#include "bench/readout/digitizer.hpp"
 #include "bench/support/interrupt.hpp"
 
 namespace beambench::cli {
@@ -74,6 +75,27 @@ void CommandLine::addEmulatedInstrumentCommands() {
     addPort(served, request,
             "The TCP port, or 0 for any free one; by default 55550 for Zaber's stage and 50000 for PI's");
     addSeconds(served, kEndsByItself);
+
+    for (const bench::DigitizerKind* kind : bench::allDigitizerKinds()) {
+        if (!kind->serve) {
+            continue;
+        }
+        auto& port = keep<std::optional<std::uint16_t>>();
+        const auto serve = [kind, &port](const Options& options) {
+            const bench::KeepGoing keepGoing = untilTheEnd(options);
+            kind->serve(options.seededSettings(), port, [&](const std::string& address) {
+                announcer(options)(address);
+                keepGoing([] {});
+            });
+            return kDone;
+        };
+        const std::string name(kind->name);
+        served = add(app_.get_subcommand("emulate"), name, "Emulate " + std::string(kind->summary), serve,
+                     "emulate " + name + " --port 0");
+        addOptional(served, "--port", port, "The TCP port, or 0 for any free one; by default that of a real one");
+        addShorthand(served, "--seed", "beam.seed")->type_name("INT");
+        addSeconds(served, kEndsByItself);
+    }
 }
 
 void CommandLine::addStageCommands() {

@@ -148,7 +148,7 @@ Finding checkUsb() {
 Finding checkSupply(const Settings& settings, const fs::path& database) {
     // The check must not create the database. Without one, the built-in supply cannot be on.
     const bool hasDatabase = fs::exists(database.empty() ? db::Database::defaultPath() : database);
-    const bool hasBuiltIn = !settings.namesCrate() && hasDatabase;
+    const bool hasBuiltIn = !settings.namesDigitizer() && hasDatabase;
     if (settings.supply.address == "none" || (settings.supply.address.empty() && !hasBuiltIn)) {
         return {.found = "none named in supply.address"};
     }
@@ -170,6 +170,24 @@ std::vector<Finding> examineDigitizers(const Settings& settings) {
     } catch (const InputError& error) {
         return {{"digitizer", Verdict::Problem, error.what()}};
     }
+}
+
+std::vector<Finding> listPluggedDigitizers() {
+    std::vector<Finding> findings;
+    for (const DigitizerKind* kind : allDigitizerKinds()) {
+        try {
+            for (const auto& [address, problem] :
+                 kind->findPlugged ? kind->findPlugged() : std::vector<PluggedDigitizer>()) {
+                const std::string line =
+                    fmt::format("--set digitizer.kind={} --set digitizer.address={}", kind->name, address);
+                findings.push_back(findingOf(problem.empty(), Verdict::Note, line, problem));
+                findings.back().subject = fmt::format("usb_digitizer_{}", findings.size());
+            }
+        } catch (const DeviceError&) {
+            break;  // The check of USB says why it does not work.
+        }
+    }
+    return findings;
 }
 
 }  // namespace
@@ -194,6 +212,7 @@ std::vector<Finding> examine(const Settings& settings, const fs::path& out, cons
     look("socket_buffers", checkSocketBuffers);
     std::ranges::move(examineDigitizers(settings), std::back_inserter(findings));
     look("usb", checkUsb);
+    std::ranges::move(listPluggedDigitizers(), std::back_inserter(findings));
     look("supply", [&] { return checkSupply(settings, database); });
     for (const std::string& name : furtherSuppliesOf(settings)) {
         look(("supply_" + name).c_str(), [&] { return checkSupply(withOnlySupply(settings, name), database); });

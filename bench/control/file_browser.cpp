@@ -237,7 +237,7 @@ struct Describe {
 
 std::unique_ptr<FileBrowser> browse(const RunRequest& request) {
     const Settings settings = loadSettings(request.setup.settingsFile, request.setup.assignments);
-    const db::WaveformSource source{request.replay, settings.calo.recordSamples, settings.calo.sampleType};
+    const db::WaveformSource source = settings.calo.sourceAt(request.replay);
     if (db::recognize(source) == db::FileFormat::Midas && db::RunReader(request.replay).header()) {
         return std::make_unique<StoredFills>(request.replay);
     }
@@ -248,9 +248,8 @@ std::unique_ptr<FileBrowser> browse(const RunRequest& request) {
     return std::make_unique<RecordedFills>(whole);
 }
 
-std::string describeFile(const std::filesystem::path& file, std::uint32_t recordSamples,
-                         const std::string& sampleType) {
-    const db::Inspection found = db::inspect(file, recordSamples, sampleType);
+std::string describeFile(const db::WaveformSource& file) {
+    const db::Inspection found = db::inspect(file);
     return fmt::format("{}, {}{}{}", db::formatName(found.format), std::visit(Describe(), found.content),
                        found.cut.empty() ? "" : "; cut short ", found.cut);
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "bench/api/bench.hpp"
+#include "db/waveforms/waveform_file.hpp"
 
 namespace beambench::bench {
 
@@ -21,7 +22,6 @@ public:
 [[nodiscard]] std::unique_ptr<FileBrowser> browse(const RunRequest& request);
 
 /// What `inspect` finds in the file, in one line.
-[[nodiscard]] std::string describeFile(const std::filesystem::path& file, std::uint32_t recordSamples,
-                                       const std::string& sampleType);
+[[nodiscard]] std::string describeFile(const db::WaveformSource& file);
 
 }  // namespace beambench::bench

@@ -18,9 +18,15 @@ void setMask(const std::string& sensor, bool emulated, bool masked, db::Database
 
 void setMasks(const Settings& crate, std::span<const std::uint32_t> channels, bool masked,
               db::Database& database) {
-    const bool emulated = !crate.namesCrate() || inspectDigitizer(crate)->isEmulated();
-    const std::vector<std::string> sensors =
-        sensorsOf(crate.calib, crate.crate, {.map = digitizerKindOf(crate.digitizer).shapeOf(crate).map});
+    const RecordShape shape = digitizerKindOf(crate.digitizer).shapeOf(crate);
+    if (shape.isGuessed) {
+        throw InputError(
+            "only the digitizer knows which of its inputs the channels are: list them in digitizer.inputs");
+    }
+    const bool emulated = !crate.namesDigitizer() || inspectDigitizer(crate)->isEmulated();
+    Detector detector{.map = shape.map};
+    detector.detector = shape.detector;
+    const std::vector<std::string> sensors = sensorsOf(crate.calib, crate.crate, detector);
     database.connection().transact([&] {
         for (const std::uint32_t c : channels) {
             if (c >= sensors.size()) {

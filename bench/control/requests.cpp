@@ -65,7 +65,7 @@ public:
     }
 
     Reply operator()(const TellEmulator& tell) {
-        if (!use_.run && !use_.busy && !settings().namesCrate()) {
+        if (!use_.run && !use_.busy && !settings().namesDigitizer()) {
             throw InputError("start a run first: each run has a new emulator");
         }
         inspector()->tell(tell.line);
@@ -145,7 +145,7 @@ public:
     }
 
     Reply operator()(const InspectFile& inspect) const {
-        return {.note = describeFile(inspect.file, settings().calo.recordSamples, settings().calo.sampleType)};
+        return {.note = describeFile(settings().calo.sourceAt(inspect.file))};
     }
 
     Reply operator()(const BrowseFile& step) {

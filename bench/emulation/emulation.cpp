@@ -71,7 +71,7 @@ std::unique_ptr<emulator::CrateEmulator> serveEmulator(const Settings& settings)
 }
 
 CrateAtHand::CrateAtHand(const Settings& settings)
-    : ownEmulator(settings.namesCrate() ? nullptr : startEmulator(settings, {})),
+    : ownEmulator(settings.namesDigitizer() ? nullptr : startEmulator(settings, {})),
       address(ownEmulator
                   ? utca::CrateAddress::parse(ownEmulator->amc13Address(), ownEmulator->linkAddress(), "")
                   : utca::CrateAddress::parse(settings.crate.amc13, settings.crate.link, settings.crate.wfd5)) {}

@@ -55,7 +55,7 @@ Instruments::Instruments(const Settings& settings, const std::filesystem::path& 
 }
 
 Instruments::Instruments(const Settings& settings, const std::filesystem::path& database)
-    : Instruments(settings, database, settings.namesCrate() ? std::make_unique<Lab>() : emptyEmulatedLab()) {}
+    : Instruments(settings, database, settings.namesDigitizer() ? std::make_unique<Lab>() : emptyEmulatedLab()) {}
 
 double Instruments::workingBias(const Settings::Supply& wanted) const {
     if (wanted.hasVolts()) {

@@ -110,6 +110,8 @@ void linkFields(Fields& field, SourceStatus& source) {
     field("cut", source.cut);
     field("unfinished", source.unfinished);
     field("armed", source.armed);
+    field("trouble", source.trouble);
+    field("lacks_dead_time", source.lacksDeadTime);
 }
 
 void linkFields(Fields& field, TaggerStatus& tagger) {

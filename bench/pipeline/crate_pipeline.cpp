@@ -53,7 +53,8 @@ db::RunHeader CratePipeline::header() const {
         .constants = tuning_.constants,
         .scale = source.scale,
         .conditions = source.conditions,
-        .channels = describeChannels(source, settings_.crate.number, settings_.sections.named<ChannelSettings>())};
+        .channels = describeChannels(source, settings_.crate.number, settings_.sections.named<ChannelSettings>()),
+        .panel = source.panel};
     header.constants.sets.insert(header.constants.sets.end(), source.offsetSets.begin(), source.offsetSets.end());
     std::ranges::sort(header.constants.sets);
     return header;

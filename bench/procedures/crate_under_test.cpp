@@ -1,5 +1,7 @@
 #include "bench/procedures/crate_under_test.hpp"
 
+#include <fmt/core.h>
+
 #include "bench/procedures/test_stand.hpp"
 #include "bench/settings/derived.hpp"
 
@@ -20,6 +22,12 @@ CrateUnderTest::CrateUnderTest(const Settings& settings, TestStand& stand)
       digitizer_(
           digitizerKindOf(settings.digitizer).open(settings, Digitizer::Use::Test, [this] { stand_.watch(); })),
       joined_(map().size()) {
+    if (map().size() != selfTriggeredShape(settings).map.size()) {
+        throw InputError(
+            fmt::format("the digitizer has {} inputs in use, and a procedure must know them beforehand: list them "
+                        "in digitizer.inputs",
+                        map().size()));
+    }
     digitizer_->configure(stand.database());
     keepOffsets();
 }
@@ -73,7 +81,8 @@ void CrateUnderTest::acquireEvents(const Settings& settings, std::uint32_t trigg
         return std::span(room).first(bytes);
     };
     try {
-        const std::unique_ptr<Source> source = digitizer_->open(settings, {trigger, triggers});
+        const std::unique_ptr<Source> source =
+            digitizer_->open(settings, {.trigger = trigger, .triggers = triggers, .onlyNew = true});
         source->read(reserve, [&](const RawEvent& event) {
             if (event.crate) {
                 event.crate->swapBigEndianSamples();

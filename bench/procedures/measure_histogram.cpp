@@ -78,7 +78,8 @@ Observations measureHistogram(CrateUnderTest& tested, const Settings& settings, 
     tested.acquireFills(settings, settings.procedure.histogramEvents, trigger,
                         [&](const SourceInfo& source, const RawEvent& raw, const calo::Fill& fill) {
                             if (!histograms) {
-                                histograms.emplace(settings, source, tested.stand().database());
+                                histograms.emplace(withFindingsOf(source, settings), source,
+                                                   tested.stand().database());
                             }
                             histograms->add(raw, fill);
                         });

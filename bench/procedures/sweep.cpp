@@ -7,6 +7,24 @@
 namespace beambench::bench {
 namespace {
 
+/// A digitizer whose samples have a unit, such as mV, is judged in that unit, as its runs are.
+void convertCounts(const Measure& measure, const db::SampleScale& scale, Observation& observation) {
+    for (const StepQuantity& quantity : measure.quantities) {
+        if (quantity.unit != "counts" || scale.isPlain()) {
+            continue;
+        }
+        const std::string name(quantity.name);
+        for (auto& [key, value] : observation.values) {
+            if (key == name || key == name + "_error") {
+                value = key == "pedestal" ? scale.ofEngine(value) : scale.step * value;
+            }
+        }
+    }
+}
+
+}  // namespace
+namespace {
+
 /// Measures one point of a step, crate after crate. The observations are by place.
 Observations observePoint(const Step& step, std::span<const std::string> point, const Channels& wanted,
                           TestStand& stand) {
@@ -23,6 +41,7 @@ Observations observePoint(const Step& step, std::span<const std::string> point, 
         if (!own.empty()) {
             for (auto& [c, observation] :
                  step.measure->take(tested, step.settingsAt(tested.settings(), point), own)) {
+                convertCounts(*step.measure, tested.detector().scaleOf(c), observation);
                 all[places.of(crate, c)] = std::move(observation);
             }
             if (step.measure->keepsOffsets) {

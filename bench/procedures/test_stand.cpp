@@ -12,7 +12,7 @@ TestStand::TestStand(const std::vector<Settings>& crates, const Procedure& proce
     if (procedure.judgesChannels() || std::ranges::any_of(procedure.steps, &Step::takesRuns)) {
         openInstruments(procedure, openCrates(procedure));
     } else {
-        const bool namesDevice = settings_.namesCrate() || !settings_.supply.address.empty();
+        const bool namesDevice = settings_.namesDigitizer() || !settings_.supply.address.empty();
         openInstruments(procedure, namesDevice ? std::make_unique<Lab>() : emptyEmulatedLab());
     }
 }

@@ -59,6 +59,14 @@ bool registerDigitizer(const DigitizerKind& kind) {
     return digitizerKinds().emplace(kind.name, kind).second;
 }
 
+std::vector<const DigitizerKind*> allDigitizerKinds() {
+    std::vector<const DigitizerKind*> all;
+    for (const auto& [name, kind] : digitizerKinds()) {
+        all.push_back(&kind);
+    }
+    return all;
+}
+
 const DigitizerKind& digitizerKindOf(const Settings::DigitizerChoice& choice) {
     return findNamed("digitizer.kind", choice.kind, digitizerKinds(), &Kinds::value_type::first)->second;
 }
@@ -81,10 +89,14 @@ std::vector<Claim> claimCrates(std::span<const Settings> crates, std::initialize
 }
 
 std::unique_ptr<Source> openLiveSource(const Settings& crate, const Acquisition& acquisition,
-                                       db::Database& database) {
+                                       db::Database& database, const std::function<bool()>& isCancelled) {
     const std::vector<Claim> whileSettingUp = claimCrates({&crate, 1}, {CrateRight::Chips});
     std::unique_ptr<Digitizer> digitizer =
-        digitizerKindOf(crate.digitizer).open(crate, Digitizer::Use::Run, [] {});
+        digitizerKindOf(crate.digitizer).open(crate, Digitizer::Use::Run, [isCancelled] {
+            if (isCancelled && isCancelled()) {
+                throw std::runtime_error("the run was stopped while it waited for its digitizer");
+            }
+        });
     digitizer->configure(database);
     return std::make_unique<LiveSource>(std::move(digitizer), crate, acquisition);
 }

@@ -29,6 +29,9 @@ struct Acquisition {
     Trigger trigger = Trigger::AsSet;
     std::optional<std::uint64_t> triggers;  ///< the source ends after this many; with AsSet, after this many fills
     std::optional<double> seconds;
+    /// Only events from now on will do, as for a point of a scan. That matters for a digitizer that keeps old
+    /// ones.
+    bool onlyNew = false;
 };
 
 /// The codes of the DACs that shift the baselines, by channel.
@@ -115,6 +118,8 @@ struct RecordShape {
     wire::ChannelMap map;
     std::uint32_t samples = 0;
     double sampleNs = 0;
+    std::string detector;    ///< as Detector::detector
+    bool isGuessed = false;  ///< only the device knows which of its inputs are in use
 
     [[nodiscard]] double lengthNs() const { return samples * sampleNs; }
 };
@@ -125,30 +130,47 @@ struct DeviceName {
     std::string text;  ///< for messages, such as "the crate at 10.0.0.1"
 };
 
+struct PluggedDigitizer {
+    std::string address;  ///< for digitizer.address
+    std::string problem;  ///< why it cannot be used now; empty if it can
+};
+
 /// A kind of digitizer, chosen by digitizer.kind. Its functions get the settings of one crate, as eachCrate()
 /// gives them, except `openGroup` and `examine`, which get those of all crates.
 struct DigitizerKind {
     std::string_view name;
     /// It touches no device, and throws InputError for settings that the kind cannot record.
-    RecordShape (*shapeOf)(const Settings&);
+    std::function<RecordShape(const Settings&)> shapeOf;
     /// Opens the device or, if the settings name none, starts an emulator. It calls `whileWaiting` often, which
     /// may throw to give up.
-    std::unique_ptr<Digitizer> (*open)(const Settings&, Digitizer::Use, std::function<void()> whileWaiting);
+    std::function<std::unique_ptr<Digitizer>(const Settings&, Digitizer::Use, std::function<void()> whileWaiting)>
+        open;
 
     // The rest may be left out.
 
     /// Nothing if the settings name no device.
-    std::optional<DeviceName> (*deviceOf)(const Settings&) = nullptr;
+    std::function<std::optional<DeviceName>(const Settings&)> deviceOf;
     /// `address` is the device's address if a run is using it, and otherwise empty.
-    std::unique_ptr<DigitizerInspector> (*inspect)(const Settings&, const std::string& address) = nullptr;
-    std::unique_ptr<DigitizerGroup> (*openGroup)(const Settings&) = nullptr;
-    /// What `beambench doctor` finds.
-    std::vector<Finding> (*examine)(const Settings&) = nullptr;
+    std::function<std::unique_ptr<DigitizerInspector>(const Settings&, const std::string& address)> inspect;
+    std::function<std::unique_ptr<DigitizerGroup>(const Settings&)> openGroup;
+    /// What `beambench doctor` finds at the address in the settings.
+    std::function<std::vector<Finding>(const Settings&)> examine;
+    /// The devices of this kind that are plugged into this computer.
+    std::function<std::vector<PluggedDigitizer>()> findPlugged;
+    /// Serves its emulator on a TCP port, by default its usual one, until `meanwhile` returns.
+    std::function<void(const Settings&, std::optional<std::uint16_t> port,
+                       const std::function<void(const std::string& address)>& meanwhile)>
+        serve;
+    std::string_view summary;  ///< what it is, such as "an oscilloscope of Acme's", if it can be served
+    /// The assignments with which `beambench speed digitizers` times it. If there are none, it is not timed.
+    std::vector<std::string> speedSettings;
     unsigned clockBits = 63;  ///< the width of its time stamps, which wrap around to 0
 };
 
 /// Returns false if there is a kind of that name already. Call it before any run or procedure starts.
 bool registerDigitizer(const DigitizerKind& kind);
+/// In the order of their names.
+[[nodiscard]] std::vector<const DigitizerKind*> allDigitizerKinds();
 /// Throws InputError, which lists the kinds, for an unknown digitizer.kind.
 [[nodiscard]] const DigitizerKind& digitizerKindOf(const Settings::DigitizerChoice& choice);
 
@@ -164,7 +186,8 @@ enum class CrateRight : std::uint8_t {
 
 /// Opens and configures the digitizer of the settings, and sets it up for a run. The source owns it.
 [[nodiscard]] std::unique_ptr<Source> openLiveSource(const Settings& crate, const Acquisition& acquisition,
-                                                     db::Database& database);
+                                                     db::Database& database,
+                                                     const std::function<bool()>& isCancelled = {});
 /// Throws InputError if the kind offers no direct access to its boards.
 [[nodiscard]] std::unique_ptr<DigitizerInspector> inspectDigitizer(const Settings& crate,
                                                                    const std::string& address = "");

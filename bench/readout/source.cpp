@@ -1,6 +1,53 @@
 #include "bench/readout/source.hpp"
 
+#include <fmt/core.h>
+
+#include "beambench/errors.hpp"
+#include "bench/settings/derived.hpp"
+
 namespace beambench::bench {
+
+void SourceInfo::applyChannelMapFile(const Settings::Crate& crate) {
+    if (crate.channelMap.empty()) {
+        return;
+    }
+    db::LabelledChannelMap file = labelledMapOf(crate);
+    if (file.map.size() != map.size()) {
+        throw InputError(fmt::format("{} has {} channels, but {} lists {}", origin, map.size(), crate.channelMap,
+                                     file.map.size()));
+    }
+    map = std::move(file.map);
+    for (std::size_t c = 0; c < map.size(); ++c) {
+        map[c].slot = map[c].channel = 0;
+        if (!file.labels[c].empty()) {
+            channels.at(c).label = file.labels[c];
+        }
+    }
+}
+
+Settings withFindingsOf(const SourceInfo& source, Settings settings) {
+    settings.calo.engine.pedestalSamples = source.pedestalSamples.value_or(settings.calo.engine.pedestalSamples);
+    if (source.threshold) {
+        // The pulse finder's threshold is scaled by the same factor as the islands' threshold.
+        if (settings.pulses.threshold == Settings().pulses.threshold &&
+            !settings.typed.contains("pulses.threshold")) {
+            settings.pulses.threshold *= *source.threshold / settings.calo.engine.threshold;
+        }
+        settings.calo.engine.threshold = *source.threshold;
+    }
+    if (!source.thresholds.empty()) {
+        settings.calo.thresholds = source.thresholds;
+    }
+    if (source.hasUnevenRates && settings.alarms.rateFactor == Settings().alarms.rateFactor &&
+        !settings.typed.contains("alarms.rate_factor")) {
+        settings.alarms.rateFactor = 0;
+    }
+    if (source.isOnlyCopy && settings.record.rawPrescale == Settings().record.rawPrescale &&
+        !settings.typed.contains("record.raw_prescale")) {
+        settings.record.rawPrescale = 1;
+    }
+    return settings;
+}
 
 const wire::ChannelIndex* usableChannel(const wire::CrateEvent& event, const wire::Cable& cable,
                                         std::uint32_t samples, std::uint32_t waveform) {

@@ -41,6 +41,14 @@ struct SourceInfo : Detector {
     std::vector<std::int64_t> offsetSets;  ///< the calibrations that were written to the crate
     std::optional<double> threshold;  ///< found from a recording's noise, where the default does not suit its unit
     std::optional<std::uint32_t> pedestalSamples;  ///< found from a recording whose pulses come early
+    std::vector<double> thresholds;  ///< if not empty, each channel's own, which takes the place of `threshold`
+    bool hasUnevenRates =
+        false;                ///< the channels trigger the digitizer, so their rates say nothing of their health
+    bool isOnlyCopy = false;  ///< its events are few and short, and nothing else keeps their waveforms
+    db::SettingList panel;    ///< as RunHeader::panel
+
+    /// Takes the places and the labels of channels without slots from crate.channel_map, if that names a file.
+    void applyChannelMapFile(const Settings::Crate& crate);
 
     /// A WFD5's baseline is set near the end of its range that the pulses lead away from, which shows their
     /// polarity.
@@ -96,7 +104,7 @@ public:
 [[nodiscard]] const wire::ChannelIndex* usableChannel(const wire::CrateEvent& event, const wire::Cable& cable,
                                                       std::uint32_t samples, std::uint32_t waveform);
 
-/// The settings, with the threshold and the pedestal window that the source has found, if any.
+/// The settings, with what suits the source in the place of defaults, such as a threshold from its noise.
 [[nodiscard]] Settings withFindingsOf(const SourceInfo& source, Settings settings);
 
 /// Opens a recording. That may read the whole file first, unless it is cancelled.

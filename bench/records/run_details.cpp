@@ -109,7 +109,15 @@ Report showRun(std::uint32_t run, db::Database& database) {
     if (const std::vector<std::uint32_t> points = db::ProcedureLog(database).runsOfScans(run); !points.empty()) {
         report.add("runs", std::vector<std::int64_t>(points.begin(), points.end()));
     }
-    report.addTable("crates", cratesIn(headerOf(entry))).addTable("calibration_sets", setsOf(run, database));
+    const std::optional<db::RunHeader> header = headerOf(entry);
+    report.addTable("crates", cratesIn(header)).addTable("calibration_sets", setsOf(run, database));
+    if (header && !header->panel.empty()) {
+        Table panel{{"name", "value"}};
+        for (const auto& [name, value] : header->panel) {
+            panel.rows.push_back({name, value});
+        }
+        report.addTable("front_panel", panel);
+    }
     return report.addTable("conditions", conditionsOf(run, database))
         .addTable("alarms", alarms)
         .addTable("notes", notes);
@@ -130,6 +138,7 @@ Report compareRuns(std::uint32_t a, std::uint32_t b, db::Database& database) {
     const std::optional<db::RunHeader> second = headerOf(catalogue.entryOf(b));
     if (first && second) {
         compare("set-up", setUpIn(*first), setUpIn(*second));
+        compare("front panel", first->panel, second->panel);
         const std::map<std::string, db::SettingList> others = channelsIn(*second);
         for (const auto& [name, constants] : channelsIn(*first)) {
             if (const auto other = others.find(name); other != others.end()) {

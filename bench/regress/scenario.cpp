@@ -126,7 +126,7 @@ Scenario loadScenario(const std::filesystem::path& file, const std::vector<std::
     }
     job.settings.alarms.command.clear();
     if (const Settings& s = job.settings; !(s.supply.address + s.pulser.address + s.slow.thermometer).empty() ||
-                                          s.namesCrate() || !s.experiment.frontEnds.empty() ||
+                                          s.namesDigitizer() || !s.experiment.frontEnds.empty() ||
                                           !s.sections.named<AxisSettings>().empty() ||
                                           !furtherSuppliesOf(s).empty()) {
         root.fail(

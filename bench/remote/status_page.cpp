@@ -42,8 +42,7 @@ void addRun(const RunStatus& run, db::Page& page) {
          {fmt::format("{:.0f}", run.seconds), std::to_string(fills.triggered), std::to_string(fills.written),
           std::to_string(fills.lost), std::to_string(fills.damaged),
           fmt::format("{:.1f}", run.seconds > 0 ? static_cast<double>(fills.written) / run.seconds : 0),
-          fmt::format("{:.1f} %", 100 * run.source.deadFraction),
-          fmt::format("{:.2f} GB", static_cast<double>(run.storedBytes) / 1e9),
+          run.source.deadTimeText(), fmt::format("{:.2f} GB", static_cast<double>(run.storedBytes) / 1e9),
           run.diskBytes ? fmt::format("{:.1f} GB", static_cast<double>(*run.diskBytes) / 1e9) : "unknown"}});
     if (!run.crates.empty()) {
         page.addTable(rowsOf(crateTable(run)),

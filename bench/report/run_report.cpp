@@ -130,7 +130,8 @@ void warnOfRun(const RunStatus& run) {
     if (run.source.skippedBytes != 0) {
         logWarning(counted(run.source.skippedBytes, "byte", "bytes") + " belonged to no whole event");
     }
-    if (run.source.deadFraction > 0.001 || run.source.throttled.value_or(0) > 0) {
+    // A bench-top digitizer is dead after every event, which is no reason for a warning.
+    if ((run.source.deadFraction > 0.001 && run.header.panel.empty()) || run.source.throttled.value_or(0) > 0) {
         logWarning(
             fmt::format("the trigger was throttled for {:.1f} % of the run", 100 * run.source.deadFraction));
     }

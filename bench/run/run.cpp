@@ -91,9 +91,12 @@ std::unique_ptr<FragmentSource> Run::openFragments(const RunRequest& request, co
     }
     std::ranges::move(claimCrates(crates, {CrateRight::Readout}), std::back_inserter(claims_));
     const Settings own = forCrate(settings_, settings_.crate.number);
-    return std::make_unique<CratePipeline>(
-        own, openLiveSource(own, {.triggers = request.fills, .seconds = request.seconds}, database_), request,
-        liveFills, database_);
+    std::unique_ptr<Source> source =
+        openLiveSource(own, {.triggers = request.fills, .seconds = request.seconds, .onlyNew = loan != nullptr},
+                       database_, isCancelled);
+    settings_ = withFindingsOf(source->info(), settings_);
+    Settings suited = withFindingsOf(source->info(), own);
+    return std::make_unique<CratePipeline>(std::move(suited), std::move(source), request, liveFills, database_);
 }
 
 std::unique_ptr<LiveHistograms> Run::beginHistograms() {

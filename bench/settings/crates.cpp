@@ -23,7 +23,8 @@ void check(const Settings& settings) {
     };
     require(settings.crate.number + own.crates <= 100,
             "crate.number and experiment.crates give a number beyond 99");
-    require(!settings.namesCrate() || !own.amc13.empty() || !settings.crate.amc13.empty(),
+    require(!settings.namesDigitizer() || !own.amc13.empty() || !settings.crate.amc13.empty() ||
+                !settings.digitizer.address.empty(),
             "the settings give only some of a crate's addresses: also set crate.amc13 or experiment.amc13");
     require((own.amc13.empty() || own.amc13.size() == own.crates) &&
                 (own.link.empty() || own.link.size() == own.crates),
@@ -31,8 +32,10 @@ void check(const Settings& settings) {
     require(own.crates == 1 || !own.amc13.empty() || settings.crate.amc13.empty() ||
                 settings.crate.amc13.find(kCratePlaceholder) != std::string::npos,
             "crate.amc13 names one crate: put {crate} in it, or list them all in experiment.amc13");
-    require(settings.emulator.memoryFills == 0 || (own.frontEnds.empty() && !settings.namesCrate()),
+    require(settings.emulator.memoryFills == 0 || (own.frontEnds.empty() && !settings.namesDigitizer()),
             "emulator.memory_fills takes the place of crates and front ends, but the settings name some");
+    require(own.crates == 1 || settings.digitizer.address.empty(),
+            "digitizer.address names only one device: list crates in experiment.amc13");
     require(own.crates == 1 || settings.calib.detector.empty(), "calib.detector would give all crates one name");
 }
 
@@ -108,6 +111,9 @@ Settings forCrate(const Settings& settings, std::uint32_t crate) {
     own.crate.link = settings.experiment.link.empty() ? own.crate.link : settings.experiment.link.at(index);
     for (std::string* text : {&own.crate.amc13, &own.crate.link, &own.crate.wfd5, &own.crate.channelMap}) {
         *text = withCrateNumber(*text, crate);
+    }
+    if (own.digitizer.kind == Settings::DigitizerChoice().kind && own.crate.amc13.empty()) {
+        own.crate.amc13 = own.digitizer.address;
     }
     if (index != 0) {
         own.calo.maskedChannels.clear();

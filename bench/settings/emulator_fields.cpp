@@ -30,7 +30,8 @@ std::vector<Field> beamFields(Settings& s) {
         {"beam.cbo_phase", &b.cboPhase,
          "The phase of the emulated beam's coherent betatron oscillation, in radians", -100, 100},
         {"beam.front_panel_hz", &b.frontPanelHz,
-         "The mean number of particles a second in the emulated test beam, which is used if trigger.source is "
+         "The mean number of particles a second in the emulated test beam. A bench-top digitizer sees it, and so "
+         "does a crate if trigger.source is "
          "front_panel",
          1e-3, 1e6},
         {"beam.test_beam_mev", &b.testBeamMev,
@@ -148,7 +149,12 @@ std::vector<Field> emulatorFields(Settings::Emulator& e) {
          kAny63},
         {"emulator.faults", &e.faults,
          "Faults for the emulated crate. For example, \"bad_crc@3:7\" damages the data of slot 7 in fill 3, and "
-         "\"no_ttc\" takes the timing system away"},
+         "\"no_ttc\" takes the timing system away. A bench-top digitizer knows unplug@N, silent@N and "
+         "short_reply@N"},
+        {"emulator.delays", Choice(e.delays, {"off", "on"}),
+         "Whether an emulated bench-top digitizer waits for the beam, and takes as long as a real one to arm and "
+         "to "
+         "send. Switch it off to measure the speed of the bench alone"},
         {"emulator.udp_loss", &e.udpLoss, "The share of IPbus requests, and of replies, that the emulator drops",
          0, 1},
         {"emulator.first_trigger", &e.firstTrigger,

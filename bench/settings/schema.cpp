@@ -10,8 +10,39 @@ namespace {
 constexpr double kGroup = calo::kMaxGroupSamples;
 
 std::vector<Field> digitizerFields(Settings::DigitizerChoice& d) {
-    return {{"digitizer.kind", &d.kind,
-             "The kind of digitizer that runs and procedures use. utca is a µTCA crate of WFD5s"}};
+    return {
+        {"digitizer.kind", &d.kind,
+         "The kind of digitizer that runs and procedures use. utca is a µTCA crate of WFD5s, and the manual's "
+         "page "
+         "on digitizers lists the others"},
+        {"digitizer.address", &d.address,
+         "Where the digitizer is, such as tcp:HOST or usb:VENDOR:PRODUCT, or the file that its own program "
+         "writes. If "
+         "it is empty, a run starts an emulator. `doctor` shows the addresses of those on USB"},
+        {"digitizer.inputs", &d.inputs,
+         "The inputs to read, numbered as on the device. If the list is empty, all are read that are switched on. "
+         "A "
+         "crate uses crate.channels in its place",
+         0, kAny32},
+        {"digitizer.trigger", &d.trigger,
+         "What triggers a bench-top digitizer: an input such as \"1\", \"external\", any of several inputs as \"1 "
+         "or "
+         "2\", or all of them together as \"1 and 2\". If it is empty, an oscilloscope keeps its own choice"},
+        {"digitizer.trigger_mv", &d.triggerMv,
+         "The level in mV at which an input triggers a bench-top digitizer. With 0, an oscilloscope keeps its own "
+         "level",
+         -1e6, 1e6},
+        {"digitizer.trigger_edge", Choice(d.triggerEdge, {"auto", "rising", "falling"}),
+         "Which way the signal must cross the trigger's level. With auto it must fall through a negative "
+         "digitizer.trigger_mv, and rise through a positive one"},
+        {"digitizer.timeout_ms", &d.timeoutMs,
+         "How long a bench-top digitizer may stay silent after a request, in ms, before it is connected again", 1,
+         600000},
+        {"digitizer.give_up_seconds", &d.giveUpSeconds,
+         "How long a run waits for a bench-top digitizer that is gone, or for the first record of a file that it "
+         "follows, before it ends with an error",
+         0, 1e9},
+    };
 }
 
 std::vector<Field> crateFields(Settings::Crate& c) {
@@ -211,6 +242,10 @@ std::vector<Field> caloFields(Settings& s) {
         {"calo.sample_type", &s.calo.sampleType,
          "The number type of the samples in a file that has no headers, such as int16. If it is empty, the type "
          "is worked out from the data"},
+        {"calo.dataset", &s.calo.dataset,
+         "The path of the dataset or group in an HDF5 file that holds the waveforms. It is needed only if the "
+         "file "
+         "has several that do not belong together"},
     };
 }
 

@@ -17,6 +17,7 @@
 #include "db/constants.hpp"
 #include "db/midas/midas_writer.hpp"
 #include "db/midas/run_header.hpp"
+#include "db/waveforms/waveform_file.hpp"
 #include "drivers/utca/crate.hpp"
 #include "engine/precession/fit.hpp"
 #include "engine/precession/t_method.hpp"
@@ -34,7 +35,16 @@ enum class CalibrationUse : std::uint8_t { Auto, Latest, None };
 
 struct Settings {
     struct DigitizerChoice {
+        enum class Edge : std::uint8_t { Auto, Rising, Falling };
+
         std::string kind = "utca";
+        std::string address;
+        std::vector<std::uint32_t> inputs;
+        std::string trigger;
+        double triggerMv = 0;
+        Edge triggerEdge = Edge::Auto;
+        std::uint32_t timeoutMs = 2000;
+        double giveUpSeconds = 300;
     } digitizer;
 
     struct Crate {
@@ -84,10 +94,10 @@ struct Settings {
         return experiment.crates > 1 || !experiment.frontEnds.empty() || emulator.memoryFills > 0;
     }
 
-    /// Whether any address of a crate is given. Only if none is does the bench start an emulator of its own.
-    [[nodiscard]] bool namesCrate() const {
-        return !crate.amc13.empty() || !crate.link.empty() || !crate.wfd5.empty() || !experiment.amc13.empty() ||
-               !experiment.link.empty();
+    /// Whether any address of a digitizer is given. Only if none is does the bench start an emulator of its own.
+    [[nodiscard]] bool namesDigitizer() const {
+        return !digitizer.address.empty() || !crate.amc13.empty() || !crate.link.empty() || !crate.wfd5.empty() ||
+               !experiment.amc13.empty() || !experiment.link.empty();
     }
 
     std::set<std::string, std::less<>> typed;  ///< not a setting: the keys that were given with --set
@@ -125,6 +135,7 @@ struct Settings {
         double faultShare = 0;
         std::vector<std::uint32_t> faultyCrates;
         std::uint32_t memoryFills = 0;
+        Switch delays = Switch::On;
     } emulator;
 
     struct Calo {
@@ -138,6 +149,12 @@ struct Settings {
         double sampleNs = 0;
         std::uint32_t recordSamples = 0;
         std::string sampleType;
+        std::string dataset;
+
+        /// A file, with what these settings say about its layout.
+        [[nodiscard]] db::WaveformSource sourceAt(std::filesystem::path file) const {
+            return {std::move(file), recordSamples, sampleType, dataset};
+        }
 
         /// The polarity to use where there are no data to judge by, as for the emulator and the pulser.
         [[nodiscard]] calo::Polarity usualPolarity() const {

@@ -273,6 +273,9 @@ StoredHeader unpack(const Json& ours) {
     }
     header.channels = unpackDescriptions(ours, header);
     header.settings = flatten(ours.at("settings"));
+    for (const Json& entry : ours.value("front_panel", Json::array())) {
+        header.panel.emplace_back(entry.at("name"), entry.at("value"));
+    }
     if (ours.contains("calibrations")) {
         header.constants = unpackConstants(ours.at("calibrations"));
     }
@@ -338,6 +341,9 @@ std::string toJson(const RunHeader& header, std::uint32_t subrun, const std::opt
               {"settings", nest(header.settings)},
               {"calibrations", pack(header.constants)}};
     addDescriptions(header.channels, header, ours);
+    for (const auto& [name, value] : header.panel) {
+        ours["front_panel"].push_back({{"name", name}, {"value", value}});
+    }
     for (const CrateEntry& crate : header.crates) {
         ours["crates"].push_back({{"number", crate.number},
                                   {"origin", crate.origin},

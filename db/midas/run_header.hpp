@@ -39,7 +39,7 @@ struct RunHeader {
     /// When the data were taken: the start, or for a replay the original run's start.
     std::int64_t takenUnixNs = 0;
     std::string version;
-    std::string source;  ///< "crate", "emulator", "memory" or "replay"
+    std::string source;  ///< "crate", "digitizer", "emulator", "memory" or "replay"
     std::string origin;  ///< the crate's address, or the file replayed
     bool emulated = false;
     std::string backend;
@@ -58,6 +58,8 @@ struct RunHeader {
     /// One for each channel of the map. Empty means that all have `scale` and `sampleNs`, and no label. It is
     /// never empty in a header that was read from a file.
     std::vector<ChannelDescription> channels;
+    /// What a bench-top digitizer said of its own settings at the start: names and values in its own words.
+    std::vector<std::pair<std::string, std::string>> panel;
 
     /// One crate's entry, with its `channels` filled in. For a run that lists no crates, it is made of the
     /// header's own members.

@@ -81,14 +81,14 @@ TEST_F(ToyDigitizer, ANewProcessorsCounterIsInTheReport) {
     EXPECT_EQ(takeFive().json["toy_maxima"], 15);
 }
 
-TEST_F(ToyDigitizer, AProcedureMeasuresItsPedestals) {
+TEST_F(ToyDigitizer, AProcedureMeasuresItsPedestalsInItsOwnUnit) {
     const auto file = scratch().write("quiet.toml", R"(
 [[step]]
 name = "quiet"
 measure = "baseline"
 limits = [
-    { quantity = "pedestal", min = 999.9, max = 1000.1, cause = "pedestal" },
-    { quantity = "noise", min = 0.9, max = 1.1, cause = "noisy" },
+    { quantity = "pedestal", min = 249.975, max = 250.025, cause = "pedestal" },
+    { quantity = "noise", min = 0.225, max = 0.275, cause = "noisy" },
 ]
 )");
     const Outcome outcome = call(procedure({file}, {"digitizer.kind=toy", "procedure.triggers=20"}));

@@ -74,7 +74,7 @@ Finding checkCrate(const Settings& settings, const CrateAtHand& where) {
 Finding checkEachCrate(const Settings& settings,
                        const std::function<Finding(const Settings&, const CrateAtHand&)>& check) {
     std::vector<Settings> crates = eachCrate(settings);
-    crates.resize(settings.namesCrate() ? crates.size() : 1);
+    crates.resize(settings.namesDigitizer() ? crates.size() : 1);
     Finding all;
     for (const Settings& crate : crates) {
         const Finding own = attemptCheck([&] { return check(crate, CrateAtHand(crate)); });

@@ -128,7 +128,7 @@ private:
 }  // namespace
 
 std::unique_ptr<DigitizerGroup> openCrateGroup(const Settings& settings) {
-    if (settings.namesCrate()) {
+    if (settings.namesDigitizer()) {
         return std::make_unique<NamedGroup>(settings);
     }
     return std::make_unique<EmulatedGroup>(settings);

@@ -279,8 +279,7 @@ private:
 
 std::unique_ptr<Recording> openRecording(const Settings& settings, const RunRequest& request,
                                          const std::function<bool()>& isCancelled) {
-    const db::FileFormat format =
-        db::recognize({request.replay, settings.calo.recordSamples, settings.calo.sampleType});
+    const db::FileFormat format = db::recognize(settings.calo.sourceAt(request.replay));
     if (format == db::FileFormat::Lhe) {
         throw InputError(request.replay.string() + ": holds collisions, not waveforms: `beambench me` reads it");
     }

@@ -2,9 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "beambench/errors.hpp"
-#include "bench/settings/derived.hpp"
-
 namespace beambench::bench {
 
 void Replay::describeOriginal(const db::RunHeader& header, unsigned crate) {
@@ -13,27 +10,10 @@ void Replay::describeOriginal(const db::RunHeader& header, unsigned crate) {
     info_.detector.clear();
     info_.unixNs = header.takenUnixNs;
     info_.conditions = header.conditions;
+    info_.panel = header.panel;
     info_.recorded = std::move(entry.constants);
     if (info_.map == entry.map) {
         info_.channels = std::move(entry.channels);
-    }
-}
-
-void Replay::applyChannelMapFile(const Settings::Crate& crate) {
-    if (crate.channelMap.empty()) {
-        return;
-    }
-    db::LabelledChannelMap file = labelledMapOf(crate);
-    if (file.map.size() != info_.map.size()) {
-        throw InputError(fmt::format("{} has {} channels, but {} lists {}", info_.origin, info_.map.size(),
-                                     crate.channelMap, file.map.size()));
-    }
-    info_.map = std::move(file.map);
-    for (std::size_t c = 0; c < info_.map.size(); ++c) {
-        info_.map[c].slot = info_.map[c].channel = 0;
-        if (!file.labels[c].empty()) {
-            info_.channels.at(c).label = file.labels[c];
-        }
     }
 }
 

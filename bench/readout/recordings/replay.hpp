@@ -27,8 +27,6 @@ protected:
     /// Copies the time, conditions, constants and channel descriptions of one crate of a stored run. The map must
     /// be set already.
     void describeOriginal(const db::RunHeader& header, unsigned crate);
-    /// Takes the places and the labels of channels without slots from crate.channel_map, if that names a file.
-    void applyChannelMapFile(const Settings::Crate& crate);
     /// Whether stop() was called. next() asks this before each event.
     [[nodiscard]] bool mustStop() { return wasStopped_ = stopping_.load(); }
     [[nodiscard]] bool wasStopped() const { return wasStopped_; }

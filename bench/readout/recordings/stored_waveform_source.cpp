@@ -31,7 +31,7 @@ public:
         for (db::ChannelDescription& channel : info.channels) {
             channel.sampleNs = channel.sampleNs ? channel.sampleNs : info.sampleNs;
         }
-        applyChannelMapFile(settings.crate);
+        description().applyChannelMapFile(settings.crate);
     }
 
     std::optional<RawEvent> next(const wire::Reserve& reserve) override {
