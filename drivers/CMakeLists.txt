@@ -2,10 +2,15 @@ beambench_layer(wire drivers/wire
     wire/channel_map.cpp
     wire/crate_event.cpp
     wire/crc.cpp
-    wire/unpacker.cpp)
-target_link_libraries(beambench_wire PRIVATE PkgConfig::hwy PkgConfig::isal ZLIB::ZLIB)
+    wire/unpacker.cpp
+    wire/wavedesc.cpp)
+target_link_libraries(beambench_wire PRIVATE PkgConfig::hwy PkgConfig::isal ZLIB::ZLIB fmt::fmt)
+# For the types of errors, which need no library.
+target_include_directories(beambench_wire PRIVATE ${PROJECT_SOURCE_DIR}/engine/include)
 
+file(GLOB_RECURSE benchtop CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} benchtop/*.cpp)
 beambench_layer(drivers drivers
+    ${benchtop}
     instruments/caen_supply.cpp
     instruments/link.cpp
     instruments/pi_axis.cpp
@@ -14,6 +19,7 @@ beambench_layer(drivers drivers
     instruments/scpi_supply.cpp
     instruments/supplies.cpp
     instruments/transport.cpp
+    instruments/usb.cpp
     instruments/usb_transport.cpp
     instruments/usbtmc_reply.cpp
     instruments/zaber_axis.cpp
