@@ -1,4 +1,6 @@
+file(GLOB_RECURSE benchtop CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} benchtop/*.cpp)
 beambench_layer(boards boards
+    ${benchtop}
     detector/beam.cpp
     detector/conditions.cpp
     detector/defects.cpp
