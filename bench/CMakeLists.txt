@@ -26,12 +26,17 @@ beambench_floor(scans ON analysis)
 beambench_floor(procedures ON run scans)
 
 # A kind of digitizer registers itself. The floors that take data know it only as a Digitizer.
+beambench_part(digitizers/benchtop ON readout)
+foreach(kind drs4 follow keysight lecroy rigol)
+    beambench_part(digitizers/${kind} ON digitizers/benchtop)
+endforeach()
 beambench_part(digitizers/utca ON readout)
 
 # A workload registers itself, and sees no other workload. The floors above know it only from the registry.
 beambench_floor(workloads/registry ON emulation)
 beambench_part(workloads/amplitude ON workloads/registry net vck190_driver vck190_emulator)
 beambench_part(workloads/calo ON workloads/registry run)
+beambench_part(workloads/digitizers ON workloads/registry readout)
 beambench_part(workloads/inference ON workloads/registry tagger)
 beambench_part(workloads/peaks ON workloads/registry run)
 beambench_part(workloads/vertex ON workloads/registry)
