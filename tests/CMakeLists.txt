@@ -83,7 +83,7 @@ endforeach()
 beambench_tests(db FILES db/*.cpp
     LINK beambench_bench LibArchive::LibArchive PkgConfig::hdf5 PkgConfig::lz4 PkgConfig::md rapidcheck ZLIB::ZLIB)
 beambench_tests(bench FILES bench/*/*.cpp bench/workloads/*/*.cpp
-    EXCEPT bench/beamtime/* bench/histograms/* bench/multicrate/* bench/remote/* bench/workloads/inference/* bench/workloads/vertex/*
+    EXCEPT bench/beamtime/* bench/digitizers/* bench/histograms/* bench/multicrate/* bench/remote/* bench/workloads/inference/* bench/workloads/vertex/*
     LINK beambench_bench nlohmann_json::nlohmann_json)
 add_dependencies(bench_tests beambench-vck190-server)
 beambench_tests(inference FILES engine/inference/*.cpp bench/workloads/inference/*.cpp EXCEPT engine/inference/cuda_test.cpp
@@ -101,7 +101,8 @@ beambench_tests(binary FILES db/waveforms/*.cpp
     LINK beambench_bench LibArchive::LibArchive nlohmann_json::nlohmann_json PkgConfig::lz4 PkgConfig::md rapidcheck ZLIB::ZLIB)
 beambench_tests(histogram FILES bench/histograms/*.cpp LINK beambench_bench nlohmann_json::nlohmann_json rapidcheck)
 beambench_tests(beamtime FILES bench/beamtime/*.cpp LINK beambench_bench nlohmann_json::nlohmann_json rapidcheck)
-foreach(tests beamtime_tests bench_tests binary_tests events_tests histogram_tests network_tests inference_tests vertex_tests)
+beambench_tests(digitizer FILES bench/digitizers/*.cpp LINK beambench_bench nlohmann_json::nlohmann_json rapidcheck)
+foreach(tests beamtime_tests bench_tests binary_tests digitizer_tests events_tests histogram_tests network_tests inference_tests vertex_tests)
     add_dependencies(${tests} beambench)
     target_compile_definitions(${tests} PRIVATE BEAMBENCH_PROGRAM="$<TARGET_FILE:beambench>")
 endforeach()
