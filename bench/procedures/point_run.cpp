@@ -49,8 +49,8 @@ TakenRun takePointRun(const Settings& settings, const Run::Loan& loan, const Pro
         .fills = ends.runEvents > 0 ? std::optional(ends.runEvents) : std::nullopt};
     FirstError error;
     const auto isCancelled = [&] { return error.get() || !error.attempt([&] { hooks.meanwhile(0); }); };
-    std::optional<Run> run;
-    if (!error.attempt([&] { run.emplace(settings, loan, wanted, board, isCancelled); })) {
+    std::unique_ptr<Run> run;
+    if (!error.attempt([&] { run = std::make_unique<Run>(settings, loan, wanted, board, isCancelled); })) {
         std::rethrow_exception(error.get());
     }
     RunStatus status = run->look();

@@ -43,7 +43,7 @@ std::string ScpiScope::commandFor(const Change& change) {
 }
 
 std::string ScpiScope::refusal() {
-    const std::string entry = ask(":SYST:ERR?");
+    std::string entry = ask(":SYST:ERR?");
     if (wire::parseSigned<int>(std::string_view(entry).substr(0, entry.find(','))) == 0) {
         return "";
     }

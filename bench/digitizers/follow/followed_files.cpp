@@ -23,8 +23,8 @@ std::vector<std::string> filesMatching(const std::string& pattern) {
     }
     glob_t found{};
     std::vector<std::string> names;
-    if (glob(pattern.c_str(), GLOB_NOSORT, nullptr, &found) ==
-        0) {  // NOLINT(concurrency-mt-unsafe): it expands no "~"
+    // NOLINTNEXTLINE(concurrency-mt-unsafe): it is unsafe only when it expands a "~"
+    if (glob(pattern.c_str(), GLOB_NOSORT, nullptr, &found) == 0) {
         names.assign(found.gl_pathv, found.gl_pathv + found.gl_pathc);
     }
     globfree(&found);
