@@ -92,7 +92,10 @@ limits = [
 ]
 )");
     const Outcome outcome = call(procedure({file}, {"digitizer.kind=toy", "procedure.triggers=20"}));
-    EXPECT_EQ(outcome.json["verdict"], "pass") << outcome.json;
+    // The last channel has the same counts, and twice the step.
+    ASSERT_EQ(outcome.json["failures"].size(), 1U) << outcome.json;
+    EXPECT_EQ(outcome.json["failures"][0]["channel"], 2);
+    EXPECT_THAT(outcome.json["failures"][0]["detail"].dump(), HasSubstr("pedestal is 500"));
 }
 
 TEST_F(ToyDigitizer, AStepThatNeedsOffsetDacsIsNotTested) {
