@@ -277,12 +277,12 @@ std::vector<Field> pulseFields(Settings::Pulses& p, Settings::Calib& c) {
          "with a test beam. It converts gains from the laser to counts for each MeV",
          1e-9, 1e9},
         {"calib.laser_shots", &c.laserShots,
-         "A run corrects each channel's gain by how the mean of this many laser pulses has changed since the "
-         "run's start. With 0 it makes no such correction",
+         "A run corrects the drift of each channel's gain with the laser. It averages this many laser pulses at a "
+         "time, and compares each average with the first. With 0 it makes no correction",
          0, 1e7},
         {"calib.laser_monitor", &c.laserMonitor,
-         "The channel whose sensor measures the laser's own light, so that a change of that light is not taken "
-         "for one of the gains. With -1 there is none",
+         "The channel whose sensor watches the laser itself. With it, a laser that grows dimmer is not mistaken "
+         "for gains that fall. With -1 there is no such channel",
          -1, calo::kMaxChannels - 1},
     };
 }
