@@ -22,9 +22,6 @@ void convertCounts(const Measure& measure, const db::SampleScale& scale, Observa
     }
 }
 
-}  // namespace
-namespace {
-
 /// Measures one point of a step, crate after crate. The observations are by place.
 Observations observePoint(const Step& step, std::span<const std::string> point, const Channels& wanted,
                           TestStand& stand) {

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
 #include <cmath>
 #include <iterator>
 #include <map>
@@ -11,6 +10,7 @@
 #include <utility>
 
 #include "boards/instruments/models.hpp"
+#include "drivers/wire/capitals.hpp"
 #include "drivers/wire/number.hpp"
 
 namespace beambench::emulator {
@@ -137,8 +137,7 @@ std::optional<std::string> PiModel::handle(std::string_view line) {
     std::istringstream text{std::string(line)};
     std::string command;
     text >> command;
-    std::ranges::transform(command, command.begin(),
-                           [](unsigned char c) { return static_cast<char>(std::toupper(c)); });
+    command = wire::inCapitals(command);
     const std::vector<std::string> arguments{std::istream_iterator<std::string>(text), {}};
     if (command.ends_with('?')) {
         return answer(command, arguments);

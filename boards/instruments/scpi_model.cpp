@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cctype>
 #include <cmath>
 #include <utility>
 
+#include "drivers/wire/capitals.hpp"
 #include "drivers/wire/number.hpp"
 
 namespace beambench::emulator {
@@ -14,13 +14,6 @@ namespace {
 
 constexpr std::string_view kIllegalValue = R"(-224,"Illegal parameter value")";
 constexpr std::string_view kBlanks = " \t\r";
-
-std::string inCapitals(std::string_view text) {
-    std::string capitals(text);
-    std::ranges::transform(capitals, capitals.begin(),
-                           [](unsigned char c) { return static_cast<char>(std::toupper(c)); });
-    return capitals;
-}
 
 std::string_view withoutBlanks(std::string_view text) {
     text.remove_prefix(std::min(text.find_first_not_of(kBlanks), text.size()));
@@ -75,7 +68,7 @@ ScpiModel::Pattern ScpiModel::parse(std::string_view header) {
             pattern.push_back({.isOptional = brackets > 0});
         }
         if (isLetter) {
-            pattern.back().longForm += inCapitals({&c, 1});
+            pattern.back().longForm += wire::inCapitals({&c, 1});
             pattern.back().shortForm.append(c >= 'a' && c <= 'z' ? 0 : 1, c);
         }
         inWord = isLetter;
@@ -101,7 +94,7 @@ bool ScpiModel::matches(const Pattern& pattern, std::string_view sent) {
 }
 
 std::optional<std::string> ScpiModel::handle(std::string_view line) {
-    const std::string capitals = inCapitals(line);
+    const std::string capitals = wire::inCapitals(line);
     std::optional<std::string> replies;
     std::string branch;  // A header without a leading colon goes on in the branch of the header before it.
     for (std::string_view rest = capitals; !rest.empty();) {
@@ -155,8 +148,7 @@ void ScpiModel::addCommand(std::string_view header, std::function<void(std::stri
 void ScpiModel::addNumber(std::string_view header, double& value, double least, std::function<double()> most) {
     addQuery(header, [&value](std::string_view /*none*/) { return value; });
     addCommand(header, [this, &value, least, most = std::move(most)](std::string_view argument) {
-        const double given =
-            wire::parseNumber<double>(argument.substr(argument.starts_with('+') ? 1 : 0)).value_or(NAN);
+        const double given = wire::parseSigned<double>(argument).value_or(NAN);
         if (given >= least && given <= most()) {
             value = given;
         } else {

@@ -176,7 +176,7 @@ private:
         const std::string_view word = words_[index];
         std::optional<Number> value;
         if constexpr (std::is_integral_v<Number>) {
-            value = wire::parseNumber<Number>(word.substr(word.starts_with('+') ? 1 : 0));
+            value = wire::parseSigned<Number>(word);
         } else {
             value = parseLheNumber(word);
         }

@@ -3,11 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cctype>
 #include <tuple>
 
 #include "beambench/errors.hpp"
 #include "drivers/instruments/link.hpp"
+#include "drivers/wire/capitals.hpp"
 #include "drivers/wire/number.hpp"
 
 namespace beambench::benchtop {
@@ -15,9 +15,7 @@ namespace beambench::benchtop {
 Scope::Scope(Connect connect, Knobs knobs, const std::vector<std::string_view>& makers)
     : connect_(std::move(connect)), knobs_(std::move(knobs)), transport_(connect_()), identity_(ask("*IDN?")) {
     identity_.erase(0, identity_.starts_with("*IDN ") ? 5 : 0);
-    std::string maker = identity_.substr(0, identity_.find(','));
-    std::ranges::transform(maker, maker.begin(),
-                           [](unsigned char c) { return static_cast<char>(std::toupper(c)); });
+    const std::string maker = wire::inCapitals(identity_.substr(0, identity_.find(',')));
     if (std::ranges::none_of(makers, [&](std::string_view own) { return maker.find(own) != std::string::npos; })) {
         throw DeviceError(fmt::format("the instrument there is '{:.80}', and not of {}: check digitizer.kind",
                                       identity_, makers.front()));

@@ -75,8 +75,7 @@ std::vector<double> CaenSupply::readNumbers(const std::vector<std::string>& para
     });
     std::vector<double> numbers;
     for (const std::string& value : ask(commands)) {
-        const double number =
-            wire::parseNumber<double>(value.substr(value.starts_with('+') ? 1 : 0)).value_or(NAN);
+        const double number = wire::parseSigned<double>(value).value_or(NAN);
         if (!std::isfinite(number)) {
             throw DeviceError(
                 fmt::format("{} gives '{:.80}' as {}", link_.address(), value, parameters[numbers.size()]));

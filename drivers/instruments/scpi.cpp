@@ -12,10 +12,6 @@
 namespace beambench::instruments {
 namespace {
 
-std::optional<double> numberIn(std::string_view text) {
-    return wire::parseNumber<double>(text.substr(text.starts_with('+') ? 1 : 0));
-}
-
 /// A separator or a line break would start another command.
 void requireOneCommand(std::string_view text) {
     if (std::ranges::any_of(text, [](char c) { return c < ' ' || c > '~' || c == ';'; })) {
@@ -71,7 +67,7 @@ void Scpi::send(std::string_view command) {
         errors.clear();
         while (errors.size() < kLongestQueue) {
             const std::string entry = replyTo(transport, "SYST:ERR?");
-            if (numberIn(std::string_view(entry).substr(0, entry.find(','))) == 0) {
+            if (wire::parseSigned<double>(std::string_view(entry).substr(0, entry.find(','))) == 0) {
                 break;
             }
             errors.push_back(entry);
@@ -106,7 +102,7 @@ std::vector<double> Scpi::askNumbers(std::string_view query, std::size_t count) 
 
 double Scpi::numberFrom(std::string_view query, std::string_view reply) const {
     constexpr double kOverflow = 9.9e37;  // SCPI's value for an overflow; 9.91e37 stands for not-a-number
-    const double value = numberIn(reply).value_or(NAN);
+    const double value = wire::parseSigned<double>(reply).value_or(NAN);
     if (!(std::abs(value) < kOverflow)) {
         throw DeviceError(fmt::format("{} answers {} with '{:.80}', which is {}", address(), query, reply,
                                       std::isnan(value) ? "not a number" : "out of its range"));

@@ -8,7 +8,6 @@
 
 #include "beambench/errors.hpp"
 #include "bench/support/log.hpp"
-#include "db/file_format.hpp"
 
 namespace beambench::bench {
 

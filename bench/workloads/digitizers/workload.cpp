@@ -8,14 +8,11 @@
 #include <future>
 
 #include "bench/readout/digitizer.hpp"
+#include "bench/support/timing.hpp"
 #include "drivers/net/socket.hpp"
 
 namespace beambench::bench {
 namespace {
-
-double secondsSince(std::chrono::steady_clock::time_point start) {
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-}
 
 /// The bytes a second that one thread can send to another by TCP, with no work on either side.
 double loopbackBytesPerSecond() {
@@ -29,17 +26,18 @@ double loopbackBytesPerSecond() {
     if (!writer) {
         throw DeviceError("no TCP connection can be made within this computer");
     }
-    const auto start = std::chrono::steady_clock::now();
-    auto sending = std::async(std::launch::async, [&, &stream = *writer] {
+    const double seconds = secondsFor([&] {
+        auto sending = std::async(std::launch::async, [&, &stream = *writer] {
+            for (int piece = 0; piece < kPieces; ++piece) {
+                stream.write(sent, kPatience);
+            }
+        });
         for (int piece = 0; piece < kPieces; ++piece) {
-            stream.write(sent, kPatience);
+            reader.receive(received, kPatience);
         }
+        sending.get();
     });
-    for (int piece = 0; piece < kPieces; ++piece) {
-        reader.receive(received, kPatience);
-    }
-    sending.get();
-    return kPieces * static_cast<double>(sent.size()) / secondsSince(start);
+    return kPieces * static_cast<double>(sent.size()) / seconds;
 }
 
 struct DriverSpeed {
@@ -66,13 +64,14 @@ DriverSpeed timeDriver(const DigitizerKind& kind, const SpeedRequest& request) {
     const SourceInfo& info = source->info();
     std::vector<std::byte> room(info.largestEventBytes);
     std::uint64_t pulses = 0;
-    const auto start = std::chrono::steady_clock::now();
-    source->read([&](std::size_t /*bytes*/) { return std::span(room); },
-                 [&](const RawEvent& event) {
-                     const auto [least, most] = std::ranges::minmax(event.plain.first(info.samples));
-                     pulses += (most - least) * info.scale.step > kTriggerMv ? 1 : 0;
-                 });
-    const double rate = static_cast<double>(source->counts().triggered) / secondsSince(start);
+    const double seconds = secondsFor([&] {
+        source->read([&](std::size_t /*bytes*/) { return std::span(room); },
+                     [&](const RawEvent& event) {
+                         const auto [least, most] = std::ranges::minmax(event.plain.first(info.samples));
+                         pulses += (most - least) * info.scale.step > kTriggerMv ? 1 : 0;
+                     });
+    });
+    const double rate = static_cast<double>(source->counts().triggered) / seconds;
     return {info.samples, rate, rate * static_cast<double>(info.map.size() * info.samples * info.scale.bits) / 8,
             pulses > 0 && pulses == source->counts().triggered};
 }

@@ -3,11 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cctype>
 #include <thread>
 #include <utility>
 
 #include "drivers/wire/bytes.hpp"
+#include "drivers/wire/capitals.hpp"
 #include "drivers/wire/data_block.hpp"
 #include "drivers/wire/number.hpp"
 #include "drivers/wire/wavedesc.hpp"
@@ -62,9 +62,7 @@ LecroyCommands::LecroyCommands(Inputs& inputs)
 }
 
 std::optional<std::string> LecroyCommands::handle(std::string_view message) {
-    std::string capitals(message.substr(0, message.find_last_not_of("\r\n") + 1));
-    std::ranges::transform(capitals, capitals.begin(),
-                           [](unsigned char c) { return static_cast<char>(std::toupper(c)); });
+    const std::string capitals = wire::inCapitals(message.substr(0, message.find_last_not_of("\r\n") + 1));
     std::optional<std::string> replies;
     for (std::string_view rest = capitals; !rest.empty();) {
         std::string_view own = rest.substr(0, rest.find(';'));
