@@ -43,14 +43,14 @@ std::size_t Capture::read(std::span<std::byte> to) {
     return 0;
 }
 
-std::optional<wire::CrateEvent> Capture::nextFrom(std::uint32_t firstTrigger) {
+std::optional<wire::CrateEvent> Capture::nextFrom(std::optional<std::uint32_t> firstTrigger) {
     constexpr std::uint32_t kHalfOfAllNumbers = 1U << 23;
     for (;;) {
         auto event = unpacker_->next([&](std::size_t bytes) {
             room_.resize(std::max(room_.size(), bytes));
             return std::span(room_).first(bytes);
         });
-        if (!event || ((event->trigger - firstTrigger) & kHalfOfAllNumbers) == 0) {
+        if (!event || ((event->trigger - firstTrigger.value_or(event->trigger)) & kHalfOfAllNumbers) == 0) {
             return Clock::now() < deadline_ ? event : std::nullopt;
         }
     }
@@ -59,7 +59,9 @@ std::optional<wire::CrateEvent> Capture::nextFrom(std::uint32_t firstTrigger) {
 bool Capture::take(const CrateSetup& setup, std::uint32_t count, const Visit& visit) {
     const bool local = setup.trigger == TriggerSource::Local;
     prepare(setup);
-    const std::uint32_t first = crate_.board(setup.map.front().slot).read("next_trigger");
+    const std::optional<std::uint32_t> first =
+        setup.map.empty() ? std::nullopt
+                          : std::optional(crate_.board(setup.map.front().slot).read("next_trigger"));
     crate_.startTriggers();
     std::uint32_t taken = 0;
     try {

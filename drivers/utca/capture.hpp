@@ -37,7 +37,7 @@ private:
     void prepare(const CrateSetup& setup);
     std::size_t read(std::span<std::byte> to);
     /// Returns nothing once the deadline has passed.
-    std::optional<wire::CrateEvent> nextFrom(std::uint32_t firstTrigger);
+    std::optional<wire::CrateEvent> nextFrom(std::optional<std::uint32_t> firstTrigger);
 
     Crate& crate_;
     ip::Endpoint link_;

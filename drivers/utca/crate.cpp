@@ -113,9 +113,9 @@ std::vector<unsigned> Crate::slotsOf(const wire::ChannelMap& map) {
     return slots;
 }
 
-std::uint32_t Crate::slotBitsOf(const wire::ChannelMap& map) {
-    std::uint32_t bits = 0;
-    for (const unsigned slot : slotsOf(map)) {
+std::uint32_t Crate::slotBitsOf(const CrateSetup& setup) {
+    std::uint32_t bits = (1U << setup.trackerSlots) - 1;
+    for (const unsigned slot : slotsOf(setup.map)) {
         bits |= 1U << (slot - 1);
     }
     return bits;

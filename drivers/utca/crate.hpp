@@ -26,7 +26,7 @@ struct CrateAddress {
 enum class TriggerSource : std::uint8_t { Ttc, Local, FrontPanel };
 
 struct CrateSetup {
-    wire::ChannelMap map;
+    wire::ChannelMap map;  ///< the cables of the WFD5s
     TriggerSource trigger = TriggerSource::Ttc;
     std::uint32_t sourceId = 1;
     wire::wfd5::Acquisition muon;
@@ -39,6 +39,9 @@ struct CrateSetup {
 
     /// If set, local triggers too need the timing system's clock. Otherwise they may use a loop-back fibre.
     bool needsTimingSystem = false;
+    /// The slots from 1 to this hold a tracker's FC7s. Their registers are not public, so only their slots are
+    /// enabled.
+    unsigned trackerSlots = 0;
 
     bool operator==(const CrateSetup&) const = default;
 
@@ -82,14 +85,16 @@ public:
     [[nodiscard]] Board& board(unsigned slot);
     /// Throws unless the slot has a board that answers and is ready for use.
     void requireFirmware(unsigned slot);
+    /// Throws unless all boards of the setup are there, and its WFD5s are ready for use.
+    void requireBoards(const CrateSetup& setup);
     /// Whether the crate is an emulator, which shows in the first word of the AMC13's configuration space.
     [[nodiscard]] bool isEmulated() {
         return amc13_.client().readConfiguration(0) == wire::ipbus::kEmulatorSignature;
     }
 
     /// Stops, resets and configures everything, and sets the sample rate and the offsets. No trigger is taken yet.
-    /// Returns the number that the first trigger will have.
-    std::uint32_t setUp(const CrateSetup& setup);
+    /// Returns the number that the first trigger will have, if a WFD5 is there to tell it.
+    std::optional<std::uint32_t> setUp(const CrateSetup& setup);
     /// Sets the offset DACs of a board's channels, now and at every set-up. A channel that was never given a code
     /// has the code of power-up.
     void setOffsets(unsigned slot, const std::map<unsigned, std::uint16_t>& codes);
@@ -120,8 +125,8 @@ public:
 private:
     using OffsetCodes = std::array<std::uint16_t, wire::wfd5::kChannels>;
 
-    /// The slots that have channels of the map, a bit for each.
-    static std::uint32_t slotBitsOf(const wire::ChannelMap& map);
+    /// The slots that send data, a bit for each.
+    static std::uint32_t slotBitsOf(const CrateSetup& setup);
     static std::vector<unsigned> slotsOf(const wire::ChannelMap& map);
 
     /// Takes the clock from the timing system or, if the setup allows it, from a loop-back fibre.
@@ -131,7 +136,7 @@ private:
     void setUpBoard(unsigned slot, const CrateSetup& setup);
     void writeOffsets(unsigned slot);
     void resetUntilReady(const CrateSetup& setup);
-    std::uint32_t commonTriggerNumber(const CrateSetup& setup);
+    std::optional<std::uint32_t> commonTriggerNumber(const CrateSetup& setup);
     [[nodiscard]] Problem noClockProblem(const CrateSetup& setup);
     [[nodiscard]] std::optional<Problem> linkProblem();
     /// Throws DeviceError with the crate's problems, or with `otherwise` if it shows none.

@@ -102,7 +102,7 @@ std::vector<Problem> Crate::problemsWithClock(const CrateSetup& setup) {
     const std::uint32_t loopBack = amc13_.read("control.ttc_loopback");
     const std::uint32_t enabled = amc13_.read("slots.enabled");
     if (findClock(setup)) {
-        amc13_.write("slots.enabled", enabled | slotBitsOf(setup.map));
+        amc13_.write("slots.enabled", enabled | slotBitsOf(setup));
         // All boards lock at the same time, so only the first that does not is waited for in full.
         std::chrono::milliseconds patience(2000);
         for (const unsigned slot : slotsOf(setup.map)) {

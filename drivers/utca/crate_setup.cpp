@@ -64,11 +64,9 @@ void setUpChannel(Board& wfd5, unsigned slot, unsigned channel, const CrateSetup
 
 }  // namespace
 
-std::uint32_t Crate::setUp(const CrateSetup& setup) {
+std::optional<std::uint32_t> Crate::setUp(const CrateSetup& setup) {
     setup.validate();
-    for (const unsigned slot : slotsOf(setup.map)) {
-        requireFirmware(slot);
-    }
+    requireBoards(setup);
     source_ = setup.trigger;
     setUpAmc13(setup);
     resetBoards(setup);
@@ -77,6 +75,19 @@ std::uint32_t Crate::setUp(const CrateSetup& setup) {
     }
     resetUntilReady(setup);
     return commonTriggerNumber(setup);
+}
+
+void Crate::requireBoards(const CrateSetup& setup) {
+    for (const unsigned slot : slotsOf(setup.map)) {
+        requireFirmware(slot);
+    }
+    for (unsigned slot = 1; slot <= setup.trackerSlots; ++slot) {
+        if (!boards_.contains(slot)) {
+            throw DeviceError(
+                fmt::format("the crate at {} has no FC7 in slot {}: seat it, or change tracker.stations",
+                            amc13_.client().target().text(), slot));
+        }
+    }
 }
 
 void Crate::requireFirmware(unsigned slot) {
@@ -124,7 +135,7 @@ void Crate::setUpAmc13(const CrateSetup& setup) {
     const std::uint32_t loopBack = amc13_.read("control") & amc13_.at("control.ttc_loopback").mask;
     amc13_.write("control",
                  loopBack | amc13_.at("control.local_triggers").mask | amc13_.at("control.daq_link").mask);
-    amc13_.write("slots.enabled", slotBitsOf(setup.map));
+    amc13_.write("slots.enabled", slotBitsOf(setup));
     amc13_.write("tts_ignored", 0);
     amc13_.write("source_id", setup.sourceId);
 
@@ -208,8 +219,11 @@ void Crate::resetUntilReady(const CrateSetup& setup) {
                             kRounds, amc13_.read("tts")));
 }
 
-std::uint32_t Crate::commonTriggerNumber(const CrateSetup& setup) {
+std::optional<std::uint32_t> Crate::commonTriggerNumber(const CrateSetup& setup) {
     const std::vector<unsigned> slots = slotsOf(setup.map);
+    if (slots.empty()) {
+        return std::nullopt;
+    }
     const std::uint32_t first = board(slots.back()).read("next_trigger");
     for (const unsigned slot : slots) {
         if (board(slot).read("next_trigger") != first) {

@@ -1,5 +1,6 @@
 #include "drivers/wire/channel_map.hpp"
 
+#include "drivers/wire/fc7.hpp"
 #include "drivers/wire/wfd5.hpp"
 
 namespace beambench::wire {
@@ -21,6 +22,25 @@ ChannelMap standardMap(std::size_t channels) {
             cable.channel = y < 6 ? y - 1 : topChannel;
         }
         map.push_back(cable);
+    }
+    return map;
+}
+
+ChannelMap mapWithoutSlots(std::size_t channels) {
+    ChannelMap map = standardMap(channels);
+    for (Cable& cable : map) {
+        cable.slot = cable.channel = 0;
+    }
+    return map;
+}
+
+ChannelMap strawMap(unsigned stations, unsigned logicBoards) {
+    const unsigned inStation = logicBoards * fc7::kStrawsOnLogicBoard;
+    ChannelMap map;
+    for (unsigned index = 0; index < stations * inStation; ++index) {
+        map.push_back({(index / inStation) + 1, index % inStation,
+                       static_cast<int>(index % fc7::kStrawsInLayer) + 1,
+                       static_cast<int>(index / fc7::kStrawsInLayer) + 1});
     }
     return map;
 }

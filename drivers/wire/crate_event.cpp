@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <string_view>
 
+#include "drivers/wire/fc7.hpp"
+
 namespace beambench::wire {
 namespace {
 
@@ -39,6 +41,21 @@ bool indexChannels(const std::byte* payload, BoardIndex& board, Word flags) {
     return at == end;
 }
 
+/// Returns whether every word of a tracker's board is a hit of its straws or of its start counter.
+bool indexHits(const CrateEvent& event, BoardIndex& board, Word third) {
+    board.logicBoards = fc7::board3::kLogicBoards.of(third);
+    const std::span<const std::byte> words = event.hitWords(board);
+    bool areHits = board.logicBoards >= 1 && board.logicBoards <= fc7::kLogicBoards &&
+                   words.size() / kWordBytes <= std::size_t{board.logicBoards} * fc7::kMostHitsOnLogicBoard;
+    for (std::size_t at = 0; areHits && at < words.size(); at += kWordBytes) {
+        const Word word = loadWord(&words[at]);
+        areHits = fc7::hit::kKind.of(word) == fc7::hit::kOfStartCounter ||
+                  (fc7::hit::kKind.of(word) == fc7::hit::kOfStraw &&
+                   fc7::hit::kStraw.of(word) < board.logicBoards * fc7::kStrawsOnLogicBoard);
+    }
+    return areHits;
+}
+
 void reject(CrateEvent& event, BoardIndex& board, std::uint32_t reason) {
     board = {.offset = board.offset, .bytes = board.bytes};
     event.damage |= reason;
@@ -65,8 +82,14 @@ std::string damage::describe(std::uint32_t flags) {
 }
 
 const ChannelIndex* CrateEvent::channel(unsigned slot, unsigned channel) const {
-    const ChannelIndex& index = board(slot).channels.at(channel);
-    return index.enabled && !index.badChecksum ? &index : nullptr;
+    const ChannelIndex* index = channel < kChannels ? &board(slot).channels.at(channel) : nullptr;
+    return index != nullptr && index->enabled && !index->badChecksum ? index : nullptr;
+}
+
+std::span<const std::byte> CrateEvent::hitWords(const BoardIndex& index) const {
+    return index.logicBoards == 0
+               ? std::span<const std::byte>()
+               : payload.subspan(index.offset + (3 * kWordBytes), index.bytes - (kBoardWords * kWordBytes));
 }
 
 std::span<const std::int16_t> CrateEvent::samples(const ChannelIndex& channel, std::size_t waveform) const {
@@ -99,14 +122,17 @@ void indexBoard(CrateEvent& event, BoardIndex& board, const Crc32& crc) {
         reject(event, board, damage::kBoardCrc);
         return;
     }
-    if (board2::kBoardType.of(flags) == board2::kFc7) {
-        return;  // its payload stays in the raw data, but holds no waveforms
+    const Word third = loadWord(begin + (2 * kWordBytes));
+    const bool isFc7 = board2::kBoardType.of(flags) == board2::kFc7;
+    if (isFc7 && fc7::board3::kMark.of(third) != fc7::board3::kOurMark) {
+        return;  // its layout is not known, so its payload only stays in the raw data
     }
     const std::size_t words = board.bytes / kWordBytes;
     const auto slot = static_cast<std::size_t>(&board - event.boards.data()) + 1;
     const std::uint32_t type = board2::kType.of(flags);
     if (board1::kLength.of(first) != words || board_trailer::kLength.of(last) != words ||
-        board1::kSlot.of(first) != slot || !indexChannels(event.payload.data(), board, flags)) {
+        board1::kSlot.of(first) != slot ||
+        !(isFc7 ? indexHits(event, board, third) : indexChannels(event.payload.data(), board, flags))) {
         reject(event, board, damage::kBoardLayout);
         return;
     }

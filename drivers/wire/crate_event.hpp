@@ -50,7 +50,8 @@ struct ChannelIndex {
 struct BoardIndex {
     std::uint32_t offset = 0;
     std::uint32_t bytes = 0;  ///< 0 for a board that is not in the event
-    /// Whether it is a WFD5 that passed its CRC and whose sizes add up. If not, none of the members below is set.
+    /// Whether it is a WFD5 or a tracker's FC7 that passed its CRC, and whose sizes add up. If not, none of the
+    /// members below is set.
     bool sound = false;
     bool littleEndian = true;
     wfd5::TriggerType type = wfd5::TriggerType::Unknown;
@@ -58,6 +59,7 @@ struct BoardIndex {
     std::uint32_t trigger = 0;
     std::uint64_t clock = 0;
     std::array<ChannelIndex, wfd5::kChannels> channels{};
+    std::uint32_t logicBoards = 0;  ///< 0 for a WFD5
 };
 
 struct CrateEvent {
@@ -77,6 +79,9 @@ struct CrateEvent {
     [[nodiscard]] std::span<const std::int16_t> samples(const ChannelIndex& channel, std::size_t waveform) const;
     /// The clock at which a front-panel waveform was triggered.
     [[nodiscard]] std::uint64_t asyncClock(const ChannelIndex& channel, std::size_t waveform) const;
+
+    /// The words of a tracker's hits, as they were on the wire. Empty for any other board.
+    [[nodiscard]] std::span<const std::byte> hitWords(const BoardIndex& index) const;
 
     /// Turns the samples of boards that send them big-endian into plain int16, and back on a second call.
     void swapBigEndianSamples() const;

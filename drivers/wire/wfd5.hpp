@@ -123,7 +123,7 @@ inline constexpr Field kType{52, 48};
 inline constexpr Field kClockLow{47, 16};
 inline constexpr Field kBoardType{15, 13};
 inline constexpr Word kWfd5 = 1;
-inline constexpr Word kFc7 = 2;  ///< the timing system's board, which may sit in the same crate
+inline constexpr Word kFc7 = 2;  ///< the board of a timing system, or of a tracker
 inline constexpr Field kAsync{12, 12};
 inline constexpr Field kSerial{11, 0};
 }  // namespace board2
