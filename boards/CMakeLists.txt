@@ -8,6 +8,7 @@ beambench_layer(boards boards
     detector/noise.cpp
     detector/pulse_shape.cpp
     detector/sipm.cpp
+    detector/straw_tracker.cpp
     instruments/caen_model.cpp
     instruments/line_server.cpp
     instruments/models.cpp
@@ -21,6 +22,7 @@ beambench_layer(boards boards
     utca/crate_model.cpp
     utca/event_encoder.cpp
     utca/faults.cpp
+    utca/fc7_model.cpp
     utca/ipbus_target.cpp
     utca/timing_system.cpp
     utca/wfd5_model.cpp)

@@ -43,18 +43,18 @@ void awaitSocket(int socket, short event) {
 /// One thread answers IPbus, and another makes and sends events. They share the model under the mutex.
 class CrateEmulator::Server {
 public:
-    Server(CrateDetector detector, const CrateSettings& crate, const ServerSettings& settings)
+    Server(std::optional<CrateDetector> detector, const CrateSettings& crate, const ServerSettings& settings)
         : detector_(std::move(detector)),
           settings_(settings),
           model_(crate),
           losses_(crate.seed, Purpose::Faults),
-          encoder_(detector_) {
+          encoder_(this->detector()) {
         try {
             const auto host = asio::ip::make_address_v4(settings.host);
             acceptor_ = tcp::acceptor(io_, {host, settings.dataPort});
             acceptor_.non_blocking(true);
             settings_.dataPort = acceptor_.local_endpoint().port();
-            openPorts(host, crate.slots);
+            openPorts(host, crate.tracker ? std::vector<unsigned>() : crate.slots);
         } catch (const std::system_error& error) {
             throw DeviceError(
                 fmt::format("the emulator cannot serve on {}, ports {} (and the 13 after it) and {}: {}",
@@ -79,7 +79,7 @@ public:
         changed_.notify_all();
     }
 
-    [[nodiscard]] const CrateDetector& detector() const { return detector_; }
+    [[nodiscard]] const CrateDetector* detector() const { return detector_ ? &*detector_ : nullptr; }
     [[nodiscard]] const ServerSettings& settings() const { return settings_; }
     [[nodiscard]] std::uint64_t throttled() {
         const std::scoped_lock lock(mutex_);
@@ -295,7 +295,7 @@ private:
         return true;
     }
 
-    const CrateDetector detector_;
+    const std::optional<CrateDetector> detector_;
     ServerSettings settings_;
     const Clock::time_point start_ = Clock::now();
 
@@ -325,8 +325,9 @@ private:
     std::jthread sender_;
 };
 
-CrateEmulator::CrateEmulator(CrateDetector detector, const CrateSettings& crate, const ServerSettings& server) {
-    if (std::ranges::count(detector.map(), 0U, &wire::Cable::slot) != 0) {
+CrateEmulator::CrateEmulator(std::optional<CrateDetector> detector, const CrateSettings& crate,
+                             const ServerSettings& server) {
+    if (detector && std::ranges::count(detector->map(), 0U, &wire::Cable::slot) != 0) {
         throw InputError("crate.channel_map: a crate's channel map needs the column slot");
     }
     server_ = std::make_unique<Server>(std::move(detector), crate, server);
@@ -350,7 +351,7 @@ std::string CrateEmulator::linkAddress() const {
     return fmt::format("{}:{}", server_->settings().host, server_->settings().dataPort);
 }
 
-const CrateDetector& CrateEmulator::detector() const {
+const CrateDetector* CrateEmulator::detector() const {
     return server_->detector();
 }
 
@@ -360,11 +361,11 @@ std::uint64_t CrateEmulator::throttled() const {
 
 std::optional<Shot> CrateEmulator::truthOf(std::uint64_t trigger, std::uint32_t waveform) const {
     const std::optional<Trigger> sent = server_->sent(trigger);
-    if (!sent) {
+    if (!sent || detector() == nullptr) {
         return std::nullopt;
     }
     Shot shot;
-    detector().shootFor(*sent, waveform, shot);
+    detector()->shootFor(*sent, waveform, shot);
     return shot;
 }
 

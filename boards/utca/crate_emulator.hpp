@@ -26,8 +26,8 @@ struct ServerSettings {
 /// port, until it is destroyed.
 class CrateEmulator final : public TriggerReceiver {
 public:
-    /// Throws DeviceError if a port is taken.
-    CrateEmulator(CrateDetector detector, const CrateSettings& crate, const ServerSettings& server);
+    /// A crate with a tracker has no `detector`. Throws DeviceError if a port is taken.
+    CrateEmulator(std::optional<CrateDetector> detector, const CrateSettings& crate, const ServerSettings& server);
     CrateEmulator(const CrateEmulator&) = delete;
     CrateEmulator& operator=(const CrateEmulator&) = delete;
     ~CrateEmulator() override;
@@ -39,7 +39,8 @@ public:
     [[nodiscard]] std::string amc13Address() const;
     [[nodiscard]] std::string linkAddress() const;
 
-    [[nodiscard]] const CrateDetector& detector() const;
+    /// Null for a crate with a tracker.
+    [[nodiscard]] const CrateDetector* detector() const;
     /// The number of fills that the timing system held back. No register of a crate counts these.
     [[nodiscard]] std::uint64_t throttled() const;
     /// The true pulses behind a waveform. Returns nothing unless the trigger is one of the last that were sent.

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "beambench/errors.hpp"
+#include "drivers/wire/fc7.hpp"
 
 namespace beambench::emulator {
 namespace {
@@ -59,7 +60,7 @@ CrateModel::CrateModel(CrateSettings settings)
                  {0x18, 0},     {kTtsIgnored, 0}, {kGenerator, 0}, {kLinkAddress, 0}},
       random_(settings_.seed, Purpose::FrontPanel),
       nextTrigger_(settings_.firstTrigger) {
-    for (const unsigned slot : settings_.slots) {
+    for (const unsigned slot : settings_.tracker ? std::vector<unsigned>() : settings_.slots) {
         boards_.try_emplace(slot, boardSerial(settings_.number, slot), settings_.firstTrigger);
     }
     std::ranges::copy_if(settings_.faults, std::back_inserter(lasting_),
@@ -162,6 +163,7 @@ void CrateModel::settle() {
 }
 
 void CrateModel::resetTimeStamps(std::uint64_t tick) {
+    trackerZeroTick_ = tick;
     for (auto& [slot, board] : boards_) {
         if (isEnabled(slot)) {
             board.resetTimeStamp(tick);
@@ -303,6 +305,17 @@ void CrateModel::addFaults(Trigger& trigger) {
     }
 }
 
+void CrateModel::recordInTracker(Trigger& trigger) const {
+    trigger.tracker = settings_.tracker;
+    trigger.recordedAt = now_ + (1e-9 * (wire::fc7::kWindowDelayNs + wire::fc7::kWindowNs));
+    for (const unsigned slot : settings_.slots) {
+        trigger.boards.at(slot - 1) = {.present = isEnabled(slot),
+                                       .empty = trigger.type != TriggerType::Muon,
+                                       .serial = boardSerial(settings_.number, slot),
+                                       .clockShift = 0 - trackerZeroTick_};
+    }
+}
+
 void CrateModel::accept(TriggerType type, std::uint64_t clock) {
     Trigger trigger{.type = type,
                     .number = nextTrigger_++,
@@ -320,11 +333,14 @@ void CrateModel::accept(TriggerType type, std::uint64_t clock) {
         const double lengthNs = type == TriggerType::Readout ? 0 : trigger.boards.at(slot - 1).lengthNs();
         trigger.recordedAt = std::max(trigger.recordedAt, now_ + (1e-9 * lengthNs));
     }
+    if (settings_.tracker) {
+        recordInTracker(trigger);
+    }
     ++accepted_;
     if (waitsForBoard_) {
         return;
     }
-    const std::uint32_t waveforms = trigger.longest().waveforms;
+    const std::uint32_t waveforms = settings_.tracker ? 1 : trigger.longest().waveforms;
     shots_.at(static_cast<std::size_t>(type)) += waveforms;
     if ((type == TriggerType::Muon && waveforms > 0) || type == TriggerType::Readout) {
         addFaults(trigger);

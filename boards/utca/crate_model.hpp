@@ -28,6 +28,8 @@ struct CrateSettings {
     double faultShare = 0;      ///< the share of the fills that get a random fault
     bool sharedTiming = false;  ///< if set, the crate's triggers come through receive()
     unsigned number = 1;        ///< the crate's number, from which its boards get their serial numbers
+    /// If set, the slots hold this tracker's FC7s in place of WFD5s. They have no registers.
+    std::shared_ptr<const StrawTracker> tracker;
 };
 
 /// The state of a crate: the AMC13's registers, its boards, the trigger sources and the triggers not yet sent. It
@@ -95,6 +97,7 @@ private:
     void passTimeTo(double seconds);
     void stepLocalGenerator();
     void accept(wire::wfd5::TriggerType type, std::uint64_t clock);
+    void recordInTracker(Trigger& trigger) const;
     void addFaults(Trigger& trigger);
     std::vector<std::uint64_t> takeFrontPanelPulses();
 
@@ -115,6 +118,7 @@ private:
     double nextPulse_ = 0;
 
     std::uint64_t nextTrigger_;
+    std::uint64_t trackerZeroTick_ = 0;     ///< the last time-stamp reset
     std::array<std::uint64_t, 5> shots_{};  ///< waveforms so far, by trigger type
     std::uint64_t fills_ = 0;
     std::uint64_t accepted_ = 0;

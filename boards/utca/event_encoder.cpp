@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "boards/detector/random.hpp"
+#include "boards/utca/fc7_model.hpp"
 #include "drivers/wire/crc.hpp"
 
 namespace beambench::emulator {
@@ -31,9 +32,9 @@ void put(Word& place, Word value) {
 /// One board's payload, handed out in pieces.
 class EventEncoder::BoardStream {
 public:
-    BoardStream(const CrateDetector& detector, unsigned slot) : detector_(&detector), slot_(slot) {
-        for (unsigned c = 0; c < wfd5::kChannels; ++c) {
-            inputs_.at(c) = detector.channelAt(slot, c);
+    BoardStream(const CrateDetector* detector, unsigned slot) : detector_(detector), slot_(slot) {
+        for (unsigned c = 0; detector != nullptr && c < wfd5::kChannels; ++c) {
+            inputs_.at(c) = detector->channelAt(slot, c);
         }
     }
 
@@ -45,7 +46,12 @@ public:
         crc_ = {};
         littleEndian_ = record.littleEndian;
         const bool sends = record.present && !hasFault(trigger.faults, Fault::Kind::MissingBoard, slot_);
-        total_ = left_ = sends ? static_cast<std::uint32_t>(record.words()) : 0;
+        hitWords_.clear();
+        if (sends && trigger.tracker && !record.empty) {
+            trigger.tracker->record(slot_ - 1, trigger.firstShot, trigger.conditions.beam, hits_);
+            encodeHits(hits_, hitWords_);
+        }
+        total_ = left_ = sends ? static_cast<std::uint32_t>(record.words() + hitWords_.size()) : 0;
         if (!sends) {
             return;
         }
@@ -56,11 +62,17 @@ public:
         using namespace wfd5;
         add(board1::kSlot(slot_) | board1::kTrigger(number) | board1::kClockHigh(clock >> 32) |
             board1::kLength(total_));
-        add(board2::kEnabled(record.enabled) | board2::kLittleEndian(record.littleEndian ? 1 : 0) |
-            board2::kEmpty(record.empty ? 1 : 0) | board2::kType(static_cast<Word>(trigger.type)) |
-            board2::kClockLow(clock) | board2::kBoardType(board2::kWfd5) | board2::kAsync(async ? 1 : 0) |
-            board2::kSerial(record.serial));
-        add(kFirmwareVersion);
+        const Word common = board2::kEmpty(record.empty ? 1 : 0) | board2::kType(static_cast<Word>(trigger.type)) |
+                            board2::kClockLow(clock) | board2::kSerial(record.serial);
+        if (trigger.tracker) {
+            add(common | board2::kBoardType(board2::kFc7));
+            add(fc7Identity(*trigger.tracker));
+            std::ranges::for_each(hitWords_, [&](Word word) { add(word); });
+        } else {
+            add(common | board2::kEnabled(record.enabled) | board2::kLittleEndian(record.littleEndian ? 1 : 0) |
+                board2::kBoardType(board2::kWfd5) | board2::kAsync(async ? 1 : 0));
+            add(kFirmwareVersion);
+        }
         bool badChecksum = hasFault(trigger.faults, Fault::Kind::BadChecksum, slot_);
         for (unsigned c = 0; c < kChannels; ++c) {
             if (record.records(c)) {
@@ -212,6 +224,8 @@ private:
     std::array<std::size_t, wfd5::kChannels> inputs_{};  ///< the detector's channel behind each input
     std::vector<Part> parts_;
     std::vector<std::int16_t> fullRate_;
+    StationHits hits_;
+    std::vector<Word> hitWords_;
     std::size_t next_ = 0;
     std::size_t doneOfPart_ = 0;
     std::uint32_t total_ = 0;
@@ -222,7 +236,7 @@ private:
     Crc32 crc_;
 };
 
-EventEncoder::EventEncoder(const CrateDetector& detector) : detector_(detector), block_(kBlockWords) {
+EventEncoder::EventEncoder(const CrateDetector* detector) : detector_(detector), block_(kBlockWords) {
     for (unsigned slot = 1; slot <= amc13::kSlots; ++slot) {
         boards_.emplace_back(detector, slot);
     }
@@ -248,12 +262,12 @@ void EventEncoder::shoot(const Trigger& trigger) {
     const Acquisition longest = trigger.longest();
     shots_.resize(std::max<std::size_t>(shots_.size(), longest.waveforms));
     for (std::uint32_t w = 0; w < longest.waveforms; ++w) {
-        detector_.shootFor(trigger, w, shots_[w]);
+        detector_->shootFor(trigger, w, shots_[w]);
     }
 }
 
 bool EventEncoder::sendGarbage(const Trigger& trigger, const Sink& sink) {
-    Random random(detector_.seed(), Purpose::Faults, {trigger.number});
+    Random random(detector_ != nullptr ? detector_->seed() : 0, Purpose::Faults, {trigger.number});
     for (auto left = static_cast<std::size_t>(findFault(trigger.faults, Fault::Kind::Garbage).value_or(0));
          left > 0;) {
         std::ranges::generate(block_, [&] { return random.bits(); });

@@ -17,7 +17,8 @@ public:
     /// Takes the next bytes; returns false to abandon the event.
     using Sink = std::function<bool(std::span<const std::byte>)>;
 
-    explicit EventEncoder(const CrateDetector& detector);
+    /// `detector` is null for a tracker's crate, whose triggers bring their tracker with them.
+    explicit EventEncoder(const CrateDetector* detector);
     EventEncoder(const EventEncoder&) = delete;
     EventEncoder& operator=(const EventEncoder&) = delete;
     ~EventEncoder();
@@ -25,7 +26,7 @@ public:
     /// Applies the faults that change the bytes. The sink must apply those of the link, such as a stall.
     void encode(const Trigger& trigger, const Sink& sink);
 
-    /// The size of a trigger's event without faults.
+    /// The size of a trigger's event without faults, and without a tracker's hits.
     [[nodiscard]] static std::size_t eventBytes(const Trigger& trigger);
 
 private:
@@ -34,7 +35,7 @@ private:
     void shoot(const Trigger& trigger);
     bool sendGarbage(const Trigger& trigger, const Sink& sink);
 
-    const CrateDetector& detector_;
+    const CrateDetector* detector_;
     std::vector<Shot> shots_;
     std::vector<BoardStream> boards_;
     std::vector<wire::Word> block_;

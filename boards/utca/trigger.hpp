@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <vector>
 
 #include "boards/detector/conditions.hpp"
+#include "boards/detector/straw_tracker.hpp"
 #include "boards/utca/faults.hpp"
 #include "drivers/wire/amc13.hpp"
 #include "drivers/wire/wfd5.hpp"
@@ -71,6 +73,8 @@ struct Trigger {
     std::vector<Fault> faults;
     Conditions conditions;
     double recordedAt = 0;  ///< when the last board has finished recording, in the crate model's seconds
+    /// If set, the boards are this tracker's FC7s. They have no channels, and send hits for a muon trigger.
+    std::shared_ptr<const StrawTracker> tracker;
 
     /// The smallest acquisition at the full sample rate that covers the records of all channels.
     [[nodiscard]] wire::wfd5::Acquisition longest() const {

@@ -37,7 +37,7 @@ protected:
         return samples.size() < 400 ? NAN : std::accumulate(samples.begin(), samples.begin() + 400, 0.0) / 400;
     }
 
-    [[nodiscard]] const emulator::CrateDetector& detector() const { return where_->ownEmulator->detector(); }
+    [[nodiscard]] const emulator::CrateDetector& detector() const { return *where_->ownEmulator->detector(); }
     [[nodiscard]] utca::CrateAddress address() const { return where_->address; }
     utca::CrateSetup& setup() { return setup_; }
 

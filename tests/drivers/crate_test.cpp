@@ -90,7 +90,7 @@ TEST(DataLink, GetsAnEmptyEventForADisabledTriggerType) {
                                .value_or(wire::CrateEvent{});
         EXPECT_EQ(event.trigger, trigger);
         EXPECT_EQ(event.board(2).bytes, 32);
-        EXPECT_EQ(samplesOf(event, {1, 0}), trueSamples(where.ownEmulator->detector(), trigger - 1, 0, 12000));
+        EXPECT_EQ(samplesOf(event, {1, 0}), trueSamples(*where.ownEmulator->detector(), trigger - 1, 0, 12000));
     }
     EXPECT_EQ(crate.counters().triggers, 2);
 }
