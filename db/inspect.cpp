@@ -119,6 +119,9 @@ Inspection inspectLink(const std::filesystem::path& path) {
         ++content.events;
         content.damagedEvents += event->damage != 0 ? 1U : 0U;
         addWaveforms(*event, tally);
+        for (const wire::BoardIndex& board : event->boards) {
+            content.tdcWords += event->hitWords(board).size() / wire::kWordBytes;
+        }
         accounted += event->wireBytes;
         wholeUpTo =
             (event->damage & wire::damage::kCutShort) == 0 ? accounted + unpacker.skippedBytes() : wholeUpTo;

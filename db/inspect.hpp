@@ -44,6 +44,7 @@ struct LinkContent {
     std::uint64_t events = 0;
     std::uint64_t damagedEvents = 0;
     std::uint64_t skippedBytes = 0;
+    std::uint64_t tdcWords = 0;  ///< the hits of a tracker's straws and start counters
 };
 
 struct LheContent {

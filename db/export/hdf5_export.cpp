@@ -114,11 +114,14 @@ public:
         addFromTableBank(place);
         addTraces(place);
         addWaveforms(place);
-        if (const std::vector<std::int64_t> bins = place.banks.qSum(); !bins.empty()) {
+        const std::vector<std::int64_t> bins = place.banks.qSum();
+        if (!bins.empty()) {
             putInteger("qsum/fill", place.fill);
             putInteger("qsum/crate", place.crate);
             append("qsum/value", ofSums_, Type::Int64, {bins.size()}, std::as_bytes(std::span(bins)), bins.size(),
                    [&](std::size_t bin) { return static_cast<double>(bins[bin]) * place.scales.ofSum().step; });
+        }
+        if (!bins.empty() || place.banks.info()) {
             // A fragment that came late belongs to a fill that was counted before.
             fills_ += place.fill > lastFill_ ? 1 : 0;
             lastFill_ = std::max(lastFill_, place.fill);

@@ -9,6 +9,7 @@
 #include "beambench/errors.hpp"
 #include "db/template_file.hpp"
 #include "drivers/wire/amc13.hpp"
+#include "drivers/wire/fc7.hpp"
 #include "drivers/wire/wfd5.hpp"
 
 namespace beambench::db {
@@ -65,12 +66,14 @@ bool isInputOfWfd5(const wire::Cable& cable) {
     return cable.slot <= wire::amc13::kSlots && cable.channel < wire::wfd5::kChannels;
 }
 
-wire::ChannelMap unpackMap(const Json& json) {
+wire::ChannelMap unpackMap(const Json& json, bool hasOnlyHits) {
     wire::ChannelMap map;
     for (const Json& stored : json) {
         const wire::Cable& cable =
             map.emplace_back(wire::Cable{stored.at("slot"), stored.at("channel"), stored.at("x"), stored.at("y")});
-        if (cable.slot != 0 && !isInputOfWfd5(cable)) {
+        const bool isStraw =
+            hasOnlyHits && cable.slot <= wire::amc13::kSlots && cable.channel < wire::fc7::kStraws;
+        if (cable.slot != 0 && !isInputOfWfd5(cable) && !isStraw) {
             throw InputError(
                 fmt::format("they name slot {}, channel {}, which no crate has", cable.slot, cable.channel));
         }
@@ -108,8 +111,8 @@ void addDescriptions(std::span<const ChannelDescription> channels, const RunHead
     }
 }
 
-std::vector<ChannelDescription> unpackDescriptions(const Json& from, const RunHeader& header) {
-    std::vector<ChannelDescription> channels = describeChannels(header.map.size(), header.scale, header.sampleNs);
+std::vector<ChannelDescription> unpackDescriptions(const Json& from, std::size_t count, const RunHeader& header) {
+    std::vector<ChannelDescription> channels = describeChannels(count, header.scale, header.sampleNs);
     for (const Json& stored : from.value("channel_descriptions", Json::array())) {
         const Json& number = stored.at("channel");
         if (!number.is_number_unsigned() || number.get<std::size_t>() >= channels.size()) {
@@ -238,6 +241,20 @@ RunConstants unpackConstants(const Json& json) {
     return constants;
 }
 
+CrateEntry unpackCrate(const Json& json, const RunHeader& header) {
+    const bool hasOnlyHits = json.value("only_hits", false);
+    CrateEntry crate{json.at("number"), json.at("origin"), json.at("device"),
+                     unpackConstants(json.at("calibrations")),
+                     json.contains("channels") ? unpackMap(json.at("channels"), hasOnlyHits) : header.map};
+    if (crate.constants.channels.size() != crate.map.size() || crate.map.size() > calo::kMaxChannels ||
+        (crate.map.size() != header.map.size() && (!hasOnlyHits || crate.map.empty()))) {
+        throw InputError("a crate's map or calibrations are for another number of channels");
+    }
+    crate.channels = unpackDescriptions(json, crate.map.size(), header);
+    crate.hasOnlyHits = hasOnlyHits;
+    return crate;
+}
+
 StoredHeader unpack(const Json& ours) {
     StoredHeader stored;
     RunHeader& header = stored.header;
@@ -266,12 +283,12 @@ StoredHeader unpack(const Json& ours) {
             throw InputError(fmt::format("the samples' unit is longer than the limit of {} bytes", kMaxUnitBytes));
         }
     }
-    header.map = unpackMap(ours.at("channels"));
+    header.map = unpackMap(ours.at("channels"), header.samples == 0);
     if (header.map.size() > calo::kMaxChannels || header.map.size() * header.samples > calo::kMaxFillSamples) {
         throw InputError(fmt::format("{} channels of {} samples are more than a fill may have", header.map.size(),
                                      header.samples));
     }
-    header.channels = unpackDescriptions(ours, header);
+    header.channels = unpackDescriptions(ours, header.map.size(), header);
     header.settings = flatten(ours.at("settings"));
     for (const Json& entry : ours.value("front_panel", Json::array())) {
         header.panel.emplace_back(entry.at("name"), entry.at("value"));
@@ -283,14 +300,7 @@ StoredHeader unpack(const Json& ours) {
         throw InputError("the calibrations are for another number of channels");
     }
     for (const Json& crate : ours.value("crates", Json::array())) {
-        header.crates.push_back({crate.at("number"), crate.at("origin"), crate.at("device"),
-                                 unpackConstants(crate.at("calibrations")),
-                                 crate.contains("channels") ? unpackMap(crate.at("channels")) : header.map,
-                                 unpackDescriptions(crate, header)});
-        if (header.crates.back().constants.channels.size() != header.map.size() ||
-            header.crates.back().map.size() != header.map.size()) {
-            throw InputError("a crate's map or calibrations are for another number of channels");
-        }
+        header.crates.push_back(unpackCrate(crate, header));
     }
     if (ours.contains("end")) {
         stored.end = unpackEnd(ours.at("end"));
@@ -302,9 +312,10 @@ StoredHeader unpack(const Json& ours) {
 
 CrateEntry RunHeader::crate(std::uint32_t number) const {
     const auto own = std::ranges::find(crates, number, &CrateEntry::number);
-    CrateEntry entry = own != crates.end() ? *own : CrateEntry{number, origin, device, constants, map, channels};
+    CrateEntry entry =
+        own != crates.end() ? *own : CrateEntry{number, origin, device, constants, map, channels, samples == 0};
     if (entry.channels.empty()) {
-        entry.channels = describeChannels(map.size(), scale, sampleNs);
+        entry.channels = describeChannels(entry.hasOnlyHits ? entry.map.size() : map.size(), scale, sampleNs);
     }
     return entry;
 }
@@ -351,6 +362,9 @@ std::string toJson(const RunHeader& header, std::uint32_t subrun, const std::opt
                                   {"calibrations", pack(crate.constants)}});
         if (!crate.map.empty()) {
             ours["crates"].back()["channels"] = pack(crate.map);
+        }
+        if (crate.hasOnlyHits) {
+            ours["crates"].back()["only_hits"] = true;
         }
         addDescriptions(crate.channels, header, ours["crates"].back());
     }

@@ -31,6 +31,7 @@ struct CrateEntry {
     RunConstants constants;
     wire::ChannelMap map;
     std::vector<ChannelDescription> channels;  ///< as RunHeader::channels
+    bool hasOnlyHits = false;  ///< it gives no waveforms, and may have more channels than the other crates
 };
 
 struct RunHeader {
@@ -44,7 +45,7 @@ struct RunHeader {
     bool emulated = false;
     std::string backend;
     std::string device;
-    std::uint32_t samples = 0;
+    std::uint32_t samples = 0;       ///< 0 if the run has hits, and no waveforms
     std::optional<double> sampleNs;  ///< the sample period that the channels have in common, if the source says
     wire::ChannelMap map;            ///< with slot 0 where the source has no boards
     SettingList settings;

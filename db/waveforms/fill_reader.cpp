@@ -18,7 +18,8 @@ FillReader::FillReader(Request request) : request_(std::move(request)), file_(op
         if (seen.fills > 0 && request_.isCancelled && request_.isCancelled()) {
             request_.mostFills = seen.fills;
         }
-        return seen.fills >= request_.mostFills || (request_.isGrowing && seen.spread.count > kMostSamplesAhead);
+        return seen.fills >= request_.mostFills ||
+               (request_.isGrowing && seen.spread.count + (16 * seen.hits) > kMostSamplesAhead);
     });
     if (content_.traits.lacksLength) {
         fail(
@@ -26,14 +27,14 @@ FillReader::FillReader(Request request) : request_(std::move(request)), file_(op
                         "is {} if all is one record",
                         content_.spread.count + content_.spread.beyondRange));
     }
-    if (content_.waveforms == 0) {
+    if (content_.channels.empty()) {
         fail(fmt::format("holds {} records, and no waveform", content_.fills));
     }
     if (content_.samples > calo::kMaxFillSamples / content_.channels.size()) {
         fail(fmt::format("has {} channels of {} samples, and a fill may have {} in all", content_.channels.size(),
                          content_.samples, calo::kMaxFillSamples));
     }
-    scale_ = scaleFor(content_);
+    scale_ = content_.isList() ? SampleScale{.bits = 16} : scaleFor(content_);
     if (request_.isGrowing) {
         prepareForGrowth();
     }
@@ -66,7 +67,7 @@ void FillReader::prepareForGrowth() {
     if (request_.channels.empty()) {
         return;
     }
-    const bool hasSingleHits = content_.waveforms == content_.fills;
+    const bool hasSingleHits = content_.waveforms == content_.fills || content_.isList();
     std::erase_if(content_.channels,
                   [&](const auto& own) { return std::ranges::count(request_.channels, own.first) == 0; });
     for (const std::uint32_t number : request_.channels) {
@@ -126,7 +127,26 @@ void FillReader::fillUpStart(std::span<std::int16_t> waveform, std::size_t start
     }
 }
 
+std::optional<FillReader::Record> FillReader::nextHit() {
+    bool hasSamples = false;
+    const TakeSamples note = [&](std::uint32_t /*channel*/, std::uint64_t /*first*/, const Samples& piece) {
+        hasSamples = hasSamples || std::visit([](auto span) { return !span.empty(); }, piece);
+    };
+    while (const std::optional<RecordInfo> info = next_ < request_.mostFills ? file_->next(note) : std::nullopt) {
+        ++next_;
+        const auto own = info->listed ? std::ranges::find(channels_, info->listed->channel) : channels_.end();
+        if (own != channels_.end()) {
+            return Record{next_ - 1, *info, static_cast<std::uint32_t>(own - channels_.begin())};
+        }
+        misfits_ += std::exchange(hasSamples, false) || (info->listed && request_.channels.empty()) ? 1U : 0U;
+    }
+    return std::nullopt;
+}
+
 std::optional<FillReader::Record> FillReader::next(std::span<std::int16_t> fill) {
+    if (content_.isList()) {
+        return nextHit();
+    }
     const std::size_t samples = content_.samples;
     bool isMisfit = false;
     const TakeSamples take = [&](std::uint32_t number, std::uint64_t first, const Samples& piece) {

@@ -5,7 +5,8 @@
 namespace beambench::db {
 
 /// Gives a file's records as the engine takes them: int16, with the same channels and length in each. The file is
-/// read through once to find the channels, the length and the scale. Faults throw InputError.
+/// read through once to find the channels, the length and the scale. A list of hits has records of no samples.
+/// Faults throw InputError.
 class FillReader {
 public:
     struct Request {
@@ -52,6 +53,7 @@ public:
 private:
     [[nodiscard]] std::unique_ptr<WaveformFile> openFile() const;
     void prepareForGrowth();
+    std::optional<Record> nextHit();
     void store(const Samples& samples, std::span<std::int16_t> to) const;
     /// Puts the pedestal in front of a waveform that starts late.
     void fillUpStart(std::span<std::int16_t> waveform, std::size_t start) const;

@@ -115,6 +115,11 @@ void WaveformTally::take(std::uint32_t channel, std::uint64_t first, const Sampl
     std::visit(add, samples);
 }
 
+void WaveformTally::takeHit(std::uint32_t channel) {
+    ++content_.hits;
+    ++content_.hitsOfChannels[channel];
+}
+
 void WaveformTally::noteOutermost(double sample) {
     if (std::abs(sample) < kBeyondRange) {
         keepOutermost(content_.lowest, sample, std::less());
@@ -164,7 +169,7 @@ void WaveformTally::commit(std::uint64_t fills) {
         content_.samples = std::max(content_.samples, own.start + own.samples);
         content_.shortest = content_.waveforms++ == 0 ? own.samples : std::min(content_.shortest, own.samples);
     }
-    if (content_.channels.size() > calo::kMaxChannels) {
+    if (std::max(content_.channels.size(), content_.hitsOfChannels.size()) > calo::kMaxChannels) {
         fail(fmt::format("fill {} takes it past the limit of {} channels", content_.fills, calo::kMaxChannels));
     }
     content_.fills += fills;
@@ -180,10 +185,19 @@ WaveformContent survey(WaveformFile& file, const std::filesystem::path& path,
                        const std::function<bool(const WaveformContent&)>& isEnough) {
     WaveformTally tally(path);
     const TakeSamples take = std::bind_front(&WaveformTally::take, &tally);
-    while (!(isEnough && isEnough(tally.content())) && file.next(take)) {
+    for (std::optional<RecordInfo> record;
+         !(isEnough && isEnough(tally.content())) && (record = file.next(take));) {
+        if (record->listed) {
+            tally.takeHit(record->listed->channel);
+        }
         tally.commit();
     }
     WaveformContent content = tally.content();
+    for (const auto& [number, hits] : content.hitsOfChannels) {
+        if (content.isList()) {
+            content.channels.try_emplace(number);
+        }
+    }
     content.traits = file.traits();
     for (auto& [number, channel] : content.channels) {
         channel.name = file.nameOf(number);

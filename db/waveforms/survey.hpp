@@ -56,6 +56,11 @@ struct WaveformContent {
     std::vector<double> lowest;   ///< the kOutermostSamples least samples, from the least on
     std::vector<double> highest;  ///< as many of the greatest samples, from the greatest on
     WaveformTraits traits;
+    std::uint64_t hits = 0;  ///< the records that are listed hits
+    std::map<std::uint32_t, std::uint64_t> hitsOfChannels;
+
+    /// Whether it has only hits. Its channels are then theirs.
+    [[nodiscard]] bool isList() const { return hits > 0 && waveforms == 0; }
 };
 
 /// Gathers the statistics of a file's records. Throws InputError, naming the file, for a NaN or beyond the limits
@@ -65,6 +70,7 @@ public:
     explicit WaveformTally(std::filesystem::path file) : file_(std::move(file)) {}
 
     void take(std::uint32_t channel, std::uint64_t first, const Samples& samples);
+    void takeHit(std::uint32_t channel);
     /// Counts the samples that were taken since the last call as `fills` whole fills.
     void commit(std::uint64_t fills = 1);
     [[nodiscard]] const WaveformContent& content() const { return content_; }

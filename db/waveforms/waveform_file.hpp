@@ -2,6 +2,7 @@
 
 // Files that hold plain waveforms, read as a stream of records whose samples keep the file's own values.
 
+#include <cmath>
 #include <cstdint>
 #include <filesystem>
 #include <functional>
@@ -21,6 +22,14 @@ using Samples =
 /// gaps, but the first need not start at sample 0. Channels have the file's own numbers, which may have gaps.
 using TakeSamples = std::function<void(std::uint32_t channel, std::uint64_t first, const Samples&)>;
 
+/// A pulse that a digitizer has measured by itself, and of which it kept no waveform.
+struct ListedHit {
+    std::uint32_t channel = 0;  ///< the file's own number
+    float charge = NAN;         ///< what CAEN calls its energy: a charge or a height, depending on the firmware
+    float shortCharge = NAN;    ///< the part of the charge that came within a short gate
+    std::uint32_t flags = 0;
+};
+
 struct RecordInfo {
     std::optional<std::int64_t> trigger;
     std::optional<double> timeNs;  ///< the trigger's time stamp, from the digitizer's own zero
@@ -29,6 +38,7 @@ struct RecordInfo {
     /// For a digitizer that samples unevenly: the time from each sample to the next, channel by channel. It is
     /// valid until the next record.
     std::span<const float> widthsNs;
+    std::optional<ListedHit> listed;  ///< set for a record that has this in place of samples
 };
 
 struct WaveformTraits {
