@@ -154,12 +154,13 @@ void RunWatch::lookAtHits(const RunStatus& status, bool isLast) {
         return;
     }
     const std::uint64_t fills = status.fills.written;
-    if (std::exchange(islands_, status.count("islands")) != status.count("islands")) {
+    const std::uint64_t hits = status.count("islands") + status.count("hits");
+    if (std::exchange(hits_, hits) != hits) {
         fillsAtLastHit_ = fills;
     }
     const std::string remedy = "Check the bias, the beam, calo.threshold and calo.polarity";
     const std::uint64_t empty = fills - fillsAtLastHit_;
-    const bool none = empty >= limits_.windowFills || (isLast && fills > 0 && status.count("islands") == 0);
+    const bool none = empty >= limits_.windowFills || (isLast && fills > 0 && hits == 0);
     if (none || status.crates.empty()) {
         log_.set("no_hits", none ? fmt::format("no channel has had a hit in {} fills", empty) : "", remedy,
                  {"all"});
@@ -168,7 +169,7 @@ void RunWatch::lookAtHits(const RunStatus& status, bool isLast) {
     setForCrates(
         status, "no_hits",
         [&](const CrateStatus& c) {
-            const bool judged = fills >= limits_.windowFills || (isLast && status.count("islands") > 0);
+            const bool judged = fills >= limits_.windowFills || (isLast && hits > 0);
             const bool dark =
                 !c.channels.empty() &&
                 std::ranges::none_of(c.channels, [](const ChannelStatus& own) { return own.hitsPerFill > 0; });

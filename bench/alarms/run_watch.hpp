@@ -38,7 +38,7 @@ private:
     std::optional<double> lastTroubleAt_;
     std::uint64_t mismatches_ = 0;
     std::optional<double> lastMismatchAt_;
-    std::uint64_t islands_ = 0;
+    std::uint64_t hits_ = 0;
     std::uint64_t fillsAtLastHit_ = 0;
     std::uint64_t overflowed_ = 0;
     std::optional<double> lastOverflowAt_;

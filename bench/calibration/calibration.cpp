@@ -92,7 +92,7 @@ std::vector<std::string> sensorsOf(const Settings::Calib& calib, const Settings:
                                    const Detector& detector) {
     std::string name = calib.detector.empty() ? detector.detector : calib.detector;
     if (name.empty()) {
-        name = fmt::format("calo{}", crate.number);
+        name = crate.detectorName();
     }
     const bool recorded = calib.detector.empty() && detector.recorded.channels.size() == detector.map.size();
     std::vector<std::string> sensors;

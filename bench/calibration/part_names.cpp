@@ -59,7 +59,7 @@ PartNames::PartNames(const Settings& settings, std::span<const db::CalibrationSe
     std::set<std::string> sensors;
     for (const Settings& crate : eachCrate(settings)) {
         const std::string detector =
-            crate.calib.detector.empty() ? fmt::format("calo{}", crate.crate.number) : crate.calib.detector;
+            crate.calib.detector.empty() ? crate.crate.detectorName() : crate.calib.detector;
         for (const wire::Cable& cable : channelMapOf(crate.crate)) {
             const std::string& place = places_.emplace_back(fmt::format("x{}y{}", cable.x, cable.y));
             sensors.insert(cable.sensor.empty() ? fmt::format("{}:{}", detector, place) : cable.sensor);

@@ -8,13 +8,23 @@
 #include "beambench/errors.hpp"
 #include "bench/emulation/hits.hpp"
 #include "bench/settings/derived.hpp"
+#include "boards/utca/fc7_model.hpp"
 #include "db/histogram_file.hpp"
 #include "db/io/npy_layout.hpp"
 
 namespace beambench::bench {
 namespace {
 
-emulator::CrateSettings crateSettingsOf(const Settings& settings, const wire::ChannelMap& map) {
+[[noreturn]] void refuseTracker(const Settings::Crate& crate) {
+    throw InputError(fmt::format("this needs a calorimeter, but tracker.crates has crate {}", crate.number));
+}
+
+std::optional<emulator::CrateDetector> calorimeterOf(const Settings& settings) {
+    return settings.crate.isTracker() ? std::nullopt : std::optional(makeDetector(settings));
+}
+
+emulator::CrateSettings crateSettingsOf(const Settings& settings) {
+    const wire::ChannelMap map = channelMapOf(settings.crate);
     emulator::CrateSettings crate{.pattern = settings.trigger.pattern,
                                   .frontPanelHz = settings.beam.frontPanelHz,
                                   .spills = settings.beam.spills,
@@ -22,9 +32,10 @@ emulator::CrateSettings crateSettingsOf(const Settings& settings, const wire::Ch
                                   .firstTrigger = settings.emulator.firstTrigger,
                                   .firstClock = settings.emulator.firstClock,
                                   .faultShare = settings.emulator.faultShare,
-                                  .number = settings.crate.number};
+                                  .number = settings.crate.number,
+                                  .tracker = makeTracker(settings)};
     for (unsigned slot = 1; slot <= wire::amc13::kSlots; ++slot) {
-        if (wire::channelsInSlot(map, slot) != 0) {
+        if (std::ranges::count(map, slot, &wire::Cable::slot) != 0) {
             crate.slots.push_back(slot);
         }
     }
@@ -41,8 +52,8 @@ emulator::CrateSettings crateSettingsOf(const Settings& settings, const wire::Ch
 }  // namespace
 
 std::unique_ptr<emulator::CrateEmulator> startEmulator(const Settings& settings, emulator::ServerSettings server) {
-    emulator::CrateDetector detector = makeDetector(settings);
-    emulator::CrateSettings crate = crateSettingsOf(settings, detector.map());
+    std::optional<emulator::CrateDetector> detector = calorimeterOf(settings);
+    emulator::CrateSettings crate = crateSettingsOf(settings);
     crate.sharedTiming = static_cast<bool>(server.sendTriggers);
     server.udpLoss = settings.emulator.udpLoss;
     return std::make_unique<emulator::CrateEmulator>(std::move(detector), crate, server);
@@ -53,6 +64,9 @@ Detector emulatedDetector(const Settings::Crate& crate) {
 }
 
 emulator::CrateDetector makeDetector(const Settings& settings) {
+    if (settings.crate.isTracker()) {
+        refuseTracker(settings.crate);
+    }
     emulator::DetectorSettings detector = settings.emulator.detector;
     detector.defects = defectsOf(settings.emulator, settings.crate);
     // Each crate has sensors of its own.
@@ -62,6 +76,18 @@ emulator::CrateDetector makeDetector(const Settings& settings) {
         detector.gain = -detector.gain;
     }
     return {channelMapOf(settings.crate), settings.beam, detector, static_cast<std::uint64_t>(settings.seed)};
+}
+
+std::shared_ptr<const emulator::StrawTracker> makeTracker(const Settings& settings) {
+    const Settings::Crate& crate = settings.crate;
+    if (!crate.isTracker()) {
+        return nullptr;
+    }
+    return std::make_shared<const emulator::StrawTracker>(
+        emulator::trackerShape(crate.tracker.stations, crate.tracker.logicBoards), settings.emulator.straws,
+        defectsOf(settings.emulator, crate), settings.beam, wire::wfd5::kSampleNs,
+        emulator::StrawTracker::Seeds{settings.emulator.detector.seed + crate.number - 1,
+                                      static_cast<std::uint64_t>(settings.seed)});
 }
 
 std::unique_ptr<emulator::CrateEmulator> serveEmulator(const Settings& settings) {
@@ -79,9 +105,16 @@ CrateAtHand::CrateAtHand(const Settings& settings)
 Simulation::Simulation(const Settings& settings)
     : settings_(settings),
       setup_(crateSetupOf(settings.crate, settings.trigger)),
-      crate_(crateSettingsOf(settings, setup_.map)),
-      detector_(makeDetector(settings)),
-      encoder_(detector_) {}
+      crate_(crateSettingsOf(settings)),
+      detector_(calorimeterOf(settings)),
+      encoder_(detector_ ? &*detector_ : nullptr) {}
+
+const emulator::CrateDetector& Simulation::detector() const {
+    if (!detector_) {
+        refuseTracker(settings_.crate);
+    }
+    return *detector_;
+}
 
 emulator::Trigger Simulation::trigger(std::uint64_t fill) const {
     const emulator::TriggerPattern& pattern = crate_.pattern;
@@ -93,7 +126,8 @@ emulator::Trigger Simulation::trigger(std::uint64_t fill) const {
         .clock =
             crate_.firstClock + static_cast<std::uint64_t>(std::llround(seconds * 1e9 / wire::wfd5::kClockTickNs)),
         .sourceId = setup_.sourceId,
-        .firstShot = fill};
+        .firstShot = fill,
+        .tracker = crate_.tracker};
     for (const unsigned slot : crate_.slots) {
         emulator::BoardRecord& board = trigger.boards.at(slot - 1);
         board = {.present = true,
@@ -116,6 +150,9 @@ std::uint64_t Simulation::write(const std::filesystem::path& path, std::uint64_t
                             [&](const emulator::Fault& f) { return npy || csv || !f.showsInData(); })) {
         throw InputError(
             "emulator.faults: only an .amc13 file can show faults, and then no stall, drop_link or lasting fault");
+    }
+    if (!detector_ && (npy || csv)) {
+        throw InputError(path.string() + ": a tracker's fills can only be written as .amc13");
     }
     if (csv) {
         db::writeHistogram(path, existing, simulateHits(settings_, fills).bins(settings_.tMethod.pileup));
@@ -151,9 +188,9 @@ void Simulation::writeNpy(db::OutputFile& file, std::uint64_t fills) const {
     db::Progress progress("writing " + file.path().filename().string());
     for (std::uint64_t fill = 0; fill < fills; ++fill) {
         progress.set(fill, fills);
-        detector_.shoot(emulator::ShotKind::Fill, fill, {static_cast<std::uint32_t>(samples.size())}, shot);
+        detector().shoot(emulator::ShotKind::Fill, fill, {static_cast<std::uint32_t>(samples.size())}, shot);
         for (std::size_t c = 0; c < setup_.map.size(); ++c) {
-            detector_.digitize(shot, c, 0, samples);
+            detector().digitize(shot, c, 0, samples);
             file.write(std::as_bytes(std::span(samples)));
         }
     }

@@ -15,7 +15,10 @@ namespace beambench::bench {
 /// The emulated detector of the settings.
 [[nodiscard]] Detector emulatedDetector(const Settings::Crate& crate);
 
+/// Throws InputError if the crate is a tracker's.
 [[nodiscard]] emulator::CrateDetector makeDetector(const Settings& settings);
+/// Null unless the crate is a tracker's.
+[[nodiscard]] std::shared_ptr<const emulator::StrawTracker> makeTracker(const Settings& settings);
 
 [[nodiscard]] std::unique_ptr<emulator::CrateEmulator> startEmulator(const Settings& settings,
                                                                      emulator::ServerSettings server);
@@ -36,7 +39,8 @@ class Simulation {
 public:
     explicit Simulation(const Settings& settings);
 
-    [[nodiscard]] const emulator::CrateDetector& detector() const { return detector_; }
+    /// Throws InputError if the crate is a tracker's.
+    [[nodiscard]] const emulator::CrateDetector& detector() const;
     [[nodiscard]] emulator::Trigger trigger(std::uint64_t fill) const;
     void encode(const emulator::Trigger& trigger, const emulator::EventEncoder::Sink& sink) {
         encoder_.encode(trigger, sink);
@@ -53,7 +57,7 @@ private:
     Settings settings_;
     utca::CrateSetup setup_;
     emulator::CrateSettings crate_;
-    emulator::CrateDetector detector_;
+    std::optional<emulator::CrateDetector> detector_;
     emulator::EventEncoder encoder_;
 };
 

@@ -231,13 +231,15 @@ private:
     void addToHeader(std::uint32_t crate, const db::RunHeader& own) {
         if (header_.crates.empty()) {
             header_ = own;
-        } else if (own.samples != header_.samples || own.map.size() != header_.map.size() ||
+        } else if ((own.samples != 0 &&
+                    (own.samples != header_.samples || own.map.size() != header_.map.size())) ||
                    own.emulated != header_.emulated) {
             throw InputError(
                 fmt::format("crate {} has other channels or samples than crate {}, or only one is emulated", crate,
                             crates_.front()));
         }
-        header_.crates.push_back({crate, own.origin, own.device, own.constants, own.map, own.channels});
+        header_.crates.push_back(
+            {crate, own.origin, own.device, own.constants, own.map, own.channels, own.samples == 0});
     }
 
     [[nodiscard]] std::uint32_t shownCrate() const {

@@ -27,7 +27,7 @@ std::size_t ringBytesFor(std::uint32_t megabytes, bool amongMany, const SourceIn
 CratePipeline::CratePipeline(Settings settings, std::unique_ptr<Source> source, const RunRequest& request,
                              LiveFills liveFills, db::Database& database, const std::function<bool()>& isCancelled)
     : settings_(std::move(settings)),
-      backend_(calo::chooseBackend(request.setup.backend)),
+      backend_(source->info().samples > 0 ? calo::chooseBackend(request.setup.backend) : Backend::Cpu),
       source_(std::move(source)),
       tuning_(tuneTo(source_->info(), settings_, request, database, isCancelled)),
       engine_(settings_, source_->info(), tuning_, backend_, liveFills, request.setup.database),

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "bench/pipeline/peak_processor.hpp"
+#include "bench/pipeline/hit_processor.hpp"
 #include "bench/support/host_clock.hpp"
 
 namespace beambench::bench {
@@ -18,20 +18,16 @@ EngineStage::EngineStage(const Settings& settings, const SourceInfo& source, con
                          LiveFills liveFills, const std::filesystem::path& database)
     : source_(source),
       record_(settings.record),
-      laser_(settings, source),
-      calo_(tuning, makeClusterer(settings.pulses, source, tuning.constants), laser_, backend),
-      // With several crates the tagger runs on the CPU: on the GPU its small copies would wait behind whole fills.
-      tagger_(settings.infer, settings.calib, source, calo_.config(),
-              settings.usesEventBuilder() && backend == Backend::Cuda ? Backend::Cpu : backend, database),
-      banks_(calo_.config(), settings.crate.number, source.scale.isUnsigned),
-      pedestals_(source, calo_.config().pedestalSamples),
-      watch_(calo_.config(), settings.alarms, source),
-      live_(calo_.config(), source.assumedSampleNs()),
-      processors_{&calo_, &tagger_},
-      monitors_{&pedestals_, &watch_},
-      channels_(source.map.size()) {
-    if (settings.sections.get<PeakSettings>().measure == Switch::On) {
-        further_.push_back(std::make_unique<PeakProcessor>(settings, calo_.config(), source, tuning.constants));
+      chain_(source.samples > 0
+                 ? std::make_unique<WaveformChain>(settings, source, tuning, backend, liveFills, database)
+                 : nullptr),
+      banks_(chain_ ? chain_->calo.config() : tuning.config, settings.crate.number, source.scale.isUnsigned),
+      channels_(chain_ ? source.map.size() : 0) {
+    if (chain_) {
+        processors_ = chain_->processors;
+        monitors_ = chain_->monitors;
+    } else {
+        further_.push_back(std::make_unique<HitProcessor>(settings, source, tuning));
     }
     for (const ProcessorMaker make : furtherProcessors()) {
         if (std::unique_ptr<Processor> processor = make(settings, source)) {
@@ -41,16 +37,8 @@ EngineStage::EngineStage(const Settings& settings, const SourceInfo& source, con
     for (const std::unique_ptr<Processor>& processor : further_) {
         processors_.push_back(processor.get());
     }
-    processors_.push_back(&laser_);
     for (const Processor* processor : processors_) {
         std::ranges::copy(processor->tables(), std::back_inserter(layouts_));
-    }
-    if (liveFills == LiveFills::On) {
-        monitors_.push_back(&live_);
-    }
-    if (liveFills == LiveFills::On && !calo_.config().templates.empty()) {
-        spectra_ = std::make_unique<LiveSpectra>(settings, source.samples, source.assumedSampleNs());
-        monitors_.push_back(spectra_.get());
     }
 }
 
@@ -65,7 +53,9 @@ void EngineStage::describe(RunStatus& status) const {
 
 void EngineStage::process(const RawEvent& event, Ring<Fragment>& out) {
     if (event.fills == 0) {
-        laser_.observe(event);
+        if (chain_) {
+            chain_->laser.observe(event);
+        }
         emit({.info = event.info,
               .crateEvent = event.crate ? &*event.crate : nullptr,
               .withRaw = true,
@@ -103,7 +93,7 @@ void EngineStage::processFill(const RawEvent& raw, std::uint32_t waveform, Ring<
     for (Processor* processor : processors_) {
         processor->process(event);
     }
-    banks.stampNs = raw.stampNs;
+    banks.stampNs = raw.listed ? std::nullopt : raw.stampNs;
     banks.widthsNs = raw.widthsNs;
     banks.tables = tables_;
     banks.timeline.processed = unixNowNs();
@@ -121,7 +111,8 @@ void EngineStage::processFill(const RawEvent& raw, std::uint32_t waveform, Ring<
 }
 
 bool EngineStage::wantsRaw(const RawEvent& event) {
-    if (event.mustKeepRaw()) {
+    // A tracker's raw data are smaller than its table of hits.
+    if (event.mustKeepRaw() || !chain_) {
         return true;
     }
     const bool prescaled =

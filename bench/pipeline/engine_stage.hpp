@@ -1,13 +1,8 @@
 #pragma once
 
-#include "bench/pipeline/calo_processor.hpp"
-#include "bench/pipeline/channel_watch.hpp"
 #include "bench/pipeline/fragment.hpp"
-#include "bench/pipeline/live_spectra.hpp"
-#include "bench/pipeline/live_view.hpp"
-#include "bench/pipeline/pedestal_monitor.hpp"
 #include "bench/pipeline/ring.hpp"
-#include "bench/tagger/tagger.hpp"
+#include "bench/pipeline/waveform_chain.hpp"
 
 namespace beambench::bench {
 
@@ -15,11 +10,11 @@ namespace beambench::bench {
 /// as a fragment.
 class EngineStage {
 public:
-    /// The source's description must outlive the stage.
+    /// The source's description and the tuning must outlive the stage.
     EngineStage(const Settings& settings, const SourceInfo& source, const Tuning& tuning, Backend backend,
                 LiveFills liveFills, const std::filesystem::path& database);
 
-    [[nodiscard]] const std::string& device() const { return calo_.device(); }
+    [[nodiscard]] std::string device() const { return chain_ ? chain_->calo.device() : "no waveforms to process"; }
     [[nodiscard]] std::size_t largestFragment() const {
         return banks_.largest(source_.largestEventBytes, layouts_);
     }
@@ -34,16 +29,24 @@ public:
     [[nodiscard]] std::uint64_t lost() const { return lost_; }
     void describe(RunStatus& status) const;
     [[nodiscard]] std::shared_ptr<const LiveFill> latestFill(const Source& source) {
-        return live_.latest(&source);
+        return chain_ ? chain_->live.latest(&source) : nullptr;
     }
     [[nodiscard]] std::shared_ptr<const LiveWiggle> latestWiggle(bool final) {
-        return spectra_ ? spectra_->latest(final) : nullptr;
+        return chain_ && chain_->spectra ? chain_->spectra->latest(final) : nullptr;
     }
-    void pick(std::uint32_t channel) { live_.pick(channel); }
+    void pick(std::uint32_t channel) {
+        if (chain_) {
+            chain_->live.pick(channel);
+        }
+    }
 
     // These are for the end of the run.
-    [[nodiscard]] std::vector<db::PedestalMeasurement> pedestals() const { return pedestals_.measurements(); }
-    [[nodiscard]] std::vector<db::ModelUse> models() const { return tagger_.uses(); }
+    [[nodiscard]] std::vector<db::PedestalMeasurement> pedestals() const {
+        return chain_ ? chain_->pedestals.measurements() : std::vector<db::PedestalMeasurement>();
+    }
+    [[nodiscard]] std::vector<db::ModelUse> models() const {
+        return chain_ ? chain_->tagger.uses() : std::vector<db::ModelUse>();
+    }
 
 private:
     void processFill(const RawEvent& raw, std::uint32_t waveform, Ring<Fragment>& out);
@@ -52,14 +55,8 @@ private:
 
     const SourceInfo& source_;
     Settings::Record record_;
-    LaserTracker laser_;
-    CaloProcessor calo_;
-    Tagger tagger_;
+    std::unique_ptr<WaveformChain> chain_;  ///< null for a source of hits
     db::BankWriter banks_;
-    PedestalMonitor pedestals_;
-    ChannelWatch watch_;
-    LiveView live_;
-    std::unique_ptr<LiveSpectra> spectra_;  ///< null if there is no viewer, or no pulses are fitted
     std::vector<std::unique_ptr<Processor>> further_;
     std::vector<Processor*> processors_;
     std::vector<Monitor*> monitors_;

@@ -123,7 +123,9 @@ Tuning tuneTo(const SourceInfo& source, const Settings& settings, const RunReque
               db::Database& database, const std::function<bool()>& isCancelled) {
     Tuning tuning{
         .config = withChannelScales(engineConfigOf(settings, source.map, source.samples, source.scale), source)};
-    if (request.replay.empty()) {
+    if (source.samples == 0) {
+        tuning.constants = constantsFor(settings, source, &database);
+    } else if (request.replay.empty()) {
         tuning.constants = constantsFor(settings, source, &database);
         if (settings.calo.polarity == Settings::Calo::Polarity::Auto) {
             tuning.vote.emplace(tuning.config, source.baselineShowsPolarity());

@@ -116,10 +116,11 @@ public:
 /// The channels and the length of a record, as the settings ask for them.
 struct RecordShape {
     wire::ChannelMap map;
-    std::uint32_t samples = 0;
+    std::uint32_t samples = 0;  ///< 0 if it gives hits, and no waveforms
     double sampleNs = 0;
     std::string detector;    ///< as Detector::detector
     bool isGuessed = false;  ///< only the device knows which of its inputs are in use
+    std::string_view unit;   ///< of the samples; empty for ADC counts
 
     [[nodiscard]] double lengthNs() const { return samples * sampleNs; }
 };

@@ -12,7 +12,7 @@ struct Event {
     const RawEvent& raw;
     std::uint32_t waveform = 0;  ///< which of the raw event's fills it is
     db::EventInfo info;
-    calo::Fill samples;
+    calo::Fill samples;  ///< it has no channels if the source gives only hits
     /// What goes into the run's file. A processor finds the results of those before it here, and adds its own.
     db::EventContent banks;
     std::vector<db::TableRows>& tables;  ///< likewise, for results that have no bank of their own

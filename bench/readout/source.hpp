@@ -25,8 +25,9 @@ struct RawEvent {
     db::Timeline timeline;
     // A recording of plain waveforms may also give these.
     std::optional<double> stampNs;
-    std::span<const float> widthsNs;  ///< as db::RecordInfo::widthsNs
-    bool isClipped = false;           ///< the digitizer reports that the signal left its range
+    std::span<const float> widthsNs;      ///< as db::RecordInfo::widthsNs
+    bool isClipped = false;               ///< the digitizer reports that the signal left its range
+    std::optional<db::ListedHit> listed;  ///< the hit of a recording that has no waveforms
 
     /// Whether its samples are stored whatever record.raw_prescale says, as a test beam's few events are.
     [[nodiscard]] bool mustKeepRaw() const;
@@ -35,7 +36,7 @@ struct RawEvent {
 struct SourceInfo : Detector {
     std::string kind;  ///< as RunHeader::source
     std::string origin;
-    std::uint32_t samples = 0;
+    std::uint32_t samples = 0;  ///< 0 if it gives hits, and no waveforms
     std::size_t largestEventBytes = 0;
     std::vector<LabPlug> labPlugs;         ///< of an emulator that was started for this source
     std::vector<std::int64_t> offsetSets;  ///< the calibrations that were written to the crate

@@ -6,6 +6,8 @@
 #include <set>
 #include <utility>
 
+#include "drivers/wire/fc7.hpp"
+
 namespace beambench::bench {
 
 using wire::wfd5::TriggerType;
@@ -65,6 +67,16 @@ std::uint32_t TriggerAccounting::fillsIn(const wire::CrateEvent& event) const {
     return most.value_or(event.type == TriggerType::Readout && event.damage == 0 ? 0 : 1);
 }
 
+bool TriggerAccounting::hasChannel(const wire::CrateEvent& event, const wire::Cable& cable,
+                                   std::uint32_t fills) const {
+    if (rules_.samples == 0) {
+        return event.board(cable.slot).logicBoards * wire::fc7::kStrawsOnLogicBoard ==
+               rules_.map.back().channel + 1;
+    }
+    return fills > 0 ? usableChannel(event, cable, rules_.samples, fills - 1) != nullptr
+                     : event.board(cable.slot).sound;
+}
+
 std::optional<RawEvent> TriggerAccounting::enter(const wire::CrateEvent& event, std::uint32_t mostFills) {
     const std::int64_t expected = nextTrigger_.value_or(event.trigger);
     std::int64_t trigger = wire::unwrap(event.trigger, wire::amc13::kTriggerBits, expected);
@@ -99,9 +111,7 @@ std::optional<RawEvent> TriggerAccounting::enter(const wire::CrateEvent& event, 
     }
     std::set<unsigned> badSlots;
     for (const wire::Cable& cable : rules_.map) {
-        const bool usable = raw.fills > 0 ? usableChannel(event, cable, rules_.samples, raw.fills - 1) != nullptr
-                                          : event.board(cable.slot).sound;
-        if (!usable) {
+        if (!hasChannel(event, cable, raw.fills)) {
             badSlots.insert(cable.slot);
             flags |= damage::kMissingChannels;
         }

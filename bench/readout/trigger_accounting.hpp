@@ -16,7 +16,7 @@ class TriggerAccounting {
 public:
     struct Rules {
         wire::ChannelMap map;
-        std::uint32_t samples = 0;
+        std::uint32_t samples = 0;                  ///< 0 for a tracker
         std::optional<std::uint32_t> firstTrigger;  ///< if unknown, the first event's
         std::optional<std::uint64_t> fills;         ///< the run ends after this many fills
         bool gapsAreLosses = true;                  ///< false for prescaled data, which skip triggers on purpose
@@ -43,6 +43,8 @@ private:
     void lose(std::uint64_t triggers, std::string_view cause);
     [[nodiscard]] std::uint64_t fillsLeft() const;
     [[nodiscard]] std::uint32_t fillsIn(const wire::CrateEvent& event) const;
+    [[nodiscard]] bool hasChannel(const wire::CrateEvent& event, const wire::Cable& cable,
+                                  std::uint32_t fills) const;
     void publish();
 
     Rules rules_;

@@ -19,7 +19,7 @@ std::string templateHint(const RunStatus& run) {
     const db::RunConstants& constants = run.header.constants;
     const auto without = std::ranges::count_if(constants.channels,
                                                [](const db::ChannelConstants& own) { return !own.pulseTemplate; });
-    if (without == 0 ||
+    if (without == 0 || run.header.samples == 0 ||
         std::ranges::count(run.header.settings, db::SettingList::value_type("pulses.fit", R"("off")")) != 0) {
         return "";
     }
@@ -89,7 +89,7 @@ void describeRun(const RunStatus& run, Report& report) {
     }
     report.add("damage", wire::damage::describe(run.damage));
     report.add("calibration_sets", std::vector(sets.begin(), sets.end())).add("pileup_models", run.tagger.models);
-    if (run.header.source == "replay") {
+    if (run.header.source == "replay" && run.header.samples > 0) {
         report.add("sample_ns", run.header.sampleNs).add("sample_step", run.header.scale.step);
         for (const auto& [key, value] : run.header.settings) {
             if (key == "calo.threshold") {
@@ -99,13 +99,17 @@ void describeRun(const RunStatus& run, Report& report) {
             }
         }
         describeFoundRules(run.header.constants, report);
+    }
+    if (run.header.source == "replay") {
         report.add("changed_settings", run.changedSettings);
         report.add("truncated", !run.source.cut.empty() || run.source.unfinished);
     } else {
         report.add("bias_volts", run.header.conditions.biasVolts).add("celsius", run.header.conditions.celsius);
     }
     report.add("alarms", run.alarms);
-    describeChannels(run, report);
+    if (run.header.samples > 0) {
+        describeChannels(run, report);
+    }
     if (!run.crates.empty()) {
         report.addTable("crates", crateTable(run));
     }

@@ -43,9 +43,11 @@ Run::Run(RunSettings settings, const Loan* loan, const RunRequest& request, Live
                 ? std::make_unique<SlowControl>(*instruments_, settings_.slow, request.setup.database, header_.run,
                                                 alarms_, InstrumentReader::Need::Bias)
                 : nullptr) {
-    logInfo(fmt::format("run {}: {} x {} samples from {} {}, backend {} ({}), into {}", header_.run,
-                        header_.map.size(), header_.samples, header_.source, header_.origin, header_.backend,
-                        header_.device, packer_.files().front().string()));
+    const std::string records =
+        header_.samples > 0 ? fmt::format("x {} samples", header_.samples) : "channels of hits";
+    logInfo(fmt::format("run {}: {} {} from {} {}, backend {} ({}), into {}", header_.run, header_.map.size(),
+                        records, header_.source, header_.origin, header_.backend, header_.device,
+                        packer_.files().front().string()));
 
     fragments_->show(shown);
     fragments_->start();

@@ -158,9 +158,9 @@ std::vector<Field> HistogramSettings::fields() {
          "is left out is chosen from the data",
          -1e300, 1e300},
         {"cut", &cut, "A condition that an entry must meet, such as height(1) > 100 && time(1) < 500"},
-        {"each", Choice(each, {"event", "peak", "cluster", "auto"}),
-         "Whether there is an entry for each event, each peak, or each cluster of fitted pulses. With auto, the "
-         "expressions' variables decide"},
+        {"each", Choice(each, {"event", "peak", "hit", "cluster", "auto"}),
+         "Whether there is an entry for each event, each peak, each hit without a waveform, or each cluster of "
+         "fitted pulses. With auto, the expressions' variables decide"},
         {"per_channel", Choice(perChannel, {"off", "on"}),
          "Whether each channel's peaks go into a histogram of their own"},
         {"fit", Choice(fit, std::move(fits)), "The shape to fit to the histogram"},

@@ -65,7 +65,7 @@ struct ChannelSettings {
 /// One of the sections [histogram.NAME].
 struct HistogramSettings {
     static constexpr std::string_view kName = "histogram";
-    enum class Each : std::uint8_t { Event, Peak, Cluster, Auto };
+    enum class Each : std::uint8_t { Event, Peak, Hit, Cluster, Auto };
     /// After None, in the order of fitting::Shape.
     enum class Fit : std::uint8_t { None };
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <numeric>
+#include <ranges>
 #include <set>
 
 #include "beambench/errors.hpp"
@@ -37,6 +38,18 @@ void check(const Settings& settings) {
     require(own.crates == 1 || settings.digitizer.address.empty(),
             "digitizer.address names only one device: list crates in experiment.amc13");
     require(own.crates == 1 || settings.calib.detector.empty(), "calib.detector would give all crates one name");
+    const std::vector<std::uint32_t>& trackers = settings.crate.tracker.crates;
+    require(
+        trackers.empty() ||
+            (settings.digitizer.kind == Settings::DigitizerChoice().kind && settings.emulator.memoryFills == 0),
+        "tracker.crates needs µTCA crates: it cannot go with another digitizer.kind, or emulator.memory_fills");
+    require(!settings.crate.isTracker() ||
+                std::ranges::all_of(std::views::iota(0U, own.crates),
+                                    [&](std::uint32_t later) {
+                                        return std::ranges::count(trackers, settings.crate.number + later) != 0;
+                                    }),
+            "tracker.crates has the first crate, which must be a calorimeter's if any is: give trackers the "
+            "highest numbers");
 }
 
 /// Constants and masks go by a sensor's name, so no two crates may share one. A map may exist only on its front

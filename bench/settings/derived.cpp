@@ -8,6 +8,7 @@
 
 #include "beambench/errors.hpp"
 #include "bench/settings/analysis_settings.hpp"
+#include "drivers/wire/fc7.hpp"
 #include "drivers/wire/number.hpp"
 
 namespace beambench::bench {
@@ -24,7 +25,7 @@ void applyToChannels(std::uint32_t ownCrate, std::string_view key, const std::ve
         const auto channel = wire::parseNumber<std::uint32_t>(place.substr(std::min(colon + 1, place.size())));
         const auto value =
             wire::parseNumber<double>(haveValues ? entry.substr(std::min(place.size() + 1, entry.size())) : "0");
-        if (!crate || !channel || !value || *channel >= channels.size()) {
+        if (!crate || !channel || !value || (*crate == ownCrate && *channel >= channels.size())) {
             throw InputError(fmt::format("{} has '{}': write CRATE:CHANNEL{}, with a channel from 0 to {}", key,
                                          entry, haveValues ? "=THRESHOLD" : "", channels.size() - 1));
         }
@@ -51,6 +52,9 @@ Settings withSeed(Settings settings) {
 }
 
 db::LabelledChannelMap labelledMapOf(const Settings::Crate& crate) {
+    if (crate.isTracker()) {
+        return {.map = wire::strawMap(crate.tracker.stations, crate.tracker.logicBoards)};
+    }
     if (crate.channelMap.empty()) {
         return {.map = wire::standardMap(crate.channels)};
     }
@@ -69,6 +73,15 @@ utca::CrateSetup crateSetupOf(const Settings::Crate& crate, const Settings::Trig
                               wire::ChannelMap map) {
     using wire::wfd5::kBurstSamples;
     constexpr std::uint32_t kLaserGap = 200;
+    if (crate.isTracker()) {
+        if (trigger.source == utca::TriggerSource::FrontPanel) {
+            throw InputError("a tracker's crate has no front-panel trigger: set trigger.source to ttc or local");
+        }
+        if (crate.tracker.earliestNs >= crate.tracker.latestNs) {
+            throw InputError("tracker.earliest_ns must be less than tracker.latest_ns");
+        }
+        return {.trigger = trigger.source, .sourceId = crate.number, .trackerSlots = crate.tracker.stations};
+    }
     if (trigger.source == utca::TriggerSource::FrontPanel &&
         crate.frontPanelPresamples >= crate.frontPanelSamples) {
         throw InputError("crate.front_panel_presamples must be less than crate.front_panel_samples");
@@ -99,7 +112,14 @@ void requireRoomBetweenTriggers(const utca::CrateSetup& setup, const emulator::T
                             1e3 * gapSeconds, 1e-6 * before.lengthNs(), remedy));
         }
     };
-    if (setup.trigger == utca::TriggerSource::FrontPanel) {
+    if (const double busyNs = wire::fc7::kWindowDelayNs + wire::fc7::kWindowNs;
+        setup.trackerSlots != 0 && 1e9 * pattern.spacingSeconds() < busyNs) {
+        throw InputError(fmt::format(
+            "fills would come {:.3g} ms apart, but a tracker needs {:.3g} ms for each: lower trigger.rate_hz, or "
+            "raise trigger.spacing_ms",
+            1e3 * pattern.spacingSeconds(), 1e-6 * busyNs));
+    }
+    if (setup.trigger == utca::TriggerSource::FrontPanel || setup.trackerSlots != 0) {
         return;
     }
     require(pattern.spacingSeconds(), setup.muon,
@@ -139,6 +159,10 @@ std::vector<emulator::Defect> defectsOf(const Settings::Emulator& emulated, cons
     if (emulated.defectSeed >= 0) {
         defects = emulator::plantDefects(static_cast<std::uint64_t>(emulated.defectSeed), channels,
                                          wire::wfd5::kAdcBits);
+        using enum emulator::Defect::Kind;
+        std::erase_if(defects, [&](const emulator::Defect& own) {
+            return crate.isTracker() && own.kind != Dead && own.kind != Noisy;
+        });
     }
     for (const std::string& text : emulated.defects) {
         defects.push_back(emulator::Defect::parse(text, channels, wire::wfd5::kAdcBits));

@@ -142,6 +142,10 @@ std::vector<Field> emulatorFields(Settings::Emulator& e) {
          "The emulated stage's obstacle gives way after the axis has stalled at it this many times. With 0 it "
          "never does",
          0, 1000},
+        {"emulator.straw_hits", &e.straws.hitsPerStraw,
+         "The mean number of hits that the beam gives each straw of an emulated tracker in a fill", 0, 50},
+        {"emulator.straw_offset_ns", &e.straws.offsetNs,
+         "The signals of each straw of an emulated tracker are early or late by up to this many ns", 0, 1000},
         {"emulator.defects", &e.defects,
          "Defects of emulated channels for the procedures to find, such as \"dead:3\" or \"swapped:20:21\""},
         {"emulator.defect_seed", &e.defectSeed,

@@ -45,6 +45,26 @@ std::vector<Field> digitizerFields(Settings::DigitizerChoice& d) {
     };
 }
 
+std::vector<Field> trackerFields(Settings::Crate::Tracker& t) {
+    return {
+        {"tracker.crates", &t.crates,
+         "The numbers of the crates that read a straw tracker's time-to-digital converters, and have no WFD5s. "
+         "They must come after the other crates",
+         0, 99},
+        {"tracker.stations", &t.stations,
+         "The number of a straw tracker's stations. Each has one FC7 board, in the slots from 1 on", 1,
+         wire::amc13::kSlots},
+        {"tracker.logic_boards", &t.logicBoards,
+         "The number of logic boards in each station of a straw tracker. Each reads 64 straws", 1, 16},
+        {"tracker.earliest_ns", &t.earliestNs,
+         "A straw's hit belongs to a particle if it comes at least this many ns after the start counter's signal",
+         -10000, 10000},
+        {"tracker.latest_ns", &t.latestNs,
+         "A straw's hit belongs to a particle if it comes at most this many ns after the start counter's signal",
+         -10000, 10000},
+    };
+}
+
 std::vector<Field> crateFields(Settings::Crate& c) {
     return {
         {"crate.amc13", &c.amc13,
@@ -364,7 +384,7 @@ std::vector<Field> watchFields(Settings::Slow& s, Settings::Procedure& p) {
          -2047, 2047},
         {"procedure.triggers", &p.triggers,
          "The number of events that a procedure takes for each measurement, unless its step sets another", 1,
-         1000},
+         100000},
         {"procedure.offset_dac", &p.offsetDac,
          "The code, from 0 to 65535, to which every channel's offset DAC is set while a procedure measures. With "
          "-1, each keeps its own code",
@@ -485,7 +505,7 @@ const bool instrumentsAreRegistered = registerNamedSections<AxisSettings>() &&
 std::vector<Field> fieldsOf(Settings& settings) {
     std::vector<Field> fields;
     for (const auto& section :
-         {digitizerFields(settings.digitizer), crateFields(settings.crate),
+         {digitizerFields(settings.digitizer), crateFields(settings.crate), trackerFields(settings.crate.tracker),
           experimentFields(settings.experiment, settings.network), triggerFields(settings), caloFields(settings),
           pulseFields(settings.pulses, settings.calib), fitFields(settings),
           instrumentFields(settings.supply, settings.pulser), watchFields(settings.slow, settings.procedure),

@@ -2,6 +2,7 @@
 
 // The settings as typed values, with their defaults. schema.cpp gives each its key, its range and its meaning.
 
+#include <algorithm>
 #include <cstdint>
 #include <filesystem>
 #include <set>
@@ -65,6 +66,20 @@ struct Settings {
         std::uint32_t ipbusAttempts = 20;
         double stallSeconds = 2;
         double giveUpSeconds = 15;
+
+        struct Tracker {
+            std::vector<std::uint32_t> crates;
+            std::uint32_t stations = 2;
+            std::uint32_t logicBoards = 16;
+            double earliestNs = -30;
+            double latestNs = 100;
+        } tracker;
+
+        [[nodiscard]] bool isTracker() const { return std::ranges::count(tracker.crates, number) != 0; }
+        /// What its sensors' names start with, unless calib.detector says otherwise.
+        [[nodiscard]] std::string detectorName() const {
+            return (isTracker() ? "tracker" : "calo") + std::to_string(number);
+        }
     } crate;
 
     struct Experiment {
@@ -129,6 +144,7 @@ struct Settings {
         std::int64_t defectSeed = -1;
         emulator::SupplySettings supply;
         emulator::StageSettings stage;
+        emulator::StrawSettings straws;
         double udpLoss = 0;
         std::uint64_t firstTrigger = 1;
         std::uint64_t firstClock = 0;

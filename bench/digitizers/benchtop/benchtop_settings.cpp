@@ -87,7 +87,11 @@ wire::ChannelMap mapOfInputs(std::vector<unsigned> inputs) {
 RecordShape benchtopShapeOf(const Settings& settings, std::uint32_t samples, double sampleNs) {
     return {settings.crate.channelMap.empty() ? mapOfInputs(wishesOf(settings.digitizer).inputs)
                                               : channelMapOf(settings.crate),
-            samples, sampleNs, settings.digitizer.kind};
+            samples,
+            sampleNs,
+            settings.digitizer.kind,
+            false,
+            "mV"};
 }
 
 std::shared_ptr<emulator::Inputs> emulatedInputsFor(const Settings& settings) {

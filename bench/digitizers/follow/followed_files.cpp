@@ -11,6 +11,7 @@
 #include "beambench/errors.hpp"
 #include "bench/readout/recordings/file_events.hpp"
 #include "bench/support/log.hpp"
+#include "db/file_format.hpp"
 
 namespace beambench::bench {
 namespace {
@@ -62,11 +63,12 @@ void FollowedFiles::awaitFiles(const std::string& pattern, const Settings& setti
         std::string hindrance = names.empty() ? pattern + ": no file has such a name" : "";
         bool areOpen = !names.empty();
         for (Part& part : parts_) {
-            areOpen = part.file.tryToOpen() && areOpen;
+            part.isOpen = part.file.tryToOpen();
+            areOpen = part.isOpen && areOpen;
             hindrance = hindrance.empty() ? part.file.hindrance() : hindrance;
         }
         // The other program may have made more of its files while these were opened.
-        if (areOpen && filesMatching(pattern) == names) {
+        if ((areOpen || hasHits()) && filesMatching(pattern) == names) {
             return;
         }
         const double waited = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
@@ -79,18 +81,52 @@ void FollowedFiles::awaitFiles(const std::string& pattern, const Settings& setti
     }
 }
 
+bool FollowedFiles::hasHits() const {
+    return std::ranges::any_of(parts_, [](const Part& own) {
+        return own.isOpen && db::recognize({own.file.path()}) == db::FileFormat::Compass;
+    });
+}
+
+void FollowedFiles::requireAlike(Part& part) const {
+    const db::FillReader& file = part.file.reader();
+    if (file.content().channels.size() != 1 || file.content().samples != info_.samples ||
+        file.scale().isUnsigned != info_.scale.isUnsigned || file.content().traits.hasWidths) {
+        throw InputError(
+            fmt::format("{} cannot be followed together with other files: each must have one channel, and their "
+                        "records the same length",
+                        part.file.path().string()));
+    }
+}
+
+void FollowedFiles::openLateFiles() {
+    const auto now = std::chrono::steady_clock::now();
+    if (now < nextLookAtLateFiles_) {
+        return;
+    }
+    nextLookAtLateFiles_ = now + std::chrono::milliseconds(100);
+    for (Part& part : parts_) {
+        if (!part.isOpen && part.file.tryToOpen()) {
+            requireAlike(part);
+            part.isOpen = true;
+        }
+    }
+}
+
 void FollowedFiles::describe(const Settings& settings) {
-    describeFile(settings, parts_.front().file.path().string(), parts_.front().file.reader(), info_);
-    const std::size_t firstChannels = info_.map.size();
-    for (Part& part : std::span(parts_).subspan(1)) {
-        SourceInfo own;
-        describeFile(settings, part.file.path().string(), part.file.reader(), own);
-        if (firstChannels != 1 || own.map.size() != 1 || own.samples != info_.samples ||
-            own.scale.isUnsigned != info_.scale.isUnsigned || part.file.reader().content().traits.hasWidths) {
-            throw InputError(
-                fmt::format("{} and {} cannot be followed together: each must have one channel, and their records "
-                            "the same length",
-                            parts_.front().file.path().string(), part.file.path().string()));
+    Part& model = *std::ranges::find(parts_, true, &Part::isOpen);
+    describeWaveformFile(settings, model.file.path().string(), model.file.reader(), info_);
+    const SourceInfo ofModel = info_;
+    if (parts_.size() > 1) {
+        info_.channels.clear();
+        info_.largestEventBytes = 0;
+    }
+    for (Part& part : std::span(parts_).first(parts_.size() > 1 ? parts_.size() : 0)) {
+        SourceInfo own = ofModel;
+        if (!part.isOpen) {
+            own.channels.front().label = part.file.path().stem().string();
+        } else if (requireAlike(part); &part != &model) {
+            own = {};
+            describeWaveformFile(settings, part.file.path().string(), part.file.reader(), own);
         }
         info_.channels.push_back(own.channels.front());
         info_.scale.bits = std::max(info_.scale.bits, own.scale.bits);
@@ -101,14 +137,11 @@ void FollowedFiles::describe(const Settings& settings) {
                                                info_.pedestalSamples ? info_.pedestalSamples : own.pedestalSamples)
                                     : info_.pedestalSamples;
     }
-    info_.map = wire::standardMap(info_.channels.size());
-    for (wire::Cable& cable : info_.map) {
-        cable.slot = cable.channel = 0;
-    }
+    info_.map = wire::mapWithoutSlots(info_.channels.size());
     info_.applyChannelMapFile(settings.crate);
     info_.hasUnevenRates = true;
     samples_.resize(info_.map.size() * info_.samples);
-    widthsNs_.resize(parts_.front().file.reader().content().traits.hasWidths ? samples_.size() : 0);
+    widthsNs_.resize(model.file.reader().content().traits.hasWidths ? samples_.size() : 0);
 }
 
 std::span<std::int16_t> FollowedFiles::samplesOf(std::size_t part) {
@@ -117,10 +150,11 @@ std::span<std::int16_t> FollowedFiles::samplesOf(std::size_t part) {
 }
 
 std::optional<RawEvent> FollowedFiles::next() {
+    openLateFiles();
     bool areHits = false;
     for (std::size_t p = 0; p < parts_.size(); ++p) {
         std::optional<db::FillReader::Record>& waiting = parts_[p].waiting;
-        waiting = waiting ? waiting : parts_[p].file.next(samplesOf(p));
+        waiting = waiting || !parts_[p].isOpen ? waiting : parts_[p].file.next(samplesOf(p));
         areHits = areHits || (waiting && waiting->info.timeNs && !waiting->info.trigger);
     }
     const std::optional<db::FillReader::Record> record = areHits && parts_.size() > 1 ? nextHit() : nextJoined();
@@ -169,7 +203,7 @@ std::optional<db::FillReader::Record> FollowedFiles::nextJoined() {
 std::uint64_t FollowedFiles::takeLosses() {
     std::uint64_t lost = std::exchange(unjoined_, 0);
     for (Part& part : parts_) {
-        const std::uint64_t misfits = part.file.reader().misfits();
+        const std::uint64_t misfits = part.isOpen ? part.file.reader().misfits() : 0;
         lost += misfits - std::exchange(part.countedMisfits, misfits);
     }
     return lost;

@@ -7,7 +7,7 @@ namespace beambench::bench {
 
 /// The files that a digitizer's own program is writing, as one stream of events. If there are several, each is one
 /// channel. Their records are joined in turn, unless they are hits that have a time of their own and no event
-/// number.
+/// number. A file of such hits may stay empty, as that of a silent channel does.
 class FollowedFiles {
 public:
     /// `pattern` is a path that may have the wildcards * and ?. It waits for the first records, and calls
@@ -26,11 +26,15 @@ private:
         GrowingFile file;
         std::optional<db::FillReader::Record> waiting;  ///< a record that is read, and not yet in an event
         std::uint64_t countedMisfits = 0;
+        bool isOpen = false;
     };
 
     void awaitFiles(const std::string& pattern, const Settings& settings,
                     const std::function<void()>& whileWaiting);
     void describe(const Settings& settings);
+    [[nodiscard]] bool hasHits() const;
+    void requireAlike(Part& part) const;
+    void openLateFiles();
     [[nodiscard]] std::span<std::int16_t> samplesOf(std::size_t part);
     [[nodiscard]] std::optional<db::FillReader::Record> nextHit();
     [[nodiscard]] std::optional<db::FillReader::Record> nextJoined();
@@ -40,6 +44,7 @@ private:
     std::vector<std::int16_t> samples_;
     std::vector<float> widthsNs_;
     std::uint64_t unjoined_ = 0;
+    std::chrono::steady_clock::time_point nextLookAtLateFiles_;
 };
 
 }  // namespace beambench::bench

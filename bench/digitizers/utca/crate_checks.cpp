@@ -38,11 +38,10 @@ Finding checkCrate(const Settings& settings, const CrateAtHand& where) {
     const utca::CrateSetup setup = crateSetupOf(settings.crate, settings.trigger);
     requireRoomBetweenTriggers(setup, settings.trigger.pattern);
     utca::Crate crate(where.address, lookingPolicyOf(settings.crate));
+    crate.requireBoards(setup);
     std::set<unsigned> mapped;
-    for (const wire::Cable& cable : setup.map) {
-        if (mapped.insert(cable.slot).second) {
-            crate.requireFirmware(cable.slot);
-        }
+    for (const wire::Cable& cable : channelMapOf(settings.crate)) {
+        mapped.insert(cable.slot);
     }
     if (const std::vector<utca::Problem> problems = problemsOf(crate, settings, setup); !problems.empty()) {
         std::vector<std::string> found;
@@ -62,9 +61,9 @@ Finding checkCrate(const Settings& settings, const CrateAtHand& where) {
     const std::string place =
         fmt::format("{} at {}", crate.isEmulated() ? "an emulator" : "hardware", where.address.amc13.text());
     return {.found = fmt::format(
-                "{}, with WFD5s in slots {}{}",
+                "{}, with {} in slots {}{}",
                 where.ownEmulator ? "none named in crate.amc13, so runs start an emulator" : place,
-                fmt::join(mapped, ", "),
+                settings.crate.isTracker() ? "a tracker's FC7s" : "WFD5s", fmt::join(mapped, ", "),
                 others.empty() ? ""
                                : fmt::format(", and boards that are not in the channel map in slots {}",
                                              fmt::join(others, ", ")))};

@@ -15,6 +15,7 @@
 #include "bench/settings/derived.hpp"
 #include "bench/support/host_clock.hpp"
 #include "drivers/utca/data_link.hpp"
+#include "drivers/wire/fc7.hpp"
 
 namespace beambench::bench {
 namespace {
@@ -44,7 +45,9 @@ struct Supervision {
 /// much memory.
 std::size_t roomFor(const utca::CrateSetup& setup) {
     const std::uint64_t words = std::max({setup.muon.words(), setup.laser.words(), setup.pedestal.words()});
-    return (((setup.map.size() * words) + (std::size_t{wire::amc13::kSlots} * wire::wfd5::kBoardWords)) *
+    const std::size_t hits =
+        std::size_t{setup.trackerSlots} * wire::fc7::kLogicBoards * wire::fc7::kMostHitsOnLogicBoard;
+    return (((setup.map.size() * words) + hits + (std::size_t{wire::amc13::kSlots} * wire::wfd5::kBoardWords)) *
             wire::kWordBytes) +
            wire::kMaxFramingBytes;
 }
@@ -52,7 +55,7 @@ std::size_t roomFor(const utca::CrateSetup& setup) {
 SourceInfo withRecordsOf(const utca::CrateSetup& setup, bool isOneOfMany, SourceInfo info) {
     const auto& fill = setup.trigger == utca::TriggerSource::FrontPanel ? setup.frontPanel : setup.muon;
     info.samples = fill.bursts * wire::wfd5::kBurstSamples;
-    info.largestEventBytes = isOneOfMany ? roomFor(setup) : wire::kMaxEventBytes;
+    info.largestEventBytes = isOneOfMany || setup.trackerSlots != 0 ? roomFor(setup) : wire::kMaxEventBytes;
     return info;
 }
 
@@ -67,7 +70,7 @@ public:
           where_(where),
           crate_(crate),
           info_(withRecordsOf(setup_, settings.usesEventBuilder(), std::move(info))),
-          accounting_({setup_.map, info_.samples, crate_.setUp(setup_), fills_}),
+          accounting_({info_.map, info_.samples, crate_.setUp(setup_), fills_}),
           link_(where_.address.link, info_.largestEventBytes) {}
 
     [[nodiscard]] const SourceInfo& info() const override { return info_; }
@@ -283,6 +286,13 @@ private:
 };
 
 }  // namespace
+
+std::vector<LabPlug> plugsOfCrate(const CrateAtHand& where, bool isEmulated, Digitizer::Use use) {
+    if (where.ownEmulator || (isEmulated && use == Digitizer::Use::Test)) {
+        return {plugInto(where.address.amc13)};
+    }
+    return {};
+}
 
 std::unique_ptr<Source> openCrateSource(const Settings& settings, const Acquisition& acquisition,
                                         const CrateAtHand& where, utca::Crate& crate, SourceInfo info) {

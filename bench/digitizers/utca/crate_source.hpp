@@ -10,4 +10,8 @@ namespace beambench::bench {
                                                       const CrateAtHand& where, utca::Crate& crate,
                                                       SourceInfo info);
 
+/// The plug of an emulated crate that the bench's instruments act on. A run leaves an emulator of another process
+/// in the conditions that its user has given it.
+[[nodiscard]] std::vector<LabPlug> plugsOfCrate(const CrateAtHand& where, bool isEmulated, Digitizer::Use use);
+
 }  // namespace beambench::bench

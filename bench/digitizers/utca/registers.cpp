@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <bit>
+#include <algorithm>
 
 #include "beambench/errors.hpp"
 #include "beambench/names.hpp"
@@ -71,7 +71,11 @@ Registers::Registers(const Settings& settings, const utca::CrateAddress& crate, 
       channel_(chip.channel),
       table_(tableFor(chip, addressTable)),
       board_(chip.slot == 0 ? crate.amc13 : crate.boards.at(chip.slot - 1), table_,
-             lookingPolicyOf(settings.crate)) {}
+             lookingPolicyOf(settings.crate)) {
+    if (chip.slot != 0 && settings.crate.isTracker() && addressTable.empty()) {
+        throw InputError("the registers of a tracker's FC7 are not public, so the bench has no table of them");
+    }
+}
 
 utca::Register Registers::find(const std::string& text) const {
     const bool numeric = channel_ || (!text.empty() && text.front() >= '0' && text.front() <= '9');
@@ -131,7 +135,7 @@ Table boardsOf(const Settings& settings, const utca::CrateAddress& address) {
                           {},
                           describe(crate.problems({.trigger = settings.trigger.source}), "ok")});
     for (unsigned slot = 1; slot <= wire::amc13::kSlots; ++slot) {
-        const int cables = std::popcount(wire::channelsInSlot(map, slot));
+        const std::int64_t cables = std::ranges::count(map, slot, &wire::Cable::slot);
         if (cables == 0 && std::ranges::count(crate.slots(), slot) == 0) {
             continue;
         }
@@ -140,7 +144,10 @@ Table boardsOf(const Settings& settings, const utca::CrateAddress& address) {
         std::string state;
         try {
             // A board without cables may be of another kind, such as the timing system's FC7.
-            if (cables > 0 || crate.board(slot).read("firmware.board_type") == wire::wfd5::board2::kWfd5) {
+            if (settings.crate.isTracker()) {
+                kind = cables > 0 ? "FC7" : kind;
+                state = std::ranges::count(crate.slots(), slot) != 0 ? "ok" : "the slot is empty";
+            } else if (cables > 0 || crate.board(slot).read("firmware.board_type") == wire::wfd5::board2::kWfd5) {
                 kind = "WFD5";
                 const std::uint32_t version = crate.board(slot).read("firmware.version");
                 firmware = fmt::format("{}.{}.{}", version >> 16, (version >> 8) & 0xFFU, version & 0xFFU);

@@ -10,6 +10,7 @@
 #include "bench/digitizers/utca/crate_source.hpp"
 #include "bench/digitizers/utca/offsets.hpp"
 #include "bench/digitizers/utca/registers.hpp"
+#include "bench/digitizers/utca/tracker_crate.hpp"
 #include "bench/settings/derived.hpp"
 
 namespace beambench::bench {
@@ -44,12 +45,8 @@ public:
     [[nodiscard]] const Detector& detector() const override { return detector_; }
     [[nodiscard]] std::string address() const override { return where_.address.amc13.text(); }
 
-    /// A run leaves an emulator of another process in the conditions that its user has given it.
     [[nodiscard]] std::vector<LabPlug> labPlugs() const override {
-        if (where_.ownEmulator || (detector_.emulated && use_ == Use::Test)) {
-            return {plugInto(where_.address.amc13)};
-        }
-        return {};
+        return plugsOfCrate(where_, detector_.emulated, use_);
     }
 
     void configure(db::Database& database) override {
@@ -187,12 +184,19 @@ private:
 
 RecordShape utcaShapeOf(const Settings& settings) {
     const bool frontPanel = settings.trigger.source == utca::TriggerSource::FrontPanel;
-    return {crateSetupOf(settings.crate, settings.trigger).map,
-            frontPanel ? settings.crate.frontPanelSamples : settings.crate.samples, wire::wfd5::kSampleNs};
+    const utca::CrateSetup setup = crateSetupOf(settings.crate, settings.trigger);
+    if (settings.crate.isTracker()) {
+        return {.map = channelMapOf(settings.crate)};
+    }
+    return {setup.map, frontPanel ? settings.crate.frontPanelSamples : settings.crate.samples,
+            wire::wfd5::kSampleNs};
 }
 
 std::unique_ptr<Digitizer> openUtca(const Settings& settings, Digitizer::Use use,
                                     std::function<void()> whileWaiting) {
+    if (settings.crate.isTracker()) {
+        return openTrackerCrate(settings, use, std::move(whileWaiting));
+    }
     return std::make_unique<UtcaDigitizer>(settings, use, std::move(whileWaiting));
 }
 

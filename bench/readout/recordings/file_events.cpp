@@ -84,6 +84,9 @@ std::vector<std::string> warningsFor(const Settings::Calo& wanted, const db::Fil
             fmt::format("has waveforms of {} to {} samples; the shorter ones are filled up with their pedestal",
                         content.shortest, content.samples));
     }
+    if (content.hits != 0) {
+        warnings.push_back(fmt::format("has {} hits without a waveform, which are left out", content.hits));
+    }
     if (content.traits.sampleNs && wanted.sampleNs > 0 && wanted.sampleNs != content.traits.sampleNs) {
         warnings.push_back(fmt::format("has its own sample period of {} ns, so calo.sample_ns is not used",
                                        *content.traits.sampleNs));
@@ -98,18 +101,19 @@ std::vector<std::string> warningsFor(const Settings::Calo& wanted, const db::Fil
 
 }  // namespace
 
-void describeFile(const Settings& settings, const std::string& name, db::FillReader& file, SourceInfo& info) {
+void describeWaveformFile(const Settings& settings, const std::string& name, db::FillReader& file,
+                          SourceInfo& info) {
     const db::WaveformContent& content = file.content();
-    info.map = wire::standardMap(content.channels.size());
-    for (wire::Cable& cable : info.map) {
-        cable.slot = cable.channel = 0;
-    }
+    info.map = wire::mapWithoutSlots(content.channels.size());
     info.samples = static_cast<std::uint32_t>(content.samples);
     info.sampleNs =
         content.traits.sampleNs || settings.calo.sampleNs == 0 ? content.traits.sampleNs : settings.calo.sampleNs;
     info.scale = file.scale();
     for (const auto& [number, channel] : content.channels) {
         info.channels.push_back({channel.name, info.scale.step, info.scale.zero, channel.unit, info.sampleNs});
+    }
+    if (content.samples == 0) {
+        return;
     }
     info.largestEventBytes =
         file.fillSamples() * (sizeof(std::int16_t) + (content.traits.hasWidths ? sizeof(float) : 0));
@@ -136,7 +140,8 @@ RawEvent eventOf(const db::FillReader::Record& record, std::span<const std::int1
             .fills = 1,
             .stampNs = ns,
             .widthsNs = {reinterpret_cast<const float*>(widths.data()), widths.size() / sizeof(float)},
-            .isClipped = record.info.isClipped};
+            .isClipped = record.info.isClipped,
+            .listed = record.info.listed};
 }
 
 }  // namespace beambench::bench

@@ -9,7 +9,8 @@ namespace beambench::bench {
 
 /// Gives `info` the file's channels, and the threshold and the pedestal window that suit them. It logs warnings
 /// that start with `name`, and leaves the file at its first record.
-void describeFile(const Settings& settings, const std::string& name, db::FillReader& file, SourceInfo& info);
+void describeWaveformFile(const Settings& settings, const std::string& name, db::FillReader& file,
+                          SourceInfo& info);
 
 /// The event of a record whose samples were read into `samples`. Its sample widths, if any, are copied to
 /// `widths`.

@@ -12,6 +12,7 @@
 #include "bench/settings/derived.hpp"
 #include "db/file_format.hpp"
 #include "db/midas/run_files.hpp"
+#include "drivers/wire/fc7.hpp"
 
 namespace beambench::bench {
 namespace {
@@ -127,8 +128,8 @@ private:
 };
 
 struct Survey {
-    wire::ChannelMap map;
-    std::uint32_t samples = 0;  ///< 0 if no fill was found
+    wire::ChannelMap map;       ///< empty if no fill was found
+    std::uint32_t samples = 0;  ///< 0 for a tracker
 };
 
 /// Finds the channels and the record length from the first few fills, so that one damaged fill does not mislead.
@@ -141,6 +142,8 @@ Survey survey(EventFile& file) {
     };
     std::set<std::pair<unsigned, unsigned>> inputs;
     std::map<std::uint32_t, std::size_t> lengths{{0, 0}};
+    unsigned stations = 0;
+    unsigned logicBoards = 0;
     for (int fills = 0; fills < kFills;) {
         const auto event = file.next(reserve);
         if (!event) {
@@ -157,7 +160,16 @@ Survey survey(EventFile& file) {
                 ++lengths[channel.samples];
             }
         }
-        fills += inputs.empty() ? 0 : 1;
+        for (unsigned slot = 1; slot <= wire::amc13::kSlots; ++slot) {
+            if (event->board(slot).logicBoards != 0) {
+                stations = std::max(stations, slot);
+                logicBoards = event->board(slot).logicBoards;
+            }
+        }
+        fills += inputs.empty() && stations == 0 ? 0 : 1;
+    }
+    if (inputs.empty()) {
+        return {wire::strawMap(stations, logicBoards)};
     }
     Survey found{wire::standardMap(inputs.size()),
                  std::ranges::max_element(lengths, {}, [](const auto& l) { return l.second; })->first};
@@ -209,7 +221,7 @@ public:
             return std::make_unique<LinkCapture>(request.replay);
         };
         const Survey found = survey(*open());
-        if (found.samples == 0) {
+        if (found.map.empty() || (found.samples == 0 && found.map.size() < wire::fc7::kStrawsOnLogicBoard)) {
             throw InputError(fmt::format("{}: holds no whole fill's raw data{}", request.replay.string(),
                                          midas ? " in g-2's banks or the bench's own; a run keeps every fill's "
                                                  "with --set record.raw_prescale=1"
@@ -219,8 +231,9 @@ public:
             header && !header->map.empty() && std::ranges::count(header->map, 0U, &wire::Cable::slot) == 0;
         SourceInfo& info = description();
         info.map = ownMap ? header->crate(crate).map : found.map;
+        const bool isTracker = found.samples == 0;
         db::LabelledChannelMap file;
-        if (!settings.crate.channelMap.empty()) {
+        if (!settings.crate.channelMap.empty() && !isTracker) {
             file = labelledMapOf(settings.crate);
             info.map = file.map;
         }
@@ -234,6 +247,7 @@ public:
         // A crate's events do not say at what rate the boards sampled.
         const double givenNs = settings.calo.sampleNs != 0 ? settings.calo.sampleNs : wire::wfd5::kSampleNs;
         info.sampleNs = header ? header->sampleNs.value_or(givenNs) : givenNs;
+        info.sampleNs = isTracker ? wire::fc7::kStepNs : info.sampleNs;
         if (!file.map.empty() || info.channels.empty()) {
             info.channels = db::describeChannels(info.map.size(), info.scale, info.sampleNs, file.labels);
         }

@@ -137,6 +137,9 @@ std::unique_ptr<Recording> tryStoredWaveformReplay(const Settings& settings, con
     if (!header || std::ranges::count(header->map, 0U, &wire::Cable::slot) == 0) {
         return nullptr;
     }
+    if (header->samples == 0) {
+        run.file().fail("holds a list of hits, and no raw data to process again: process the list's own file");
+    }
     while (const auto event = run.next()) {
         const db::BankReader banks(run.file(), *event, crate);
         if (banks.waveforms()) {

@@ -13,7 +13,7 @@ public:
         : Replay(request.replay),
           file_({settings.calo.sourceAt(request.replay), request.fills.value_or(UINT64_MAX),
                  settings.calo.engine.pedestalSamples, isCancelled}) {
-        describeFile(settings, request.replay.string(), file_, description());
+        describeWaveformFile(settings, request.replay.string(), file_, description());
         description().applyChannelMapFile(settings.crate);
     }
 
