@@ -73,10 +73,29 @@ void describeContent(const db::MidasContent& content, Report& report, BankNames 
     }
 }
 
+void describeList(const db::WaveformContent& content, Report& report) {
+    std::vector<std::int64_t> hits;
+    std::vector<std::string> names;
+    for (const auto& [number, count] : content.hitsOfChannels) {
+        hits.push_back(static_cast<std::int64_t>(count));
+        names.push_back(content.channels.at(number).name);
+    }
+    report.add("fills", content.fills).add("channels", hits.size()).add("samples", 0).add("waveforms", 0);
+    report.add("sample_sum", 0).add("hits", content.hits).add("hits_of_channels", hits);
+    describeNames(names, report);
+}
+
 void describeContent(const db::WaveformContent& content, Report& report, BankNames /*names*/) {
     const db::SampleSpread& spread = content.spread;
     if (!content.traits.form.empty()) {
         report.add("form", content.traits.form);
+    }
+    if (content.isList()) {
+        describeList(content, report);
+        return;
+    }
+    if (content.hits != 0) {
+        report.add("hits_without_waveform", content.hits);
     }
     // A column of numbers without headers has samples, but nothing says how many records they are.
     const bool lacksLength = content.traits.lacksLength;
@@ -122,7 +141,12 @@ void describeContent(const db::WaveformContent& content, Report& report, BankNam
 }
 
 void describeContent(const db::LinkContent& content, Report& report, BankNames names) {
-    describeContent(content.waveforms, report, names);
+    if (content.tdcWords == 0 || content.waveforms.waveforms != 0) {
+        describeContent(content.waveforms, report, names);
+    }
+    if (content.tdcWords != 0) {
+        report.add("tdc_words", content.tdcWords);
+    }
     report.add("events", content.events)
         .add("damaged_events", content.damagedEvents)
         .add("skipped_bytes", content.skippedBytes);

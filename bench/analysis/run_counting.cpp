@@ -87,6 +87,11 @@ public:
     void close(CountedRuns& all) {
         const std::unique_ptr<Open> done = std::move(open_);
         if (wantsClusters_ && done->events.fills() > 0 && !done->events.sawClusters()) {
+            if (run_.header.samples == 0) {
+                throw InputError(
+                    run_.path.string() +
+                    ": has hits, and no clusters. The energies in a digitizer's list are named charge");
+            }
             throw InputError(
                 fmt::format("{}: has no clusters, since no pulses were fitted in it. Count its peaks, or "
                             "learn a template and give --set calib.use=latest",

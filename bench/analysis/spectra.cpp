@@ -129,7 +129,8 @@ private:
 
 Spectra readSpectra(std::span<const std::filesystem::path> runs, const Settings& settings,
                     const std::filesystem::path& database) {
-    Joiner joiner(layoutOf(StoredRun(runs.front())), settings.tMethod, settings.fit);
+    const StoredRun first(runs.front());
+    Joiner joiner(layoutOf(first.ofCrate(first.settings.crate.number)), settings.tMethod, settings.fit);
     for (const std::filesystem::path& path : runs) {
         const StoredRun run(path);
         joiner.add(run, reconstructorFor(run, settings, database).reconstruct);

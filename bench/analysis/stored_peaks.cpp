@@ -161,6 +161,9 @@ StoredPeaks::StoredPeaks(const StoredRun& run, const Settings& user) : settings(
     bool isNeeded = !storesPeaks(run.header);
     std::string obstacle;
     for (const db::CrateEntry& entry : db::cratesOf(run.header)) {
+        if (entry.hasOnlyHits) {
+            continue;
+        }
         const StoredRun crate = run.ofCrate(entry.number);
         IslandPeaks& own = crates->try_emplace(entry.number, crate, settings, header).first->second;
         isNeeded = own.compareWith(crate, run.settings) || isNeeded;

@@ -20,7 +20,9 @@ namespace {
 void readPolarity(StoredRun& run) {
     db::RunReader reader(run.path);
     while (const auto event =
-               run.settings.calo.polarity == Settings::Calo::Polarity::Auto ? reader.next() : std::nullopt) {
+               run.settings.calo.polarity == Settings::Calo::Polarity::Auto && run.header.samples > 0
+                   ? reader.next()
+                   : std::nullopt) {
         const std::vector<db::StoredChannel> stored =
             db::BankReader(reader.file(), *event, run.settings.crate.number).channels();
         if (stored.size() == run.config.channels.size()) {
@@ -102,6 +104,11 @@ StoredRun::StoredRun(const std::filesystem::path& firstFile) : path(firstFile) {
 }
 
 StoredRun StoredRun::ofCrate(std::uint32_t crate) const {
+    if (header.crate(crate).hasOnlyHits) {
+        throw InputError(fmt::format("{}: has hits, and no waveforms{}: `histogram` and `export` read those",
+                                     path.string(),
+                                     header.crates.empty() ? "" : fmt::format(" in crate {}", crate)));
+    }
     StoredRun own = *this;
     if (header.crates.empty()) {
         return own;
@@ -126,7 +133,8 @@ StoredRun::LeftOut StoredRun::forEachFill(
     std::uint64_t damaged = 0;
     while (const auto event = run.next()) {
         for (const unsigned crate : db::BankReader::cratesIn(*event)) {
-            if (crate != onlyCrate.value_or(crate)) {
+            const auto entry = std::ranges::find(header.crates, crate, &db::CrateEntry::number);
+            if (crate != onlyCrate.value_or(crate) || (entry != header.crates.end() && entry->hasOnlyHits)) {
                 continue;
             }
             const db::BankReader banks(run.file(), *event, crate);
@@ -177,7 +185,7 @@ bool asksForRefit(const Settings::Calib& calib, const Settings::Pulses& pulses) 
 
 Reconstructor reconstructorFor(const StoredRun& run, const Settings& settings,
                                const std::filesystem::path& database) {
-    if (!asksForRefit(settings.calib, settings.pulses)) {
+    if (!asksForRefit(settings.calib, settings.pulses) || run.header.samples == 0) {
         return {run.header, [](const db::BankReader& banks) { return banks.reconstruction(); }};
     }
     db::Database opened(database);
@@ -188,6 +196,9 @@ Reconstructor reconstructorFor(const StoredRun& run, const Settings& settings,
     }
     std::map<unsigned, Refitter> refitters;
     for (db::CrateEntry& crate : header.crates) {
+        if (crate.hasOnlyHits) {
+            continue;
+        }
         const StoredRun own = run.ofCrate(crate.number);
         crate.constants = constantsToRefit(own, settings, opened);
         refitters.try_emplace(crate.number, own, settings.pulses, crate.constants);

@@ -16,7 +16,7 @@ struct StoredRun {
     explicit StoredRun(const std::filesystem::path& firstFile);
 
     /// The same run, narrowed to one crate and its constants. Throws InputError if the run does not have that
-    /// crate.
+    /// crate, or has no waveforms of it.
     [[nodiscard]] StoredRun ofCrate(std::uint32_t crate) const;
 
     /// What is missing from an analysis of the run.
@@ -24,7 +24,7 @@ struct StoredRun {
         std::uint64_t damagedFills = 0;  ///< a fill is counted once for each crate in which it is damaged
         std::string cut;                 ///< where the run's files end early or are damaged
     };
-    /// Calls `visit` for each crate's undamaged fills until it returns false.
+    /// Calls `visit` for each crate's undamaged fills until it returns false. A tracker's crate is left out.
     LeftOut forEachFill(const std::function<bool(std::int64_t fill, const db::BankReader&)>& visit)
         const;  // NOLINT(modernize-use-nodiscard)
 

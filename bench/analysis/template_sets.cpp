@@ -37,7 +37,9 @@ std::vector<ChannelTemplate> learnForCrates(const StoredRun& run, std::optional<
     }
     std::vector<ChannelTemplate> channels;
     for (const db::CrateEntry& crate : run.header.crates) {
-        std::ranges::move(learn(crate.number), std::back_inserter(channels));
+        if (!crate.hasOnlyHits || run.header.samples == 0) {
+            std::ranges::move(learn(crate.number), std::back_inserter(channels));
+        }
     }
     return channels;
 }

@@ -95,7 +95,9 @@ int emulateCrate(const Options& options) {
     const auto emulator = bench::serveEmulator(settings);
     Report report;
     report.add("amc13", emulator->amc13Address()).add("link", emulator->linkAddress());
-    report.add("channels", emulator->detector().map().size()).add("seed", settings.seed).print(options.json);
+    report.add("channels", bench::channelMapOf(settings.crate).size())
+        .add("seed", settings.seed)
+        .print(options.json);
     bench::logInfo(
         fmt::format("serving until Ctrl-C; take data with: beambench run --set crate.amc13={} --set crate.link={}",
                     emulator->amc13Address(), emulator->linkAddress()));

@@ -39,7 +39,7 @@ CLI::Option* addChoice(CLI::App* command, const char* name, const char* what,
 }
 
 void addDefinition(CLI::App* command, bench::HistogramSettings& own) {
-    static constexpr std::array<std::string_view, 3> kEach{"event", "peak", "cluster"};
+    static constexpr std::array<std::string_view, 4> kEach{"event", "peak", "hit", "cluster"};
     CLI::Option* x =
         command
             ->add_option("--x", own.x,
@@ -57,8 +57,8 @@ void addDefinition(CLI::App* command, bench::HistogramSettings& own) {
                  ->add_option("--cut", own.cut, "A condition that an entry must meet, such as 'height(1) > 100'")
                  ->type_name("EXPR"),
              addChoice(command, "--each", "kind of entry", kEach, own.each, 0,
-                       "Make an entry for each event, each peak, or each cluster of fitted pulses; by default the "
-                       "expressions' variables decide"),
+                       "Make an entry for each event, each peak, each hit without a waveform, or each cluster of "
+                       "fitted pulses; by default the expressions' variables decide"),
              command->add_flag_callback(
                  "--per-channel", [&own] { own.perChannel = bench::Switch::On; },
                  "Give each channel's peaks a histogram of their own"),

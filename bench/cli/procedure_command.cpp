@@ -8,6 +8,7 @@
 #include "bench/procedures/runner.hpp"
 #include "bench/procedures/stored_scans.hpp"
 #include "bench/settings/chosen_channels.hpp"
+#include "bench/settings/crates.hpp"
 #include "bench/support/interrupt.hpp"
 #include "bench/support/log.hpp"
 #include "bench/support/progress_line.hpp"
@@ -103,7 +104,8 @@ struct ProcedureArguments {
 
 Report procedure(const ProcedureArguments& own, const Options& options) {
     const bench::Settings settings = options.seededSettings();
-    const std::size_t count = bench::selfTriggeredShape(settings).map.size();
+    const std::size_t count =
+        bench::selfTriggeredShape(bench::eachCrate(settings, options.crate).front()).map.size();
     const std::vector<std::uint32_t> channels = bench::chosenChannels(own.channels, count);
     bench::requireChannels("--skip", own.skipped, count);
     const bench::ProcedureRequest request{.settings = settings,

@@ -48,12 +48,32 @@ void giveScale(const std::optional<db::EnergyScale>& stored, DataChannel& channe
     }
 }
 
+void addChannelsOfHits(const db::CrateEntry& crate, DataChannels& channels) {
+    for (std::uint32_t c = 0; c < crate.map.size(); ++c) {
+        const db::ChannelConstants stored =
+            c < crate.constants.channels.size() ? crate.constants.channels[c] : db::ChannelConstants();
+        giveScale(stored.energy,
+                  channels.emplace_back(DataChannel{.crate = crate.number,
+                                                    .number = c,
+                                                    .label = crate.channels.at(c).label,
+                                                    .hasPeriod = true,
+                                                    .sensor = stored.sensor,
+                                                    .heightMethod = "height, as the digitizer listed it",
+                                                    .chargeMethod = "charge, as the digitizer listed it",
+                                                    .records = recordsOf(crate.map, true)}));
+    }
+}
+
 }  // namespace
 
 DataChannels dataChannelsOf(const db::RunHeader& header, const Settings& settings) {
     DataChannels channels;
     Settings ofCrate = settings;
     for (const db::CrateEntry& crate : db::cratesOf(header)) {
+        if (crate.hasOnlyHits) {
+            addChannelsOfHits(crate, channels);
+            continue;
+        }
         ofCrate.crate.number = crate.number;
         const std::vector<peaks::Rules> rules =
             peakRulesOf(ofCrate, engineConfigOf(ofCrate, crate.map, header.samples, header.scale),

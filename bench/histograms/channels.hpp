@@ -2,6 +2,7 @@
 
 // The channels of the data, as expressions name and use them.
 
+#include "bench/hits/hit_table.hpp"
 #include "bench/peaks/peak_rules.hpp"
 #include "db/midas/run_header.hpp"
 
@@ -20,6 +21,11 @@ struct DataChannel {
     std::string chargeMethod;
     std::optional<db::EnergyScale> scale;
     std::string whyNoScale;
+    Records records = Records::Waveforms;
+
+    [[nodiscard]] std::string chargeUnit() const {
+        return records == Records::Waveforms ? chargeUnitOf(unit, hasPeriod) : unit;
+    }
 };
 
 /// All crates' channels, crate after crate.

@@ -67,7 +67,8 @@ Definition::Definition(std::string ownName, const HistogramSettings& settings, c
             std::max({perChannel ? Each::Peak : Each::Event, all[0]->needs(), all[1]->needs(), all[2]->needs()});
     }
     std::ranges::for_each(all, [&](const Expression* own) { own->require(each); });
-    require(!perChannel || each == Each::Peak, "per_channel", "only peaks can be counted for each channel");
+    require(!perChannel || each == Each::Peak || each == Each::Hit, "per_channel",
+            "only peaks and hits can be counted for each channel");
     require(y || settings.yBins.empty(), "y_bins", "there is no second expression");
     require(bins() <= kMostBinsInHistogram, "y_bins",
             fmt::format("a histogram may have {} bins at most, on both axes together", kMostBinsInHistogram));
@@ -107,14 +108,39 @@ std::vector<Definition> definitionsOf(const Sections& sections) {
 
 std::vector<Definition> usualSpectra(const DataChannels& channels) {
     std::vector<Definition> all;
-    const auto add = [&](const char* name) {
-        all.emplace_back(name, HistogramSettings{.x = name, .perChannel = Switch::On},
-                         [](std::string_view key) { return std::string(key); });
+    const auto add = [&](std::string name, const HistogramSettings& settings) {
+        all.emplace_back(std::move(name), settings, [](std::string_view key) { return std::string(key); });
     };
-    add("height");
-    add("charge");
+    const auto addForEach = [&](const char* name) { add(name, {.x = name, .perChannel = Switch::On}); };
+    const Records first = channels.empty() ? Records::Waveforms : channels.front().records;
+    if (first == Records::Waveforms) {
+        addForEach("height");
+    }
+    if (first != Records::StrawHits) {
+        addForEach("charge");
+    }
     if (std::ranges::any_of(channels, [](const DataChannel& own) { return own.scale.has_value(); })) {
-        add("energy_kev");
+        addForEach("energy_kev");
+    }
+    for (std::size_t c = 0; c < channels.size(); ++c) {
+        const DataChannel& last = channels[c];
+        if (last.records == Records::Waveforms ||
+            (c + 1 < channels.size() && channels[c + 1].crate == last.crate)) {
+            continue;
+        }
+        const bool isAlone = channels.front().crate == channels.back().crate;
+        const std::string suffix = isAlone ? "" : fmt::format("_{}", last.crate);
+        const std::string crate = isAlone ? "" : fmt::format("crate {}: ", last.crate);
+        HistogramSettings own{.x = "channel",
+                              .bins = {last.number + 1.0, -0.5, last.number + 0.5},
+                              .cut = isAlone ? "" : fmt::format("crate == {}", last.crate),
+                              .each = Each::Hit,
+                              .title = crate + "hits in each channel"};
+        add("occupancy" + suffix, own);
+        if (last.records == Records::StrawHits) {
+            add("drift_ns" + suffix,
+                {.x = "drift_ns", .cut = own.cut, .title = crate + "drift times of all straws"});
+        }
     }
     return all;
 }

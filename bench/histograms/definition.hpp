@@ -37,7 +37,8 @@ struct Definition {
 /// Those of the settings' sections [histogram.NAME]. Throws InputError.
 [[nodiscard]] std::vector<Definition> definitionsOf(const Sections& sections);
 
-/// The spectra that every channel has: heights, charges, and energies if any channel has a scale.
+/// The spectra that every channel has: heights, charges, and energies if any channel has a scale. A crate of hits
+/// has its occupancy, and a tracker's has its drift times.
 [[nodiscard]] std::vector<Definition> usualSpectra(const DataChannels& channels);
 
 }  // namespace beambench::bench

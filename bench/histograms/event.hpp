@@ -10,11 +10,13 @@ namespace beambench::bench {
 
 /// An event as histograms see it: one fill of all crates, or hits that came together.
 struct SeenEvent {
+    /// A peak in a waveform, or a hit that came without one.
     struct Peak {
         PeakRow row;
         std::uint32_t index = 0;  ///< its channel's place among the DataChannels
         std::int64_t fill = 0;
         double laterNs = 0;  ///< how long after the event's first hit its record was triggered
+        float driftNs = NAN;
     };
     struct Cluster {
         std::uint32_t crate = 0;

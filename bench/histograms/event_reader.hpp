@@ -1,12 +1,13 @@
 #pragma once
 
 #include "bench/histograms/event.hpp"
+#include "bench/hits/hit_table.hpp"
 #include "db/export/tables.hpp"
 
 namespace beambench::bench {
 
-/// Takes the peaks and clusters out of a run's events. A live run and a stored one both go through it, so they
-/// give the same counts.
+/// Takes the peaks, hits and clusters out of a run's events. A live run and a stored one both go through it, so
+/// they give the same counts.
 class EventReader {
 public:
     struct Options {
@@ -33,14 +34,18 @@ private:
         std::uint32_t firstIndex = 0;
         std::size_t channels = 0;
         db::ChannelScales scales;
+        Records records = Records::Waveforms;
     };
 
     bool readCrate(const Crate& crate, const db::BankReader& banks, SeenEvent& event);
+    void readHits(const Crate& crate, const db::BankReader& banks, const db::StoredTable& table,
+                  SeenEvent& event) const;
     void readClusters(const Crate& crate, const db::BankReader& banks, SeenEvent& event);
 
     Options options_;
     std::vector<Crate> crates_;
     db::TableFollower follower_{kPeakTable};
+    db::TableFollower hitFollower_{kHitTable};
     std::uint64_t fills_ = 0;
     std::uint64_t leftOut_ = 0;
     bool sawClusters_ = false;

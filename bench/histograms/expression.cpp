@@ -7,6 +7,7 @@
 #include <mutex>
 
 #include "beambench/names.hpp"
+#include "drivers/wire/fc7.hpp"
 
 namespace beambench::bench {
 namespace {
@@ -18,7 +19,12 @@ std::mutex& parserMutex() {
 }
 
 const char* entriesOf(Each each) {
-    return each == Each::Peak ? "peak" : (each == Each::Cluster ? "cluster" : "event");
+    return std::array{"event", "peak", "hit", "cluster", "event"}.at(static_cast<std::size_t>(each));
+}
+
+/// A hit has the variables of a peak too.
+bool belongsTo(const TermName& name, Each each) {
+    return name.needs == each || (name.needs == Each::Peak && each == Each::Hit);
 }
 
 std::string causeOf(const mu::ParserError& error) {
@@ -106,13 +112,13 @@ Each Expression::needs() const {
 
 void Expression::require(Each each) const {
     for (const Term& term : parts_.terms) {
-        const auto suits = [&](const TermName& own) { return own.name == term.name.name && own.needs == each; };
+        const auto suits = [&](const TermName& own) { return own.name == term.name.name && belongsTo(own, each); };
         if (term.name.needs == Each::Event || std::ranges::any_of(variables(), suits)) {
             continue;
         }
         std::vector<std::string> usable;
         for (const TermName& own : variables()) {
-            if (own.needs == each || own.needs == Each::Event) {
+            if (belongsTo(own, each) || own.needs == Each::Event) {
                 usable.emplace_back(own.name);
             }
         }
@@ -146,11 +152,19 @@ std::string Expression::unitIn(const DataChannels& channels, std::span<const Dat
 }
 
 double Expression::stepIn(const DataChannels& channels, std::span<const DataChannel> own) const {
-    if (parser_ || parts_.terms.front().name.quantity != Quantity::Height) {
+    using enum Quantity;
+    if (parser_) {
         return 0;
     }
     const Term& term = parts_.terms.front();
+    const Quantity quantity = term.name.quantity;
     own = term.channel ? std::span(channels).subspan(term.index, 1) : own;
+    if (quantity == Drift || (quantity == Width && own.front().records == Records::StrawHits)) {
+        return wire::fc7::kStepNs;
+    }
+    if (quantity != Height) {
+        return 0;
+    }
     const auto isAlike = [&](const DataChannel& other) {
         return other.step == own.front().step && !other.isFiltered;
     };

@@ -79,6 +79,11 @@ Filler::Filler(std::vector<Definition> definitions, DataChannels channels, Limit
 }
 
 void Filler::bind(Definition& definition) const {
+    const auto hasHits = [](const DataChannel& own) { return own.records != Records::Waveforms; };
+    if (definition.each == Each::Hit && std::ranges::none_of(channels(), hasHits)) {
+        throw InputError(
+            fmt::format("{} counts hits, but these data have waveforms: count their peaks", definition.name));
+    }
     definition.x.bind(channels());
     for (std::optional<Expression>* more : {&definition.y, &definition.cut}) {
         if (*more) {
@@ -114,10 +119,13 @@ void Filler::rebind(DataChannels channels) {
     for (const DataChannel& own : channels) {
         const auto old =
             std::ranges::find_if(before, [&](const DataChannel& other) { return isSame(own, other); });
+        if (old != before.end() && old->records != own.records) {
+            throw InputError("it has another kind of data than the run before it, so the two cannot be added up");
+        }
         if (old != before.end() && (old->unit != own.unit || old->hasPeriod != own.hasPeriod)) {
             throw InputError(fmt::format(
                 "its charges are in {}, and those of the run before it in {}, so the two cannot be added up",
-                chargeUnitOf(own.unit, own.hasPeriod), chargeUnitOf(old->unit, old->hasPeriod)));
+                own.chargeUnit(), old->chargeUnit()));
         }
     }
     entry_ = Entry(std::move(channels));
@@ -136,10 +144,12 @@ bool Filler::needsClusters() const {
 void Filler::fill(const SeenEvent& event) {
     entry_.moveTo(event);
     for (auto& [definition, filled] : booked_) {
-        if (definition.each == Each::Peak) {
+        if (definition.each == Each::Peak || definition.each == Each::Hit) {
             for (const SeenEvent::Peak& peak : event.peaks) {
-                entry_.choose(&peak, nullptr);
-                fillEntry(definition, filled[definition.perChannel ? peak.index : 0]);
+                if (entry_.gives(peak.index, definition.each)) {
+                    entry_.choose(&peak, nullptr);
+                    fillEntry(definition, filled[definition.perChannel ? peak.index : 0]);
+                }
             }
         } else if (definition.each == Each::Cluster) {
             for (const SeenEvent::Cluster& cluster : event.clusters) {
@@ -193,7 +203,8 @@ std::vector<Counted> Filler::counted(std::optional<std::uint32_t> crate) const {
         for (std::size_t index = 0; index < filled.size(); ++index) {
             const DataChannel& own = channels()[index];
             const bool lacksScale = definition.x.text().starts_with("energy_") && !own.scale;
-            if (!definition.perChannel || (own.crate == crate.value_or(own.crate) && !lacksScale)) {
+            if (!definition.perChannel ||
+                (own.crate == crate.value_or(own.crate) && !lacksScale && entry_.gives(index, definition.each))) {
                 all.push_back(describe(definition, filled[index], index));
             }
         }

@@ -40,6 +40,7 @@ std::span<const TermName> variables() {
                                                           {"saturated", Saturated, Each::Peak},
                                                           {"energy_kev", Kev, Each::Peak},
                                                           {"energy_mev", Mev, Each::Peak},
+                                                          {"drift_ns", Drift, Each::Hit},
                                                           {"energy", ClusterMev, Each::Cluster},
                                                           {"x", ClusterX, Each::Cluster},
                                                           {"y", ClusterY, Each::Cluster},
@@ -60,6 +61,16 @@ void Term::bind(const DataChannels& channels) {
             "{} is in ns, but the data do not say how far apart their samples are: give --set calo.sample_ns",
             name.name));
     }
+    const auto any = [&](Records records) { return std::ranges::count(own, records, &DataChannel::records) != 0; };
+    const bool isOfSize = quantity == Height || quantity == Charge || quantity == TailFraction ||
+                          quantity == TotalCharge || quantity == Saturated;
+    if (isOfSize && !any(Records::Waveforms) && !any(Records::ListedHits)) {
+        throw InputError(fmt::format("a straw's hit has no {}: it has time_ns, width_ns and drift_ns", name.name));
+    }
+    if ((quantity == Drift && !any(Records::StrawHits)) ||
+        (quantity == Width && !any(Records::Waveforms) && !any(Records::StrawHits))) {
+        throw InputError(fmt::format("these data have no {}", name.name));
+    }
     const auto hasScale = [](const DataChannel& one) { return one.scale.has_value(); };
     if ((quantity == Kev || quantity == Mev) && std::ranges::none_of(own, hasScale)) {
         throw InputError(fmt::format("{} has no energies: {}", nameOf(channels, index), own.front().whyNoScale));
@@ -71,18 +82,20 @@ std::string Term::unitIn(const DataChannels& channels, std::span<const DataChann
     own = channel ? std::span(channels).subspan(index, 1) : own;
     const DataChannel& first = own.front();
     const bool areAlike = std::ranges::all_of(own, [&](const DataChannel& other) {
-        return other.unit == first.unit && other.hasPeriod == first.hasPeriod;
+        return other.records == Records::StrawHits ||
+               (other.unit == first.unit && other.hasPeriod == first.hasPeriod);
     });
     switch (name.quantity) {
         case Height:
             return areAlike ? first.unit : "";
         case Charge:
         case TotalCharge:
-            return areAlike ? chargeUnitOf(first.unit, first.hasPeriod) : "";
+            return areAlike ? first.chargeUnit() : "";
         case TimeInRecord:
         case TimeInEvent:
         case Stamp:
         case Width:
+        case Drift:
         case ClusterTime:
             return "ns";
         case Kev:
@@ -98,6 +111,11 @@ std::string Term::unitIn(const DataChannels& channels, std::span<const DataChann
     }
 }
 
+Entry::Entry(DataChannels channels)
+    : channels_(std::move(channels)),
+      hasWaveforms_(std::ranges::count(channels_, Records::Waveforms, &DataChannel::records) != 0),
+      ofChannels_(channels_.size()) {}
+
 void Entry::moveTo(const SeenEvent& event) {
     event_ = &event;
     isSorted_ = false;
@@ -110,7 +128,7 @@ const Entry::OfChannel& Entry::ofChannel(std::size_t index) {
             ofChannels_[touched] = {};
         }
         touched_.clear();
-        totalCharge_ = 0;
+        totalCharge_ = peaks_ = 0;
         for (const SeenEvent::Peak& peak : event_->peaks) {
             OfChannel& own = ofChannels_[peak.index];
             if (own.peaks++ == 0) {
@@ -118,7 +136,10 @@ const Entry::OfChannel& Entry::ofChannel(std::size_t index) {
             }
             own.highest =
                 own.highest == nullptr || peak.row.height > own.highest->row.height ? &peak : own.highest;
-            totalCharge_ += peak.row.charge;
+            if (gives(peak.index, Each::Peak)) {
+                totalCharge_ += peak.row.charge;
+                ++peaks_;
+            }
         }
     }
     return ofChannels_[index];
@@ -133,7 +154,8 @@ double Entry::valueOf(const Term& term) {
         case Fill:
             return static_cast<double>(peak_ != nullptr ? peak_->fill : event_->fill);
         case Peaks:
-            return event_->lacking.any() ? NAN : static_cast<double>(event_->peaks.size());
+            std::ignore = ofChannel(0);
+            return event_->lacking.any() ? NAN : peaks_;
         case TotalCharge:
             std::ignore = ofChannel(0);
             return event_->lacking.any() ? NAN : totalCharge_;
@@ -180,7 +202,8 @@ double Entry::valueOf(Quantity quantity, const SeenEvent::Peak& peak) const {
         case TimeInRecord:
             return peak.row.timeNs;
         case TimeInEvent:
-            return peak.laterNs + peak.row.timeNs;
+            // A listed hit's own time is its stamp.
+            return peak.laterNs + (channels_[peak.index].records == Records::ListedHits ? 0 : peak.row.timeNs);
         case Stamp:
             return peak.laterNs;
         case Width:
@@ -189,6 +212,8 @@ double Entry::valueOf(Quantity quantity, const SeenEvent::Peak& peak) const {
             return peak.row.tailFraction;
         case Saturated:
             return peak.row.saturated ? 1 : 0;
+        case Drift:
+            return peak.driftNs;
         case Kev:
             return kev();
         case Mev:

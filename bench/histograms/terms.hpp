@@ -21,6 +21,7 @@ enum class Quantity : std::uint8_t {
     Saturated,
     Kev,
     Mev,
+    Drift,
     // Of a channel, or of the event.
     Channel,
     Crate,
@@ -61,7 +62,7 @@ struct Term {
 /// One possible entry of a histogram: an event, and perhaps one of its peaks or clusters.
 class Entry {
 public:
-    explicit Entry(DataChannels channels) : channels_(std::move(channels)), ofChannels_(channels_.size()) {}
+    explicit Entry(DataChannels channels);
 
     [[nodiscard]] const DataChannels& channels() const { return channels_; }
     /// The event must stay valid while values are asked for.
@@ -69,6 +70,12 @@ public:
     void choose(const SeenEvent::Peak* peak, const SeenEvent::Cluster* cluster) {
         peak_ = peak;
         cluster_ = cluster;
+    }
+
+    /// Whether a channel's signals are entries of that kind. Hits count as peaks too, unless the data have both.
+    [[nodiscard]] bool gives(std::size_t index, Each each) const {
+        const bool isHit = channels_[index].records != Records::Waveforms;
+        return each == Each::Hit ? isHit : !isHit || !hasWaveforms_;
     }
 
     /// NaN if the entry lacks it.
@@ -85,12 +92,14 @@ private:
     [[nodiscard]] double valueOfChannel(Quantity quantity, std::size_t index);
 
     DataChannels channels_;
+    bool hasWaveforms_;
     const SeenEvent* event_ = nullptr;
     const SeenEvent::Peak* peak_ = nullptr;
     const SeenEvent::Cluster* cluster_ = nullptr;
     // These are worked out for an event only when a term first needs them.
     bool isSorted_ = false;
     double totalCharge_ = 0;
+    double peaks_ = 0;
     std::vector<OfChannel> ofChannels_;
     std::vector<std::uint32_t> touched_;
 };

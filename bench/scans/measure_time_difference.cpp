@@ -25,7 +25,8 @@ std::array<std::uint32_t, 2> brightestPair(const BeamEvents& events) {
     std::vector<double> mev(channels.size());
     events.forEach([&](const calo::Positron& /*cluster*/, std::span<const calo::Pulse> pulses) {
         for (const calo::Pulse& pulse : pulses) {
-            mev.at(pulse.channel) += pulse.height / channels.at(pulse.channel).gain;
+            mev.at(pulse.channel) +=
+                events.run().detector.scaleOf(pulse.channel).step * pulse.height / channels.at(pulse.channel).gain;
         }
     });
     std::array<std::uint32_t, 2> pair{};
