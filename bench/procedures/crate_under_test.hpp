@@ -38,10 +38,11 @@ public:
     /// The same for each fill by itself. Its samples are valid during the call.
     void acquireFills(const Settings& settings, std::uint32_t triggers, Acquisition::Trigger trigger,
                       const std::function<void(const SourceInfo&, const RawEvent&, const calo::Fill&)>& visit);
-
-private:
+    /// The same for the events as the digitizer sends them.
     void acquireEvents(const Settings& settings, std::uint32_t triggers, Acquisition::Trigger trigger,
                        const std::function<void(const SourceInfo&, const RawEvent&)>& visit);
+
+private:
     void joinWaveforms(const SourceInfo& source, const RawEvent& event);
 
     Settings settings_;

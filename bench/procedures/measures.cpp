@@ -248,6 +248,7 @@ std::span<const Measure> allMeasures() {
           {"relative_gain"},
           {"delay", "ns"},
           {"jitter", "ns"}}},
+        strawMeasure(),
         histogramMeasure(),
     };
     return measures;

@@ -22,6 +22,7 @@ struct Measure {
     bool needsCable = false;    ///< it takes one channel at a time, with the pulser on its cable
     bool keepsOffsets = false;  ///< it leaves the offset DACs changed, since they are its result
     db::Plot curves{};          ///< the labels of its curves, if it has any
+    bool needsStraws = false;   ///< it takes a tracker's hits; all others take waveforms
 };
 
 [[nodiscard]] std::span<const Measure> allMeasures();
@@ -29,6 +30,7 @@ struct Measure {
 Observations measureLaser(CrateUnderTest& tested, const Settings& settings, const Channels& channels);
 Observations measurePulser(CrateUnderTest& tested, const Settings& settings, const Channels& channels);
 
+[[nodiscard]] Measure strawMeasure();
 [[nodiscard]] Measure histogramMeasure();
 /// The quantities that the step's histogram gives. Throws InputError for a mistake in it.
 [[nodiscard]] std::vector<StepQuantity> histogramQuantitiesOf(const Settings& settings);

@@ -154,6 +154,10 @@ private:
         if (step_.measure != nullptr) {
             name = step_.measure->name;
             step_.quantities = step_.measure->quantities;
+            const std::string_view unit = selfTriggeredShape(settings_).unit;
+            for (StepQuantity& quantity : step_.quantities) {
+                quantity.unit = quantity.unit == "counts" && !unit.empty() ? unit : quantity.unit;
+            }
         } else if (step_.scan != nullptr) {
             name = step_.scan->name;
             step_.quantities = step_.scan->quantities;
@@ -300,7 +304,7 @@ private:
             const Settings::Supply own = withOnlySupply(at, name).supply;
             requireAllowedBias(own, own.volts);
         }
-        if (step_.needsCable()) {
+        if (step_.needsCable() && !at.crate.isTracker()) {
             std::ignore = pulseTrainFor(at);
         }
     }

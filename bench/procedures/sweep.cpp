@@ -57,6 +57,10 @@ db::ChannelResults takeSweep(const Step& step, const Channels& places, StandCont
     if (step.sweeps("supply.") && !control.stand().hasSupply()) {
         throw NotAvailable("no supply");
     }
+    if (step.measure->needsStraws != control.stand().settings().crate.isTracker()) {
+        throw NotAvailable(step.measure->needsStraws ? "no tracker: name its crate in tracker.crates"
+                                                     : "a tracker has no waveforms");
+    }
     control.stand().takeCratesBack();
     std::vector<Observations> observed;
     for (const std::vector<std::string>& point : step.points) {

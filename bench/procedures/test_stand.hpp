@@ -48,7 +48,7 @@ public:
     [[nodiscard]] std::map<std::string, StandSupply>& supplies() { return supplies_; }
     /// Without a supply, these assume that the operator has set the bias by hand.
     void biasOn(const Settings::Supply& supply);
-    /// It is for all supplies.
+    /// Ramps all supplies down.
     void biasOff();
     /// Reads the instruments. A bias that was set by hand is taken to be as asked.
     [[nodiscard]] InstrumentReader::Poll readInstruments();
