@@ -253,11 +253,10 @@ TEST_F(Waveforms, AShortCompassHitIsFilledUpWithItsPedestal) {
                FileFormat::Compass, {{10, 12, 99, 11, 11}, {1, 2, 3, 4, 5}});
 }
 
-TEST_F(Waveforms, ACompassListWithoutWaveformsCannotBeProcessed) {
+TEST_F(Waveforms, ACompassListHasRecordsWithoutSamples) {
     const std::string list = raw(U16{0xCAE5}) + compassHit(0, 0, {}, 5) + compassHit(0, 1, {}, 5);
     EXPECT_EQ(inspected<db::WaveformContent>(list).fills, 2);
-    EXPECT_THAT([&] { waveformsOf(list); },
-                testing::ThrowsMessage<InputError>(HasSubstr("2 records, and no waveform")));
+    EXPECT_THAT(waveformsOf(list), testing::ElementsAre(Waveform(), Waveform()));
 }
 
 TEST_F(Waveforms, CompassAsText) {

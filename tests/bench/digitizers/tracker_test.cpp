@@ -24,7 +24,7 @@ std::vector<std::byte> fc7Payload(std::vector<std::uint64_t> hits, std::uint64_t
         wire::storeWord(&bytes[i * wire::kWordBytes], hits[i]);
     }
     const std::uint64_t last = 0x07'000000 | length;
-    const wire::Crc32 crc(std::span(bytes).first(hits.size() * wire::kWordBytes));
+    const wire::Crc32 crc({bytes.data(), hits.size() * wire::kWordBytes});
     wire::storeWord(&bytes[hits.size() * wire::kWordBytes], (std::uint64_t{crc.closedBy(last)} << 32) | last);
     return bytes;
 }
@@ -132,7 +132,8 @@ TEST_F(Tracker, ARunRaisesAlarmsForDeadAndNoisyStraws) {
 
 TEST_F(Tracker, TheProcedureNamesThePlantedStrawsAndFindsTheOffsets) {
     const std::vector<std::string> settings =
-        small({R"(emulator.defects=["dead:0", "dead:77", "dead:78", "noisy:31", "noisy:150"])"});
+        small({R"(emulator.defects=["dead:0", "dead:77", "dead:78", "noisy:31", "noisy:150"])",
+               "beam.lifetime_us=64.44"});
     const Outcome outcome = call(procedure({"straws"}, settings));
     EXPECT_EQ(outcome.status, 1) << errorOf(outcome);
     EXPECT_EQ(outcome.json["failed_channels"], nlohmann::json({0, 31, 77, 78, 150}));
@@ -153,7 +154,7 @@ TEST_F(Tracker, TheProcedureNamesThePlantedStrawsAndFindsTheOffsets) {
     }
 
     // With the offsets, the drift times of all straws fill the 50 ns that the gas takes.
-    ASSERT_EQ(call(run({"--fills", "20"}, small())).status, 0);
+    ASSERT_EQ(call(run({"--fills", "20"}, small({"beam.lifetime_us=64.44"}))).status, 0);
     const nlohmann::json drift = histogram({"2", "--x", "drift_ns"});
     EXPECT_NEAR(drift["mean"], 25, 0.5);
     EXPECT_NEAR(drift["rms"], std::hypot(50 / std::sqrt(12), 2.5), 0.4);
