@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <mutex>
+#include <utility>
 
 namespace beambench::db {
 namespace {
@@ -18,13 +19,28 @@ Audience& audience() {
     return instance;
 }
 
+ThreadProgress*& listenerOfThread() {
+    thread_local ThreadProgress* listener = nullptr;  // NOLINT(cppcoreguidelines-avoid-non-const-global-variables)
+    return listener;
+}
+
 }  // namespace
+
+ThreadProgress::ThreadProgress(Hear hear)
+    : hear_(std::move(hear)), outer_(std::exchange(listenerOfThread(), this)) {}
+
+ThreadProgress::~ThreadProgress() {
+    listenerOfThread() = outer_;
+}
 
 void watchProgress(ProgressWatcher watcher) {
     audience().watcher = watcher;
 }
 
 Progress::~Progress() {
+    if (const ThreadProgress* listener = listenerOfThread()) {
+        listener->hear_("", 1);
+    }
     const std::scoped_lock lock(audience().mutex);
     if (audience().heard == this) {
         audience().heard = nullptr;
@@ -35,11 +51,14 @@ Progress::~Progress() {
 }
 
 void Progress::setShare(double share) {
+    share = share >= 0 ? std::min(share, 1.0) : 0;
+    if (const ThreadProgress* listener = listenerOfThread()) {
+        listener->hear_(task_, share);
+    }
     const ProgressWatcher watcher = audience().watcher;
     if (watcher == nullptr) {
         return;
     }
-    share = share >= 0 ? std::min(share, 1.0) : 0;
     const std::scoped_lock lock(audience().mutex);
     const auto now = std::chrono::steady_clock::now();
     // The estimate of the time left starts afresh when a job goes through its input a second time.

@@ -5,6 +5,7 @@
 #include <atomic>
 #include <chrono>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -21,6 +22,24 @@ struct ProgressReport {
 /// It is called on the working threads, one call at a time. A null report means that the job has ended.
 using ProgressWatcher = void (*)(const ProgressReport*);
 void watchProgress(ProgressWatcher watcher);
+
+/// While it exists, it hears of the jobs of the thread that made it. It may throw to end such a job. When one has
+/// ended it hears an empty task, and must not throw.
+class ThreadProgress {
+public:
+    using Hear = std::function<void(std::string_view task, double share)>;
+
+    explicit ThreadProgress(Hear hear);
+    ThreadProgress(const ThreadProgress&) = delete;
+    ThreadProgress& operator=(const ThreadProgress&) = delete;
+    ~ThreadProgress();
+
+private:
+    friend class Progress;
+
+    Hear hear_;
+    ThreadProgress* outer_;
+};
 
 /// The progress of one job. If jobs overlap, as a step and its file reading do, the watcher hears only of the
 /// first that reports.
