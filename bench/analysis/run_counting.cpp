@@ -197,7 +197,7 @@ void CountedRuns::describe(Report& report) const {
 CountedRuns countRuns(const RunChoice& choice, const MakeFiller& makeFiller, const Settings& settings,
                       const std::filesystem::path& database) {
     CountedRuns all{.files = firstFilesOf(choice, database)};
-    std::optional<Filler> filler;
+    std::optional<Filler>& filler = all.filler;
     for (auto file = all.files.begin(); file != all.files.end();) {
         const std::string name = file->string();
         std::list<CountedRun> runs;

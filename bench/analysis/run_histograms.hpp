@@ -18,7 +18,8 @@ struct RunChoice {
 /// What was counted in some runs.
 struct CountedRuns {
     std::vector<Counted> histograms;
-    DataChannels channels;  ///< of the last run, or of all that were joined
+    std::optional<Filler> filler;  ///< what they were counted with
+    DataChannels channels;         ///< of the last run, or of all that were joined
     std::vector<std::filesystem::path> files;
     std::vector<std::int64_t> numbers;
     db::RunHeader first;

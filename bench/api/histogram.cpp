@@ -25,6 +25,9 @@ std::uint64_t Histogram::entries() const {
 
 std::vector<std::string> Histogram::summary() const {
     std::vector<std::string> lines{fmt::format("entries {}", entries())};
+    if (!note.empty()) {
+        lines.push_back(note);
+    }
     if (underflow + overflow > 0) {
         lines.push_back(fmt::format("{} below the range, {} above", underflow, overflow));
     }

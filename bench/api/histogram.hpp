@@ -52,6 +52,10 @@ struct Histogram {
     double mean = NAN;            ///< of all entries' own values, within the range or not
     double rms = NAN;             ///< their standard deviation
     std::optional<HistogramFit> fit;
+    /// The settings that define it, as for --set. Empty for one that a processor fills.
+    std::vector<std::string> definition;
+    std::string channel;  ///< if each channel has such a histogram: this one's, as an expression names it
+    std::string note;     ///< a sentence, if it does not hold all of its run's events
 
     [[nodiscard]] std::size_t bins() const { return counts.size() / (y ? y->bins : 1); }
     [[nodiscard]] double edge(std::size_t bin) const {

@@ -56,6 +56,9 @@ void addDefinition(CLI::App* command, bench::HistogramSettings& own) {
              command
                  ->add_option("--cut", own.cut, "A condition that an entry must meet, such as 'height(1) > 100'")
                  ->type_name("EXPR"),
+             command
+                 ->add_option("--gate", own.gate, "A second condition, such as a cut that was drawn in the window")
+                 ->type_name("EXPR"),
              addChoice(command, "--each", "kind of entry", kEach, own.each, 0,
                        "Make an entry for each event, each peak, each hit without a waveform, or each cluster of "
                        "fitted pulses; by default the expressions' variables decide"),

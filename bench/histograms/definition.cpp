@@ -55,7 +55,10 @@ Definition::Definition(std::string ownName, const HistogramSettings& settings, c
       yBins(binningOf(settings.yBins, nameOfKey("y_bins"))),
       cut(expressionOf(settings.cut, nameOfKey("cut"))),
       each(settings.each),
-      perChannel(settings.perChannel == Switch::On) {
+      perChannel(settings.perChannel == Switch::On),
+      gate(expressionOf(settings.gate, nameOfKey("gate"))),
+      written(settings),
+      assignments(assignmentsFor(name, settings)) {
     const auto require = [&](bool holds, std::string_view key, std::string_view cause) {
         if (!holds) {
             throw InputError(fmt::format("{}: {}", nameOfKey(key), cause));
@@ -67,6 +70,9 @@ Definition::Definition(std::string ownName, const HistogramSettings& settings, c
             std::max({perChannel ? Each::Peak : Each::Event, all[0]->needs(), all[1]->needs(), all[2]->needs()});
     }
     std::ranges::for_each(all, [&](const Expression* own) { own->require(each); });
+    if (gate) {
+        gate->require(each);  // it never changes what an entry is
+    }
     require(!perChannel || each == Each::Peak || each == Each::Hit, "per_channel",
             "only peaks and hits can be counted for each channel");
     require(y || settings.yBins.empty(), "y_bins", "there is no second expression");
@@ -83,6 +89,18 @@ Definition::Definition(std::string ownName, const HistogramSettings& settings, c
     }
 }
 
+Definition::Definition(const std::string& ownName, const HistogramSettings& settings)
+    : Definition(ownName, settings,
+                 [&](std::string_view key) { return fmt::format("histogram.{}.{}", ownName, key); }) {}
+
+bool Definition::countsLike(const Definition& other) const {
+    HistogramSettings own = written;
+    own.title = other.written.title;
+    own.fit = other.written.fit;
+    own.fitRange = other.written.fitRange;
+    return own == other.written;
+}
+
 std::uint64_t Definition::bins() const {
     constexpr std::uint64_t kUsualInOne = 1024;
     constexpr std::uint64_t kUsualInTwo = 160;
@@ -92,18 +110,24 @@ std::uint64_t Definition::bins() const {
     return (xBins.bins > 0 ? xBins.bins : kUsualInTwo) * (yBins.bins > 0 ? yBins.bins : kUsualInTwo);
 }
 
-std::vector<Definition> definitionsOf(const Sections& sections) {
-    const std::map<std::string, HistogramSettings> named = sections.named<HistogramSettings>();
-    if (named.size() > kMostHistograms) {
+std::vector<Definition> definitionsOf(const HistogramSections& named) {
+    const auto isActive = [](const auto& section) { return section.second.active == Switch::On; };
+    if (const auto count = static_cast<std::size_t>(std::ranges::count_if(named, isActive));
+        count > kMostHistograms) {
         throw InputError(
-            fmt::format("the settings define {} histograms, and the limit is {}", named.size(), kMostHistograms));
+            fmt::format("the settings define {} histograms, and the limit is {}", count, kMostHistograms));
     }
     std::vector<Definition> all;
-    for (const auto& entry : named) {
-        all.emplace_back(entry.first, entry.second,
-                         [&](std::string_view key) { return fmt::format("histogram.{}.{}", entry.first, key); });
+    for (const auto& section : named) {
+        if (isActive(section)) {
+            all.emplace_back(section.first, section.second);
+        }
     }
     return all;
+}
+
+std::vector<Definition> definitionsOf(const Sections& sections) {
+    return definitionsOf(sections.named<HistogramSettings>());
 }
 
 std::vector<Definition> usualSpectra(const DataChannels& channels) {

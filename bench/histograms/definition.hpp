@@ -17,6 +17,11 @@ struct Definition {
 
     /// Throws InputError.
     Definition(std::string ownName, const HistogramSettings& settings, const NameOfKey& nameOfKey);
+    /// For the section [histogram.NAME].
+    Definition(const std::string& ownName, const HistogramSettings& settings);
+
+    /// Whether the two differ at most in their names, titles and fits.
+    [[nodiscard]] bool countsLike(const Definition& other) const;
 
     /// For the limits. An axis without a number of bins counts as the most that it usually gets.
     [[nodiscard]] std::uint64_t bins() const;
@@ -32,9 +37,15 @@ struct Definition {
     bool perChannel = false;
     std::optional<fitting::Shape> fit;
     std::optional<fitting::Range> fitRange;
+    std::optional<Expression> gate;
+    HistogramSettings written;
+    std::vector<std::string> assignments;  ///< as Histogram::definition
 };
 
-/// Those of the settings' sections [histogram.NAME]. Throws InputError.
+using HistogramSections = std::map<std::string, HistogramSettings>;
+
+/// Those of the active sections [histogram.NAME]. Throws InputError.
+[[nodiscard]] std::vector<Definition> definitionsOf(const HistogramSections& named);
 [[nodiscard]] std::vector<Definition> definitionsOf(const Sections& sections);
 
 /// The spectra that every channel has: heights, charges, and energies if any channel has a scale. A crate of hits

@@ -18,6 +18,23 @@ std::mutex& parserMutex() {
     return mutex;
 }
 
+/// inside(x, y, x1, y1, x2, y2, x3, y3, ...) is 1 if the point lies within the polygon with those corners. It
+/// counts the sides that a ray from the point to the right crosses.
+double liesInside(const double* arguments, int count) {
+    const std::span all(arguments, static_cast<std::size_t>(count));
+    if (all.size() < 8 || all.size() % 2 != 0) {
+        throw mu::ParserError(mu::ecTOO_FEW_PARAMS, 0, "inside");
+    }
+    bool isInside = false;
+    for (std::size_t to = 2, from = all.size() - 2; to < all.size(); from = to, to += 2) {
+        if ((all[from + 1] > all[1]) != (all[to + 1] > all[1])) {
+            const double along = (all[1] - all[from + 1]) / (all[to + 1] - all[from + 1]);
+            isInside = isInside != (all[0] < all[from] + (along * (all[to] - all[from])));
+        }
+    }
+    return isInside ? 1 : 0;
+}
+
 const char* entriesOf(Each each) {
     return std::array{"event", "peak", "hit", "cluster", "event"}.at(static_cast<std::size_t>(each));
 }
@@ -70,6 +87,7 @@ void Expression::compile() {
     auto parser = std::make_unique<mu::Parser>();
     parser->DefineFun("floor", +[](double x) { return std::floor(x); });
     parser->DefineFun("mod", +[](double x, double y) { return std::fmod(x, y); });
+    parser->DefineFun("inside", liesInside);
     std::vector<std::string> functions;
     for (const auto& [name, function] : parser->GetFunDef()) {
         if (name != "rnd") {  // with it, a live run and the stored one would differ
@@ -182,7 +200,11 @@ std::optional<double> Expression::valueFor(Entry& entry) {
             return std::nullopt;
         }
     }
-    return parser_->Eval();
+    try {
+        return parser_->Eval();
+    } catch (const mu::ParserError&) {
+        return NAN;  // inside() has too few corners, in a branch that compile() did not take
+    }
 }
 
 }  // namespace beambench::bench

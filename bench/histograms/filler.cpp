@@ -19,7 +19,7 @@ std::string titleOf(const Definition& definition) {
         return definition.title;
     }
     return (definition.y ? definition.y->text() + " against " : "") + definition.x.text() +
-           (definition.cut ? ", where " + definition.cut->text() : "");
+           (definition.cut ? ", where " + definition.cut->text() : "") + (definition.gate ? ", gated" : "");
 }
 
 }  // namespace
@@ -85,7 +85,7 @@ void Filler::bind(Definition& definition) const {
             fmt::format("{} counts hits, but these data have waveforms: count their peaks", definition.name));
     }
     definition.x.bind(channels());
-    for (std::optional<Expression>* more : {&definition.y, &definition.cut}) {
+    for (std::optional<Expression>* more : {&definition.y, &definition.cut, &definition.gate}) {
         if (*more) {
             (*more)->bind(channels());
         }
@@ -143,7 +143,7 @@ bool Filler::needsClusters() const {
 
 void Filler::fill(const SeenEvent& event) {
     entry_.moveTo(event);
-    for (auto& [definition, filled] : booked_) {
+    for (auto& [definition, filled, note] : booked_) {
         if (definition.each == Each::Peak || definition.each == Each::Hit) {
             for (const SeenEvent::Peak& peak : event.peaks) {
                 if (entry_.gives(peak.index, definition.each)) {
@@ -164,7 +164,10 @@ void Filler::fill(const SeenEvent& event) {
 }
 
 void Filler::fillEntry(Definition& definition, Filled& filled) {
-    if (definition.cut && !(std::abs(definition.cut->valueFor(entry_).value_or(0)) > 0)) {
+    const auto passes = [&](std::optional<Expression>& condition) {
+        return !condition || std::abs(condition->valueFor(entry_).value_or(0)) > 0;
+    };
+    if (!passes(definition.cut) || !passes(definition.gate)) {
         return;
     }
     const std::optional<double> x = definition.x.valueFor(entry_);
@@ -179,9 +182,19 @@ void Filler::fillEntry(Definition& definition, Filled& filled) {
     }
 }
 
-Counted Filler::describe(const Definition& definition, const Filled& filled, std::size_t index) const {
+std::string Filler::channelTextOf(std::size_t index, char separator) const {
+    const DataChannel& own = channels()[index];
+    const bool isAlone = channels().front().crate == channels().back().crate;
+    return isAlone ? std::to_string(own.number) : fmt::format("{}{}{}", own.crate, separator, own.number);
+}
+
+Counted Filler::describe(const Booked& booked, std::size_t index) const {
+    const Definition& definition = booked.definition;
+    const Filled& filled = booked.filled[index];
     Histogram histogram = filled.tally.histogram();
     histogram.name = definition.name;
+    histogram.definition = definition.assignments;
+    histogram.note = booked.note;
     histogram.title = titleOf(definition);
     histogram.axis = axisOf(definition.x, filled.xUnit);
     histogram.undefined = filled.undefined;
@@ -189,9 +202,8 @@ Counted Filler::describe(const Definition& definition, const Filled& filled, std
         histogram.y->axis = axisOf(*definition.y, filled.yUnit);
     }
     if (definition.perChannel) {
-        const DataChannel& own = channels()[index];
-        const bool isAlone = channels().front().crate == channels().back().crate;
-        histogram.name += isAlone ? fmt::format("_{}", own.number) : fmt::format("_{}_{}", own.crate, own.number);
+        histogram.name += '_' + channelTextOf(index, '_');
+        histogram.channel = channelTextOf(index, ':');
         histogram.title = fmt::format("{}: {}", nameOf(channels(), index), histogram.title);
     }
     return {std::move(histogram), filled.xUnit, definition.fit, definition.fitRange, index};
@@ -199,17 +211,70 @@ Counted Filler::describe(const Definition& definition, const Filled& filled, std
 
 std::vector<Counted> Filler::counted(std::optional<std::uint32_t> crate) const {
     std::vector<Counted> all;
-    for (const auto& [definition, filled] : booked_) {
-        for (std::size_t index = 0; index < filled.size(); ++index) {
+    for (const Booked& booked : booked_) {
+        const Definition& definition = booked.definition;
+        for (std::size_t index = 0; index < booked.filled.size(); ++index) {
             const DataChannel& own = channels()[index];
             const bool lacksScale = definition.x.text().starts_with("energy_") && !own.scale;
             if (!definition.perChannel ||
                 (own.crate == crate.value_or(own.crate) && !lacksScale && entry_.gives(index, definition.each))) {
-                all.push_back(describe(definition, filled[index], index));
+                all.push_back(describe(booked, index));
             }
         }
     }
     return all;
+}
+
+std::optional<Counted> Filler::countedAs(std::string_view name) const {
+    for (const Booked& booked : booked_) {
+        const Definition& definition = booked.definition;
+        for (std::size_t index = 0; name.starts_with(definition.name) && index < booked.filled.size(); ++index) {
+            if (name.substr(definition.name.size()) ==
+                (definition.perChannel ? '_' + channelTextOf(index, '_') : "")) {
+                return describe(booked, index);
+            }
+        }
+    }
+    return std::nullopt;
+}
+
+void Filler::redefine(const HistogramSections& sections, const std::function<void(Filler&)>& fillNew,
+                      const std::string& note) {
+    HistogramSections all = sections;
+    for (const Booked& own : booked_) {
+        all.emplace(own.definition.name, own.definition.written);
+    }
+    Filler wanted(definitionsOf(all), channels());
+    const auto oldOneOf = [&](const Booked& own) {
+        return std::ranges::find_if(booked_, [&](const Booked& old) {
+            return old.definition.name == own.definition.name && old.definition.countsLike(own.definition);
+        });
+    };
+    std::vector<Booked> kept;
+    std::vector<Booked> added;
+    for (Booked& own : wanted.booked_) {
+        own.note = note;
+        (oldOneOf(own) != booked_.end() ? kept : added).push_back(std::move(own));
+    }
+    wanted.booked_ = std::move(added);
+    if (!wanted.booked_.empty()) {
+        fillNew(wanted);
+    }
+    for (Booked& own : kept) {
+        Booked& old = *oldOneOf(own);
+        wanted.booked_.push_back({std::move(own.definition), std::move(old.filled), old.note});
+    }
+    booked_ = std::move(wanted.booked_);
+    std::ranges::sort(booked_, {}, [](const Booked& own) -> const std::string& { return own.definition.name; });
+}
+
+void Filler::clear(const std::string& note) {
+    for (Booked& own : booked_) {
+        own.note = note;
+        for (std::size_t index = 0; index < own.filled.size(); ++index) {
+            own.filled[index] = begin(own.definition, index);
+        }
+    }
 }
 
 }  // namespace beambench::bench

@@ -36,6 +36,16 @@ public:
     void fill(const SeenEvent& event);
     /// The histograms so far. Of those for single channels, only one crate's are given if it is named.
     [[nodiscard]] std::vector<Counted> counted(std::optional<std::uint32_t> crate = {}) const;
+    /// The one that Histogram::name calls so, if there is one.
+    [[nodiscard]] std::optional<Counted> countedAs(std::string_view name) const;
+
+    /// Adds these histograms, replaces those of the same names, and removes those that are not active. One that
+    /// only gets another fit or title keeps its counts. The others are filled by `fillNew`, and get `note`. If it
+    /// throws InputError, nothing has changed.
+    void redefine(const HistogramSections& sections, const std::function<void(Filler&)>& fillNew,
+                  const std::string& note);
+    /// Empties all histograms, and gives them that note.
+    void clear(const std::string& note);
 
 private:
     struct Filled {
@@ -47,6 +57,7 @@ private:
     struct Booked {
         Definition definition;
         std::vector<Filled> filled;  ///< one, or one for each channel
+        std::string note;
     };
 
     void bind(Definition& definition) const;
@@ -54,7 +65,8 @@ private:
     [[nodiscard]] std::span<const DataChannel> channelsOf(const Definition& definition, std::size_t index) const;
     [[nodiscard]] Filled begin(const Definition& definition, std::size_t index) const;
     void fillEntry(Definition& definition, Filled& filled);
-    [[nodiscard]] Counted describe(const Definition& definition, const Filled& filled, std::size_t index) const;
+    [[nodiscard]] std::string channelTextOf(std::size_t index, char separator) const;
+    [[nodiscard]] Counted describe(const Booked& booked, std::size_t index) const;
 
     Entry entry_;
     std::vector<Booked> booked_;

@@ -4,6 +4,7 @@
 
 #include "beambench/calo.hpp"
 #include "beambench/errors.hpp"
+#include "bench/settings/settings.hpp"
 #include "drivers/wire/number.hpp"
 #include "engine/fitting/spectrum_fit.hpp"
 
@@ -168,7 +169,27 @@ std::vector<Field> HistogramSettings::fields() {
          "The lower and the upper end of the range to fit. Without them the fit finds its own range", -1e300,
          1e300},
         {"title", &title, "The histogram's title in plots. Without one, it is made from the expressions"},
+        {"gate", &gate,
+         "A second condition that an entry must meet. The window puts a cut here that was drawn on another "
+         "histogram, such as inside(height(0), height(1), 10, 10, 90, 10, 50, 80)"},
+        {"active", Choice(active, {"off", "on"}), "Whether this histogram is filled. With off it is left out"},
     };
+}
+
+std::vector<std::string> assignmentsFor(const std::string& name, HistogramSettings wanted,
+                                        HistogramSettings before) {
+    const std::vector<Field> old = before.fields();
+    std::vector<std::string> assignments;
+    for (std::size_t i = 0; const Field& field : wanted.fields()) {
+        if (const std::string own = assignmentOf(field); own != assignmentOf(old.at(i++))) {
+            assignments.push_back(fmt::format("histogram.{}.{}", name, own));
+        }
+    }
+    return assignments;
+}
+
+std::map<std::string, HistogramSettings> histogramsIn(const std::vector<std::string>& assignments) {
+    return loadSettings({}, assignments).sections.named<HistogramSettings>();
 }
 
 }  // namespace beambench::bench

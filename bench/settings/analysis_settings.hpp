@@ -79,8 +79,17 @@ struct HistogramSettings {
     Fit fit = Fit::None;
     std::vector<double> fitRange;
     std::string title;
+    std::string gate;
+    Switch active = Switch::On;
 
     std::vector<Field> fields();
+    bool operator==(const HistogramSettings&) const = default;
 };
+
+/// What --set would need to turn the section [histogram.NAME] from `before` into `wanted`.
+[[nodiscard]] std::vector<std::string> assignmentsFor(const std::string& name, HistogramSettings wanted,
+                                                      HistogramSettings before = {});
+/// The sections [histogram.NAME] that these assignments make, by their names. Throws InputError.
+[[nodiscard]] std::map<std::string, HistogramSettings> histogramsIn(const std::vector<std::string>& assignments);
 
 }  // namespace beambench::bench

@@ -288,6 +288,14 @@ std::vector<std::string> assignmentsOf(const db::SettingList& list) {
     return assignments;
 }
 
+std::string assignmentOf(const Field& field) {
+    return fmt::format("{}={}", field.key, std::visit(ToLiteral(), field.target));
+}
+
+std::string quotedText(std::string_view text) {
+    return literal(text);
+}
+
 std::string toToml(const Settings& settings) {
     Settings copy = settings;
     std::string text = fmt::format("version = {}\n", kSettingsVersion);

@@ -304,6 +304,10 @@ void resolvePaths(Settings& settings, const Settings& before, const std::filesys
 [[nodiscard]] db::SettingList listSettings(const Settings& settings);
 /// The reverse of listSettings(): what --set would need to give a run its settings again.
 [[nodiscard]] std::vector<std::string> assignmentsOf(const db::SettingList& list);
+/// What --set would need to give a setting the value that it has.
+[[nodiscard]] std::string assignmentOf(const Field& field);
+/// A text in quotes, as TOML writes it.
+[[nodiscard]] std::string quotedText(std::string_view text);
 /// A settings file with every key and its meaning.
 [[nodiscard]] std::string toToml(const Settings& settings);
 
