@@ -39,9 +39,15 @@ struct RunRequest {
 };
 struct StopRun {};
 
-/// Chooses the channel whose samples LiveFill holds.
+/// Chooses the channels whose samples LiveFill holds.
 struct PickChannel {
     std::uint32_t channel = 0;
+    std::vector<std::uint32_t> others;
+};
+
+/// Chooses the histogram that is renewed with every event or so. The others are renewed about twice a second.
+struct PickHistogram {
+    std::string name;
 };
 
 /// Chooses the crate that the live plots show, in a run with several.
@@ -73,6 +79,7 @@ struct StartProcedure {
     std::string channels;  ///< such as "3, 17"; empty for all
     bool resume = false;
     bool askOnEmulator = false;
+    std::vector<std::string> sweeps;  ///< as for --sweep
 };
 
 /// Answers the procedure's prompt. Abort, Pause and GoOn also work when there is no prompt.
@@ -88,8 +95,20 @@ struct Ask {
     Setup setup;  ///< its settings, backend and database
 };
 
+/// Ends the work on a topic's present question, whose reply is then an error.
+struct Cancel {
+    std::string topic;
+};
+
 using Command = std::variant<RunRequest, StopRun, PickChannel, Acknowledge, StartEngine, StopEngine,
-                             StartProcedure, AnswerProcedure, Ask, PickCrate>;
+                             StartProcedure, AnswerProcedure, Ask, PickCrate, PickHistogram, Cancel>;
+
+/// How far the bench is with a question that takes a while.
+struct Work {
+    std::string topic;  ///< empty for the preparation of a run, which StopRun ends
+    std::string task;
+    std::optional<double> share;  ///< from 0 to 1, if it is known
+};
 
 struct Snapshot {
     State state = State::Idle;
@@ -105,8 +124,11 @@ struct Snapshot {
     std::vector<EngineStatus> engines;
     std::shared_ptr<const ProcedureStatus> procedure;             ///< the current one, or the last
     std::map<std::string, std::shared_ptr<const Reply>> replies;  ///< each topic's latest
-    std::string attachedTo;                                       ///< the address of a bench in another process
-    bool watchOnly = false;                                       ///< that bench refuses our commands
+    std::vector<Work> works;
+    std::string controller;  ///< who sent a served bench the last command that changed something
+    std::string attachedTo;  ///< the address of a bench in another process
+    bool watchOnly = false;  ///< that bench refuses our commands
+    bool isStale = false;    ///< that bench does not answer, so all else is what it last said
     /// Why a bench in another process did not allow our latest command. Empty if it did, or if only its state was
     /// in the way.
     std::string refusal;

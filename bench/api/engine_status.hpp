@@ -50,6 +50,10 @@ struct WorkloadInfo {
     std::string summary;
     std::string item;  ///< the noun for what it counts, such as "event"
     std::vector<Backend> backends;
+    /// What each file holds that ComputeFiles takes, in words. Empty if the workload reads no files.
+    std::vector<std::string> inputs;
+    std::vector<std::string> endings;  ///< of the names of those files, such as ".lhe"
+    std::string outputEnding;
 };
 
 /// One workload on one backend, fed by its generator.

@@ -71,6 +71,7 @@ struct SourceStatus {
     bool armed = false;          ///< the source accepts triggers
     std::string trouble;         ///< the latest thing that went wrong with a digitizer other than a crate
     bool lacksDeadTime = false;  ///< the digitizer does not say when it is dead, so `deadFraction` means nothing
+    double readShare = 0;        ///< how much of a recording has been read, from 0 to 1
 
     [[nodiscard]] std::optional<double> knownDeadFraction() const {
         return lacksDeadTime ? std::nullopt : std::optional(deadFraction);
@@ -220,6 +221,9 @@ struct LiveFill {
         double threshold = 0;  ///< from the pedestal, with the polarity's sign
         std::vector<FitPoint> fit;
     } picked;
+    /// The further channels that were picked, without fits. Long waveforms leave room for only a few.
+    std::vector<Picked> others;
+    static constexpr std::size_t kMostOthers = 7;
 
     /// What really happened in the fill. It is known only if the run started its own emulator.
     struct Truth {

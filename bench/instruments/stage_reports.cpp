@@ -48,8 +48,8 @@ Report describeStage(const Stage& stage, std::string error) {
     return report.addRows("axes", rows);
 }
 
-void endAtInterrupt() {
-    if (interrupted()) {
+void endIfWanted(const std::function<bool()>& isCancelled) {
+    if (interrupted() || (isCancelled && isCancelled())) {
         throw DeviceError("the move was interrupted");
     }
 }
@@ -83,7 +83,8 @@ Report reportStage(const Settings& settings) {
     return describeStage(stageOf(settings), "");
 }
 
-Report moveStage(const StageMove& move, const Settings& settings, const std::filesystem::path& database) {
+Report moveStage(const StageMove& move, const Settings& settings, const std::filesystem::path& database,
+                 const std::function<bool()>& isCancelled) {
     const Stage stage = stageOf(settings);
     Stage::Targets targets;
     std::vector<std::string> places;
@@ -104,16 +105,17 @@ Report moveStage(const StageMove& move, const Settings& settings, const std::fil
         places.push_back(fmt::format("{} = {:g} mm", axis.name, mm));
     }
     return driveStage(stage, fmt::format("moved to {}", fmt::join(places, ", ")), database,
-                      [&] { stage.moveTo(targets, endAtInterrupt); });
+                      [&] { stage.moveTo(targets, [&] { endIfWanted(isCancelled); }); });
 }
 
-Report homeStage(std::vector<std::string> names, const Settings& settings, const std::filesystem::path& database) {
+Report homeStage(std::vector<std::string> names, const Settings& settings, const std::filesystem::path& database,
+                 const std::function<bool()>& isCancelled) {
     const Stage stage = stageOf(settings);
     if (names.empty()) {
         std::ranges::transform(stage.axes(), std::back_inserter(names), &Stage::Axis::name);
     }
     return driveStage(stage, fmt::format("homed in {}", fmt::join(names, ", ")), database,
-                      [&] { stage.home(names, endAtInterrupt); });
+                      [&] { stage.home(names, [&] { endIfWanted(isCancelled); }); });
 }
 
 Report stopStage(const Settings& settings) {

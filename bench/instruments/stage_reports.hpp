@@ -14,12 +14,14 @@ struct StageMove {
 };
 
 [[nodiscard]] Report reportStage(const Settings& settings);
-// These two end at an interrupt, and note in the logbook where the stage is.
+// These two end at an interrupt or when `isCancelled` says so, and note in the logbook where the stage is.
 [[nodiscard]] Report moveStage(const StageMove& move, const Settings& settings,
-                               const std::filesystem::path& database);
+                               const std::filesystem::path& database,
+                               const std::function<bool()>& isCancelled = {});
 /// Without names, it homes all axes.
 [[nodiscard]] Report homeStage(std::vector<std::string> names, const Settings& settings,
-                               const std::filesystem::path& database);
+                               const std::filesystem::path& database,
+                               const std::function<bool()>& isCancelled = {});
 [[nodiscard]] Report stopStage(const Settings& settings);
 
 }  // namespace beambench::bench

@@ -67,6 +67,7 @@ void linkFields(Fields& field, LiveFill& fill) {
     field("picked", fill.picked);
     field("truth", fill.truth);
     field("persistence", fill.persistence);
+    field("others", fill.others);
     field.require(std::isfinite(fill.sampleNs) && fill.sampleNs > 0, "has no sample period");
     const auto fits = [&](const LiveFill::Island& island) {
         return std::size_t{island.firstSample} + island.length <= fill.picked.samples.size();

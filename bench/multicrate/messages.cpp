@@ -113,6 +113,7 @@ static void linkFields(Fields& field, RunOrder& order) {
     field("shown_crate", order.shown.crate);
     field("shown_channel", order.shown.channel);
     field("taken", order.taken);
+    field("other_shown_channels", order.shown.others);
 }
 
 Packet encode(const FromFrontEnd& message) {

@@ -173,7 +173,7 @@ public:
             pipeline->show(shown);
         }
         if (port_) {
-            port_->show({shownCrate(), shown.channel});
+            port_->show({shownCrate(), shown.channel, shown.others});
         }
     }
 

@@ -74,6 +74,9 @@ void linkFields(Fields& field, Histogram& histogram) {
     field("mean", histogram.mean);
     field("rms", histogram.rms);
     field("fit", histogram.fit);
+    field("definition", histogram.definition);
+    field("channel", histogram.channel);
+    field("note", histogram.note);
     field.require(!histogram.y || (histogram.y->bins > 0 && histogram.counts.size() % histogram.y->bins == 0),
                   "has counts that do not fill its two axes");
 }
@@ -112,6 +115,7 @@ void linkFields(Fields& field, SourceStatus& source) {
     field("armed", source.armed);
     field("trouble", source.trouble);
     field("lacks_dead_time", source.lacksDeadTime);
+    field("read_share", source.readShare);
 }
 
 void linkFields(Fields& field, TaggerStatus& tagger) {

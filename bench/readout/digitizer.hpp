@@ -162,7 +162,7 @@ struct DigitizerKind {
     std::function<void(const Settings&, std::optional<std::uint16_t> port,
                        const std::function<void(const std::string& address)>& meanwhile)>
         serve;
-    std::string_view summary;  ///< what it is, such as "an oscilloscope of Acme's", if it can be served
+    std::string_view summary;  ///< what it is, such as "an oscilloscope of Acme's"
     /// The assignments with which `beambench speed digitizers` times it. If there are none, it is not timed.
     std::vector<std::string> speedSettings;
     unsigned clockBits = 63;  ///< the width of its time stamps, which wrap around to 0

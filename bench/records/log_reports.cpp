@@ -25,7 +25,7 @@ std::string aboutOf(const db::LogEntry& entry) {
 }  // namespace
 
 Report addNote(const Note& note, db::Database& database) {
-    std::vector<db::Picture> pictures;
+    std::vector<db::Picture> pictures = note.drawn;
     std::ranges::transform(note.pictures, std::back_inserter(pictures), db::readPicture);
     db::Catalogue catalogue(database);
     const db::LogEntry entry{.kind = "note",
@@ -40,7 +40,7 @@ Report addNote(const Note& note, db::Database& database) {
         .add("pictures", pictures.size());
 }
 
-Report listLog(db::LogQuery query, std::size_t most, db::Database& database) {
+std::pair<Table, std::uint64_t> newestOfLog(db::LogQuery query, std::size_t most, db::Database& database) {
     spellTimes(query);
     std::deque<db::LogEntry> newest;
     std::uint64_t found = 0;
@@ -50,10 +50,16 @@ Report listLog(db::LogQuery query, std::size_t most, db::Database& database) {
             newest.pop_front();
         }
     });
-    Table table{{"time", "kind", "run", "author", "pictures", "text"}};
+    Table table{{"time", "kind", "run", "author", "pictures", "entry", "text"}};
     for (const db::LogEntry& own : newest) {
-        table.rows.push_back({own.time, own.kind, cellOf(own.run), own.author, own.pictures, own.text});
+        table.rows.push_back(
+            {own.time, own.kind, cellOf(own.run), own.author, own.pictures, cellOf(own.number), own.text});
     }
+    return {table, found};
+}
+
+Report listLog(db::LogQuery query, std::size_t most, db::Database& database) {
+    const auto [table, found] = newestOfLog(std::move(query), most, database);
     return Report().add("found", found).addTable("entries", table);
 }
 

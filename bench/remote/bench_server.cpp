@@ -51,6 +51,11 @@ net::Packet BenchServer::answer(const net::Listener::Message& message) {
         response.number = request.number;
         if (request.command) {
             obey(*request.command, mayControl, response);
+            if (response.accepted && net::takesControl(*request.command)) {
+                constexpr std::size_t kLongestSender = 80;
+                controller_ =
+                    request.sender.empty() ? "a client without a name" : request.sender.substr(0, kLongestSender);
+            }
         }
         describe(request, mayControl, response);
         return net::encode(response);
@@ -92,6 +97,7 @@ void BenchServer::obey(const Command& command, bool mayControl, net::Response& r
 void BenchServer::describe(const net::Request& request, bool mayControl, net::Response& response) {
     Snapshot& now = response.snapshot = bench_.snapshot();
     now.watchOnly = !mayControl;
+    now.controller = controller_;
     response.unixNs = unixNowNs();
     leaveOutKnownParts(request.has, response);
     const auto replies = std::exchange(now.replies, {});

@@ -34,6 +34,7 @@ private:
     std::string stampedHeader_;                   ///< names the run and the shown crate
     std::map<std::string, std::uint64_t> asked_;  ///< how many questions were accepted, by topic
     std::set<std::string> watchersTopics_;
+    std::string controller_;  ///< as Snapshot::controller
     std::jthread thread_;
 };
 

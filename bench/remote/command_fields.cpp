@@ -25,6 +25,15 @@ static void linkFields(Fields& field, RunRequest& run) {
 
 static void linkFields(Fields& field, PickChannel& pick) {
     field("channel", pick.channel);
+    field("others", pick.others);
+}
+
+static void linkFields(Fields& field, PickHistogram& pick) {
+    field("name", pick.name);
+}
+
+static void linkFields(Fields& field, Cancel& cancel) {
+    field("topic", cancel.topic);
 }
 
 static void linkFields(Fields& field, PickCrate& pick) {
@@ -53,6 +62,7 @@ static void linkFields(Fields& field, StartProcedure& procedure) {
     field("channels", procedure.channels);
     field("resume", procedure.resume);
     field("ask_on_emulator", procedure.askOnEmulator);
+    field("sweeps", procedure.sweeps);
 }
 
 static void linkFields(Fields& field, AnswerProcedure& answer) {
@@ -72,6 +82,7 @@ static void linkFields(Fields& field, TellEmulator& tell) {
 
 static void linkFields(Fields& field, SetBias& bias) {
     field("volts", bias.volts);
+    field("supply", bias.supply);
     field.require(std::isfinite(bias.volts.value_or(0)), "has a voltage that is not finite");
 }
 
@@ -113,6 +124,7 @@ static void linkFields(Fields& field, BrowseFile& browse) {
     field("file", browse.file);
     field("index", browse.index);
     field("channel", browse.channel);
+    field("others", browse.others);
 }
 
 static void linkFields(Fields& field, SignProcedure& sign) {
@@ -126,11 +138,76 @@ static void linkFields(Fields& field, ChangeMask& change) {
     field("masked", change.masked);
 }
 
+static void linkFields(Fields& field, DefineHistograms& define) {
+    field("definitions", define.definitions);
+}
+
+static void linkFields(Fields& field, CountHistograms& count) {
+    field("file", count.file);
+    field("definitions", count.definitions);
+    field("with_runs_own", count.withRunsOwn);
+}
+
+static void linkFields(Fields& field, CalibrateEnergy& lines) {
+    field("file", lines.file);
+    field("channel", lines.channel);
+    field("of", lines.of);
+    field("bins", lines.bins);
+    field("energies", lines.energies);
+    field("near", lines.near);
+}
+
+static void linkFields(Fields& field, TuneToSignal& tune) {
+    field("file", tune.file);
+}
+
+static void linkFields(Fields& field, DriveStage& drive) {
+    field("action", drive.action);
+    field("axis", drive.axis);
+    field("mm", drive.mm);
+}
+
+static void linkFields(Fields& field, ListLog& list) {
+    field("words", list.words);
+}
+
+static void linkFields(Fields& field, ReadLogPicture& read) {
+    field("entry", read.entry);
+    field("index", read.index);
+}
+
+static void linkFields(Fields& field, AddLogEntry& entry) {
+    field("text", entry.text);
+    field("author", entry.author);
+    field("run", entry.run);
+    field("picture_name", entry.pictureName);
+    field("picture", entry.picture);
+}
+
+static void linkFields(Fields& field, ReadReport& read) {
+    field("run", read.run);
+}
+
+static void linkFields(Fields& field, ReadTrend& read) {
+    field("hours", read.hours);
+}
+
+static void linkFields(Fields& field, ComputeFiles& compute) {
+    field("workload", compute.workload);
+    field("inputs", compute.inputs);
+    field("out", compute.out);
+    field("replaces", compute.replaces);
+}
+
 static void linkFields(Fields& field, Question& question) {
-    field.oneOf(question,
-                {"list_boards", "access_registers", "tell_emulator", "set_bias", "read_instruments", "list_alarms",
-                 "list_procedures", "list_runs", "list_calibrations", "compare_calibrations", "trace_calibration",
-                 "inspect_file", "browse_file", "sign_procedure", "change_mask"});
+    field.oneOf(
+        question,
+        {"list_boards",       "access_registers", "tell_emulator",     "set_bias",          "read_instruments",
+         "list_alarms",       "list_procedures",  "list_runs",         "list_calibrations", "compare_calibrations",
+         "trace_calibration", "inspect_file",     "browse_file",       "sign_procedure",    "change_mask",
+         "list_sources",      "read_settings",    "define_histograms", "clear_histograms",  "count_histograms",
+         "calibrate_energy",  "tune_to_signal",   "drive_stage",       "list_log",          "read_log_picture",
+         "add_log_entry",     "read_report",      "read_trend",        "compute_files"});
 }
 
 static void linkFields(Fields& field, Ask& ask) {
@@ -141,7 +218,7 @@ static void linkFields(Fields& field, Ask& ask) {
 
 void linkFields(Fields& field, Command& command) {
     field.oneOf(command, {"start_run", "stop_run", "pick_channel", "acknowledge", "start_engine", "stop_engine",
-                          "start_procedure", "answer_procedure", "ask", "pick_crate"});
+                          "start_procedure", "answer_procedure", "ask", "pick_crate", "pick_histogram", "cancel"});
 }
 
 }  // namespace beambench::bench::net

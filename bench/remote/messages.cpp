@@ -23,6 +23,7 @@ static void linkFields(Fields& field, Request& request) {
     field("command", request.command);
     field("has", request.has);
     field("awaited", request.awaited);
+    field("sender", request.sender);
 }
 
 static void linkFields(Fields& field, Response& response) {

@@ -25,6 +25,7 @@ struct Request {
     std::optional<Command> command;
     Stamps has;
     std::map<std::string, std::uint64_t> awaited;  ///< the places of the unanswered questions, by topic
+    std::string sender;
 };
 
 struct Response {

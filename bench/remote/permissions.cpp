@@ -18,9 +18,9 @@ template <class T, class... Listed>
 constexpr bool kIsOneOf = (std::is_same_v<T, Listed> || ...);
 
 /// Clients may change the numbers and choices of these sections.
-constexpr std::array kOpenSections{"aie.",      "alarms.", "beam.",    "calib.", "calo.",  "crate.",
-                                   "emulator.", "fit.",    "infer.",   "me.",    "peaks.", "procedure.",
-                                   "pulses.",   "record.", "trigger.", "vertex."};
+constexpr std::array kOpenSections{"aie.",       "alarms.",   "beam.",   "calib.",   "calo.",    "crate.",
+                                   "digitizer.", "emulator.", "fit.",    "infer.",   "me.",      "peaks.",
+                                   "procedure.", "pulses.",   "record.", "tracker.", "trigger.", "vertex."};
 /// Clients may not change these numbers, although they are in those sections: they choose a device or a port.
 constexpr std::array kClosedNumbers{"crate.number", "emulator.data_port", "emulator.ipbus_port"};
 /// Clients may also change these numbers of other sections. The server's own limits bound the voltages.
@@ -90,9 +90,23 @@ bool onlyLooks(const Command& command) {
     return std::visit(
         []<class Own>(const Own& /*question*/) {
             return kIsOneOf<Own, ReadInstruments, ListAlarms, ListProcedures, ListCalibrations,
-                            CompareCalibrations, TraceCalibration>;
+                            CompareCalibrations, TraceCalibration, ReadSettings, ListLog, ReadLogPicture,
+                            ReadReport, ReadTrend>;
         },
         ask->question);
+}
+
+bool takesControl(const Command& command) {
+    const auto onlyShows = []<class Own>(const Own& /*kind*/) {
+        return kIsOneOf<Own, PickChannel, PickCrate, PickHistogram, ListBoards, InspectFile, BrowseFile,
+                        ListSources, CountHistograms>;
+    };
+    const Ask* ask = std::get_if<Ask>(&command);
+    if (const auto* access = ask != nullptr ? std::get_if<AccessRegisters>(&ask->question) : nullptr) {
+        return !access->name.empty();
+    }
+    return !onlyLooks(command) &&
+           !(ask != nullptr ? std::visit(onlyShows, ask->question) : std::visit(onlyShows, command));
 }
 
 /// Every kind of command and question is named here, so that a new one does not compile until somebody has looked
@@ -133,13 +147,21 @@ struct Permissions::Admitter {
     }
     void operator()(InspectFile& inspect) const { inspect.file = runFile(inspect.file); }
     void operator()(BrowseFile& browse) const { browse.file = runFile(browse.file); }
+    void operator()(CountHistograms& count) const { count.file = runFile(count.file); }
+    void operator()(CalibrateEnergy& lines) const { lines.file = runFile(lines.file); }
+    void operator()(TuneToSignal& tune) const { tune.file = tune.file.empty() ? tune.file : runFile(tune.file); }
+    [[noreturn]] void operator()(ComputeFiles& /*compute*/) const {
+        throw InputError("a remote client cannot name files to read or write: use a window that is not attached");
+    }
 
-    /// These hold no settings, path or address.
+    /// These hold no path or address, and no settings but those of histograms.
     template <class Plain>
         requires kIsOneOf<Plain, StopRun, PickChannel, PickCrate, Acknowledge, StopEngine, AnswerProcedure,
                           ListBoards, AccessRegisters, TellEmulator, SetBias, ReadInstruments, ListAlarms,
                           ListProcedures, ListRuns, ListCalibrations, CompareCalibrations, TraceCalibration,
-                          SignProcedure, ChangeMask>
+                          SignProcedure, ChangeMask, PickHistogram, Cancel, ListSources, ReadSettings,
+                          DefineHistograms, ClearHistograms, DriveStage, ListLog, ReadLogPicture, AddLogEntry,
+                          ReadReport, ReadTrend>
     void operator()(Plain& /*plain*/) const {}
 
     /// The server's assignments, and then the client's. Each of those is tried on a copy of the settings, and
@@ -186,11 +208,12 @@ struct Permissions::Admitter {
 };
 
 Command Permissions::admit(Command command) const {
-    // Looking, and ramping the bias down, use the server's settings alone, so that a refused setting of the
-    // client's cannot prevent them.
+    // Looking, ramping the bias down and driving the stage use the server's settings alone, so that a refused
+    // setting of the client's cannot prevent them.
     const Ask* ask = std::get_if<Ask>(&command);
     const SetBias* bias = ask != nullptr ? std::get_if<SetBias>(&ask->question) : nullptr;
-    const bool takesSettings = !onlyLooks(command) && (bias == nullptr || bias->volts);
+    const bool isForStage = ask != nullptr && std::holds_alternative<DriveStage>(ask->question);
+    const bool takesSettings = !onlyLooks(command) && !isForStage && (bias == nullptr || bias->volts);
     std::visit(Admitter{*this, takesSettings}, command);
     return command;
 }

@@ -15,6 +15,8 @@ namespace beambench::bench::net {
 
 /// Whether the command changes nothing, so that a client without control may send it.
 [[nodiscard]] bool onlyLooks(const Command& command);
+/// Whether the command changes what the bench does, and not only what it shows.
+[[nodiscard]] bool takesControl(const Command& command);
 
 /// Turns a client's commands into the ones that the server's bench gets.
 class Permissions {

@@ -1,3 +1,4 @@
+#include <asio/ip/host_name.hpp>
 #include <fmt/core.h>
 
 #include <condition_variable>
@@ -5,6 +6,7 @@
 #include <future>
 #include <utility>
 
+#include "bench/calibration/calibration.hpp"
 #include "bench/net/protocol.hpp"
 #include "bench/remote/bench_server.hpp"
 #include "bench/remote/client_fields.hpp"
@@ -61,6 +63,7 @@ public:
         now.refusal = refusal_;
         if (!attached_) {
             now.watchOnly = true;
+            now.isStale = true;
             now.alarms.insert(
                 now.alarms.begin(),
                 {"detached", detachedAt_, whyDetached() + (wasAttached_ ? ", so what is shown may be old" : ""),
@@ -81,7 +84,7 @@ private:
     /// Nothing if the server is silent. Throws InputError if it does not let us in, or if either end cannot
     /// understand the other.
     std::optional<net::Response> ask(const std::optional<Command>& command, const std::stop_token& stop) {
-        if (!caller_.send(net::encode(net::Request{++asked_, command, stamps_, awaited_}))) {
+        if (!caller_.send(net::encode(net::Request{++asked_, command, stamps_, awaited_, sender_}))) {
             if (!caller_.refusal().empty()) {
                 throw InputError(caller_.refusal());
             }
@@ -155,6 +158,7 @@ private:
     void take(net::Response& response) {
         Snapshot& now = response.snapshot;
         now.replies = replies_;
+        now.controller = now.controller == sender_ ? fmt::format("you ({})", sender_) : now.controller;
         now.clockAheadMs = (response.unixNs / 1'000'000) - (unixNowNs() / 1'000'000);
         stamps_ = response.stamps;
         snapshot_ = std::move(now);
@@ -191,6 +195,11 @@ private:
                 commands_.front().second.set_value(response && response->accepted);
                 commands_.pop_front();
             }
+            // Each further command would keep its sender waiting just as long.
+            for (; !response && !commands_.empty(); commands_.pop_front()) {
+                refusal_ = whyDetached();
+                commands_.front().second.set_value(false);
+            }
             changed_.wait_for(lock, stop, problem.empty() ? kPeriod : kPatience,
                               [&] { return !commands_.empty(); });
         }
@@ -198,6 +207,7 @@ private:
 
     // Only the polling thread uses these.
     net::Caller caller_;
+    std::string sender_ = fmt::format("{}@{}", loginName(), asio::ip::host_name());
     net::Stamps stamps_;
     std::uint64_t asked_ = 0;
     std::map<std::string, std::uint64_t> questions_;

@@ -73,6 +73,9 @@ static void linkFields(Fields& field, WorkloadInfo& workload) {
     field("summary", workload.summary);
     field("item", workload.item);
     field("backends", workload.backends);
+    field("inputs", workload.inputs);
+    field("endings", workload.endings);
+    field("output_ending", workload.outputEnding);
 }
 
 static void linkFields(Fields& field, std::vector<TileLoad>& tiles) {
@@ -193,17 +196,25 @@ static void linkFields(Fields& field, Browsed& browsed) {
     }
 }
 
+static void linkFields(Fields& field, RunHistograms& histograms) {
+    field("defined", histograms.defined);
+    field("spectra", histograms.spectra);
+}
+
 static void linkFields(Fields& field, Reply& reply) {
     field("number", reply.number);
     field("error", reply.error);
     field("note", reply.note);
     field("table", reply.table);
     field("browsed", reply.browsed);
+    field("histograms", reply.histograms);
+    field("content", reply.content);
 }
 
-static void linkFields(Fields& field, RunHistograms& histograms) {
-    field("defined", histograms.defined);
-    field("spectra", histograms.spectra);
+static void linkFields(Fields& field, Work& work) {
+    field("topic", work.topic);
+    field("task", work.task);
+    field("share", work.share);
 }
 
 void linkFields(Fields& field, Snapshot& snapshot) {
@@ -221,6 +232,8 @@ void linkFields(Fields& field, Snapshot& snapshot) {
     field("replies", snapshot.replies);
     field("watch_only", snapshot.watchOnly);
     field("histograms", snapshot.histograms);
+    field("works", snapshot.works);
+    field("controller", snapshot.controller);
 }
 
 }  // namespace beambench::bench::net

@@ -127,6 +127,34 @@ const std::vector<Report::Entries>& Report::rows(std::string_view key) const {
     return findNamed("table", key, tables_, &decltype(tables_)::value_type::first)->second;
 }
 
+Table Report::table(std::string_view key) const {
+    const auto asCell = []<class Own>(const Own& value) {
+        if constexpr (std::is_constructible_v<Cell, Own>) {
+            return Cell(value);
+        } else {
+            return Cell(ToText()(value));
+        }
+    };
+    Table own;
+    for (const Entries& entries : rows(key)) {
+        own.columns.clear();
+        Table::Row& row = own.rows.emplace_back();
+        for (const auto& [name, value] : entries) {
+            own.columns.push_back(name);
+            row.push_back(std::visit(asCell, value));
+        }
+    }
+    return own;
+}
+
+Table Report::keysAndValues() const {
+    Table own{{"key", "value"}};
+    for (const auto& [key, value] : entries_) {
+        own.rows.push_back({key, std::visit(ToText(), value)});
+    }
+    return own;
+}
+
 std::string Report::toJson() const {
     Json object = toObject(entries_);
     for (const auto& [key, table] : tables_) {

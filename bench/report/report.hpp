@@ -55,6 +55,11 @@ public:
     [[nodiscard]] const Value& at(std::string_view key) const;
     [[nodiscard]] const std::vector<Entries>& rows(std::string_view key) const;
 
+    /// The rows under that key, which must exist.
+    [[nodiscard]] Table table(std::string_view key) const;
+    /// A row for each key, with its value as toText() writes it.
+    [[nodiscard]] Table keysAndValues() const;
+
     [[nodiscard]] std::string toJson() const;
     [[nodiscard]] std::string toText() const;
     /// Writes the JSON or the text to standard output.

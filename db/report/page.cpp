@@ -32,7 +32,11 @@ std::string inBase64(const std::string& bytes) {
 
 Picture readPicture(const std::filesystem::path& file) {
     constexpr std::size_t kLargest = std::size_t{16} << 20;
-    Picture picture{.name = file.filename().string(), .content = readText(file, kLargest)};
+    return pictureFrom(file, readText(file, kLargest));
+}
+
+Picture pictureFrom(const std::filesystem::path& file, std::string content) {
+    Picture picture{.name = file.filename().string(), .content = std::move(content)};
     if (picture.content.starts_with("\x89PNG")) {
         picture.mediaType = "image/png";
     } else if (picture.content.starts_with("\xFF\xD8\xFF")) {

@@ -19,6 +19,8 @@ struct Picture {
 
 /// Reads a PNG, JPEG or SVG file of up to 16 MiB. Throws InputError.
 [[nodiscard]] Picture readPicture(const std::filesystem::path& file);
+/// The same for the bytes of such a file.
+[[nodiscard]] Picture pictureFrom(const std::filesystem::path& file, std::string content);
 
 /// An HTML page that needs no other file. All text is escaped, so none of it can become markup.
 class Page {

@@ -79,8 +79,11 @@ void Logbook::addChangedSettings(std::uint32_t run, const std::string& author) {
     std::vector<std::string> lines;
     for (const auto& [key, before, after] : changesBetween(parseSettings(std::get<std::string>(last[1][1])),
                                                            parseSettings(std::get<std::string>(last[0][1])))) {
+        // A new section, such as a channel's, also brings all of its settings that nobody has given.
+        const std::string only = before && after ? "" : before.value_or("") + after.value_or("");
+        const bool isUngiven = only == "-1" || only == "[]" || only == R"("")" || only == R"("usual")";
         // The emulator draws a new seed for every run.
-        if (key != "beam.seed") {
+        if (key != "beam.seed" && !isUngiven) {
             lines.push_back(
                 fmt::format("{} from {} to {}", key, before.value_or("nothing"), after.value_or("nothing")));
         }

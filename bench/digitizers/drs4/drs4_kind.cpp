@@ -79,7 +79,8 @@ BenchtopAccess reachDrs4(const Settings& settings) {
 }
 
 DigitizerKind drs4Kind() {
-    DigitizerKind kind{.name = "drs4", .speedSettings = {"drs4.rate_gs=5.12"}};
+    DigitizerKind kind{
+        .name = "drs4", .summary = "a DRS4 evaluation board", .speedSettings = {"drs4.rate_gs=5.12"}};
     kind.shapeOf = [](const Settings& settings) {
         return benchtopShapeOf(settings, wire::drs4::kCells, 1 / requestOf(settings).rate.value_or(5.12));
     };

@@ -189,6 +189,7 @@ const bool followIsRegistered =
             },
         .inspect = [](const Settings& settings,
                       const std::string& /*address*/) { return inspectorThatSays(wantsEmulator(settings)); },
+        .summary = "a CAEN digitizer, through the file that its program writes",
     });
 
 }  // namespace

@@ -16,7 +16,7 @@ bool isKeysightScope(const instruments::UsbInstrument& found) {
 
 const bool keysightIsRegistered = registerScope({
     .name = "keysight",
-    .summary = "an oscilloscope of Keysight's",
+    .summary = "a Keysight oscilloscope",
     .port = 5025,
     .connect = [](const benchtop::ScopeRequest& request,
                   const Settings& /*settings*/) { return benchtop::connectToKeysight(request); },

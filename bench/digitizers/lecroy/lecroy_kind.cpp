@@ -25,7 +25,7 @@ const bool lecroyIsRegistered =
     registerSection<LecroySettings>() &&
     registerScope({
         .name = "lecroy",
-        .summary = "an oscilloscope of LeCroy's",
+        .summary = "a LeCroy oscilloscope",
         .port = wire::vicp::kPort,
         .connect =
             [](const benchtop::ScopeRequest& request, const Settings& settings) {

@@ -18,7 +18,7 @@ bool isRigolScope(const instruments::UsbInstrument& found) {
 
 const bool rigolIsRegistered = registerScope({
     .name = "rigol",
-    .summary = "an oscilloscope of Rigol's",
+    .summary = "a Rigol oscilloscope",
     .port = 5555,
     .connect = [](const benchtop::ScopeRequest& request,
                   const Settings& /*settings*/) { return benchtop::connectToRigol(request); },

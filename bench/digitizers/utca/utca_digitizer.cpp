@@ -208,14 +208,16 @@ std::optional<DeviceName> utcaDeviceOf(const Settings& settings) {
     return DeviceName{"crate " + address.resolved().text(), "the crate at " + address.text()};
 }
 
-const bool utcaIsRegistered = registerDigitizer({.name = "utca",
-                                                 .shapeOf = utcaShapeOf,
-                                                 .open = openUtca,
-                                                 .deviceOf = utcaDeviceOf,
-                                                 .inspect = inspectCrate,
-                                                 .openGroup = openCrateGroup,
-                                                 .examine = examineCrates,
-                                                 .clockBits = wire::wfd5::kClockBits});
+const bool utcaIsRegistered =
+    registerDigitizer({.name = "utca",
+                       .shapeOf = utcaShapeOf,
+                       .open = openUtca,
+                       .deviceOf = utcaDeviceOf,
+                       .inspect = inspectCrate,
+                       .openGroup = openCrateGroup,
+                       .examine = examineCrates,
+                       .summary = "a µTCA crate with a calorimeter in a muon storage ring",
+                       .clockBits = wire::wfd5::kClockBits});
 
 }  // namespace
 }  // namespace beambench::bench

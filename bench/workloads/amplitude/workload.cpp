@@ -2,6 +2,7 @@
 
 #include "beambench/errors.hpp"
 #include "bench/workloads/amplitude/aie_engine.hpp"
+#include "bench/workloads/amplitude/reports.hpp"
 #include "bench/workloads/amplitude/setup.hpp"
 #include "drivers/vck190/board.hpp"
 #include "drivers/vck190/self_test.hpp"
@@ -27,6 +28,11 @@ Finding checkVck190(const Settings& settings) {
     }
 }
 
+Report computeAmplitudeFile(std::span<const std::filesystem::path> files, const std::filesystem::path& out,
+                            db::Existing existing, const Settings& settings, Backend backend) {
+    return writeMatrixElements(files.front(), out, existing, settings, backend).value_or(Report());
+}
+
 Workload amplitudeWorkload() {
     using enum SpeedOption::Kind;
     const std::vector<SpeedOption> options{
@@ -50,6 +56,7 @@ Workload amplitudeWorkload() {
         .beginLive = beginMatrixElements,
         .jobs = amplitudeJobs(),
         .checks = {{"vck190", checkVck190}},
+        .files = {{"Events, as LHE or CSV"}, {".lhe", ".lhe.gz"}, ".csv", computeAmplitudeFile},
     };
 }
 

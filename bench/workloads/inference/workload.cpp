@@ -1,9 +1,16 @@
 #include "bench/workloads/inference/workload.hpp"
 
 #include "beambench/inference.hpp"
+#include "bench/workloads/inference/reports.hpp"
 
 namespace beambench::bench {
 namespace {
+
+Report computeInferenceFiles(std::span<const std::filesystem::path> files, const std::filesystem::path& out,
+                             db::Existing existing, const Settings& settings, Backend backend) {
+    return reportInference(
+        {files.front(), {files.begin() + 1, files.end()}, out, existing, settings.infer.precision, backend});
+}
 
 Workload inferenceWorkload() {
     using enum SpeedOption::Kind;
@@ -25,6 +32,7 @@ Workload inferenceWorkload() {
         .speed = {reportInferenceSpeed, options, "--precision f16 --peer 'python3 tools/peer_infer.py'"},
         .beginLive = beginInference,
         .jobs = inferenceJobs(),
+        .files = {{"The model, as ONNX", "Its input, as .npy"}, {".onnx"}, ".npy", computeInferenceFiles},
     };
 }
 

@@ -46,7 +46,8 @@ std::vector<WorkloadInfo> liveWorkloads() {
     std::vector<WorkloadInfo> live;
     for (const Workload& workload : allWorkloads()) {
         if (workload.beginLive) {
-            live.push_back({workload.name, workload.summary, workload.item, workload.backends});
+            live.push_back({workload.name, workload.summary, workload.item, workload.backends,
+                            workload.files.inputs, workload.files.endings, workload.files.outputEnding});
         }
     }
     return live;

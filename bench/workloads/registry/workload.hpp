@@ -9,6 +9,7 @@
 #include "bench/workloads/registry/job.hpp"
 #include "bench/workloads/registry/live_engine.hpp"
 #include "bench/workloads/registry/speed.hpp"
+#include "db/io/output_file.hpp"
 
 namespace beambench::bench {
 
@@ -16,6 +17,17 @@ struct DoctorCheck {
     std::string subject;  ///< the key in doctor's report
     /// An exception counts as a problem, with its message as what was found.
     std::function<Finding(const Settings&)> run;
+};
+
+/// How the window runs a workload on a user's own files.
+struct FileJob {
+    std::vector<std::string> inputs;  ///< this and the next two are as in WorkloadInfo
+    std::vector<std::string> endings;
+    std::string outputEnding;
+    /// It gets at least one file for each of `inputs`.
+    std::function<Report(std::span<const std::filesystem::path> files, const std::filesystem::path& out,
+                         db::Existing, const Settings&, Backend)>
+        compute;
 };
 
 struct Workload {
@@ -28,6 +40,7 @@ struct Workload {
     BeginLive beginLive;  ///< empty if it has no live engine
     std::vector<JobKind> jobs;
     std::vector<DoctorCheck> checks;
+    FileJob files;  ///< empty if it reads no files
 };
 
 /// Call it once for each workload, in the initializer of a global constant. Throws std::logic_error for a record

@@ -1,9 +1,16 @@
 #include "bench/workloads/vertex/workload.hpp"
 
 #include "beambench/vertex.hpp"
+#include "bench/workloads/vertex/reports.hpp"
 
 namespace beambench::bench {
 namespace {
+
+Report computeVertexFile(std::span<const std::filesystem::path> files, const std::filesystem::path& out,
+                         db::Existing existing, const Settings& settings, Backend backend) {
+    return findVertices({.lines = files.front().string(), .out = out.string(), .existing = existing},
+                        settings.sections.get<VertexSettings>(), backend);
+}
 
 Workload vertexWorkload() {
     using enum SpeedOption::Kind;
@@ -21,6 +28,7 @@ Workload vertexWorkload() {
         .speed = {reportVertexSpeed, options, "--backend cpu --growth"},
         .beginLive = beginVertexer,
         .jobs = vertexJobs(),
+        .files = {{"The tracks' lines, as CSV"}, {}, ".csv", computeVertexFile},
     };
 }
 

@@ -138,7 +138,8 @@ TEST_F(Protocol, LargePartsAreSentOnlyWhenTheyAreNew) {
 TEST_F(Protocol, AClientEndsUpWithTheServersSnapshotOfEachRun) {
     serveHere();
     const auto client = bench::attachToBench(network());
-    const auto bytesOf = [](const bench::Snapshot& snapshot) {
+    const auto bytesOf = [](bench::Snapshot snapshot) {
+        snapshot.controller.clear();  // only a server knows it
         const net::Packet packet = net::encode(net::Response{.snapshot = snapshot});
         return packet.head + std::string(packet.data);
     };
