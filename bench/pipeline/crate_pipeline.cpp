@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "bench/pipeline/memory.hpp"
+#include "db/io/progress.hpp"
 #include "engine/cuda/device.hpp"
 
 namespace beambench::bench {
@@ -73,6 +74,8 @@ void CratePipeline::start() {
 }
 
 void CratePipeline::read() {
+    const db::ThreadProgress progress(
+        [this](std::string_view task, double share) { readShare_ = task.empty() ? readShare_.load() : share; });
     error_.attempt([&] {
         source_->read([&](std::size_t bytes) { return rawRing_.reserve(bytes); },
                       [&](const RawEvent& event) { rawRing_.push(event); });
@@ -112,6 +115,7 @@ void CratePipeline::describe(RunStatus& status) const {
     status.fills.triggered = source.triggered;
     status.fills.lost += source.lost + dropped;
     status.source = source.status;
+    status.source.readShare = readShare_;
     status.rawRingLevel = rawRing_.level();
     status.resultRingLevel = resultRing_.level();
     engine_.describe(status);

@@ -28,7 +28,7 @@ public:
     [[nodiscard]] const Fragment* next() override;
 
     void describe(RunStatus& status) const override;
-    void show(const Shown& shown) override { engine_.pick(shown.channel); }
+    void show(const Shown& shown) override { engine_.pick(shown.channel, shown.others); }
     [[nodiscard]] std::shared_ptr<const LiveFill> latestFill() override { return engine_.latestFill(*source_); }
     [[nodiscard]] std::shared_ptr<const LiveWiggle> latestWiggle(bool final) override {
         return engine_.latestWiggle(final);
@@ -49,6 +49,7 @@ private:
     Ring<RawEvent> rawRing_;
     Ring<Fragment> resultRing_;
     bool taken_ = false;
+    std::atomic<double> readShare_ = 0;
     std::atomic<bool> inputEnded_ = false;
     FirstError error_;
     std::vector<std::jthread> threads_;

@@ -34,9 +34,9 @@ public:
     [[nodiscard]] std::shared_ptr<const LiveWiggle> latestWiggle(bool final) {
         return chain_ && chain_->spectra ? chain_->spectra->latest(final) : nullptr;
     }
-    void pick(std::uint32_t channel) {
+    void pick(std::uint32_t channel, std::span<const std::uint32_t> others) {
         if (chain_) {
-            chain_->live.pick(channel);
+            chain_->live.pick(channel, others);
         }
     }
 

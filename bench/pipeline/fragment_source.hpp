@@ -16,10 +16,11 @@ struct CrateRecord {
     std::vector<db::ModelUse> models;
 };
 
-/// The crate and the channel that the live plots show.
+/// The crate and the channels that the live plots show.
 struct Shown {
     std::optional<std::uint32_t> crate;  ///< by default the first
     std::uint32_t channel = 0;
+    std::vector<std::uint32_t> others;  ///< as PickChannel::others
 };
 
 /// Where a run's events come from: one crate, or the event builder of several. The packer's thread takes them, and

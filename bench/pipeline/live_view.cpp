@@ -8,6 +8,19 @@
 
 namespace beambench::bench {
 
+void LiveView::pick(std::uint32_t channel, std::span<const std::uint32_t> others) {
+    constexpr std::size_t kMostOtherSamples = std::size_t{1} << 21;
+    const std::size_t room = std::min(others_.size(), kMostOtherSamples / std::max(config_.samples, 1U));
+    std::size_t count = 0;
+    for (const std::uint32_t other : others) {
+        if (count < room && other < config_.channels.size()) {
+            others_.at(count++) = other;
+        }
+    }
+    otherCount_ = count;
+    picked_ = channel;
+}
+
 void LiveView::offer(const db::EventInfo& info, std::uint32_t waveform, const calo::Fill& samples,
                      const calo::Result& result) {
     const std::uint32_t picked =
@@ -26,6 +39,7 @@ void LiveView::offer(const db::EventInfo& info, std::uint32_t waveform, const ca
     newest_.sumDecimation = config_.sumDecimation;
     newest_.qSum.assign(result.qSum.begin(), result.qSum.end());
     keepPicked(samples, result, picked);
+    keepOthers(samples, result);
     newest_.islands.clear();
     for (const calo::Island& island : result.islands) {
         newest_.islands.push_back({island.firstSample, island.length, height(result, island)});
@@ -59,16 +73,29 @@ void LiveView::persist(const calo::Fill& samples, const calo::Result& result, st
     }
 }
 
+void LiveView::keepWaveform(const calo::Fill& samples, const calo::Result& result, std::uint32_t channel,
+                            LiveFill::Picked& own) const {
+    own.channel = channel;
+    own.samples.assign(samples.channels[channel].begin(), samples.channels[channel].end());
+    own.pedestal = result.channels[channel].pedestal(config_.pedestalSamples);
+    own.threshold =
+        signOf(config_.polarityOf(channel)) * config_.channels[channel].threshold.value_or(config_.threshold);
+}
+
+void LiveView::keepOthers(const calo::Fill& samples, const calo::Result& result) {
+    newest_.others.resize(otherCount_);
+    for (std::size_t i = 0; i < newest_.others.size(); ++i) {
+        keepWaveform(samples, result, others_.at(i), newest_.others[i]);
+    }
+}
+
 void LiveView::keepPicked(const calo::Fill& samples, const calo::Result& result, std::uint32_t picked) {
     constexpr std::size_t kMostFitPoints = 100000;
     constexpr double kStep = 0.25;
     LiveFill::Picked& own = newest_.picked;
-    own.channel = picked;
+    keepWaveform(samples, result, picked, own);
     const calo::Channel& channel = config_.channels[own.channel];
     const int sign = signOf(config_.polarityOf(picked));
-    own.samples.assign(samples.channels[own.channel].begin(), samples.channels[own.channel].end());
-    own.pedestal = result.channels[own.channel].pedestal(config_.pedestalSamples);
-    own.threshold = sign * channel.threshold.value_or(config_.threshold);
     own.fit.clear();
     if (!channel.pulseTemplate) {
         return;

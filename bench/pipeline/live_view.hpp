@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <memory>
 #include <mutex>
@@ -29,8 +30,9 @@ public:
         offer(event.info, event.waveform, event.samples, *event.banks.result);
     }
 
-    /// Shows this channel from the next fill on. A number beyond the last channel picks the last.
-    void pick(std::uint32_t channel) { picked_ = channel; }
+    /// Shows these channels from the next fill on. A number beyond the last channel picks the last, or in `others`
+    /// none.
+    void pick(std::uint32_t channel, std::span<const std::uint32_t> others = {});
     /// Whether the next fills are added to the persistence plot. Turn it off for a fill that is shown a second
     /// time.
     void setCounting(bool on) { counting_ = on; }
@@ -45,12 +47,17 @@ private:
     [[nodiscard]] float pedestal(const calo::Result& result, const calo::Island& island, std::size_t k) const;
     [[nodiscard]] float height(const calo::Result& result, const calo::Island& island);
     void keepTraces(const calo::Result& result, const calo::Island& island);
+    void keepWaveform(const calo::Fill& samples, const calo::Result& result, std::uint32_t channel,
+                      LiveFill::Picked& own) const;
+    void keepOthers(const calo::Fill& samples, const calo::Result& result);
     void keepPicked(const calo::Fill& samples, const calo::Result& result, std::uint32_t picked);
     void persist(const calo::Fill& samples, const calo::Result& result, std::uint32_t picked);
 
     const calo::Config& config_;
     std::vector<calo::Curve> curves_;
     std::atomic<std::uint32_t> picked_ = 0;
+    std::array<std::atomic<std::uint32_t>, LiveFill::kMostOthers> others_{};
+    std::atomic<std::size_t> otherCount_ = 0;
     bool counting_ = true;
 
     std::mutex persistenceMutex_;

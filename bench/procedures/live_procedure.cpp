@@ -34,8 +34,8 @@ std::set<std::uint32_t> channelsIn(std::string list, std::size_t count) {
 
 }  // namespace
 
-LiveProcedure::LiveProcedure(const StartProcedure& request, AlarmBoard& board)
-    : request_(request), board_(board), own_{.name = request.name} {
+LiveProcedure::LiveProcedure(const StartProcedure& request, AlarmBoard& board, ShowRun showRun)
+    : request_(request), board_(board), showRun_(std::move(showRun)), own_{.name = request.name} {
     publish();
     thread_ = std::jthread([this] {
         try {
@@ -51,7 +51,7 @@ LiveProcedure::LiveProcedure(const StartProcedure& request, AlarmBoard& board)
 void LiveProcedure::take() {
     const Setup& setup = request_.setup;
     const Settings settings = withSeed(loadSettings(setup.settingsFile, setup.assignments));
-    procedure_ = loadProcedure(request_.name, settings);
+    procedure_ = loadProcedure(request_.name, settings, request_.sweeps);
     const ProcedureOutcome outcome =
         runProcedure({.settings = settings,
                       .procedure = procedure_,
@@ -60,7 +60,8 @@ void LiveProcedure::take() {
                       .channels = channelsIn(request_.channels, selfTriggeredShape(settings).map.size()),
                       .resume = request_.resume,
                       .askOnEmulator = request_.askOnEmulator,
-                      .backend = setup.backend},
+                      .backend = setup.backend,
+                      .showRun = showRun_},
                      *this, board_);
     own_.verdict = outcome.verdict;
     own_.error = outcome.error;

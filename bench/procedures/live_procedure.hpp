@@ -12,7 +12,7 @@ namespace beambench::bench {
 /// A procedure on a thread of its own, whose operator is the bench's client.
 class LiveProcedure final : private Operator {
 public:
-    LiveProcedure(const StartProcedure& request, AlarmBoard& board);
+    LiveProcedure(const StartProcedure& request, AlarmBoard& board, ShowRun showRun);
     LiveProcedure(const LiveProcedure&) = delete;
     LiveProcedure& operator=(const LiveProcedure&) = delete;
     /// Aborts the procedure, and waits for its teardown.
@@ -37,6 +37,7 @@ private:
     // Only the procedure's thread uses these.
     StartProcedure request_;
     AlarmBoard& board_;
+    ShowRun showRun_;
     Procedure procedure_;
     ProcedureStatus own_;
 

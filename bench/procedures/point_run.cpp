@@ -49,8 +49,10 @@ TakenRun takePointRun(const Settings& settings, const Run::Loan& loan, const Pro
         .fills = ends.runEvents > 0 ? std::optional(ends.runEvents) : std::nullopt};
     FirstError error;
     const auto isCancelled = [&] { return error.get() || !error.attempt([&] { hooks.meanwhile(0); }); };
+    const LiveFills liveFills = request.showRun ? LiveFills::On : LiveFills::Off;
     std::unique_ptr<Run> run;
-    if (!error.attempt([&] { run = std::make_unique<Run>(settings, loan, wanted, board, isCancelled); })) {
+    if (!error.attempt(
+            [&] { run = std::make_unique<Run>(settings, loan, wanted, liveFills, board, isCancelled); })) {
         std::rethrow_exception(error.get());
     }
     RunStatus status = run->look();
@@ -59,6 +61,9 @@ TakenRun takePointRun(const Settings& settings, const Run::Loan& loan, const Pro
     for (bool hasEnded = false; !hasEnded;) {
         hasEnded = run->waitFor(std::chrono::milliseconds(20));
         status = run->look();
+        if (request.showRun) {
+            error.attempt([&] { request.showRun(*run, status, hasEnded); });
+        }
         clock.look(status.seconds, status.fills.triggered);
         const double ofTime = ends.runSeconds > 0 ? clock.seconds() / ends.runSeconds : 0;
         const double ofEvents =

@@ -1,11 +1,19 @@
 #pragma once
 
+#include <functional>
 #include <set>
 
 #include "bench/calibration/calibration.hpp"
 #include "bench/procedures/procedure.hpp"
 
 namespace beambench::bench {
+
+class Run;
+struct RunStatus;
+
+/// Shows the run of a scan's point to the bench's clients. It is called often, and once more when the run has
+/// ended.
+using ShowRun = std::function<void(Run& run, const RunStatus& status, bool hasEnded)>;
 
 struct ProcedureRequest {
     Settings settings;  ///< they must have their seed, as withSeed() gives it
@@ -19,6 +27,7 @@ struct ProcedureRequest {
     Provenance provenance;
     std::optional<std::uint32_t> crate;  ///< test only this crate, and not all that the settings name
     Backend backend = Backend::Auto;     ///< for the runs of a scan
+    ShowRun showRun;                     ///< empty if nobody watches
 };
 
 }  // namespace beambench::bench

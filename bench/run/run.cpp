@@ -22,9 +22,9 @@ Run::Run(const RunRequest& request, LiveFills liveFills, const Shown& shown, Ala
          const std::function<bool()>& isCancelled)
     : Run(settingsFor(request), nullptr, request, liveFills, shown, board, isCancelled) {}
 
-Run::Run(const Settings& settings, const Loan& loan, const RunRequest& request, AlarmBoard& board,
-         const std::function<bool()>& isCancelled)
-    : Run({settings}, &loan, request, LiveFills::Off, {}, board, isCancelled) {}
+Run::Run(const Settings& settings, const Loan& loan, const RunRequest& request, LiveFills liveFills,
+         AlarmBoard& board, const std::function<bool()>& isCancelled)
+    : Run({settings}, &loan, request, liveFills, {}, board, isCancelled) {}
 
 Run::Run(RunSettings settings, const Loan* loan, const RunRequest& request, LiveFills liveFills,
          const Shown& shown, AlarmBoard& board, const std::function<bool()>& isCancelled)
@@ -33,7 +33,7 @@ Run::Run(RunSettings settings, const Loan* loan, const RunRequest& request, Live
       definitions_(definitionsOf(settings_.sections)),
       database_(request.setup.database),
       fragments_(openFragments(request, loan, liveFills, isCancelled)),
-      histograms_(beginHistograms()),
+      histograms_(beginHistograms(liveFills)),
       instruments_(setUpLab(request, loan)),
       header_(beginRun(request)),
       packer_(openFiles(request)),
@@ -101,7 +101,7 @@ std::unique_ptr<FragmentSource> Run::openFragments(const RunRequest& request, co
     return std::make_unique<CratePipeline>(std::move(suited), std::move(source), request, liveFills, database_);
 }
 
-std::unique_ptr<LiveHistograms> Run::beginHistograms() {
+std::shared_ptr<LiveHistograms> Run::beginHistograms(LiveFills liveFills) {
     if (settings_.sections.get<PeakSettings>().measure == Switch::Off) {
         if (!definitions_.empty()) {
             throw InputError("the settings define histograms, which a run fills only if peaks.measure is on");
@@ -110,7 +110,15 @@ std::unique_ptr<LiveHistograms> Run::beginHistograms() {
     }
     db::RunHeader header = fragments_->header();
     header.settings = listSettings(settings_);
-    return std::make_unique<LiveHistograms>(std::move(definitions_), header, settings_);
+    return std::make_shared<LiveHistograms>(std::move(definitions_), header, settings_, liveFills);
+}
+
+std::shared_ptr<const RunHistograms> Run::finalHistograms() {
+    if (!histograms_) {
+        return nullptr;
+    }
+    histograms_->conclude(std::nullopt);
+    return histograms_->latest();
 }
 
 const Instruments* Run::setUpLab(const RunRequest& request, const Loan* loan) {

@@ -33,8 +33,8 @@ public:
     Run(const RunRequest& request, LiveFills liveFills, const Shown& shown, AlarmBoard& board,
         const std::function<bool()>& isCancelled);
     /// The same for a point of a scan. The request's settings file and assignments are not read.
-    Run(const Settings& settings, const Loan& loan, const RunRequest& request, AlarmBoard& board,
-        const std::function<bool()>& isCancelled);
+    Run(const Settings& settings, const Loan& loan, const RunRequest& request, LiveFills liveFills,
+        AlarmBoard& board, const std::function<bool()>& isCancelled);
     Run(const Run&) = delete;
     Run& operator=(const Run&) = delete;
     ~Run() { fragments_->stop(); }
@@ -48,17 +48,17 @@ public:
 
     /// The run's present status. It also raises the alarms that the status calls for. Only one thread may call it.
     [[nodiscard]] RunStatus look();
-    /// As LiveHistograms::latest(). Null if the run measures no peaks.
-    [[nodiscard]] std::shared_ptr<const RunHistograms> histograms(std::optional<std::uint32_t> crate, bool final) {
-        return histograms_ ? histograms_->latest(crate, final) : nullptr;
-    }
+    /// Null if the run measures no peaks.
+    [[nodiscard]] const std::shared_ptr<LiveHistograms>& histograms() const { return histograms_; }
+    /// Once everything is written: the histograms of the whole run, or null.
+    [[nodiscard]] std::shared_ptr<const RunHistograms> finalHistograms();
 
 private:
     using Clock = std::chrono::steady_clock;
 
     std::unique_ptr<FragmentSource> openFragments(const RunRequest& request, const Loan* loan, LiveFills liveFills,
                                                   const std::function<bool()>& isCancelled);
-    [[nodiscard]] std::unique_ptr<LiveHistograms> beginHistograms();
+    [[nodiscard]] std::shared_ptr<LiveHistograms> beginHistograms(LiveFills liveFills);
     /// Returns the instruments to watch, which a replay has none of.
     [[nodiscard]] const Instruments* setUpLab(const RunRequest& request, const Loan* loan);
     db::RunHeader beginRun(const RunRequest& request);
@@ -79,7 +79,7 @@ private:
     std::vector<Claim> claims_;
     Stage::Targets stageMm_;  ///< at the start
     std::unique_ptr<FragmentSource> fragments_;
-    std::unique_ptr<LiveHistograms> histograms_;
+    std::shared_ptr<LiveHistograms> histograms_;
     std::unique_ptr<Instruments> ownInstruments_;
     std::unique_ptr<Lab> labOfLoan_;  ///< around an emulator that the run has started, if the instruments are lent
     const Instruments* instruments_;  ///< null for a replay, as is the slow control

@@ -62,7 +62,7 @@ RunStatus takeRun(const Job& job, JobResult& result) {
                {"pulses", real(status.count("pulses"))},
                {"positrons", real(status.count("positrons"))}},
               job.input.empty() ? "" : damageOf(status)};
-    if (const auto histograms = run.histograms({}, true)) {
+    if (const auto histograms = run.finalHistograms()) {
         for (const Histogram& own : histograms->defined) {
             for (const auto& [quantity, value] : quantitiesOf(own)) {
                 result.values[fmt::format("{}_{}", own.name, quantity)] = value;

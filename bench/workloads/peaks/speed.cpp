@@ -122,7 +122,7 @@ Processed processRecording(const std::filesystem::path& recording, const Setting
         }
         run.finish();
         done.status = run.look();
-        done.histograms = run.histograms({}, true);
+        done.histograms = run.finalHistograms();
     });
     return done;
 }

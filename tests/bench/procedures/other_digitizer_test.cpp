@@ -65,7 +65,7 @@ protected:
         bench::AlarmBoard board;
         const bench::LiveProcedure live(
             {.setup = request(std::nullopt, {"digitizer.kind=flat", "crate.channels=5"}).setup, .name = file},
-            board);
+            board, {});
         EXPECT_TRUE(eventually([&] { return !live.status()->running; }));
         return *live.status();
     }
