@@ -1,10 +1,12 @@
-// `run` and `process`.
+// `run`, `process` and `tune`.
 
 #include "bench/cli/await_run.hpp"
 #include "bench/cli/command_line.hpp"
+#include "bench/control/signal_settings.hpp"
 #include "bench/remote/batch.hpp"
 #include "bench/report/histogram_report.hpp"
 #include "bench/report/run_report.hpp"
+#include "bench/support/interrupt.hpp"
 #include "bench/support/log.hpp"
 #include "db/midas/run_files.hpp"
 
@@ -92,7 +94,21 @@ void CommandLine::addRunCommands() {
         ->check([](const std::string& name) { return name.empty() ? "the name is empty" : ""; });
     addFills(process, "End after this many events (fills) of each file");
     addOutputFolder(process);
-    addShorthand(process, "--record-samples", "calo.record_samples")->type_name("INT");
+
+    auto& recording = keep<std::string>();
+    const auto choose = [&recording](const Options& options) {
+        bench::RunRequest request = requestOf(options);
+        request.replay = recording;
+        bench::catchInterrupts();
+        return bench::chooseSignalSettings(request, options.crate, bench::interrupted);
+    };
+    CLI::App* tune = add(&app_, "tune", "Find the polarity, the thresholds and the gates that suit a signal",
+                         choose, "tune wave0.dat");
+    tune->add_option("FILE", recording, "A recording. Without one, it takes a few triggers from the digitizer");
+    addCrateChoice(tune);
+    for (CLI::App* command : {process, tune}) {
+        addShorthand(command, "--record-samples", "calo.record_samples")->type_name("INT");
+    }
 }
 
 }  // namespace beambench::cli

@@ -30,6 +30,13 @@ double smallPulseOf(std::vector<float> heights, double least) {
 
 }  // namespace
 
+Baseline baselineOf(std::span<const std::int16_t> samples, std::uint32_t pedestalSamples) {
+    const auto window = samples.first(std::clamp<std::size_t>(pedestalSamples, 1, samples.size()));
+    Moments pedestal;
+    std::ranges::for_each(window, [&](double sample) { pedestal.add(sample); });
+    return {pedestal.mean(), noiseIn(window, pedestal)};
+}
+
 SignalSurvey::SignalSurvey(const calo::Config& config)
     : pedestalSamples_(config.pedestalSamples), channels_(config.channels.size()) {
     for (const calo::Channel& channel : config.channels) {
@@ -50,12 +57,10 @@ void SignalSurvey::add(const calo::Fill& fill) {
         if (samples.empty()) {
             continue;
         }
-        const auto window = samples.first(std::clamp<std::size_t>(pedestalSamples_, 1, samples.size()));
-        Moments pedestal;
-        std::ranges::for_each(window, [&](double sample) { pedestal.add(sample); });
-        channels_[c].noises.push_back(noiseIn(window, pedestal));
+        const Baseline baseline = baselineOf(samples, pedestalSamples_);
+        channels_[c].noises.push_back(baseline.noise);
         const auto [least, most] = std::ranges::minmax(samples);
-        height = static_cast<float>(std::max(most - pedestal.mean(), pedestal.mean() - least));
+        height = static_cast<float>(std::max(most - baseline.mean, baseline.mean - least));
     }
 }
 

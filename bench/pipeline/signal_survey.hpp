@@ -6,6 +6,14 @@
 
 namespace beambench::bench {
 
+/// The mean and the noise of the samples at the start of a waveform.
+struct Baseline {
+    double mean = 0;
+    double noise = 0;
+};
+/// A pulse among the first `pedestalSamples` hardly changes the noise. There must be at least one sample.
+[[nodiscard]] Baseline baselineOf(std::span<const std::int16_t> samples, std::uint32_t pedestalSamples);
+
 /// Notes the noise and the pulses of a recording's first fills, to see whether the default threshold suits them.
 class SignalSurvey {
 public:
