@@ -24,7 +24,7 @@ using Spans = std::vector<std::span<const std::int16_t>>;
 /// Goes to a fill in a file that may only be read forwards.
 class Stepper : public FileBrowser {
 public:
-    Browsed show(std::uint64_t index, std::uint32_t channel) final {
+    Browsed show(std::uint64_t index, std::uint32_t channel, std::span<const std::uint32_t> others) final {
         if (!goTo(std::min(index, last_))) {
             if (first_ == 0) {
                 throw InputError(header_.origin + ": holds no fill");
@@ -40,9 +40,13 @@ public:
             seen_.clear();
         }
         LiveView& view = *view_;
-        view.pick(channel);
+        view.pick(channel, others);
+        std::vector<std::uint32_t> picked{channel};
+        std::ranges::copy_if(others, std::back_inserter(picked),
+                             [&](std::uint32_t other) { return other < config_.channels.size(); });
+        picked.resize(std::min(picked.size(), LiveFill::kMostOthers + 1));
         view.setCounting(seen_.insert(index).second);
-        const bool islandsOnly = offer(static_cast<std::uint32_t>(index - first_), channel, view, watch);
+        const bool islandsOnly = offer(static_cast<std::uint32_t>(index - first_), picked, view, watch);
         LiveFill fill = *view.latest();
         fill.picked.islandsOnly = islandsOnly;
         return {
@@ -51,6 +55,9 @@ public:
 
 protected:
     void describe(db::RunHeader header, calo::Config config) {
+        if (header.samples == 0) {
+            throw InputError(header.origin + ": has hits, and no waveforms to step through");
+        }
         header_ = std::move(header);
         config_ = std::move(config);
         view_ = std::make_unique<LiveView>(config_, header_.sampleNs.value_or(kTemplateSampleNs));
@@ -63,7 +70,8 @@ protected:
     /// Reads an event, and returns the number of its fills; nothing at the end.
     virtual std::optional<std::uint32_t> advance() = 0;
     /// Returns whether only the islands are known.
-    virtual bool offer(std::uint32_t waveform, std::uint32_t channel, LiveView& view, ChannelWatch& watch) = 0;
+    virtual bool offer(std::uint32_t waveform, std::span<const std::uint32_t> picked, LiveView& view,
+                       ChannelWatch& watch) = 0;
 
 private:
     bool goTo(std::uint64_t index) {
@@ -117,7 +125,8 @@ private:
         return event ? std::optional(banks().info().value_or(db::EventInfo{}).fill >= 0 ? 1U : 0U) : std::nullopt;
     }
 
-    bool offer(std::uint32_t /*waveform*/, std::uint32_t channel, LiveView& view, ChannelWatch& watch) override {
+    bool offer(std::uint32_t /*waveform*/, std::span<const std::uint32_t> picked, LiveView& view,
+               ChannelWatch& watch) override {
         const std::optional<db::StoredResult> stored = banks().result(config().channels.size());
         if (!stored) {
             reader_.file().fail(fmt::format("the fill at byte {} has no results", event_.offset));
@@ -127,6 +136,18 @@ private:
         calo::Result result = stored->view();
         result.qSum = qSum;
         result.pulses = pulses;
+        std::vector<std::vector<std::int16_t>> waveforms;
+        Spans spans(result.channels.size());
+        for (const std::uint32_t channel : picked) {
+            spans[channel] = waveforms.emplace_back(waveformOf(result, channel));
+        }
+        view.offer(banks().info().value_or(db::EventInfo{}), 0, {spans}, result);
+        watch.add(result);
+        return true;
+    }
+
+    /// A channel's islands, with its pedestal between them. Empty if the channel is absent.
+    [[nodiscard]] std::vector<std::int16_t> waveformOf(const calo::Result& result, std::uint32_t channel) const {
         const calo::ChannelSummary& own = result.channels[channel];
         std::vector<std::int16_t> samples(
             config().samples, static_cast<std::int16_t>(std::lround(own.pedestal(config().pedestalSamples))));
@@ -142,11 +163,8 @@ private:
                                   samples.begin() + island.firstSample);
             }
         }
-        Spans spans(result.channels.size());
-        spans[channel] = std::span(samples).first((own.flags & calo::kAbsent) != 0 ? 0 : samples.size());
-        view.offer(banks().info().value_or(db::EventInfo{}), 0, {spans}, result);
-        watch.add(result);
-        return true;
+        samples.resize((own.flags & calo::kAbsent) != 0 ? 0 : samples.size());
+        return samples;
     }
 
     [[nodiscard]] db::BankReader banks() const { return {reader_.file(), event_, stored_.settings.crate.number}; }
@@ -200,7 +218,8 @@ private:
         return event ? std::optional(event->fills) : std::nullopt;
     }
 
-    bool offer(std::uint32_t waveform, std::uint32_t /*channel*/, LiveView& view, ChannelWatch& watch) override {
+    bool offer(std::uint32_t waveform, std::span<const std::uint32_t> /*picked*/, LiveView& view,
+               ChannelWatch& watch) override {
         Spans spans(config().channels.size());
         const calo::Fill fill = locateFill(recording_->info(), event_, waveform, spans);
         const calo::Result result = engine_->process(fill);
@@ -222,7 +241,8 @@ struct Describe {
         return fmt::format("run {}, {} events", content.run.value_or(0), content.events);
     }
     std::string operator()(const db::WaveformContent& content) const {
-        return fmt::format("{} fills of {} x {} samples", content.fills, content.channels.size(), content.samples);
+        return fmt::format("{} events of {} x {} samples", content.fills, content.channels.size(),
+                           content.samples);
     }
     std::string operator()(const db::LinkContent& content) const {
         return fmt::format("{}, {} damaged", (*this)(content.waveforms),

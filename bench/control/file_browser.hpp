@@ -15,7 +15,7 @@ public:
     virtual ~FileBrowser() = default;
 
     /// An index beyond the last fill stands for the last. Throws InputError.
-    virtual Browsed show(std::uint64_t index, std::uint32_t channel) = 0;
+    virtual Browsed show(std::uint64_t index, std::uint32_t channel, std::span<const std::uint32_t> others) = 0;
 };
 
 /// Opens the file that the request would replay.

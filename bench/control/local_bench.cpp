@@ -8,7 +8,9 @@
 #include "bench/control/requests.hpp"
 #include "bench/procedures/live_procedure.hpp"
 #include "bench/run/run.hpp"
+#include "bench/support/host_clock.hpp"
 #include "bench/workloads/registry/live_engine.hpp"
+#include "db/io/progress.hpp"
 
 namespace beambench::bench {
 namespace {
@@ -40,6 +42,8 @@ public:
         }
         now.procedure = procedure_ ? procedure_->status() : nullptr;
         now.replies = requests_.replies();
+        now.histograms = histograms_ ? histograms_->latest() : nullptr;
+        std::ranges::copy(requests_.works(), std::back_inserter(now.works));
         return now;
     }
 
@@ -50,6 +54,7 @@ private:
             return false;
         }
         snapshot_ = {.state = snapshot_.state};
+        histograms_.reset();
         // The last run's thread gave up the mutex for good when it left Stopping, so this join is short.
         controller_ = std::jthread([this, request] { control(request); });
         return true;
@@ -57,10 +62,17 @@ private:
 
     bool obey(StopRun /*command*/) { return apply(Transition::Stop); }
 
-    bool obey(PickChannel pick) {
-        shown_.update([&](Shown& shown) { shown.channel = pick.channel; });
+    bool obey(const PickChannel& pick) {
+        shown_.update([&](Shown& shown) { shown = {shown.crate, pick.channel, pick.others}; });
         return true;
     }
+
+    bool obey(const PickHistogram& pick) {
+        pickedHistogram_.update([&](std::string& name) { name = pick.name; });
+        return true;
+    }
+
+    bool obey(const Cancel& cancel) { return requests_.cancel(cancel.topic); }
 
     bool obey(PickCrate pick) {
         shown_.update([&](Shown& shown) { shown.crate = pick.crate; });
@@ -93,15 +105,21 @@ private:
         if (procedureIsRunning() || runIsGoing()) {
             return false;
         }
-        procedure_ = std::make_unique<LiveProcedure>(request, alarms_);
+        const ShowRun showRun = [this](Run& run, const RunStatus& status, bool hasEnded) {
+            publish(run, status, std::nullopt, hasEnded);
+        };
+        procedure_ =
+            std::make_unique<LiveProcedure>(request, alarms_, liveFills_ == LiveFills::On ? showRun : nullptr);
         return true;
     }
 
     bool obey(AnswerProcedure reply) { return procedure_ && procedure_->answer(reply.answer); }
 
     bool obey(const Ask& ask) {
-        CrateUse use{.busy = procedureIsRunning() || snapshot_.state == State::Configuring,
-                     .crate = shown_.copy().crate};
+        Activity use{.busy = procedureIsRunning() || snapshot_.state == State::Configuring,
+                     .crate = shown_.copy().crate,
+                     .histograms = histograms_,
+                     .trend = trend_};
         if (runIsGoing() && snapshot_.run && snapshot_.run->header.source != "replay") {
             use.run = snapshot_.run->header;
             for (const db::CrateEntry& crate : use.run->crates) {
@@ -120,6 +138,9 @@ private:
     bool apply(Transition transition) {
         const std::optional<State> next = nextState(snapshot_.state, transition);
         snapshot_.state = next.value_or(snapshot_.state);
+        if (next) {
+            snapshot_.works.clear();
+        }
         return next.has_value();
     }
 
@@ -149,31 +170,47 @@ private:
         return snapshot_.state == State::Stopping;
     }
 
+    /// A long recording may be read through before its run starts.
+    void showPreparation(std::string_view task, double share) {
+        const std::scoped_lock lock(mutex_);
+        if (snapshot_.state == State::Configuring) {
+            snapshot_.works.assign(task.empty() ? 0 : 1, {"", std::string(task), share});
+        }
+    }
+
     void take(const RunRequest& request) {
+        const db::ThreadProgress progress(
+            [this](std::string_view task, double share) { showPreparation(task, share); });
         Run run(request, liveFills_, shown_.copy(), alarms_, [this] { return isStopping(); });
 
-        publish(run, Transition::Configured, false);
+        publish(run, run.look(), Transition::Configured, false);
         for (bool finished = false; !finished;) {
             if (isStopping()) {
                 run.fragments().stop();
             }
-            run.fragments().show(shown_.copy());
             finished = run.waitFor(kSnapshotPeriod);
-            publish(run, run.fragments().inputEnded() ? std::optional(Transition::InputEnded) : std::nullopt,
-                    finished);
+            const bool inputEnded = run.fragments().inputEnded();
+            publish(run, run.look(), inputEnded ? std::optional(Transition::InputEnded) : std::nullopt, finished);
         }
         run.finish();
     }
 
-    void publish(Run& run, std::optional<Transition> transition, bool final) {
-        RunStatus status = run.look();
+    /// The thread that controls the run calls it: this bench's own, or a scan's.
+    void publish(Run& run, RunStatus status, std::optional<Transition> transition, bool final) {
+        const Shown shown = shown_.copy();
+        run.fragments().show(shown);
         auto live = run.fragments().latestFill();
         auto wiggle = run.fragments().latestWiggle(final);
-        auto histograms =
-            final || liveFills_ == LiveFills::On ? run.histograms(shown_.copy().crate, final) : nullptr;
+        if (run.histograms() && final) {
+            run.histograms()->conclude(shown.crate);
+        } else if (run.histograms() && liveFills_ == LiveFills::On) {
+            run.histograms()->follow(shown.crate, pickedHistogram_.copy());
+        }
+        trend_->follow(status, static_cast<double>(unixNowNs()) / 1e9);
         const std::scoped_lock lock(mutex_);
-        snapshot_.histograms = std::move(histograms);
-        snapshot_.history = extended(snapshot_.history, status);
+        const bool isSameRun = snapshot_.run && snapshot_.run->header.identity == status.header.identity;
+        histograms_ = run.histograms();
+        snapshot_.history = extended(isSameRun ? snapshot_.history : nullptr, status);
         snapshot_.run = std::move(status);
         snapshot_.live = std::move(live);
         snapshot_.wiggle = std::move(wiggle);
@@ -185,11 +222,15 @@ private:
     LiveFills liveFills_;
     AlarmBoard alarms_;
     Guarded<Shown> shown_;
+    Guarded<std::string> pickedHistogram_;
+    std::shared_ptr<Trend> trend_ = std::make_shared<Trend>();
     std::map<std::pair<std::string, Backend>, std::unique_ptr<LiveEngine>> engines_;
-    std::unique_ptr<LiveProcedure> procedure_;
     Requests requests_;
     mutable std::mutex mutex_;
     Snapshot snapshot_;
+    std::shared_ptr<LiveHistograms> histograms_;
+    // The threads of these two use the members above, and the run's thread also reads procedure_.
+    std::unique_ptr<LiveProcedure> procedure_;
     std::jthread controller_;
 };
 

@@ -1,215 +1,56 @@
 #include "bench/control/requests.hpp"
 
-#include <fmt/core.h>
-
 #include <condition_variable>
 #include <deque>
 #include <thread>
 
-#include "bench/control/file_browser.hpp"
-#include "bench/control/masks.hpp"
-#include "bench/control/records.hpp"
-#include "bench/instruments/bias_requests.hpp"
-#include "bench/instruments/slow_control.hpp"
-#include "bench/procedures/procedure.hpp"
-#include "bench/procedures/report.hpp"
-#include "bench/readout/digitizer.hpp"
-#include "bench/settings/crates.hpp"
-#include "bench/settings/derived.hpp"
-#include "bench/support/resources.hpp"
-#include "db/sqlite/catalogue.hpp"
+#include "db/io/progress.hpp"
 
 namespace beambench::bench {
+namespace {
 
-/// A browser, which stays open from one step to the next.
-struct OpenFile {
-    std::filesystem::path path;
-    std::filesystem::file_time_type changed;
-    db::SettingList settings;
-    std::unique_ptr<FileBrowser> browser;
-};
-
-/// The crate between runs. Our own emulator stays up until the settings change, so that it keeps what was written
-/// to it.
-class Requests::IdleCrate {
-public:
-    std::shared_ptr<const DigitizerInspector> get(const Settings& settings) {
-        const std::scoped_lock lock(mutex_);
-        if (db::SettingList list = listSettings(settings); list != settings_) {
-            crate_ = inspectDigitizer(settings);
-            settings_ = std::move(list);
-        }
-        return crate_;
+/// What the bench is doing for a question that can be cancelled although it may report no progress. Empty for
+/// others.
+std::string taskOf(const Question& question) {
+    if (const auto* bias = std::get_if<SetBias>(&question)) {
+        return bias->volts ? "ramping the bias" : "";
     }
-
-private:
-    std::mutex mutex_;
-    db::SettingList settings_;
-    std::shared_ptr<const DigitizerInspector> crate_;
-};
-
-/// Answers one question.
-class Requests::Answerer {
-public:
-    Answerer(const Setup& setup, const CrateUse& use, IdleCrate& idle, OpenFile& file,
-             std::function<bool()> overtaken)
-        : setup_(setup), use_(use), idle_(idle), file_(file), overtaken_(std::move(overtaken)) {}
-
-    Reply operator()(ListBoards /*question*/) { return {.table = inspector()->boards()}; }
-
-    Reply operator()(const AccessRegisters& access) {
-        if (!access.name.empty() && use_.run) {
-            throw InputError("stop the run before writing to a register");
-        }
-        return {.table = inspector()->registers(access)};
+    if (const auto* drive = std::get_if<DriveStage>(&question)) {
+        return drive->action != DriveStage::Action::Stop ? "moving the stage" : "";
     }
-
-    Reply operator()(const TellEmulator& tell) {
-        if (!use_.run && !use_.busy && !settings().namesDigitizer()) {
-            throw InputError("start a run first: each run has a new emulator");
-        }
-        inspector()->tell(tell.line);
-        return {.note = "The emulator accepted: " + tell.line};
+    if (std::holds_alternative<ComputeFiles>(question)) {
+        return "computing";
     }
+    return std::holds_alternative<TuneToSignal>(question) ? "looking at the signal" : "";
+}
 
-    Reply operator()(const SetBias& wanted) const {
-        if (wanted.volts) {
-            return {.error = setBias(settings(), setup_.database, wanted.volts, overtaken_).error,
-                    .note = fmt::format("The bias is at {} V", *wanted.volts)};
-        }
-        Reply reply{.note = "The bias is off"};
-        for (const BiasReport& report : switchBiasOff(settings(), setup_.database, Bias::Entry::IfFree)) {
-            reply.error += (reply.error.empty() || report.error.empty() ? "" : "; ") + report.error;
-        }
-        return reply;
-    }
+/// Whether the question only reads files, so that it may be ended at any of their bytes.
+bool mayEndAnywhere(const Question& question) {
+    return !std::holds_alternative<SetBias>(question) && !std::holds_alternative<DriveStage>(question) &&
+           !std::holds_alternative<SignProcedure>(question);
+}
 
-    Reply operator()(const SignProcedure& sign) const {
-        db::Database database(setup_.database);
-        signOffProcedure(database, sign.run, sign.name);
-        return {.note = fmt::format("Run {} is signed off by {}", sign.run, sign.name)};
-    }
-
-    Reply operator()(const ChangeMask& change) const {
-        return fromRecords([&](db::Database& database) {
-            if (!change.sensor.empty()) {
-                setMask(change.sensor, change.emulated, change.masked, database);
-            }
-            return listMasks(database);
-        });
-    }
-
-    Reply operator()(const ReadInstruments& read) const {
-        Reply reply;
-        if (!use_.run && !use_.busy) {
-            const Settings own = settings();
-            const Instruments devices(own, setup_.database);
-            reply.error = SlowControl::readOnce(devices, own.slow, setup_.database);
-        }
-        db::Database database(setup_.database);
-        reply.table = recentReadings(database, read.hours);
-        return reply;
-    }
-
-    Reply operator()(const ListAlarms& list) const {
-        return fromRecords([&](db::Database& database) { return recentAlarms(database, list.hours); });
-    }
-
-    Reply operator()(ListProcedures /*question*/) const {
-        Table table{{"name", "description"}};
-        for (const std::filesystem::path& file : tomlFilesIn(resourceFolder("procedures"))) {
-            table.rows.push_back({file.stem().string(), loadProcedure(file, {}).description});
-        }
-        return {.table = table};
-    }
-
-    Reply operator()(const ListRuns& list) const {
-        return fromRecords([&](db::Database& database) {
-            if (!list.comment.empty()) {
-                db::Catalogue(database).comment(list.run, loginName(), list.comment);
-            }
-            return listRuns(database, list.wanted);
-        });
-    }
-
-    Reply operator()(ListCalibrations /*question*/) const {
-        return fromRecords([](db::Database& database) { return listSets(database, ""); });
-    }
-
-    Reply operator()(const CompareCalibrations& sets) const {
-        return fromRecords([&](db::Database& database) { return compareSets(database, sets.a, sets.b); });
-    }
-
-    Reply operator()(const TraceCalibration& trace) const {
-        return fromRecords([&](db::Database& database) { return historyOf(database, trace.kind, trace.part); });
-    }
-
-    Reply operator()(const InspectFile& inspect) const {
-        return {.note = describeFile(settings().calo.sourceAt(inspect.file))};
-    }
-
-    Reply operator()(const BrowseFile& step) {
-        std::error_code unknown;
-        OpenFile open{step.file, std::filesystem::last_write_time(step.file, unknown), listSettings(settings())};
-        // A browser that throws is at an unknown place in its file, so it is not kept.
-        open.browser = std::move(file_.browser);
-        if (!open.browser || open.path != file_.path || open.changed != file_.changed ||
-            open.settings != file_.settings) {
-            RunRequest request{setup_};
-            request.replay = step.file;
-            open.browser = browse(request);
-        }
-        Reply reply{.browsed = open.browser->show(step.index, step.channel)};
-        file_ = std::move(open);
-        return reply;
-    }
-
-private:
-    [[nodiscard]] Settings settings() const { return loadSettings(setup_.settingsFile, setup_.assignments); }
-    /// A run's crate is not changed by what was typed since it began.
-    [[nodiscard]] Settings crateSettings() const {
-        const std::vector<Settings> crates =
-            eachCrate(use_.run ? loadSettings({}, assignmentsOf(use_.run->settings)) : settings());
-        const auto shown =
-            std::ranges::find_if(crates, [&](const Settings& own) { return own.crate.number == use_.crate; });
-        return shown != crates.end() ? *shown : crates.front();
-    }
-
-    std::shared_ptr<const DigitizerInspector> inspector() {
-        if (use_.busy) {
-            throw InputError("the crate is being set up, or a procedure is using it");
-        }
-        if (use_.run) {
-            return inspectDigitizer(crateSettings(), use_.run->origin);
-        }
-        return idle_.get(crateSettings());
-    }
-
-    [[nodiscard]] Reply fromRecords(const std::function<Table(db::Database&)>& read) const {
-        db::Database database(setup_.database);
-        return {.table = read(database)};
-    }
-
-    const Setup& setup_;
-    const CrateUse& use_;
-    IdleCrate& idle_;
-    OpenFile& file_;
-    std::function<bool()> overtaken_;  ///< a newer question waits, or the bench is closing
-};
+}  // namespace
 
 class Requests::Topic {
 public:
     explicit Topic(IdleCrate& crate)
-        : crate_(crate), thread_([this](const std::stop_token& stop) { serve(stop); }) {}
+        : thread_([this, &crate](const std::stop_token& stop) { serve(crate, stop); }) {}
 
-    bool add(const Ask& ask, const CrateUse& use) {
+    bool add(const Ask& ask, const Activity& activity) {
         const std::scoped_lock lock(mutex_);
         if (waiting_.size() >= kMostWaiting) {
             return false;
         }
-        waiting_.emplace_back(ask, use);
+        waiting_.emplace_back(ask, activity);
         asked_.notify_one();
         return true;
+    }
+
+    bool cancel() {
+        const std::scoped_lock lock(mutex_);
+        isCancelled_ = work_.has_value();
+        return isCancelled_;
     }
 
     [[nodiscard]] std::shared_ptr<const Reply> reply() const {
@@ -217,47 +58,77 @@ public:
         return reply_;
     }
 
+    [[nodiscard]] std::optional<Work> work() const {
+        const std::scoped_lock lock(mutex_);
+        const bool isLong =
+            work_ && !work_->task.empty() && Clock::now() > began_ + std::chrono::milliseconds(400);
+        return isLong ? work_ : std::nullopt;
+    }
+
 private:
-    void serve(const std::stop_token& stop) {
-        const auto overtaken = [&] {
+    using Clock = std::chrono::steady_clock;
+
+    Reply answer(const Ask& ask, const Activity& activity, Conversation& conversation) {
+        const db::ThreadProgress progress([&](std::string_view task, double share) {
+            if (!task.empty() && mayEndAnywhere(ask.question) && conversation.isCancelled()) {
+                throw InputError("it was cancelled");
+            }
+            const std::scoped_lock lock(mutex_);
+            work_ =
+                task.empty() ? Work{ask.topic, taskOf(ask.question)} : Work{ask.topic, std::string(task), share};
+        });
+        try {
+            return answerQuestion(ask, activity, conversation);
+        } catch (const std::exception& error) {
+            return {.error = error.what()};
+        }
+    }
+
+    void serve(IdleCrate& crate, const std::stop_token& stop) {
+        const auto isEnded = [&](bool byNewerQuestion) {
             const std::scoped_lock guard(mutex_);
-            return stop.stop_requested() || !waiting_.empty();
+            return stop.stop_requested() || isCancelled_ || (byNewerQuestion && !waiting_.empty());
         };
+        Conversation conversation{crate, [&] { return isEnded(false); }, [&] { return isEnded(true); }};
         std::unique_lock lock(mutex_);
         while (asked_.wait(lock, stop, [this] { return !waiting_.empty(); }) && !stop.stop_requested()) {
-            const auto [ask, use] = std::move(waiting_.front());
+            const auto [ask, activity] = std::move(waiting_.front());
             waiting_.pop_front();
+            work_ = Work{ask.topic, taskOf(ask.question)};
+            began_ = Clock::now();
+            isCancelled_ = false;
             lock.unlock();
-            Reply reply;
-            try {
-                reply = std::visit(Answerer(ask.setup, use, crate_, file_, overtaken), ask.question);
-            } catch (const std::exception& error) {
-                reply.error = error.what();
-            }
+            Reply reply = answer(ask, activity, conversation);
             lock.lock();
+            work_.reset();
             reply.number = reply_->number + 1;
             reply_ = std::make_shared<const Reply>(std::move(reply));
         }
     }
 
-    IdleCrate& crate_;
-    OpenFile file_;
     mutable std::mutex mutex_;
     std::condition_variable_any asked_;
-    std::deque<std::pair<Ask, CrateUse>> waiting_;
+    std::deque<std::pair<Ask, Activity>> waiting_;
+    std::optional<Work> work_;  ///< on the present question
+    Clock::time_point began_;
+    bool isCancelled_ = false;
     std::shared_ptr<const Reply> reply_ = std::make_shared<const Reply>();
     std::jthread thread_;
 };
 
-Requests::Requests() : crate_(std::make_unique<IdleCrate>()) {}
+Requests::Requests() = default;
 
 Requests::~Requests() = default;
 
-bool Requests::ask(const Ask& ask, const CrateUse& use) {
+bool Requests::ask(const Ask& ask, const Activity& activity) {
     if (!topics_.contains(ask.topic) && topics_.size() < kMostTopics) {
-        topics_[ask.topic] = std::make_unique<Topic>(*crate_);
+        topics_[ask.topic] = std::make_unique<Topic>(crate_);
     }
-    return topics_.contains(ask.topic) && topics_.at(ask.topic)->add(ask, use);
+    return topics_.contains(ask.topic) && topics_.at(ask.topic)->add(ask, activity);
+}
+
+bool Requests::cancel(const std::string& topic) {
+    return topics_.contains(topic) && topics_.at(topic)->cancel();
 }
 
 std::map<std::string, std::shared_ptr<const Reply>> Requests::replies() const {
@@ -266,6 +137,16 @@ std::map<std::string, std::shared_ptr<const Reply>> Requests::replies() const {
         replies[name] = topic->reply();
     }
     return replies;
+}
+
+std::vector<Work> Requests::works() const {
+    std::vector<Work> all;
+    for (const auto& [name, topic] : topics_) {
+        if (const std::optional<Work> work = topic->work()) {
+            all.push_back(*work);
+        }
+    }
+    return all;
 }
 
 }  // namespace beambench::bench

@@ -3,19 +3,12 @@
 #include <map>
 #include <memory>
 
-#include "bench/api/bench.hpp"
+#include "bench/control/answers.hpp"
 
 namespace beambench::bench {
 
-/// Who else is using the crate when a question is asked.
-struct CrateUse {
-    bool busy = false;  ///< a procedure is using it, or a run is setting it up
-    std::optional<db::RunHeader> run;
-    std::optional<std::uint32_t> crate;  ///< the one that is shown, of several
-};
-
-/// Answers questions. Each topic has a thread of its own, and is answered in order. Only one thread at a time may
-/// call.
+/// Has questions answered. Each topic has a thread of its own, and is answered in order. Only one thread at a time
+/// may call.
 class Requests {
 public:
     static constexpr std::size_t kMostTopics = 64;
@@ -28,15 +21,17 @@ public:
     ~Requests();
 
     /// Returns false if too many questions or topics are waiting.
-    bool ask(const Ask& ask, const CrateUse& use);
+    bool ask(const Ask& ask, const Activity& activity);
+    /// Returns false if no question of that topic is being answered.
+    bool cancel(const std::string& topic);
     [[nodiscard]] std::map<std::string, std::shared_ptr<const Reply>> replies() const;
+    /// The answers that have been under way for more than a moment, and can be cancelled.
+    [[nodiscard]] std::vector<Work> works() const;
 
 private:
-    class IdleCrate;
-    class Answerer;
     class Topic;
 
-    std::unique_ptr<IdleCrate> crate_;
+    IdleCrate crate_;
     std::map<std::string, std::unique_ptr<Topic>> topics_;
 };
 

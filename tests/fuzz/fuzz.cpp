@@ -43,7 +43,7 @@ void parse(char parser, std::span<const std::byte> bytes) {
         bench::Refitter refit(run, {}, run.header.constants);
         run.forEachFill(
             [&](std::int64_t /*fill*/, const db::BankReader& banks) { return refit(banks).has_value(); });
-        bench::browse({.replay = run.path})->show(1, 1);
+        bench::browse({.replay = run.path})->show(1, 1, std::array{0U});
     } else if (parser == 't') {
         std::ignore = db::readTemplateFile(inMemoryFile(bytes));
     } else if (parser == 'o') {

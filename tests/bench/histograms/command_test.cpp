@@ -1,6 +1,6 @@
 // `histogram`, and the same histograms in a live run.
 
-#include "spectra_fixture.hpp"
+#include "support/spectra_fixture.hpp"
 
 namespace beambench::test {
 namespace {

@@ -1,4 +1,4 @@
-#include "spectra_fixture.hpp"
+#include "support/spectra_fixture.hpp"
 
 namespace beambench::test {
 namespace {

@@ -1,6 +1,6 @@
 // Scenarios and procedures put limits on histograms.
 
-#include "spectra_fixture.hpp"
+#include "support/spectra_fixture.hpp"
 
 namespace beambench::test {
 namespace {

@@ -1,6 +1,6 @@
 // The peaks that runs store, and those that older runs get from their islands.
 
-#include "spectra_fixture.hpp"
+#include "support/spectra_fixture.hpp"
 
 namespace beambench::test {
 namespace {

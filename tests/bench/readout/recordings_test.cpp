@@ -49,7 +49,7 @@ TEST_F(Recordings, FloatsKeepTheirUnitEverywhere) {
     EXPECT_EQ(stored.config.threshold * stored.header.scale.step, 0.5);
     bench::RunRequest start = request(std::nullopt);
     start.replay = file;
-    EXPECT_EQ(bench::browse(start)->show(1, 0).run.channels.at(1).pedestal, -2.9375);
+    EXPECT_EQ(bench::browse(start)->show(1, 0, {}).run.channels.at(1).pedestal, -2.9375);
 }
 
 TEST_F(Recordings, FloatsGiveTheSamePulsesAsCounts) {
