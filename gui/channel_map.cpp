@@ -13,7 +13,10 @@ ChannelMap::ChannelMap(Session& session, Message* message)
       masksAsked_(session, "masks", message, {columnOf<std::string>("sensor"), columnOf<bool>("emulated")}) {
     setObjectName("map");
     setMinimumSize(280, 160);
-    setToolTip("Click to pick a channel; right-click to mask or unmask it from the next run on");
+    explained(this,
+              "Click on a channel, or use the arrow keys, to pick it. Right-click or press M to mask or unmask it "
+              "from the next run on");
+    setFocusPolicy(Qt::StrongFocus);
 }
 
 void ChannelMap::setQuantity(Quantity quantity) {
@@ -44,10 +47,8 @@ void ChannelMap::followMasks(const bench::Snapshot& now) {
         }
         update();
     }
-    if (!channels_.empty() && !masksAsked_.isWaiting() &&
-        (!sinceAsked_.isValid() || sinceAsked_.hasExpired(1000))) {
+    if (!channels_.empty() && masksAsked_.isDue(1000)) {
         masksAsked_.ask(bench::ChangeMask{});
-        sinceAsked_.start();
     }
 }
 
@@ -129,6 +130,24 @@ void ChannelMap::toggleMask(std::uint32_t channel) {
     }
 }
 
+void ChannelMap::keyPressEvent(QKeyEvent* event) {
+    const std::map<int, QPoint> steps{
+        {Qt::Key_Left, {-1, 0}}, {Qt::Key_Right, {1, 0}}, {Qt::Key_Up, {0, 1}}, {Qt::Key_Down, {0, -1}}};
+    if (event->key() == Qt::Key_M) {
+        return toggleMask(session_.channel);
+    }
+    if (!steps.contains(event->key()) || session_.channel >= channels_.size()) {
+        return QWidget::keyPressEvent(event);
+    }
+    const auto placeOf = [](const wire::Cable& cable) { return QPoint(cable.x, cable.y); };
+    const auto next =
+        std::ranges::find(map_, placeOf(map_.at(session_.channel)) + steps.at(event->key()), placeOf);
+    if (next != map_.end()) {
+        session_.pick(static_cast<std::uint32_t>(next - map_.begin()), session_.others);
+        update();
+    }
+}
+
 void ChannelMap::mousePressEvent(QMouseEvent* event) {
     for (std::uint32_t c = 0; c < channels_.size(); ++c) {
         if (!cellOf(c).contains(event->position())) {
@@ -137,7 +156,7 @@ void ChannelMap::mousePressEvent(QMouseEvent* event) {
         if (event->button() == Qt::RightButton) {
             toggleMask(c);
         } else {
-            session_.send(bench::PickChannel{session_.channel = c});
+            session_.pick(c, session_.others);
         }
         update();
         return;

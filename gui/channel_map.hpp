@@ -1,6 +1,5 @@
 #pragma once
 
-#include <QElapsedTimer>
 #include <set>
 
 #include "gui/inquiry.hpp"
@@ -27,6 +26,7 @@ public:
 private:
     void paintEvent(QPaintEvent* event) override;
     void mousePressEvent(QMouseEvent* event) override;
+    void keyPressEvent(QKeyEvent* event) override;
     [[nodiscard]] double valueOf(std::size_t channel) const;
     [[nodiscard]] QString labelOf(std::size_t channel) const;
     void toggleMask(std::uint32_t channel);
@@ -39,7 +39,6 @@ private:
     std::vector<db::ChannelConstants> constants_;  ///< of the crate that is shown
     bool emulated_ = false;
     Inquiry masksAsked_;
-    QElapsedTimer sinceAsked_;
     std::set<std::pair<std::string, bool>> masks_;  ///< sensors, and whether they are emulated
 };
 

@@ -31,23 +31,6 @@ QTableWidgetItem* itemOf(const QString& shown) {
 
 }  // namespace
 
-Message::Message(const QString& name) {
-    setObjectName(name);
-    plain(this)->setWordWrap(true);
-}
-
-void Message::tell(const QString& note) {
-    setText(note);
-    if (!styleSheet().isEmpty()) {
-        setStyleSheet({});
-    }
-}
-
-void Message::warn(const QString& error) {
-    setText(error.left(600));
-    setStyleSheet(kLoudStyle);
-}
-
 std::string whyUnreadable(const bench::Table& table, const std::vector<NeededColumn>& columns) {
     for (const NeededColumn& column : columns) {
         const bool isPresent = std::ranges::count(table.columns, std::string_view(column.name)) > 0;
@@ -63,8 +46,9 @@ std::string whyUnreadable(const bench::Table& table, const std::vector<NeededCol
 }
 
 void Inquiry::ask(const bench::Question& question) {
+    sinceAsked_.start();
     if (session_.bench.send(bench::Ask{topic_, question, session_.request.setup})) {
-        ++asked_;
+        asked_ = ++session_.asked[topic_];
     } else {
         const std::string refusal = session_.bench.snapshot().refusal;
         message_->warn(refusal.empty() ? "The bench has too many requests waiting: try again." : text(refusal));
@@ -90,8 +74,9 @@ const bench::Reply* Inquiry::take(const bench::Snapshot& now) {
     return &reply;
 }
 
-TableView::TableView(const QString& name) {
-    setObjectName(name);
+TableView::TableView(const QString& name, const QString& tip) {
+    explained(this, tip)->setObjectName(name);
+    setTabKeyNavigation(false);
     setEditTriggers(NoEditTriggers);
     setSelectionBehavior(SelectRows);
     setSelectionMode(SingleSelection);
@@ -116,6 +101,9 @@ void TableView::display(const bench::Table& table) {
         titles << text(column).replace('_', ' ');
     }
     setHorizontalHeaderLabels(titles);
+    for (int column = 0; const std::string& name : table.columns) {
+        setColumnHidden(column++, std::ranges::count(leftOut_, name) > 0);
+    }
     bool changed = before.columns != table.columns;
     for (std::size_t row = 0; row < table.rows.size(); ++row) {
         if (row < before.rows.size() && before.rows[row] == table.rows[row]) {
@@ -140,26 +128,9 @@ double numberOf(const bench::Cell& cell) {
     return std::holds_alternative<double>(cell) ? std::get<double>(cell) : double{NAN};
 }
 
-QPushButton* button(const QString& name, const QString& label, const std::function<void()>& action) {
-    auto* made = named<QPushButton>(name, label);
-    QObject::connect(made, &QPushButton::clicked, made, action);
-    return made;
-}
-
-QHBoxLayout* rowOf(std::initializer_list<QWidget*> widgets) {
-    auto* row = new QHBoxLayout;
-    for (QWidget* widget : widgets) {
-        if (widget != nullptr) {
-            row->addWidget(widget);
-        } else {
-            row->addStretch(1);
-        }
-    }
-    return row;
-}
-
-QLabel* heading(const QString& title) {
-    return bold(plain(new QLabel(title)));
+QString textAt(const bench::Table& table, const bench::Table::Row& row, std::string_view column) {
+    const bool isPresent = std::ranges::count(table.columns, column) > 0;
+    return isPresent ? std::visit(ToText(), table.at(row, column)) : QString();
 }
 
 }  // namespace beambench::gui

@@ -2,23 +2,12 @@
 
 // What views need to ask the bench questions, and to show its replies.
 
-#include <QBoxLayout>
-#include <QLabel>
-#include <QPushButton>
+#include <QElapsedTimer>
 #include <QTableWidget>
 
 #include "gui/view.hpp"
 
 namespace beambench::gui {
-
-/// A line of advice, or an error.
-class Message final : public QLabel {
-public:
-    explicit Message(const QString& name);
-
-    void tell(const QString& note);
-    void warn(const QString& error);
-};
 
 /// A column that a view reads from a table, and the type that all of its cells must have.
 struct NeededColumn {
@@ -47,6 +36,14 @@ public:
     /// The reply to the last question. It is returned only once; otherwise the result is null.
     [[nodiscard]] const bench::Reply* take(const bench::Snapshot& now);
     [[nodiscard]] bool isWaiting() const { return taken_ < asked_; }
+    /// For a question that is asked again and again: whether the last was answered, and asked that long ago.
+    [[nodiscard]] bool isDue(int periodMs) const {
+        return !isWaiting() && (!sinceAsked_.isValid() || sinceAsked_.hasExpired(periodMs));
+    }
+    /// Makes the next question due as soon as the last has been answered.
+    void hasten() { sinceAsked_.invalidate(); }
+    /// Ends the bench's work on the last question.
+    void cancel() { session_.bench.send(bench::Cancel{topic_}); }
 
 private:
     Session& session_;
@@ -57,22 +54,26 @@ private:
     std::uint64_t asked_ = 0;
     std::uint64_t taken_ = 0;
     bool failed_ = false;
+    QElapsedTimer sinceAsked_;
 };
 
 /// Shows a bench::Table, with verdicts in colour.
 class TableView final : public QTableWidget {
 public:
-    explicit TableView(const QString& name);
+    TableView(const QString& name, const QString& tip);
 
     /// Keeps the selection, and the place to which it is scrolled.
     void display(const bench::Table& table);
+    /// Keeps a column out of sight, whenever a table has it.
+    void leaveOut(const std::string& column) { leftOut_.push_back(column); }
     /// The values of one column in the selected rows, from the top.
     template <class T>
     [[nodiscard]] std::vector<T> selected(std::string_view column) const {
         std::vector<T> values;
         for (int row = 0; row < rowCount(); ++row) {
             if (selectionModel()->isRowSelected(row)) {
-                values.push_back(std::get<T>(table_.at(table_.rows.at(static_cast<std::size_t>(row)), column)));
+                const bench::Cell& cell = table_.at(table_.rows.at(static_cast<std::size_t>(row)), column);
+                values.push_back(std::holds_alternative<T>(cell) ? std::get<T>(cell) : T());
             }
         }
         return values;
@@ -80,14 +81,12 @@ public:
 
 private:
     bench::Table table_;
+    std::vector<std::string> leftOut_;
 };
 
 /// The cell's number, or NaN if it holds none.
 [[nodiscard]] double numberOf(const bench::Cell& cell);
-
-[[nodiscard]] QPushButton* button(const QString& name, const QString& label, const std::function<void()>& action);
-/// Lays the widgets out in a row. A null stands for free space.
-[[nodiscard]] QHBoxLayout* rowOf(std::initializer_list<QWidget*> widgets);
-[[nodiscard]] QLabel* heading(const QString& title);
+/// The text in a row's cell of that column, or an empty one.
+[[nodiscard]] QString textAt(const bench::Table& table, const bench::Table::Row& row, std::string_view column);
 
 }  // namespace beambench::gui

@@ -1,6 +1,9 @@
 #include "gui/plot.hpp"
 
+#include <QSvgGenerator>
 #include <array>
+
+#include "gui/widgets.hpp"
 
 namespace beambench::gui {
 
@@ -10,6 +13,37 @@ Plot::Points binCentres(std::span<const std::uint64_t> counts, double firstEdge,
         bins.append({firstEdge + ((static_cast<double>(bins.size()) + 0.5) * width), static_cast<double>(count)});
     }
     return bins;
+}
+
+Plot::Points visibleSamples(const Plot& plot, std::span<const std::int16_t> samples, double period, double zero,
+                            double step) {
+    const auto indexOf = [&](double time) {
+        return static_cast<std::size_t>(std::clamp(time / period, 0.0, static_cast<double>(samples.size())));
+    };
+    const std::size_t first = indexOf(plot.xAxis->range().lower);
+    const std::size_t last = indexOf(plot.xAxis->range().upper + (2 * period));
+    const std::size_t stride = ((last - first) / static_cast<std::size_t>(plot.width())) + 1;
+    Plot::Points points;
+    for (std::size_t at = first; at < last; at += stride) {
+        std::int16_t least = INT16_MAX;
+        std::int16_t most = INT16_MIN;
+        for (const std::int16_t sample : samples.subspan(at, std::min(stride, last - at))) {
+            least = std::min(least, sample);
+            most = std::max(most, sample);
+        }
+        points.append({static_cast<double>(at) * period, zero + (step * least)});
+        if (stride > 1) {
+            points.append({static_cast<double>(at) * period, zero + (step * most)});
+        }
+    }
+    return points;
+}
+
+QColor lineColour(std::size_t index) {
+    // After Okabe and Ito's palette. Its blue is a little lighter, for the dark theme, and its yellow is left out.
+    constexpr std::array<QRgb, 8> kColours{0x1E88D0, 0xD55E00, 0x009E73, 0xCC79A7,
+                                           0xE69F00, 0x56B4E9, 0x888888, 0x9467BD};
+    return kColours.at(index % kColours.size());
 }
 
 QCPColorGradient evenGradient() {
@@ -25,11 +59,15 @@ Plot::Plot(const QString& name, const QString& title, const QString& xLabel, con
       title_(new QCPTextElement(this, title)),
       subject_(new QCPItemText(this)),
       readout_(new QCPItemText(this)),
-      cursor_(new QCPItemStraightLine(this)) {
+      cursor_(new QCPItemStraightLine(this)),
+      blank_(new QCPItemText(this)) {
     setObjectName(name);
     setMinimumSize(280, 160);
     setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
-    setToolTip("Drag to move, scroll to zoom, double-click to autoscale; right-click for more");
+    explained(this,
+              "Drag or use the arrow keys to move. Scroll or press + and − to zoom. Double-click or press Home to "
+              "autoscale. L switches to a log scale, and B puts the plot into the logbook. Right-click for more.");
+    setFocusPolicy(Qt::StrongFocus);
     setInteractions(QCP::iRangeDrag | QCP::iRangeZoom);
     // Antialiased or wide lines through thousands of points cost up to a second a frame.
     setNotAntialiasedElements(QCP::aePlottables);
@@ -63,7 +101,12 @@ Plot::Plot(const QString& name, const QString& title, const QString& xLabel, con
     readout_->setPositionAlignment(Qt::AlignLeft | Qt::AlignTop);
     readout_->setText({});
     cursor_->setVisible(false);
+    blank_->position->setType(QCPItemPosition::ptAxisRectRatio);
+    blank_->position->setCoords(0.5, 0.5);
+    blank_->setText("no data");
+    blank_->setColor(Qt::gray);
     applyPalette();
+    redraw();
 
     connect(this, &QCustomPlot::mouseWheel, this, [this] { following_ = false; });
     connect(this, &QCustomPlot::mouseMove, this, [this](const QMouseEvent* event) {
@@ -117,16 +160,24 @@ void Plot::changeEvent(QEvent* event) {
 }
 
 QCPGraph* Plot::addLine(std::size_t colour, const QString& name) {
-    // Okabe and Ito's palette.
-    constexpr std::array<QRgb, 4> kColours{0x0072B2, 0xD55E00, 0x009E73, 0xCC79A7};
     QCPGraph* line = addGraph();
-    line->setPen(QColor(kColours.at(colour % kColours.size())));
+    line->setPen(lineColour(colour));
     line->setName(name);
     if (!name.isEmpty()) {
         line->addToLegend();
         legend->setVisible(true);
     }
     return line;
+}
+
+QCPErrorBars* Plot::addDotsWithErrors(std::size_t colour, const QString& name) {
+    QCPGraph* dots = addLine(colour, name);
+    dots->setLineStyle(QCPGraph::lsNone);
+    dots->setScatterStyle(QCPScatterStyle(QCPScatterStyle::ssDisc, 7));
+    auto* bars = new QCPErrorBars(xAxis, yAxis);
+    bars->setDataPlottable(dots);
+    bars->setPen(dots->pen());
+    return bars;
 }
 
 QCPColorMap* Plot::addMap(const QString& valueLabel) {
@@ -139,9 +190,10 @@ QCPColorMap* Plot::addMap(const QString& valueLabel) {
     scale->setBarWidth(10);
     map_ = new QCPColorMap(xAxis, yAxis);
     map_->setColorScale(scale);
-
     map_->setInterpolate(false);
+    map_->data()->fill(NAN);
     applyPalette();
+    redraw();
     return map_;
 }
 
@@ -151,6 +203,19 @@ void Plot::setTitle(const QString& title) {
 
 void Plot::setSubject(const QString& subject) {
     subject_->setText(subject);
+}
+
+QString Plot::description() const {
+    const QString about = subject().isEmpty() ? title_->text() : QString("%1 (%2)").arg(title_->text(), subject());
+    return caption_.isEmpty() ? about : about + '\n' + caption_;
+}
+
+void Plot::showTimesAs(const QString& format) {
+    const auto ticker = QSharedPointer<QCPAxisTickerDateTime>::create();
+    ticker->setDateTimeSpec(Qt::UTC);
+    ticker->setDateTimeFormat(format);
+    ticker->setTickCount(4);
+    xAxis->setTicker(ticker);
 }
 
 void Plot::clear() {
@@ -164,50 +229,114 @@ void Plot::clear() {
     }
     setTitle(firstTitle_);
     setSubject({});
+    caption_.clear();
     cursor_->setVisible(false);
-    refresh();
+    mapIsFilled_ = false;
+    steadyRange_.reset();
+    redraw();
 }
 
 void Plot::setLogarithmic(bool on) {
-    yAxis->setScaleType(on ? QCPAxis::stLogarithmic : QCPAxis::stLinear);
-    yAxis->setTicker(on ? QSharedPointer<QCPAxisTicker>(new QCPAxisTickerLog)
-                        : QSharedPointer<QCPAxisTicker>::create());
-    refresh();
+    const QCPAxis::ScaleType type = on ? QCPAxis::stLogarithmic : QCPAxis::stLinear;
+    if (map_ != nullptr) {
+        map_->setDataScaleType(type);
+    } else {
+        yAxis->setScaleType(type);
+    }
+    (map_ != nullptr ? map_->colorScale()->axis() : yAxis)
+        ->setTicker(on ? QSharedPointer<QCPAxisTicker>(new QCPAxisTickerLog)
+                       : QSharedPointer<QCPAxisTicker>::create());
+    redraw();
+}
+
+bool Plot::isLogarithmic() const {
+    return (map_ != nullptr ? map_->dataScaleType() : yAxis->scaleType()) == QCPAxis::stLogarithmic;
 }
 
 void Plot::follow() {
     following_ = true;
-    refresh();
+    steadyRange_.reset();
+    redraw();
 }
 
 void Plot::refresh() {
-    if (following_) {
-        if (whole_) {
-            xAxis->setRange(*whole_);
-        } else {
-            xAxis->rescale(true);
-        }
-        yAxis->rescale(true);
-        const QCPRange range = yAxis->range();
-        if (yAxis->scaleType() == QCPAxis::stLogarithmic) {
-            yAxis->setRange(range.lower / 1.5, range.upper * 1.5);
-        } else if (map_ != nullptr) {
-            const QCPRange cells = map_->data()->valueRange();
-            const double half = cells.size() / std::max(map_->data()->valueSize() - 1, 1) / 2;
-            yAxis->setRange(cells.lower - half, cells.upper + half);
-        } else if (std::ranges::any_of(mGraphs, [](const QCPGraph* g) { return !g->data()->isEmpty(); })) {
-            bool found = false;
-            const bool flat = std::ranges::all_of(mGraphs, [&](const QCPGraph* g) {
-                return g->getValueRange(found).upper == 0 && g->getValueRange(found).lower == 0;
-            });
-            const double upper =
-                flat ? 1 : (fromZero_ ? headroom_ * range.upper : range.upper + (0.05 * range.size()));
-            yAxis->setRange(fromZero_ || flat ? -0.03 * upper : range.lower - (0.05 * range.size()), upper);
-        }
+    mapIsFilled_ = map_ != nullptr;
+    redraw();
+}
+
+void Plot::scaleValues() {
+    yAxis->rescale(true);
+    QCPRange range = yAxis->range();
+    if (yAxis->scaleType() == QCPAxis::stLogarithmic) {
+        yAxis->setRange(range.lower / 1.5, range.upper * 1.5);
+        return;
+    }
+    if (map_ != nullptr) {
+        const QCPRange cells = map_->data()->valueRange();
+        const double half = cells.size() / std::max(map_->data()->valueSize() - 1, 1) / 2;
+        yAxis->setRange(cells.lower - half, cells.upper + half);
+        return;
+    }
+    if (steadyLevels_) {
+        std::ranges::for_each(*steadyLevels_, [&](double level) { range.expand(level); });
+        steadyRange_ = range = range.expanded(steadyRange_.value_or(range));
+    }
+    bool found = false;
+    const bool flat = !steadyLevels_ && std::ranges::all_of(mGraphs, [&](const QCPGraph* g) {
+        return g->getValueRange(found).upper == 0 && g->getValueRange(found).lower == 0;
+    });
+    const double top = fromZero_ ? headroom_ * range.upper : range.upper + (0.05 * range.size());
+    const double upper = flat ? 1 : top;
+    yAxis->setRange(fromZero_ || flat ? -0.03 * upper : range.lower - (0.05 * range.size()), upper);
+}
+
+void Plot::redraw() {
+    const bool hasData =
+        mapIsFilled_ || std::ranges::any_of(mGraphs, [](const QCPGraph* g) { return !g->data()->isEmpty(); });
+    blank_->setVisible(!hasData);
+    for (QCPAxis* axis : {xAxis, yAxis, map_ != nullptr ? map_->colorScale()->axis() : yAxis}) {
+        axis->setTickLabels(hasData);
+    }
+    if (following_ && whole_) {
+        xAxis->setRange(*whole_);
+    } else if (following_) {
+        xAxis->rescale(true);
+    }
+    if (following_ && hasData) {
+        scaleValues();
     }
     showPosition();
     if (!visibleRegion().isEmpty()) {
         replot(rpQueuedReplot);
+    }
+}
+
+void Plot::keyPressEvent(QKeyEvent* event) {
+    const auto move = [this](QCPAxis* axis, double share, double zoom) {
+        following_ = false;
+        axis->moveRange(axis->scaleType() == QCPAxis::stLinear ? share * axis->range().size()
+                                                               : std::exp(4 * share));
+        axis->scaleRange(zoom);
+        redraw();
+    };
+    switch (event->key()) {
+        case Qt::Key_Left:
+        case Qt::Key_Right:
+            return move(xAxis, event->key() == Qt::Key_Left ? -0.1 : 0.1, 1);
+        case Qt::Key_Down:
+        case Qt::Key_Up:
+            return move(yAxis, event->key() == Qt::Key_Down ? -0.1 : 0.1, 1);
+        case Qt::Key_Plus:
+        case Qt::Key_Minus:
+            return move(xAxis, 0, event->key() == Qt::Key_Plus ? 0.8 : 1.25);
+        case Qt::Key_Home:
+            return follow();
+        case Qt::Key_L:
+            return setLogarithmic(!isLogarithmic());
+        case Qt::Key_B:
+            return putIntoLogbook();
+        default:
+            QCustomPlot::keyPressEvent(event);
     }
 }
 
@@ -243,26 +372,31 @@ void Plot::keepReference() {
         copy->setPen(QColor(Qt::gray));
         copy->setLayer("grid");
     }
-    refresh();
+    redraw();
 }
 
 void Plot::dropReference() {
     while (!references_.isEmpty()) {
         removeGraph(references_.takeLast());
     }
-    refresh();
+    redraw();
 }
 
 QByteArray Plot::asCsv() const {
     const auto number = [](double value) {
         return std::isnan(value) ? QString() : QString::number(value, 'g', 12);
     };
-    QString text =
-        QString("\"%1\",\"%2\",\"%3\"\n")
-            .arg(map_ != nullptr ? map_->colorScale()->label() : "line", xAxis->label(), yAxis->label());
+    // A spreadsheet would run a text that starts like a formula.
+    const auto quoted = [](QString words) {
+        const bool isLikeFormula = !words.isEmpty() && QString("=+-@").contains(words.front());
+        return (isLikeFormula ? "\"'" : "\"") + words.replace('"', "\"\"") + '"';
+    };
+    QString text = QString("%1,%2,%3\n")
+                       .arg(quoted(map_ != nullptr ? map_->colorScale()->label() : "line"), quoted(xAxis->label()),
+                            quoted(yAxis->label()));
     for (const QCPGraph* line : mGraphs) {
         for (auto point = line->data()->constBegin(); point != line->data()->constEnd(); ++point) {
-            text += QString("\"%1\",%2,%3\n").arg(line->name(), number(point->key), number(point->value));
+            text += QString("%1,%2,%3\n").arg(quoted(line->name()), number(point->key), number(point->value));
         }
     }
     for (int cell = 0; map_ != nullptr && cell < map_->data()->keySize() * map_->data()->valueSize(); ++cell) {
@@ -275,42 +409,74 @@ QByteArray Plot::asCsv() const {
     return text.toUtf8();
 }
 
+QByteArray Plot::asPng() {
+    readout_->setText({});
+    QBuffer bytes;
+    toPixmap().save(&bytes, "PNG");
+    return bytes.data();
+}
+
 bool Plot::exportTo(const QString& file) {
     readout_->setText({});
-    if (file.endsWith(".csv", Qt::CaseInsensitive)) {
-        QSaveFile out(file);
-        return out.open(QIODevice::WriteOnly) && out.write(asCsv()) >= 0 && out.commit();
+    if (file.endsWith(".pdf", Qt::CaseInsensitive)) {
+        return savePdf(file);
     }
-    return file.endsWith(".pdf", Qt::CaseInsensitive) ? savePdf(file) : savePng(file);
+    QBuffer bytes;
+    if (file.endsWith(".svg", Qt::CaseInsensitive)) {
+        QSvgGenerator svg;
+        svg.setOutputDevice(&bytes);
+        svg.setSize(size());
+        svg.setViewBox(rect());
+        svg.setResolution(logicalDpiX());
+        QCPPainter painter(&svg);
+        painter.setMode(QCPPainter::pmVectorized);
+        toPainter(&painter);
+    } else {
+        bytes.setData(file.endsWith(".csv", Qt::CaseInsensitive) ? asCsv() : asPng());
+    }
+    QSaveFile out(file);
+    return out.open(QIODevice::WriteOnly) && out.write(bytes.data()) >= 0 && out.commit();
+}
+
+void Plot::putIntoLogbook() {
+    for (QWidget* around = parentWidget(); around != nullptr; around = around->parentWidget()) {
+        if (auto* keeper = dynamic_cast<PlotKeeper*>(around)) {
+            keeper->keep(*this);
+        }
+    }
+}
+
+void Plot::chooseExport(const QString& ending) {
+    chooseFileToSave(this, "Export the plot", objectName() + '.' + ending, [this](const QString& file) {
+        if (!exportTo(file)) {
+            QMessageBox::warning(this, "beambench", "That file cannot be written.");
+        }
+    });
 }
 
 void Plot::contextMenuEvent(QContextMenuEvent* event) {
-    QMenu menu;
-    menu.addAction("Autoscale", [this] { follow(); });
+    auto* menu = named<QMenu>("plot_menu", this);
+    menu->setAttribute(Qt::WA_DeleteOnClose);
+    menu->addAction("Autoscale\tHome", [this] { follow(); });
+    menu->addAction(isLogarithmic() ? "Linear scale\tL" : "Log scale\tL",
+                    [this] { setLogarithmic(!isLogarithmic()); });
     if (map_ == nullptr) {
-        const bool logarithmic = yAxis->scaleType() == QCPAxis::stLogarithmic;
-        menu.addAction(logarithmic ? "Linear axis" : "Log axis", [=, this] { setLogarithmic(!logarithmic); });
-        menu.addAction("Keep as a reference", [this] { keepReference(); });
-        menu.addAction("Remove the reference", [this] { dropReference(); })->setEnabled(!references_.isEmpty());
+        menu->addAction("Keep as a reference", [this] { keepReference(); });
+        menu->addAction("Remove the reference", [this] { dropReference(); })->setEnabled(!references_.isEmpty());
     }
-    menu.addAction(cursor_->visible() ? "Remove the cursor" : "Measure from here", [&] {
-        cursor_->point1->setCoords(xAxis->pixelToCoord(event->x()), 1);
-        cursor_->point2->setCoords(xAxis->pixelToCoord(event->x()), 2);
-        cursor_->setVisible(!cursor_->visible());
-        refresh();
-    });
-    menu.addSeparator();
-    for (const QString ending : {"png", "pdf", "csv"}) {
-        menu.addAction("Export as " + ending.toUpper() + "…", [=, this] {
-            QFileDialog dialog(this, "Export", objectName() + '.' + ending, "*." + ending);
-            dialog.setAcceptMode(QFileDialog::AcceptSave);
-            dialog.setDefaultSuffix(ending);
-            if (dialog.exec() == QDialog::Accepted && !exportTo(dialog.selectedFiles().front())) {
-                QMessageBox::warning(this, "beambench", "That file cannot be written.");
-            }
-        });
+    menu->addAction(cursor_->visible() ? "Remove the cursor" : "Measure from here",
+                    [this, x = xAxis->pixelToCoord(event->x())] {
+                        cursor_->point1->setCoords(x, 1);
+                        cursor_->point2->setCoords(x, 2);
+                        cursor_->setVisible(!cursor_->visible());
+                        redraw();
+                    });
+    menu->addSeparator();
+    menu->addAction("Put into the logbook\tB", [this] { putIntoLogbook(); });
+    for (const QString ending : {"svg", "png", "pdf", "csv"}) {
+        menu->addAction("Export as " + ending.toUpper() + "…", [this, ending] { chooseExport(ending); });
     }
-    menu.exec(event->globalPos());
+    menu->popup(event->globalPos());
 }
 
 }  // namespace beambench::gui

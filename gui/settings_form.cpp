@@ -1,12 +1,9 @@
 #include "gui/settings_form.hpp"
 
-#include <QBoxLayout>
 #include <QComboBox>
-#include <QLineEdit>
 #include <QTreeWidget>
 
 #include "bench/settings/schema.hpp"
-#include "gui/inquiry.hpp"
 
 namespace beambench::gui {
 
@@ -15,6 +12,7 @@ SettingsForm::SettingsForm(Session& session, const QString& name, const QStringL
     setObjectName(name);
     tree_->setHeaderLabels({"setting", "value", "meaning"});
     tree_->setRootIsDecorated(false);
+    tree_->setUniformRowHeights(true);
     tree_->setColumnWidth(0, 220);
     tree_->setColumnWidth(1, sections.isEmpty() ? 200 : 110);
     bench::Settings defaults;
@@ -30,17 +28,8 @@ SettingsForm::SettingsForm(Session& session, const QString& name, const QStringL
 }
 
 void SettingsForm::draw() {
-    if (shown_ != std::pair(session_.request.setup.settingsFile, session_.request.setup.assignments)) {
-        attempt([this] { showValues(); });
-    }
-}
-
-void SettingsForm::attempt(const std::function<void()>& work) {
-    try {
-        work();
-        message_->tell("A change applies from the next run on.");
-    } catch (const std::exception& error) {
-        message_->warn(text(error.what()).remove("--set "));
+    if (shown_ != session_.settings.revision()) {
+        showValues();
     }
 }
 
@@ -49,7 +38,7 @@ void SettingsForm::addRow(const bench::Field& field) {
     auto* item = new QTreeWidgetItem(tree_, {key, {}, text(field.meaning)});
     item->setToolTip(2, text(field.meaning));
     if (const auto* choice = std::get_if<bench::Choice>(&field.target)) {
-        auto* box = named<QComboBox>(objectName() + key);
+        auto* box = explained(named<QComboBox>(objectName() + key), text(field.meaning));
         for (const std::string_view name : choice->names) {
             box->addItem(text(name));
         }
@@ -57,9 +46,9 @@ void SettingsForm::addRow(const bench::Field& field) {
         tree_->setItemWidget(item, 1, box);
         return;
     }
-    auto* edit = named<QLineEdit>(objectName() + key);
-    edit->setToolTip(field.most > field.least ? QString("From %1 to %2").arg(field.least).arg(field.most)
-                                              : QString());
+    const QString range =
+        field.most > field.least ? QString(". From %1 to %2").arg(field.least).arg(field.most) : "";
+    QLineEdit* edit = textField(objectName() + key, {}, text(field.meaning) + range);
     connect(edit, &QLineEdit::editingFinished, this, [this, key, edit] {
         if (edit->isModified()) {
             assign(key, edit->text());
@@ -68,25 +57,22 @@ void SettingsForm::addRow(const bench::Field& field) {
     tree_->setItemWidget(item, 1, edit);
 }
 
-// A refused value is replaced by the one in force. An accepted value replaces any earlier one, even a bad one.
+// A refused value is replaced by the one in force.
 void SettingsForm::assign(const QString& key, const QString& value) {
-    const std::string assignment = (key + '=' + value).toStdString();
-    attempt([this] { showValues(); });
-    attempt([&] {
-        bench::Settings trial;
-        applyAssignment(trial, assignment);
-        std::erase_if(session_.request.setup.assignments,
-                      [&](const std::string& old) { return text(old).section('=', 0, 0).trimmed() == key; });
-        session_.request.setup.assignments.push_back(assignment);
+    showValues();
+    if (message_->attempt([&] { session_.settings.set({(key + '=' + value).toStdString()}); })) {
         showValues();
-    });
+    }
 }
 
 void SettingsForm::showValues() {
-    const bench::RunRequest& request = session_.request;
-    shown_ = {request.setup.settingsFile, request.setup.assignments};
-    for (const auto& [key, literal] :
-         listSettings(bench::loadSettings(request.setup.settingsFile, request.setup.assignments))) {
+    shown_ = session_.settings.revision();
+    if (session_.settings.error().empty()) {
+        message_->tell("A change applies from the next run on.");
+    } else {
+        message_->warn(text(session_.settings.error()).remove("--set "));
+    }
+    for (const auto& [key, literal] : listSettings(session_.settings.values())) {
         QString value = text(literal);
         if (value.startsWith('"') && !value.contains('\\')) {
             value = value.mid(1, value.size() - 2);

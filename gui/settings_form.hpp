@@ -10,8 +10,6 @@ struct Field;
 
 namespace beambench::gui {
 
-class Message;
-
 /// A form for settings, built from the same schema as the command line's. A change applies from the next run or
 /// engine on.
 class SettingsForm final : public QWidget {
@@ -22,8 +20,6 @@ public:
     /// Shows the changes that other forms have made.
     void draw();
     void showOnly(const QString& wanted);
-    /// Calls `work`, and shows any error that it throws.
-    void attempt(const std::function<void()>& work);
 
 private:
     void addRow(const bench::Field& field);
@@ -33,7 +29,7 @@ private:
     Session& session_;
     QTreeWidget* tree_;
     Message* message_;
-    std::optional<std::pair<std::filesystem::path, std::vector<std::string>>> shown_;
+    std::uint64_t shown_ = 0;  ///< the revision of the settings
 };
 
 }  // namespace beambench::gui

@@ -1,0 +1,9 @@
+#pragma once
+
+namespace beambench::gui {
+
+/// Gives the application the style that both themes need. Call it once, before there are widgets.
+void installStyle();
+void applyTheme(bool dark);
+
+}  // namespace beambench::gui
