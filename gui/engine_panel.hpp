@@ -14,7 +14,7 @@ namespace beambench::gui {
 template <class Own>
 bool registerWorkloadView(int place, const char* title, const char* workload) {
     workloadsWithViews().insert(workload);
-    return registerView<Own>(place, title);
+    return registerView<Own>(Workspace::Engines, place, title);
 }
 
 /// One workload's live engines on several backends: a switch and a status line for each, a plot of their rates,

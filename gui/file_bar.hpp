@@ -18,6 +18,7 @@ public:
 private:
     void step();
     void replay();
+    void shut();
     [[nodiscard]] QString banner(bool frozen) const;
 
     Session& session_;
@@ -28,6 +29,7 @@ private:
     Inquiry inspection_;
     Inquiry steps_;
     bench::BrowseFile asked_;
+    std::uint64_t revision_ = 0;  ///< of the settings that it was asked with
     std::optional<bench::Browsed> shown_;
 };
 

@@ -15,6 +15,7 @@
 #include "db/io/file.hpp"
 #include "gui/screenshots.hpp"
 #include "gui/speed.hpp"
+#include "gui/theme.hpp"
 
 namespace beambench::gui {
 namespace {
@@ -58,7 +59,7 @@ int run(int argc, char** argv) {
     CLI::App app("The bench's window", "beambench-gui");
     app.set_version_flag("--version", kVersion);
     app.footer("Example:\n  beambench-gui --start --settings crate.toml\n  beambench-gui wave0.dat");
-    app.add_option("FILE", recording, "A run or a recording to step through");
+    app.add_option("FILE", recording, "A run or a recording to step through, or a set-up");
     app.add_option("--settings", settingsFile,
                    "A TOML settings file, read before each run; by default ~/.config/beambench/settings.toml, if "
                    "it exists")
@@ -109,17 +110,21 @@ int run(int argc, char** argv) {
     if (demonstration) {
         request.setup.assignments.insert(
             request.setup.assignments.end(),
-            {"crate.amc13=", "experiment.amc13=[]", "experiment.front_ends=[]", "supply.address=",
-             "pulser.address=", "slow.thermometer=", "slow.further_instruments=off", "aie.device=emulator"});
+            {"crate.amc13=", "experiment.amc13=[]", "experiment.front_ends=[]",
+             "supply.address=", "pulser.address=", "slow.thermometer=", "slow.further_instruments=off",
+             "aie.device=emulator", "digitizer.address="});
         const std::filesystem::path& folder = scratch.emplace().path();
         out = out.empty() ? folder.string() : out;
         request.setup.database = app.count("--db") > 0 ? request.setup.database : folder / "bench.sqlite";
     }
     request.setup.out = bench::runFolderFor(out);
+    if (speedSeconds > 0) {
+        std::ranges::copy(histogramsToTime(), std::back_inserter(request.setup.assignments));
+    }
 
     int qtArgc = 1;
     const QApplication application(qtArgc, argv);
-    QApplication::setStyle("Fusion");  // it follows the palette, as the themes need
+    installStyle();
     QApplication::setDesktopFileName("beambench");
     QApplication::setWindowIcon(QIcon::fromTheme("beambench"));
     bench::catchInterrupts();

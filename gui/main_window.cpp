@@ -1,62 +1,60 @@
 #include "gui/main_window.hpp"
 
 #include <QApplication>
-#include <QBoxLayout>
 #include <QCloseEvent>
-#include <QDockWidget>
-#include <QFileDialog>
 #include <QMenuBar>
 #include <QMessageBox>
 #include <QMimeData>
-#include <QSettings>
-#include <QTimer>
 #include <utility>
 
+#include "bench/calibration/calibration.hpp"
+#include "bench/support/user_files.hpp"
+#include "db/io/output_file.hpp"
 #include "gui/file_bar.hpp"
+#include "gui/notice_bars.hpp"
+#include "gui/recent.hpp"
 #include "gui/status_strip.hpp"
+#include "gui/theme.hpp"
+#include "gui/workspaces.hpp"
 
 namespace beambench::gui {
 namespace {
 
 constexpr int kPollMs = 15;
-constexpr int kLayoutVersion = 1;
-
-void applyTheme(bool dark) {
-    QPalette palette(QColor(dark ? 0x33363B : 0xEFEFEF));
-    palette.setColor(QPalette::Base, QColor(dark ? 0x1C1E21 : 0xFFFFFF));
-    palette.setColor(QPalette::PlaceholderText, Qt::gray);
-    palette.setColor(QPalette::Highlight, QColor(0x0072B2));
-    palette.setColor(QPalette::HighlightedText, Qt::white);
-    for (const QPalette::ColorRole role : {QPalette::WindowText, QPalette::Text, QPalette::ButtonText}) {
-        palette.setColor(QPalette::Disabled, role, QColor(dark ? 0x9A9DA2 : 0x808080));
-    }
-    QApplication::setPalette(palette);
-}
 
 }  // namespace
 
 MainWindow::MainWindow(bench::Bench& bench, bench::RunRequest request, QSettings* memory)
-    : session_{bench, std::move(request)},
-      memory_(memory),
+    : session_(bench, std::move(request), memory),
       strip_(new StatusStrip(session_)),
       file_(new FileBar(session_)),
-      docks_(new QMainWindow) {
-    setWindowTitle("beambench");
+      bars_(new NoticeBars(session_)) {
     setAcceptDrops(true);
     resize(1280, 720);
+    provideNavigation();
+    workspaces_ = new Workspaces(session_);
+    notice_->setAlignment(Qt::AlignRight | Qt::AlignVCenter);
+    noticeEnd_.setSingleShot(true);
+    connect(&noticeEnd_, &QTimer::timeout, this, [this] { notice_->tell({}); });
+    QHBoxLayout* choices = rowOf({workspaces_->tabs(), notice_, link_, linkTrouble_, strip_->runLength()});
+    choices->setStretchFactor(notice_, 1);
+    linkTrouble_->hide();
     setCentralWidget(new QWidget);
     auto* page = new QVBoxLayout(centralWidget());
-    page->setContentsMargins(6, 4, 6, 4);
+    page->setContentsMargins(6, 2, 6, 4);
+    page->setSpacing(3);
     page->addWidget(strip_);
     page->addWidget(file_);
-    page->addWidget(docks_, 1);
-    session_.openFile = [this](const QString& file) { openFile(file); };
-    addViews();
+    page->addWidget(bars_);
+    page->addLayout(choices);
+    page->addWidget(workspaces_, 1);
     addMenus();
-    if (memory_ != nullptr) {
-        restoreGeometry(memory_->value("geometry").toByteArray());
-        docks_->restoreState(memory_->value("docks").toByteArray(), kLayoutVersion);
-        dark_->setChecked(memory_->value("dark").toBool());
+    if (memory != nullptr) {
+        restoreLayout(*memory);
+        workspaces_->bringToFront(Workspace::Start);
+    }
+    if (QFileInfo::exists(layoutFile())) {
+        restoreLayout(QSettings(layoutFile(), QSettings::IniFormat));
     }
     auto* timer = new QTimer(this);
     connect(timer, &QTimer::timeout, this, [this] { poll(); });
@@ -64,40 +62,53 @@ MainWindow::MainWindow(bench::Bench& bench, bench::RunRequest request, QSettings
     poll();
 }
 
-void MainWindow::addViews() {
-    docks_->setWindowFlags(Qt::Widget);
-    docks_->setDockNestingEnabled(true);
-    docks_->setTabPosition(Qt::AllDockWidgetAreas, QTabWidget::North);
-    for (const auto& [place, kind] : allViews()) {
-        auto* dock = named<QDockWidget>(kind.title, kind.title);
-        View* view = kind.make(session_);
-        view->layout()->setContentsMargins(0, 2, 0, 0);
-        dock->setWidget(view);
-        docks_->addDockWidget(Qt::TopDockWidgetArea, dock);
-        if (!views_.empty()) {
-            docks_->tabifyDockWidget(views_.back().first, dock);
+// The views use the session, so they must go before it.
+MainWindow::~MainWindow() {
+    delete takeCentralWidget();
+}
+
+void MainWindow::provideNavigation() {
+    const auto open = [this](const QString& file) { openFile(file); };
+    session_.openFile = open;
+    session_.showView = [this](const QString& title) { showView(title); };
+    session_.chooseFile = [this, open] { chooseFileToOpen(this, "Open a run or a recording", {}, open); };
+    session_.chooseSetUp = [this, open] { chooseFileToOpen(this, "Open a set-up", "*.toml", open); };
+    session_.saveSetUp = [this] {
+        std::filesystem::path file = session_.request.setup.settingsFile;
+        if (file.empty()) {
+            file = bench::usualSettingsFile();
+            std::error_code leftToTheDialog;
+            std::filesystem::create_directories(file.parent_path(), leftToTheDialog);
         }
-        views_.emplace_back(dock, view);
-    }
-    views_.front().first->raise();
+        chooseFileToSave(this, "Save the set-up", text(file.replace_extension(".toml").string()),
+                         [this](const QString& chosen) { saveSetUp(chosen); });
+    };
 }
 
 void MainWindow::addMenus() {
+    QMenu* file = menuBar()->addMenu("&File");
+    file->addAction("Open a run or a recording…", QKeySequence::Open, session_.chooseFile);
+    file->addAction("Open a set-up…", Qt::CTRL | Qt::SHIFT | Qt::Key_O, session_.chooseSetUp);
+    file->addAction("Save the set-up…", QKeySequence::Save, session_.saveSetUp);
+    file->addAction("Quit", Qt::CTRL | Qt::Key_Q, [this] { close(); });
+
     QMenu* run = menuBar()->addMenu("&Run");
     run->addAction("Start", Qt::Key_F5, [this] { strip_->start(); });
     run->addAction("Stop", Qt::SHIFT | Qt::Key_F5, [this] { strip_->stop(); });
-    run->addAction("Open a file…", QKeySequence::Open,
-                   [this] { openFile(QFileDialog::getOpenFileName(this, "Open")); });
-    run->addAction("Quit", Qt::CTRL | Qt::Key_Q, [this] { close(); });
 
     QMenu* view = menuBar()->addMenu("&View");
-    int place = 0;
-    for (const QString& title : viewTitles()) {
-        // After Ctrl+9, the shortcuts go on with Alt+1.
-        const auto shortcut = (place < 9 ? Qt::CTRL : Qt::ALT) | static_cast<Qt::Key>(Qt::Key_1 + (place % 9));
-        view->addAction(title, shortcut, [this, title] { showView(title); });
-        ++place;
+    for (int place = 0; place < workspaces_->count(); ++place) {
+        view->addAction(workspaces_->tabs()->tabText(place), Qt::CTRL | static_cast<Qt::Key>(Qt::Key_1 + place),
+                        [this, place] { workspaces_->bringToFront(static_cast<Workspace>(place)); });
     }
+    QMenu* panels = view->addMenu("Any &panel");
+    for (const QString& title : viewTitles()) {
+        panels->addAction(title, [this, title] { showView(title); });
+    }
+    view->addSeparator();
+    view->addAction("Next panel", Qt::CTRL | Qt::Key_Tab, [this] { workspaces_->showNextView(); });
+    view->addAction("Float the panel, or dock it", Qt::Key_F9, [this] { workspaces_->floatView(); });
+    view->addAction("Reset the layout", [this] { workspaces_->resetLayout(); });
     view->addSeparator();
     freeze_ = view->addAction("Freeze the plots", Qt::Key_F8);
     dark_ = view->addAction("Dark theme", Qt::CTRL | Qt::Key_D);
@@ -106,67 +117,178 @@ void MainWindow::addMenus() {
     freeze_->setCheckable(true);
     dark_->setCheckable(true);
     connect(freeze_, &QAction::toggled, this, [this](bool on) {
-        for (const auto& [dock, own] : views_) {
-            dock->setWindowTitle(dock->objectName() + (on ? " (frozen: F8)" : ""));
+        for (const Workspaces::Panel& panel : workspaces_->panels()) {
+            panel.dock->setWindowTitle(panel.dock->objectName() + (on ? " (frozen: F8)" : ""));
         }
     });
     connect(dark_, &QAction::toggled, this, applyTheme);
-    view->addAction("Reset the layout", [this, first = docks_->saveState()] { docks_->restoreState(first); });
 }
 
 QStringList MainWindow::viewTitles() const {
     QStringList titles;
-    for (const auto& [dock, view] : views_) {
-        titles << dock->objectName();
+    for (const Workspaces::Panel& panel : workspaces_->panels()) {
+        titles << panel.dock->objectName();
     }
     return titles;
 }
 
 void MainWindow::showView(const QString& title) {
-    auto* dock = docks_->findChild<QDockWidget*>(title);
-    dock->show();
-    dock->raise();
+    workspaces_->showView(title);
 }
 
 void MainWindow::demonstrate() {
-    for (const auto& [dock, view] : views_) {
-        while (!view->prepare(session_.bench.snapshot())) {
+    for (const Workspaces::Panel& panel : workspaces_->panels()) {
+        while (!panel.view->prepare(session_.bench.snapshot())) {
             QApplication::processEvents(QEventLoop::WaitForMoreEvents);
         }
     }
     strip_->start();
-    for (const auto& [dock, view] : views_) {
-        view->demonstrate();
+    for (const Workspaces::Panel& panel : workspaces_->panels()) {
+        panel.view->demonstrate();
     }
 }
 
 void MainWindow::openFile(const QString& file) {
-    if (!file.isEmpty()) {
-        file_->open(file);
-        showView(viewTitles().front());
+    if (file.isEmpty()) {
+        return;
+    }
+    if (file.endsWith(".toml", Qt::CaseInsensitive)) {
+        return openSetUp(file);
+    }
+    if (QFileInfo::exists(file)) {
+        remember(session_.memory, Recent::Files, QFileInfo(file).absoluteFilePath());
+    }
+    for (const Workspaces::Panel& panel : workspaces_->panels()) {
+        if (panel.view->takeFile(file)) {
+            return showView(panel.dock->objectName());
+        }
+    }
+    file_->open(file);
+    const auto showsIt = [](const Workspaces::Panel& own) {
+        return own.view->showsFiles() && !own.view->visibleRegion().isEmpty();
+    };
+    if (std::ranges::none_of(workspaces_->panels(), showsIt)) {
+        workspaces_->bringToFront(Workspace::Look);
+    }
+}
+
+void MainWindow::openSetUp(const QString& file) {
+    noticeEnd_.stop();
+    if (!link_->text().isEmpty()) {
+        return notice_->warn("An attached window has the server's set-up.");
+    }
+    if (notice_->attempt([&] { session_.settings.useFile(file.toStdString()); })) {
+        remember(session_.memory, Recent::SetUps, QFileInfo(file).absoluteFilePath());
+        workspaces_->bringToFront(Workspace::Look);
+        if (QFileInfo::exists(layoutFile())) {
+            restoreLayout(QSettings(layoutFile(), QSettings::IniFormat));
+        }
+        notice_->tell("The set-up is open. Start takes a run with it.");
+    }
+    noticeEnd_.start(std::chrono::seconds(20));
+}
+
+void MainWindow::saveSetUp(const QString& file) {
+    notice_->attempt([&] {
+        if (!session_.settings.error().empty()) {
+            throw InputError(session_.settings.error());
+        }
+        bench::Settings saved = session_.settings.values();
+        bench::resolvePaths(saved, {}, std::filesystem::current_path());
+        db::writeText(file.toStdString(), db::Existing::Update, toToml(saved));
+        QSettings layout(file + ".layout", QSettings::IniFormat);
+        saveLayout(layout);
+        remember(session_.memory, Recent::SetUps, QFileInfo(file).absoluteFilePath());
+        notice_->tell("The set-up is saved.");
+    });
+    noticeEnd_.start(std::chrono::seconds(20));
+}
+
+QString MainWindow::layoutFile() const {
+    const std::filesystem::path& setUp = session_.request.setup.settingsFile;
+    return setUp.empty() ? QString() : text(setUp.string()) + ".layout";
+}
+
+void MainWindow::saveLayout(QSettings& layout) const {
+    workspaces_->saveLayout(layout);
+    layout.setValue("geometry", saveGeometry());
+    layout.setValue("dark", dark_->isChecked());
+    layout.setValue("workspace", workspaces_->currentIndex());
+}
+
+void MainWindow::restoreLayout(const QSettings& layout) {
+    restoreGeometry(layout.value("geometry").toByteArray());
+    workspaces_->restoreLayout(layout);
+    dark_->setChecked(layout.value("dark").toBool());
+    workspaces_->tabs()->setCurrentIndex(layout.value("workspace").toInt());
+}
+
+void MainWindow::keep(Plot& plot) {
+    const QRegularExpressionMatch run = QRegularExpression("^run (\\d+)").match(plot.subject());
+    const std::uint32_t number = run.captured(1).toUInt();
+    logbook_.ask(bench::AddLogEntry{.text = plot.description().toStdString(),
+                                    .author = bench::loginName(),
+                                    .run = number != 0 ? std::optional(number) : std::nullopt,
+                                    .pictureName = plot.objectName().toStdString() + ".png",
+                                    .picture = plot.asPng().toStdString()});
+    noticeEnd_.start(std::chrono::seconds(20));
+}
+
+void MainWindow::drawLink(const bench::Snapshot& now) {
+    constexpr int kAskMs = 5000;
+    const QString setUp = text(session_.request.setup.settingsFile.filename().string());
+    const QString about = now.attachedTo.empty() ? setUp : text(now.attachedTo);
+    setWindowTitle(about.isEmpty() ? "beambench" : about + " – beambench");
+    if (now.attachedTo.empty()) {
+        return;
+    }
+    const QString control =
+        "In control: " + (now.controller.empty() ? "the bench's own host" : text(now.controller));
+    link_->setText(now.isStale ? "No link to the bench" : control + (now.watchOnly ? ". You may only watch" : ""));
+    restyle(link_, now.isStale ? kLoudStyle : "");
+    workspaces_->greyOut(now.isStale);
+    if (const bench::Reply* reply = serversSettings_.take(now); reply != nullptr && reply->error.empty()) {
+        db::SettingList list;
+        for (const bench::Table::Row& row : reply->table.rows) {
+            list.emplace_back(std::get<std::string>(reply->table.at(row, "key")),
+                              std::get<std::string>(reply->table.at(row, "value")));
+        }
+        session_.settings.useServers(list);
+    }
+    if (!now.isStale && serversSettings_.isDue(kAskMs)) {
+        serversSettings_.ask(bench::ReadSettings{});
     }
 }
 
 void MainWindow::poll() {
     bench::Snapshot now = session_.bench.snapshot();
+    session_.follow(now);
     strip_->draw(now);
-    const bool prompted = now.procedure && !now.procedure->prompt.empty();
-    if (!std::exchange(prompted_, prompted) && prompted) {
-        showView("Procedures");
+    bars_->draw(now);
+    drawLink(now);
+    std::ignore = logbook_.take(now);
+    const bool hasRun = now.state == bench::State::Running || (now.run && !now.attachedTo.empty());
+    if (!std::exchange(hadRun_, hasRun) && hasRun && workspaces_->front() == Workspace::Start) {
+        workspaces_->bringToFront(Workspace::Look);
     }
-    for (const auto& [dock, view] : views_) {
-        view->record(now);
+    for (const Workspaces::Panel& panel : workspaces_->panels()) {
+        panel.view->record(now);
     }
     const auto drawViews = [&](bool ofFiles) {
-        for (const auto& [dock, view] : views_) {
+        for (const Workspaces::Panel& panel : workspaces_->panels()) {
             // A dock behind another's tab counts as visible, but has no region.
-            if (view->showsFiles() == ofFiles && !freeze_->isChecked() && !view->visibleRegion().isEmpty()) {
-                view->draw(now);
+            if (panel.view->showsFiles() == ofFiles && !freeze_->isChecked() &&
+                !panel.view->visibleRegion().isEmpty()) {
+                panel.view->draw(now);
             }
         }
     };
     drawViews(false);
     file_->draw(now, freeze_->isChecked());
+    // While a run is being set up or a file is being opened, it is not yet known what its data are like.
+    if (now.run || (now.state != bench::State::Configuring && session_.file.empty())) {
+        workspaces_->suit(sourceOf(now, session_.settings.values()));
+    }
     drawViews(true);
 }
 
@@ -185,11 +307,11 @@ void MainWindow::closeEvent(QCloseEvent* event) {
                       (now.procedureIsRunning() || bench::nextState(now.state, bench::Transition::Stop));
     const char* question = now.procedureIsRunning() ? "Abort the procedure and close?" : "Stop the run and close?";
     event->setAccepted(!busy || QMessageBox::question(this, "beambench", question) == QMessageBox::Yes);
-    if (event->isAccepted() && memory_ != nullptr) {
-        memory_->setValue("version", kLayoutVersion);
-        memory_->setValue("geometry", saveGeometry());
-        memory_->setValue("docks", docks_->saveState(kLayoutVersion));
-        memory_->setValue("dark", dark_->isChecked());
+    if (event->isAccepted() && QFileInfo::exists(layoutFile())) {
+        QSettings layout(layoutFile(), QSettings::IniFormat);
+        saveLayout(layout);
+    } else if (event->isAccepted() && session_.memory != nullptr) {
+        saveLayout(*session_.memory);
     }
 }
 

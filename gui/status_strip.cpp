@@ -7,42 +7,38 @@
 #include <cmath>
 
 namespace beambench::gui {
-namespace {
-
-/// The rate over the last few seconds, up to the present. `history` may be null.
-double recentFillsPerSecond(const bench::RunStatus& run, const bench::RunHistory* history) {
-    auto fills = static_cast<double>(run.fills.written);
-    double seconds = run.seconds;
-    if (history != nullptr && !history->seconds.empty()) {
-        const std::size_t last = history->seconds.size() - 1;
-        fills += history->growth("fills_written", last) - history->at("fills_written", last);
-        seconds += history->growth("seconds", last) - history->at("seconds", last);
-    }
-    const double rate = fills / seconds;
-    return std::isfinite(rate) ? rate : 0;
-}
-
-}  // namespace
 
 StatusStrip::StatusStrip(Session& session)
     : session_(session),
-      start_(named<QPushButton>("start", "&Start")),
-      stop_(named<QPushButton>("stop", "S&top")),
-      acknowledge_(named<QPushButton>("acknowledge", "&Acknowledge")),
+      start_(button("start", "&Start a run", "Start a run with the present settings (F5)", [this] { start(); })),
+      stop_(button("stop", "S&top", "End the run. What was triggered is still written (Shift+F5)",
+                   [this] { stop(); })),
+      acknowledge_(button("acknowledge", "&Acknowledge",
+                          "Silence the alarms. One whose cause is still there stays in view",
+                          [this] { session_.send(bench::Acknowledge{}); })),
       state_(bold(plain(named<QLabel>("state")))),
       counts_(plain(named<QLabel>("counts"))),
       source_(plain(named<QLabel>("source"))),
       problem_(plain(named<QLabel>("problem"))),
       alarms_(plain(named<QLabel>("alarms"))),
-      gauge_(new BiasGauge(session)) {
-    connect(start_, &QPushButton::clicked, this, [this] { start(); });
-    connect(stop_, &QPushButton::clicked, this, [this] { stop(); });
-    connect(acknowledge_, &QPushButton::clicked, this, [this] { session_.send(bench::Acknowledge{}); });
+      gauge_(new BiasGauge(session)),
+      length_(
+          explained(named<QSpinBox>("run_length"),
+                    "The next run ends by itself after this many seconds. With 0 it goes on until you stop it")) {
+    length_->setRange(0, 1'000'000);
+    length_->setSingleStep(60);
+    length_->setSpecialValueText("run until stopped");
+    length_->setPrefix("run for ");
+    length_->setSuffix(" s");
+    length_->setKeyboardTracking(false);
+    connect(length_, &QSpinBox::valueChanged, this, [this](int seconds) {
+        session_.request.seconds = seconds > 0 ? std::optional<double>(seconds) : std::nullopt;
+    });
     QFont large = state_->font();
     large.setPixelSize(18);
     state_->setFont(large);
     state_->setContentsMargins(12, 0, 12, 0);
-    state_->setMinimumWidth(140);
+    state_->setMinimumWidth(120);
     problem_->setStyleSheet(kLoudStyle);
     problem_->setWordWrap(true);
     alarms_->setWordWrap(true);
@@ -70,7 +66,7 @@ StatusStrip::StatusStrip(Session& session)
 }
 
 void StatusStrip::start() {
-    session_.send(session_.request);
+    session_.start();
     draw(session_.bench.snapshot());
 }
 
@@ -92,6 +88,16 @@ void StatusStrip::draw(const bench::Snapshot& now) {
     problem_->setVisible(!problem_->text().isEmpty());
     drawAlarms(now.alarms);
     gauge_->draw(now);
+    if (!length_->hasFocus()) {
+        const QSignalBlocker quiet(length_);
+        const auto seconds = static_cast<int>(session_.request.seconds.value_or(0));
+        if (length_->value() != seconds) {
+            length_->setValue(seconds);
+        }
+    }
+    for (QLabel* label : {state_, counts_, source_}) {
+        fade(label, now.isStale);
+    }
     if (now.run) {
         drawRun(*now.run, now.history.get());
     } else {
@@ -103,16 +109,17 @@ void StatusStrip::draw(const bench::Snapshot& now) {
 
 void StatusStrip::drawRun(const bench::RunStatus& run, const bench::RunHistory* history) {
     counts_->setText(
-        QString("run %1  |  %2 s  |  %3 fills/s  |  %4 fills written, %5 lost, %6 damaged  |  dead time %7  |  "
-                "disk %8 GB")
+        QString(
+            "run %1  |  %2 s  |  %3 %9/s  |  %4 %9 written, %5 lost, %6 damaged  |  dead time %7  |  disk %8 GB")
             .arg(run.header.run)
             .arg(run.seconds, 0, 'f', 0)
-            .arg(recentFillsPerSecond(run, history), 0, 'f', 1)
+            .arg(recentRateOf("fills_written", run.fills.written, run, history), 0, 'f', 1)
             .arg(run.fills.written)
             .arg(run.fills.lost)
             .arg(run.fills.damaged)
             .arg(text(run.source.deadTimeText()))
-            .arg(run.diskBytes ? QString::number(static_cast<double>(*run.diskBytes) / 1e9, 'f', 1) : "?"));
+            .arg(run.diskBytes ? QString::number(static_cast<double>(*run.diskBytes) / 1e9, 'f', 1) : "?")
+            .arg(eventsWordOf(run)));
     const QString device = !run.header.map.empty() && run.header.map.front().slot == 0 ? "digitizer" : "crate";
     QStringList parts{run.header.source == "replay"
                           ? "replay of " + text(std::filesystem::path(run.header.origin).filename().string())
@@ -142,10 +149,14 @@ void StatusStrip::drawAlarms(const std::vector<bench::Alarm>& alarms) {
                           text(alarm.message).left(300), text(alarm.remedy));
         unheard = unheard || !alarm.acknowledged;
     }
-    alarms_->setText(lines.join('\n'));
-    if (const char* style = unheard ? kLoudStyle : kNoticeStyle; alarms_->styleSheet() != style) {
-        alarms_->setStyleSheet(style);
+    // Many alarms must not push the plots out of the window. The night shift's screen lists them all.
+    constexpr int kMostLines = 4;
+    if (const qsizetype more = lines.size() - kMostLines; more > 0) {
+        lines.resize(kMostLines);
+        lines.back() += QString(" And %1 more.").arg(more);
     }
+    alarms_->setText(lines.join('\n'));
+    restyle(alarms_, unheard ? kLoudStyle : kNoticeStyle);
     alarms_->setVisible(!alarms.empty());
     acknowledge_->setVisible(unheard);
     if (!unheard) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <QElapsedTimer>
+#include <QSpinBox>
 
 #include "gui/bias_gauge.hpp"
 #include "gui/siren.hpp"
@@ -16,6 +17,8 @@ public:
     void draw(const bench::Snapshot& now);
     void start();
     void stop();
+    /// The field for the length of the next run. The window lays it out.
+    [[nodiscard]] QWidget* runLength() const { return length_; }
 
 private:
     void drawRun(const bench::RunStatus& run, const bench::RunHistory* history);
@@ -31,6 +34,7 @@ private:
     QLabel* problem_;
     QLabel* alarms_;
     BiasGauge* gauge_;
+    QSpinBox* length_;
     QElapsedTimer sinceSound_;
     Siren siren_;
 };

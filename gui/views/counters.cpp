@@ -27,11 +27,11 @@ public:
     }
 
 private:
-    TableView* table_ = new TableView("counters");
+    TableView* table_ = new TableView("counters", "Every counter of the run, with the name that it has in JSON");
     QElapsedTimer drawn_;
 };
 
-const bool countersAreRegistered = registerView<CountersView>(42, "Counters");
+const bool countersAreRegistered = registerView<CountersView>(Workspace::TakeData, 40, "Counters");
 
 }  // namespace
 }  // namespace beambench::gui

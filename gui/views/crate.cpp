@@ -22,14 +22,14 @@ public:
                          "channel chip 4"});
         connect(chip_, &QComboBox::activated, this, [this] { access(); });
         connect(boards_, &TableView::itemSelectionChanged, this, [this] { access(); });
-        value_->setPlaceholderText("the selected register's new value");
         connect(value_, &QLineEdit::returnPressed, this, [this] { write(); });
         connect(beam_, &QCheckBox::clicked, this,
                 [this](bool on) { emulator_.ask(bench::TellEmulator{on ? "beam 1" : "beam 0"}); });
         beam_->setChecked(true);
         fault_->setEditable(true);
-        fault_->setToolTip(
-            "The number after the colon is the slot, the bytes of garbage, or the seconds of the stall");
+        explained(fault_,
+                  "The fault to put into the next fill. The number after the colon is the slot, the bytes of "
+                  "garbage, or the seconds of the stall");
         fault_->addItems({"bad_crc:1", "missing_board:1", "bad_checksum:1", "wrong_trigger:1", "skip_trigger",
                           "garbage:1001", "stall:3", "drop_link", "latched_error:1", "unlocked:1", "link_down",
                           "no_fibre"});
@@ -38,21 +38,28 @@ public:
         };
 
         auto* left = new QVBoxLayout;
-        left->addLayout(
-            rowOf({heading("Boards"), nullptr, button("read_crate", "Read again", [this] { read(); })}));
+        left->addLayout(rowOf({heading("Boards"), nullptr,
+                               button("read_crate", "Read again",
+                                      "Ask the crate for its boards and registers again", [this] { read(); })}));
         left->addWidget(boards_, 1);
         left->addLayout(rowOf({heading("The emulator"), beam_, nullptr, fault_,
-                               button("inject", "Inject into the next fill", inject)}));
+                               button("inject", "Inject into the next fill",
+                                      "Make the emulator give the next fill this fault", inject)}));
         left->addWidget(told_);
         left->addWidget(form_, 1);
         auto* right = new QVBoxLayout;
-        right->addLayout(rowOf({title_, chip_, value_, button("write", "Write", [this] { write(); })}));
+        right->addLayout(rowOf(
+            {title_, chip_, value_,
+             button("write", "Write", "Write this value to the selected register. That is refused during a run",
+                    [this] { write(); })}));
         right->addWidget(registers_, 1);
         right->addWidget(message_);
         auto* both = new QHBoxLayout(this);
         both->addLayout(left, 1);
         both->addLayout(right, 1);
     }
+
+    [[nodiscard]] bool appliesTo(const Source& source) const override { return source.hasCrate; }
 
     void record(const bench::Snapshot& now) override {
         if (now.state == bench::State::Configuring) {
@@ -110,13 +117,15 @@ private:
         access(names.front(), value_->text().trimmed().toStdString());
     }
 
-    TableView* boards_ = new TableView("boards");
-    TableView* registers_ = new TableView("registers");
+    TableView* boards_ = new TableView("boards", "The crate's boards. Choose one to see its registers");
+    TableView* registers_ = new TableView("registers", "The registers of the chosen board and chip");
     QLabel* title_ = heading("Registers");
-    QComboBox* chip_ = named<QComboBox>("chip");
-    QLineEdit* value_ = named<QLineEdit>("register_value");
+    QComboBox* chip_ = explained(named<QComboBox>("chip"), "The board's chip whose registers are shown");
+    QLineEdit* value_ =
+        textField("register_value", "the selected register's new value", "A number, in decimal or as 0x…");
     Message* message_ = new Message("crate_message");
-    QCheckBox* beam_ = named<QCheckBox>("beam", "beam on");
+    QCheckBox* beam_ =
+        explained(named<QCheckBox>("beam", "beam on"), "Switch the beam of the run's emulator on or off");
     QComboBox* fault_ = named<QComboBox>("fault");
     Message* told_ = new Message("emulator_message");
     SettingsForm* form_;
@@ -127,7 +136,7 @@ private:
     bool wrote_ = false;
 };
 
-const bool crateIsRegistered = registerView<CrateView>(60, "Crate");
+const bool crateIsRegistered = registerView<CrateView>(Workspace::Commission, 20, "Crate");
 
 }  // namespace
 }  // namespace beambench::gui

@@ -26,6 +26,8 @@ public:
         });
     }
 
+    [[nodiscard]] bool appliesTo(const Source& source) const override { return source.hasSeveralCrates; }
+
     void draw(const bench::Snapshot& now) override {
         constexpr int kPeriodMs = 250;
         if (!now.run) {
@@ -56,16 +58,24 @@ public:
                     .arg(run.shownCrate));
         }
         crates_->display(bench::crateTable(run));
+        // The night shift's screen, or another window, may have picked the crate.
+        if (const auto shown = std::ranges::find(run.crates, run.shownCrate, &bench::CrateStatus::number);
+            shown != run.crates.end() && std::exchange(shownCrate_, run.shownCrate) != run.shownCrate) {
+            picked_ = run.shownCrate;
+            crates_->selectRow(static_cast<int>(shown - run.crates.begin()));
+        }
     }
 
 private:
     QLabel* note_ = plain(named<QLabel>("experiment"));
-    TableView* crates_ = new TableView("crates");
+    TableView* crates_ =
+        new TableView("crates", "The crates of the run. Choose a row to have the other views show that crate");
     std::int64_t picked_ = -1;
+    std::uint32_t shownCrate_ = 0;
     QElapsedTimer drawn_;
 };
 
-const bool experimentIsRegistered = registerView<ExperimentView>(45, "Experiment");
+const bool experimentIsRegistered = registerView<ExperimentView>(Workspace::TakeData, 50, "Experiment");
 
 }  // namespace
 }  // namespace beambench::gui

@@ -47,12 +47,14 @@ private:
             tileMap_->data()->setCell(static_cast<int>(tile.column), static_cast<int>(tile.row), 100 * share);
         }
         tiles_->setWholeRange({-0.5, 49.5});
-        tiles_->refresh();
+        if (!loads_.empty()) {
+            tiles_->refresh();
+        }
     }
 
     EnginePanel engines_;
     Plot* tiles_ = new Plot("tiles", "The VCK190's tiles, modelled", "column", "row");
-    QComboBox* share_ = named<QComboBox>("tile_share");
+    QComboBox* share_ = explained(named<QComboBox>("tile_share"), "Which share of each tile's time the map shows");
     QCPColorMap* tileMap_;
     std::vector<bench::TileLoad> loads_;
 };

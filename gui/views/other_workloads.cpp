@@ -17,6 +17,7 @@ public:
         page->addWidget(tabs_, 1);
     }
 
+    [[nodiscard]] bool appliesTo(const Source& source) const override { return source.hasOtherWorkloads; }
     void demonstrate() override { std::ranges::for_each(panels_, &EnginePanel::startAll); }
 
     /// A bench in another process names its workloads only once it has answered.
@@ -25,10 +26,6 @@ public:
             if (!workloadsWithViews().contains(workload.name) && shown_.insert(workload.name).second) {
                 addTab(workload);
             }
-        }
-        // An empty view takes no place among the window's tabs. The menu can still open it.
-        if (std::exchange(isHidden_, panels_.empty()) != panels_.empty()) {
-            parentWidget()->setHidden(isHidden_);
         }
         for (EnginePanel& panel : panels_) {
             panel.record(now);
@@ -59,10 +56,10 @@ private:
     QTabWidget* tabs_ = named<QTabWidget>("other_workloads");
     std::list<EnginePanel> panels_;  ///< their buttons point to them, so they must not move
     std::set<std::string> shown_;
-    bool isHidden_ = false;
 };
 
-const bool otherWorkloadsIsRegistered = registerView<OtherWorkloadsView>(1000, "Other workloads");
+const bool otherWorkloadsIsRegistered =
+    registerView<OtherWorkloadsView>(Workspace::Engines, 1000, "Other workloads");
 
 }  // namespace
 }  // namespace beambench::gui

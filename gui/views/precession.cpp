@@ -21,6 +21,7 @@ public:
     }
 
     [[nodiscard]] bool showsFiles() const override { return true; }
+    [[nodiscard]] bool appliesTo(const Source& source) const override { return source.hasFills; }
 
     void draw(const bench::Snapshot& now) override {
         if (std::exchange(shown_, now.wiggle) == now.wiggle) {
@@ -76,7 +77,7 @@ private:
     std::shared_ptr<const bench::LiveWiggle> shown_;
 };
 
-const bool precessionIsRegistered = registerView<PrecessionView>(30, "Precession");
+const bool precessionIsRegistered = registerView<PrecessionView>(Workspace::TakeData, 20, "Precession");
 
 }  // namespace
 }  // namespace beambench::gui

@@ -1,13 +1,5 @@
 // Every setting, and their files.
 
-#include "bench/settings/settings.hpp"
-
-#include <QFileDialog>
-#include <QLineEdit>
-
-#include "bench/support/user_files.hpp"
-#include "db/io/output_file.hpp"
-#include "gui/inquiry.hpp"
 #include "gui/settings_form.hpp"
 
 namespace beambench::gui {
@@ -15,52 +7,33 @@ namespace {
 
 class SettingsView final : public View {
 public:
-    explicit SettingsView(Session& session) : request_(session.request), form_(new SettingsForm(session, {}, {})) {
-        auto* filter = named<QLineEdit>("filter");
-        filter->setPlaceholderText("Find a setting");
+    explicit SettingsView(Session& session) : form_(new SettingsForm(session, {}, {})) {
+        QLineEdit* filter =
+            textField("filter", "Find a setting", "Lists only the settings whose name or meaning has this text");
         connect(filter, &QLineEdit::textChanged, this, [this](const QString& wanted) { form_->showOnly(wanted); });
         auto* column = new QVBoxLayout(this);
         column->addLayout(
-            rowOf({filter, button("undo", "Undo all changes", [this] { request_.setup.assignments.clear(); }),
-                   button("open", "Open…", [this] { openFile(); }),
-                   button("save", "Save as…", [this] { saveFile(); })}));
+            rowOf({filter,
+                   button("undo", "Undo all changes",
+                          "Go back to the settings of the set-up's file, or of the server. That also removes the "
+                          "histograms that you have added",
+                          [&session] { session.settings.resetTo({}); }),
+                   button("open", "Open a set-up…", "Open a settings file, with the layout that was saved with it",
+                          session.chooseSetUp),
+                   button("save", "Save the set-up…",
+                          "Write these settings and your histograms to a file that `beambench --settings` takes "
+                          "too, and the layout beside it",
+                          session.saveSetUp)}));
         column->addWidget(form_, 1);
     }
 
     void draw(const bench::Snapshot& /*now*/) override { form_->draw(); }
 
 private:
-    void openFile() {
-        const std::string file = QFileDialog::getOpenFileName(this, "Open settings", {}, "*.toml").toStdString();
-        if (!file.empty()) {
-            form_->attempt([&] {
-                std::ignore = bench::loadSettings(file, {});
-                request_.setup.settingsFile = file;
-                request_.setup.assignments.clear();
-            });
-        }
-    }
-
-    void saveFile() {
-        std::error_code leftToTheDialog;
-        std::filesystem::create_directories(bench::usualSettingsFile().parent_path(), leftToTheDialog);
-        const std::string file = QFileDialog::getSaveFileName(this, "Save settings",
-                                                              text(bench::usualSettingsFile().string()), "*.toml")
-                                     .toStdString();
-        if (!file.empty()) {
-            form_->attempt([&] {
-                const std::string toml =
-                    toToml(bench::loadSettings(request_.setup.settingsFile, request_.setup.assignments));
-                db::writeText(file, db::Existing::Update, toml);
-            });
-        }
-    }
-
-    bench::RunRequest& request_;
     SettingsForm* form_;
 };
 
-const bool settingsIsRegistered = registerView<SettingsView>(90, "Settings");
+const bool settingsIsRegistered = registerView<SettingsView>(Workspace::TakeData, 90, "Settings");
 
 }  // namespace
 }  // namespace beambench::gui

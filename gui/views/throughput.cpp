@@ -46,11 +46,11 @@ public:
             const int place = static_cast<int>(plots_.size()) - 1;
             grid->addWidget(plot, place / 3, place % 3);
         };
-        add("throughput", "Fills written", "fills per second", {""});
+        add("throughput", "Events written", "events per second", {""});
         add("bytes", "Data", "MB per second", {"received", "stored"});
-        add("latency", "A fill's time in each stage", "ms", {"reading", "waiting", "engine", "writing"});
+        add("latency", "An event's time in each stage", "ms", {"reading", "waiting", "engine", "writing"});
         add("rings", "Ring buffers and dead time", "%", {"raw ring", "result ring", "dead time"});
-        add("losses", "Losses", "fills in the run", {"lost", "damaged", "throttled"});
+        add("losses", "Losses", "events in the run", {"lost", "damaged", "throttled"});
         add("instruments", "Instruments", "V, µA or °C", {"bias (V)", "current (µA)", "temperature (°C)"});
     }
 
@@ -59,7 +59,10 @@ public:
             return;
         }
         const bench::RunStatus& run = *now.run;
-        if (const std::pair moment(run.header.startedUnixNs, run.seconds);
+        constexpr double kRefreshesPerSecond = 15;
+        const bool isGoing = !bench::nextState(now.state, bench::Transition::Start);
+        if (const std::pair moment(run.header.startedUnixNs,
+                                   isGoing ? std::floor(kRefreshesPerSecond * run.seconds) : run.seconds);
             std::exchange(drawn_, moment) == moment) {
             return;
         }
@@ -70,8 +73,8 @@ public:
             entries.push_back(flowAt(history, entry));
         }
         // An emulator's rate is set by its trigger, and is no measure of the bench.
-        plots_[0]->setTitle(run.header.source == "emulator" ? "Fills written, paced by the emulator"
-                                                            : "Fills written");
+        plots_[0]->setTitle(run.header.source == "emulator" ? "Events written, paced by the emulator"
+                                                            : "Events written");
         for (std::size_t p = 0; p < plots_.size(); ++p) {
             plots_[p]->setSubject(subjectOf(run));
             for (std::size_t line = 0; line < entries.front()[p].size(); ++line) {
@@ -90,7 +93,7 @@ private:
     std::pair<std::int64_t, double> drawn_;  ///< the start of the run that is shown, and the time in it
 };
 
-const bool throughputIsRegistered = registerView<ThroughputView>(40, "Throughput");
+const bool throughputIsRegistered = registerView<ThroughputView>(Workspace::TakeData, 30, "Throughput");
 
 }  // namespace
 }  // namespace beambench::gui
