@@ -9,7 +9,7 @@ namespace {
 class CalorimeterView final : public View {
 public:
     explicit CalorimeterView(Session& session) : map_(new ChannelMap(session, message_)) {
-        auto* quantity = named<QComboBox>("quantity");
+        auto* quantity = explained(named<QComboBox>("quantity"), "What the map shows for each channel");
         quantity->addItems({"Rate (hits per fill)", "Mean height of the hits", "Pedestal", "Noise (rms)"});
         connect(quantity, &QComboBox::currentIndexChanged, this,
                 [this](int index) { map_->setQuantity(static_cast<ChannelMap::Quantity>(index)); });
@@ -42,6 +42,7 @@ public:
     }
 
     [[nodiscard]] bool showsFiles() const override { return true; }
+    [[nodiscard]] bool appliesTo(const Source& source) const override { return source.isCalorimeter; }
 
     void record(const bench::Snapshot& now) override {
         map_->followMasks(now);
@@ -110,35 +111,18 @@ private:
         drawSamples();
     }
 
-    /// Draws the visible samples: each of them or, if there are too many, the lowest and the highest in each
-    /// pixel.
     void drawSamples() {
         if (!fill_) {
             return;
         }
         const bench::LiveFill::Picked& own = fill_->picked;
-        const auto indexOf = [&](double us) {
-            return static_cast<std::size_t>(
-                std::clamp(us / sampleUs_, 0.0, static_cast<double>(own.samples.size())));
-        };
-        const std::size_t first = indexOf(trace_->xAxis->range().lower);
-        const std::size_t last = indexOf(trace_->xAxis->range().upper + (2 * sampleUs_));
-        const auto pixels = static_cast<std::size_t>(trace_->width());
-        const std::size_t stride = ((last - first) / pixels) + 1;
-        Plot::Points points;
-        for (std::size_t at = first; at < last; at += stride) {
-            const auto [least, most] =
-                std::ranges::minmax(std::span(own.samples).subspan(at, std::min(stride, last - at)));
-            points.append({static_cast<double>(at) * sampleUs_, pickedStep_ * (least - own.pedestal)});
-            if (stride > 1) {
-                points.append({static_cast<double>(at) * sampleUs_, pickedStep_ * (most - own.pedestal)});
-            }
-        }
-        trace_->graph(0)->data()->set(points, true);
+        const double samplesInPixel = trace_->xAxis->range().size() / sampleUs_ / trace_->width();
+        trace_->graph(0)->data()->set(
+            visibleSamples(*trace_, own.samples, sampleUs_, -pickedStep_ * own.pedestal, pickedStep_), true);
         trace_->graph(0)->setScatterStyle(
-            {8 * (last - first) < pixels ? QCPScatterStyle::ssDisc : QCPScatterStyle::ssNone, 4});
-        points.clear();
-        for (std::size_t i = 0; stride == 1 && i < own.fit.size(); ++i) {
+            {8 * samplesInPixel < 1 ? QCPScatterStyle::ssDisc : QCPScatterStyle::ssNone, 4});
+        Plot::Points points;
+        for (std::size_t i = 0; samplesInPixel < 1 && i < own.fit.size(); ++i) {
             points.append({own.fit[i].sample * sampleUs_, pickedStep_ * (own.fit[i].value - own.pedestal)});
         }
         trace_->graph(3)->data()->set(points, true);
@@ -156,7 +140,7 @@ private:
     double pickedStep_ = 1;  ///< the same for the picked channel
 };
 
-const bool calorimeterIsRegistered = registerView<CalorimeterView>(10, "Calorimeter");
+const bool calorimeterIsRegistered = registerView<CalorimeterView>(Workspace::Look, 30, "Calorimeter");
 
 }  // namespace
 }  // namespace beambench::gui

@@ -1,5 +1,4 @@
-// Pulses close up: the picked channel's one by one and on top of each other, the highest island, the energies, and
-// the emulator's truth.
+// Pulses close up: the picked channel's one by one, the highest island, the energies, and the emulator's truth.
 
 #include <deque>
 #include <utility>
@@ -14,7 +13,7 @@ constexpr int kMostSamples = 4096;
 
 class PulsesView final : public View {
 public:
-    explicit PulsesView(Session& /*session*/) : persistenceMap_(persistence_->addMap("samples")) {
+    explicit PulsesView(Session& /*session*/) {
         QCPGraph* samples = browser_->addLine(0, "samples");
         samples->setLineStyle(QCPGraph::lsNone);
         samples->setScatterStyle({QCPScatterStyle::ssDisc, 4});
@@ -32,33 +31,32 @@ public:
         for (Plot* plot : {browser_, highest_}) {
             plot->setAntialiasedElement(QCP::aePlottables);  // affordable for a few dozen points
         }
-        persistenceMap_->setDataScaleType(QCPAxis::stLogarithmic);
-        persistenceMap_->colorScale()->axis()->setTicker(QSharedPointer<QCPAxisTickerLog>::create());
         energies_->addLine(0, "seen")->setLineStyle(QCPGraph::lsStepCenter);
         energies_->addLine(1, "without pile-up")->setLineStyle(QCPGraph::lsStepCenter);
         energies_->startAtZero();
         island_->setPrefix("The picked channel's island ");
-
         offerIslands();
-        island_->setToolTip("Freeze the window to go through the islands of one fill");
+        explained(island_,
+                  "Chooses one of the picked channel's islands. Freeze the plots with F8 to go through those of "
+                  "one fill");
         connect(island_, &QSpinBox::valueChanged, this, [this] { drawIsland(); });
 
         auto* first = new QVBoxLayout;
         first->addWidget(island_);
         first->addWidget(browser_, 1);
         auto* grid = new QGridLayout(this);
-        grid->addLayout(first, 0, 0, 1, 2);
-        grid->addWidget(persistence_, 0, 2);
-        grid->addWidget(highest_, 1, 0);
-        grid->addWidget(counts_, 1, 1);
-        grid->addWidget(energies_, 1, 2);
-        for (int i = 0; i < 3; ++i) {
-            grid->setColumnStretch(i, i < 2 ? 3 : 4);
-            grid->setRowStretch(i, i < 2 ? 1 : 0);
+        grid->addLayout(first, 0, 0);
+        grid->addWidget(highest_, 0, 1);
+        grid->addWidget(counts_, 1, 0);
+        grid->addWidget(energies_, 1, 1);
+        for (int i = 0; i < 2; ++i) {
+            grid->setColumnStretch(i, 1);
+            grid->setRowStretch(i, 1);
         }
     }
 
     [[nodiscard]] bool showsFiles() const override { return true; }
+    [[nodiscard]] bool appliesTo(const Source& source) const override { return source.isCalorimeter; }
 
     void record(const bench::Snapshot& now) override {
         constexpr std::size_t kMostFills = 500;
@@ -84,7 +82,7 @@ public:
             if (now.run && now.live) {
                 drawFill(*now.run, sampleUsOf(now));
             } else {
-                for (Plot* plot : {browser_, persistence_, highest_, counts_}) {
+                for (Plot* plot : {browser_, highest_, counts_}) {
                     plot->clear();
                 }
             }
@@ -110,14 +108,11 @@ private:
         sampleNs_ = 1000 * sampleUs;
         step_ = channelOf(run, fill_->picked.channel).step;
         pickedName_ = channelNameOf(run, fill_->picked.channel);
-        for (Plot* plot : {browser_, persistence_}) {
-            plot->yAxis->setLabel(unitOf(run, fill_->picked.channel));
-        }
-        for (Plot* plot : {browser_, persistence_, highest_, counts_}) {
+        browser_->yAxis->setLabel(unitOf(run, fill_->picked.channel));
+        for (Plot* plot : {browser_, highest_, counts_}) {
             plot->setSubject(shownCrateOf(run));
         }
         drawIsland();
-        drawPersistence();
         drawHighest(run);
         drawCounts(originOf(run) == countedIn_);
     }
@@ -180,36 +175,6 @@ private:
         browser_->graph(1)->data()->set(fit, true);
         browser_->graph(2)->data()->set(truth, true);
         browser_->refresh();
-    }
-
-    void drawPersistence() {
-        constexpr int kRows = bench::Persistence::kRows;
-        const bench::Persistence& sum = fill_->persistence;
-        const int columns = std::max(static_cast<int>(sum.cells.size()) / kRows, 2);
-        int rows = 2;
-        for (std::size_t i = 0; i < sum.cells.size(); ++i) {
-            rows = sum.cells[i] > 0 ? std::max(rows, (static_cast<int>(i) % kRows) + 1) : rows;
-        }
-        const auto middle = [](int cell, double width) { return (cell * width) + ((width - 1) / 2); };
-        QCPColorMapData& cells = *persistenceMap_->data();
-        cells.setSize(columns, rows);
-        cells.setRange(
-            {sampleNs_ * middle(0, sum.samplesInColumn), sampleNs_ * middle(columns - 1, sum.samplesInColumn)},
-            {step_ * middle(sum.firstRow, sum.countsInRow),
-             step_ * middle(sum.firstRow + rows - 1, sum.countsInRow)});
-        cells.fill(NAN);
-        double most = 2;
-        for (int i = 0; const std::uint64_t count : sum.cells) {
-            if (count > 0) {
-                cells.setCell(i / kRows, i % kRows, static_cast<double>(count));
-                most = std::max(most, static_cast<double>(count));
-            }
-            ++i;
-        }
-        persistenceMap_->setDataRange({1, most});
-        persistence_->setTitle(QString("Persistence of channel %1 (islands: %2, fills: %3)")
-                                   .arg(pickedName_, QString::number(sum.islands), QString::number(sum.fills)));
-        persistence_->refresh();
     }
 
     void drawHighest(const bench::RunStatus& run) {
@@ -279,7 +244,6 @@ private:
 
     QSpinBox* island_ = named<QSpinBox>("island");
     Plot* browser_ = new Plot("browser", "The picked channel", "time in the island (ns)", "ADC counts");
-    Plot* persistence_ = new Plot("persistence", "Persistence", "time in the island (ns)", "ADC counts");
     Plot* highest_ = new Plot("traces", "Highest island", "time in the island (ns)", "ADC counts");
     Plot* energies_ =
         new Plot("energies", "Energies (need a run with fitted pulses)", "energy (MeV)", "clusters per bin");
@@ -288,7 +252,6 @@ private:
     IslandCounts islandCounts_;
     Origin countedIn_;
     std::int64_t countedFill_ = -1;
-    QCPColorMap* persistenceMap_;
     std::shared_ptr<const bench::LiveFill> fill_;
     std::shared_ptr<const bench::LiveWiggle> wiggle_;
     std::vector<bench::LiveFill::Island> own_;
@@ -297,7 +260,7 @@ private:
     QString pickedName_;
 };
 
-const bool pulsesIsRegistered = registerView<PulsesView>(20, "Pulses");
+const bool pulsesIsRegistered = registerView<PulsesView>(Workspace::Look, 40, "Pulses");
 
 }  // namespace
 }  // namespace beambench::gui
