@@ -5,6 +5,7 @@
 #include <fstream>
 #include <iostream>
 
+#include "gui/histograms/histogram_feed.hpp"
 #include "gui/plot.hpp"
 #include "gui/screenshots.hpp"
 
@@ -13,7 +14,7 @@ namespace {
 
 constexpr double kWarmUpSeconds = 4;
 constexpr int kBlockedSeconds = 8;
-constexpr int kRounds = 4;
+constexpr int kRounds = 8;
 
 double residentMb() {
     double pages = 0;
@@ -21,18 +22,56 @@ double residentMb() {
     return std::round(pages * static_cast<double>(sysconf(_SC_PAGESIZE)) / 1e6);
 }
 
+double fillsPerSecond(const bench::RunStatus& before, const bench::RunStatus& after) {
+    return static_cast<double>(after.fills.written - before.fills.written) / (after.seconds - before.seconds);
+}
+
+/// The rate of the same run on a bench without live plots, as `beambench run` has it.
+double rateWithoutWindow(const bench::RunRequest& request, double seconds) {
+    const auto headless = bench::makeLocalBench(bench::LiveFills::Off);
+    headless->send(request);
+    letRun(*headless, kWarmUpSeconds);
+    const bench::RunStatus before = headless->snapshot().run.value_or(bench::RunStatus());
+    letRun(*headless, seconds);
+    return fillsPerSecond(before, headless->snapshot().run.value_or(bench::RunStatus()));
+}
+
 }  // namespace
+
+std::vector<std::string> histogramsToTime() {
+    using Fit = bench::HistogramSettings::Fit;
+    return assignmentsOfSections(
+        {{"a", {.x = "height", .fit = Fit{3}}},
+         {"b", {.x = "charge", .cut = "saturated == 0"}},
+         {"c", {.x = "time_ns", .bins = {2000, 0, 700000}}},
+         {"d", {.x = "width_ns", .fit = Fit{1}}},
+         {"e", {.x = "total_charge", .fit = Fit{1}}},
+         {"f", {.x = "height(0) + height(1)"}},
+         {"g", {.x = "peaks"}},
+         {"h", {.x = "charge", .y = "tail_fraction"}},
+         {"i", {.x = "channel", .y = "height"}},
+         {"j", {.x = "charge / height", .gate = "inside(charge, height, 0, 0, 9e3, 0, 9e3, 900)"}}});
+}
 
 int reportSpeed(MainWindow& window, bench::Bench& bench, const bench::RunRequest& request, double seconds) {
     const auto status = [&] { return bench.snapshot().run.value_or(bench::RunStatus()); };
     window.resize(1920, 1080);
+    const double headlessRate = rateWithoutWindow(request, seconds / 20);
     bench.send(request);
     letRun(bench, kWarmUpSeconds);
 
+    const bench::RunStatus warm = status();
     QTimer pulse;
     QElapsedTimer sincePulse;
     qint64 longestMs = 0;
-    QObject::connect(&pulse, &QTimer::timeout, [&] { longestMs = std::max(longestMs, sincePulse.restart()); });
+    QString shown;
+    QString slowest;
+    QObject::connect(&pulse, &QTimer::timeout, [&] {
+        if (const qint64 ms = sincePulse.restart(); ms > longestMs) {
+            longestMs = ms;
+            slowest = shown;
+        }
+    });
     std::map<QString, int> drawn;
     for (QCustomPlot* plot : window.findChildren<QCustomPlot*>()) {
         QObject::connect(plot, &QCustomPlot::afterReplot, &pulse, [&, plot] { ++drawn[plot->objectName()]; });
@@ -44,7 +83,7 @@ int reportSpeed(MainWindow& window, bench::Bench& bench, const bench::RunRequest
     QJsonArray memory;
     for (int round = 0; round < kRounds; ++round) {
         for (const QString& title : titles) {
-            window.showView(title);
+            window.showView(shown = title);
             letRun(bench, each / kRounds);
         }
         memory.append(residentMb());
@@ -57,16 +96,16 @@ int reportSpeed(MainWindow& window, bench::Bench& bench, const bench::RunRequest
     const bench::RunStatus before = status();
     QThread::sleep(kBlockedSeconds);
     const bench::RunStatus after = status();
-    const QJsonObject report{
-        {"seconds", after.seconds},
-        {"fills_per_s", static_cast<double>(after.fills.written) / after.seconds},
-        {"fills_lost", static_cast<double>(after.fills.lost)},
-        {"triggers_throttled", static_cast<double>(after.source.throttled.value_or(0))},
-        {"fills_per_s_while_blocked",
-         static_cast<double>(after.fills.written - before.fills.written) / (after.seconds - before.seconds)},
-        {"longest_stall_ms", longestMs},
-        {"resident_mb", memory},
-        {"refreshes_per_s", rates}};
+    const QJsonObject report{{"seconds", after.seconds},
+                             {"fills_per_s", fillsPerSecond(warm, before)},
+                             {"fills_per_s_without_window", headlessRate},
+                             {"fills_lost", static_cast<double>(after.fills.lost)},
+                             {"triggers_throttled", static_cast<double>(after.source.throttled.value_or(0))},
+                             {"fills_per_s_while_blocked", fillsPerSecond(before, after)},
+                             {"longest_stall_ms", longestMs},
+                             {"longest_stall_in", slowest},
+                             {"resident_mb", memory},
+                             {"refreshes_per_s", rates}};
     std::cout << QJsonDocument(report).toJson(QJsonDocument::Compact).toStdString() << '\n';
     return after.lostData() ? 1 : 0;
 }

@@ -4,8 +4,12 @@
 
 namespace beambench::gui {
 
-/// Takes a run, shows each view in turn, and then blocks the window. Prints as JSON how often the plots were
-/// drawn, the event loop's longest stall, the memory and the losses. Returns the exit status.
+/// The settings of ten histograms, with fits and in two dimensions, for the benchmark's runs.
+[[nodiscard]] std::vector<std::string> histogramsToTime();
+
+/// Takes a short run that nobody watches. Then it takes the long one, shows each view in turn, and at last blocks
+/// the window. Prints as JSON both rates, how often the plots were drawn, the event loop's longest stall, the
+/// memory and the losses. Returns the exit status.
 int reportSpeed(MainWindow& window, bench::Bench& bench, const bench::RunRequest& request, double seconds);
 
 }  // namespace beambench::gui
