@@ -5,29 +5,33 @@
 namespace beambench::gui {
 
 ScanPanel::ScanPanel(Session& session)
-    : pause_(button("pause_scan", "Pause", [this, &session] {
-          session.send(bench::AnswerProcedure{isPaused_ ? bench::Answer::GoOn : bench::Answer::Pause});
-      })) {
-    points_->setLineStyle(QCPGraph::lsNone);
-    points_->setScatterStyle(QCPScatterStyle(QCPScatterStyle::ssDisc, 7));
-    bars_->setDataPlottable(points_);
-    bars_->setPen(points_->pen());
-    pause_->setToolTip("A paused scan finishes its present point, and then waits with the bias on");
+    : pause_(button("pause_scan", "Pause",
+                    "A paused scan finishes its present point, and then waits with the bias on", [this, &session] {
+                        session.send(
+                            bench::AnswerProcedure{isPaused_ ? bench::Answer::GoOn : bench::Answer::Pause});
+                    })) {
+    pause_->setEnabled(false);
     state_->setWordWrap(true);
 
-    auto* side = new QVBoxLayout;
-    side->addLayout(rowOf({state_, pause_}));
-    side->addWidget(results_, 1);
-    auto* row = new QHBoxLayout(this);
-    row->setContentsMargins(0, 0, 0, 0);
-    row->addWidget(plot_, 2);
-    row->addLayout(side, 1);
-    hide();
+    results_->hide();
+    auto* grid = new QGridLayout(this);
+    grid->setContentsMargins(0, 0, 0, 0);
+    QHBoxLayout* course = rowOf({pause_, state_});
+    course->setStretchFactor(state_, 1);
+    auto* both = new QHBoxLayout;
+    both->addWidget(plot_, 2);
+    both->addWidget(results_, 1);
+    grid->addLayout(course, 0, 0);
+    grid->addLayout(both, 1, 0);
+    grid->setRowStretch(1, 1);
 }
 
 void ScanPanel::display(const bench::ProcedureStatus& status) {
-    setVisible(status.scan.has_value());
+    results_->setVisible(status.scan && !status.scan->results.rows.empty());
     if (!status.scan) {
+        pause_->setEnabled(false);
+        state_->clear();
+        plot_->clear();
         return;
     }
     const bench::ScanStatus& scan = *status.scan;
@@ -39,12 +43,16 @@ void ScanPanel::display(const bench::ProcedureStatus& status) {
     if (isGoing && isPaused_) {
         state += ", paused before the next";
     } else if (isGoing && scan.secondsLeft) {
-        const auto left = std::lround(*scan.secondsLeft);
-        state += QString::asprintf(", %ld:%02ld:%02ld left", left / 3600, left / 60 % 60, left % 60);
+        state += ", " + clockTextOf(*scan.secondsLeft) + " left";
     }
     state_->setText(state);
     results_->display(scan.results);
     plot_->setSubject(QString("run %1").arg(status.run));
+    QStringList results;
+    for (const bench::Table::Row& row : scan.results.rows) {
+        results << textAt(scan.results, row, "result") + ' ' + textAt(scan.results, row, "value");
+    }
+    plot_->setCaption(results.join('\n'));
     drawPoints(scan);
 }
 
@@ -59,7 +67,7 @@ void ScanPanel::drawPoints(const bench::ScanStatus& scan) {
         points.append({scan.x[i], scan.y[i]});
         errors.append(scan.errors[i]);
     }
-    points_->data()->set(points, true);
+    plot_->graph(0)->data()->set(points, true);
     bars_->setData(errors);
     // Of several fitted lines, which have NaN between them, the first is drawn.
     Plot::Points fit;

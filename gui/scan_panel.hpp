@@ -5,8 +5,7 @@
 
 namespace beambench::gui {
 
-/// A scan's plot and results so far, with the time left and a button that pauses it. It is hidden while there is
-/// no scan.
+/// A scan's plot and results so far, with the time left and a button that pauses it.
 class ScanPanel final : public QWidget {
 public:
     explicit ScanPanel(Session& session);
@@ -17,12 +16,11 @@ private:
     void drawPoints(const bench::ScanStatus& scan);
 
     Plot* plot_ = new Plot("scan_plot", "The scan", "", "");
-    QCPGraph* points_ = plot_->addLine(0);
+    QCPErrorBars* bars_ = plot_->addDotsWithErrors(0);
     QCPGraph* fit_ = plot_->addLine(1);
-    QCPErrorBars* bars_ = new QCPErrorBars(plot_->xAxis, plot_->yAxis);
     QLabel* state_ = plain(named<QLabel>("scan_state"));
     QPushButton* pause_;
-    TableView* results_ = new TableView("scan_results");
+    TableView* results_ = new TableView("scan_results", "The scan's results so far, with their errors");
     bool isPaused_ = false;
 };
 

@@ -1,6 +1,6 @@
 // The bias supply's controls, and what the database has of the instruments and the alarms.
 
-#include "bench/settings/settings.hpp"
+#include "gui/bias_controls.hpp"
 #include "gui/bias_gauge.hpp"
 #include "gui/inquiry.hpp"
 #include "gui/plot.hpp"
@@ -13,27 +13,17 @@ constexpr int kReadMs = 2000;
 class InstrumentsView final : public View {
 public:
     explicit InstrumentsView(Session& session)
-        : readings_(session, "readings", trouble_, columnsOfReadings()),
-          alarmsAsked_(session, "alarms", trouble_),
-          bias_(session, "bias", message_) {
+        : bias_(new BiasControls(session, "", false)),
+          readings_(session, "readings", trouble_, columnsOfReadings()),
+          alarmsAsked_(session, "alarms", trouble_) {
         for (const auto& [label, hours] :
              {std::pair{"10 minutes", 1.0 / 6}, {"hour", 1}, {"12 hours", 12}, {"week", 168}}) {
             span_->addItem(QString("The last ") + label, hours);
         }
-        connect(span_, &QComboBox::activated, this, [this] { sinceRead_.invalidate(); });
-        volts_->setRange(0, 1000);
-        volts_->setSuffix(" V");
-        try {
-            // A real supply starts at 0 V unless the settings give a voltage. Only the built-in one has a default.
-            const bench::Settings::Supply supply =
-                bench::loadSettings(session.request.setup.settingsFile, session.request.setup.assignments).supply;
-            volts_->setValue(supply.hasVolts() || supply.address.empty() ? supply.biasVolts() : 0);
-        } catch (const std::exception& error) {
-            message_->warn(text(error.what()));
-        }
+        connect(span_, &QComboBox::activated, this, [this] { readings_.hasten(); });
         auto* grid = new QGridLayout(this);
-        QHBoxLayout* controls = rowOf({heading("Bias"), volts_, ramp_, off_, message_, span_});
-        controls->setStretchFactor(message_, 1);
+        QHBoxLayout* controls = rowOf({bias_, span_});
+        controls->setStretchFactor(bias_, 1);
         grid->addLayout(controls, 0, 0, 1, 2);
         for (int place = 0; const auto& [name, title, unit] : {std::tuple{"bias_volts", "Bias", "V"},
                                                                {"bias_microamps", "Current", "µA"},
@@ -60,15 +50,12 @@ public:
 
     void draw(const bench::Snapshot& now) override {
         const double hours = span_->currentData().toDouble();
-        if (bias_.take(now) != nullptr) {
-            sinceRead_.invalidate();
+        if (bias_->draw(now)) {
+            readings_.hasten();
         }
-        ramp_->setEnabled(!bias_.isWaiting());
-        if (!readings_.isWaiting() && !alarmsAsked_.isWaiting() &&
-            (!sinceRead_.isValid() || sinceRead_.hasExpired(kReadMs))) {
+        if (readings_.isDue(kReadMs) && !alarmsAsked_.isWaiting()) {
             readings_.ask(bench::ReadInstruments{hours});
             alarmsAsked_.ask(bench::ListAlarms{hours});
-            sinceRead_.start();
         }
         if (const bench::Reply* reply = readings_.take(now)) {
             drawReadings(reply->table, hours, benchTimeOf(now));
@@ -80,11 +67,6 @@ public:
     }
 
 private:
-    void setBias(std::optional<double> volts) {
-        message_->tell("ramping…");
-        bias_.ask(bench::SetBias{volts});
-    }
-
     void drawReadings(const bench::Table& table, double hours, const QDateTime& now) {
         std::map<std::pair<std::string, bool>, Plot::Points> lines;
         for (const bench::Table::Row& row : table.rows) {
@@ -107,22 +89,17 @@ private:
         }
     }
 
-    QComboBox* span_ = named<QComboBox>("span");
-    QDoubleSpinBox* volts_ = named<QDoubleSpinBox>("volts");
-    QPushButton* ramp_ = button("ramp", "Ramp there", [this] { setBias(volts_->value()); });
-    QPushButton* off_ = button("bias_off", "Ramp down", [this] { setBias(std::nullopt); });
-    Message* message_ = new Message("bias_message");
+    QComboBox* span_ = explained(named<QComboBox>("span"), "How far back the plots and the list of alarms go");
+    BiasControls* bias_;
     Message* trouble_ = new Message("instruments_message");
     QLabel* count_ = heading("Alarms");
-    TableView* alarms_ = new TableView("alarm_history");
+    TableView* alarms_ = new TableView("alarm_history", "The alarms of that time, the newest first");
     std::map<std::string, Plot*> plots_;
     Inquiry readings_;
     Inquiry alarmsAsked_;
-    Inquiry bias_;
-    QElapsedTimer sinceRead_;
 };
 
-const bool instrumentsIsRegistered = registerView<InstrumentsView>(65, "Instruments");
+const bool instrumentsIsRegistered = registerView<InstrumentsView>(Workspace::Commission, 30, "Instruments");
 
 }  // namespace
 }  // namespace beambench::gui
