@@ -1,7 +1,5 @@
 // The catalogue of runs, and the calibrations with their differences and history.
 
-#include <QDesktopServices>
-#include <QFileInfo>
 #include <utility>
 
 #include "gui/inquiry.hpp"
@@ -22,31 +20,25 @@ public:
                       columnOf<bool>("emulated")}),
           partsAsked_(session, "comparison", message_, {columnOf<std::string>("part")}),
           historyAsked_(session, "history", message_,
-                        {columnOf<std::int64_t>("set"), columnOf<bool>("emulated"), columnOf<double>("value"),
-                         columnOf<std::string>("unit")}) {
-        wanted_->setPlaceholderText("Find by number, date, source or comment");
-        comment_->setPlaceholderText("Comment on the selected run, and press Enter");
+                        {columnOf<std::string>("valid_from"), columnOf<bool>("emulated"),
+                         columnOf<double>("value"), columnOf<std::string>("unit")}) {
         connect(wanted_, &QLineEdit::textChanged, this, [this] { stale_ = true; });
         connect(comment_, &QLineEdit::returnPressed, this, [this] { comment(); });
         connect(runs_, &TableView::cellDoubleClicked, this, [this] { openRun(); });
         sets_->setSelectionMode(QAbstractItemView::ExtendedSelection);
         connect(sets_, &TableView::itemSelectionChanged, this, [this] { compare(); });
         connect(parts_, &TableView::itemSelectionChanged, this, [this] { trace(); });
-        for (const char* kind : {"real", "emulated"}) {
-            history_->addLine(static_cast<std::size_t>(history_->graphCount()), kind)
-                ->setScatterStyle({QCPScatterStyle::ssDisc, 6});
-        }
         history_->axisRect()->insetLayout()->setInsetAlignment(0, Qt::AlignTop | Qt::AlignHCenter);
-        history_->xAxis->setTicker([] {
-            const auto ticker = QSharedPointer<QCPAxisTickerFixed>::create();
-            ticker->setScaleStrategy(QCPAxisTickerFixed::ssMultiples);
-            return ticker;
-        }());
+        parts_->leaveOut("same");
 
         auto* grid = new QGridLayout(this);
         grid->addLayout(
-            rowOf({heading("Runs"), wanted_, comment_, button("open_run", "Open", [this] { openRun(); }),
-                   button("read_records", "Read again", [this] { stale_ = true; })}),
+            rowOf(
+                {heading("Runs"), wanted_, comment_,
+                 button("open_run", "Open", "Open the selected run's file, or the selected procedure's report",
+                        [this] { openRun(); }),
+                 button("read_records", "Read again", "Read the runs and the calibrations from the database again",
+                        [this] { stale_ = true; })}),
             0, 0, 1, 3);
         grid->addWidget(runs_, 1, 0, 1, 3);
         grid->addWidget(heading("Calibrations: select one, or two to compare"), 2, 0);
@@ -84,9 +76,6 @@ public:
         }
         if (const bench::Reply* reply = partsAsked_.take(now)) {
             parts_->display(reply->table);
-            for (int column = 0; const std::string& name : reply->table.columns) {
-                parts_->setColumnHidden(column++, name == "same");
-            }
             if (parts_->selectedItems().isEmpty()) {
                 parts_->selectRow(0);
             } else {
@@ -133,9 +122,9 @@ private:
             session_.openFile(text(file.front()));
         } else if (report.empty() || report.front().empty()) {
             message_->warn("Select a run whose file, or a procedure whose report, is still there.");
-        } else if (!QFileInfo::exists(text(report.front())) ||
-                   !QDesktopServices::openUrl(QUrl::fromLocalFile(text(report.front())))) {
-            message_->warn("No browser could open the report. On the bench's host it is " + text(report.front()));
+        } else {
+            session_.reportRun = static_cast<std::uint32_t>(runs_->selected<std::int64_t>("run").front());
+            session_.showView("Report");
         }
     }
 
@@ -170,27 +159,53 @@ private:
     }
 
     void drawHistory(const bench::Table& table) {
-        const auto setOf = [&](const bench::Table::Row& row) { return numberOf(table.at(row, "set")); };
+        const auto timeOf = [&](const bench::Table::Row& row) {
+            return static_cast<double>(QDateTime::fromString(textAt(table, row, "valid_from"), Qt::ISODateWithMs)
+                                           .toMSecsSinceEpoch()) /
+                   1000;
+        };
+        std::vector<bench::Table::Row> rows = table.rows;
+        std::ranges::stable_sort(rows, {}, timeOf);
         std::array<Plot::Points, 2> lines;
-        for (const bench::Table::Row& row : table.rows) {
-            lines.at(std::get<bool>(table.at(row, "emulated")) ? 1 : 0)
-                .append({setOf(row), numberOf(table.at(row, "value"))});
-            history_->yAxis->setLabel(text(std::get<std::string>(table.at(row, "unit"))));
-            history_->setWholeRange({setOf(table.rows.front()) - 1, setOf(row) + 1});
+        std::array<QVector<double>, 2> errors;
+        QVector<double> ends;
+        for (const bench::Table::Row& row : rows) {
+            const std::size_t line = std::get<bool>(table.at(row, "emulated")) ? 1 : 0;
+            const double value = numberOf(table.at(row, "value"));
+            const double error = textAt(table, row, "error").toDouble();
+            lines.at(line).append({timeOf(row), value});
+            errors.at(line).append(error);
+            ends << value - error << value + error;
+            history_->yAxis->setLabel(textAt(table, row, "unit"));
         }
-        history_->graph(0)->data()->set(lines[0], true);
-        history_->graph(1)->data()->set(lines[1], true);
+        for (std::size_t line = 0; line < lines.size(); ++line) {
+            history_->graph(static_cast<int>(line))->data()->set(lines.at(line), true);
+            bars_.at(line)->setData(errors.at(line));
+        }
+        if (!rows.empty()) {
+            const double span = std::max(timeOf(rows.back()) - timeOf(rows.front()), 60.0);
+            history_->showTimesAs(span > 3600 ? "yyyy-MM-dd\nHH:mm" : "yyyy-MM-dd\nHH:mm:ss");
+            history_->setWholeRange({timeOf(rows.front()) - (span / 5), timeOf(rows.back()) + (span / 5)});
+        }
+        history_->holdSteady(ends);
         history_->follow();
     }
 
     Session& session_;
-    QLineEdit* wanted_ = named<QLineEdit>("find_run");
-    QLineEdit* comment_ = named<QLineEdit>("comment");
-    TableView* runs_ = new TableView("runs");
-    TableView* sets_ = new TableView("sets");
-    TableView* parts_ = new TableView("parts");
+    QLineEdit* wanted_ = textField("find_run", "Find by number, date, source or comment",
+                                   "Lists only the runs that have this text");
+    QLineEdit* comment_ = textField("comment", "Comment on the selected run, and press Enter",
+                                    "The comment is stored with your name and the time");
+    TableView* runs_ =
+        new TableView("runs", "All runs and procedures, the newest first. Double-click on one to open it");
+    TableView* sets_ = new TableView(
+        "sets", "The stored sets of constants. One is compared with the last before it, and two with each other");
+    TableView* parts_ =
+        new TableView("parts", "Each sensor's constant in both sets. Choose one to see its history");
     QLabel* compared_ = heading({});
-    Plot* history_ = new Plot("history", "A constant's history", "set", "value");
+    Plot* history_ = new Plot("history", "A constant's history", "valid from (UTC)", "value");
+    std::array<QCPErrorBars*, 2> bars_{history_->addDotsWithErrors(0, "real"),
+                                       history_->addDotsWithErrors(1, "emulated")};
     Message* message_ = new Message("records_message");
     Inquiry runsAsked_;
     Inquiry setsAsked_;
@@ -203,7 +218,7 @@ private:
     bool commenting_ = false;
 };
 
-const bool recordsIsRegistered = registerView<RecordsView>(75, "Records");
+const bool recordsIsRegistered = registerView<RecordsView>(Workspace::Records, 10, "Records");
 
 }  // namespace
 }  // namespace beambench::gui
