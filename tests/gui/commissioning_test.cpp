@@ -1,5 +1,6 @@
 // The views that operate the bench: procedures and their records, the crate, the bias and the settings.
 
+#include "bench/instruments/emulated_stage.hpp"
 #include "support/window_fixture.hpp"
 
 namespace beambench::test {
@@ -38,6 +39,7 @@ store = { pedestal = "pedestal" }
     ASSERT_TRUE(waitFor([&] { return !plotted("history", 1).isEmpty(); }));
     EXPECT_EQ(cell("runs", 0, "outcome"), "fail");
     EXPECT_NEAR(plotted("history", 1).at(0)->value, std::stod(cell("parts", 0, "b")), 0.001);
+    EXPECT_NEAR(plotted("history", 1).at(0)->key, static_cast<double>(QDateTime::currentSecsSinceEpoch()), 600);
     type("comment", "lid'); DROP TABLE runs; --");
     EXPECT_TRUE(waitFor([&] { return cell("runs", 0, "comments").ends_with(": lid'); DROP TABLE runs; --"); }));
     type("find_run", "drop table");
@@ -46,18 +48,18 @@ store = { pedestal = "pedestal" }
 
 TEST_F(Window, AScanIsPlottedAsItsPointsComeAndCanBePaused) {
     open(request(1));
-    look("Procedures");
+    look("Scan");
     const auto file = scratch().write("own.toml", R"([[step]]
 name = "thresholds"
 run = { events = 4 }
 by_hand = { filter = [1, 2, 3] }
 fit = { x = "filter", y = "events" }
 )");
-    ASSERT_TRUE(waitFor([&] { return part<QComboBox>("procedure").findText("all") >= 0; }));
-    part<QComboBox>("procedure").addItem(file.c_str());
-    part<QComboBox>("procedure").setCurrentText(file.c_str());
-    part<QCheckBox>("prompts").setChecked(true);
-    click("start_procedure");
+    ASSERT_TRUE(waitFor([&] { return part<QComboBox>("scan_procedure").findText("energy_scan") >= 0; }));
+    part<QComboBox>("scan_procedure").addItem(file.c_str());
+    part<QComboBox>("scan_procedure").setCurrentText(file.c_str());
+    part<QCheckBox>("scan_prompts").setChecked(true);
+    click("scan_start_procedure");
     ASSERT_TRUE(shows("prompt", "Set filter to 1"));
     click("pause_scan");
     click("done");
@@ -68,7 +70,7 @@ fit = { x = "filter", y = "events" }
         ASSERT_TRUE(shows("prompt", request));
         click("done");
     }
-    ASSERT_TRUE(shows("procedure_message", "pass"));
+    ASSERT_TRUE(shows("scan_procedure_message", "pass"));
     EXPECT_EQ(plotted("scan_plot", 0).size(), 3);
     EXPECT_EQ(cell("scan_results", 1, "result") + " " + cell("scan_results", 1, "value"), "intercept 4");
 }
@@ -91,6 +93,9 @@ TEST_F(Window, AProcedureIsSignedOffAfterItsResult) {
     look("Records");
     ASSERT_TRUE(waitFor([&] { return cell("runs", 0, "signed off by") == "Ada"; }));
     EXPECT_EQ(cell("runs", 0, "report"), report);
+    click("open_run");
+    EXPECT_TRUE(
+        waitFor([&] { return part<QTextEdit>("report_page").toPlainText().contains("Signed off by Ada"); }));
 }
 
 TEST_F(Window, TheCrateViewAllowsWhatSuitsTheRunsState) {
@@ -134,6 +139,31 @@ TEST_F(Window, ARampOfTheBiasIsPlotted) {
     click("bias_off");
     EXPECT_TRUE(reaches(0));
     EXPECT_TRUE(plotted("bias_volts", 0).isEmpty());
+}
+
+TEST_F(Window, TheStageMovesWithinItsLimits) {
+    const bench::EmulatedStage stage({.mmPerSecond = 1000, .isLinedUp = true}, {});
+    open(request(1, stage.settingsOf("x")));
+    look("Stage and supplies");
+    part<QDoubleSpinBox>("stage_mm").setValue(12.5);
+    click("move_to");
+    ASSERT_TRUE(shows("stage_message", "has arrived"));
+    EXPECT_NEAR(call(withSettings({"stage", "status"}, stage.settingsOf("x"))).json.at("axes").at(0).at("mm"),
+                12.5, 0.01);
+    part<QDoubleSpinBox>("stage_mm").setValue(9999);
+    click("move_by");
+    EXPECT_TRUE(shows("stage_message", "stage.x.max_mm"));
+}
+
+TEST_F(Window, ARampCanBeCancelled) {
+    open(request(1, {"supply.volts_per_second=2"}));
+    look("Instruments");
+    click("ramp");
+    ASSERT_TRUE(shows("work", "ramping the bias"));
+    click("cancel");
+    ASSERT_TRUE(waitFor([&] { return part<QPushButton>("ramp").isEnabled(); }));
+    EXPECT_FALSE(part<QPushButton>("cancel").isVisible());
+    EXPECT_EQ(call({"bias", "status"}).json.at("on"), false);
 }
 
 TEST_F(Window, OnlyAValidSettingReachesTheNextRun) {

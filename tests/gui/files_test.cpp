@@ -38,7 +38,7 @@ TEST_F(Window, StepsThroughEveryKindOfFile) {
         EXPECT_EQ(plottedQSum(), fills.at(3).qSum);
         EXPECT_EQ(plotted("islands").size(), fills.at(3).islands);
     }
-    EXPECT_TRUE(shows("file_content", "4 fills of"));
+    EXPECT_TRUE(shows("file_content", "4 events of"));
     EXPECT_FALSE(snapshot().run);
 }
 
@@ -54,7 +54,7 @@ TEST_F(Window, ShowsARecordingOfFloatsInItsOwnUnits) {
     EXPECT_DOUBLE_EQ(plotted("islands").at(0)->value, 0.25);
     EXPECT_DOUBLE_EQ(plotted("qsum").at(4)->value, 0.25);
     EXPECT_DOUBLE_EQ(plotted("trace", 1).at(0)->value, 0.1);
-    EXPECT_TRUE(shows("file_content", "csv, 1 fills of 1 x 200 samples"));
+    EXPECT_TRUE(shows("file_content", "csv, 1 events of 1 x 200 samples"));
 }
 
 TEST_F(Window, AnOpenRunIsNotNamedOverAnotherRunsPlots) {
@@ -73,6 +73,7 @@ TEST_F(Window, AnOpenRunIsNotNamedOverAnotherRunsPlots) {
         look(view);
         EXPECT_TRUE(plotted(name).isEmpty()) << name;
     }
+    look("Waveforms");
     EXPECT_EQ(plot("persistence").subject(), stored.filename().c_str());
     look("Inference");
     EXPECT_EQ(plot("scores").subject(), "run 2");
@@ -85,12 +86,14 @@ TEST_F(Window, AnOpenRunIsNotNamedOverAnotherRunsPlots) {
 TEST_F(Window, ARefusedFileLeavesThePlotsEmpty) {
     open(request(2));
     runToEnd();
-    look("Pulses");
+    look("Waveforms");
     window().openFile(scratch().write("notes.txt", "nothing").c_str());
     ASSERT_TRUE(shows("file_name", "notes.txt cannot be shown"));
     EXPECT_THAT(label("file_message"), HasSubstr("notes.txt"));
-    for (const auto& [view, name] :
-         {std::pair{"Calorimeter", "qsum"}, {"Calorimeter", "trace"}, {"Pulses", "traces"}}) {
+    for (const auto& [view, name] : {std::pair{"Calorimeter", "qsum"},
+                                     {"Calorimeter", "trace"},
+                                     {"Pulses", "traces"},
+                                     {"Waveforms", "waveforms"}}) {
         look(view);
         EXPECT_TRUE(plotted(name).isEmpty()) << name;
         EXPECT_EQ(plot(name).subject(), "");
@@ -107,7 +110,7 @@ TEST_F(Window, PersistenceHoldsEveryEventOfAReplayOverItsWholeRange) {
     window().openFile(recordPulses(scratch(), heights).c_str());
     click("file_replay");
     ASSERT_TRUE(waitFor([&] { return label("state") == "idle" && label("source").starts_with("replay"); }));
-    look("Pulses");
+    look("Waveforms");
     EXPECT_EQ(samplesInPersistence(), 293 * (8 + 1 + 16));
     EXPECT_NEAR(persistence().valueRange().upper, heights.back(), 0.01 * heights.back());
     EXPECT_EQ(persistence().data(0, 0), 293);
@@ -116,11 +119,11 @@ TEST_F(Window, PersistenceHoldsEveryEventOfAReplayOverItsWholeRange) {
 TEST_F(Window, PersistenceCountsAFillOnceHoweverOftenItIsShown) {
     open(request(1));
     window().openFile(recordPulses(scratch(), {100, 900}).c_str());
-    look("Pulses");
+    look("Waveforms");
     for (const auto& [index, height] : {std::pair{0, 100}, {1, 900}, {0, 100}}) {
         part<QSpinBox>("file_fill").setValue(index);
         ASSERT_TRUE(waitFor([&, height = height] {
-            return !plotted("browser").isEmpty() && plotted("browser").at(8)->value == height;
+            return !plotted("waveforms").isEmpty() && plotted("waveforms").at(150)->value == height;
         }));
     }
     EXPECT_EQ(samplesInPersistence(), 2 * (8 + 1 + 16));

@@ -34,7 +34,7 @@ TEST_F(Window, SavesEveryViewAtBothSizes) {
         EXPECT_EQ(QImage(start + "_1366x768.png").size(), QSize(1366, 768));
         EXPECT_EQ(QImage(start + "_1920x1080.png").size(), QSize(1920, 1080));
     }
-    EXPECT_EQ(window().viewTitles().size(), 16);
+    EXPECT_EQ(window().viewTitles().size(), 26);
 }
 
 TEST_F(Window, PlotsFollowTheDarkTheme) {

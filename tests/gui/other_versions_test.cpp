@@ -27,14 +27,14 @@ TEST_F(Window, ATableWithoutANeededColumnGivesAMessage) {
 TEST_F(Window, ACellOfAnotherTypeGivesAMessage) {
     canned().answerWith({{"name", "description"}, {{bench::Cell(std::string("link")), bench::Cell(1.5)}}});
     openCanned();
-    EXPECT_THAT(label("procedure_message"), HasSubstr("column 'description'"));
+    EXPECT_TRUE(shows("procedure_message", "column 'description'"));
 }
 
 TEST_F(Window, ColumnsAreFoundByTheirNames) {
     const auto words = [](const char* text) { return bench::Cell(std::string(text)); };
     canned().answerWith({{"author", "description", "name"}, {{words("Ada"), words("Checks it"), words("link")}}});
     openCanned();
-    EXPECT_EQ(part<QComboBox>("procedure").currentText(), "link");
+    EXPECT_TRUE(waitFor([&] { return part<QComboBox>("procedure").currentText() == "link"; }));
 }
 
 TEST_F(Window, AProceduresTableWithoutVerdictsIsStillShown) {

@@ -17,7 +17,7 @@ protected:
     gui::Plot& plot() { return plot_; }
 
 private:
-    OffscreenApplication application_;
+    TestApplication application_;
     gui::Plot plot_{"plot", "A title", "time", "entries"};
 };
 
@@ -33,11 +33,27 @@ TEST_F(LonePlot, AReferenceOutlastsTheData) {
 TEST_F(LonePlot, IsExportedInTheFormatThatTheNameSays) {
     const Scratch scratch;
     for (const auto& [name, start] :
-         {std::pair{"a.png", "\x89PNG"}, {"a.pdf", "%PDF"}, {"a.csv", R"("line","time")"}}) {
+         {std::pair{"a.png", "\x89PNG"}, {"a.pdf", "%PDF"}, {"a.svg", "<?xml"}, {"a.csv", R"("line","time")"}}) {
         ASSERT_TRUE(plot().exportTo((scratch / name).c_str()));
         EXPECT_THAT(contentOf(scratch / name), testing::StartsWith(start));
     }
     EXPECT_EQ(linesOf(scratch / "a.csv").size(), 1 + 3);
+}
+
+TEST_F(LonePlot, AUsersTextStaysTextInCsv) {
+    const Scratch scratch;
+    plot().xAxis->setLabel(R"x(=height("a"))x");
+    ASSERT_TRUE(plot().exportTo((scratch / "a.csv").c_str()));
+    EXPECT_EQ(linesOf(scratch / "a.csv").at(0), R"x("line","'=height(""a"")","entries")x");
+}
+
+TEST_F(LonePlot, TheKeysZoomAndAutoscale) {
+    const double whole = plot().xAxis->range().size();
+    QTest::keyClick(&plot(), Qt::Key_Plus);
+    plot().refresh();
+    EXPECT_LT(plot().xAxis->range().size(), whole);
+    QTest::keyClick(&plot(), Qt::Key_Home);
+    EXPECT_EQ(plot().xAxis->range().size(), whole);
 }
 
 TEST_F(LonePlot, ThePositionGoesWhenTheMouseLeaves) {

@@ -140,8 +140,9 @@ TEST_F(Window, PulsesAreShownInTheirChannelsOwnUnit) {
     canned().show({.run = bench::RunStatus{.header = {.samples = 4, .channels = {{.step = 0.5, .unit = "mV"}}}},
                    .live = std::make_shared<bench::LiveFill>(fill)});
     openCanned();
+    look("Waveforms");
     look("Pulses");
-    for (const char* name : {"browser", "persistence", "traces"}) {
+    for (const char* name : {"waveforms", "browser", "persistence", "traces"}) {
         EXPECT_EQ(plot(name).yAxis->label(), "mV") << name;
     }
     ASSERT_EQ(plotted("browser", 2).size(), 1);

@@ -1,5 +1,6 @@
 // The views of the live engines, and of the pile-up network.
 
+#include "support/lhe.hpp"
 #include "support/window_fixture.hpp"
 
 namespace beambench::test {
@@ -70,6 +71,38 @@ TEST_F(Window, ShowsALiveVertexersResults) {
                     ->key,
                 0, 2.1);
     EXPECT_TRUE(waitFor([&] { return !plotted("vertex_rates").isEmpty(); }));
+}
+
+TEST_F(Window, ADroppedFileOfEventsGivesTheCommandsMatrixElements) {
+    const std::string events = scratch().write("events.lhe", mixedLhe());
+    open(request(1));
+    window().openFile(events.c_str());
+    EXPECT_TRUE(part<QPushButton>("me_compute").isVisible());
+    click("me_compute");
+    ASSERT_TRUE(shows("me_files_message", "events_me.csv"));
+    call({"me", events, "--out", scratch() / "by_command.csv"});
+    EXPECT_GT(linesOf(scratch() / "events_me.csv").size(), 1);
+    EXPECT_EQ(contentOf(scratch() / "events_me.csv"), contentOf(scratch() / "by_command.csv"));
+    click("me_compute");
+    EXPECT_TRUE(shows("me_files_message", "exists"));
+}
+
+TEST_F(Window, TheUsersTracksAndModelAreComputed) {
+    call({"time-frame", "--frame", "pp", "--out", scratch() / "frame"});
+    call({"study", "tpc", "--clusters", "50", "--out", scratch() / "tpc"});
+    open(request(1));
+    look("Your files");
+    part<QLineEdit>("vertex_input_1").setText((scratch() / "frame/lines.csv").c_str());
+    part<QLineEdit>("infer_input_1").setText(inSource("resources/models/tpc.onnx").c_str());
+    part<QLineEdit>("infer_input_2").setText((scratch() / "tpc/features.npy").c_str());
+    part<QLineEdit>("infer_out").setText((scratch() / "y.npy").c_str());
+    for (const char* name : {"vertex_compute", "infer_compute"}) {
+        part<QPushButton>(name).click();
+    }
+    ASSERT_TRUE(shows("vertex_files_message", "lines_vertex.csv"));
+    ASSERT_TRUE(shows("infer_files_message", "y.npy"));
+    EXPECT_GT(linesOf(scratch() / "frame/lines_vertex.csv").size(), 10);
+    EXPECT_FALSE(part<QTableWidget>("infer_files_report").findItems("50", Qt::MatchExactly).isEmpty());
 }
 
 TEST_F(Window, TheTaggersRateReachesBackBeforeTheWindowWasOpened) {

@@ -9,20 +9,24 @@
 #include "bench/remote/bench_server.hpp"
 #include "gui/main_window.hpp"
 #include "gui/plot.hpp"
+#include "gui/theme.hpp"
 #include "support/ports.hpp"
-#include "support/runs.hpp"
+#include "support/spectra_fixture.hpp"
 
 namespace beambench::test {
 
 /// Widgets can exist for as long as this does.
-class OffscreenApplication {
+class TestApplication {
 public:
-    OffscreenApplication() {
-        qputenv("QT_QPA_PLATFORM", "offscreen");
+    explicit TestApplication(const char* platform = "offscreen") {
+        qputenv("QT_QPA_PLATFORM", platform);
+        qputenv("XDG_CONFIG_HOME", (home_ / "config").c_str());  // file dialogs remember their state there
         application_ = std::make_unique<QApplication>(argc_, argv_.data());
+        gui::installStyle();
     }
 
 private:
+    Scratch home_;
     std::string name_ = "test";
     int argc_ = 1;
     std::array<char*, 2> argv_{name_.data(), nullptr};
@@ -56,8 +60,10 @@ private:
     std::map<std::string, std::shared_ptr<const bench::Reply>> replies_;
 };
 
-class Window : public RunTest {
+class Window : public Spectra {
 protected:
+    explicit Window(const char* platform = "offscreen") : application_(platform) {}
+
     void open(const bench::RunRequest& start) { open(start, *bench_); }
 
     /// Opens the window on canned(), which runs nothing.
@@ -66,21 +72,67 @@ protected:
 
     /// Opens the window as a client of a bench that is served here, with its own settings.
     void attach(const bench::RunRequest& start) {
-        const bench::Settings::Network network{.address = freeAddress()};
-        server_ = std::make_unique<bench::BenchServer>(*bench_, request(1).setup, network);
-        remote_ = bench::attachToBench(network);
+        serve();
+        remote_ = bench::attachToBench(network_);
         ASSERT_TRUE(eventually([&] { return !remote_->snapshot().watchOnly; }));
         open(start, *remote_);
     }
 
+    void serve(const std::vector<std::string>& settings = {}) {
+        server_.reset();
+        server_ = std::make_unique<bench::BenchServer>(*bench_, request(1, settings).setup, network_);
+    }
+    void stopServing() { server_.reset(); }
+
     void open(const bench::RunRequest& start, bench::Bench& bench) {
+        openFresh(start, bench);
+        window_->showView("Calorimeter");
+    }
+
+    /// Leaves the window as a user first sees it.
+    void openFresh(const bench::RunRequest& start, bench::Bench& bench) {
         window_ = std::make_unique<gui::MainWindow>(bench, start);
         window_->show();
     }
 
+    /// A request without any setting but the places for its results.
+    [[nodiscard]] bench::RunRequest plainRequest(const std::vector<std::string>& settings = {}) const {
+        bench::RunRequest start = request(std::nullopt);
+        start.setup.assignments = {"alarms.disk_gb=0", "alarms.disk_minutes=0"};
+        start.setup.assignments.insert(start.setup.assignments.end(), settings.begin(), settings.end());
+        return start;
+    }
+
+    /// Opens the window, and replays a recording in it. That leaves the histograms in view.
+    void replayInWindow(const std::string& file, const std::vector<std::string>& settings = {}) {
+        open(plainRequest(settings));
+        window_->openFile(file.c_str());
+        click("file_replay");
+        ASSERT_TRUE(waitFor([&] { return label("state") == "idle" && !plotted("histogram").isEmpty(); }));
+        look("Histograms");
+    }
+
+    /// The report of the command that the window gives for the histogram in view.
+    nlohmann::json histogramByCommand() {
+        click("copy_command");
+        const std::string arguments = QGuiApplication::clipboard()->text().section(' ', 1).toStdString();
+        const std::string shell =
+            fmt::format("set -- \"$1\" {} --json --db '{}'", arguments, (scratch() / "bench.sqlite").string());
+        return succeeded(finish(start({}, "out", shell)));
+    }
+
+    /// The pixel of a plot at which it has those coordinates.
+    QPoint pixelOf(const char* name, double x, double y) {
+        return QPointF(plot(name).xAxis->coordToPixel(x), plot(name).yAxis->coordToPixel(y)).toPoint();
+    }
+
     template <class Widget>
     Widget& part(const char* name) {
-        return *window_->findChild<Widget*>(name);
+        Widget* found = window_->findChild<Widget*>(name);
+        if (found == nullptr) {
+            throw std::logic_error(std::string("the window has no part named ") + name);
+        }
+        return *found;
     }
     std::string label(const char* name) { return part<QLabel>(name).text().toStdString(); }
     const QCPGraphDataContainer& plotted(const char* name, int line = 0) {
@@ -88,7 +140,7 @@ protected:
     }
     gui::Plot& plot(const char* name) { return dynamic_cast<gui::Plot&>(part<QCustomPlot>(name)); }
     gui::MainWindow& window() { return *window_; }
-    [[nodiscard]] const bench::Bench& bench() const { return *bench_; }
+    [[nodiscard]] bench::Bench& bench() { return *bench_; }
     void runToEnd() {
         click("start");
         ASSERT_TRUE(waitFor([&] { return label("state") == "idle"; }));
@@ -145,10 +197,11 @@ protected:
 
 private:
     std::unique_ptr<bench::Bench> bench_ = bench::makeLocalBench(bench::LiveFills::On);
+    bench::Settings::Network network_{.address = freeAddress()};
     std::unique_ptr<bench::BenchServer> server_;
     std::unique_ptr<bench::Bench> remote_;
     CannedBench canned_;
-    OffscreenApplication application_;
+    TestApplication application_;
     std::unique_ptr<gui::MainWindow> window_;
 };
 

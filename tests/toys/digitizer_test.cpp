@@ -129,6 +129,7 @@ TEST_F(ToyDigitizer, ShowsInTheWindow) {
     const bench::RunRequest start = request(5, {"digitizer.kind=toy"});
     gui::MainWindow window(*local, start);
     window.show();
+    window.showView("Calorimeter");
     ASSERT_TRUE(local->send(start));
 
     const QCustomPlot& trace = *window.findChild<QCustomPlot*>("trace");
