@@ -30,6 +30,7 @@ public:
 
 void installStyle() {
     QApplication::setStyle(new EdgedFusion);
+    applyTheme(false);
 }
 
 void applyTheme(bool dark) {

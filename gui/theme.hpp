@@ -2,7 +2,8 @@
 
 namespace beambench::gui {
 
-/// Gives the application the style that both themes need. Call it once, before there are widgets.
+/// Gives the application the style that both themes need, and the light theme. Call it once, before there are
+/// widgets.
 void installStyle();
 void applyTheme(bool dark);
 

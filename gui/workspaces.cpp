@@ -42,12 +42,11 @@ Workspaces::Workspaces(Session& session) {
     bold(tabs_)->setExpanding(false);
     tabs_->setDrawBase(false);
     tabs_->setUsesScrollButtons(false);
-    tabs_->setTabTextColor(0, lineColour(0));
     connect(tabs_, &QTabBar::currentChanged, this, [this](int place) {
-        tabs_->setTabTextColor(currentIndex(), {});
-        tabs_->setTabTextColor(place, lineColour(0));
         setCurrentIndex(place);
+        markFrontTab();
     });
+    markFrontTab();
 
     std::map<Workspace, QDockWidget*> firstDocks;
     for (const auto& [place, kind] : allViews()) {
@@ -70,6 +69,19 @@ Workspaces::Workspaces(Session& session) {
         firstLayouts_.push_back(pageOf(static_cast<Workspace>(page)).saveState());
     }
     showThoseThatApply();
+}
+
+void Workspaces::markFrontTab() {
+    for (int place = 0; place < tabs_->count(); ++place) {
+        tabs_->setTabTextColor(place, place == currentIndex() ? palette().color(QPalette::Link) : QColor());
+    }
+}
+
+void Workspaces::changeEvent(QEvent* event) {
+    if (event->type() == QEvent::PaletteChange) {
+        markFrontTab();
+    }
+    QStackedWidget::changeEvent(event);
 }
 
 QMainWindow& Workspaces::pageOf(Workspace workspace) const {

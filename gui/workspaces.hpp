@@ -41,6 +41,8 @@ public:
     void resetLayout();
 
 private:
+    void changeEvent(QEvent* event) override;
+    void markFrontTab();
     [[nodiscard]] QMainWindow& pageOf(Workspace workspace) const;
     [[nodiscard]] Panel* panelInFront();
     void showThoseThatApply();

@@ -32,7 +32,11 @@ public:
         return chain_ ? chain_->live.latest(&source) : nullptr;
     }
     [[nodiscard]] std::shared_ptr<const LiveWiggle> latestWiggle(bool final) {
-        return chain_ && chain_->spectra ? chain_->spectra->latest(final) : nullptr;
+        if (!chain_) {
+            return nullptr;
+        }
+        auto& spectra = chain_->spectra;
+        return spectra ? spectra->latest(final) : nullptr;
     }
     void pick(std::uint32_t channel, std::span<const std::uint32_t> others) {
         if (chain_) {

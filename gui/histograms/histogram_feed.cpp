@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "gui/histograms/edits.hpp"
+
 namespace beambench::gui {
 
 std::optional<bench::HistogramSections::value_type> sectionOf(const bench::Histogram& histogram) {
@@ -149,7 +151,9 @@ std::optional<bench::HistogramSections::value_type> HistogramFeed::editable(cons
         copy.perChannel = bench::Switch::Off;
         copy.title = histogram->title;
     }
-    return bench::HistogramSections::value_type("my_" + name, copy);
+    QStringList taken;
+    std::ranges::transform(own_, std::back_inserter(taken), [](const auto& each) { return text(each.first); });
+    return bench::HistogramSections::value_type(freshNameFor(text(name), taken), copy);
 }
 
 void HistogramFeed::define(const bench::HistogramSections& sections) {

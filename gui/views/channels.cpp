@@ -29,22 +29,57 @@ constexpr std::array<ChannelColumn, 8> kChannelColumns{{{"label", "label", ""},
                                                         {"long_samples", "samples after peak", "-1"}}};
 constexpr int kEditedColumns = std::ssize(kChannelColumns);
 
-/// A setting with a few values is chosen from a list.
-class ChoiceDelegate final : public QStyledItemDelegate {
+constexpr int kUsualValue = Qt::UserRole;
+
+/// Shows the usual value in grey while a cell is empty. A setting with a few values is chosen from a list.
+class SettingDelegate final : public QStyledItemDelegate {
 public:
-    ChoiceDelegate(QStringList choices, QObject* parent)
+    SettingDelegate(QStringList choices, QObject* parent)
         : QStyledItemDelegate(parent), choices_(std::move(choices)) {}
 
-    QWidget* createEditor(QWidget* parent, const QStyleOptionViewItem& /*option*/,
-                          const QModelIndex& /*index*/) const override {
+    QWidget* createEditor(QWidget* parent, const QStyleOptionViewItem& option,
+                          const QModelIndex& index) const override {
+        if (choices_.isEmpty()) {
+            return QStyledItemDelegate::createEditor(parent, option, index);
+        }
         auto* box = new QComboBox(parent);
         box->addItems(choices_);
         return box;
     }
 
 private:
+    void initStyleOption(QStyleOptionViewItem* option, const QModelIndex& index) const override {
+        QStyledItemDelegate::initStyleOption(option, index);
+        if (option->text.isEmpty()) {
+            option->text = index.data(kUsualValue).toString();
+            option->features |= QStyleOptionViewItem::HasDisplay;
+            option->palette.setColor(QPalette::Text, option->palette.color(QPalette::Disabled, QPalette::Text));
+        }
+    }
+
     QStringList choices_;
 };
+
+/// What a channel has in each column if its own section says nothing. `found` are the settings of its run, which
+/// may have taken its threshold from the noise.
+QStringList usualValuesOf(const bench::RunStatus& run, std::uint32_t channel, const bench::Settings& settings,
+                          const bench::Settings& found) {
+    const bench::PeakChoices peaks = settings.sections.get<bench::PeakSettings>().usual;
+    const bench::Settings::Calo& calo = settings.hasDefaultThreshold() ? found.calo : settings.calo;
+    const double ofIslands = channel < calo.thresholds.size() ? calo.thresholds[channel] : calo.engine.threshold;
+    const bool goesDown = channel < run.channels.size() && run.channels[channel].negative;
+    const auto either = [](auto given, auto usual) {
+        return given >= 0 ? QString::number(given) : QString::number(usual);
+    };
+    return {text(channelOf(run, channel).label),
+            goesDown ? "negative" : "positive",
+            either(peaks.threshold, ofIslands),
+            QStringList{"stretch", "peak", "trigger"}.value(static_cast<int>(peaks.gate)),
+            either(peaks.presamples, settings.calo.engine.presamples),
+            QString::number(peaks.shortSamples),
+            either(peaks.postsamples, settings.calo.engine.postsamples),
+            QString::number(peaks.longSamples)};
+}
 
 class ChannelsView final : public View {
 public:
@@ -54,11 +89,11 @@ public:
         const std::vector<bench::Field> fields = example.fields();
         for (int column = 0; const ChannelColumn& own : kChannelColumns) {
             const bench::Field& field = *std::ranges::find(fields, own.key, &bench::Field::key);
+            QStringList names;
             if (const auto* choice = std::get_if<bench::Choice>(&field.target)) {
-                QStringList names;
                 std::ranges::transform(choice->names, std::back_inserter(names), text);
-                table_->setItemDelegateForColumn(column, new ChoiceDelegate(names, this));
             }
+            table_->setItemDelegateForColumn(column, new SettingDelegate(names, this));
             auto* title = new QTableWidgetItem(own.title);
             title->setToolTip("<p>" + text(field.meaning).toHtmlEscaped());
             table_->setHorizontalHeaderItem(column++, title);
@@ -75,7 +110,7 @@ public:
         auto* column = new QVBoxLayout(this);
         column->addWidget(
             paragraph("channels_hint",
-                      "An empty cell has the usual value. To change many channels at once, select their cells, "
+                      "Grey values are the usual ones. To change many channels at once, select their cells, "
                       "and then type or press F2. In a label, # stands for the channel's number."));
         column->addWidget(table_, 1);
         column->addWidget(message_);
@@ -101,7 +136,14 @@ public:
         if (std::exchange(revision_, session_.settings.revision()) != session_.settings.revision() || areOthers) {
             message_->attempt([&] { drawSettings(run); });
         }
+        if (std::exchange(runIdentity_, run.header.identity) != run.header.identity) {
+            ofRun_ = settingsFrom(run.header.settings);
+        }
         for (int row = 0; row < table_->rowCount() && row < std::ssize(run.channels); ++row) {
+            for (int column = 0; const QString& usual : usualValuesOf(run, static_cast<std::uint32_t>(row),
+                                                                      session_.settings.values(), ofRun_)) {
+                itemAt(row, column++).setData(kUsualValue, usual);
+            }
             const bench::ChannelStatus& own = run.channels[static_cast<std::size_t>(row)];
             for (int column = kEditedColumns; const double value : {own.pedestal, own.noise, own.hitsPerFill}) {
                 QTableWidgetItem& item = itemAt(row, column++);
@@ -166,6 +208,8 @@ private:
     Message* message_ = new Message("channels_message");
     std::vector<std::string> keys_;  ///< the names of the channels' sections
     std::uint64_t revision_ = 0;
+    std::string runIdentity_;
+    bench::Settings ofRun_;
     QElapsedTimer drawn_;
 };
 

@@ -271,7 +271,7 @@ private:
         const bench::Histogram* shown = feed_.find(shownName_);
         const auto section = shown != nullptr ? sectionOf(*shown) : std::nullopt;
         const std::string name = section ? section->first : shownName_;
-        if (!feed_.own().contains(name)) {
+        if (!feed_.own().contains(name) || (section && section->second != feed_.own().at(name))) {
             return message_->warn("Only a histogram of your own can be removed.");
         }
         message_->attempt([&] { feed_.define({{name, {.active = bench::Switch::Off}}}); });

@@ -29,6 +29,7 @@ public:
         connect(sets_, &TableView::itemSelectionChanged, this, [this] { compare(); });
         connect(parts_, &TableView::itemSelectionChanged, this, [this] { trace(); });
         history_->axisRect()->insetLayout()->setInsetAlignment(0, Qt::AlignTop | Qt::AlignHCenter);
+        history_->legend->setBorderPen(QPen(Qt::gray));  // without a frame, its dots look like data
         parts_->leaveOut("same");
 
         auto* grid = new QGridLayout(this);

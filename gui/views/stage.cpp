@@ -106,7 +106,7 @@ private:
     QDoubleSpinBox* mm_ =
         explained(named<QDoubleSpinBox>("stage_mm"), "The position to move to, or the distance to move by");
     QLabel* noStage_ =
-        paragraph("no_stage", "The settings describe no stage. Each axis needs a section such as [stage.x].");
+        paragraph("no_stage", "To move a stage from here, describe each axis in a section such as [stage.x].");
     Message* message_ = new Message("stage_message");
     TableView* readings_ =
         new TableView("latest_readings", "The latest reading of each supply, axis and thermometer");

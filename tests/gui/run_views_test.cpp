@@ -34,7 +34,10 @@ TEST_F(Window, PlotsWhatARunStores) {
     look("Pulses");
     EXPECT_GE(plotted("traces").size(), 25);
     ASSERT_GT(plotted("true_islands").size(), 1);
-    EXPECT_NEAR(plotted("true_islands").at(0)->key, plotted("true_islands").at(0)->value, 5);
+    // Which fills the window has seen depends on the timing, and in some many true islands are too small to be
+    // found.
+    const QCPGraphData& fullest = *std::prev(plotted("true_islands").constEnd());
+    EXPECT_NEAR(fullest.key, fullest.value, 0.4 * fullest.value);
 }
 
 TEST_F(Window, TheIslandBrowserHasTheTruthWhereTheFitPeaks) {

@@ -9,8 +9,10 @@ using testing::HasSubstr;
 
 class Gates : public Spectra {
 protected:
+    bench::Bench& startBench(bench::LiveFills liveFills) { return *(bench_ = bench::makeLocalBench(liveFills)); }
+
     void replayOnBench(const std::string& file, bench::LiveFills liveFills) {
-        bench_ = bench::makeLocalBench(liveFills);
+        startBench(liveFills);
         bench::RunRequest start = request(std::nullopt, {"histogram.a.x=height(0)"});
         start.replay = file;
         ASSERT_TRUE(bench_->send(start));
@@ -68,6 +70,30 @@ TEST_F(Gates, ALaterHistogramHasTheCountsOfTheFile) {
     EXPECT_EQ(nlohmann::json(defined().at(1).counts),
               histogram({"1", "--x", "charge(0)", "--cut", "height(0) > 500"}).at("counts"));
     EXPECT_EQ(defined().at(1).note, "");
+}
+
+TEST_F(Gates, OneThatIsDefinedDuringARunMissesNoEvent) {
+    bench::Bench& live = startBench(bench::LiveFills::On);
+    ASSERT_TRUE(live.send(request(std::nullopt)));
+    ASSERT_TRUE(eventually([&] { return live.snapshot().histograms != nullptr; }));
+    for (std::uint32_t bins = 10; bins <= 40; ++bins) {
+        ASSERT_EQ(define({"histogram.a.x=height", fmt::format("histogram.a.bins={},0,4000", bins)}), "");
+        EXPECT_TRUE(live.send(bench::PickHistogram{"a"}) && live.send(bench::PickChannel{bins % 7, {1, 2}}));
+    }
+    ASSERT_TRUE(live.send(bench::StopRun{}));
+    awaitEnd(live);
+    EXPECT_EQ(nlohmann::json(defined().at(0).counts),
+              histogram({"1", "--x", "height", "--bins", "40,0,4000"}).at("counts"));
+}
+
+TEST_F(Gates, AScanShowsTheHistogramsOfItsRuns) {
+    bench::Bench& live = startBench(bench::LiveFills::On);
+    const std::string scan =
+        scratch().write("own.toml", "[[step]]\nname = 's'\nrun = { events = 5 }\nby_hand = { a = [1, 2] }\n");
+    ASSERT_TRUE(live.send(bench::StartProcedure{request(1, {"histogram.a.x=peaks"}).setup, scan}));
+    ASSERT_TRUE(eventually([&] { return !live.snapshot().procedureIsRunning(); }));
+    EXPECT_EQ(live.snapshot().run.value_or(bench::RunStatus()).header.run, 3);
+    EXPECT_EQ(defined().at(0).entries(), 5);
 }
 
 TEST_F(Gates, AnotherFitKeepsCountsThatCannotBeMadeAgain) {
