@@ -35,23 +35,27 @@ SignalControls::SignalControls(Session& session)
                                       "A pulse counts if it goes further than this from the baseline. Give a "
                                       "negative number for pulses that go down. You can also drag its line",
                                       -1'000'000, [this](double value) { setThreshold(value); })),
-      trigger_(numberField<QDoubleSpinBox>(
-          "trigger_level",
-          "The level at which the device triggers. With 0 it keeps its own. You can also drag its line",
-          -1'000'000, [this](double value) { setTrigger(value); })),
+      trigger_(numberField<QDoubleSpinBox>("trigger_level",
+                                           "The level at which the device triggers. With 0 the device keeps the "
+                                           "level that it has. You can also drag its line",
+                                           -1'000'000, [this](double value) { setTrigger(value); })),
       gate_(explained(named<QComboBox>("gate"),
                       "What the gate for a pulse's charge is fixed to: the stretch of samples beyond the "
                       "threshold, the pulse's time, or the same sample in every event")),
-      before_(numberField<QSpinBox>("gate_before",
-                                    "The gate starts this many samples early. You can also drag its line", 0,
-                                    [this](double value) { setBefore(value); })),
+      before_(numberField<QSpinBox>(
+          "gate_before",
+          "The gate for a pulse's charge starts this many samples before what it follows: the stretch beyond the "
+          "threshold, the pulse's time, or the trigger's sample. You can also drag its line",
+          0, [this](double value) { setBefore(value); })),
       tail_(numberField<QSpinBox>("gate_tail",
                                   "The charge that comes at least this many samples after the pulse's time is its "
                                   "tail. You can also drag its line",
                                   0, [this](double value) { setTail(value); })),
-      after_(numberField<QSpinBox>("gate_after",
-                                   "The gate ends this many samples late. You can also drag its line", 0,
-                                   [this](double value) { setAfter(value); })),
+      after_(numberField<QSpinBox>(
+          "gate_after",
+          "The gate for a pulse's charge ends this many samples after what it follows: the stretch beyond the "
+          "threshold, the pulse's time, or the trigger's sample. You can also drag its line",
+          0, [this](double value) { setAfter(value); })),
       tune_(button("tune", "Set from the s&ignal",
                    "Set the polarity, the threshold and the gates of all channels from their pulses and noise, as "
                    "`beambench tune` does. A run is stopped for that, and a new one is started",
@@ -134,13 +138,14 @@ void SignalControls::record(const bench::Snapshot& now) {
     if (reply == nullptr) {
         return;
     }
+    const auto channels = session_.settings.values().sections.named<bench::ChannelSettings>();
     std::vector<std::string> assignments;
     for (const bench::Table::Row& row : reply->table.rows) {
         assignments.push_back(std::get<std::string>(reply->table.at(row, "assignment")));
-        // A length for all channels would lose against one that was dragged for a single channel.
-        const QString key = text(assignments.back()).section('=', 0, 0).section('.', -1);
-        for (const auto& section : session_.settings.values().sections.named<bench::ChannelSettings>()) {
-            if (key.endsWith("samples")) {
+        // A channel's own gate length wins over the one for all channels, so it is taken back.
+        if (const QString key = text(assignments.back()).section('=', 0, 0).section('.', -1);
+            key.endsWith("samples")) {
+            for (const auto& section : channels) {
                 assignments.push_back(fmt::format("channel.{}.{}=-1", section.first, key.toStdString()));
             }
         }

@@ -58,7 +58,7 @@ void StrawDecoder::decodeBoard(std::span<const std::byte> words, std::span<const
         }
         const std::int64_t time = hit::kTime.of(word);
         const auto first = std::ranges::lower_bound(starts_, time - latestSteps_);
-        // Two are as ambiguous as more.
+        // Counting stops at two, since any hit with more than one particle gets no drift time.
         const auto particles = std::count_if(first, first + std::min<std::ptrdiff_t>(starts_.end() - first, 2),
                                              [&](std::int64_t start) { return time - start >= earliestSteps_; });
         const auto inNs = [](std::int64_t steps) { return static_cast<double>(steps) * fc7::kStepNs; };

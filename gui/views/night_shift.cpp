@@ -8,7 +8,7 @@
 namespace beambench::gui {
 namespace {
 
-// Blue and vermilion, which colour-blind people can tell apart. The words always say the same.
+// Blue and vermilion, which colour-blind people can tell apart. Nothing is shown by its colour alone.
 constexpr const char* kGoodStyle = "background: #0072B2; color: white";
 constexpr const char* kBadStyle = "background: #C2410C; color: white";
 constexpr const char* kWaryStyle = "background: #F0E442; color: black";
@@ -246,9 +246,9 @@ private:
             }
             points.append({time, numberOf(trend.at(row, column))});
         }
-        points.resize(std::ranges::all_of(points, [](const QCPGraphData& own) { return std::isnan(own.value); })
-                          ? 0
-                          : points.size());
+        if (std::ranges::all_of(points, [](const QCPGraphData& own) { return std::isnan(own.value); })) {
+            points.clear();  // the plot then says that it has no data
+        }
         return points;
     }
 
