@@ -89,7 +89,7 @@ std::shared_ptr<const LiveWiggle> LiveSpectra::latest(bool final) {
         const auto now = std::chrono::steady_clock::now();
         const auto earlier = now < nextFit_ ? shown_ : nullptr;
         nextFit_ = earlier ? nextFit_ : now + 1s;
-        coming_ = std::async(std::launch::async, [this, earlier] { return renew(earlier.get()); });
+        coming_ = renewer_.start([this, earlier] { return renew(earlier.get()); });
     }
     return shown_;
 }

@@ -2,12 +2,12 @@
 
 #include <array>
 #include <atomic>
-#include <future>
 #include <mutex>
 
 #include "bench/api/bench.hpp"
 #include "bench/readout/processor.hpp"
 #include "bench/settings/settings.hpp"
+#include "bench/support/worker.hpp"
 #include "engine/calo/pulses/cluster.hpp"
 
 namespace beambench::bench {
@@ -46,6 +46,7 @@ private:
     std::chrono::steady_clock::time_point nextFit_;
     std::shared_ptr<const LiveWiggle> shown_;
     std::future<std::shared_ptr<const LiveWiggle>> coming_;
+    Worker<std::shared_ptr<const LiveWiggle>> renewer_;
 };
 
 }  // namespace beambench::bench

@@ -149,7 +149,7 @@ void LiveHistograms::follow(std::optional<std::uint32_t> crate, const std::strin
     }
     eventsShown_ = events_;
     // Slow fits come less often, so that they take only a small share of a core.
-    coming_ = std::async(std::launch::async, [this, began, ofAll, picked] {
+    coming_ = renewer_.start([this, began, ofAll, picked] {
         if (ofAll) {
             renewAll();
             nextOfAll_ = began + std::max<Clock::duration>(500ms, 10 * (Clock::now() - began));

@@ -2,7 +2,6 @@
 
 #include <atomic>
 #include <deque>
-#include <future>
 #include <mutex>
 
 #include "bench/api/bench.hpp"
@@ -12,6 +11,7 @@
 #include "bench/pipeline/fragment.hpp"
 #include "bench/support/guarded.hpp"
 #include "bench/support/log.hpp"
+#include "bench/support/worker.hpp"
 
 namespace beambench::bench {
 
@@ -77,10 +77,11 @@ private:
     std::mutex renewing_;  ///< keeps an older result from replacing a newer one
     Guarded<std::shared_ptr<const RunHistograms>> shown_;
     std::uint64_t eventsShown_ = 0;
-    // The renewing thread sets these two, and follow() reads them once it has ended.
+    // The renewing thread sets these two, and follow() reads them once the renewal has ended.
     Clock::time_point nextOfAll_;
     Clock::time_point nextOfPicked_;
     std::future<void> coming_;
+    Worker<void> renewer_;
 };
 
 }  // namespace beambench::bench
