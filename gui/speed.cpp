@@ -8,6 +8,7 @@
 #include "gui/histograms/histogram_feed.hpp"
 #include "gui/plot.hpp"
 #include "gui/screenshots.hpp"
+#include "gui/stall_watch.hpp"
 
 namespace beambench::gui {
 namespace {
@@ -61,29 +62,19 @@ int reportSpeed(MainWindow& window, bench::Bench& bench, const bench::RunRequest
     letRun(bench, kWarmUpSeconds);
 
     const bench::RunStatus warm = status();
-    QTimer pulse;
-    QElapsedTimer sincePulse;
-    qint64 longestMs = 0;
-    QString shown;
-    QString slowest;
-    QObject::connect(&pulse, &QTimer::timeout, [&] {
-        if (const qint64 ms = sincePulse.restart(); ms > longestMs) {
-            longestMs = ms;
-            slowest = shown;
-        }
-    });
+    QObject counting;
     std::map<QString, int> drawn;
     for (QCustomPlot* plot : window.findChildren<QCustomPlot*>()) {
-        QObject::connect(plot, &QCustomPlot::afterReplot, &pulse, [&, plot] { ++drawn[plot->objectName()]; });
+        QObject::connect(plot, &QCustomPlot::afterReplot, &counting, [&, plot] { ++drawn[plot->objectName()]; });
     }
-    sincePulse.start();
-    pulse.start(5);
+    StallWatch stalls;
     const QStringList titles = window.viewTitles();
     const double each = seconds / static_cast<double>(titles.size());
     QJsonArray memory;
     for (int round = 0; round < kRounds; ++round) {
         for (const QString& title : titles) {
-            window.showView(shown = title);
+            stalls.setShown(title);
+            window.showView(title);
             letRun(bench, each / kRounds);
         }
         memory.append(residentMb());
@@ -96,16 +87,15 @@ int reportSpeed(MainWindow& window, bench::Bench& bench, const bench::RunRequest
     const bench::RunStatus before = status();
     QThread::sleep(kBlockedSeconds);
     const bench::RunStatus after = status();
-    const QJsonObject report{{"seconds", after.seconds},
-                             {"fills_per_s", fillsPerSecond(warm, before)},
-                             {"fills_per_s_without_window", headlessRate},
-                             {"fills_lost", static_cast<double>(after.fills.lost)},
-                             {"triggers_throttled", static_cast<double>(after.source.throttled.value_or(0))},
-                             {"fills_per_s_while_blocked", fillsPerSecond(before, after)},
-                             {"longest_stall_ms", longestMs},
-                             {"longest_stall_in", slowest},
-                             {"resident_mb", memory},
-                             {"refreshes_per_s", rates}};
+    QJsonObject report{{"seconds", after.seconds},
+                       {"fills_per_s", fillsPerSecond(warm, before)},
+                       {"fills_per_s_without_window", headlessRate},
+                       {"fills_lost", static_cast<double>(after.fills.lost)},
+                       {"triggers_throttled", static_cast<double>(after.source.throttled.value_or(0))},
+                       {"fills_per_s_while_blocked", fillsPerSecond(before, after)},
+                       {"resident_mb", memory},
+                       {"refreshes_per_s", rates}};
+    stalls.report(report);
     std::cout << QJsonDocument(report).toJson(QJsonDocument::Compact).toStdString() << '\n';
     return after.lostData() ? 1 : 0;
 }

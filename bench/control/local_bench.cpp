@@ -1,3 +1,5 @@
+#include <malloc.h>
+
 #include <mutex>
 #include <thread>
 
@@ -16,6 +18,8 @@ namespace beambench::bench {
 namespace {
 
 constexpr std::chrono::milliseconds kSnapshotPeriod{10};
+/// malloc keeps the most that each thread has ever needed, so a long run hands the freed memory back this often.
+constexpr std::chrono::seconds kTrimPeriod{20};
 
 /// One thread controls each run from start to end, and renews the snapshot as it goes.
 class LocalBench final : public Bench {
@@ -184,7 +188,12 @@ private:
         Run run(request, liveFills_, shown_.copy(), alarms_, [this] { return isStopping(); });
 
         publish(run, run.look(), Transition::Configured, false);
+        auto nextTrim = std::chrono::steady_clock::now() + kTrimPeriod;
         for (bool finished = false; !finished;) {
+            if (std::chrono::steady_clock::now() >= nextTrim) {
+                malloc_trim(0);
+                nextTrim = std::chrono::steady_clock::now() + kTrimPeriod;
+            }
             if (isStopping()) {
                 run.fragments().stop();
             }
