@@ -21,6 +21,22 @@ void logRegression(Database& database, const std::string& version, std::string_v
     });
 }
 
+std::vector<LoggedRegression> regressionHistory(Database& database, const std::string& scenario) {
+    std::vector<LoggedRegression> history;
+    database.connection().forEachRow(
+        "SELECT time, version, outcome, scenario, backend, device, quantity, value FROM regressions "
+        "WHERE ?1 IN ('', scenario) ORDER BY rowid",
+        {scenario}, [&](const sql::Row& row) {
+            const auto text = [&](std::size_t column) { return std::get<std::string>(row[column]); };
+            const double* value = std::get_if<double>(&row[7]);
+            history.push_back({text(0),
+                               text(1),
+                               text(2),
+                               {text(3), text(4), text(5), text(6), value != nullptr ? *value : NAN}});
+        });
+    return history;
+}
+
 std::vector<RegressionValue> readBaseline(const std::filesystem::path& path) {
     const Table table(path, {"scenario", "backend", "device", "quantity", "value"});
     std::vector<RegressionValue> values;

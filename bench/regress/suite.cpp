@@ -238,12 +238,17 @@ SuiteOutcome runSuite(const SuiteRequest& request) {
 Report reportSuite(const SuiteOutcome& outcome) {
     Report report;
     Report::Rows rows;
+    Report::Rows measured;
     for (const db::TestCase& test : outcome.cases) {
         rows.emplace_back()
             .add("scenario", test.group)
             .add("backend", test.name)
             .add("outcome", std::array{"passed", "failed", "skipped"}.at(static_cast<std::size_t>(test.outcome)))
             .add("message", test.message);
+        Report& withValues = measured.emplace_back(rows.back()).add("device", test.device);
+        for (const auto& [quantity, value] : test.values) {
+            withValues.add("values/" + quantity, value);
+        }
         if (test.outcome == Failed) {
             report.fail(fmt::format("{} ({}): {}", test.group, test.name, test.message));
         }
@@ -255,8 +260,8 @@ Report reportSuite(const SuiteOutcome& outcome) {
         .add("skipped", outcome.count(Skipped));
     report.add("interrupted", outcome.interrupted);
     report.add("baseline", baselines.empty() ? "none" : fmt::to_string(fmt::join(baselines, ", ")));
-    report.addRows("cases", rows);
-    return report;
+    report.setText(Report(report).addRows("cases", rows).toText());
+    return report.addRows("cases", measured);
 }
 
 }  // namespace beambench::bench

@@ -28,6 +28,18 @@ bool isJunit(const std::filesystem::path& path) {
     return rest.starts_with("<testsuite");
 }
 
+std::string propertiesOf(const TestCase& test) {
+    if (test.values.empty()) {
+        return "";
+    }
+    std::string xml =
+        fmt::format(R"(<properties><property name="device" value="{}"/>)", escapeMarkup(test.device));
+    for (const auto& [name, value] : test.values) {
+        xml += fmt::format(R"(<property name="{}" value="{}"/>)", escapeMarkup(name), value);
+    }
+    return xml + "</properties>";
+}
+
 }  // namespace
 
 void writeJunit(const std::filesystem::path& path, std::string_view suite, std::span<const TestCase> cases) {
@@ -44,6 +56,7 @@ void writeJunit(const std::filesystem::path& path, std::string_view suite, std::
     for (const TestCase& test : cases) {
         xml += fmt::format(R"(<testcase classname="{}" name="{}" time="{:.3f}">)", escapeMarkup(test.group),
                            escapeMarkup(test.name), test.seconds);
+        xml += propertiesOf(test);
         if (test.outcome != Passed) {
             xml += fmt::format(R"(<{} message="{}"/>)", test.outcome == Failed ? "failure" : "skipped",
                                escapeMarkup(test.message));

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <span>
 #include <string>
+#include <vector>
 
 namespace beambench::db {
 
@@ -15,6 +16,8 @@ struct TestCase {
     Outcome outcome = Outcome::Passed;
     std::string message;
     double seconds = 0;
+    std::vector<std::pair<std::string, double>> values;  ///< what it has measured, by name
+    std::string device;                                  ///< what those were measured on
 };
 
 /// Replaces an earlier JUnit file, as CI systems expect, or an empty file. Throws InputError if any other file has
