@@ -23,6 +23,8 @@ beambench_layer(db db
     export/places.cpp
     export/raw_table.cpp
     export/sample_times.cpp
+    export/table_pieces.cpp
+    export/table_reader.cpp
     export/tables.cpp
     io/checksum.cpp
     io/decoders.cpp
@@ -72,6 +74,7 @@ beambench_layer(db db
     waveforms/hdf5_sets.cpp
     waveforms/hdf5_waveforms.cpp
     waveforms/lh5_codecs.cpp
+    waveforms/memory_waveforms.cpp
     waveforms/npy.cpp
     waveforms/record_stream.cpp
     waveforms/sample_type.cpp

@@ -19,7 +19,6 @@ namespace {
 
 using hdf5::Type;
 
-constexpr std::string_view kMixedUnits = "see channels/unit";
 /// The most columns of all the table banks' tables together. Each is a dataset, for which HDF5 keeps 256 KiB in
 /// memory.
 constexpr std::size_t kMaxFoundColumns = 1024;
@@ -35,17 +34,6 @@ hdf5::Attribute attributeOf(const std::string& literal) {
     }
     return value.is_string() ? value.get<std::string>() : literal;
 }
-
-/// The type and unit of a dataset that holds the values of several channels or crates.
-struct ValueForm {
-    bool areCounts = true;  ///< if not, the values are scaled and stored as doubles
-    std::string unit;
-
-    void include(const SampleScale& scale) {
-        areCounts = areCounts && scale.isPlain();
-        unit = unit.empty() || unit == scale.unitName() ? scale.unitName() : std::string(kMixedUnits);
-    }
-};
 
 class Exporter {
 public:

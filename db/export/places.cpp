@@ -1,4 +1,4 @@
-// Goes through a run's events crate by crate, and reads what the CSV and HDF5 exports both need of them.
+// Goes through a run's events crate by crate, and reads what all exports need of them.
 
 #include <fmt/core.h>
 
@@ -59,35 +59,36 @@ double scaledPedestalSum(const Place& at, const StoredHistogram& histogram, std:
                : (histogram.pedestalSums[channel] * scale.step) + (fillsOf(histogram, channel) * scale.zero);
 }
 
-void forEachPlace(RunReader& run, const Rework& rework, const std::function<void(const Place&)>& visit) {
-    struct Crate {
-        ChannelScales scales;
-        wire::ChannelMap map;
-    };
-    const std::optional<RunHeader>& header = run.header();
-    std::map<unsigned, Crate> crates;
-    std::int64_t fills = 0;  // for g-2's own files, which do not number them
-    std::int64_t flushes = 0;
-    while (const auto event = run.next()) {
-        run.bankSets().note(run.file(), *event);
-        bool isFill = false;
-        bool isFlush = false;
-        std::vector<std::int64_t> missing = buildInfoOf(*event).value_or(BuildInfo{}).missing;
-        for (const unsigned number : BankReader::cratesIn(*event)) {
-            if (!crates.contains(number)) {
-                crates.emplace(number,
-                               Crate{{header, number}, header ? header->crate(number).map : wire::ChannelMap()});
-            }
-            const Crate& crate = crates.at(number);
-            const BankReader banks(run.file(), *event, number, run.bankSets().chosen());
-            visit({banks, banks.info().value_or(EventInfo{.fill = fills}).fill, number, flushes, crate.scales,
-                   crate.map, rework.reconstruct ? rework.reconstruct(banks) : banks.reconstruction(),
-                   std::exchange(missing, {}), rework.makeTable ? rework.makeTable(banks) : nullptr});
-            isFill = isFill || holdsFill(*event, banks);
-            isFlush = isFlush || banks.hasHistogram();
+bool PlaceReader::visitNext(const std::function<void(const Place&)>& visit) {
+    const std::optional<midas::Event> event = run_.next();
+    if (!event) {
+        return false;
+    }
+    const std::optional<RunHeader>& header = run_.header();
+    run_.bankSets().note(run_.file(), *event);
+    bool isFill = false;
+    bool isFlush = false;
+    std::vector<std::int64_t> missing = buildInfoOf(*event).value_or(BuildInfo{}).missing;
+    for (const unsigned number : BankReader::cratesIn(*event)) {
+        if (!crates_.contains(number)) {
+            crates_.emplace(number,
+                            Crate{{header, number}, header ? header->crate(number).map : wire::ChannelMap()});
         }
-        fills += isFill ? 1 : 0;
-        flushes += isFlush ? 1 : 0;
+        const Crate& crate = crates_.at(number);
+        const BankReader banks(run_.file(), *event, number, run_.bankSets().chosen());
+        visit({banks, banks.info().value_or(EventInfo{.fill = fills_}).fill, number, flushes_, crate.scales,
+               crate.map, rework_.reconstruct ? rework_.reconstruct(banks) : banks.reconstruction(),
+               std::exchange(missing, {}), rework_.makeTable ? rework_.makeTable(banks) : nullptr});
+        isFill = isFill || holdsFill(*event, banks);
+        isFlush = isFlush || banks.hasHistogram();
+    }
+    fills_ += isFill ? 1 : 0;
+    flushes_ += isFlush ? 1 : 0;
+    return true;
+}
+
+void forEachPlace(RunReader& run, const Rework& rework, const std::function<void(const Place&)>& visit) {
+    for (PlaceReader places(run, rework); places.visitNext(visit);) {
     }
 }
 

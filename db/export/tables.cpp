@@ -149,8 +149,12 @@ std::vector<TableForm> makeTables() {
     constexpr Column kTimeNs{"time_ns", "ns", Double};
     return {
         {"islands", {kFill, kCrate, {"first_sample", "samples"}, {"length", "samples"}}, writeIslands},
-        {"samples", {kFill, kCrate, {"island"}, kChannel, {"sample"}, {"value", kSampleUnit}}, writeSamples, true},
-        {"raw", {kFill, kCrate, kChannel, {"sample"}, {"value", kSampleUnit}}, writeRaw, true},
+        {"samples",
+         {kFill, kCrate, {"island"}, kChannel, {"sample"}, {"value", kSampleUnit}},
+         writeSamples,
+         true,
+         true},
+        {"raw", {kFill, kCrate, kChannel, {"sample"}, {"value", kSampleUnit}}, writeRaw, true, true},
         {"pulses",
          {kFill,
           kCrate,

@@ -1,7 +1,7 @@
 #pragma once
 
-// Presents a run as tables, for the CSV and HDF5 exports alike. The code is in places.cpp, tables.cpp,
-// channel_table.cpp, found_tables.cpp and csv_export.cpp.
+// Presents a run as tables, for all exports alike. The code is in places.cpp, tables.cpp, channel_table.cpp and
+// found_tables.cpp.
 
 #include <cstdint>
 #include <filesystem>
@@ -27,6 +27,19 @@ using TakeRow = std::function<void(std::initializer_list<Cell>)>;
 
 /// A column with this unit is in the unit of the run's samples, whatever that is.
 inline constexpr std::string_view kSampleUnit = "ADC counts";
+
+inline constexpr std::string_view kMixedUnits = "see channels/unit";
+
+/// The type and unit of a column or a dataset that holds the values of several channels or crates.
+struct ValueForm {
+    bool areCounts = true;  ///< if not, the values are scaled and stored as doubles
+    std::string unit;
+
+    void include(const SampleScale& scale) {
+        areCounts = areCounts && scale.isPlain();
+        unit = unit.empty() || unit == scale.unitName() ? scale.unitName() : std::string(kMixedUnits);
+    }
+};
 
 struct Column {
     enum class Type : std::uint8_t { Integer, Double, Float, Text };
@@ -78,6 +91,7 @@ struct TableForm {
     std::vector<Column> columns;
     void (*write)(const Place&, const TakeRow&);
     bool isBulky = false;  ///< it has a row for every sample or bin, so HDF5 keeps it as an array
+    bool hasWaveforms = false;
 };
 
 [[nodiscard]] std::span<const TableForm> exportTables();
@@ -106,12 +120,28 @@ private:
 [[nodiscard]] std::vector<Column> columnsOf(const StoredTable& table);
 void writeRows(const Place& at, const StoredTable& table, const std::function<void(std::span<const Cell>)>& row);
 
+/// Goes through a run's events. The run must outlive it.
+class PlaceReader {
+public:
+    PlaceReader(RunReader& run, Rework rework) : run_(run), rework_(std::move(rework)) {}
+
+    /// Reads one event, and visits each crate's part of it. Returns false at the run's end.
+    bool visitNext(const std::function<void(const Place&)>& visit);
+
+private:
+    struct Crate {
+        ChannelScales scales;
+        wire::ChannelMap map;
+    };
+
+    RunReader& run_;
+    Rework rework_;
+    std::map<unsigned, Crate> crates_;
+    std::int64_t fills_ = 0;  ///< for g-2's own files, which do not number them
+    std::int64_t flushes_ = 0;
+};
+
 /// Reads the run to its end, and visits each crate's part of each event.
 void forEachPlace(RunReader& run, const Rework& rework, const std::function<void(const Place&)>& visit);
-
-/// Writes one of a run's tables as CSV, and returns its number of rows. Throws InputError if the run has no table
-/// of that name.
-std::uint64_t exportTable(RunReader& run, std::string_view table, const std::filesystem::path& csv,
-                          Existing existing, const Rework& rework = {});
 
 }  // namespace beambench::db

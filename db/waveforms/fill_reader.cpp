@@ -45,7 +45,7 @@ FillReader::FillReader(Request request) : request_(std::move(request)), file_(op
 }
 
 std::unique_ptr<WaveformFile> FillReader::openFile() const {
-    std::unique_ptr<WaveformFile> file = openWaveforms(request_.source);
+    std::unique_ptr<WaveformFile> file = request_.open ? request_.open() : openWaveforms(request_.source);
     if (request_.isGrowing && !file->resume()) {
         fail(
             "cannot be read while it grows. That works for the files of WaveDump and CoMPASS, and for the binary "

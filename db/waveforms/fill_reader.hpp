@@ -19,6 +19,8 @@ public:
         bool isGrowing = false;
         /// For a growing file: the channels to give, by the file's numbers. If empty, those of its first records.
         std::vector<std::uint32_t> channels;
+        /// For waveforms that are in no file. The source's path is then only a name for messages.
+        std::function<std::unique_ptr<WaveformFile>()> open;
     };
 
     struct Record {

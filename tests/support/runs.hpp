@@ -8,7 +8,7 @@
 #include <thread>
 
 #include "bench/api/bench.hpp"
-#include "db/export/tables.hpp"
+#include "db/export/table_reader.hpp"
 #include "db/midas/banks.hpp"
 #include "support/files.hpp"
 #include "support/link.hpp"
