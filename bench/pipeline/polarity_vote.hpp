@@ -17,6 +17,7 @@ public:
     /// Returns whether any of the fill's waveforms passed the threshold.
     bool add(const calo::Fill& fill);
     [[nodiscard]] bool hasVotes() const;
+    [[nodiscard]] bool hasVoted(std::size_t channel) const { return votes_[channel].leaning() != 0; }
     /// Whether so many have voted that more fills would hardly change the outcome.
     [[nodiscard]] bool isSettled() const;
     /// Sets the polarity of each channel that the configuration gives none. A channel that has shown nothing gets

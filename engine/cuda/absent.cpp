@@ -51,6 +51,19 @@ Buffer allocateDevice(std::size_t /*bytes*/) {
     throw BackendUnavailable(probe().text);
 }
 
+void copyRowsOnDevice(const void* /*from*/, std::size_t /*fromStep*/, void* /*to*/, std::size_t /*toStep*/,
+                      std::size_t /*width*/, std::size_t /*rows*/) {
+    throw BackendUnavailable(probe().text);
+}
+
+int gpuHolding(const void* /*address*/) {
+    throw BackendUnavailable(probe().text);
+}
+
+int enterGpu(int /*gpu*/) {
+    throw BackendUnavailable(probe().text);
+}
+
 std::optional<double> joules() {
     return std::nullopt;
 }

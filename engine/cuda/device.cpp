@@ -193,6 +193,30 @@ void awaitDefaultStream() {
     check(cudaStreamSynchronize(nullptr), "waiting for the GPU");
 }
 
+void copyRowsOnDevice(const void* from, std::size_t fromStep, void* to, std::size_t toStep, std::size_t width,
+                      std::size_t rows) {
+    check(cudaMemcpy2D(to, toStep, from, fromStep, width, rows, cudaMemcpyDeviceToDevice),
+          "copying within the GPU");
+    awaitDefaultStream();
+}
+
+int gpuHolding(const void* address) {
+    cudaPointerAttributes found{};
+    if (failed(cudaPointerGetAttributes(&found, address)) ||
+        (found.type != cudaMemoryTypeDevice && found.type != cudaMemoryTypeManaged)) {
+        throw InputError("the array claims to be on a GPU, but its memory is on none that can be used");
+    }
+    return found.device;
+}
+
+int enterGpu(int gpu) {
+    int before = 0;
+    check(cudaGetDevice(&before), "choosing the GPU");
+    chooseGpu(gpu);
+    check(cudaDeviceSynchronize(), "waiting for the GPU");
+    return before;
+}
+
 double secondsToRead(std::span<const Buffer> onDevice, int rounds) {
     const Buffer sink = allocateDevice(sizeof(unsigned));
     const unsigned blocks = multiprocessors() * 8;

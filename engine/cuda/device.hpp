@@ -46,6 +46,16 @@ void awaitDefaultStream();
 /// Allocates GPU memory and sets it to zero.
 [[nodiscard]] Buffer allocateDevice(std::size_t bytes);
 
+/// Copies `rows` pieces of `width` bytes within the GPU. They are `fromStep` and `toStep` bytes apart.
+void copyRowsOnDevice(const void* from, std::size_t fromStep, void* to, std::size_t toStep, std::size_t width,
+                      std::size_t rows);
+
+/// The GPU in whose memory this address is. Throws InputError if there is none.
+[[nodiscard]] int gpuHolding(const void* address);
+/// Makes a GPU the calling thread's, and waits for all the work that any library has given it. Returns the GPU
+/// that the thread had before.
+int enterGpu(int gpu);
+
 /// The energy that the card has used since its driver started, if NVML can tell. It moves in steps of up to 0.1 s.
 [[nodiscard]] std::optional<double> joules();
 

@@ -57,25 +57,6 @@ void requireFineSteps(const std::string& name, const db::FillReader& file, doubl
     }
 }
 
-/// The length of a pedestal window that ends before the pulses, if the default one does not.
-std::optional<std::uint32_t> shorterPedestalWindow(const Settings& settings, const std::string& name,
-                                                   db::FillReader& file) {
-    constexpr std::uint32_t kShortest = 4;
-    const std::uint32_t window = settings.calo.engine.pedestalSamples;
-    const bool isDefault =
-        window == calo::Config().pedestalSamples && !settings.typed.contains("calo.pedestal_samples");
-    std::optional<std::uint32_t> quiet = shortPretriggerOf(file, window);
-    if (quiet && (!isDefault || *quiet < kShortest)) {
-        logWarning(
-            fmt::format("{} has only {} samples before its pulses, but calo.pedestal_samples is {}, so its "
-                        "pedestals and heights will be wrong",
-                        name, *quiet, window));
-        quiet.reset();
-    }
-    file.rewind(quiet.value_or(window));
-    return quiet;
-}
-
 std::vector<std::string> warningsFor(const Settings::Calo& wanted, const db::FillReader& file, double threshold) {
     const db::WaveformContent& content = file.content();
     std::vector<std::string> warnings;
@@ -117,7 +98,9 @@ void describeWaveformFile(const Settings& settings, const std::string& name, db:
     }
     info.largestEventBytes =
         file.fillSamples() * (sizeof(std::int16_t) + (content.traits.hasWidths ? sizeof(float) : 0));
-    info.pedestalSamples = shorterPedestalWindow(settings, name, file);
+    const std::uint32_t window = settings.calo.engine.pedestalSamples;
+    info.pedestalSamples = pedestalWindowFor(settings, name, shortPretriggerOf(file, window));
+    file.rewind(info.pedestalSamples.value_or(window));
     info.threshold = thresholdFromNoise(settings, file);
     const double threshold = info.threshold.value_or(lowestThreshold(settings.calo));
     requireFineSteps(name, file, threshold);

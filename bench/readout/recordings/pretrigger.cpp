@@ -1,20 +1,17 @@
 #include "bench/readout/recordings/pretrigger.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 
+#include "bench/support/log.hpp"
 #include "engine/signal/statistics.hpp"
 
 namespace beambench::bench {
 namespace {
 
-constexpr std::size_t kFewestPulses = 5;
-
-/// Where a waveform's largest pulse leaves the baseline, and where it has half of its height.
-struct Edge {
-    double foot = 0;
-    double middle = 0;
-};
+using Edge = PretriggerSurvey::Edge;
 
 /// Nothing if the waveform has no clear pulse.
 std::optional<Edge> edgeOf(std::span<const std::int16_t> samples, std::uint32_t window) {
@@ -49,7 +46,7 @@ std::optional<double> quietSamplesOf(std::vector<Edge> edges, std::uint32_t wind
     constexpr double kMostJitter = 16;
     const std::size_t all = edges.size();
     std::erase_if(edges, [&](const Edge& own) { return own.foot + 1 >= window; });
-    if (edges.size() < kFewestPulses || 2 * edges.size() <= all) {
+    if (edges.size() < PretriggerSurvey::kFewestPulses || 2 * edges.size() <= all) {
         return std::nullopt;
     }
     std::ranges::sort(edges, {}, &Edge::middle);
@@ -64,32 +61,56 @@ std::optional<double> quietSamplesOf(std::vector<Edge> edges, std::uint32_t wind
 
 }  // namespace
 
+void PretriggerSurvey::add(std::size_t channel, std::span<const std::int16_t> samples) {
+    if (const std::optional<Edge> edge = edgeOf(samples, window_)) {
+        edges_[channel].push_back(*edge);
+    }
+}
+
+std::optional<std::uint32_t> PretriggerSurvey::quietSamples() const {
+    double least = HUGE_VAL;
+    for (const std::vector<Edge>& own : edges_) {
+        least = std::min(least, quietSamplesOf(own, window_).value_or(HUGE_VAL));
+    }
+    return std::isfinite(least) ? std::optional(static_cast<std::uint32_t>(least)) : std::nullopt;
+}
+
 std::optional<std::uint32_t> shortPretriggerOf(db::FillReader& file, std::uint32_t window) {
-    constexpr std::size_t kMostFills = 500;
     constexpr std::size_t kMostSamples = std::size_t{1} << 26;
-    const std::size_t fills = std::min({kMostFills, kMostSamples / file.fillSamples(), file.content().fills});
-    if (fills < kFewestPulses) {
+    const std::size_t fills =
+        std::min({PretriggerSurvey::kEnoughFills, kMostSamples / file.fillSamples(), file.content().fills});
+    if (fills < PretriggerSurvey::kFewestPulses) {
         return std::nullopt;
     }
     const std::size_t length = file.content().samples;
-    std::vector<std::vector<Edge>> edges(file.content().channels.size());
+    const std::size_t channels = file.content().channels.size();
+    PretriggerSurvey survey(channels, window);
     std::vector<std::int16_t> fill(file.fillSamples());
     for (std::size_t count = 0; count < fills; ++count) {
         const std::optional<db::FillReader::Record> record = file.next(fill);
-        for (std::size_t c = 0; record && c < edges.size(); ++c) {
-            if (record->onlyChannel.value_or(c) != c) {
-                continue;
-            }
-            if (const std::optional<Edge> edge = edgeOf(std::span(fill).subspan(c * length, length), window)) {
-                edges[c].push_back(*edge);
+        for (std::size_t c = 0; record && c < channels; ++c) {
+            if (record->onlyChannel.value_or(c) == c) {
+                survey.add(c, std::span(fill).subspan(c * length, length));
             }
         }
     }
-    double least = HUGE_VAL;
-    for (const std::vector<Edge>& own : edges) {
-        least = std::min(least, quietSamplesOf(own, window).value_or(HUGE_VAL));
+    return survey.quietSamples();
+}
+
+std::optional<std::uint32_t> pedestalWindowFor(const Settings& settings, const std::string& name,
+                                               std::optional<std::uint32_t> quiet) {
+    constexpr std::uint32_t kShortest = 4;
+    const std::uint32_t window = settings.calo.engine.pedestalSamples;
+    const bool isDefault =
+        window == calo::Config().pedestalSamples && !settings.typed.contains("calo.pedestal_samples");
+    if (quiet && (!isDefault || *quiet < kShortest)) {
+        logWarning(
+            fmt::format("{} has only {} samples before its pulses, but calo.pedestal_samples is {}, so its "
+                        "pedestals and heights will be wrong",
+                        name, *quiet, window));
+        return std::nullopt;
     }
-    return std::isfinite(least) ? std::optional(static_cast<std::uint32_t>(least)) : std::nullopt;
+    return quiet;
 }
 
 }  // namespace beambench::bench

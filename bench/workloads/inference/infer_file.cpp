@@ -8,7 +8,6 @@
 #include <ranges>
 
 #include "beambench/errors.hpp"
-#include "bench/support/plural.hpp"
 #include "bench/tagger/runner.hpp"
 #include "bench/workloads/inference/input_check.hpp"
 #include "db/array_file.hpp"
@@ -20,70 +19,12 @@ namespace {
 namespace fs = std::filesystem;
 using inference::Port;
 
-template <class Sizes>
-std::vector<std::uint64_t> withoutOnes(const Sizes& shape) {
-    std::vector<std::uint64_t> kept(shape.begin(), shape.end());
-    std::erase(kept, 1);
-    return kept;
-}
-
-/// A file's rows have the port's shape, or are flat. A file that has just that shape is one row.
-std::uint64_t rowsIn(const db::ArrayReader& array, const Port& port) {
-    const std::span<const std::uint64_t> shape = array.shape();
-    const auto fits = [&](std::span<const std::uint64_t> row) {
-        return withoutOnes(row) == withoutOnes(port.shape) || withoutOnes(row) == std::vector{port.size()};
-    };
-    if (!shape.empty() && fits(shape.subspan(1))) {
-        return shape.front();
-    }
-    if (!fits(shape)) {
-        array.file().fail(fmt::format("has the shape ({}), but the model's input '{}' takes (rows, {})",
-                                      fmt::join(shape, ", "), port.name, fmt::join(port.shape, ", ")));
-    }
-    return 1;
-}
-
-std::uint64_t rowsIn(const std::deque<db::ArrayReader>& arrays, const inference::Model& model,
-                     const fs::path& name) {
-    const std::vector<Port>& ports = model.inputs();
-    if (arrays.size() != ports.size()) {
-        std::vector<std::string> names(ports.size());
-        std::ranges::transform(ports, names.begin(), &Port::name);
-        throw InputError(fmt::format("{}: give one --input for each of its inputs, in this order: {}",
-                                     name.string(), fmt::join(names, ", ")));
-    }
-    const std::uint64_t rows = rowsIn(arrays.front(), ports.front());
-    for (std::size_t i = 1; i < ports.size(); ++i) {
-        if (const std::uint64_t own = rowsIn(arrays[i], ports[i]); own != rows) {
-            arrays[i].file().fail(
-                fmt::format("has {}, but the first input has {}", counted(own, "row", "rows"), rows));
-        }
-    }
-    if (rows % model.rowsTogether() != 0) {
-        arrays.front().file().fail(fmt::format(
-            "has {0}, but the model mixes the rows of its batch of {1}, and so needs a multiple of {1}",
-            counted(rows, "row", "rows"), model.rowsTogether()));
-    }
-    return rows;
-}
-
-std::size_t rowsInBlock(const inference::Model& model, std::uint64_t rows) {
-    constexpr std::size_t kMostNumbers = std::size_t{1} << 22;
-    std::size_t numbers = 1;
-    for (const auto* ports : {&model.inputs(), &model.outputs()}) {
-        for (const Port& port : *ports) {
-            numbers += port.size();
-        }
-    }
-    return std::max<std::size_t>(std::min<std::uint64_t>(rows, kMostNumbers / numbers), 1);
-}
-
 class Stream {
 public:
     Stream(const InferRequest& request, std::string_view onnx)
         : arrays_(request.inputs.begin(), request.inputs.end()),
-          model_(onnx, request.model.string(), rowShape()),
-          rows_(rowsIn(arrays_, model_, request.model)),
+          model_(onnx, request.model.string(), rowShapeOf(arrays_.at(0))),
+          rows_(rowsIn(addressesOfArrays(), model_, request.model, "--input")),
           runner_(model_, {.precision = request.precision, .cache = &cache_}, request.backend,
                   rowsInBlock(model_, rows_)) {
         const std::vector<inference::GraphInput> inputs = inference::parseGraph(onnx).inputs;
@@ -125,9 +66,10 @@ public:
     }
 
 private:
-    [[nodiscard]] std::vector<std::size_t> rowShape() const {
-        const std::vector<std::uint64_t>& shape = arrays_.at(0).shape();
-        return {shape.begin() + (shape.size() > 1 ? 1 : 0), shape.end()};
+    [[nodiscard]] std::vector<const db::NumberArray*> addressesOfArrays() const {
+        std::vector<const db::NumberArray*> all;
+        std::ranges::transform(arrays_, std::back_inserter(all), [](const auto& own) { return &own; });
+        return all;
     }
 
     std::vector<bool> passBlock(std::uint64_t first, std::size_t rows, std::deque<db::ArrayWriter>& writers) {

@@ -23,16 +23,6 @@ void describe(const VertexScore& score, Report& report) {
     }
 }
 
-void describe(const vertex::Result& result, Report& report) {
-    report.add("vertices", result.vertices.size());
-    report.add("dropped/invalid", result.dropped.invalid).add("dropped/along_beam", result.dropped.alongBeam);
-    report.add("dropped/outside", result.dropped.outside);
-    report.add("rejected/parallel", result.rejected.parallel).add("rejected/few_lines", result.rejected.fewLines);
-    report.add("rejected/off_beam", result.rejected.offBeam)
-        .add("rejected/duplicates", result.rejected.duplicates);
-    report.add("rejected/debris", result.rejected.debris);
-}
-
 /// Warns of those losses of lines that usually mean a wrong input.
 void warnOfLosses(const std::string& name, const db::LineFile& file, const vertex::Result& result) {
     if (file.lines.empty()) {
@@ -81,13 +71,27 @@ void failIfDifferent(double differenceMm, Backend other, Report& report) {
 Report findVertices(const VertexRequest& request, const VertexSettings& settings, Backend backend) {
     const vertex::Cuts cuts = cutsOf(settings, LinesFrom::File);
     const auto engine = vertex::makeEngine({cuts}, backend);
-    const db::LineFile file = db::readLines(request.lines);
+    return findVerticesAmong(db::readLines(request.lines), request, *engine, cuts).report;
+}
+
+void describe(const vertex::Result& result, Report& report) {
+    report.add("vertices", result.vertices.size());
+    report.add("dropped/invalid", result.dropped.invalid).add("dropped/along_beam", result.dropped.alongBeam);
+    report.add("dropped/outside", result.dropped.outside);
+    report.add("rejected/parallel", result.rejected.parallel).add("rejected/few_lines", result.rejected.fewLines);
+    report.add("rejected/off_beam", result.rejected.offBeam)
+        .add("rejected/duplicates", result.rejected.duplicates);
+    report.add("rejected/debris", result.rejected.debris);
+}
+
+ReportedVertices findVerticesAmong(const db::LineFile& file, const VertexRequest& request, vertex::Engine& engine,
+                                   const vertex::Cuts& cuts) {
     const std::optional<vertex::Beam> located = request.beam ? request.beam : vertex::findBeam(file.lines);
     if (!located && !file.lines.empty()) {
         logWarning(request.lines + ": the lines do not cross, so the beam is taken at 0,0. Give it with --beam");
     }
     const vertex::Beam beam = located.value_or(vertex::Beam{});
-    const FileVertices found = findInFile(file, *engine, cuts, beam);
+    const FileVertices found = findInFile(file, engine, cuts, beam);
     const vertex::Result& result = found.result;
     warnOfLosses(request.lines, file, result);
 
@@ -95,7 +99,7 @@ Report findVertices(const VertexRequest& request, const VertexSettings& settings
     if (!request.out.empty()) {
         report.add("file", request.out);
     }
-    report.add("backend", backendName(engine->backend())).add("device", engine->device());
+    report.add("backend", backendName(engine.backend())).add("device", engine.device());
     report.add("beam/x", beam.x).add("beam/y", beam.y);
     report.add("beam/from", request.beam ? "argument" : (located ? "lines" : "default"));
     report.add("lines", file.lines.size());
@@ -123,7 +127,7 @@ Report findVertices(const VertexRequest& request, const VertexSettings& settings
         report.fail(request.lines + ": " + misfit);
         report.add("error", misfit);
     }
-    return report;
+    return {found, report};
 }
 
 Report writeTimeFrame(const std::filesystem::path& folder, db::Existing existing, const FrameSource& source) {

@@ -3,6 +3,7 @@
 // The operations behind the commands `vertex`, `time-frame` and `study vertex`.
 
 #include "bench/report/report.hpp"
+#include "bench/workloads/vertex/file_vertices.hpp"
 #include "bench/workloads/vertex/time_frame.hpp"
 #include "db/io/output_file.hpp"
 
@@ -18,6 +19,17 @@ struct VertexRequest {
 };
 
 [[nodiscard]] Report findVertices(const VertexRequest& request, const VertexSettings& settings, Backend backend);
+
+struct ReportedVertices {
+    FileVertices found;
+    Report report;
+};
+
+/// The same for lines that are in memory. The request's `lines` is then only their name in messages.
+[[nodiscard]] ReportedVertices findVerticesAmong(const db::LineFile& file, const VertexRequest& request,
+                                                 vertex::Engine& engine, const vertex::Cuts& cuts);
+/// Adds the number of vertices, and the numbers of lines and peaks that gave none.
+void describe(const vertex::Result& result, Report& report);
 
 /// Writes lines.csv and the true vertices.csv of the source's first time frame.
 [[nodiscard]] Report writeTimeFrame(const std::filesystem::path& folder, db::Existing existing,
