@@ -28,7 +28,7 @@ beambench_floor(procedures ON run scans)
 
 # A kind of digitizer registers itself. The floors that take data know it only as a Digitizer.
 beambench_part(digitizers/benchtop ON readout)
-foreach(kind drs4 follow keysight lecroy rigol)
+foreach(kind drs4 follow keysight lecroy python rigol)
     beambench_part(digitizers/${kind} ON digitizers/benchtop)
 endforeach()
 beambench_part(digitizers/utca ON readout)

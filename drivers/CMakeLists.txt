@@ -15,6 +15,7 @@ beambench_layer(drivers drivers
     instruments/link.cpp
     instruments/pi_axis.cpp
     instruments/pulser.cpp
+    instruments/python_device.cpp
     instruments/scpi.cpp
     instruments/scpi_supply.cpp
     instruments/supplies.cpp

@@ -224,6 +224,15 @@ std::vector<Finding> examine(const Settings& settings, const fs::path& out, cons
             return Finding{.found = fmt::format("{}, at {:.3f} mm", axis.link->identity(), axis.mm())};
         });
     }
+    for (const auto& section : settings.sections.named<OwnDeviceSettings>()) {
+        look(("device_" + section.first).c_str(), [&] {
+            instruments::PythonDevice device(section.second.address,
+                                             std::chrono::milliseconds(settings.slow.timeoutMs));
+            const std::size_t values = device.read().size();
+            return Finding{
+                .found = fmt::format("{}, with {}", device.identity(), counted(values, "reading", "readings"))};
+        });
+    }
     if (!settings.pulser.address.empty() && settings.pulser.address != "none") {
         look("pulser", [&] {
             return Finding{

@@ -57,7 +57,11 @@ Table offeredSources() {
     } catch (const DeviceError& error) {
         logInfo(fmt::format("no digitizer is looked for on USB: {}", error.what()));
     }
-    std::ranges::for_each(allDigitizerKinds(), [&](const DigitizerKind* kind) { add(*kind, {}); });
+    for (const DigitizerKind* kind : allDigitizerKinds()) {
+        if (kind->hasEmulator) {
+            add(*kind, {});
+        }
+    }
     return table;
 }
 

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <cmath>
+#include <future>
 #include <utility>
 
 #include "bench/instruments/bias.hpp"
@@ -28,6 +29,23 @@ void pollAxis(const Stage::Axis& axis, Lab& lab, InstrumentReader::Poll& found) 
     }
 }
 
+InstrumentReader::Poll pollOwnDevice(const std::string& name, instruments::PythonDevice& device) {
+    InstrumentReader::Poll found;
+    const std::string prefix = "device_" + name;
+    std::string& problem = found.problems[prefix];
+    try {
+        const std::map<std::string, double> values = device.read();
+        const bool emulated = describeInstrument(device).emulated;
+        for (const auto& [key, value] : values) {
+            found.readings.push_back(
+                {db::utcNow(), key.empty() ? prefix : fmt::format("{}_{}", prefix, key), value, emulated});
+        }
+    } catch (const std::exception& error) {
+        problem = error.what();
+    }
+    return found;
+}
+
 }  // namespace
 
 InstrumentReader::InstrumentReader(const Instruments& devices, const Settings::Slow& limits,
@@ -42,6 +60,11 @@ InstrumentReader::InstrumentReader(const Instruments& devices, const Settings::S
 }
 
 InstrumentReader::Poll InstrumentReader::poll() {
+    // These are asked side by side, so that those which hang cost one timeout together.
+    std::vector<std::future<Poll>> ofOwnDevices;
+    for (const auto& [name, device] : instruments_.ownDevices()) {
+        ofOwnDevices.push_back(std::async(std::launch::async, pollOwnDevice, name, std::ref(*device)));
+    }
     Poll found;
     std::ranges::for_each(supplies_, [&](WatchedSupply& watched) { pollSupply(watched, found); });
     if (instruments_.thermometer() != nullptr) {
@@ -57,6 +80,11 @@ InstrumentReader::Poll InstrumentReader::poll() {
         std::ranges::for_each(stage->axes(),
                               [&](const Stage::Axis& axis) { pollAxis(axis, instruments_.lab(), found); });
         stage->hangUp();
+    }
+    for (std::future<Poll>& coming : ofOwnDevices) {
+        Poll own = coming.get();
+        std::ranges::move(own.readings, std::back_inserter(found.readings));
+        found.problems.merge(own.problems);
     }
     return found;
 }

@@ -10,8 +10,8 @@
 
 namespace beambench::bench {
 
-/// Reads the supplies, the thermometer and the stage, and judges what they say. It changes nothing, and between
-/// two polls it leaves the instruments free for other programs.
+/// Reads the supplies, the thermometer, the stage and the user's own devices, and judges what they say. It changes
+/// nothing, and between two polls it leaves the instruments free for other programs.
 class InstrumentReader {
 public:
     enum class Need : std::uint8_t {

@@ -1,5 +1,7 @@
 #include "bench/instruments/instruments.hpp"
 
+#include <fmt/core.h>
+
 #include "beambench/errors.hpp"
 #include "drivers/instruments/supplies.hpp"
 
@@ -50,6 +52,15 @@ Instruments::Instruments(const Settings& settings, const std::filesystem::path& 
         for (const std::string& name : furtherSuppliesOf(settings)) {
             Further& own = furtherSupplies_[name] = {withOnlySupply(settings, name)};
             own.devices = std::make_unique<Instruments>(own.settings, database, std::make_unique<Lab>());
+        }
+        for (const auto& [name, own] : settings.sections.named<OwnDeviceSettings>()) {
+            if (own.address.empty()) {
+                throw InputError(
+                    fmt::format("the device {0} has no address: set device.{0}.address, or pass the device "
+                                "to beambench.Bench()",
+                                name));
+            }
+            ownDevices_[name] = std::make_unique<instruments::PythonDevice>(own.address, timeout);
         }
     }
 }

@@ -6,6 +6,7 @@
 #include "bench/instruments/lab.hpp"
 #include "bench/instruments/stage.hpp"
 #include "drivers/instruments/pulser.hpp"
+#include "drivers/instruments/python_device.hpp"
 #include "drivers/instruments/supply.hpp"
 
 namespace beambench::bench {
@@ -43,6 +44,9 @@ public:
         std::unique_ptr<Instruments> devices;
     };
     [[nodiscard]] const std::map<std::string, Further>& furtherSupplies() const { return furtherSupplies_; }
+    /// Those of the sections [device.NAME], by name.
+    using OwnDevices = std::map<std::string, std::unique_ptr<instruments::PythonDevice>>;
+    [[nodiscard]] const OwnDevices& ownDevices() const { return ownDevices_; }
     /// The supply's name in the database.
     [[nodiscard]] const std::string& supplyName() const { return supplyName_; }
     /// The name under which the supply is claimed. It is the same for all ways to write its address.
@@ -69,6 +73,7 @@ private:
     std::unique_ptr<instruments::Scpi> thermometer_;
     std::unique_ptr<Stage> stage_;
     std::map<std::string, Further> furtherSupplies_;
+    OwnDevices ownDevices_;
 };
 
 }  // namespace beambench::bench

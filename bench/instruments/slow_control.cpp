@@ -18,6 +18,9 @@ std::string remedyForInstrument(const std::string& alarm) {
     if (alarm.starts_with("stage_")) {
         return "Its position is not being stored. Look at it with `beambench stage status`";
     }
+    if (alarm.starts_with("device_")) {
+        return "Its readings are not being stored. Check the device, and the Python program that serves it";
+    }
     return alarm == "temperature" ? "Check the cooling"
                                   : "Check the instrument's power, cable and address with `beambench doctor`";
 }

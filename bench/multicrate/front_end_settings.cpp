@@ -11,9 +11,14 @@
 namespace beambench::bench::net {
 namespace {
 
-constexpr std::array kHarmlessTexts{"aie.faults",           "calib.detector",  "calib.tag",
-                                    "emulator.defects",     "emulator.faults", "experiment.masked_channels",
-                                    "experiment.thresholds"};
+constexpr std::array kHarmlessTexts{"aie.faults",
+                                    "calib.detector",
+                                    "calib.tag",
+                                    "emulator.defects",
+                                    "emulator.faults",
+                                    "experiment.masked_channels",
+                                    "experiment.thresholds",
+                                    "record.name"};
 /// These settings are addresses, but a run must tell its front ends which crates to read.
 constexpr std::array kCrateTexts{"crate.amc13",           "crate.link",     "crate.wfd5", "experiment.amc13",
                                  "experiment.front_ends", "experiment.link"};

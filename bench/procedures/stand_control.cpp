@@ -10,6 +10,9 @@ void StandControl::prepare(const Step& step, std::span<const std::string> point)
     const Settings at = step.settingsAt(stand_.settings(), point);
     askForChanges(step, at);
     stage_.moveFor(step, at);
+    for (const std::string& name : step.sectionsChanged("device")) {
+        setOwnDevice(name, at.sections.named<OwnDeviceSettings>().at(name));
+    }
     for (const std::string& name : step.sectionsChanged("bias")) {
         stand_.supplies().at(name).rampTo(withOnlySupply(at, name).supply, stand_.abortCheck());
     }
@@ -35,6 +38,38 @@ void StandControl::askForChanges(const Step& step, const Settings& at) {
         prompts_.requireByHand("beam", mev, fmt::format("Set the beam's energy to {:g} MeV", mev));
         stand_.lab().beamHasEnergy(mev);
     }
+}
+
+void StandControl::setOwnDevice(const std::string& name, const OwnDeviceSettings& wanted) {
+    instruments::PythonDevice& device = *stand_.instruments().ownDevices().at(name);
+    const auto orAlarm = [&](const std::function<bool()>& work) {
+        try {
+            return work();
+        } catch (const DeviceError& error) {
+            const std::string message =
+                fmt::format("the device {} was not set to {}: {}", name, wanted.value, error.what());
+            alarms_.set("set_device_" + name, message, "Check the device, and the Python program that serves it");
+            throw DeviceError(message);
+        }
+    };
+    // The device cannot be read while it is being set.
+    const SlowControl::Suspension meanwhile(slow_);
+    const auto end = std::chrono::steady_clock::now() + std::chrono::duration<double>(wanted.setSeconds);
+    orAlarm([&] {
+        device.beginSetting(wanted.value);
+        return true;
+    });
+    const auto isSet = [&] {
+        const bool isDone = device.isSet();
+        if (!isDone && std::chrono::steady_clock::now() > end) {
+            throw DeviceError(fmt::format("set() has not returned within device.{}.set_seconds", name));
+        }
+        return isDone;
+    };
+    while (!orAlarm(isSet)) {
+        stand_.watch();
+    }
+    alarms_.set("set_device_" + name, "");
 }
 
 // Without a supply under the bench's control, the operator is asked for each change.

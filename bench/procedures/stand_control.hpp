@@ -4,12 +4,12 @@
 
 namespace beambench::bench {
 
-/// Sets a test stand up for the steps: the beam, the stage, the bias, the offsets and the pulser's cable. It asks
-/// the operator for what no instrument can do, and remembers what the operator has done.
+/// Sets a test stand up for the steps: the beam, the stage, the user's own devices, the bias, the offsets and the
+/// pulser's cable. It asks the operator for what no instrument can do, and remembers what the operator has done.
 class StandControl {
 public:
     StandControl(TestStand& stand, Prompts& prompts, AlarmLog& alarms, SlowControl& slow)
-        : stand_(stand), prompts_(prompts), stage_(stand, prompts, alarms, slow) {}
+        : stand_(stand), prompts_(prompts), alarms_(alarms), slow_(slow), stage_(stand, prompts, alarms, slow) {}
 
     [[nodiscard]] TestStand& stand() const { return stand_; }
     [[nodiscard]] Prompts& prompts() const { return prompts_; }
@@ -31,11 +31,14 @@ public:
 
 private:
     void askForChanges(const Step& step, const Settings& at);
+    void setOwnDevice(const std::string& name, const OwnDeviceSettings& wanted);
     void askForBias(double volts);
     void setEveryOffset(std::uint16_t code);
 
     TestStand& stand_;
     Prompts& prompts_;
+    AlarmLog& alarms_;
+    SlowControl& slow_;
     StandStage stage_;
     std::optional<std::size_t> crateWithCable_;  ///< counted from 0
     std::optional<double> voltsSetByHand_;

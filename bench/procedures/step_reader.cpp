@@ -26,10 +26,11 @@ std::string generalKeyOf(std::string_view key) {
 
 /// A procedure may not choose the hardware, or widen a limit that protects it.
 void requireHarmless(const DataTable& table, std::string_view where, std::string_view assignment) {
-    constexpr std::array<std::string_view, 11> kGuardedSections{"digitizer", "crate",  "experiment", "network",
-                                                                "supply",    "bias",   "stage",      "pulser",
-                                                                "slow",      "alarms", "pipeline"};
-    constexpr std::array<std::string_view, 15> kHarmless{"supply.volts",
+    constexpr std::array<std::string_view, 12> kGuardedSections{"device",  "digitizer", "crate",  "experiment",
+                                                                "network", "supply",    "bias",   "stage",
+                                                                "pulser",  "slow",      "alarms", "pipeline"};
+    constexpr std::array<std::string_view, 16> kHarmless{"device.*.value",
+                                                         "supply.volts",
                                                          "supply.offset_volts",
                                                          "supply.settle_seconds",
                                                          "bias.*.volts",
@@ -228,6 +229,13 @@ private:
     }
 
     [[nodiscard]] std::string quantityIn(const DataTable& table, std::string_view key) const {
+        // Only a user's own device knows the names of its readings.
+        const std::string typed = db::lowerCase(table.text(key));
+        for (const auto& [device, own] : settings_.sections.named<OwnDeviceSettings>()) {
+            if (step_.scan != nullptr && (typed + '_').starts_with(fmt::format("device_{}_", device))) {
+                return typed;
+            }
+        }
         std::vector<std::string_view> known(kFitQuantities.begin(),
                                             step_.fit ? kFitQuantities.end() : kFitQuantities.begin());
         std::ranges::transform(step_.quantities, std::back_inserter(known), &StepQuantity::name);
@@ -317,13 +325,12 @@ private:
 }  // namespace
 
 void requireEffective(const DataTable& table, std::string_view where, std::string_view assignment) {
-    constexpr std::array<std::string_view, 14> kEffective{"supply.",         "bias.",
-                                                          "stage.",          "by_hand.",
-                                                          "pulser.",         "procedure.",
-                                                          "peaks.",          "crate.samples",
-                                                          "crate.laser_",    "pulses.threshold",
-                                                          "pulses.template", "calib.pe_per_mev",
-                                                          "calo.threshold=", "beam.test_beam_mev"};
+    constexpr std::array<std::string_view, 15> kEffective{
+        "device.",          "supply.",          "bias.",
+        "stage.",           "by_hand.",         "pulser.",
+        "procedure.",       "peaks.",           "crate.samples",
+        "crate.laser_",     "pulses.threshold", "pulses.template",
+        "calib.pe_per_mev", "calo.threshold=",  "beam.test_beam_mev"};
     if (std::ranges::none_of(kEffective, [&](std::string_view start) { return assignment.starts_with(start); })) {
         table.fail(where,
                    fmt::format("a step cannot set {} unless it takes runs, as with run = {{ events = 1000 }}",

@@ -45,9 +45,21 @@ std::unique_ptr<Lab> TestStand::openCrates(const Procedure& procedure) {
 void TestStand::openInstruments(const Procedure& procedure, std::unique_ptr<Lab> lab) {
     const std::set<std::string> axes = procedure.sectionsChanged("stage");
     const std::set<std::string> supplies = procedure.sectionsChanged("bias");
-    if (settings_.slow.further == Switch::Off && axes.size() + supplies.size() > 0) {
+    const std::set<std::string> devices = procedure.sectionsChanged("device");
+    if (settings_.slow.further == Switch::Off && axes.size() + supplies.size() + devices.size() > 0) {
         throw InputError(
-            "the procedure moves a stage or sets a further supply, so slow.further_instruments must be on");
+            "the procedure moves a stage, or sets a further supply or a device, so slow.further_instruments must "
+            "be on");
+    }
+    for (const std::string& name : devices) {
+        const std::string address = settings_.sections.named<OwnDeviceSettings>()[name].address;
+        if (address.empty()) {
+            throw InputError(
+                fmt::format("the procedure sets the device {0}, which has no address: set "
+                            "device.{0}.address, or pass the device to beambench.Bench()",
+                            name));
+        }
+        claims_.emplace_back(instruments::canonicalName(instruments::parseAddress(address)), "the device " + name);
     }
     // An axis that the settings do not describe is the lab's own, or else is moved by hand.
     for (const std::string& name : axes) {

@@ -166,6 +166,7 @@ struct DigitizerKind {
     /// The assignments with which `beambench speed digitizers` times it. If there are none, it is not timed.
     std::vector<std::string> speedSettings;
     unsigned clockBits = 63;  ///< the width of its time stamps, which wrap around to 0
+    bool hasEmulator = true;
 };
 
 /// Returns false if there is a kind of that name already. Call it before any run or procedure starts.

@@ -125,10 +125,10 @@ Scenario loadScenario(const std::filesystem::path& file, const std::vector<std::
         applyAssignment(job.settings, assignment);
     }
     job.settings.alarms.command.clear();
-    if (const Settings& s = job.settings; !(s.supply.address + s.pulser.address + s.slow.thermometer).empty() ||
-                                          s.namesDigitizer() || !s.experiment.frontEnds.empty() ||
-                                          !s.sections.named<AxisSettings>().empty() ||
-                                          !furtherSuppliesOf(s).empty()) {
+    if (const Settings& s = job.settings;
+        !(s.supply.address + s.pulser.address + s.slow.thermometer).empty() || s.namesDigitizer() ||
+        !s.experiment.frontEnds.empty() || !s.sections.named<AxisSettings>().empty() ||
+        !s.sections.named<OwnDeviceSettings>().empty() || !furtherSuppliesOf(s).empty()) {
         root.fail(
             "set",
             "a scenario runs on the emulator or on a file, and names no crate or instrument, and no front end");
@@ -177,7 +177,9 @@ ScenarioOutcome runScenario(const Scenario& scenario, Backend backend, bool requ
         faults = checkExpectations(scenario, result);
         for (const auto& [quantity, value] : result.values) {
             outcome.values.push_back({scenario.name, outcome.test.name, result.device, quantity, value});
+            outcome.test.values.emplace_back(quantity, value);
         }
+        outcome.test.device = result.device;
         if (baseline) {
             const Comparison comparison = compareWithBaseline(scenario, backend, result, *baseline);
             faults.insert(faults.end(), comparison.faults.begin(), comparison.faults.end());

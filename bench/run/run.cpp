@@ -12,6 +12,7 @@
 #include "bench/settings/crates.hpp"
 #include "bench/settings/derived.hpp"
 #include "bench/support/host_clock.hpp"
+#include "db/sqlite/catalogue.hpp"
 #include "db/sqlite/logbook.hpp"
 #include "db/sqlite/masks.hpp"
 #include "engine/cuda/device.hpp"
@@ -159,6 +160,9 @@ db::RunWriter Run::openFiles(const RunRequest& request) {
                              static_cast<std::uint64_t>(settings_.record.subrunMb * 1e6));
         database_.addFile(header_.run, 0, writer.files().front());
         db::Logbook(database_).addChangedSettings(header_.run, loginName());
+        if (const std::string& name = settings_.record.name; !name.empty()) {
+            db::Catalogue(database_).comment(header_.run, loginName(), "The run's name is " + name);
+        }
         return writer;
     } catch (const std::exception& error) {
         database_.endRun(header_, settings_.crate.number, {.error = error.what()});

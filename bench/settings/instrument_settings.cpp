@@ -82,6 +82,16 @@ std::vector<Field> AxisSettings::fields() {
     };
 }
 
+std::vector<Field> OwnDeviceSettings::fields() {
+    return {
+        {"address", &address,
+         "Where a device that you have written in Python is served, as tcp:HOST:PORT. Runs store its readings"},
+        {"value", &value,
+         "The value that a step of a procedure or a scan sets the device to. Nothing else sets it", -1e15, 1e15},
+        {"set_seconds", &setSeconds, "How long the device may take to reach a value, in seconds", 0.01, 1e5},
+    };
+}
+
 std::vector<Field> ByHandSettings::fields() {
     return {{"value", &value,
              "The value of something that only a person can change, such as an absorber's thickness. Runs store "

@@ -1,6 +1,7 @@
 #pragma once
 
-// The sections for the axes of a stage, for further supplies, and for what the operator sets by hand.
+// The sections for the axes of a stage, for further supplies, for a user's own devices, and for what the operator
+// sets by hand.
 
 #include "bench/settings/settings.hpp"
 
@@ -45,6 +46,17 @@ struct AxisSettings {
     double offsetMm = 0;
 
     [[nodiscard]] bool isMovedByHand() const { return address == "none"; }
+    std::vector<Field> fields();
+};
+
+/// One of the sections [device.NAME], each of which describes a user's own device.
+struct OwnDeviceSettings {
+    static constexpr std::string_view kName = "device";
+
+    std::string address;
+    double value = 0;
+    double setSeconds = 60;
+
     std::vector<Field> fields();
 };
 

@@ -358,8 +358,9 @@ std::vector<Field> watchFields(Settings::Slow& s, Settings::Procedure& p) {
          "Read the bias supply and the thermometer once in this many seconds", 0.01, 1e5},
         {"slow.timeout_ms", &s.timeoutMs, "How long to wait for an instrument to answer, in ms", 10, 60000},
         {"slow.further_instruments", Choice(s.further, {"off", "on"}),
-         "Whether runs also read the axes and the supplies that the sections [stage.NAME] and [bias.NAME] "
-         "describe"},
+         "Whether runs also read the axes, the supplies and the devices that the sections [stage.NAME], "
+         "[bias.NAME] "
+         "and [device.NAME] describe"},
         {"slow.thermometer", &s.thermometer,
          "The address of a thermometer that takes SCPI commands: usb:VENDOR:PRODUCT[:SERIAL], "
          "serial:DEVICE[@BAUD] or tcp:HOST[:PORT]. If it is empty, an emulated crate gets an emulated one, which "
@@ -431,6 +432,9 @@ std::vector<Field> fitFields(Settings& s) {
 
 std::vector<Field> recordFields(Settings::Record& r, Settings::Pipeline& p) {
     return {
+        {"record.name", &r.name,
+         "A name for the run, such as the one that another experiment's run control gives it. It is stored in the "
+         "run's file, and `runs list` shows it as a comment"},
         {"record.compression", Choice(r.compression, {"none", "lz4"}), "How the run's files are compressed"},
         {"record.raw_prescale", &r.rawPrescale,
          "Store all raw samples for the first fill, and then for one in every this many fills. With 1 every fill "
@@ -496,9 +500,9 @@ std::vector<Field> inferenceFields(Settings::Infer& i) {
 // Every program that has settings links this file, so these sections are never left out.
 const bool analysisIsRegistered = registerSection<PeakSettings>() && registerNamedSections<ChannelSettings>() &&
                                   registerNamedSections<HistogramSettings>();
-const bool instrumentsAreRegistered = registerNamedSections<AxisSettings>() &&
-                                      registerNamedSections<FurtherSupply>() &&
-                                      registerNamedSections<ByHandSettings>();
+const bool instrumentsAreRegistered =
+    registerNamedSections<AxisSettings>() && registerNamedSections<FurtherSupply>() &&
+    registerNamedSections<OwnDeviceSettings>() && registerNamedSections<ByHandSettings>();
 
 }  // namespace
 

@@ -271,6 +271,7 @@ struct Settings {
     } infer;
 
     struct Record {
+        std::string name;
         db::midas::Compression compression = db::midas::Compression::Lz4;
         std::uint32_t rawPrescale = 1000;
         std::uint32_t damagedRawLimit = 4;

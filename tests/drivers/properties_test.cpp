@@ -1,5 +1,6 @@
 #include "beambench/errors.hpp"
 #include "boards/utca/ipbus_target.hpp"
+#include "drivers/instruments/python_device.hpp"
 #include "drivers/wire/usbtmc.hpp"
 #include "support/device_replies.hpp"
 #include "support/files.hpp"
@@ -21,6 +22,21 @@ const std::string& someLink() {
 bool hasSameBytes(const wire::CrateEvent& a, const wire::CrateEvent& b, unsigned slot) {
     return std::ranges::equal(a.payload.subspan(a.board(slot).offset, a.board(slot).bytes),
                               b.payload.subspan(b.board(slot).offset, b.board(slot).bytes));
+}
+
+TEST(PythonDeviceProperty, ADamagedReplyIsRefusedOrWithinTheLimits) {
+    const std::string sound = "channels=2,samples=1024,sample_ns=0.5,bits=14,unsigned=1,step=1.0,zero=-2.5 mV";
+    EXPECT_EQ(instruments::parseEventFormat(sound),
+              (instruments::PythonDevice::Format{2, 1024, 0.5, 14, true, 1, -2.5, "mV"}));
+    EXPECT_TRUE(rc::check([&] {
+        try {
+            const instruments::PythonDevice::Format format = instruments::parseEventFormat(mutated(sound));
+            RC_ASSERT(format.channels > 0U && format.samples > 0U && format.sampleNs > 0 && format.step > 0);
+            RC_ASSERT(std::uint64_t{format.channels} * format.samples <= std::uint64_t{1} << 26);
+        } catch (const DeviceError& refusal) {
+            RC_ASSERT(std::string_view(refusal.what()).size() < 300U);
+        }
+    }));
 }
 
 TEST(UnpackerProperty, AnyShapeInAnyChunksComesBackAsItWasDigitized) {

@@ -30,6 +30,13 @@ double noiseOf(std::span<const std::int16_t> samples) {
 
 }  // namespace
 
+double thresholdAboveNoise(std::span<const std::int16_t> samples, double countsPerCode, double step) {
+    constexpr double kSigmas = 6;
+    constexpr double kFewestCodes = 4.5;  // for noise that is too small to show in the median
+    const double counts = std::max(kSigmas * noiseOf(samples), kFewestCodes * countsPerCode);
+    return wire::parseNumber<double>(fmt::format("{:.2g}", counts * step)).value_or(0);
+}
+
 BenchtopConnection::BenchtopConnection(BenchtopAccess access, Settings settings,
                                        const std::function<void()>& whileWaiting)
     : access_(std::move(access)), settings_(std::move(settings)) {
@@ -101,14 +108,10 @@ void BenchtopConnection::describe(const benchtop::Records& records) {
 }
 
 void BenchtopConnection::suitToSignal(const benchtop::Records& records) {
-    constexpr double kSigmas = 6;
-    constexpr double kFewestCodes = 4.5;  // for noise that is too small to show in the median
     for (std::size_t c = 0; settings_.hasDefaultThreshold() && c < format_.inputs.size(); ++c) {
         const auto first =
             std::span(records.samples).subspan(c * recordsAtOnce_ * format_.samples, format_.samples);
-        const double counts = std::max(kSigmas * noiseOf(first), kFewestCodes * format_.countsPerCode);
-        info_.thresholds.push_back(
-            wire::parseNumber<double>(fmt::format("{:.2g}", counts * format_.inputs[c].stepMv)).value_or(0));
+        info_.thresholds.push_back(thresholdAboveNoise(first, format_.countsPerCode, format_.inputs[c].stepMv));
         info_.threshold = std::ranges::min(info_.thresholds);
     }
     // A pulse begins some time before it passes the trigger's level.

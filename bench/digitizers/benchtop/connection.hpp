@@ -5,6 +5,10 @@
 
 namespace beambench::bench {
 
+/// A threshold that one record's noise does not pass, in the unit of which a count is `step`. Neighbouring codes
+/// of the ADC are `countsPerCode` apart.
+[[nodiscard]] double thresholdAboveNoise(std::span<const std::int16_t> samples, double countsPerCode, double step);
+
 /// How to reach a bench-top digitizer.
 struct BenchtopAccess {
     std::string address;  ///< for messages, and for the run's header
