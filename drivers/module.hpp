@@ -8,7 +8,6 @@
 
 #include <filesystem>
 #include <string>
-#include <vector>
 
 namespace beambench {
 
@@ -27,14 +26,9 @@ struct OwnFile {
         return {std::filesystem::weakly_canonical(name.empty() ? "/proc/self/exe" : name, absent), !name.empty()};
     }
 
-    /// The folders that may hold our bin/, lib/ and share/, the nearest first. A program is in bin/ itself, but a
-    /// library may be at any depth.
-    [[nodiscard]] std::vector<std::filesystem::path> prefixes() const {
-        std::vector<std::filesystem::path> all{path.parent_path().parent_path()};
-        while (isLibrary && all.back().has_relative_path()) {
-            all.push_back(all.back().parent_path());
-        }
-        return all;
+    /// The folder that holds our lib/ and share/. A program is in its bin/, and a library in the folder itself.
+    [[nodiscard]] std::filesystem::path prefix() const {
+        return isLibrary ? path.parent_path() : path.parent_path().parent_path();
     }
 };
 
@@ -42,11 +36,7 @@ struct OwnFile {
 /// if it is in neither.
 inline std::filesystem::path findModule(const char* name) {
     const OwnFile own = OwnFile::find();
-    std::vector<std::filesystem::path> folders{own.path.parent_path()};
-    for (const std::filesystem::path& prefix : own.prefixes()) {
-        folders.insert(folders.end(), {prefix / "lib/beambench", prefix / "bin"});
-    }
-    for (const std::filesystem::path& folder : folders) {
+    for (const std::filesystem::path& folder : {own.path.parent_path(), own.prefix() / "lib/beambench"}) {
         if (std::error_code absent; std::filesystem::exists(folder / name, absent)) {
             return folder / name;
         }

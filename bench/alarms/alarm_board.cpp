@@ -9,20 +9,11 @@
 
 #include <algorithm>
 
+#include "bench/support/c_strings.hpp"
 #include "bench/support/log.hpp"
 #include "db/utc.hpp"
 
 namespace beambench::bench {
-namespace {
-
-std::vector<char*> pointersTo(std::vector<std::string>& texts) {
-    std::vector<char*> pointers;
-    std::ranges::transform(texts, std::back_inserter(pointers), [](std::string& text) { return text.data(); });
-    pointers.push_back(nullptr);
-    return pointers;
-}
-
-}  // namespace
 
 bool AlarmBoard::raise(const std::string& name, const std::string& message, const std::string& remedy,
                        const std::string& command) {

@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 
 #include "beambench/names.hpp"
+#include "bench/analysis/run_histograms.hpp"
 #include "bench/analysis/stored_peaks.hpp"
 #include "bench/peaks/peak_table.hpp"
+#include "bench/report/python_parts.hpp"
 #include "bench/support/log.hpp"
 #include "db/export/hdf5_export.hpp"
 #include "db/sqlite/catalogue.hpp"
@@ -49,39 +51,98 @@ void requireBankSet(const std::filesystem::path& file, const ExportRequest& requ
     }
 }
 
+std::vector<Histogram> histogramsToExport(const db::RunReader& run, const std::filesystem::path& firstFile,
+                                          const Settings& settings, const std::filesystem::path& database) {
+    try {
+        return run.header() ? fillHistograms({.choice = {{firstFile}}}, settings, database).histograms
+                            : std::vector<Histogram>();
+    } catch (const InputError& error) {
+        logWarning(fmt::format("the export has no histograms: {}", error.what()));
+        return {};
+    }
+}
+
+void exportToRoot(const ExportRequest& request, RunToExport& run, const Settings& settings,
+                  const std::filesystem::path& database, const std::function<void()>& meanwhile, Report& report) {
+    constexpr std::size_t kRowsInPiece = 250'000;
+    const std::filesystem::path firstFile = std::filesystem::absolute(run.reader.file().path());
+    db::OutputFile out(request.out, request.existing);
+    const std::unique_ptr<RootFile> file = pythonParts(kRootWriter).createRootFile(out.draft());
+    if (const std::optional<db::RunHeader> header = run.refitted ? run.refitted : run.reader.header()) {
+        file->addText("header", db::toJson(*header, 0, std::nullopt));
+    }
+    std::map<std::string, std::size_t> rows;
+    db::TablePieces pieces(run.reader, std::vector(request.table.empty() ? 0 : 1, request.table), run.rework,
+                           kRowsInPiece);
+    while (std::optional<db::TablePiece> piece = pieces.next(meanwhile)) {
+        rows[piece->table] += piece->rows;
+        file->extend(std::move(*piece));
+    }
+    for (const auto& [table, count] : rows) {
+        report.add("rows/" + table, count);
+    }
+    if (request.table.empty()) {
+        std::vector<std::string> leftOut;
+        for (const db::TableForm& form : db::exportTables()) {
+            leftOut.insert(leftOut.end(), form.hasWaveforms ? 1 : 0, std::string(form.name));
+        }
+        // Histograms are always of a whole run.
+        const std::vector<Histogram> histograms =
+            request.single ? std::vector<Histogram>()
+                           : histogramsToExport(run.reader, firstFile, settings, database);
+        std::ranges::for_each(histograms, [&](const Histogram& own) { file->add(own); });
+        report.add("tables_left_out", leftOut).add("histograms", histograms.size());
+    }
+    file->close();
+    out.commit();
+}
+
 }  // namespace
 
-Report exportRun(const ExportRequest& request, const Settings& settings, const std::filesystem::path& database) {
-    const std::filesystem::path out = request.out;
-    const bool hdf5 = out.extension() == ".h5" || out.extension() == ".hdf5";
-    if (hdf5 != request.table.empty()) {
-        throw InputError("export writes a whole run to a FILE.h5, or one --table to a CSV file");
-    }
-
-    db::RunReader run(db::findRunFile(request.run, database), !request.single);
+RunToExport::RunToExport(const ExportRequest& request, const Settings& settings,
+                         const std::filesystem::path& database)
+    : reader(db::findRunFile(request.run, database), !request.single) {
     if (!request.bankSet.empty()) {
-        requireBankSet(run.file().path(), request);
-        run.bankSets().choose(request.bankSet.front());
+        requireBankSet(reader.file().path(), request);
+        reader.bankSets().choose(request.bankSet.front());
     }
-    std::optional<db::RunHeader> refitted;
-    db::Rework rework;
     if (asksForRefit(settings.calib, settings.pulses)) {
-        const Reconstructor refit = reconstructorFor(StoredRun(run.file().path()), settings, database);
+        const Reconstructor refit = reconstructorFor(StoredRun(reader.file().path()), settings, database);
         refitted = refit.header;
         rework.reconstruct = refit.reconstruct;
     }
-    if (const std::optional<db::RunHeader>& header = run.header();
-        header && (hdf5 || sameName(request.table, kPeakTable)) && !StoredPeaks::areAsStored(*header, settings)) {
-        rework.makeTable = StoredPeaks(StoredRun(run.file().path()), settings).makeTable;
+    if (const std::optional<db::RunHeader>& header = reader.header();
+        header && (request.table.empty() || sameName(request.table, kPeakTable)) &&
+        !StoredPeaks::areAsStored(*header, settings)) {
+        rework.makeTable = StoredPeaks(StoredRun(reader.file().path()), settings).makeTable;
     }
+}
+
+Report exportRun(const ExportRequest& request, const Settings& settings, const std::filesystem::path& database,
+                 const std::function<void()>& meanwhile) {
+    const std::filesystem::path out = request.out;
+    const bool hdf5 = out.extension() == ".h5" || out.extension() == ".hdf5";
+    const bool root = sameName(out.extension().string(), ".root");
+    if (root) {
+        std::ignore = pythonParts(kRootWriter);
+    } else if (hdf5 != request.table.empty()) {
+        throw InputError(
+            "export writes a whole run to a FILE.h5 or a FILE.root, or one --table to a CSV file or a FILE.root");
+    }
+
+    RunToExport source(request, settings, database);
+    db::RunReader& run = source.reader;
     Report report;
     report.add("file", request.out);
-    if (hdf5) {
-        report.add("fills", db::exportHdf5(run, out, request.existing, rework, refitted));
+    if (root) {
+        exportToRoot(request, source, settings, database, meanwhile, report);
+    } else if (hdf5) {
+        report.add("fills", db::exportHdf5(run, out, request.existing, source.rework, source.refitted));
     } else {
         std::string name = request.table;
         std::ranges::transform(name, name.begin(), smallLetter);
-        report.add("table", name).add("rows", db::exportTable(run, request.table, out, request.existing, rework));
+        report.add("table", name);
+        report.add("rows", db::exportTable(run, request.table, out, request.existing, source.rework));
     }
     describeBankSets(run, report);
     if (!run.cut().empty()) {

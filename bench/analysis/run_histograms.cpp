@@ -16,7 +16,8 @@ std::string optionFor(std::string_view key) {
     return option;
 }
 
-/// Fails the report for a fit that gave no result, and warns of one that does not describe the data.
+}  // namespace
+
 void judgeFits(std::span<const Histogram> histograms, Report& report) {
     constexpr double kPoorPValue = 1e-4;
     for (const Histogram& own : histograms) {
@@ -32,16 +33,13 @@ void judgeFits(std::span<const Histogram> histograms, Report& report) {
     }
 }
 
-}  // namespace
-
-Report reportHistograms(const HistogramRequest& request, const Settings& settings,
-                        const std::filesystem::path& database) {
-    const bool isGiven = !request.definition.x.empty();
+FilledHistograms fillHistograms(const HistogramRequest& request, const Settings& settings,
+                                const std::filesystem::path& database) {
     std::vector<Definition> definitions;
-    if (isGiven) {
-        definitions.emplace_back("histogram", request.definition, optionFor);
-    } else {
+    if (request.definition.x.empty()) {
         definitions = definitionsOf(settings.sections);
+    } else {
+        definitions.emplace_back("histogram", request.definition, optionFor);
     }
     if (!request.out.path.empty()) {
         requireWritable(request.out);
@@ -53,13 +51,17 @@ Report reportHistograms(const HistogramRequest& request, const Settings& setting
         return definitions.empty() ? Filler(usualSpectra(channels), channels, Filler::Limits::None)
                                    : Filler(std::move(definitions), std::move(channels));
     };
-    const CountedRuns counted = countRuns(request.choice, makeFiller, settings, database);
-    std::vector<Histogram> histograms;
-    std::ranges::transform(counted.histograms, std::back_inserter(histograms), fitted);
+    FilledHistograms filled{countRuns(request.choice, makeFiller, settings, database)};
+    std::ranges::transform(filled.counted.histograms, std::back_inserter(filled.histograms), fitted);
+    return filled;
+}
 
+Report reportHistograms(const HistogramRequest& request, const Settings& settings,
+                        const std::filesystem::path& database) {
+    const auto [counted, histograms] = fillHistograms(request, settings, database);
     Report report;
     counted.describe(report);
-    if (isGiven && request.definition.perChannel == Switch::Off) {
+    if (!request.definition.x.empty() && request.definition.perChannel == Switch::Off) {
         describeHistogram(histograms.front(), report);
     } else {
         describeHistograms(histograms, report);

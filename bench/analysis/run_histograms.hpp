@@ -49,6 +49,18 @@ struct HistogramRequest {
     HistogramFile out;  ///< its path may be empty
 };
 
+struct FilledHistograms {
+    CountedRuns counted;
+    std::vector<Histogram> histograms;  ///< with their fits
+};
+
+/// Writes no file. Throws InputError.
+[[nodiscard]] FilledHistograms fillHistograms(const HistogramRequest& request, const Settings& settings,
+                                              const std::filesystem::path& database);
+
+/// Fails the report for a fit that gave no result, and warns of one that does not describe the data.
+void judgeFits(std::span<const Histogram> histograms, Report& report);
+
 /// The report fails if a fit does, or if a run is not whole.
 [[nodiscard]] Report reportHistograms(const HistogramRequest& request, const Settings& settings,
                                       const std::filesystem::path& database);

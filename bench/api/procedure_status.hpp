@@ -46,6 +46,8 @@ struct ProcedureStatus {
     std::vector<std::string> warnings;
     std::filesystem::path report;
     std::optional<ScanStatus> scan;  ///< the present scan, or the last
+    bool badInput = false;           ///< the cause of the error lay in the settings or the procedure's file
+    std::string summary;             ///< at the end: what `procedure --json` prints
 };
 
 }  // namespace beambench::bench

@@ -34,6 +34,7 @@ struct TellEmulator {
 struct SetBias {
     std::optional<double> volts;
     std::string supply;  ///< the name of a section [bias.NAME]; empty for the usual supply
+    bool alone = false;  ///< only that supply is switched off, and not all
 };
 
 /// As `slow history`, thinned out, after reading the instruments if nothing else does.
@@ -200,7 +201,8 @@ struct Reply {
     Table table;
     std::optional<Browsed> browsed;
     std::shared_ptr<const RunHistograms> histograms;
-    std::string content;  ///< the bytes of a picture or a page
+    std::string content;    ///< the bytes of a picture or a page
+    bool badInput = false;  ///< the cause of the error lay in the question or the settings
 };
 
 }  // namespace beambench::bench

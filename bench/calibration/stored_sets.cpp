@@ -38,23 +38,16 @@ std::vector<db::CalibrationSet> chosenSets(const SetChoice& choice, const Settin
     return sets;
 }
 
-Report listConstants(std::span<const db::CalibrationSet> sets) {
-    Report::Rows rows;
+Table tableOfConstants(std::span<const db::CalibrationSet> sets) {
+    Table table{{"kind", "part", "value", "error", "unit", "set", "emulated", "bias_volts", "celsius"}};
     for (const db::CalibrationSet& set : sets) {
         for (const db::Constant& constant : set.constants) {
-            rows.emplace_back()
-                .add("kind", set.kind)
-                .add("part", constant.part)
-                .add("value", constant.value)
-                .add("error", constant.error)
-                .add("unit", db::kindNamed(set.kind).unit)
-                .add("set", set.id)
-                .add("emulated", set.emulated)
-                .add("bias_volts", set.conditions.biasVolts)
-                .add("celsius", set.conditions.celsius);
+            table.rows.push_back({set.kind, constant.part, constant.value, cellOf(constant.error),
+                                  std::string(db::kindNamed(set.kind).unit), set.id, set.emulated,
+                                  cellOf(set.conditions.biasVolts), cellOf(set.conditions.celsius)});
         }
     }
-    return Report().addRows("constants", rows);
+    return table;
 }
 
 std::vector<std::int64_t> importSets(const SetImport& request, const Settings& settings, db::Database& database) {
@@ -77,6 +70,21 @@ std::vector<std::int64_t> importSets(const SetImport& request, const Settings& s
                                [&](const db::CalibrationSet& set) { return db::Calibrations(database).add(set); });
     });
     return ids;
+}
+
+std::int64_t addSet(std::string_view kind, std::vector<db::Constant> constants, bool emulated,
+                    const Provenance& provenance, const Settings& settings, db::Database& database) {
+    const db::CalibrationKind& known = db::kindNamed(kind);
+    if (constants.empty()) {
+        throw InputError("a set needs at least one constant");
+    }
+    db::CalibrationSet set = beginSet(known.name, settings.calib, provenance, emulated, 0);
+    const PartNames nameOf(settings, db::Calibrations(database).all());
+    set.constants = std::move(constants);
+    for (db::Constant& constant : set.constants) {
+        constant.part = nameOf(known, constant.part);
+    }
+    return db::Calibrations(database).add(set);
 }
 
 }  // namespace beambench::bench

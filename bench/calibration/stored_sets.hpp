@@ -17,7 +17,7 @@ struct SetChoice {
 [[nodiscard]] std::vector<db::CalibrationSet> chosenSets(const SetChoice& choice, const Settings::Calib& calib,
                                                          db::Database& database);
 
-[[nodiscard]] Report listConstants(std::span<const db::CalibrationSet> sets);
+[[nodiscard]] Table tableOfConstants(std::span<const db::CalibrationSet> sets);
 
 struct SetImport {
     std::string file;       ///< a CSV file
@@ -27,5 +27,9 @@ struct SetImport {
 
 /// Stores all of the file's sets or none, and returns their numbers.
 std::vector<std::int64_t> importSets(const SetImport& request, const Settings& settings, db::Database& database);
+
+/// Stores one set, and returns its number. The parts' names are checked as in an import.
+std::int64_t addSet(std::string_view kind, std::vector<db::Constant> constants, bool emulated,
+                    const Provenance& provenance, const Settings& settings, db::Database& database);
 
 }  // namespace beambench::bench

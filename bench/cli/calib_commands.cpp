@@ -40,7 +40,9 @@ void CommandLine::addCalibrationCommands() {
         add(calib, "list", "List the stored sets of constants", onDatabase(listSets), "calib list --kind gain");
     CLI::App* show = add(
         calib, "show", "Show the constants of some sets, or the constants that runs use now",
-        [&choice](const Options& options) { return bench::listConstants(setsFor(choice, options)); },
+        [&choice](const Options& options) {
+            return Report().addTable("constants", bench::tableOfConstants(setsFor(choice, options)));
+        },
         "calib show --kind gain");
     const auto write = [&choice](const Options& options) {
         const std::vector<db::CalibrationSet> sets = setsFor(choice, options);

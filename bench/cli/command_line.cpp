@@ -12,6 +12,7 @@
 #include "bench/support/interrupt.hpp"
 #include "bench/support/log.hpp"
 #include "bench/support/progress_line.hpp"
+#include "bench/support/python.hpp"
 #include "bench/support/user_files.hpp"
 
 namespace beambench::cli {
@@ -141,6 +142,9 @@ int CommandLine::run(int argc, char** argv) {
         return app_.exit(help);
     } catch (const CLI::ParseError& error) {
         return fail(explain(error) + "; --help shows the usage", kBadInput);
+    } catch (const bench::NeedsPython& missing) {
+        continueInPython(missing.need, std::vector<std::string>(argv + 1, argv + argc));
+        return fail(missing.what(), kBadInput);
     } catch (const InputError& error) {
         return fail(error.what(), kBadInput);
     } catch (const std::exception& error) {

@@ -40,12 +40,14 @@ void CommandLine::addExportCommand() {
         request.existing = options.existing();
         return exportRun(request, options.settings(), options.database);
     };
-    CLI::App* command = add(&app_, "export", "Write a run as HDF5, or one of its tables as CSV", write,
-                            "export 1 --out run1.h5\n  beambench export 1 --table pulses --out pulses.csv");
+    CLI::App* command =
+        add(&app_, "export", "Write a run as HDF5 or as a ROOT file, or one of its tables as CSV", write,
+            "export 1 --out run1.h5\n  beambench export 1 --out run1.root\n  beambench export 1 --table pulses "
+            "--out pulses.csv");
     command->add_option("RUN", request.run, "A run's number, or its first file")->required();
     command
         ->add_option("--table", request.table,
-                     "The table to write as CSV, such as peaks or islands; a wrong name lists the run's tables")
+                     "The only table to write, such as peaks or islands; a wrong name lists the run's tables")
         ->type_name("NAME");
     command->add_flag("--single", request.single,
                       "Export only the named file, and not the run's later files (subruns)");

@@ -78,7 +78,7 @@ void addDefinition(CLI::App* command, bench::HistogramSettings& own) {
 
 void CommandLine::addHistogramFile(CLI::App* command, bool& logarithmic) {
     addOutputFile(command)->required(false)->description(
-        "A picture (.svg), a page (.html) or the counts (.csv, .json, .h5) to write");
+        "A picture (.svg), a page (.html) or the counts (.csv, .json, .h5, .root) to write");
     command->add_flag("--log", logarithmic, "Draw the counts on a logarithmic scale");
 }
 

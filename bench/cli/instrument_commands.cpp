@@ -105,6 +105,7 @@ void CommandLine::addStageCommands() {
 
     auto& names = keep<std::vector<std::string>>();
     const auto home = [&names](const Options& options) {
+        bench::catchInterrupts();
         return bench::homeStage(names, options.settings(), options.database);
     };
     add(stage, "home", "Drive axes to their reference marks, as is needed after they are switched on", home,
@@ -113,6 +114,7 @@ void CommandLine::addStageCommands() {
 
     auto& request = keep<bench::StageMove>();
     const auto drive = [&request](const Options& options) {
+        bench::catchInterrupts();
         return moveStage(request, options.settings(), options.database);
     };
     CLI::App* move =

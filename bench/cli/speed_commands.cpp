@@ -1,10 +1,13 @@
 // `speed`, with a command for each registered workload.
 
 #include "bench/cli/command_line.hpp"
+#include "bench/report/python_parts.hpp"
 #include "bench/workloads/registry/workload.hpp"
 
 namespace beambench::cli {
 namespace {
+
+constexpr const char* kHowLong = "How long to time each case, in seconds; 2 by default";
 
 /// Adds an option of any kind but Setting, whose value goes into the request.
 void addSpeedOption(CLI::App* command, const bench::SpeedOption& own, bench::SpeedRequest& request) {
@@ -37,7 +40,7 @@ void CommandLine::addSpeedCommands() {
         const std::string& example = workload.speed.example;
         CLI::App* command = add(speed, workload.name, workload.summary, measure,
                                 "speed " + workload.name + (example.empty() ? "" : " " + example));
-        addSeconds(command, "How long to time each case, in seconds; 2 by default");
+        addSeconds(command, kHowLong);
         addShorthand(command, "--seed", "beam.seed")->type_name("INT");
         for (const bench::SpeedOption& option : workload.speed.options) {
             if (option.kind == bench::SpeedOption::Kind::Setting) {
@@ -47,6 +50,13 @@ void CommandLine::addSpeedCommands() {
             }
         }
     }
+    const auto inPython = [](const Options& options) {
+        return bench::pythonParts({"timing the Python package", "numpy"})
+            .measureSpeed(options.seconds.value_or(bench::SpeedRequest().seconds), parseBackend(options.backend));
+    };
+    addSeconds(add(speed, "python", "The Python package's engines, beside the same engines called from C++",
+                   inPython, "speed python"),
+               kHowLong);
 }
 
 }  // namespace beambench::cli

@@ -59,6 +59,10 @@ public:
                     .note = fmt::format("The bias is at {} V", *wanted.volts)};
         }
         Reply reply{.note = "The bias is off"};
+        if (wanted.alone) {
+            reply.error = switchOneBiasOff(withOnlySupply(settings(), wanted.supply), setup_.database).error;
+            return reply;
+        }
         for (const BiasReport& report : switchBiasOff(settings(), setup_.database, Bias::Entry::IfFree)) {
             reply.error += (reply.error.empty() || report.error.empty() ? "" : "; ") + report.error;
         }

@@ -5,7 +5,9 @@
 #include <cmath>
 
 #include "beambench/errors.hpp"
+#include "bench/calibration/calibration.hpp"
 #include "bench/support/host_clock.hpp"
+#include "db/regression_log.hpp"
 #include "db/sqlite/calibrations.hpp"
 #include "db/sqlite/catalogue.hpp"
 #include "db/sqlite/slow_log.hpp"
@@ -101,12 +103,30 @@ Table recentReadings(db::Database& database, double hours) {
     return table;
 }
 
+Table readingsSince(db::Database& database, const std::string& time) {
+    Table table{{"time", "name", "value", "emulated"}};
+    db::SlowLog(database).forEachReadingSince(
+        time.empty() ? "" : utcTimeOf(time), [&](const db::Reading& reading) {
+            table.rows.push_back({reading.time, reading.name, reading.value, reading.emulated});
+        });
+    return table;
+}
+
 Table recentAlarms(db::Database& database, double hours) {
     constexpr std::size_t kMost = 1000;
     const std::vector<db::Alarm> alarms = db::SlowLog(database).alarmsSince(hoursAgo(hours));
     Table table{{"time", "alarm", "message"}};
     for (auto alarm = alarms.rbegin(); alarm != alarms.rend() && table.rows.size() < kMost; ++alarm) {
         table.rows.push_back({alarm->time, alarm->name, alarm->message});
+    }
+    return table;
+}
+
+Table listRegressions(db::Database& database, const std::string& scenario) {
+    Table table{{"time", "version", "scenario", "backend", "device", "outcome", "quantity", "value"}};
+    for (const auto& [time, version, outcome, own] : db::regressionHistory(database, scenario)) {
+        table.rows.push_back(
+            {time, version, own.scenario, own.backend, own.device, outcome, own.quantity, own.value});
     }
     return table;
 }

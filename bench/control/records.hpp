@@ -17,7 +17,12 @@ namespace beambench::bench {
 
 /// At most about a thousand readings of each quantity, with the extremes kept.
 [[nodiscard]] Table recentReadings(db::Database& database, double hours);
+/// All readings from a time on, which is written as users type it. An empty one stands for the beginning.
+[[nodiscard]] Table readingsSince(db::Database& database, const std::string& time);
 /// The newest first.
 [[nodiscard]] Table recentAlarms(db::Database& database, double hours);
+
+/// What one scenario has measured or, for an empty name, what all have. The oldest values come first.
+[[nodiscard]] Table listRegressions(db::Database& database, const std::string& scenario);
 
 }  // namespace beambench::bench

@@ -80,7 +80,7 @@ private:
         try {
             return answerQuestion(ask, activity, conversation);
         } catch (const std::exception& error) {
-            return {.error = error.what()};
+            return {.error = error.what(), .badInput = dynamic_cast<const InputError*>(&error) != nullptr};
         }
     }
 

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "beambench/errors.hpp"
+#include "bench/report/python_parts.hpp"
 #include "db/export/hdf5_file.hpp"
 #include "db/io/csv_writer.hpp"
 #include "db/io/text_rows.hpp"
@@ -14,8 +15,8 @@
 namespace beambench::bench {
 namespace {
 
-constexpr std::array<std::string_view, 7> kHistogramEndings{".svg", ".html", ".csv", ".json",
-                                                            ".h5",  ".hdf5", ".htm"};
+constexpr std::array<std::string_view, 8> kHistogramEndings{".svg", ".html", ".csv", ".json",
+                                                            ".h5",  ".hdf5", ".htm", ".root"};
 
 std::string endingOf(const HistogramFile& file) {
     return db::lowerCase(file.path.extension().string());
@@ -159,7 +160,10 @@ void writePage(const HistogramFile& file, std::span<const Histogram> histograms,
 
 void requireWritable(const HistogramFile& file) {
     if (std::ranges::count(kHistogramEndings, endingOf(file)) == 0) {
-        throw InputError(file.path.string() + ": the name must end in .svg, .html, .csv, .json or .h5");
+        throw InputError(file.path.string() + ": the name must end in .svg, .html, .csv, .json, .h5 or .root");
+    }
+    if (endingOf(file) == ".root") {
+        std::ignore = pythonParts(kRootWriter);
     }
     db::requireReplaceable(file.path, file.existing);
 }
@@ -211,6 +215,12 @@ void writeHistograms(const HistogramFile& file, std::span<const Histogram> histo
         db::writeText(file.path, file.existing, db::toSvg(plots));
     } else if (ending.starts_with(".htm")) {
         writePage(file, histograms, source);
+    } else if (ending == ".root") {
+        db::OutputFile out(file.path, file.existing);
+        const std::unique_ptr<RootFile> root = pythonParts(kRootWriter).createRootFile(out.draft());
+        std::ranges::for_each(histograms, [&](const Histogram& own) { root->add(own); });
+        root->close();
+        out.commit();
     } else {
         writeHdf5(file, histograms, source);
     }

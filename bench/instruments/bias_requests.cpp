@@ -229,6 +229,15 @@ std::vector<BiasReport> switchBiasOff(const Settings& settings, const std::files
     return reports;
 }
 
+BiasReport switchOneBiasOff(const Settings& settings, const std::filesystem::path& database) {
+    const Uninterruptible whole;
+    const Settings own = withOnlySupply(settings);
+    if (own.supply.address.empty() || own.supply.address == "none") {
+        requireSupply(Instruments(own, database));
+    }
+    return switchOneOff({own}, database, Bias::Entry::IfFree);
+}
+
 void forgetSupply(const std::string& address, const std::filesystem::path& database) {
     db::Database opened(database);
     db::SlowLog log(opened);

@@ -41,6 +41,9 @@ struct BiasReport {
 [[nodiscard]] std::vector<BiasReport> switchBiasOff(const Settings& settings,
                                                     const std::filesystem::path& database, Bias::Entry entry);
 
+/// Ramps down only the supply of [supply], if no other program is using it.
+[[nodiscard]] BiasReport switchOneBiasOff(const Settings& settings, const std::filesystem::path& database);
+
 /// Makes the database forget a supply that was left on and has since been taken away. Throws InputError for any
 /// other address.
 void forgetSupply(const std::string& address, const std::filesystem::path& database);

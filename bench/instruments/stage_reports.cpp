@@ -57,7 +57,6 @@ void endIfWanted(const std::function<bool()>& isCancelled) {
 /// `goal` is what the logbook says once `work` has succeeded.
 Report driveStage(const Stage& stage, const std::string& goal, const std::filesystem::path& database,
                   const std::function<void()>& work) {
-    catchInterrupts();
     std::string error;
     try {
         work();

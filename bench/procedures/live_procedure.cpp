@@ -5,6 +5,7 @@
 #include <sstream>
 #include <utility>
 
+#include "bench/procedures/outcome_report.hpp"
 #include "bench/procedures/scan_report.hpp"
 #include "bench/settings/derived.hpp"
 #include "drivers/wire/number.hpp"
@@ -42,6 +43,7 @@ LiveProcedure::LiveProcedure(const StartProcedure& request, AlarmBoard& board, S
             take();
         } catch (const std::exception& error) {
             own_.error = error.what();
+            own_.badInput = dynamic_cast<const InputError*>(&error) != nullptr;
         }
         own_.running = false;
         publish();
@@ -66,6 +68,7 @@ void LiveProcedure::take() {
     own_.verdict = outcome.verdict;
     own_.error = outcome.error;
     own_.report = outcome.report;
+    own_.summary = reportProcedure(procedure_, outcome).toJson();
     tabulate(outcome);
 }
 

@@ -33,7 +33,8 @@ Report commandBench(Bench& bench, const std::optional<Command>& command, double 
     const bool accepted = !command || bench.send(*command);
     const Snapshot now = bench.snapshot();
     if (!accepted && now.refusal.empty()) {
-        throw DeviceError(fmt::format("the bench refuses that while it is {}", stateName(now.state)));
+        throw DeviceError(fmt::format("the bench refuses that while it is {}",
+                                      now.procedureIsRunning() ? "taking a procedure" : stateName(now.state)));
     }
     if (!accepted && now.watchOnly) {
         throw DeviceError(now.refusal);

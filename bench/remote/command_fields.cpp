@@ -83,6 +83,7 @@ static void linkFields(Fields& field, TellEmulator& tell) {
 static void linkFields(Fields& field, SetBias& bias) {
     field("volts", bias.volts);
     field("supply", bias.supply);
+    field("alone", bias.alone);
     field.require(std::isfinite(bias.volts.value_or(0)), "has a voltage that is not finite");
 }
 

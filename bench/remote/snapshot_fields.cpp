@@ -177,6 +177,8 @@ static void linkFields(Fields& field, ProcedureStatus& procedure) {
     field("warnings", procedure.warnings);
     field("report_file", procedure.report);
     field("scan", procedure.scan);
+    field("bad_input", procedure.badInput);
+    field("summary", procedure.summary);
 }
 
 void requireChannelsFitHeader(const RunStatus& run) {
@@ -209,6 +211,7 @@ static void linkFields(Fields& field, Reply& reply) {
     field("browsed", reply.browsed);
     field("histograms", reply.histograms);
     field("content", reply.content);
+    field("bad_input", reply.badInput);
 }
 
 static void linkFields(Fields& field, Work& work) {

@@ -72,8 +72,8 @@ void logError(std::string_view message) {
     write(spdlog::level::err, message);
 }
 
-void logOnlyWarnings() {
-    logger().set_level(spdlog::level::warn);
+void logOnlyWarnings(bool only) {
+    logger().set_level(only ? spdlog::level::warn : spdlog::level::info);
 }
 
 MutedLog::MutedLog() {

@@ -15,7 +15,7 @@ namespace beambench::bench {
 void logInfo(std::string_view message);
 void logWarning(std::string_view message);
 void logError(std::string_view message);
-void logOnlyWarnings();
+void logOnlyWarnings(bool only = true);
 /// Sets the name that is put in front of the calling thread's messages.
 void logAs(std::string name);
 [[nodiscard]] std::string logName();

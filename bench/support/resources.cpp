@@ -12,15 +12,13 @@ namespace beambench::bench {
 namespace fs = std::filesystem;
 
 fs::path resourceFolder(std::string_view name) {
-    const std::vector<fs::path> prefixes = OwnFile::find().prefixes();
-    for (const fs::path& prefix : prefixes) {
-        if (std::error_code absent; fs::is_directory(prefix / "share/beambench" / name, absent)) {
-            return prefix / "share/beambench" / name;
-        }
+    const fs::path shipped = OwnFile::find().prefix() / "share/beambench";
+    if (std::error_code absent; !fs::is_directory(shipped / name, absent)) {
+        throw InputError(
+            fmt::format("the shipped {} are not in {}: install beambench again, or name them by their path", name,
+                        shipped.string()));
     }
-    throw InputError(
-        fmt::format("the shipped {} are not in {}: install beambench again, or name them by their path", name,
-                    (prefixes.front() / "share/beambench").string()));
+    return shipped / name;
 }
 
 std::vector<fs::path> tomlFilesIn(const fs::path& folder) {

@@ -7,7 +7,7 @@
 namespace beambench::bench {
 
 /// A folder of the files that come with beambench, such as "procedures". It is in share/beambench of the
-/// installation or of the build folder. Throws InputError if it is missing.
+/// installation, of the build folder or of the Python package. Throws InputError if it is missing.
 [[nodiscard]] std::filesystem::path resourceFolder(std::string_view name);
 
 /// The folder's .toml files, sorted by name. Throws InputError.
