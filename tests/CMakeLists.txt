@@ -120,6 +120,18 @@ else()
     set_tests_properties(Window PROPERTIES SKIP_REGULAR_EXPRESSION Skipped)
 endif()
 
+if(BEAMBENCH_HAVE_PYTHON)
+    file(GLOB scripts CONFIGURE_DEPENDS python/test_*.py)
+    foreach(script IN LISTS scripts)
+        string(REGEX REPLACE ".*/test_(.*)[.]py" "Python.\\1" name ${script})
+        add_test(NAME ${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/python/run ${PROJECT_BINARY_DIR} ${script})
+        set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
+    endforeach()
+else()
+    add_test(NAME Python COMMAND ${CMAKE_COMMAND} -E echo "Skipped: this build has no Python package")
+    set_tests_properties(Python PROPERTIES SKIP_REGULAR_EXPRESSION Skipped)
+endif()
+
 # A floor sees the headers below it, and neither those above it nor those of any digitizer.
 foreach(case "Below;api/status.hpp;RunStatus" "Above;run/run.hpp;run.hpp: No such file|run.hpp' file not found"
         "Digitizer;digitizers/utca/registers.hpp;registers.hpp: No such file|registers.hpp' file not found")
