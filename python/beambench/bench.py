@@ -210,12 +210,13 @@ class Bench:
         channels: Iterable[int] = (),
         resume: bool = False,
         settings: Settings | None = None,
-        ask: Callable[[str], bool] = ask_operator,
+        ask: Callable[[str], bool] | None = None,
     ) -> ProcedureResult:
         """Take a procedure or a scan, by its name or its file, as `beambench procedure` does.
 
         `sweep` gives other values to settings that it sweeps. `ask` gets each request to the operator, such as to
-        move a cable, and returns whether that was done. A verdict of "fail" raises no exception.
+        move a cable, and returns whether that was done. Without it, a real bench asks at the terminal, and an emulated
+        one does the work itself. A verdict of "fail" raises no exception.
         """
         sweeps = [f"{key}={','.join(map(str, values))}" for key, values in (sweep or {}).items()]
         setup = self._setup(settings)
@@ -228,13 +229,17 @@ class Bench:
 
         with self._undone_by(abort):
             with _safety.uninterrupted():
-                self._core.start_procedure(setup, os.fspath(name), " ".join(map(str, channels)), resume, sweeps)
+                self._core.start_procedure(
+                    setup, os.fspath(name), " ".join(map(str, channels)), resume, bool(ask), sweeps
+                )
                 is_own = True
             answered, answered_at = "", 0.0
             while (status := self._core.status()["procedure"])["running"]:
                 # The bench still shows a request for a moment after it has been answered.
                 if status["prompt"] and (status["prompt"] != answered or time.monotonic() > answered_at + 1):
-                    self._core.answer(_core.Answer.DONE if ask(status["prompt"]) else _core.Answer.SKIP)
+                    self._core.answer(
+                        _core.Answer.DONE if (ask or ask_operator)(status["prompt"]) else _core.Answer.SKIP
+                    )
                     answered, answered_at = status["prompt"], time.monotonic()
                 time.sleep(_POLL_SECONDS)
         if status["error"]:

@@ -67,8 +67,8 @@ class Beambench(Satellite, version=__version__):  # type: ignore[no-untyped-call
     def do_initializing(self, config: Configuration) -> str:
         self._close_bench()
         settings = _as_dictionary(config.get_section("settings", {}))
-        self._volts = config.get_float("bias_volts") if config.has("bias_volts") else None
-        self._period = config.get_float("metrics_seconds", 1.0, min_val=_LOOK_SECONDS)
+        self._volts = config.get_num("bias_volts") if config.has("bias_volts") else None
+        self._period = config.get_num("metrics_seconds", 1.0, min_val=_LOOK_SECONDS)
         # Constellation does not check who sends a command, so a controller gets only the rights of a client.
         setup_of(file=self._bench_arguments.get("settings_file")).require_open_to_clients(assignments_of(settings))
         self._settings = settings

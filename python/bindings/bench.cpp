@@ -211,10 +211,12 @@ void bindBench(py::module_& core) {
         .def(
             "start_procedure",
             [](const BenchClient& own, const bench::Setup& setup, const std::string& name,
-               const std::string& channels, bool resume, const std::vector<std::string>& sweeps) {
-                own.send(bench::StartProcedure{own.placed(setup), name, channels, resume, false, sweeps});
+               const std::string& channels, bool resume, bool askOnEmulator,
+               const std::vector<std::string>& sweeps) {
+                own.send(bench::StartProcedure{own.placed(setup), name, channels, resume, askOnEmulator, sweeps});
             },
-            py::arg("setup"), py::arg("name"), py::arg("channels"), py::arg("resume"), py::arg("sweeps"))
+            py::arg("setup"), py::arg("name"), py::arg("channels"), py::arg("resume"), py::arg("ask_on_emulator"),
+            py::arg("sweeps"))
         .def(
             "answer",
             [](const BenchClient& own, bench::Answer answer) { own.offer(bench::AnswerProcedure{answer}); },

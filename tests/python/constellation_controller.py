@@ -7,10 +7,11 @@ import json
 import socket
 import subprocess
 import sys
+import threading
 import time
 
 from constellation.core.controller import ScriptableController
-from constellation.core.listener import MonitoringListener
+from constellation.core.listener import StandaloneListener
 from constellation.core.protocol.cscp1 import SatelliteState
 
 import beambench
@@ -19,12 +20,7 @@ assert [name for _, name in socket.if_nameindex()] == ["lo"]
 heard = {"metrics": {}, "logs": [], "volts": []}
 
 
-class Listener(MonitoringListener):
-    def __init__(self):
-        super().__init__("listener", "test", ["lo"])
-        self._add_com_thread()
-        self._start_com_threads()
-
+class Listener(StandaloneListener):
     def receive_log(self, record):
         heard["logs"].append(record.getMessage())
 
@@ -48,7 +44,8 @@ words = ["-m", "beambench.satellite", "--group", "test", "--name", "calo", "--in
 satellite = subprocess.Popen([sys.executable, *words], stdout=sys.stderr)
 try:
     controller = ScriptableController("test", log_level="CRITICAL", interface=["lo"])
-    listener = Listener()
+    listener = Listener("listener", "test", ["lo"])
+    threading.Thread(target=listener.run_listener, daemon=True).start()
     listener.set_topics(["STAT/", "LOG/WARNING"])
     controller.await_satellites(["Beambench.calo"])
     ours = controller.constellation
@@ -83,7 +80,6 @@ try:
     note_bias()
     with open("heard.json", "w") as file:
         json.dump(heard, file)
-    listener.reentry()
     controller.reentry()
 finally:
     satellite.kill()

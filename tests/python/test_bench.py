@@ -192,7 +192,7 @@ def test_a_scan_gives_its_points():
 def test_a_scan_asks_the_script_for_what_is_done_by_hand(tmp_path):
     (tmp_path / "lead.toml").write_text(BY_HAND)
     asked = []
-    with served_crate() as settings, beambench.Bench(settings) as bench:
+    with beambench.Bench(SMALL) as bench:
         result = bench.procedure("lead.toml", ask=lambda request: asked.append(request) or True)
         assert (asked, len(result.report["runs"])) == (["Set lead_mm to 0", "Set lead_mm to 5"], 2)
         with pytest.raises(ZeroDivisionError):

@@ -129,7 +129,7 @@ def test_a_device_that_cannot_be_set_ends_the_scan_without_a_wrong_point(tmp_pat
 
 
 def test_a_teardown_sets_the_device_back(tmp_path):
-    (tmp_path / "scan.toml").write_text(SCAN + '[[teardown]]\nname = "off"\nset = { device.magnet.value = 0 }')
+    (tmp_path / "scan.toml").write_text(SCAN + "[[teardown]]\nset = { device.magnet.value = 0 }")
     values = []
     with beambench.Bench(QUICK, devices={"magnet": Device(set=values.append)}) as bench:
         bench.procedure("scan.toml")
