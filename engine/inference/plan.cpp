@@ -41,7 +41,7 @@ void useHalf(Layer& layer) {
 class Planner {
 public:
     Planner(const Program& program, Precision precision, const Joins& joins)
-        : tensors_(program.tensors), precision_(precision), joins_(joins) {
+        : tensors_(program.tensors), decisive_(decisiveIn(program)), precision_(precision), joins_(joins) {
         for (const Operation& operation : program.operations) {
             if (!joins_ || operation.kind != Operation::Kind::Product || !addDense(operation)) {
                 passes_.emplace_back(operation);
@@ -130,7 +130,7 @@ private:
         walk(joined(product.inner, columns), {},
              [&](const Operands& at) { layer.weights.push_back(static_cast<float>(values[at[weights]])); });
         layer.bias.resize(layer.outputs);
-        if (precision_ == Precision::F16) {
+        if (precision_ == Precision::F16 && !decisive_[product.tensors[0]]) {
             useHalf(layer);
         }
         std::optional<Operation> gather;
@@ -230,6 +230,7 @@ private:
     }
 
     std::vector<Tensor> tensors_;
+    std::vector<bool> decisive_;
     Precision precision_;
     const Joins& joins_;
     std::list<Pass> passes_;

@@ -63,6 +63,12 @@ bool coversInOrder(std::span<const Loop> loops, std::size_t operand, std::size_t
     return step == size;
 }
 
+void roundToFloat(std::span<double> numbers) {
+    for (double& number : numbers) {
+        number = static_cast<float>(number);
+    }
+}
+
 void prune(Program& program) {
     std::vector<bool> needed;
     for (const Tensor& tensor : program.tensors) {
@@ -94,6 +100,18 @@ void prune(Program& program) {
     }
     program.tensors = std::move(tensors);
     program.operations = std::move(operations);
+}
+
+std::vector<bool> decisiveIn(const Program& program) {
+    std::vector<bool> decisive(program.tensors.size());
+    for (const Operation& operation : std::views::reverse(program.operations)) {
+        for (std::size_t i = 1; i < operation.operands(); ++i) {
+            if (decisive[operation.tensors[0]] || jumps(operation.function)) {
+                decisive[operation.tensors[i]] = true;
+            }
+        }
+    }
+    return decisive;
 }
 
 std::size_t placeScratch(std::vector<Tensor>& tensors, const std::vector<std::vector<std::size_t>>& uses) {

@@ -1,6 +1,6 @@
 #pragma once
 
-// What every ONNX operator is lowered to: three kinds of loop nest over tensors of fixed size. A program computes
+// What every ONNX operator is lowered to: five kinds of loop nest over tensors of fixed size. A program computes
 // one item, which is nearly always one row; backends repeat it over a batch.
 
 #include <array>
@@ -16,6 +16,8 @@ namespace beambench::inference {
 
 inline constexpr std::size_t kMaxNodes = 4096;
 inline constexpr std::size_t kMaxRank = 8;
+/// FP32 holds every integer up to this.
+inline constexpr std::size_t kExactInFloat = std::size_t{1} << 24;
 inline constexpr std::size_t kMaxTensor = std::size_t{1} << 28;  ///< the most numbers in a tensor
 /// The most numbers that one item may need at once.
 inline constexpr std::size_t kMaxScratch = std::size_t{1} << 29;
@@ -62,6 +64,12 @@ struct Operation {
         Map,      ///< result = function(a, b)
         Product,  ///< result = the sum of a * b over the inner loops
         Softmax,  ///< the softmax along the single inner loop
+        /// The numbers of a over the inner loops, combined by the function: Add, Mul, Min or Max. `alpha` is the
+        /// number to start from.
+        Reduce,
+        /// The number of a at turn b of the single inner loop. A negative b counts back from the end, and one out
+        /// of range gives NaN.
+        Gather,
     };
 
     Kind kind = Kind::Map;
@@ -75,7 +83,9 @@ struct Operation {
 
     /// The number of tensors that it uses, the result included.
     [[nodiscard]] std::size_t operands() const {
-        return kind == Kind::Product || (kind == Kind::Map && function >= Function::Add) ? 3 : 2;
+        return kind == Kind::Product || kind == Kind::Gather || (kind == Kind::Map && function >= Function::Add)
+                   ? 3
+                   : 2;
     }
     bool operator==(const Operation&) const = default;
 };
@@ -115,11 +125,26 @@ void walk(std::span<const Loop> loops, Operands at, const Visit& visit) {
     }
 }
 
+/// The result of a Gather, for the source that begins at `a`.
+template <class Number>
+[[nodiscard]] Number gathered(std::span<const Loop> inner, const Number* a, Number index) {
+    const Loop along = inner.empty() ? Loop() : inner.front();
+    const auto count = static_cast<Number>(along.count);
+    const Number turn = index < 0 ? index + count : index;
+    return turn >= 0 && turn < count ? a[static_cast<std::size_t>(turn) * along.steps[1]] : Number{NAN};
+}
+
+void roundToFloat(std::span<double> numbers);
+
 /// The reference's arithmetic, which also folds constants. `b` may be null for an operation with one source.
 void evaluate(const Operation& operation, double* result, const double* a, const double* b);
 
 /// Drops the operations and tensors that no output needs.
 void prune(Program& program);
+
+/// For each tensor, whether a comparison or a rounding depends on it. Any precision but FP32 could change the
+/// outcome of that, so all backends compute these tensors in FP32.
+[[nodiscard]] std::vector<bool> decisiveIn(const Program& program);
 
 /// Turns a program for a batch of `batch` rows into one for a single row. If its rows depend on each other or on
 /// their places, it is left as it was, and the node at fault is returned.

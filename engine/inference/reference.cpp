@@ -1,4 +1,5 @@
 // The reference computes one item at a time, operation by operation, and in FP64 whatever precision is asked for.
+// It rounds to FP32 only what decisiveIn() names.
 
 #include <cmath>
 
@@ -9,42 +10,13 @@ namespace beambench::inference {
 namespace {
 
 double apply(Function function, double alpha, double a, double b) {
-    switch (function) {
-        case Function::Copy:
-            return a;
-        case Function::Relu:
-            return a < 0 ? 0 : a;
-        case Function::LeakyRelu:
-            return a < 0 ? alpha * a : a;
-        case Function::Elu:
-            return a < 0 ? alpha * std::expm1(a) : a;
-        case Function::Sigmoid:
-            return 1 / (1 + std::exp(-a));
-        case Function::Tanh:
-            return std::tanh(a);
-        case Function::Sqrt:
-            return std::sqrt(a);
-        case Function::Truncate:
-            return std::trunc(a);
-        case Function::NonZero:
-            return a != 0 ? 1 : 0;
-        case Function::Narrow:
-            return narrow(static_cast<float>(a));
-        case Function::Add:
-            return a + b;
-        case Function::Sub:
-            return a - b;
-        case Function::Mul:
-            return a * b;
-        case Function::Div:
-            return a / b;
-    }
-    return NAN;
+    return function == Function::Narrow ? narrow(static_cast<float>(a)) : formula(function, alpha, a, b);
 }
 
 class ReferenceEngine final : public BlockEngine {
 public:
-    ReferenceEngine(const Model& model, const Config& config) : BlockEngine(model, config) {
+    ReferenceEngine(const Model& model, const Config& config)
+        : BlockEngine(model, config), decisive_(decisiveIn(program())) {
         // The inputs and outputs get room too, for the whole time.
         std::vector<std::size_t> ports;
         for (const Tensor& tensor : program().tensors) {
@@ -87,6 +59,9 @@ private:
         for (const Operation& operation : program().operations) {
             evaluate(operation, room(operation.tensors[0]), source(operation.tensors[1]),
                      source(operation.tensors[2]));
+            if (const std::size_t t = operation.tensors[0]; decisive_[t]) {
+                roundToFloat({room(t), tensors[t].size});
+            }
         }
         for (std::size_t t = 0; t < tensors.size(); ++t) {
             if (tensors[t].role == Role::Output) {
@@ -112,6 +87,7 @@ private:
         }
     }
 
+    std::vector<bool> decisive_;
     std::vector<Tensor> rooms_;
     std::size_t numbers_ = 0;
 };
@@ -128,6 +104,12 @@ void evaluate(const Operation& operation, double* result, const double* a, const
         } else if (operation.kind == Operation::Kind::Product) {
             inside([&](const Operands& k) { sum += a[k[1]] * b[k[2]]; });
             result[at[0]] = sum;
+        } else if (operation.kind == Operation::Kind::Reduce) {
+            sum = operation.alpha;
+            inside([&](const Operands& k) { sum = formulas::binary(operation.function, sum, a[k[1]]); });
+            result[at[0]] = sum;
+        } else if (operation.kind == Operation::Kind::Gather) {
+            result[at[0]] = gathered(operation.inner, a + at[1], b[at[2]]);
         } else {
             double most = -HUGE_VAL;
             inside([&](const Operands& k) { most = std::max(most, a[k[1]]); });

@@ -53,25 +53,26 @@ HWY_INLINE Vector unary(Vector x, float alpha) {
         return all(1) / (all(1) + hn::Exp(kFloats, within(hn::Neg(x), -80, 100)));
     } else if constexpr (Own == Function::Tanh) {
         return hn::Tanh(kFloats, within(x, -20, 20));
-    } else if constexpr (Own == Function::Truncate) {
-        return hn::Trunc(x);
     } else {
         return narrowed(x);
     }
 }
 
+/// The functions that apply() has. The others are computed by their formula.
+constexpr bool hasVectorForm(Function function) {
+    return (function >= Function::Narrow && function <= Function::LeakyRelu) ||
+           (function >= Function::Elu && function <= Function::Tanh) || function == Function::Sqrt ||
+           (function >= Function::Add && function <= Function::Div);
+}
+
 template <Function Own>
 HWY_INLINE Vector apply(Vector a, Vector b, float alpha) {
-    if constexpr (Own == Function::Copy) {
-        return a;
-    } else if constexpr (Own == Function::Relu) {
+    if constexpr (Own == Function::Relu) {
         return hn::IfThenZeroElse(a < all(0), a);
     } else if constexpr (Own == Function::LeakyRelu) {
         return hn::IfThenElse(a < all(0), all(alpha) * a, a);
     } else if constexpr (Own == Function::Sqrt) {
         return hn::Sqrt(a);
-    } else if constexpr (Own == Function::NonZero) {
-        return hn::IfThenZeroElse(a == all(0), all(1));
     } else if constexpr (Own == Function::Add) {
         return a + b;
     } else if constexpr (Own == Function::Sub) {
@@ -90,10 +91,17 @@ template <Function Own>
 void mapAs(const Mapping& given) {
     const Mapping task = given;  // The compiler knows that no store can change this copy.
     for (std::size_t row = 0; row < task.rows; ++row) {
-        for (std::size_t c = 0; c < task.columns; c += kLanes) {
-            const Vector a = hn::LoadU(kFloats, task.a[row] + c);
-            const Vector b = Own >= Function::Add ? hn::LoadU(kFloats, task.b[row] + c) : a;
-            hn::StoreU(apply<Own>(a, b, task.alpha), kFloats, task.result[row] + c);
+        if constexpr (hasVectorForm(Own)) {
+            for (std::size_t c = 0; c < task.columns; c += kLanes) {
+                const Vector a = hn::LoadU(kFloats, task.a[row] + c);
+                const Vector b = Own >= Function::Add ? hn::LoadU(kFloats, task.b[row] + c) : a;
+                hn::StoreU(apply<Own>(a, b, task.alpha), kFloats, task.result[row] + c);
+            }
+        } else {
+            for (std::size_t c = 0; c < task.columns; ++c) {
+                task.result[row][c] =
+                    formula(Own, task.alpha, task.a[row][c], Own >= Function::Add ? task.b[row][c] : 0);
+            }
         }
     }
 }
@@ -104,7 +112,7 @@ void mapAny(const Mapping& task, std::index_sequence<Functions...> /*all*/) {
 }
 
 void map(const Mapping& task) {
-    mapAny(task, std::make_index_sequence<static_cast<std::size_t>(Function::Div) + 1>());
+    mapAny(task, std::make_index_sequence<static_cast<std::size_t>(Function::Pow) + 1>());
 }
 
 /// Computes one tile of a dense layer, with its sums in registers. Each sum is taken in the order of the inputs,

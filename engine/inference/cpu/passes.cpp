@@ -67,6 +67,17 @@ float sumOfProducts(std::span<const Loop> inner, const float* a, const float* b)
     return static_cast<float>(sum);
 }
 
+float reduced(const Operation& reduce, const float* a) {
+    const auto [outer, last] = peel(reduce.inner);
+    double result = reduce.alpha;
+    walk(outer, {}, [&, line = last](const Operands& at) {
+        for (std::size_t k = 0; k < line.count; ++k) {
+            result = formulas::binary<double>(reduce.function, result, a[at[1] + (k * line.steps[1])]);
+        }
+    });
+    return static_cast<float>(result);
+}
+
 std::vector<Step> padded(std::vector<Step> steps) {
     for (Step& step : steps) {
         step.operand.resize(roundUp(step.operand.size(), kPanel), 1);
@@ -108,6 +119,10 @@ void runOperation(const Operation& operation, std::size_t items, Rows<float> res
                 mapLine(operation, innermost, to, a[item] + at[1], b[item] + at[2]);
             } else if (operation.kind == Operation::Kind::Softmax) {
                 softmaxLine(operation.inner.front(), to, a[item] + at[1]);
+            } else if (operation.kind == Operation::Kind::Reduce) {
+                *to = reduced(operation, a[item] + at[1]);
+            } else if (operation.kind == Operation::Kind::Gather) {
+                *to = gathered(operation.inner, a[item] + at[1], b[item][at[2]]);
             } else {
                 *to = sumOfProducts(operation.inner, a[item] + at[1], b[item] + at[2]);
             }

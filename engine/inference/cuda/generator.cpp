@@ -31,10 +31,8 @@ std::size_t registersOf(const Layer& layer, bool first) {
 
 /// A rough count of the instructions of an unrolled layer, which determines the time to compile it.
 std::size_t lengthOf(const Layer& layer) {
-    const auto isLong = [](const Step& step) {
-        return step.function >= Function::Elu && step.function <= Function::Sqrt;
-    };
-    const auto perNumber = 4 + (20 * static_cast<std::size_t>(std::ranges::count_if(layer.after, isLong)));
+    const auto perNumber =
+        4 + (20 * static_cast<std::size_t>(std::ranges::count_if(layer.after, isLong, &Step::function)));
     return (groupsOf(layer.inputs, kDepth) * groupsOf(layer.outputs, kTile) * (layer.half ? 2 : 19)) +
            (layer.outputs / 2 * perNumber) + 100;
 }
@@ -205,6 +203,23 @@ private:
         return fmt::format("Loops<{}>", fmt::join(types, ", "));
     }
 
+    static std::string kindOf(const Operation& operation) {
+        const std::string function = nameOf(operation.function, operation.alpha);
+        switch (operation.kind) {
+            case Operation::Kind::Map:
+                return fmt::format("Map<{}>", function);
+            case Operation::Kind::Product:
+                return fmt::format("Product<{}>", nest(operation.inner));
+            case Operation::Kind::Softmax:
+                return fmt::format("Softmax<{}>", nest(operation.inner));
+            case Operation::Kind::Reduce:
+                return fmt::format("Reduce<{}, {}>", function, nest(operation.inner));
+            case Operation::Kind::Gather:
+                break;
+        }
+        return fmt::format("Gather<{}>", nest(operation.inner));
+    }
+
     void add(const Operation& operation) {
         constexpr unsigned kThreads = 256;
         const bool isSoftmax = operation.kind == Operation::Kind::Softmax;
@@ -217,10 +232,6 @@ private:
         std::ranges::transform(tensors, steps.begin(), [&](std::size_t t) {
             return code_.tensors[t].role == Role::Constant ? 0 : code_.tensors[t].size;
         });
-        const std::string kind =
-            operation.kind == Operation::Kind::Map
-                ? fmt::format("Map<{}>", nameOf(operation.function, operation.alpha))
-                : fmt::format("{}<{}>", isSoftmax ? "Softmax" : "Product", nest(operation.inner));
         define({.result = tensors[0],
                 .a = tensors[1],
                 .b = tensors[2],
@@ -228,7 +239,7 @@ private:
                 .unitsInBlock = kThreads,
                 .threads = kThreads},
                typeOf(tensors[2]),
-               fmt::format("runOperation<{}, {}>(result, a, b, units, {{{}}}, {{{}}})", kind,
+               fmt::format("runOperation<{}, {}>(result, a, b, units, {{{}}}, {{{}}})", kindOf(operation),
                            nest(operation.loops), fmt::join(operation.offsets, ", "), fmt::join(steps, ", ")));
     }
 

@@ -11,9 +11,6 @@
 namespace beambench::inference {
 namespace {
 
-/// FP32 holds every integer up to this.
-constexpr double kExactInFloat = 0x1p24;
-
 bool changesInFloat(const ElementType& type, std::span<const double> values) {
     return type.isForeign() && std::ranges::any_of(values, [](double value) {
                return std::isfinite(value) && (std::abs(value) > FLT_MAX || static_cast<float>(value) != value);

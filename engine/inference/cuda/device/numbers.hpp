@@ -90,36 +90,15 @@ __device__ inline float rectify(float value) {
 template <Function Own, unsigned Alpha>
 __device__ float apply(float a, float b) {
     switch (Own) {
-        case Function::Copy:
-            return a;
         case Function::Relu:
             return rectify(a);
-        case Function::LeakyRelu:
-            return a < 0 ? __uint_as_float(Alpha) * a : a;
-        case Function::Elu:
-            return a < 0 ? __uint_as_float(Alpha) * expm1f(a) : a;
         case Function::Sigmoid:
             return __fdividef(1, 1 + expf(-a));
-        case Function::Tanh:
-            return tanhf(a);
-        case Function::Sqrt:
-            return sqrtf(a);
-        case Function::Truncate:
-            return truncf(a);
-        case Function::NonZero:
-            return a != 0 ? 1 : 0;
         case Function::Narrow:
             return narrow(a);
-        case Function::Add:
-            return a + b;
-        case Function::Sub:
-            return a - b;
-        case Function::Mul:
-            return a * b;
-        case Function::Div:
-            break;
+        default:
+            return formula(Own, __uint_as_float(Alpha), a, b);
     }
-    return a / b;
 }
 
 }  // namespace beambench::inference::device

@@ -93,6 +93,31 @@ struct Softmax {
     }
 };
 
+/// `Start` has the bits of a float.
+template <Function Own, unsigned Start, class Inner>
+struct Reduce {
+    template <class Result, class A, class B>
+    __device__ static void at(Offsets at, Result* result, const A* a, const B* /*unused*/) {
+        double all = __uint_as_float(Start);
+        for (Size turn = 0; turn != Inner::kCount; ++turn) {
+            all = formulas::binary<double>(Own, all, widen(a[Inner::at(turn, at).a]));
+        }
+        put(result[at.result], static_cast<float>(all));
+    }
+};
+
+template <class Inner>
+struct Gather {
+    template <class Result, class A, class B>
+    __device__ static void at(Offsets at, Result* result, const A* a, const B* b) {
+        constexpr auto kCount = static_cast<float>(Inner::kCount);
+        const float index = widen(b[at.b]);
+        const float turn = index < 0 ? index + kCount : index;
+        put(result[at.result],
+            turn >= 0 && turn < kCount ? widen(a[Inner::at(static_cast<Size>(turn), at).a]) : nanf(""));
+    }
+};
+
 template <class Kind, class Outer, class Result, class A, class B>
 __device__ void runOperation(Result* result, const A* a, const B* b, Size items, Offsets first, Offsets steps) {
     forEachResult<Outer>(items, first, steps, [&](Offsets at) { Kind::at(at, result, a, b); });
