@@ -38,12 +38,17 @@ beambench_layer(engine engine
     inference/cuda/compile_options.cpp
     inference/cuda/generator.cpp
     inference/onnx/builder.cpp
+    inference/onnx/elementwise.cpp
     inference/onnx/layers.cpp
     inference/onnx/lower.cpp
     inference/onnx/parse.cpp
+    inference/onnx/pieces.cpp
+    inference/onnx/reductions.cpp
     inference/onnx/shapes.cpp
     inference/onnx/site.cpp
+    inference/onnx/term.cpp
     inference/onnx/type_check.cpp
+    inference/onnx/windows.cpp
     peaks/peaks.cpp
     precession/bin_errors.cpp
     precession/fit.cpp

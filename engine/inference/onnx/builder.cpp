@@ -12,6 +12,7 @@ namespace beambench::inference {
 namespace {
 
 constexpr std::size_t kMaxConstants = std::size_t{1} << 27;
+constexpr std::size_t kMaxTensors = std::size_t{1} << 17;
 constexpr double kMaxFolding = 1e9;
 
 }  // namespace
@@ -20,7 +21,7 @@ Value Value::as(Shape other) const {
     if (sizeOf(other) != sizeOf(shape)) {
         throw InputError(fmt::format("a tensor of {} cannot be taken as {}", describe(shape), describe(other)));
     }
-    return {tensor, std::move(other), integer};
+    return {tensor, std::move(other), type};
 }
 
 Shape Value::steps() const {
@@ -64,32 +65,42 @@ std::vector<Loop> loopsOver(const Shape& shape, std::initializer_list<Shape> ste
     return loops;
 }
 
-Value Builder::add(Role role, const Shape& shape, bool integer) {
+Value Builder::add(Role role, const Shape& shape) {
+    if (program_.tensors.size() >= kMaxTensors) {
+        throw InputError(fmt::format("the model is past the limit of {} intermediate results", kMaxTensors));
+    }
     const std::size_t size = sizeOf(shape);
     const std::size_t held = role == Role::Constant ? size : 0;
     if ((constants_ += held) > kMaxConstants) {
         throw InputError(fmt::format("the model's constants are past the limit of {} numbers", kMaxConstants));
     }
     program_.tensors.push_back({role, size, std::vector<double>(held)});
-    return {program_.tensors.size() - 1, shape, integer};
+    return {program_.tensors.size() - 1, shape};
 }
 
 Value Builder::input(const GraphInput& input, const Shape& shape) {
-    Value value = add(Role::Input, shape, input.type.isInteger());
+    Value value = add(Role::Input, shape).typed(input.type);
     program_.tensors.back().place = program_.inputs.size();
     program_.inputs.push_back({input.name, shape});
     return value;
 }
 
 Value Builder::constant(const Constant& constant) {
-    Value value = add(Role::Constant, constant.shape, constant.type.isInteger());
+    Value value = add(Role::Constant, constant.shape).typed(constant.type);
     program_.tensors.back().values = constant.values;
+    return value;
+}
+
+Value Builder::counting(std::size_t count) {
+    Value value = add(Role::Constant, {count}).typed(kInt64);
+    std::vector<double>& values = program_.tensors.back().values;
+    std::iota(values.begin(), values.end(), 0.0);
     return value;
 }
 
 Value Builder::result(const Shape& shape, std::span<const Value> sources) {
     const bool folds = std::ranges::all_of(sources, [&](const Value& source) { return isConstant(source); });
-    return add(folds ? Role::Constant : Role::Scratch, shape, std::ranges::all_of(sources, &Value::integer));
+    return add(folds ? Role::Constant : Role::Scratch, shape);
 }
 
 void Builder::emit(Operation operation) {
@@ -116,22 +127,27 @@ void Builder::emit(Operation operation) {
     });
 }
 
-Value Builder::map(Function function, const Value& a, float alpha) {
-    Value out = result(a.shape, {&a, 1});
-    emit({.function = function,
-          .alpha = alpha,
-          .tensors = {out.tensor, a.tensor},
-          .loops = loopsOver(a.shape, {out.steps(), a.steps()})});
+Value Builder::compute(const Shape& shape, std::initializer_list<Value> sources, Operation operation) {
+    Value out = result(shape, sources);
+    operation.tensors[0] = out.tensor;
+    std::ranges::transform(sources, operation.tensors.begin() + 1, &Value::tensor);
+    std::size_t step = 1;
+    for (auto loop = operation.loops.rbegin(); loop != operation.loops.rend(); step *= (loop++)->count) {
+        loop->steps[0] = step;
+    }
+    emit(std::move(operation));
     return out;
+}
+
+Value Builder::map(Function function, const Value& a, float alpha) {
+    return compute(a.shape, {a},
+                   {.function = function, .alpha = alpha, .loops = loopsOver(a.shape, {a.shape, a.steps()})});
 }
 
 Value Builder::map(Function function, const Value& a, const Value& b) {
     const Shape shape = broadcast(a.shape, b.shape);
-    Value out = result(shape, std::array{a, b});
-    emit({.function = function,
-          .tensors = {out.tensor, a.tensor, b.tensor},
-          .loops = loopsOver(shape, {out.steps(), a.stepsIn(shape), b.stepsIn(shape)})});
-    return out;
+    return compute(shape, {a, b},
+                   {.function = function, .loops = loopsOver(shape, {shape, a.stepsIn(shape), b.stepsIn(shape)})});
 }
 
 void Builder::copy(const Value& from, const Value& to, const Shape& begin) {
@@ -141,22 +157,15 @@ void Builder::copy(const Value& from, const Value& to, const Shape& begin) {
           .loops = loopsOver(from.shape, {steps, from.steps()})});
 }
 
-void Builder::fill(const Value& to, double value) {
-    emit({.tensors = {to.tensor, scalar(value).tensor}, .loops = loopsOver(to.shape, {to.steps()})});
+void Builder::fill(const Value& to, const Value& from) {
+    emit(
+        {.tensors = {to.tensor, from.tensor}, .loops = loopsOver(to.shape, {to.steps(), from.stepsIn(to.shape)})});
 }
 
 Value Builder::product(const Shape& shape, const Value& a, const Value& b, std::vector<Loop> loops,
                        std::vector<Loop> inner) {
-    Value out = result(shape, std::array{a, b});
-    std::size_t step = 1;
-    for (auto loop = loops.rbegin(); loop != loops.rend(); step *= (loop++)->count) {
-        loop->steps[0] = step;
-    }
-    emit({.kind = Operation::Kind::Product,
-          .tensors = {out.tensor, a.tensor, b.tensor},
-          .loops = std::move(loops),
-          .inner = std::move(inner)});
-    return out;
+    return compute(shape, {a, b},
+                   {.kind = Operation::Kind::Product, .loops = std::move(loops), .inner = std::move(inner)});
 }
 
 void Builder::output(const std::string& name, const Value& value) {
@@ -167,7 +176,7 @@ void Builder::output(const std::string& name, const Value& value) {
     });
     std::size_t own = value.tensor;
     if (isRead || program_.tensors[own].role != Role::Scratch) {
-        const Value copied = add(Role::Scratch, value.shape, false);
+        const Value copied = add(Role::Scratch, value.shape);
         enter("the output '" + name + "'");
         copy(value, copied, {});
         own = copied.tensor;

@@ -13,8 +13,10 @@ namespace beambench::inference {
 struct Value {
     std::size_t tensor = 0;
     Shape shape;
-    bool integer = false;
+    /// A result has a type without a name until its node is done. It then gets that of the node's first input.
+    ElementType type{{}};
 
+    [[nodiscard]] Value typed(const ElementType& other) const { return {tensor, shape, other}; }
     [[nodiscard]] Value as(Shape other) const;
     [[nodiscard]] Shape steps() const;
     /// The steps through this value during a loop over the shape `wider`, to which it is broadcast.
@@ -33,15 +35,20 @@ public:
     Value input(const GraphInput& input, const Shape& shape);
     Value constant(const Constant& constant);
     Value scalar(double value) { return constant({{}, {value}}); }
+    /// The whole numbers from 0 up to `count`, which is not among them.
+    Value counting(std::size_t count);
     /// Makes the tensor for a result that will be computed from those sources.
     Value result(const Shape& shape, std::span<const Value> sources);
     void emit(Operation operation);
+    /// Emits an operation whose loops go over a new result of that shape, in order.
+    Value compute(const Shape& shape, std::initializer_list<Value> sources, Operation operation);
 
     Value map(Function function, const Value& a, float alpha = 0);
     Value map(Function function, const Value& a, const Value& b);
     /// Copies a value into the part of `to` that begins at the index `begin`.
     void copy(const Value& from, const Value& to, const Shape& begin);
-    void fill(const Value& to, double value);
+    /// Copies a value into the whole of `to`, to which it is broadcast.
+    void fill(const Value& to, const Value& from);
     /// `loops` go over the shape, in order.
     Value product(const Shape& shape, const Value& a, const Value& b, std::vector<Loop> loops,
                   std::vector<Loop> inner);
@@ -53,12 +60,15 @@ public:
         return program_.tensors[value.tensor].values;
     }
 
+    /// Rounds a constant, which was folded in FP64, as the model's own FP32 would have.
+    void round(const Value& value) { roundToFloat(program_.tensors[value.tensor].values); }
+
     /// Declares an output of the model. Call it after all the nodes.
     void output(const std::string& name, const Value& value);
     [[nodiscard]] Program finish();
 
 private:
-    Value add(Role role, const Shape& shape, bool integer);
+    Value add(Role role, const Shape& shape);
 
     Program program_;
     std::string node_;

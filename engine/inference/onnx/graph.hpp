@@ -29,6 +29,10 @@ struct ElementType {
 /// Looks a type up by its ONNX code. Throws InputError for one that is not supported.
 [[nodiscard]] ElementType elementTypeOf(std::int64_t code);
 inline constexpr ElementType kInt64{"INT64", NumberType::Integer, -0x1p63, 0x1p63};
+inline constexpr ElementType kBool{"BOOL", NumberType::Boolean, 0, 1};
+
+/// Whether rounding to FP32 would change a number.
+[[nodiscard]] bool changesInFloat(double value);
 
 struct Constant {
     Shape shape;
@@ -40,11 +44,12 @@ struct Attribute {
     std::optional<std::vector<double>> numbers;
     std::optional<std::string> text;
     std::optional<Constant> tensor;
+    std::optional<std::vector<std::string>> texts;
 };
 
 struct Node {
     std::string label;  ///< such as "node 'fc1' (Gemm)"
-    std::string op;
+    std::string op;     ///< with its domain if that is not the standard one, such as "ai.onnx.ml.Scaler"
     std::vector<std::string> inputs;  ///< an optional input that is left out has an empty name
     std::vector<std::string> outputs;
     std::map<std::string, Attribute> attributes;
@@ -65,14 +70,14 @@ struct Graph {
     std::vector<Node> nodes;
 };
 
-/// Throws InputError, also for an operator that is not supported.
+/// Throws InputError, which names all the operators that are not supported, if there are any.
 [[nodiscard]] Graph parseGraph(std::string_view onnx);
 
 /// Turns a graph into a program, for inputs of those shapes. The ports have the shapes of the whole tensors.
 /// Throws InputError.
 [[nodiscard]] Program lower(const Graph& graph, const std::vector<Shape>& inputs);
 
-/// The supported operators, in alphabetical order.
+/// The supported operators, sorted, and named as in Node::op.
 [[nodiscard]] std::vector<std::string_view> operatorNames();
 
 }  // namespace beambench::inference

@@ -1,222 +1,178 @@
-// The operators that add numbers up.
+// Products of tensors, and the layers that normalise one.
 
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <utility>
+#include <ranges>
 
 #include "beambench/errors.hpp"
-#include "engine/inference/onnx/site.hpp"
+#include "engine/inference/onnx/operators.hpp"
 
 namespace beambench::inference {
 namespace {
 
-/// A matrix product over the last two axes of each value. The axes before them are broadcast.
-Value multiply(Builder& builder, const Value& a, bool turnA, const Value& b, bool turnB) {
-    const Shape batch = broadcast({a.shape.begin(), a.shape.end() - 2}, {b.shape.begin(), b.shape.end() - 2});
-    struct Matrix {
-        Shape shape;
-        Shape steps;
-    };
-    const auto matrixOf = [&](const Value& value, bool turn) {
-        Matrix own{batch};
-        own.shape.insert(own.shape.end(), value.shape.end() - 2, value.shape.end());
-        own.steps = value.stepsIn(own.shape);
-        if (turn) {
-            std::reverse(own.shape.end() - 2, own.shape.end());
-            std::reverse(own.steps.end() - 2, own.steps.end());
-        }
-        return own;
-    };
-    Matrix left = matrixOf(a, turnA);
-    Matrix right = matrixOf(b, turnB);
-    const std::size_t rows = batch.size();
-    if (left.shape.back() != right.shape[rows]) {
-        throw InputError(
-            fmt::format("{} and {} cannot be multiplied", describe(left.shape), describe(right.shape)));
-    }
-    const Loop inner{left.shape.back(),
-                     {0, std::exchange(left.steps.back(), 0), std::exchange(right.steps[rows], 0)}};
-    Shape shape = left.shape;
-    shape.back() = right.shape.back();
-    return builder.product(shape, a, b, loopsOver(shape, {shape, left.steps, right.steps}), {inner});
+Term scaled(const Term& term, double factor) {
+    return factor == 1 ? term : term * factor;
 }
 
-Value scaled(Builder& builder, const Value& value, double factor) {
-    return factor == 1 ? value : builder.map(Function::Mul, value, builder.scalar(factor));
+/// A list counts as a matrix of one row.
+Term asRows(const Term& term) {
+    return term.rank() == 1 ? term.as({1, term.shape()[0]}) : term;
 }
-
-/// Reshapes a value so that it is broadcast along axis 1 of a tensor of that rank.
-Value byChannel(const Value& value, std::size_t channels, std::size_t rank) {
-    Shape shape(rank - 1, 1);
-    shape.front() = channels;
-    return value.as(shape);
-}
-
-/// The zeros before each spatial axis, then those after each.
-Shape paddingOf(const Site& site, const Shape& in, const Shape& reach, const Shape& strides) {
-    const std::string mode = site.text("auto_pad", "NOTSET");
-    Shape pads(2 * in.size());
-    if (mode == "NOTSET" || mode.empty()) {
-        return site.sizes("pads", pads, 0);
-    }
-    if (mode != "VALID" && mode != "SAME_UPPER" && mode != "SAME_LOWER") {
-        throw InputError("its auto_pad must be NOTSET, VALID, SAME_UPPER or SAME_LOWER");
-    }
-    for (std::size_t d = 0; d < in.size() && mode != "VALID"; ++d) {
-        const std::size_t total = std::max(((in[d] - 1) / strides[d] * strides[d]) + reach[d], in[d]) - in[d];
-        pads[d] = (total + (mode == "SAME_LOWER" ? 1 : 0)) / 2;
-        pads[in.size() + d] = total - pads[d];
-    }
-    return pads;
-}
-
-Value padded(Builder& builder, const Value& in, const Shape& pads) {
-    const std::size_t axes = pads.size() / 2;
-    Shape shape = in.shape;
-    Shape begin(2);
-    for (std::size_t d = 0; d < axes; ++d) {
-        shape[2 + d] += pads[d] + pads[axes + d];
-        begin.push_back(pads[d]);
-    }
-    if (shape == in.shape) {
-        return in;
-    }
-    Value out = builder.result(shape, {&in, 1});
-    builder.fill(out, 0);
-    builder.copy(in, out, begin);
-    return out;
-}
-
-/// The mean over all axes except the channel's.
-Value meanOf(Builder& builder, const Value& in) {
-    const std::size_t rest = sizeOf(std::span(in.shape).subspan(2));
-    const std::size_t channels = in.shape[1];
-    const Value share = builder.scalar(1 / static_cast<double>(in.shape[0] * rest));
-    return byChannel(builder.product({channels}, in, share, {{channels, {0, rest}}},
-                                     {{in.shape[0], {0, channels * rest}}, {rest, {0, 1}}}),
-                     channels, in.shape.size());
-}
-
-}  // namespace
 
 Values lowerMatMul(const Site& site) {
-    const Value& a = site.input(0, 1);
-    const Value& b = site.input(1, 1);
-    Value out = multiply(site.build(), a.shape.size() == 1 ? a.as({1, a.shape[0]}) : a, false,
-                         b.shape.size() == 1 ? b.as({b.shape[0], 1}) : b, false);
-    if (a.shape.size() == 1) {
+    const Term a = site.term(0, 1);
+    const Term b = site.term(1, 1);
+    Value out = asRows(a).times(asRows(b), b.rank() == 1);
+    if (a.rank() == 1) {
         out.shape.erase(out.shape.end() - 2);
     }
-    if (b.shape.size() == 1) {
+    if (b.rank() == 1) {
         out.shape.pop_back();
     }
     return {out};
 }
 
 Values lowerGemm(const Site& site) {
-    Builder& builder = site.build();
-    const Value& a = site.input(0, 1);
-    const Value& b = site.input(1, 2);
-    if (a.shape.size() > 2 || b.shape.size() > 2) {
+    const Term a = site.term(0, 1);
+    const Term b = site.term(1, 2);
+    if (a.rank() > 2 || b.rank() > 2) {
         throw InputError(
-            fmt::format("it takes matrices, but has {} and {}", describe(a.shape), describe(b.shape)));
+            fmt::format("it takes matrices, but has {} and {}", describe(a.shape()), describe(b.shape())));
     }
-    const Value product = multiply(builder, a.shape.size() == 1 ? a.as({1, a.shape[0]}) : a,
-                                   site.integer("transA", 0) != 0, b, site.integer("transB", 0) != 0);
-    const Value out = scaled(builder, product, site.number("alpha", 1));
+    const Term out = scaled(asRows(a).times(b, site.flag("transB"), site.flag("transA")), site.number("alpha", 1));
     if (!site.hasInput(2)) {
         return {out};
     }
-    std::ignore = site.input(2).stepsIn(out.shape);
-    return {builder.map(Function::Add, out, scaled(builder, site.input(2), site.number("beta", 1)))};
+    std::ignore = site.input(2).stepsIn(out.shape());
+    return {out + scaled(site.term(2), site.number("beta", 1))};
 }
 
-Values lowerConv(const Site& site) {
-    const Value& x = site.input(0, 3);
-    const Value& w = site.input(1, 3);
-    const auto groups = static_cast<std::size_t>(std::max<std::int64_t>(site.integer("group", 1), 0));
-    const Shape kernel(w.shape.begin() + 2, w.shape.end());
-    if (w.shape.size() != x.shape.size() || sizeOf(w.shape) == 0 || sizeOf(x.shape) == 0 ||
-        w.shape[1] * groups != x.shape[1] || w.shape[0] % groups != 0 ||
-        site.sizes("kernel_shape", kernel, 1) != kernel) {
-        throw InputError(fmt::format("weights of {} do not fit an input of {}, a group of {} and its kernel_shape",
-                                     describe(w.shape), describe(x.shape), groups));
-    }
-    const Shape strides = site.sizes("strides", Shape(kernel.size(), 1), 1);
-    const Shape dilations = site.sizes("dilations", Shape(kernel.size(), 1), 1);
-    Shape reach;
-    for (std::size_t d = 0; d < kernel.size(); ++d) {
-        reach.push_back(((kernel[d] - 1) * dilations[d]) + 1);
-    }
-    const Value in =
-        padded(site.build(), x, paddingOf(site, {x.shape.begin() + 2, x.shape.end()}, reach, strides));
+/// Gives each of the axes that "..." stands for a digit, counted from the last one.
+std::string spelledOut(std::string letters, std::size_t count) {
+    const std::string digits = "76543210";
+    const std::size_t at = letters.find("...");
+    return at == std::string::npos ? letters : letters.replace(at, 3, digits.substr(digits.size() - count));
+}
 
-    const Shape inSteps = in.steps();
-    const Shape wSteps = w.steps();
-    const std::size_t filters = w.shape[0] / groups;
-    Shape shape{x.shape[0], w.shape[0]};
-    std::vector<Loop> loops{{x.shape[0], {0, inSteps[0], 0}},
-                            {groups, {0, w.shape[1] * inSteps[1], filters * wSteps[0]}},
-                            {filters, {0, 0, wSteps[0]}}};
-    std::vector<Loop> inner{{w.shape[1], {0, inSteps[1], wSteps[1]}}};
-    for (std::size_t d = 0; d < kernel.size(); ++d) {
-        if (in.shape[2 + d] < reach[d]) {
-            throw InputError(fmt::format("its kernel reaches over {}, beyond its padded input of {}",
-                                         describe(reach), describe(in.shape)));
+/// The loop of each of Einsum's letters, and how often the letter occurs among the inputs.
+struct Letter {
+    Loop loop;
+    std::size_t uses = 0;
+};
+
+void addLetters(std::map<char, Letter>& all, const std::string& given, const Value& value, std::size_t operand) {
+    const std::size_t rank = value.shape.size();
+    const std::string letters = spelledOut(given, std::min(rank, rank + 3 - std::min(given.size(), rank + 3)));
+    if (letters.size() != rank) {
+        throw InputError(fmt::format("its equation does not fit its input of {}", describe(value.shape)));
+    }
+    const Shape steps = value.stepsIn(value.shape);
+    for (std::size_t d = 0; d < rank; ++d) {
+        Letter& letter = all[letters[d]];
+        letter.loop.count = broadcast({letter.loop.count}, {value.shape[d]}).front();
+        letter.loop.steps.at(operand) += steps[d];
+        ++letter.uses;
+    }
+}
+
+Values lowerEinsum(const Site& site) {
+    std::string equation = site.text("equation", "");
+    std::erase(equation, ' ');
+    const std::size_t arrow = equation.find("->");
+    const std::string sources = equation.substr(0, arrow);
+    const std::size_t comma = sources.find(',');
+    std::map<char, Letter> letters;
+    addLetters(letters, sources.substr(0, comma), site.input(0), 1);
+    if (comma != std::string::npos) {
+        addLetters(letters, sources.substr(comma + 1), site.input(1), 2);
+    }
+    std::string kept = "...";
+    std::size_t dots = 0;
+    for (const auto& [name, letter] : letters) {
+        const bool isDigit = name >= '0' && name <= '7';
+        dots += isDigit ? 1 : 0;
+        kept.append(!isDigit && letter.uses == 1 ? 1 : 0, name);
+    }
+    Shape shape;
+    std::vector<Loop> loops;
+    for (const char name : spelledOut(arrow == std::string::npos ? kept : equation.substr(arrow + 2), dots)) {
+        if (!letters.contains(name)) {
+            throw InputError("its equation gives the result a letter twice, or one that no input has");
         }
-        shape.push_back(((in.shape[2 + d] - reach[d]) / strides[d]) + 1);
-        loops.push_back({shape.back(), {0, strides[d] * inSteps[2 + d], 0}});
-        inner.push_back({kernel[d], {0, dilations[d] * inSteps[2 + d], wSteps[2 + d]}});
+        shape.push_back(loops.emplace_back(letters.extract(name).mapped().loop).count);
     }
-    const Value out = site.build().product(shape, in, w, loops, inner);
-    return {site.hasInput(2)
-                ? site.build().map(Function::Add, out, byChannel(site.input(2), shape[1], shape.size()))
-                : out};
+    std::vector<Loop> inner;
+    std::ranges::transform(std::views::values(letters), std::back_inserter(inner), &Letter::loop);
+    if (comma == std::string::npos) {
+        return {site.term(0).reduced(Function::Add, shape, loops, inner)};
+    }
+    return {site.build().product(shape, site.input(0), site.input(1), loops, inner)};
 }
 
-Values lowerSoftmax(const Site& site) {
-    const Value& in = site.input(0, 1);
-    const std::span<const std::size_t> shape = in.shape;
-    // Before opset 13, Softmax covers all the axes from the given one on.
-    const bool flattens = site.opset() < 13;
-    const std::size_t axis = site.axis(flattens && shape.size() > 1 ? 1 : -1, shape.size(), shape.size());
-    const std::size_t after = flattens ? 1 : sizeOf(shape.subspan(axis + 1));
-    const std::size_t along = flattens ? sizeOf(shape.subspan(axis)) : shape[axis];
-    const Value out = site.build().result(in.shape, {&in, 1});
-    site.build().emit({.kind = Operation::Kind::Softmax,
-                       .tensors = {out.tensor, in.tensor},
-                       .loops = {{sizeOf(shape.first(axis)), {along * after, along * after}}, {after, {1, 1}}},
-                       .inner = {{along, {after, after}}}});
-    return {out};
+Term spreadOf(const Site& site, const Term& variance) {
+    return (variance + site.number("epsilon", 1e-5)).map(Function::Sqrt);
 }
 
 Values lowerBatchNormalization(const Site& site) {
-    Builder& builder = site.build();
-    const Value& given = site.input(0, 1);
-    const Value in = given.shape.size() == 1 ? given.as({given.shape[0], 1}) : given;
+    const Term given = site.term(0, 1);
+    const Term x = given.rank() == 1 ? given.as({given.shape()[0], 1}) : given;
     const auto parameter = [&](std::size_t index) {
-        return site.integer("spatial", 1) == 0 ? site.input(index).as({in.shape.begin() + 1, in.shape.end()})
-                                               : byChannel(site.input(index), in.shape[1], in.shape.size());
+        return site.flag("spatial", true) ? site.term(index).as({x.shape()[1]}).along(1, x.rank())
+                                          : site.term(index).as({x.shape().begin() + 1, x.shape().end()});
     };
-    const bool trains = site.integer("training_mode", 0) != 0;
-    const Value mean = trains ? meanOf(builder, in) : parameter(3);
-    const Value centred = builder.map(Function::Sub, in, mean);
-    const Value variance = trains ? meanOf(builder, builder.map(Function::Mul, centred, centred)) : parameter(4);
-    const Value spread = builder.map(
-        Function::Sqrt, builder.map(Function::Add, variance, builder.scalar(site.number("epsilon", 1e-5))));
-    const Value normal = builder.map(Function::Mul, centred, builder.map(Function::Div, parameter(1), spread));
-    Values out{builder.map(Function::Add, normal, parameter(2)).as(given.shape)};
+    Shape others = axesFrom(1, x.rank());
+    others.front() = 0;
+    const bool trains = site.flag("training_mode");
+    const Term mean = trains ? x.mean(others) : parameter(3);
+    const Term centred = x - mean;
+    const Term variance = trains ? (centred * centred).mean(others) : parameter(4);
+    Values out{((centred * (parameter(1) / spreadOf(site, variance))) + parameter(2)).as(given.shape())};
     if (trains) {
         const double kept = site.number("momentum", 0.9);
         for (const auto& [index, current] : {std::pair{3U, mean}, {4U, variance}}) {
-            out.push_back(builder
-                              .map(Function::Add, scaled(builder, parameter(index), kept),
-                                   scaled(builder, current, 1 - kept))
-                              .as(site.input(index).shape));
+            out.push_back(((parameter(index) * kept) + (current * (1 - kept))).as(site.input(index).shape));
         }
     }
     return out;
+}
+
+Values lowerLayerNormalization(const Site& site) {
+    const Term x = site.term(0, 1);
+    const Shape axes = axesFrom(site.axis(-1, x.rank(), x.rank()), x.rank());
+    const Term mean = x.mean(axes);
+    const Term centred = x - mean;
+    const Term spread = spreadOf(site, (centred * centred).mean(axes));
+    const Term out = centred / spread * site.term(1);
+    return {site.hasInput(2) ? out + site.term(2) : out, mean, x.number(1) / spread};
+}
+
+Values lowerRmsNormalization(const Site& site) {
+    const Term x = site.term(0, 1);
+    return {x / spreadOf(site, (x * x).mean(axesFrom(site.axis(-1, x.rank(), x.rank()), x.rank()))) *
+            site.term(1)};
+}
+
+Values lowerInstanceNormalization(const Site& site) {
+    const Term x = site.term(0, 2);
+    const Shape axes = axesFrom(2, x.rank());
+    const Term centred = x - x.mean(axes);
+    const Term normal = centred / spreadOf(site, (centred * centred).mean(axes));
+    return {(normal * site.term(1).along(1, x.rank())) + site.term(2).along(1, x.rank())};
+}
+
+}  // namespace
+
+Operators layerOperators() {
+    return {
+        {"BatchNormalization", lowerBatchNormalization, 5},
+        {"Einsum", lowerEinsum, 2},
+        {"Gemm", lowerGemm, 3},
+        {"InstanceNormalization", lowerInstanceNormalization, 3},
+        {"LayerNormalization", lowerLayerNormalization, 3},
+        {"MatMul", lowerMatMul, 2},
+        {"RMSNormalization", lowerRmsNormalization, 2},
+    };
 }
 
 }  // namespace beambench::inference

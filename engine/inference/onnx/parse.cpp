@@ -7,6 +7,7 @@
 #include <bit>
 #include <charconv>
 #include <cstring>
+#include <set>
 
 #include "beambench/errors.hpp"
 #include "engine/inference/half.hpp"
@@ -122,6 +123,9 @@ Attribute attributeOf(const onnx::AttributeProto& from) {
     if (from.has_s()) {
         return {.text = from.s()};
     }
+    if (from.strings_size() > 0) {
+        return {.texts = std::vector<std::string>(from.strings().begin(), from.strings().end())};
+    }
     std::vector<double> numbers(from.floats().begin(), from.floats().end());
     numbers.insert(numbers.end(), from.ints().begin(), from.ints().end());
     // Writers that use proto3 leave a zero out.
@@ -140,16 +144,36 @@ bool isStandard(const std::string& domain) {
     return domain.empty() || domain == "ai.onnx";
 }
 
-Node nodeOf(const onnx::NodeProto& from, std::size_t index) {
-    const std::string name = from.name().empty() ? std::to_string(index) : quoted(from.name());
+std::string operatorOf(const onnx::NodeProto& node) {
+    return isStandard(node.domain()) ? node.op_type() : node.domain() + "." + node.op_type();
+}
+
+std::string nameOf(const onnx::NodeProto& node, std::size_t index) {
+    return node.name().empty() ? std::to_string(index) : quoted(node.name());
+}
+
+void requireKnownOperators(const onnx::GraphProto& graph) {
     const std::vector<std::string_view> known = operatorNames();
-    if (!isStandard(from.domain()) || !std::ranges::binary_search(known, from.op_type())) {
-        throw InputError(fmt::format(
-            "node {} has the operator {}{}, which is not supported. These are: {}", name, quoted(from.op_type()),
-            isStandard(from.domain()) ? "" : " of the domain " + quoted(from.domain()), fmt::join(known, ", ")));
+    std::set<std::string> seen;
+    std::vector<std::string> unknown;
+    std::size_t index = 0;
+    for (const onnx::NodeProto& node : graph.node()) {
+        if (const std::string op = operatorOf(node);
+            !std::ranges::binary_search(known, op) && seen.insert(op).second) {
+            unknown.push_back(fmt::format("{} (in node {})", quoted(op), nameOf(node, index)));
+        }
+        ++index;
     }
-    Node node{fmt::format("node {} ({})", name, from.op_type()),
-              from.op_type(),
+    if (!unknown.empty()) {
+        throw InputError(fmt::format("it has {} not supported: {}. docs/inference.md lists those that are",
+                                     unknown.size() == 1 ? "an operator that is" : "operators that are",
+                                     fmt::join(unknown, ", ")));
+    }
+}
+
+Node nodeOf(const onnx::NodeProto& from, std::size_t index) {
+    Node node{fmt::format("node {} ({})", nameOf(from, index), from.op_type()),
+              operatorOf(from),
               {from.input().begin(), from.input().end()},
               {from.output().begin(), from.output().end()}};
     for (const onnx::AttributeProto& attribute : from.attribute()) {
@@ -214,7 +238,7 @@ ElementType elementTypeOf(std::int64_t code) {
         case TensorProto::FLOAT16:
             return {"FLOAT16", Half};
         case TensorProto::BOOL:
-            return {"BOOL", Boolean, 0, 1};
+            return kBool;
         case TensorProto::INT8:
             return {"INT8", Integer, INT8_MIN, INT8_MAX};
         case TensorProto::INT16:
@@ -248,15 +272,18 @@ Graph parseGraph(std::string_view onnx) {
         throw InputError(fmt::format("has {} nodes, {} inputs and {} outputs, and the limit of each is {}",
                                      from.node_size(), from.input_size(), from.output_size(), kMaxNodes));
     }
+    requireKnownOperators(from);
     Graph graph;
     const auto opset = std::ranges::find_if(model.opset_import(), isStandard, &onnx::OperatorSetIdProto::domain);
     for (const onnx::NodeProto& node : from.node()) {
         graph.nodes.push_back(nodeOf(node, graph.nodes.size()));
     }
-    if (opset == model.opset_import().end()) {
+    if (opset != model.opset_import().end()) {
+        graph.opset = opset->version();
+    } else if (model.opset_import().empty() ||
+               std::ranges::any_of(from.node(), isStandard, &onnx::NodeProto::domain)) {
         throw InputError("names no version of ONNX's operators, so it may be cut short");
     }
-    graph.opset = opset->version();
     if (from.sparse_initializer_size() > 0) {
         throw InputError("has sparse weights, which are not supported");
     }

@@ -1,4 +1,4 @@
-// The operators that make, move and rename numbers.
+// The operators that make constants, and that give a tensor another shape.
 
 #include <fmt/format.h>
 
@@ -6,9 +6,10 @@
 #include <numeric>
 
 #include "beambench/errors.hpp"
-#include "engine/inference/onnx/site.hpp"
+#include "engine/inference/onnx/operators.hpp"
 
 namespace beambench::inference {
+namespace {
 
 Values lowerConstant(const Site& site) {
     for (const std::string name : {"value_float", "value_floats", "value_int", "value_ints"}) {
@@ -24,14 +25,25 @@ Values lowerConstant(const Site& site) {
 
 Values lowerConstantOfShape(const Site& site) {
     const Constant value = site.has("value") ? site.tensor("value") : Constant{{}, {0}};
-    const std::vector<std::int64_t> shape = site.knownInput(0);
-    if (value.values.size() != 1 || std::ranges::any_of(shape, [](std::int64_t axis) { return axis < 0; })) {
-        throw InputError("it needs one value, and no axis of negative length");
+    const Term one = Term(site.build(), site.build().constant(value)).as({});
+    return {one.expanded(lengthsOf(site.knownInput(0))).typed(value.type)};
+}
+
+Values lowerRange(const Site& site) {
+    const double count =
+        std::max(std::ceil((site.knownNumber(1) - site.knownNumber(0)) / site.knownNumber(2)), 0.0);
+    if (!(count <= kMaxTensor)) {
+        throw InputError(fmt::format("its range is past the limit of {} numbers", kMaxTensor));
     }
-    Value out = site.build().result({shape.begin(), shape.end()}, {});
-    out.integer = value.type.isInteger();
-    site.build().fill(out, value.values.front());
-    return {out};
+    return {(site.term(0).counting(static_cast<std::size_t>(count)) * site.knownNumber(2)) + site.knownNumber(0)};
+}
+
+Values lowerSize(const Site& site) {
+    return {site.build().scalar(static_cast<double>(sizeOf(site.input(0).shape))).typed(kInt64)};
+}
+
+Values lowerIdentity(const Site& site) {
+    return {site.input(0)};
 }
 
 Values lowerShape(const Site& site) {
@@ -79,39 +91,48 @@ Values lowerTranspose(const Site& site) {
     if (!std::ranges::is_permutation(order, reversed)) {
         throw InputError(fmt::format("{} is no order of the axes of {}", describe(order), describe(in.shape)));
     }
-    Shape shape;
-    Shape steps;
-    for (const std::size_t axis : order) {
-        shape.push_back(in.shape[axis]);
-        steps.push_back(in.steps()[axis]);
-    }
-    const Value out = site.build().result(shape, {&in, 1});
-    site.build().emit({.tensors = {out.tensor, in.tensor}, .loops = loopsOver(shape, {out.steps(), steps})});
-    return {out};
+    return {site.term(0).transposed(order)};
 }
 
-Values lowerConcat(const Site& site) {
-    Values parts{site.input(0)};
-    Shape shape = parts.front().shape;
-    const std::size_t axis =
-        site.axis(site.opset() < 4 ? std::optional(1) : std::nullopt, shape.size(), shape.size());
-    while (parts.size() < site.inputs()) {
-        const Shape& own = parts.emplace_back(site.input(parts.size(), shape.size())).shape;
-        Shape expected = shape;
-        expected[axis] = own[axis];
-        if (own != expected) {
-            throw InputError(fmt::format("{} and {} cannot be joined along axis {}", describe(parts.front().shape),
-                                         describe(own), axis));
+Values lowerSqueeze(const Site& site) {
+    const Value& in = site.input(0);
+    const Shape axes = axesOf(site.list("axes", 1), in.shape.size());
+    Shape shape;
+    for (std::size_t d = 0; d < in.shape.size(); ++d) {
+        if (axes.empty() ? in.shape[d] != 1 : std::ranges::count(axes, d) == 0) {
+            shape.push_back(in.shape[d]);
         }
-        shape[axis] += own[axis];
     }
-    const Value out = site.build().result(shape, parts);
-    Shape begin(shape.size());
-    for (const Value& part : parts) {
-        site.build().copy(part, out, begin);
-        begin[axis] += part.shape[axis];
+    return {in.as(shape)};
+}
+
+Values lowerUnsqueeze(const Site& site) {
+    const std::vector<std::int64_t> given = site.list("axes", 1);
+    Shape shape = site.input(0).shape;
+    Shape axes = axesOf(given, shape.size() + given.size());
+    std::ranges::sort(axes);
+    for (const std::size_t axis : axes) {
+        shape.insert(shape.begin() + static_cast<std::ptrdiff_t>(axis), 1);
     }
-    return {out};
+    return {site.input(0).as(shape)};
+}
+
+}  // namespace
+
+Operators shapeOperators() {
+    return {
+        {"Constant", lowerConstant, 0},
+        {"ConstantOfShape", lowerConstantOfShape},
+        {"Flatten", lowerFlatten, 1, Flow::MovesFirst},
+        {"Identity", lowerIdentity, 1, Flow::MovesFirst},
+        {"Range", lowerRange, 3},
+        {"Reshape", lowerReshape, 2, Flow::MovesFirst},
+        {"Shape", lowerShape},
+        {"Size", lowerSize},
+        {"Squeeze", lowerSqueeze, 2, Flow::MovesFirst},
+        {"Transpose", lowerTranspose, 1, Flow::MovesFirst},
+        {"Unsqueeze", lowerUnsqueeze, 2, Flow::MovesFirst},
+    };
 }
 
 }  // namespace beambench::inference

@@ -37,15 +37,33 @@ const Value& Site::input(std::size_t index, std::size_t leastRank) const {
     return own;
 }
 
-std::vector<std::int64_t> Site::knownInput(std::size_t index) const {
+const std::vector<double>& Site::known(std::size_t index) const {
     if (!builder_.isConstant(input(index))) {
-        throw InputError(fmt::format("its input {} is a shape, so it must not depend on the data", index));
+        throw InputError(fmt::format("its input {} must not depend on the data", index));
     }
-    const std::vector<double>& values = builder_.valuesOf(input(index));
-    if (values.size() > kMaxRank) {
-        throw InputError(fmt::format("it asks for {} axes, and the limit is {}", values.size(), kMaxRank));
+    return builder_.valuesOf(input(index));
+}
+
+std::vector<std::int64_t> Site::knownInput(std::size_t index) const {
+    if (known(index).size() > kMaxNodes) {
+        throw InputError(fmt::format("its input {} lists {} numbers, and the limit is {}", index,
+                                     known(index).size(), kMaxNodes));
     }
-    return bounded(values);
+    return bounded(known(index));
+}
+
+double Site::knownNumber(std::size_t index) const {
+    if (known(index).size() != 1) {
+        throw InputError(fmt::format("its input {} must be one number", index));
+    }
+    return known(index).front();
+}
+
+std::vector<std::int64_t> Site::list(const std::string& attribute, std::size_t index) const {
+    if (has(attribute)) {
+        return integers(attribute);
+    }
+    return hasInput(index) ? knownInput(index) : std::vector<std::int64_t>();
 }
 
 template <class T>
@@ -96,17 +114,44 @@ std::string Site::text(const std::string& attribute, const std::string& usual) c
     return has(attribute) ? get(attribute, &Attribute::text, "a text") : usual;
 }
 
+const std::vector<std::string>& Site::texts(const std::string& attribute) const {
+    return get(attribute, &Attribute::texts, "a list of texts");
+}
+
 const Constant& Site::tensor(const std::string& attribute) const {
     return get(attribute, &Attribute::tensor, "a tensor");
 }
 
 std::size_t Site::axis(std::optional<double> usual, std::size_t rank, std::size_t end) const {
-    const std::int64_t given = integer("axis", usual);
+    return axisOf(integer("axis", usual), rank, end);
+}
+
+std::size_t axisOf(std::int64_t given, std::size_t rank, std::size_t end) {
     const std::int64_t axis = given < 0 ? given + static_cast<std::int64_t>(rank) : given;
     if (axis < 0 || std::cmp_greater_equal(axis, end)) {
         throw InputError(fmt::format("its axis is {}, but its input has {} axes", given, rank));
     }
     return static_cast<std::size_t>(axis);
+}
+
+Shape axesOf(std::span<const std::int64_t> given, std::size_t rank) {
+    Shape axes;
+    for (const std::int64_t own : given) {
+        const std::size_t axis = axisOf(own, rank, rank);
+        if (std::ranges::count(axes, axis) > 0) {
+            throw InputError(fmt::format("it names the axis {} twice", axis));
+        }
+        axes.push_back(axis);
+    }
+    return axes;
+}
+
+Shape lengthsOf(std::span<const std::int64_t> given) {
+    if (std::ranges::any_of(given, [](std::int64_t length) { return length < 0; })) {
+        throw InputError(
+            fmt::format("it asks for the lengths [{}], but none may be negative", fmt::join(given, ", ")));
+    }
+    return {given.begin(), given.end()};
 }
 
 }  // namespace beambench::inference

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/inference/onnx/builder.hpp"
+#include "engine/inference/onnx/term.hpp"
 
 namespace beambench::inference {
 
@@ -17,8 +17,19 @@ public:
     [[nodiscard]] std::size_t inputs() const { return inputs_.size(); }
     [[nodiscard]] bool hasInput(std::size_t index) const { return index < inputs_.size() && inputs_[index]; }
     [[nodiscard]] const Value& input(std::size_t index, std::size_t leastRank = 0) const;
+    [[nodiscard]] Term term(std::size_t index, std::size_t leastRank = 0) const {
+        return {builder_, input(index, leastRank)};
+    }
     /// An input that must be known when the model is loaded.
     [[nodiscard]] std::vector<std::int64_t> knownInput(std::size_t index) const;
+    [[nodiscard]] double knownNumber(std::size_t index) const;
+    /// A list that old opsets give as an attribute, and new ones as an input. It is empty if neither is there.
+    [[nodiscard]] std::vector<std::int64_t> list(const std::string& attribute, std::size_t index) const;
+
+    [[nodiscard]] std::size_t outputs() const { return node_.outputs.size(); }
+    [[nodiscard]] bool hasOutput(std::size_t index) const {
+        return index < outputs() && !node_.outputs[index].empty();
+    }
 
     [[nodiscard]] bool has(const std::string& attribute) const { return node_.attributes.contains(attribute); }
     [[nodiscard]] double number(const std::string& attribute, std::optional<double> usual) const;
@@ -28,11 +39,16 @@ public:
     /// An attribute that lists sizes. It must have as many as `usual`, its default, and none below `least`.
     [[nodiscard]] Shape sizes(const std::string& attribute, const Shape& usual, std::size_t least) const;
     [[nodiscard]] std::string text(const std::string& attribute, const std::string& usual) const;
+    [[nodiscard]] const std::vector<std::string>& texts(const std::string& attribute) const;
+    [[nodiscard]] bool flag(const std::string& attribute, bool usual = false) const {
+        return integer(attribute, usual ? 1 : 0) != 0;
+    }
     [[nodiscard]] const Constant& tensor(const std::string& attribute) const;
     /// The attribute "axis", which counts back from `rank` if it is negative, and must be below `end`.
     [[nodiscard]] std::size_t axis(std::optional<double> usual, std::size_t rank, std::size_t end) const;
 
 private:
+    [[nodiscard]] const std::vector<double>& known(std::size_t index) const;
     template <class T>
     const T& get(const std::string& attribute, std::optional<T> Attribute::* member, const char* kind) const;
 
@@ -44,20 +60,11 @@ private:
 
 using Values = std::vector<Value>;
 
-// The operators that compute more than one function of each number.
-Values lowerMatMul(const Site& site);
-Values lowerGemm(const Site& site);
-Values lowerConv(const Site& site);
-Values lowerSoftmax(const Site& site);
-Values lowerBatchNormalization(const Site& site);
-
-// The operators that make, move and rename numbers.
-Values lowerConstant(const Site& site);
-Values lowerConstantOfShape(const Site& site);
-Values lowerShape(const Site& site);
-Values lowerReshape(const Site& site);
-Values lowerFlatten(const Site& site);
-Values lowerTranspose(const Site& site);
-Values lowerConcat(const Site& site);
+/// Turns an axis that may count back from `rank` into one that counts from 0. It must be below `end`.
+[[nodiscard]] std::size_t axisOf(std::int64_t given, std::size_t rank, std::size_t end);
+/// The same for several axes, none of which may be given twice.
+[[nodiscard]] Shape axesOf(std::span<const std::int64_t> given, std::size_t rank);
+/// The given lengths of axes, none of which may be negative.
+[[nodiscard]] Shape lengthsOf(std::span<const std::int64_t> given);
 
 }  // namespace beambench::inference

@@ -11,12 +11,6 @@
 namespace beambench::inference {
 namespace {
 
-bool changesInFloat(const ElementType& type, std::span<const double> values) {
-    return type.isForeign() && std::ranges::any_of(values, [](double value) {
-               return std::isfinite(value) && (std::abs(value) > FLT_MAX || static_cast<float>(value) != value);
-           });
-}
-
 [[noreturn]] void refuseType(const std::string& what, const ElementType& type) {
     throw InputError(
         fmt::format("{}, so the model needs {}, but beambench computes in FP32, which would change its values. "
@@ -24,64 +18,81 @@ bool changesInFloat(const ElementType& type, std::span<const double> values) {
                     what, type.isInteger() ? "integers" : "doubles"));
 }
 
-bool onlyMoves(std::string_view op) {
-    return op == "Identity" || op == "Reshape" || op == "Flatten" || op == "Transpose" || op == "Concat";
-}
-
 }  // namespace
+
+bool changesInFloat(double value) {
+    return std::isfinite(value) && (std::abs(value) > FLT_MAX || static_cast<float>(value) != value);
+}
 
 TypeCheck::TypeCheck(const Graph& graph) {
     for (const GraphInput& input : graph.inputs) {
-        tensors_[input.name] = {input.type, input.type.name == "DOUBLE" || input.type.most > kExactInFloat};
+        const ElementType& type = input.type;
+        tensors_[input.name] = {type, type.name == "DOUBLE" || type.most > kExactInFloat,
+                                std::max(type.most, -type.least)};
     }
     for (const auto& [name, constant] : graph.constants) {
-        tensors_[name] = {constant.type, changesInFloat(constant.type, constant.values)};
+        tensors_[name] = constantOf(constant.type, constant.values);
     }
 }
 
-ElementType TypeCheck::typeOfResult(const Node& node, const Site& site) const {
-    if (node.op == "Cast") {
-        return elementTypeOf(site.integer("to", std::nullopt));
+TypeCheck::Held TypeCheck::constantOf(const ElementType& type, std::span<const double> values) {
+    Held held{type};
+    for (const double value : type.isForeign() ? values : std::span<const double>()) {
+        held.rounded = held.rounded || changesInFloat(value);
+        held.reach = std::max(held.reach, std::abs(value));
     }
-    if (node.op == "Shape") {
-        return kInt64;
-    }
-    if (node.op == "Constant" || node.op == "ConstantOfShape") {
-        if (site.has("value_int") || site.has("value_ints")) {
-            return kInt64;
-        }
-        return site.has("value") ? site.tensor("value").type : ElementType();
-    }
-    return tensors_.at(node.inputs.front()).type;
+    return held;
 }
 
-void TypeCheck::add(const Node& node, const Site& site, const Value& result) {
-    Held held{typeOfResult(node, site)};
-    const ElementType& type = held.type;
+TypeCheck::Held TypeCheck::castOf(const Held& from, const ElementType& type) {
+    const bool wraps = from.type.isInteger() && (std::max(from.type.least, -from.reach) < type.least ||
+                                                 std::min(from.type.most, from.reach) > type.most);
+    if (type.kind == NumberType::Integer && (wraps || (from.rounded && !from.type.isInteger()))) {
+        refuseType(fmt::format("it casts {} to {}", from.type.name, type.name), from.type);
+    }
+    const double reach = std::max(type.most, -type.least);
+    return {type, from.rounded && type.isForeign() && type.kind != NumberType::Boolean,
+            from.type.isInteger() ? std::min(from.reach, reach) : reach};
+}
+
+void TypeCheck::requireReadable(std::span<const Held> inputs) {
+    // Rounding never takes a large integer past a small one, so the two still compare rightly.
+    const auto isSmall = [](const Held& held) { return held.type.isInteger() && held.reach < kExactInFloat; };
+    const auto rounded = std::ranges::find_if(inputs, &Held::rounded);
+    if (rounded != inputs.end() && !(inputs.size() == 2 && std::ranges::any_of(inputs, isSmall))) {
+        refuseType(fmt::format("it reads numbers of the type {}", rounded->type.name), rounded->type);
+    }
+}
+
+void TypeCheck::add(const Node& node, const Site& site, Flow flow, const std::string& name, const Value& result) {
+    const ElementType& type = result.type;
     if (site.build().isConstant(result)) {
         const std::vector<double>& values = site.build().valuesOf(result);
         if (type.isInteger() &&
             std::ranges::any_of(values, [&](double value) { return value < type.least || value > type.most; })) {
             refuseType(fmt::format("its result wraps round in {}", type.name), type);
         }
-        held.rounded = changesInFloat(type, values);
-    } else if (node.op == "Cast") {
-        const Held& from = tensors_.at(node.inputs.front());
-        const bool dropsBits =
-            from.type.isInteger() ? from.type.least < type.least || from.type.most > type.most : from.rounded;
-        if (type.kind == NumberType::Integer && dropsBits) {
-            refuseType(fmt::format("it casts {} to {}", from.type.name, type.name), from.type);
+        tensors_[name] = constantOf(type, values);
+        return;
+    }
+    std::vector<Held> inputs;
+    for (const std::string& input : node.inputs) {
+        if (!input.empty() && (inputs.empty() || flow == Flow::MovesAny || flow == Flow::Reads)) {
+            inputs.push_back(tensors_.at(input));
         }
-        held.rounded = from.rounded && type.isForeign() && type.kind != NumberType::Boolean;
-    } else if (onlyMoves(node.op)) {
-        held.rounded = std::ranges::any_of(
-            node.inputs, [&](const std::string& name) { return !name.empty() && tensors_.at(name).rounded; });
-    } else if (type.isForeign()) {
-        refuseType(fmt::format("it computes in {}", type.name), type);
     }
-    for (const std::string& name : node.outputs) {
-        tensors_[name] = held;
+    Held held{type, false, std::min<double>(std::max(type.most, -type.least), kExactInFloat)};
+    if (flow == Flow::Casts) {
+        held = castOf(inputs.front(), type);
+    } else if (flow == Flow::Reads) {
+        requireReadable(inputs);
+    } else if (flow != Flow::Computes) {
+        held.rounded = type.isForeign() && std::ranges::any_of(inputs, &Held::rounded);
+        held.reach = std::ranges::max(inputs, {}, &Held::reach).reach;
+    } else if (const ElementType& own = inputs.front().type; own.isForeign()) {
+        refuseType(fmt::format("it computes in {}", own.name), own);
     }
+    tensors_[name] = held;
 }
 
 void TypeCheck::requireExact(const std::string& output) const {

@@ -1,0 +1,36 @@
+#pragma once
+
+// The operators, in families. Each is described once, as operations that all backends can run.
+
+#include "engine/inference/onnx/site.hpp"
+
+namespace beambench::inference {
+
+/// What an operator does with integers and doubles, which the backends hold in FP32.
+enum class Flow : std::uint8_t {
+    Computes,    ///< does arithmetic in the type of its first input
+    MovesFirst,  ///< gives numbers of its first input as they are
+    MovesAny,    ///< gives numbers of any of its inputs as they are
+    Reads,       ///< is exact if its inputs are, as a comparison is
+    Casts,
+};
+
+struct Operator {
+    std::string_view name;
+    Values (*lower)(const Site&);
+    std::size_t mostInputs = 1;
+    Flow flow = Flow::Computes;
+};
+
+using Operators = std::vector<Operator>;
+
+[[nodiscard]] Operators elementwiseOperators();
+[[nodiscard]] Operators shapeOperators();
+[[nodiscard]] Operators pieceOperators();
+[[nodiscard]] Operators reductionOperators();
+[[nodiscard]] Operators layerOperators();
+[[nodiscard]] Operators windowOperators();
+[[nodiscard]] Operators recurrentOperators();
+[[nodiscard]] Operators classicalOperators();
+
+}  // namespace beambench::inference
