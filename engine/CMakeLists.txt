@@ -43,6 +43,7 @@ beambench_layer(engine engine
     inference/onnx/lower.cpp
     inference/onnx/parse.cpp
     inference/onnx/pieces.cpp
+    inference/onnx/recurrent.cpp
     inference/onnx/reductions.cpp
     inference/onnx/shapes.cpp
     inference/onnx/site.cpp
