@@ -38,6 +38,7 @@ beambench_layer(engine engine
     inference/cuda/compile_options.cpp
     inference/cuda/generator.cpp
     inference/onnx/builder.cpp
+    inference/onnx/classical.cpp
     inference/onnx/elementwise.cpp
     inference/onnx/layers.cpp
     inference/onnx/lower.cpp
@@ -48,6 +49,7 @@ beambench_layer(engine engine
     inference/onnx/shapes.cpp
     inference/onnx/site.cpp
     inference/onnx/term.cpp
+    inference/onnx/trees.cpp
     inference/onnx/type_check.cpp
     inference/onnx/windows.cpp
     peaks/peaks.cpp

@@ -16,7 +16,7 @@ const std::map<std::string_view, Operator>& allOperators() {
         std::map<std::string_view, Operator> byName;
         for (const Operators& family :
              {elementwiseOperators(), shapeOperators(), pieceOperators(), reductionOperators(), layerOperators(),
-              windowOperators(), recurrentOperators()}) {
+              windowOperators(), recurrentOperators(), classicalOperators()}) {
             for (const Operator& own : family) {
                 byName.emplace(own.name, own);
             }
