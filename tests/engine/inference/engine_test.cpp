@@ -99,6 +99,45 @@ TEST_P(Networks, OtherGraphsMatchTheReference) {
     expectAsReference(attention.then("Softmax").then("Reshape", {attention.integers({-1, 25})}), GetParam());
 }
 
+/// A graph with the operators that pool, cut, look up, rank and recur.
+Net manyKinds() {
+    Net net({kFree, 2, 9}, 17);
+    net.then("Pad", {net.integers({0, 0, 1, 0, 0, 2})}).then("MaxPool").withList("kernel_shape", {3});
+    net.withList("strides", {2}).with("ceil_mode", 1).then("LayerNormalization", {net.weights({6})});
+    net.then("Transpose").withList("perm", {2, 0, 1});
+    net.then("GRU", {net.weights({1, 12, 2}), net.weights({1, 12, 4}), net.weights({1, 24})});
+    net.then("Slice", {net.integers({-1}), net.integers({-9}), net.integers({0}), net.integers({-2})});
+    net.then("ReduceMean").withList("axes", {0, 1}).with("keepdims", 0).dense(4, 8).then("Softplus");
+    net.then("Gather", {net.integers({7, 0, -2, 3})}).with("axis", 1).then("TopK", {net.integers({3})});
+    return net.then("Tile", {net.integers({1, 2})}).then("Unsqueeze", {net.integers({-1})});
+}
+
+TEST_P(Networks, OperatorsOfEveryKindMatchTheReference) {
+    const Model model = manyKinds().model();
+    const Numbers rows = noise(std::size_t{18} * 300);
+    EXPECT_LT(errorOfScale(evaluate(model, {rows}, GetParam()), evaluate(model, {rows}, Backend::Reference)),
+              2e-5);
+    for (const char* activation : {"Gelu", "Selu", "Mish", "HardSwish", "Softsign", "Erf", "Cos", "Abs"}) {
+        expectAsReference(chainOf({10, 21, 6}, activation).then(activation), GetParam());
+    }
+}
+
+TEST_P(Networks, ALayerBeforeADecisionStaysInSinglePrecision) {
+    const Model model = chainOf({20, 64, 9}).then("ArgMax").with("axis", 1).model();
+    const Numbers rows = noise(std::size_t{20} * 20000);
+    EXPECT_EQ(evaluate(model, {rows}, GetParam(), {Precision::F16}), evaluate(model, {rows}, GetParam()));
+}
+
+TEST_P(Networks, AnIndexOutOfRangeOrAChoiceAmongNansGivesNan) {
+    Net table({kFree, 1});
+    table.node("Gather", {table.constant({3}, {5, 6, 7}), table.last()});
+    const testing::Matcher<float> nan = testing::IsNan();
+    EXPECT_THAT(evaluate(table.model(), {{0, -1, 3, -4, NAN, 1e30F}}, GetParam()),
+                testing::ElementsAre(5, 7, nan, nan, nan, nan));
+    EXPECT_THAT(evaluate(Net({kFree, 2}).then("ArgMax").with("axis", 1).model(), {{1, 2, NAN, 0}}, GetParam()),
+                testing::ElementsAre(1, nan));
+}
+
 TEST_P(Networks, ARowHasTheSameBitsInAnyBatch) {
     const Model model = chainOf({246, 128, 128, 7}).model();
     const Numbers rows = noise(std::size_t{246} * 700);
@@ -244,7 +283,8 @@ void expectRefused(const std::string& onnx, const testing::Matcher<std::string>&
 }
 
 TEST(Loading, ARefusalNamesItsCause) {
-    expectRefused(chainOf({4, 4}).then("LSTM").bytes(), AllOf(HasSubstr("'n2'"), HasSubstr("'LSTM'")));
+    expectRefused(chainOf({4, 4}).then("Det").then("Relu").then("Det").then("Unique").bytes(),
+                  HasSubstr("'Det' (in node 'n2'), 'Unique' (in node 'n5')."));
     expectRefused(chainOf({4, 4}).dense(5, 2).bytes(), HasSubstr("'n2' (Gemm)"));
     expectRefused(chainOf({4, 4}).then("Add", {"nobody"}).bytes(), HasSubstr("nobody"));
     expectRefused(chainOf({4, 4}).then("Softmax").with("axis", 0).bytes(), HasSubstr("mixes the rows"));
@@ -254,6 +294,13 @@ TEST(Loading, ARefusalNamesItsCause) {
     Net huge({kFree, 1});
     huge.node("ConstantOfShape", {huge.integers({1 << 20, 1 << 20})});
     expectRefused(huge.bytes(), HasSubstr("limit"));
+}
+
+TEST(Loading, ConstantsAreFoldedAsSinglePrecisionWould) {
+    Net net({kFree, 1});
+    const std::string x = net.last();
+    net.node("Mul", {net.constant({}, {0.7F}), net.constant({}, {10})}).then("Floor").then("Add", {x});
+    EXPECT_EQ(evaluate(net.model(), {{0}}, Backend::Reference), Numbers{7});
 }
 
 TEST(Loading, AChainWithItsScalingIsOnePass) {
@@ -267,9 +314,10 @@ TEST(Loading, AMutatedModelIsRefusedOrRuns) {
     net.then("Conv", {net.weights({2, 2, 2, 2})}).withList("pads", {1, 0, 0, 1}).then("Transpose");
     net.withList("perm", {0, 3, 1, 2}).then("Reshape", {net.integers({0, -1})}).dense(18, 2);
     const std::string valid = net.then("Concat", {net.last()}).with("axis", 1).then("Softmax").bytes();
-    EXPECT_TRUE(rc::check([&] {
+    const std::string other = manyKinds().bytes();
+    EXPECT_TRUE(rc::check([&](bool takesOther) {
         try {
-            const Model model(mutated(valid), "net");
+            const Model model(mutated(takesOther ? other : valid), "net");
             for (const Backend backend : {Backend::Reference, Backend::Cpu}) {
                 const bench::Runner runner(model, {}, backend, 2);
                 runner.run(runner.capacity());

@@ -1,7 +1,11 @@
 // Other people's models, with other people's results.
 
 #include <fmt/core.h>
+#include <gmock/gmock.h>
 
+#include <regex>
+
+#include "beambench/errors.hpp"
 #include "db/array_file.hpp"
 #include "db/model_file.hpp"
 #include "engine/inference/half.hpp"
@@ -70,6 +74,13 @@ std::optional<Numbers> numbersIn(const onnx::TensorProto& tensor) {
             return converted<double>(tensor.raw_data(), plain);
         case onnx::TensorProto::INT64:
             return converted<std::int64_t>(tensor.raw_data(), plain);
+        case onnx::TensorProto::INT32:
+            return converted<std::int32_t>(tensor.raw_data(), plain);
+        case onnx::TensorProto::INT8:
+            return converted<std::int8_t>(tensor.raw_data(), plain);
+        case onnx::TensorProto::UINT8:
+        case onnx::TensorProto::BOOL:
+            return converted<std::uint8_t>(tensor.raw_data(), plain);
         case onnx::TensorProto::FLOAT16:
             return converted<std::uint16_t>(tensor.raw_data(), fromHalf);
         default:
@@ -77,8 +88,8 @@ std::optional<Numbers> numbersIn(const onnx::TensorProto& tensor) {
     }
 }
 
-onnx::TensorProto outputOf(const fs::path& folder) {
-    return parsed<onnx::TensorProto>(folder / "test_data_set_0/output_0.pb");
+onnx::TensorProto tensorOf(const fs::path& folder, const char* kind, int index) {
+    return parsed<onnx::TensorProto>(folder / fmt::format("test_data_set_0/{}_{}.pb", kind, index));
 }
 
 /// An output with an axis of length 0 has no rows to compare.
@@ -86,9 +97,8 @@ bool hasNumbers(const onnx::TensorProto& tensor) {
     return std::ranges::count(tensor.dims(), 0) == 0;
 }
 
-bool isOurs(const fs::path& folder) {
+bool isOurs(const onnx::GraphProto& graph) {
     const std::vector<std::string_view> ours = operatorNames();
-    const auto graph = parsed<onnx::ModelProto>(folder / "model.onnx").graph();
     const auto isNumber = [](const onnx::ValueInfoProto& port) {
         onnx::TensorProto empty;
         empty.set_data_type(port.type().tensor_type().elem_type());
@@ -96,28 +106,54 @@ bool isOurs(const fs::path& folder) {
     };
     return std::ranges::all_of(graph.node(),
                                [&](const auto& node) { return std::ranges::count(ours, node.op_type()) > 0; }) &&
-           std::ranges::all_of(graph.input(), isNumber) && std::ranges::all_of(graph.output(), isNumber) &&
-           !folder.string().ends_with("training_mode");
+           std::ranges::all_of(graph.input(), isNumber) && std::ranges::all_of(graph.output(), isNumber);
 }
 
-/// Shapes are always made weights, since they must be known at load.
+/// Whether an input may come with the data. Shapes must be known at load, and so must integers to compute with.
+bool mayVary(const onnx::GraphProto& graph, int index, int type) {
+    const std::string& op = graph.node(0).op_type();
+    const bool hasIntegerBase =
+        op == "Pow" && graph.input(0).type().tensor_type().elem_type() != onnx::TensorProto::FLOAT;
+    if (op == "Range" || hasIntegerBase || (op == "Dropout" && index > 0)) {
+        return false;
+    }
+    return type == onnx::TensorProto::FLOAT || type == onnx::TensorProto::FLOAT16 ||
+           type == onnx::TensorProto::BOOL || op.starts_with("Gather") || op.starts_with("Cast") ||
+           op == "DequantizeLinear";
+}
+
 void runNodeTest(const fs::path& folder, bool othersAsWeights, Backend backend) {
     auto onnx = parsed<onnx::ModelProto>(folder / "model.onnx");
     std::vector<Numbers> inputs;
     for (int i = 0; i < onnx.graph().input_size(); ++i) {
-        auto tensor = parsed<onnx::TensorProto>(folder / fmt::format("test_data_set_0/input_{}.pb", i));
-        if (tensor.data_type() == onnx::TensorProto::INT64 || (othersAsWeights && i > 0)) {
+        onnx::TensorProto tensor = tensorOf(folder, "input", i);
+        // The engine does not compute in doubles, so such a test is taken in FP32.
+        if (tensor.data_type() == onnx::TensorProto::DOUBLE &&
+            !onnx.graph().node(0).op_type().starts_with("Cast")) {
+            const Numbers numbers = numbersIn(tensor).value_or(Numbers());
+            tensor.set_raw_data(numbers.data(), numbers.size() * sizeof(float));
+            tensor.set_data_type(onnx::TensorProto::FLOAT);
+            onnx.mutable_graph()->mutable_input(i)->mutable_type()->mutable_tensor_type()->set_elem_type(
+                onnx::TensorProto::FLOAT);
+        }
+        if (!mayVary(onnx.graph(), i, tensor.data_type()) || !hasNumbers(tensor) || (othersAsWeights && i > 0)) {
             tensor.set_name(onnx.graph().input(i).name());
             *onnx.mutable_graph()->add_initializer() = tensor;
         } else {
             inputs.push_back(numbersIn(tensor).value_or(Numbers()));
         }
     }
-    const Numbers expected = numbersIn(outputOf(folder)).value_or(Numbers());
-    ASSERT_FALSE(expected.empty()) << folder << ": its expected output cannot be read";
-    const Numbers found = evaluate(Model(onnx.SerializeAsString(), folder), inputs, backend);
-    ASSERT_EQ(found.size(), expected.size()) << folder;
-    EXPECT_LT(bench::errorOfScale(found, expected), 2e-5) << folder;
+    const Numbers all = evaluate(Model(onnx.SerializeAsString(), folder), inputs, backend);
+    // The expected results of the windows were made with 3.1415 for pi.
+    const double tolerance = folder.filename().string().find("window") != std::string::npos ? 1e-4 : 2e-5;
+    std::span found(all);
+    for (int i = 0; i < onnx.graph().output_size(); ++i) {
+        const Numbers expected = numbersIn(tensorOf(folder, "output", i)).value_or(Numbers());
+        ASSERT_GE(found.size(), expected.size()) << folder;
+        EXPECT_LT(bench::errorOfScale(found, expected), tolerance) << folder << ", output " << i;
+        found = found.subspan(expected.size());
+    }
+    EXPECT_TRUE(found.empty()) << folder;
 }
 
 TEST_P(OutsideModels, PassTheNodeTestsOfOnnx) {
@@ -126,15 +162,31 @@ TEST_P(OutsideModels, PassTheNodeTestsOfOnnx) {
     if (!fs::exists(all)) {
         GTEST_SKIP() << all << " is absent: install libonnx-testdata";
     }
+    // docs/inference.md says that these are refused.
+    const std::regex refused("test_(training_dropout(_default)?(_mask)?|maxpool_with_argmax.*)");
     int tried = 0;
     for (const fs::path& folder : fs::directory_iterator(all)) {
-        if (isOurs(folder) && hasNumbers(outputOf(folder))) {
+        if (!isOurs(parsed<onnx::ModelProto>(folder / "model.onnx").graph()) ||
+            !hasNumbers(tensorOf(folder, "output", 0))) {
+            continue;
+        }
+        if (std::regex_match(folder.filename().string(), refused)) {
+            EXPECT_THROW(runNodeTest(folder, true, GetParam()), InputError) << folder;
+        } else {
             EXPECT_NO_THROW(runNodeTest(folder, false, GetParam()));
             EXPECT_NO_THROW(runNodeTest(folder, true, GetParam()));
             ++tried;
         }
     }
-    EXPECT_GE(tried, 114);
+    EXPECT_GE(tried, 609);
+}
+
+TEST(Operators, TheManualListsThemAll) {
+    const std::string manual = contentOf(inSource("docs/inference.md"));
+    for (const std::string_view name : operatorNames()) {
+        const std::string own(name.substr(name.rfind('.') + 1));
+        EXPECT_THAT(manual, testing::ContainsRegex(" " + own + "[, ]"));
+    }
 }
 
 INSTANTIATE_TEST_SUITE_P(Each, OutsideModels, testing::Values(Backend::Reference, Backend::Cpu, Backend::Cuda),
