@@ -230,7 +230,7 @@ private:
 
     [[nodiscard]] std::string quantityIn(const DataTable& table, std::string_view key) const {
         // Only a user's own device knows the names of its readings.
-        const std::string typed = db::lowerCase(table.text(key));
+        std::string typed = db::lowerCase(table.text(key));
         for (const auto& [device, own] : settings_.sections.named<OwnDeviceSettings>()) {
             if (step_.scan != nullptr && (typed + '_').starts_with(fmt::format("device_{}_", device))) {
                 return typed;

@@ -56,7 +56,7 @@ std::optional<std::uint32_t> pretriggerOf(const db::WaveformArray& array, std::u
 /// In a large array, a channel is looked at only until it has shown a few pulses.
 void votePolarity(const db::WaveformArray& array, calo::Config& config) {
     constexpr std::size_t kFirstLook = 16384;
-    constexpr std::uint64_t kEnoughSamples = 16 * 1024;
+    constexpr std::uint64_t kEnoughSamples = 16384;
     PolarityVote vote(config, false);
     ChannelSpans channels;
     for (std::uint64_t fill = 0; fill < array.fills && !vote.isSettled(); ++fill) {
