@@ -42,3 +42,4 @@ __device__ float sqrtf(float value);
 __device__ float tanhf(float value);
 __device__ float truncf(float value);
 __device__ float __fdividef(float a, float b);
+__device__ float nanf(const char* payload);
