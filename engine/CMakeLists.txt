@@ -27,6 +27,7 @@ beambench_layer(engine engine
     fitting/shapes.cpp
     fitting/spectrum_fit.cpp
     inference/engine.cpp
+    inference/halves.cpp
     inference/model.cpp
     inference/plan.cpp
     inference/program.cpp
@@ -34,9 +35,15 @@ beambench_layer(engine engine
     inference/rows.cpp
     inference/cpu/cpu_engine.cpp
     inference/cpu/kernels.cpp
-    inference/cpu/passes.cpp
+    inference/cpu/chain.cpp
+    inference/cpu/operation.cpp
+    inference/cpu/product.cpp
     inference/cuda/compile_options.cpp
+    inference/cuda/chain_code.cpp
+    inference/cuda/code.cpp
     inference/cuda/generator.cpp
+    inference/cuda/group_code.cpp
+    inference/cuda/tile_code.cpp
     inference/onnx/builder.cpp
     inference/onnx/classical.cpp
     inference/onnx/elementwise.cpp
@@ -50,7 +57,6 @@ beambench_layer(engine engine
     inference/onnx/site.cpp
     inference/onnx/term.cpp
     inference/onnx/trees.cpp
-    inference/onnx/type_check.cpp
     inference/onnx/windows.cpp
     peaks/peaks.cpp
     precession/bin_errors.cpp
@@ -87,7 +93,7 @@ if(BEAMBENCH_HAVE_CUDA)
         vertex/cuda/cuda_engine.cpp
         vertex/cuda/kernels.cu
         vertex/cuda/sort.cu)
-    set(for_nvrtc chain.hpp layer.hpp library.cu numbers.hpp operations.hpp)
+    set(for_nvrtc chain.hpp layer.hpp numbers.hpp ring.hpp sweeps.hpp tiles.hpp)
     list(TRANSFORM for_nvrtc PREPEND engine/inference/cuda/device/)
     beambench_embed(beambench_engine engine/inference/function.hpp ${for_nvrtc})
     set_source_files_properties(inference/cuda/compiler.cpp PROPERTIES

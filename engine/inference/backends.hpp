@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <climits>
 
 #include "engine/inference/program.hpp"
 
@@ -9,10 +10,10 @@ namespace beambench::inference {
 /// Checks a call, and runs its items in blocks, which limits the scratch memory that it needs.
 class BlockEngine : public Engine {
 public:
-    BlockEngine(const Model& model, const Config& config) : program_(model.program()), rows_(config.rows) {}
+    BlockEngine(const Program& program, const Config& config);
 
     [[nodiscard]] std::size_t scratchBytes(std::size_t rows) const final {
-        return bytesFor(std::min(groupsOf(rows, program_->rowsInItem), blockItems()));
+        return bytesFor(std::min(groupsOf(rows, rowsInItem_), blockItems()));
     }
     void run(const Call& call) const final;
 
@@ -23,15 +24,14 @@ protected:
         std::size_t items;
     };
 
-    [[nodiscard]] const Program& program() const { return *program_; }
-    [[nodiscard]] bool halfRows() const { return rows_ == Precision::F16; }
-
     /// Where the block's part of an input or an output begins.
-    [[nodiscard]] const void* inputOf(const Block& block, const Tensor& tensor) const {
-        return static_cast<const std::byte*>(block.call.inputs[tensor.place]) + offsetOf(block, tensor);
+    [[nodiscard]] Source inputOf(const Block& block, const Tensor& tensor) const {
+        return Source{static_cast<const std::byte*>(block.call.inputs[tensor.place]), inputs_[tensor.place]}.from(
+            block.first * tensor.size);
     }
-    [[nodiscard]] void* outputOf(const Block& block, const Tensor& tensor) const {
-        return static_cast<std::byte*>(block.call.outputs[tensor.place]) + offsetOf(block, tensor);
+    [[nodiscard]] Sink outputOf(const Block& block, const Tensor& tensor) const {
+        return Sink{static_cast<std::byte*>(block.call.outputs[tensor.place]), outputs_[tensor.place]}.from(
+            block.first * tensor.size);
     }
 
     [[nodiscard]] virtual std::size_t blockItems() const = 0;
@@ -39,18 +39,18 @@ protected:
     virtual void runBlock(const Block& block) const = 0;
 
 private:
-    [[nodiscard]] std::size_t numberBytes() const { return halfRows() ? sizeof(std::uint16_t) : sizeof(float); }
-    [[nodiscard]] std::size_t offsetOf(const Block& block, const Tensor& tensor) const {
-        return block.first * tensor.size * numberBytes();
-    }
-
-    std::shared_ptr<const Program> program_;
-    Precision rows_;
+    std::vector<Storage> inputs_;
+    std::vector<Storage> outputs_;
+    std::size_t rowsInItem_;
+    std::string mixer_;
 };
 
 [[nodiscard]] std::unique_ptr<Engine> makeReferenceEngine(const Model& model, const Config& config);
-[[nodiscard]] std::unique_ptr<Engine> makeCpuEngine(const Model& model, const Config& config);
-[[nodiscard]] std::unique_ptr<Engine> makeCudaEngine(const Model& model, const Config& config);
+/// These two multiply in FP16 where the program says so.
+[[nodiscard]] std::unique_ptr<Engine> makeCpuEngine(Program program, const Config& config);
+/// The code is made for the GPU's own compute capability, or for `capability` if that is lower.
+[[nodiscard]] std::unique_ptr<Engine> makeCudaEngine(const Program& program, const Config& config,
+                                                     int capability = INT_MAX);
 
 /// Why no code can be compiled here for a GPU of this compute capability; empty if it can. It needs no GPU.
 [[nodiscard]] std::string whyNoCompiler(int capability);

@@ -3,12 +3,24 @@
 #include "beambench/errors.hpp"
 #include "engine/cuda/device.hpp"
 #include "engine/inference/backends.hpp"
+#include "engine/inference/halves.hpp"
 
 namespace beambench::inference {
 namespace {
 
 bool isUsable(const void* memory, std::size_t alignment) {
     return memory != nullptr && reinterpret_cast<std::uintptr_t>(memory) % alignment == 0;
+}
+
+template <class Pointer>
+void requireNumbers(std::span<Pointer> ports, const std::vector<Storage>& storages) {
+    for (std::size_t i = 0; i < ports.size(); ++i) {
+        if (!isUsable(ports[i], bytesOf(storages[i]))) {
+            throw InputError(
+                fmt::format("a call's inputs and outputs must be there, and aligned to the {} bytes of a number",
+                            bytesOf(storages[i])));
+        }
+    }
 }
 
 }  // namespace
@@ -30,26 +42,38 @@ Backend chooseBackend(Backend wanted) {
 }
 
 std::unique_ptr<Engine> makeEngine(const Model& model, const Config& config, Backend backend) {
-    switch (chooseBackend(backend)) {
-        case Backend::Reference:
-            return makeReferenceEngine(model, config);
-        case Backend::Cuda:
-            return makeCudaEngine(model, config);
-        default:
-            return makeCpuEngine(model, config);
+    backend = chooseBackend(backend);
+    if (backend == Backend::Reference) {
+        return makeReferenceEngine(model, config);
+    }
+    Program program = *model.program();
+    if (config.precision == Precision::F16) {
+        chooseHalves(program, config.sample);
+    }
+    return backend == Backend::Cuda ? makeCudaEngine(program, config) : makeCpuEngine(std::move(program), config);
+}
+
+BlockEngine::BlockEngine(const Program& program, const Config& config)
+    : inputs_(program.inputs.size()),
+      outputs_(program.outputs.size()),
+      rowsInItem_(program.rowsInItem),
+      mixer_(program.mixer) {
+    for (const Tensor& tensor : program.tensors) {
+        if (tensor.role == Role::Input || tensor.role == Role::Output) {
+            (tensor.role == Role::Input ? inputs_ : outputs_)[tensor.place] = storageOf(tensor, config);
+        }
     }
 }
 
 void BlockEngine::run(const Call& call) const {
-    if (call.inputs.size() != program_->inputs.size() || call.outputs.size() != program_->outputs.size()) {
+    if (call.inputs.size() != inputs_.size() || call.outputs.size() != outputs_.size()) {
         throw InputError(fmt::format("the model has {} inputs and {} outputs, but the call has {} and {}",
-                                     program_->inputs.size(), program_->outputs.size(), call.inputs.size(),
-                                     call.outputs.size()));
+                                     inputs_.size(), outputs_.size(), call.inputs.size(), call.outputs.size()));
     }
-    if (call.rows % program_->rowsInItem != 0) {
+    if (call.rows % rowsInItem_ != 0) {
         throw InputError(
             fmt::format("{0} mixes the rows of the model's batch of {1}, and {2} rows are no multiple of {1}",
-                        program_->mixer, program_->rowsInItem, call.rows));
+                        mixer_, rowsInItem_, call.rows));
     }
     if (call.rows == 0) {
         return;
@@ -62,12 +86,9 @@ void BlockEngine::run(const Call& call) const {
     if (needed > 0 && !isUsable(call.scratch.data(), kAlignment)) {
         throw InputError(fmt::format("a call's scratch memory must be aligned to {} bytes", kAlignment));
     }
-    const auto holdsNumbers = [&](const void* memory) { return isUsable(memory, numberBytes()); };
-    if (!std::ranges::all_of(call.inputs, holdsNumbers) || !std::ranges::all_of(call.outputs, holdsNumbers)) {
-        throw InputError(fmt::format(
-            "a call's inputs and outputs must be there, and aligned to the {} bytes of a number", numberBytes()));
-    }
-    const std::size_t items = call.rows / program_->rowsInItem;
+    requireNumbers(call.inputs, inputs_);
+    requireNumbers(call.outputs, outputs_);
+    const std::size_t items = call.rows / rowsInItem_;
     for (std::size_t first = 0; first < items; first += std::min(blockItems(), items - first)) {
         runBlock({call, first, std::min(blockItems(), items - first)});
     }

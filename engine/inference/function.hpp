@@ -31,6 +31,9 @@ enum class Function : unsigned char {
     Sign,
     NonZero,
     IsNan,
+    /// Wraps an integer round as a type of `alpha` bits does; a signed type has a negative `alpha`. Gives NaN
+    /// beyond 2^53, where a double no longer holds every integer.
+    Wrap,
 
     Elu,
     Sigmoid,
@@ -87,9 +90,17 @@ namespace formulas {
 
 #ifndef __CUDACC__
 using std::acos, std::acosh, std::asin, std::asinh, std::atan, std::atanh, std::ceil, std::cos, std::cosh,
-    std::erf, std::erfc, std::exp, std::expm1, std::fabs, std::floor, std::fmod, std::isnan, std::log, std::log1p,
-    std::pow, std::rint, std::sin, std::sinh, std::sqrt, std::tan, std::tanh, std::trunc;
+    std::erf, std::erfc, std::exp, std::exp2, std::expm1, std::fabs, std::floor, std::fmod, std::isnan, std::log,
+    std::log1p, std::pow, std::rint, std::sin, std::sinh, std::sqrt, std::tan, std::tanh, std::trunc;
 #endif
+
+template <class Number>
+BEAMBENCH_FORMULA Number wrapped(Number a, Number bits) {
+    constexpr auto kFirstInexact = static_cast<Number>(0x1p53);
+    const Number period = exp2(fabs(bits));
+    const Number inRange = a - (period * floor((a + (bits < 0 ? period / 2 : 0)) / period));
+    return fabs(a) < kFirstInexact && inRange < kFirstInexact ? inRange : sqrt(Number{-1});
+}
 
 template <class Number>
 BEAMBENCH_FORMULA Number unary(Function function, Number alpha, Number a) {
@@ -115,6 +126,8 @@ BEAMBENCH_FORMULA Number unary(Function function, Number alpha, Number a) {
             return a != 0 ? 1 : 0;
         case Function::IsNan:
             return isnan(a) ? 1 : 0;
+        case Function::Wrap:
+            return wrapped(a, alpha);
         case Function::Elu:
             return a < 0 ? alpha * expm1(a) : a;
         case Function::Sigmoid:

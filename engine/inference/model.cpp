@@ -70,9 +70,7 @@ Program forFixedBatch(Program program, std::size_t batch) {
 void simplify(Program& program) {
     for (Operation& operation : program.operations) {
         simplify(operation.loops);
-        if (operation.kind != Operation::Kind::Softmax) {
-            simplify(operation.inner);
-        }
+        simplify(operation.inner);
     }
 }
 
@@ -101,10 +99,12 @@ Program forFreeBatch(const Graph& graph, const std::vector<Axes>& inputs) {
     return std::move(programs[0]);
 }
 
-Program programOf(const Graph& graph, std::span<const std::size_t> rowShape) {
+/// The last of the shapes also serves all further inputs.
+Program programOf(const Graph& graph, const std::vector<Shape>& rowShapes) {
     std::vector<Axes> inputs;
     for (const GraphInput& input : graph.inputs) {
-        inputs.push_back(axesOf(input, rowShape));
+        inputs.push_back(
+            axesOf(input, rowShapes.empty() ? Shape() : rowShapes[std::min(inputs.size(), rowShapes.size() - 1)]));
     }
     // An input with a single fixed axis is one row, not a batch.
     const auto sharesBatch = [&](const Axes& axes) {
@@ -123,11 +123,14 @@ std::size_t Port::size() const {
     return sizeOf(shape);
 }
 
-Model::Model(std::string_view onnx, const std::string& name, std::span<const std::size_t> rowShape) {
+Model::Model(std::string_view onnx, const std::string& name, std::span<const std::size_t> rowShape)
+    : Model(withRowShapes(onnx, name, {Shape(rowShape.begin(), rowShape.end())})) {}
+
+Model Model::withRowShapes(std::string_view onnx, const std::string& name, const std::vector<Shape>& rowShapes) {
     try {
-        Program program = programOf(parseGraph(onnx), rowShape);
+        Program program = programOf(parseGraph(onnx), rowShapes);
         simplify(program);
-        program_ = std::make_shared<const Program>(std::move(program));
+        return Model(std::make_shared<const Program>(std::move(program)));
     } catch (const InputError& error) {
         throw InputError(name + ": " + error.what());
     }

@@ -1,55 +1,48 @@
 #include "engine/inference/plan.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <list>
+#include <map>
+#include <utility>
 
-#include "engine/inference/half.hpp"
+#include "engine/inference/halves.hpp"
 
 namespace beambench::inference {
 namespace {
 
-/// The tensors that a pass uses, with its result first.
-std::vector<std::size_t> tensorsOf(const Pass& pass) {
-    if (const auto* chain = std::get_if<Chain>(&pass)) {
-        return {chain->to, chain->from};
-    }
-    const auto& operation = std::get<Operation>(pass);
-    return {operation.tensors.begin(), operation.tensors.begin() + operation.operands()};
+std::vector<Loop> joined(std::vector<Loop> first, const std::vector<Loop>& second) {
+    first.insert(first.end(), second.begin(), second.end());
+    return first;
 }
 
-/// Large weights suggest small inputs, which FP16 would lose, so such a layer stays in FP32. Small weights are
-/// scaled up into FP16's range.
-void useHalf(Layer& layer) {
-    constexpr float kLargestWeight = 256;
-    constexpr float kLeastWeight = 0x1p-100F;
-    constexpr int kTopExponent = 14;
-    float most = kLeastWeight;
-    for (const float weight : layer.weights) {
-        most = std::max(most, std::abs(weight));
+/// The column that a number belongs to. `columns` are the loops over the columns, with their steps in the tensor.
+std::size_t columnOf(std::size_t place, const std::vector<Loop>& columns) {
+    std::size_t column = 0;
+    for (const Loop& loop : columns) {
+        column = (column * loop.count) + (place / loop.steps[0] % loop.count);
     }
-    if (most > kLargestWeight) {
-        return;
-    }
-    layer.half = true;
-    layer.unit = std::ldexp(1.0F, std::ilogb(most) - kTopExponent);
-    for (float& weight : layer.weights) {
-        weight = narrow(weight / layer.unit) * layer.unit;
+    return column;
+}
+
+/// Adds steps behind others.
+void append(Steps& steps, Steps more) {
+    const std::size_t shift = steps.size();
+    for (Step& step : more) {
+        for (std::size_t& argument : step.arguments) {
+            argument += argument == Step::kOperand ? 0 : shift;
+        }
+        steps.push_back(std::move(step));
     }
 }
 
 class Planner {
 public:
-    Planner(const Program& program, Precision precision, const Joins& joins)
-        : tensors_(program.tensors), decisive_(decisiveIn(program)), precision_(precision), joins_(joins) {
+    Planner(const Program& program, const Abilities& abilities) : program_(program), abilities_(abilities) {
+        readers_.resize(program.tensors.size());
+        writers_.resize(program.tensors.size());
         for (const Operation& operation : program.operations) {
-            if (!joins_ || operation.kind != Operation::Kind::Product || !addDense(operation)) {
-                passes_.emplace_back(operation);
-            }
-        }
-        readers_.resize(tensors_.size());
-        writers_.resize(tensors_.size());
-        for (auto pass = passes_.begin(); pass != passes_.end(); ++pass) {
+            std::optional<Chain> chain = abilities.joins ? chainOf(operation) : std::nullopt;
+            const auto pass = passes_.insert(passes_.end(), chain ? Pass(std::move(*chain)) : Pass(operation));
             const std::vector<std::size_t> used = tensorsOf(*pass);
             for (std::size_t i = 0; i < used.size(); ++i) {
                 (i == 0 ? writers_ : readers_)[used[i]].push_back(pass);
@@ -58,191 +51,223 @@ public:
     }
 
     Plan plan() {
-        for (Pass& pass : passes_) {
-            if (auto* chain = std::get_if<Chain>(&pass)) {
-                while (takeNext(*chain) || takePrevious(*chain)) {
+        // Every layer takes its own steps first, so that a backend sees whole layers when it is asked to join
+        // them.
+        for (const auto take : {&Planner::takeSteps, &Planner::takeLayer, &Planner::takePrevious}) {
+            for (Pass& pass : passes_) {
+                auto* chain = std::get_if<Chain>(&pass);
+                while (chain != nullptr && (this->*take)(*chain)) {
                 }
             }
         }
-        Plan plan{std::move(tensors_), {std::move_iterator(passes_.begin()), std::move_iterator(passes_.end())}};
-        std::vector<std::vector<std::size_t>> uses;
-        std::vector<bool> used(plan.tensors.size());
+        Plan plan{{}, {std::move_iterator(passes_.begin()), std::move_iterator(passes_.end())}};
+        for (const Tensor& tensor : program_.tensors) {
+            plan.tensors.push_back({tensor.role, tensor.size, {}, tensor.place, tensor.wide});
+        }
         for (const Pass& pass : plan.passes) {
-            for (const std::size_t t : uses.emplace_back(tensorsOf(pass))) {
-                used[t] = true;
+            for (const std::size_t t : tensorsOf(pass)) {
+                plan.tensors[t].values = tensor(t).values;
             }
         }
-        for (std::size_t t = 0; t < used.size(); ++t) {
-            plan.tensors[t].values = used[t] ? std::move(plan.tensors[t].values) : std::vector<double>();
-        }
-        plan.scratch = placeScratch(plan.tensors, uses);
         return plan;
     }
 
 private:
     using Place = std::list<Pass>::iterator;
+    /// For some tensors, the number of their value in a list of steps.
+    using Values = std::map<std::size_t, std::size_t>;
 
-    [[nodiscard]] bool isConstant(std::size_t tensor) const { return tensors_[tensor].role == Role::Constant; }
+    [[nodiscard]] const Tensor& tensor(std::size_t index) const { return program_.tensors[index]; }
+    [[nodiscard]] bool isConstant(std::size_t index) const { return tensor(index).role == Role::Constant; }
 
-    /// The tensor that holds an operand in the order of the loops. If that is a new one, `copy` fills or empties
-    /// it.
-    std::size_t inOrder(const Operation& product, std::size_t operand, const std::vector<Loop>& loops,
-                        std::optional<Operation>& copy) {
-        const std::size_t own = product.tensors[operand];
-        if (coversInOrder(loops, operand, tensors_[own].size)) {
-            return own;
-        }
-        const std::size_t side = operand == 0 ? 0 : 1;
-        Operation made{.loops = loops};
-        made.tensors[side] = own;
-        made.tensors[1 - side] = tensors_.size();
-        std::size_t step = 1;
-        for (auto loop = made.loops.rbegin(); loop != made.loops.rend(); step *= (loop++)->count) {
-            const std::size_t given = loop->steps[operand];
-            loop->steps = side == 0 ? Operands{given, step} : Operands{step, given};
-        }
-        simplify(made.loops);
-        copy = std::move(made);
-        tensors_.push_back({Role::Scratch, step});
-        return tensors_.size() - 1;
-    }
-
-    /// A product with one constant matrix is a dense layer, between copies if its rows are scattered.
-    bool addDense(const Operation& product) {
+    /// A product with one constant matrix is a dense layer.
+    [[nodiscard]] std::optional<Chain> chainOf(const Operation& product) const {
         const std::size_t weights = isConstant(product.tensors[1]) ? 1 : 2;
         const std::size_t data = 3 - weights;
-        std::vector<Loop> rows;
-        std::vector<Loop> columns;
+        if (product.kind != Operation::Kind::Product || !isConstant(product.tensors[weights]) ||
+            isWide(product, program_.tensors)) {
+            return std::nullopt;
+        }
+        Places places{.inputs = product.inner};
         for (const Loop& loop : product.loops) {
-            (loop.steps[weights] == 0 ? rows : columns).push_back(loop);
+            (loop.steps[weights] == 0 ? places.rows : places.outputs).push_back(loop);
         }
-        Layer layer{countOf(product.inner), countOf(columns)};
-        if (!isConstant(product.tensors[weights]) || layer.inputs == 0 ||
-            std::max(countOf(rows), layer.outputs) > kMaxTensor / layer.inputs ||
-            std::ranges::any_of(columns, [&](const Loop& loop) { return loop.steps[data] != 0; })) {
-            return false;
+        Chain chain{product.tensors[data], product.tensors[0], countOf(places.rows)};
+        Layer layer{countOf(places.inputs), countOf(places.outputs)};
+        const bool isPlain = coversInOrder(joined(places.rows, places.inputs), data, tensor(chain.from).size) &&
+                             coversInOrder(joined(places.rows, places.outputs), 0, tensor(chain.to).size);
+        if ((!isPlain && !abilities_.scattered) || layer.inputs == 0 ||
+            layer.outputs > kMaxTensor / layer.inputs ||
+            std::ranges::any_of(places.outputs, [&](const Loop& loop) { return loop.steps[data] != 0; })) {
+            return std::nullopt;
         }
-        const auto joined = [](std::vector<Loop> first, const std::vector<Loop>& second) {
-            first.insert(first.end(), second.begin(), second.end());
-            return first;
-        };
-        const std::vector<double>& values = tensors_[product.tensors[weights]].values;
-        walk(joined(product.inner, columns), {},
+        const std::vector<double>& values = tensor(product.tensors[weights]).values;
+        layer.weights.reserve(layer.inputs * layer.outputs);
+        walk(joined(places.inputs, places.outputs), {},
              [&](const Operands& at) { layer.weights.push_back(static_cast<float>(values[at[weights]])); });
         layer.bias.resize(layer.outputs);
-        if (precision_ == Precision::F16 && !decisive_[product.tensors[0]]) {
-            useHalf(layer);
-        }
-        std::optional<Operation> gather;
-        std::optional<Operation> scatter;
-        Chain chain{inOrder(product, data, joined(rows, product.inner), gather),
-                    inOrder(product, 0, joined(rows, columns), scatter), countOf(rows)};
+        layer.half = product.half;
+        layer.unit = product.half ? unitOf(values) : 1;
         chain.layers.push_back(std::move(layer));
-        if (gather) {
-            passes_.emplace_back(std::move(*gather));
+        if (!isPlain) {
+            for (std::vector<Loop>* loops : {&places.rows, &places.inputs, &places.outputs}) {
+                for (Loop& loop : *loops) {
+                    loop.steps = {loop.steps[0], loop.steps[data]};
+                }
+            }
+            chain.scattered = std::move(places);
         }
-        passes_.emplace_back(std::move(chain));
-        if (scatter) {
-            passes_.emplace_back(std::move(*scatter));
+        return chain;
+    }
+
+    /// The constant that a map gives to each column, if it is the same in every row.
+    [[nodiscard]] std::optional<std::vector<float>> operandOf(const Operation& map, std::size_t operand,
+                                                              const std::vector<Loop>& columns) const {
+        const std::vector<double>& values = tensor(map.tensors[operand]).values;
+        std::vector<float> found(countOf(columns), NAN);  // No constant is NaN.
+        bool repeats = true;
+        walk(map.loops, map.offsets, [&](const Operands& at) {
+            const auto value = static_cast<float>(values[at[operand]]);
+            const float before = std::exchange(found[columnOf(at[0], columns)], value);
+            repeats = repeats && (std::isnan(before) || before == value);
+        });
+        return repeats ? std::optional(found) : std::nullopt;
+    }
+
+    /// The pass as a step, if it takes only those values and constants, does the same to every row, and moves no
+    /// number.
+    [[nodiscard]] std::optional<Step> stepOf(const Pass& pass, const Values& values,
+                                             const std::vector<Loop>& columns) const {
+        const auto* map = std::get_if<Operation>(&pass);
+        const auto isWhole = [&](std::size_t i) {
+            return coversInOrder(map->loops, i, tensor(map->tensors[i]).size);
+        };
+        if (map == nullptr || map->kind != Operation::Kind::Map || isWide(*map, program_.tensors) || !isWhole(0)) {
+            return std::nullopt;
+        }
+        Step step{map->function, map->alpha};
+        for (std::size_t i = 1; i < map->operands(); ++i) {
+            if (values.contains(map->tensors[i]) && isWhole(i)) {
+                step.arguments[i - 1] = values.at(map->tensors[i]);
+            } else if (auto operand = isConstant(map->tensors[i]) ? operandOf(*map, i, columns) : std::nullopt) {
+                step.arguments[i - 1] = Step::kOperand;
+                step.operand = std::move(*operand);
+            } else {
+                return std::nullopt;
+            }
+        }
+        step.arguments[1] = step.arguments[map->operands() - 2];
+        return step;
+    }
+
+    [[nodiscard]] bool isTemporary(std::size_t index) const {
+        return tensor(index).role == Role::Scratch && writers_[index].size() == 1;
+    }
+    /// Whether a tensor only carries numbers from one pass to a single other one.
+    [[nodiscard]] bool isLink(std::size_t index) const {
+        return isTemporary(index) && readers_[index].size() == 1;
+    }
+
+    /// Lets the chain write what a later pass wrote.
+    void extend(Chain& chain, Place last) {
+        const std::size_t result = tensorsOf(*last).front();
+        std::ranges::replace(writers_[result], last, writers_[chain.to].front());
+        chain.to = result;
+    }
+
+    /// Takes the fewest maps after which a single value goes on: one for Relu, and two for x * sigmoid(x).
+    bool takeSteps(Chain& chain) {
+        Layer& layer = chain.layers.back();
+        const std::vector<Loop> columns =
+            chain.scattered ? chain.scattered->outputs : std::vector<Loop>{{layer.outputs, {1}}};
+        Values values{{chain.to, 0}};
+        Steps steps;
+        std::vector<Place> taken;
+        std::vector<Place> waiting;  // the passes that read a value, and are not taken yet
+        for (std::size_t newest = chain.to; taken.empty() || !waiting.empty();) {
+            if (!isTemporary(newest) || layer.after.size() + steps.size() >= kMostSteps) {
+                return false;
+            }
+            waiting.insert(waiting.end(), readers_[newest].begin(), readers_[newest].end());
+            std::optional<Step> step;
+            const auto next = std::ranges::find_if(
+                waiting, [&](Place pass) { return (step = stepOf(*pass, values, columns)).has_value(); });
+            if (!step) {
+                return false;
+            }
+            std::erase(waiting, taken.emplace_back(*next));
+            steps.push_back(std::move(*step));
+            values[newest = tensorsOf(*taken.back()).front()] = steps.size();
+        }
+        if (steps.size() == 1 && steps[0].function == Function::Add && !steps[0].operand.empty() &&
+            layer.after.empty() && std::ranges::count(layer.bias, 0) == std::ssize(layer.bias)) {
+            layer.bias = std::move(steps[0].operand);
+        } else {
+            append(layer.after, std::move(steps));
+        }
+        extend(chain, taken.back());
+        for (const Place pass : taken) {
+            passes_.erase(pass);
         }
         return true;
     }
 
-    /// Which of a map's operands varies, if only one does.
-    [[nodiscard]] std::size_t sourceOf(const Operation& map) const { return isConstant(map.tensors[1]) ? 2 : 1; }
-
-    /// The pass as a step of a chain, if it does the same to every row of that width and moves no number.
-    [[nodiscard]] std::optional<Step> stepOf(const Pass& pass, std::size_t width) const {
-        const auto* map = std::get_if<Operation>(&pass);
-        if (map == nullptr || map->kind != Operation::Kind::Map || sourceOf(*map) >= map->operands()) {
-            return std::nullopt;
-        }
-        const std::size_t source = sourceOf(*map);
-        const std::size_t other = 3 - source;
-        const auto isWhole = [&](std::size_t i) {
-            return coversInOrder(map->loops, i, tensors_[map->tensors[i]].size);
-        };
-        if (!isWhole(0) || !isWhole(source) || (map->operands() > 2 && !isConstant(map->tensors[other]))) {
-            return std::nullopt;
-        }
-        Step step{map->function, map->alpha, {}, source == 2};
-        bool repeats = true;
-        if (map->operands() > 2) {
-            walk(map->loops, map->offsets, [&](const Operands& at) {
-                const auto value = static_cast<float>(tensors_[map->tensors[other]].values[at[other]]);
-                if (at[0] < width) {
-                    step.operand.push_back(value);
-                }
-                repeats = repeats && step.operand[at[0] % width] == value;
-            });
-        }
-        return repeats ? std::optional(step) : std::nullopt;
-    }
-
-    /// Whether a tensor only carries numbers from one pass to a single other one.
-    [[nodiscard]] bool isLink(std::size_t tensor) const {
-        return tensors_[tensor].role == Role::Scratch && readers_[tensor].size() == 1 &&
-               writers_[tensor].size() == 1;
-    }
-
-    bool takeNext(Chain& chain) {
-        if (!isLink(chain.to)) {
+    bool takeLayer(Chain& chain) {
+        if (chain.scattered || !isLink(chain.to)) {
             return false;
         }
         const auto next = readers_[chain.to].front();
-        const std::size_t result = tensorsOf(*next).front();
-        Layer& last = chain.layers.back();
         auto* other = std::get_if<Chain>(&*next);
-        if (std::optional<Step> step = stepOf(*next, last.outputs)) {
-            if (step->function == Function::Add && last.after.empty() &&
-                std::ranges::count(last.bias, 0) == std::ssize(last.bias)) {
-                last.bias = std::move(step->operand);
-            } else {
-                last.after.push_back(std::move(*step));
-            }
-        } else if (other != nullptr && other->rows == chain.rows && joins_(chain, other->layers.front())) {
-            chain.layers.push_back(std::move(other->layers.front()));
-        } else {
+        if (other == nullptr || other->scattered || other->rows != chain.rows ||
+            !abilities_.joins(chain, other->layers.front())) {
             return false;
         }
-        std::ranges::replace(writers_[result], next, writers_[chain.to].front());
-        chain.to = result;
+        chain.layers.push_back(std::move(other->layers.front()));
+        extend(chain, next);
         passes_.erase(next);
         return true;
     }
 
     bool takePrevious(Chain& chain) {
-        if (!isLink(chain.from)) {
+        if (chain.scattered || !isLink(chain.from) || chain.before.size() >= kMostSteps) {
             return false;
         }
         const auto previous = writers_[chain.from].front();
-        std::optional<Step> step = stepOf(*previous, chain.layers.front().inputs);
+        const std::vector<std::size_t> used = tensorsOf(*previous);
+        const std::size_t source = isConstant(used[1]) ? used.back() : used[1];
+        std::optional<Step> step = isConstant(source)
+                                       ? std::nullopt
+                                       : stepOf(*previous, {{source, 0}}, {{chain.layers.front().inputs, {1}}});
         if (!step) {
             return false;
         }
-        const Operation& map = std::get<Operation>(*previous);
-        const std::size_t source = map.tensors[sourceOf(map)];
         std::ranges::replace(readers_[source], previous, readers_[chain.from].front());
         chain.from = source;
-        chain.before.insert(chain.before.begin(), std::move(*step));
+        append(chain.before, std::exchange(chain.before, {std::move(*step)}));
         passes_.erase(previous);
         return true;
     }
 
-    std::vector<Tensor> tensors_;
-    std::vector<bool> decisive_;
-    Precision precision_;
-    const Joins& joins_;
+    const Program& program_;
+    const Abilities& abilities_;
     std::list<Pass> passes_;
-    /// The passes that read each tensor; kept up to date only for tensors that are not constant.
+    /// The passes that read each tensor; kept up to date only for tensors that are still in use and not constant.
     std::vector<std::vector<Place>> readers_;
     std::vector<std::vector<Place>> writers_;
 };
 
 }  // namespace
 
-Plan makePlan(const Program& program, Precision precision, const Joins& joins) {
-    return Planner(program, precision, joins).plan();
+std::vector<std::size_t> tensorsOf(const Pass& pass) {
+    if (const auto* chain = std::get_if<Chain>(&pass)) {
+        return {chain->to, chain->from};
+    }
+    const auto& operation = std::get<Operation>(pass);
+    return {operation.tensors.begin(), operation.tensors.begin() + operation.operands()};
+}
+
+Plan makePlan(const Program& program, const Abilities& abilities) {
+    return Planner(program, abilities).plan();
 }
 
 }  // namespace beambench::inference

@@ -63,10 +63,37 @@ bool coversInOrder(std::span<const Loop> loops, std::size_t operand, std::size_t
     return step == size;
 }
 
+bool isWide(const Operation& operation, const std::vector<Tensor>& tensors) {
+    return std::ranges::any_of(std::span(operation.tensors).first(operation.operands()),
+                               [&](std::size_t t) { return tensors[t].wide; });
+}
+
+Storage storageOf(const Tensor& tensor, const Config& config) {
+    const bool isPort = tensor.role == Role::Input || tensor.role == Role::Output;
+    if (tensor.wide && (config.doubles || !isPort)) {
+        return Storage::Double;
+    }
+    return isPort && config.rows == Precision::F16 ? Storage::Half : Storage::Float;
+}
+
+void convert(Source from, Sink to, std::size_t count) {
+    for (std::size_t i = 0; i < count; ++i) {
+        to.set(i, from[i]);
+    }
+}
+
 void roundToFloat(std::span<double> numbers) {
     for (double& number : numbers) {
         number = static_cast<float>(number);
     }
+}
+
+double workOf(const Program& program) {
+    double work = 1;
+    for (const Operation& operation : program.operations) {
+        work += static_cast<double>(countOf(operation.loops)) * static_cast<double>(countOf(operation.inner));
+    }
+    return work;
 }
 
 void prune(Program& program) {
@@ -121,7 +148,9 @@ std::size_t placeScratch(std::vector<Tensor>& tensors, const std::vector<std::ve
             lastPass[t] = pass;
         }
     }
-    const auto roomOf = [&](std::size_t t) { return roundUp(tensors[t].size + 1, kAlignment / sizeof(float)); };
+    const auto roomOf = [&](std::size_t t) {
+        return roundUp((tensors[t].size * (tensors[t].wide ? 2 : 1)) + 1, kAlignment / sizeof(float));
+    };
     std::vector<bool> placed(tensors.size());
     std::map<std::size_t, std::size_t> tenants;  // which tensor occupies each offset
     std::size_t most = 0;

@@ -1,6 +1,6 @@
 #pragma once
 
-// What every ONNX operator is lowered to: five kinds of loop nest over tensors of fixed size. A program computes
+// What every ONNX operator is lowered to: four kinds of loop nest over tensors of fixed size. A program computes
 // one item, which is nearly always one row; backends repeat it over a batch.
 
 #include <array>
@@ -11,6 +11,7 @@
 
 #include "beambench/inference.hpp"
 #include "engine/inference/function.hpp"
+#include "engine/inference/half.hpp"
 
 namespace beambench::inference {
 
@@ -45,6 +46,7 @@ struct Tensor {
     /// For an input or an output, the index of its port. For a scratch tensor, its offset in an item's scratch
     /// memory, once placeScratch() has run.
     std::size_t place = 0;
+    bool wide = false;  ///< its numbers are doubles, and not FP32; a constant is never marked so
 
     bool operator==(const Tensor&) const = default;
 };
@@ -63,7 +65,6 @@ struct Operation {
     enum class Kind : std::uint8_t {
         Map,      ///< result = function(a, b)
         Product,  ///< result = the sum of a * b over the inner loops
-        Softmax,  ///< the softmax along the single inner loop
         /// The numbers of a over the inner loops, combined by the function: Add, Mul, Min or Max. `alpha` is the
         /// number to start from.
         Reduce,
@@ -79,7 +80,8 @@ struct Operation {
     Operands offsets{};
     std::vector<Loop> loops;  ///< the outermost first
     std::vector<Loop> inner;
-    std::string node;  ///< the ONNX node that it came from, for messages
+    std::string node;   ///< the ONNX node that it came from, for messages
+    bool half = false;  ///< for a product with weights: whether its factors may be rounded to FP16
 
     /// The number of tensors that it uses, the result included.
     [[nodiscard]] std::size_t operands() const {
@@ -99,16 +101,68 @@ struct Program {
     std::string mixer;  ///< the node, if any, that mixes rows, so that an item is several rows
 };
 
+/// Whether an operation computes in doubles.
+[[nodiscard]] bool isWide(const Operation& operation, const std::vector<Tensor>& tensors);
+
+/// How the numbers of a tensor are held in memory. The value is the bytes of one.
+enum class Storage : std::uint8_t { Half = 2, Float = 4, Double = 8 };
+
+[[nodiscard]] Storage storageOf(const Tensor& tensor, const Config& config);
+[[nodiscard]] constexpr std::size_t bytesOf(Storage storage) {
+    return static_cast<std::size_t>(storage);
+}
+
+/// Numbers in memory, read and written as doubles.
+template <class Byte>
+struct Cells {
+    Byte* first = nullptr;
+    Storage storage = Storage::Double;
+
+    [[nodiscard]] Cells from(std::size_t index) const { return {first + (index * bytesOf(storage)), storage}; }
+
+    [[nodiscard]] double operator[](std::size_t index) const {
+        if (storage == Storage::Double) {
+            return reinterpret_cast<const double*>(first)[index];
+        }
+        return storage == Storage::Float ? reinterpret_cast<const float*>(first)[index]
+                                         : fromHalf(reinterpret_cast<const std::uint16_t*>(first)[index]);
+    }
+
+    void set(std::size_t index, double value) const {
+        if (storage == Storage::Double) {
+            reinterpret_cast<double*>(first)[index] = value;
+        } else if (storage == Storage::Float) {
+            reinterpret_cast<float*>(first)[index] = static_cast<float>(value);
+        } else {
+            reinterpret_cast<std::uint16_t*>(first)[index] = toHalf(static_cast<float>(value));
+        }
+    }
+};
+
+using Source = Cells<const std::byte>;
+using Sink = Cells<std::byte>;
+
+[[nodiscard]] inline Source sourceOf(std::span<const double> numbers) {
+    return {std::as_bytes(numbers).data()};
+}
+[[nodiscard]] inline Sink sinkOf(std::span<double> numbers) {
+    return {std::as_writable_bytes(numbers).data()};
+}
+void convert(Source from, Sink to, std::size_t count);
+
 [[nodiscard]] std::size_t countOf(std::span<const Loop> loops);
 /// Drops loops that run once, and joins neighbouring loops that can run as one.
 void simplify(std::vector<Loop>& loops);
 /// Whether the loops take that operand through a whole tensor of `size` numbers, in order.
 [[nodiscard]] bool coversInOrder(std::span<const Loop> loops, std::size_t operand, std::size_t size);
 
+/// An operation has at most two loops for each axis, and a backend may add a few.
+inline constexpr std::size_t kMaxLoops = (2 * kMaxRank) + 4;
+
 /// Calls visit(offsets) for every turn of the loops.
 template <class Visit>
 void walk(std::span<const Loop> loops, Operands at, const Visit& visit) {
-    std::array<std::size_t, (2 * kMaxRank) + 2> turns{};
+    std::array<std::size_t, kMaxLoops> turns{};
     for (std::size_t left = countOf(loops); left > 0; --left) {
         visit(at);
         for (std::size_t d = loops.size(); d-- > 0;) {
@@ -125,19 +179,22 @@ void walk(std::span<const Loop> loops, Operands at, const Visit& visit) {
     }
 }
 
-/// The result of a Gather, for the source that begins at `a`.
-template <class Number>
-[[nodiscard]] Number gathered(std::span<const Loop> inner, const Number* a, Number index) {
-    const Loop along = inner.empty() ? Loop() : inner.front();
+/// The result of a Gather, for the source that begins at a[first].
+template <class Numbers, class Number>
+[[nodiscard]] Number gathered(const Loop& along, const Numbers& a, std::size_t first, Number index) {
     const auto count = static_cast<Number>(along.count);
     const Number turn = index < 0 ? index + count : index;
-    return turn >= 0 && turn < count ? a[static_cast<std::size_t>(turn) * along.steps[1]] : Number{NAN};
+    return turn >= 0 && turn < count ? a[first + (static_cast<std::uint32_t>(turn) * along.steps[1])]
+                                     : Number{NAN};
 }
 
 void roundToFloat(std::span<double> numbers);
 
-/// The reference's arithmetic, which also folds constants. `b` may be null for an operation with one source.
-void evaluate(const Operation& operation, double* result, const double* a, const double* b);
+/// The reference's arithmetic, which also folds constants. `b` is not read if the operation has one source.
+void evaluate(const Operation& operation, Sink result, Source a, Source b);
+
+/// A measure of an item's work: the turns of all the operations' loops.
+[[nodiscard]] double workOf(const Program& program);
 
 /// Drops the operations and tensors that no output needs.
 void prune(Program& program);
@@ -151,7 +208,7 @@ void prune(Program& program);
 [[nodiscard]] std::optional<std::string> splitRows(Program& program, std::size_t batch);
 
 /// Gives each scratch tensor an offset, reusing the memory of those that are no longer needed. `uses` lists the
-/// tensors of each pass. Returns how many numbers an item needs. Throws InputError past the limit.
+/// tensors of each pass. Returns how many floats an item needs. Throws InputError past the limit.
 std::size_t placeScratch(std::vector<Tensor>& tensors, const std::vector<std::vector<std::size_t>>& uses);
 
 }  // namespace beambench::inference

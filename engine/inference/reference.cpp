@@ -1,10 +1,9 @@
 // The reference computes one item at a time, operation by operation, and in FP64 whatever precision is asked for.
-// It rounds to FP32 only what decisiveIn() names.
+// It rounds to FP32 only what decisiveIn() names, and what the model itself casts from doubles.
 
 #include <cmath>
 
 #include "engine/inference/backends.hpp"
-#include "engine/inference/half.hpp"
 
 namespace beambench::inference {
 namespace {
@@ -16,7 +15,7 @@ double apply(Function function, double alpha, double a, double b) {
 class ReferenceEngine final : public BlockEngine {
 public:
     ReferenceEngine(const Model& model, const Config& config)
-        : BlockEngine(model, config), decisive_(decisiveIn(program())) {
+        : BlockEngine(*model.program(), config), program_(model.program()), decisive_(decisiveIn(program())) {
         // The inputs and outputs get room too, for the whole time.
         std::vector<std::size_t> ports;
         for (const Tensor& tensor : program().tensors) {
@@ -38,6 +37,7 @@ public:
     [[nodiscard]] std::size_t passes() const override { return program().operations.size(); }
 
 private:
+    [[nodiscard]] const Program& program() const { return *program_; }
     [[nodiscard]] std::size_t blockItems() const override { return 1; }
     [[nodiscard]] std::size_t bytesFor(std::size_t items) const override {
         return items * numbers_ * sizeof(double);
@@ -46,47 +46,32 @@ private:
     void runBlock(const Block& block) const override {
         const std::vector<Tensor>& tensors = program().tensors;
         const auto room = [&](std::size_t t) {
-            return reinterpret_cast<double*>(block.call.scratch.data()) + rooms_[t].place;
+            return std::span(reinterpret_cast<double*>(block.call.scratch.data()) + rooms_[t].place,
+                             tensors[t].size);
         };
         const auto source = [&](std::size_t t) {
-            return tensors[t].role == Role::Constant ? tensors[t].values.data() : room(t);
+            return tensors[t].role == Role::Constant ? sourceOf(tensors[t].values) : sourceOf(room(t));
         };
         for (std::size_t t = 0; t < tensors.size(); ++t) {
             if (tensors[t].role == Role::Input) {
-                load(inputOf(block, tensors[t]), {room(t), tensors[t].size});
+                convert(inputOf(block, tensors[t]), sinkOf(room(t)), tensors[t].size);
             }
         }
         for (const Operation& operation : program().operations) {
-            evaluate(operation, room(operation.tensors[0]), source(operation.tensors[1]),
-                     source(operation.tensors[2]));
-            if (const std::size_t t = operation.tensors[0]; decisive_[t]) {
-                roundToFloat({room(t), tensors[t].size});
+            const auto [result, a, b] = operation.tensors;
+            evaluate(operation, sinkOf(room(result)), source(a), source(b));
+            if (!tensors[result].wide && (decisive_[result] || isWide(operation, tensors))) {
+                roundToFloat(room(result));
             }
         }
         for (std::size_t t = 0; t < tensors.size(); ++t) {
             if (tensors[t].role == Role::Output) {
-                store({room(t), tensors[t].size}, outputOf(block, tensors[t]));
+                convert(source(t), outputOf(block, tensors[t]), tensors[t].size);
             }
         }
     }
 
-    void load(const void* from, std::span<double> to) const {
-        for (std::size_t i = 0; i < to.size(); ++i) {
-            to[i] = halfRows() ? fromHalf(static_cast<const std::uint16_t*>(from)[i])
-                               : static_cast<const float*>(from)[i];
-        }
-    }
-
-    void store(std::span<const double> from, void* to) const {
-        for (std::size_t i = 0; i < from.size(); ++i) {
-            if (halfRows()) {
-                static_cast<std::uint16_t*>(to)[i] = toHalf(static_cast<float>(from[i]));
-            } else {
-                static_cast<float*>(to)[i] = static_cast<float>(from[i]);
-            }
-        }
-    }
-
+    std::shared_ptr<const Program> program_;
     std::vector<bool> decisive_;
     std::vector<Tensor> rooms_;
     std::size_t numbers_ = 0;
@@ -94,28 +79,21 @@ private:
 
 }  // namespace
 
-void evaluate(const Operation& operation, double* result, const double* a, const double* b) {
+void evaluate(const Operation& operation, Sink result, Source a, Source b) {
     walk(operation.loops, operation.offsets, [&](const Operands& at) {
         const auto inside = [&](const auto& visit) { walk(operation.inner, at, visit); };
-        double sum = 0;
+        double value = 0;
         if (operation.kind == Operation::Kind::Map) {
-            result[at[0]] =
-                apply(operation.function, operation.alpha, a[at[1]], operation.operands() > 2 ? b[at[2]] : 0);
+            value = apply(operation.function, operation.alpha, a[at[1]], operation.operands() > 2 ? b[at[2]] : 0);
         } else if (operation.kind == Operation::Kind::Product) {
-            inside([&](const Operands& k) { sum += a[k[1]] * b[k[2]]; });
-            result[at[0]] = sum;
+            inside([&](const Operands& k) { value += a[k[1]] * b[k[2]]; });
         } else if (operation.kind == Operation::Kind::Reduce) {
-            sum = operation.alpha;
-            inside([&](const Operands& k) { sum = formulas::binary(operation.function, sum, a[k[1]]); });
-            result[at[0]] = sum;
-        } else if (operation.kind == Operation::Kind::Gather) {
-            result[at[0]] = gathered(operation.inner, a + at[1], b[at[2]]);
+            value = operation.alpha;
+            inside([&](const Operands& k) { value = formulas::binary(operation.function, value, a[k[1]]); });
         } else {
-            double most = -HUGE_VAL;
-            inside([&](const Operands& k) { most = std::max(most, a[k[1]]); });
-            inside([&](const Operands& k) { sum += std::exp(a[k[1]] - most); });
-            inside([&](const Operands& k) { result[k[0]] = std::exp(a[k[1]] - most) / sum; });
+            value = gathered(operation.inner.empty() ? Loop() : operation.inner.front(), a, at[1], b[at[2]]);
         }
+        result.set(at[0], value);
     });
 }
 

@@ -29,6 +29,7 @@ enum class Precision : std::uint8_t { F32, F16 };
 struct Port {
     std::string name;
     std::vector<std::size_t> shape;  ///< the shape of one row, without the batch axis
+    bool wide = false;               ///< it holds doubles or large integers, which FP32 would round
 
     /// How many numbers a row has.
     [[nodiscard]] std::size_t size() const;
@@ -42,6 +43,9 @@ public:
     /// Reads the bytes of an ONNX file. `rowShape` is needed only if the model leaves other sizes than the batch
     /// open. Throws InputError, whose message begins with `name`.
     Model(std::string_view onnx, const std::string& name, std::span<const std::size_t> rowShape = {});
+    /// The same, with the shape of a row for each input.
+    [[nodiscard]] static Model withRowShapes(std::string_view onnx, const std::string& name,
+                                             const std::vector<std::vector<std::size_t>>& rowShapes);
 
     [[nodiscard]] const std::vector<Port>& inputs() const;
     [[nodiscard]] const std::vector<Port>& outputs() const;
@@ -52,6 +56,8 @@ public:
     [[nodiscard]] const std::shared_ptr<const Program>& program() const { return program_; }
 
 private:
+    explicit Model(std::shared_ptr<const Program> program) : program_(std::move(program)) {}
+
     std::shared_ptr<const Program> program_;
 };
 
@@ -80,6 +86,11 @@ struct Config {
     Precision rows = Precision::F32;
     /// An optional cache, which only makeEngine uses.
     KernelCache* cache = nullptr;
+    /// If set, the inputs and outputs that are `wide` are doubles in memory, whatever `rows` says.
+    bool doubles = false;
+    /// A few typical rows for each input. In FP16, makeEngine tries them, and keeps in FP32 the layers that would
+    /// spoil the results. Without them it tries random numbers.
+    std::span<const std::vector<double>> sample;
 };
 
 /// The arguments for running a model on a batch of rows. For the cuda backend, all the memory must be on the GPU.

@@ -2,38 +2,46 @@
 
 // A plan's passes on the CPU, over a block of items.
 
+#include <memory>
+
 #include "engine/inference/cpu/kernels.hpp"
 #include "engine/inference/plan.hpp"
 
 namespace beambench::inference::cpu {
 
-/// Each row is one item of the batch. A constant has a step of 0.
-void runOperation(const Operation& operation, std::size_t items, Rows<float> result, Rows<const float> a,
-                  Rows<const float> b);
+/// The memory of a pass. Each row is one item, and a constant has a step of 0.
+struct Memory {
+    std::size_t items = 0;
+    Rows<float> result;
+    std::array<Rows<const float>, 2> sources;
+    float* room = nullptr;
+};
 
-/// A chain of dense layers. It takes a few rows at a time through all the layers, so that their activations stay
-/// in the cache.
-class PackedChain {
+/// A pass in FP32, made ready to run.
+class Routine {
 public:
-    explicit PackedChain(const Chain& chain);
+    Routine() = default;
+    Routine(const Routine&) = delete;
+    Routine& operator=(const Routine&) = delete;
+    virtual ~Routine() = default;
 
     /// How many floats of scratch memory run() needs.
-    [[nodiscard]] std::size_t room() const { return 2 * kRows * step_; }
-    void run(std::size_t rows, const float* in, float* out, float* room) const;
-
-private:
-    static constexpr std::size_t kRows = 48;
-
-    struct PackedLayer {
-        std::size_t inputs;
-        std::size_t outputs;
-        Buffer weights;  ///< the weights, followed by the bias
-        std::vector<Step> before;
-    };
-
-    std::vector<PackedLayer> layers_;
-    std::vector<Step> last_;
-    std::size_t step_ = 0;
+    [[nodiscard]] virtual std::size_t room() const { return 0; }
+    virtual void run(const Memory& memory) const = 0;
 };
+
+[[nodiscard]] std::unique_ptr<Routine> chainRoutine(const Chain& chain);
+[[nodiscard]] std::unique_ptr<Routine> productRoutine(const Operation& product);
+/// For any other kind of operation.
+[[nodiscard]] std::unique_ptr<Routine> operationRoutine(const Operation& operation);
+
+/// Copies numbers, by loops whose step 0 is in `to` and whose step 1 is in `from`.
+void copy(std::span<const Loop> loops, float* to, const float* from);
+
+/// The distance between rows of that many numbers. Rows that are an odd number of cache lines apart do not evict
+/// each other from the cache.
+[[nodiscard]] constexpr std::size_t pitchOf(std::size_t columns) {
+    return (groupsOf(columns, kPanel) | 1) * kPanel;
+}
 
 }  // namespace beambench::inference::cpu

@@ -65,7 +65,12 @@ std::vector<Loop> loopsOver(const Shape& shape, std::initializer_list<Shape> ste
     return loops;
 }
 
-Value Builder::add(Role role, const Shape& shape) {
+bool Builder::needsDoubles(const Value& value) const {
+    return program_.tensors[value.tensor].wide ||
+           (value.type.isWide() && std::ranges::any_of(valuesOf(value), changesInFloat));
+}
+
+Value Builder::add(Role role, const Shape& shape, bool wide) {
     if (program_.tensors.size() >= kMaxTensors) {
         throw InputError(fmt::format("the model is past the limit of {} intermediate results", kMaxTensors));
     }
@@ -74,14 +79,14 @@ Value Builder::add(Role role, const Shape& shape) {
     if ((constants_ += held) > kMaxConstants) {
         throw InputError(fmt::format("the model's constants are past the limit of {} numbers", kMaxConstants));
     }
-    program_.tensors.push_back({role, size, std::vector<double>(held)});
+    program_.tensors.push_back({role, size, std::vector<double>(held), 0, wide});
     return {program_.tensors.size() - 1, shape};
 }
 
 Value Builder::input(const GraphInput& input, const Shape& shape) {
-    Value value = add(Role::Input, shape).typed(input.type);
+    Value value = add(Role::Input, shape, input.type.isWide()).typed(input.type);
     program_.tensors.back().place = program_.inputs.size();
-    program_.inputs.push_back({input.name, shape});
+    program_.inputs.push_back({input.name, shape, input.type.isWide()});
     return value;
 }
 
@@ -100,7 +105,7 @@ Value Builder::counting(std::size_t count) {
 
 Value Builder::result(const Shape& shape, std::span<const Value> sources) {
     const bool folds = std::ranges::all_of(sources, [&](const Value& source) { return isConstant(source); });
-    return add(folds ? Role::Constant : Role::Scratch, shape);
+    return add(folds ? Role::Constant : Role::Scratch, shape, wide_ && !folds);
 }
 
 void Builder::emit(Operation operation) {
@@ -118,8 +123,8 @@ void Builder::emit(Operation operation) {
     if ((folded_ += static_cast<double>(outer) * static_cast<double>(countOf(operation.inner))) > kMaxFolding) {
         throw InputError(fmt::format("folding the constants is past the limit of {:g} steps", kMaxFolding));
     }
-    evaluate(operation, result.values.data(), tensors[operation.tensors[1]].values.data(),
-             tensors[operation.tensors[2]].values.data());
+    evaluate(operation, sinkOf(result.values), sourceOf(tensors[operation.tensors[1]].values),
+             sourceOf(tensors[operation.tensors[2]].values));
     walk(operation.loops, operation.offsets, [&](const Operands& at) {
         if (std::isnan(result.values[at[0]])) {
             throw InputError("its constants give NaN");
@@ -176,14 +181,14 @@ void Builder::output(const std::string& name, const Value& value) {
     });
     std::size_t own = value.tensor;
     if (isRead || program_.tensors[own].role != Role::Scratch) {
-        const Value copied = add(Role::Scratch, value.shape);
+        const Value copied = add(Role::Scratch, value.shape, needsDoubles(value));
         enter("the output '" + name + "'");
         copy(value, copied, {});
         own = copied.tensor;
     }
     program_.tensors[own].role = Role::Output;
     program_.tensors[own].place = program_.outputs.size();
-    program_.outputs.push_back({name, value.shape});
+    program_.outputs.push_back({name, value.shape, program_.tensors[own].wide});
 }
 
 Program Builder::finish() {

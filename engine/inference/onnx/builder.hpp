@@ -31,6 +31,10 @@ class Builder {
 public:
     /// Names the node that the following operations come from, for messages.
     void enter(const std::string& node) { node_ = node; }
+    /// Says whether the following results are held in doubles.
+    void useDoubles(bool wide) { wide_ = wide; }
+    /// Whether FP32 may not hold a value's numbers.
+    [[nodiscard]] bool needsDoubles(const Value& value) const;
 
     Value input(const GraphInput& input, const Shape& shape);
     Value constant(const Constant& constant);
@@ -68,10 +72,11 @@ public:
     [[nodiscard]] Program finish();
 
 private:
-    Value add(Role role, const Shape& shape);
+    Value add(Role role, const Shape& shape, bool wide = false);
 
     Program program_;
     std::string node_;
+    bool wide_ = false;
     std::size_t constants_ = 0;
     double folded_ = 0;
 };

@@ -30,18 +30,19 @@ Term shifted(const Site& site, const Term& scores, const std::string& attribute)
     return values.empty() ? scores : scores + listOf(site, values).as({scores.shape()[1]});
 }
 
+/// Scores are FLOAT, whatever the type of the features.
 Term transformed(const Site& site, const Term& scores) {
     const std::string name = site.text("post_transform", "NONE");
     if (name == "LOGISTIC") {
-        return scores.map(Function::Sigmoid);
+        return scores.map(Function::Sigmoid).typed({});
     }
     if (name == "SOFTMAX") {
-        return scores.softmax(1);
+        return scores.softmax(1).typed({});
     }
     if (name != "NONE") {
         throw InputError("its post_transform must be NONE, LOGISTIC or SOFTMAX");
     }
-    return scores;
+    return scores.typed({});
 }
 
 Term labelsOf(const Site& site, const std::string& attribute) {
@@ -109,7 +110,7 @@ Values lowerTreeEnsembleClassifier(const Site& site) {
 
 Values lowerScaler(const Site& site) {
     const Term centred = site.term(0) - listOf(site, site.numbers("offset"));
-    return {centred * listOf(site, site.numbers("scale"))};
+    return {(centred * listOf(site, site.numbers("scale"))).typed({})};
 }
 
 /// A row whose norm is 0 stays as it is.
@@ -125,7 +126,7 @@ Values lowerNormalizer(const Site& site) {
         norm = kind == "L1" ? x.map(Function::Abs).reduced(Function::Add, last)
                             : (x * x).reduced(Function::Add, last).map(Function::Sqrt);
     }
-    return {x / (norm + norm.with(Function::Equal, 0))};
+    return {(x / (norm + norm.with(Function::Equal, 0))).typed({})};
 }
 
 Values lowerArrayFeatureExtractor(const Site& site) {

@@ -33,6 +33,17 @@ Values lowerBinary(const Site& site) {
     return {truncates ? out.map(Function::Truncate) : out};
 }
 
+/// A square or a cube is much faster as a product.
+Values lowerPow(const Site& site) {
+    const Term x = site.term(0);
+    const Value& power = site.input(1);
+    const std::vector<double>& known = site.build().valuesOf(power);
+    if (known.size() != 1 || power.shape.size() > x.rank() || (known[0] != 2 && known[0] != 3)) {
+        return lowerBinary<Function::Pow>(site);
+    }
+    return {known[0] == 2 ? x * x : x * x * x};
+}
+
 template <Function Own, bool Reversed = false>
 Values lowerComparison(const Site& site) {
     return {
@@ -166,7 +177,14 @@ Values castTo(const Site& site, const ElementType& type) {
     const Function function =
         std::array{Function::Copy, Function::Narrow, Function::Truncate, Function::NonZero}.at(
             static_cast<std::size_t>(type.kind));
-    return {(function == Function::Copy ? site.term(0) : site.term(0).map(function)).typed(type)};
+    const Term x = site.term(0);
+    const bool keeps = function == Function::Copy || (function == Function::Truncate && x.type().isInteger());
+    if (keeps && type.name == "FLOAT" && site.build().isConstant(x)) {
+        const Term copied = x.map(Function::Copy);
+        site.build().round(copied);
+        return {copied.typed(type)};
+    }
+    return {(keeps ? x : x.map(function)).typed(type)};
 }
 
 Values lowerCast(const Site& site) {
@@ -221,7 +239,7 @@ Operators elementwiseOperators() {
         {"CastLike", lowerCastLike, 2, Flow::Casts},
         {"Ceil", lowerUnary<Ceil>},
         {"Celu", lowerCelu},
-        {"Clip", lowerClip, 3, Flow::MovesAny},
+        {"Clip", lowerClip, 3, Flow::Reads},
         {"Cos", lowerUnary<Cos>},
         {"Cosh", lowerUnary<Cosh>},
         {"DequantizeLinear", lowerDequantizeLinear, 3, Flow::Reads},
@@ -243,9 +261,9 @@ Operators elementwiseOperators() {
         {"Less", lowerComparison<Less>, 2, Flow::Reads},
         {"LessOrEqual", lowerComparison<LessOrEqual>, 2, Flow::Reads},
         {"Log", lowerUnary<Log>},
-        {"Max", lowerVariadic<Max>, kMaxNodes, Flow::MovesAny},
+        {"Max", lowerVariadic<Max>, kMaxNodes, Flow::Reads},
         {"Mean", lowerMean, kMaxNodes},
-        {"Min", lowerVariadic<Min>, kMaxNodes, Flow::MovesAny},
+        {"Min", lowerVariadic<Min>, kMaxNodes, Flow::Reads},
         {"Mish", lowerMish},
         {"Mod", lowerMod, 2},
         {"Mul", lowerBinary<Mul>, 2},
@@ -253,7 +271,7 @@ Operators elementwiseOperators() {
         {"Not", lowerNot, 1, Flow::Reads},
         {"Or", lowerBinary<Max>, 2, Flow::Reads},
         {"PRelu", lowerPRelu, 2},
-        {"Pow", lowerBinary<Pow>, 2},
+        {"Pow", lowerPow, 2},
         {"QuantizeLinear", lowerQuantizeLinear, 3},
         {"Reciprocal", lowerReciprocal},
         {"Relu", lowerUnary<Relu>},
@@ -271,7 +289,7 @@ Operators elementwiseOperators() {
         {"Tan", lowerUnary<Tan>},
         {"Tanh", lowerUnary<Tanh>},
         {"ThresholdedRelu", lowerThresholdedRelu},
-        {"Where", lowerWhere, 3, Flow::MovesAny},
+        {"Where", lowerWhere, 3, Flow::Reads},
         {"Xor", lowerXor, 2, Flow::Reads},
     };
 }

@@ -24,6 +24,8 @@ struct ElementType {
     [[nodiscard]] bool isInteger() const { return kind >= NumberType::Integer; }
     /// Whether its arithmetic is not that of FP32.
     [[nodiscard]] bool isForeign() const { return isInteger() || name == "DOUBLE"; }
+    /// Whether it has values that FP32 does not hold.
+    [[nodiscard]] bool isWide() const { return most > kExactInFloat || name == "DOUBLE"; }
 };
 
 /// Looks a type up by its ONNX code. Throws InputError for one that is not supported.

@@ -3,10 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <ranges>
 
 #include "beambench/errors.hpp"
-#include "engine/inference/onnx/type_check.hpp"
+#include "engine/inference/onnx/operators.hpp"
 
 namespace beambench::inference {
 namespace {
@@ -28,7 +29,49 @@ const std::map<std::string_view, Operator>& allOperators() {
 
 using Scope = std::map<std::string, Value>;
 
-void lowerNode(const Node& node, std::int64_t opset, Builder& builder, Scope& scope, TypeCheck& types) {
+/// Whether a node's results need doubles. Integers are held in doubles too, which is exact up to 2^53.
+bool needsDoubles(const Site& site, Flow flow) {
+    for (std::size_t i = 0; i < (flow == Flow::MovesFirst ? 1 : site.inputs()); ++i) {
+        if (site.hasInput(i) && site.build().needsDoubles(site.input(i))) {
+            return true;
+        }
+    }
+    return flow == Flow::Computes && site.hasInput(0) && site.input(0).type.isForeign();
+}
+
+/// Whether a node's integers may have left the range of their type.
+bool mayWrap(const Site& site, Flow flow, const Value& result) {
+    const ElementType& to = result.type;
+    // Constants of 64 bits stay as they are: exporters write the largest one for "up to the end".
+    if (to.kind != NumberType::Integer || !site.hasInput(0) || !site.input(0).type.isInteger() ||
+        (site.build().isConstant(result) && to.most > UINT32_MAX)) {
+        return false;
+    }
+    const ElementType& from = site.input(0).type;
+    return flow == Flow::Computes || (flow == Flow::Casts && (from.least < to.least || from.most > to.most));
+}
+
+/// Makes a node's result a value of its type.
+Value finished(const Site& site, Flow flow, const Value& made) {
+    Builder& builder = site.build();
+    Value result = made.type.name.empty() ? made.typed(site.input(0).type) : made;
+    const ElementType type = result.type;
+    if (mayWrap(site, flow, result)) {
+        const auto bits = static_cast<float>(std::round(std::log2(type.most - type.least)));
+        builder.useDoubles(true);
+        result = builder.map(Function::Wrap, result, type.least < 0 ? -bits : bits).typed(type);
+    }
+    if (!type.isWide() && builder.needsDoubles(result)) {
+        builder.useDoubles(false);
+        result = builder.map(Function::Copy, result).typed(type);
+    }
+    if (flow == Flow::Computes && !type.isForeign()) {
+        builder.round(result);
+    }
+    return result;
+}
+
+void lowerNode(const Node& node, std::int64_t opset, Builder& builder, Scope& scope) {
     const Operator& own = allOperators().at(node.op);
     if (node.inputs.size() > own.mostInputs) {
         throw InputError(
@@ -43,17 +86,11 @@ void lowerNode(const Node& node, std::int64_t opset, Builder& builder, Scope& sc
     }
     builder.enter(node.label);
     const Site site(builder, node, opset, std::move(inputs));
+    builder.useDoubles(needsDoubles(site, own.flow));
     const Values made = own.lower(site);
     for (std::size_t i = 0; i < std::min(made.size(), node.outputs.size()); ++i) {
-        if (node.outputs[i].empty()) {
-            continue;
-        }
-        const Value result = made[i].type.name.empty() ? made[i].typed(site.input(0).type) : made[i];
-        if (own.flow == Flow::Computes && !result.type.isForeign()) {
-            builder.round(result);
-        }
-        types.add(node, site, own.flow, node.outputs[i], result);
-        if (!scope.emplace(node.outputs[i], result).second) {
+        if (!node.outputs[i].empty() &&
+            !scope.emplace(node.outputs[i], finished(site, own.flow, made[i])).second) {
             throw InputError(fmt::format("the name of its output '{}' is taken", node.outputs[i]));
         }
     }
@@ -69,7 +106,6 @@ std::vector<std::string_view> operatorNames() {
 Program lower(const Graph& graph, const std::vector<Shape>& inputs) {
     Builder builder;
     Scope scope;
-    TypeCheck types(graph);
     for (std::size_t i = 0; i < inputs.size(); ++i) {
         scope[graph.inputs[i].name] = builder.input(graph.inputs[i], inputs[i]);
     }
@@ -78,7 +114,7 @@ Program lower(const Graph& graph, const std::vector<Shape>& inputs) {
     }
     for (const Node& node : graph.nodes) {
         try {
-            lowerNode(node, graph.opset, builder, scope, types);
+            lowerNode(node, graph.opset, builder, scope);
         } catch (const InputError& error) {
             throw InputError(node.label + ": " + error.what());
         }
@@ -87,7 +123,6 @@ Program lower(const Graph& graph, const std::vector<Shape>& inputs) {
         if (!scope.contains(name)) {
             throw InputError(fmt::format("no node makes the output '{}'", name));
         }
-        types.requireExact(name);
         builder.output(name, scope.at(name));
     }
     return builder.finish();

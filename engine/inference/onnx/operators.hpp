@@ -6,12 +6,11 @@
 
 namespace beambench::inference {
 
-/// What an operator does with integers and doubles, which the backends hold in FP32.
+/// What an operator does with integers and doubles. That decides whether it needs more than FP32.
 enum class Flow : std::uint8_t {
     Computes,    ///< does arithmetic in the type of its first input
     MovesFirst,  ///< gives numbers of its first input as they are
-    MovesAny,    ///< gives numbers of any of its inputs as they are
-    Reads,       ///< is exact if its inputs are, as a comparison is
+    Reads,       ///< moves or compares the numbers of all its inputs
     Casts,
 };
 

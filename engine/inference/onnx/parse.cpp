@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cfloat>
 #include <charconv>
 #include <cstring>
 #include <set>
@@ -227,6 +228,10 @@ std::size_t embed(TensorProto& tensor, const ReadBeside& read, std::map<std::str
 }
 
 }  // namespace
+
+bool changesInFloat(double value) {
+    return std::isfinite(value) && (std::abs(value) > FLT_MAX || static_cast<float>(value) != value);
+}
 
 ElementType elementTypeOf(std::int64_t code) {
     using enum NumberType;

@@ -178,11 +178,11 @@ Values lowerTrilu(const Site& site) {
 
 Operators pieceOperators() {
     return {
-        {"Concat", lowerConcat, kMaxNodes, Flow::MovesAny},
+        {"Concat", lowerConcat, kMaxNodes, Flow::Reads},
         {"Expand", lowerExpand, 2, Flow::MovesFirst},
         {"Gather", lowerGather, 2, Flow::MovesFirst},
         {"GatherElements", lowerGatherElements, 2, Flow::MovesFirst},
-        {"Pad", lowerPad, 4, Flow::MovesAny},
+        {"Pad", lowerPad, 4, Flow::Reads},
         {"Slice", lowerSlice, 5, Flow::MovesFirst},
         {"Split", lowerSplit, 2, Flow::MovesFirst},
         {"Tile", lowerTile, 2, Flow::MovesFirst},

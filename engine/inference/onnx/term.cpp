@@ -120,15 +120,8 @@ Term Term::mean(const Shape& axes) const {
 }
 
 Term Term::softmax(std::size_t axis) const {
-    const Shape three = around(axis).shape();
-    const std::size_t along = three[1];
-    const std::size_t after = three[2];
-    const Value out = builder_->result(shape(), {&value_, 1});
-    builder_->emit({.kind = Operation::Kind::Softmax,
-                    .tensors = {out.tensor, value_.tensor},
-                    .loops = {{three[0], {along * after, along * after}}, {after, {1, 1}}},
-                    .inner = {{along, {after, after}}}});
-    return of(out);
+    const Term powers = (*this - reduced(Function::Max, {axis})).map(Function::Exp);
+    return powers / powers.reduced(Function::Add, {axis});
 }
 
 Term Term::argMax(std::size_t axis, bool last) const {

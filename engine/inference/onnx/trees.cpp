@@ -110,8 +110,7 @@ private:
                     fmt::format("it tests feature {}, but its input has {}", features[node], featureCount));
             }
             if (!isLeaf && changesInFloat(thresholds[node])) {
-                throw InputError(
-                    "its thresholds are doubles, but beambench computes in FP32. Export it for FLOAT");
+                site_.build().useDoubles(true);
             }
             features_.insert(features_.end(), kOutcomes, isLeaf ? 0 : features[node]);
             thresholds_.insert(thresholds_.end(), kOutcomes, isLeaf ? 0 : thresholds[node]);
