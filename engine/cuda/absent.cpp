@@ -64,6 +64,10 @@ int enterGpu(int /*gpu*/) {
     throw BackendUnavailable(probe().text);
 }
 
+std::function<void()> recorded(const std::function<void(void*)>& /*queue*/) {
+    throw BackendUnavailable(probe().text);
+}
+
 std::optional<double> joules() {
     return std::nullopt;
 }
@@ -96,7 +100,7 @@ void generateOnDevice(const Source& /*source*/, std::uint64_t /*first*/, const P
 
 namespace beambench::inference {
 
-std::unique_ptr<Engine> makeCudaEngine(const Model& /*model*/, const Config& /*config*/) {
+std::unique_ptr<Engine> makeCudaEngine(const Program& /*program*/, const Config& /*config*/, int /*capability*/) {
     throw BackendUnavailable(cuda::probe().text);
 }
 

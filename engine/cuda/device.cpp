@@ -217,6 +217,21 @@ int enterGpu(int gpu) {
     return before;
 }
 
+std::function<void()> recorded(const std::function<void(void*)>& queue) {
+    const std::shared_ptr<CUstream_st> stream = makeStream();
+    check(cudaStreamBeginCapture(stream.get(), cudaStreamCaptureModeGlobal), "beginning to record a graph");
+    queue(stream.get());
+    cudaGraph_t captured = nullptr;
+    check(cudaStreamEndCapture(stream.get(), &captured), "recording a graph");
+    const std::unique_ptr<CUgraph_st, decltype(&cudaGraphDestroy)> graph(captured, cudaGraphDestroy);
+    cudaGraphExec_t made = nullptr;
+    check(cudaGraphInstantiateWithFlags(&made, captured, 0), "making a graph ready");
+    return [stream, ready = std::shared_ptr<CUgraphExec_st>(made, cudaGraphExecDestroy)] {
+        check(cudaGraphLaunch(ready.get(), stream.get()), "launching a graph");
+        check(cudaStreamSynchronize(stream.get()), "waiting for a graph");
+    };
+}
+
 double secondsToRead(std::span<const Buffer> onDevice, int rounds) {
     const Buffer sink = allocateDevice(sizeof(unsigned));
     const unsigned blocks = multiprocessors() * 8;

@@ -4,6 +4,7 @@
 // and the functions that need a GPU throw BackendUnavailable.
 
 #include <cstddef>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -55,6 +56,10 @@ void copyRowsOnDevice(const void* from, std::size_t fromStep, void* to, std::siz
 /// Makes a GPU the calling thread's, and waits for all the work that any library has given it. Returns the GPU
 /// that the thread had before.
 int enterGpu(int gpu);
+
+/// Records the work that `queue` gives to a stream, as a CUDA graph. Each call of the result runs that work once,
+/// and waits for it.
+[[nodiscard]] std::function<void()> recorded(const std::function<void(void* stream)>& queue);
 
 /// The energy that the card has used since its driver started, if NVML can tell. It moves in steps of up to 0.1 s.
 [[nodiscard]] std::optional<double> joules();

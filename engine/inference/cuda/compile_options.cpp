@@ -21,11 +21,14 @@ CompileOptions compileOptionsFor(const Nvrtc& nvrtc, int capability, int driverV
                                        "LD_LIBRARY_PATH",
                                        cuda::versionText(nvrtc.version), cuda::capabilityText(capability))};
     }
+    // Hopper's own instructions for the tensor cores need its letter.
+    const char* const variant = !ptx && nearest == 90 ? "a" : "";
     // If the compiler could fuse multiplications and additions, a row's rounding might depend on its place in a
     // warp.
-    CompileOptions options{.ptx = ptx,
-                           .arguments = {fmt::format("--gpu-architecture={}_{}", ptx ? "compute" : "sm", nearest),
-                                         "--std=c++17", "--fmad=false"}};
+    CompileOptions options{
+        .ptx = ptx,
+        .arguments = {fmt::format("--gpu-architecture={}_{}{}", ptx ? "compute" : "sm", nearest, variant),
+                      "--std=c++17", "--device-as-default-execution-space", "--fmad=false"}};
     // From version 12.9 on, NVRTC has a cache of its own. It would keep a second copy, and make a first
     // compilation look faster than it is.
     if (nvrtc.version >= 12090) {

@@ -4,11 +4,14 @@
 
 #include <cuda_runtime_api.h>
 #include <dlfcn.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nvrtc.h>
 
 #include <algorithm>
 #include <array>
+#include <atomic>
+#include <future>
+#include <thread>
 
 #include "beambench/errors.hpp"
 #include "engine/cuda/runtime.hpp"
@@ -18,12 +21,11 @@
 namespace beambench::inference {
 namespace {
 
-constexpr std::array kHeaderNames{"engine/inference/function.hpp",
-                                  "engine/inference/cuda/device/chain.hpp",
-                                  "engine/inference/cuda/device/layer.hpp",
-                                  "engine/inference/cuda/device/library.cu",
-                                  "engine/inference/cuda/device/numbers.hpp",
-                                  "engine/inference/cuda/device/operations.hpp"};
+constexpr std::array kHeaderNames{
+    "engine/inference/function.hpp",          "engine/inference/cuda/device/chain.hpp",
+    "engine/inference/cuda/device/layer.hpp", "engine/inference/cuda/device/numbers.hpp",
+    "engine/inference/cuda/device/ring.hpp",  "engine/inference/cuda/device/sweeps.hpp",
+    "engine/inference/cuda/device/tiles.hpp"};
 // clang-format off
 constexpr std::array<const char*, kHeaderNames.size()> kHeaders{
 #include "function.hpp.inc"
@@ -32,11 +34,13 @@ constexpr std::array<const char*, kHeaderNames.size()> kHeaders{
     ,
 #include "layer.hpp.inc"
     ,
-#include "library.cu.inc"
-    ,
 #include "numbers.hpp.inc"
     ,
-#include "operations.hpp.inc"
+#include "ring.hpp.inc"
+    ,
+#include "sweeps.hpp.inc"
+    ,
+#include "tiles.hpp.inc"
 };
 // clang-format on
 
@@ -96,6 +100,26 @@ std::string compile(const std::string& text, const gpu::CompileOptions& options)
                        : take(BEAMBENCH_NVRTC(nvrtcGetCUBINSize), BEAMBENCH_NVRTC(nvrtcGetCUBIN));
 }
 
+/// Compiles the texts whose code is still empty, on all cores.
+void compileMissing(std::span<const std::string> texts, const gpu::CompileOptions& options,
+                    std::vector<std::string>& codes) {
+    std::atomic<std::size_t> next = 0;
+    const auto work = [&] {
+        for (std::size_t i = next++; i < texts.size(); i = next++) {
+            if (codes[i].empty()) {
+                codes[i] = compile(texts[i], options);
+            }
+        }
+    };
+    const auto missing = static_cast<std::size_t>(std::ranges::count(codes, ""));
+    std::vector<std::future<void>> helpers;
+    while (helpers.size() + 1 < std::min<std::size_t>(missing, std::thread::hardware_concurrency())) {
+        helpers.push_back(std::async(std::launch::async, work));
+    }
+    work();
+    std::ranges::for_each(helpers, &std::future<void>::get);
+}
+
 }  // namespace
 
 std::string whyNoCompiler(int capability) {
@@ -107,29 +131,32 @@ std::string whyNoCompiler(int capability) {
     return gpu::compileOptionsFor(describeNvrtc(), capability, cuda::driverVersion()).problem;
 }
 
-std::string gpu::loadableCode(const std::string& text, int capability, KernelCache* cache) {
+std::vector<std::string> gpu::loadableCode(std::span<const std::string> texts, int capability,
+                                           KernelCache* cache) {
     if (const std::string problem = whyNoCompiler(capability); !problem.empty()) {
         throw BackendUnavailable(problem);
     }
     const Nvrtc nvrtc = describeNvrtc();
     const CompileOptions options = compileOptionsFor(nvrtc, capability, cuda::driverVersion());
-    std::string source = text;
-    for (const char* header : kHeaders) {
-        source += header;
-    }
-    const std::string key = cacheKey(nvrtc, options, source);
-    const auto entryOf = [&](const std::string& code) { return digest(code + key + source) + code; };
-    if (const auto entry = cache != nullptr ? cache->find(key) : std::nullopt) {
-        std::string code = entry->substr(std::min(entry->size(), digest("").size()));
-        if (entryOf(code) == *entry) {
-            return code;
+    const std::string headers = digest(fmt::to_string(fmt::join(kHeaders, "")));
+    const auto keyOf = [&](std::size_t i) { return cacheKey(nvrtc, options, texts[i] + headers); };
+    const auto entryOf = [&](std::size_t i, const std::string& code) {
+        return digest(code + keyOf(i) + texts[i]) + code;
+    };
+    std::vector<std::string> codes(texts.size());
+    std::vector<std::size_t> missing;
+    for (std::size_t i = 0; i < texts.size() && cache != nullptr; ++i) {
+        const std::string entry = cache->find(keyOf(i)).value_or("");
+        codes[i] = entry.substr(std::min(entry.size(), headers.size()));
+        if (entryOf(i, codes[i]) != entry) {
+            codes[missing.emplace_back(i)].clear();
         }
     }
-    std::string code = compile(text, options);
-    if (cache != nullptr) {
-        cache->keep(key, entryOf(code));
+    compileMissing(texts, options, codes);
+    for (const std::size_t i : missing) {
+        cache->keep(keyOf(i), entryOf(i, codes[i]));
     }
-    return code;
+    return codes;
 }
 
 }  // namespace beambench::inference

@@ -6,31 +6,14 @@
 
 namespace beambench::inference::device {
 
-inline constexpr int kPiece = 16;  ///< bytes that a lane copies at once
-
-/// Begins a copy of one piece to shared memory.
-__device__ inline void fetch(char* to, const char* from) {
-    asm volatile(
-        "cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(static_cast<unsigned>(__cvta_generic_to_shared(to))),
-        "l"(from)
-        : "memory");
-}
-
-/// The same for one number, which needs only its own alignment.
+/// Begins a copy of one number to shared memory. It needs only its own alignment.
 __device__ inline void fetchNumber(char* to, const float* from) {
-    asm volatile(
-        "cp.async.ca.shared.global [%0], [%1], 4;" ::"r"(static_cast<unsigned>(__cvta_generic_to_shared(to))),
-        "l"(from)
-        : "memory");
+    asm volatile("cp.async.ca.shared.global [%0], [%1], 4;" ::"r"(sharedAddress(to)), "l"(from) : "memory");
 }
 
 /// The GPU has no asynchronous copy of two bytes.
 __device__ inline void fetchNumber(char* to, const Half* from) {
     *reinterpret_cast<Half*>(to) = *from;
-}
-
-__device__ inline bool isAligned(const void* memory, Size bytes) {
-    return reinterpret_cast<Size>(memory) % bytes == 0;
 }
 
 __device__ inline void awaitFetches() {
@@ -41,46 +24,44 @@ __device__ inline void awaitFetches() {
 struct Layout {
     int blocks;  ///< how many blocks of 16 rows a warp takes at a time
     int warps;
-    int constants;  ///< the size of the constants for one slice of the output's columns
-    bool shared;    ///< whether the constants are copied to shared memory
+    int constants;  ///< they are copied to shared memory
     int stagedRow;  ///< the size of an input row in shared memory; 0 if the rows are read from global memory
-    int columns;    ///< the number of output columns, in all slices together
+    int columns;    ///< the number of output columns
 };
 
 template <class Shape, class In, class Out, class Before, class First, class... Rest>
 class Chain {
 public:
     __device__ static void run(Out* out, const In* in, const char* constants, Size rows) {
-        extern __shared__ Words memory[];  // NOLINT(modernize-avoid-c-arrays): as CUDA has it
-        char* const shared = reinterpret_cast<char*>(memory);
+        admitNextKernel();
+        char* const shared = sharedMemory();
         const int warp = static_cast<int>(threadIdx.x) / kLanes;
-        const char* const own = constants + (Size{blockIdx.y} * kLayout.constants);
-        char* const stage = shared + (kLayout.shared ? kLayout.constants : 0) + (warp * kRows * kLayout.stagedRow);
+        char* const stage = shared + kLayout.constants + (warp * kRows * kLayout.stagedRow);
         const Size stride = Size{gridDim.x} * kLayout.warps * kRows;
         // A small batch is spread over the multiprocessors first.
         Size first = ((Size{gridDim.x} * warp) + blockIdx.x) * kRows;
 
-        for (int at = static_cast<int>(threadIdx.x) * kPiece; kLayout.shared && at < kLayout.constants;
+        for (int at = static_cast<int>(threadIdx.x) * kPiece; at < kLayout.constants;
              at += kLayout.warps * kLanes * kPiece) {
-            fetch(shared + at, own + at);
+            fetch(shared + at, constants + at);
         }
+        awaitEarlierKernel();
         fetchRows(stage, in, first, rows);
         awaitFetches();
         __syncthreads();
 
-        const char* const near = kLayout.shared ? shared : own;
         for (; first < rows; first += stride) {
             const int count = countOf(first, rows);
             prefetch(in, first + stride, rows);
             awaitFetches();
             __syncwarp();
-            auto sums = firstSums(kStaged ? stage : bytesOf(in, first), count, near);
+            auto sums = firstSums(kStaged ? stage : bytesOf(in, first), count, shared);
             __syncwarp();
             fetchRows(stage, in, first + stride, rows);
             Out* const to = out + (first * kLayout.columns);
-            const unsigned lost = follow<First, Rest...>(sums, near, to, count);
+            const unsigned lost = follow<First, Rest...>(sums, shared, to, count);
             if (__any_sync(kAllLanes, lost) != 0) {
-                redo(lost, count, to, in + (first * First::kInputs), own);
+                redo(lost, count, to, in + (first * First::kInputs), constants);
             }
         }
     }
@@ -242,9 +223,8 @@ private:
 
     template <class Last>
     __device__ static void storeOne(Out* out, int row, int column, float value) {
-        const int whole = (static_cast<int>(blockIdx.y) * Last::kOutputs) + column;
-        if (column < Last::kOutputs && whole < kLayout.columns) {
-            put(out[(static_cast<long long>(row) * kLayout.columns) + whole], value);
+        if (column < Last::kOutputs) {
+            put(out[(row * Last::kOutputs) + column], value);
         }
     }
 

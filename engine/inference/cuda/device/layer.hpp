@@ -18,24 +18,19 @@ struct alignas(16) Words : Array<unsigned, 4> {};
 /// A lane's part of a tile: a pair for each of its two rows.
 using Tile = Array<Pair, 2>;
 
-/// Offsets are in bytes, into the chain's constants.
-template <Function Own, unsigned Alpha, int Offset, bool Reversed>
-struct Step {
-    __device__ static float of(float value, float operand) {
-        return Reversed ? apply<Own, Alpha>(operand, value) : apply<Own, Alpha>(value, operand);
-    }
+/// Steps whose operands are lists for `Columns` columns, one after another from the byte `Offset` of the
+/// constants.
+template <class Steps, int Offset, int Columns>
+struct Listed {
+    static constexpr bool kNone = Steps::kNone;
+
     __device__ static float of(float value, const char* constants, int column) {
-        return of(value, Own >= Function::Add ? reinterpret_cast<const float*>(constants + Offset)[column] : 0);
-    }
-};
-
-template <class... Each>
-struct Steps {
-    static constexpr bool kNone = sizeof...(Each) == 0;
-
-    __device__ static float of(float value, [[maybe_unused]] const char* constants, [[maybe_unused]] int column) {
-        ((value = Each::of(value, constants, column)), ...);
-        return value;
+        Array<float, Steps::kOperands + 1> operands{};
+#pragma unroll
+        for (int i = 0; i < Steps::kOperands; ++i) {
+            operands[i] = reinterpret_cast<const float*>(constants + Offset)[(i * Columns) + column];
+        }
+        return Steps::of(value, operands.items);
     }
 };
 
@@ -66,13 +61,20 @@ __device__ inline void multiplyTf32(Tile& sums, const Words& a, unsigned b0, uns
         : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b0), "r"(b1));
 }
 
+inline constexpr unsigned kHalfOfTf32 = 0x1000;  ///< half of TF32's last digit, in the bits of FP32
+
+/// The bits of a number's leading part, which TF32 holds.
+__device__ inline unsigned highPart(float value, unsigned rounding) {
+    return (__float_as_uint(value) + rounding) & ~0x1FFFU;
+}
+
 /// FP32 numbers as sums of two TF32 numbers, each of 11 bits.
 struct Split {
     Words high;
     Words low;
 
     __device__ void set(int i, float value, unsigned rounding) {
-        high[i] = (__float_as_uint(value) + rounding) & ~0x1FFFU;
+        high[i] = highPart(value, rounding);
         low[i] = __float_as_uint(value - __uint_as_float(high[i]));
     }
 };
@@ -118,7 +120,7 @@ struct Layer {
 #pragma unroll
         for (int i = 0; i < Blocks * 8; ++i) {
             const Pair pair = factors[i / 8].parts[(i / 4 % 2 * 2) + (i % 2)];
-            a[i / 8][i / 4 % 2].set(i % 4, i % 4 < 2 ? pair.x : pair.y, 0x1000);
+            a[i / 8][i / 4 % 2].set(i % 4, i % 4 < 2 ? pair.x : pair.y, kHalfOfTf32);
         }
 #pragma unroll
         for (int tile = 0; tile < kTiles; ++tile) {

@@ -1,5 +1,6 @@
-// The start of every model's GPU code. NVRTC compiles it from the copy that is embedded in the program. The
-// generated code only names the types that these templates take.
+// All the templates that a model's kernels use, in one unit for the lint. NVRTC compiles them from the copies that
+// are embedded in the program.
 
 #include "engine/inference/cuda/device/chain.hpp"
-#include "engine/inference/cuda/device/operations.hpp"
+#include "engine/inference/cuda/device/sweeps.hpp"
+#include "engine/inference/cuda/device/tiles.hpp"

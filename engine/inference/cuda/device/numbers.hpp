@@ -37,6 +37,48 @@ __device__ inline int lane() {
     return static_cast<int>(threadIdx.x) % kLanes;
 }
 
+/// From compute capability 9.0 on, a kernel may start while the one before it still runs. It reads its constants
+/// meanwhile, and touches no other memory until it has called awaitEarlierKernel().
+__device__ inline void admitNextKernel() {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
+__device__ inline void awaitEarlierKernel() {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
+__device__ inline char* sharedMemory() {
+    extern __shared__ __align__(128) char memory[];  // NOLINT(modernize-avoid-c-arrays): as CUDA has it
+    return memory;
+}
+
+__device__ inline unsigned sharedAddress(const void* memory) {
+    return static_cast<unsigned>(__cvta_generic_to_shared(memory));
+}
+
+__device__ inline bool isAligned(const void* memory, Size bytes) {
+    return reinterpret_cast<Size>(memory) % bytes == 0;
+}
+
+inline constexpr int kPiece = 16;  ///< bytes that a lane copies at once
+
+/// Begins a copy of one piece to shared memory.
+__device__ inline void fetch(char* to, const char* from) {
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(sharedAddress(to)), "l"(from) : "memory");
+}
+
+__device__ inline double widen(double value) {
+    return value;
+}
+
+__device__ inline void put(double& to, double value) {
+    to = value;
+}
+
 __device__ inline float widen(float value) {
     return value;
 }
@@ -89,16 +131,23 @@ __device__ inline float rectify(float value) {
 /// `Alpha` has the bits of a float.
 template <Function Own, unsigned Alpha>
 __device__ float apply(float a, float b) {
-    switch (Own) {
-        case Function::Relu:
-            return rectify(a);
-        case Function::Sigmoid:
-            return __fdividef(1, 1 + expf(-a));
-        case Function::Narrow:
-            return narrow(a);
-        default:
-            return formula(Own, __uint_as_float(Alpha), a, b);
+    if constexpr (Own == Function::Relu) {
+        return rectify(a);
+    } else if constexpr (Own == Function::Sigmoid) {
+        return __fdividef(1, 1 + expf(-a));
+    } else if constexpr (Own == Function::Gelu) {
+        return a * fmaf(0.5F, erff(a * 0.70710678F), 0.5F);
+    } else if constexpr (Own == Function::Narrow) {
+        return narrow(a);
+    } else {
+        return formula(Own, __uint_as_float(Alpha), a, b);
     }
+}
+
+template <Function Own, unsigned Alpha>
+__device__ double apply(double a, double b) {
+    return Own == Function::Narrow ? narrow(static_cast<float>(a))
+                                   : formula<double>(Own, __uint_as_float(Alpha), a, b);
 }
 
 }  // namespace beambench::inference::device

@@ -1,0 +1,495 @@
+#pragma once
+
+// One dense layer or convolution of any size, on the tensor cores. A block takes a tile of the result at a time.
+//
+// Each warp has 16 rows, and loads their inputs straight into its registers, from wherever they lie. The weights
+// pass through shared memory. Inputs and outputs go in groups of 32. Lane 4g + t holds 8 numbers of each group,
+// for the rows g and g + 8. Which 8 they are is free, since the host orders the weights to match. So they are runs
+// of neighbours, which one instruction loads or stores.
+//
+// Between two layers in FP16, the numbers are held in FP16 too, and "woven": the same group of 8 rows is in one
+// piece. A number beyond FP16's range is then also written to a "spill" in FP32, which is otherwise not touched.
+
+#include "engine/inference/cuda/device/layer.hpp"
+#include "engine/inference/cuda/device/ring.hpp"
+
+#ifdef __CUDA_ARCH_FEAT_SM90_ALL
+#define BEAMBENCH_ON_HOPPER(instruction) asm volatile(instruction ::: "memory")
+#else
+#define BEAMBENCH_ON_HOPPER(instruction)
+#endif
+
+namespace beambench::inference::device {
+
+inline constexpr int kGroup = 32;
+inline constexpr int kOwn = 8;  ///< the numbers of a group that one lane has
+
+/// The inputs or the outputs of a layer.
+struct Side {
+    int count;
+    int run;  ///< how many neighbours a lane takes at once
+    bool woven;
+    bool aligned;  ///< whether the memory is known to begin at a multiple of 16 bytes
+};
+
+struct Tiling {
+    bool half;
+    int width;   ///< the columns of a tile
+    int warps;   ///< 4 or 8
+    int groups;  ///< the groups of inputs in one step
+    int ahead;   ///< how many steps early the inputs are loaded
+    int stages;  ///< if each step has one, the weights stay there, and a block keeps to the same columns
+};
+
+/// Numbers that are loaded or stored as one.
+template <class Number, int Count>
+struct alignas(Count * sizeof(Number)) Run : Array<Number, Count> {};
+
+/// `Own` has the layer's sizes, the offsets of its rows and columns, its steps, and Hopper's instruction for a
+/// tile of its width. The constants are the lists of numbers for the columns, and then the weights.
+template <class Own, class In, class Out>
+class Tiles {
+public:
+    __device__ Tiles(Out* out, const In* in, const char* constants, float* outSpill, const float* inSpill,
+                     Size rows)
+        : out_(out),
+          in_(in),
+          constants_(constants),
+          outSpill_(outSpill),
+          inSpill_(inSpill),
+          rows_(static_cast<unsigned>(rows)),
+          tiles_((rows_ + kRows - 1) / kRows * kSlices),
+          ring_(sharedMemory()) {}
+
+    __device__ __forceinline__ void run() {
+        admitNextKernel();
+#pragma unroll 1
+        for (unsigned turn = 0; turn < kLead; ++turn) {
+            fill(turn);
+        }
+        Array<Loaded, kAhead> loaded;
+        Sources next = sourcesOf(blockIdx.x);
+        awaitEarlierKernel();
+#pragma unroll
+        for (int step = 0; step < kAhead; ++step) {
+            load(loaded[step], next, step);
+        }
+#pragma unroll 1
+        for (unsigned tile = blockIdx.x, turn = 0; tile < tiles_; tile += gridDim.x, turn += kSteps) {
+            const Sources own = next;
+            next = sourcesOf(tile + gridDim.x);
+            Sums sums{};
+#pragma unroll 1
+            for (int first = 0; first < kSteps; first += kAhead) {
+#pragma unroll
+                for (int i = 0; i < kAhead; ++i) {
+                    const int step = first + i;
+                    if (kSteps % kAhead == 0 || step < kSteps) {
+                        addStep(sums, loaded[i], step, kStays ? step : turn + step, [&] {
+                            const bool ends = step + kAhead >= kSteps;
+                            load(loaded[i], {ends ? next[0] : own[0], ends ? next[1] : own[1]},
+                                 ends ? i : step + kAhead);
+                        });
+                    }
+                }
+            }
+            finish(sums, tile);
+        }
+    }
+
+private:
+    static constexpr Tiling kTiling = Own::kTiling;
+    static constexpr Side kIn = Own::kIn;
+    static constexpr Side kOut = Own::kOut;
+    static constexpr bool kHalf = kTiling.half;
+    static constexpr int kGroups = kTiling.groups;
+    static constexpr int kAhead = kTiling.ahead;
+    static constexpr int kRows = 16 * kTiling.warps;
+    static constexpr int kSlices = groupsOf(kOut.count, kTiling.width);
+    static constexpr int kSteps = groupsOf(kIn.count, kGroup* kGroups);
+    static constexpr bool kStays = kTiling.stages == kSteps;
+    static constexpr unsigned kLead = kStays ? kSteps : (kTiling.stages > 3 ? kTiling.stages - 2 : 1);
+    /// A lane's words for one row and one group. An instruction takes two of them.
+    static constexpr int kWords = kHalf ? kOwn / 2 : kOwn;
+    /// The weights of 8 columns and one group are 128 bytes for each word. In FP32, their low parts follow.
+    static constexpr int kEightColumns = kWords * 128 * (kHalf ? 1 : 2);
+    static constexpr int kGroupBytes = kTiling.width / kTile * kEightColumns;
+    static constexpr int kPaddedInputs = groupsOf(kIn.count, kGroup) * kGroup;
+    static constexpr int kPaddedOutputs = groupsOf(kOut.count, kGroup) * kGroup;
+    static constexpr Size kGroupStep = Size{kPaddedOutputs} / kTile * kEightColumns;
+
+    using Before = typename Own::Before;
+    using After = typename Own::After;
+    /// The offsets of the lists, in floats: the unit of the weights, the operands before, the bias, the operands
+    /// after.
+    static constexpr int kBefore = kGroup;
+    static constexpr int kBias = kBefore + (Before::kOperands * kPaddedInputs);
+    static constexpr int kAfter = kBias + kPaddedOutputs;
+    static constexpr int kWeights = kAfter + (After::kOperands * kPaddedOutputs);
+
+    using Sums = Array<Tile, kTiling.width / kTile>;
+    using Sources = Array<const In*, 2>;
+    using Bits = Array<unsigned, kOwn * sizeof(In) / 4>;
+    using Loaded = Array<Array<Bits, 2>, kGroups>;
+    /// For each instruction of a group. In FP32, those with the low parts follow.
+    using GroupFactors = Array<Words, kHalf ? kWords / 2 : kWords>;
+
+    /// Where number j of lane t is, in a row.
+    __device__ static int placeOf(int run, int group, int t, int j) {
+        return (group * kGroup) + (j / run * 4 * run) + (t * run) + (j % run);
+    }
+    /// Where it is in a list among the constants.
+    __device__ static int slotOf(int group, int t, int j) { return (group * kGroup) + (t * kOwn) + j; }
+    __device__ static unsigned rowOf(unsigned tile, int r) {
+        return (tile / kSlices * kRows) + (threadIdx.x / kLanes * 16) + (lane() / 4) + (8 * r);
+    }
+    __device__ static int firstGroupOf(unsigned tile) {
+        return static_cast<int>(tile % kSlices) * kTiling.width / kGroup;
+    }
+
+    __device__ const float* list(int offset) const { return reinterpret_cast<const float*>(constants_) + offset; }
+    __device__ const char* weights(int group, int column) const {
+        return reinterpret_cast<const char*>(list(kWeights)) + (group * kGroupStep) +
+               (column / kTile * kEightColumns);
+    }
+
+    /// This lane's numbers of a group, from each of `Count` lists.
+    template <int Count>
+    __device__ Array<Array<float, Count + 1>, kOwn> ownOf(int offset, int length, int group) const {
+        Array<Array<float, Count + 1>, kOwn> own{};
+#pragma unroll
+        for (int i = 0; i < 2 * Count; ++i) {
+            Array<float, 4> four{};
+            asm("ld.global.nc.v4.f32 {%0, %1, %2, %3}, [%4];"
+                : "=f"(four[0]), "=f"(four[1]), "=f"(four[2]), "=f"(four[3])
+                : "l"(list(offset + (i / 2 * length) + slotOf(group, lane() % 4, i % 2 * 4))));
+#pragma unroll
+            for (int j = 0; j < 4; ++j) {
+                own[(i % 2 * 4) + j][i / 2] = four[j];
+            }
+        }
+        return own;
+    }
+
+    __device__ void fill(unsigned turn) const {
+        if (const unsigned tile = blockIdx.x + (turn / kSteps * gridDim.x); tile < tiles_) {
+            ring_.template fill<kGroups>(
+                turn, weights(static_cast<int>(turn % kSteps) * kGroups, firstGroupOf(tile) * kGroup), kGroupStep);
+        }
+    }
+
+    /// Rows past the end read the last one.
+    __device__ Sources sourcesOf(unsigned tile) const {
+        return {in_ + Own::inRow(min(rowOf(tile, 0), rows_ - 1)),
+                in_ + Own::inRow(min(rowOf(tile, 1), rows_ - 1))};
+    }
+
+    __device__ static bool isInput(int place) { return kIn.count % (kGroup * kGroups) == 0 || place < kIn.count; }
+
+    /// Loads `Count` numbers at once.
+    template <int Count>
+    __device__ static void loadRuns(Loaded& loaded, const Sources& rows, int step) {
+        constexpr int kRunWords = Count * sizeof(In) / 4;
+#pragma unroll
+        for (int i = 0; i < kGroups * kOwn * 2; i += Count) {
+            const int j = i % kOwn;
+            const int place = placeOf(kIn.run, (step * kGroups) + (i / kOwn / 2), lane() % 4, j);
+            const In* from = rows[i / kOwn % 2] + Own::inColumn(place);
+            Bits& bits = loaded[i / kOwn / 2][i / kOwn % 2];
+            if constexpr (kRunWords == 0) {
+                const unsigned half = isInput(place) ? from->bits : 0;
+                bits[j / 2] = j % 2 == 0 ? half : bits[j / 2] | half << 16;
+            } else {
+                Run<unsigned, kRunWords> words{};
+                if (isInput(place)) {
+                    words = *reinterpret_cast<const Run<unsigned, kRunWords>*>(from);
+                }
+#pragma unroll
+                for (int w = 0; w < kRunWords; ++w) {
+                    bits[(j / Count * kRunWords) + w] = words[w];
+                }
+            }
+        }
+    }
+
+    __device__ __forceinline__ void load(Loaded& loaded, const Sources& rows, int step) const {
+        if (kIn.aligned || kIn.run == 1 || isAligned(in_, kIn.run * sizeof(In))) {
+            loadRuns<kIn.run>(loaded, rows, step);
+        } else {
+            loadRuns<1>(loaded, rows, step);
+        }
+    }
+
+    __device__ static float numberOf(const Bits& bits, int j) {
+        if constexpr (sizeof(In) == 2) {
+            return widen(Half{static_cast<unsigned short>(bits[j / 2] >> (j % 2 * 16))});
+        } else {
+            return __uint_as_float(bits[j]);
+        }
+    }
+
+    __device__ GroupFactors factorsOf(const Array<Bits, 2>& bits, int group) const {
+        const auto operands =
+            ownOf<Before::kOperands>(kBefore, kPaddedInputs, min(group, (kPaddedInputs / kGroup) - 1));
+        const auto input = [&](int r, int j) {
+            const float value = Before::of(numberOf(bits[r], j), operands[j].items);
+            return Before::kNone || isInput(placeOf(kIn.run, group, lane() % 4, j)) ? value : 0;
+        };
+        GroupFactors factors;
+#pragma unroll
+        for (int i = 0; i < 2 * kWords; ++i) {
+            const int w = i / 2;
+            unsigned& word = factors[i / 4][i % 4];
+            if constexpr (kHalf && sizeof(In) == 2 && Before::kNone) {
+                // The top bit of the rows is 0. A plain copy would be moved in among the products, which would
+                // then wait for each other.
+                word = bits[i % 2][w] | rows_ >> 31;
+            } else if constexpr (kHalf) {
+                word = pack({input(i % 2, 2 * w), input(i % 2, (2 * w) + 1)});
+            } else {
+                const float value = input(i % 2, w);
+                word = highPart(value, kHalfOfTf32);
+                factors[(kWords / 2) + (i / 4)][i % 4] = __float_as_uint(value - __uint_as_float(word));
+            }
+        }
+        return factors;
+    }
+
+    /// Begins to add one instruction's products to the sums, or with `keeps` = 0 to put them in their place.
+    __device__ static void multiply(Sums& sums, const Words& factors, const char* weights, int keeps) {
+#ifdef __CUDA_ARCH_FEAT_SM90_ALL
+        // Hopper is told where the weights are, and how far it is to the next word and to the next 8 columns.
+        constexpr Size kDistances = (Size{128 / 16} << 16) | (Size{kEightColumns / 16} << 32);
+        Own::multiply(sums, factors, kDistances | (sharedAddress(weights) & 0x3FFFFU) / 16, keeps);
+#else
+#pragma unroll
+        for (int tile = 0; tile < kTiling.width / kTile; ++tile) {
+            const auto* own = reinterpret_cast<const unsigned*>(weights + (tile * kEightColumns)) + lane();
+            sums[tile] = keeps != 0 ? sums[tile] : Tile{};
+            (kHalf ? multiplyHalf : multiplyTf32)(sums[tile], factors, own[0], own[kLanes]);
+        }
+#endif
+    }
+
+    /// Keeps the compiler from moving a use of the sums to the other side of this point.
+    __device__ static void pin(Sums& sums) {
+#pragma unroll
+        for (int i = 0; i < kTiling.width / kTile; ++i) {
+            asm volatile(""
+                         : "+f"(sums[i][0].x), "+f"(sums[i][0].y), "+f"(sums[i][1].x),
+                           "+f"(sums[i][1].y)::"memory");
+        }
+    }
+    __device__ static void pin(GroupFactors& factors) {
+#pragma unroll
+        for (int i = 0; i < static_cast<int>(sizeof factors / sizeof(Words)); ++i) {
+            Words& words = factors[i];
+            asm volatile("" : "+r"(words[0]), "+r"(words[1]), "+r"(words[2]), "+r"(words[3])::"memory");
+        }
+    }
+
+    /// In FP32, each product is made of three in TF32, the small ones first. The tensor cores round their sums
+    /// towards zero, so they add up only one group, as a part.
+    __device__ __forceinline__ static void multiplyAll(Sums& sums, Array<Sums, kGroups>& parts,
+                                                       const Array<GroupFactors, kGroups>& factors,
+                                                       const char* weights) {
+        constexpr int kEach = kWords / 2;
+#pragma unroll
+        for (int i = 0; i < kGroups * kEach * (kHalf ? 1 : 3); ++i) {
+            if constexpr (kHalf) {
+                multiply(sums, factors[i / kEach][i % kEach],
+                         weights + (i / kEach * kGroupBytes) + (i % kEach * 256), 1);
+            } else {
+                const int group = i % kGroups;
+                const int n = i / kGroups;
+                multiply(parts[group], factors[group][n < kEach ? kEach + n : n % kEach],
+                         weights + (group * kGroupBytes) + ((n < 2 * kEach ? n : n % kEach) * 256), n > 0 ? 1 : 0);
+            }
+        }
+    }
+
+    template <class Meanwhile>
+    __device__ __forceinline__ void addStep(Sums& sums, const Loaded& loaded, int step, unsigned turn,
+                                            const Meanwhile& meanwhile) const {
+        Array<GroupFactors, kGroups> factors;
+        Array<Sums, kGroups> parts;
+        const auto pinAll = [&] {
+#pragma unroll
+            for (int g = 0; g < kGroups; ++g) {
+                pin(factors[g]);
+                pin(kHalf ? sums : parts[g]);
+            }
+        };
+#pragma unroll
+        for (int g = 0; g < kGroups; ++g) {
+            factors[g] = factorsOf(loaded[g], (step * kGroups) + g);
+        }
+        const char* const weights = ring_.take(turn);
+        pinAll();
+        BEAMBENCH_ON_HOPPER("wgmma.fence.sync.aligned;");
+        multiplyAll(sums, parts, factors, weights);
+        BEAMBENCH_ON_HOPPER("wgmma.commit_group.sync.aligned;");
+        meanwhile();
+        if constexpr (!kStays) {
+            fill(turn + kLead);
+        }
+        BEAMBENCH_ON_HOPPER("wgmma.wait_group.sync.aligned 0;");
+        pinAll();
+        if constexpr (!kStays) {
+            ring_.release(turn);
+        }
+#pragma unroll
+        for (int i = 0; i < (kHalf ? 0 : kGroups * kTiling.width / 4); ++i) {
+            const int n = i / kGroups;
+            Pair& sum = sums[n / 2][n % 2];
+            const Pair& part = parts[i % kGroups][n / 2][n % 2];
+            sum = {sum.x + part.x, sum.y + part.y};
+        }
+    }
+
+    /// Stores `Count` numbers at once. A woven row is filled up with zeros.
+    template <int Count>
+    __device__ static void storeRuns(Out* row, int group, const Array<float, kOwn>& values) {
+#pragma unroll
+        for (int j = 0; j < kOwn; j += Count) {
+            const int place = placeOf(kOut.run, group, lane() % 4, j);
+            const auto value = [&](int i) {
+                return kOut.count % kGroup == 0 || place + i < kOut.count ? values[j + i] : 0;
+            };
+            Out* const to = row + Own::outColumn(place);
+            if (!kOut.woven && kOut.count % kGroup != 0 && place >= kOut.count) {
+                continue;
+            }
+            if constexpr (Count == 1) {
+                put(*to, values[j]);
+            } else {
+                Run<unsigned, Count * sizeof(Out) / 4> words;
+#pragma unroll
+                for (int w = 0; w < static_cast<int>(sizeof words / 4); ++w) {
+                    words[w] =
+                        sizeof(Out) == 2 ? pack({value(2 * w), value((2 * w) + 1)}) : __float_as_uint(value(w));
+                }
+                *reinterpret_cast<decltype(words)*>(to) = words;
+            }
+        }
+    }
+
+    /// Returns the largest result of each row.
+    __device__ __forceinline__ Array<float, 2> store(const Sums& sums, unsigned tile) const {
+        const float unit = kHalf ? *list(0) : 1;
+        const Array<Out*, 2> rows{out_ + Own::outRow(rowOf(tile, 0)), out_ + Own::outRow(rowOf(tile, 1))};
+        Array<float, 2> largest{};
+#pragma unroll
+        for (int g = 0; g < kTiling.width / kGroup; ++g) {
+            const int group = firstGroupOf(tile) + g;
+            if (kPaddedOutputs % kTiling.width != 0 && group >= kPaddedOutputs / kGroup) {
+                break;
+            }
+            const auto lists = ownOf<1 + After::kOperands>(kBias, kPaddedOutputs, group);
+#pragma unroll
+            for (int r = 0; r < 2; ++r) {
+                Array<float, kOwn> values;
+#pragma unroll
+                for (int j = 0; j < kOwn; ++j) {
+                    const Pair& sum = sums[(4 * g) + (j / 2)][r];
+                    values[j] = After::of(fmaf(j % 2 == 0 ? sum.x : sum.y, unit, lists[j][0]), &lists[j][1]);
+                    largest[r] = fmaxf(largest[r], fabsf(values[j]));
+                }
+                if (rowOf(tile, r) >= rows_) {
+                    continue;
+                }
+                if (kOut.aligned || kOut.run == 1 || isAligned(out_, kOut.run * sizeof(Out))) {
+                    storeRuns<kOut.run>(rows[r], group, values);
+                } else {
+                    storeRuns<1>(rows[r], group, values);
+                }
+            }
+        }
+        return largest;
+    }
+
+    /// An input beyond the range of the tensor cores spoils every sum of its row.
+    __device__ __forceinline__ void finish(const Sums& sums, unsigned tile) const {
+        constexpr float kFirstBeyondHalf = 65520;
+        const Array<bool, 2> lost{!isFinite(sums[0][0].x), !isFinite(sums[0][1].x)};
+        const Array<float, 2> largest = store(sums, tile);
+#pragma unroll 1
+        for (int r = 0; r < 2; ++r) {
+            const bool isLost = r == 0 ? lost[0] : lost[1];
+            const bool spills = kOut.woven && (r == 0 ? largest[0] : largest[1]) >= kFirstBeyondHalf;
+            if ((isLost || spills) && rowOf(tile, r) < rows_) {
+                redo(rowOf(tile, r), firstGroupOf(tile), isLost);
+            }
+        }
+        __syncwarp();
+    }
+
+    template <class Steps>
+    __device__ float applied(float value, int offset, int length) const {
+        Array<float, Steps::kOperands + 1> operands{};
+#pragma unroll
+        for (int i = 0; i < Steps::kOperands; ++i) {
+            operands[i] = *list(offset + (i * length));
+        }
+        return Steps::of(value, operands.items);
+    }
+
+    /// One sum without the tensor cores, and so with the range of FP32. `column` is in the order of the weights.
+    __device__ float plainSum(unsigned row, int column) const {
+        float sum = 0;
+#pragma unroll 1
+        for (int slot = 0; slot < kPaddedInputs && !isnan(sum); ++slot) {
+            const int t = slot % kGroup / kOwn;
+            const int j = slot % kOwn;
+            const int place = placeOf(kIn.run, slot / kGroup, t, j);
+            if (place >= kIn.count) {
+                continue;
+            }
+            float input = widen(in_[Own::inRow(row) + Own::inColumn(place)]);
+            if (kIn.woven && isinf(input)) {
+                input = inSpill_[(row * kIn.count) + place];
+            }
+            input = applied<Before>(input, kBefore + slot, kPaddedInputs);
+            const char* word =
+                weights(slot / kGroup, column) + (j * kWords / kOwn * 128) + (column % kTile * 16) + (t * 4);
+            const auto* parts = reinterpret_cast<const float*>(word);
+            sum = kHalf ? fmaf(narrow(input), widen(reinterpret_cast<const Half*>(word)[j % 2]), sum)
+                        : fmaf(input, parts[0] + parts[kEightColumns / 8], sum);
+        }
+        return sum;
+    }
+
+    /// Computes this lane's results of a row again, for the spill and, if they were lost, for the output.
+    __device__ void redo(unsigned row, int firstGroup, bool lost) const {
+        const int t = lane() % 4;
+#pragma unroll 1
+        for (int i = 0; i < kTiling.width / 4; ++i) {
+            const int group = firstGroup + (i / kOwn);
+            const int j = i % kOwn;
+            const int place = placeOf(kOut.run, group, t, j);
+            if (place >= kOut.count) {
+                continue;
+            }
+            const float sum = plainSum(row, (group * kGroup) + (j / 2 * kTile) + (2 * t) + (j % 2));
+            const float value = applied<After>(fmaf(sum, *list(0), *list(kBias + slotOf(group, t, j))),
+                                               kAfter + slotOf(group, t, j), kPaddedOutputs);
+            if (lost) {
+                put(out_[Own::outRow(row) + Own::outColumn(place)], value);
+            }
+            if (kOut.woven) {
+                outSpill_[(row * kOut.count) + place] = value;
+            }
+        }
+    }
+
+    Out* out_;
+    const In* in_;
+    const char* constants_;
+    float* outSpill_;
+    const float* inSpill_;
+    unsigned rows_;
+    unsigned tiles_;
+    Ring<kTiling.stages, kGroups * kGroupBytes, kTiling.warps> ring_;
+};
+
+}  // namespace beambench::inference::device
