@@ -63,6 +63,7 @@ if(mpi_FOUND)
     target_link_libraries(beambench_mpi PRIVATE PkgConfig::mpi)
     add_dependencies(beambench_support beambench_mpi)
 endif()
+target_link_libraries(beambench_workloads_inference PRIVATE onnx_parser)
 beambench_embed(beambench_tagger resources/models/pileup.onnx resources/models/tpc.onnx)
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/layers/support/beambench/version.hpp CONTENT
     "#pragma once\nnamespace beambench {\ninline constexpr const char* kVersion = \"${PROJECT_VERSION}\";\n}\n")

@@ -44,8 +44,8 @@ void Runner::load(std::size_t port, std::span<const float> rows) {
     }
 }
 
-void Runner::run(std::size_t rows) const {
-    engine_->run({rows, from_, to_, scratch_.bytes()});
+void Runner::run(std::size_t rows, void* stream) const {
+    engine_->run({rows, from_, to_, scratch_.bytes(), stream});
 }
 
 void Runner::wait() const {

@@ -4,7 +4,7 @@
 
 namespace beambench::bench {
 
-/// A model's engine with the memory for a batch, on the engine's device. A GPU's work goes to the default stream.
+/// A model's engine with the memory for a batch, on the engine's device. Its inputs and outputs are never doubles.
 class Runner {
 public:
     /// The capacity is rounded up to a multiple of the model's own batch size.
@@ -15,8 +15,9 @@ public:
     [[nodiscard]] std::span<const Buffer> inputs() const { return inputs_; }
 
     void load(std::size_t port, std::span<const float> rows);
-    /// On a GPU this only queues the work, and does not wait for it.
-    void run(std::size_t rows) const;
+    /// On a GPU this only queues the work, and does not wait for it. wait() and fetch() wait for the default
+    /// stream.
+    void run(std::size_t rows, void* stream = nullptr) const;
     void wait() const;
     void fetch(std::size_t port, std::span<float> rows);
 

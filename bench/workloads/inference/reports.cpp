@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <cmath>
+
 #include "bench/emulation/emulation.hpp"
 #include "bench/support/plural.hpp"
 #include "bench/workloads/inference/speed.hpp"
@@ -26,6 +29,55 @@ void saveSample(const TrainingSample& sample, const NetworkStudyRequest& request
     };
     report.add("files", std::vector{write("features.npy", sample.inputs, sample.features),
                                     write("truth.npy", sample.outputs, sample.truth)});
+}
+
+void describeBatch(const BatchSpeed& batch, Report& report) {
+    const auto rows = static_cast<double>(batch.rows);
+    report.add("rows", batch.rows).add("us", 1e6 * batch.seconds).add("items_per_s", rows / batch.seconds);
+    if (batch.peerSeconds) {
+        report.add("peer_us", 1e6 * *batch.peerSeconds).add("peer_items_per_s", rows / *batch.peerSeconds);
+        report.add("times_peer", *batch.peerSeconds / batch.seconds);
+    }
+}
+
+void requireMatch(const InferenceSpeed& speed, Report& report) {
+    if (!speed.resultsMatch) {
+        report.fail(fmt::format("{}: the results differ from the reference's by {:.3g} of their scale",
+                                speed.model, speed.error));
+    }
+}
+
+/// The rates at the top are those of the first network, as without --suite.
+Report suiteReport(const std::vector<InferenceSpeed>& all, inference::Precision precision) {
+    const InferenceSpeed& first = all.front();
+    Report report;
+    report.add("backend", backendName(first.backend)).add("device", first.device);
+    report.add("precision", precisionName(precision));
+    report.add("results_match", std::ranges::all_of(all, &InferenceSpeed::resultsMatch));
+    report.add("items_per_s", static_cast<double>(first.batches.front().rows) / first.batches.front().seconds);
+    report.add("baseline", "the reference on one thread").add("baseline_items_per_s", first.baselineRowsPerS);
+    report.add("slowest_cold_load_ms", 1e3 * std::ranges::max(all, {}, &InferenceSpeed::coldSeconds).coldSeconds);
+    Report::Rows rows;
+    std::vector<double> ratios;
+    for (const InferenceSpeed& speed : all) {
+        for (const BatchSpeed& batch : speed.batches) {
+            Report& row = rows.emplace_back().add("model", speed.model).add("passes", speed.passes);
+            describeBatch(batch, row.add("cold_load_ms", 1e3 * speed.coldSeconds).add("worst_error", speed.error));
+            if (batch.peerSeconds) {
+                ratios.push_back(*batch.peerSeconds / batch.seconds);
+            }
+        }
+        requireMatch(speed, report);
+    }
+    if (!ratios.empty()) {
+        double mean = 1;
+        for (const double ratio : ratios) {
+            mean *= std::pow(ratio, 1 / static_cast<double>(ratios.size()));
+        }
+        report.add("least_times_peer", std::ranges::min(ratios)).add("mean_times_peer", mean);
+    }
+    report.addRows("cases", rows);
+    return report;
 }
 
 }  // namespace
@@ -85,39 +137,32 @@ Report reportTpcStudy(const NetworkStudyRequest& request, inference::Precision p
 }
 
 Report reportInferenceSpeed(const SpeedRequest& request) {
-    const std::string model = request.text("MODEL");
     const Settings& settings = request.settings;
+    const InferenceCase wanted{request.text("MODEL"), request.count("--rows"), request.seconds,
+                               request.text("--peer")};
+    if (request.has("--suite")) {
+        return suiteReport(measureInferenceSuite(settings.infer.precision, settings.seed, request.backend, wanted),
+                           settings.infer.precision);
+    }
     const InferenceSpeed speed =
-        measureInference(settings.infer.precision, settings.seed, request.backend,
-                         {model, request.count("--rows"), request.seconds, request.text("--peer")});
-    const auto describe = [](const BatchSpeed& batch, Report& report) {
-        const auto rows = static_cast<double>(batch.rows);
-        report.add("rows", batch.rows).add("us", 1e6 * batch.seconds).add("items_per_s", rows / batch.seconds);
-        if (batch.peerSeconds) {
-            report.add("peer_us", 1e6 * *batch.peerSeconds).add("peer_items_per_s", rows / *batch.peerSeconds);
-            report.add("times_peer", *batch.peerSeconds / batch.seconds);
-        }
-    };
+        measureInference(settings.infer.precision, settings.seed, request.backend, wanted);
     Report report;
-    report.add("backend", backendName(speed.backend)).add("device", speed.device);
-    report.add("model", model.empty() ? "246-128-128-7" : model);
+    report.add("backend", backendName(speed.backend)).add("device", speed.device).add("model", speed.model);
     report.add("precision", precisionName(settings.infer.precision)).add("passes", speed.passes);
     report.add("scratch_bytes", speed.scratchBytes);
     report.add("cold_load_ms", 1e3 * speed.coldSeconds).add("cached_load_ms", 1e3 * speed.cachedSeconds);
     report.add("results_match", speed.resultsMatch).add("worst_error", speed.error);
-    describe(speed.batches.front(), report);
+    describeBatch(speed.batches.front(), report);
     report.add("baseline", "the reference on one thread").add("baseline_items_per_s", speed.baselineRowsPerS);
     if (speed.limitRowsPerS) {
         report.add("limit", "only reading the inputs").add("limit_items_per_s", speed.limitRowsPerS);
     }
     Report::Rows rows;
     for (const BatchSpeed& batch : speed.batches) {
-        describe(batch, rows.emplace_back());
+        describeBatch(batch, rows.emplace_back());
     }
     report.addRows("batches", rows);
-    if (!speed.resultsMatch) {
-        report.fail(fmt::format("the results differ from the reference's by {:.3g} of their scale", speed.error));
-    }
+    requireMatch(speed, report);
     return report;
 }
 

@@ -15,6 +15,7 @@ struct BatchSpeed {
 };
 
 struct InferenceSpeed {
+    std::string model;
     Backend backend = Backend::Cpu;
     std::string device;
     std::size_t passes = 0;
@@ -38,5 +39,10 @@ struct InferenceCase {
 /// On a CPU it takes one thread. On a GPU the rows are in its memory, in the given precision.
 [[nodiscard]] InferenceSpeed measureInference(inference::Precision precision, std::int64_t seed, Backend backend,
                                               const InferenceCase& wanted);
+
+/// The same for each network of the suite, at a large and a small batch unless the case names one. The peer is
+/// started once, with its four arguments for each batch, and prints a line for each.
+[[nodiscard]] std::vector<InferenceSpeed> measureInferenceSuite(inference::Precision precision, std::int64_t seed,
+                                                                Backend backend, const InferenceCase& wanted);
 
 }  // namespace beambench::bench

@@ -17,6 +17,7 @@ Workload inferenceWorkload() {
     const std::vector<SpeedOption> options{
         {"MODEL", Text, "An ONNX file; by default the built-in TPC network, with layers of 246-128-128-7"},
         {"--rows", Count, "The number of rows in a batch; by default 262144, 40000 and 1 are timed in turn"},
+        {"--suite", Flag, "Time 13 networks of different shapes, each at a large and a small batch"},
         {"--peer", Text,
          "A shell command to compare with. It is given MODEL ROWS PRECISION BACKEND, and must print the seconds "
          "that one call takes",

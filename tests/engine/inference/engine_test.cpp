@@ -4,6 +4,7 @@
 #include <hwy/targets.h>
 
 #include "beambench/errors.hpp"
+#include "bench/workloads/inference/speed_suite.hpp"
 #include "engine/cuda/device.hpp"
 #include "engine/inference/cuda/generator.hpp"
 #include "engine/inference/half.hpp"
@@ -138,17 +139,89 @@ TEST_P(Networks, AnIndexOutOfRangeOrAChoiceAmongNansGivesNan) {
                 testing::ElementsAre(1, nan));
 }
 
-TEST_P(Networks, ARowHasTheSameBitsInAnyBatch) {
-    const Model model = chainOf({246, 128, 128, 7}).model();
-    const Numbers rows = noise(std::size_t{246} * 700);
+/// A GPU takes tiles of other sizes for other batches.
+void expectSameBitsInAnyBatch(const Model& model, Backend backend, std::size_t count) {
+    const Numbers rows = noise(model.inputs()[0].size() * count);
     for (const Config& config : kConfigs) {
-        const Numbers all = evaluate(model, {rows}, GetParam(), config);
-        for (const std::size_t batch : {1U, 13U, 129U}) {
+        bench::Runner runner(model, config, backend, count);
+        Numbers all;
+        runner.apply(rows, all);
+        for (std::size_t batch = 1; batch < count; batch = (3 * batch) + 1) {
             Numbers results;
-            bench::Runner(model, config, GetParam(), batch).apply(rows, results);
-            EXPECT_EQ(results, all) << batch;
+            runner.apply(std::span(rows).last(batch * model.inputs()[0].size()), results);
+            EXPECT_TRUE(std::ranges::equal(results, std::span(all).last(results.size()))) << batch;
         }
     }
+}
+
+TEST_P(Networks, ARowHasTheSameBitsInAnyBatch) {
+    const bool onGpu = GetParam() == Backend::Cuda;
+    expectSameBitsInAnyBatch(chainOf({246, 128, 128, 7}).model(), GetParam(), onGpu ? 40000 : 130);
+    expectSameBitsInAnyBatch(chainOf({70, 600, 300, 9}, "Gelu").model(), GetParam(), onGpu ? 20000 : 50);
+    expectSameBitsInAnyBatch(manyKinds().model(), GetParam(), 500);
+}
+
+class TunedNetworks : public OnBackend {};
+
+INSTANTIATE_TEST_SUITE_P(Each, TunedNetworks, testing::Values(Backend::Cpu, Backend::Cuda), OnBackend::name);
+
+TEST_P(TunedNetworks, OfTheSuiteMatchTheReference) {
+    for (const bench::SuiteNetwork& network : bench::suiteNetworks()) {
+        const Model model(network.onnx(), network.name);
+        const Numbers rows = noise(model.inputs()[0].size() * 7);
+        const Numbers expected = evaluate(model, {rows}, Backend::Reference);
+        for (const Precision precision : {Precision::F32, Precision::F16}) {
+            EXPECT_LT(errorOfScale(evaluate(model, {rows}, GetParam(), {precision}), expected),
+                      bench::toleranceOf(precision))
+                << network.name << " in " << precisionName(precision);
+        }
+    }
+}
+
+TEST_P(Networks, StepsThatUseAValueTwiceMatchTheReference) {
+    for (const std::int64_t width : {24, 300}) {
+        Net net({kFree, 11});
+        const std::string sums =
+            net.then("Mul", {net.last()}).then("Sub", {net.weights({11})}).dense(11, width).last();
+        const std::string half = net.then("Mul", {net.constant({}, {0.5})}).last();
+        net.node("Div", {sums, net.constant({}, {1.5})}).then("Erf").then("Add", {net.weights({width})});
+        net.then("Mul", {half}).dense(width, 3);
+        EXPECT_EQ(makeEngine(net.model(), {}, Backend::Cpu)->passes(), 1);
+        expectAsReference(net, GetParam());
+    }
+}
+
+TEST_P(Networks, ALayerThatHalvesWouldSpoilStaysInSinglePrecision) {
+    // The first layer takes the small difference of two large numbers.
+    Net net({kFree, 2});
+    net.then("Add", {net.constant({}, {300})}).then("MatMul", {net.constant({2, 2}, {1, -1, -1, 1})});
+    const Model model = net.then("Relu").dense(2, 30).then("Relu").dense(30, 3).model();
+    const Numbers rows = noise(400);
+    const Numbers found = evaluate(model, {rows}, GetParam(), {Precision::F16});
+    EXPECT_LT(errorOfScale(found, evaluate(model, {rows}, Backend::Reference)), 2e-3);
+    EXPECT_EQ(found == evaluate(model, {rows}, GetParam()), GetParam() == Backend::Reference);
+}
+
+TEST_P(Networks, ASampleShowsWhatRandomRowsDoNot) {
+    Net net({kFree, 2});
+    const Model model = net.then("MatMul", {net.constant({2, 1}, {1, -1})}).model();
+    const std::vector<std::vector<double>> sample{{1000.25, 1000, 999.125, 999.25}};
+    EXPECT_EQ(evaluate(model, {{1000.25, 1000}}, GetParam(), {.precision = Precision::F16, .sample = sample}),
+              Numbers{0.25});
+}
+
+TEST_P(Networks, IntegersWrapRoundAndDivideAsTheirTypesDo) {
+    constexpr std::int64_t kInt8 = 3;
+    constexpr std::int64_t kInt64 = 7;
+    Net net({kFree, 1});
+    net.then("Cast")
+        .with("to", kInt64)
+        .then("Mul", {net.integers({(1 << 30) + 1})})
+        .then("Add", {net.integers({130})});
+    net.then("Div", {net.integers({1})}).then("Cast").with("to", kInt8).then("Cast").with("to", 1);
+    // The last product is past 2^53.
+    EXPECT_THAT(evaluate(net.model(), {{0, 3.7F, -5, 1e7}}, GetParam()),
+                testing::ElementsAre(-126, -123, 125, testing::Matcher<float>(testing::IsNan())));
 }
 
 TEST_P(Networks, NumbersBeyondTheRangeOfHalvesStayRight) {
@@ -156,8 +229,12 @@ TEST_P(Networks, NumbersBeyondTheRangeOfHalvesStayRight) {
     scaled.then("Div", {scaled.constant({3}, {1e6, 3e9, 1e-7F})}).dense(3, 20).then("Relu").dense(20, 2);
     Net growing = chainOf({3, 20});
     growing.then("Relu").then("MatMul", {growing.weights({20, 20}, 1e5)}).then("Relu").dense(20, 2);
+    Net wide = chainOf({3, 300});
+    wide.then("Mul", {wide.constant({}, {3e4})}).then("Relu").dense(300, 300).then("Relu").dense(300, 2);
     for (const auto& [net, rows] : {std::pair{scaled, Numbers{2e6, -1e9, 1e-7F, 5e5, 4e9, -3e-7F}},
                                     {growing, noise(30)},
+                                    {wide, noise(600)},
+                                    {chainOf({3, 300, 300, 2}), noise(30, 1e7)},
                                     {chainOf({3, 20, 2}), noise(30, 1e7)}}) {
         EXPECT_LT(errorOfScale(evaluate(net.model(), {rows}, GetParam(), {Precision::F16}),
                                evaluate(net.model(), {rows}, Backend::Reference)),
@@ -166,9 +243,10 @@ TEST_P(Networks, NumbersBeyondTheRangeOfHalvesStayRight) {
 }
 
 TEST_P(Networks, ANanSpoilsExactlyItsOwnRow) {
-    const Model model = chainOf({5, 16, 2}).model();
     Numbers rows = noise(100);
-    for (const Config& config : kConfigs) {
+    for (const auto& [width, config] :
+         {std::pair{16, kConfigs[0]}, {16, kConfigs[2]}, {700, kConfigs[0]}, {700, kConfigs[2]}}) {
+        const Model model = chainOf({5, width, 2}).model();
         rows[17] = 0;
         const Numbers clean = evaluate(model, {rows}, GetParam(), config);
         rows[17] = NAN;
@@ -233,7 +311,7 @@ std::vector<std::byte> resultsWhenShifted(const Model& model, const Config& conf
 TEST_P(Networks, RowsNeedOnlyTheAlignmentOfOneNumber) {
     // A GPU copies narrow rows to shared memory, padded or not, and reads wide ones where they are.
     for (const Model& model : {chainOf({7, 9, 3}).model(), chainOf({24, 9, 3}).model(), chainOf({2000, 5}).model(),
-                               Net({Net::kFree, 7}).then("Softmax").model()}) {
+                               chainOf({16, 304}).model(), Net({Net::kFree, 7}).then("Softmax").model()}) {
         for (const Config& config : {Config{}, Config{Precision::F16}, Config{Precision::F16, Precision::F16}}) {
             const std::vector<std::byte> aligned = resultsWhenShifted(model, config, GetParam(), 0);
             ASSERT_NE(aligned, std::vector<std::byte>(aligned.size()));
@@ -306,7 +384,7 @@ TEST(Loading, ConstantsAreFoldedAsSinglePrecisionWould) {
 TEST(Loading, AChainWithItsScalingIsOnePass) {
     Net net({kFree, 30});
     net.then("Mul", {net.weights({30})}).dense(30, 64).then("Relu").then("Identity").dense(64, 1).then("Sigmoid");
-    EXPECT_EQ(gpu::generate(*net.model().program(), {Precision::F16}, {90, 227 << 10}).kernels.size(), 1);
+    EXPECT_EQ(gpu::generate(*net.model().program(), {Precision::F16}, {90, 227 << 10}).passes.size(), 1);
 }
 
 TEST(Loading, AMutatedModelIsRefusedOrRuns) {
