@@ -36,6 +36,7 @@ beambench_layer(engine engine
     inference/cpu/cpu_engine.cpp
     inference/cpu/kernels.cpp
     inference/cpu/chain.cpp
+    inference/cpu/matrix.cpp
     inference/cpu/operation.cpp
     inference/cpu/product.cpp
     inference/cuda/compile_options.cpp

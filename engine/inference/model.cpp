@@ -117,6 +117,35 @@ Program programOf(const Graph& graph, const std::vector<Shape>& rowShapes) {
     return batch ? forFixedBatch(lowerFor(graph, inputs, 1), *batch) : forFreeBatch(graph, inputs);
 }
 
+Program wholeProgramOf(const Graph& graph, const std::vector<Shape>& shapes) {
+    if (shapes.size() != graph.inputs.size()) {
+        throw InputError(
+            fmt::format("it has {} inputs, but {} shapes are given", graph.inputs.size(), shapes.size()));
+    }
+    for (std::size_t i = 0; i < shapes.size(); ++i) {
+        const auto fits = [](const std::optional<std::size_t>& axis, std::size_t size) {
+            return axis.value_or(size) == size;
+        };
+        if (const auto& axes = graph.inputs[i].axes; axes && !std::ranges::equal(*axes, shapes[i], fits)) {
+            throw InputError(
+                fmt::format("its input '{}' cannot have the shape {}", graph.inputs[i].name, describe(shapes[i])));
+        }
+    }
+    return lower(graph, shapes);
+}
+
+/// Makes a program, and puts the model's name before any message.
+template <class Make>
+std::shared_ptr<const Program> named(const std::string& name, const Make& make) {
+    try {
+        Program program = make();
+        simplify(program);
+        return std::make_shared<const Program>(std::move(program));
+    } catch (const InputError& error) {
+        throw InputError(name + ": " + error.what());
+    }
+}
+
 }  // namespace
 
 std::size_t Port::size() const {
@@ -127,13 +156,11 @@ Model::Model(std::string_view onnx, const std::string& name, std::span<const std
     : Model(withRowShapes(onnx, name, {Shape(rowShape.begin(), rowShape.end())})) {}
 
 Model Model::withRowShapes(std::string_view onnx, const std::string& name, const std::vector<Shape>& rowShapes) {
-    try {
-        Program program = programOf(parseGraph(onnx), rowShapes);
-        simplify(program);
-        return Model(std::make_shared<const Program>(std::move(program)));
-    } catch (const InputError& error) {
-        throw InputError(name + ": " + error.what());
-    }
+    return Model(named(name, [&] { return programOf(parseGraph(onnx), rowShapes); }));
+}
+
+Model Model::withWholeShapes(std::string_view onnx, const std::string& name, const std::vector<Shape>& shapes) {
+    return Model(named(name, [&] { return wholeProgramOf(parseGraph(onnx), shapes); }));
 }
 
 const std::vector<Port>& Model::inputs() const {

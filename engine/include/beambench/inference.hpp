@@ -46,6 +46,10 @@ public:
     /// The same, with the shape of a row for each input.
     [[nodiscard]] static Model withRowShapes(std::string_view onnx, const std::string& name,
                                              const std::vector<std::vector<std::size_t>>& rowShapes);
+    /// The model for inputs of exactly those shapes, which together count as one row. It suits a model whose rows
+    /// depend on each other, such as the nodes and edges of a graph.
+    [[nodiscard]] static Model withWholeShapes(std::string_view onnx, const std::string& name,
+                                               const std::vector<std::vector<std::size_t>>& shapes);
 
     [[nodiscard]] const std::vector<Port>& inputs() const;
     [[nodiscard]] const std::vector<Port>& outputs() const;

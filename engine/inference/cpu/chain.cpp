@@ -57,6 +57,7 @@ struct PackedLayer {
         : inputs(layer.inputs),
           outputs(layer.outputs),
           weights(allocateBuffer(Backend::Cpu, (inputs + 1) * roundUp(outputs, kPanel) * sizeof(float))),
+          isFinite(std::ranges::all_of(layer.weights, [](float weight) { return std::isfinite(weight); })),
           rectifies(layer.after.size() == 1 && layer.after.front().function == Function::Relu),
           after(rectifies ? Steps() : layer.after, outputs) {
         for (std::size_t k = 0; k < inputs; ++k) {
@@ -73,6 +74,7 @@ struct PackedLayer {
     std::size_t inputs;
     std::size_t outputs;
     Buffer weights;  ///< [output / kPanel][input][output % kPanel], followed by the bias
+    bool isFinite;
     bool rectifies;
     PaddedSteps after;
 };
@@ -94,6 +96,7 @@ public:
         const Rows<const float> inputs{memory.sources[0].first, layers_.front().inputs};
         const Rows<float> outputs{memory.result.first, layers_.back().outputs};
         for (std::size_t first = 0, count = 0; first < rows; first += count) {
+            // A few last rows go with those before them, and so need no pass of their own over the weights.
             count = rows - first <= kMostRows ? rows - first : kRows;
             runRows(count, {inputs[first], inputs.step}, {outputs[first], outputs.step}, memory.room,
                     {inputs[first + count], inputs[std::min(first + count + kRows, rows)]});
@@ -102,8 +105,6 @@ public:
 
 private:
     static constexpr std::size_t kRows = 48;
-    /// A few last rows go with those before them, and so need no pass of their own over the weights.
-    static constexpr std::size_t kMostRows = 72;
 
     static void copyRows(std::size_t rows, std::size_t columns, Rows<float> to, Rows<const float> from) {
         copy(std::array{Loop{rows, {to.step, from.step}}, Loop{columns, {1, 1}}}, to.first, from.first);
@@ -122,15 +123,16 @@ private:
         const bool fitsResult = result.step % kPanel == 0;
         for (const PackedLayer& layer : layers_) {
             const Rows<float> out = fitsResult && &layer == &layers_.back() ? result : other;
-            multiply({rows,
-                      layer.inputs,
-                      layer.outputs,
-                      {layer.weights.as<float>(), kPanel, layer.inputs * kPanel},
-                      layer.bias(),
-                      layer.rectifies,
-                      source,
-                      out,
-                      std::exchange(upcoming, {})});
+            multiply({.rows = rows,
+                      .inputs = layer.inputs,
+                      .outputs = layer.outputs,
+                      .weights = {layer.weights.as<float>(), 0, layer.inputs * kPanel},
+                      .bias = layer.bias(),
+                      .hasZeros = layer.isFinite && (&layer != &layers_.front() || layer.inputs % kPanel == 0),
+                      .rectifies = layer.rectifies,
+                      .in = source,
+                      .out = out,
+                      .upcoming = std::exchange(upcoming, {})});
             layer.after.apply(rows, out, stepsRoom);
             std::swap(own, other);
             source = {out.first, out.step};

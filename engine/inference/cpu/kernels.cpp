@@ -82,7 +82,11 @@ HWY_INLINE Vector ofNumbers(Vector x, float alpha) {
     } else if constexpr (Own == Function::Sigmoid) {
         return all(1) / (all(1) + exponential(hn::Neg(x)));
     } else if constexpr (Own == Function::Tanh) {
-        return hn::Tanh(kFloats, within(x, -20, 20));
+        // A rational function that was fitted to tanh from 0 to 9, where that reaches 1. It is right within 4e-7.
+        constexpr std::array kAbove{1.34198253e-08F, 2.0661264e-05F, 0.00349899614F, 0.133839801F, 1.0F};
+        constexpr std::array kBelow{7.80473044e-07F, 0.000329103845F, 0.0258902069F, 0.46717301F, 1.0F};
+        const Vector near = within(x, -9, 9);
+        return within(near * polynomial(near * near, kAbove) / polynomial(near * near, kBelow), -1, 1);
     } else if constexpr (Own == Function::Softplus) {
         return hn::ZeroIfNegative(x) + hn::Log1p(kFloats, exponential(hn::Neg(hn::Abs(x))));
     } else if constexpr (Own == Function::Exp) {
@@ -196,6 +200,14 @@ public:
                                         hn::ConcatEven(kFloats, low, low));
         }
 #endif
+#if !HWY_MEM_OPS_MIGHT_FAULT
+        if (step_ <= 2) {
+            const std::size_t reach = ((count_ - 1) * step_) + 1;
+            const Vector low = hn::MaskedLoad(hn::FirstN(kFloats, reach), kFloats, from);
+            const auto beyond = hn::FirstN(kFloats, std::max(reach, kLanes) - kLanes);
+            return step_ == 1 ? low : hn::ConcatEven(kFloats, hn::MaskedLoad(beyond, kFloats, from + kLanes), low);
+        }
+#endif
         return hn::GatherIndex(kFloats, from, indices_);
     }
 
@@ -204,6 +216,12 @@ public:
             hn::StoreU(values, kFloats, row + column);
             return;
         }
+#if !HWY_MEM_OPS_MIGHT_FAULT
+        if (step_ == 1) {
+            hn::BlendedStore(values, hn::FirstN(kFloats, count_), kFloats, row + column);
+            return;
+        }
+#endif
         std::array<float, kLanes> lanes{};
         hn::StoreU(values, kFloats, lanes.data());
         for (std::size_t i = 0; i < count_; ++i) {
@@ -225,10 +243,36 @@ HWY_INLINE std::size_t startOf(std::size_t column, std::size_t columns) {
     return std::min(column, std::max(columns, kLanes) - kLanes);
 }
 
+/// The usual case: the numbers of a row are neighbours, or `b` has a single one for the row.
+template <Function Own, bool OneB>
+void mapNeighbours(const Mapping task) {
+    const std::size_t last = task.columns - kLanes;
+    for (std::size_t row = 0; row < task.rows; ++row) {
+        const float* const a = task.a[row];
+        const float* const b = task.b[row];
+        float* const result = task.result[row];
+        const Vector single = all(OneB ? *b : 0);
+        const auto at = [&](std::size_t c) HWY_ATTR {
+            const Vector other = Own >= Function::Add && !OneB ? hn::LoadU(kFloats, b + c) : single;
+            hn::StoreU(apply<Own>(hn::LoadU(kFloats, a + c), other, task.alpha), kFloats, result + c);
+        };
+        for (std::size_t c = 0; c < last; c += kLanes) {
+            at(c);
+        }
+        at(last);
+    }
+}
+
 template <Function Own>
 void mapAs(const Mapping& given) {
     const Mapping task = given;  // The compiler knows that no store can change this copy.
     if constexpr (hasVectorForm(Own)) {
+        if (task.columns >= kLanes && task.result.columnStep == 1 && task.a.columnStep == 1 &&
+            task.b.columnStep <= 1) {
+            (Own >= Function::Add && task.b.columnStep == 0 ? mapNeighbours<Own, true>
+                                                            : mapNeighbours<Own, false>)(task);
+            return;
+        }
         const Access a(task.a.columnStep, task.columns);
         const Access b(task.b.columnStep, task.columns);
         const Access result(task.result.columnStep, task.columns);
@@ -330,81 +374,6 @@ void reduce(const Reduction& task) {
     }
 }
 
-/// Computes one tile of a dense layer, with its sums in registers. Each sum is taken in the order of the inputs,
-/// whatever the shape of the tile.
-template <std::size_t Height, std::size_t Width>
-HWY_NOINLINE void multiplyTile(const Dense& task, std::size_t row, std::size_t column) {
-    std::array<std::array<Vector, Width>, Height> sums;
-    std::array<const float*, Width> weights{};
-#pragma GCC unroll 8
-    for (std::size_t w = 0; w < Width; ++w) {
-        // A tile that is wider than a vector begins with a panel.
-        const std::size_t own = w * kLanes;
-        weights[w] = task.weights.first + (((column / kPanel) + (own / kPanel)) * task.weights.columnStep) +
-                     (column % kPanel) + (own % kPanel);
-        const Vector bias = task.bias != nullptr ? hn::LoadU(kFloats, task.bias + column + own) : all(0);
-#pragma GCC unroll 8
-        for (std::size_t h = 0; h < Height; ++h) {
-            sums[h][w] = bias;
-        }
-    }
-    const Rows<const float> in{task.in[row], task.in.step};
-    const std::size_t inputs = task.inputs;
-    const std::size_t step = task.weights.step;
-#pragma GCC unroll 4
-    for (std::size_t k = 0; k < inputs; ++k) {
-#pragma GCC unroll 8
-        for (std::size_t h = 0; h < Height; ++h) {
-            const Vector x = all(in[h][k]);
-#pragma GCC unroll 8
-            for (std::size_t w = 0; w < Width; ++w) {
-                sums[h][w] = hn::MulAdd(x, hn::LoadU(kFloats, weights[w] + (k * step)), sums[h][w]);
-            }
-        }
-    }
-    const Rows<float> out{task.out[row] + column, task.out.step};
-    const Vector least = all(task.rectifies ? 0 : -HUGE_VALF);
-#pragma GCC unroll 8
-    for (std::size_t h = 0; h < Height; ++h) {
-#pragma GCC unroll 8
-        for (std::size_t w = 0; w < Width; ++w) {
-            hn::StoreU(hn::IfThenZeroElse(sums[h][w] < least, sums[h][w]), kFloats, out[h] + (w * kLanes));
-        }
-    }
-}
-
-/// Works column by column, so that a tile's weights stay in the first-level cache for all the rows.
-template <std::size_t Height, std::size_t Width>
-void multiplyRows(const Dense& task, std::size_t begin, std::size_t end, std::span<const float> upcoming) {
-    const std::size_t vectors = begin < end ? groupsOf(task.outputs, kLanes) : 0;
-    const std::size_t share = groupsOf(upcoming.size(), ((end - begin) / Height * (vectors / Width)) + 1);
-    std::size_t fetched = 0;
-    for (std::size_t v = 0; v < vectors;) {
-        const std::size_t width = v + Width <= vectors ? Width : std::min<std::size_t>(vectors - v, 2);
-        const auto tile = width == Width ? multiplyTile<Height, Width>
-                                         : (width == 2 ? multiplyTile<Height, 2> : multiplyTile<Height, 1>);
-        for (std::size_t row = begin; row < end; row += Height) {
-            for (const std::size_t until = std::min(fetched + share, upcoming.size()); fetched < until;
-                 fetched += kPanel) {
-                __builtin_prefetch(&upcoming[fetched], 0, 2);
-            }
-            tile(task, row, v * kLanes);
-        }
-        v += width;
-    }
-}
-
-void multiply(const Dense& task) {
-    constexpr std::size_t kWidth = kLanes == kPanel ? 4 : 2;  // AVX-512 has twice the registers
-    // Tiles of four rows still keep the processor busy, so they take what tiles of six would leave.
-    std::size_t sixes = task.rows / 6 * 6;
-    sixes -= sixes > 0 && task.rows % 6 / 2 == 1 ? 6 : 0;
-    const std::size_t fours = sixes + ((task.rows - sixes) / 4 * 4);
-    multiplyRows<6, kWidth>(task, 0, sixes, task.upcoming);
-    multiplyRows<4, kWidth>(task, sixes, fours, {});
-    multiplyRows<1, 8>(task, fours, task.rows, {});
-}
-
 const char* target() {
     return HWY_TARGET == HWY_SCALAR || HWY_TARGET == HWY_EMU128 ? "no SIMD" : hwy::TargetName(HWY_TARGET);
 }
@@ -418,7 +387,6 @@ namespace beambench::inference::cpu {
 
 HWY_EXPORT(map);
 HWY_EXPORT(reduce);
-HWY_EXPORT(multiply);
 HWY_EXPORT(target);
 
 void map(const Mapping& task) {
@@ -427,10 +395,6 @@ void map(const Mapping& task) {
 
 void reduce(const Reduction& task) {
     HWY_DYNAMIC_DISPATCH(reduce)(task);
-}
-
-void multiply(const Dense& task) {
-    HWY_DYNAMIC_DISPATCH(multiply)(task);
 }
 
 std::string instructionSet() {

@@ -13,6 +13,9 @@ namespace beambench::inference::cpu {
 /// The most numbers in a vector.
 inline constexpr std::size_t kPanel = 16;
 
+/// The most rows of a product that can leave its zeros out.
+inline constexpr std::size_t kMostRows = 72;
+
 /// Rows that lie `step` numbers apart. With a step of 0 they are all the same.
 template <class Number>
 struct Rows {
@@ -50,10 +53,15 @@ struct Dense {
     std::size_t rows;
     std::size_t inputs;
     std::size_t outputs;
-    /// It has a row for each input. Its `columnStep` leads from one panel of outputs to the next.
+    /// Its `columnStep` leads from one panel of outputs to the next. Within a panel, the weights of input k are at
+    /// weightOffsets[k], or without that list at k x kPanel.
     Rows<const float> weights;
+    const std::uint32_t* weightOffsets;
     const float* bias;  ///< may be null
-    bool rectifies;     ///< whether Relu follows
+    /// Many inputs may be 0. Their rows must then be padded to whole panels, the weights must be finite, and there
+    /// must be a bias.
+    bool hasZeros;
+    bool rectifies;  ///< whether Relu follows
     Rows<const float> in;
     Rows<float> out;
     std::span<const float> upcoming;  ///< memory that will be needed next, and is prefetched meanwhile

@@ -26,7 +26,10 @@ public:
     explicit ProductRoutine(const Operation& product) : outer_(product.loops), inputs_(countOf(product.inner)) {
         right_ = !outer_.empty() && outer_.back().steps[2] == 0 ? 1 : 2;
         left_ = 3 - right_;
-        const std::vector<Loop> columns = takeColumns();
+        inPlace_ = !outer_.empty() && outer_.back().steps[left_] == 0 && outer_.back().steps[right_] == 1 &&
+                   4 * outer_.back().count > 3 * roundUp(outer_.back().count, kPanel) &&
+                   outer_.back().count >= kPanel;
+        const std::vector<Loop> columns = inPlace_ ? takeLines() : takeColumns();
         columns_ = countOf(columns);
         const auto rows = std::ranges::max_element(
             outer_, {}, [&](const Loop& loop) { return loop.steps[right_] == 0 ? loop.count : 0; });
@@ -38,14 +41,14 @@ public:
             leftCopy_ = packing(product.inner, left_, 1);
             leftCopy_.insert(leftCopy_.begin(), {rows_.count, {inputs_, rows_.steps[left_]}});
         }
-        if (product.inner.size() == 1 && coversInOrder(columns, right_, columns_) && columns_ % kPanel == 0 &&
-            product.inner.front().steps[right_] <= 4 * kPanel) {
-            rightStep_ = product.inner.front().steps[right_];
-        } else {
-            rightStep_ = pitchOf(columns_);
-            rightCopy_ = packing(product.inner, right_, rightStep_);
+        const std::vector<Loop> packed = packing(product.inner, right_, pitchOf(columns_));
+        if (!inPlace_) {
+            rightCopy_ = packed;
             std::ranges::copy(packing(columns, right_, 1), std::back_inserter(rightCopy_));
         }
+        walk(inPlace_ ? product.inner : packed, {}, [&](const Operands& at) {
+            offsets_.push_back(static_cast<std::uint32_t>(at[inPlace_ ? right_ : 0]));
+        });
     }
 
     [[nodiscard]] std::size_t room() const override {
@@ -64,10 +67,20 @@ public:
     }
 
 private:
-    [[nodiscard]] bool copiesRight() const { return !rightCopy_.empty() || columns_ == 1; }
-    [[nodiscard]] std::size_t rightRoom() const { return copiesRight() ? inputs_ * rightStep_ : 0; }
+    [[nodiscard]] std::size_t rightRoom() const { return inPlace_ ? 0 : inputs_ * pitchOf(columns_); }
     [[nodiscard]] std::size_t resultRoom() const {
-        return columns_ % kPanel != 0 ? rows_.count * pitchOf(columns_) : 0;
+        return !inPlace_ && columns_ % kPanel != 0 ? rows_.count * pitchOf(columns_) : 0;
+    }
+
+    /// Takes the innermost loop. If that is one panel, the loop around it can lead from panel to panel.
+    std::vector<Loop> takeLines() {
+        std::vector<Loop> columns{outer_.back()};
+        outer_.pop_back();
+        if (columns[0].count == kPanel && !outer_.empty() && outer_.back().steps[left_] == 0) {
+            panelStep_ = columns.insert(columns.begin(), outer_.back())->steps[right_];
+            outer_.pop_back();
+        }
+        return columns;
     }
 
     /// Takes as many columns as fit into the cache, with a part of a loop if need be.
@@ -103,10 +116,11 @@ private:
         Dense task{.rows = rows_.count,
                    .inputs = inputs_,
                    .outputs = columns_,
-                   .weights = {right, rightStep_, kPanel},
+                   .weights = {right, 0, panelStep_},
+                   .weightOffsets = offsets_.data(),
                    .in = {left, rows_.steps[left_]},
                    .out = {result, rows_.steps[0]}};
-        if (copiesRight()) {
+        if (!inPlace_) {
             copy(rightCopy_, room, right);
             task.weights.first = room;
         }
@@ -117,7 +131,15 @@ private:
         if (resultRoom() > 0) {
             task.out = {sums, pitchOf(columns_)};
         }
+        // In place, nothing past the last column may be touched, so the last panel overlaps the one before it.
+        task.outputs -= inPlace_ ? columns_ % kPanel : 0;
         multiply(task);
+        if (task.outputs < columns_) {
+            task.outputs = kPanel;
+            task.weights.first += columns_ - kPanel;
+            task.out.first += columns_ - kPanel;
+            multiply(task);
+        }
         if (resultRoom() > 0) {
             copy(std::array{Loop{rows_.count, {rows_.steps[0], task.out.step}}, Loop{columns_, {1, 1}}}, result,
                  sums);
@@ -128,10 +150,12 @@ private:
     Loop rows_;
     std::size_t inputs_;
     std::size_t columns_ = 1;
+    std::size_t panelStep_ = kPanel;
     std::size_t left_ = 1;  ///< this and the next are numbers of operands
     std::size_t right_ = 2;
-    std::size_t rightStep_ = 0;
-    std::vector<Loop> leftCopy_;  ///< this and the next are empty if the matrix serves as it is
+    bool inPlace_ = false;                ///< whether the right-hand matrix is read where it is
+    std::vector<std::uint32_t> offsets_;  ///< of its rows
+    std::vector<Loop> leftCopy_;          ///< empty if the left-hand matrix is read where it is
     std::vector<Loop> rightCopy_;
 };
 

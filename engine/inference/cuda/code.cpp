@@ -15,12 +15,16 @@ Writer::Writer(std::vector<Tensor> tensors, const Config& config, const Target& 
     }
 }
 
-void Writer::weave(std::size_t t, std::size_t rows, std::size_t columns) {
-    spills_[t] = code_.tensors.size();
-    code_.tensors.push_back({Role::Scratch, rows * columns});
+std::size_t Writer::addScratch(std::size_t size) {
+    code_.tensors.push_back({Role::Scratch, size});
+    return code_.tensors.size() - 1;
+}
+
+std::size_t Writer::weave(std::size_t t, std::size_t rows, std::size_t columns) {
     code_.tensors[t].size = rows * roundUp(columns, kGroup) / 2;
     code_.itemsTogether = rows % kWovenRows == 0 ? code_.itemsTogether : kWovenRows;
     allowFor(2 * code_.tensors[t].size);
+    return spills_[t] = addScratch(rows * columns);
 }
 
 std::optional<std::size_t> Writer::spillOf(std::size_t t) const {

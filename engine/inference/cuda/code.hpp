@@ -71,8 +71,9 @@ public:
     [[nodiscard]] const std::vector<Tensor>& tensors() const { return code_.tensors; }
     [[nodiscard]] const Target& target() const { return target_; }
 
-    /// Holds a tensor in FP16 and woven, as device/tiles.hpp describes.
-    void weave(std::size_t t, std::size_t rows, std::size_t columns);
+    std::size_t addScratch(std::size_t size);
+    /// Holds a tensor in FP16 and woven, as device/tiles.hpp describes. Returns its spill.
+    std::size_t weave(std::size_t t, std::size_t rows, std::size_t columns);
     /// The spill of a tensor, if that is woven.
     [[nodiscard]] std::optional<std::size_t> spillOf(std::size_t t) const;
     [[nodiscard]] Storage storage(std::size_t t) const;
@@ -114,6 +115,9 @@ private:
 [[nodiscard]] bool fitsWarp(const Chain& chain, const Layer& layer, const Target& target);
 /// For a chain of several layers.
 [[nodiscard]] Kernel chainKernel(const Chain& chain, Writer& writer);
+/// A wide layer reads its inputs many times. If they are badly aligned, this gives a kernel that weaves them
+/// first, and lets the chain read its result.
+[[nodiscard]] std::optional<Kernel> weavingKernel(Chain& chain, Writer& writer);
 /// For a chain of one layer.
 [[nodiscard]] std::vector<Kernel> tileKernels(const Chain& chain, Writer& writer);
 

@@ -34,6 +34,18 @@ void weaveLinks(const std::vector<Pass>& passes, const std::vector<std::size_t>&
     }
 }
 
+void addChain(Chain& chain, Writer& writer) {
+    std::vector<std::vector<Kernel>>& passes = writer.code().passes;
+    if (chain.layers.size() > 1) {
+        passes.push_back({chainKernel(chain, writer)});
+        return;
+    }
+    if (const std::optional<Kernel> weaving = weavingKernel(chain, writer)) {
+        passes.push_back({*weaving});
+    }
+    passes.push_back(tileKernels(chain, writer));
+}
+
 /// Only the tensors that kernels take as arguments need scratch memory.
 void placeArguments(Code& code) {
     std::vector<std::vector<std::size_t>> uses;
@@ -68,10 +80,9 @@ Code generate(const Program& program, const Config& config, const Target& target
     weaveLinks(plan.passes, uses, writer);
 
     Code& code = writer.code();
-    for (auto pass = plan.passes.cbegin(); pass != plan.passes.end();) {
-        if (const auto* chain = std::get_if<Chain>(&*pass)) {
-            code.passes.push_back(chain->layers.size() == 1 ? tileKernels(*chain, writer)
-                                                            : std::vector{chainKernel(*chain, writer)});
+    for (auto pass = plan.passes.begin(); pass != plan.passes.end();) {
+        if (auto* chain = std::get_if<Chain>(&*pass)) {
+            addChain(*chain, writer);
             ++pass;
         }
         std::vector<const Operation*> operations;

@@ -127,7 +127,7 @@ public:
                 items_, kernel_.threads, body);
         }
         writer_.define(kernel_, "sweeps.hpp", "", fmt::to_string(fmt::join(parameters_, ", ")),
-                       "    admitNextKernel();\n    awaitEarlierKernel();\n" + body);
+                       "    followEarlierKernel();\n" + body);
         return kernel_;
     }
 
@@ -195,7 +195,7 @@ private:
         items_ = std::max<std::size_t>(
             std::min(kFewFloats / std::max<std::size_t>(floats, 1), kEnoughThreads / mostThreads_), 1);
         kernel_.sharedBytes = groupsOf(items_ * floats, kLanes) * (kLanes + 1) * sizeof(float);
-        kernel_.threads *= floats > 2 * kFewFloats ? 2 : 1;
+        kernel_.threads *= mostThreads_ >= kEnoughThreads / 2 ? 2 : 1;
     }
 
     /// The name of the parameter with that address.

@@ -12,7 +12,7 @@ namespace beambench::inference::gpu {
 namespace {
 
 constexpr std::size_t kOwn = 8;
-constexpr std::size_t kMostGroups = 4;
+constexpr std::size_t kMostGroups = 8;
 constexpr std::size_t kWidest = 256;
 
 /// The inputs or the outputs of a layer.
@@ -27,6 +27,7 @@ struct Side {
             {{chain.rows, {layer.outputs, layer.inputs}}}, {{layer.inputs, {0, 1}}}, {{layer.outputs, {1, 0}}}});
         const std::vector<Loop>& columns = operand == 0 ? places.outputs : places.inputs;
         count = countOf(columns);
+        linear = columns.size() <= 1;
         if (spill) {
             row = fmt::format("i / {0}U * {1}U + i % {0}U * {2}U", kWovenRows, kWovenRows * roundUp(count, kGroup),
                               kGroup);
@@ -59,26 +60,28 @@ struct Side {
     /// The members of the layer's struct for this side.
     [[nodiscard]] std::string members(const char* constant, const char* prefix) const {
         return fmt::format(
-            "    static constexpr Side {0}{{{2}, {3}, {4}, {5}}};\n"
+            "    static constexpr Side {0}{{{2}, {3}, {4}, {5}, {8}}};\n"
             "    __device__ static unsigned {1}Row(unsigned i) {{ return {6}; }}\n"
             "    __device__ static unsigned {1}Column(unsigned i) {{ return {7}; }}\n",
-            constant, prefix, count, run, spill.has_value(), aligned, row, column);
+            constant, prefix, count, run, spill.has_value(), aligned, row, column, linear);
     }
 
     std::size_t tensor;
     Storage storage;
     std::optional<std::size_t> spill;
     bool aligned;
+    bool linear = true;
     std::size_t count = 0;
     std::size_t run = kOwn;
     std::string row;  ///< this and the next are expressions for the offset of number i
     std::string column;
 };
 
+/// Here and in the weights, the columns past the last repeat it, so that their results are as tame as its own.
 void putList(const std::vector<float>& values, const Side& side, Writer& writer) {
     std::vector<float> list(roundUp(values.size(), kGroup));
     for (std::size_t slot = 0; slot < list.size(); ++slot) {
-        list[slot] = side.placeOf(slot) < values.size() ? values[side.placeOf(slot)] : 0;
+        list[slot] = values[std::min(side.placeOf(slot), values.size() - 1)];
     }
     writer.put<float>(list);
 }
@@ -94,8 +97,9 @@ void putEightColumns(const Layer& layer, const Side& in, const Side& out, std::s
     std::array<std::uint16_t, kTile * kGroup> halves{};
     std::array<float, 2 * kTile * kGroup> parts{};
     for (std::size_t c = 0; c < kTile; ++c) {
-        const std::size_t output = out.placeOf((tile / 4 * kGroup) + (c / 2 * kOwn) + (tile % 4 * 2) + (c % 2));
-        for (std::size_t slot = 0; slot < kGroup && output < layer.outputs; ++slot) {
+        const std::size_t output = std::min(
+            out.placeOf((tile / 4 * kGroup) + (c / 2 * kOwn) + (tile % 4 * 2) + (c % 2)), layer.outputs - 1);
+        for (std::size_t slot = 0; slot < kGroup; ++slot) {
             const std::size_t input = in.placeOf((group * kGroup) + slot);
             const float weight = input < layer.inputs ? layer.weights[(input * layer.outputs) + output] : 0;
             const std::size_t j = slot % kOwn;
@@ -119,7 +123,7 @@ void putEightColumns(const Layer& layer, const Side& in, const Side& out, std::s
 Argument putConstants(const Chain& chain, const Side& in, const Side& out, Writer& writer) {
     const Layer& layer = chain.layers.front();
     const Argument begin = writer.beginConstants();
-    writer.put<float>(std::array<float, kGroup>{layer.unit});
+    writer.put<float>(std::array<float, kGroup>{layer.unit, static_cast<float>(writer.code().passes.size() % 2)});
     for (const Step& step : chain.before) {
         putList(step.operand, in, writer);
     }
@@ -132,41 +136,55 @@ Argument putConstants(const Chain& chain, const Side& in, const Side& out, Write
             putEightColumns(layer, in, out, group, tile, writer);
         }
     }
-    // The last step and the last tile may reach past the end, and find zeros there.
-    const std::size_t beyond = ((kMostGroups - 1) * out.groups() * kGroup) + kWidest;
+    // The last step may reach past the end, and finds zeros there.
+    const std::size_t beyond = (kMostGroups - 1) * out.groups() * kGroup;
     writer.put<std::byte>(std::vector<std::byte>(beyond * columnBytes(layer)));
     return begin;
 }
 
-/// The size of the equal parts, up to `most` each, that a count is cut into.
-std::size_t equalParts(std::size_t count, std::size_t most) {
-    return groupsOf(count, groupsOf(count, most));
+/// The best size, up to `most`, for the parts of a count. Each part costs `extra` halves besides its size.
+std::size_t bestPart(std::size_t count, std::size_t most, std::size_t extra) {
+    const auto costOf = [&](std::size_t size) { return groupsOf(count, size) * ((2 * size) + extra); };
+    std::size_t best = 1;
+    for (std::size_t size = 2; size <= most; ++size) {
+        best = costOf(size) <= costOf(best) ? size : best;
+    }
+    return best;
 }
 
 struct Tiling {
-    Tiling(const Layer& layer, const Side& in, std::size_t columns, const Target& target)
-        : width(columns), warps(width == kGroup ? 4 : 8) {
-        const bool narrow = width <= 2 * kGroup;
-        const bool gathers = in.run * bytesOf(in.storage) < 8;
-        const std::size_t inHalves = narrow && !gathers && in.storage == Storage::Half ? kMostGroups : 2;
-        groups = equalParts(in.groups(), layer.half ? inHalves : (width == kGroup ? 2 : 1));
-        steps = groupsOf(in.groups(), groups);
-        const std::size_t spareRegisters = gathers || width > (layer.half ? 128 : 64) ? 32 : 64;
-        ahead = std::clamp<std::size_t>(spareRegisters / (groups * 4 * bytesOf(in.storage)), 1,
-                                        std::min<std::size_t>(steps, 4));
+    Tiling(const Layer& layer, const Side& in, std::size_t columns, std::size_t laneRows, const Target& target)
+        : width(columns), warps(width == kGroup ? 4 : 8), rows(laneRows) {
         // Narrow tiles leave room for a second block, which may be of the next kernel.
-        stageBytes = groups * width * columnBytes(layer);
-        const std::size_t room = (target.sharedBytes / (narrow ? 2 : 1)) - 1024;
+        const std::size_t room =
+            (rows == 1 ? target.sharedBytes * 58 / 100 : target.sharedBytes / (width <= 2 * kGroup ? 2 : 1)) -
+            1024;
+        const std::size_t groupBytes = width * columnBytes(layer);
+        // A step is at least as long as a load takes, so long steps are better, if they add little padding.
+        groups = bestPart(in.groups(), std::min(mostGroups(layer, in), room / 3 / groupBytes), 1);
+        steps = groupsOf(in.groups(), groups);
+        stageBytes = groups * groupBytes;
         stages = std::min({steps, std::max<std::size_t>(room / (stageBytes + 16), 2), kLanes});
+    }
+
+    /// How many groups of inputs the registers hold, once as they are loaded and once as factors.
+    [[nodiscard]] std::size_t mostGroups(const Layer& layer, const Side& in) const {
+        if (!layer.half) {
+            return width == kGroup ? (rows == 1 ? 3 : 2) : 1;
+        }
+        const std::size_t loaded = rows * (in.storage == Storage::Half && in.run > 1 ? kOwn / 2 : kOwn);
+        // Scattered inputs take registers for their addresses too.
+        const std::size_t most = in.run == 1 ? 4 / rows : (rows == 1 ? 8 : 6);
+        return std::min(most, (200 - (width / 2)) / (kOwn + loaded));
     }
 
     [[nodiscard]] bool stays() const { return stages == steps; }
 
     std::size_t width;
     std::size_t warps;
+    std::size_t rows;
     std::size_t groups = 1;
     std::size_t steps = 1;
-    std::size_t ahead = 1;
     std::size_t stages = 1;
     std::size_t stageBytes = 0;
 };
@@ -176,7 +194,7 @@ std::size_t clocksOf(const Tiling& tiling, const Layer& layer, const Side& in) {
     constexpr std::size_t kProductsInClock = 2048;
     constexpr std::size_t kBytesInClock = 48;
     constexpr std::size_t kStepClocks = 80;
-    const std::size_t rows = 16 * tiling.warps;
+    const std::size_t rows = 8 * tiling.rows * tiling.warps;
     const std::size_t inputs = rows * tiling.groups * kGroup;
     const std::size_t bytes = (inputs * bytesOf(in.storage)) + (tiling.stays() ? 0 : tiling.stageBytes);
     const std::size_t step =
@@ -208,6 +226,26 @@ std::string hopperProduct(std::size_t width, bool half) {
 
 }  // namespace
 
+std::optional<Kernel> weavingKernel(Chain& chain, Writer& writer) {
+    constexpr std::size_t kThreads = 256;
+    const Layer& layer = chain.layers.front();
+    const Side in(chain, 1, writer);
+    if (chain.scattered || !layer.half || layer.outputs <= kWidest || !chain.before.empty() ||
+        in.run * bytesOf(in.storage) >= 8) {
+        return std::nullopt;
+    }
+    chain.from = writer.addScratch(0);
+    const std::size_t spill = writer.weave(chain.from, chain.rows, layer.inputs);
+    Kernel kernel{.arguments = {{chain.from}, {in.tensor}, {spill}},
+                  .threads = kThreads,
+                  .unitsInItem = chain.rows * in.groups() * kGroup / kOwn,
+                  .unitsInBlock = kThreads};
+    writer.define(kernel, "tiles.hpp", "",
+                  fmt::format("Half* out, const {}* in, float* spill", typeOf(in.storage)),
+                  fmt::format("    weave<{}>(out, in, spill, units);\n", layer.inputs));
+    return kernel;
+}
+
 std::vector<Kernel> tileKernels(const Chain& chain, Writer& writer) {
     const Layer& layer = chain.layers.front();
     const Side in(chain, 1, writer);
@@ -215,9 +253,11 @@ std::vector<Kernel> tileKernels(const Chain& chain, Writer& writer) {
     const Argument constants = putConstants(chain, in, out, writer);
     std::vector<Kernel> kernels;
     // In FP32 a lane holds each sum twice.
-    for (std::size_t most = layer.half ? kWidest : kWidest / 2, last = 0; most >= kGroup; most /= 2) {
-        const Tiling tiling(layer, in, equalParts(out.groups(), most / kGroup) * kGroup, writer.target());
-        if (std::exchange(last, tiling.width) == tiling.width) {
+    for (std::size_t most = layer.half ? kWidest : kWidest / 2, last = 0; most >= kGroup / 2; most /= 2) {
+        const Tiling tiling(layer, in, bestPart(out.groups(), groupsOf(most, kGroup), 3) * kGroup,
+                            most < kGroup ? 1 : 2, writer.target());
+        // The narrowest tile of whole lanes serves only layers that have no wider one.
+        if (std::exchange(last, tiling.width * tiling.rows) == tiling.width * tiling.rows) {
             continue;
         }
         Kernel& kernel = kernels.emplace_back(Kernel{.arguments = {{out.tensor},
@@ -228,7 +268,7 @@ std::vector<Kernel> tileKernels(const Chain& chain, Writer& writer) {
                                                      .threads = tiling.warps * kLanes,
                                                      .sharedBytes = tiling.stages * (tiling.stageBytes + 16),
                                                      .unitsInItem = chain.rows,
-                                                     .unitsInBlock = 16 * tiling.warps,
+                                                     .unitsInBlock = 8 * tiling.rows * tiling.warps,
                                                      .slices = groupsOf(layer.outputs, tiling.width),
                                                      .keepsSlice = tiling.stays(),
                                                      .clocks = clocksOf(tiling, layer, in)});
@@ -236,7 +276,7 @@ std::vector<Kernel> tileKernels(const Chain& chain, Writer& writer) {
             kernel, "tiles.hpp",
             fmt::format(
                 "struct Own {{\n    static constexpr Tiling kTiling{{{}, {}, {}, {}, {}, {}}};\n{}{}{}{}{}}};\n",
-                layer.half, tiling.width, tiling.warps, tiling.groups, tiling.ahead, tiling.stages,
+                layer.half, tiling.width, tiling.warps, tiling.rows, tiling.groups, tiling.stages,
                 in.members("kIn", "in"), out.members("kOut", "out"), structOf("Before", chain.before),
                 structOf("After", layer.after), hopperProduct(tiling.width, layer.half)),
             fmt::format("{}* out, const {}* in, const char* constants, float* outSpill, const float* inSpill",

@@ -33,7 +33,6 @@ template <class Shape, class In, class Out, class Before, class First, class... 
 class Chain {
 public:
     __device__ static void run(Out* out, const In* in, const char* constants, Size rows) {
-        admitNextKernel();
         char* const shared = sharedMemory();
         const int warp = static_cast<int>(threadIdx.x) / kLanes;
         char* const stage = shared + kLayout.constants + (warp * kRows * kLayout.stagedRow);
@@ -45,7 +44,7 @@ public:
              at += kLayout.warps * kLanes * kPiece) {
             fetch(shared + at, constants + at);
         }
-        awaitEarlierKernel();
+        followEarlierKernel();
         fetchRows(stage, in, first, rows);
         awaitFetches();
         __syncthreads();

@@ -37,17 +37,12 @@ __device__ inline int lane() {
     return static_cast<int>(threadIdx.x) % kLanes;
 }
 
-/// From compute capability 9.0 on, a kernel may start while the one before it still runs. It reads its constants
-/// meanwhile, and touches no other memory until it has called awaitEarlierKernel().
-__device__ inline void admitNextKernel() {
+/// From compute capability 9.0 on, a kernel may start while the one before it still runs. It may read its
+/// constants meanwhile, and no other memory. This waits for the earlier kernel to end, and lets the next one
+/// start.
+__device__ inline void followEarlierKernel() {
 #if __CUDA_ARCH__ >= 900
-    asm volatile("griddepcontrol.launch_dependents;");
-#endif
-}
-
-__device__ inline void awaitEarlierKernel() {
-#if __CUDA_ARCH__ >= 900
-    asm volatile("griddepcontrol.wait;" ::: "memory");
+    asm volatile("griddepcontrol.wait; griddepcontrol.launch_dependents;" ::: "memory");
 #endif
 }
 

@@ -24,20 +24,23 @@ namespace beambench::inference::device {
 inline constexpr int kGroup = 32;
 inline constexpr int kOwn = 8;  ///< the numbers of a group that one lane has
 
+inline constexpr float kFirstBeyondHalf = 65520;
+
 /// The inputs or the outputs of a layer.
 struct Side {
     int count;
     int run;  ///< how many neighbours a lane takes at once
     bool woven;
     bool aligned;  ///< whether the memory is known to begin at a multiple of 16 bytes
+    bool linear;   ///< whether the offset of a column is the sum of those of its parts
 };
 
 struct Tiling {
     bool half;
     int width;   ///< the columns of a tile
     int warps;   ///< 4 or 8
+    int rows;    ///< of a lane: 2, or 1 to spread a small batch over more blocks
     int groups;  ///< the groups of inputs in one step
-    int ahead;   ///< how many steps early the inputs are loaded
     int stages;  ///< if each step has one, the weights stay there, and a block keeps to the same columns
 };
 
@@ -59,39 +62,36 @@ public:
           inSpill_(inSpill),
           rows_(static_cast<unsigned>(rows)),
           tiles_((rows_ + kRows - 1) / kRows * kSlices),
+          backwards_(*list(1) != 0),
           ring_(sharedMemory()) {}
 
     __device__ __forceinline__ void run() {
-        admitNextKernel();
 #pragma unroll 1
         for (unsigned turn = 0; turn < kLead; ++turn) {
             fill(turn);
         }
-        Array<Loaded, kAhead> loaded;
-        Sources next = sourcesOf(blockIdx.x);
-        awaitEarlierKernel();
-#pragma unroll
-        for (int step = 0; step < kAhead; ++step) {
-            load(loaded[step], next, step);
-        }
+        Sources sources = sourcesOf(blockIdx.x);
+        followEarlierKernel();
+        Loaded loaded;
+        load(loaded, sources, 0);
 #pragma unroll 1
         for (unsigned tile = blockIdx.x, turn = 0; tile < tiles_; tile += gridDim.x, turn += kSteps) {
-            const Sources own = next;
-            next = sourcesOf(tile + gridDim.x);
             Sums sums{};
 #pragma unroll 1
-            for (int first = 0; first < kSteps; first += kAhead) {
+            for (int step = 0; step < kSteps; ++step) {
+                Factors factors;
 #pragma unroll
-                for (int i = 0; i < kAhead; ++i) {
-                    const int step = first + i;
-                    if (kSteps % kAhead == 0 || step < kSteps) {
-                        addStep(sums, loaded[i], step, kStays ? step : turn + step, [&] {
-                            const bool ends = step + kAhead >= kSteps;
-                            load(loaded[i], {ends ? next[0] : own[0], ends ? next[1] : own[1]},
-                                 ends ? i : step + kAhead);
-                        });
-                    }
+                for (int g = 0; g < kGroups; ++g) {
+                    factors[g] = factorsOf(loaded[g], (step * kGroups) + g);
+                    pin(factors[g]);
                 }
+                // Loading further ahead would gain nothing: a warp waits for all its loads at once.
+                const bool ends = step + 1 == kSteps;
+                if (ends) {
+                    sources = sourcesOf(tile + gridDim.x);
+                }
+                load(loaded, sources, ends ? 0 : step + 1);
+                addStep(sums, factors, kStays ? step : turn + step);
             }
             finish(sums, tile);
         }
@@ -103,12 +103,13 @@ private:
     static constexpr Side kOut = Own::kOut;
     static constexpr bool kHalf = kTiling.half;
     static constexpr int kGroups = kTiling.groups;
-    static constexpr int kAhead = kTiling.ahead;
-    static constexpr int kRows = 16 * kTiling.warps;
+    static constexpr int kLaneRows = kTiling.rows;
+    static constexpr int kRows = 8 * kLaneRows * kTiling.warps;
     static constexpr int kSlices = groupsOf(kOut.count, kTiling.width);
     static constexpr int kSteps = groupsOf(kIn.count, kGroup* kGroups);
     static constexpr bool kStays = kTiling.stages == kSteps;
-    static constexpr unsigned kLead = kStays ? kSteps : (kTiling.stages > 3 ? kTiling.stages - 2 : 1);
+    static constexpr unsigned kLead =
+        kStays ? kSteps : (kTiling.stages > 3 ? kTiling.stages - 2 : kTiling.stages - 1);
     /// A lane's words for one row and one group. An instruction takes two of them.
     static constexpr int kWords = kHalf ? kOwn / 2 : kOwn;
     /// The weights of 8 columns and one group are 128 bytes for each word. In FP32, their low parts follow.
@@ -129,22 +130,38 @@ private:
 
     using Sums = Array<Tile, kTiling.width / kTile>;
     using Sources = Array<const In*, 2>;
-    using Bits = Array<unsigned, kOwn * sizeof(In) / 4>;
-    using Loaded = Array<Array<Bits, 2>, kGroups>;
+    /// Two halves share a word if they are loaded together.
+    static constexpr bool kPairs = sizeof(In) == 2 && kIn.run > 1;
+    using Bits = Array<unsigned, kPairs ? kOwn / 2 : kOwn>;
+    using Loaded = Array<Array<Bits, kLaneRows>, kGroups>;
     /// For each instruction of a group. In FP32, those with the low parts follow.
     using GroupFactors = Array<Words, kHalf ? kWords / 2 : kWords>;
+    using Factors = Array<GroupFactors, kGroups>;
 
     /// Where number j of lane t is, in a row.
     __device__ static int placeOf(int run, int group, int t, int j) {
         return (group * kGroup) + (j / run * 4 * run) + (t * run) + (j % run);
     }
+    /// The address of this lane's number j, in the group `first` + `more` of a row. Only `first` varies at run
+    /// time, so the rest can often be a constant in the instruction.
+    template <class Number, class Column>
+    __device__ static Number* addressOf(Number* row, Side side, const Column& column, int first, int more, int j) {
+        const int start = placeOf(side.run, first, lane() % 4, 0);
+        const int rest = placeOf(side.run, more, 0, j);
+        return side.linear ? row + column(start) + column(rest) : row + column(start + rest);
+    }
     /// Where it is in a list among the constants.
     __device__ static int slotOf(int group, int t, int j) { return (group * kGroup) + (t * kOwn) + j; }
-    __device__ static unsigned rowOf(unsigned tile, int r) {
-        return (tile / kSlices * kRows) + (threadIdx.x / kLanes * 16) + (lane() / 4) + (8 * r);
+    /// Every other layer goes from the last row to the first. It then begins with rows that are still in the
+    /// cache.
+    /// A lane whose row would be past the end repeats the last one, and stores the same numbers as its owner.
+    __device__ unsigned rowOf(unsigned tile, int r) const {
+        const unsigned block = (backwards_ ? tiles_ - 1 - tile : tile) / kSlices;
+        return min((block * kRows) + (threadIdx.x / kLanes * 8 * kLaneRows) + (lane() / 4) + (8 * r), rows_ - 1);
     }
+    /// The last tile of a row may overlap the one before it.
     __device__ static int firstGroupOf(unsigned tile) {
-        return static_cast<int>(tile % kSlices) * kTiling.width / kGroup;
+        return min(static_cast<int>(tile % kSlices) * kTiling.width, kPaddedOutputs - kTiling.width) / kGroup;
     }
 
     __device__ const float* list(int offset) const { return reinterpret_cast<const float*>(constants_) + offset; }
@@ -178,31 +195,44 @@ private:
         }
     }
 
-    /// Rows past the end read the last one.
     __device__ Sources sourcesOf(unsigned tile) const {
-        return {in_ + Own::inRow(min(rowOf(tile, 0), rows_ - 1)),
-                in_ + Own::inRow(min(rowOf(tile, 1), rows_ - 1))};
+        return {in_ + Own::inRow(rowOf(tile, 0)), in_ + Own::inRow(rowOf(tile, 1))};
     }
 
     __device__ static bool isInput(int place) { return kIn.count % (kGroup * kGroups) == 0 || place < kIn.count; }
+
+    /// Woven inputs are read once, and must not push the constants out of the first-level cache.
+    template <int Count>
+    __device__ static Run<unsigned, Count> loadWords(const In* from) {
+        if constexpr (kIn.woven && Count == 4) {
+            Run<unsigned, 4> words{};
+            asm volatile("ld.global.L1::no_allocate.v4.u32 {%0, %1, %2, %3}, [%4];"
+                         : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3])
+                         : "l"(from));
+            return words;
+        } else {
+            return *reinterpret_cast<const Run<unsigned, Count>*>(from);
+        }
+    }
 
     /// Loads `Count` numbers at once.
     template <int Count>
     __device__ static void loadRuns(Loaded& loaded, const Sources& rows, int step) {
         constexpr int kRunWords = Count * sizeof(In) / 4;
 #pragma unroll
-        for (int i = 0; i < kGroups * kOwn * 2; i += Count) {
+        for (int i = 0; i < kGroups * kOwn * kLaneRows; i += Count) {
             const int j = i % kOwn;
-            const int place = placeOf(kIn.run, (step * kGroups) + (i / kOwn / 2), lane() % 4, j);
-            const In* from = rows[i / kOwn % 2] + Own::inColumn(place);
-            Bits& bits = loaded[i / kOwn / 2][i / kOwn % 2];
+            const int place = placeOf(kIn.run, (step * kGroups) + (i / kOwn / kLaneRows), lane() % 4, j);
+            const In* from =
+                addressOf(rows[i / kOwn % kLaneRows], kIn, Own::inColumn, step * kGroups, i / kOwn / kLaneRows, j);
+            Bits& bits = loaded[i / kOwn / kLaneRows][i / kOwn % kLaneRows];
             if constexpr (kRunWords == 0) {
                 const unsigned half = isInput(place) ? from->bits : 0;
-                bits[j / 2] = j % 2 == 0 ? half : bits[j / 2] | half << 16;
+                bits[kPairs ? j / 2 : j] = kPairs && j % 2 == 1 ? bits[j / 2] | half << 16 : half;
             } else {
                 Run<unsigned, kRunWords> words{};
                 if (isInput(place)) {
-                    words = *reinterpret_cast<const Run<unsigned, kRunWords>*>(from);
+                    words = loadWords<kRunWords>(from);
                 }
 #pragma unroll
                 for (int w = 0; w < kRunWords; ++w) {
@@ -222,25 +252,25 @@ private:
 
     __device__ static float numberOf(const Bits& bits, int j) {
         if constexpr (sizeof(In) == 2) {
-            return widen(Half{static_cast<unsigned short>(bits[j / 2] >> (j % 2 * 16))});
+            return widen(Half{static_cast<unsigned short>(kPairs ? bits[j / 2] >> (j % 2 * 16) : bits[j])});
         } else {
             return __uint_as_float(bits[j]);
         }
     }
 
-    __device__ GroupFactors factorsOf(const Array<Bits, 2>& bits, int group) const {
+    __device__ GroupFactors factorsOf(const Array<Bits, kLaneRows>& bits, int group) const {
         const auto operands =
             ownOf<Before::kOperands>(kBefore, kPaddedInputs, min(group, (kPaddedInputs / kGroup) - 1));
         const auto input = [&](int r, int j) {
             const float value = Before::of(numberOf(bits[r], j), operands[j].items);
             return Before::kNone || isInput(placeOf(kIn.run, group, lane() % 4, j)) ? value : 0;
         };
-        GroupFactors factors;
+        GroupFactors factors{};
 #pragma unroll
-        for (int i = 0; i < 2 * kWords; ++i) {
+        for (int i = 0; i < 2 * kWords; i += 2 / kLaneRows) {
             const int w = i / 2;
             unsigned& word = factors[i / 4][i % 4];
-            if constexpr (kHalf && sizeof(In) == 2 && Before::kNone) {
+            if constexpr (kHalf && kPairs && Before::kNone) {
                 // The top bit of the rows is 0. A plain copy would be moved in among the products, which would
                 // then wait for each other.
                 word = bits[i % 2][w] | rows_ >> 31;
@@ -291,8 +321,7 @@ private:
     /// In FP32, each product is made of three in TF32, the small ones first. The tensor cores round their sums
     /// towards zero, so they add up only one group, as a part.
     __device__ __forceinline__ static void multiplyAll(Sums& sums, Array<Sums, kGroups>& parts,
-                                                       const Array<GroupFactors, kGroups>& factors,
-                                                       const char* weights) {
+                                                       const Factors& factors, const char* weights) {
         constexpr int kEach = kWords / 2;
 #pragma unroll
         for (int i = 0; i < kGroups * kEach * (kHalf ? 1 : 3); ++i) {
@@ -308,10 +337,7 @@ private:
         }
     }
 
-    template <class Meanwhile>
-    __device__ __forceinline__ void addStep(Sums& sums, const Loaded& loaded, int step, unsigned turn,
-                                            const Meanwhile& meanwhile) const {
-        Array<GroupFactors, kGroups> factors;
+    __device__ __forceinline__ void addStep(Sums& sums, Factors& factors, unsigned turn) const {
         Array<Sums, kGroups> parts;
         const auto pinAll = [&] {
 #pragma unroll
@@ -320,16 +346,11 @@ private:
                 pin(kHalf ? sums : parts[g]);
             }
         };
-#pragma unroll
-        for (int g = 0; g < kGroups; ++g) {
-            factors[g] = factorsOf(loaded[g], (step * kGroups) + g);
-        }
         const char* const weights = ring_.take(turn);
         pinAll();
         BEAMBENCH_ON_HOPPER("wgmma.fence.sync.aligned;");
         multiplyAll(sums, parts, factors, weights);
         BEAMBENCH_ON_HOPPER("wgmma.commit_group.sync.aligned;");
-        meanwhile();
         if constexpr (!kStays) {
             fill(turn + kLead);
         }
@@ -347,16 +368,13 @@ private:
         }
     }
 
-    /// Stores `Count` numbers at once. A woven row is filled up with zeros.
+    /// Stores `Count` numbers at once. A woven row is filled up to a whole group.
     template <int Count>
-    __device__ static void storeRuns(Out* row, int group, const Array<float, kOwn>& values) {
+    __device__ static void storeRuns(Out* row, int first, int more, const Array<float, kOwn>& values) {
 #pragma unroll
         for (int j = 0; j < kOwn; j += Count) {
-            const int place = placeOf(kOut.run, group, lane() % 4, j);
-            const auto value = [&](int i) {
-                return kOut.count % kGroup == 0 || place + i < kOut.count ? values[j + i] : 0;
-            };
-            Out* const to = row + Own::outColumn(place);
+            const int place = placeOf(kOut.run, first + more, lane() % 4, j);
+            Out* const to = addressOf(row, kOut, Own::outColumn, first, more, j);
             if (!kOut.woven && kOut.count % kGroup != 0 && place >= kOut.count) {
                 continue;
             }
@@ -366,8 +384,8 @@ private:
                 Run<unsigned, Count * sizeof(Out) / 4> words;
 #pragma unroll
                 for (int w = 0; w < static_cast<int>(sizeof words / 4); ++w) {
-                    words[w] =
-                        sizeof(Out) == 2 ? pack({value(2 * w), value((2 * w) + 1)}) : __float_as_uint(value(w));
+                    words[w] = sizeof(Out) == 2 ? pack({values[j + (2 * w)], values[j + (2 * w) + 1]})
+                                                : __float_as_uint(values[j + w]);
                 }
                 *reinterpret_cast<decltype(words)*>(to) = words;
             }
@@ -382,12 +400,9 @@ private:
 #pragma unroll
         for (int g = 0; g < kTiling.width / kGroup; ++g) {
             const int group = firstGroupOf(tile) + g;
-            if (kPaddedOutputs % kTiling.width != 0 && group >= kPaddedOutputs / kGroup) {
-                break;
-            }
             const auto lists = ownOf<1 + After::kOperands>(kBias, kPaddedOutputs, group);
 #pragma unroll
-            for (int r = 0; r < 2; ++r) {
+            for (int r = 0; r < kLaneRows; ++r) {
                 Array<float, kOwn> values;
 #pragma unroll
                 for (int j = 0; j < kOwn; ++j) {
@@ -395,13 +410,10 @@ private:
                     values[j] = After::of(fmaf(j % 2 == 0 ? sum.x : sum.y, unit, lists[j][0]), &lists[j][1]);
                     largest[r] = fmaxf(largest[r], fabsf(values[j]));
                 }
-                if (rowOf(tile, r) >= rows_) {
-                    continue;
-                }
                 if (kOut.aligned || kOut.run == 1 || isAligned(out_, kOut.run * sizeof(Out))) {
-                    storeRuns<kOut.run>(rows[r], group, values);
+                    storeRuns<kOut.run>(rows[r], firstGroupOf(tile), g, values);
                 } else {
-                    storeRuns<1>(rows[r], group, values);
+                    storeRuns<1>(rows[r], firstGroupOf(tile), g, values);
                 }
             }
         }
@@ -410,14 +422,13 @@ private:
 
     /// An input beyond the range of the tensor cores spoils every sum of its row.
     __device__ __forceinline__ void finish(const Sums& sums, unsigned tile) const {
-        constexpr float kFirstBeyondHalf = 65520;
         const Array<bool, 2> lost{!isFinite(sums[0][0].x), !isFinite(sums[0][1].x)};
         const Array<float, 2> largest = store(sums, tile);
 #pragma unroll 1
-        for (int r = 0; r < 2; ++r) {
+        for (int r = 0; r < kLaneRows; ++r) {
             const bool isLost = r == 0 ? lost[0] : lost[1];
             const bool spills = kOut.woven && (r == 0 ? largest[0] : largest[1]) >= kFirstBeyondHalf;
-            if ((isLost || spills) && rowOf(tile, r) < rows_) {
+            if (isLost || spills) {
                 redo(rowOf(tile, r), firstGroupOf(tile), isLost);
             }
         }
@@ -489,7 +500,34 @@ private:
     const float* inSpill_;
     unsigned rows_;
     unsigned tiles_;
+    bool backwards_;
     Ring<kTiling.stages, kGroups * kGroupBytes, kTiling.warps> ring_;
 };
+
+/// Weaves rows of `Count` numbers. A thread makes one run of 8.
+template <int Count, class In>
+__device__ void weave(Half* out, const In* in, float* spill, unsigned runs) {
+    constexpr unsigned kGroups = groupsOf(Count, kGroup);
+    followEarlierKernel();
+    for (unsigned run = (blockIdx.x * blockDim.x) + threadIdx.x; run < runs; run += gridDim.x * blockDim.x) {
+        const unsigned row = run / (4 * kGroups);
+        const unsigned first = run % (4 * kGroups) * kOwn;
+        Array<float, kOwn> values;
+#pragma unroll
+        for (int j = 0; j < kOwn; ++j) {
+            values[j] = first + j < Count ? widen(in[(row * Count) + first + j]) : 0;
+        }
+        Words words;
+#pragma unroll
+        for (int j = 0; j < kOwn; ++j) {
+            words[j / 2] = pack({values[j / 2 * 2], values[j | 1]});
+            if (fabsf(values[j]) >= kFirstBeyondHalf) {
+                spill[(row * Count) + first + j] = values[j];
+            }
+        }
+        reinterpret_cast<Words*>(
+            out)[(((row / 8 * kGroups) + (first / kGroup)) * kLanes) + (row % 8 * 4) + (run % 4)] = words;
+    }
+}
 
 }  // namespace beambench::inference::device
