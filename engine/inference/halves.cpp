@@ -2,11 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <random>
 #include <utility>
 
 #include "beambench/errors.hpp"
-#include "engine/inference/backends.hpp"
+#include "engine/inference/trial.hpp"
 
 namespace beambench::inference {
 namespace {
@@ -15,17 +14,8 @@ namespace {
 /// rows will be worse than those of the trial.
 constexpr double kAllowedError = 2e-3;
 
-using Columns = std::vector<std::vector<double>>;
 /// Indices of operations.
 using Layers = std::vector<std::size_t>;
-
-double largestOf(std::span<const double> numbers) {
-    double most = 0;
-    for (const double number : numbers) {
-        most = std::isfinite(number) ? std::max(most, std::abs(number)) : most;
-    }
-    return most;
-}
 
 /// Which operand of a product is a constant, if one is.
 std::size_t weightsOf(const Program& program, const Operation& product) {
@@ -51,7 +41,7 @@ Layers candidatesIn(const Program& program) {
     return layers;
 }
 
-/// Runs a program on a few rows, on the CPU.
+/// Compares results in FP16 with those in FP32.
 class Trial {
 public:
     Trial(const Program& program, std::span<const std::vector<double>> sample) : program_(program) {
@@ -66,61 +56,19 @@ public:
             const std::size_t given = sample[i].size() / std::max<std::size_t>(program.inputs[i].size(), 1);
             rows_ = std::min(rows_, given / program.rowsInItem * program.rowsInItem);
         }
-        // The standard fixes this generator's numbers, so the same layers are chosen everywhere.
-        std::minstd_rand random;
-        for (std::size_t i = 0; i < program.inputs.size(); ++i) {
-            std::vector<double>& rows = inputs_.emplace_back(rows_ * program.inputs[i].size());
-            for (std::size_t n = 0; n < rows.size(); ++n) {
-                rows[n] = sample.empty() ? (4.0 * static_cast<double>(random()) / std::minstd_rand::max()) - 2
-                                         : sample[i][n];
-            }
-        }
-        exact_ = resultsWith({});
+        inputs_ = sample.empty() ? randomRows(program.inputs, rows_) : Columns(sample.begin(), sample.end());
+        exact_ = resultsOf(program, inputs_, rows_);
     }
 
     [[nodiscard]] double errorWith(const Layers& halves) const {
-        Columns found = resultsWith(halves);
-        double worst = 0;
-        for (std::size_t i = 0; i < found.size(); ++i) {
-            std::ranges::transform(found[i], exact_[i], found[i].begin(), std::minus());
-            const double scale = largestOf(exact_[i]);
-            worst = std::max(worst, scale > 0 ? largestOf(found[i]) / scale : 0);
-        }
-        return worst;
-    }
-
-private:
-    [[nodiscard]] Columns resultsWith(const Layers& halves) const {
         Program program = program_;
         for (const std::size_t layer : halves) {
             program.operations[layer].half = true;
         }
-        const auto engine = makeCpuEngine(std::move(program), {.doubles = true});
-        const auto storage = [](const Port& port) { return port.wide ? Storage::Double : Storage::Float; };
-        std::vector<Buffer> memory;
-        const auto allocate = [&](std::size_t bytes) {
-            return memory.emplace_back(allocateBuffer(Backend::Cpu, bytes + kAlignment)).as<std::byte>();
-        };
-        std::vector<const void*> from;
-        std::vector<void*> to;
-        for (std::size_t i = 0; i < inputs_.size(); ++i) {
-            const Sink rows{allocate(inputs_[i].size() * sizeof(double)), storage(program_.inputs[i])};
-            convert(sourceOf(inputs_[i]), rows, inputs_[i].size());
-            from.push_back(rows.first);
-        }
-        Columns results;
-        for (const Port& port : program_.outputs) {
-            to.push_back(allocate(results.emplace_back(rows_ * port.size()).size() * sizeof(double)));
-        }
-        const std::size_t scratch = engine->scratchBytes(rows_);
-        engine->run({rows_, from, to, {allocate(scratch), scratch}});
-        for (std::size_t i = 0; i < to.size(); ++i) {
-            convert({static_cast<const std::byte*>(to[i]), storage(program_.outputs[i])}, sinkOf(results[i]),
-                    results[i].size());
-        }
-        return results;
+        return differenceOf(resultsOf(std::move(program), inputs_, rows_), exact_);
     }
 
+private:
     const Program& program_;
     std::size_t rows_ = 0;
     Columns inputs_;

@@ -6,6 +6,7 @@
 
 #include "beambench/errors.hpp"
 #include "engine/inference/onnx/graph.hpp"
+#include "engine/inference/trial.hpp"
 
 namespace beambench::inference {
 namespace {
@@ -74,6 +75,27 @@ void simplify(Program& program) {
     }
 }
 
+/// Some models look their rows up by indices that count through the whole batch, so that no proof sees the rows
+/// stay apart. Random rows then settle it: they must give the same, alone as together, and not all the same.
+bool keepsRowsApart(const Program& alone, const Program& together, std::size_t batch) {
+    constexpr double kTolerance = 1e-5;
+    const auto looksUp = [](const Operation& operation) { return operation.kind == Operation::Kind::Gather; };
+    const auto isPart = [&](const Port& one, const Port& all) { return one.size() * batch == all.size(); };
+    if (std::ranges::none_of(together.operations, looksUp) ||
+        !std::ranges::equal(alone.outputs, together.outputs, isPart)) {
+        return false;
+    }
+    const Columns rows = randomRows(alone.inputs, batch);
+    const Columns expected = resultsOf(together, rows, 1);
+    const auto tells = [&](const std::vector<double>& all) {
+        return std::ranges::all_of(all, [](double number) { return std::isfinite(number); }) &&
+               !std::equal(all.begin() + static_cast<std::ptrdiff_t>(all.size() / batch), all.end(), all.begin());
+    };
+    const Columns found = resultsOf(alone, rows, batch);
+    return std::ranges::all_of(expected, tells) && std::ranges::all_of(found, tells) &&
+           differenceOf(found, expected) < kTolerance;
+}
+
 /// Lowers the graph for two batch sizes, which must give the same program for a row.
 Program forFreeBatch(const Graph& graph, const std::vector<Axes>& inputs) {
     constexpr std::array<std::size_t, 2> kBatches{2, 3};
@@ -88,6 +110,12 @@ Program forFreeBatch(const Graph& graph, const std::vector<Axes>& inputs) {
     const char* const rule = ", but each row of input must give a row of output";
     for (std::size_t i = 0; i < programs.size(); ++i) {
         if (const auto mixer = splitRows(programs[i], kBatches[i])) {
+            Program alone = lowerFor(graph, inputs, 1);
+            simplify(alone);
+            simplify(programs[1]);
+            if (keepsRowsApart(alone, programs[1], kBatches[1])) {
+                return forFixedBatch(std::move(alone), 1);
+            }
             throw InputError(*mixer + " mixes the rows of a batch" + rule);
         }
         dropBatchAxis(programs[i], kBatches[i]);

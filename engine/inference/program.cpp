@@ -88,10 +88,15 @@ void roundToFloat(std::span<double> numbers) {
     }
 }
 
+double workOf(const Operation& operation) {
+    const std::size_t terms = operation.kind == Operation::Kind::Gather ? 1 : countOf(operation.inner);
+    return static_cast<double>(countOf(operation.loops)) * static_cast<double>(terms);
+}
+
 double workOf(const Program& program) {
     double work = 1;
     for (const Operation& operation : program.operations) {
-        work += static_cast<double>(countOf(operation.loops)) * static_cast<double>(countOf(operation.inner));
+        work += workOf(operation);
     }
     return work;
 }

@@ -61,6 +61,10 @@ struct Loop {
     bool operator==(const Loop&) const = default;
 };
 
+/// Whether a product's inputs are integers that fit into a byte, with or without a sign. Its weights are then
+/// signed bytes.
+enum class Bytes : std::uint8_t { None, Signed, Unsigned };
+
 struct Operation {
     enum class Kind : std::uint8_t {
         Map,      ///< result = function(a, b)
@@ -82,6 +86,7 @@ struct Operation {
     std::vector<Loop> inner;
     std::string node;   ///< the ONNX node that it came from, for messages
     bool half = false;  ///< for a product with weights: whether its factors may be rounded to FP16
+    Bytes bytes = Bytes::None;
 
     /// The number of tensors that it uses, the result included.
     [[nodiscard]] std::size_t operands() const {
@@ -193,7 +198,8 @@ void roundToFloat(std::span<double> numbers);
 /// The reference's arithmetic, which also folds constants. `b` is not read if the operation has one source.
 void evaluate(const Operation& operation, Sink result, Source a, Source b);
 
-/// A measure of an item's work: the turns of all the operations' loops.
+/// A measure of the work for one item: the turns of the loops.
+[[nodiscard]] double workOf(const Operation& operation);
 [[nodiscard]] double workOf(const Program& program);
 
 /// Drops the operations and tensors that no output needs.

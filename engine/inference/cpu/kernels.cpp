@@ -200,7 +200,7 @@ public:
                                         hn::ConcatEven(kFloats, low, low));
         }
 #endif
-#if !HWY_MEM_OPS_MIGHT_FAULT
+#if HWY_TARGET != HWY_SCALAR && !HWY_MEM_OPS_MIGHT_FAULT
         if (step_ <= 2) {
             const std::size_t reach = ((count_ - 1) * step_) + 1;
             const Vector low = hn::MaskedLoad(hn::FirstN(kFloats, reach), kFloats, from);

@@ -120,7 +120,7 @@ void Builder::emit(Operation operation) {
         program_.operations.push_back(std::move(operation));
         return;
     }
-    if ((folded_ += static_cast<double>(outer) * static_cast<double>(countOf(operation.inner))) > kMaxFolding) {
+    if ((folded_ += workOf(operation)) > kMaxFolding) {
         throw InputError(fmt::format("folding the constants is past the limit of {:g} steps", kMaxFolding));
     }
     evaluate(operation, sinkOf(result.values), sourceOf(tensors[operation.tensors[1]].values),

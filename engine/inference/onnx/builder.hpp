@@ -4,6 +4,7 @@
 // throw InputError.
 
 #include <initializer_list>
+#include <utility>
 
 #include "engine/inference/onnx/graph.hpp"
 
@@ -31,8 +32,8 @@ class Builder {
 public:
     /// Names the node that the following operations come from, for messages.
     void enter(const std::string& node) { node_ = node; }
-    /// Says whether the following results are held in doubles.
-    void useDoubles(bool wide) { wide_ = wide; }
+    /// Says whether the following results are held in doubles, and returns what was said before.
+    bool useDoubles(bool wide) { return std::exchange(wide_, wide); }
     /// Whether FP32 may not hold a value's numbers.
     [[nodiscard]] bool needsDoubles(const Value& value) const;
 

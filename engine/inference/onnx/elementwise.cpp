@@ -136,6 +136,11 @@ Values lowerThresholdedRelu(const Site& site) {
     return {x.with(Function::Keep, x.number(site.number("alpha", 1)).with(Function::Less, x))};
 }
 
+/// ONNX has no such operator, but Keras writes it for GELU.
+Values lowerErfc(const Site& site) {
+    return {1 - site.term(0).map(Function::Erf)};
+}
+
 Values lowerNeg(const Site& site) {
     return {site.term(0) * -1};
 }
@@ -195,32 +200,6 @@ Values lowerCastLike(const Site& site) {
     return castTo(site, site.input(1).type);
 }
 
-/// The scale or the zero point of a quantised tensor: one number, or one for each place along an axis.
-Term quantumOf(const Site& site, std::size_t index) {
-    const Term own = site.term(index);
-    const std::size_t rank = site.term(0).rank();
-    if (site.integer("block_size", 0) != 0) {
-        throw InputError("it has a scale for each block, which is not supported");
-    }
-    return sizeOf(own.shape()) == 1 ? own.as({}) : own.along(site.axis(1, rank, rank), rank);
-}
-
-Values lowerQuantizeLinear(const Site& site) {
-    constexpr std::int64_t kUint8 = 2;
-    const std::int64_t code = site.integer("output_dtype", 0);
-    const ElementType type = site.hasInput(2) ? site.input(2).type : elementTypeOf(code != 0 ? code : kUint8);
-    if (type.kind != NumberType::Integer || type.most > kExactInFloat) {
-        throw InputError("it must give integers of 8 or 16 bits");
-    }
-    const Term steps = (site.term(0) / quantumOf(site, 1)).map(Function::Round);
-    return {(site.hasInput(2) ? steps + quantumOf(site, 2) : steps).clipped(type.least, type.most).typed(type)};
-}
-
-Values lowerDequantizeLinear(const Site& site) {
-    const Term steps = site.hasInput(2) ? site.term(0) - quantumOf(site, 2) : site.term(0);
-    return {(steps * quantumOf(site, 1)).typed(site.input(1).type)};
-}
-
 }  // namespace
 
 Operators elementwiseOperators() {
@@ -242,12 +221,12 @@ Operators elementwiseOperators() {
         {"Clip", lowerClip, 3, Flow::Reads},
         {"Cos", lowerUnary<Cos>},
         {"Cosh", lowerUnary<Cosh>},
-        {"DequantizeLinear", lowerDequantizeLinear, 3, Flow::Reads},
         {"Div", lowerBinary<Div>, 2},
         {"Dropout", lowerDropout, 3, Flow::MovesFirst},
         {"Elu", lowerUnary<Elu>},
         {"Equal", lowerComparison<Equal>, 2, Flow::Reads},
         {"Erf", lowerUnary<Erf>},
+        {"Erfc", lowerErfc},
         {"Exp", lowerUnary<Exp>},
         {"Floor", lowerUnary<Floor>},
         {"Gelu", lowerGelu},
@@ -272,7 +251,6 @@ Operators elementwiseOperators() {
         {"Or", lowerBinary<Max>, 2, Flow::Reads},
         {"PRelu", lowerPRelu, 2},
         {"Pow", lowerPow, 2},
-        {"QuantizeLinear", lowerQuantizeLinear, 3},
         {"Reciprocal", lowerReciprocal},
         {"Relu", lowerUnary<Relu>},
         {"Round", lowerUnary<Round>},

@@ -49,12 +49,15 @@ struct Attribute {
     std::optional<std::vector<std::string>> texts;
 };
 
+struct Graph;
+
 struct Node {
     std::string label;  ///< such as "node 'fc1' (Gemm)"
     std::string op;     ///< with its domain if that is not the standard one, such as "ai.onnx.ml.Scaler"
     std::vector<std::string> inputs;  ///< an optional input that is left out has an empty name
     std::vector<std::string> outputs;
     std::map<std::string, Attribute> attributes;
+    std::map<std::string, std::shared_ptr<const Graph>> bodies;  ///< the branches of an If, or the body of a Loop
 };
 
 struct GraphInput {
@@ -72,8 +75,27 @@ struct Graph {
     std::vector<Node> nodes;
 };
 
-/// Throws InputError, which names all the operators that are not supported, if there are any.
+/// Throws InputError, which names all the operators and types that are not supported, if there are any.
 [[nodiscard]] Graph parseGraph(std::string_view onnx);
+
+/// What a file says of itself, whether or not it can be run.
+struct Survey {
+    struct Port {
+        std::string name;
+        std::string type;
+        std::string shape;  ///< such as "[batch, 4]"; a free axis without a name is "?"
+    };
+
+    std::string producer;
+    std::int64_t opset = 0;
+    std::vector<Port> inputs;
+    std::vector<Port> outputs;
+    std::map<std::string, std::size_t> operators;  ///< how many nodes have each
+    std::size_t weights = 0;
+};
+
+/// Throws InputError only if it is no ONNX model.
+[[nodiscard]] Survey surveyOf(std::string_view onnx);
 
 /// Turns a graph into a program, for inputs of those shapes. The ports have the shapes of the whole tensors.
 /// Throws InputError.

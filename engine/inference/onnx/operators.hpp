@@ -30,6 +30,9 @@ using Operators = std::vector<Operator>;
 [[nodiscard]] Operators layerOperators();
 [[nodiscard]] Operators windowOperators();
 [[nodiscard]] Operators recurrentOperators();
+[[nodiscard]] Operators resizeOperators();
+[[nodiscard]] Operators indexOperators();
+[[nodiscard]] Operators quantisedOperators();
 [[nodiscard]] Operators classicalOperators();
 
 }  // namespace beambench::inference

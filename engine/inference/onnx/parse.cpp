@@ -8,10 +8,13 @@
 #include <cfloat>
 #include <charconv>
 #include <cstring>
+#include <numeric>
+#include <ranges>
 #include <set>
 
 #include "beambench/errors.hpp"
 #include "engine/inference/half.hpp"
+#include "engine/inference/onnx/faults.hpp"
 #include "engine/inference/onnx/graph.hpp"
 
 namespace beambench::inference {
@@ -48,6 +51,11 @@ onnx::ModelProto parseModel(std::string_view bytes) {
         throw InputError("is not an ONNX model, or is cut short");
     }
     return model;
+}
+
+std::string nameOfType(std::int64_t code) {
+    const bool named = code >= 0 && code <= TensorProto::DataType_MAX;
+    return named ? TensorProto::DataType_Name(static_cast<TensorProto::DataType>(code)) : std::to_string(code);
 }
 
 template <class Stored, class Listed>
@@ -145,40 +153,66 @@ bool isStandard(const std::string& domain) {
     return domain.empty() || domain == "ai.onnx";
 }
 
+/// QONNX's domain has had three names.
 std::string operatorOf(const onnx::NodeProto& node) {
-    return isStandard(node.domain()) ? node.op_type() : node.domain() + "." + node.op_type();
+    const std::string& domain = node.domain();
+    if (domain == "qonnx.custom_op.general" || domain == "finn.custom_op.general" || domain == "onnx.brevitas") {
+        return "qonnx." + node.op_type();
+    }
+    return isStandard(domain) ? node.op_type() : domain + "." + node.op_type();
+}
+
+/// A graph, and after it those within its nodes, at any depth.
+std::vector<const onnx::GraphProto*> graphsIn(const onnx::GraphProto& graph) {
+    std::vector<const onnx::GraphProto*> all{&graph};
+    for (std::size_t i = 0; i < all.size(); ++i) {
+        for (const onnx::NodeProto& node : all[i]->node()) {
+            for (const onnx::AttributeProto& attribute : node.attribute()) {
+                all.insert(all.end(), attribute.has_g() ? 1 : 0, &attribute.g());
+            }
+        }
+    }
+    return all;
 }
 
 std::string nameOf(const onnx::NodeProto& node, std::size_t index) {
     return node.name().empty() ? std::to_string(index) : quoted(node.name());
 }
 
-void requireKnownOperators(const onnx::GraphProto& graph) {
+/// What is not supported among the operators, or else an empty text.
+std::string unknownOperatorsIn(std::span<const onnx::GraphProto* const> graphs) {
     const std::vector<std::string_view> known = operatorNames();
     std::set<std::string> seen;
     std::vector<std::string> unknown;
-    std::size_t index = 0;
-    for (const onnx::NodeProto& node : graph.node()) {
-        if (const std::string op = operatorOf(node);
-            !std::ranges::binary_search(known, op) && seen.insert(op).second) {
-            unknown.push_back(fmt::format("{} (in node {})", quoted(op), nameOf(node, index)));
+    for (const onnx::GraphProto* graph : graphs) {
+        std::size_t index = 0;
+        for (const onnx::NodeProto& node : graph->node()) {
+            if (const std::string op = operatorOf(node);
+                !std::ranges::binary_search(known, op) && seen.insert(op).second) {
+                unknown.push_back(fmt::format("{} (in node {})", quoted(op), nameOf(node, index)));
+            }
+            ++index;
         }
-        ++index;
     }
-    if (!unknown.empty()) {
-        throw InputError(fmt::format("it has {} not supported: {}. docs/inference.md lists those that are",
-                                     unknown.size() == 1 ? "an operator that is" : "operators that are",
-                                     fmt::join(unknown, ", ")));
-    }
+    return unknown.empty() ? ""
+                           : fmt::format("it has {} not supported: {}. docs/inference.md lists those that are",
+                                         unknown.size() == 1 ? "an operator that is" : "operators that are",
+                                         fmt::join(unknown, ", "));
 }
 
-Node nodeOf(const onnx::NodeProto& from, std::size_t index) {
+using Bodies = std::map<const onnx::GraphProto*, std::shared_ptr<const Graph>>;
+
+Node nodeOf(const onnx::NodeProto& from, std::size_t index, const Bodies& bodies, Faults& faults) {
     Node node{fmt::format("node {} ({})", nameOf(from, index), from.op_type()),
               operatorOf(from),
               {from.input().begin(), from.input().end()},
               {from.output().begin(), from.output().end()}};
     for (const onnx::AttributeProto& attribute : from.attribute()) {
-        node.attributes[attribute.name()] = within(node.label, [&] { return attributeOf(attribute); });
+        if (attribute.has_g()) {
+            node.bodies[attribute.name()] = bodies.at(&attribute.g());
+        } else {
+            faults.attempt(node.label, [&] { node.attributes[attribute.name()] = attributeOf(attribute); });
+        }
     }
     return node;
 }
@@ -197,6 +231,48 @@ GraphInput inputOf(const onnx::ValueInfoProto& from) {
         }
     }
     return input;
+}
+
+/// `bodies` has the graphs within its nodes. The inputs of a body need no types.
+Graph graphOf(const onnx::GraphProto& from, bool isBody, const Bodies& bodies, Faults& faults) {
+    Graph graph;
+    for (const onnx::NodeProto& node : from.node()) {
+        graph.nodes.push_back(nodeOf(node, graph.nodes.size(), bodies, faults));
+    }
+    if (from.sparse_initializer_size() > 0) {
+        faults.add("has sparse weights, which are not supported");
+    }
+    for (const TensorProto& tensor : from.initializer()) {
+        Constant& constant = graph.constants[tensor.name()];
+        faults.attempt("the weight " + quoted(tensor.name()), [&] { constant = constantOf(tensor); });
+    }
+    for (const onnx::ValueInfoProto& input : from.input()) {
+        if (!graph.constants.contains(input.name())) {
+            faults.attempt("the input " + quoted(input.name()),
+                           [&] { graph.inputs.push_back(isBody ? GraphInput{input.name()} : inputOf(input)); });
+        }
+    }
+    for (const onnx::ValueInfoProto& output : from.output()) {
+        graph.outputs.push_back(output.name());
+    }
+    if (graph.outputs.empty()) {
+        faults.add("has no output");
+    }
+    return graph;
+}
+
+Survey::Port portOf(const onnx::ValueInfoProto& from) {
+    if (!from.type().has_tensor_type()) {
+        return {from.name(), "no tensor", "?"};
+    }
+    const auto& type = from.type().tensor_type();
+    std::vector<std::string> axes;
+    for (const auto& axis : type.shape().dim()) {
+        const std::string name = axis.dim_param().empty() ? "?" : axis.dim_param();
+        axes.push_back(axis.has_dim_value() && axis.dim_value() >= 0 ? std::to_string(axis.dim_value()) : name);
+    }
+    return {from.name(), nameOfType(type.elem_type()),
+            type.has_shape() ? fmt::format("[{}]", fmt::join(axes, ", ")) : "?"};
 }
 
 /// Moves a tensor's external data into the model, and returns their size in bytes.
@@ -261,53 +337,61 @@ ElementType elementTypeOf(std::int64_t code) {
         case TensorProto::UINT64:
             return {"UINT64", Integer, 0, 0x1p64};
         default:
-            const bool named = code >= 0 && code <= TensorProto::DataType_MAX;
-            throw InputError(fmt::format("the type {} is not supported: use FLOAT or FLOAT16",
-                                         named
-                                             ? TensorProto::DataType_Name(static_cast<TensorProto::DataType>(code))
-                                             : std::to_string(code)));
+            throw InputError(fmt::format("the type {} is not supported: use FLOAT or FLOAT16", nameOfType(code)));
     }
 }
 
 Graph parseGraph(std::string_view onnx) {
     const onnx::ModelProto model = parseModel(onnx);
     const onnx::GraphProto& from = model.graph();
-    if (static_cast<std::size_t>(std::max({from.node_size(), from.input_size(), from.output_size()})) >
-        kMaxNodes) {
-        throw InputError(fmt::format("has {} nodes, {} inputs and {} outputs, and the limit of each is {}",
-                                     from.node_size(), from.input_size(), from.output_size(), kMaxNodes));
+    const std::vector<const onnx::GraphProto*> graphs = graphsIn(from);
+    int nodes = 0;
+    for (const onnx::GraphProto* graph : graphs) {
+        nodes += graph->node_size();
     }
-    requireKnownOperators(from);
-    Graph graph;
+    if (static_cast<std::size_t>(std::max({nodes, from.input_size(), from.output_size()})) > kMaxNodes) {
+        throw InputError(fmt::format("has {} nodes, {} inputs and {} outputs, and the limit of each is {}", nodes,
+                                     from.input_size(), from.output_size(), kMaxNodes));
+    }
+    Faults faults;
+    if (const std::string unknown = unknownOperatorsIn(graphs); !unknown.empty()) {
+        faults.add(unknown);
+    }
     const auto opset = std::ranges::find_if(model.opset_import(), isStandard, &onnx::OperatorSetIdProto::domain);
-    for (const onnx::NodeProto& node : from.node()) {
-        graph.nodes.push_back(nodeOf(node, graph.nodes.size()));
+    if (opset == model.opset_import().end() &&
+        (model.opset_import().empty() || std::ranges::any_of(from.node(), isStandard, &onnx::NodeProto::domain))) {
+        faults.add("names no version of ONNX's operators, so it may be cut short");
     }
-    if (opset != model.opset_import().end()) {
-        graph.opset = opset->version();
-    } else if (model.opset_import().empty() ||
-               std::ranges::any_of(from.node(), isStandard, &onnx::NodeProto::domain)) {
-        throw InputError("names no version of ONNX's operators, so it may be cut short");
+    Bodies bodies;
+    for (const onnx::GraphProto* inner : std::views::reverse(std::span(graphs).subspan(1))) {
+        bodies[inner] = std::make_shared<const Graph>(graphOf(*inner, true, bodies, faults));
     }
-    if (from.sparse_initializer_size() > 0) {
-        throw InputError("has sparse weights, which are not supported");
-    }
-    for (const TensorProto& tensor : from.initializer()) {
-        graph.constants[tensor.name()] =
-            within("the weight " + quoted(tensor.name()), [&] { return constantOf(tensor); });
-    }
-    for (const onnx::ValueInfoProto& input : from.input()) {
-        if (!graph.constants.contains(input.name())) {
-            graph.inputs.push_back(within("the input " + quoted(input.name()), [&] { return inputOf(input); }));
+    Graph graph = graphOf(from, false, bodies, faults);
+    faults.raise();
+    graph.opset = opset != model.opset_import().end() ? opset->version() : 1;
+    return graph;
+}
+
+Survey surveyOf(std::string_view onnx) {
+    const onnx::ModelProto model = parseModel(onnx);
+    const auto opset = std::ranges::find_if(model.opset_import(), isStandard, &onnx::OperatorSetIdProto::domain);
+    Survey survey{model.producer_name(), opset != model.opset_import().end() ? opset->version() : 0};
+    std::set<std::string> weights;
+    for (const onnx::GraphProto* graph : graphsIn(model.graph())) {
+        for (const onnx::NodeProto& node : graph->node()) {
+            ++survey.operators[operatorOf(node)];
+        }
+        for (const TensorProto& tensor : graph->initializer()) {
+            weights.insert(tensor.name());
+            survey.weights += std::accumulate(tensor.dims().begin(), tensor.dims().end(), std::size_t{1},
+                                              std::multiplies<std::size_t>());
         }
     }
-    for (const onnx::ValueInfoProto& output : from.output()) {
-        graph.outputs.push_back(output.name());
+    for (const onnx::ValueInfoProto& input : model.graph().input()) {
+        survey.inputs.insert(survey.inputs.end(), weights.contains(input.name()) ? 0 : 1, portOf(input));
     }
-    if (graph.outputs.empty()) {
-        throw InputError("has no output");
-    }
-    return graph;
+    std::ranges::transform(model.graph().output(), std::back_inserter(survey.outputs), portOf);
+    return survey;
 }
 
 std::string embedWeights(std::string_view onnx, const std::string& name, const ReadBeside& read) {

@@ -57,19 +57,33 @@ public:
             const std::vector<std::string>& names = site_.texts("activations");
             name = (index_ * count) + which < names.size() ? names[(index_ * count) + which] : "";
         }
-        if (name != "Sigmoid" && name != "Tanh" && name != "Relu") {
-            throw InputError("each of its activations must be Sigmoid, Tanh or Relu");
-        }
         // An LSTM's third activation is of its cell, and not of a gate.
         const double limit = site_.number("clip", HUGE_VAL);
         const Term x = which < 2 && site_.has("clip") ? sum.clipped(-limit, limit) : sum;
-        if (name == "Relu") {
-            return x.map(Function::Relu);
+        for (const auto& [known, function] :
+             {std::pair{"Sigmoid", Function::Sigmoid}, {"Tanh", Function::Tanh}, {"Relu", Function::Relu}}) {
+            if (name == known) {
+                return x.map(function);
+            }
         }
-        return x.map(name == "Tanh" ? Function::Tanh : Function::Sigmoid);
+        if (name != "HardSigmoid") {
+            throw InputError("each of its activations must be Sigmoid, HardSigmoid, Tanh or Relu");
+        }
+        const std::size_t place = (index_ * count) + which;
+        return ((x * parameterOf("activation_alpha", place, 0.2)) + parameterOf("activation_beta", place, 0.5))
+            .clipped(0, 1);
     }
 
 private:
+    /// These lists have a number only for each activation that takes one.
+    [[nodiscard]] double parameterOf(const std::string& attribute, std::size_t place, double usual) const {
+        const auto earlier = static_cast<std::size_t>(
+            std::ranges::count(std::span(site_.texts("activations")).first(place), "HardSigmoid"));
+        return site_.has(attribute) && earlier < site_.numbers(attribute).size()
+                   ? site_.numbers(attribute)[earlier]
+                   : usual;
+    }
+
     const Site& site_;
     std::size_t index_;
     std::size_t gates_;

@@ -101,6 +101,17 @@ Values lowerTopK(const Site& site) {
     return {x.picked(1, indices).as(shape), indices.as(shape).typed(kInt64)};
 }
 
+/// A product with a matrix that is 1 on one side of its diagonal.
+Values lowerCumSum(const Site& site) {
+    const Term x = site.term(0, 1);
+    const std::vector<std::int64_t> given = site.knownInput(1);
+    const std::size_t axis = axisOf(given.size() == 1 ? given[0] : kMaxRank, x.rank(), x.rank());
+    const Term places = x.counting(x.shape()[axis]) * (site.flag("reverse") ? -1 : 1);
+    const Term counts =
+        places.with(site.flag("exclusive") ? Function::Less : Function::LessOrEqual, places.along(0, 2));
+    return {counts.times(x.around(axis)).as(x.shape())};
+}
+
 /// Before opset 13, it covers all the axes from the given one on.
 template <bool Log>
 Values lowerSoftmax(const Site& site) {
@@ -124,6 +135,7 @@ Operators reductionOperators() {
     return {
         {"ArgMax", lowerArgExtreme<1>, 1, Flow::Reads},
         {"ArgMin", lowerArgExtreme<-1>, 1, Flow::Reads},
+        {"CumSum", lowerCumSum, 2},
         {"LogSoftmax", lowerSoftmax<true>},
         {"ReduceL1", lowerReduce<normL1>, 2},
         {"ReduceL2", lowerReduce<normL2>, 2},

@@ -21,6 +21,7 @@ public:
         return {builder_, input(index, leastRank)};
     }
     /// An input that must be known when the model is loaded.
+    [[nodiscard]] const std::vector<double>& known(std::size_t index) const;
     [[nodiscard]] std::vector<std::int64_t> knownInput(std::size_t index) const;
     [[nodiscard]] double knownNumber(std::size_t index) const;
     /// A list that old opsets give as an attribute, and new ones as an input. It is empty if neither is there.
@@ -48,7 +49,6 @@ public:
     [[nodiscard]] std::size_t axis(std::optional<double> usual, std::size_t rank, std::size_t end) const;
 
 private:
-    [[nodiscard]] const std::vector<double>& known(std::size_t index) const;
     template <class T>
     const T& get(const std::string& attribute, std::optional<T> Attribute::* member, const char* kind) const;
 

@@ -11,7 +11,14 @@
 namespace beambench::inference {
 namespace {
 
-/// The number that leaves any other as it is.
+/// Puts `middle` in the place of one element.
+Shape spliced(Shape all, std::size_t at, const Shape& middle) {
+    all.insert(all.erase(all.begin() + static_cast<std::ptrdiff_t>(at)), middle.begin(), middle.end());
+    return all;
+}
+
+}  // namespace
+
 float neutralOf(Function function) {
     switch (function) {
         case Function::Mul:
@@ -24,14 +31,6 @@ float neutralOf(Function function) {
             return 0;
     }
 }
-
-/// Puts `middle` in the place of one element.
-Shape spliced(Shape all, std::size_t at, const Shape& middle) {
-    all.insert(all.erase(all.begin() + static_cast<std::ptrdiff_t>(at)), middle.begin(), middle.end());
-    return all;
-}
-
-}  // namespace
 
 Shape axesFrom(std::size_t first, std::size_t end) {
     Shape axes(end - first);
@@ -193,7 +192,11 @@ Term Term::gather(std::size_t axis, const Term& indices, const Shape& shape, con
             throw InputError(fmt::format("it asks for place {} of an axis that has {}", index, count));
         }
     }
-    return of(builder_->compute(shape, {value_, indices.value_},
+    // FP32 holds every index that is in range, and is faster than doubles.
+    const bool wide = builder_->useDoubles(false);
+    const Value narrow = builder_->needsDoubles(indices) ? builder_->map(Function::Copy, indices) : indices.value_;
+    builder_->useDoubles(wide);
+    return of(builder_->compute(shape, {value_, narrow},
                                 {.kind = Operation::Kind::Gather,
                                  .loops = loopsOver(shape, {shape, ownSteps, indexSteps}),
                                  .inner = {{count, {0, value_.steps()[axis]}}}}));

@@ -95,6 +95,9 @@ inline Term operator-(double a, const Term& b) {
     return b.number(a) - b;
 }
 
+/// The number with which Add, Mul, Min or Max leaves any other as it is.
+[[nodiscard]] float neutralOf(Function function);
+
 /// The axes from `first` up to `end`, which is not among them.
 [[nodiscard]] Shape axesFrom(std::size_t first, std::size_t end);
 

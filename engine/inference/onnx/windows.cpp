@@ -54,6 +54,14 @@ public:
         }
     }
 
+    /// A window that moves by one place at a time, over an image that is padded already.
+    Window(const Shape& image, const Shape& kernel, Shape dilations)
+        : kernel_(kernel), strides_(kernel.size(), 1), dilations_(std::move(dilations)) {
+        for (std::size_t d = 0; d < kernel.size(); ++d) {
+            places_.push_back(image[kSpace + d] - ((kernel[d] - 1) * dilations_[d]));
+        }
+    }
+
     /// Pads an image with one number where the node asks for it, and with another under a window that hangs over.
     [[nodiscard]] Term padded(const Term& image, double filler, double beyond) const {
         return image.padded(pads_, image.number(filler)).padded(overhang_, image.number(beyond));
@@ -87,6 +95,20 @@ private:
     Shape places_;
 };
 
+Values convolved(const Site& site, const Window& window, const Value& in, const Value& w, std::size_t groups) {
+    const Shape inSteps = in.steps();
+    const Shape wSteps = w.steps();
+    const std::size_t filters = w.shape[0] / groups;
+    Shape shape{in.shape[0], w.shape[0]};
+    std::vector<Loop> loops{{in.shape[0], {0, inSteps[0], 0}},
+                            {groups, {0, w.shape[1] * inSteps[1], filters * wSteps[0]}},
+                            {filters, {0, 0, wSteps[0]}}};
+    std::vector<Loop> inner{{w.shape[1], {0, inSteps[1], wSteps[1]}}};
+    window.slide(in, wSteps, shape, loops, inner);
+    const Term out(site.build(), site.build().product(shape, in, w, loops, inner));
+    return {site.hasInput(2) ? out + site.term(2).as({shape[1]}).along(1, shape.size()) : out};
+}
+
 Values lowerConv(const Site& site) {
     const Term x = site.term(0, 3);
     const Value& w = site.input(1, 3);
@@ -99,18 +121,67 @@ Values lowerConv(const Site& site) {
                                      describe(w.shape), describe(x.shape()), groups));
     }
     const Window window(site, x.shape(), kernel);
-    const Value in = window.padded(x, 0, 0);
-    const Shape inSteps = in.steps();
-    const Shape wSteps = w.steps();
-    const std::size_t filters = w.shape[0] / groups;
-    Shape shape{in.shape[0], w.shape[0]};
-    std::vector<Loop> loops{{in.shape[0], {0, inSteps[0], 0}},
-                            {groups, {0, w.shape[1] * inSteps[1], filters * wSteps[0]}},
-                            {filters, {0, 0, wSteps[0]}}};
-    std::vector<Loop> inner{{w.shape[1], {0, inSteps[1], wSteps[1]}}};
-    window.slide(in, wSteps, shape, loops, inner);
-    const Term out(site.build(), site.build().product(shape, in, w, loops, inner));
-    return {site.hasInput(2) ? out + site.term(2).as({shape[1]}).along(1, shape.size()) : out};
+    return convolved(site, window, window.padded(x, 0, 0), w, groups);
+}
+
+/// Puts zeros between the places of an axis, so that those lie `stride` apart. Then it adds `before` zeros, or
+/// takes places away if that is negative, and adds or takes away at the end until the axis has that length.
+Term spread(const Term& x, std::size_t axis, std::size_t stride, std::int64_t before, std::size_t length) {
+    const Shape three = x.around(axis).shape();
+    const auto added = static_cast<std::size_t>(std::max<std::int64_t>(before, 0));
+    const auto dropped = static_cast<std::size_t>(std::max<std::int64_t>(-before, 0));
+    const std::size_t spaced = three[1] * stride;
+    const std::size_t after = std::max(dropped + length, added + spaced) - (added + spaced);
+    const Term wide =
+        x.as({three[0], three[1], 1, three[2]}).padded({0, 0, 0, 0, 0, 0, stride - 1, 0}, x.number(0));
+    Shape shape = x.shape();
+    shape[axis] = length;
+    return wide.as({three[0], spaced, three[2]})
+        .padded({0, added, 0, 0, after, 0}, x.number(0))
+        .sliced(1, dropped, length)
+        .as(shape);
+}
+
+/// The same as a convolution of the image spread out, with the kernel turned round.
+Values lowerConvTranspose(const Site& site) {
+    Term x = site.term(0, 3);
+    Term w = site.term(1, 3);
+    const std::size_t groups = site.sizes("group", {1}, 1).front();
+    const Shape given = w.shape();
+    const Shape kernel(given.begin() + kSpace, given.end());
+    if (w.rank() != x.rank() || sizeOf(given) == 0 || sizeOf(x.shape()) == 0 || given[0] != x.shape()[1] ||
+        given[0] % groups != 0) {
+        throw InputError(fmt::format("weights of {} do not fit an input of {} and a group of {}", describe(given),
+                                     describe(x.shape()), groups));
+    }
+    const Shape ones(kernel.size(), 1);
+    const Shape strides = site.sizes("strides", ones, 1);
+    const Shape dilations = site.sizes("dilations", ones, 1);
+    const Shape pads = site.sizes("pads", Shape(2 * kernel.size()), 0);
+    const std::string mode = site.text("auto_pad", "NOTSET");
+    for (std::size_t d = 0; d < kernel.size(); ++d) {
+        const std::size_t from = x.shape()[kSpace + d];
+        const std::size_t reach = (kernel[d] - 1) * dilations[d];
+        const std::size_t full =
+            ((from - 1) * strides[d]) + reach + 1 + site.sizes("output_padding", Shape(kernel.size()), 0)[d];
+        std::size_t cutBefore = pads[d];
+        std::size_t to = full - std::min(full, pads[d] + pads[kernel.size() + d]);
+        if (site.has("output_shape") || mode.starts_with("SAME")) {
+            to = site.has("output_shape") ? site.sizes("output_shape", ones, 1)[d] : from * strides[d];
+            cutBefore = (full - std::min(full, to) + (mode == "SAME_UPPER" ? 0 : 1)) / 2;
+        }
+        if (to == 0) {
+            throw InputError("its pads leave nothing of its result");
+        }
+        x = spread(x, kSpace + d, strides[d],
+                   static_cast<std::int64_t>(reach) - static_cast<std::int64_t>(cutBefore), to + reach);
+        w = w.gathered(kSpace + d, static_cast<double>(kernel[d] - 1) - w.counting(kernel[d]));
+    }
+    Shape turned = given;
+    turned[0] = given[1] * groups;
+    turned[1] = given[0] / groups;
+    w = w.as({groups, turned[1], given[1], sizeOf(kernel)}).transposed({0, 2, 1, 3}).as(turned);
+    return convolved(site, Window(x.shape(), kernel, dilations), x, w, groups);
 }
 
 Window windowOfPool(const Site& site) {
@@ -155,11 +226,9 @@ Values lowerGlobalMaxPool(const Site& site) {
 
 Operators windowOperators() {
     return {
-        {"AveragePool", lowerAveragePool},
-        {"Conv", lowerConv, 3},
-        {"GlobalAveragePool", lowerGlobalAveragePool},
-        {"GlobalMaxPool", lowerGlobalMaxPool},
-        {"MaxPool", lowerMaxPool, 1, Flow::MovesFirst},
+        {"AveragePool", lowerAveragePool},        {"Conv", lowerConv, 3},
+        {"ConvTranspose", lowerConvTranspose, 3}, {"GlobalAveragePool", lowerGlobalAveragePool},
+        {"GlobalMaxPool", lowerGlobalMaxPool},    {"MaxPool", lowerMaxPool, 1, Flow::MovesFirst},
     };
 }
 
