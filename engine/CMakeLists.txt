@@ -28,11 +28,13 @@ beambench_layer(engine engine
     fitting/spectrum_fit.cpp
     inference/engine.cpp
     inference/halves.cpp
+    inference/levels.cpp
     inference/model.cpp
     inference/plan.cpp
     inference/program.cpp
     inference/reference.cpp
     inference/rows.cpp
+    inference/trial.cpp
     inference/cpu/cpu_engine.cpp
     inference/cpu/kernels.cpp
     inference/cpu/chain.cpp
@@ -48,12 +50,15 @@ beambench_layer(engine engine
     inference/onnx/builder.cpp
     inference/onnx/classical.cpp
     inference/onnx/elementwise.cpp
+    inference/onnx/indices.cpp
     inference/onnx/layers.cpp
     inference/onnx/lower.cpp
     inference/onnx/parse.cpp
     inference/onnx/pieces.cpp
+    inference/onnx/quantised.cpp
     inference/onnx/recurrent.cpp
     inference/onnx/reductions.cpp
+    inference/onnx/resize.cpp
     inference/onnx/shapes.cpp
     inference/onnx/site.cpp
     inference/onnx/term.cpp
@@ -94,7 +99,7 @@ if(BEAMBENCH_HAVE_CUDA)
         vertex/cuda/cuda_engine.cpp
         vertex/cuda/kernels.cu
         vertex/cuda/sort.cu)
-    set(for_nvrtc chain.hpp layer.hpp numbers.hpp ring.hpp sweeps.hpp tiles.hpp)
+    set(for_nvrtc chain.hpp layer.hpp numbers.hpp ring.hpp sweeps.hpp tiles.hpp weave.hpp)
     list(TRANSFORM for_nvrtc PREPEND engine/inference/cuda/device/)
     beambench_embed(beambench_engine engine/inference/function.hpp ${for_nvrtc})
     set_source_files_properties(inference/cuda/compiler.cpp PROPERTIES

@@ -42,4 +42,6 @@ __device__ float sqrtf(float value);
 __device__ float tanhf(float value);
 __device__ float truncf(float value);
 __device__ float __fdividef(float a, float b);
-__device__ float nanf(const char* payload);
+__device__ float erff(float value);
+__device__ float fmaxf(float a, float b);
+__device__ int __float_as_int(float value);

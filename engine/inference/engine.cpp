@@ -4,6 +4,7 @@
 #include "engine/cuda/device.hpp"
 #include "engine/inference/backends.hpp"
 #include "engine/inference/halves.hpp"
+#include "engine/inference/levels.hpp"
 
 namespace beambench::inference {
 namespace {
@@ -50,7 +51,11 @@ std::unique_ptr<Engine> makeEngine(const Model& model, const Config& config, Bac
     if (config.precision == Precision::F16) {
         chooseHalves(program, config.sample);
     }
-    return backend == Backend::Cuda ? makeCudaEngine(program, config) : makeCpuEngine(std::move(program), config);
+    if (backend == Backend::Cpu) {
+        return makeCpuEngine(std::move(program), config);
+    }
+    multiplyLevels(program);
+    return makeCudaEngine(program, config);
 }
 
 BlockEngine::BlockEngine(const Program& program, const Config& config)

@@ -107,7 +107,8 @@ private:
              [&](const Operands& at) { layer.weights.push_back(static_cast<float>(values[at[weights]])); });
         layer.bias.resize(layer.outputs);
         layer.half = product.half;
-        layer.unit = product.half ? unitOf(values) : 1;
+        layer.bytes = product.bytes;
+        layer.unit = product.half && product.bytes == Bytes::None ? unitOf(values) : 1;
         chain.layers.push_back(std::move(layer));
         if (!isPlain) {
             for (std::vector<Loop>* loops : {&places.rows, &places.inputs, &places.outputs}) {

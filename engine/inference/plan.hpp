@@ -23,7 +23,7 @@ struct Step {
 using Steps = std::vector<Step>;
 
 /// A GPU's code has a copy of the steps for each number that a thread holds, so their number is limited.
-inline constexpr std::size_t kMostSteps = 16;
+inline constexpr std::size_t kMostSteps = 20;
 
 struct Layer {
     std::size_t inputs = 0;
@@ -34,6 +34,7 @@ struct Layer {
     /// If set, the inputs are rounded to FP16, and so are the weights, once they are divided by `unit`.
     bool half = false;
     float unit = 1;
+    Bytes bytes = Bytes::None;
 };
 
 /// Where a layer finds its numbers in an item. Step 0 of a loop is in the result, and step 1 in the source.

@@ -72,7 +72,7 @@ public:
     [[nodiscard]] const Target& target() const { return target_; }
 
     std::size_t addScratch(std::size_t size);
-    /// Holds a tensor in FP16 and woven, as device/tiles.hpp describes. Returns its spill.
+    /// Holds a tensor in FP16 and woven, as device/weave.hpp describes. Returns its spill.
     std::size_t weave(std::size_t t, std::size_t rows, std::size_t columns);
     /// The spill of a tensor, if that is woven.
     [[nodiscard]] std::optional<std::size_t> spillOf(std::size_t t) const;
@@ -119,7 +119,7 @@ private:
 /// first, and lets the chain read its result.
 [[nodiscard]] std::optional<Kernel> weavingKernel(Chain& chain, Writer& writer);
 /// For a chain of one layer.
-[[nodiscard]] std::vector<Kernel> tileKernels(const Chain& chain, Writer& writer);
+[[nodiscard]] std::vector<Kernel> tileKernels(Chain& chain, Writer& writer);
 
 /// Operations that one kernel runs. Those of a sweep go through their results together, without a barrier.
 using Sweep = std::vector<const Operation*>;

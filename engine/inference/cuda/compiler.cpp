@@ -25,7 +25,7 @@ constexpr std::array kHeaderNames{
     "engine/inference/function.hpp",          "engine/inference/cuda/device/chain.hpp",
     "engine/inference/cuda/device/layer.hpp", "engine/inference/cuda/device/numbers.hpp",
     "engine/inference/cuda/device/ring.hpp",  "engine/inference/cuda/device/sweeps.hpp",
-    "engine/inference/cuda/device/tiles.hpp"};
+    "engine/inference/cuda/device/tiles.hpp", "engine/inference/cuda/device/weave.hpp"};
 // clang-format off
 constexpr std::array<const char*, kHeaderNames.size()> kHeaders{
 #include "function.hpp.inc"
@@ -41,6 +41,8 @@ constexpr std::array<const char*, kHeaderNames.size()> kHeaders{
 #include "sweeps.hpp.inc"
     ,
 #include "tiles.hpp.inc"
+    ,
+#include "weave.hpp.inc"
 };
 // clang-format on
 

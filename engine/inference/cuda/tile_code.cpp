@@ -88,12 +88,19 @@ void putList(const std::vector<float>& values, const Side& side, Writer& writer)
 
 /// The bytes of one column's weights for one group of inputs.
 std::size_t columnBytes(const Layer& layer) {
-    return kGroup * (layer.half ? 2 : 8);
+    return kGroup * (layer.bytes != Bytes::None ? 1 : (layer.half ? 2 : 8));
+}
+
+/// The nearest number that TF32 holds, or the next one towards 0 at the end of its range.
+float leadingPartOf(float weight) {
+    const std::uint32_t half = std::abs(weight) < 0x1p127F ? 0x1000 : 0;
+    return std::bit_cast<float>((std::bit_cast<std::uint32_t>(weight) + half) & ~0x1FFFU);
 }
 
 /// Appends the weights of 8 columns for one group of inputs: [word][column][lane].
 void putEightColumns(const Layer& layer, const Side& in, const Side& out, std::size_t group, std::size_t tile,
                      Writer& writer) {
+    std::array<std::int8_t, kTile * kGroup> bytes{};
     std::array<std::uint16_t, kTile * kGroup> halves{};
     std::array<float, 2 * kTile * kGroup> parts{};
     for (std::size_t c = 0; c < kTile; ++c) {
@@ -104,16 +111,20 @@ void putEightColumns(const Layer& layer, const Side& in, const Side& out, std::s
             const float weight = input < layer.inputs ? layer.weights[(input * layer.outputs) + output] : 0;
             const std::size_t j = slot % kOwn;
             const std::size_t lane = (4 * c) + (slot / kOwn);
-            if (layer.half) {
+            if (layer.bytes != Bytes::None) {
+                bytes[(((j / 4 * kLanes) + lane) * 4) + (j % 4)] = static_cast<std::int8_t>(weight);
+            } else if (layer.half) {
                 halves[(((j / 2 * kLanes) + lane) * 2) + (j % 2)] = toHalf(weight / layer.unit);
             } else {
-                const auto high = std::bit_cast<float>(std::bit_cast<std::uint32_t>(weight) & ~0x1FFFU);
+                const float high = leadingPartOf(weight);
                 parts[(j * kLanes) + lane] = high;
                 parts[((kOwn + j) * kLanes) + lane] = std::isfinite(high) ? weight - high : 0;
             }
         }
     }
-    if (layer.half) {
+    if (layer.bytes != Bytes::None) {
+        writer.put<std::int8_t>(bytes);
+    } else if (layer.half) {
         writer.put<std::uint16_t>(halves);
     } else {
         writer.put<float>(parts);
@@ -155,7 +166,8 @@ std::size_t bestPart(std::size_t count, std::size_t most, std::size_t extra) {
 struct Tiling {
     Tiling(const Layer& layer, const Side& in, std::size_t columns, std::size_t laneRows, const Target& target)
         : width(columns), warps(width == kGroup ? 4 : 8), rows(laneRows) {
-        // Narrow tiles leave room for a second block, which may be of the next kernel.
+        // Narrow tiles leave room for a second block, which may be of the next kernel. But two of the few blocks
+        // for a small batch must not share a multiprocessor.
         const std::size_t room =
             (rows == 1 ? target.sharedBytes * 58 / 100 : target.sharedBytes / (width <= 2 * kGroup ? 2 : 1)) -
             1024;
@@ -175,7 +187,7 @@ struct Tiling {
         const std::size_t loaded = rows * (in.storage == Storage::Half && in.run > 1 ? kOwn / 2 : kOwn);
         // Scattered inputs take registers for their addresses too.
         const std::size_t most = in.run == 1 ? 4 / rows : (rows == 1 ? 8 : 6);
-        return std::min(most, (200 - (width / 2)) / (kOwn + loaded));
+        return std::min(most, (200 - (width / 2)) / ((layer.bytes != Bytes::None ? kOwn / 2 : kOwn) + loaded));
     }
 
     [[nodiscard]] bool stays() const { return stages == steps; }
@@ -203,25 +215,33 @@ std::size_t clocksOf(const Tiling& tiling, const Layer& layer, const Side& in) {
 }
 
 /// Hopper's instruction names every register of a tile, so it is written out for each width.
-std::string hopperProduct(std::size_t width, bool half) {
+std::string hopperProduct(std::size_t width, const Layer& layer) {
+    const bool inBytes = layer.bytes != Bytes::None;
     std::vector<std::string> names;
     std::vector<std::string> sums;
     for (std::size_t i = 0; i < width / 2; ++i) {
         names.push_back(fmt::format("%{}", i));
-        sums.push_back(fmt::format("\"+f\"(sums[{}][{}].{})", i / 4, i / 2 % 2, i % 2 == 0 ? 'x' : 'y'));
+        const std::string sum = fmt::format("sums[{}][{}].{}", i / 4, i / 2 % 2, i % 2 == 0 ? 'x' : 'y');
+        sums.push_back(inBytes ? fmt::format(R"("+r"(reinterpret_cast<int&>({})))", sum)
+                               : fmt::format(R"("+f"({}))", sum));
     }
-    const std::size_t next = names.size();
-    return fmt::format(
-        "    template <class Sums>\n"
-        "    __device__ static void multiply(Sums& sums, const Words& a, Size weights, int keeps) {{\n"
-        "        asm volatile(\"{{ .reg .pred keeps; setp.ne.b32 keeps, %{}, 0; \"\n"
-        "            \"wgmma.mma_async.sync.aligned.m64n{}{} {{{}}}, {{%{}, %{}, %{}, %{}}}, %{}, keeps, 1, 1{}; "
-        "}}\"\n"
-        "            : {}\n"
-        "            : \"r\"(a[0]), \"r\"(a[1]), \"r\"(a[2]), \"r\"(a[3]), \"l\"(weights), \"r\"(keeps));\n    "
-        "}}\n",
-        next + 5, width, half ? "k16.f32.f16.f16" : "k8.f32.tf32.tf32", fmt::join(names, ", "), next, next + 1,
-        next + 2, next + 3, next + 4, half ? ", 0" : "", fmt::join(sums, ", "));
+    const char* types = layer.half ? "k16.f32.f16.f16" : "k8.f32.tf32.tf32";
+    const char* options = layer.half ? ", 1, 1, 0" : ", 1, 1";
+    if (inBytes) {
+        types = layer.bytes == Bytes::Signed ? "k32.s32.s8.s8" : "k32.s32.u8.s8";
+        options = "";
+    }
+    const std::size_t n = names.size();
+    return fmt::format(R"(    template <class Sums>
+    __device__ static void multiply(Sums& sums, const Words& a, Size weights, int keeps) {{
+        asm volatile("{{ .reg .pred keeps; setp.ne.b32 keeps, %{}, 0; "
+            "wgmma.mma_async.sync.aligned.m64n{}{} {{{}}}, {{%{}, %{}, %{}, %{}}}, %{}, keeps{}; }}"
+            : {}
+            : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(weights), "r"(keeps));
+    }}
+)",
+                       n + 5, width, types, fmt::join(names, ", "), n, n + 1, n + 2, n + 3, n + 4, options,
+                       fmt::join(sums, ", "));
 }
 
 }  // namespace
@@ -240,15 +260,20 @@ std::optional<Kernel> weavingKernel(Chain& chain, Writer& writer) {
                   .threads = kThreads,
                   .unitsInItem = chain.rows * in.groups() * kGroup / kOwn,
                   .unitsInBlock = kThreads};
-    writer.define(kernel, "tiles.hpp", "",
+    writer.define(kernel, "weave.hpp", "",
                   fmt::format("Half* out, const {}* in, float* spill", typeOf(in.storage)),
                   fmt::format("    weave<{}>(out, in, spill, units);\n", layer.inputs));
     return kernel;
 }
 
-std::vector<Kernel> tileKernels(const Chain& chain, Writer& writer) {
-    const Layer& layer = chain.layers.front();
+std::vector<Kernel> tileKernels(Chain& chain, Writer& writer) {
+    constexpr std::size_t kFewestForBytes = 512;
+    Layer& layer = chain.layers.front();
     const Side in(chain, 1, writer);
+    // Bytes pay only where the products take most of the time.
+    if (!in.spill || writer.target().capability != 90 || std::min(layer.inputs, layer.outputs) < kFewestForBytes) {
+        layer.bytes = Bytes::None;
+    }
     const Side out(chain, 0, writer);
     const Argument constants = putConstants(chain, in, out, writer);
     std::vector<Kernel> kernels;
@@ -256,7 +281,6 @@ std::vector<Kernel> tileKernels(const Chain& chain, Writer& writer) {
     for (std::size_t most = layer.half ? kWidest : kWidest / 2, last = 0; most >= kGroup / 2; most /= 2) {
         const Tiling tiling(layer, in, bestPart(out.groups(), groupsOf(most, kGroup), 3) * kGroup,
                             most < kGroup ? 1 : 2, writer.target());
-        // The narrowest tile of whole lanes serves only layers that have no wider one.
         if (std::exchange(last, tiling.width * tiling.rows) == tiling.width * tiling.rows) {
             continue;
         }
@@ -274,11 +298,12 @@ std::vector<Kernel> tileKernels(const Chain& chain, Writer& writer) {
                                                      .clocks = clocksOf(tiling, layer, in)});
         writer.define(
             kernel, "tiles.hpp",
-            fmt::format(
-                "struct Own {{\n    static constexpr Tiling kTiling{{{}, {}, {}, {}, {}, {}}};\n{}{}{}{}{}}};\n",
-                layer.half, tiling.width, tiling.warps, tiling.rows, tiling.groups, tiling.stages,
-                in.members("kIn", "in"), out.members("kOut", "out"), structOf("Before", chain.before),
-                structOf("After", layer.after), hopperProduct(tiling.width, layer.half)),
+            fmt::format("struct Own {{\n    static constexpr Tiling kTiling{{Kind::{}, {}, {}, {}, {}, "
+                        "{}}};\n{}{}{}{}{}}};\n",
+                        layer.bytes != Bytes::None ? "Byte" : (layer.half ? "Half" : "Single"), tiling.width,
+                        tiling.warps, tiling.rows, tiling.groups, tiling.stages, in.members("kIn", "in"),
+                        out.members("kOut", "out"), structOf("Before", chain.before),
+                        structOf("After", layer.after), hopperProduct(tiling.width, layer)),
             fmt::format("{}* out, const {}* in, const char* constants, float* outSpill, const float* inSpill",
                         typeOf(out.storage), typeOf(in.storage)),
             fmt::format("    Tiles<Own, {}, {}>(out, in, constants, outSpill, inSpill, units).run();\n",

@@ -10,6 +10,7 @@ using Size = unsigned long long;
 
 inline constexpr int kLanes = 32;
 inline constexpr unsigned kAllLanes = 0xFFFFFFFF;
+inline constexpr unsigned kNanBits = 0x7FFFFFFF;
 
 template <class T, int Count>
 struct Array {

@@ -57,7 +57,7 @@ template <unsigned Count, class Number, class Term>
 __device__ __forceinline__ Number pick(Number index, const Term& term) {
     constexpr auto kCount = static_cast<Number>(Count);
     const Number turn = index < 0 ? index + kCount : index;
-    return turn >= 0 && turn < kCount ? term(static_cast<unsigned>(turn)) : __uint_as_float(0x7FFFFFFF);
+    return turn >= 0 && turn < kCount ? term(static_cast<unsigned>(turn)) : __uint_as_float(kNanBits);
 }
 
 /// A small tile of a matrix product, row by row, from the factors a(row, k) and b(column, k).

@@ -6,12 +6,10 @@
 // pass through shared memory. Inputs and outputs go in groups of 32. Lane 4g + t holds 8 numbers of each group,
 // for the rows g and g + 8. Which 8 they are is free, since the host orders the weights to match. So they are runs
 // of neighbours, which one instruction loads or stores.
-//
-// Between two layers in FP16, the numbers are held in FP16 too, and "woven": the same group of 8 rows is in one
-// piece. A number beyond FP16's range is then also written to a "spill" in FP32, which is otherwise not touched.
 
 #include "engine/inference/cuda/device/layer.hpp"
 #include "engine/inference/cuda/device/ring.hpp"
+#include "engine/inference/cuda/device/weave.hpp"
 
 #ifdef __CUDA_ARCH_FEAT_SM90_ALL
 #define BEAMBENCH_ON_HOPPER(instruction) asm volatile(instruction ::: "memory")
@@ -20,11 +18,6 @@
 #endif
 
 namespace beambench::inference::device {
-
-inline constexpr int kGroup = 32;
-inline constexpr int kOwn = 8;  ///< the numbers of a group that one lane has
-
-inline constexpr float kFirstBeyondHalf = 65520;
 
 /// The inputs or the outputs of a layer.
 struct Side {
@@ -35,8 +28,11 @@ struct Side {
     bool linear;   ///< whether the offset of a column is the sum of those of its parts
 };
 
+/// The type of the factors. Those in bytes come from woven inputs, and need Hopper.
+enum class Kind : unsigned char { Single, Half, Byte };
+
 struct Tiling {
-    bool half;
+    Kind kind;
     int width;   ///< the columns of a tile
     int warps;   ///< 4 or 8
     int rows;    ///< of a lane: 2, or 1 to spread a small batch over more blocks
@@ -77,12 +73,13 @@ public:
 #pragma unroll 1
         for (unsigned tile = blockIdx.x, turn = 0; tile < tiles_; tile += gridDim.x, turn += kSteps) {
             Sums sums{};
+            Array<unsigned, 2> nans{};
 #pragma unroll 1
             for (int step = 0; step < kSteps; ++step) {
                 Factors factors;
 #pragma unroll
                 for (int g = 0; g < kGroups; ++g) {
-                    factors[g] = factorsOf(loaded[g], (step * kGroups) + g);
+                    factors[g] = factorsOf(loaded[g], (step * kGroups) + g, nans);
                     pin(factors[g]);
                 }
                 // Loading further ahead would gain nothing: a warp waits for all its loads at once.
@@ -93,6 +90,9 @@ public:
                 load(loaded, sources, ends ? 0 : step + 1);
                 addStep(sums, factors, kStays ? step : turn + step);
             }
+            if constexpr (kBytes) {
+                toFloats(sums, nans);
+            }
             finish(sums, tile);
         }
     }
@@ -101,7 +101,8 @@ private:
     static constexpr Tiling kTiling = Own::kTiling;
     static constexpr Side kIn = Own::kIn;
     static constexpr Side kOut = Own::kOut;
-    static constexpr bool kHalf = kTiling.half;
+    static constexpr bool kSingle = kTiling.kind == Kind::Single;
+    static constexpr bool kBytes = kTiling.kind == Kind::Byte;
     static constexpr int kGroups = kTiling.groups;
     static constexpr int kLaneRows = kTiling.rows;
     static constexpr int kRows = 8 * kLaneRows * kTiling.warps;
@@ -111,9 +112,9 @@ private:
     static constexpr unsigned kLead =
         kStays ? kSteps : (kTiling.stages > 3 ? kTiling.stages - 2 : kTiling.stages - 1);
     /// A lane's words for one row and one group. An instruction takes two of them.
-    static constexpr int kWords = kHalf ? kOwn / 2 : kOwn;
+    static constexpr int kWords = kSingle ? kOwn : kOwn / (kBytes ? 4 : 2);
     /// The weights of 8 columns and one group are 128 bytes for each word. In FP32, their low parts follow.
-    static constexpr int kEightColumns = kWords * 128 * (kHalf ? 1 : 2);
+    static constexpr int kEightColumns = kWords * 128 * (kSingle ? 2 : 1);
     static constexpr int kGroupBytes = kTiling.width / kTile * kEightColumns;
     static constexpr int kPaddedInputs = groupsOf(kIn.count, kGroup) * kGroup;
     static constexpr int kPaddedOutputs = groupsOf(kOut.count, kGroup) * kGroup;
@@ -135,7 +136,7 @@ private:
     using Bits = Array<unsigned, kPairs ? kOwn / 2 : kOwn>;
     using Loaded = Array<Array<Bits, kLaneRows>, kGroups>;
     /// For each instruction of a group. In FP32, those with the low parts follow.
-    using GroupFactors = Array<Words, kHalf ? kWords / 2 : kWords>;
+    using GroupFactors = Array<Words, kSingle ? kWords : kWords / 2>;
     using Factors = Array<GroupFactors, kGroups>;
 
     /// Where number j of lane t is, in a row.
@@ -258,7 +259,31 @@ private:
         }
     }
 
-    __device__ GroupFactors factorsOf(const Array<Bits, kLaneRows>& bits, int group) const {
+    /// Four integers in FP16 as bytes, which are the last bits of each once 1536 is added. A byte has no NaN, so
+    /// the sum of all of them times 0 keeps that.
+    __device__ static unsigned bytesOf(unsigned first, unsigned second, unsigned& nans) {
+        unsigned bytes = 0;
+        asm("{ .reg .b32 a, b; add.rn.f16x2 a, %2, %4; add.rn.f16x2 b, %3, %4; prmt.b32 %0, a, b, 0x6420;"
+            "fma.rn.f16x2 %1, a, %5, %1; fma.rn.f16x2 %1, b, %5, %1; }"
+            : "=r"(bytes), "+r"(nans)
+            : "r"(first), "r"(second), "r"(0x66006600), "r"(0));
+        return bytes;
+    }
+
+    /// Makes floats of the sums of bytes, and marks a row as lost if any of its lanes has met NaN.
+    __device__ static void toFloats(Sums& sums, const Array<unsigned, 2>& nans) {
+#pragma unroll
+        for (int i = 0; i < kTiling.width / 4; ++i) {
+            Pair& sum = sums[i / 2][i % 2];
+            sum = {static_cast<float>(__float_as_int(sum.x)), static_cast<float>(__float_as_int(sum.y))};
+            if (i < 2 && (__ballot_sync(kAllLanes, nans[i] != 0) >> (lane() / 4 * 4) & 0xFU) != 0) {
+                sum.x = __uint_as_float(kNanBits);
+            }
+        }
+    }
+
+    __device__ GroupFactors factorsOf(const Array<Bits, kLaneRows>& bits, int group,
+                                      Array<unsigned, 2>& nans) const {
         const auto operands =
             ownOf<Before::kOperands>(kBefore, kPaddedInputs, min(group, (kPaddedInputs / kGroup) - 1));
         const auto input = [&](int r, int j) {
@@ -270,11 +295,13 @@ private:
         for (int i = 0; i < 2 * kWords; i += 2 / kLaneRows) {
             const int w = i / 2;
             unsigned& word = factors[i / 4][i % 4];
-            if constexpr (kHalf && kPairs && Before::kNone) {
+            if constexpr (kBytes) {
+                word = bytesOf(bits[i % 2][2 * w], bits[i % 2][(2 * w) + 1], nans[i % 2]);
+            } else if constexpr (!kSingle && kPairs && Before::kNone) {
                 // The top bit of the rows is 0. A plain copy would be moved in among the products, which would
                 // then wait for each other.
                 word = bits[i % 2][w] | rows_ >> 31;
-            } else if constexpr (kHalf) {
+            } else if constexpr (!kSingle) {
                 word = pack({input(i % 2, 2 * w), input(i % 2, (2 * w) + 1)});
             } else {
                 const float value = input(i % 2, w);
@@ -296,7 +323,7 @@ private:
         for (int tile = 0; tile < kTiling.width / kTile; ++tile) {
             const auto* own = reinterpret_cast<const unsigned*>(weights + (tile * kEightColumns)) + lane();
             sums[tile] = keeps != 0 ? sums[tile] : Tile{};
-            (kHalf ? multiplyHalf : multiplyTf32)(sums[tile], factors, own[0], own[kLanes]);
+            (kSingle ? multiplyTf32 : multiplyHalf)(sums[tile], factors, own[0], own[kLanes]);
         }
 #endif
     }
@@ -324,8 +351,8 @@ private:
                                                        const Factors& factors, const char* weights) {
         constexpr int kEach = kWords / 2;
 #pragma unroll
-        for (int i = 0; i < kGroups * kEach * (kHalf ? 1 : 3); ++i) {
-            if constexpr (kHalf) {
+        for (int i = 0; i < kGroups * kEach * (kSingle ? 3 : 1); ++i) {
+            if constexpr (!kSingle) {
                 multiply(sums, factors[i / kEach][i % kEach],
                          weights + (i / kEach * kGroupBytes) + (i % kEach * 256), 1);
             } else {
@@ -343,7 +370,7 @@ private:
 #pragma unroll
             for (int g = 0; g < kGroups; ++g) {
                 pin(factors[g]);
-                pin(kHalf ? sums : parts[g]);
+                pin(kSingle ? parts[g] : sums);
             }
         };
         const char* const weights = ring_.take(turn);
@@ -360,7 +387,7 @@ private:
             ring_.release(turn);
         }
 #pragma unroll
-        for (int i = 0; i < (kHalf ? 0 : kGroups * kTiling.width / 4); ++i) {
+        for (int i = 0; i < (kSingle ? kGroups * kTiling.width / 4 : 0); ++i) {
             const int n = i / kGroups;
             Pair& sum = sums[n / 2][n % 2];
             const Pair& part = parts[i % kGroups][n / 2][n % 2];
@@ -394,7 +421,7 @@ private:
 
     /// Returns the largest result of each row.
     __device__ __forceinline__ Array<float, 2> store(const Sums& sums, unsigned tile) const {
-        const float unit = kHalf ? *list(0) : 1;
+        const float unit = *list(0);
         const Array<Out*, 2> rows{out_ + Own::outRow(rowOf(tile, 0)), out_ + Own::outRow(rowOf(tile, 1))};
         Array<float, 2> largest{};
 #pragma unroll
@@ -464,8 +491,13 @@ private:
             const char* word =
                 weights(slot / kGroup, column) + (j * kWords / kOwn * 128) + (column % kTile * 16) + (t * 4);
             const auto* parts = reinterpret_cast<const float*>(word);
-            sum = kHalf ? fmaf(narrow(input), widen(reinterpret_cast<const Half*>(word)[j % 2]), sum)
-                        : fmaf(input, parts[0] + parts[kEightColumns / 8], sum);
+            if constexpr (kSingle) {
+                sum = fmaf(input, parts[0] + parts[kEightColumns / 8], sum);
+            } else if constexpr (kBytes) {
+                sum = fmaf(input, reinterpret_cast<const signed char*>(word)[j % 4], sum);
+            } else {
+                sum = fmaf(narrow(input), widen(reinterpret_cast<const Half*>(word)[j % 2]), sum);
+            }
         }
         return sum;
     }
@@ -503,31 +535,5 @@ private:
     bool backwards_;
     Ring<kTiling.stages, kGroups * kGroupBytes, kTiling.warps> ring_;
 };
-
-/// Weaves rows of `Count` numbers. A thread makes one run of 8.
-template <int Count, class In>
-__device__ void weave(Half* out, const In* in, float* spill, unsigned runs) {
-    constexpr unsigned kGroups = groupsOf(Count, kGroup);
-    followEarlierKernel();
-    for (unsigned run = (blockIdx.x * blockDim.x) + threadIdx.x; run < runs; run += gridDim.x * blockDim.x) {
-        const unsigned row = run / (4 * kGroups);
-        const unsigned first = run % (4 * kGroups) * kOwn;
-        Array<float, kOwn> values;
-#pragma unroll
-        for (int j = 0; j < kOwn; ++j) {
-            values[j] = first + j < Count ? widen(in[(row * Count) + first + j]) : 0;
-        }
-        Words words;
-#pragma unroll
-        for (int j = 0; j < kOwn; ++j) {
-            words[j / 2] = pack({values[j / 2 * 2], values[j | 1]});
-            if (fabsf(values[j]) >= kFirstBeyondHalf) {
-                spill[(row * Count) + first + j] = values[j];
-            }
-        }
-        reinterpret_cast<Words*>(
-            out)[(((row / 8 * kGroups) + (first / kGroup)) * kLanes) + (row % 8 * 4) + (run % 4)] = words;
-    }
-}
 
 }  // namespace beambench::inference::device
