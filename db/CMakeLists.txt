@@ -3,12 +3,14 @@ beambench_layer(db db
     calibration_file.cpp
     channel_map_file.cpp
     column_words.cpp
+    csv_arrays.cpp
     file_format.cpp
     foreign_formats.cpp
     histogram_file.cpp
     inspect.cpp
     line_columns.cpp
     model_file.cpp
+    named_arrays.cpp
     regression_log.cpp
     table.cpp
     template_file.cpp

@@ -3,8 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cfloat>
-#include <cmath>
 
 namespace beambench::db {
 
@@ -41,14 +39,6 @@ void ArrayReader::readRun(std::uint64_t first, std::size_t count, std::span<doub
     }
 }
 
-void ArrayReader::read(std::uint64_t first, std::span<float> to) const {
-    std::vector<double> values(to.size());
-    read(first, values);
-    std::ranges::transform(values, to.begin(), [](double value) {
-        return static_cast<float>(std::abs(value) > FLT_MAX ? value * HUGE_VAL : value);
-    });
-}
-
 void ArrayReader::read(std::uint64_t first, std::span<double> to) const {
     if (!layout_.fortranOrder || shape().size() < 2 || to.empty()) {
         readRun(first, to.size(), to, 1);
@@ -68,9 +58,9 @@ void ArrayReader::read(std::uint64_t first, std::span<double> to) const {
 }
 
 ArrayWriter::ArrayWriter(const std::filesystem::path& path, Existing existing,
-                         std::span<const std::uint64_t> shape)
+                         std::span<const std::uint64_t> shape, std::string_view type)
     : file_(path, existing) {
-    const std::string header = npyHeader("f4", shape);
+    const std::string header = npyHeader(type, shape);
     file_.write(std::as_bytes(std::span(header)));
 }
 

@@ -35,7 +35,6 @@ public:
     [[nodiscard]] std::uint64_t size() const override { return size_; }
     [[nodiscard]] std::string_view type() const override { return layout_.type.code; }
     void read(std::uint64_t first, std::span<double> to) const override;
-    void read(std::uint64_t first, std::span<float> to) const;
     [[noreturn]] void fail(std::string_view cause) const override { file_.fail(cause); }
 
 private:
@@ -46,11 +45,13 @@ private:
     std::uint64_t size_ = 1;
 };
 
-/// Writes a .npy file of float32.
+/// Writes a .npy file.
 class ArrayWriter {
 public:
-    ArrayWriter(const std::filesystem::path& path, Existing existing, std::span<const std::uint64_t> shape);
+    ArrayWriter(const std::filesystem::path& path, Existing existing, std::span<const std::uint64_t> shape,
+                std::string_view type = "f4");
 
+    void write(std::span<const std::byte> bytes) { file_.write(bytes); }
     void write(std::span<const float> numbers) { file_.write(std::as_bytes(numbers)); }
     void commit() { file_.commit(); }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "beambench/errors.hpp"
+#include "bench/analysis/model_inspection.hpp"
 #include "db/inspect.hpp"
 #include "db/midas/run_files.hpp"
 
@@ -165,6 +166,9 @@ void describeContent(const db::LheContent& content, Report& report, BankNames /*
 }  // namespace
 
 Report inspectFile(const std::filesystem::path& file, const Settings::Calo& calo, BankNames names) {
+    if (isModelFile(file)) {
+        return inspectModel(file);
+    }
     const db::Inspection found = db::inspect(calo.sourceAt(file));
     Report report;
     report.add("file", file.string())

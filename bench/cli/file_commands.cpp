@@ -14,7 +14,8 @@ void CommandLine::addFileCommands() {
         return inspectFile(file, options.settings().calo,
                            options.json ? bench::BankNames::All : bench::BankNames::OnlyIfFew);
     };
-    CLI::App* content = add(&app_, "inspect", "Describe what a data file holds", inspect, "inspect wave0.dat");
+    CLI::App* content =
+        add(&app_, "inspect", "Describe what a data file or an ONNX model holds", inspect, "inspect wave0.dat");
     content
         ->add_option("FILE", file, "Any MIDAS file, a file of LHE events, or a recording that `process` can read")
         ->required();

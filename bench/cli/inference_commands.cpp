@@ -27,8 +27,9 @@ void CommandLine::addInferenceCommands() {
     CLI::App* file = add(&app_, "infer", "Run an ONNX model on rows of numbers", infer,
                          "infer model.onnx --input x.npy --out y.npy --precision f16");
     file->add_option("MODEL", model, "An ONNX file")->required();
-    file->add_option("--input", inputs,
-                     "A .npy file of rows. Give one for each of the model's inputs, in their order")
+    file->add_option(
+            "--input", inputs,
+            "A .npz or CSV file that names the model's inputs, or a .npy file for each input, in their order")
         ->type_name("FILE")
         ->allow_extra_args(false)
         ->required();

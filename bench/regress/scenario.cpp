@@ -111,7 +111,7 @@ JobResult runJob(const Scenario& scenario, Backend backend) {
 Scenario loadScenario(const std::filesystem::path& file, const std::vector<std::string>& assignments) {
     const DataTable root = DataTable::open(file, kScenarioVersion);
     root.allow({"description", "workload", "input", "calibrations", "fills", "events", "seed", "backends",
-                "slowdown", "set", "expect"});
+                "slowdown", "set", "expect", "model", "expected"});
     const std::vector<JobKind> kinds = allJobKinds();
     const auto workload = root.choose("workload", "workload", root.text("workload"), kinds, &JobKind::name);
     Scenario scenario{
@@ -138,6 +138,14 @@ Scenario loadScenario(const std::filesystem::path& file, const std::vector<std::
     job.input = root.has("input") ? file.parent_path() / root.text("input") : "";
     if (root.has("input") && !workload->takesInput) {
         root.fail("input", fmt::format("the workload {} takes no input", workload->name));
+    }
+    for (const std::string& key : workload->files) {
+        job.files[key] = file.parent_path() / root.text(key);
+    }
+    for (const char* key : {"model", "expected"}) {
+        if (root.has(key) && !job.files.contains(key)) {
+            root.fail(key, fmt::format("the workload {} takes no key '{}'", workload->name, key));
+        }
     }
     if (root.has("calibrations")) {
         if (!workload->takesCalibrations) {

@@ -24,9 +24,10 @@ def _rows(given: object, name: str) -> tuple[Array, Array | None, str]:
 class Model:
     """An ONNX model that is ready to run. Call it with an array for each input, in their order or by their names.
 
-    Each row of input gives a row of output, whatever batch the model fixes. One output comes as a float32 array,
-    and several as a dictionary by name. float32 is read in place. Other types are converted, unless that would
-    lose their meaning. Arrays on a GPU must be float32, and give a GpuArray for each output.
+    Each row of input gives a row of output, whatever batch the model fixes. One output comes as an array, and
+    several as a dictionary by name. They are float32, or float64 if the model gives doubles or large integers.
+    float32 is read in place. Other types are converted, unless that would lose their meaning. Arrays on a GPU must
+    be float32, and give a GpuArray for each output.
     """
 
     def __init__(self, path: StrPath, *, precision: str = "f32", backend: str = "auto") -> None:

@@ -27,11 +27,24 @@ public:
     [[nodiscard]] std::string_view type() const override { return type_; }
     [[noreturn]] void fail(std::string_view cause) const override { rows_.fail(cause); }
 
+    /// The rows as an engine takes them for that input.
+    [[nodiscard]] const void* heldFor(const inference::Port& port) {
+        if (!port.wide) {
+            return rows_.as<const float>().data();
+        }
+        if (exact_) {
+            return exact_->as<const double>().data();
+        }
+        widened_.resize(size());
+        read(0, widened_);
+        return widened_.data();
+    }
+
     void read(std::uint64_t first, std::span<double> to) const override {
         if (exact_) {
             std::ranges::copy(exact_->as<const double>().subspan(first, to.size()), to.begin());
         } else if (rows_.gpu()) {
-            fail("the model takes integers here, which are checked on the host: give all arrays on the host");
+            fail("the model takes integers or doubles here: give all arrays on the host");
         } else {
             std::ranges::copy(rows_.as<const float>().subspan(first, to.size()), to.begin());
         }
@@ -41,6 +54,7 @@ private:
     ArrayView rows_;
     std::unique_ptr<ArrayView> exact_;
     std::string type_;
+    std::vector<double> widened_;
 };
 
 class BoundModel {
@@ -71,7 +85,6 @@ public:
                 inputs.emplace_back(rows, exact, type, fmt::format("input {}", inputs.size() + 1));
             own.rows().requireBeside(inputs.front().rows());
             arrays.push_back(&own);
-            from.push_back(own.rows().as<const float>().data());
         }
         const std::optional<int> gpu = inputs.empty() ? std::nullopt : inputs.front().rows().gpu();
         // The lock is held until the end, since another call may change the outputs' shapes.
@@ -79,17 +92,21 @@ public:
         const std::uint64_t rows = withoutGil([&] {
             lock.lock();
             const OnGpu chosen(gpu);
-            return model_->prepare(arrays);
+            const std::uint64_t count = model_->prepare(arrays, gpu.has_value());
+            for (GivenRows& own : inputs) {
+                from.push_back(own.heldFor(model_->model().inputs()[from.size()]));
+            }
+            return count;
         });
         py::dict results;
         std::deque<ArrayView> outputs;
         std::vector<py::object> kept;
         std::vector<void*> to;
-        for (const inference::Port& port : model_->outputs()) {
-            Shape shape{rows};
-            shape.insert(shape.end(), port.shape.begin(), port.shape.end());
-            results[textOf(port.name)] = kept.emplace_back(newArray(shape, typeCode<float>(), gpu));
-            to.push_back(outputs.emplace_back(kept.back(), port.name, ArrayView::Use::Write).as<float>().data());
+        for (const inference::Port& port : model_->model().outputs()) {
+            results[textOf(port.name)] = kept.emplace_back(
+                newArray(model_->shapeOf(port, rows), port.wide ? typeCode<double>() : typeCode<float>(), gpu));
+            const ArrayView& view = outputs.emplace_back(kept.back(), port.name, ArrayView::Use::Write);
+            to.push_back(port.wide ? static_cast<void*>(view.as<double>().data()) : view.as<float>().data());
         }
         withoutGil([&] {
             const OnGpu chosen(gpu);

@@ -10,7 +10,7 @@ namespace beambench::bench {
 
 struct InferRequest {
     std::filesystem::path model;
-    std::vector<std::filesystem::path> inputs;  ///< one for each of the model's, in its order
+    std::vector<std::filesystem::path> inputs;  ///< as db::readArrays() takes them
     std::filesystem::path out;                  ///< further outputs go to STEM.2.npy and so on
     db::Existing existing = db::Existing::Keep;
     inference::Precision precision = inference::Precision::F32;
@@ -28,7 +28,16 @@ struct Inferred {
     std::uint64_t firstInvalid = 0;
 };
 
-/// Streams .npy files through a model. Throws InputError.
+/// Streams files through a model. Throws InputError.
 [[nodiscard]] Inferred inferFile(const InferRequest& request);
+
+struct Compared {
+    Inferred run;
+    double difference = 0;  ///< the largest, over all outputs
+    double error = 0;       ///< the same, with each output's divided by its largest expected size
+};
+
+/// Writes nothing, but compares the results with those outputs that a file has. Throws InputError.
+[[nodiscard]] Compared compareWithFile(const InferRequest& request, const std::filesystem::path& expected);
 
 }  // namespace beambench::bench

@@ -50,6 +50,10 @@ void visitNumbers(const db::NumberArray& array, std::size_t rowSize, const Visit
 
 void requireIntegers(const db::NumberArray& array, std::size_t rowSize, const inference::GraphInput& input) {
     visitNumbers(array, rowSize, [&](std::uint64_t at, double value) {
+        if (std::abs(value) >= 0x1p53) {
+            array.fail(fmt::format("row {} holds about {:.3g}, but integers must be below 2^53 in size",
+                                   at / rowSize, value));
+        }
         if (value != std::floor(value) || value < input.type.least || value > input.type.most) {
             array.fail(fmt::format("row {} holds {}, but the model's input '{}' takes integers of the type {}",
                                    at / rowSize, value, input.name, input.type.name));
@@ -87,14 +91,10 @@ std::vector<std::size_t> rowShapeOf(const db::NumberArray& array) {
     return {shape.begin() + (shape.size() > 1 ? 1 : 0), shape.end()};
 }
 
-std::uint64_t rowsIn(std::span<const db::NumberArray* const> arrays, const inference::Model& model,
-                     const std::string& name, std::string_view whatToGive) {
+std::uint64_t rowsIn(std::span<const db::NumberArray* const> arrays, const inference::Model& model) {
     const std::vector<Port>& ports = model.inputs();
-    if (arrays.size() != ports.size()) {
-        std::vector<std::string> names(ports.size());
-        std::ranges::transform(ports, names.begin(), &Port::name);
-        throw InputError(fmt::format("{}: give one {} for each of its inputs, in this order: {}", name, whatToGive,
-                                     fmt::join(names, ", ")));
+    if (ports.empty()) {
+        return 1;
     }
     const std::uint64_t rows = rowsIn(*arrays.front(), ports.front());
     for (std::size_t i = 1; i < ports.size(); ++i) {
@@ -118,7 +118,8 @@ std::size_t rowsInBlock(const inference::Model& model, std::uint64_t rows) {
             numbers += port.size();
         }
     }
-    return std::max<std::size_t>(std::min<std::uint64_t>(rows, kMostNumbers / numbers), 1);
+    return inference::roundUp(std::max<std::size_t>(std::min<std::uint64_t>(rows, kMostNumbers / numbers), 1),
+                              model.rowsTogether());
 }
 
 void requireFaithful(const db::NumberArray& array, std::size_t rowSize, const inference::GraphInput& input) {
@@ -130,7 +131,6 @@ void requireFaithful(const db::NumberArray& array, std::size_t rowSize, const in
     if (input.type.isInteger()) {
         requireIntegers(array, rowSize, input);
     }
-    // A model with such an input was loaded only because it casts it to FLOAT itself.
     const bool hasDoubles = array.type() == "f8";
     if (input.type.isForeign() || array.type() == "f4" || (hasDoubles && array.size() < kFewestRows * rowSize)) {
         return;

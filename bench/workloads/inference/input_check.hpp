@@ -9,10 +9,9 @@ namespace beambench::bench {
 /// The shape of one row, for a model that leaves it open.
 [[nodiscard]] std::vector<std::size_t> rowShapeOf(const db::NumberArray& array);
 
-/// The number of rows in the arrays, of which there must be one for each of the model's inputs. Throws InputError
-/// if they do not fit the model. Its message calls the model `name`, and an array `whatToGive`.
-[[nodiscard]] std::uint64_t rowsIn(std::span<const db::NumberArray* const> arrays, const inference::Model& model,
-                                   const std::string& name, std::string_view whatToGive);
+/// The number of rows in the arrays, of which there is one for each of the model's inputs. Throws InputError if
+/// they do not fit the model.
+[[nodiscard]] std::uint64_t rowsIn(std::span<const db::NumberArray* const> arrays, const inference::Model& model);
 
 /// How many of the rows to compute at a time, so that the memory is bounded.
 [[nodiscard]] std::size_t rowsInBlock(const inference::Model& model, std::uint64_t rows);

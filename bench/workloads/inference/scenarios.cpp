@@ -1,3 +1,4 @@
+#include "bench/workloads/inference/infer_file.hpp"
 #include "bench/workloads/inference/speed.hpp"
 #include "bench/workloads/inference/studies.hpp"
 #include "bench/workloads/inference/workload.hpp"
@@ -29,6 +30,19 @@ JobResult runTpc(const Job& job) {
     return result;
 }
 
+JobResult runModel(const Job& job) {
+    const Compared compared = compareWithFile({.model = job.files.at("model"),
+                                               .inputs = {job.files.at("input")},
+                                               .precision = job.settings.infer.precision,
+                                               .backend = job.backend},
+                                              job.files.at("expected"));
+    return {compared.run.device,
+            {{"rows", static_cast<double>(compared.run.rows)},
+             {"invalid", static_cast<double>(compared.run.invalid)},
+             {"difference", compared.difference},
+             {"error", compared.error}}};
+}
+
 JobResult runInferenceSpeed(const Job& job) {
     const InferenceSpeed speed = measureInference(job.settings.infer.precision, job.settings.seed, job.backend,
                                                   {job.input, job.events, 0.5});
@@ -44,6 +58,7 @@ JobResult runInferenceSpeed(const Job& job) {
 std::vector<JobKind> inferenceJobs() {
     return {
         {.name = "pileup", .run = runPileup, .takesInput = true, .takesCalibrations = true},
+        {.name = "model", .run = runModel, .takesInput = true, .files = {"model", "input", "expected"}},
         {.name = "tpc", .run = runTpc, .takesInput = true},
         {.name = "infer_speed", .run = runInferenceSpeed, .takesInput = true},
     };

@@ -33,7 +33,10 @@ Workload inferenceWorkload() {
         .speed = {reportInferenceSpeed, options, "--precision f16 --peer 'python3 tools/peer_infer.py'"},
         .beginLive = beginInference,
         .jobs = inferenceJobs(),
-        .files = {{"The model, as ONNX", "Its input, as .npy"}, {".onnx"}, ".npy", computeInferenceFiles},
+        .files = {{"The model, as ONNX", "Its input, as .npy, .npz or CSV"},
+                  {".onnx"},
+                  ".npy",
+                  computeInferenceFiles},
     };
 }
 

@@ -25,6 +25,8 @@ struct Job {
     std::filesystem::path calibrations;  ///< a file that `calib export` wrote; may be empty
     std::filesystem::path scratch;       ///< a temporary folder for this job alone
 
+    std::map<std::string, std::filesystem::path> files;  ///< those that its kind needs, by their keys
+
     /// This database holds only the job's calibrations, so that those of the bench cannot change the result.
     [[nodiscard]] std::filesystem::path database() const { return scratch / "bench.sqlite"; }
 };
@@ -50,7 +52,8 @@ struct JobKind {
     std::function<JobResult(const Job&)> run;
     bool takesInput = false;
     bool takesCalibrations = false;
-    ChooseBackend chooseBackend;  ///< if empty, the workload's is used
+    ChooseBackend chooseBackend;     ///< if empty, the workload's is used
+    std::vector<std::string> files;  ///< the keys of the files that a scenario must name
 };
 
 /// Throws InputError if the job brings calibrations and `constants` has used none of them.
