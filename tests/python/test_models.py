@@ -1,9 +1,14 @@
 """Models with a free batch size, held against ONNX Runtime."""
 
+import json
+import subprocess
+import sys
+from pathlib import Path
+
 import numpy as np
 import onnxruntime
 import pytest
-from onnx import TensorProto, helper, numpy_helper
+from onnx import TensorProto, helper, numpy_helper, parser
 from skl2onnx import to_onnx
 from sklearn import ensemble, linear_model, neural_network, pipeline, preprocessing
 
@@ -84,6 +89,15 @@ NODES = [
     model_of("Einsum", [(3, 4), noise(4, 2, 5)], equation="abc,cde->abde"),
     model_of("Einsum", [(3, 2, 5), (4, 2, 5)], equation="...ecd, ...bcd -> ...cbe"),
     model_of("QuantizeLinear", [(3, 4), np.float32([0.1, 0.002, 1]), np.int8([0, 3, -9])]),
+    model_of("Conv", [(2, 5, 19), noise(7, 2, 3, 3), noise(7)], pads=[1, 1, 1, 1]),
+    model_of("Conv", [(4, 6, 16), noise(6, 2, 2, 1)], group=2, dilations=[2, 1]),
+    model_of("Conv", [(3, 40, 9), noise(5, 3, 3, 3)], strides=[2, 2]),
+    model_of("ConvTranspose", [(4, 3, 5), noise(4, 3, 3, 2), noise(6)], group=2, strides=[2, 3], pads=[1, 0, 0, 3]),
+    model_of("ConvTranspose", [(2, 5), noise(2, 3, 3)], strides=[2], auto_pad="SAME_LOWER"),
+    model_of("Resize", [(2, 3, 4), None, np.float32([1, 1, 2.5, 0.5])], mode="linear"),
+    model_of("Resize", [(2, 3, 4), np.float32([1, 1, 2, 3])], opset=10),
+    model_of("DepthToSpace", [(8, 2, 3)], blocksize=2, mode="CRD"),
+    model_of("CumSum", [(3, 4), 1], reverse=1),
 ]
 
 
@@ -147,6 +161,77 @@ def test_a_pipeline_of_scikit_learn_gives_its_classes_and_scores(learner, classe
     labels = 11 + 2 * (np.abs(rows[:, 0] + rows[:, 1] * rows[:, 2] / 4).astype(int) % classes)
     steps = pipeline.make_pipeline(preprocessing.StandardScaler(), preprocessing.Normalizer(), learner)
     expect_as_runtime(to_onnx(steps.fit(rows, labels), rows[:1]), {"X": others})
+
+
+def test_named_arrays_reach_their_inputs():
+    model, inputs = model_of("Sub", [(2,), (2,)])
+    Path("model.onnx").write_bytes(model.SerializeToString())
+    np.savez_compressed("named.npz", unused=["a"], in1=inputs["in1"], in0=np.asfortranarray(inputs["in0"]))
+    np.savez("in_order.npz", inputs["in0"], inputs["in1"])
+    for name in ("named.npz", "in_order.npz"):
+        command = ["infer", "model.onnx", "--input", name, "--out", "y.npy", "--force"]
+        subprocess.run([sys.executable, "-m", "beambench", *command], check=True)
+        assert np.array_equal(np.load("y.npy"), inputs["in0"] - inputs["in1"])
+
+
+def test_a_graph_network_gets_its_nodes_and_edges_whole():
+    model = parser.parse_model("""<ir_version: 10, opset_import: ["": 18]>
+        network (float[nodes, 3] x, int64[edges] senders, int64[edges, 3] receivers) => (float[nodes, 3] y) {
+            y = ScatterElements <reduction = "add"> (x, receivers, messages)
+            messages = Gather (x, senders)
+        }""")
+    edges = RANDOM.integers(0, 5, (2, 20))
+    expect_as_runtime(model, {"x": noise(5, 3), "senders": edges[0], "receivers": np.repeat(edges[1, :, None], 3, 1)})
+
+
+def test_rows_that_are_looked_up_through_the_whole_batch_still_stand_alone():
+    model = parser.parse_model("""<ir_version: 10, opset_import: ["": 18]>
+        network (float[rows, 4] x) => (float[rows] y) <int64 zero = {0}, int64 four = {4}, int64[1] flat = {-1}> {
+            size = Size (x)
+            starts = Range (zero, size, four)
+            best = ArgMax <axis = 1, keepdims = 0> (x)
+            places = Add (best, starts)
+            all = Reshape (x, flat)
+            y = Gather (all, places)
+        }""")
+    expect_as_runtime(model, {"x": noise(9, 4)})
+    np.save("x.npy", noise(9, 4))
+    command = [sys.executable, "-m", "beambench", "infer", "model.onnx", "--input", "x.npy", "--out", "y.npy", "--json"]
+    assert json.loads(subprocess.check_output(command))["rows"] == 9
+
+
+def test_a_loop_with_a_branch_is_written_out():
+    model = parser.parse_model("""<ir_version: 10, opset_import: ["": 18]>
+        network (double[1, 3] x) => (double[1, 3] y) <int64 turns = {4}, double limit = {2}> {
+            y = Loop (turns, "", x) <body = turn (int64 i, bool go, double[1, 3] old) => (bool on, double[1, 3] new) {
+                on = Identity (go)
+                most = ReduceMax <keepdims = 0> (old)
+                large = Greater (most, limit)
+                new = If (large) <then_branch = halve () => (double[1, 3] half) { half = Div (old, limit) },
+                                  else_branch = add () => (double[1, 3] sum) { sum = Add (old, x) }>
+            }>
+        }""")
+    expect_as_runtime(model, {"x": np.array([[0.9, -1e9, 0.1]])})
+    assert beambench.infer("model.onnx", [[0.9, 0, 0]]).dtype == np.float64
+
+
+@pytest.mark.parametrize(
+    ("mode", "levels"),
+    [
+        ("ROUND", [-4, -2, -2, 0, 2, 3]),
+        ("floor", [-4, -3, -2, 0, 1, 3]),
+        ("CEIL", [-4, -2, -1, 1, 2, 3]),
+        ("DOWN", [-4, -2, -1, 0, 1, 3]),
+        ("UP", [-4, -3, -2, 1, 2, 3]),
+        ("HALF_UP", [-4, -3, -2, 0, 2, 3]),
+        ("HALF_DOWN", [-4, -2, -1, 0, 1, 3]),
+    ],
+)
+def test_qonnx_rounds_to_three_bits_as_asked(mode, levels):
+    model, _ = model_of("Quant", [(6,), *np.float32([0.5, 0, 3])], signed=1, narrow=0, rounding_mode=mode)
+    model.graph.node[0].domain = "qonnx.custom_op.general"
+    Path("model.onnx").write_bytes(model.SerializeToString())
+    assert (2 * beambench.infer("model.onnx", [[-9, -1.25, -0.75, 0.125, 0.75, 9]])).tolist() == [levels]
 
 
 def test_trees_that_lead_in_a_circle_are_refused():

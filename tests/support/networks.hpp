@@ -7,6 +7,7 @@
 
 #include "bench/tagger/runner.hpp"
 #include "bench/workloads/inference/network_builder.hpp"
+#include "db/array_file.hpp"
 #include "support/on_backend.hpp"
 
 namespace beambench::test {
@@ -17,6 +18,12 @@ using Axes = std::vector<std::int64_t>;
 using Net = bench::NetworkBuilder;
 using bench::chainOf;
 using bench::noise;
+
+inline Numbers numbersIn(const db::NumberArray& array) {
+    std::vector<double> numbers(array.size());
+    array.read(0, numbers);
+    return {numbers.begin(), numbers.end()};
+}
 
 /// All of its outputs, one after the other.
 inline Numbers evaluate(const inference::Model& model, const std::vector<Numbers>& inputs, Backend backend,

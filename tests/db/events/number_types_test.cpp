@@ -29,29 +29,40 @@ protected:
                      "--force", "--out", scratch() / "y.npy"});
     }
 
-    float lastResult() {
-        std::array<float, 1> last{};
+    double lastResult() {
+        std::array<double, 1> last{};
         db::ArrayReader(scratch() / "y.npy").read(7, last);
         return last[0];
     }
 };
 
-TEST_F(NumberTypes, ModelsThatNeedDoublesOrIntegersAreRefusedByThatCause) {
-    for (const auto& [name, cause] :
-         {std::pair{"double_with_unix_time", "computes in DOUBLE, so the model needs doubles"},
-          {"integer_cell_ids", "computes in INT64, so the model needs integers"},
-          {"cast_words_to_signed", "casts UINT16 to INT16"}}) {
+// The expected results are ONNX Runtime's.
+TEST_F(NumberTypes, ModelsThatNeedDoublesOrIntegersGiveTheirResults) {
+    for (const char* name : {"double_with_unix_time", "integer_cell_ids", "cast_words_to_signed"}) {
         const std::string stem = inSource("tests/samples/events") / name;
-        const Outcome outcome =
-            call({"infer", stem + ".onnx", "--input", stem + ".input.npy", "--out", scratch() / "y.npy"});
-        EXPECT_EQ(outcome.status, 2);
-        EXPECT_THAT(errorOf(outcome), testing::HasSubstr(cause));
+        for (const char* backend : {"reference", "auto"}) {
+            ASSERT_EQ(call({"infer", stem + ".onnx", "--input", stem + ".input.npy", "--backend", backend,
+                            "--force", "--out", scratch() / "y.npy"})
+                          .status,
+                      0);
+            EXPECT_LT(bench::errorOfScale(numbersIn(db::ArrayReader(scratch() / "y.npy")),
+                                          numbersIn(db::ArrayReader(stem + ".expected.npy"))),
+                      2e-5)
+                << name;
+        }
     }
 }
 
-TEST_F(NumberTypes, AnOutputOfWideIntegersIsRefused) {
-    EXPECT_THAT(errorOf(infer<std::int64_t>(takingType(onnx::TensorProto::INT64).then("Identity"), 1, 1)),
-                testing::HasSubstr("is of the type INT64"));
+TEST_F(NumberTypes, AnOutputOfLargeIntegersIsExact) {
+    Net net = takingType(onnx::TensorProto::INT64);
+    EXPECT_EQ(infer<std::int64_t>(net.then("Add", {net.integers({2})}), 1LL << 52, 1).status, 0);
+    EXPECT_EQ(lastResult(), 0x1p52 + 9);
+}
+
+TEST_F(NumberTypes, AnIntegerThatADoubleCannotHoldIsRefused) {
+    EXPECT_THAT(
+        errorOf(infer<std::int64_t>(takingType(onnx::TensorProto::INT64).then("Identity"), (1LL << 53) - 2, 1)),
+        testing::HasSubstr("row 2 holds about 9.01e+15"));
 }
 
 TEST_F(NumberTypes, AModelMayCastItsInputToFloatItself) {
@@ -72,7 +83,7 @@ TEST_F(NumberTypes, AnIntegerInputTakesNoFractions) {
 TEST_F(NumberTypes, OrdinaryDoublesFeedAFloatModel) {
     const Net net = Net({Net::kFree, 1}).then("Relu");
     EXPECT_EQ(infer(net, 0.1, 0.1).status, 0);
-    EXPECT_FLOAT_EQ(lastResult(), 0.8F);
+    EXPECT_EQ(lastResult(), 0.8F);
 }
 
 TEST_F(NumberTypes, SmallIntegersFeedAFloatModel) {

@@ -46,7 +46,9 @@ TEST_F(Compiler, MakesOneKernelOfANarrowNetwork) {
 TEST_F(Compiler, GivesTheStepsOfARecurrentLayerTheSameCode) {
     const auto textsFor = [](std::int64_t steps) {
         Net net({Net::kFree, steps, 3});
-        net.then("Transpose").withList("perm", {1, 0, 2}).then("LSTM", {net.weights({1, 32, 3}), net.weights({1, 32, 8})});
+        net.then("Transpose")
+            .withList("perm", {1, 0, 2})
+            .then("LSTM", {net.weights({1, 32, 3}), net.weights({1, 32, 8})});
         return codeOf(net.then("Transpose").withList("perm", {2, 0, 1, 3}).model()).texts.size();
     };
     EXPECT_LE(textsFor(100), textsFor(10) + 3);
@@ -72,7 +74,7 @@ TEST_F(Compiler, MakesPtxForAGpuThatNvrtcDoesNotKnow) {
 TEST_F(Compiler, TakesItsCodeFromTheCache) {
     const Scratch scratch;
     db::KernelFolder cache(scratch / "kernels");
-    const std::vector<std::string> text = codeOf(chainOf({4, 2}).model()).texts;
+    const std::vector<std::string> text{codeOf(chainOf({4, 2}).model()).texts.at(0)};
     const std::vector<std::string> code = gpu::loadableCode(text, 90, &cache);
     const std::filesystem::path entry = *std::filesystem::directory_iterator(scratch / "kernels");
     const auto written = std::filesystem::last_write_time(entry);
@@ -83,7 +85,7 @@ TEST_F(Compiler, TakesItsCodeFromTheCache) {
 TEST_F(Compiler, MendsADamagedCacheEntry) {
     const Scratch scratch;
     db::KernelFolder cache(scratch / "kernels");
-    const std::vector<std::string> text = codeOf(chainOf({4, 2}).model()).texts;
+    const std::vector<std::string> text{codeOf(chainOf({4, 2}).model()).texts.at(0)};
     const std::vector<std::string> code = gpu::loadableCode(text, 90, &cache);
     const std::filesystem::path entry = *std::filesystem::directory_iterator(scratch / "kernels");
     std::filesystem::resize_file(entry, 100);

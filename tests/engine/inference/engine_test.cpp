@@ -8,6 +8,8 @@
 #include "engine/cuda/device.hpp"
 #include "engine/inference/cuda/generator.hpp"
 #include "engine/inference/half.hpp"
+#include "engine/inference/levels.hpp"
+#include "engine/inference/trial.hpp"
 #include "support/mutation.hpp"
 #include "support/networks.hpp"
 
@@ -210,6 +212,46 @@ TEST_P(Networks, ASampleShowsWhatRandomRowsDoNot) {
               Numbers{0.25});
 }
 
+/// Dense layers of 8 bits, as Brevitas exports them. The units are powers of two, so FP32 computes them exactly.
+Net quantisedChainOf(const Axes& widths, bool isSigned) {
+    Net net({kFree, widths.front()});
+    const auto quantised = [&](const std::string& from, float unit, bool withSign) {
+        net.node("Quant", {from, net.constant({}, {unit}), net.constant({}, {0}), net.constant({}, {8})});
+        net.graph().mutable_node()->rbegin()->set_domain("qonnx.custom_op.general");
+        return net.with("signed", withSign ? 1 : 0).with("narrow", 0).last();
+    };
+    for (std::size_t i = 1; i < widths.size(); ++i) {
+        const std::string rows = quantised(net.last(), 0x1p-5F, isSigned);
+        net.node("MatMul", {rows, quantised(net.weights({widths[i - 1], widths[i]}, 0.05), 0x1p-9F, true)});
+    }
+    return net;
+}
+
+TEST_P(Networks, QuantisedLayersAreExact) {
+    for (const auto& [widths, isSigned] :
+         {std::pair{Axes{20, 30, 4}, true}, {{20, 600, 520, 4}, true}, {{20, 600, 520, 4}, false}}) {
+        const Model model = quantisedChainOf(widths, isSigned).model();
+        Numbers rows = noise(std::size_t{20} * (GetParam() == Backend::Cuda ? 9000 : 20));
+        rows[47] = NAN;
+        const Numbers found = evaluate(model, {rows}, GetParam());
+        EXPECT_EQ(errorOfScale(found, evaluate(model, {rows}, Backend::Cpu)), 0);
+        EXPECT_EQ(std::ranges::count_if(found, [](float number) { return std::isnan(number); }), 4);
+    }
+}
+
+TEST(Levels, AQuantisedLayerBecomesAProductOfBytes) {
+    for (const bool isSigned : {false, true}) {
+        const Model model = quantisedChainOf({20, 30, 4}, isSigned).model();
+        Program program = *model.program();
+        multiplyLevels(program);
+        EXPECT_EQ(
+            std::ranges::count(program.operations, isSigned ? Bytes::Signed : Bytes::Unsigned, &Operation::bytes),
+            2);
+        const Columns rows = randomRows(model.inputs(), 50);
+        EXPECT_EQ(resultsOf(program, rows, 50), resultsOf(*model.program(), rows, 50));
+    }
+}
+
 TEST_P(Networks, IntegersWrapRoundAndDivideAsTheirTypesDo) {
     constexpr std::int64_t kInt8 = 3;
     constexpr std::int64_t kInt64 = 7;
@@ -363,6 +405,10 @@ void expectRefused(const std::string& onnx, const testing::Matcher<std::string>&
 TEST(Loading, ARefusalNamesItsCause) {
     expectRefused(chainOf({4, 4}).then("Det").then("Relu").then("Det").then("Unique").bytes(),
                   HasSubstr("'Det' (in node 'n2'), 'Unique' (in node 'n5')."));
+    Net twice = chainOf({4, 4});
+    const std::string sums = twice.last();
+    expectRefused(twice.then("Softmax").with("axis", 7).node("Conv", {sums}).bytes(),
+                  AllOf(HasSubstr("'n2' (Softmax)"), HasSubstr("'n3' (Conv)")));
     expectRefused(chainOf({4, 4}).dense(5, 2).bytes(), HasSubstr("'n2' (Gemm)"));
     expectRefused(chainOf({4, 4}).then("Add", {"nobody"}).bytes(), HasSubstr("nobody"));
     expectRefused(chainOf({4, 4}).then("Softmax").with("axis", 0).bytes(), HasSubstr("mixes the rows"));
@@ -392,15 +438,23 @@ TEST(Loading, AMutatedModelIsRefusedOrRuns) {
     net.then("Conv", {net.weights({2, 2, 2, 2})}).withList("pads", {1, 0, 0, 1}).then("Transpose");
     net.withList("perm", {0, 3, 1, 2}).then("Reshape", {net.integers({0, -1})}).dense(18, 2);
     const std::string valid = net.then("Concat", {net.last()}).with("axis", 1).then("Softmax").bytes();
-    const std::string other = manyKinds().bytes();
-    EXPECT_TRUE(rc::check([&](bool takesOther) {
+    Net spread({kFree, 2, 3});
+    spread.then("ConvTranspose", {spread.weights({2, 1, 2})})
+        .withList("strides", {2})
+        .then("Resize", {"", spread.constant({3}, {1, 1, 2})});
+    spread.then("CumSum", {spread.integers({2})}).then("Flatten").then("Cast").with("to", 6);
+    spread.then("ScatterElements", {spread.last(), spread.last()}).with("axis", 1);
+    const std::array all{valid, manyKinds().bytes(), spread.bytes(), quantisedChainOf({3, 4, 2}, true).bytes()};
+    EXPECT_TRUE(rc::check([&] {
         try {
-            const Model model(mutated(takesOther ? other : valid), "net");
+            const Model model(mutated(all.at(below(all.size()))), "net");
             for (const Backend backend : {Backend::Reference, Backend::Cpu}) {
                 const bench::Runner runner(model, {}, backend, 2);
                 runner.run(runner.capacity());
             }
-            std::ignore = gpu::generate(*model.program(), {}, {90, 227 << 10});
+            Program program = *model.program();
+            multiplyLevels(program);
+            std::ignore = gpu::generate(program, {}, {90, 227 << 10});
         } catch (const InputError& error) {
             RC_ASSERT(std::string_view(error.what()).starts_with("net: "));
         }

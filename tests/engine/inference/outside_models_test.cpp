@@ -4,6 +4,7 @@
 #include <gmock/gmock.h>
 
 #include <regex>
+#include <set>
 
 #include "beambench/errors.hpp"
 #include "db/array_file.hpp"
@@ -21,12 +22,6 @@ using namespace inference;
 
 class OutsideModels : public OnBackend {};
 
-Numbers numbersIn(const db::ArrayReader& array) {
-    Numbers numbers(array.size());
-    array.read(0, numbers);
-    return numbers;
-}
-
 TEST_P(OutsideModels, GiveTheirExpectedOutputs) {
     SKIP_WITHOUT(outsideData("onnx"));
     int tried = 0;
@@ -35,8 +30,9 @@ TEST_P(OutsideModels, GiveTheirExpectedOutputs) {
             continue;
         }
         const Model model(db::readModelFile(file), file);
-        const Numbers input = numbersIn(db::ArrayReader(fs::path(file).replace_extension(".input.npy")));
-        const Numbers expected = numbersIn(db::ArrayReader(fs::path(file).replace_extension(".expected.npy")));
+        const Numbers input = test::numbersIn(db::ArrayReader(fs::path(file).replace_extension(".input.npy")));
+        const Numbers expected =
+            test::numbersIn(db::ArrayReader(fs::path(file).replace_extension(".expected.npy")));
         for (const Precision precision : {Precision::F32, Precision::F16}) {
             const Numbers found = evaluate(model, {input}, GetParam(), {precision});
             ASSERT_EQ(found.size(), expected.size()) << file;
@@ -109,17 +105,19 @@ bool isOurs(const onnx::GraphProto& graph) {
            std::ranges::all_of(graph.input(), isNumber) && std::ranges::all_of(graph.output(), isNumber);
 }
 
-/// Whether an input may come with the data. Shapes must be known at load, and so must integers to compute with.
+/// Whether an input may come with the data. What sets a shape must be known at load.
 bool mayVary(const onnx::GraphProto& graph, int index, int type) {
     const std::string& op = graph.node(0).op_type();
-    const bool hasIntegerBase =
-        op == "Pow" && graph.input(0).type().tensor_type().elem_type() != onnx::TensorProto::FLOAT;
-    if (op == "Range" || hasIntegerBase || (op == "Dropout" && index > 0)) {
+    const std::set<std::string> knowsAll{"ConstantOfShape", "Loop", "NonZero", "Range"};
+    const std::set<std::string> knowsAllButFirst{
+        "CumSum", "Dropout", "Expand",  "OneHot", "Pad",  "ReduceSum", "Reshape",   "Resize",
+        "Slice",  "Split",   "Squeeze", "Tile",   "TopK", "Trilu",     "Unsqueeze", "Upsample"};
+    if (knowsAll.contains(graph.node(graph.node_size() - 1).op_type()) ||
+        (index > 0 && knowsAllButFirst.contains(op))) {
         return false;
     }
-    return type == onnx::TensorProto::FLOAT || type == onnx::TensorProto::FLOAT16 ||
-           type == onnx::TensorProto::BOOL || op.starts_with("Gather") || op.starts_with("Cast") ||
-           op == "DequantizeLinear";
+    // The tests with several nodes compute shapes from their integers.
+    return graph.node_size() == 1 || (type != onnx::TensorProto::INT64 && type != onnx::TensorProto::INT32);
 }
 
 void runNodeTest(const fs::path& folder, bool othersAsWeights, Backend backend) {
@@ -127,15 +125,6 @@ void runNodeTest(const fs::path& folder, bool othersAsWeights, Backend backend) 
     std::vector<Numbers> inputs;
     for (int i = 0; i < onnx.graph().input_size(); ++i) {
         onnx::TensorProto tensor = tensorOf(folder, "input", i);
-        // The engine does not compute in doubles, so such a test is taken in FP32.
-        if (tensor.data_type() == onnx::TensorProto::DOUBLE &&
-            !onnx.graph().node(0).op_type().starts_with("Cast")) {
-            const Numbers numbers = numbersIn(tensor).value_or(Numbers());
-            tensor.set_raw_data(numbers.data(), numbers.size() * sizeof(float));
-            tensor.set_data_type(onnx::TensorProto::FLOAT);
-            onnx.mutable_graph()->mutable_input(i)->mutable_type()->mutable_tensor_type()->set_elem_type(
-                onnx::TensorProto::FLOAT);
-        }
         if (!mayVary(onnx.graph(), i, tensor.data_type()) || !hasNumbers(tensor) || (othersAsWeights && i > 0)) {
             tensor.set_name(onnx.graph().input(i).name());
             *onnx.mutable_graph()->add_initializer() = tensor;
@@ -163,7 +152,9 @@ TEST_P(OutsideModels, PassTheNodeTestsOfOnnx) {
         GTEST_SKIP() << all << " is absent: install libonnx-testdata";
     }
     // docs/inference.md says that these are refused.
-    const std::regex refused("test_(training_dropout(_default)?(_mask)?|maxpool_with_argmax.*)");
+    const std::regex refused(
+        "test_(training_dropout(_default)?(_mask)?|maxpool_with_argmax.*|resize_tf_crop_and_resize|"
+        "resize_downsample_scales_.*_align_corners)");
     int tried = 0;
     for (const fs::path& folder : fs::directory_iterator(all)) {
         if (!isOurs(parsed<onnx::ModelProto>(folder / "model.onnx").graph()) ||
@@ -173,12 +164,12 @@ TEST_P(OutsideModels, PassTheNodeTestsOfOnnx) {
         if (std::regex_match(folder.filename().string(), refused)) {
             EXPECT_THROW(runNodeTest(folder, true, GetParam()), InputError) << folder;
         } else {
-            EXPECT_NO_THROW(runNodeTest(folder, false, GetParam()));
-            EXPECT_NO_THROW(runNodeTest(folder, true, GetParam()));
+            EXPECT_NO_THROW(runNodeTest(folder, false, GetParam())) << folder;
+            EXPECT_NO_THROW(runNodeTest(folder, true, GetParam())) << folder;
             ++tried;
         }
     }
-    EXPECT_GE(tried, 609);
+    EXPECT_GE(tried, 672);
 }
 
 TEST(Operators, TheManualListsThemAll) {

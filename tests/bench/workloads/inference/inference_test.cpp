@@ -3,10 +3,12 @@
 #include <gmock/gmock.h>
 
 #include "bench/tagger/island_features.hpp"
-#include "db/array_file.hpp"
+#include "bench/workloads/inference/model_on_arrays.hpp"
+#include "db/named_arrays.hpp"
 #include "db/sqlite/models.hpp"
 #include "db/utc.hpp"
 #include "support/cli.hpp"
+#include "support/mutation.hpp"
 #include "support/networks.hpp"
 
 namespace beambench::test {
@@ -31,12 +33,7 @@ protected:
         file.commit();
         return scratch() / name;
     }
-    Numbers numbersIn(const std::string& name) {
-        const db::ArrayReader reader(scratch() / name);
-        Numbers numbers(reader.size());
-        reader.read(0, numbers);
-        return numbers;
-    }
+    Numbers numbersIn(const std::string& name) { return test::numbersIn(db::ArrayReader(scratch() / name)); }
     Outcome infer(const Net& net, const Arguments& inputs) {
         Arguments all{"infer", scratch().write("net.onnx", net.bytes()), "--out", scratch() / "y.npy", "--force"};
         for (const std::string& input : inputs) {
@@ -74,6 +71,123 @@ TEST_F(Infer, TakesAModelWithSeveralPorts) {
     EXPECT_THAT(numbersIn("y.npy"), ElementsAre(1, 2, -1, 0, 6, 7));
     EXPECT_THAT(numbersIn("y.2.npy"), ElementsAre(1, 2, 0, 0, 6, 7));
     EXPECT_THAT(db::ArrayReader(scratch() / "y.npy").shape(), ElementsAre(3, 2));
+}
+
+/// The difference of the inputs x1, which has two numbers, and x2, which has one.
+Net difference() {
+    Net net({Net::kFree, 2});
+    return net.then("Sub", {net.addInput({Net::kFree, 1})});
+}
+
+TEST_F(Infer, FindsItsInputsAmongTheColumnsOfATable) {
+    for (const char* table :
+         {"x1_0,x1_1,x2\n3,4.5,1\n5,6,2\n", "\xEF\xBB\xBFX2;label;x1[2];x1[1]\r\n1;muon;4,5;3\r\n\r\n2;pion;6;5",
+          "# made by hand\n# x1.0 x1.1 x2\n3e0  4.5 1\n5 6 2\n", ",x2,\"x1_0\",x1_1\n0,1,3,4.5\n1,2,5,6\n"}) {
+        EXPECT_EQ(errorOf(infer(difference(), {scratch().write("x.csv", table)})), "") << table;
+        EXPECT_THAT(numbersIn("y.npy"), ElementsAre(2, 3.5, 3, 4)) << table;
+    }
+}
+
+TEST_F(Infer, GivesASingleInputAllTheColumns) {
+    for (const char* table : {"3,4\n5,6\n", "pt\teta\n3\t4\n5\t6\n", ",0,1\n0,3,4\n1,5,6\n"}) {
+        EXPECT_EQ(errorOf(infer(Net({Net::kFree, 2}).then("Neg"), {scratch().write("x.csv", table)})), "")
+            << table;
+        EXPECT_THAT(numbersIn("y.npy"), ElementsAre(-3, -4, -5, -6)) << table;
+    }
+}
+
+TEST_F(Infer, TakesTheInputsThatATableLacksFromArrays) {
+    EXPECT_EQ(infer(difference(), {array("a.npy", {1, 2}, {3, 4}), scratch().write("x.csv", "x2\n1\n")}).status,
+              0);
+    EXPECT_THAT(numbersIn("y.npy"), ElementsAre(2, 3));
+}
+
+TEST_F(Infer, SaysWhatIsWrongWithATable) {
+    for (const auto& [table, cause] : {std::pair{"x1_0,x1_1\n3,4\n", "has none for [x2]"},
+                                       {"x1_0,x1_2,x2\n3,4,1\n", "no column for number 1 of 'x1'"},
+                                       {"x1_0,x1_1,x2\n3,4,1\n3,4\n", "x.csv:3: the row has 2 cells"},
+                                       {"x1_0,x1_1,x2\n3,four,1\n", "x.csv:2: cell 2 is 'four'"},
+                                       {"a,b,c\n3,4,1\n", "none of its columns is named after"},
+                                       {"0,1,2\n3,4,1\n", "the names that pandas gives"}}) {
+        EXPECT_THAT(errorOf(infer(difference(), {scratch().write("x.csv", table)})), HasSubstr(cause));
+    }
+}
+
+TEST_F(Infer, AMutatedTableOrArchiveIsRefusedOrRead) {
+    const std::array<std::string, 2> valid{"# x\nx_0;x_1;y\n3;4,5;\n5;6;2\n",
+                                           contentOf(inSource("tests/samples/events/two_arrays.npz"))};
+    EXPECT_TRUE(rc::check([&](bool isArchive) {
+        const std::array file{
+            std::filesystem::path(scratch().write("rows", mutated(valid.at(isArchive ? 1 : 0))))};
+        try {
+            for (const auto& own : db::readArrays(file, std::vector<std::string>{"x", "y"})) {
+                RC_ASSERT((own ? test::numbersIn(*own).size() - own->size() : 0) == 0U);
+            }
+        } catch (const InputError& error) {
+            RC_ASSERT(std::string_view(error.what()).starts_with(file[0].string()));
+        }
+    }));
+}
+
+// The expected results are ONNX Runtime's.
+TEST_F(Infer, EachInputHasItsOwnFreeAxes) {
+    const std::string stem = inSource("tests/samples/events/two_free_axes");
+    ASSERT_EQ(call({"infer", stem + ".onnx", "--input", stem + ".input.npy", "--input", stem + ".input2.npy",
+                    "--out", scratch() / "y.npy"})
+                  .status,
+              0);
+    EXPECT_LT(bench::errorOfScale(numbersIn("y.npy"), test::numbersIn(db::ArrayReader(stem + ".expected.npy"))),
+              2e-5);
+}
+
+TEST_F(Infer, AModelThatMixesItsRowsGetsTheArrayWhole) {
+    Net net({Net::kFree, 2});
+    const Outcome outcome =
+        infer(net.then("ReduceSum", {net.integers({0})}), {array("a.npy", {3, 2}, {1, 2, 3, 4, 5, 6})});
+    EXPECT_EQ(outcome.json["rows"], 1);
+    EXPECT_THAT(numbersIn("y.npy"), ElementsAre(9, 12));
+    EXPECT_THAT(db::ArrayReader(scratch() / "y.npy").shape(), ElementsAre(1, 2));
+}
+
+TEST_F(Infer, ManyRowsGiveOnAllCoresWhatTheyGiveOnOne) {
+    const Net net = chainOf({30, 200, 200, 3});
+    const Numbers rows = noise(std::size_t{30} * 5001);
+    bench::ModelOnArrays model(scratch().write("net.onnx", net.bytes()), inference::Precision::F32, Backend::Cpu);
+    const db::ArrayReader reader(array("a.npy", {5001, 30}, rows));
+    Numbers results(3 * model.prepare(std::array<const db::NumberArray*, 1>{&reader}));
+    model.run(5001, std::array<const void*, 1>{rows.data()}, std::array<void*, 1>{results.data()}, false);
+    EXPECT_TRUE(results == evaluate(net.model(), {rows}, Backend::Cpu));
+}
+
+TEST_F(Infer, InspectDescribesAModel) {
+    const Outcome outcome = call({"inspect", scratch().write("net.onnx", chainOf({3, 4, 2}).bytes())});
+    EXPECT_EQ(outcome.status, 0);
+    EXPECT_EQ(outcome.json["format"], "onnx");
+    EXPECT_EQ(outcome.json["weights"], 26);
+    EXPECT_EQ(outcome.json["inputs"][0]["shape"], "[rows, 3]");
+    EXPECT_EQ(outcome.json["operators"][0],
+              nlohmann::json({{"operator", "Gemm"}, {"nodes", 2}, {"supported", true}}));
+}
+
+TEST_F(Infer, InspectNamesAllThatIsUnsupported) {
+    Net net = chainOf({3, 4}).then("Det").then("Unique");
+    net.graph().mutable_input(0)->mutable_type()->mutable_tensor_type()->set_elem_type(onnx::TensorProto::STRING);
+    const Outcome outcome = call({"inspect", scratch().write("net.onnx", net.bytes())});
+    EXPECT_EQ(outcome.status, 1);
+    EXPECT_EQ(outcome.json["unsupported"], nlohmann::json({"Det", "Unique"}));
+    EXPECT_THAT(outcome.json.dump(), HasSubstr("the type STRING is not supported"));
+}
+
+TEST_F(Infer, AScenarioFailsIfAModelMissesItsExpectedResults) {
+    scratch().write("net.onnx", difference().bytes());
+    const std::string scenario =
+        scratch().write("own.toml",
+                        "version = 1\nworkload = 'model'\nmodel = 'net.onnx'\ninput = 'rows.csv'\n"
+                        "expected = 'rows.csv'\n[expect]\nerror = { max = 1e-5 }\n");
+    for (const auto& [last, status] : {std::pair{"3", 0}, {"3.001", 1}, {"nan", 1}}) {
+        scratch().write("rows.csv", fmt::format("x1_0,x1_1,x2,t1_0,t1_1\n3,4,1,2,{}\n", last));
+        EXPECT_EQ(call({"regress", scenario}).status, status) << last;
+    }
 }
 
 TEST_F(Infer, StreamsAFileOfManyBlocks) {
