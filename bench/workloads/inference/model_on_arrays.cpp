@@ -148,8 +148,8 @@ void ModelOnArrays::runInPlace(const Rows& rows, Buffer& scratch) const {
 
 void ModelOnArrays::runOnAllCores(const Rows& rows) {
     constexpr double kWorthAThread = 2e7;  // about a millisecond
-    const double worth =
-        workOf(*model_->program()) * static_cast<double>(rows.count / model_->rowsTogether()) / kWorthAThread;
+    const double worth = workOf(*model_->program()) * static_cast<double>(rows.count) /
+                         static_cast<double>(model_->rowsTogether()) / kWorthAThread;
     const auto threads = static_cast<std::size_t>(std::clamp(worth, 1.0, static_cast<double>(scratch_.size())));
     const std::size_t share = inference::roundUp(inference::groupsOf(rows.count, threads), model_->rowsTogether());
     std::vector<std::future<void>> helpers;

@@ -79,11 +79,12 @@ private:
     /// more rows at once.
     [[nodiscard]] std::size_t itemsInBlock(std::size_t weights) const {
         constexpr std::size_t kCachedNumbers = 1 << 15;
+        constexpr std::size_t kFewRows = 4;
         if (scratch_ == 0) {
             return SIZE_MAX;
         }
         const std::size_t items =
-            std::max(kCachedNumbers / scratch_, std::min(4 * weights / scratch_, kEnoughRows));
+            std::max(kCachedNumbers / scratch_, std::min(roundUp(weights / scratch_, kFewRows), kEnoughRows));
         return items > kEnoughRows ? items / kEnoughRows * kEnoughRows : std::max<std::size_t>(items, 1);
     }
 

@@ -172,6 +172,15 @@ HWY_INLINE Vector apply(Vector a, Vector b, float alpha) {
     }
 }
 
+/// Every other number of a stretch, from its first vector and from the one that ends with its last number.
+HWY_INLINE Vector everyOther(Vector low, [[maybe_unused]] Vector high) {
+#if HWY_TARGET == HWY_SCALAR
+    return low;
+#else
+    return hn::ConcatUpperLower(kFloats, hn::ConcatOdd(kFloats, high, high), hn::ConcatEven(kFloats, low, low));
+#endif
+}
+
 /// Reads and writes up to a vector of numbers that are `step` apart, and touches no others.
 class Access {
 public:
@@ -192,14 +201,9 @@ public:
             return all(*row);
         }
         const float* from = row + (column * step_);
-#if HWY_TARGET != HWY_SCALAR
         if (way_ == 2) {
-            const Vector low = hn::LoadU(kFloats, from);
-            const Vector high = hn::LoadU(kFloats, from + kLanes - 1);
-            return hn::ConcatUpperLower(kFloats, hn::ConcatOdd(kFloats, high, high),
-                                        hn::ConcatEven(kFloats, low, low));
+            return everyOther(hn::LoadU(kFloats, from), hn::LoadU(kFloats, from + kLanes - 1));
         }
-#endif
 #if HWY_TARGET != HWY_SCALAR && !HWY_MEM_OPS_MIGHT_FAULT
         if (step_ <= 2) {
             const std::size_t reach = ((count_ - 1) * step_) + 1;
@@ -343,9 +347,34 @@ HWY_INLINE float alongRuns(const Reduction& task, const float* from) {
     }
 }
 
+/// The usual pooling: each result is the larger of two numbers, and those of neighbouring results are `Step`
+/// apart.
+template <std::size_t Step>
+void largerOfPairs(const Reduction task) {
+    for (std::size_t row = 0; row < task.rows; ++row) {
+        const float* const first = task.a[row] + task.offsets[0];
+        const float* const second = task.a[row] + task.offsets[1];
+        float* const result = task.result[row];
+        const auto pairAt = [&](std::size_t at) HWY_ATTR {
+            return binary<Function::Max>(hn::LoadU(kFloats, first + at), hn::LoadU(kFloats, second + at));
+        };
+        for (std::size_t column = 0; column < task.columns; column += kLanes) {
+            const std::size_t c = std::min(column, task.columns - kLanes);
+            hn::StoreU(Step == 1 ? pairAt(c) : everyOther(pairAt(2 * c), pairAt((2 * c) + kLanes - 1)), kFloats,
+                       result + c);
+        }
+    }
+}
+
 template <Function Own>
 void reduceAs(const Reduction& given) {
     const Reduction task = given;
+    const std::size_t step = task.a.columnStep;
+    if (Own == Function::Max && task.run == 1 && task.offsets.size() == 2 && task.columns >= kLanes &&
+        task.result.columnStep == 1 && (step == 1 || step == 2)) {
+        (step == 1 ? largerOfPairs<1> : largerOfPairs<2>)(task);
+        return;
+    }
     const Access a(task.a.columnStep, task.columns);
     const Access result(task.result.columnStep, task.columns);
     for (std::size_t row = 0; row < task.rows; ++row) {

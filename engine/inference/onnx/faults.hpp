@@ -20,7 +20,7 @@ public:
 
     /// Notes an InputError of the work, with the place in front.
     template <class Work>
-    void attempt(const std::string& place, const Work& work) {
+    void attempt(const std::string& place, const Work& work) {  // NOLINT(misc-no-recursion): see Lowering
         try {
             work();
         } catch (const InputError& error) {

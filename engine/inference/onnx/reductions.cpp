@@ -105,7 +105,7 @@ Values lowerTopK(const Site& site) {
 Values lowerCumSum(const Site& site) {
     const Term x = site.term(0, 1);
     const std::vector<std::int64_t> given = site.knownInput(1);
-    const std::size_t axis = axisOf(given.size() == 1 ? given[0] : kMaxRank, x.rank(), x.rank());
+    const std::size_t axis = axisOf(given.size() == 1 ? given[0] : INT32_MAX, x.rank(), x.rank());
     const Term places = x.counting(x.shape()[axis]) * (site.flag("reverse") ? -1 : 1);
     const Term counts =
         places.with(site.flag("exclusive") ? Function::Less : Function::LessOrEqual, places.along(0, 2));

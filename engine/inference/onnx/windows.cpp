@@ -78,12 +78,17 @@ public:
         }
     }
 
-    [[nodiscard]] Term pooled(Function function, const Term& padded) const {
-        Shape shape{padded.shape()[0], padded.shape()[1]};
-        std::vector<Loop> loops = loopsOver(shape, {shape, Value(padded).steps()});
-        std::vector<Loop> inner;
-        slide(padded, Shape(padded.rank()), shape, loops, inner);
-        return padded.reduced(function, shape, loops, inner);
+    /// It takes one axis after another, so that the loops over the other axes can run as one.
+    [[nodiscard]] Term pooled(Function function, Term image) const {
+        for (std::size_t d = 0; d < kernel_.size(); ++d) {
+            Shape shape = image.shape();
+            Shape steps = Value(image).steps();
+            const Loop window{kernel_[d], {0, dilations_[d] * steps[kSpace + d]}};
+            shape[kSpace + d] = places_[d];
+            steps[kSpace + d] *= strides_[d];
+            image = image.reduced(function, shape, loopsOver(shape, {shape, steps}), {window});
+        }
+        return image;
     }
 
 private:

@@ -48,7 +48,8 @@ __device__ inline void followEarlierKernel() {
 }
 
 __device__ inline char* sharedMemory() {
-    extern __shared__ __align__(128) char memory[];  // NOLINT(modernize-avoid-c-arrays): as CUDA has it
+    // NOLINTNEXTLINE(modernize-avoid-c-arrays,cppcoreguidelines-avoid-non-const-global-variables): as CUDA has it
+    extern __shared__ __align__(128) char memory[];
     return memory;
 }
 

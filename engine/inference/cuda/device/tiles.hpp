@@ -276,7 +276,7 @@ private:
         for (int i = 0; i < kTiling.width / 4; ++i) {
             Pair& sum = sums[i / 2][i % 2];
             sum = {static_cast<float>(__float_as_int(sum.x)), static_cast<float>(__float_as_int(sum.y))};
-            if (i < 2 && (__ballot_sync(kAllLanes, nans[i] != 0) >> (lane() / 4 * 4) & 0xFU) != 0) {
+            if (i < 2 && (__ballot_sync(kAllLanes, static_cast<int>(nans[i])) >> (lane() / 4 * 4) & 0xFU) != 0) {
                 sum.x = __uint_as_float(kNanBits);
             }
         }
@@ -476,7 +476,7 @@ private:
     __device__ float plainSum(unsigned row, int column) const {
         float sum = 0;
 #pragma unroll 1
-        for (int slot = 0; slot < kPaddedInputs && !isnan(sum); ++slot) {
+        for (int slot = 0; slot < kPaddedInputs && apply<Function::IsNan, 0>(sum, sum) == 0; ++slot) {
             const int t = slot % kGroup / kOwn;
             const int j = slot % kOwn;
             const int place = placeOf(kIn.run, slot / kGroup, t, j);
@@ -484,7 +484,7 @@ private:
                 continue;
             }
             float input = widen(in_[Own::inRow(row) + Own::inColumn(place)]);
-            if (kIn.woven && isinf(input)) {
+            if (kIn.woven && fabsf(input) >= kFirstBeyondHalf) {
                 input = inSpill_[(row * kIn.count) + place];
             }
             input = applied<Before>(input, kBefore + slot, kPaddedInputs);
