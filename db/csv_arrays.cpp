@@ -121,37 +121,39 @@ Places placesOf(const std::string& name, const Cells& allNames, const CsvHeader&
     return places;
 }
 
-std::vector<Places> allPlacesOf(std::span<const std::string> names, const CsvHeader& header,
+std::vector<Places> allPlacesOf(std::span<const std::string> names, std::size_t rowSize, const CsvHeader& header,
                                 const InputFile& file) {
+    // A column without a name is pandas' count of the rows.
+    Places every;
+    for (std::size_t place = 0; place < header.width; ++place) {
+        every.insert(every.end(), header.names.empty() || !header.names[place].empty() ? 1 : 0, place);
+    }
     Cells lower(names.size());
     std::ranges::transform(names, lower.begin(), lowerCase);
     std::vector<Places> all;
     for (const std::string& name : lower) {
         all.push_back(placesOf(name, lower, header, file));
     }
-    if (!std::ranges::all_of(all, &Places::empty)) {
-        return all;
+    // Of the columns x, y and z, an input x of three numbers takes all.
+    if (names.size() == 1 && (all[0].empty() || (all[0].size() < rowSize && every.size() == rowSize))) {
+        return {every};
     }
-    if (names.size() != 1) {
+    if (std::ranges::all_of(all, &Places::empty)) {
         file.fail(fmt::format(
             "none of its columns is named after one of the model's [{}], as x or as x_0, x_1 and so on",
             fmt::join(names, ", ")));
-    }
-    // A column without a name is pandas' count of the rows.
-    for (std::size_t place = 0; place < header.width; ++place) {
-        all[0].insert(all[0].end(), header.names.empty() || !header.names[place].empty() ? 1 : 0, place);
     }
     return all;
 }
 
 }  // namespace
 
-Arrays readCsvArrays(const std::filesystem::path& path, std::span<const std::string> names) {
+Arrays readCsvArrays(const std::filesystem::path& path, std::span<const std::string> names, std::size_t rowSize) {
     constexpr std::size_t kMostNumbers = std::size_t{1} << 27;
     constexpr std::size_t kPreviewedRows = 1000;
     RowReader rows(path);
     const CsvHeader header(rows);
-    const std::vector<Places> places = allPlacesOf(names, header, rows.text().stream().file());
+    const std::vector<Places> places = allPlacesOf(names, rowSize, header, rows.text().stream().file());
     const bool decimalCommas = showDecimalCommas(rows.preview(kPreviewedRows), header.separator);
     std::vector<std::vector<double>> numbers(names.size());
     std::size_t total = 0;

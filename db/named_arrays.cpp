@@ -129,7 +129,7 @@ Arrays readNpzArrays(const InputFile& file, std::span<const std::string> names) 
 
 }  // namespace
 
-Arrays readArrays(std::span<const fs::path> files, std::span<const std::string> names) {
+Arrays readArrays(std::span<const fs::path> files, std::span<const std::string> names, std::size_t rowSize) {
     Arrays arrays(names.size());
     std::vector<fs::path> unnamed;
     for (const fs::path& path : files) {
@@ -144,7 +144,7 @@ Arrays readArrays(std::span<const fs::path> files, std::span<const std::string> 
         if (!isZip && refusalOfForeign(start)) {
             file.fail("is no .npy, .npz or CSV file");
         }
-        Arrays own = isZip ? readNpzArrays(file, names) : readCsvArrays(path, names);
+        Arrays own = isZip ? readNpzArrays(file, names) : readCsvArrays(path, names, rowSize);
         for (std::size_t i = 0; i < own.size(); ++i) {
             if (own[i] && std::exchange(arrays[i], std::move(own[i]))) {
                 file.fail(fmt::format("holds '{}', but so does an earlier file", names[i]));

@@ -24,6 +24,19 @@ std::vector<std::string> namesOf(const Ports& ports) {
     return names;
 }
 
+/// The numbers in a row of a model's only input, or 0 if that is not known.
+std::size_t rowSizeOf(const std::vector<inference::GraphInput>& inputs) {
+    if (inputs.size() != 1) {
+        return 0;
+    }
+    const auto axes = inputs[0].axes.value_or(std::vector<std::optional<std::size_t>>(1));
+    std::size_t size = 1;
+    for (std::size_t d = axes.size() > 1 ? 1 : 0; d < axes.size(); ++d) {
+        size *= axes[d].value_or(0);
+    }
+    return size;
+}
+
 /// Takes the rows of files through a model, a block at a time.
 class Stream {
 public:
@@ -32,7 +45,7 @@ public:
 
     explicit Stream(const InferRequest& request)
         : model_(request.model, request.precision, request.backend),
-          arrays_(db::readArrays(request.inputs, namesOf(model_.inputs()))) {
+          arrays_(db::readArrays(request.inputs, namesOf(model_.inputs()), rowSizeOf(model_.inputs()))) {
         std::vector<const db::NumberArray*> arrays(arrays_.size());
         std::ranges::transform(arrays_, arrays.begin(), [](const auto& array) { return array.get(); });
         rows_ = model_.prepare(arrays);

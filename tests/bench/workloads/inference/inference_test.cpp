@@ -89,7 +89,7 @@ TEST_F(Infer, FindsItsInputsAmongTheColumnsOfATable) {
 }
 
 TEST_F(Infer, GivesASingleInputAllTheColumns) {
-    for (const char* table : {"3,4\n5,6\n", "pt\teta\n3\t4\n5\t6\n", ",0,1\n0,3,4\n1,5,6\n"}) {
+    for (const char* table : {"3,4\n5,6\n", "x1,y\n3,4\n5,6\n", "pt\teta\n3\t4\n5\t6\n", ",0,1\n0,3,4\n1,5,6\n"}) {
         EXPECT_EQ(errorOf(infer(Net({Net::kFree, 2}).then("Neg"), {scratch().write("x.csv", table)})), "")
             << table;
         EXPECT_THAT(numbersIn("y.npy"), ElementsAre(-3, -4, -5, -6)) << table;
