@@ -1,5 +1,7 @@
 #include "bench/analysis/model_inspection.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "beambench/errors.hpp"
@@ -18,8 +20,13 @@ Report::Rows rowsOfPorts(const std::vector<inference::Survey::Port>& ports, cons
     return rows;
 }
 
-/// Loads the model as `infer` would, with every free axis of one size. Returns what keeps it from running.
-std::string problemOf(const std::string& onnx, const std::string& name) {
+struct LoadProblem {
+    std::string text;       ///< empty if the model runs
+    bool isCertain = true;  ///< false if other sizes of the free axes might run
+};
+
+/// Loads the model as `infer` would, with every free axis of one size.
+LoadProblem problemOf(const std::string& onnx, const std::string& name) {
     constexpr std::size_t kFreeSize = 32;
     std::vector<inference::Shape> whole;
     std::vector<inference::Shape> ofRows;
@@ -34,7 +41,7 @@ std::string problemOf(const std::string& onnx, const std::string& name) {
             ofRows.emplace_back(shape.begin() + (shape.size() > 1 ? 1 : 0), shape.end());
         }
     } catch (const InputError& error) {
-        return name + ": " + error.what();
+        return {name + ": " + error.what()};
     }
     try {
         std::ignore = inference::Model::withRowShapes(onnx, name, ofRows);
@@ -42,11 +49,12 @@ std::string problemOf(const std::string& onnx, const std::string& name) {
         try {
             std::ignore = inference::Model::withWholeShapes(onnx, name, whole);
         } catch (const InputError& error) {
-            return error.what() +
-                   (guesses ? ". Its free axes were tried with a size of " + std::to_string(kFreeSize) : "");
+            const std::string tried =
+                fmt::format(". Its free axes were tried with a size of {}, and others may run", kFreeSize);
+            return {error.what() + (guesses ? tried : ""), !guesses};
         }
     }
-    return "";
+    return {};
 }
 
 }  // namespace
@@ -66,16 +74,20 @@ Report inspectModel(const std::filesystem::path& file) {
         operators.emplace_back().add("operator", name).add("nodes", nodes).add("supported", isKnown);
         unsupported.insert(unsupported.end(), isKnown ? 0 : 1, name);
     }
-    const std::string problem = problemOf(onnx, file.string());
+    const LoadProblem problem = problemOf(onnx, file.string());
     Report report;
     report.add("file", file.string()).add("format", "onnx").add("truncated", false);
     report.add("producer", survey.producer).add("opset", survey.opset).add("weights", survey.weights);
-    report.add("runs", problem.empty()).add("unsupported", unsupported);
+    report.add("runs", problem.isCertain ? std::optional(problem.text.empty()) : std::nullopt)
+        .add("unsupported", unsupported);
     report.addRows("inputs", rowsOfPorts(survey.inputs, "input"));
     report.addRows("outputs", rowsOfPorts(survey.outputs, "output"));
     report.addRows("operators", operators);
-    if (!problem.empty()) {
-        report.add("problem", problem).fail(problem);
+    if (!problem.text.empty()) {
+        report.add("problem", problem.text);
+    }
+    if (!problem.text.empty() && problem.isCertain) {
+        report.fail(problem.text);
     }
     return report;
 }

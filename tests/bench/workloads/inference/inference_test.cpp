@@ -169,6 +169,14 @@ TEST_F(Infer, InspectDescribesAModel) {
               nlohmann::json({{"operator", "Gemm"}, {"nodes", 2}, {"supported", true}}));
 }
 
+TEST_F(Infer, InspectDoesNotRejectAModelForSizesThatItGuessed) {
+    Net net({Net::kFree, Net::kFree});
+    const Outcome outcome = call({"inspect", scratch().write("net.onnx", net.dense(5, 2).bytes())});
+    EXPECT_EQ(outcome.status, 0);
+    EXPECT_TRUE(outcome.json["runs"].is_null());
+    EXPECT_THAT(outcome.json.value("problem", ""), HasSubstr("others may run"));
+}
+
 TEST_F(Infer, InspectNamesAllThatIsUnsupported) {
     Net net = chainOf({3, 4}).then("Det").then("Unique");
     net.graph().mutable_input(0)->mutable_type()->mutable_tensor_type()->set_elem_type(onnx::TensorProto::STRING);
