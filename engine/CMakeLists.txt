@@ -3,6 +3,8 @@ beambench_layer(engine engine
     gsl_errors.cpp
     amplitude/engine.cpp
     amplitude/phase_space.cpp
+    amplitude/plan.cpp
+    amplitude/shares.cpp
     amplitude/cpu/cpu_engine.cpp
     amplitude/cpu/kernels.cpp
     amplitude/reference/diagrams.cpp

@@ -9,7 +9,7 @@
 // one quaternion q for all four pairs of spins, whose squares add up to 2 |q|^2. Only the width brings in a
 // complex unit.
 //
-// T is a number, or one in each SIMD lane.
+// T is a number, or one in each SIMD lane. The alignments let a GPU load 16 bytes at a time.
 
 #include "engine/shared.hpp"
 
@@ -17,7 +17,7 @@ namespace beambench::amplitude {
 
 /// A four-vector in light-cone components. A boost along the beam only scales these, so it loses no digits.
 template <class T>
-struct Vector {
+struct [[gnu::aligned(16)]] Vector {
     T plus;
     T minus;
     T x;
@@ -25,7 +25,7 @@ struct Vector {
 };
 
 template <class T>
-struct Quaternion {
+struct [[gnu::aligned(16)]] Quaternion {
     T w;
     T i;
     T j;
@@ -52,9 +52,10 @@ struct Complex {
     T im;
 };
 
+/// The same number in every lane. Unlike adding 0, subtracting it needs no instruction.
 template <class T>
-BEAMBENCH_FOLDED Complex<T> operator*(const Complex<T>& a, const Complex<T>& b) {
-    return {(a.re * b.re) - (a.im * b.im), (a.re * b.im) + (a.im * b.re)};
+BEAMBENCH_FOLDED T spread(float number) {
+    return number - T{};
 }
 
 template <class T>
@@ -126,6 +127,13 @@ BEAMBENCH_FOLDED Spinor<T> slash(const Vector<T>& a, const Spinor<T>& s) {
     return {addTransverse(a.plus * s.down, a.x, a.y, s.up), addTransverse(a.minus * s.up, -a.x, -a.y, s.down)};
 }
 
+/// sum + slash(a, s)
+template <class T>
+BEAMBENCH_FOLDED Spinor<T> addSlash(const Spinor<T>& sum, const Vector<T>& a, const Spinor<T>& s) {
+    return {addTransverse(sum.up + (a.plus * s.down), a.x, a.y, s.up),
+            addTransverse(sum.down + (a.minus * s.up), -a.x, -a.y, s.down)};
+}
+
 template <class T>
 BEAMBENCH_FOLDED Spinor<T> slash(const Vector<T>& a, const Leg<T>& s) {
     return {{a.plus * s.w, a.x + (a.plus * s.i), a.y + (a.plus * s.j), T{}},
@@ -142,10 +150,29 @@ BEAMBENCH_FOLDED Quaternion<T> addProduct(const Quaternion<T>& sum, const Quater
             sum.k + (a.w * b.k) - (a.i * b.j) + (a.j * b.i) - (a.k * b.w)};
 }
 
+/// sum + a b, component by component
+template <class T>
+BEAMBENCH_FOLDED Quaternion<T> addEachProduct(const Quaternion<T>& sum, const Quaternion<T>& a,
+                                              const Quaternion<T>& b) {
+    return {sum.w + (a.w * b.w), sum.i + (a.i * b.i), sum.j + (a.j * b.j), sum.k + (a.k * b.k)};
+}
+
+/// The sum of the components.
+template <class T>
+BEAMBENCH_FOLDED T total(const Quaternion<T>& a) {
+    return (a.w + a.i) + (a.j + a.k);
+}
+
+/// sum + product(a, b)
+template <class T>
+BEAMBENCH_FOLDED Quaternion<T> addProduct(const Quaternion<T>& sum, const Spinor<T>& a, const Spinor<T>& b) {
+    return addProduct(addProduct(sum, a.up, b.down), a.down, b.up);
+}
+
 /// The Dirac adjoint of a, times b.
 template <class T>
 BEAMBENCH_FOLDED Quaternion<T> product(const Spinor<T>& a, const Spinor<T>& b) {
-    return addProduct(addProduct(Quaternion<T>{}, a.up, b.down), a.down, b.up);
+    return addProduct(Quaternion<T>{}, a, b);
 }
 
 template <class T>
@@ -159,6 +186,50 @@ BEAMBENCH_FOLDED Quaternion<T> product(const Leg<T>& a, const Spinor<T>& b) {
 template <class T>
 BEAMBENCH_FOLDED Quaternion<T> product(const Spinor<T>& a, const Leg<T>& b) {
     return conjugate(product(b, a));
+}
+
+// The complex unit commutes with the quaternions' units, and the Dirac adjoint leaves it as it is.
+
+template <class X>
+BEAMBENCH_FOLDED Complex<X> operator+(const Complex<X>& a, const Complex<X>& b) {
+    return {a.re + b.re, a.im + b.im};
+}
+
+template <class X>
+BEAMBENCH_FOLDED Complex<X> operator-(const Complex<X>& a) {
+    return {-a.re, -a.im};
+}
+
+/// X is T, or a quaternion of T.
+template <class T, class X>
+BEAMBENCH_FOLDED Complex<X> operator*(const Complex<T>& a, const Complex<X>& b) {
+    return {(a.re * b.re) + (-a.im * b.im), (a.re * b.im) + (a.im * b.re)};
+}
+
+template <class T>
+BEAMBENCH_FOLDED Complex<Quaternion<T>> operator*(const Complex<T>& a, const Quaternion<T>& b) {
+    return {a.re * b, a.im * b};
+}
+
+template <class T>
+BEAMBENCH_FOLDED Complex<Spinor<T>> slash(const Vector<T>& a, const Complex<Spinor<T>>& s) {
+    return {slash(a, s.re), slash(a, s.im)};
+}
+
+template <class T>
+BEAMBENCH_FOLDED Complex<Quaternion<T>> product(const Spinor<T>& a, const Complex<Spinor<T>>& b) {
+    return {product(a, b.re), product(a, b.im)};
+}
+
+template <class T>
+BEAMBENCH_FOLDED Complex<Quaternion<T>> product(const Complex<Spinor<T>>& a, const Spinor<T>& b) {
+    return {product(a.re, b), product(a.im, b)};
+}
+
+template <class T>
+BEAMBENCH_FOLDED Complex<Quaternion<T>> product(const Complex<Spinor<T>>& a, const Complex<Spinor<T>>& b) {
+    const Complex<Quaternion<T>> half = product(a, b.re);
+    return {addProduct(half.re, -a.im, b.im), addProduct(half.im, a.re, b.im)};
 }
 
 }  // namespace beambench::amplitude

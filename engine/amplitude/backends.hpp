@@ -1,8 +1,14 @@
 #pragma once
 
+#include <functional>
+
 #include "beambench/amplitude.hpp"
+#include "engine/amplitude/strided_events.hpp"
 
 namespace beambench::amplitude {
+
+/// Throws InputError for a mass or width that no top can have.
+void checkConfig(const Config& config);
 
 /// Throws InputError unless there are as many results, and momenta for as many events, as values of alpha_s.
 void checkSizes(Process process, const Events& events, std::size_t results);
@@ -36,6 +42,12 @@ private:
 [[nodiscard]] std::unique_ptr<Engine> makeReferenceEngine(const Config& config);
 [[nodiscard]] std::unique_ptr<Engine> makeCpuEngine(const Config& config);
 [[nodiscard]] std::unique_ptr<Engine> makeCudaEngine(const Config& config);
+
+/// Gives a CUDA stream the work of evaluating events in f64, and does not wait for it. The events and the results
+/// are in GPU memory.
+using QueueOnDevice =
+    std::function<void(const Config& config, const StridedEvents& events, std::span<double> me2, void* stream)>;
+[[nodiscard]] QueueOnDevice makeQueueOnDevice(Process process);
 
 void generateOnDevice(const Source& source, std::uint64_t first, const Points& points);
 

@@ -13,7 +13,7 @@
 namespace beambench::amplitude {
 
 std::string_view processName(Process process) {
-    return std::array{"gg_tt", "gg_ttg", "gg_ttgg"}.at(static_cast<std::size_t>(process));
+    return std::array{"gg_tt", "gg_ttg", "gg_ttgg", "gg_ttggg"}.at(static_cast<std::size_t>(process));
 }
 
 std::string_view precisionName(Precision precision) {
@@ -28,12 +28,16 @@ Backend chooseBackend(Backend wanted) {
     return cuda::resolve(wanted);
 }
 
-std::unique_ptr<Engine> makeEngine(const Config& config, Backend backend) {
+void checkConfig(const Config& config) {
     if (!(config.topMass > 0 && config.topWidth >= 0 && std::isfinite(config.topMass + config.topWidth))) {
         throw InputError(
             fmt::format("the top's mass must be above 0 and its width not below, but they are {} and {}",
                         config.topMass, config.topWidth));
     }
+}
+
+std::unique_ptr<Engine> makeEngine(const Config& config, Backend backend) {
+    checkConfig(config);
     switch (chooseBackend(backend)) {
         case Backend::Reference:
             return makeReferenceEngine(config);
@@ -65,11 +69,8 @@ bool isPhysical(std::span<const Momentum> event, double topMass) {
 }
 
 bool suitsF32(std::span<const Momentum, 5> event, const Config& config) {
-    std::array<Cartesian<double>, 5> own{};
-    std::ranges::transform(event, own.begin(),
-                           [](const Momentum& p) { return Cartesian<double>{p.e, p.x, p.y, p.z}; });
     Kinematics<float, 3> k{};
-    setKinematics<OneLane<float>>(k, own, {1 / config.topMass, config.topWidth / config.topMass});
+    setKinematics<OneLane<float>>(k, cartesian<5>(event), {1 / config.topMass, config.topWidth / config.topMass});
     return isStable(1, k.condition) && isPhysical(event, config.topMass);
 }
 

@@ -49,6 +49,16 @@ BEAMBENCH_FOLDED auto balanceMargin(const Event& event) {
     return (allowed * allowed) - imbalanceSquared(event);
 }
 
+/// This takes one event, and not SIMD lanes.
+template <class Event>
+BEAMBENCH_FOLDED bool hasPositiveEnergies(const Event& event) {
+    bool positive = true;
+    for (std::size_t i = 0; i < event.size(); ++i) {
+        positive = positive && event[i].e > 0;
+    }
+    return positive;
+}
+
 /// Returns 0 for an event that is on shell and balanced, and more than 0 otherwise. kinematics.hpp explains Lanes.
 template <class Lanes, class Event>
 BEAMBENCH_FOLDED auto faultsOf(const Event& event, double topMassSquared) {

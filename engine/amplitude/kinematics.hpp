@@ -10,7 +10,7 @@
 #include <cmath>
 
 #include "engine/amplitude/algebra.hpp"
-#include "engine/amplitude/words.hpp"
+#include "engine/amplitude/unrolled.hpp"
 
 namespace beambench::amplitude {
 
@@ -39,20 +39,24 @@ struct Cartesian {
     Wide z;
 };
 
+/// The top or the antitop.
+template <class T, unsigned Gluons>
+struct Quark {
+    Vector<T> momentum;
+    Leg<T> leg;
+    /// 1 / ((momentum + K)^2 - m^2 + i m width) for the antitop, and minus that for the top. Only the sets of one
+    /// or two gluons have one.
+    std::array<Complex<T>, 1U << Gluons> poles;
+};
+
 /// Each table has an entry for every set of gluons. All momenta count as outgoing.
 template <class T, unsigned Gluons>
 struct Kinematics {
     std::array<Vector<T>, 1U << Gluons> momenta;
     std::array<std::array<Vector<T>, 2>, Gluons> polarisations;
-    Vector<T> top;
-    Vector<T> antitop;
-    Leg<T> u;
-    Leg<T> v;
-
-    std::array<T, 1U << Gluons> gluonPoles;   ///< 1 / (2 K^2)
-    std::array<Complex<T>, Gluons> topPoles;  ///< -1 / ((top + k)^2 - m^2 + i m width), for one gluon
-    /// The same with the antitop and the opposite sign, for one or two gluons.
-    std::array<Complex<T>, 1U << Gluons> antitopPoles;
+    Quark<T, Gluons> top;
+    Quark<T, Gluons> antitop;
+    std::array<T, 1U << Gluons> gluonPoles;  ///< 1 / (2 K^2)
 
     /// The sum of E E' / (2 p.p') over all pairs, in the frame without momentum along z: 1 / angle^2 for a
     /// collinear pair. Diagrams cancel by up to about this factor.
@@ -100,8 +104,8 @@ BEAMBENCH_FOLDED Complex<T> inverted(const T& re, const T& im) {
 template <class Wide, unsigned Gluons>
 struct Invariants {
     std::array<Wide, 1U << Gluons> gluons;   ///< K^2
-    std::array<Wide, Gluons> top;            ///< 2 top.k
-    std::array<Wide, 1U << Gluons> antitop;  ///< 2 antitop.K
+    std::array<Wide, 1U << Gluons> top;      ///< 2 top.k, for single gluons
+    std::array<Wide, 1U << Gluons> antitop;  ///< 2 antitop.k, for single gluons
     Wide pair;                               ///< 2 top.antitop
 };
 
@@ -115,10 +119,11 @@ BEAMBENCH_FOLDED void setPoles(Kinematics<typename Lanes::Real, Gluons>& k,
     using T = typename Lanes::Real;
     constexpr unsigned kAll = (1U << Gluons) - 1;
     const T width = Lanes::narrow(typename Lanes::Wide{} + model.widthOverMass);
-    unrolled<Gluons>([&](auto g) {
-        k.topPoles[g] = inverted(-Lanes::narrow(s.top[g]), -width);
-        k.antitopPoles[1U << g] = inverted(Lanes::narrow(s.antitop[1U << g]), width);
-    });
+    const auto setQuarkPoles = [&](unsigned set, const auto& withTop, const auto& withAntitop) {
+        k.top.poles[set] = inverted(-Lanes::narrow(withTop), -width);
+        k.antitop.poles[set] = inverted(Lanes::narrow(withAntitop), width);
+    };
+    unrolled<Gluons>([&](auto g) { setQuarkPoles(1U << g, s.top[1U << g], s.antitop[1U << g]); });
     unrolled<kAll>([&](auto index) {
         constexpr unsigned kSet = decltype(index)::value;
         constexpr unsigned kFirst = lowestOf(kSet);
@@ -126,10 +131,15 @@ BEAMBENCH_FOLDED void setPoles(Kinematics<typename Lanes::Real, Gluons>& k,
         if constexpr (kRest != 0) {
             constexpr unsigned kSecond = lowestOf(kRest);
             if constexpr (kRest == kSecond) {
-                const auto virtuality = s.antitop[kFirst] + s.antitop[kRest] + s.gluons[kSet];
-                k.antitopPoles[kSet] = inverted(Lanes::narrow(virtuality), width);
+                setQuarkPoles(kSet, s.top[kFirst] + s.top[kRest] + s.gluons[kSet],
+                              s.antitop[kFirst] + s.antitop[kRest] + s.gluons[kSet]);
             } else {
-                s.gluons[kSet] = s.gluons[kRest] + s.gluons[kFirst + kSecond] + s.gluons[kSet - kSecond];
+                s.gluons[kSet] = s.gluons[kRest];
+                unrolled<Gluons>([&](auto g) {
+                    if constexpr ((kRest >> decltype(g)::value & 1U) != 0) {
+                        s.gluons[kSet] += s.gluons[kFirst + (1U << g)];
+                    }
+                });
             }
             k.momenta[kSet] = k.momenta[kFirst] + k.momenta[kRest];
             k.gluonPoles[kSet] = 1 / (2 * Lanes::narrow(s.gluons[kSet]));
@@ -145,11 +155,12 @@ BEAMBENCH_FOLDED auto conditionOf(const Kinematics<typename Lanes::Real, Gluons>
     const Vector<T> beams = k.momenta[1] + k.momenta[2];
     // Each energy has the sign of its momentum, so that every term is positive.
     const auto energy = [&](const Vector<T>& p) { return (p.plus * beams.minus) + (p.minus * beams.plus); };
-    T sum = energy(k.top) * energy(k.antitop) / Lanes::narrow(s.pair);
+    const T top = energy(k.top.momentum);
+    const T antitop = energy(k.antitop.momentum);
+    T sum = top * antitop / Lanes::narrow(s.pair);
     unrolled<Gluons>([&](auto g) {
         constexpr unsigned kOwn = 1U << decltype(g)::value;
-        T partners =
-            (energy(k.top) / Lanes::narrow(s.top[g])) + (energy(k.antitop) / Lanes::narrow(s.antitop[kOwn]));
+        T partners = (top / Lanes::narrow(s.top[kOwn])) + (antitop / Lanes::narrow(s.antitop[kOwn]));
         unrolled<decltype(g)::value>(
             [&](auto h) { partners += 2 * energy(k.momenta[1U << h]) * k.gluonPoles[kOwn + (1U << h)]; });
         sum += energy(k.momenta[kOwn]) * partners;
@@ -168,10 +179,10 @@ BEAMBENCH_FOLDED void setKinematics(Kinematics<typename Lanes::Real, Gluons>& k,
     };
     const Vector<Wide> top = onShell<Lanes>(scaled(event[2]), 1);
     const Vector<Wide> antitop = onShell<Lanes>(scaled(event[3]), 1);
-    k.top = narrowed<Lanes>(top);
-    k.antitop = narrowed<Lanes>(antitop);
-    k.u = legOf(k.top, T{} + 1);
-    k.v = legOf(k.antitop, T{} - 1);
+    k.top.momentum = narrowed<Lanes>(top);
+    k.antitop.momentum = narrowed<Lanes>(antitop);
+    k.top.leg = legOf(k.top.momentum, spread<T>(1));
+    k.antitop.leg = legOf(k.antitop.momentum, spread<T>(-1));
 
     Invariants<Wide, Gluons> s;
     s.pair = twiceDot(top, antitop);
@@ -187,7 +198,7 @@ BEAMBENCH_FOLDED void setKinematics(Kinematics<typename Lanes::Real, Gluons>& k,
         k.momenta[1U << kGluon] = narrowed<Lanes>(momentum);
         k.polarisations[kGluon] =
             across(Lanes::narrow(n.x), Lanes::narrow(n.y), Lanes::narrow(n.z), Lanes::narrow(Lanes::sign(p.z)));
-        s.top[kGluon] = twiceDot(top, momentum);
+        s.top[1U << kGluon] = twiceDot(top, momentum);
         s.antitop[1U << kGluon] = twiceDot(antitop, momentum);
         // The distance between two directions keeps its digits at small angles, where 1 - cos does not.
         unrolled<kGluon>([&](auto other) {

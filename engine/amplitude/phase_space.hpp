@@ -9,7 +9,7 @@
 #include <numbers>
 
 #include "beambench/amplitude.hpp"
-#include "engine/shared.hpp"
+#include "engine/amplitude/unrolled.hpp"
 
 namespace beambench::amplitude {
 
@@ -125,9 +125,12 @@ BEAMBENCH_SHARED void drawPoint(const Source& source, std::uint64_t first, const
                                 std::size_t index) {
     Momentum* event = points.momenta.data() + (index * particlesOf(source.process));
     const std::uint64_t number = first + index;
-    const double weight = source.process == Process::GgTt    ? drawEvent<2>(source, number, event)
-                          : source.process == Process::GgTtg ? drawEvent<3>(source, number, event)
-                                                             : drawEvent<4>(source, number, event);
+    double weight = 0;
+    unrolled<kAllProcesses.size()>([&](auto process) {
+        if (static_cast<unsigned>(source.process) == process) {
+            weight = drawEvent<decltype(process)::value + 2>(source, number, event);
+        }
+    });
     points.alphaS.data()[index] = source.alphaS;
     if (!points.weights.empty()) {
         points.weights.data()[index] = weight;

@@ -1,202 +1,339 @@
 #pragma once
 
-// The sum over polarisations and colours that the cpu and cuda backends share.
+// The sum over polarisations and colours that the cpu and cuda backends share, for any number of gluons.
 //
 // Real linear polarisations keep every gluon current real, and Berends-Giele recursion builds each current once
-// for all the diagrams that hold it. The loops over polarisations nest, so a current is renewed only when one of
-// its own gluons changes. An amplitude is cut at the current that holds its second gluon:
+// for all the diagrams that hold it. Only the currents of basic words are built: the others are sums of those. A
+// current is renewed only when the polarisation of one of its gluons changes.
 //
-//     (the top, with no gluon or one)  (that current)  (the antitop, with up to two gluons)
+// An amplitude is cut at the current that holds its middle gluon:
 //
-// Complex propagators multiply each such term last, so nearly all of the work is on real numbers.
+//     (the top, with up to two gluons)  (that central current)  (the antitop, with up to two gluons)
+//
+// Complex propagators multiply each such term as late as they can, so most of the work is on real numbers.
 
-#include "engine/amplitude/colour.hpp"
+#include "engine/amplitude/colour_sum.hpp"
 #include "engine/amplitude/kinematics.hpp"
 
 namespace beambench::amplitude {
 
-/// If Unroll is set, every index into a table is a compile-time constant.
-template <class T, unsigned Gluons, bool Unroll>
+enum class Side : std::uint8_t { Top, Antitop };
+
+/// The most gluons that a side has outside the central current.
+constexpr unsigned mostEmitted(unsigned gluons, Side side) {
+    return side == Side::Top ? gluons / 2 : (gluons - 1) / 2;
+}
+
+/// A quark after it has emitted the gluons of a word.
+template <class T, unsigned Gluons, Side Which>
+struct Lines {
+    static constexpr unsigned kMost = mostEmitted(Gluons, Which);
+
+    std::array<Spinor<T>, Gluons> singles;  ///< these lack their denominators
+    std::array<Complex<Spinor<T>>, kMost == 2 ? countWords(Gluons, 2) : 0> pairs;
+};
+
+/// What the recursion keeps for one choice of polarisations.
+template <class T, unsigned Gluons>
+struct Tables {
+    std::array<Vector<T>, countShorterWords(Gluons, Gluons)> currents;  ///< in the order of Plan::words
+    /// For each basic flow, the diagrams in which one current holds all the gluons.
+    std::array<Quaternion<T>, countWords(Gluons - 1, Gluons - 1)> wholes;
+    Lines<T, Gluons, Side::Top> tops;
+    Lines<T, Gluons, Side::Antitop> antitops;
+    Flows<T, Gluons> flows;
+};
+
+template <class T, unsigned Gluons, class Walk>
 class Recursion {
 public:
-    BEAMBENCH_FOLDED explicit Recursion(const Kinematics<T, Gluons>& kinematics) : k_(kinematics) {}
+    BEAMBENCH_FOLDED Recursion(const Walk& walk, const Kinematics<T, Gluons>& kinematics,
+                               Tables<T, Gluons>& tables)
+        : walk_(walk), k_(kinematics), t_(tables) {}
 
+    /// This worker's share of the sum over all polarisations, spins and colours.
     template <unsigned Gluon = 0>
     BEAMBENCH_FOLDED T sum() {
-        if constexpr (Gluon == Gluons) {
-            return square();
-        } else {
-            T total{};
+        T squares{};
+        if constexpr (!Walk::kUnrolled) {
+            for (unsigned step = 0, steps = hidden(1U << Gluons); step < steps; ++step) {
+                takeStep(step);
+                squares += total(sumColours<Gluons, T>(walk_, t_.flows));
+            }
+        } else if constexpr (Gluon < Gluons) {
             Vector<T> polarisation = k_.polarisations[Gluon][0];
             for (unsigned turns = hidden(2); turns > 0; --turns) {
-                polarise<Gluon>(polarisation);
-                total += sum<Gluon + 1>();
+                renew(Constant<Gluon>{}, [&](unsigned) { return polarisation; });
+                squares += sum<Gluon + 1>();
                 polarisation = k_.polarisations[Gluon][1];
             }
-            return total;
+        } else {
+            assemble();
+            squares = total(sumColours<Gluons, T>(walk_, t_.flows));
         }
+        return squares;
+    }
+
+    /// Computes the flows for the next choice of polarisations, and returns that choice. Its highest bit is the
+    /// first gluon's. The steps must come in their order, from 0. They follow a Gray code, so each changes only
+    /// one gluon.
+    BEAMBENCH_FOLDED unsigned takeStep(unsigned step) {
+        const unsigned choice = step ^ (step >> 1);
+        Change change{Gluons - 1, step == 0};
+        while (change.gluon > 0 && (step >> (Gluons - 1 - change.gluon) & 1U) == 0) {
+            --change.gluon;
+        }
+        renew(change,
+              [&](unsigned gluon) { return k_.polarisations[gluon][choice >> (Gluons - 1 - gluon) & 1U]; });
+        assemble();
+        return choice;
     }
 
 private:
-    static constexpr unsigned kLast = Gluons - 1;
+    using Amplitude = Complex<Quaternion<T>>;
+    static constexpr unsigned kLeft = mostEmitted(Gluons, Side::Top);
+    static constexpr unsigned kRight = mostEmitted(Gluons, Side::Antitop);
+    static constexpr unsigned kFlows = countWords(Gluons, Gluons);
+    static constexpr unsigned kFirstFlow = countShorterWords(Gluons, Gluons);
 
-    template <unsigned Length>
-    BEAMBENCH_FOLDED Vector<T>& current(Word word) {
-        if constexpr (Length == 1) {
-            return singles_[word];
-        } else if constexpr (Length == 2) {
-            return pairs_[word];
+    struct Change {
+        unsigned gluon;
+        bool isFirst;  ///< then `gluon` is 0, and all the others are new too
+    };
+
+    /// Calls work(number, word) for the words that contain a changed gluon. An unrolled walk gives a constant
+    /// gluon. It takes only the words whose highest gluon that is, and reaches the others in its inner loops.
+    template <unsigned Length, Kind Which, class Changed, class Work>
+    BEAMBENCH_FOLDED void forChanged(Changed changed, const Work& work) const {
+        constexpr unsigned kFirst = countShorterWords(Gluons, Length);
+        if constexpr (Walk::kUnrolled) {
+            walk_.template each<&Plan::words, kFirst + firstWord(Gluons, Length, Which, Changed::value),
+                                kFirst + firstWord(Gluons, Length, Which, Changed::value + 1)>(
+                [&](unsigned index, const Word& word) { work(index - kFirst, word); });
         } else {
-            return triples_[word];
+            const unsigned set = changed.isFirst ? ~0U : 1U << changed.gluon;
+            walk_.template each<&Plan::words>(kFirst + firstWord(Gluons, Length, Which, changed.gluon),
+                                              kFirst + firstWord(Gluons, Length, Which, Gluons),
+                                              [&](unsigned index, const Word& word) {
+                                                  if ((word.set(0, Length) & set) != 0) {
+                                                      work(index - kFirst, word);
+                                                  }
+                                              });
         }
     }
 
-    /// Builds the current of an ordered set of gluons from shorter currents. The current of the mirrored order is
-    /// (-1)^(Length - 1) times this one.
     template <unsigned Length>
-    BEAMBENCH_FOLDED Vector<T> join(Word word) {
+    [[nodiscard]] BEAMBENCH_FOLDED Vector<T>& current(unsigned number) const {
+        constexpr unsigned kFirst = countShorterWords(Gluons, Length);
+        return t_.currents[kFirst + number];
+    }
+
+    /// The current of a word's gluons at the positions [From, To).
+    template <unsigned From, unsigned To>
+    [[nodiscard]] BEAMBENCH_FOLDED const Vector<T>& currentOf(const Word& word) const {
+        return current<To - From>(word.part(From, To));
+    }
+
+    /// Builds a word's current from those of its parts, with the vertices of three and of four gluons.
+    template <unsigned Length>
+    [[nodiscard]] BEAMBENCH_FOLDED Vector<T> join(const Word& word) const {
         Vector<T> sum{};
         unrolled<Length - 1>([&](auto index) {
             constexpr unsigned kCut = decltype(index)::value + 1;
-            const Word rest = part(word, kCut, Length);
-            const Vector<T>& a = current<kCut>(part(word, 0, kCut));
-            const Vector<T>& b = current<Length - kCut>(rest);
-            const Vector<T>& ka = k_.momenta[setOf(word, kCut)];
-            const Vector<T>& kb = k_.momenta[setOf(rest, Length - kCut)];
-            sum = sum + (twiceDot(a, b) * (ka + -kb)) + ((2 * twiceDot(a, kb)) * b) + ((-2 * twiceDot(b, ka)) * a);
+            const Vector<T>& a = currentOf<0, kCut>(word);
+            const Vector<T>& b = currentOf<kCut, Length>(word);
+            const Vector<T>& ka = k_.momenta[word.set(0, kCut)];
+            const Vector<T>& kb = k_.momenta[word.set(kCut, Length)];
+            sum = sum + (twiceDot(a, b) * (ka + -kb)) + ((2 * twiceDot(a, kb)) * b);
+            T timesA = 2 * twiceDot(b, ka);
             unrolled<Length - kCut - 1>([&](auto inner) {
-                constexpr unsigned kMiddle = decltype(inner)::value + 1;
-                const Vector<T>& c = current<kMiddle>(part(rest, 0, kMiddle));
-                const Vector<T>& d = current<Length - kCut - kMiddle>(part(rest, kMiddle, Length - kCut));
-                sum = sum + ((2 * twiceDot(a, d)) * c) + (-twiceDot(a, c) * d) + (-twiceDot(c, d) * a);
+                constexpr unsigned kSecondCut = kCut + decltype(inner)::value + 1;
+                const Vector<T>& c = currentOf<kCut, kSecondCut>(word);
+                const Vector<T>& d = currentOf<kSecondCut, Length>(word);
+                sum = sum + ((2 * twiceDot(a, d)) * c) + (-twiceDot(a, c) * d);
+                timesA += twiceDot(c, d);
             });
+            sum = sum + (-timesA * a);
         });
-        return k_.gluonPoles[setOf(word, Length)] * sum;
+        return k_.gluonPoles[word.set(0, Length)] * sum;
+    }
+
+    /// What belongs to any word, from what belongs to the basic words of its length.
+    template <unsigned Length, class Value>
+    [[nodiscard]] BEAMBENCH_FOLDED Value derive(const Word& word, const Value* basic) const {
+        Value sum = basic[word.sources[0]];
+        walk_.template repeat<mostSources(Length) - 1>(
+            word.sourceCount - 1U, [&](unsigned i) { sum = sum + basic[word.sources[i + 1]]; });
+        return spread<T>(word.negated ? -1 : 1) * sum;
+    }
+
+    template <Side Which>
+    [[nodiscard]] BEAMBENCH_FOLDED auto& lines() const {
+        if constexpr (Which == Side::Top) {
+            return t_.tops;
+        } else {
+            return t_.antitops;
+        }
+    }
+
+    template <Side Which>
+    [[nodiscard]] BEAMBENCH_FOLDED const Quark<T, Gluons>& quark() const {
+        return Which == Side::Top ? k_.top : k_.antitop;
     }
 
     /// The numerator of a quark after it emits one gluon. The terms that would cancel are removed with the Dirac
     /// equation.
-    template <unsigned Gluon>
-    BEAMBENCH_FOLDED Spinor<T> emit(const Vector<T>& momentum, const Leg<T>& leg) const {
-        const T eikonal = twiceDot(momentum, singles_[Gluon]);
-        Spinor<T> s = slash(k_.momenta[1U << Gluon], slash(singles_[Gluon], leg));
+    template <Side Which>
+    BEAMBENCH_FOLDED void emitOne(unsigned gluon, const Vector<T>& polarisation) const {
+        const Leg<T>& leg = quark<Which>().leg;
+        const T eikonal = twiceDot(quark<Which>().momentum, polarisation);
+        Spinor<T> s = slash(k_.momenta[1U << gluon], slash(polarisation, leg));
         s.up.w += eikonal;
         s.down = {s.down.w + (eikonal * leg.w), s.down.i + (eikonal * leg.i), s.down.j + (eikonal * leg.j),
                   s.down.k};
-        return s;
+        lines<Which>().singles[gluon] = s;
     }
 
-    /// The antitop after two gluons, with its propagators.
-    BEAMBENCH_FOLDED Complex<Spinor<T>> emitTwo(Word word) const {
-        const unsigned set = setOf(word, 2);
-        const unsigned inner = part(word, 1, 2);
-        const Vector<T> momentum = k_.antitop + k_.momenta[set];
-        const auto propagate = [&](const Spinor<T>& s) { return slash(momentum, s) + -s; };
-        const Spinor<T> apart = propagate(slash(singles_[part(word, 0, 1)], antitops_[inner]));
-        const Spinor<T> joined = propagate(slash(pairs_[word], k_.v));
-        const Complex<T>& pole = k_.antitopPoles[set];
-        const Complex<T> both = pole * k_.antitopPoles[1U << inner];
-        return {(both.re * apart) + (pole.re * joined), (both.im * apart) + (pole.im * joined)};
-    }
-
-    /// Computes again everything that contains this gluon and no later one.
-    template <unsigned Gluon>
-    BEAMBENCH_FOLDED void polarise(const Vector<T>& polarisation) {
-        singles_[Gluon] = polarisation;
-        tops_[Gluon] = emit<Gluon>(k_.top, k_.u);
-        if constexpr (Gluons > 2) {
-            antitops_[Gluon] = emit<Gluon>(k_.antitop, k_.v);
-            forWords<Unroll, 2, Gluon, 0, 2>([&](auto word) {
-                pairs_[word] = join<2>(word);
-                pairs_[mirrored(word, 0, 2)] = -pairs_[word];
-            });
-        }
-        if constexpr (Gluons > 3) {
-            forWords<Unroll, 3, Gluon, 0, 3>([&](auto word) {
-                triples_[word] = join<3>(word);
-                triples_[mirrored(word, 0, 3)] = triples_[word];
-            });
-            forWords<Unroll, 2, Gluon>([&](auto word) { antitopPairs_[word] = emitTwo(word); });
+    /// A quark after two gluons, with its propagators.
+    template <Side Which>
+    BEAMBENCH_FOLDED void emitTwo(unsigned number, const Word& word) const {
+        if constexpr (mostEmitted(Gluons, Which) == 2) {
+            constexpr unsigned kInner = Which == Side::Top ? 0 : 1;
+            const Quark<T, Gluons>& own = quark<Which>();
+            const unsigned inner = word.part(kInner, kInner + 1);
+            const Vector<T> momentum = own.momentum + k_.momenta[word.set(0, 2)];
+            const auto propagate = [&](const Spinor<T>& s) {
+                return addSlash(Which == Side::Top ? s : -s, momentum, s);
+            };
+            const Spinor<T> apart =
+                propagate(slash(currentOf<1 - kInner, 2 - kInner>(word), lines<Which>().singles[inner]));
+            const Spinor<T> joined = propagate(slash(current<2>(number), own.leg));
+            const Complex<T>& pole = own.poles[word.set(0, 2)];
+            const Complex<T> both = pole * own.poles[1U << inner];
+            lines<Which>().pairs[number] = {(both.re * apart) + (pole.re * joined),
+                                            (both.im * apart) + (pole.im * joined)};
         }
     }
 
-    template <unsigned Left>
-    BEAMBENCH_FOLDED const auto& topWith(Word order) const {
-        if constexpr (Left == 0) {
-            return k_.u;
-        } else {
-            return tops_[part(order, 0, 1)];
-        }
-    }
-
-    /// The diagrams of one order with Left gluons before the central current, and Right after it.
-    template <unsigned Left, unsigned Right>
-    BEAMBENCH_FOLDED Complex<Quaternion<T>> term(Word order) {
-        const Vector<T>& central = current<Gluons - Left - Right>(part(order, Left, Gluons - Right));
-        const Word right = part(order, Gluons - Right, Gluons);
-        const Spinor<T> left = slash(central, topWith<Left>(order));
-        const Complex<T>& topPole = k_.topPoles[part(order, 0, 1)];
-        if constexpr (Right == 2) {
-            const Quaternion<T> re = product(left, antitopPairs_[right].re);
-            const Quaternion<T> im = product(left, antitopPairs_[right].im);
-            if constexpr (Left == 0) {
-                return {re, im};
-            } else {
-                return {(topPole.re * re) + (-topPole.im * im), (topPole.re * im) + (topPole.im * re)};
-            }
-        } else if constexpr (Right == 1) {
-            const Quaternion<T> q = product(left, antitops_[right]);
-            const Complex<T> pole =
-                Left == 0 ? k_.antitopPoles[1U << right] : topPole * k_.antitopPoles[1U << right];
-            return {pole.re * q, pole.im * q};
-        } else {
-            const Quaternion<T> q = product(left, k_.v);
-            return {topPole.re * q, topPole.im * q};
-        }
-    }
-
-    /// Each term is also used for the order in which its central current is mirrored.
-    template <unsigned Left, unsigned Right>
-    BEAMBENCH_FOLDED void addTerms(Flows<T, Gluons>& re, Flows<T, Gluons>& im) {
-        constexpr unsigned kLength = Gluons - Left - Right;
-        forWords<Unroll, Gluons, kLast, Left, Gluons - Right>([&](auto order) {
-            const Complex<Quaternion<T>> q = term<Left, Right>(order);
-            const unsigned flow = flowOf<Gluons>(order);
-            re[flow] = re[flow] + q.re;
-            im[flow] = im[flow] + q.im;
-            if constexpr (kLength > 1) {
-                const unsigned mirror = flowOf<Gluons>(mirrored(order, Left, Gluons - Right));
-                re[mirror] = re[mirror] + (kLength % 2 == 1 ? q.re : -q.re);
-                im[mirror] = im[mirror] + (kLength % 2 == 1 ? q.im : -q.im);
+    /// Computes again the currents and quark lines that depend on a gluon's polarisation.
+    template <class Changed, class Polarisation>
+    BEAMBENCH_FOLDED void renew(Changed changed, const Polarisation& polarisationOf) const {
+        forChanged<1, Kind::Basic>(changed, [&](unsigned gluon, const Word&) {
+            const Vector<T> polarisation = polarisationOf(gluon);
+            current<1>(gluon) = polarisation;
+            emitOne<Side::Top>(gluon, polarisation);
+            if constexpr (kRight > 0) {
+                emitOne<Side::Antitop>(gluon, polarisation);
             }
         });
-    }
-
-    BEAMBENCH_FOLDED T square() {
-        Flows<T, Gluons> re;
-        Flows<T, Gluons> im;
-        forWords<Unroll, Gluons, kLast, 0, Gluons>([&](auto order) {
-            const Quaternion<T> q = product(k_.u, slash(join<Gluons>(order), k_.v));
-            const unsigned mirror = flowOf<Gluons>(mirrored(order, 0, Gluons));
-            re[flowOf<Gluons>(order)] = q;
-            re[mirror] = Gluons % 2 == 1 ? q : -q;
-            im[flowOf<Gluons>(order)] = im[mirror] = Quaternion<T>{};
-        });
-        addTerms<1, 0>(re, im);
+        walk_.meet();
         unrolled<Gluons - 2>([&](auto index) {
-            addTerms<0, decltype(index)::value + 1>(re, im);
-            addTerms<1, decltype(index)::value + 1>(re, im);
+            constexpr unsigned kLength = decltype(index)::value + 2;
+            forChanged<kLength, Kind::Basic>(changed, [&](unsigned number, const Word& word) {
+                current<kLength>(number) = join<kLength>(word);
+            });
+            walk_.meet();
+            forChanged<kLength, Kind::Other>(changed, [&](unsigned number, const Word& word) {
+                current<kLength>(number) = derive<kLength>(word, &current<kLength>(0));
+            });
+            walk_.meet();
         });
-        return sumColours<Gluons>(re) + sumColours<Gluons>(im);
+        if constexpr (kLeft == 2) {
+            const auto emit = [&](unsigned number, const Word& word) {
+                emitTwo<Side::Top>(number, word);
+                emitTwo<Side::Antitop>(number, word);
+            };
+            forChanged<2, Kind::Basic>(changed, emit);
+            forChanged<2, Kind::Other>(changed, emit);
+        }
     }
 
+    /// A quark after the Count gluons of a flow that start at the position From.
+    template <Side Which, unsigned From, unsigned Count>
+    [[nodiscard]] BEAMBENCH_FOLDED const auto& lineOf(const Word& flow) const {
+        if constexpr (Count == 0) {
+            return quark<Which>().leg;
+        } else if constexpr (Count == 1) {
+            return lines<Which>().singles[flow.part(From, From + 1)];
+        } else {
+            return lines<Which>().pairs[flow.part(From, From + 2)];
+        }
+    }
+
+    /// The diagrams of a flow with Left gluons before the central current, and Right after it.
+    template <unsigned Left, unsigned Right>
+    [[nodiscard]] BEAMBENCH_FOLDED Amplitude term(const Word& flow) const {
+        const Vector<T>& central = currentOf<Left, Gluons - Right>(flow);
+        const auto& top = lineOf<Side::Top, 0, Left>(flow);
+        const auto& antitop = lineOf<Side::Antitop, Gluons - Right, Right>(flow);
+        const auto q = [&] {
+            // Either side may be slashed. A complex one would cost twice as much.
+            if constexpr (Left == 2) {
+                return product(top, slash(central, antitop));
+            } else {
+                return product(slash(central, top), antitop);
+            }
+        }();
+        const Complex<T>& topPole = k_.top.poles[flow.set(0, 1)];
+        const Complex<T>& antitopPole = k_.antitop.poles[flow.set(Gluons - 1, Gluons)];
+        if constexpr (Left == 1 && Right == 1) {
+            return (topPole * antitopPole) * q;
+        } else if constexpr (Left == 1 || Right == 1) {
+            return (Left == 1 ? topPole : antitopPole) * q;
+        } else {
+            return q;
+        }
+    }
+
+    /// Calls work(left, right) with the constants of every term whose central current has several gluons, but not
+    /// all.
+    template <class Work>
+    BEAMBENCH_FOLDED static void forInnerTerms(const Work& work) {
+        unrolled<((kLeft + 1) * (kRight + 1)) - 2>([&](auto index) {
+            constexpr unsigned kTerm = decltype(index)::value + 1;
+            work(Constant<kTerm / (kRight + 1)>{}, Constant<kTerm % (kRight + 1)>{});
+        });
+    }
+
+    /// Adds a term to all flows. It serves two flows at once, since a mirrored current differs only by a sign.
+    template <unsigned Left, unsigned Right>
+    BEAMBENCH_FOLDED void addToTwins() const {
+        constexpr unsigned kFirst = firstTwins(Left, Right);
+        walk_.template each<&Plan::twins, kFirst, kFirst + (kFlows / 2)>([&](auto, const Twins& twins) {
+            const Amplitude q = term<Left, Right>(twins.word);
+            t_.flows[twins.flow] = t_.flows[twins.flow] + q;
+            t_.flows[twins.mirror] = t_.flows[twins.mirror] + ((Gluons - Left - Right) % 2 == 1 ? q : -q);
+        });
+    }
+
+    /// Computes the flows from the currents and the quark lines.
+    BEAMBENCH_FOLDED void assemble() const {
+        walk_.template each<&Plan::words, kFirstFlow, kFirstFlow + (kFlows / Gluons)>(
+            [&](unsigned index, const Word& flow) {
+                t_.wholes[index - kFirstFlow] = product(k_.top.leg, slash(join<Gluons>(flow), k_.antitop.leg));
+            });
+        walk_.meet();
+        walk_.template each<&Plan::words, kFirstFlow, kFirstFlow + kFlows>([&](unsigned index, const Word& flow) {
+            Amplitude sum = term<kLeft, kRight>(flow);
+            sum.re = sum.re + derive<Gluons>(flow, t_.wholes.data());
+            // Workers that share an event would have to wait for each other before they add to each other's flows.
+            if constexpr (Walk::kShared) {
+                forInnerTerms([&](auto left, auto right) {
+                    sum = sum + term<decltype(left)::value, decltype(right)::value>(flow);
+                });
+            }
+            t_.flows[index - kFirstFlow] = sum;
+        });
+        if constexpr (!Walk::kShared) {
+            forInnerTerms(
+                [&](auto left, auto right) { addToTwins<decltype(left)::value, decltype(right)::value>(); });
+        }
+        walk_.meet();
+    }
+
+    Walk walk_;
     const Kinematics<T, Gluons>& k_;
-    std::array<Vector<T>, Gluons> singles_;
-    std::array<Vector<T>, wordsOf(2)> pairs_;
-    std::array<Vector<T>, wordsOf(Gluons > 3 ? 3 : 0)> triples_;
-    std::array<Spinor<T>, Gluons> tops_;  ///< these and antitops_ lack their denominators
-    std::array<Spinor<T>, Gluons> antitops_;
-    std::array<Complex<Spinor<T>>, wordsOf(Gluons > 3 ? 2 : 0)> antitopPairs_;
+    Tables<T, Gluons>& t_;
 };
 
 template <class T>
@@ -205,14 +342,21 @@ struct Square {
     T condition;
 };
 
-template <class Lanes, unsigned Gluons, bool Unroll>
+/// `sum` is what the recursion gave, added up over its workers.
+template <class T, unsigned Gluons>
+BEAMBENCH_FOLDED Square<T> squareFrom(const T& sum, const Kinematics<T, Gluons>& k) {
+    return {k.top.momentum.plus * k.antitop.momentum.plus * sum, k.condition};
+}
+
+/// Evaluates an event, or one in each SIMD lane, with a walk that is not shared.
+template <class Lanes, unsigned Gluons, class Walk>
 BEAMBENCH_FOLDED Square<typename Lanes::Real> squareOf(
-    const std::array<Cartesian<typename Lanes::Wide>, Gluons + 2>& event, const Model& model) {
+    const Walk& walk, const std::array<Cartesian<typename Lanes::Wide>, Gluons + 2>& event, const Model& model) {
     using T = typename Lanes::Real;
-    Kinematics<T, Gluons> k{};
+    Kinematics<T, Gluons> k;
+    Tables<T, Gluons> tables;
     setKinematics<Lanes>(k, event, model);
-    const T legs = k.top.plus * k.antitop.plus;
-    return {legs * Recursion<T, Gluons, Unroll>(k).sum(), k.condition};
+    return squareFrom(Recursion<T, Gluons, Walk>(walk, k, tables).sum(), k);
 }
 
 }  // namespace beambench::amplitude

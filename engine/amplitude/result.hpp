@@ -18,7 +18,11 @@ constexpr unsigned gluonsOf(Process process) {
 /// The number to divide the sum by: the initial helicities and colours, times the orders of identical final
 /// gluons.
 constexpr double divisorOf(Process process) {
-    return process == Process::GgTtgg ? 512 : 256;
+    double divisor = 256;
+    for (unsigned outgoing = 2; outgoing + 2 <= gluonsOf(process); ++outgoing) {
+        divisor *= outgoing;
+    }
+    return divisor;
 }
 
 inline Model modelOf(const Config& config) {
@@ -27,6 +31,13 @@ inline Model modelOf(const Config& config) {
             std::pow(4 * std::numbers::pi / 6, gluons) * std::pow(config.topMass, 4 - (2 * gluons)) /
                 divisorOf(config.process),
             config.topMass * config.topMass};
+}
+
+template <std::size_t Particles>
+std::array<Cartesian<double>, Particles> cartesian(std::span<const Momentum> event) {
+    std::array<Cartesian<double>, Particles> own{};
+    unrolled<Particles>([&](unsigned p) { own[p] = {event[p].e, event[p].x, event[p].y, event[p].z}; });
+    return own;
 }
 
 /// An event whose Kinematics::condition is above this is computed in f64.
@@ -41,18 +52,14 @@ BEAMBENCH_SHARED bool isStable(float sum, float condition) {
     return condition > 0 && condition < kMaxCondition && sum > 1e-15F && sum < 1e25F;
 }
 
-/// The result is naN unless faultsOf() gave 0, the energies are positive, alpha_s is not negative, and the event
-/// is on no pole.
+/// The result is NaN unless the momenta are physical, alpha_s is not negative, and the event is on no pole.
 template <unsigned Gluons>
-BEAMBENCH_SHARED double resultOf(double sum, double condition, double faults, const Momentum* event, double alphaS,
-                                 const Model& model) {
+BEAMBENCH_SHARED double resultOf(double sum, double condition, bool physical, double alphaS, const Model& model) {
     double result = sum * model.factor;
-    bool physical = faults == 0 && alphaS >= 0 && event[2].e > 0 && event[3].e > 0;
     for (unsigned gluon = 0; gluon < Gluons; ++gluon) {
         result *= alphaS;
-        physical = physical && event[gluon < 2 ? gluon : gluon + 2].e > 0;
     }
-    return physical && condition < kConditionOfPole && result < HUGE_VAL ? result : NAN;
+    return physical && alphaS >= 0 && condition < kConditionOfPole && result < HUGE_VAL ? result : NAN;
 }
 
 }  // namespace beambench::amplitude

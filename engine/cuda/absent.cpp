@@ -92,6 +92,10 @@ std::unique_ptr<Engine> makeCudaEngine(const Config& /*config*/) {
     throw BackendUnavailable(cuda::probe().text);
 }
 
+QueueOnDevice makeQueueOnDevice(Process /*process*/) {
+    throw BackendUnavailable(cuda::probe().text);
+}
+
 void generateOnDevice(const Source& /*source*/, std::uint64_t /*first*/, const Points& /*points*/) {
     throw BackendUnavailable(cuda::probe().text);
 }

@@ -153,8 +153,16 @@ bool hasHappened(const Event& event) {
     return true;
 }
 
+int attribute(cudaDeviceAttr which) {
+    int device = 0;
+    check(cudaGetDevice(&device), "choosing the GPU");
+    int value = 0;
+    check(cudaDeviceGetAttribute(&value, which, device), "asking for the GPU's properties");
+    return value;
+}
+
 unsigned multiprocessors() {
-    return static_cast<unsigned>(currentDevice().multiProcessorCount);
+    return static_cast<unsigned>(attribute(cudaDevAttrMultiProcessorCount));
 }
 
 Buffer allocatePinned(std::size_t bytes) {

@@ -30,6 +30,8 @@ using Event = std::unique_ptr<CUevent_st, EventDeleter>;
 [[nodiscard]] Event makeEvent();
 [[nodiscard]] bool hasHappened(const Event& event);
 
+/// An attribute of the calling thread's GPU. Asking for one is quick.
+[[nodiscard]] int attribute(cudaDeviceAttr which);
 [[nodiscard]] unsigned multiprocessors();
 [[nodiscard]] std::string gpuName();
 /// The latest CUDA that the driver supports, such as 12040 for 12.4, or 0 without a driver.

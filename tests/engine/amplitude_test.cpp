@@ -20,15 +20,14 @@ using testing::HasSubstr;
 using testing::ThrowsMessage;
 
 constexpr double kMass = 173;
-constexpr std::array kProcesses{Process::GgTt, Process::GgTtg, Process::GgTtgg};
 
 double dot(const Momentum& a, const Momentum& b) {
     return (a.e * b.e) - (a.x * b.x) - (a.y * b.y) - (a.z * b.z);
 }
 
-/// The reference is slow with two more gluons.
+/// The reference is slow with several outgoing gluons.
 std::size_t few(Process process) {
-    return process == Process::GgTtgg ? 12 : 120;
+    return std::array<std::size_t, 4>{120, 120, 12, 3}.at(static_cast<std::size_t>(process));
 }
 
 class Amplitudes : public OnBackend {};
@@ -71,7 +70,7 @@ TEST_P(Amplitudes, TopPairsFollowTheTextbookEvenOnTheBeamAxis) {
 }
 
 TEST_P(Amplitudes, OnlyTheWidthBreaksInvarianceUnderBoosts) {
-    for (const Process process : kProcesses) {
+    for (const Process process : kAllProcesses) {
         const Collisions events = draw({.process = process, .seed = 2}, few(process) / 2);
         const Collisions turned = events.mapped([](const Momentum& p) { return rotated(p, 0.7, 2.1); });
         const Collisions moved =
@@ -87,13 +86,16 @@ TEST_P(Amplitudes, OnlyTheWidthBreaksInvarianceUnderBoosts) {
 }
 
 TEST_P(Amplitudes, AreSymmetricInTheGluons) {
-    const Collisions events = draw({.process = Process::GgTtgg}, 5);
-    Collisions swapped = events;
-    for (std::size_t i = 0; i < 5; ++i) {
-        std::swap(swapped.momenta[6 * i], swapped.momenta[(6 * i) + 1]);
-        std::swap(swapped.momenta[(6 * i) + 4], swapped.momenta[(6 * i) + 5]);
+    for (const Process process : {Process::GgTtgg, Process::GgTtggg}) {
+        const Collisions events = draw({.process = process}, few(process));
+        Collisions swapped = events;
+        for (auto p = swapped.momenta.begin(); p != swapped.momenta.end();) {
+            const auto end = p + static_cast<std::ptrdiff_t>(particlesOf(process));
+            std::swap(p[0], p[1]);
+            p = std::rotate(p + 4, p + 5, end) + 1;
+        }
+        EXPECT_LT(worstError(evaluate(swapped, {}, GetParam()).me2, evaluate(events, {}, GetParam()).me2), 1e-11);
     }
-    EXPECT_LT(worstError(evaluate(swapped, {}, GetParam()).me2, evaluate(events, {}, GetParam()).me2), 1e-12);
 }
 
 TEST_P(Amplitudes, ScaleWithEachEventsCoupling) {
@@ -127,7 +129,7 @@ TEST_P(Amplitudes, AnInvalidEventSparesItsNeighbours) {
 
 /// Spoils the second of three events, and expects that it alone has no result.
 void expectInvalid(Backend backend, const std::function<void(std::span<Momentum>)>& spoil) {
-    for (const Process process : kProcesses) {
+    for (const Process process : kAllProcesses) {
         const Collisions good = draw({.process = process, .maxRapidity = 2}, 3);
         Collisions events = good;
         spoil(std::span(events.momenta).subspan(particlesOf(process), particlesOf(process)));
@@ -172,7 +174,7 @@ TEST_P(Amplitudes, CountAGluonAlongTheBeamAsInvalid) {
 
 TEST_P(Amplitudes, AcceptMomentaPrintedWithSevenDigits) {
     const auto printed = [](double value) { return std::stod(fmt::format("{:.6e}", value)); };
-    for (const Process process : kProcesses) {
+    for (const Process process : kAllProcesses) {
         const Collisions events =
             draw({process, kMass, 350, 13000, 3}, few(process)).mapped([&](const Momentum& p) {
                 return Momentum{printed(p.e), printed(p.x), printed(p.y), printed(p.z)};
@@ -193,7 +195,7 @@ TEST_P(Amplitudes, RefuseWhatDoesNotFit) {
 }
 
 TEST_P(TunedAmplitudes, MatchTheReferenceForBoostedEventsFromThresholdTo13Tev) {
-    for (const Process process : kProcesses) {
+    for (const Process process : kAllProcesses) {
         for (const auto& [least, most] : {std::pair{346.01, 347.0}, {346.1, 13000.0}, {13000.0, 0.0}}) {
             expectAsReference(draw({process, kMass, least, most, 3.5, 0.13, 5}, few(process)), {});
         }
@@ -201,7 +203,7 @@ TEST_P(TunedAmplitudes, MatchTheReferenceForBoostedEventsFromThresholdTo13Tev) {
 }
 
 TEST_P(TunedAmplitudes, MatchTheReferenceForOtherQuarks) {
-    for (const Process process : kProcesses) {
+    for (const Process process : kAllProcesses) {
         for (const auto& [mass, width] : {std::pair{4.7, 0.0}, {172.5, 30.0}, {2000.0, 1.0}}) {
             expectAsReference(draw({process, mass, 2.1 * mass, 9000, 1}, few(process) / 2),
                               {.topMass = mass, .topWidth = width});
@@ -210,7 +212,7 @@ TEST_P(TunedAmplitudes, MatchTheReferenceForOtherQuarks) {
 }
 
 TEST_P(TunedAmplitudes, MatchTheReferenceForEitherTopExactlyOnTheBeamAxis) {
-    for (const Process process : kProcesses) {
+    for (const Process process : kAllProcesses) {
         Collisions events = draw({process, kMass, 350, 13000}, few(process) / 3 * 2);
         const std::size_t particles = particlesOf(process);
         for (std::size_t i = 0; i < events.alphaS.size(); ++i) {
@@ -229,20 +231,20 @@ TEST_P(TunedAmplitudes, MatchTheReferenceForEitherTopExactlyOnTheBeamAxis) {
 
 TEST_P(TunedAmplitudes, KeepTheirDigitsNearTheGluonsPoles) {
     for (const double width : {0.0, 1.4915}) {
-        for (const Process process : {Process::GgTtg, Process::GgTtgg}) {
+        for (const Process process : std::span(kAllProcesses).subspan(1)) {
             Collisions soft{process};
             Collisions collinear{process};
             for (const double small : {1e-2, 1e-3, 1e-4}) {
                 const auto gluon = [](double e, double polar) { return rotated({e, 0, 0, e}, polar, 0.3); };
                 const auto add = [&](Collisions& events, const Momentum& k) {
-                    events.add(
-                        withGluons(process == Process::GgTtg ? std::vector{k} : std::vector{k, gluon(90, 1)}),
-                        0.118);
+                    std::vector gluons{k, gluon(90, 1), rotated(gluon(70, 2.5), 0, 2)};
+                    gluons.resize(particlesOf(process) - 4);
+                    events.add(withGluons(gluons), 0.118);
                 };
                 add(soft, gluon(small, 2));
                 add(collinear, gluon(200, small));
                 add(collinear, gluon(30, std::numbers::pi - small));
-                if (process == Process::GgTtgg) {
+                if (process != Process::GgTtg) {
                     add(collinear, gluon(150, 1 + small));
                 }
             }
@@ -266,13 +268,29 @@ TEST_P(TunedAmplitudes, GiveAnEventTheSameBitsHoweverTheWorkIsDivided) {
     }
 }
 
+TEST_P(TunedAmplitudes, GiveTheSameBitsToEventsThatThreadsShare) {
+    for (const auto& [process, count] : {std::pair{Process::GgTtgg, 5003U}, {Process::GgTtggg, 1003U}}) {
+        const Collisions events = draw({.process = process}, count);
+        for (const Precision precision : {Precision::F32, Precision::F64}) {
+            const Evaluated all = evaluate(events, {.precision = precision, .threads = 2}, GetParam());
+            EXPECT_EQ(all.tally.redone > 0, precision == Precision::F32);
+            EXPECT_LT(worstError(all.me2, evaluate(events, {}, Backend::Cpu).me2), 2e-5);
+            for (const std::size_t some : {1U, 13U}) {
+                const Collisions last = draw({.process = process}, some, count - some);
+                EXPECT_THAT(evaluate(last, {.precision = precision}, GetParam()).me2,
+                            testing::ElementsAreArray(std::span(all.me2).last(some)));
+            }
+        }
+    }
+}
+
 INSTANTIATE_TEST_SUITE_P(Each, Amplitudes, testing::Values(Backend::Reference, Backend::Cpu, Backend::Cuda),
                          OnBackend::name);
 INSTANTIATE_TEST_SUITE_P(Each, TunedAmplitudes, testing::Values(Backend::Cpu, Backend::Cuda), OnBackend::name);
 
 TEST(AmplitudeSimd, EachInstructionSetOfThisProcessorMatchesTheReference) {
-    for (const Process process : kProcesses) {
-        const Collisions events = draw({.process = process}, 19);
+    for (const Process process : kAllProcesses) {
+        const Collisions events = draw({.process = process}, std::min<std::size_t>(19, 2 * few(process)));
         const std::vector<double> expected = evaluate(events, {}, Backend::Reference).me2;
         for (const std::int64_t target : hwy::SupportedAndGeneratedTargets()) {
             hwy::SetSupportedTargetsForTest(target | HWY_STATIC_TARGET);
@@ -288,6 +306,7 @@ TEST(AmplitudeSimd, EachInstructionSetOfThisProcessorMatchesTheReference) {
 TEST(Diagrams, AreThoseOfMadGraph) {
     EXPECT_EQ(reference::Diagrams({Process::GgTt}).names().size(), 3);
     EXPECT_EQ(reference::Diagrams({Process::GgTtgg}).names().size(), 123);
+    EXPECT_EQ(reference::Diagrams({Process::GgTtggg}).names().size(), 1240);
     const reference::Diagrams diagrams({Process::GgTtg});
     ASSERT_EQ(diagrams.names().size(), 16);
     EXPECT_EQ(diagrams.names().front(), "((12)3)");
@@ -296,7 +315,7 @@ TEST(Diagrams, AreThoseOfMadGraph) {
 }
 
 TEST(Diagrams, TheWardIdentityNeedsAllDiagramsOfAStableTop) {
-    for (const Process process : kProcesses) {
+    for (const Process process : kAllProcesses) {
         const Collisions event = draw({.process = process, .sqrtS = 600, .maxRapidity = 1}, 1);
         const reference::Diagrams stable({.process = process, .topWidth = 0});
         const reference::Diagrams wide({.process = process});
@@ -304,7 +323,8 @@ TEST(Diagrams, TheWardIdentityNeedsAllDiagramsOfAStableTop) {
         std::iota(allButOne.begin(), allButOne.end(), 1);
         for (std::size_t gluon = 0; gluon < particlesOf(process) - 2; ++gluon) {
             std::array<long double, 3> sums{};
-            for (unsigned helicities = 0; helicities < 1U << particlesOf(process); helicities += 3) {
+            for (unsigned helicities = 0; helicities < 1U << particlesOf(process);
+                 helicities += process == Process::GgTtggg ? 21 : 3) {
                 reference::Externals e = reference::externalsOf(event.momenta, kMass, helicities);
                 e.polarisations[gluon] = reference::asWave(e.gluons[gluon]);
                 sums[0] += stable.sumOverColours(stable.amplitudes(e));

@@ -16,7 +16,7 @@ double mean(const std::vector<double>& values) {
 }
 
 TEST(PhaseSpace, IsOnShellToRounding) {
-    for (const Process process : {Process::GgTt, Process::GgTtg, Process::GgTtgg}) {
+    for (const Process process : kAllProcesses) {
         const Collisions events = draw({process, 173, 346.000001, 13000, 4}, 20000);
         for (std::size_t i = 0; i < events.momenta.size(); ++i) {
             const Momentum& p = events.momenta[i];
@@ -28,7 +28,7 @@ TEST(PhaseSpace, IsOnShellToRounding) {
 }
 
 TEST(PhaseSpace, IsBalancedToRounding) {
-    for (const Process process : {Process::GgTt, Process::GgTtg, Process::GgTtgg}) {
+    for (const Process process : kAllProcesses) {
         const Collisions events = draw({process, 173, 346.000001, 13000, 4}, 20000);
         const std::size_t particles = particlesOf(process);
         for (std::size_t first = 0; first < events.momenta.size(); first += particles) {
@@ -55,6 +55,7 @@ TEST(PhaseSpace, ItsWeightsAddUpToItsVolume) {
     const auto pair = [](double s) { return std::sqrt(1 - (kLeast / s)) / (8 * pi); };
     double withOne = 0;
     double withTwo = 0;
+    double withThree = 0;
     constexpr int kSteps = 2000;
     constexpr double kStep = (kS - kLeast) / kSteps;
     for (int i = 0; i < kSteps; ++i) {
@@ -62,11 +63,16 @@ TEST(PhaseSpace, ItsWeightsAddUpToItsVolume) {
         const double share = pair(s) * kStep / (2 * pi);
         withOne += share * (1 - (s / kS)) / (8 * pi);
         withTwo += share * ((kS * kS) - (s * s) - (2 * kS * s * std::log(kS / s))) / (256 * pi * pi * pi * kS);
+        withThree += share *
+                     (std::pow(kS, 3) + (9 * kS * s * (kS - s)) - std::pow(s, 3) -
+                      (6 * kS * s * (kS + s) * std::log(kS / s))) /
+                     (24576 * std::pow(pi, 5) * kS);
     }
     EXPECT_THAT(draw({.process = Process::GgTt, .sqrtS = 500}, 10).weights,
                 testing::Each(testing::DoubleNear(pair(kS), 1e-14)));
     EXPECT_NEAR(mean(draw({.process = Process::GgTtg, .sqrtS = 500}, 100000).weights) / withOne, 1, 0.005);
     EXPECT_NEAR(mean(draw({.process = Process::GgTtgg, .sqrtS = 500}, 100000).weights) / withTwo, 1, 0.01);
+    EXPECT_NEAR(mean(draw({.process = Process::GgTtggg, .sqrtS = 500}, 100000).weights) / withThree, 1, 0.015);
 }
 
 TEST(PhaseSpace, AnEventDoesNotDependOnItsBatch) {
@@ -86,7 +92,7 @@ TEST(PhaseSpace, EventsMadeInGpuMemoryGiveTheCpusResults) {
         GTEST_SKIP() << cuda::probe().text;
     }
     constexpr std::size_t kCount = 1001;
-    for (const Process process : {Process::GgTt, Process::GgTtg, Process::GgTtgg}) {
+    for (const Process process : kAllProcesses) {
         const Source source{process, 173, 400, 5000, 2};
         const Collisions expected = draw(source, kCount, 77);
         const Buffer momenta = cuda::allocateDevice(expected.momenta.size() * sizeof(Momentum));

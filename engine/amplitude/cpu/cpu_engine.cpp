@@ -8,11 +8,13 @@
 namespace beambench::amplitude {
 namespace {
 
+/// The most events that a thread takes at a time. It takes an eighth of that for the slowest process.
 constexpr std::size_t kShare = 2048;
 
 class CpuEngine final : public HostEngine {
 public:
-    explicit CpuEngine(const Config& config) : HostEngine(config, kShare), model_(modelOf(config)) {
+    explicit CpuEngine(const Config& config)
+        : HostEngine(config, kShare / (config.process == Process::GgTtggg ? 8 : 1)), model_(modelOf(config)) {
         std::iota(all_.begin(), all_.end(), 0);
     }
 

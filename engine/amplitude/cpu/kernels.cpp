@@ -56,6 +56,13 @@ template <class Number, unsigned Gluons>
 BEAMBENCH_FLATTENED std::size_t evaluateAs(const Task& task) {
     using Own = Lanes<Number>;
     constexpr std::size_t kParticles = Gluons + 2;
+    const auto walk = [&] {
+        if constexpr (Gluons <= kMaxUnrolledGluons) {
+            return UnrolledWalk<Gluons>();
+        } else {
+            return LoopedWalk<Alone>(planOf(Gluons));
+        }
+    }();
     std::size_t unstable = 0;
     for (std::size_t first = 0; first < task.chosen.size(); first += Own::kCount) {
         const std::size_t count = std::min(Own::kCount, task.chosen.size() - first);
@@ -71,8 +78,7 @@ BEAMBENCH_FLATTENED std::size_t evaluateAs(const Task& task) {
             }
         }
         const typename Own::Wide faults = faultsOf<Own>(events, task.model.topMassSquared);
-        // Unrolled, four gluons would overflow the instruction cache.
-        const Square<typename Own::Real> square = squareOf<Own, Gluons, (Gluons < 4)>(events, task.model);
+        const Square<typename Own::Real> square = squareOf<Own, Gluons>(walk, events, task.model);
         for (std::size_t lane = 0; lane < count; ++lane) {
             const std::uint32_t index = task.chosen[first + lane];
             if constexpr (std::is_same_v<Number, float>) {
@@ -81,9 +87,10 @@ BEAMBENCH_FLATTENED std::size_t evaluateAs(const Task& task) {
                     continue;
                 }
             }
-            task.me2[index] =
-                resultOf<Gluons>(square.sum[lane], square.condition[lane], faults[lane],
-                                 &task.events.momenta[index * kParticles], task.events.alphaS[index], task.model);
+            const bool physical = faults[lane] == 0 &&
+                                  hasPositiveEnergies(task.events.momenta.subspan(index * kParticles, kParticles));
+            task.me2[index] = resultOf<Gluons>(square.sum[lane], square.condition[lane], physical,
+                                               task.events.alphaS[index], task.model);
         }
     }
     return unstable;
@@ -91,8 +98,8 @@ BEAMBENCH_FLATTENED std::size_t evaluateAs(const Task& task) {
 
 template <class Number>
 std::size_t evaluateIn(const Task& task) {
-    return std::array{evaluateAs<Number, 2>, evaluateAs<Number, 3>, evaluateAs<Number, 4>}.at(
-        static_cast<std::size_t>(task.process))(task);
+    return std::array{evaluateAs<Number, 2>, evaluateAs<Number, 3>, evaluateAs<Number, 4>, evaluateAs<Number, 5>}
+        .at(static_cast<std::size_t>(task.process))(task);
 }
 
 std::size_t evaluate(const Task& task) {

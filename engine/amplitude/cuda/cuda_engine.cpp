@@ -15,6 +15,10 @@ using cuda::check;
 constexpr std::size_t kResidentPiece = std::size_t{1} << 21;
 constexpr std::size_t kCopiedPiece = std::size_t{1} << 17;
 
+Buffer planOnDevice(Process process) {
+    return cuda::copyToDevice(std::as_bytes(std::span(&planOf(gluonsOf(process)), 1)));
+}
+
 struct Lane {
     explicit Lane(Process process)
         : momenta(cuda::allocateDevice(kCopiedPiece * particlesOf(process) * sizeof(Momentum))) {}
@@ -70,20 +74,20 @@ private:
 
     void enqueue(Lane& lane, const Events& events, std::span<double> me2) {
         gpu::Task task{model_,
-                       events.momenta.data(),
-                       events.alphaS.data(),
+                       plan_.as<Plan>(),
+                       {&events.momenta.data()->e, 4 * particlesOf(config_.process), 4, 1, events.alphaS.data()},
                        me2.data(),
                        static_cast<unsigned>(me2.size()),
                        lane.unstable.as<unsigned>(),
                        lane.counters.as<gpu::Counters>()};
         if (!events.onDevice) {
-            copy(lane, lane.momenta.as<void>(), task.momenta, events.momenta.size_bytes());
-            copy(lane, lane.alphaS.as<void>(), task.alphaS, events.alphaS.size_bytes());
-            task.momenta = lane.momenta.as<Momentum>();
-            task.alphaS = lane.alphaS.as<double>();
+            copy(lane, lane.momenta.as<void>(), events.momenta.data(), events.momenta.size_bytes());
+            copy(lane, lane.alphaS.as<void>(), events.alphaS.data(), events.alphaS.size_bytes());
+            task.events.momenta = lane.momenta.as<double>();
+            task.events.alphaS = lane.alphaS.as<double>();
             task.me2 = lane.me2.as<double>();
         }
-        gpu::launchEvaluate(config_.process, config_.precision, task, redoBlocks_, lane.stream.get());
+        gpu::launchEvaluate(config_.process, config_.precision, task, lane.stream.get());
         if (!events.onDevice) {
             copy(lane, me2.data(), task.me2, me2.size_bytes());
         }
@@ -91,7 +95,7 @@ private:
 
     Config config_;
     Model model_ = modelOf(config_);
-    unsigned redoBlocks_ = 2 * cuda::multiprocessors();
+    Buffer plan_ = planOnDevice(config_.process);
     std::array<Lane, 3> lanes_;
 };
 
@@ -99,6 +103,22 @@ private:
 
 std::unique_ptr<Engine> makeCudaEngine(const Config& config) {
     return std::make_unique<CudaEngine>(config);
+}
+
+QueueOnDevice makeQueueOnDevice(Process process) {
+    const auto plan = std::make_shared<Buffer>(planOnDevice(process));
+    const auto counters = std::make_shared<Buffer>(cuda::allocateDevice(sizeof(gpu::Counters)));
+    // The caller's streams need not wait for the default stream, in which these two were filled.
+    cuda::awaitDefaultStream();
+    return [=](const Config& config, const StridedEvents& events, std::span<double> me2, void* stream) {
+        for (std::size_t first = 0; first < me2.size(); first += kResidentPiece) {
+            const auto count = static_cast<unsigned>(std::min(kResidentPiece, me2.size() - first));
+            gpu::launchEvaluate(process, Precision::F64,
+                                {modelOf(config), plan->as<Plan>(), events.from(first), me2.data() + first, count,
+                                 nullptr, counters->as<gpu::Counters>()},
+                                static_cast<cudaStream_t>(stream));
+        }
+    };
 }
 
 void generateOnDevice(const Source& source, std::uint64_t first, const Points& points) {

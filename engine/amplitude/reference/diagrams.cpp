@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <numeric>
 
 namespace beambench::amplitude::reference {
 namespace {
@@ -56,31 +55,52 @@ Matrix multiply(const Matrix& a, const Matrix& b) {
     return product;
 }
 
-/// Tr(a b^dagger) for each pair of flows, summed over all colours of the gluons.
-std::vector<Real> colourMatrixOf(const std::vector<std::string>& flows) {
+/// The products of this many generators. The digits of an index, in base 8, are their colours.
+std::vector<Matrix> productsOfGenerators(std::size_t count) {
+    std::vector<Matrix> products{{1, 0, 0, 0, 1, 0, 0, 0, 1}};
     const std::vector<Matrix> t = generators();
-    const std::size_t gluons = flows.front().size();
-    std::vector<double> sums(flows.size() * flows.size());
-    std::vector<Matrix> products(flows.size());
-    for (std::size_t colours = 0; colours < std::size_t{1} << (3 * gluons); ++colours) {
-        std::ranges::transform(flows, products.begin(), [&](const std::string& flow) {
-            return std::accumulate(
-                flow.begin(), flow.end(), Matrix{1, 0, 0, 0, 1, 0, 0, 0, 1},
-                [&](const Matrix& m, char g) { return multiply(m, t[colours >> (3 * (g - '1')) & 7]); });
-        });
-        for (std::size_t i = 0; i < sums.size(); ++i) {
-            const Matrix& a = products[i / flows.size()];
-            const Matrix& b = products[i % flows.size()];
-            for (std::size_t entry = 0; entry < 9; ++entry) {
-                sums[i] += (a[entry].real() * b[entry].real()) + (a[entry].imag() * b[entry].imag());
-            }
+    for (; count > 0; --count) {
+        std::vector<Matrix> longer;
+        for (std::size_t i = 0; i < 8 * products.size(); ++i) {
+            longer.push_back(multiply(products[i / 8], t[i % 8]));
+        }
+        products = std::move(longer);
+    }
+    return products;
+}
+
+/// Tr(a b^dagger), summed over all colours of the gluons, where a is the flow "123..." and b is `flow`.
+Real traceWithFirst(const std::string& flow, const std::vector<Matrix>& products) {
+    double sum = 0;
+    for (std::size_t colours = 0; colours < products.size(); ++colours) {
+        std::size_t reordered = 0;
+        for (const char gluon : flow) {
+            reordered =
+                (8 * reordered) + (colours >> (3 * (flow.size() - static_cast<std::size_t>(gluon - '0'))) & 7);
+        }
+        for (std::size_t entry = 0; entry < 9; ++entry) {
+            sum += (products[colours][entry] * std::conj(products[reordered][entry])).real();
         }
     }
-    // The entries are whole multiples of 6^-gluons.
-    const Real unit = std::pow(Real{6}, gluons);
+    // The trace is a whole multiple of 6^-gluons.
+    const Real unit = std::pow(Real{6}, flow.size());
+    return std::round(sum * unit) / unit;
+}
+
+/// Tr(a b^dagger) for each pair of flows. Renaming the gluons does not change it, so a can be made the first flow.
+std::vector<Real> colourMatrixOf(const std::vector<std::string>& flows) {
+    const std::vector<Matrix> products = productsOfGenerators(flows.front().size());
+    std::map<std::string, Real> withFirst;
+    for (const std::string& flow : flows) {
+        withFirst[flow] = traceWithFirst(flow, products);
+    }
     std::vector<Real> matrix;
-    std::ranges::transform(sums, std::back_inserter(matrix),
-                           [&](double sum) { return std::round(sum * unit) / unit; });
+    for (const std::string& a : flows) {
+        for (std::string b : flows) {
+            std::ranges::transform(b, b.begin(), [&](char gluon) { return flows.front()[a.find(gluon)]; });
+            matrix.push_back(withFirst.at(b));
+        }
+    }
     return matrix;
 }
 
@@ -129,11 +149,16 @@ Diagrams::Diagrams(const Config& config)
         std::ranges::sort(names_, {},
                           [](const std::string& name) { return std::ranges::find(kPaperOrder, name); });
     }
-    std::string flow = std::string("1234").substr(0, particlesOf(config.process) - 2);
+    std::string flow = std::string("12345").substr(0, particlesOf(config.process) - 2);
     do {
         flows_.push_back(flow);
     } while (std::ranges::next_permutation(flow).found);
     colourMatrix_ = colourMatrixOf(flows_);
+    for (Branch& line : lines_) {
+        for (const auto& [word, sign] : line.gluons == all_ ? line.colour : Colour()) {
+            line.flows.emplace_back(std::ranges::lower_bound(flows_, word) - flows_.begin(), sign);
+        }
+    }
 }
 
 void Diagrams::growTrees(unsigned set) {
@@ -221,9 +246,8 @@ std::vector<Number> Diagrams::amplitudes(const Externals& externals, std::span<c
         } else if (only.empty() ||
                    std::ranges::any_of(only, [&](std::size_t d) { return names_.at(d) == line.name; })) {
             const Number amplitude = quarkVertex(externals.topWave, gluon, before);
-            for (const auto& [flow, sign] : line.colour) {
-                sums[static_cast<std::size_t>(std::ranges::lower_bound(flows_, flow) - flows_.begin())] +=
-                    Real(sign) * amplitude;
+            for (const auto& [flow, sign] : line.flows) {
+                sums[flow] += Real(sign) * amplitude;
             }
         }
     }
@@ -234,8 +258,9 @@ Real Diagrams::sumOverColours(std::span<const Number> amplitudes) const {
     Real sum = 0;
     for (std::size_t row = 0; row < flows_.size(); ++row) {
         for (std::size_t column = 0; column < flows_.size(); ++column) {
-            sum += colourMatrix_[(row * flows_.size()) + column] *
-                   (amplitudes[row] * std::conj(amplitudes[column])).real();
+            const Number& a = amplitudes[row];
+            const Number& b = amplitudes[column];
+            sum += colourMatrix_[(row * flows_.size()) + column] * ((a.real() * b.real()) + (a.imag() * b.imag()));
         }
     }
     return sum;

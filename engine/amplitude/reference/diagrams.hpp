@@ -51,6 +51,8 @@ private:
         Colour colour;
         /// Its parts: for a tree, two or three smaller trees; for a quark line, a tree and the line before it.
         std::vector<std::size_t> from;
+        /// For a whole diagram, `colour` with each word's place in flows().
+        std::vector<std::pair<std::size_t, int>> flows;
     };
 
     void growTrees(unsigned set);

@@ -11,7 +11,7 @@ using reference::Real;
 
 class ReferenceEngine final : public HostEngine {
 public:
-    explicit ReferenceEngine(const Config& config) : HostEngine(config, 8), diagrams_(config) {}
+    explicit ReferenceEngine(const Config& config) : HostEngine(config, 1), diagrams_(config) {}
 
     [[nodiscard]] Backend backend() const override { return Backend::Reference; }
     [[nodiscard]] std::string device() const override { return "CPU, long double"; }

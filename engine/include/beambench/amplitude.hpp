@@ -1,8 +1,9 @@
 #pragma once
 
-// Leading-order matrix elements for g g -> t t~ with up to two more gluons. docs/amplitudes.md has the
+// Leading-order matrix elements for g g -> t t~ with up to three more gluons. docs/amplitudes.md has the
 // conventions.
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -14,10 +15,11 @@
 
 namespace beambench::amplitude {
 
-enum class Process : std::uint8_t { GgTt, GgTtg, GgTtgg };
+enum class Process : std::uint8_t { GgTt, GgTtg, GgTtgg, GgTtggg };
+inline constexpr std::array kAllProcesses{Process::GgTt, Process::GgTtg, Process::GgTtgg, Process::GgTtggg};
 enum class Precision : std::uint8_t { F32, F64 };
 
-/// Returns "gg_tt", "gg_ttg" or "gg_ttgg".
+/// Returns "gg_tt", "gg_ttg", "gg_ttgg" or "gg_ttggg".
 [[nodiscard]] std::string_view processName(Process process);
 /// Returns "f32" or "f64".
 [[nodiscard]] std::string_view precisionName(Precision precision);

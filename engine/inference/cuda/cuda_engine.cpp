@@ -39,12 +39,13 @@ class CudaEngine final : public BlockEngine {
 public:
     CudaEngine(const Program& program, const Config& config, int capability) : BlockEngine(program, config) {
         cuda::check(cudaGetDevice(&gpu_), "choosing the GPU");
-        const gpu::Target target{std::min(capability, (10 * attribute(cudaDevAttrComputeCapabilityMajor)) +
-                                                          attribute(cudaDevAttrComputeCapabilityMinor)),
-                                 static_cast<std::size_t>(attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin))};
+        const gpu::Target target{
+            std::min(capability, (10 * cuda::attribute(cudaDevAttrComputeCapabilityMajor)) +
+                                     cuda::attribute(cudaDevAttrComputeCapabilityMinor)),
+            static_cast<std::size_t>(cuda::attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin))};
         // An older driver cannot capture kernels that overlap in a graph.
         overlaps_ = target.capability >= 90 && cuda::driverVersion() >= 12030;
-        multiprocessors_ = static_cast<std::size_t>(attribute(cudaDevAttrMultiProcessorCount));
+        multiprocessors_ = cuda::multiprocessors();
         code_ = gpu::generate(program, config, target);
         constants_ = cuda::copyToDevice(code_.constants);
         code_.constants = std::vector<std::byte>();
@@ -69,12 +70,6 @@ private:
         CUfunction function = nullptr;
         std::size_t residentBlocks = 0;
     };
-
-    [[nodiscard]] int attribute(cudaDeviceAttr which) const {
-        int value = 0;
-        cuda::check(cudaDeviceGetAttribute(&value, which, gpu_), "asking for the GPU's properties");
-        return value;
-    }
 
     [[nodiscard]] Loaded prepare(const gpu::Kernel& kernel) const {
         CUfunction function = nullptr;
