@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <charconv>
 #include <cmath>
 #include <utility>
 
@@ -48,6 +49,9 @@ TableReader::TableReader(const std::filesystem::path& path, std::vector<std::str
             own.size() < lacking.size()) {
             lacking = std::move(own);
         }
+    }
+    for (std::size_t place = 0; place < width_; ++place) {
+        isWanted_.push_back(std::ranges::count(places_, place) > 0 ? 1 : 0);
     }
     takeRowOfUnits();
     hasDecimalCommas_ = showDecimalCommas(rows_.preview(kPreviewedRows), separator_);
@@ -171,9 +175,46 @@ bool TableReader::next(Row& row) {
     return written.has_value();
 }
 
+bool TableReader::nextOfNumbers(Row& row) {
+    const std::optional<std::string_view> written = nextText();
+    if (written && parsePlain(*written, row.numbers)) {
+        row.line = rows_.line();
+        row.cells.clear();
+    } else if (written) {
+        split(*written, rows_.line(), row);
+    }
+    return written.has_value();
+}
+
+bool TableReader::parsePlain(std::string_view written, std::vector<double>& numbers) const {
+    // Below this, a number stays finite in any unit.
+    constexpr double kLargestPlain = 1e250;
+    numbers.assign(width_, NAN);
+    const char* at = written.data();
+    const char* const end = at + written.size();
+    for (std::size_t place = 0; place < width_; ++place) {
+        if (place > 0 && (at == end || *at++ != separator_)) {
+            return false;
+        }
+        while (at != end && *at == ' ') {
+            ++at;
+        }
+        if (isWanted_[place] != 0) {
+            at = std::from_chars(at, end, numbers[place]).ptr;
+            if (!(std::abs(numbers[place]) < kLargestPlain)) {
+                return false;
+            }
+        } else {
+            at = std::find_if(at, end, [&](char c) { return c == separator_ || c == '"' || c == '\t'; });
+        }
+    }
+    return at == end;
+}
+
 void TableReader::split(std::string_view written, std::size_t line, Row& row) {
     const std::size_t count = splitCells(written, separator_, cells_);
     row.line = line;
+    row.numbers.clear();
     row.cells.resize(places_.size());
     for (std::size_t column = 0; column < places_.size(); ++column) {
         row.cells[column] = places_[column] < count ? std::string_view(cells_[places_[column]]) : "";
@@ -186,7 +227,7 @@ void TableReader::split(std::string_view written, std::size_t line, Row& row) {
     }
 }
 
-std::optional<double> TableReader::optionalNumber(const Row& row, std::size_t column) const {
+std::optional<double> TableReader::parseCell(const Row& row, std::size_t column) const {
     const std::string& cell = row.cells.at(column);
     if (!hasDecimalCommas_ && mayMarkThousands(withoutUnit(cell))) {
         text().fail(row.line, describeAmbiguousComma(columns_.at(column), cell));
@@ -201,8 +242,8 @@ std::optional<double> TableReader::optionalNumber(const Row& row, std::size_t co
 double TableReader::number(const Row& row, std::size_t column) const {
     const std::optional<double> value = optionalNumber(row, column);
     if (!value) {
-        text().fail(row.line,
-                    fmt::format("{} is '{:.40}', which is not a number", columns_.at(column), row.cells[column]));
+        text().fail(row.line, fmt::format("{} is '{:.40}', which is not a number", columns_.at(column),
+                                          has(column) ? row.cells[column] : ""));
     }
     return *value;
 }

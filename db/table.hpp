@@ -24,6 +24,8 @@ public:
     struct Row {
         std::size_t line = 0;
         std::vector<std::string> cells;
+        /// If nextOfNumbers() has filled these, one for each place in the header, it has left `cells` empty.
+        std::vector<double> numbers;
     };
 
     /// For each column's name, the unit that its numbers are converted to. A name such as t_us gives its unit
@@ -37,6 +39,9 @@ public:
 
     /// Returns false at the end.
     bool next(Row& row);
+    /// As next(), for a caller that wants only numbers. It is several times as fast for a row whose wanted cells
+    /// are all plain numbers.
+    bool nextOfNumbers(Row& row);
 
     [[nodiscard]] bool has(std::size_t column) const { return places_.at(column) != SIZE_MAX; }
     [[nodiscard]] const std::string& name(std::size_t column) const { return columns_.at(column); }
@@ -45,7 +50,12 @@ public:
     [[nodiscard]] const TextStream& text() const { return rows_.text(); }
     /// Returns nothing unless the cell is a finite number. A comma that may mark thousands is an error, unless
     /// some cell so far, or in the first 1000 rows, has shown that commas are decimal.
-    [[nodiscard]] std::optional<double> optionalNumber(const Row& row, std::size_t column) const;
+    [[nodiscard]] std::optional<double> optionalNumber(const Row& row, std::size_t column) const {
+        if (row.numbers.empty()) {
+            return parseCell(row, column);
+        }
+        return has(column) ? std::optional(factors_[column] * row.numbers[places_[column]]) : std::nullopt;
+    }
     [[nodiscard]] double number(const Row& row, std::size_t column) const;
 
 private:
@@ -54,6 +64,10 @@ private:
     /// Returns nothing at the end of the table.
     [[nodiscard]] std::optional<std::string_view> nextText();
     void split(std::string_view written, std::size_t line, Row& row);
+    /// Returns false unless the row has the header's width, no quotes, and a plain finite number in each wanted
+    /// cell.
+    [[nodiscard]] bool parsePlain(std::string_view written, std::vector<double>& numbers) const;
+    [[nodiscard]] std::optional<double> parseCell(const Row& row, std::size_t column) const;
     /// The factor that converts the numbers under this heading to the column's unit. Nothing unless the heading is
     /// the column's name with a unit.
     [[nodiscard]] std::optional<double> factorUnder(std::string_view heading, std::size_t column) const;
@@ -75,6 +89,7 @@ private:
     std::vector<std::optional<WrittenUnit>> units_;
     std::vector<double> factors_;
     std::vector<std::size_t> places_;
+    std::vector<std::uint8_t> isWanted_;  ///< for each place in the header, whether one of the columns is there
     std::vector<std::string> cells_;
     std::size_t width_ = 0;
     char separator_ = ',';

@@ -46,7 +46,9 @@ bool TextStream::resume(Place from) {
 
 void TextStream::skip(std::size_t bytes) {
     const std::string_view passed = std::string_view(buffer_).substr(at_, bytes);
-    line_ += static_cast<std::size_t>(std::ranges::count(passed, '\n'));
+    for (std::size_t at = passed.find('\n'); at != std::string_view::npos; at = passed.find('\n', at + 1)) {
+        ++line_;
+    }
     for (std::size_t at = passed.find('\r'); at != std::string_view::npos; at = passed.find('\r', at + 1)) {
         line_ += buffer_[at_ + at + 1] == '\n' ? 0U : 1U;
     }

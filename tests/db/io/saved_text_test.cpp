@@ -1,5 +1,7 @@
 // Encodings, units, dates and limits of the texts that people save.
 
+#include <fmt/format.h>
+#include <rapidcheck.h>
 #include <sys/resource.h>
 
 #include "bench/settings/toml_file.hpp"
@@ -98,6 +100,40 @@ TEST_F(SavedText, ATablesUnitsAreConverted) {
         EXPECT_DOUBLE_EQ(table.number(row, 0), 20) << text;
         EXPECT_DOUBLE_EQ(table.number(row, 1), 0.5) << text;
     }
+}
+
+TEST_F(SavedText, TheQuickWayToATablesNumbersGivesWhatTheUsualOneDoes) {
+    const auto readWith = [](const std::filesystem::path& file,
+                             bool (db::TableReader::*next)(db::TableReader::Row&)) {
+        std::string seen;
+        try {
+            db::TableReader table(file, {"x", "t_us"}, {"absent"}, {{"x", "mm"}});
+            for (db::TableReader::Row row; (table.*next)(row);) {
+                for (std::size_t column = 0; column < 3; ++column) {
+                    seen += fmt::format("{} {};", row.line, table.optionalNumber(row, column).value_or(NAN));
+                }
+            }
+        } catch (const InputError& error) {
+            seen += error.what();
+        }
+        return seen;
+    };
+    const auto odd =
+        rc::gen::element<std::string>("", " ", "\t", "+1", "1,5", "1,234", "nan", "inf", "1e308", "1e999", "2 cm",
+                                      "\"3\"", "\"a,b\"", "a b", "a;b", "0x1", "1e", "#", "4 ", "\xC2\xA0");
+    const auto cell = rc::gen::weightedOneOf<std::string>(
+        {{8, rc::gen::element<std::string>("1", "-2.5", " 3e-7", ".5", "-0")}, {1, odd}});
+    EXPECT_TRUE(rc::check([&] {
+        const std::string separator = *rc::gen::element<std::string>(",", ";", "\t", "|", " ");
+        std::string text = fmt::format("t_ns{0}note{0}x_cm{0}remark\n1{0}a{0}2{0}b\n", separator);
+        for (int row = 0; row < 6; ++row) {
+            const auto cells =
+                *rc::gen::container<std::vector<std::string>>(*rc::gen::element(4U, 4U, 4U, 4U, 3U, 5U), cell);
+            text += fmt::format("{}\n", fmt::join(cells, separator));
+        }
+        const auto file = scratch().write("table", text);
+        RC_ASSERT(readWith(file, &db::TableReader::nextOfNumbers) == readWith(file, &db::TableReader::next));
+    }));
 }
 
 TEST_F(SavedText, LinesInOtherUnitsAreConverted) {
