@@ -43,8 +43,8 @@ beambench_layer(db db
     io/text_units.cpp
     io/user_folder.cpp
     events/lhe_file.cpp
-    events/lhe_header.cpp
     events/point_file.cpp
+    events/slha_card.cpp
     midas/bank_reader.cpp
     midas/bank_sets.cpp
     midas/bank_splitter.cpp
@@ -94,6 +94,8 @@ beambench_layer(db db
     waveforms/wavedump2_text.cpp
     waveforms/wavedump_text.cpp
     waveforms/wfm.cpp)
+# MadGraph7's plug-ins link only these two. In a unit with others, they would bring along all of its libraries.
+set_source_files_properties(events/slha_card.cpp io/text_decoder.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(beambench_db
     PUBLIC beambench_wire beambench_engine
     PRIVATE Boost::headers ICU::uc LibArchive::LibArchive nlohmann_json::nlohmann_json PkgConfig::hdf5 PkgConfig::lz4

@@ -8,30 +8,23 @@
 #include <optional>
 #include <span>
 #include <string>
-#include <vector>
 
 #include "beambench/amplitude.hpp"
+#include "db/events/slha_card.hpp"
 #include "db/io/csv_writer.hpp"
 
 namespace beambench::db {
 
 struct FileEvent {
     std::size_t line = 0;
-    std::optional<amplitude::Process> process;     ///< missing for a process without a matrix element here
-    std::array<amplitude::Momentum, 6> momenta{};  ///< in the order of particles that the engine expects
+    std::optional<amplitude::Process> process;  ///< missing for a process without a matrix element here
+    /// In the order of particles that the engine expects.
+    std::array<amplitude::Momentum, particlesOf(amplitude::kAllProcesses.back())> momenta{};
     std::optional<double> alphaS;
     std::optional<double> me2;
     /// Of the top and the antitop in GeV, as an LHE event states them.
     std::optional<std::array<double, 2>> topMasses;
     std::string fault;  ///< why the event could not be read; if so, only `line` is set, to the faulty line
-};
-
-/// The physics parameters that an LHE file states. Masses and widths are in GeV.
-struct LheModel {
-    std::optional<double> topMass;   ///< from the header's BLOCK MASS
-    std::optional<double> topWidth;  ///< from the header's DECAY 6
-    std::optional<double> alphaS;    ///< from the header's BLOCK SMINPUTS
-    std::vector<double> topMasses;   ///< from the mass column of the first events
 };
 
 /// A file of collisions, read one event at a time. A fault of the whole file throws InputError with the file and
@@ -56,11 +49,6 @@ public:
 inline constexpr std::size_t kRecognizedBytes = 8192;
 [[nodiscard]] bool looksLikeLhe(std::span<const std::byte> start);
 [[nodiscard]] std::unique_ptr<EventFile> openLhe(const std::filesystem::path& path);
-/// Reads the SLHA card that MadGraph and others put before the events. It leaves `topMasses` empty.
-[[nodiscard]] LheModel readLheHeader(const std::filesystem::path& path);
-
-/// Parses a number that may also have a plus sign, or Fortran's D for the exponent.
-[[nodiscard]] std::optional<double> parseLheNumber(std::string_view word);
 /// Opens an LHE file or a table of points, whichever the content shows.
 [[nodiscard]] std::unique_ptr<EventFile> openEvents(const std::filesystem::path& path);
 

@@ -35,12 +35,22 @@ struct Particle {
     [[nodiscard]] bool isOutgoing() const { return status == 1 || status == 2; }
 };
 
+/// Reads the card that MadGraph and others put before the events.
+LheModel readLheHeader(const std::filesystem::path& path) {
+    TextStream text(path);
+    SlhaCard card;
+    while (const std::size_t bytes = card.takeLine(text.ahead())) {
+        text.skip(bytes);
+    }
+    return card.model();
+}
+
 /// Finds the event's process and orders its momenta. A top counts whether or not it decays, and its decay products
 /// do not.
 void identify(const std::vector<Particle>& particles, FileEvent& event) {
     std::array<double, 2> topMasses{};
     std::array<std::size_t, 4> next{0, 2, 3, 4};
-    constexpr std::array<std::size_t, 4> kEnd{2, 3, 4, 6};
+    constexpr std::array<std::size_t, 4> kEnd{2, 3, 4, particlesOf(amplitude::kAllProcesses.back())};
     for (const Particle& p : particles) {
         const bool fromDecay = p.mother > 0 && particles[static_cast<std::size_t>(p.mother - 1)].isOutgoing();
         if (!p.isIncoming() && (!p.isOutgoing() || fromDecay)) {

@@ -9,7 +9,7 @@ namespace {
 
 using amplitude::Process;
 
-constexpr std::array kParticles{"g1", "g2", "t", "tbar", "g3", "g4"};
+constexpr std::array kParticles{"g1", "g2", "t", "tbar", "g3", "g4", "g5"};
 constexpr std::size_t kAlphaS = 4 * kParticles.size();
 constexpr std::size_t kMe2 = kAlphaS + 1;
 
@@ -41,17 +41,16 @@ public:
     }
 
     bool next(FileEvent& event) override {
-        if (!table_.next(row_)) {
+        if (!table_.nextOfNumbers(row_)) {
             return false;
         }
         event = {.line = row_.line, .process = process_, .me2 = table_.optionalNumber(row_, kMe2)};
         const auto cell = [&](std::size_t column) {
-            const std::optional<double> value = table_.optionalNumber(row_, column);
-            if (!value && event.fault.empty()) {
-                event.fault =
-                    fmt::format("{} is '{:.40}', which is not a number", table_.name(column), row_.cells[column]);
+            const double value = table_.optionalNumber(row_, column).value_or(NAN);
+            if (std::isnan(value) && event.fault.empty()) {
+                event.fault = describeFault(column);
             }
-            return value.value_or(0);
+            return value;
         };
         for (std::size_t p = 0; p < particlesOf(process_); ++p) {
             event.momenta.at(p) = {cell(4 * p), cell((4 * p) + 1), cell((4 * p) + 2), cell((4 * p) + 3)};
@@ -65,6 +64,10 @@ public:
     [[nodiscard]] std::optional<Process> process() const override { return process_; }
 
 private:
+    [[nodiscard]] std::string describeFault(std::size_t column) const {
+        return fmt::format("{} is '{:.40}', which is not a number", table_.name(column), row_.cells[column]);
+    }
+
     TableReader table_;
     TableReader::Row row_;
     Process process_ = Process::GgTt;
