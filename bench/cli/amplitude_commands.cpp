@@ -1,4 +1,4 @@
-// `me`, `phase-space` and `emulate vck190`.
+// `me`, `phase-space`, `helicities` and `emulate vck190`.
 
 #include <fmt/core.h>
 
@@ -6,6 +6,7 @@
 #include "bench/support/interrupt.hpp"
 #include "bench/support/log.hpp"
 #include "bench/workloads/amplitude/aie_engine.hpp"
+#include "bench/workloads/amplitude/helicities.hpp"
 #include "bench/workloads/amplitude/reports.hpp"
 #include "drivers/vck190/link.hpp"
 
@@ -35,6 +36,11 @@ Report writePoints(std::uint64_t events, const Options& options) {
                                   settings.sections.get<bench::MatrixElementSettings>(), settings.seed, events);
 }
 
+Report measureHelicities(std::uint64_t events, const Options& options) {
+    const bench::Settings settings = options.seededSettings();
+    return bench::reportHelicities(settings.sections.get<bench::MatrixElementSettings>(), settings.seed, events);
+}
+
 int emulateVck190(std::uint16_t port, const Options& options) {
     bench::catchInterrupts();
     const bench::Settings settings = options.settings();
@@ -52,7 +58,7 @@ int emulateVck190(std::uint16_t port, const Options& options) {
 void CommandLine::addAmplitudeCommands() {
     auto& own = keep<AmplitudeArguments>();
     CLI::App* file = add(
-        &app_, "me", "Compute matrix elements of g g -> t t~ with up to two more gluons",
+        &app_, "me", "Compute matrix elements of g g -> t t~ with up to three more gluons",
         [&own](const Options& options) { return matrixElements(own.input, options); },
         "me events.lhe.gz --out me2.csv");
     file->add_option("FILE", own.input,
@@ -65,14 +71,23 @@ void CommandLine::addAmplitudeCommands() {
         [&own](const Options& options) { return writePoints(own.events.value_or(1000), options); },
         "phase-space --events 1000 --process gg_ttgg --set me.sqrt_s=2000 --out points.csv");
     addOutputFile(points);
-    addShorthand(points, "--seed", "beam.seed")->type_name("INT");
-    addCount(points, "--events", own.events, "The number of events; 1000 by default");
 
-    for (CLI::App* command : {file, points}) {
-        addShorthand(command, "--process", "me.process")->type_name("gg_tt|gg_ttg|gg_ttgg");
+    CLI::App* helicities = add(
+        &app_, "helicities", "Measure how much each combination of helicities adds to the matrix element",
+        [&own](const Options& options) { return measureHelicities(own.events.value_or(1000), options); },
+        "helicities --process gg_ttg --events 10000");
+
+    for (CLI::App* command : {points, helicities}) {
+        addShorthand(command, "--seed", "beam.seed")->type_name("INT");
+        addCount(command, "--events", own.events, "The number of events; 1000 by default");
+    }
+    for (CLI::App* command : {file, points, helicities}) {
+        addShorthand(command, "--process", "me.process")->type_name("gg_tt|gg_ttg|gg_ttgg|gg_ttggg");
         addShorthand(command, "--top-mass", "me.top_mass")->type_name("GEV");
     }
-    addShorthand(file, "--top-width", "me.top_width")->type_name("GEV");
+    for (CLI::App* command : {file, helicities}) {
+        addShorthand(command, "--top-width", "me.top_width")->type_name("GEV");
+    }
     addShorthand(file, "--precision", "me.precision")->type_name("f32|f64");
     addShorthand(file, "--threads", "me.threads")->type_name("INT");
 }

@@ -73,6 +73,7 @@ def _cases(seconds: float, backend: str) -> Iterator[Case]:
     yield _amplitudes("gg_ttg", 1_000_000, seconds, backend)
     yield _amplitudes("gg_ttg", 1_000_000, seconds, backend, precision="f32", threads=1)
     yield _amplitudes("gg_ttgg", 200_000, seconds, backend)
+    yield _amplitudes("gg_ttggg", 12_000, seconds, backend)
     yield _amplitudes("gg_tt", 2_000_000, seconds, backend)
 
 

@@ -14,7 +14,7 @@ using bench::MatrixElementSettings;
 
 Process processOf(const ArrayView& momenta, const MatrixElementSettings& me) {
     const Shape& shape = momenta.shape();
-    for (const Process process : {Process::GgTt, Process::GgTtg, Process::GgTtgg}) {
+    for (const Process process : amplitude::kAllProcesses) {
         if (shape.size() == 3 && shape[1] == particlesOf(process) && shape[2] == 4) {
             if (const Process named = namedProcess(me).value_or(process); named != process) {
                 momenta.fail(
@@ -24,7 +24,8 @@ Process processOf(const ArrayView& momenta, const MatrixElementSettings& me) {
         }
     }
     momenta.fail(fmt::format("has the shape ({}): give events x particles x 4, with {} to {} particles",
-                             fmt::join(shape, ", "), particlesOf(Process::GgTt), particlesOf(Process::GgTtgg)));
+                             fmt::join(shape, ", "), particlesOf(Process::GgTt),
+                             particlesOf(amplitude::kAllProcesses.back())));
 }
 
 class AmplitudeEngines {

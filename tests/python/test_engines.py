@@ -80,7 +80,7 @@ def test_emulated_fills_agree_with_the_reference():
     assert np.array_equal(fast.q_sum, plain.q_sum)
 
 
-@pytest.mark.parametrize("process", ["gg_tt", "gg_ttg", "gg_ttgg"])
+@pytest.mark.parametrize("process", ["gg_tt", "gg_ttg", "gg_ttgg", "gg_ttggg"])
 def test_matrix_elements_agree_with_madgraph(process):
     momenta, alpha_s, expected = madgraph(process)
     assert beambench.matrix_elements(momenta, alpha_s) == pytest.approx(expected, rel=1e-9)

@@ -55,7 +55,7 @@ public:
         warnIf(outcome_.skipped == events_,
                fmt::format("the file has {}, and none that is {}", counted(outcome_.skipped, "event", "events"),
                            namedProcess(me_) ? processName(namedProcess(me_).value_or(Process::GgTtg))
-                                             : "g g -> t t~ with up to two gluons"));
+                                             : "g g -> t t~ with up to three gluons"));
 
         warnIf(
             outcome_.tally.invalid > 0,

@@ -20,7 +20,7 @@ public:
           opened_(openEngine(aie, config_, backend)),
           reference_(makeEngine(config_, Backend::Reference)),
           batch_(backend, backend == Backend::Cuda, source_.process, batchSize()),
-          checked_(backend, false, source_.process, source_.process == Process::GgTtgg ? 2 : 16),
+          checked_(backend, false, source_.process, asLongAs(16, source_.process)),
           meter_(backend) {}
 
     void describe(const AieSettings& aie, EngineStatus& status) const {
@@ -59,9 +59,9 @@ private:
 
     [[nodiscard]] std::size_t batchSize() const {
         if (opened_.emulated || backend_ == Backend::Reference) {
-            return vck190::kPipelines;
+            return asLongAs(vck190::kPipelines, source_.process);
         }
-        return (backend_ == Backend::Cuda ? 1U << 21 : 1U << 14) / (source_.process == Process::GgTtgg ? 8 : 1);
+        return asLongAs(backend_ == Backend::Cuda ? 1U << 21 : 1U << 14, source_.process);
     }
 
     void check(EngineStatus& status) {

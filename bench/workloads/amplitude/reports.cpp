@@ -4,6 +4,7 @@
 
 #include "bench/support/log.hpp"
 #include "bench/support/plural.hpp"
+#include "bench/workloads/amplitude/csv_speed.hpp"
 #include "bench/workloads/amplitude/evaluate_file.hpp"
 #include "bench/workloads/amplitude/shared_amplitudes.hpp"
 #include "bench/workloads/amplitude/speed.hpp"
@@ -160,6 +161,10 @@ Report reportAmplitudeSpeed(const SpeedRequest& request) {
     report.add("generated_items_per_s", speed.generatedPerS);
     if (speed.model) {
         describeModel(*speed.model, request.has("--tiles"), report);
+    }
+    if (request.has("--csv")) {
+        const CsvSpeed csv = measureCsvReading(phaseSpaceOf(me, settings.seed), request.seconds);
+        report.add("csv_items_per_s", csv.rowsPerS).add("csv_limit_items_per_s", csv.limitRowsPerS);
     }
     if (const std::string command = request.text("--peer"); !command.empty()) {
         const double peer = measurePeer(command);

@@ -10,7 +10,7 @@ const bool aieSettingsAreRegistered = registerSection<AieSettings>();
 
 std::vector<Field> MatrixElementSettings::fields() {
     return {
-        {"process", Choice(process, {"auto", "gg_tt", "gg_ttg", "gg_ttgg"}),
+        {"process", Choice(process, {"auto", "gg_tt", "gg_ttg", "gg_ttgg", "gg_ttggg"}),
          "The only process whose matrix elements are computed. With auto, each event in a file is taken as the "
          "process that it is, and generated events are gg_ttg"},
         {"precision", Choice(precision, {"auto", "f32", "f64"}),

@@ -9,7 +9,7 @@ namespace beambench::bench {
 struct MatrixElementSettings {
     static constexpr std::string_view kName = "me";
 
-    enum class Process : std::uint8_t { Auto, GgTt, GgTtg, GgTtgg };
+    enum class Process : std::uint8_t { Auto, GgTt, GgTtg, GgTtgg, GgTtggg };
     enum class Precision : std::uint8_t { Auto, F32, F64 };
 
     Process process = Process::Auto;

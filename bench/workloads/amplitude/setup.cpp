@@ -44,6 +44,11 @@ amplitude::Source phaseSpaceOf(const MatrixElementSettings& me, std::int64_t see
             .seed = static_cast<std::uint64_t>(seed)};
 }
 
+std::size_t asLongAs(std::size_t eventsOfGgTtg, amplitude::Process process) {
+    constexpr std::array<std::size_t, amplitude::kAllProcesses.size()> kCosts{1, 1, 8, 128};
+    return std::max<std::size_t>(eventsOfGgTtg / kCosts.at(static_cast<std::size_t>(process)), 1);
+}
+
 Sample::Sample(const amplitude::Source& source, std::uint64_t first, std::size_t count)
     : momenta(count * particlesOf(source.process)), alphaS(count), weights(count) {
     generate(source, first, points());

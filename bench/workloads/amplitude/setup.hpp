@@ -27,6 +27,9 @@ struct OpenEngine {
 
 [[nodiscard]] amplitude::Source phaseSpaceOf(const MatrixElementSettings& me, std::int64_t seed);
 
+/// A number of events that takes about as long as this many events of gg_ttg. It is at least 1.
+[[nodiscard]] std::size_t asLongAs(std::size_t eventsOfGgTtg, amplitude::Process process);
+
 /// Generated events on the host.
 struct Sample {
     Sample(const amplitude::Source& source, std::uint64_t first, std::size_t count);

@@ -38,15 +38,14 @@ Throughput time(Backend backend, std::size_t events, double seconds, const std::
 constexpr std::size_t kEmulatedEvents = 800;
 
 std::size_t usualEvents(Backend backend, Process process) {
-    const std::size_t forThreeGluons =
-        backend == Backend::Cuda ? 1U << 23 : (backend == Backend::Reference ? 128 : 1U << 16);
-    return forThreeGluons / (process == Process::GgTtgg ? 4 : 1);
+    return asLongAs(backend == Backend::Cuda ? 1U << 23 : (backend == Backend::Reference ? 128 : 1U << 16),
+                    process);
 }
 
 void compareWithReference(Config config, const Batch& batch, AmplitudeSpeed& speed) {
     config.threads = 1;
     const auto reference = makeEngine(config, Backend::Reference);
-    const std::size_t count = std::min<std::size_t>(speed.events, config.process == Process::GgTtgg ? 48 : 512);
+    const std::size_t count = std::min<std::size_t>(speed.events, asLongAs(512, config.process));
     const double seconds = secondsFor([&] {
         for (std::size_t i = 0; i < count; ++i) {
             const std::size_t event = speed.events - 1 - (i * speed.events / count);

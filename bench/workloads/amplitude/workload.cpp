@@ -38,9 +38,10 @@ Workload amplitudeWorkload() {
     const std::vector<SpeedOption> options{
         {"--events", Count, "The number of events in a batch"},
         {"--tiles", Flag, "With --backend aie, also list the modelled load of each of the 400 tiles"},
+        {"--csv", Flag, "Also time how fast one thread reads such events from a CSV file"},
         {"--peer", Text, "A shell command that runs MadGraph's check program, to compare its speed with",
          "COMMAND"},
-        {"--process", Setting, "me.process", "gg_tt|gg_ttg|gg_ttgg"},
+        {"--process", Setting, "me.process", "gg_tt|gg_ttg|gg_ttgg|gg_ttggg"},
         {"--top-mass", Setting, "me.top_mass", "GEV"},
         {"--top-width", Setting, "me.top_width", "GEV"},
         {"--precision", Setting, "me.precision", "f32|f64"},
@@ -48,7 +49,7 @@ Workload amplitudeWorkload() {
     };
     return {
         .name = "me",
-        .summary = "Matrix elements of g g -> t t~ with up to two more gluons",
+        .summary = "Matrix elements of g g -> t t~ with up to three more gluons",
         .item = "event",
         .backends = {Backend::Cpu, Backend::Cuda, Backend::Aie},
         .chooseBackend = chooseAmplitudeBackend,

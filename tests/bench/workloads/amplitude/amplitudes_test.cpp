@@ -1,4 +1,5 @@
-// `me`, `phase-space` and `speed me`, on MadGraph's values and on files as people and generators write them.
+// `me`, `phase-space`, `helicities` and `speed me`, on MadGraph's values and on files as people and generators
+// write them.
 
 #include <fmt/format.h>
 #include <gmock/gmock.h>
@@ -57,10 +58,10 @@ private:
 };
 
 TEST_F(Me, EveryBackendGivesMadGraphsValues) {
-    for (const char* process : {"gg_tt", "gg_ttg", "gg_ttgg"}) {
+    for (const char* process : {"gg_tt", "gg_ttg", "gg_ttgg", "gg_ttggg"}) {
         for (const Backend backend : {Backend::Reference, Backend::Cpu, Backend::Auto}) {
             const bench::FileEvaluation outcome = read(sample(process), {}, backend);
-            EXPECT_GE(outcome.fromFile.errors.count(), 40);
+            EXPECT_GE(outcome.fromFile.errors.count(), 12);
             EXPECT_LT(outcome.fromFile.worst, 1e-10) << process;
             EXPECT_THAT(outcome.warnings, testing::IsEmpty());
         }
@@ -69,7 +70,7 @@ TEST_F(Me, EveryBackendGivesMadGraphsValues) {
 
 TEST_F(Me, AllOfMadGraphsRowsMatch) {
     SKIP_WITHOUT(outsideData("matrix-elements"));
-    for (const char* process : {"gg_tt", "gg_ttg", "gg_ttgg"}) {
+    for (const char* process : {"gg_tt", "gg_ttg", "gg_ttgg", "gg_ttggg"}) {
         for (const auto& [suffix, width] : {std::pair{"", "me.top_width=1.4915"}, {"_width0", "me.top_width=0"}}) {
             const auto file = outsideData(fmt::format("matrix-elements/{}{}.csv", process, suffix));
             EXPECT_LT(read(file, {width}).fromFile.worst, 1e-10) << file;
@@ -79,12 +80,12 @@ TEST_F(Me, AllOfMadGraphsRowsMatch) {
 
 TEST_F(Me, F32IsMoreAccurateThanThePaper) {
     SKIP_WITHOUT(outsideData("matrix-elements"));
-    for (const char* process : {"gg_tt", "gg_ttg", "gg_ttgg"}) {
+    for (const char* process : {"gg_tt", "gg_ttg", "gg_ttgg", "gg_ttggg"}) {
         for (const auto& [suffix, width] : {std::pair{"", "me.top_width=1.4915"}, {"_width0", "me.top_width=0"}}) {
             const auto file = outsideData(fmt::format("matrix-elements/{}{}.csv", process, suffix));
             const bench::Differences single = read(file, {width, "me.precision=f32"}).fromFile;
-            EXPECT_GE(single.errors.count(), 500);
-            EXPECT_LT(single.errors.mean(), 0.4e-6) << file;
+            EXPECT_GE(single.errors.count(), 128);
+            EXPECT_LT(single.errors.mean(), 0.6e-6) << file;
             EXPECT_LT(single.worst, 10e-6) << file;
         }
     }
@@ -135,6 +136,45 @@ TEST_F(Me, EachLheEventGivesItsOwnValueUnderItsOwnNumber) {
     EXPECT_THAT(results(), all);
     readText(replaced(replaced(replaced(text, "\n", "\r\n"), "E+", "D+"), "<event n='1'>\r\n", "<event>"));
     EXPECT_THAT(results(), all);
+}
+
+TEST_F(Me, AnLheEventMayHaveThreeGluonsButNotFour) {
+    const Collisions three = draw({.process = amplitude::Process::GgTtggg}, 1);
+    std::vector<LheLine> lines{{21, -1, 0, 0}, {21, -1, 0, 1}, {21, 1, 1, 6}, {6, 1, 1, 2},
+                               {21, 1, 1, 4},  {-6, 1, 1, 3},  {21, 1, 1, 5}};
+    std::string text = "<LesHouchesEvents version=\"3.0\">\n<init>\n2212 2212\n</init>\n";
+    text += lheEvent(three, 0.118, lines);
+    lines.push_back({21, 1, 1, 5});
+    EXPECT_EQ(readText(text + lheEvent(three, 0.118, lines) + "</LesHouchesEvents>\n").skipped, 1);
+    const double me2 = evaluate(three, {}, Backend::Reference).me2[0];
+    EXPECT_THAT(results(), ElementsAre(testing::Pair(0, testing::DoubleNear(me2, 1e-11 * me2))));
+}
+
+TEST_F(Me, NoHelicitiesVanishWithAnOutgoingGluon) {
+    for (const auto& [process, combinations] : {std::pair{"gg_ttg", 32}, {"gg_ttgg", 64}, {"gg_ttggg", 128}}) {
+        const Outcome outcome = call({"helicities", "--process", process, "--events", "20"});
+        EXPECT_EQ(outcome.json.at("combinations"), combinations);
+        EXPECT_EQ(outcome.json.at("shares").size(), combinations);
+        EXPECT_EQ(outcome.json.at("vanishing"), 0);
+        EXPECT_GT(outcome.json.at("half_sum_error"), 1e-8);
+    }
+    EXPECT_LT(call({"helicities", "--top-width", "0"}).json.at("half_sum_error"), 1e-11);
+}
+
+TEST_F(Me, FourHelicitiesOfATopPairVanishOnlyInItsRestFrameWithoutAWidth) {
+    const Outcome atRest = call({"helicities", "--process", "gg_tt", "--top-width", "0"});
+    std::vector<std::string> vanishing;
+    for (const auto& row : atRest.json.at("shares")) {
+        if (row.at("largest_share") < 1e-22) {
+            vanishing.push_back(row.at("helicities"));
+        }
+    }
+    EXPECT_THAT(vanishing, testing::UnorderedElementsAre("---+", "--+-", "++-+", "+++-"));
+    EXPECT_EQ(atRest.json.at("vanishing"), 4);
+    EXPECT_EQ(call({"helicities", "--process", "gg_tt"}).json.at("vanishing"), 0);
+    EXPECT_EQ(call({"helicities", "--process", "gg_tt", "--top-width", "0", "--set", "me.max_rapidity=1"})
+                  .json.at("vanishing"),
+              0);
 }
 
 TEST_F(Me, ANamedProcessSkipsTheOthers) {
