@@ -25,6 +25,8 @@ endfunction()
 # Links the engine alone, so that it also runs on a GPU host that has nothing else.
 beambench_tests(engine FILES engine/*.cpp
     LINK beambench_engine PkgConfig::gsl PkgConfig::hwy)
+beambench_tests(umami FILES umami/*.cpp LINK beambench_db ${CMAKE_DL_LIBS})
+add_dependencies(umami_tests ${BEAMBENCH_UMAMI_LIBRARIES})
 beambench_tests(drivers FILES drivers/*.cpp EXCEPT drivers/usb_test.cpp drivers/xrt_test.cpp
     LINK beambench_bench rapidcheck)
 pkg_check_modules(umockdev IMPORTED_TARGET umockdev-1.0 gobject-2.0)
