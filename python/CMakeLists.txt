@@ -38,6 +38,14 @@ foreach(folder address_tables models procedures scenarios)
     beambench_ship(share/beambench/${folder} ${files})
 endforeach()
 add_custom_target(beambench_package ALL DEPENDS beambench_python ${shipped_files})
+
+# MadGraph7's plug-ins.
+list(TRANSFORM BEAMBENCH_UMAMI_LIBRARIES REPLACE ".+" "$<TARGET_FILE:\\0>" OUTPUT_VARIABLE plugins)
+add_custom_command(OUTPUT ${site}/lib/libbeambench_umami.so DEPENDS ${BEAMBENCH_UMAMI_LIBRARIES}
+    COMMAND ${CMAKE_COMMAND} -E make_directory ${site}/lib
+    COMMAND ${CMAKE_COMMAND} -E copy ${plugins} ${site}/lib COMMENT "")
+target_sources(beambench_package PRIVATE ${site}/lib/libbeambench_umami.so)
+install(TARGETS ${BEAMBENCH_UMAMI_LIBRARIES} DESTINATION ${installed}/lib COMPONENT python)
 add_dependencies(programs beambench_package)
 
 # The modules that need XRT or MPI.

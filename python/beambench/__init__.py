@@ -14,7 +14,7 @@ docs/python.md is the manual.
 
 from . import _core
 from ._core import GpuArray
-from .amplitudes import matrix_elements, phase_space
+from .amplitudes import matrix_elements, phase_space, umami_plugin
 from .bench import Alarm, Bench, ProcedureResult
 from .collisions import Collisions
 from .devices import DeviceServer, serve
@@ -61,6 +61,7 @@ __all__ = [
     "read",
     "serve",
     "show_log",
+    "umami_plugin",
 ]
 
 

@@ -1,6 +1,7 @@
 """The matrix elements of g g -> t t~ and further gluons."""
 
 import os
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from . import _core
 from ._arrays import Array, LastEngine, as_doubles, gpu_of, on_gpu
 from ._settings import assignments_of, setup_of
 from .collisions import Collisions
-from .errors import InputError, warn
+from .errors import BackendUnavailable, InputError, warn
 
 _engines: LastEngine[_core.AmplitudeEngines] = LastEngine()
 
@@ -71,3 +72,18 @@ def phase_space(events: int, *, seed: int = 1, **settings: Any) -> tuple[NDArray
     if events < 0 or not 0 <= seed < 2**63:
         raise InputError("the number of events and the seed cannot be negative, and the seed has 63 bits")
     return _core.phase_space(events, seed, setup_of(assignments_of(settings, "me")))
+
+
+def umami_plugin(process: str, device: str = "cpu") -> Path:
+    """Give the path of the library through which MadGraph7 and its madspace can call our matrix elements.
+
+    `process` is "gg_tt", "gg_ttg", "gg_ttgg" or "gg_ttggg", and `device` is "cpu" or "cuda".
+    """
+    folder = Path(__file__).parent / "lib"
+    processes = sorted(path.stem.split("_umami_")[1].removesuffix("_cpu") for path in folder.glob("*_umami_*_cpu.so"))
+    if process not in processes or device not in ("cpu", "cuda"):
+        raise InputError(f"the process must be one of {', '.join(processes)}, and the device cpu or cuda")
+    path = folder / f"libbeambench_umami_{process}_{device}.so"
+    if not path.exists():
+        raise BackendUnavailable("this package was built without CUDA: put nvcc on PATH and install it again")
+    return path

@@ -50,6 +50,15 @@ def test_the_lhe_example_weighs_by_the_couplings_power():
     assert number_after("gg_ttg: 20 events, which weigh", printed) == pytest.approx((0.130 / 0.118) ** 3, abs=1e-4)
 
 
+def test_the_cross_sections_are_those_of_madevent_and_sherpa():
+    printed = re.findall(r"(\S+) \+- (\S+) pb", example("cross_section.py"))
+    # The first two are from MadEvent, and the others from Sherpa 2.2.16.
+    theirs = [(6.862, 0.003), (26.00, 0.04), (23.35, 0.10), (10.46, 0.09)]
+    for (value, error), (expected, their_error) in zip(np.array(printed, float), theirs, strict=True):
+        assert error < 0.01 * value
+        assert value == pytest.approx(expected, abs=3 * np.hypot(error, their_error))
+
+
 def test_the_attenuator_lowers_the_pulses():
     printed = example("own_digitizer.py")
     heights = [number_after(f"{decibels} dB: a height of", printed) for decibels in (0, 6, 20)]
