@@ -98,5 +98,6 @@ beambench_layer(db db
 set_source_files_properties(events/slha_card.cpp io/text_decoder.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(beambench_db
     PUBLIC beambench_wire beambench_engine
-    PRIVATE Boost::headers ICU::uc LibArchive::LibArchive nlohmann_json::nlohmann_json PkgConfig::hdf5 PkgConfig::lz4
+    PRIVATE Boost::headers FastFloat::fast_float ICU::uc LibArchive::LibArchive nlohmann_json::nlohmann_json
+        PkgConfig::hdf5 PkgConfig::lz4
         PkgConfig::md PkgConfig::xxhash PkgConfig::zstd SQLite::SQLite3 ZLIB::ZLIB)

@@ -1,9 +1,9 @@
 #include "db/table.hpp"
 
+#include <fast_float/fast_float.h>
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <utility>
 
@@ -189,7 +189,7 @@ bool TableReader::nextOfNumbers(Row& row) {
 bool TableReader::parsePlain(std::string_view written, std::vector<double>& numbers) const {
     // Below this, a number stays finite in any unit.
     constexpr double kLargestPlain = 1e250;
-    numbers.assign(width_, NAN);
+    numbers.resize(width_);
     const char* at = written.data();
     const char* const end = at + written.size();
     for (std::size_t place = 0; place < width_; ++place) {
@@ -200,8 +200,10 @@ bool TableReader::parsePlain(std::string_view written, std::vector<double>& numb
             ++at;
         }
         if (isWanted_[place] != 0) {
-            at = std::from_chars(at, end, numbers[place]).ptr;
-            if (!(std::abs(numbers[place]) < kLargestPlain)) {
+            double value = NAN;
+            at = fast_float::from_chars(at, end, value).ptr;
+            numbers[place] = value;
+            if (!(std::abs(value) < kLargestPlain)) {
                 return false;
             }
         } else {

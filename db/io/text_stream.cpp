@@ -16,9 +16,12 @@ TextStream::TextStream(std::filesystem::path path) : stream_(std::move(path)) {
 
 std::string_view TextStream::ahead() {
     while (!ended_ && buffer_.size() - at_ <= kWindowBytes) {
-        buffer_.erase(0, std::exchange(at_, 0));
+        // Small pieces stay in the cache while they are decoded. What is still ahead is moved only now and then.
+        if (at_ >= 4 * kWindowBytes) {
+            buffer_.erase(0, std::exchange(at_, 0));
+        }
         const std::size_t kept = buffer_.size();
-        const std::size_t wanted = std::clamp<std::size_t>(stream_.position(), 4096, 2 * kWindowBytes);
+        const std::size_t wanted = std::clamp<std::size_t>(stream_.position(), 4096, kWindowBytes / 8);
         bytes_.resize(wanted);
         const std::size_t got = stream_.read(std::as_writable_bytes(std::span(bytes_)));
         ended_ = got < wanted;

@@ -33,14 +33,32 @@ struct Lines {
     std::array<Complex<Spinor<T>>, kMost == 2 ? countWords(Gluons, 2) : 0> pairs;
 };
 
+/// All terms with two gluons on the top's side have a common factor: that top. The sum of their other factors is a
+/// tail. Each side is kept in three parts, so that their complex product takes three real ones, and not four.
+template <class T, unsigned Gluons, bool Used>
+struct Tails {
+    struct Tail {
+        Spinor<T> re;
+        Spinor<T> imMinusRe;
+        Spinor<T> imPlusRe;
+    };
+
+    std::array<Tail, Used ? countWords(Gluons, Gluons - 2) : 0> ofWords;
+    std::array<Spinor<T>, Used ? countWords(Gluons, 2) : 0> topSums;  ///< re + im of Lines::pairs
+};
+
 /// What the recursion keeps for one choice of polarisations.
-template <class T, unsigned Gluons>
+template <class T, unsigned Gluons, class Walk>
 struct Tables {
+    /// Workers that share an event have too little memory for tails.
+    static constexpr bool kHasTails = mostEmitted(Gluons, Side::Top) == 2 && !Walk::kShared;
+
     std::array<Vector<T>, countShorterWords(Gluons, Gluons)> currents;  ///< in the order of Plan::words
     /// For each basic flow, the diagrams in which one current holds all the gluons.
     std::array<Quaternion<T>, countWords(Gluons - 1, Gluons - 1)> wholes;
     Lines<T, Gluons, Side::Top> tops;
     Lines<T, Gluons, Side::Antitop> antitops;
+    Tails<T, Gluons, kHasTails> tails;
     Flows<T, Gluons> flows;
 };
 
@@ -48,7 +66,7 @@ template <class T, unsigned Gluons, class Walk>
 class Recursion {
 public:
     BEAMBENCH_FOLDED Recursion(const Walk& walk, const Kinematics<T, Gluons>& kinematics,
-                               Tables<T, Gluons>& tables)
+                               Tables<T, Gluons, Walk>& tables)
         : walk_(walk), k_(kinematics), t_(tables) {}
 
     /// This worker's share of the sum over all polarisations, spins and colours.
@@ -93,6 +111,7 @@ private:
     using Amplitude = Complex<Quaternion<T>>;
     static constexpr unsigned kLeft = mostEmitted(Gluons, Side::Top);
     static constexpr unsigned kRight = mostEmitted(Gluons, Side::Antitop);
+    static constexpr bool kHasTails = Tables<T, Gluons, Walk>::kHasTails;
     static constexpr unsigned kFlows = countWords(Gluons, Gluons);
     static constexpr unsigned kFirstFlow = countShorterWords(Gluons, Gluons);
 
@@ -215,6 +234,21 @@ private:
         }
     }
 
+    BEAMBENCH_FOLDED void setTail(unsigned number, const Word& word) const {
+        constexpr unsigned kLength = Gluons - 2;
+        const Complex<T>& pole = k_.antitop.poles[word.set(kLength - 1, kLength)];
+        const Spinor<T> afterOne =
+            slash(currentOf<0, kLength - 1>(word), lineOf<Side::Antitop, kLength - 1, 1>(word));
+        Complex<Spinor<T>> sum{slash(current<kLength>(number), k_.antitop.leg) + (pole.re * afterOne),
+                               pole.im * afterOne};
+        if constexpr (kRight == 2) {
+            const Complex<Spinor<T>>& afterTwo = lineOf<Side::Antitop, kLength - 2, 2>(word);
+            const Vector<T>& first = currentOf<0, kLength - 2>(word);
+            sum = {addSlash(sum.re, first, afterTwo.re), addSlash(sum.im, first, afterTwo.im)};
+        }
+        t_.tails.ofWords[number] = {sum.re, sum.im + -sum.re, sum.im + sum.re};
+    }
+
     /// Computes again the currents and quark lines that depend on a gluon's polarisation.
     template <class Changed, class Polarisation>
     BEAMBENCH_FOLDED void renew(Changed changed, const Polarisation& polarisationOf) const {
@@ -242,13 +276,21 @@ private:
             const auto emit = [&](unsigned number, const Word& word) {
                 emitTwo<Side::Top>(number, word);
                 emitTwo<Side::Antitop>(number, word);
+                if constexpr (kHasTails) {
+                    t_.tails.topSums[number] = t_.tops.pairs[number].re + t_.tops.pairs[number].im;
+                }
             };
             forChanged<2, Kind::Basic>(changed, emit);
             forChanged<2, Kind::Other>(changed, emit);
         }
+        if constexpr (kHasTails) {
+            const auto add = [&](unsigned number, const Word& word) { setTail(number, word); };
+            forChanged<Gluons - 2, Kind::Basic>(changed, add);
+            forChanged<Gluons - 2, Kind::Other>(changed, add);
+        }
     }
 
-    /// A quark after the Count gluons of a flow that start at the position From.
+    /// A quark after the Count gluons of a word that start at the position From.
     template <Side Which, unsigned From, unsigned Count>
     [[nodiscard]] BEAMBENCH_FOLDED const auto& lineOf(const Word& flow) const {
         if constexpr (Count == 0) {
@@ -285,11 +327,22 @@ private:
         }
     }
 
-    /// Calls work(left, right) with the constants of every term whose central current has several gluons, but not
-    /// all.
+    /// The term whose central current is one gluon. With tails, this includes all other terms with Left = 2.
+    [[nodiscard]] BEAMBENCH_FOLDED Amplitude outerTerm(const Word& flow) const {
+        if constexpr (kHasTails) {
+            const Complex<Spinor<T>>& top = t_.tops.pairs[flow.part(0, 2)];
+            const auto& tail = t_.tails.ofWords[flow.part(2, Gluons)];
+            const Quaternion<T> common = product(t_.tails.topSums[flow.part(0, 2)], tail.re);
+            return {addProduct(common, -top.im, tail.imPlusRe), addProduct(common, top.re, tail.imMinusRe)};
+        } else {
+            return term<kLeft, kRight>(flow);
+        }
+    }
+
+    /// Calls work(left, right) with the constants of the terms besides the outer one and the wholes.
     template <class Work>
     BEAMBENCH_FOLDED static void forInnerTerms(const Work& work) {
-        unrolled<((kLeft + 1) * (kRight + 1)) - 2>([&](auto index) {
+        unrolled<kHasTails ? (kLeft * (kRight + 1)) - 1 : ((kLeft + 1) * (kRight + 1)) - 2>([&](auto index) {
             constexpr unsigned kTerm = decltype(index)::value + 1;
             work(Constant<kTerm / (kRight + 1)>{}, Constant<kTerm % (kRight + 1)>{});
         });
@@ -314,7 +367,7 @@ private:
             });
         walk_.meet();
         walk_.template each<&Plan::words, kFirstFlow, kFirstFlow + kFlows>([&](unsigned index, const Word& flow) {
-            Amplitude sum = term<kLeft, kRight>(flow);
+            Amplitude sum = outerTerm(flow);
             sum.re = sum.re + derive<Gluons>(flow, t_.wholes.data());
             // Workers that share an event would have to wait for each other before they add to each other's flows.
             if constexpr (Walk::kShared) {
@@ -333,7 +386,7 @@ private:
 
     Walk walk_;
     const Kinematics<T, Gluons>& k_;
-    Tables<T, Gluons>& t_;
+    Tables<T, Gluons, Walk>& t_;
 };
 
 template <class T>
@@ -354,7 +407,7 @@ BEAMBENCH_FOLDED Square<typename Lanes::Real> squareOf(
     const Walk& walk, const std::array<Cartesian<typename Lanes::Wide>, Gluons + 2>& event, const Model& model) {
     using T = typename Lanes::Real;
     Kinematics<T, Gluons> k;
-    Tables<T, Gluons> tables;
+    Tables<T, Gluons, Walk> tables;
     setKinematics<Lanes>(k, event, model);
     return squareFrom(Recursion<T, Gluons, Walk>(walk, k, tables).sum(), k);
 }

@@ -86,7 +86,7 @@ Shares sharesWith(const Model& model, std::span<const Momentum> event) {
     if (!(k.condition < kConditionOfPole)) {
         return {};
     }
-    const auto tables = std::make_unique<Tables<double, Gluons>>();
+    const auto tables = std::make_unique<Tables<double, Gluons, LoopedWalk<Alone>>>();
     Recursion<double, Gluons, LoopedWalk<Alone>> recursion(walk, k, *tables);
     std::vector<Flows<double, Gluons>> choices(1U << Gluons);
     for (unsigned step = 0; step < choices.size(); ++step) {

@@ -6,7 +6,8 @@ namespace beambench::bench {
 
 struct CsvSpeed {
     double rowsPerS = 0;
-    double limitRowsPerS = 0;  ///< of only turning the rows' digits, which are in memory, into numbers
+    /// The rate of only converting the rows' numbers with the standard library, from a text in memory.
+    double baselineRowsPerS = 0;
 };
 
 /// Times how fast one thread reads a CSV file of generated events.

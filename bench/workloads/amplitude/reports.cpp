@@ -164,7 +164,7 @@ Report reportAmplitudeSpeed(const SpeedRequest& request) {
     }
     if (request.has("--csv")) {
         const CsvSpeed csv = measureCsvReading(phaseSpaceOf(me, settings.seed), request.seconds);
-        report.add("csv_items_per_s", csv.rowsPerS).add("csv_limit_items_per_s", csv.limitRowsPerS);
+        report.add("csv_items_per_s", csv.rowsPerS).add("csv_baseline_items_per_s", csv.baselineRowsPerS);
     }
     if (const std::string command = request.text("--peer"); !command.empty()) {
         const double peer = measurePeer(command);

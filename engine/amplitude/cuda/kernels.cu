@@ -92,7 +92,7 @@ constexpr unsigned kWorkers = Gluons == 4 ? 8 : (sizeof(Number) == 4 ? 24 : 32);
 template <class Number, unsigned Gluons>
 struct SharedEvent {
     Kinematics<Number, Gluons> kinematics;
-    Tables<Number, Gluons> tables;
+    Tables<Number, Gluons, LoopedWalk<Block>> tables;
     std::array<Number, kWorkers<Number, Gluons>> sums;
 };
 
