@@ -16,6 +16,7 @@ beambench_layer(engine engine
     calo/reference.cpp
     calo/cpu/cpu_engine.cpp
     calo/cpu/kernels.cpp
+    calo/cpu/scanner.cpp
     calo/pulses/cluster.cpp
     calo/pulses/curve.cpp
     calo/pulses/host_fit.cpp

@@ -44,7 +44,8 @@ Config randomConfig(Dice& dice) {
     config.maskBegin = dice.below(config.samples);
     config.maskEnd = config.maskBegin + (dice.oneIn(2) ? dice.below(config.samples) : 0);
     config.sumDecimation = dice.of({1U, 3U, 32U, 32U, 64U, 60U, 1000U, 65536U});
-    config.histogramDecimation = dice.of({1U, 1U, 2U, 7U, 16U, 16U, 16U, 30U, 32U, 200U, 40000U});
+    config.histogramDecimation =
+        dice.of({1U, 1U, 2U, 4U, 5U, 7U, 16U, 16U, 16U, 17U, 30U, 32U, 33U, 200U, 40000U});
     config.histogramFlush = dice.of({1U, 2U, 3U, 5U, 100U});
     config.maxDepth = dice.of({1U, 2U, 4U, 8U});
     if (dice.oneIn(4)) {

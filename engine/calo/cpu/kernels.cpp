@@ -1,6 +1,11 @@
 #include "engine/calo/cpu/kernels.hpp"
 
 #include <algorithm>
+#include <array>
+#include <bit>
+#include <functional>
+#include <numeric>
+#include <utility>
 
 // clang-format off
 #undef HWY_TARGET_INCLUDE
@@ -16,12 +21,6 @@ namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-/// How far the vector loops got.
-struct Progress {
-    std::uint32_t samples = 0;
-    std::size_t alerts = 0;
-};
-
 constexpr std::size_t kCacheLine = 64;
 constexpr std::size_t kPrefetchBytes = 2048;
 
@@ -33,11 +32,22 @@ HWY_INLINE void prefetchAhead(const void* at, std::size_t bytes, std::size_t dis
     }
 }
 
+HWY_INLINE std::int32_t sumOf(std::span<const std::int16_t> samples) {
+    return std::accumulate(samples.begin(), samples.end(), 0);
+}
+
 #if HWY_TARGET == HWY_SCALAR
 
-Progress scanVectors(const Pass& /*pass*/) {
-    return {};
+std::size_t scanWords(const Pass& /*pass*/, std::size_t& /*alerts*/) {
+    return 0;
 }
+
+template <std::uint32_t Loads>
+std::size_t addWholeBins(const Binning& /*binning*/, std::size_t done) {
+    return done;
+}
+
+constexpr std::uint32_t kWidth = 1;
 
 #else
 
@@ -49,22 +59,36 @@ using Wide = hn::Repartition<std::int32_t, Narrow>;
 using Samples = hn::Vec<Narrow>;
 using Sums = hn::Vec<Wide>;
 
-HWY_INLINE bool isQuiet(const Pass& pass, Samples least, Samples most) {
+/// Returns the number of samples that it has scanned.
+std::size_t scanWords(const Pass pass, std::size_t& alerts) {
     const Narrow d;
-    return hn::AllFalse(d,
-                        hn::Or(hn::Lt(least, hn::Set(d, pass.quietMin)), hn::Gt(most, hn::Set(d, pass.quietMax))));
+    const std::size_t words = pass.samples.size() / kWordSamples;
+    std::size_t count = 0;
+    for (std::uint32_t word = 0; word < words; ++word) {
+        const std::size_t first = std::size_t{word} * kWordSamples;
+        prefetchAhead(pass.next, 1, first);
+        Samples least = hn::Set(d, pass.quietMin);
+        Samples most = hn::Set(d, pass.quietMax);
+        for (std::size_t i = first; i < first + kWordSamples; i += kWidth) {
+            const Samples samples = hn::LoadU(d, &pass.samples[i]);
+            least = hn::Min(least, samples);
+            most = hn::Max(most, samples);
+            hn::StoreU(hn::Add(hn::LoadU(d, pass.sums + i), samples), d, pass.sums + i);
+        }
+        const auto loud =
+            hn::Or(hn::Lt(least, hn::Set(d, pass.quietMin)), hn::Gt(most, hn::Set(d, pass.quietMax)));
+        if (HWY_UNLIKELY(!hn::AllFalse(d, loud))) {
+            pass.alerts[count++] = word;
+        }
+    }
+    alerts = count;
+    return words * kWordSamples;
 }
 
-HWY_INLINE void addTo(std::int32_t* bins, Sums sums) {
-    hn::StoreU(hn::Add(hn::LoadU(Wide(), bins), sums), Wide(), bins);
-}
-
-HWY_INLINE Sums weighedPairs(const std::int16_t* at, Samples weights, Samples& least, Samples& most) {
-    const Samples samples = hn::LoadU(Narrow(), at);
-    least = hn::Min(least, samples);
-    most = hn::Max(most, samples);
+HWY_INLINE Sums weighedPairs(const std::int16_t* at, Samples weights) {
     Sums odd = hn::Zero(Wide());
-    const Sums even = hn::ReorderWidenMulAccumulate(Wide(), samples, weights, hn::Zero(Wide()), odd);
+    const Sums even =
+        hn::ReorderWidenMulAccumulate(Wide(), hn::LoadU(Narrow(), at), weights, hn::Zero(Wide()), odd);
     return hn::RearrangeToOddPlusEven(even, odd);
 }
 
@@ -79,29 +103,30 @@ HWY_INLINE Sums sumFour(Sums a, Sums b, Sums c, Sums d) {
                    hn::BitCast(Wide(), hn::InterleaveUpper(pairs, ab, cd)));
 }
 
-/// Fills one vector of bins at a time. A bin's last load may run into the next bin, whose samples then get the
-/// weight 0. `Fixed` is the decimation if it is known at compile time, and 0 otherwise.
-template <std::uint32_t Fixed>
-Progress scanBins(const Pass pass) {
-    const std::uint32_t decimation = Fixed != 0 ? Fixed : pass.decimation;
-    const std::uint32_t lastLoad = (decimation - 1) / kWidth * kWidth;
-    const std::uint32_t step = kBinsAtOnce * decimation;
-    const std::uint32_t reach = step - decimation + lastLoad + kWidth;
+/// Fills one vector of bins at a time, from the sample `done` on, which begins a bin. Returns the sample at which
+/// it stopped. A bin's last load overlaps the one before it or the next bin, and those samples get the weight 0.
+/// `Loads` is the number of loads for a bin if that is known at compile time, and 0 otherwise.
+template <std::uint32_t Loads>
+std::size_t addWholeBins(const Binning binning, std::size_t done) {
+    const std::uint32_t width = binning.width;
+    const std::uint32_t wholeLoads = Loads != 0 ? Loads - 1 : (width - 1) / kWidth;
+    const std::uint32_t lastLoad = std::max(width, kWidth) - kWidth;
+    const std::size_t step = std::size_t{kBinsAtOnce} * width;
+    const std::size_t reach = step - width + lastLoad + kWidth;
     const Samples ones = hn::Set(Narrow(), 1);
-    const Samples lastWeights = hn::IfThenElseZero(hn::FirstN(Narrow(), decimation - lastLoad), ones);
+    const Samples lastWeights =
+        hn::IfThenElseZero(hn::AndNot(hn::FirstN(Narrow(), (wholeLoads * kWidth) - lastLoad),
+                                      hn::FirstN(Narrow(), std::min(width, kWidth))),
+                           ones);
 
-    Progress done;
-    for (std::size_t bin = 0; done.samples + reach <= pass.samples.size(); bin += kBinsAtOnce) {
-        const std::int16_t* first = pass.samples.data() + done.samples;
-        prefetchAhead(first, std::size_t{step} * sizeof(std::int16_t), kPrefetchBytes);
-        prefetchAhead(pass.histogram + bin, 1, kPrefetchBytes / 4);
-        Samples least = hn::LoadU(Narrow(), first);
-        Samples most = least;
+    std::int32_t* bins = binning.bins + ((binning.first + done) / width);
+    for (; done + reach <= binning.samples.size(); done += step, bins += kBinsAtOnce) {
+        prefetchAhead(binning.next, step, binning.samples.size() + done);
         const auto partial = [&](std::size_t k) HWY_ATTR {
-            const std::int16_t* at = first + (k * decimation);
-            Sums sums = weighedPairs(at + lastLoad, lastWeights, least, most);
-            for (std::uint32_t i = 0; i < lastLoad; i += kWidth) {
-                sums = hn::Add(sums, weighedPairs(at + i, ones, least, most));
+            const std::int16_t* at = &binning.samples[done + (k * width)];
+            Sums sums = weighedPairs(at + lastLoad, lastWeights);
+            for (std::size_t i = 0; i < wholeLoads; ++i) {
+                sums = hn::Add(sums, weighedPairs(at + (i * kWidth), ones));
             }
             return sums;
         };
@@ -110,76 +135,86 @@ Progress scanBins(const Pass pass) {
             const Sums upper = sumFour(partial(4), partial(5), partial(6), partial(7));
             sums = hn::Add(hn::ConcatLowerLower(Wide(), upper, sums), hn::ConcatUpperUpper(Wide(), upper, sums));
         }
-        addTo(pass.histogram + bin, sums);
-        addTo(pass.shared + bin, sums);
-        if (HWY_UNLIKELY(!isQuiet(pass, least, most))) {
-            pass.alerts[done.alerts++] = {done.samples, done.samples + step};
-        }
-        done.samples += step;
+        hn::StoreU(hn::Add(hn::LoadU(Wide(), bins), sums), Wide(), bins);
     }
     return done;
-}
-
-Progress scanUndecimated(const Pass pass) {
-    constexpr std::uint32_t kStep = 64;
-    const hn::Half<Narrow> half;
-    Progress done;
-    for (; done.samples + kStep <= pass.samples.size(); done.samples += kStep) {
-        prefetchAhead(&pass.samples[done.samples], kStep * sizeof(std::int16_t), kPrefetchBytes);
-        prefetchAhead(pass.histogram + done.samples, kStep * sizeof(std::int32_t), kPrefetchBytes);
-        Samples least = hn::LoadU(Narrow(), &pass.samples[done.samples]);
-        Samples most = least;
-        for (std::uint32_t i = done.samples; i < done.samples + kStep; i += kWidth) {
-            const Samples samples = hn::LoadU(Narrow(), &pass.samples[i]);
-            least = hn::Min(least, samples);
-            most = hn::Max(most, samples);
-            const Sums lower = hn::PromoteTo(Wide(), hn::LowerHalf(half, samples));
-            const Sums upper = hn::PromoteTo(Wide(), hn::UpperHalf(half, samples));
-            for (std::int32_t* bins : {pass.histogram, pass.shared}) {
-                addTo(bins + i, lower);
-                addTo(bins + i + kBinsAtOnce, upper);
-            }
-        }
-        if (HWY_UNLIKELY(!isQuiet(pass, least, most))) {
-            pass.alerts[done.alerts++] = {done.samples, done.samples + kStep};
-        }
-    }
-    return done;
-}
-
-Progress scanVectors(const Pass& pass) {
-    if (pass.decimation == 1) {
-        return scanUndecimated(pass);
-    }
-    return pass.decimation == 16 ? scanBins<16>(pass) : scanBins<0>(pass);
 }
 
 #endif
 
+// The compiler vectorises the plain loops below, for each instruction set.
+
 std::size_t scan(const Pass& pass) {
-    Progress done = scanVectors(pass);
-    const auto size = static_cast<std::uint32_t>(pass.samples.size());
-    if (done.samples < size) {
-        pass.alerts[done.alerts++] = {done.samples, size};
+    std::size_t alerts = 0;
+    for (std::size_t t = scanWords(pass, alerts); t < pass.samples.size(); ++t) {
+        pass.sums[t] = static_cast<std::int16_t>(pass.sums[t] + pass.samples[t]);
+        if (t % kWordSamples == 0) {
+            pass.alerts[alerts++] = static_cast<std::uint32_t>(t / kWordSamples);
+        }
     }
-    for (std::uint32_t t = done.samples; t < size; ++t) {
-        pass.histogram[t / pass.decimation] += pass.samples[t];
-        pass.shared[t / pass.decimation] += pass.samples[t];
-    }
-    return done.alerts;
+    return alerts;
 }
 
-void addSamples(std::span<const std::int16_t> samples, std::int32_t* sums) {
-    const hn::ScalableTag<std::int32_t> wide;
-    const hn::Rebind<std::int16_t, decltype(wide)> narrow;
-    std::size_t i = 0;
-    for (; i + hn::Lanes(wide) <= samples.size(); i += hn::Lanes(wide)) {
-        const auto widened = hn::PromoteTo(wide, hn::LoadU(narrow, &samples[i]));
-        hn::StoreU(hn::Add(hn::LoadU(wide, sums + i), widened), wide, sums + i);
+void addToBins(const Binning& binning) {
+    const std::span<const std::int16_t> samples = binning.samples;
+    const std::size_t width = binning.width;
+    std::int32_t* bin = binning.bins + (binning.first / width);
+    if (width == 1) {
+        std::transform(samples.begin(), samples.end(), bin, bin, std::plus());
+        return;
     }
-    for (; i < samples.size(); ++i) {
-        sums[i] += samples[i];
+    std::size_t done = std::min((width - (binning.first % width)) % width, samples.size());
+    *bin += sumOf(samples.first(done));
+    done = width <= kWidth ? addWholeBins<1>(binning, done)
+                           : (width <= std::size_t{2} * kWidth ? addWholeBins<2>(binning, done)
+                                                               : addWholeBins<0>(binning, done));
+    for (bin = binning.bins + ((binning.first + done) / width); done < samples.size(); done += width) {
+        const std::size_t count = std::min(width, samples.size() - done);
+        prefetchAhead(binning.next, count, samples.size() + done);
+        *bin++ += sumOf(samples.subspan(done, count));
     }
+}
+
+Extremes extremesOf(std::span<const std::int16_t> samples) {
+    std::int16_t least = INT16_MAX;
+    std::int16_t most = INT16_MIN;
+    for (const std::int16_t sample : samples) {
+        least = std::min(least, sample);
+        most = std::max(most, sample);
+    }
+    return {least, most};
+}
+
+void widen(std::span<const std::int16_t> samples, std::int32_t base, std::int16_t* HWY_RESTRICT sums,
+           std::int32_t* HWY_RESTRICT wideSums) {
+    for (std::size_t i = 0; i < samples.size(); ++i) {
+        const std::int32_t excess = samples[i] - base;
+        sums[i] = static_cast<std::int16_t>(sums[i] - excess);
+        wideSums[i] += excess;
+    }
+}
+
+template <class IsMarked>
+HWY_INLINE std::uint64_t marksWhere(std::size_t count, const IsMarked& isMarked) {
+    std::array<std::uint8_t, kWordSamples> flags{};
+    for (std::size_t i = 0; i < count; ++i) {
+        flags[i] = isMarked(i) ? 1 : 0;
+    }
+    // The product gathers the lowest bits of eight bytes in its highest byte.
+    std::uint64_t marks = 0;
+    for (unsigned shift = 0; const std::uint64_t eight : std::bit_cast<std::array<std::uint64_t, 8>>(flags)) {
+        marks |= (eight * 0x0102040810204080U) >> 56 << std::exchange(shift, shift + 8);
+    }
+    return marks;
+}
+
+std::uint64_t marksOf(std::span<const std::int16_t> values, std::int32_t sign, std::int32_t cut) {
+    return marksWhere(values.size(), [&](std::size_t i) { return sign * values[i] > cut; });
+}
+
+std::uint64_t marksOfSums(const std::int16_t* sums, const std::int32_t* wideSums, std::int32_t sign,
+                          std::int32_t cut) {
+    return marksWhere(kWordSamples, [&](std::size_t i) { return sign * (sums[i] + wideSums[i]) > cut; });
 }
 
 std::uint64_t readOnly(std::span<const std::byte> bytes) {
@@ -209,7 +244,11 @@ HWY_AFTER_NAMESPACE();
 namespace beambench::calo::cpu {
 
 HWY_EXPORT(scan);
-HWY_EXPORT(addSamples);
+HWY_EXPORT(addToBins);
+HWY_EXPORT(extremesOf);
+HWY_EXPORT(widen);
+HWY_EXPORT(marksOf);
+HWY_EXPORT(marksOfSums);
 HWY_EXPORT(readOnly);
 HWY_EXPORT(target);
 
@@ -217,8 +256,25 @@ std::size_t scan(const Pass& pass) {
     return HWY_DYNAMIC_DISPATCH(scan)(pass);
 }
 
-void addSamples(std::span<const std::int16_t> samples, std::int32_t* sums) {
-    HWY_DYNAMIC_DISPATCH(addSamples)(samples, sums);
+void addToBins(const Binning& binning) {
+    HWY_DYNAMIC_DISPATCH(addToBins)(binning);
+}
+
+Extremes extremesOf(std::span<const std::int16_t> samples) {
+    return HWY_DYNAMIC_DISPATCH(extremesOf)(samples);
+}
+
+void widen(std::span<const std::int16_t> samples, std::int32_t base, std::int16_t* sums, std::int32_t* wideSums) {
+    HWY_DYNAMIC_DISPATCH(widen)(samples, base, sums, wideSums);
+}
+
+std::uint64_t marksOf(std::span<const std::int16_t> values, std::int32_t sign, std::int32_t cut) {
+    return HWY_DYNAMIC_DISPATCH(marksOf)(values, sign, cut);
+}
+
+std::uint64_t marksOfSums(const std::int16_t* sums, const std::int32_t* wideSums, std::int32_t sign,
+                          std::int32_t cut) {
+    return HWY_DYNAMIC_DISPATCH(marksOfSums)(sums, wideSums, sign, cut);
 }
 
 std::uint64_t readOnly(std::span<const std::byte> bytes) {

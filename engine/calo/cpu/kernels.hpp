@@ -9,33 +9,48 @@
 
 namespace beambench::calo::cpu {
 
-/// Samples [begin, end) of a Pass.
-struct Stretch {
-    std::uint32_t begin;
-    std::uint32_t end;
-};
+/// Samples are looked at in words of this many, which is one word of marks.
+inline constexpr std::uint32_t kWordSamples = 64;
 
 /// The arguments for scanning a part of one channel once.
 struct Pass {
     std::span<const std::int16_t> samples;
-    std::uint32_t decimation;
-    std::int32_t* histogram;  ///< the channel's own bins, to which each group of samples is added
-    std::int32_t* shared;     ///< the same for the bins that all channels share
-    std::int16_t quietMin;    ///< a sample outside [quietMin, quietMax] needs a closer look
+    std::int16_t* sums;     ///< each sample is added to its own, which may wrap around
+    std::int16_t quietMin;  ///< a sample outside [quietMin, quietMax] needs a closer look
     std::int16_t quietMax;
-    /// Receives the stretches that need a closer look; it needs room for maxAlerts(samples.size()).
-    Stretch* alerts;
+    std::uint32_t* alerts;  ///< receives the numbers of the words that need a closer look
+    /// The samples that will be scanned next. This fetches the first half of them, and addToBins() the rest.
+    const std::int16_t* next;
 };
 
-constexpr std::size_t maxAlerts(std::size_t samples) {
-    return (samples / 8) + 2;
-}
-
-/// Returns the number of alerts. Together they cover every sample that is not quiet, and some that are.
+/// Returns the number of alerts. A last word that is not whole always gets one.
 std::size_t scan(const Pass& pass);
 
-/// sums[i] += samples[i]
-void addSamples(std::span<const std::int16_t> samples, std::int32_t* sums);
+struct Binning {
+    std::span<const std::int16_t> samples;
+    std::uint32_t first;  ///< the time of the first sample
+    std::uint32_t width;
+    std::int32_t* bins;        ///< from the time 0 on
+    const std::int16_t* next;  ///< as in the Pass
+};
+
+void addToBins(const Binning& binning);
+
+struct Extremes {
+    std::int16_t least;
+    std::int16_t most;
+};
+
+Extremes extremesOf(std::span<const std::int16_t> samples);
+
+/// Takes sample - base out of each of `sums`, and adds it to each of `wideSums`.
+void widen(std::span<const std::int16_t> samples, std::int32_t base, std::int16_t* sums, std::int32_t* wideSums);
+
+/// A bit for each of up to kWordSamples values, which is set if sign x value > cut.
+std::uint64_t marksOf(std::span<const std::int16_t> values, std::int32_t sign, std::int32_t cut);
+/// The same for kWordSamples values, each of which is sums[i] + wideSums[i].
+std::uint64_t marksOfSums(const std::int16_t* sums, const std::int32_t* wideSums, std::int32_t sign,
+                          std::int32_t cut);
 
 /// Only loads every byte, which is the least that any engine must do. The result keeps the compiler from dropping
 /// the loads.

@@ -1,0 +1,217 @@
+#include "engine/calo/cpu/scanner.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "engine/calo/cpu/kernels.hpp"
+
+namespace beambench::calo::cpu {
+namespace {
+
+/// The most channels that are added up in 16 bits. With more, their quiet bands would be too narrow.
+constexpr std::size_t kMostInGroup = 64;
+
+/// A tile is the samples of one channel that are scanned at a time. It is short enough to stay in the first-level
+/// cache with its sums and the next one. If it can, it holds whole words, and whole vectors of bins.
+std::uint32_t tileFor(std::uint32_t decimation) {
+    constexpr std::uint32_t kUsual = 4096;
+    const std::uint32_t unit = std::lcm(kWordSamples, 8 * decimation);
+    return unit <= 2 * kUsual ? std::max((kUsual + (unit / 2)) / unit, 1U) * unit : kUsual;
+}
+
+/// The bits from `begin` to `end` of a word, where either may lie outside it.
+std::uint64_t bitsBetween(std::int64_t begin, std::int64_t end) {
+    const auto below = [](std::int64_t bit) {
+        return bit >= kWordSamples ? UINT64_MAX : (std::uint64_t{1} << std::max<std::int64_t>(bit, 0)) - 1;
+    };
+    return below(end) & ~below(begin);
+}
+
+}  // namespace
+
+Scanner::Scanner(const Plan& plan)
+    : plan_(plan),
+      rules_(plan.rules),
+      tileSamples_(tileFor(rules_.histogramDecimation)),
+      wordsPerSet_((rules_.samples + kWordSamples - 1) / kWordSamples),
+      summaries_(rules_.channels),
+      cuts_(rules_.channels),
+      sums_(tileSamples_),
+      wideSums_(tileSamples_),
+      isWide_(tileSamples_ / kWordSamples),
+      alerts_(isWide_.size()),
+      marks_(wordsPerSet_ * rules_.markSets()),
+      narrowQSum_(rules_.sumBins),
+      qSum_(rules_.sumBins) {
+    lanes_.reserve(rules_.channels);
+}
+
+void Scanner::scan(const Fill& fill, std::span<std::int32_t> histogram) {
+    for (std::uint32_t c = 0; c < rules_.channels; ++c) {
+        measurePedestal(c, fill.channels[c]);
+    }
+    const auto totals = [&] {
+        std::pair<std::int64_t, std::int64_t> pedestalsAndBases;
+        for (const Lane& lane : lanes_) {
+            pedestalsAndBases.first += summaries_[lane.channel].sum;
+            pedestalsAndBases.second += lane.base;
+        }
+        return pedestalsAndBases;
+    };
+    lanes_.clear();
+    listLanes(fill, false);
+    unmasked_ = lanes_.size();
+    const auto [unmaskedSum, unmaskedBases] = totals();
+    sumCut_ = rules_.cut(rules_.sumSign, rules_.scaledSumThreshold,
+                         unmaskedSum - (unmaskedBases * rules_.pedestalSamples));
+    listLanes(fill, true);
+
+    std::ranges::fill(qSum_, 0);
+    for (first_ = 0; first_ < rules_.samples; first_ += tileSamples_) {
+        length_ = std::min(tileSamples_, rules_.samples - first_);
+        scanTile(histogram);
+    }
+    // The bases have been subtracted from the samples, so they are subtracted from the pedestals too.
+    const auto [pedestalSum, bases] = totals();
+    for (std::uint32_t bin = 0; bin < rules_.sumBins; ++bin) {
+        qSum_[bin] = rules_.qBin(bin, qSum_[bin] + std::exchange(narrowQSum_[bin], 0),
+                                 pedestalSum - (bases * rules_.pedestalSamples));
+    }
+}
+
+void Scanner::measurePedestal(std::uint32_t channel, std::span<const std::int16_t> samples) {
+    const ChannelRule& rule = plan_.channels[channel];
+    ChannelSummary& summary = summaries_[channel] = {};
+    cuts_[channel] = kNever;
+    if (samples.empty()) {
+        summary.flags = kAbsent;
+        return;
+    }
+    std::int32_t highest = INT32_MIN;
+    for (const std::int32_t sample : samples.first(rules_.pedestalSamples)) {
+        summary.sum += sample;
+        summary.sumOfSquares += std::int64_t{sample} * sample;
+        highest = std::max(highest, rule.sign * sample);
+    }
+    const std::int32_t cut = rules_.cut(rule.sign, rule.scaledThreshold, summary.sum);
+    summary.flags = highest > cut ? kPulseInPedestal : 0;
+    cuts_[channel] = rule.masked ? kNever : cut;
+}
+
+void Scanner::listLanes(const Fill& fill, bool masked) {
+    const auto band = static_cast<std::int32_t>(INT16_MAX / std::min<std::size_t>(rules_.channels, kMostInGroup));
+    for (std::uint32_t c = 0; c < rules_.channels; ++c) {
+        if (fill.channels[c].empty() || plan_.channels[c].masked != masked) {
+            continue;
+        }
+        const auto base = static_cast<std::int32_t>(summaries_[c].sum / rules_.pedestalSamples);
+        const std::int32_t cut = rules_.thresholdOn == ThresholdOn::Sum ? kNever : cuts_[c];
+        const bool rises = plan_.channels[c].sign > 0;
+        const std::int32_t least = std::max({rules_.adcMin + 1, base - band, rises ? INT32_MIN : -cut});
+        const std::int32_t most = std::min({rules_.adcMax - 1, base + band, rises ? cut : INT32_MAX});
+        lanes_.push_back({c, fill.channels[c].data(), base,
+                          static_cast<std::int16_t>(std::min<std::int32_t>(least, INT16_MAX)),
+                          static_cast<std::int16_t>(std::max<std::int32_t>(most, INT16_MIN))});
+    }
+}
+
+void Scanner::scanTile(std::span<std::int32_t> histogram) {
+    // Masked channels count in the Q-sum, but not in the sum that is compared with the threshold.
+    const bool onSum = rules_.thresholdOn == ThresholdOn::Sum;
+    const std::size_t middle = onSum ? unmasked_ : 0;
+    std::ranges::fill(sums_, 0);
+    scanLanes(0, middle, histogram);
+    if (onSum) {
+        markSums();
+    }
+    scanLanes(middle, lanes_.size(), histogram);
+    addToBins({std::span(sums_).first(length_), first_, rules_.sumDecimation, narrowQSum_.data(), sums_.data()});
+    addWideSums();
+}
+
+void Scanner::scanLanes(std::size_t begin, std::size_t end, std::span<std::int32_t> histogram) {
+    for (std::size_t group = begin; group < end; group += kMostInGroup) {
+        if (group > 0) {
+            std::ranges::transform(wideSums_, sums_, wideSums_.begin(), std::plus());
+            std::ranges::fill(isWide_, 1);
+        }
+        const std::size_t last = std::min(group + kMostInGroup, end);
+        std::int32_t bases = 0;
+        for (std::size_t index = group; index < last; ++index) {
+            bases += lanes_[index].base;
+        }
+        std::fill_n(sums_.begin(), length_, static_cast<std::int16_t>(-bases));
+        for (std::size_t index = group; index < last; ++index) {
+            scanLane(index, histogram);
+        }
+    }
+}
+
+void Scanner::scanLane(std::size_t index, std::span<std::int32_t> histogram) {
+    const Lane& lane = lanes_[index];
+    const bool isLast = index + 1 == lanes_.size();
+    const Lane& nextLane = lanes_[isLast ? 0 : index + 1];
+    const std::uint32_t nextFirst = isLast ? std::min(first_ + length_, rules_.samples - 1) : first_;
+    const std::span samples(lane.samples + first_, length_);
+    const std::int16_t* next = nextLane.samples + nextFirst;
+    const std::uint32_t width = rules_.histogramDecimation;
+    const auto binsOf = [&](const Lane& own) {
+        return histogram.subspan(std::size_t{own.channel} * rules_.histogramBins, rules_.histogramBins);
+    };
+    constexpr std::uint32_t kBinsInLine = 16;
+    for (std::uint32_t bin = nextFirst / width; width > 1 && bin <= (nextFirst + length_) / width;
+         bin += kBinsInLine) {
+        __builtin_prefetch(&binsOf(nextLane)[std::min(bin, rules_.histogramBins - 1)]);
+    }
+    const std::size_t alerts =
+        cpu::scan({samples, sums_.data(), lane.quietMin, lane.quietMax, alerts_.data(), next});
+    addToBins({samples, first_, width, binsOf(lane).data(), next});
+    for (const std::uint32_t word : std::span(alerts_).first(alerts)) {
+        examine(lane, word);
+    }
+}
+
+void Scanner::examine(const Lane& lane, std::uint32_t word) {
+    const std::uint32_t offset = word * kWordSamples;
+    const std::span samples(lane.samples + first_ + offset, std::min(kWordSamples, length_ - offset));
+    widen(samples, lane.base, &sums_[offset], &wideSums_[offset]);
+    isWide_[word] = 1;
+    const auto [least, most] = extremesOf(samples);
+    summaries_[lane.channel].flags |= rules_.isSaturated(least) || rules_.isSaturated(most) ? kSaturated : 0;
+    if (rules_.thresholdOn == ThresholdOn::AnyCrystal) {
+        mark(rules_.form == IslandForm::PerCrystal ? lane.channel : 0, word,
+             marksOf(samples, plan_.channels[lane.channel].sign, cuts_[lane.channel]));
+    }
+}
+
+void Scanner::markSums() {
+    for (std::uint32_t offset = 0; offset < length_; offset += kWordSamples) {
+        mark(0, offset / kWordSamples,
+             marksOfSums(&sums_[offset], &wideSums_[offset], rules_.sumSign, sumCut_) &
+                 bitsBetween(0, length_ - offset));
+    }
+}
+
+void Scanner::mark(std::uint32_t set, std::uint32_t word, std::uint64_t bits) {
+    const std::int64_t first = first_ + (word * kWordSamples);
+    marks(set)[(first_ / kWordSamples) + word] |=
+        bits & ~bitsBetween(rules_.maskBegin - first, rules_.maskEnd - first);
+}
+
+void Scanner::addWideSums() {
+    for (std::uint32_t offset = 0; offset < length_; offset += kWordSamples) {
+        if (std::exchange(isWide_[offset / kWordSamples], 0) == 0) {
+            continue;
+        }
+        const std::uint32_t end = std::min(offset + kWordSamples, length_);
+        for (std::uint32_t at = offset, bin = (first_ + offset) / rules_.sumDecimation; at < end; ++bin) {
+            const std::uint32_t stop = std::min(((bin + 1) * rules_.sumDecimation) - first_, end);
+            qSum_[bin] = std::accumulate(&wideSums_[at], wideSums_.data() + stop, qSum_[bin]);
+            at = stop;
+        }
+        std::fill_n(&wideSums_[offset], kWordSamples, 0);
+    }
+}
+
+}  // namespace beambench::calo::cpu
