@@ -28,6 +28,8 @@ __device__ int __any_sync(unsigned lanes, int condition);
 __device__ unsigned __ballot_sync(unsigned lanes, int condition);
 __device__ int __syncthreads_or(int condition);
 __device__ void __syncwarp();
+__device__ int __dp2a_lo(int pair, int bytes, int sum);
+__device__ int __dp2a_hi(int pair, int bytes, int sum);
 __device__ int __popc(unsigned bits);
 __device__ int __ffsll(long long bits);
 __device__ void* memcpy(void* to, const void* from, size_t bytes);

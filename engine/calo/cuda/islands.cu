@@ -99,11 +99,17 @@ __global__ void __launch_bounds__(kThreads) findRuns(const __grid_constant__ Job
 
 /// Whether a channel passes its threshold within a run. The whole warp must call this.
 __device__ bool marksIn(const Rules& rules, Source source, Run run) {
-    bool hit = false;
-    for (unsigned t = run.begin + (threadIdx.x % kWarp); source.cut != kNever && t < run.end; t += kWarp) {
-        hit |= source.sign * source.samples[t] > source.cut && !rules.isMaskedTime(t);
+    constexpr unsigned kAtOnce = 8 * kWarp;
+    for (unsigned first = run.begin; source.cut != kNever && first < run.end; first += kAtOnce) {
+        bool hit = false;
+        for (unsigned t = first + (threadIdx.x % kWarp); t < min(first + kAtOnce, run.end); t += kWarp) {
+            hit |= source.sign * source.samples[t] > source.cut && !rules.isMaskedTime(t);
+        }
+        if (__any_sync(kAllLanes, hit ? 1 : 0) != 0) {
+            return true;
+        }
     }
-    return __any_sync(kAllLanes, hit ? 1 : 0) != 0;
+    return false;
 }
 
 /// For truncated islands. A block for each run flags the crystals that pass their threshold in it, and then their

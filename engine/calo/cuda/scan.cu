@@ -21,6 +21,7 @@ constexpr unsigned kBatch = 6;
 enum class Binning : std::uint8_t {
     Each,     ///< each sample has a bin of its own
     Sixteen,  ///< the default: the 16 samples of four lanes make a bin
+    Wide,     ///< no two bins end among one thread's samples
     Any,
 };
 
@@ -141,6 +142,49 @@ private:
     unsigned carries_ = 0;
 };
 
+/// Adds a warp's 128 values to bins that are at least as wide as a thread's four. Each of the warp's first lanes
+/// adds to one bin, so that all its additions go to the memory together.
+class WideBinner {
+public:
+    __device__ WideBinner(std::uint32_t first, std::uint32_t width) {
+        const unsigned lane = threadIdx.x % kWarp;
+        const std::uint32_t warpFirst = first - (lane * kOwned);
+        bin_ = (warpFirst / width) + lane;
+        hasBin_ = bin_ * width < warpFirst + (kWarp * kOwned);
+        const std::uint32_t end = min((bin_ + 1) * width, warpFirst + (kWarp * kOwned)) - warpFirst;
+        source_ = static_cast<int>((end - 1) / kOwned);
+        endsWarp_ = end == kWarp * kOwned;
+        const std::uint32_t before = min(width - (first % width), kOwned);
+        late_ = before == kOwned ? 0 : 0x01010101 << (8 * before);
+    }
+
+    __device__ void add(std::int32_t* bins, uint2 packed) const {
+        const auto weighed = [&](int weights) {
+            return __dp2a_hi(static_cast<int>(packed.y), weights,
+                             __dp2a_lo(static_cast<int>(packed.x), weights, 0));
+        };
+        std::int32_t running = weighed(0x01010101);
+        for (unsigned distance = 1; distance < kWarp; distance *= 2) {
+            const std::int32_t before = __shfl_up_sync(kAllLanes, running, distance);
+            running += threadIdx.x % kWarp >= distance ? before : 0;
+        }
+        const std::int32_t all = __shfl_sync(kAllLanes, running, kWarp - 1);
+        const std::int32_t toBinsEnd = __shfl_sync(kAllLanes, running - weighed(late_), source_);
+        const std::int32_t toEnd = endsWarp_ ? all : toBinsEnd;
+        const std::int32_t toBegin = __shfl_up_sync(kAllLanes, toEnd, 1);
+        if (hasBin_) {
+            addAtomically(bins + bin_, toEnd - (threadIdx.x % kWarp == 0 ? 0 : toBegin));
+        }
+    }
+
+private:
+    std::uint32_t bin_;
+    int source_;  ///< the lane among whose samples this lane's bin ends
+    int late_;    ///< a byte for each of this lane's samples, which is 1 if a bin has ended before it in this lane
+    bool hasBin_;
+    bool endsWarp_;
+};
+
 /// One thread's part of the scan. `Whole` says that all its warp's samples are inside the fill.
 template <Binning How, bool Whole>
 class Scanner {
@@ -149,7 +193,8 @@ public:
         : job_(job),
           first_(first),
           inside_(Whole ? kOwned : min(kOwned, job.rules.samples - min(first, job.rules.samples))),
-          binner_(first, job.rules.samples, job.rules.histogramDecimation) {
+          binner_(first, job.rules.samples, job.rules.histogramDecimation),
+          wideBinner_(first, job.rules.histogramDecimation) {
         for (unsigned i = 0; i < inside_; ++i) {
             mayMark_ |= job.rules.isMaskedTime(first + i) ? 0 : 1U << i;
         }
@@ -166,7 +211,7 @@ public:
 #pragma unroll
             for (unsigned k = 0; k < kBatch; ++k) {
                 if (batch + k < rules.channels) {
-                    take(batch + k, unpack(packed[k]));
+                    take(batch + k, packed[k]);
                 }
             }
         }
@@ -207,7 +252,8 @@ private:
         return {static_cast<unsigned>(word), static_cast<unsigned>(word >> 32)};
     }
 
-    __device__ void take(unsigned c, const Four& values) {
+    __device__ void take(unsigned c, uint2 packed) {
+        const Four values = unpack(packed);
         const Rules& rules = job_.rules;
         for (unsigned i = 0; i < kOwned; ++i) {
             sums_.at[i] += values.at[i];
@@ -218,7 +264,7 @@ private:
         if (least <= rules.adcMin || most >= rules.adcMax || (channel.sign > 0 ? most : -least) > channel.cut) {
             examine(c, channel, values);
         }
-        addToHistogram(job_.histogram + (std::size_t{c} * rules.histogramBins), values);
+        addToHistogram(job_.histogram + (std::size_t{c} * rules.histogramBins), packed);
     }
 
     __device__ void examine(unsigned c, const Source& channel, const Four& values) const {
@@ -248,7 +294,8 @@ private:
         }
     }
 
-    __device__ void addToHistogram(std::int32_t* bins, const Four& values) const {
+    __device__ void addToHistogram(std::int32_t* bins, uint2 packed) const {
+        const Four values = unpack(packed);
         if constexpr (How == Binning::Each && Whole) {
             auto* target = reinterpret_cast<int4*>(bins + first_);
             const int4 old = __ldcs(target);
@@ -261,6 +308,8 @@ private:
             if (threadIdx.x % 4 == 0) {
                 addAtomically(bins + (first_ / 16), sum);
             }
+        } else if constexpr (How == Binning::Wide && Whole) {
+            wideBinner_.add(bins, packed);
         } else {
             binner_.add(bins, values);
         }
@@ -271,6 +320,7 @@ private:
     unsigned inside_;
     unsigned mayMark_ = 0;
     Binner binner_;
+    WideBinner wideBinner_;
     Four sums_{};
 };
 
@@ -298,6 +348,8 @@ void launchScan(const Job& job, cudaStream_t stream) {
         scan<Binning::Sixteen><<<blocks, kScanThreads, 0, stream>>>(job);
     } else if (job.rules.histogramDecimation == 1 && job.rules.samples % kOwned == 0) {
         scan<Binning::Each><<<blocks, kScanThreads, 0, stream>>>(job);
+    } else if (job.rules.histogramDecimation >= kOwned) {
+        scan<Binning::Wide><<<blocks, kScanThreads, 0, stream>>>(job);
     } else {
         scan<Binning::Any><<<blocks, kScanThreads, 0, stream>>>(job);
     }
