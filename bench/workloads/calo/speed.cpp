@@ -1,6 +1,6 @@
 #include "bench/workloads/calo/speed.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <functional>
@@ -137,6 +137,97 @@ Rates race(calo::Engine& engine, const FillSet& fills, std::size_t turnFills, do
     return {signal::median(engineRates), signal::median(limitRates)};
 }
 
+double secondsForSingleFill(calo::Engine& engine, const FillSet& fills, double seconds) {
+    std::size_t turn = 0;
+    return medianSeconds(seconds, [&] { std::ignore = engine.process(fills.at(turn++)); });
+}
+
+void addRates(const CaloSpeed& speed, Report& report) {
+    const auto add = [&](const std::string& prefix, Rates rates) {
+        report.add(prefix + "items_per_s", rates.engine).add(prefix + "ms_per_fill", 1000 / rates.engine);
+        report.add(prefix + "limit_items_per_s", rates.limit)
+            .add(prefix + "share_of_limit", rates.engine / rates.limit);
+    };
+    add("", speed.resident);
+    if (speed.withFit) {
+        report.add("pulses_per_fill", speed.pulsesPerFill);
+        add("with_fit_", *speed.withFit);
+    }
+    if (speed.fromHost) {
+        add("from_host_", *speed.fromHost);
+    }
+    if (speed.singleFillSeconds) {
+        report.add("single_fill_ms", 1000 * *speed.singleFillSeconds);
+    }
+}
+
+struct SuiteCase {
+    std::string name;
+    std::vector<std::string> assignments;
+};
+
+std::vector<SuiteCase> suiteCases() {
+    const auto production = [](std::vector<std::string> others) {
+        others.insert(others.end(),
+                      {"calo.histogram_decimation=30", "calo.sum_decimation=64", "calo.islands=truncated"});
+        return others;
+    };
+    const std::string many = "beam.positrons_per_fill=5000";
+    return {
+        {"as set", {}},
+        {"production", production({})},
+        {"few hits", {"beam.positrons_per_fill=20"}},
+        {"many hits", {many}},
+        {"production, many hits", production({many})},
+        {"narrow bins", {"calo.histogram_decimation=7", "calo.sum_decimation=60"}},
+        {"wide bins", {"calo.histogram_decimation=200", "calo.sum_decimation=3"}},
+        {"a bin for each sample", {"calo.histogram_decimation=1"}},
+        {"threshold on the sum", {"calo.threshold_on=sum"}},
+        {"islands of single crystals", {"calo.islands=per_crystal"}},
+        {"production, 23 channels", production({"crate.channels=23"})},
+        {"production, 60 channels", production({"crate.channels=60"})},
+    };
+}
+
+/// The rates at the top are those of the first case, as without --suite.
+Report reportSuite(const SpeedRequest& request, const MakeCaloEngine& make) {
+    const std::uint64_t fills = request.count("--fills", kMostSpeedFills).value_or(8);
+    const std::vector<SuiteCase> cases = suiteCases();
+    std::vector<CaloSpeed> speeds;
+    std::vector<double> shares;
+    Report report;
+    Report::Rows rows;
+    for (const SuiteCase& own : cases) {
+        Settings settings = request.settings;
+        for (const std::string& assignment : own.assignments) {
+            applyAssignment(settings, assignment);
+        }
+        const CaloSpeed& speed =
+            speeds.emplace_back(measureCalo(settings, request.backend, fills, request.seconds, make));
+        shares.push_back(speed.resident.engine / speed.resident.limit);
+        Report& row = rows.emplace_back().add("case", own.name).add("islands_per_fill", speed.islandsPerFill);
+        row.add("ms_per_fill", 1000 / speed.resident.engine).add("share_of_limit", shares.back());
+        if (speed.withFit) {
+            row.add("with_fit_ms_per_fill", 1000 / speed.withFit->engine);
+        }
+        if (speed.singleFillSeconds) {
+            row.add("single_fill_ms", 1000 * *speed.singleFillSeconds);
+        }
+        row.add("settings", fmt::format("{}", fmt::join(own.assignments, " ")));
+        if (!speed.mismatch.empty()) {
+            report.fail(fmt::format("in the case '{}', the results differ from the reference's in {}", own.name,
+                                    speed.mismatch));
+        }
+    }
+    report.add("backend", backendName(speeds.front().backend)).add("device", speeds.front().device);
+    report.add("fills", fills).add("results_match", !report.failed());
+    addRates(speeds.front(), report);
+    const auto worst = static_cast<std::size_t>(std::ranges::min_element(shares) - shares.begin());
+    report.add("worst_case", cases[worst].name).add("worst_share_of_limit", shares[worst]);
+    report.addRows("cases", rows);
+    return report;
+}
+
 }  // namespace
 
 CaloSpeed measureCalo(const Settings& settings, Backend backend, std::size_t fills, double seconds,
@@ -145,7 +236,7 @@ CaloSpeed measureCalo(const Settings& settings, Backend backend, std::size_t fil
     Simulation simulation(settings);
     calo::Config config = engineConfigOf(settings, simulation.detector().map(), settings.crate.samples);
     config.maxDepth = calo::Config().maxDepth;
-    const auto engine = make(config, speed.backend);
+    std::unique_ptr<calo::Engine> engine = make(config, speed.backend);
     const FillSet onHost = receiveFills(simulation, speed.backend, fills);
     speed.device = engine->device();
     speed.channels = config.channels.size();
@@ -171,12 +262,19 @@ CaloSpeed measureCalo(const Settings& settings, Backend backend, std::size_t fil
     if (settings.pulses.fit == Switch::On) {
         const calo::Config fitting = withTemplates(
             config, settings.pulses, constantsFor(settings, emulatedDetector(settings.crate), nullptr));
-        speed.withFit = timeResident(*make(fitting, speed.backend), fitting);
+        engine = make(fitting, speed.backend);
+        speed.withFit = timeResident(*engine, fitting);
+    }
+    if (gpu) {
+        speed.singleFillSeconds = secondsForSingleFill(*engine, onHost, seconds / 4);
     }
     return speed;
 }
 
 Report reportCaloSpeed(const SpeedRequest& request, const MakeCaloEngine& make) {
+    if (request.has("--suite")) {
+        return reportSuite(request, make);
+    }
     const Settings& settings = request.settings;
     const std::uint64_t fills = request.count("--fills", kMostSpeedFills).value_or(24);
     const CaloSpeed speed = measureCalo(settings, request.backend, fills, request.seconds, make);
@@ -187,19 +285,7 @@ Report reportCaloSpeed(const SpeedRequest& request, const MakeCaloEngine& make) 
         .add("samples", settings.crate.samples)
         .add("fill_bytes", speed.fillBytes);
     report.add("islands_per_fill", speed.islandsPerFill).add("results_match", speed.mismatch.empty());
-    const auto addRates = [&](const std::string& prefix, Rates rates) {
-        report.add(prefix + "items_per_s", rates.engine).add(prefix + "ms_per_fill", 1000 / rates.engine);
-        report.add(prefix + "limit_items_per_s", rates.limit)
-            .add(prefix + "share_of_limit", rates.engine / rates.limit);
-    };
-    addRates("", speed.resident);
-    if (speed.withFit) {
-        report.add("pulses_per_fill", speed.pulsesPerFill);
-        addRates("with_fit_", *speed.withFit);
-    }
-    if (speed.fromHost) {
-        addRates("from_host_", *speed.fromHost);
-    }
+    addRates(speed, report);
     if (!speed.mismatch.empty()) {
         report.fail("the results differ from the reference's in " + speed.mismatch);
     }

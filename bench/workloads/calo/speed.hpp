@@ -28,6 +28,9 @@ struct CaloSpeed {
     std::optional<Rates> fromHost;
     /// As `resident`, but with the pulse fit, which the other two leave out.
     std::optional<Rates> withFit;
+    /// For CUDA, the seconds from giving the engine a single fill in pinned host memory to having its result, with
+    /// the pulse fit if that is on. This is how a run uses the engine.
+    std::optional<double> singleFillSeconds;
 };
 
 inline constexpr std::uint64_t kMostSpeedFills = 256;

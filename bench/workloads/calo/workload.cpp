@@ -9,7 +9,8 @@ namespace {
 Workload caloWorkload() {
     const std::vector<SpeedOption> options{
         {"--fills", SpeedOption::Kind::Count,
-         "How many different fills to keep in memory, up to 256; 24 by default"},
+         "How many different fills to keep in memory, up to 256; 24 by default, or 8 with --suite"},
+        {"--suite", SpeedOption::Kind::Flag, "Time a dozen different settings, and show the slowest"},
     };
     return {
         .name = "calo",
