@@ -160,7 +160,7 @@ void addToBins(const Binning& binning) {
     const std::size_t width = binning.width;
     std::int32_t* bin = binning.bins + (binning.first / width);
     if (width == 1) {
-        std::transform(samples.begin(), samples.end(), bin, bin, std::plus());
+        std::ranges::transform(samples, std::span(bin, samples.size()), bin, std::plus());
         return;
     }
     std::size_t done = std::min((width - (binning.first % width)) % width, samples.size());
