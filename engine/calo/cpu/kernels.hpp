@@ -9,29 +9,30 @@
 
 namespace beambench::calo::cpu {
 
-/// Samples are looked at in words of this many, which is one word of marks.
+/// A word is this many samples in a row. Their marks, one bit for each sample, fill one 64-bit number.
 inline constexpr std::uint32_t kWordSamples = 64;
 
 /// The arguments for scanning a part of one channel once.
 struct Pass {
     std::span<const std::int16_t> samples;
-    std::int16_t* sums;     ///< each sample is added to its own, which may wrap around
+    std::int16_t* sums;     ///< a sum for each time, to which that sample is added; it may wrap around
     std::int16_t quietMin;  ///< a sample outside [quietMin, quietMax] needs a closer look
     std::int16_t quietMax;
     std::uint32_t* alerts;  ///< receives the numbers of the words that need a closer look
-    /// The samples that will be scanned next. This fetches the first half of them, and addToBins() the rest.
+    /// The samples that will be scanned next. scan() asks the cache for their first half, and addToBins() for the
+    /// rest.
     const std::int16_t* next;
 };
 
-/// Returns the number of alerts. A last word that is not whole always gets one.
+/// Returns the number of words that it has listed in `alerts`. A last word that is not whole is always listed.
 std::size_t scan(const Pass& pass);
 
 struct Binning {
     std::span<const std::int16_t> samples;
     std::uint32_t first;  ///< the time of the first sample
     std::uint32_t width;
-    std::int32_t* bins;        ///< from the time 0 on
-    const std::int16_t* next;  ///< as in the Pass
+    std::int32_t* bins;        ///< all the bins, of which the first begins at the time 0
+    const std::int16_t* next;  ///< the same as Pass::next
 };
 
 void addToBins(const Binning& binning);

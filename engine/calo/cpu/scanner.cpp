@@ -12,8 +12,8 @@ namespace {
 /// The most channels that are added up in 16 bits. With more, their quiet bands would be too narrow.
 constexpr std::size_t kMostInGroup = 64;
 
-/// A tile is the samples of one channel that are scanned at a time. It is short enough to stay in the first-level
-/// cache with its sums and the next one. If it can, it holds whole words, and whole vectors of bins.
+/// A tile is the samples of one channel that are scanned at a time. It is so short that the first-level cache
+/// holds it, its sums and the next tile. If possible, its length is a multiple of a word and of eight bins.
 std::uint32_t tileFor(std::uint32_t decimation) {
     constexpr std::uint32_t kUsual = 4096;
     const std::uint32_t unit = std::lcm(kWordSamples, 8 * decimation);

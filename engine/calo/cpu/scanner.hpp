@@ -34,7 +34,7 @@ private:
     struct Lane {
         std::uint32_t channel;
         const std::int16_t* samples;
-        std::int32_t base;  ///< about its pedestal
+        std::int32_t base;  ///< its pedestal, as a whole number
         std::int16_t quietMin;
         std::int16_t quietMax;
     };
