@@ -22,6 +22,8 @@ beambench_layer(engine engine
     calo/pulses/host_fit.cpp
     calo/pulses/learn.cpp
     calo/pulses/rules.cpp
+    calo/pulses/sag.cpp
+    calo/pulses/sag_meter.cpp
     cuda/choice.cpp
     fitting/bumps.cpp
     fitting/distributions.cpp

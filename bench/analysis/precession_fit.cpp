@@ -43,6 +43,25 @@ void describeFit(const precession::Fit& fit, std::string_view method, Report& re
     }
 }
 
+Report::Rows describeSags(std::span<const CrateSag> sags) {
+    Report::Rows rows;
+    for (const auto& [run, crate, sampleNs, measured] : sags) {
+        const calo::Sag sag = measured.sag.value_or(calo::Sag());
+        const bool isKnown = measured.sag.has_value();
+        const auto ifKnown = [&](double value) { return isKnown ? std::optional(value) : std::nullopt; };
+        rows.emplace_back()
+            .add("run", run)
+            .add("crate", crate)
+            .add("laser_pulses", measured.pulses)
+            .add("corrected", isKnown)
+            .add("depth_percent", ifKnown(100 * sag.meanDepth()))
+            .add("depth_err_percent", ifKnown(100 * measured.depthError))
+            .add("recovery_us", ifKnown(sag.recovery * sampleNs / 1000))
+            .add("recovery_err_us", ifKnown(measured.recoveryError * sampleNs / 1000));
+    }
+    return rows;
+}
+
 /// Reads a histogram, and notes in the report where the errors of its bins come from.
 std::vector<precession::Bin> readWithErrors(const std::filesystem::path& path, const precession::FitOptions& how,
                                             Report& report) {
@@ -150,7 +169,10 @@ Report fitPrecession(const FitRequest& request, const Settings& settings, const 
         return fitter.finish();
     }
     const Spectra spectra = readSpectra(files, settings, database);
-    report.add("fills", spectra.q.fills());
+    report.add("fills", spectra.fills);
+    if (!spectra.sags.empty()) {
+        report.addRows("sag", describeSags(spectra.sags));
+    }
     fitter.note(spectra);
     if (spectra.t) {
         const precession::TSpectrum& t = *spectra.t;

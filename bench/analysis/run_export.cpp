@@ -106,7 +106,7 @@ RunToExport::RunToExport(const ExportRequest& request, const Settings& settings,
         requireBankSet(reader.file().path(), request);
         reader.bankSets().choose(request.bankSet.front());
     }
-    if (asksForRefit(settings.calib, settings.pulses)) {
+    if (asksForRefit(settings.calib, settings.pulses) || (reader.header() && hasInFillLaser(*reader.header()))) {
         const Reconstructor refit = reconstructorFor(StoredRun(reader.file().path()), settings, database);
         refitted = refit.header;
         rework.reconstruct = refit.reconstruct;

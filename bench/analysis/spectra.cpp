@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <unordered_map>
 
 #include "beambench/errors.hpp"
@@ -43,6 +44,19 @@ std::size_t fingerprint(std::span<const std::int64_t> qSum) {
     return std::hash<std::string_view>()({reinterpret_cast<const char*>(qSum.data()), qSum.size_bytes()});
 }
 
+/// For each crate with a sag, the mean gain of its channels in each bin of the Q-sum.
+std::map<unsigned, std::vector<double>> gainsInBins(const StoredRun& run, const Reconstructor& reconstructor,
+                                                    std::size_t bins) {
+    std::map<unsigned, std::vector<double>> gains;
+    for (const auto& [crate, measured] : reconstructor.sags) {
+        for (std::size_t bin = 0; measured.sag && bin < bins; ++bin) {
+            gains[crate].push_back(
+                measured.sag->meanGain((static_cast<double>(bin) + 0.5) * run.config.sumDecimation));
+        }
+    }
+    return gains;
+}
+
 class Joiner {
 public:
     Joiner(const precession::QLayout& layout, const precession::TOptions& tMethod,
@@ -52,19 +66,33 @@ public:
           fitStartUs_(fit.startUs),
           spectra_{{layout, tMethod.binNs / 1000}, {}} {}
 
-    void add(const StoredRun& run, const db::Reconstruct& reconstruct) {
+    void add(const StoredRun& run, const Reconstructor& reconstructor) {
         if (layoutOf(run) != layout_) {
             refuse(run,
                    "has another record length, injection time, polarity or Q-sum decimation than the first run");
         }
         runs_.push_back(run.path);
+        noteSags(run, reconstructor);
+        auto gains = gainsInBins(run, reconstructor, layout_.bins);
+        const bool hasLaser = hasInFillLaser(run.header);
         std::uint64_t withoutPulses = 0;
+        std::uint64_t withLaser = 0;
         const StoredRun::LeftOut missing = run.forEachFill([&](std::int64_t fill, const db::BankReader& banks) {
-            addQSum(run, fill, banks.qSum());
-            if (const auto found = reconstruct(banks); found && !found->tooManyPulses) {
+            std::vector<std::int64_t> qSum = banks.qSum();
+            checkQSum(run, fill, qSum);
+            ++spectra_.fills;
+            // Only a fill's pulses can show that the laser did not fire in it.
+            bool mayHaveLaser = hasLaser;
+            if (const auto found = reconstructor.reconstruct(banks); found && !found->tooManyPulses) {
                 addPositrons(run, found->positrons);
+                mayHaveLaser = found->hadLaser;
             } else {
                 ++withoutPulses;
+            }
+            if (mayHaveLaser) {
+                ++withLaser;
+            } else {
+                addQSum(std::move(qSum), gains[banks.crate()]);
             }
             return true;
         });
@@ -77,6 +105,11 @@ public:
         if (!missing.cut.empty()) {
             spectra_.leftOut.push_back(spectra_.cuts.emplace_back(missing.cut));
         }
+        if (withLaser != 0) {
+            spectra_.leftOut.push_back(fmt::format("{}: the Q-method leaves out {} with laser shots{}",
+                                                   run.path.string(), counted(withLaser, "fill", "fills"),
+                                                   withoutPulses != 0 ? " or without fitted pulses" : ""));
+        }
         if (withoutPulses != 0) {
             logWarning(spectra_.leftOut.emplace_back(
                 fmt::format("{}: the T-method leaves out {} without fitted pulses; add --set calib.use=latest "
@@ -88,7 +121,14 @@ public:
     [[nodiscard]] const Spectra& spectra() const { return spectra_; }
 
 private:
-    void addQSum(const StoredRun& run, std::int64_t fill, std::span<const std::int64_t> qSum) {
+    void noteSags(const StoredRun& run, const Reconstructor& reconstructor) {
+        for (const auto& [crate, measured] : reconstructor.sags) {
+            spectra_.sags.push_back({run.header.run, crate, sampleNsOf(run), measured});
+        }
+        std::ranges::copy(reconstructor.warnings, std::back_inserter(spectra_.leftOut));
+    }
+
+    void checkQSum(const StoredRun& run, std::int64_t fill, std::span<const std::int64_t> qSum) {
         if (qSum.size() < layout_.bins) {
             refuse(run, fmt::format("fill {} has {}, not {}", fill,
                                     counted(qSum.size(), "Q-sum bin", "Q-sum bins"), layout_.bins));
@@ -99,6 +139,13 @@ private:
                             "its fill {} is also in {}: name each run once, by its first file, and give emulated "
                             "runs different seeds",
                             fill, runs_[first].string()));
+        }
+    }
+
+    /// `gains` is empty if there is no sag.
+    void addQSum(std::vector<std::int64_t> qSum, std::span<const double> gains) {
+        for (std::size_t bin = 0; bin < gains.size(); ++bin) {
+            qSum[bin] = std::llround(static_cast<double>(qSum[bin]) / gains[bin]);
         }
         spectra_.q.add(qSum);
     }
@@ -133,7 +180,7 @@ Spectra readSpectra(std::span<const std::filesystem::path> runs, const Settings&
     Joiner joiner(layoutOf(first.ofCrate(first.settings.crate.number)), settings.tMethod, settings.fit);
     for (const std::filesystem::path& path : runs) {
         const StoredRun run(path);
-        joiner.add(run, reconstructorFor(run, settings, database).reconstruct);
+        joiner.add(run, reconstructorFor(run, settings, database));
     }
     return joiner.spectra();
 }

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "beambench/errors.hpp"
+#include "bench/analysis/sag_correction.hpp"
 #include "bench/calibration/gain_drifts.hpp"
 #include "bench/calibration/template_check.hpp"
 #include "bench/settings/derived.hpp"
@@ -66,6 +67,29 @@ db::RunConstants constantsToRefit(const StoredRun& run, const Settings& settings
             run.path.string(), counted(constants.misfits.size(), "channel", "channels"), run.path.string()));
     }
     return constants;
+}
+
+Reconstructor refitterOfCrates(const StoredRun& run, const Settings& settings,
+                               const std::filesystem::path& database) {
+    db::Database opened(database);
+    db::RunHeader header = run.header;
+    if (run.header.crates.empty()) {
+        header.constants = constantsToRefit(run, settings, opened);
+        return {header, Refitter(run, settings.pulses, header.constants)};
+    }
+    std::map<unsigned, Refitter> refitters;
+    for (db::CrateEntry& crate : header.crates) {
+        if (crate.hasOnlyHits) {
+            continue;
+        }
+        const StoredRun own = run.ofCrate(crate.number);
+        crate.constants = constantsToRefit(own, settings, opened);
+        refitters.try_emplace(crate.number, own, settings.pulses, crate.constants);
+    }
+    return {header, [refitters](const db::BankReader& banks) mutable {
+                const auto own = refitters.find(banks.crate());
+                return own != refitters.end() ? own->second(banks) : std::nullopt;
+            }};
 }
 
 }  // namespace
@@ -167,12 +191,9 @@ std::optional<db::Reconstruction> Refitter::operator()(const db::BankReader& ban
     calo::Result result = stored->view();
     std::vector<calo::Pulse> room;
     calo::fitPulses(plan_, result, room);
-    db::TableFollower follower(kDriftTable);
-    const db::StoredTable* table = banks.table(follower);
-    const std::vector<float> drifts = table != nullptr ? driftsIn(*table) : std::vector<float>();
     std::vector<calo::Pulse> corrected;
     const std::span<const calo::Positron> positrons =
-        clusterer_.cluster(withoutDrifts(result.pulses, drifts, corrected));
+        clusterer_.cluster(withoutDrifts(result.pulses, driftsOf(banks), corrected));
     return db::Reconstruction{{result.pulses.begin(), result.pulses.end()},
                               {positrons.begin(), positrons.end()},
                               result.tooManyPulses,
@@ -183,30 +204,22 @@ bool asksForRefit(const Settings::Calib& calib, const Settings::Pulses& pulses) 
     return calib.use != CalibrationUse::Auto || !pulses.shape.empty();
 }
 
+bool hasInFillLaser(const db::RunHeader& header) {
+    return std::ranges::any_of(header.settings, [](const auto& setting) {
+        return setting.first == "beam.in_fill_laser_every" && setting.second != "0";
+    });
+}
+
 Reconstructor reconstructorFor(const StoredRun& run, const Settings& settings,
                                const std::filesystem::path& database) {
-    if (!asksForRefit(settings.calib, settings.pulses) || run.header.samples == 0) {
-        return {run.header, [](const db::BankReader& banks) { return banks.reconstruction(); }};
+    const bool refits = asksForRefit(settings.calib, settings.pulses) && run.header.samples != 0;
+    Reconstructor reconstructor =
+        refits ? refitterOfCrates(run, settings, database)
+               : Reconstructor{run.header, [](const db::BankReader& banks) { return banks.reconstruction(); }};
+    if (hasInFillLaser(run.header)) {
+        followInFillLaser(run, refits ? settings.pulses : run.settings.pulses, settings.calib.sag, reconstructor);
     }
-    db::Database opened(database);
-    db::RunHeader header = run.header;
-    if (run.header.crates.empty()) {
-        header.constants = constantsToRefit(run, settings, opened);
-        return {header, Refitter(run, settings.pulses, header.constants)};
-    }
-    std::map<unsigned, Refitter> refitters;
-    for (db::CrateEntry& crate : header.crates) {
-        if (crate.hasOnlyHits) {
-            continue;
-        }
-        const StoredRun own = run.ofCrate(crate.number);
-        crate.constants = constantsToRefit(own, settings, opened);
-        refitters.try_emplace(crate.number, own, settings.pulses, crate.constants);
-    }
-    return {header, [refitters](const db::BankReader& banks) mutable {
-                const auto own = refitters.find(banks.crate());
-                return own != refitters.end() ? own->second(banks) : std::nullopt;
-            }};
+    return reconstructor;
 }
 
 }  // namespace beambench::bench

@@ -4,10 +4,12 @@
 
 #include <filesystem>
 #include <functional>
+#include <map>
 
 #include "bench/calibration/calibration.hpp"
 #include "db/export/tables.hpp"
 #include "engine/calo/plan.hpp"
+#include "engine/calo/pulses/sag_meter.hpp"
 
 namespace beambench::bench {
 
@@ -53,13 +55,20 @@ private:
 /// Whether the settings ask for other constants than a run's own.
 [[nodiscard]] bool asksForRefit(const Settings::Calib& calib, const Settings::Pulses& pulses);
 
+/// Whether the run was taken with laser shots within its fills.
+[[nodiscard]] bool hasInFillLaser(const db::RunHeader& header);
+
 struct Reconstructor {
     db::RunHeader header;  ///< the run's header, with the constants that `reconstruct` uses
 
     db::Reconstruct reconstruct;
+    /// What the laser's shots within fills show, by crate. It is empty unless a correction was tried.
+    std::map<unsigned, calo::MeasuredSag> sags;
+    std::vector<std::string> warnings;  ///< a sentence for each crate whose sag could not be measured
 };
 
 /// Gives each fill's stored pulses and positrons, or fits them again if the settings ask for other constants.
+/// If the laser fired within fills, it reads the whole run to measure the gains' sag, and corrects the positrons.
 [[nodiscard]] Reconstructor reconstructorFor(const StoredRun& run, const Settings& settings,
                                              const std::filesystem::path& database);
 

@@ -18,6 +18,12 @@ std::vector<float> driftsIn(const db::StoredTable& table) {
     return drifts;
 }
 
+std::vector<float> driftsOf(const db::BankReader& banks) {
+    db::TableFollower follower(kDriftTable);
+    const db::StoredTable* table = banks.table(follower);
+    return table != nullptr ? driftsIn(*table) : std::vector<float>();
+}
+
 std::span<const calo::Pulse> withoutDrifts(std::span<const calo::Pulse> pulses, std::span<const float> drifts,
                                            std::vector<calo::Pulse>& room) {
     if (drifts.empty()) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "beambench/calo.hpp"
+#include "db/midas/banks.hpp"
 #include "db/midas/table_bank.hpp"
 
 namespace beambench::bench {
@@ -16,6 +17,8 @@ inline constexpr const char* kDriftTable = "gain_drifts";
 [[nodiscard]] db::TableLayout driftLayout(std::size_t channels);
 /// Each channel's factor in a stored table. Empty if the table is not one of drifts.
 [[nodiscard]] std::vector<float> driftsIn(const db::StoredTable& table);
+/// Each channel's factor in a stored fill. Empty if the fill's gains were not corrected.
+[[nodiscard]] std::vector<float> driftsOf(const db::BankReader& banks);
 
 /// The pulses with the heights that they would have had at the start of the run. `drifts` are each channel's
 /// present gain over its first, or are empty. The result points into `pulses` or `room`.

@@ -1,5 +1,6 @@
 #include "bench/emulation/hits.hpp"
 
+#include "bench/emulation/emulation.hpp"
 #include "boards/detector/random.hpp"
 #include "db/io/progress.hpp"
 #include "engine/parallel.hpp"
@@ -14,6 +15,19 @@ precession::TSpectrum emptyTSpectrum(const Settings& settings) {
     return {settings.tMethod, endNsOf(settings.crate, settings.beam), settings.fit.startUs};
 }
 
+HitSource::HitSource(const Settings& settings, std::uint64_t seed) : settings_(settings), seed_(seed) {
+    if (settings.emulator.detector.sagPercent != 0) {
+        const emulator::CrateDetector detector = makeDetector(settings);
+        calo::Sag all;
+        for (std::size_t c = 0; c < detector.places().size(); ++c) {
+            all.depths.push_back(detector.truth(c).sag);
+        }
+        sag_ = {static_cast<double>(settings.beam.injectionSample),
+                1000 * settings.emulator.detector.sagUs / wire::wfd5::kSampleNs,
+                {all.meanDepth()}};
+    }
+}
+
 std::span<const precession::Hit> HitSource::draw(std::uint64_t fill) {
     using wire::wfd5::kSampleNs;
     emulator::drawFill(settings_.beam, kSampleNs, seed_, fill, settings_.crate.samples * kSampleNs, positrons_);
@@ -23,7 +37,8 @@ std::span<const precession::Hit> HitSource::draw(std::uint64_t fill) {
         const double spread =
             settings_.emulator.detector.resolutionAt1Gev() * std::sqrt(1000 * positron.energyMev);
         hits_.push_back({positron.timeNs - (settings_.beam.injectionSample * kSampleNs),
-                         std::max(positron.energyMev + (spread * random.roughNormal()), 0.0)});
+                         std::max(positron.energyMev + (spread * random.roughNormal()), 0.0) *
+                             sag_.gain(0, positron.timeNs / kSampleNs)});
     }
     return hits_;
 }

@@ -1,8 +1,9 @@
-// The beam without waveforms: true times, and energies with the detector's resolution. Pile-up comes from the
-// T-method's dead time.
+// The beam without waveforms: true times, and energies with the detector's resolution and sag. Pile-up comes from
+// the T-method's dead time.
 #pragma once
 
 #include "bench/settings/settings.hpp"
+#include "engine/calo/pulses/sag.hpp"
 
 namespace beambench::bench {
 
@@ -13,7 +14,7 @@ namespace beambench::bench {
 /// Draws the hits of one fill after another. The settings must outlive it.
 class HitSource {
 public:
-    HitSource(const Settings& settings, std::uint64_t seed) : settings_(settings), seed_(seed) {}
+    HitSource(const Settings& settings, std::uint64_t seed);
 
     /// The hits are valid until the next call.
     std::span<const precession::Hit> draw(std::uint64_t fill);
@@ -21,6 +22,7 @@ public:
 private:
     const Settings& settings_;
     std::uint64_t seed_;
+    calo::Sag sag_;  ///< the mean of the emulated channels, as one channel
     std::vector<emulator::Positron> positrons_;
     std::vector<precession::Hit> hits_;
 };

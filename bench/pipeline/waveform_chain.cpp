@@ -1,11 +1,22 @@
 #include "bench/pipeline/waveform_chain.hpp"
 
 namespace beambench::bench {
+namespace {
+
+calo::Clusterer clustererFor(const Settings& settings, const SourceInfo& source, const Tuning& tuning) {
+    calo::Clusterer clusterer = makeClusterer(settings.pulses, source, tuning.constants);
+    if (settings.beam.inFillLaserEvery != 0) {
+        clusterer.expectLaser();
+    }
+    return clusterer;
+}
+
+}  // namespace
 
 WaveformChain::WaveformChain(const Settings& settings, const SourceInfo& source, const Tuning& tuning,
                              Backend backend, LiveFills liveFills, const std::filesystem::path& database)
     : laser(settings, source),
-      calo(tuning, makeClusterer(settings.pulses, source, tuning.constants), laser, backend),
+      calo(tuning, clustererFor(settings, source, tuning), laser, backend),
       // With several crates the tagger runs on the CPU: on the GPU its small copies would wait behind whole fills.
       tagger(settings.infer, settings.calib, source, calo.config(),
              settings.usesEventBuilder() && backend == Backend::Cuda ? Backend::Cpu : backend, database),

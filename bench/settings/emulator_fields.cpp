@@ -15,6 +15,10 @@ std::vector<Field> beamFields(Settings& s) {
          "The sample of each fill at which the muons are injected. The precession's time counts from it, and the "
          "emulator has no beam before it",
          0, kAny32},
+        {"beam.in_fill_laser_every", &b.inFillLaserEvery,
+         "The laser also fires within one fill in this many, to measure how the gains recover after the "
+         "injection. Its pulses are then kept out of the clusters. 0 means that it never fires within a fill",
+         0, kAny32},
         {"beam.lifetime_us", &b.lifetimeUs, "The lifetime of the emulated muons in the storage ring, in µs", 1e-3,
          1e6},
         {"beam.r_ppm", &b.rPpm,
@@ -107,6 +111,18 @@ std::vector<Field> emulatorFields(Settings::Emulator& e) {
          "How fast the gains of the emulated channels change during a run, in % an hour. Single channels differ "
          "from it by up to a half",
          -1e5, 1e5},
+        {"emulator.flash_mev", &d.flashMev,
+         "The flash of the injection starts as high as a pulse of this energy in every emulated channel, in MeV. "
+         "8000 saturates the ADC, and 0 means no flash",
+         0, 1e6},
+        {"emulator.flash_us", &d.flashUs, "The decay time of the emulated flash at the injection, in µs", 1e-3,
+         100},
+        {"emulator.sag_percent", &d.sagPercent,
+         "How far the emulated gains drop at the injection, in %. Each channel's own drop is 0.7 to 1.3 times "
+         "this",
+         0, 70},
+        {"emulator.sag_us", &d.sagUs,
+         "The time constant with which the emulated gains recover after the injection, in µs", 1e-3, 1e4},
         {"emulator.laser_mev", &d.laserMev,
          "The emulated laser's pulses are as high as those of this energy, in MeV", 0, 1e6},
         {"emulator.breakdown_volts", &d.breakdownVolts,

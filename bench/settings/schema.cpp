@@ -296,6 +296,9 @@ std::vector<Field> pulseFields(Settings::Pulses& p, Settings::Calib& c) {
          "The photoelectrons that a sensor detects for each MeV, divided by its excess noise factor. Measure it "
          "with a test beam. It converts gains from the laser to counts for each MeV",
          1e-9, 1e9},
+        {"calib.sag", Choice(c.sag, {"off", "on"}),
+         "Whether the clusters of a stored run are corrected for the drop of the gains after the injection. That "
+         "needs laser shots within fills; see beam.in_fill_laser_every"},
         {"calib.laser_shots", &c.laserShots,
          "A run corrects the drift of each channel's gain with the laser. It averages this many laser pulses at a "
          "time, and compares each average with the first. With 0 it makes no correction",

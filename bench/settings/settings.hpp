@@ -193,6 +193,7 @@ struct Settings {
         double pePerMev = 0.4726;
         std::uint32_t laserShots = 1000;
         std::int64_t laserMonitor = -1;
+        Switch sag = Switch::On;
     } calib;
 
     struct Supply {

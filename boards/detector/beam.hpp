@@ -34,6 +34,7 @@ struct BeamSettings {
     double testBeamMev = 2000;
     double spotMm = 0.5;  ///< the test beam's rms width
     Spills spills;
+    std::uint32_t inFillLaserEvery = 0;  ///< the laser also fires within one fill in this many; 0 means never
 };
 
 /// A particle that reaches the calorimeter, with its true time, energy and position.

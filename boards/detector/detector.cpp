@@ -43,9 +43,30 @@ void addPulser(const Shot& shot, double height, const Baseline& baseline, double
     }
 }
 
+/// The flash of the injection in one channel. It rises at once, and decays exponentially.
+struct Flash {
+    double height;
+    double startNs;
+    double decayNs;
+
+    /// The time by which it has faded to a hundredth of a count.
+    [[nodiscard]] double endNs() const { return startNs + (decayNs * std::log1p(100 * std::abs(height))); }
+    [[nodiscard]] double at(double ns) const {
+        return height != 0 && ns >= startNs ? height * std::exp((startNs - ns) / decayNs) : 0;
+    }
+};
+
+void addFlash(const Flash& flash, const Baseline& baseline, double sampleNs, std::size_t first,
+              std::span<const std::int16_t> noise, std::span<std::int16_t> samples) {
+    const auto end = std::min(static_cast<std::size_t>(flash.endNs() / sampleNs), first + samples.size());
+    for (auto t = std::max(static_cast<std::size_t>(flash.startNs / sampleNs), first); t < end; ++t) {
+        samples[t - first] = baseline.digitize(noise[t - first], flash.at(static_cast<double>(t) * sampleNs));
+    }
+}
+
 /// Computes again the samples that pulses reach, so that signal and noise are rounded together.
-void addPulses(std::span<const Pulse> pulses, const Baseline& baseline, double sampleNs, std::size_t first,
-               std::span<const std::int16_t> noise, std::span<std::int16_t> samples) {
+void addPulses(std::span<const Pulse> pulses, const Flash& flash, const Baseline& baseline, double sampleNs,
+               std::size_t first, std::span<const std::int16_t> noise, std::span<std::int16_t> samples) {
     const auto timeOf = [&](std::size_t i) { return static_cast<double>(first + i) * sampleNs; };
     auto oldest = std::ranges::lower_bound(pulses, timeOf(0) - kPulseEndNs, {}, &Pulse::timeNs);
     for (std::size_t i = 0; oldest != pulses.end(); ++oldest) {
@@ -55,7 +76,7 @@ void addPulses(std::span<const Pulse> pulses, const Baseline& baseline, double s
             return;
         }
         for (; i < samples.size() && timeOf(i) < oldest->timeNs + kPulseEndNs; ++i) {
-            double signal = 0;
+            double signal = flash.at(timeOf(i));
             for (auto pulse = oldest; pulse != pulses.end() && pulse->timeNs + kPulseStartNs < timeOf(i);
                  ++pulse) {
                 signal += pulse->height * pulseShape(timeOf(i) - pulse->timeNs);
@@ -125,6 +146,7 @@ void Detector::drawSipms() {
         own.sipm.cellHeight =
             own.gain * 1000 * std::pow(settings_.resolutionAt1Gev() * (1 - own.sipm.crosstalk), 2);
         own.gainDriftPerSecond = around(settings_.gainDriftPercentPerHour / 100 / 3600, 0.5);
+        own.sag = around(settings_.sagPercent / 100, 0.3);
     }
 }
 
@@ -249,12 +271,19 @@ void Detector::shoot(ShotKind kind, std::uint64_t index, RecordShape shape, Shot
     } else if (kind == ShotKind::TestBeam) {
         shot.positrons.push_back(drawTestBeamParticle(index, shape, conditions));
     } else if (kind == ShotKind::Laser) {
-        flashLaser(lengthNs, conditions, luck, shot);
+        flashLaser((lengthNs / 2) + (sampleNs * luck.light.uniform()), conditions, luck, shot);
     }
     for (const Positron& positron : shot.positrons) {
         shower(positron, luck, shot);
     }
     addDarkPulses(lengthNs, conditions, luck, shot);
+    shot.flashHeights.clear();
+    if (kind == ShotKind::Fill && beam_.inFillLaserEvery != 0 && index % beam_.inFillLaserEvery == 0) {
+        addInFillLaser(lengthNs, conditions, luck, shot);
+    }
+    if (kind == ShotKind::Fill && conditions.beam) {
+        inject(conditions, shot);
+    }
     applyConditions(conditions, luck.light, shot);
 }
 
@@ -271,8 +300,32 @@ Positron Detector::drawTestBeamParticle(std::uint64_t index, RecordShape shape,
             (middle_.y + crystalsFromMiddle(conditions.stageYMm) - bottom_) / height_};
 }
 
-void Detector::flashLaser(double lengthNs, const Conditions& conditions, Luck& luck, Shot& shot) const {
-    const double timeNs = (lengthNs / 2) + (sampling_.sampleNs * luck.light.uniform());
+// The shots are closest where the gain changes most, and move from fill to fill.
+void Detector::addInFillLaser(double lengthNs, const Conditions& conditions, Luck& luck, Shot& shot) const {
+    constexpr int kShots = 10;
+    const double shift = luck.light.uniform();
+    for (int k = 0; k < kShots && injectionNs() < lengthNs; ++k) {
+        const double share = std::pow((k + shift) / kShots, 2);
+        flashLaser(std::lerp(injectionNs(), lengthNs, share), conditions, luck, shot);
+    }
+}
+
+void Detector::inject(const Conditions& conditions, Shot& shot) const {
+    shot.flashHeights.resize(places_.size());
+    for (std::size_t c = 0; c < places_.size(); ++c) {
+        const ChannelTruth& own = channels_[c];
+        shot.flashHeights[own.input] =
+            channels_[own.input].dead ? 0 : settings_.flashMev * own.gain * overVoltageOf(own, conditions);
+        for (Pulse& pulse : shot.pulses[c]) {
+            if (own.sag != 0 && pulse.timeNs >= injectionNs()) {
+                pulse.height *=
+                    1 - (own.sag * std::exp((injectionNs() - pulse.timeNs) / (1000 * settings_.sagUs)));
+            }
+        }
+    }
+}
+
+void Detector::flashLaser(double timeNs, const Conditions& conditions, Luck& luck, Shot& shot) const {
     const double mev = settings_.laserMev * (1 + kLaserJitter * luck.light.normal());
     for (std::size_t c = 0; c < places_.size(); ++c) {
         const ChannelTruth& own = channels_[c];
@@ -332,7 +385,9 @@ void Detector::digitize(const Shot& shot, std::size_t channel, std::size_t first
             addPulser(shot, own(shot.pulserHeights), baseline, sampling_.sampleNs, first, noise,
                       samples.first(noise.size()));
         } else if (channel < shot.pulses.size()) {
-            addPulses(shot.pulses[channel], baseline, sampling_.sampleNs, first, noise,
+            const Flash flash{own(shot.flashHeights), injectionNs(), 1000 * settings_.flashUs};
+            addFlash(flash, baseline, sampling_.sampleNs, first, noise, samples.first(noise.size()));
+            addPulses(shot.pulses[channel], flash, baseline, sampling_.sampleNs, first, noise,
                       samples.first(noise.size()));
         }
         for (std::size_t i = 0; truth.stuckBits != 0 && i < noise.size(); ++i) {

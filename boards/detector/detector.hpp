@@ -34,6 +34,10 @@ struct DetectorSettings {
     double afterpulsePercent = 5;
     double gainDriftPercentPerHour = 0;
     double laserMev = 1000;
+    double flashMev = 0;    ///< the flash at the injection starts as high as a pulse of this energy
+    double flashUs = 1.5;   ///< its decay time
+    double sagPercent = 0;  ///< how far the gain drops at the injection
+    double sagUs = 9;       ///< the time constant of its recovery
     double breakdownVolts = 65;
     double overVolts = 2.5;  ///< `gain` holds at this bias above the breakdown voltage, and at 25 °C
     double celsius = 25;
@@ -67,6 +71,7 @@ struct ChannelTruth {
     double compression = 0;  ///< the share of its signal that is lost at full scale
     Sipm sipm;               ///< at the nominal bias
     double gainDriftPerSecond = 0;
+    double sag = 0;  ///< the share of its gain that it loses at the injection
 };
 
 /// What lights the detector during a shot. The numbers enter the random seed, so they must not change.
@@ -89,9 +94,10 @@ struct Shot {
     double sampleNs = 0;    ///< the sample period of the detector that made it
     std::vector<Positron> positrons;
     std::vector<std::vector<Pulse>> pulses;  ///< for each channel, in time order
-    // These two have a value in ADC counts for each channel, or are empty.
+    // These three have a value in ADC counts for each channel, or are empty.
     std::vector<double> pedestalShifts;
     std::vector<double> pulserHeights;
+    std::vector<double> flashHeights;
     double pulserWidthNs = 0;
     double pulserPeriodNs = 1;
     double pulserPhaseNs = 0;
@@ -127,9 +133,13 @@ private:
 
     void addDefect(const Defect& defect);
     void drawSipms();
+    [[nodiscard]] double injectionNs() const { return beam_.injectionSample * sampling_.sampleNs; }
     [[nodiscard]] Positron drawTestBeamParticle(std::uint64_t index, RecordShape shape,
                                                 const Conditions& conditions) const;
-    void flashLaser(double lengthNs, const Conditions& conditions, Luck& luck, Shot& shot) const;
+    void addInFillLaser(double lengthNs, const Conditions& conditions, Luck& luck, Shot& shot) const;
+    /// Adds the flash of the injection, and lowers the pulses that follow it.
+    void inject(const Conditions& conditions, Shot& shot) const;
+    void flashLaser(double timeNs, const Conditions& conditions, Luck& luck, Shot& shot) const;
     void addDarkPulses(double lengthNs, const Conditions& conditions, Luck& luck, Shot& shot) const;
     /// A sensor's over-voltage, divided by the nominal one.
     [[nodiscard]] double overVoltageOf(const ChannelTruth& truth, const Conditions& conditions) const;

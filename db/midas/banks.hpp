@@ -163,6 +163,7 @@ struct Reconstruction {
     std::vector<calo::Positron> positrons;
     bool tooManyPulses = false;
     std::int32_t adcOffset = 0;  ///< add it to a pulse's pedestal or peak value to get the digitizer's own counts
+    bool hadLaser = false;       ///< whether laser shots were found among the pulses; this is not stored
 };
 
 /// A fill's pedestals and islands, as the engine gave them.

@@ -1,5 +1,6 @@
 #include "bench/workloads/calo/precession_study.hpp"
 
+#include <array>
 #include <variant>
 
 #include "bench/emulation/emulation.hpp"
@@ -8,6 +9,7 @@
 #include "boards/detector/pulse_shape.hpp"
 #include "boards/detector/random.hpp"
 #include "db/io/progress.hpp"
+#include "engine/calo/pulses/sag_meter.hpp"
 #include "engine/parallel.hpp"
 #include "engine/precession/q_method.hpp"
 
@@ -57,6 +59,33 @@ private:
     double countsPerMev_ = 0;
 };
 
+/// The sag that the laser's shots within these fills show, from their pulses' true heights. It has no depths if
+/// they show none, or if the settings ask for no correction.
+calo::Sag sagFromLaser(Settings settings, std::uint64_t seed, std::uint64_t fills) {
+    if (settings.beam.inFillLaserEvery == 0 || settings.calib.sag == Switch::Off) {
+        return {};
+    }
+    settings.seed = static_cast<std::int64_t>(seed);
+    settings.beam.positronsPerFill = 0;
+    const emulator::CrateDetector detector = makeDetector(settings);
+    const auto channels = static_cast<std::uint32_t>(detector.places().size());
+    calo::SagMeter meter(channels, settings.beam.injectionSample);
+    emulator::Shot shot;
+    for (std::uint64_t fill = 0; fill < fills; fill += settings.beam.inFillLaserEvery) {
+        detector.shoot(emulator::ShotKind::Fill, fill, {settings.crate.samples}, shot);
+        for (std::uint32_t c = 0; c < channels; ++c) {
+            for (const emulator::Pulse& pulse : shot.pulses[c]) {
+                // There are no particles to look out for, so each pulse can stand for a shot.
+                meter.add(std::array{calo::Pulse{
+                    .channel = c,
+                    .peakSample = static_cast<std::uint32_t>(std::max(pulse.timeNs / shot.sampleNs, 0.0)),
+                    .height = static_cast<float>(std::abs(pulse.height))}});
+            }
+        }
+    }
+    return meter.measure().sag.value_or(calo::Sag());
+}
+
 using Outcome = std::variant<precession::Fit, std::string>;
 
 template <class Bins>
@@ -94,6 +123,7 @@ PrecessionStudy studyPrecession(const Settings& settings, std::uint64_t fills, s
         Outcome t;
         Outcome withPileup;
         Outcome q;
+        double sagDepth = 0;
     };
     std::vector<Trial> trials(seeds);
     db::Progress progress("drawing and fitting hits");
@@ -103,15 +133,21 @@ PrecessionStudy studyPrecession(const Settings& settings, std::uint64_t fills, s
         QSums qSums(settings);
         precession::TSpectrum t = emptyTSpectrum(settings);
         precession::QSpectrum q(qSums.layout(), qSums.layout().binUs);
+        const calo::Sag sag = sagFromLaser(settings, seed, fills);
+        const calo::Sag mean{0, sag.recovery * wire::wfd5::kSampleNs, {sag.meanDepth()}};
+        std::vector<Hit> hits;
         for (std::uint64_t fill = 0; fill < fills; ++fill) {
-            const std::span<const Hit> hits = source.draw(fill);
+            hits.clear();
+            for (const Hit& hit : source.draw(fill)) {
+                hits.push_back({hit.ns, sag.depths.empty() ? hit.mev : hit.mev / mean.gain(0, hit.ns)});
+            }
             t.add(hits);
             q.add(qSums.of(hits, {seed, emulator::Purpose::NoiseOffsets, {fill}}));
             progress.countOne(seeds * fills);
         }
         trials[index] = {t.hits(), attemptFit(settings.fit, [&] { return t.bins(Pileup::Subtract); }),
                          attemptFit(settings.fit, [&] { return t.bins(Pileup::Keep); }),
-                         attemptFit(settings.fit, [&] { return q.bins(settings.fit); })};
+                         attemptFit(settings.fit, [&] { return q.bins(settings.fit); }), sag.meanDepth()};
     });
     PrecessionStudy study;
     for (const Trial& trial : trials) {
@@ -119,6 +155,9 @@ PrecessionStudy studyPrecession(const Settings& settings, std::uint64_t fills, s
         add(trial.t, settings.beam, study.tMethod);
         add(trial.withPileup, settings.beam, study.tMethodWithPileup);
         add(trial.q, settings.beam, study.qMethod);
+        if (trial.sagDepth != 0) {
+            study.sagPercent.add(100 * trial.sagDepth);
+        }
     }
     return study;
 }

@@ -28,9 +28,11 @@ struct PrecessionStudy {
     Pulls tMethod;
     Pulls tMethodWithPileup;
     Pulls qMethod;
+    Moments sagPercent;  ///< the depth that was measured, for each seed whose energies were corrected
 };
 
 /// The seeds count up from the settings'. The Q-sums get the detector's noise and pedestal errors.
+/// If the settings ask for it, each seed's energies are corrected for the sag that its own laser shots show.
 [[nodiscard]] PrecessionStudy studyPrecession(const Settings& settings, std::uint64_t fills, std::uint64_t seeds);
 
 }  // namespace beambench::bench

@@ -49,6 +49,10 @@ Report reportPrecessionStudy(const Settings& settings, std::uint64_t fills, std:
     describeStudied(study.tMethod, "t_method", report);
     describeStudied(study.tMethodWithPileup, "t_method_with_pileup", report);
     describeStudied(study.qMethod, "q_method", report);
+    if (settings.beam.inFillLaserEvery != 0 && settings.calib.sag == Switch::On) {
+        report.add("sag/seeds_corrected", study.sagPercent.count())
+            .add("sag/depth_percent", study.sagPercent.mean());
+    }
     if (study.tMethod.failed + study.qMethod.failed != 0) {
         report.fail();
     }

@@ -5,6 +5,8 @@
 #include <numeric>
 #include <utility>
 
+#include "beambench/errors.hpp"
+
 namespace beambench::calo {
 namespace {
 
@@ -20,6 +22,50 @@ constexpr double kLogWeightOffset = 4.5;
 
 Clusterer::Clusterer(std::vector<Crystal> crystals, double window)
     : crystals_(std::move(crystals)), window_(window) {}
+
+void Clusterer::expectLaser() {
+    constexpr std::size_t kFewestCrystals = 8;
+    if (crystals_.size() < kFewestCrystals) {
+        throw InputError(
+            "with fewer than 8 channels, laser shots cannot be told from particles: set beam.in_fill_laser_every "
+            "to 0");
+    }
+    expectsLaser_ = true;
+}
+
+// A shot reaches two thirds of the crystals with a fifth of the height of its high pulses, which no shower does.
+std::size_t Clusterer::lengthOfShot(std::span<const Hit> hits) const {
+    // This allows for differences between the cables that are not calibrated.
+    constexpr double kShotSamples = 6;
+    constexpr std::size_t kCrystalsInShower = 9;
+    const std::size_t enough = ((2 * crystals_.size()) + 2) / 3;
+    if (hits.size() < enough || hits[enough - 1].time - hits[0].time > kShotSamples / 2) {
+        return 0;
+    }
+    std::vector<double> mev;
+    std::transform(hits.begin(), std::ranges::upper_bound(hits, hits[0].time + kShotSamples, {}, &Hit::time),
+                   std::back_inserter(mev), [](const Hit& hit) { return hit.mev; });
+    std::ranges::sort(mev, std::greater());
+    // The very highest may be a positron's that came with the shot. A large calorimeter can do without them.
+    const double high = mev[(std::max(enough, kCrystalsInShower) - kCrystalsInShower) / 2];
+    return mev[enough - 1] > high / 5 ? mev.size() : 0;
+}
+
+void Clusterer::takeOutLaser() {
+    laserShots_.clear();
+    std::size_t kept = 0;
+    for (std::size_t next = 0; next < hits_.size();) {
+        const auto rest = std::span(hits_).subspan(next);
+        if (const std::size_t length = lengthOfShot(rest); length == 0) {
+            hits_[kept++] = hits_[next++];
+        } else {
+            std::ranges::transform(rest.first(length), std::back_inserter(laserShots_.emplace_back()),
+                                   [](const Hit& hit) { return *hit.pulse; });
+            next += length;
+        }
+    }
+    hits_.resize(kept);
+}
 
 std::size_t Clusterer::seedFor(std::size_t hit) const {
     const Hit& own = hits_[hit];
@@ -47,9 +93,14 @@ std::span<const Positron> Clusterer::cluster(std::span<const Pulse> pulses) {
     hits_.clear();
     for (const Pulse& pulse : pulses) {
         const Crystal& crystal = crystals_.at(pulse.channel);
-        hits_.push_back({pulse.time() - crystal.delay, pulse.height / crystal.gain, &crystal, pulse.flags, kNone});
+        hits_.push_back({pulse.time() - crystal.delay,
+                         pulse.height / (crystal.gain * sag_.gain(pulse.channel, pulse.time())), &crystal, &pulse,
+                         kNone});
     }
     std::ranges::sort(hits_, {}, &Hit::time);
+    if (expectsLaser_) {
+        takeOutLaser();
+    }
     ranking_.resize(hits_.size());
     std::iota(ranking_.begin(), ranking_.end(), std::size_t{0});
     std::ranges::sort(ranking_, std::greater(), [&](std::size_t i) { return hits_[i].mev; });
@@ -61,7 +112,7 @@ std::span<const Positron> Clusterer::cluster(std::span<const Pulse> pulses) {
         Sums& sums = sums_[hit.seed];
         sums.mev += hit.mev;
         sums.time += hit.mev * (hit.time - hits_[hit.seed].time);
-        sums.flags |= hit.flags;
+        sums.flags |= hit.pulse->flags;
         ++sums.pulses;
     }
     for (const Hit& hit : hits_) {
