@@ -54,8 +54,8 @@ std::map<unsigned, calo::MeasuredSag> measureSags(const StoredRun& run, Recluste
 
 std::string whyNoSag(const calo::MeasuredSag& measured) {
     if (measured.pulses == 0) {
-        return "no laser shot within a fill could be used. A shot needs fitted pulses in two thirds of the "
-               "channels, and they must not saturate the ADC";
+        return "no laser shot within a fill could be used. A shot needs fitted pulses above 50 MeV in two thirds "
+               "of the channels, and they must not saturate the ADC";
     }
     return fmt::format(
         "the {} within fills show no sag by four standard errors. A smaller sag needs a longer run, or a lower "

@@ -37,6 +37,8 @@ void Clusterer::expectLaser() {
 std::size_t Clusterer::lengthOfShot(std::span<const Hit> hits) const {
     // This allows for differences between the cables that are not calibrated.
     constexpr double kShotSamples = 6;
+    // Where a flash fades away, the fit finds fainter pulses than this in all crystals at once.
+    constexpr double kFaintestMev = 50;
     constexpr std::size_t kCrystalsInShower = 9;
     const std::size_t enough = ((2 * crystals_.size()) + 2) / 3;
     if (hits.size() < enough || hits[enough - 1].time - hits[0].time > kShotSamples / 2) {
@@ -48,7 +50,7 @@ std::size_t Clusterer::lengthOfShot(std::span<const Hit> hits) const {
     std::ranges::sort(mev, std::greater());
     // The very highest may be a positron's that came with the shot. A large calorimeter can do without them.
     const double high = mev[(std::max(enough, kCrystalsInShower) - kCrystalsInShower) / 2];
-    return mev[enough - 1] > high / 5 ? mev.size() : 0;
+    return mev[enough - 1] > std::max(high / 5, kFaintestMev) ? mev.size() : 0;
 }
 
 void Clusterer::takeOutLaser() {
