@@ -106,13 +106,13 @@ RunToExport::RunToExport(const ExportRequest& request, const Settings& settings,
         requireBankSet(reader.file().path(), request);
         reader.bankSets().choose(request.bankSet.front());
     }
-    if (asksForRefit(settings.calib, settings.pulses) || (reader.header() && hasInFillLaser(*reader.header()))) {
+    const std::optional<db::RunHeader>& header = reader.header();
+    if (asksForRefit(settings.calib, settings.pulses) || (header && hasInFillLaser(*header))) {
         const Reconstructor refit = reconstructorFor(StoredRun(reader.file().path()), settings, database);
         refitted = refit.header;
         rework.reconstruct = refit.reconstruct;
     }
-    if (const std::optional<db::RunHeader>& header = reader.header();
-        header && (request.table.empty() || sameName(request.table, kPeakTable)) &&
+    if (header && (request.table.empty() || sameName(request.table, kPeakTable)) &&
         !StoredPeaks::areAsStored(*header, settings)) {
         rework.makeTable = StoredPeaks(StoredRun(reader.file().path()), settings).makeTable;
     }
