@@ -11,6 +11,7 @@
 #define HWY_TARGET_INCLUDE "drivers/wire/crc.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
+#include <hwy/cache_control.h>
 // clang-format on
 
 HWY_BEFORE_NAMESPACE();
@@ -100,6 +101,35 @@ void swapWords(const std::byte* from, std::size_t words, std::byte* to) {
     }
 }
 
+/// Does what swapWords() does, and also copies the words as they are to `copy`.
+void swapAndCopy(const std::byte* from, std::size_t words, std::byte* swapped, std::byte* copy) {
+    constexpr std::size_t kLine = 64;
+    const std::size_t bytes = words * kWordBytes;
+    const auto plainly = [&](std::size_t begin, std::size_t end) HWY_ATTR {
+        std::memcpy(copy + begin, from + begin, end - begin);
+        swapWords(from + begin, (end - begin) / kWordBytes, swapped + begin);
+    };
+    // Only whole lines of the cache can be written without reading them first.
+    std::size_t at = std::min(bytes, (0 - reinterpret_cast<std::uintptr_t>(copy)) % kLine);
+    plainly(0, at);
+#if HWY_TARGET != HWY_SCALAR
+    constexpr std::size_t kPrefetchBytes = 4096;
+    const hn::CappedTag<std::uint8_t, kLine> d;
+    const auto order = hn::Xor(hn::And(hn::Iota(d, 0), hn::Set(d, 15)), hn::Set(d, 7));
+    for (; at + kLine <= bytes; at += kLine) {
+        // A prefetch past the end is harmless, but C++ allows no pointer to there.
+        // NOLINTNEXTLINE(performance-no-int-to-ptr)
+        hwy::Prefetch(reinterpret_cast<const char*>(reinterpret_cast<std::uintptr_t>(from) + at + kPrefetchBytes));
+        for (std::size_t i = at; i < at + kLine; i += hn::Lanes(d)) {
+            const auto own = hn::LoadU(d, reinterpret_cast<const std::uint8_t*>(from + i));
+            hn::Stream(own, d, reinterpret_cast<std::uint8_t*>(copy + i));
+            hn::StoreU(hn::TableLookupBytes(own, order), d, reinterpret_cast<std::uint8_t*>(swapped + i));
+        }
+    }
+#endif
+    plainly(at, bytes);
+}
+
 }  // namespace
 }  // namespace beambench::wire::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -109,6 +139,7 @@ namespace beambench::wire {
 
 HWY_EXPORT(crc16);
 HWY_EXPORT(swapWords);
+HWY_EXPORT(swapAndCopy);
 
 namespace {
 
@@ -134,6 +165,20 @@ Crc32::Crc32(std::span<const std::byte> words) : bytes_(words.size()) {
         value_ = crc32Of(value_, swapped.data(), part.size());
         words = words.subspan(part.size());
     }
+}
+
+Crc32::Crc32(std::span<const std::byte> words, std::byte* to) : bytes_(words.size()) {
+    alignas(64) std::array<std::byte, 4096> swapped;
+    while (!words.empty()) {
+        // Every part but the first starts on a line of the cache.
+        const auto part =
+            words.first(std::min(words.size(), swapped.size() - (reinterpret_cast<std::uintptr_t>(to) % 64)));
+        HWY_DYNAMIC_DISPATCH(swapAndCopy)(part.data(), part.size() / kWordBytes, swapped.data(), to);
+        value_ = crc32Of(value_, swapped.data(), part.size());
+        words = words.subspan(part.size());
+        to += part.size();
+    }
+    hwy::FlushStream();
 }
 
 void Crc32::add(Word word) {

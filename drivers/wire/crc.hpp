@@ -15,6 +15,10 @@ public:
     /// The CRC of whole words, in the byte order of the wire.
     explicit Crc32(std::span<const std::byte> words);
 
+    /// The same, and copies the words to `to`, which must be 8-byte aligned, in the same pass. The copy bypasses
+    /// the cache.
+    Crc32(std::span<const std::byte> words, std::byte* to);
+
     void add(Word word);
     /// Appends the words that `later` covers, without reading them again.
     void add(const Crc32& later);

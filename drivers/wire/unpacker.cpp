@@ -41,7 +41,8 @@ bool areFirstPieces(const std::byte* headers, std::size_t count) {
 
 }  // namespace
 
-Lookahead::Lookahead(ReadBytes read) : read_(std::move(read)), buffer_(2 * kMaxBlockBytes) {}
+Lookahead::Lookahead(ReadBytes read, LendBytes lend)
+    : read_(std::move(read)), lend_(std::move(lend)), buffer_(2 * kMaxBlockBytes) {}
 
 const std::byte* Lookahead::peek(std::size_t bytes) {
     if (end_ - begin_ < bytes) {
@@ -74,6 +75,24 @@ std::size_t Lookahead::read(std::span<std::byte> to) {
         done += got;
     }
     return done;
+}
+
+std::size_t Lookahead::readChecked(std::span<std::byte> to, Crc32& crc) {
+    const auto wholeWords = [](std::span<const std::byte> bytes) {
+        return bytes.first(bytes.size() / kWordBytes * kWordBytes);
+    };
+    const std::size_t held = (end_ - begin_ + kWordBytes - 1) / kWordBytes * kWordBytes;
+    const std::span first = lend_ ? to.first(std::min(held, to.size())) : to;
+    const std::size_t done = read(first);
+    crc = Crc32(wholeWords(first.first(done)));
+    if (done < first.size() || done == to.size()) {
+        return done;
+    }
+    const std::span<const std::byte> lent = lend_(to.size() - done);
+    const std::span<const std::byte> words = wholeWords(lent);
+    crc.add(Crc32(words, &to[done]));
+    std::ranges::copy(lent.subspan(words.size()), to.subspan(done + words.size()).begin());
+    return done + lent.size();
 }
 
 void Lookahead::unread(std::span<const std::byte> bytes) {
@@ -249,15 +268,17 @@ private:
         const std::uint32_t left = wordsLeft(index);
         const auto room = event_.payload.subspan(std::size_t{event_.boards.at(index).offset} + received_.at(index),
                                                  pieceWords(left) * kWordBytes);
-        const auto bytes = room.first(stream_.read(room));
+        const bool hasTrailer = pieceWords(left) == left;
+        const auto covered = room.first(room.size() - (hasTrailer ? kWordBytes : 0));
+        Crc32 crc;
+        const std::size_t got = stream_.readChecked(covered, crc);
+        const auto bytes = room.first(got < covered.size() ? got : got + stream_.read(room.subspan(got)));
         account(bytes);
         if (bytes.size() < room.size()) {
             ended_ = true;
             return bytes;
         }
         received_.at(index) += static_cast<std::uint32_t>(bytes.size());
-        const bool hasTrailer = pieceWords(left) == left;
-        const Crc32 crc(bytes.first(bytes.size() - (hasTrailer ? kWordBytes : 0)));
         boardCrcs_.at(index).add(crc);
         blockCrc.add(crc);
         if (hasTrailer) {
@@ -299,12 +320,26 @@ private:
 };
 
 Unpacker::Unpacker(ReadBytes read, bool checkCrc16, std::size_t mostBytes)
-    : stream_([this, read = std::move(read)](std::span<std::byte> to) {
-          // Bytes from before and after a break must never be joined.
-          const std::size_t got = ended_ ? 0 : read(to);
-          ended_ = got == 0;
-          return got;
-      }),
+    : Unpacker(std::move(read), {}, checkCrc16, mostBytes) {}
+
+Unpacker::Unpacker(const LendBytes& lend, bool checkCrc16)
+    : Unpacker(
+          [lend](std::span<std::byte> to) {
+              const std::span<const std::byte> lent = lend(to.size());
+              std::ranges::copy(lent, to.begin());
+              return lent.size();
+          },
+          lend, checkCrc16, kMaxEventBytes) {}
+
+Unpacker::Unpacker(ReadBytes read, LendBytes lend, bool checkCrc16, std::size_t mostBytes)
+    : stream_(
+          [this, read = std::move(read)](std::span<std::byte> to) {
+              // Bytes from before and after a break must never be joined.
+              const std::size_t got = ended_ ? 0 : read(to);
+              ended_ = got == 0;
+              return got;
+          },
+          std::move(lend)),
       checkCrc16_(checkCrc16),
       mostBytes_(mostBytes) {}
 

@@ -81,6 +81,23 @@ TEST(UnpackerProperty, EveryByteIsAccountedFor) {
     }));
 }
 
+TEST(UnpackerProperty, CheckingWhileCopyingFindsTheSameDamage) {
+    EXPECT_TRUE(rc::check([] {
+        const std::string link = below(4) == 0 ? someLink() : mutated(someLink());
+        std::span<const std::byte> left = std::as_bytes(std::span(link));
+        const Unpacked got([&](std::size_t bytes) {
+            const std::size_t size = std::min(bytes, left.size());
+            return std::exchange(left, left.subspan(size)).first(size);
+        });
+        const Unpacked expected(link);
+        RC_ASSERT(got.skipped == expected.skipped && got.events.size() == expected.events.size());
+        for (std::size_t i = 0; i < got.events.size(); ++i) {
+            RC_ASSERT(got.events[i].damage == expected.events[i].damage);
+        }
+        RC_ASSERT(got.memory == expected.memory);
+    }));
+}
+
 TEST(UnpackerProperty, DamageToOneEventCostsNoOther) {
     EXPECT_TRUE(rc::check([] {
         const std::string& link = someLink();

@@ -50,7 +50,13 @@ struct Unpacked {
             link.remove_prefix(size);
             return size;
         };
-        wire::Unpacker unpacker(read, true);
+        readAll(wire::Unpacker(read, true));
+    }
+
+    /// The same for bytes that the unpacker may look at where they are.
+    explicit Unpacked(const wire::LendBytes& lend) { readAll(wire::Unpacker(lend, true)); }
+
+    void readAll(wire::Unpacker unpacker) {
         while (const auto event =
                    unpacker.next([&](std::size_t bytes) { return std::span(memory.emplace_back(bytes)); })) {
             events.push_back(*event);

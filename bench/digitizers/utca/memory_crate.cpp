@@ -39,14 +39,13 @@ public:
 
     void read(const wire::Reserve& reserve, const std::function<void(const RawEvent&)>& deliver) override {
         std::span<const std::byte> left;
-        wire::Unpacker unpacker(
-            [&](std::span<std::byte> to) {
-                const std::size_t count = std::min(to.size(), left.size());
-                std::ranges::copy(left.first(count), to.begin());
-                left = left.subspan(count);
-                return count;
-            },
-            false);
+        wire::Unpacker unpacker(wire::LendBytes([&](std::size_t bytes) {
+                                    const std::span<const std::byte> lent =
+                                        left.first(std::min(bytes, left.size()));
+                                    left = left.subspan(lent.size());
+                                    return lent;
+                                }),
+                                false);
         const std::vector<std::vector<std::byte>>& fills = crate_.events_->fills;
         for (std::uint64_t number = crate_.settings_.emulator.firstTrigger; const auto trigger = await();
              ++number) {
