@@ -31,9 +31,12 @@ public:
 protected:
     /// Adds the fill to `histogram`, and returns all other results except the pulses.
     virtual Result compute(const Fill& fill, std::span<std::int32_t> histogram) = 0;
+    /// Adds to `histogram` whatever compute() has held back.
+    virtual void complete(std::span<std::int32_t> /*histogram*/) {}
     [[nodiscard]] const Plan& plan() const { return plan_; }
 
 private:
+    Histogram closeHistogram();
     [[nodiscard]] std::span<std::int32_t> bins() const {
         return {bins_.as<std::int32_t>(), plan_.histogramSize()};
     }

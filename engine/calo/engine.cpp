@@ -55,7 +55,7 @@ void HostEngine::submit(const Fill& fill) {
     }
     ledger_.add(result.channels);
     if (ledger_.fills() == plan_.flushEvery) {
-        result.histogram = ledger_.close(bins());
+        result.histogram = closeHistogram();
     }
     waiting_ = result;
 }
@@ -76,6 +76,11 @@ std::optional<Histogram> HostEngine::flush() {
     if (ledger_.fills() == 0) {
         return std::nullopt;
     }
+    return closeHistogram();
+}
+
+Histogram HostEngine::closeHistogram() {
+    complete(bins());
     return ledger_.close(bins());
 }
 

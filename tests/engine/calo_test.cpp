@@ -198,6 +198,25 @@ TEST_P(Calo, HistogramAddsRawSamplesOfThePresentChannels) {
     EXPECT_THAT(copyOf(engine().flush().value_or(Histogram{}).bins), ElementsAre(120, 120, 60, 0, 0, 0));
 }
 
+TEST_P(Calo, BinsOfOneSampleStayExactOverManyFills) {
+    Config config = configFor(1, 256);
+    config.histogramDecimation = 1;
+    config.histogramFlush = 1000;
+    config.threshold = 3000;
+    Waveforms waveforms(1, 256, -1700);
+    waveforms[0][130] = -1700 + 255;
+    waveforms[0][131] = -1700 - 255;
+    waveforms[0][200] = -1700 + 256;
+    process(config, waveforms);
+    constexpr int kFills = 300;
+    for (int fill = 1; fill < kFills; ++fill) {
+        engine().process(waveforms.fill());
+    }
+    std::vector<std::int32_t> expected;
+    std::ranges::transform(waveforms[0], std::back_inserter(expected), [](int sample) { return kFills * sample; });
+    EXPECT_EQ(copyOf(engine().flush().value_or(Histogram{}).bins), expected);
+}
+
 TEST_P(Calo, HistogramIsFlushedBeforeItCanOverflow) {
     Config config = configFor(3, 32768);
     config.histogramDecimation = config.sumDecimation = 32768;

@@ -63,6 +63,8 @@ private:
                 scanner_.qSum(),      {}};
     }
 
+    void complete(std::span<std::int32_t> histogram) override { scanner_.complete(histogram); }
+
     /// Turns one set of marks into islands, and clears the marks for the next fill.
     void findIslands(std::uint32_t set) {
         std::optional<Marks> open;

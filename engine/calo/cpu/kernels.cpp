@@ -175,6 +175,22 @@ void addToBins(const Binning& binning) {
     }
 }
 
+void addNarrowly(std::span<const std::int16_t> samples, std::int16_t* HWY_RESTRICT bins, const std::int16_t* next,
+                 const std::int16_t* nextBins) {
+    const auto add = [&](std::size_t first, std::size_t count) HWY_ATTR {
+        for (std::size_t i = first; i < first + count; ++i) {
+            bins[i] = static_cast<std::int16_t>(bins[i] + samples[i]);
+        }
+    };
+    std::size_t done = 0;
+    for (; done + kWordSamples <= samples.size(); done += kWordSamples) {
+        prefetchAhead(next, kWordSamples, samples.size() + done);
+        prefetchAhead(nextBins, kWordSamples * sizeof(std::int16_t), done * sizeof(std::int16_t));
+        add(done, kWordSamples);
+    }
+    add(done, samples.size() - done);
+}
+
 Extremes extremesOf(std::span<const std::int16_t> samples) {
     std::int16_t least = INT16_MAX;
     std::int16_t most = INT16_MIN;
@@ -245,6 +261,7 @@ namespace beambench::calo::cpu {
 
 HWY_EXPORT(scan);
 HWY_EXPORT(addToBins);
+HWY_EXPORT(addNarrowly);
 HWY_EXPORT(extremesOf);
 HWY_EXPORT(widen);
 HWY_EXPORT(marksOf);
@@ -258,6 +275,11 @@ std::size_t scan(const Pass& pass) {
 
 void addToBins(const Binning& binning) {
     HWY_DYNAMIC_DISPATCH(addToBins)(binning);
+}
+
+void addNarrowly(std::span<const std::int16_t> samples, std::int16_t* bins, const std::int16_t* next,
+                 const std::int16_t* nextBins) {
+    HWY_DYNAMIC_DISPATCH(addNarrowly)(samples, bins, next, nextBins);
 }
 
 Extremes extremesOf(std::span<const std::int16_t> samples) {

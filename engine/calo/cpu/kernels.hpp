@@ -37,6 +37,10 @@ struct Binning {
 
 void addToBins(const Binning& binning);
 
+/// Adds each sample to a bin of its own, which may wrap around. `next` is as in Pass, and `nextBins` are its bins.
+void addNarrowly(std::span<const std::int16_t> samples, std::int16_t* bins, const std::int16_t* next,
+                 const std::int16_t* nextBins);
+
 struct Extremes {
     std::int16_t least;
     std::int16_t most;

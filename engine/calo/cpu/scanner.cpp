@@ -45,6 +45,9 @@ Scanner::Scanner(const Plan& plan)
       narrowQSum_(rules_.sumBins),
       qSum_(rules_.sumBins) {
     lanes_.reserve(rules_.channels);
+    if (rules_.histogramDecimation == 1) {
+        sampleBins_.emplace(rules_);
+    }
 }
 
 void Scanner::scan(const Fill& fill, std::span<std::int32_t> histogram) {
@@ -78,6 +81,18 @@ void Scanner::scan(const Fill& fill, std::span<std::int32_t> histogram) {
         qSum_[bin] = rules_.qBin(bin, qSum_[bin] + std::exchange(narrowQSum_[bin], 0),
                                  pedestalSum - (bases * rules_.pedestalSamples));
     }
+    if (sampleBins_) {
+        for (const Lane& lane : lanes_) {
+            sampleBins_->addBase(lane.channel, lane.base);
+        }
+        sampleBins_->endFill(histogram);
+    }
+}
+
+void Scanner::complete(std::span<std::int32_t> histogram) {
+    if (sampleBins_) {
+        sampleBins_->spill(histogram);
+    }
 }
 
 void Scanner::measurePedestal(std::uint32_t channel, std::span<const std::int16_t> samples) {
@@ -100,7 +115,9 @@ void Scanner::measurePedestal(std::uint32_t channel, std::span<const std::int16_
 }
 
 void Scanner::listLanes(const Fill& fill, bool masked) {
-    const auto band = static_cast<std::int32_t>(INT16_MAX / std::min<std::size_t>(rules_.channels, kMostInGroup));
+    const auto forSums =
+        static_cast<std::int32_t>(INT16_MAX / std::min<std::size_t>(rules_.channels, kMostInGroup));
+    const std::int32_t band = sampleBins_ ? std::min(forSums, SampleBins::kBand) : forSums;
     for (std::uint32_t c = 0; c < rules_.channels; ++c) {
         if (fill.channels[c].empty() || plan_.channels[c].masked != masked) {
             continue;
@@ -166,17 +183,25 @@ void Scanner::scanLane(std::size_t index, std::span<std::int32_t> histogram) {
     }
     const std::size_t alerts =
         cpu::scan({samples, sums_.data(), lane.quietMin, lane.quietMax, alerts_.data(), next});
-    addToBins({samples, first_, width, binsOf(lane).data(), next});
+    if (sampleBins_) {
+        addNarrowly(samples, sampleBins_->of(lane.channel) + first_, next,
+                    sampleBins_->of(nextLane.channel) + nextFirst);
+    } else {
+        addToBins({samples, first_, width, binsOf(lane).data(), next});
+    }
     for (const std::uint32_t word : std::span(alerts_).first(alerts)) {
-        examine(lane, word);
+        examine(lane, word, binsOf(lane));
     }
 }
 
-void Scanner::examine(const Lane& lane, std::uint32_t word) {
+void Scanner::examine(const Lane& lane, std::uint32_t word, std::span<std::int32_t> bins) {
     const std::uint32_t offset = word * kWordSamples;
     const std::span samples(lane.samples + first_ + offset, std::min(kWordSamples, length_ - offset));
     widen(samples, lane.base, &sums_[offset], &wideSums_[offset]);
     isWide_[word] = 1;
+    if (sampleBins_) {
+        widen(samples, lane.base, sampleBins_->of(lane.channel) + first_ + offset, &bins[first_ + offset]);
+    }
     const auto [least, most] = extremesOf(samples);
     summaries_[lane.channel].flags |= rules_.isSaturated(least) || rules_.isSaturated(most) ? kSaturated : 0;
     if (rules_.thresholdOn == ThresholdOn::AnyCrystal) {

@@ -6,8 +6,10 @@
 // pedestal. The few words of samples that leave the band are added up in 32 bits instead, and only those are
 // searched for marks.
 
+#include <optional>
 #include <vector>
 
+#include "engine/calo/cpu/sample_bins.hpp"
 #include "engine/calo/plan.hpp"
 
 namespace beambench::calo::cpu {
@@ -18,6 +20,8 @@ public:
     explicit Scanner(const Plan& plan);
 
     void scan(const Fill& fill, std::span<std::int32_t> histogram);
+    /// Adds to the histogram what scan() has held back. Call it before the histogram is used.
+    void complete(std::span<std::int32_t> histogram);
 
     [[nodiscard]] std::span<const ChannelSummary> summaries() const { return summaries_; }
     [[nodiscard]] std::span<const std::int64_t> qSum() const { return qSum_; }
@@ -44,7 +48,7 @@ private:
     void scanTile(std::span<std::int32_t> histogram);
     void scanLanes(std::size_t begin, std::size_t end, std::span<std::int32_t> histogram);
     void scanLane(std::size_t index, std::span<std::int32_t> histogram);
-    void examine(const Lane& lane, std::uint32_t word);
+    void examine(const Lane& lane, std::uint32_t word, std::span<std::int32_t> bins);
     void markSums();
     void mark(std::uint32_t set, std::uint32_t word, std::uint64_t bits);
     void addWideSums();
@@ -68,6 +72,7 @@ private:
     std::vector<std::uint8_t> isWide_;  ///< for each word, whether `wideSums_` has any of it
     std::vector<std::uint32_t> alerts_;
 
+    std::optional<SampleBins> sampleBins_;  ///< only if each sample has a bin of its own
     std::vector<std::uint64_t> marks_;
     std::vector<std::int32_t> narrowQSum_;
     std::vector<std::int64_t> qSum_;
