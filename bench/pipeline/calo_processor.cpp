@@ -19,6 +19,9 @@ const EventCounter earlyPulseCount("fills_with_pulse_in_pedestal",
 const EventCounter crowdedCount("fills_with_too_many_pulses",
                                 "Fills with more pulses than can be fitted, which keep only their islands",
                                 EventCounter::Of::Events);
+const EventCounter longSignalCount(
+    "fills_with_long_signal", "Fills with a signal far longer than a pulse, such as a flash, which is not fitted",
+    EventCounter::Of::Events);
 
 }  // namespace
 
@@ -56,6 +59,7 @@ void CaloProcessor::process(Event& event) {
     event.counts[pulseCount] = result_.pulses.size();
     event.counts[saturatedCount] = (flags & calo::kSaturated) != 0 ? 1 : 0;
     event.counts[earlyPulseCount] = (flags & calo::kPulseInPedestal) != 0 ? 1 : 0;
+    event.counts[longSignalCount] = result_.hasLongSignal ? 1 : 0;
     event.counts[crowdedCount] = result_.tooManyPulses ? 1 : 0;
 }
 

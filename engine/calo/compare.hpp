@@ -30,7 +30,8 @@ namespace beambench::calo {
     if (!std::ranges::equal(a.qSum, b.qSum)) {
         return "the Q-sum";
     }
-    if (!std::ranges::equal(a.pulses, b.pulses) || a.tooManyPulses != b.tooManyPulses) {
+    if (!std::ranges::equal(a.pulses, b.pulses) || a.tooManyPulses != b.tooManyPulses ||
+        a.hasLongSignal != b.hasLongSignal) {
         return "the pulses";
     }
     const bool sameIslands = std::ranges::equal(a.islands, b.islands, [&](const Island& ofA, const Island& ofB) {

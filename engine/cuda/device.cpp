@@ -138,10 +138,41 @@ Stream makeStream() {
     return Stream(stream);
 }
 
-Event makeEvent() {
+Event makeEvent(unsigned flags) {
     cudaEvent_t event = nullptr;
-    check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "creating an event");
+    check(cudaEventCreateWithFlags(&event, flags), "creating an event");
     return Event(event);
+}
+
+KernelChain::KernelChain() {
+    cudaGraph_t graph = nullptr;
+    check(cudaGraphCreate(&graph, 0), "creating a graph");
+    graph_.reset(graph);
+}
+
+void KernelChain::addNode(void* kernel, unsigned blocks, unsigned threads, void* argument, Priority priority) {
+    const cudaKernelNodeParams parameters{kernel, blocks, threads, 0, &argument, nullptr};
+    cudaGraphNode_t before = last_;
+    check(cudaGraphAddKernelNode(&last_, graph_.get(), before != nullptr ? &before : nullptr,
+                                 before != nullptr ? 1 : 0, &parameters),
+          "adding a kernel to a graph");
+    int low = 0;
+    int high = 0;
+    check(cudaDeviceGetStreamPriorityRange(&low, &high), "asking for the GPU's priorities");
+    cudaKernelNodeAttrValue value{};
+    value.priority = priority == Priority::Low ? low : high;
+    check(cudaGraphKernelNodeSetAttribute(last_, cudaKernelNodeAttributePriority, &value),
+          "setting a kernel's priority");
+}
+
+void KernelChain::launch(cudaStream_t stream) {
+    if (!ready_) {
+        cudaGraphExec_t ready = nullptr;
+        check(cudaGraphInstantiateWithFlags(&ready, graph_.get(), cudaGraphInstantiateFlagUseNodePriority),
+              "making a graph ready");
+        ready_.reset(ready);
+    }
+    check(cudaGraphLaunch(ready_.get(), stream), "launching a graph");
 }
 
 bool hasHappened(const Event& event) {

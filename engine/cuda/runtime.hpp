@@ -27,8 +27,39 @@ using Stream = std::unique_ptr<CUstream_st, StreamDeleter>;
 using Event = std::unique_ptr<CUevent_st, EventDeleter>;
 
 [[nodiscard]] Stream makeStream();
-[[nodiscard]] Event makeEvent();
+[[nodiscard]] Event makeEvent(unsigned flags = cudaEventDisableTiming);
 [[nodiscard]] bool hasHappened(const Event& event);
+
+/// Says whose blocks start first, when several kernels are waiting for room on the GPU.
+enum class Priority : std::uint8_t { Low, High };
+
+/// Kernels that run one after another, always with the same arguments. Launching them all costs the host about as
+/// much as launching one of them separately.
+class KernelChain {
+public:
+    KernelChain();
+
+    /// Keeps a copy of the argument. No kernel may be added after the first launch.
+    template <class Argument>
+    void add(void (*kernel)(Argument), unsigned blocks, unsigned threads, Argument argument,
+             Priority priority = Priority::High) {
+        addNode(reinterpret_cast<void*>(kernel), blocks, threads, &argument, priority);
+    }
+    /// The kernels that `addKernels` adds run beside those that are added afterwards.
+    void branch(const std::function<void()>& addKernels) {
+        cudaGraphNode_t fork = last_;
+        addKernels();
+        last_ = fork;
+    }
+    void launch(cudaStream_t stream);
+
+private:
+    void addNode(void* kernel, unsigned blocks, unsigned threads, void* argument, Priority priority);
+
+    std::unique_ptr<CUgraph_st, decltype(&cudaGraphDestroy)> graph_{nullptr, cudaGraphDestroy};
+    std::unique_ptr<CUgraphExec_st, decltype(&cudaGraphExecDestroy)> ready_{nullptr, cudaGraphExecDestroy};
+    cudaGraphNode_t last_ = nullptr;
+};
 
 /// An attribute of the calling thread's GPU. Asking for one is quick.
 [[nodiscard]] int attribute(cudaDeviceAttr which);

@@ -148,6 +148,34 @@ TEST_P(PulseFit, AFillWithTooManyPulsesSparesTheNext) {
     }
 }
 
+TEST_P(PulseFit, PassesOverAFlashButFitsThePulsesOnItsTail) {
+    const Config config = fitting(1, 40000);
+    const std::vector<Truth> truth{{500.3, 700}, {12500.5, 900}, {30000.1, 400}};
+    std::mt19937 bits(1);
+    Waveforms fill(1, 0);
+    fill[0] = waveform(config.samples, truth, -1700, bits);
+    for (std::size_t i = 1000; i < config.samples; ++i) {
+        const double flash = 8000 * std::exp((1000 - static_cast<double>(i)) / 2000);
+        fill[0][i] = static_cast<std::int16_t>(std::min(std::round(fill[0][i] + flash), 2047.0));
+    }
+    const auto engine = makeEngine(config, GetParam());
+    const Result result = engine->process(fill.fill());
+    EXPECT_TRUE(result.hasLongSignal);
+    expectFound({result.pulses.begin(), result.pulses.end()}, truth, 0.05, 0.02);
+}
+
+TEST_P(PulseFit, LeavesAFillAloneWhoseNoiseMakesOneEndlessIsland) {
+    Config config = fitting(1, 100000);
+    config.threshold = 1;
+    std::mt19937 bits(1);
+    Waveforms fill(1, 0);
+    fill[0] = waveform(config.samples, {}, 0, bits);
+    const auto engine = makeEngine(config, GetParam());
+    const Result result = engine->process(fill.fill());
+    EXPECT_TRUE(result.tooManyPulses);
+    EXPECT_EQ(result.islands.size(), 1);
+}
+
 INSTANTIATE_TEST_SUITE_P(All, PulseFit, testing::Values(Backend::Reference, Backend::Cpu, Backend::Cuda),
                          OnBackend::name);
 

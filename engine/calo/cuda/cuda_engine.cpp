@@ -1,5 +1,5 @@
 // Each fill in flight has a slot with its own stream and memory, so that one fill's upload, another's scan and a
-// third's download overlap. Only the scans wait for each other, since they share the histogram.
+// third's download overlap. They share the histogram, to which they add atomically.
 
 #include <algorithm>
 #include <cstring>
@@ -52,11 +52,13 @@ struct Slot {
     std::vector<Buffer> memory;  ///< owns the memory that the job points to
     Buffer staging;
     const std::int16_t** pointers = nullptr;
-    gpu::Output onHost{};
+    std::int32_t** histogram = nullptr;
+    cuda::KernelChain kernels;
+    bool isUploaded = false;
     const HistogramBuffers* flushed = nullptr;  ///< set when this fill completes a histogram
-    cuda::Event scanned = cuda::makeEvent();
-    cuda::Event computed = cuda::makeEvent();
-    cuda::Event fetched = cuda::makeEvent();
+    cuda::Event done = cuda::makeEvent();
+    /// The same moment for a fill that is uploaded. A thread sleeps while it waits for this one.
+    cuda::Event wakeUp = cuda::makeEvent(cudaEventDisableTiming | cudaEventBlockingSync);
     cuda::Stream stream = cuda::makeStream();
 
     template <class T>
@@ -104,22 +106,15 @@ public:
         Slot& slot = slotOf(submitted_);
         cudaStream_t stream = slot.stream.get();
         locateSamples(fill, slot);
-        slot.job.histogram = histograms_[current_].device.as<std::int32_t>();
-
-        gpu::launchPedestals(slot.job, stream);
-        check(cudaStreamWaitEvent(stream, slotOf(submitted_ + slots_.size() - 1).scanned.get()),
-              "ordering the scans");
-        gpu::launchScan(slot.job, stream);
-        check(cudaEventRecord(slot.scanned.get(), stream), "ordering the scans");
-        gpu::launchIslands(slot.job, multiprocessors_, stream);
-        if (plan_.pulses.maxPulses != 0) {
-            gpu::launchPulses(slot.job, multiprocessors_, stream);
-        }
-        check(cudaEventRecord(slot.computed.get(), stream), "recording an event");
-
+        slot.isUploaded = !fill.onDevice;
+        *slot.histogram = histograms_[current_].device.as<std::int32_t>();
+        slot.kernels.launch(stream);
         slot.flushed = ++unflushed_ == plan_.flushEvery ? &fetchHistogram(stream) : nullptr;
+        check(cudaEventRecord(slot.done.get(), stream), "recording an event");
+        if (slot.isUploaded) {
+            check(cudaEventRecord(slot.wakeUp.get(), stream), "recording an event");
+        }
         ++submitted_;
-        fetchFinished();
     }
 
     Result collect() override {
@@ -127,28 +122,28 @@ public:
             throw std::logic_error("no fill was submitted");
         }
         const Slot& slot = slotOf(collected_);
-        // A long wait means that other crates are using the PCIe bus. Their readers need the CPU core, so we stop
-        // spinning.
-        constexpr std::chrono::microseconds kLongWait{300};
-        const auto restless = std::chrono::steady_clock::now() + kLongWait;
-        for (fetchFinished(); fetching_ == collected_ || !cuda::hasHappened(slot.fetched); fetchFinished()) {
-            std::chrono::steady_clock::now() < restless ? std::this_thread::yield()
-                                                        : std::this_thread::sleep_for(kLongWait);
+        // An upload takes long, above all if other crates are using the PCIe bus. Their readers need the CPU core.
+        if (slot.isUploaded) {
+            check(cudaEventSynchronize(slot.wakeUp.get()), "waiting for a fill");
+        }
+        while (!cuda::hasHappened(slot.done)) {
+            std::this_thread::yield();
         }
         ++collected_;
 
         const gpu::Counts counts = *slot.job.hostCounts;
-        const std::span islands(slot.onHost.islands(), counts.islands);
+        const std::span islands(slot.job.onHost.islands(), counts.islands);
         if (plan_.rules.form == IslandForm::PerCrystal) {
             sortByTime(islands);
         }
-        Result result{.channels = {slot.onHost.summaries(), plan_.rules.channels},
+        Result result{.channels = {slot.job.onHost.summaries(), plan_.rules.channels},
                       .islands = islands,
-                      .islandChannels = {slot.onHost.islandChannels(counts), counts.islandChannels},
-                      .islandSamples = {slot.onHost.islandSamples(counts), counts.islandSamples},
-                      .qSum = {slot.onHost.qSum(), plan_.rules.sumBins},
-                      .pulses = {slot.onHost.pulses(counts), counts.pulses},
-                      .tooManyPulses = counts.tooManyPulses};
+                      .islandChannels = {slot.job.onHost.islandChannels(counts), counts.islandChannels},
+                      .islandSamples = {slot.job.onHost.islandSamples(counts), counts.islandSamples},
+                      .qSum = {slot.job.onHost.qSum(), plan_.rules.sumBins},
+                      .pulses = {slot.job.onHost.pulses(counts), counts.pulses},
+                      .tooManyPulses = counts.tooManyPulses,
+                      .hasLongSignal = counts.hasLongSignal};
         ledger_.add(result.channels);
         if (slot.flushed != nullptr) {
             result.histogram = close(*slot.flushed);
@@ -179,14 +174,14 @@ private:
         const std::uint32_t maxPulses = plan_.pulses.maxPulses;
         const std::size_t traces = maxPulses != 0 ? plan_.maxIslandsPerSet * rules.channels : 0;
         const std::uint32_t wordsPerSet = (rules.samples / (4 * gpu::kMarksPerWord) + 1) * 4;
-        const std::size_t outputBytes = gpu::Output{nullptr, rules.channels, rules.sumBins}.bytes(
+        const std::size_t outputBytes = gpu::Output{nullptr, rules.channels, rules.sumBins}.bytesBeforePulses(
             {static_cast<std::uint32_t>(runs), static_cast<std::uint32_t>(plan_.maxIslandChannels()),
-             static_cast<std::uint32_t>(plan_.fillSamples()), maxPulses});
+             static_cast<std::uint32_t>(plan_.fillSamples())});
 
         // The extra room is for the headers that lie between the channels of a received event.
         slot.staging = cuda::allocateDevice((rules.channels * (channelStride_ + 1024)) + 65536);
         slot.pointers = slot.pinned<const std::int16_t*>(rules.channels);
-        slot.onHost = {slot.pinned<std::byte>(outputBytes), rules.channels, rules.sumBins};
+        slot.histogram = slot.pinned<std::int32_t*>(1);
         slot.job = {.rules = rules,
                     .channelRules = channelRules_.as<ChannelRule>(),
                     .neighbourBegin = neighbourBegin_.as<std::uint32_t>(),
@@ -194,10 +189,10 @@ private:
                     .wordsPerSet = wordsPerSet,
                     .runsPerSet = static_cast<std::uint32_t>(plan_.maxIslandsPerSet),
                     .hostPointers = slot.pointers,
+                    .hostHistogram = slot.histogram,
                     .hostCounts = slot.pinned<gpu::Counts>(1),
-                    .sources = slot.onDevice<gpu::Source>(rules.channels),
+                    .sources = slot.onDevice<gpu::Source>(rules.channels + gpu::kBatch),
                     .totals = slot.onDevice<gpu::Totals>(1),
-                    .histogram = nullptr,
                     .rawSums = slot.onDevice<std::int64_t>(rules.sumBins),
                     .marks = slot.onDevice<std::uint32_t>(std::size_t{wordsPerSet} * rules.markSets()),
                     .runs = slot.onDevice<gpu::Run>(runs),
@@ -210,8 +205,16 @@ private:
                                .found = slot.onDevice<gpu::FoundPulse>(maxPulses),
                                .counters = slot.onDevice<gpu::PulseCounters>(1),
                                .listed = slot.onDevice<std::uint32_t>(traces),
-                               .traceCounts = slot.onDevice<std::uint32_t>(traces)},
-                    .output = {slot.onDevice<std::byte>(outputBytes), rules.channels, rules.sumBins}};
+                               .traceCounts = slot.onDevice<std::uint32_t>(traces),
+                               .groupCounts = slot.onDevice<std::uint32_t>((traces / gpu::kTracesInGroup) + 1)},
+                    .output = {slot.onDevice<std::byte>(outputBytes), rules.channels, rules.sumBins},
+                    .onHost = {slot.pinned<std::byte>(outputBytes + (maxPulses * sizeof(Pulse))), rules.channels,
+                               rules.sumBins}};
+        gpu::addScan(slot.job, slot.kernels);
+        gpu::addIslands(slot.job, multiprocessors_, slot.kernels);
+        if (maxPulses != 0) {
+            gpu::addPulses(slot.job, multiprocessors_, slot.kernels);
+        }
     }
 
     /// Starts the upload, unless the fill is on the device, and notes where each channel will be.
@@ -245,21 +248,13 @@ private:
         }
     }
 
-    /// Starts the download of every fill whose size has become known.
-    void fetchFinished() {
-        for (; fetching_ < submitted_ && cuda::hasHappened(slotOf(fetching_).computed); ++fetching_) {
-            const Slot& slot = slotOf(fetching_);
-            check(cudaMemcpyAsync(slot.onHost.base, slot.job.output.base, slot.onHost.bytes(*slot.job.hostCounts),
-                                  cudaMemcpyDeviceToHost, slot.stream.get()),
-                  "fetching a fill's results");
-            check(cudaEventRecord(slot.fetched.get(), slot.stream.get()), "recording an event");
-        }
-    }
-
     /// Starts the current histogram's download and clearing, and moves on to the next.
     const HistogramBuffers& fetchHistogram(cudaStream_t stream) {
         const HistogramBuffers& histogram = histograms_[current_];
         const std::size_t bytes = histogram.host.bytes().size();
+        for (const Slot& slot : slots_) {
+            check(cudaStreamWaitEvent(stream, slot.done.get()), "waiting for the histogram");
+        }
         check(cudaMemcpyAsync(histogram.host.as<void>(), histogram.device.as<void>(), bytes,
                               cudaMemcpyDeviceToHost, stream),
               "fetching the histogram");
@@ -287,9 +282,8 @@ private:
 
     std::size_t current_ = 0;
     std::uint32_t unflushed_ = 0;
-    // Counts of fills: collected_ <= fetching_ <= submitted_.
+    // Counts of fills: collected_ <= submitted_.
     std::uint64_t submitted_ = 0;
-    std::uint64_t fetching_ = 0;
     std::uint64_t collected_ = 0;
 };
 

@@ -3,7 +3,6 @@
 
 #include "engine/calo/cuda/block.hpp"
 #include "engine/calo/cuda/kernels.hpp"
-#include "engine/cuda/runtime.hpp"
 
 namespace beambench::calo::gpu {
 namespace {
@@ -17,25 +16,41 @@ public:
         quads_ = reinterpret_cast<uint4*>(job.marks + (std::size_t{set} * job.wordsPerSet));
         begin_ = min(threadIdx.x * share, quads);
         end_ = min(begin_ + share, quads);
+        group_ = (share + 31) / 32;
+        // Few quads have a mark. Without a branch in this loop, their loads all wait for the memory together.
+#pragma unroll 8
+        for (unsigned q = begin_; q < end_; ++q) {
+            const uint4 quad = quads_[q];
+            used_ |= ((quad.x | quad.y | quad.z | quad.w) != 0 ? 1U : 0U)
+                     << (group_ == 1 ? q - begin_ : (q - begin_) / group_);
+        }
     }
 
     /// Calls visit(first, last) for unbroken rows of marks, in time order.
     template <class Visit>
     __device__ void forEach(Visit visit) const {
-        for (unsigned q = begin_; q < end_; ++q) {
+        forEachUsed([&](unsigned q) {
             const uint4 quad = quads_[q];
             forEachRow((std::uint64_t{quad.y} << 32) | quad.x, (q * 128) + 1, visit);
             forEachRow((std::uint64_t{quad.w} << 32) | quad.z, (q * 128) + 65, visit);
-        }
+        });
     }
 
     __device__ void clear() const {
-        for (unsigned q = begin_; q < end_; ++q) {
-            quads_[q] = {0, 0, 0, 0};
-        }
+        forEachUsed([&](unsigned q) { quads_[q] = {0, 0, 0, 0}; });
     }
 
 private:
+    template <class Visit>
+    __device__ void forEachUsed(Visit visit) const {
+        for (unsigned left = used_; left != 0; left &= left - 1) {
+            const unsigned first = begin_ + (group_ * (__ffsll(left) - 1));
+            for (unsigned q = first; q < min(first + group_, end_); ++q) {
+                visit(q);
+            }
+        }
+    }
+
     template <class Visit>
     __device__ static void forEachRow(std::uint64_t bits, std::uint32_t first, Visit& visit) {
         const auto lowest = [first](std::uint64_t set) {
@@ -50,6 +65,8 @@ private:
     uint4* quads_;
     unsigned begin_;
     unsigned end_;
+    unsigned group_;
+    unsigned used_ = 0;  ///< a bit for each `group_` quads, which is set if they have a mark
 };
 
 /// One block for each set of marks. A mark that does not join the one before it ends one run and begins the next.
@@ -86,9 +103,7 @@ __global__ void __launch_bounds__(kThreads) findRuns(const __grid_constant__ Job
             before = rowEnd;
         });
     }
-    if (last != 0) {
-        share.clear();
-    }
+    share.clear();
     if (threadIdx.x == 0) {
         job.runCounts[blockIdx.x] = runCount.total;
         if (runCount.total != 0) {
@@ -97,55 +112,77 @@ __global__ void __launch_bounds__(kThreads) findRuns(const __grid_constant__ Job
     }
 }
 
+constexpr unsigned kLanesForChannel = 8;
+/// These few blocks keep the PCIe bus busy. More would only take the place of other kernels.
+constexpr unsigned kDeliveringBlocks = 3;
+
+/// Whether `value` is true in any of the lanes that share a channel. The whole warp must call this.
+__device__ bool anyForChannel(bool value) {
+    const unsigned first = threadIdx.x % kWarp / kLanesForChannel * kLanesForChannel;
+    return (__ballot_sync(kAllLanes, value ? 1 : 0) >> first) % (1U << kLanesForChannel) != 0;
+}
+
 /// Whether a channel passes its threshold within a run. The whole warp must call this.
-__device__ bool marksIn(const Rules& rules, Source source, Run run) {
-    constexpr unsigned kAtOnce = 8 * kWarp;
-    for (unsigned first = run.begin; source.cut != kNever && first < run.end; first += kAtOnce) {
-        bool hit = false;
-        for (unsigned t = first + (threadIdx.x % kWarp); t < min(first + kAtOnce, run.end); t += kWarp) {
-            hit |= source.sign * source.samples[t] > source.cut && !rules.isMaskedTime(t);
+__device__ bool marksIn(const Rules& rules, const Source& source, Run run) {
+    constexpr unsigned kAtOnce = 8;
+    bool hit = false;
+    for (unsigned first = run.begin;
+         first < run.end && __any_sync(kAllLanes, source.cut != kNever && !hit ? 1 : 0) != 0;
+         first += kAtOnce * kLanesForChannel) {
+        if (source.cut != kNever) {
+#pragma unroll
+            for (unsigned k = 0; k < kAtOnce; ++k) {
+                const unsigned t =
+                    min(first + (k * kLanesForChannel) + (threadIdx.x % kLanesForChannel), run.end - 1);
+                hit |= source.sign * source.samples[t] > source.cut && !rules.isMaskedTime(t);
+            }
         }
-        if (__any_sync(kAllLanes, hit ? 1 : 0) != 0) {
-            return true;
-        }
+        hit = anyForChannel(hit);
     }
-    return false;
+    return hit;
 }
 
 /// For truncated islands. A block for each run flags the crystals that pass their threshold in it, and then their
 /// neighbours too.
 __global__ void __launch_bounds__(kThreads) chooseCrystals(const __grid_constant__ Job job) {
+    constexpr unsigned kChannelsAtOnce = kThreads / kLanesForChannel;
     const Rules& rules = job.rules;
+    const unsigned lane = threadIdx.x % kLanesForChannel;
     for (unsigned r = blockIdx.x; r < job.runCounts[0]; r += gridDim.x) {
         const Run run = job.runs[r];
         std::uint8_t* hits = job.kept + (std::size_t{r} * rules.channels * 2);
         std::uint8_t* kept = hits + rules.channels;
         bool anyHit = false;
-        for (unsigned c = threadIdx.x / kWarp; c < rules.channels; c += kWarps) {
-            const bool hit = marksIn(rules, job.sources[c], run);
+        for (unsigned first = 0; first < rules.channels; first += kChannelsAtOnce) {
+            const unsigned c = first + (threadIdx.x / kLanesForChannel);
+            const bool hit = marksIn(rules, c < rules.channels ? job.sources[c] : Source{.cut = kNever}, run);
             anyHit |= hit;
-            if (threadIdx.x % kWarp == 0) {
+            if (lane == 0 && c < rules.channels) {
                 hits[c] = hit ? 1 : 0;
             }
         }
         anyHit = __syncthreads_or(anyHit ? 1 : 0) != 0;
         std::uint32_t count = 0;
-        for (unsigned c = threadIdx.x; c < rules.channels; c += kThreads) {
+        for (unsigned first = 0; first < rules.channels; first += kChannelsAtOnce) {
+            const unsigned c = min(first + (threadIdx.x / kLanesForChannel), rules.channels - 1);
             bool keep = !anyHit;
-            for (unsigned n = job.neighbourBegin[c]; n < job.neighbourBegin[c + 1]; ++n) {
+            for (unsigned n = job.neighbourBegin[c] + lane; n < job.neighbourBegin[c + 1]; n += kLanesForChannel) {
                 keep |= hits[job.neighbours[n]] != 0;
             }
-            kept[c] = keep ? 1 : 0;
-            count += keep ? 1 : 0;
+            keep = anyForChannel(keep);
+            const bool writes = lane == 0 && c == first + (threadIdx.x / kLanesForChannel);
+            if (writes) {
+                kept[c] = keep ? 1 : 0;
+            }
+            count += __syncthreads_count(writes && keep ? 1 : 0);
         }
-        count = prefix(count, Add{}).total;
         if (threadIdx.x == 0) {
             job.keptCounts[r] = count;
         }
     }
 }
 
-/// One block gives each island its place in the output, and tells the host how much there is to fetch.
+/// One block gives each island its place in the output, and tells the host how much there is.
 __global__ void __launch_bounds__(kThreads) placeIslands(const __grid_constant__ Job job) {
     const Rules& rules = job.rules;
     const bool truncated = rules.form == IslandForm::Truncated;
@@ -242,20 +279,34 @@ __global__ void __launch_bounds__(kThreads) gather(const __grid_constant__ Job j
     }
 }
 
+/// Copies all results but the pulses to the host. Their size is known only here, so a copy that the host starts
+/// would have to wait for a round trip.
+__global__ void __launch_bounds__(kThreads) deliver(const __grid_constant__ Job job) {
+    const auto* from = reinterpret_cast<const uint4*>(job.output.base);
+    auto* to = reinterpret_cast<uint4*>(job.onHost.base);
+    const std::size_t quads = job.output.bytesBeforePulses(job.totals->counts) / sizeof(uint4);
+#pragma unroll 4
+    for (std::size_t i = (blockIdx.x * kThreads) + threadIdx.x; i < quads; i += gridDim.x * kThreads) {
+        to[i] = from[i];
+    }
+}
+
 }  // namespace
 
-void launchIslands(const Job& job, unsigned multiprocessors, cudaStream_t stream) {
+void addIslands(const Job& job, unsigned multiprocessors, cuda::KernelChain& chain) {
     const bool truncated = job.rules.form == IslandForm::Truncated;
-    findRuns<<<job.rules.markSets(), kThreads, 0, stream>>>(job);
+    chain.add(findRuns, job.rules.markSets(), kThreads, job);
     if (truncated) {
-        chooseCrystals<<<4 * multiprocessors, kThreads, 0, stream>>>(job);
+        chain.add(chooseCrystals, 4 * multiprocessors, kThreads, job);
     }
-    placeIslands<<<1, kThreads, 0, stream>>>(job);
-    if (truncated) {
-        listCrystals<<<multiprocessors / 4 + 1, kThreads, 0, stream>>>(job);
-    }
-    gather<<<2 * multiprocessors, kThreads, 0, stream>>>(job);
-    cuda::check(cudaGetLastError(), "launching the island kernels");
+    chain.add(placeIslands, 1, kThreads, job);
+    chain.branch([&] {
+        if (truncated) {
+            chain.add(listCrystals, multiprocessors / 4 + 1, kThreads, job);
+        }
+        chain.add(gather, 2 * multiprocessors, kThreads, job);
+        chain.add(deliver, kDeliveringBlocks, kThreads, job);
+    });
 }
 
 }  // namespace beambench::calo::gpu

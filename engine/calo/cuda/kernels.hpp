@@ -9,15 +9,22 @@
 
 #include "engine/calo/arithmetic.hpp"
 #include "engine/calo/pulses/rules.hpp"
+#include "engine/cuda/runtime.hpp"
 
 namespace beambench::calo::gpu {
 
 inline constexpr std::uint32_t kMarksPerWord = 32;
+/// The number of channels that the scan loads together.
+inline constexpr std::uint32_t kBatch = 6;
+/// The pulses are counted for each trace, and also for each group of this many traces.
+inline constexpr std::uint32_t kTracesInGroup = 256;
 
-/// One channel of the current fill. It has 16 bytes, so that the scan fetches it in one load.
+/// One channel of the current fill.
 struct alignas(16) Source {
     const std::int16_t* samples;  ///< null if the channel is absent
-    std::int32_t cut;             ///< kNever if masked or absent
+    /// The lowest and the highest sample that the scan need not look at more closely, each twice in 16 bits.
+    uint2 quiet;
+    std::int32_t cut;  ///< kNever if masked or absent
     std::uint16_t masked;
     std::int16_t sign;  ///< the polarity: 1 or -1
 };
@@ -35,15 +42,12 @@ struct Counts {
     std::uint32_t islandSamples;
     std::uint32_t pulses = 0;
     bool tooManyPulses = false;
-
-    /// The number of samples, rounded up to an even one so that what follows them is aligned.
-    [[nodiscard]] BEAMBENCH_SHARED std::size_t paddedSamples() const {
-        return islandSamples + (islandSamples % 2);
-    }
+    bool hasLongSignal = false;
 };
 
 /// What one kernel of a fill leaves for a later one.
 struct Totals {
+    std::int32_t* histogram;
     std::int64_t pedestalSum;
     std::int32_t sumCut;
     Counts counts;
@@ -69,12 +73,15 @@ struct Output {
         return reinterpret_cast<std::int16_t*>(islandChannels(counts) + counts.islandChannels);
     }
     [[nodiscard]] BEAMBENCH_SHARED Pulse* pulses(Counts counts) const {
-        return reinterpret_cast<Pulse*>(islandSamples(counts) + counts.paddedSamples());
+        return reinterpret_cast<Pulse*>(base + bytesBeforePulses(counts));
     }
-    [[nodiscard]] std::size_t bytes(Counts counts) const {
-        return (channels * sizeof(ChannelSummary)) + (sumBins * sizeof(std::int64_t)) +
-               (counts.islands * sizeof(Island)) + (counts.islandChannels * sizeof(std::uint32_t)) +
-               (counts.paddedSamples() * sizeof(std::int16_t)) + (counts.pulses * sizeof(Pulse));
+    /// It is a multiple of 16.
+    [[nodiscard]] BEAMBENCH_SHARED std::size_t bytesBeforePulses(Counts counts) const {
+        const std::size_t bytes = (channels * sizeof(ChannelSummary)) + (sumBins * sizeof(std::int64_t)) +
+                                  (counts.islands * sizeof(Island)) +
+                                  (counts.islandChannels * sizeof(std::uint32_t)) +
+                                  (counts.islandSamples * sizeof(std::int16_t));
+        return (bytes + 15) / 16 * 16;
     }
 };
 
@@ -84,10 +91,12 @@ struct FoundPulse {
     std::uint32_t ordinal;  ///< its number among the pulses of its trace
 };
 
-/// These counters are zero between fills.
+/// The first kernel of a fill clears these counters.
 struct PulseCounters {
     std::uint32_t listed;
     std::uint32_t found;
+    std::uint32_t longSignals;
+    unsigned long long cost;  ///< of the listed traces
 };
 
 struct PulseJob {
@@ -96,9 +105,9 @@ struct PulseJob {
     std::uint32_t maxPulses;
     FoundPulse* found;
     PulseCounters* counters;
-    std::uint32_t* listed;  ///< the traces that may have a pulse
-    /// Each trace's number of pulses; after the prefix sum, the index of its first.
-    std::uint32_t* traceCounts;
+    std::uint32_t* listed;       ///< the traces that may have a pulse
+    std::uint32_t* traceCounts;  ///< each trace's number of pulses
+    std::uint32_t* groupCounts;  ///< each group's number of pulses
 };
 
 /// The arguments of every kernel. Pointers are to device memory unless they say otherwise.
@@ -112,11 +121,11 @@ struct Job {
 
     /// In pinned host memory: where each channel's samples are on the device.
     const std::int16_t* const* hostPointers;
-    Counts* hostCounts;  ///< in pinned host memory
+    std::int32_t* const* hostHistogram;  ///< in pinned host memory: the histogram that this fill is added to
+    Counts* hostCounts;                  ///< in pinned host memory
 
-    Source* sources;
+    Source* sources;  ///< absent channels fill up the last batch
     Totals* totals;
-    std::int32_t* histogram;
     std::int64_t* rawSums;  ///< the Q-sum's bins before the pedestals are subtracted; zero between fills
     std::uint32_t* marks;
     Run* runs;
@@ -125,15 +134,15 @@ struct Job {
     std::uint8_t* kept;
     std::uint32_t* keptCounts;
     PulseJob pulses;
-    Output output;
+    Output output;  ///< without the pulses
+    Output onHost;  ///< in pinned host memory
 };
 
-/// Step 1 of reference.cpp: the pedestals, and the cuts that follow from them.
-void launchPedestals(const Job& job, cudaStream_t stream);
-/// Steps 2 and 6 to 8, in one read of the samples. Two scans must not run at once on one histogram.
-void launchScan(const Job& job, cudaStream_t stream);
-/// Steps 3 to 5, and the Q-sum's rounding.
-void launchIslands(const Job& job, unsigned multiprocessors, cudaStream_t stream);
-void launchPulses(const Job& job, unsigned multiprocessors, cudaStream_t stream);
+/// Step 1 of reference.cpp, which gives the pedestals and the cuts. Then steps 2 and 6 to 8, in one read of the
+/// samples.
+void addScan(const Job& job, cuda::KernelChain& chain);
+/// Steps 3 to 5, and the Q-sum's rounding. Later kernels can use the islands' places, but not their samples.
+void addIslands(const Job& job, unsigned multiprocessors, cuda::KernelChain& chain);
+void addPulses(const Job& job, unsigned multiprocessors, cuda::KernelChain& chain);
 
 }  // namespace beambench::calo::gpu

@@ -1,11 +1,10 @@
 // The pulse fit. A trace is one channel of one island, and each gets a warp. Pulses are first stored in the order
-// in which they are found; a prefix sum over the traces then gives each its place.
+// in which they are found; the counts of the traces before then give each its place.
 
 #include "engine/calo/cuda/block.hpp"
 #include "engine/calo/cuda/kernels.hpp"
 #include "engine/calo/pulses/finder.hpp"
 #include "engine/cuda/launch_bounds.hpp"
-#include "engine/cuda/runtime.hpp"
 
 namespace beambench::calo::gpu {
 namespace {
@@ -14,22 +13,46 @@ constexpr unsigned kScreenThreads = 128;
 constexpr unsigned kFitsAtOnce = 20;  ///< the fits that run together on one multiprocessor, if it has room
 constexpr unsigned kResidentFits = cuda::blocksThatFit(kFitsAtOnce, kWarp, cuda::kCompiledCapability);
 
+static_assert(pulses::kChunk == kWarp);
+
 struct Warp {
     template <class Work>
     __device__ void each(int count, Work work) const {
         __syncwarp();
-        for (int i = lane(); i < count; i += kWarp) {
-            work(i);
+        if (lane() < count) {
+            work(lane());
         }
         __syncwarp();
     }
 
+    [[nodiscard]] __device__ static int highest(const double* values, int count) {
+        const double own = values[min(lane(), count - 1)];
+        double most = own;
+        for (int distance = kWarp / 2; distance > 0; distance /= 2) {
+            most = greater(most, __shfl_xor_sync(kAllLanes, most, distance));
+        }
+        return max(__ffsll(__ballot_sync(kAllLanes, own == most ? 1 : 0)) - 1, 0);
+    }
+
     template <class Test>
     [[nodiscard]] __device__ int first(int begin, int end, Test test) const {
-        for (; begin < end; begin += kWarp) {
-            const int i = begin + lane();
-            if (const unsigned passing = __ballot_sync(kAllLanes, i < end && test(i) ? 1 : 0); passing != 0) {
-                return begin + __ffsll(passing) - 1;
+        // Most searches end at once. A longer one loads many samples before it looks at any.
+        constexpr int kAtOnce = 8;
+        const auto firstOf = [&](bool passes) { return __ffsll(__ballot_sync(kAllLanes, passes ? 1 : 0)) - 1; };
+        for (int tried = 0; begin < end; begin += kWarp, ++tried) {
+            for (; tried > 1 && begin + (kAtOnce * static_cast<int>(kWarp)) < end; begin += kAtOnce * kWarp) {
+                bool passes = false;
+#pragma unroll
+                for (int k = 0; k < kAtOnce; ++k) {
+                    passes |= test(begin + (k * static_cast<int>(kWarp)) + lane());
+                }
+                if (firstOf(passes) >= 0) {
+                    tried = -kAtOnce;
+                    break;
+                }
+            }
+            if (const int found = firstOf(begin + lane() < end && test(begin + lane())); found >= 0) {
+                return begin + found;
             }
         }
         return end;
@@ -66,83 +89,96 @@ __device__ Located locate(const Job& job, unsigned trace) {
 /// Nine traces in ten have no pulse, which a single thread can tell. This lists the others, and all long traces,
 /// for the fit.
 __global__ void __launch_bounds__(kScreenThreads) screenTraces(const __grid_constant__ Job job) {
-    constexpr unsigned kLong = 256;
     const PulseJob& fit = job.pulses;
     const unsigned traces = countTraces(job);
     for (unsigned t = (blockIdx.x * kScreenThreads) + threadIdx.x; t < traces; t += gridDim.x * kScreenThreads) {
         fit.traceCounts[t] = 0;
+        if (t % kTracesInGroup == 0) {
+            fit.groupCounts[t / kTracesInGroup] = 0;
+        }
         const Located at = locate(job, t);
         if (at.samples != nullptr &&
-            (at.island.length > kLong ||
-             pulses::mayHavePulse(job.rules, fit.rules[at.channel], job.output.summaries()[at.channel], at.samples,
-                                  at.island.length))) {
+            pulses::mayHavePulse(job.rules, fit.rules[at.channel], job.output.summaries()[at.channel], at.samples,
+                                 at.island.length)) {
+            atomicAdd(&fit.counters->cost,
+                      static_cast<unsigned long long>(pulses::costOfTrace(job.rules, at.island.length)));
             fit.listed[atomicAdd(&fit.counters->listed, 1U)] = t;
         }
     }
+}
+
+__device__ bool isTooMuch(const Job& job) {
+    return job.pulses.counters->cost > pulses::mostSamplesToFit(job.rules);
 }
 
 /// Each block is a single warp, so that a slow fit does not keep the registers of finished ones occupied.
 __global__ void __launch_bounds__(kWarp, kResidentFits) fitTraces(const __grid_constant__ Job job) {
     __shared__ pulses::Workspace work;
     const PulseJob& fit = job.pulses;
-    for (unsigned i = blockIdx.x; i < fit.counters->listed; i += gridDim.x) {
+    for (unsigned i = blockIdx.x; i < fit.counters->listed && !isTooMuch(job); i += gridDim.x) {
         const unsigned t = fit.listed[i];
         const Located at = locate(job, t);
         const pulses::Trace trace =
             pulses::makeTrace(job.rules, fit.rules[at.channel], fit.table, job.output.summaries()[at.channel],
                               at.samples, at.island.length);
         std::uint32_t found = 0;
-        pulses::Finder<Warp>(Warp(), work, trace).run(at.channel, at.island.firstSample, [&](const Pulse& pulse) {
+        const auto take = [&](const Pulse& pulse) {
             if (threadIdx.x == 0) {
                 if (const unsigned place = atomicAdd(&fit.counters->found, 1U); place < fit.maxPulses) {
                     fit.found[place] = {pulse, t, found};
                 }
                 fit.traceCounts[t] = ++found;
+                atomicAdd(&fit.groupCounts[t / kTracesInGroup], 1U);
             }
-        });
+        };
+        if (pulses::Finder<Warp>(Warp(), work, trace).run(at.channel, at.island.firstSample, take) &&
+            threadIdx.x == 0) {
+            atomicAdd(&fit.counters->longSignals, 1U);
+        }
     }
 }
 
-__global__ void __launch_bounds__(kThreads) placePulses(const __grid_constant__ Job job) {
+/// A warp for each pulse counts the pulses of the traces before its own, and copies it to that place.
+__global__ void __launch_bounds__(kScreenThreads) placePulses(const __grid_constant__ Job job) {
     const PulseJob& fit = job.pulses;
-    const unsigned traces = countTraces(job);
-    const unsigned share = (traces / kThreads) + 1;
-    const unsigned begin = min(threadIdx.x * share, traces);
-    const unsigned end = min(begin + share, traces);
-    std::uint32_t own = 0;
-    for (unsigned t = begin; t < end; ++t) {
-        own += fit.traceCounts[t];
-    }
-    const Prefix places = prefix(own, Add{});
-    std::uint32_t place = places.before;
-    for (unsigned t = begin; t < end && own != 0; ++t) {
-        if (const std::uint32_t count = fit.traceCounts[t]; count != 0) {
-            fit.traceCounts[t] = place;
-            place += count;
+    Counts counts = job.totals->counts;
+    counts.tooManyPulses = fit.counters->found > fit.maxPulses || isTooMuch(job);
+    counts.hasLongSignal = !counts.tooManyPulses && fit.counters->longSignals > 0;
+    counts.pulses = counts.tooManyPulses ? 0 : fit.counters->found;
+    const unsigned thread = (blockIdx.x * kScreenThreads) + threadIdx.x;
+    const unsigned lane = thread % kWarp;
+    for (unsigned i = thread / kWarp; i < counts.pulses; i += gridDim.x * kScreenThreads / kWarp) {
+        const FoundPulse& found = fit.found[i];
+        const unsigned group = found.trace / kTracesInGroup;
+        std::uint32_t before = 0;
+        for (unsigned g = lane; g < group; g += kWarp) {
+            before += fit.groupCounts[g];
+        }
+#pragma unroll
+        for (unsigned k = 0; k < kTracesInGroup; k += kWarp) {
+            const unsigned t = (group * kTracesInGroup) + k + lane;
+            before += t < found.trace ? fit.traceCounts[t] : 0;
+        }
+        for (int distance = kWarp / 2; distance > 0; distance /= 2) {
+            before += __shfl_xor_sync(kAllLanes, before, distance);
+        }
+        // Written together, its words cross the bus as one packet.
+        if (lane < sizeof(Pulse) / sizeof(std::uint32_t)) {
+            reinterpret_cast<std::uint32_t*>(job.onHost.pulses(counts) + before + found.ordinal)[lane] =
+                reinterpret_cast<const std::uint32_t*>(&found.pulse)[lane];
         }
     }
-    __syncthreads();
-
-    Counts counts = job.totals->counts;
-    counts.tooManyPulses = places.total > fit.maxPulses;
-    counts.pulses = counts.tooManyPulses ? 0 : places.total;
-    for (unsigned i = threadIdx.x; i < counts.pulses; i += kThreads) {
-        const FoundPulse& found = fit.found[i];
-        job.output.pulses(counts)[fit.traceCounts[found.trace] + found.ordinal] = found.pulse;
-    }
-    if (threadIdx.x == 0) {
-        *fit.counters = {};
+    if (thread == 0) {
         *job.hostCounts = counts;
     }
 }
 
 }  // namespace
 
-void launchPulses(const Job& job, unsigned multiprocessors, cudaStream_t stream) {
-    screenTraces<<<2 * multiprocessors, kScreenThreads, 0, stream>>>(job);
-    fitTraces<<<kFitsAtOnce * multiprocessors, kWarp, 0, stream>>>(job);
-    placePulses<<<1, kThreads, 0, stream>>>(job);
-    cuda::check(cudaGetLastError(), "launching the pulse fit");
+void addPulses(const Job& job, unsigned multiprocessors, cuda::KernelChain& chain) {
+    chain.add(screenTraces, 2 * multiprocessors, kScreenThreads, job);
+    chain.add(fitTraces, kFitsAtOnce * multiprocessors, kWarp, job);
+    chain.add(placePulses, 2 * multiprocessors, kScreenThreads, job);
 }
 
 }  // namespace beambench::calo::gpu

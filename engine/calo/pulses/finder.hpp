@@ -11,10 +11,29 @@ namespace beambench::calo::pulses {
 /// A threshold is at least this many times the noise.
 inline constexpr double kLeastSignificance = 4.5;
 
-/// A quick test, without branches, of whether a trace needs a fit. Here and below, `samples` points to the
-/// island's first sample in this channel.
+/// A trace that is longer than this is not screened by mayHavePulse().
+inline constexpr std::uint32_t kLongTrace = 256;
+
+/// A fill's time is bounded by two limits: on the length of a trace that needs a fit, and on the sum of their
+/// lengths.
+inline constexpr std::uint32_t kMostSamplesInTrace = 1U << 16;
+
+BEAMBENCH_SHARED std::uint32_t mostSamplesToFit(const Rules& rules) {
+    return (1U << 21) + (rules.channels * rules.samples / 16);
+}
+
+/// What a trace that needs a fit takes of mostSamplesToFit().
+BEAMBENCH_SHARED std::uint64_t costOfTrace(const Rules& rules, std::uint32_t length) {
+    return length <= kMostSamplesInTrace ? length : mostSamplesToFit(rules) + 1;
+}
+
+/// A quick test of whether a trace needs a fit. Here and below, `samples` points to the island's first sample in
+/// this channel.
 BEAMBENCH_SHARED bool mayHavePulse(const Rules& rules, const PulseRule& rule, const ChannelSummary& summary,
                                    const std::int16_t* samples, std::uint32_t length) {
+    if (length > kLongTrace) {
+        return true;
+    }
     std::int16_t least = INT16_MAX;
     std::int16_t most = INT16_MIN;
     for (std::uint32_t i = 0; i < length; ++i) {
@@ -23,6 +42,24 @@ BEAMBENCH_SHARED bool mayHavePulse(const Rules& rules, const PulseRule& rule, co
     }
     const double pedestal = static_cast<double>(summary.sum) / rules.pedestalSamples;
     return (rule.sign > 0 ? most - pedestal : pedestal - least) > rule.threshold;
+}
+
+/// On the tail of a flash, both ends of a trace are well above the channel's pedestal. Its own first samples are
+/// then the pedestal, provided that the island begins before its pulse does.
+BEAMBENCH_SHARED double pedestalUnder(const Rules& rules, const Trace& trace) {
+    constexpr int kEnd = 4;
+    const auto meanFrom = [&](int first) {
+        std::int32_t sum = 0;
+        for (int i = 0; i < kEnd; ++i) {
+            sum += trace.samples[first + i];
+        }
+        return static_cast<double>(sum) / kEnd;
+    };
+    const auto isLifted = [&](int first) {
+        return trace.sign * (meanFrom(first) - trace.pedestal) > trace.threshold / 2;
+    };
+    const bool hasRoom = rules.presamples >= kEnd + (trace.shape.width / 2) && trace.length >= 2 * kEnd;
+    return hasRoom && isLifted(0) && isLifted(trace.length - kEnd) ? meanFrom(0) : trace.pedestal;
 }
 
 BEAMBENCH_SHARED Trace makeTrace(const Rules& rules, const PulseRule& rule, const float* table,
@@ -35,16 +72,18 @@ BEAMBENCH_SHARED Trace makeTrace(const Rules& rules, const PulseRule& rule, cons
     // A pulse in the pedestal window looks like noise. That must not raise the fit's threshold above the islands'.
     const double most = greater(rule.threshold, rule.islandThreshold) / kLeastSignificance;
     const double variance = greater(lesser(spread / greater(window - 1, 1.0), most * most), 1.0 / 12);
-    return {.samples = samples,
-            .length = static_cast<int>(length),
-            .shape = rule.shape,
-            .table = table,
-            .pedestal = pedestal,
-            .variance = variance,
-            .threshold = greater(rule.threshold, kLeastSignificance * std::sqrt(variance)),
-            .sign = rule.sign,
-            .adcMin = rules.adcMin,
-            .adcMax = rules.adcMax};
+    Trace trace{.samples = samples,
+                .length = static_cast<int>(length),
+                .shape = rule.shape,
+                .table = table,
+                .pedestal = pedestal,
+                .variance = variance,
+                .threshold = greater(rule.threshold, kLeastSignificance * std::sqrt(variance)),
+                .sign = rule.sign,
+                .adcMin = rules.adcMin,
+                .adcMax = rules.adcMax};
+    trace.pedestal = pedestalUnder(rules, trace);
+    return trace;
 }
 
 template <class Team>
@@ -53,11 +92,18 @@ public:
     BEAMBENCH_SHARED Finder(Team team, Workspace& work, const Trace& trace)
         : team_(team), work_(work), trace_(trace) {}
 
-    /// The whole team calls take(pulse) for each pulse, in time order.
+    /// The whole team calls take(pulse) for each pulse, in time order. Returns whether it passed over a long
+    /// signal.
     template <class Take>
-    BEAMBENCH_SHARED void run(std::uint32_t channel, std::uint32_t firstSample, Take take) {
+    BEAMBENCH_SHARED bool run(std::uint32_t channel, std::uint32_t firstSample, Take take) {
+        bool hasLongSignal = false;
         for (int over = firstOver(0, trace_.length); over < trace_.length;
              over = firstOver(window_.end, trace_.length)) {
+            if (const int end = endOfLongSignal(over); end > over) {
+                window_ = {over, end, 0};
+                hasLongSignal = true;
+                continue;
+            }
             window_.begin = greater(window_.end, over - reachBefore());
             window_.end = endOfWindow(over);
             fitWindow();
@@ -78,6 +124,7 @@ public:
             }
             window_.earlierPulses = kept;
         }
+        return hasLongSignal;
     }
 
 private:
@@ -95,13 +142,39 @@ private:
         return team_.first(begin, end, [&](int i) { return trace_.height(i) > trace_.threshold; });
     }
 
+    [[nodiscard]] BEAMBENCH_SHARED int firstUnder(int begin, int end) const {
+        return team_.first(begin, end, [&](int i) { return trace_.height(i) <= trace_.threshold / 2; });
+    }
+
+    [[nodiscard]] BEAMBENCH_SHARED int longestWindow() const { return 6 * (reachBefore() + reachAfter()); }
+
+    /// A signal that stays up for longer than any window is not made of pulses. This returns where it ends, or
+    /// `over` for any other signal.
+    [[nodiscard]] BEAMBENCH_SHARED int endOfLongSignal(int over) const {
+        if (trace_.length - over <= longestWindow()) {
+            return over;
+        }
+        int under = firstUnder(over, trace_.length);
+        if (under - over <= longestWindow()) {
+            return over;
+        }
+        // The undershoot of a pulse on top of it does not end it.
+        for (;;) {
+            const int reach = lesser(trace_.length, under + reachAfter());
+            const int again = firstOver(under, reach);
+            if (again == reach) {
+                return under;
+            }
+            under = firstUnder(again, trace_.length);
+        }
+    }
+
     /// A window that would have too many pulses, or no end, is cut between two of them.
     [[nodiscard]] BEAMBENCH_SHARED int endOfWindow(int over) const {
         constexpr int kMaxCrossings = 3;
-        const int limit = lesser(trace_.length, over + (6 * (reachBefore() + reachAfter())));
+        const int limit = lesser(trace_.length, over + longestWindow());
         for (int crossings = 1;; ++crossings) {
-            const int under =
-                team_.first(over, limit, [&](int i) { return trace_.height(i) <= trace_.threshold / 2; });
+            const int under = firstUnder(over, limit);
             const int reach = lesser(limit, under + reachAfter() + reachBefore());
             over = firstOver(under, reach);
             if (over == reach) {
@@ -155,10 +228,7 @@ private:
         for (int first = window_.begin; first < window_.end; first += kChunk) {
             const int count = model.fillColumns(first, pulses_);
             const double* residuals = work_.columns[0];
-            int highest = 0;
-            for (int i = 1; i < count; ++i) {
-                highest = residuals[i] > residuals[highest] ? i : highest;
-            }
+            const int highest = team_.highest(residuals, count);
             if (residuals[highest] > best.height) {
                 peak = first + highest;
                 best = {residuals[highest], static_cast<double>(peak)};

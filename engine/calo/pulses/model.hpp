@@ -4,11 +4,14 @@
 //
 // The CPU and the GPU run this same code, and round alike. It is written for a Team, whose members all follow the
 // same path and share a Workspace: one thread on the CPU, a warp on the GPU.
-//     team.each(n, work)             shares out work(0) to work(n - 1). Only such work may write to the workspace
+//     team.each(n, work)             shares out work(0) to work(n - 1), for n up to kChunk. Only such work may
+//                                    write to the workspace
+//     team.highest(values, n)        the first index of the highest of up to kChunk values
 //     team.first(begin, end, test)   the first index that passes, or `end`
 
 #include <cmath>
 #include <cstdint>
+#include <cstring>
 
 #include "engine/calo/arithmetic.hpp"
 #include "engine/calo/pulses/rules.hpp"
@@ -33,9 +36,15 @@ struct Parameters {
     double at[kMaxParameters];
 };
 
+/// Two samples of a column, which are loaded together.
+struct alignas(16) Pair {
+    double even;
+    double odd;
+};
+
 struct Workspace {
-    /// The residuals, then the model's derivatives. The odd length spreads them over the GPU's memory banks.
-    double columns[kMaxColumns][kChunk + 1];
+    /// The residuals, then the model's derivatives. The extra length spreads them over the GPU's memory banks.
+    alignas(Pair) double columns[kMaxColumns][kChunk + 2];
     double products[kMaxColumns][kMaxColumns];
     Parameters trial;
     Parameters best;
@@ -115,7 +124,7 @@ public:
     BEAMBENCH_SHARED Misfit minimise(int pulses) {
         constexpr int kMaxSteps = 40;
         constexpr int kMaxRetreats = 4;
-        constexpr double kSettled = 0.1;  // the fit ends when a step would improve chi2 by less
+        constexpr double kSettled = 0.1;  // the fit ends when a step improves chi2 by less
         const int parameters = 1 + (2 * pulses);
         Misfit best{HUGE_VAL, 0};
         for (int steps = 0, retreats = 0; steps < kMaxSteps && retreats <= kMaxRetreats; ++steps) {
@@ -125,6 +134,10 @@ public:
                 team_.each(parameters,
                            [&](int p) { work_.trial.at[p] = (work_.trial.at[p] + work_.best.at[p]) / 2; });
                 continue;
+            }
+            // Two pulses at almost the same time can be moved for ever, while the fit hardly improves.
+            if (best.squares - now.squares < kSettled * trace_.variance) {
+                return now;
             }
             best = now;
             retreats = 0;
@@ -170,6 +183,25 @@ private:
         });
     }
 
+    /// Only a triangle of the matrix is needed. Its elements are numbered row by row.
+    BEAMBENCH_SHARED void multiplyColumns(int columns, int count, bool isFirst) {
+        const int tasks = columns * (columns + 1) / 2;
+        for (int first = 0; first < tasks; first += kChunk) {
+            team_.each(lesser(int{kChunk}, tasks - first), [&](int i) {
+                const int a = rowOf(first + i);
+                const int b = first + i - (a * (a + 1) / 2);
+                const double sum =
+                    (isFirst ? 0 : work_.products[a][b]) + dot(work_.columns[a], work_.columns[b], count);
+                work_.products[a][b] = sum;
+                work_.products[b][a] = sum;
+            });
+        }
+    }
+
+    BEAMBENCH_SHARED static int rowOf(int element) {
+        return static_cast<int>((std::sqrt(static_cast<float>((8 * element) + 2)) - 1) / 2);
+    }
+
     /// Sums the products of all pairs of columns over the window.
     BEAMBENCH_SHARED Misfit evaluate(int pulses) {
         // The channel's own pedestal enters the fit with the weight of this share of a sample. That matters where
@@ -178,18 +210,7 @@ private:
         const int columns = 2 + (2 * pulses);
         for (int first = window_.begin; first < window_.end; first += kChunk) {
             const int count = fillColumns(first, pulses);
-            // Only a triangle of the matrix is needed. Pairing its long rows with its short ones gives a rectangle
-            // of tasks.
-            team_.each(columns / 2 * (columns + 1), [&](int task) {
-                const int row = task / (columns + 1);
-                const int place = task % (columns + 1);
-                const int a = place < columns - row ? row : columns - 1 - row;
-                const int b = place < columns - row ? row + place : place - 1;
-                const double sum = (first == window_.begin ? 0 : work_.products[a][b]) +
-                                   dot(work_.columns[a], work_.columns[b], count);
-                work_.products[a][b] = sum;
-                work_.products[b][a] = sum;
-            });
+            multiplyColumns(columns, count, first == window_.begin);
         }
         const double pedestal = work_.trial.at[0];
         const Misfit misfit{work_.products[0][0] + (kPedestalWeight * pedestal * pedestal), work_.products[1][1]};
@@ -202,11 +223,18 @@ private:
     }
 
     BEAMBENCH_SHARED static double dot(const double* a, const double* b, int count) {
+        const auto pairAt = [](const double* column) {
+            Pair pair;
+            memcpy(&pair, __builtin_assume_aligned(column, alignof(Pair)), sizeof pair);
+            return pair;
+        };
         double even = 0;
         double odd = 0;
         for (int i = 0; i + 1 < count; i += 2) {
-            even += a[i] * b[i];
-            odd += a[i + 1] * b[i + 1];
+            const Pair one = pairAt(a + i);
+            const Pair other = pairAt(b + i);
+            even += one.even * other.even;
+            odd += one.odd * other.odd;
         }
         return even + odd + (count % 2 == 1 ? a[count - 1] * b[count - 1] : 0);
     }
@@ -220,7 +248,9 @@ private:
         for (int pivot = 1; pivot <= parameters; ++pivot) {
             const double inverse = rows[pivot][pivot] > kLeastPivot ? 1 / rows[pivot][pivot] : 0;
             team_.each(parameters, [&](int p) {
-                if (p + 1 != pivot) {
+                if (p + 1 == pivot) {
+                    work_.step.at[p] = inverse;
+                } else {
                     const double factor = rows[p + 1][pivot] * inverse;
                     rows[p + 1][0] -= factor * rows[pivot][0];
                     for (int c = pivot + 1; c <= parameters; ++c) {
@@ -229,9 +259,7 @@ private:
                 }
             });
         }
-        team_.each(parameters, [&](int p) {
-            work_.step.at[p] = rows[p + 1][p + 1] > kLeastPivot ? rows[p + 1][0] / rows[p + 1][p + 1] : 0;
-        });
+        team_.each(parameters, [&](int p) { work_.step.at[p] *= rows[p + 1][0]; });
         double gain = 0;
         for (int p = 0; p < parameters; ++p) {
             gain += work_.step.at[p] * rows[0][p + 1];
@@ -242,12 +270,17 @@ private:
     /// The share of the step that keeps the heights positive, and the times within the range where the derivatives
     /// hold.
     [[nodiscard]] BEAMBENCH_SHARED double allowedShare(int pulses) const {
-        double excess = 1;
+        double share = 1;
+        const auto limit = [&](double step, double most) {
+            if (share * step > most) {
+                share = most / step;
+            }
+        };
         for (int k = 0; k < pulses; ++k) {
-            excess = greater(excess, std::fabs(work_.step.at[timeOf(k)]) / (0.3 * trace_.shape.width));
-            excess = greater(excess, -work_.step.at[heightOf(k)] / (0.8 * work_.trial.at[heightOf(k)]));
+            limit(std::fabs(work_.step.at[timeOf(k)]), 0.3 * trace_.shape.width);
+            limit(-work_.step.at[heightOf(k)], 0.8 * work_.trial.at[heightOf(k)]);
         }
-        return 1 / excess;
+        return share;
     }
 
     /// Returns false once a pulse fades away or leaves the window.

@@ -166,8 +166,10 @@ struct Result {
     std::span<const std::int64_t> qSum;
     std::optional<Histogram> histogram;  ///< set if this fill completed a Q histogram
     std::span<const Pulse> pulses;       ///< channel by channel, each in time order
-    /// Set if the fill had more pulses than maxPulsesInFill. `pulses` is then empty.
+    /// Set if the fill had more pulses than maxPulsesInFill, or too many samples to fit. `pulses` is then empty.
     bool tooManyPulses = false;
+    /// Set if some signal lasted far longer than its template, as a flash does, and so was not fitted.
+    bool hasLongSignal = false;
 
     [[nodiscard]] std::span<const std::uint32_t> channelsOf(const Island& island) const {
         return islandChannels.subspan(island.channelOffset, island.channelCount);
