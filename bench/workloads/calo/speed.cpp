@@ -8,6 +8,7 @@
 #include "beambench/errors.hpp"
 #include "bench/calibration/calibration.hpp"
 #include "bench/emulation/emulation.hpp"
+#include "bench/peaks/peak_measurer.hpp"
 #include "bench/settings/derived.hpp"
 #include "bench/support/timing.hpp"
 #include "drivers/wire/unpacker.hpp"
@@ -76,9 +77,11 @@ FillSet copyToDevice(const FillSet& host) {
     return device;
 }
 
+/// Takes a fill's number and its result.
+using Take = std::function<void(std::size_t, const calo::Result&)>;
+
 /// Keeps the engine as busy as its depth allows.
-void stream(calo::Engine& engine, const FillSet& fills, std::size_t count,
-            const std::function<void(std::size_t, const calo::Result&)>& take) {
+void stream(calo::Engine& engine, const FillSet& fills, std::size_t count, const Take& take) {
     for (std::size_t submitted = 0, collected = 0; collected < count; ++collected) {
         for (; submitted < count && submitted - collected < engine.depth(); ++submitted) {
             engine.submit(fills.at(submitted));
@@ -119,14 +122,14 @@ double secondsToRead(std::span<const Buffer> buffers, int rounds) {
 
 /// Engine and limit take turns, so that both see the same machine. Each turn ends with a flush of the histogram.
 Rates race(calo::Engine& engine, const FillSet& fills, std::size_t turnFills, double seconds,
-           double (*limit)(std::span<const Buffer>, int)) {
+           double (*limit)(std::span<const Buffer>, int), const Take& take) {
     constexpr std::size_t kFewestTurns = 3;
     const int rounds = static_cast<int>(((turnFills - 1) / fills.size()) + 1);
     std::vector<double> engineRates;
     std::vector<double> limitRates;
     for (double spent = 0; engineRates.size() < kFewestTurns || spent < seconds;) {
         const double engineSeconds = secondsFor([&] {
-            stream(engine, fills, turnFills, [](std::size_t /*fill*/, const calo::Result& /*result*/) {});
+            stream(engine, fills, turnFills, take);
             engine.flush();
         });
         const double limitSeconds = limit(fills.buffers, rounds);
@@ -164,6 +167,7 @@ void addRates(const CaloSpeed& speed, Report& report) {
 struct SuiteCase {
     std::string name;
     std::vector<std::string> assignments;
+    bool measuresPeaks = false;
 };
 
 std::vector<SuiteCase> suiteCases() {
@@ -179,6 +183,8 @@ std::vector<SuiteCase> suiteCases() {
         {"few hits", {"beam.positrons_per_fill=20"}},
         {"many hits", {many}},
         {"production, many hits", production({many})},
+        {"production, with a flash", production({"emulator.flash_mev=8000"})},
+        {"production, with peaks", production({}), true},
         {"narrow bins", {"calo.histogram_decimation=7", "calo.sum_decimation=60"}},
         {"wide bins", {"calo.histogram_decimation=200", "calo.sum_decimation=3"}},
         {"a bin for each sample", {"calo.histogram_decimation=1"}},
@@ -202,8 +208,8 @@ Report reportSuite(const SpeedRequest& request, const MakeCaloEngine& make) {
         for (const std::string& assignment : own.assignments) {
             applyAssignment(settings, assignment);
         }
-        const CaloSpeed& speed =
-            speeds.emplace_back(measureCalo(settings, request.backend, fills, request.seconds, make));
+        const CaloSpeed& speed = speeds.emplace_back(
+            measureCalo(settings, request.backend, fills, request.seconds, make, own.measuresPeaks));
         shares.push_back(speed.resident.engine / speed.resident.limit);
         Report& row = rows.emplace_back().add("case", own.name).add("islands_per_fill", speed.islandsPerFill);
         row.add("ms_per_fill", 1000 / speed.resident.engine).add("share_of_limit", shares.back());
@@ -231,7 +237,7 @@ Report reportSuite(const SpeedRequest& request, const MakeCaloEngine& make) {
 }  // namespace
 
 CaloSpeed measureCalo(const Settings& settings, Backend backend, std::size_t fills, double seconds,
-                      const MakeCaloEngine& make) {
+                      const MakeCaloEngine& make, bool measuresPeaks) {
     CaloSpeed speed{.backend = calo::chooseBackend(backend)};
     Simulation simulation(settings);
     calo::Config config = engineConfigOf(settings, simulation.detector().map(), settings.crate.samples);
@@ -250,18 +256,28 @@ CaloSpeed measureCalo(const Settings& settings, Backend backend, std::size_t fil
     const FillSet onDevice = gpu ? copyToDevice(onHost) : FillSet();
     const FillSet& resident = gpu ? onDevice : onHost;
     const std::size_t turn = speed.backend == Backend::Reference ? fills : wholePeriods(gpu ? 1000 : 100);
+    const Detector detector = emulatedDetector(settings.crate);
+    const db::RunConstants constants = constantsFor(settings, detector, nullptr);
+    std::optional<PeakMeasurer> peaks;
+    if (measuresPeaks) {
+        peaks.emplace(settings, config, detector, constants);
+    }
+    const Take take = [&](std::size_t fill, const calo::Result& result) {
+        if (peaks) {
+            std::ignore = peaks->measure(result, {onHost.at(fill).channels});
+        }
+    };
     const auto timeResident = [&](calo::Engine& timed, const calo::Config& its) {
         check(timed, its, resident, onHost, speed);
-        return race(timed, resident, turn, seconds, gpu ? cuda::secondsToRead : secondsToRead);
+        return race(timed, resident, turn, seconds, gpu ? cuda::secondsToRead : secondsToRead, take);
     };
     speed.resident = timeResident(*engine, config);
     if (gpu) {
         check(*engine, config, onHost, onHost, speed);
-        speed.fromHost = race(*engine, onHost, wholePeriods(200), seconds, cuda::secondsToCopy);
+        speed.fromHost = race(*engine, onHost, wholePeriods(200), seconds, cuda::secondsToCopy, take);
     }
     if (settings.pulses.fit == Switch::On) {
-        const calo::Config fitting = withTemplates(
-            config, settings.pulses, constantsFor(settings, emulatedDetector(settings.crate), nullptr));
+        const calo::Config fitting = withTemplates(config, settings.pulses, constants);
         engine = make(fitting, speed.backend);
         speed.withFit = timeResident(*engine, fitting);
     }

@@ -38,9 +38,10 @@ inline constexpr std::uint64_t kMostSpeedFills = 256;
 /// Makes the engine that is timed, and checked against the reference.
 using MakeCaloEngine = std::function<std::unique_ptr<calo::Engine>(const calo::Config&, Backend)>;
 
-/// Times one backend on `fills` different fills, laid out by the unpacker as in a run.
+/// Times one backend on `fills` different fills, laid out by the unpacker as in a run. With `measuresPeaks`, the
+/// rates include measuring each fill's peaks, which is done on the calling thread.
 [[nodiscard]] CaloSpeed measureCalo(const Settings& settings, Backend backend, std::size_t fills, double seconds,
-                                    const MakeCaloEngine& make = calo::makeEngine);
+                                    const MakeCaloEngine& make = calo::makeEngine, bool measuresPeaks = false);
 [[nodiscard]] Report reportCaloSpeed(const SpeedRequest& request, const MakeCaloEngine& make = calo::makeEngine);
 
 }  // namespace beambench::bench

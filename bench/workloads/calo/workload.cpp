@@ -10,7 +10,7 @@ Workload caloWorkload() {
     const std::vector<SpeedOption> options{
         {"--fills", SpeedOption::Kind::Count,
          "How many different fills to keep in memory, up to 256; 24 by default, or 8 with --suite"},
-        {"--suite", SpeedOption::Kind::Flag, "Time a dozen different settings, and show the slowest"},
+        {"--suite", SpeedOption::Kind::Flag, "Time many different settings, and show the slowest"},
     };
     return {
         .name = "calo",

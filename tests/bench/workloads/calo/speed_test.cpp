@@ -26,7 +26,7 @@ TEST(CaloSpeed, TheSuiteGivesEachCaseItsSettingsAndNamesTheOneThatIsWrong) {
     };
     const bench::Report report = bench::reportCaloSpeed(
         {smallSettings({"pulses.fit=off"}), Backend::Cpu, 0.001, {{"--fills", "1"}, {"--suite", ""}}}, makeEngine);
-    EXPECT_EQ(report.rows("cases").size(), 12);
+    EXPECT_EQ(report.rows("cases").size(), 14);
     EXPECT_FALSE(std::get<bool>(report.at("results_match")));
     EXPECT_THAT(report.reasons(), testing::ElementsAre(testing::HasSubstr("'narrow bins'")));
 }
