@@ -35,6 +35,21 @@ void check(const Config& config) {
     }
 }
 
+std::vector<std::int32_t> assignLines(std::span<const Found> found, std::span<const Claim> claims) {
+    std::vector<std::int32_t> places(claims.size());
+    if (claims.empty()) {
+        return places;
+    }
+    std::vector<std::int32_t> placeOfPeak(claims.size());
+    for (std::int32_t place = 0; const Found& own : found) {
+        placeOfPeak[own.peak] = place++;
+    }
+    std::ranges::transform(claims, places.begin(), [&](Claim claim) {
+        return claim == 0 ? kNoVertex : placeOfPeak[Found::peakOf(claim)];
+    });
+    return places;
+}
+
 }  // namespace
 
 Cuts ppCuts() {
@@ -78,16 +93,21 @@ Plan makePlan(const Cuts& cuts, const Beam& beam, std::size_t lines) {
     return {cuts, beam, stepsInMm, steps(cuts.window), steps(std::max(cuts.window, 4 * cuts.pairCut))};
 }
 
-Result makeResult(std::vector<Vertex> vertices, const Tally& tally, double fitSeconds) {
-    std::ranges::sort(vertices, {},
-                      [](const Vertex& v) { return std::tuple(v.t, ~v.lines, v.z, v.x, v.y, v.tErr); });
+Result makeResult(std::vector<Found> found, std::span<const Claim> claims, const Tally& tally, double fitSeconds) {
+    std::ranges::sort(found, {}, [](const Found& own) {
+        const Vertex& v = own.vertex;
+        return std::tuple(v.t, ~v.lines, v.z, v.x, v.y, v.tErr, own.peak);
+    });
+    std::vector<Vertex> vertices(found.size());
+    std::ranges::transform(found, vertices.begin(), &Found::vertex);
     const auto lines = [&](Fate fate) { return tally.fates.at(static_cast<std::size_t>(fate)); };
     const auto peaks = [&](Verdict verdict) { return tally.verdicts.at(static_cast<std::size_t>(verdict)); };
     return {std::move(vertices),
             {lines(Fate::Invalid), lines(Fate::AlongBeam), lines(Fate::Outside)},
             {peaks(Verdict::Parallel), peaks(Verdict::FewLines), peaks(Verdict::OffBeam),
              peaks(Verdict::Duplicate), peaks(Verdict::Debris)},
-            fitSeconds};
+            fitSeconds,
+            assignLines(found, claims)};
 }
 
 }  // namespace beambench::vertex

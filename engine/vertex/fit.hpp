@@ -56,10 +56,6 @@ struct Symmetric {
         const Vector z = middle * rowZ();
         return {rowX().dot(x), rowX().dot(y), rowX().dot(z), rowY().dot(y), rowY().dot(z), rowZ().dot(z)};
     }
-    template <class Team>
-    [[nodiscard]] BEAMBENCH_SHARED Symmetric summed(const Team& team) const {
-        return {team.sum(xx), team.sum(xy), team.sum(xz), team.sum(yy), team.sum(yz), team.sum(zz)};
-    }
 };
 
 /// The shortest vector from a point to a line.
@@ -72,31 +68,68 @@ BEAMBENCH_SHARED Vector wayTo(const Path& path, const Vector& from) {
 struct Candidate {
     Verdict verdict = Verdict::FewLines;
     Vertex vertex;
+    Vector seed;  ///< the vertex has the lines that pass within the pair cut of this point
+};
+
+/// What the fit sums over lines.
+struct Sums {
+    double lines = 0;
+    Symmetric directions;  ///< the sum of u u^T
+    Vector pull;
+
+    BEAMBENCH_SHARED Sums operator+(const Sums& b) const {
+        return {lines + b.lines, directions + b.directions, pull + b.pull};
+    }
+};
+
+/// How the lines of a vertex are spread in space and in time.
+struct Spread {
+    Symmetric scatter;
+    double lastStart = -HUGE_VAL;
+    double firstEnd = HUGE_VAL;
+
+    BEAMBENCH_SHARED Spread operator+(const Spread& b) const {
+        return {scatter + b.scatter, greater(lastStart, b.lastStart), lesser(firstEnd, b.firstEnd)};
+    }
 };
 
 template <class Team>
 class PeakFit {
 public:
     BEAMBENCH_SHARED PeakFit(const Team& team, const Frame& frame, std::uint32_t peak)
-        : team_(team), frame_(frame), peak_(peak) {}
+        : team_(team),
+          frame_(frame),
+          peak_(peak),
+          near_(frame.within(frame.around(peak, frame.cellOf(peak, team)), peak, frame.plan.reach, team)) {}
 
     [[nodiscard]] BEAMBENCH_SHARED Candidate run() const {
         const Cuts& cuts = frame_.plan.cuts;
-        const Around near = within(frame_.around(peak_, frame_.cellOf(peak_)), frame_.plan.reach);
-        Choice choice{within(near, frame_.plan.window), {0, 0, frame_.paths[peak_].z}, HUGE_VAL};
-        Solution solution = solve(choice, 2);
-        for (int refit = 0; refit < kRefits && solution.verdict == Verdict::Accepted; ++refit) {
-            choice = {near, solution.at, cuts.pairCut * cuts.pairCut};
-            solution = solve(choice, cuts.minLines);
-        }
-        if (solution.verdict != Verdict::Accepted) {
-            return {solution.verdict, {}};
+        Choice choice{
+            frame_.within(near_, peak_, frame_.plan.window, team_), {0, 0, frame_.paths[peak_].z}, HUGE_VAL};
+        Solution solution;
+        for (int refit = 0; refit <= kRefits; ++refit) {
+            if (refit > 0) {
+                choice = choiceAbout(solution.at);
+            }
+            solution = solve(choice, refit == 0 ? 2 : cuts.minLines);
+            if (solution.verdict != Verdict::Accepted) {
+                return {solution.verdict, {}, {}};
+            }
         }
         if ((solution.at.x * solution.at.x) + (solution.at.y * solution.at.y) >=
             cuts.beamRadius * cuts.beamRadius) {
-            return {Verdict::OffBeam, {}};
+            return {Verdict::OffBeam, {}, {}};
         }
-        return {Verdict::Accepted, describe(choice, solution)};
+        return {Verdict::Accepted, describe(choice, solution), choice.seed};
+    }
+
+    /// Calls `visit` with the position in the input of each line of a candidate that run() gave. The team's
+    /// threads share the lines.
+    template <class Visit>
+    BEAMBENCH_SHARED void forLinesOf(const Candidate& candidate, const Visit& visit) const {
+        forEach(choiceAbout(candidate.seed), [&](std::uint32_t line, const Path& /*path*/, const Vector& /*way*/) {
+            visit(frame_.sources[line]);
+        });
     }
 
 private:
@@ -115,15 +148,8 @@ private:
         Vector at;
     };
 
-    [[nodiscard]] BEAMBENCH_SHARED Around within(Around around, std::uint32_t steps) const {
-        const std::uint32_t own = frame_.steps[peak_];
-        for (Stretch& in : around) {
-            in.first =
-                bisect(in.first, in.end, [&](std::uint32_t line) { return frame_.steps[line] + steps < own; });
-            in.end =
-                bisect(in.first, in.end, [&](std::uint32_t line) { return frame_.steps[line] <= own + steps; });
-        }
-        return around;
+    [[nodiscard]] BEAMBENCH_SHARED Choice choiceAbout(const Vector& seed) const {
+        return {near_, seed, frame_.plan.cuts.pairCut * frame_.plan.cuts.pairCut};
     }
 
     /// Calls `visit` with each of this thread's lines, and the vector from the seed to it.
@@ -142,18 +168,14 @@ private:
 
     /// The sums are taken about the seed, which keeps them small.
     [[nodiscard]] BEAMBENCH_SHARED Solution solve(const Choice& choice, std::uint32_t minLines) const {
-        std::uint32_t lines = 0;
-        Symmetric uu;
-        Vector pull;
+        Sums sums;
         forEach(choice, [&](std::uint32_t /*line*/, const Path& path, const Vector& way) {
-            ++lines;
-            uu = uu + Symmetric::outer({path.dx, path.dy, path.dz});
-            pull = pull + way;
+            sums = sums + Sums{1, Symmetric::outer({path.dx, path.dy, path.dz}), way};
         });
-        lines = team_.sum(lines);
-        uu = uu.summed(team_);
-        pull = {team_.sum(pull.x), team_.sum(pull.y), team_.sum(pull.z)};
+        sums = team_.sum(sums);
 
+        const auto lines = static_cast<std::uint32_t>(sums.lines);
+        const Symmetric& uu = sums.directions;
         const Symmetric matrix{uu.yy + uu.zz, -uu.xy, -uu.xz, uu.xx + uu.zz, -uu.yz, uu.xx + uu.yy};
         const Symmetric cofactors = matrix.cofactors();
         const double determinant = matrix.rowX().dot(cofactors.rowX());
@@ -164,23 +186,18 @@ private:
             return {Verdict::Parallel, lines, {}, {}, {}};
         }
         const Symmetric inverse = cofactors * (1 / determinant);
-        return {Verdict::Accepted, lines, matrix, inverse, choice.seed + (inverse * pull)};
+        return {Verdict::Accepted, lines, matrix, inverse, choice.seed + (inverse * sums.pull)};
     }
 
     [[nodiscard]] BEAMBENCH_SHARED Vertex describe(const Choice& choice, const Solution& solution) const {
-        Symmetric scatter;
-        double lastStart = -HUGE_VAL;
-        double firstEnd = HUGE_VAL;
+        Spread spread;
         const double origin = frame_.times[peak_].t;
         forEach(choice, [&](std::uint32_t line, const Path& path, const Vector& /*way*/) {
-            scatter = scatter + Symmetric::outer(wayTo(path, solution.at));
             const Interval time = frame_.times[line];
-            lastStart = greater(lastStart, time.t - origin - time.half);
-            firstEnd = lesser(firstEnd, time.t - origin + time.half);
+            spread = spread + Spread{Symmetric::outer(wayTo(path, solution.at)), time.t - origin - time.half,
+                                     time.t - origin + time.half};
         });
-        scatter = scatter.summed(team_);
-        lastStart = team_.most(lastStart);
-        firstEnd = team_.least(firstEnd);
+        const auto [scatter, lastStart, firstEnd] = team_.sum(spread);
 
         // Lines come without errors, so their scatter stands in. The fit has used up 3 of their 2n measurements;
         // that share is put back at the mean variance, which also keeps the covariance of a few lines positive.
@@ -195,6 +212,7 @@ private:
     const Team& team_;
     const Frame& frame_;
     std::uint32_t peak_;
+    Around near_;
 };
 
 /// The peaks in the order of their lines, each with its fit.
@@ -202,6 +220,10 @@ struct Fits {
     const std::uint32_t* peaks;
     const Candidate* candidates;
     std::uint32_t count;
+
+    [[nodiscard]] BEAMBENCH_SHARED Found found(const Frame& frame, std::uint32_t index) const {
+        return {candidates[index].vertex, frame.sources[peaks[index]]};
+    }
 };
 
 /// Decides whether to keep one fit, by comparing it with the fits whose peaks are simultaneous with its own. A
@@ -216,9 +238,9 @@ BEAMBENCH_SHARED Verdict judge(const Team& team, const Frame& frame, const Fits&
     bool smaller = false;
     bool duplicate = false;
     std::uint64_t total = 0;
-    for (const Stretch& stretch : frame.around(peak, frame.cellOf(peak))) {
+    for (const Stretch& stretch : frame.around(peak, frame.cellOf(peak, team))) {
         const std::uint32_t first =
-            bisect(0, fits.count, [&](std::uint32_t i) { return fits.peaks[i] < stretch.first; });
+            bisect(0, fits.count, [&](std::uint32_t i) { return fits.peaks[i] < stretch.first; }, team);
         for (std::uint32_t i = first + team.lane; i < fits.count && fits.peaks[i] < stretch.end; i += team.width) {
             const Vertex& other = fits.candidates[i].vertex;
             if (fits.candidates[i].verdict != Verdict::Accepted || !frame.isWith(peak, stretch, fits.peaks[i])) {

@@ -4,7 +4,7 @@
 // them.
 //
 // Steps that take a `Team` are shared by its `width` threads, of which the caller is number `lane`. All of them
-// get the same answer from its any(), sum(), least() and most().
+// get the same answer from its any(), count() and sum(). The sum is of any type that has an operator +.
 
 #include "engine/vertex/rules.hpp"
 
@@ -15,24 +15,23 @@ struct Alone {
     static constexpr std::uint32_t lane = 0;   // NOLINT(readability-identifier-naming)
 
     BEAMBENCH_SHARED static bool any(bool value) { return value; }
+    BEAMBENCH_SHARED static std::uint32_t count(bool value) { return value ? 1 : 0; }
     template <class T>
     BEAMBENCH_SHARED static T sum(T value) {
         return value;
     }
-    BEAMBENCH_SHARED static double least(double value) { return value; }
-    BEAMBENCH_SHARED static double most(double value) { return value; }
 };
 
-/// The first index from `first` on for which `below` is false, or `end`.
-template <class Below>
-BEAMBENCH_SHARED std::uint32_t bisect(std::uint32_t first, std::uint32_t end, const Below& below) {
+/// The first index from `first` on for which `below` is false, or `end`. In each round, every thread of the team
+/// tests one index.
+template <class Below, class Team = Alone>
+BEAMBENCH_SHARED std::uint32_t bisect(std::uint32_t first, std::uint32_t end, const Below& below,
+                                      const Team& team = {}) {
     while (first < end) {
-        const std::uint32_t middle = first + ((end - first) / 2);
-        if (below(middle)) {
-            first = middle + 1;
-        } else {
-            end = middle;
-        }
+        const std::uint32_t stride = ((end - first) / (team.width + 1)) + 1;
+        const std::uint32_t own = first + ((team.lane + 1) * stride) - 1;
+        first += stride * team.count(own < end && below(own));
+        end = lesser(end, first + stride - 1);
     }
     return first;
 }
@@ -51,9 +50,10 @@ struct Extent {
         longest = greater(longest, time.half);
     }
 
-    template <class Team>
-    BEAMBENCH_SHARED void join(const Team& team) {
-        *this = {team.least(earliest), team.most(latest), team.least(shortest), team.most(longest)};
+    /// The range that covers both.
+    BEAMBENCH_SHARED Extent operator+(const Extent& b) const {
+        return {lesser(earliest, b.earliest), greater(latest, b.latest), lesser(shortest, b.shortest),
+                greater(longest, b.longest)};
     }
 };
 
@@ -121,8 +121,9 @@ struct Frame {
         return greater(steps[a], steps[b]) - lesser(steps[a], steps[b]);
     }
 
-    [[nodiscard]] BEAMBENCH_SHARED std::uint32_t cellOf(std::uint32_t line) const {
-        return bisect(0, cellCount, [&](std::uint32_t cell) { return cells[cell].end <= line; });
+    template <class Team = Alone>
+    [[nodiscard]] BEAMBENCH_SHARED std::uint32_t cellOf(std::uint32_t line, const Team& team = {}) const {
+        return bisect(0, cellCount, [&](std::uint32_t cell) { return cells[cell].end <= line; }, team);
     }
 
     /// The stretch is empty if there is no such cell, or if none of its lines can overlap `time`.
@@ -142,6 +143,20 @@ struct Frame {
     [[nodiscard]] BEAMBENCH_SHARED Around around(std::uint32_t line, std::uint32_t cell) const {
         const Interval time = times[line];
         return {stretchOf(cell, time), stretchOf(cell - 1, time), stretchOf(cell + 1, time)};
+    }
+
+    /// The parts of the stretches that are at most `reach` steps from a line.
+    template <class Team>
+    [[nodiscard]] BEAMBENCH_SHARED Around within(Around around, std::uint32_t line, std::uint32_t reach,
+                                                 const Team& team) const {
+        const std::uint32_t own = steps[line];
+        for (Stretch& in : around) {
+            in.first =
+                bisect(in.first, in.end, [&](std::uint32_t other) { return steps[other] + reach < own; }, team);
+            in.end =
+                bisect(in.first, in.end, [&](std::uint32_t other) { return steps[other] <= own + reach; }, team);
+        }
+        return around;
     }
 
     /// Where `line` is or would be in a stretch.
@@ -165,8 +180,7 @@ BEAMBENCH_SHARED Cell makeCell(const Team& team, const Interval* times, std::uin
     for (std::uint32_t line = first + team.lane; line < end; line += team.width) {
         extent.add(times[line]);
     }
-    extent.join(team);
-    return {first, end, extent};
+    return {first, end, team.sum(extent)};
 }
 
 }  // namespace beambench::vertex

@@ -84,8 +84,7 @@ BEAMBENCH_SHARED float densityAt(const Frame& frame, std::uint32_t line, std::ui
 
 /// Whether a simultaneous line in the window is denser, or as dense and before it, among the `most` nearest on
 /// each side in a stretch. The search goes outward, and for nearly every line it ends at once.
-template <class Team>
-BEAMBENCH_SHARED bool isBeatenIn(const Team& team, const Frame& frame, std::uint32_t line, const Stretch& stretch,
+BEAMBENCH_SHARED bool isBeatenIn(const Frame& frame, std::uint32_t line, const Stretch& stretch,
                                  std::uint32_t most = UINT32_MAX) {
     const std::uint32_t place = frame.placeIn(stretch, line);
     const float own = frame.densities[line];
@@ -93,16 +92,16 @@ BEAMBENCH_SHARED bool isBeatenIn(const Team& team, const Frame& frame, std::uint
         return other >= stretch.first && other < stretch.end &&
                frame.stepsBetween(line, other) <= frame.plan.window;
     };
-    for (std::uint32_t away = 0; away < most; away += team.width) {
-        const std::uint32_t below = place - 1 - away - team.lane;
-        const std::uint32_t above = place + away + team.lane;
+    for (std::uint32_t away = 0; away < most; ++away) {
+        const std::uint32_t below = place - 1 - away;
+        const std::uint32_t above = place + away;
         const bool nearBelow = isNear(below);
         const bool nearAbove = isNear(above);
-        if (team.any((nearBelow && frame.densities[below] >= own && frame.isWith(line, stretch, below)) ||
-                     (nearAbove && frame.densities[above] > own && frame.isWith(line, stretch, above)))) {
+        if ((nearBelow && frame.densities[below] >= own && frame.isWith(line, stretch, below)) ||
+            (nearAbove && frame.densities[above] > own && frame.isWith(line, stretch, above))) {
             return true;
         }
-        if (!team.any(nearBelow || nearAbove)) {
+        if (!nearBelow && !nearAbove) {
             break;
         }
     }
@@ -112,15 +111,14 @@ BEAMBENCH_SHARED bool isBeatenIn(const Team& team, const Frame& frame, std::uint
 /// A quick test that rules out most lines.
 BEAMBENCH_SHARED bool mayBePeak(const Frame& frame, std::uint32_t line, std::uint32_t cell) {
     const Stretch own{frame.cells[cell].first, frame.cells[cell].end, false};
-    return frame.densities[line] > 0 && !isBeatenIn(Alone{}, frame, line, own, kNeighbours);
+    return frame.densities[line] > 0 && !isBeatenIn(frame, line, own, kNeighbours);
 }
 
 /// The full test, for a line that has passed mayBePeak.
-template <class Team>
-BEAMBENCH_SHARED bool isPeak(const Team& team, const Frame& frame, std::uint32_t line, std::uint32_t cell) {
+BEAMBENCH_SHARED bool isPeak(const Frame& frame, std::uint32_t line, std::uint32_t cell) {
     const Around around = frame.around(line, cell);
-    return !isBeatenIn(team, frame, line, around[0]) && !isBeatenIn(team, frame, line, around[1]) &&
-           !isBeatenIn(team, frame, line, around[2]);
+    return !isBeatenIn(frame, line, around[0]) && !isBeatenIn(frame, line, around[1]) &&
+           !isBeatenIn(frame, line, around[2]);
 }
 
 }  // namespace beambench::vertex

@@ -15,6 +15,7 @@ struct Track {
     std::uint32_t step;
     Path path;
     Interval time;
+    std::uint32_t source;  ///< its position in the input
     float density = 0;
 
     /// The matrix that projects onto the plane perpendicular to the line.
@@ -115,12 +116,14 @@ Vertex describe(const Fit& fit, std::span<const Track> tracks, const Beam& beam,
 
 class Search {
 public:
-    Search(std::span<const Line> lines, const Plan& plan) : plan_(plan) {
-        for (const Line& line : lines) {
+    Search(std::span<const Line> lines, const Plan& plan, bool assignsLines)
+        : plan_(plan), claims_(assignsLines ? lines.size() : 0) {
+        for (std::uint32_t source = 0; source < lines.size(); ++source) {
+            const Line& line = lines[source];
             const Projection projection = project(line, plan);
             ++tally_.fates.at(static_cast<std::size_t>(projection.fate));
             if (projection.fate == Fate::Kept) {
-                tracks_.push_back({projection.step, pathOf(line, plan.beam), {line.t, line.tErr}});
+                tracks_.push_back({projection.step, pathOf(line, plan.beam), {line.t, line.tErr}, source});
             }
         }
         std::ranges::stable_sort(tracks_, {}, &Track::step);
@@ -138,24 +141,25 @@ public:
                 fitPeak(i);
             }
         }
-        std::vector<Vertex> vertices;
-        for (const Found& found : found_) {
-            const Verdict verdict = judge(found);
+        std::vector<Found> vertices;
+        for (const Fitted& fitted : fitted_) {
+            const Verdict verdict = judge(fitted);
             count(verdict);
             if (verdict == Verdict::Accepted) {
-                vertices.push_back(found.vertex);
+                claimLines(vertices.emplace_back(Found{fitted.vertex, tracks_[fitted.peak].source}), fitted.lines);
             }
         }
-        return makeResult(std::move(vertices), tally_, 0);
+        return makeResult(std::move(vertices), claims_, tally_, 0);
     }
 
 private:
     static constexpr std::size_t kUp = 1;
     static constexpr std::size_t kDown = SIZE_MAX;
 
-    struct Found {
+    struct Fitted {
         std::size_t peak;
         Vertex vertex;
+        std::vector<Track> lines;
     };
 
     static std::uint32_t stepsBetween(const Track& a, const Track& b) {
@@ -213,14 +217,14 @@ private:
         } else if (std::hypot(fit.at[0], fit.at[1]) >= plan_.cuts.beamRadius) {
             count(Verdict::OffBeam);
         } else {
-            found_.push_back({peak, describe(fit, kept, plan_.beam, tracks_[peak].time.t)});
+            fitted_.push_back({peak, describe(fit, kept, plan_.beam, tracks_[peak].time.t), std::move(kept)});
         }
     }
 
-    [[nodiscard]] Verdict judge(const Found& own) const {
+    [[nodiscard]] Verdict judge(const Fitted& own) const {
         bool isLargest = true;
         std::uint64_t total = 0;
-        for (const auto& [peak, other] : found_) {
+        for (const auto& [peak, other, lines] : fitted_) {
             if (!overlap(tracks_[peak].time, tracks_[own.peak].time)) {
                 continue;
             }
@@ -235,26 +239,33 @@ private:
         return isDebris(own.vertex.lines, isLargest, total, plan_.cuts) ? Verdict::Debris : Verdict::Accepted;
     }
 
+    void claimLines(const Found& found, std::span<const Track> lines) {
+        for (const Track& track : claims_.empty() ? std::span<const Track>() : lines) {
+            claims_[track.source] = std::max(claims_[track.source], found.claim());
+        }
+    }
+
     void count(Verdict verdict) { ++tally_.verdicts.at(static_cast<std::size_t>(verdict)); }
 
     Plan plan_;
+    std::vector<Claim> claims_;
     Tally tally_{};
     std::vector<Track> tracks_;
-    std::vector<Found> found_;
+    std::vector<Fitted> fitted_;
 };
 
 class ReferenceEngine final : public Engine {
 public:
-    explicit ReferenceEngine(const Config& config) : cuts_(config.cuts) {}
+    explicit ReferenceEngine(const Config& config) : config_(config) {}
 
     [[nodiscard]] Backend backend() const override { return Backend::Reference; }
     [[nodiscard]] std::string device() const override { return "CPU, plain loops"; }
     [[nodiscard]] Result find(std::span<const Line> lines, const Beam& beam) override {
-        return Search(lines, makePlan(cuts_, beam, lines.size())).run();
+        return Search(lines, makePlan(config_.cuts, beam, lines.size()), config_.assignsLines).run();
     }
 
 private:
-    Cuts cuts_;
+    Config config_;
 };
 
 }  // namespace

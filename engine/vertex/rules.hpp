@@ -148,7 +148,22 @@ struct Tally {
     std::array<unsigned, 6> verdicts;
 };
 
-/// Puts the vertices in their order.
-[[nodiscard]] Result makeResult(std::vector<Vertex> vertices, const Tally& tally, double fitSeconds);
+/// A line goes to the vertex with the highest claim to it. 0 means that no vertex has one. This is the type that
+/// the GPU can raise atomically.
+using Claim = unsigned long long;
+
+/// A vertex that passed all cuts.
+struct Found {
+    Vertex vertex;
+    std::uint32_t peak = 0;  ///< the position of its peak's line in the input
+
+    /// The vertex with more lines has the higher claim, and otherwise the one whose peak comes first.
+    [[nodiscard]] BEAMBENCH_SHARED Claim claim() const { return (Claim{vertex.lines} << 32) | ~peak; }
+    [[nodiscard]] static std::uint32_t peakOf(Claim claim) { return ~static_cast<std::uint32_t>(claim); }
+};
+
+/// Puts the vertices in their order. `claims` is empty, or has the highest claim to each line of the input.
+[[nodiscard]] Result makeResult(std::vector<Found> found, std::span<const Claim> claims, const Tally& tally,
+                                double fitSeconds);
 
 }  // namespace beambench::vertex

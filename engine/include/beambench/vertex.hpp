@@ -17,6 +17,7 @@
 namespace beambench::vertex {
 
 inline constexpr std::size_t kMaxLines = std::size_t{1} << 26;  ///< the most lines in one call
+inline constexpr std::int32_t kNoVertex = -1;
 
 /// A track, given by any point on it and by its direction, which may have any length.
 struct Line {
@@ -100,12 +101,17 @@ struct Result {
     Dropped dropped;
     Rejected rejected;
     double fitSeconds = 0;  ///< the time spent in the fit alone; the reference gives 0
+    /// With Config::assignsLines: for each line, the place of its vertex in `vertices`, or kNoVertex. A line that
+    /// was in the fits of several goes to the one with the most lines.
+    std::vector<std::int32_t> vertexOfLine;
 };
 
 struct Config {
     Cuts cuts;
-    /// The GPU threads that fit one peak: a power of two, or 0 for a whole warp, however wide.
+    /// The GPU threads that fit one peak: a power of two. With 0 it is a whole warp, however wide, and a block of
+    /// warps for a peak with many lines.
     unsigned lanes = 0;
+    bool assignsLines = false;  ///< whether to fill in Result::vertexOfLine
 };
 
 /// Only one thread may use an engine at a time. It keeps its working memory from call to call.

@@ -46,13 +46,13 @@ std::uint64_t cellKey(const Entry& entry) {
 
 class CpuEngine final : public Engine {
 public:
-    explicit CpuEngine(const Config& config) : cuts_(config.cuts) {}
+    explicit CpuEngine(const Config& config) : config_(config) {}
 
     [[nodiscard]] Backend backend() const override { return Backend::Cpu; }
     [[nodiscard]] std::string device() const override { return "CPU, one thread"; }
 
     [[nodiscard]] Result find(std::span<const Line> lines, const Beam& beam) override {
-        const Plan plan = makePlan(cuts_, beam, lines.size());
+        const Plan plan = makePlan(config_.cuts, beam, lines.size());
         Tally tally{};
         sortIntoCells(lines, plan, tally);
         arrange(lines, beam);
@@ -69,15 +69,21 @@ public:
         const std::chrono::duration<double> fitTime = std::chrono::steady_clock::now() - start;
 
         const Fits fits{peaks_.data(), candidates_.data(), static_cast<std::uint32_t>(peaks_.size())};
-        std::vector<Vertex> vertices;
+        std::vector<Found> vertices;
+        std::vector<Claim> claims(config_.assignsLines ? lines.size() : 0);
         for (std::uint32_t i = 0; i < fits.count; ++i) {
             const Verdict verdict = judge(Alone{}, frame, fits, i);
             ++tally.verdicts.at(static_cast<std::size_t>(verdict));
             if (verdict == Verdict::Accepted) {
-                vertices.push_back(candidates_[i].vertex);
+                vertices.push_back(fits.found(frame, i));
+            }
+            if (verdict == Verdict::Accepted && config_.assignsLines) {
+                PeakFit(Alone{}, frame, peaks_[i]).forLinesOf(candidates_[i], [&](std::uint32_t source) {
+                    claims[source] = std::max(claims[source], vertices.back().claim());
+                });
             }
         }
-        return makeResult(std::move(vertices), tally, fitTime.count());
+        return makeResult(std::move(vertices), claims, tally, fitTime.count());
     }
 
 private:
@@ -152,7 +158,7 @@ private:
             }
             if (next > 0) {
                 for (std::uint32_t line = cells_[next - 1].first; line < cells_[next - 1].end; ++line) {
-                    if (mayBePeak(frame, line, next - 1) && isPeak(Alone{}, frame, line, next - 1)) {
+                    if (mayBePeak(frame, line, next - 1) && isPeak(frame, line, next - 1)) {
                         peaks_.push_back(line);
                     }
                 }
@@ -160,7 +166,7 @@ private:
         }
     }
 
-    Cuts cuts_;
+    Config config_;
     std::vector<Entry> entries_;
     std::vector<Entry> spare_;
     std::vector<std::uint32_t> steps_;

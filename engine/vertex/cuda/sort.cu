@@ -17,9 +17,10 @@ struct IsMarked {
 
 std::size_t sort(const Task& task, cudaStream_t stream) {
     std::size_t bytes = task.scratch.size();
-    cuda::check(cub::DeviceRadixSort::SortPairs(task.scratch.data(), bytes, task.keys, task.sortedKeys, task.marks,
-                                                task.sources, task.count, 0, 64, stream),
-                "sorting lines");
+    cuda::check(
+        cub::DeviceRadixSort::SortPairs(task.scratch.data(), bytes, task.keys, task.sortedKeys, task.marks,
+                                        task.sources, task.count, 0, static_cast<int>(task.keyBits), stream),
+        "sorting lines");
     return bytes;
 }
 
@@ -36,6 +37,7 @@ std::size_t select(const Task& task, unsigned* count, cudaStream_t stream) {
 std::size_t scratchBytesFor(std::uint32_t lines) {
     Task task{};
     task.count = lines;
+    task.keyBits = 64;
     return std::max(sort(task, nullptr), select(task, nullptr, nullptr));
 }
 

@@ -63,7 +63,7 @@ auto isAt(double z, std::uint32_t lines, double withinMm = 1e-4) {
 class Vertexer : public test::OnBackend {
 protected:
     static Result find(std::span<const Line> lines, const Cuts& cuts = {}, const Beam& beam = {}) {
-        return makeEngine({cuts}, GetParam())->find(lines, beam);
+        return makeEngine({.cuts = cuts, .assignsLines = true}, GetParam())->find(lines, beam);
     }
 };
 
@@ -116,6 +116,18 @@ TEST_P(Vertexer, RefitsWithoutTheLinesBeyondThePairCut) {
     EXPECT_THAT(find(scene.lines, {.pairCut = 2}).vertices, ElementsAre(isAt(5, 31, 0.1)));
 }
 
+TEST_P(Vertexer, SaysWhichLineWentToWhichVertex) {
+    Scene scene;
+    scene.add({.z = 5, .lines = 4, .t = 50}).add({.z = -9, .lines = 700}).add({.z = 30, .lines = 1});
+    scene.lines.push_back({0, 0.9F, -9.3F, 1, 0, 0});
+    scene.lines.push_back({NAN, 0, 0, 1, 0, 0});
+    std::vector<std::int32_t> expected(4, 1);
+    expected.resize(704, 0);
+    expected.resize(707, kNoVertex);
+    EXPECT_EQ(find(scene.lines).vertexOfLine, expected);
+    EXPECT_THAT(makeEngine({}, GetParam())->find(scene.lines, {}).vertexOfLine, IsEmpty());
+}
+
 TEST_P(Vertexer, CollisionsAtOneZDoNotHideEachOther) {
     Scene scene;
     scene.add({.z = 7, .lines = 6, .t = 20})
@@ -133,6 +145,7 @@ TEST_P(Vertexer, ALineWithALongIntervalDoesNotMergeThem) {
     const Result result = find(scene.lines);
     ASSERT_THAT(result.vertices, ElementsAre(isAt(7, 11), isAt(7, 13)));
     EXPECT_EQ(result.vertices[0].t, -10);
+    EXPECT_EQ(result.vertexOfLine.back(), 1) << "a shared line goes to the larger vertex";
 }
 
 TEST_P(Vertexer, ItsTimeIsWhatItsLinesHaveInCommon) {
@@ -245,6 +258,7 @@ std::vector<Line> tangle(unsigned seed) {
 
 void expectSame(const Result& found, const Result& expected) {
     ASSERT_LT(bench::differenceOf(found, expected), 1e-5);
+    EXPECT_EQ(found.vertexOfLine, expected.vertexOfLine);
     for (std::size_t i = 0; i < found.vertices.size(); ++i) {
         const Vertex& other = expected.vertices[i];
         EXPECT_EQ(found.vertices[i].tErr, other.tErr);
@@ -269,11 +283,11 @@ TEST(VertexDifference, ShowsAVertexThatMovedOrIsMissing) {
 class FastVertexer : public Vertexer {};
 
 TEST_P(FastVertexer, AgreesWithTheReferenceOnTangledInput) {
-    const auto engine = makeEngine({}, GetParam());
+    const auto engine = makeEngine({.assignsLines = true}, GetParam());
     for (unsigned seed = 1; seed <= 42; ++seed) {
         SCOPED_TRACE(seed);
         const std::vector<Line> lines = tangle(seed);
-        const Result expected = makeEngine({}, Backend::Reference)->find(lines, {});
+        const Result expected = makeEngine({.assignsLines = true}, Backend::Reference)->find(lines, {});
         EXPECT_GT(expected.vertices.size(), 10);
         expectSame(engine->find(lines, {}), expected);
     }
