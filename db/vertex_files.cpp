@@ -1,6 +1,7 @@
 #include "db/vertex_files.hpp"
 
 #include <algorithm>
+#include <fstream>
 #include <limits>
 #include <unordered_map>
 
@@ -132,6 +133,27 @@ private:
     std::unordered_map<std::string, std::size_t> places_;
 };
 
+std::optional<std::filesystem::path> writeVerticesOfLines(const std::filesystem::path& vertices, Existing existing,
+                                                          std::span<const std::int32_t> vertexOfLine) {
+    if (std::filesystem::is_other(vertices)) {
+        return std::nullopt;
+    }
+    // Through a link such as /dev/stdout, it goes beside the real file.
+    std::filesystem::path path =
+        std::filesystem::is_symlink(vertices) ? std::filesystem::weakly_canonical(vertices) : vertices;
+    path.replace_extension(".lines.csv");
+    // An older table of this kind is about vertices that are gone.
+    const std::string header = "line,vertex";
+    std::string first(header.size() + 1, ' ');
+    std::ifstream(path).read(first.data(), std::ssize(first));
+    CsvWriter csv(path, first == header + "\n" ? Existing::Replace : existing, header);
+    for (const std::int32_t vertex : vertexOfLine) {
+        csv.row(csv.rows(), vertex);
+    }
+    csv.commit();
+    return path;
+}
+
 }  // namespace
 
 LineFile readLines(const std::filesystem::path& path) {
@@ -190,13 +212,13 @@ std::vector<vertex::Vertex> readVertices(const std::filesystem::path& path, Tabl
     return vertices;
 }
 
-void writeVertices(const std::filesystem::path& path, Existing existing, std::span<const vertex::Vertex> vertices,
-                   const TableEvents& events) {
+std::optional<std::filesystem::path> writeVertices(const std::filesystem::path& path, Existing existing,
+                                                   const vertex::Result& result, const TableEvents& events) {
     CsvWriter csv(
         path, existing,
         fmt::format("x,y,z,t,n_lines,t_err,rms_distance,z_err,cov_xx,cov_xy,cov_xz,cov_yy,cov_yz,cov_zz{}",
                     events.columns.empty() ? "" : ",event"));
-    for (const vertex::Vertex& v : vertices) {
+    for (const vertex::Vertex& v : result.vertices) {
         for (const double value : {v.x, v.y, v.z, v.t}) {
             csv.cell(value);
         }
@@ -212,7 +234,9 @@ void writeVertices(const std::filesystem::path& path, Existing existing, std::sp
         }
         csv.endRow();
     }
+    std::optional<std::filesystem::path> second = writeVerticesOfLines(path, existing, result.vertexOfLine);
     csv.commit();
+    return second;
 }
 
 void writeTrueVertices(const std::filesystem::path& path, Existing existing,

@@ -35,9 +35,10 @@ void writeLines(const std::filesystem::path& path, Existing existing, std::span<
 /// Throws InputError.
 [[nodiscard]] std::vector<vertex::Vertex> readVertices(const std::filesystem::path& path,
                                                        TableEvents* events = nullptr);
-/// Adds the column `event` if `events` has any.
-void writeVertices(const std::filesystem::path& path, Existing existing, std::span<const vertex::Vertex> vertices,
-                   const TableEvents& events = {});
+/// Adds the column `event` if `events` has any. Unless `path` is a pipe or a device, a second table beside it
+/// gives the vertex of each line, and its path is returned.
+std::optional<std::filesystem::path> writeVertices(const std::filesystem::path& path, Existing existing,
+                                                   const vertex::Result& result, const TableEvents& events = {});
 /// Writes generated vertices, without the columns that only a fit has.
 void writeTrueVertices(const std::filesystem::path& path, Existing existing,
                        std::span<const vertex::Vertex> vertices);

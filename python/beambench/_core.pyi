@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 _Path: TypeAlias = str | os.PathLike[str]
 _Array: TypeAlias = NDArray[Any] | GpuArray
 _Columns: TypeAlias = dict[str, list[Any]]
-_Vertices: TypeAlias = tuple[dict[str, NDArray[Any]], list[str], dict[str, Any]]
+_Vertices: TypeAlias = tuple[dict[str, NDArray[Any]], list[str], dict[str, Any], NDArray[Any]]
 _Hit: TypeAlias = tuple[int, float, float, int]
 
 ReadEvent: TypeAlias = tuple[

@@ -19,9 +19,13 @@ _finders: LastEngine[_core.VertexFinder] = LastEngine()
 
 
 class Vertices(Table):
-    """A table with the columns of `beambench vertex --out`. `report` is what that command prints with --json."""
+    """A table with the columns of `beambench vertex --out`. `report` is what that command prints with --json.
+
+    `vertex_of_line` has the row of each line's vertex, or -1 for a line that belongs to none.
+    """
 
     report: dict[str, Any]
+    vertex_of_line: np.ndarray[Any, Any]
 
 
 def _finder(gpu: int | None, backend: str, settings: dict[str, Any]) -> _core.VertexFinder:
@@ -67,7 +71,7 @@ def find_vertices(
     if isinstance(lines, str | os.PathLike):
         if any(own is not None for own in given.values()):
             raise InputError("t, t_err and event cannot be given for a file: they are among its columns")
-        columns, names, report = _finder(None, backend, settings).find_in_file(lines, point)
+        columns, names, report, assigned = _finder(None, backend, settings).find_in_file(lines, point)
     else:
         if hasattr(lines, "keys") or (isinstance(lines, np.ndarray) and lines.dtype.names):
             lines = _unpack(lines, given)
@@ -75,11 +79,13 @@ def find_vertices(
         times = [None if given[name] is None else as_doubles(given[name], name) for name in ("t", "t_err")]
         names, places = (None, None) if given["event"] is None else np.unique(given["event"], return_inverse=True)
         events = None if places is None else laid_out(places, np.int64)
-        columns, _, report = _finder(gpu_of(points), backend, settings).find(points, times[0], times[1], events, point)
+        finder = _finder(gpu_of(points), backend, settings)
+        columns, _, report, assigned = finder.find(points, times[0], times[1], events, point)
     if "event" in columns:
         columns["event"] = np.asarray(names)[columns["event"]]
     if "error" in report:
         warn(report["error"])
     found = Vertices(columns, _UNITS)
     found.report = report
+    found.vertex_of_line = assigned
     return found

@@ -79,7 +79,7 @@ public:
         : cuts_(cutsOf(settingsOf(setup).sections.get<bench::VertexSettings>(), bench::LinesFrom::File)),
           engine_(withoutGil([&] {
               const OnGpu chosen(gpu);
-              return vertex::makeEngine({cuts_}, backendFor(setup, gpu));
+              return vertex::makeEngine({.cuts = cuts_, .assignsLines = true}, backendFor(setup, gpu));
           })) {}
 
     py::tuple find(const py::object& lines, const py::object& t, const py::object& tErr, const py::object& event,
@@ -131,7 +131,7 @@ private:
         return all;
     }
 
-    /// The vertices' columns, the name of each event, and the report.
+    /// The vertices' columns, the name of each event, the report, and each line's vertex.
     static py::tuple tupleOfVertices(const bench::ReportedVertices& all) {
         const std::vector<vertex::Vertex>& vertices = all.found.result.vertices;
         py::dict columns;
@@ -155,7 +155,8 @@ private:
         for (std::size_t i = 0; const char* name : {"cov_xx", "cov_xy", "cov_xz", "cov_yy", "cov_yz", "cov_zz"}) {
             add(name, 0.0, [at = i++](const Vertex& own) { return own.covariance.at(at); });
         }
-        return py::make_tuple(columns, textsOf(all.found.events.names), dictOf(all.report));
+        return py::make_tuple(columns, textsOf(all.found.events.names), dictOf(all.report),
+                              arrayOf(all.found.result.vertexOfLine));
     }
 
     vertex::Cuts cuts_;

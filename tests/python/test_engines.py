@@ -156,6 +156,7 @@ def test_lines_meet_at_their_vertex():
     assert [found[key][0] for key in ("x", "y", "z", "n_lines")] == pytest.approx([0.1, -0.2, 12.5, 30], abs=1e-4)
     both = beambench.find_vertices(np.vstack([lines, lines]), event=["b"] * 30 + ["a"] * 30, beam=(0, 0))
     assert (both["event"].tolist(), both["n_lines"].tolist()) == (["a", "b"], [30, 30])
+    assert both.vertex_of_line.tolist() == [1] * 30 + [0] * 30
 
 
 def test_a_data_frame_of_lines_gives_what_the_command_finds():

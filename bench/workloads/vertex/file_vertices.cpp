@@ -8,7 +8,13 @@
 namespace beambench::bench {
 namespace {
 
-void append(vertex::Result& all, const vertex::Result& part) {
+/// `rows` has the place of each of the part's lines among all lines.
+void append(vertex::Result& all, const vertex::Result& part, std::span<const std::size_t> rows) {
+    for (std::size_t i = 0; i < part.vertexOfLine.size(); ++i) {
+        const std::int32_t own = part.vertexOfLine[i];
+        all.vertexOfLine[rows[i]] =
+            own == vertex::kNoVertex ? own : own + static_cast<std::int32_t>(all.vertices.size());
+    }
     all.vertices.insert(all.vertices.end(), part.vertices.begin(), part.vertices.end());
     all.dropped.invalid += part.dropped.invalid;
     all.dropped.alongBeam += part.dropped.alongBeam;
@@ -35,13 +41,19 @@ FileVertices findInFile(const db::LineFile& file, vertex::Engine& engine, const 
         return found;
     }
     std::vector<std::vector<vertex::Line>> events(std::max<std::size_t>(file.events.names.size(), 1));
+    std::vector<std::vector<std::size_t>> rows(events.size());
     for (std::size_t i = 0; i < file.lines.size(); ++i) {
-        vertex::Line& line =
-            events[file.events.ofRow.empty() ? 0 : file.events.ofRow[i]].emplace_back(file.lines[i]);
+        const std::uint32_t event = file.events.ofRow.empty() ? 0 : file.events.ofRow[i];
+        rows[event].push_back(i);
+        vertex::Line& line = events[event].emplace_back(file.lines[i]);
         line.tErr = line.tErr == 0 ? found.measuredHalfNs : line.tErr;
     }
     for (std::uint32_t event = 0; event < events.size(); ++event) {
-        append(found.result, engine.find(events[event], beam));
+        const vertex::Result part = engine.find(events[event], beam);
+        if (!part.vertexOfLine.empty()) {
+            found.result.vertexOfLine.resize(file.lines.size());
+        }
+        append(found.result, part, rows[event]);
         found.events.ofRow.resize(found.result.vertices.size(), event);
     }
     return found;

@@ -70,7 +70,7 @@ void failIfDifferent(double differenceMm, Backend other, Report& report) {
 
 Report findVertices(const VertexRequest& request, const VertexSettings& settings, Backend backend) {
     const vertex::Cuts cuts = cutsOf(settings, LinesFrom::File);
-    const auto engine = vertex::makeEngine({cuts}, backend);
+    const auto engine = vertex::makeEngine({.cuts = cuts, .assignsLines = !request.out.empty()}, backend);
     return findVerticesAmong(db::readLines(request.lines), request, *engine, cuts).report;
 }
 
@@ -120,7 +120,9 @@ ReportedVertices findVerticesAmong(const db::LineFile& file, const VertexRequest
         describe(score, report);
     }
     if (!request.out.empty()) {
-        db::writeVertices(request.out, request.existing, result.vertices, found.events);
+        if (const auto second = db::writeVertices(request.out, request.existing, result, found.events)) {
+            report.add("lines_file", second->string());
+        }
     }
     const std::string misfit = misfitOf(file, result, cuts, beam);
     if (!misfit.empty()) {

@@ -50,6 +50,21 @@ TEST_F(LineTables, AnEventOrATimeKeepsCollisionsApart) {
     }
 }
 
+TEST_F(LineTables, EachLineGetsTheVertexOfItsOwnEvent) {
+    const std::filesystem::path sample = inSource("tests/samples/events/lines_with_event_column.csv");
+    std::vector<std::string> rows = linesOf(sample);
+    std::shuffle(rows.begin() + 1, rows.end(), std::mt19937(1));
+    ASSERT_EQ(vertices(scratch().write("lines.csv", fmt::format("{}\n", fmt::join(rows, "\n")))).status, 0);
+    db::TableEvents events;
+    ASSERT_EQ(db::readVertices(scratch() / "found.csv", &events).size(), 6);
+    const std::vector<std::string> assigned = linesOf(scratch() / "found.lines.csv");
+    ASSERT_EQ(assigned.size(), rows.size());
+    for (std::size_t row = 1; row < rows.size(); ++row) {
+        const auto vertex = std::ranges::find(events.names, rows[row].substr(0, rows[row].find(',')));
+        EXPECT_EQ(assigned[row], fmt::format("{},{}", row - 1, vertex - events.names.begin()));
+    }
+}
+
 TEST_F(LineTables, TheirColumnsMayBeSpeltInManyWays) {
     for (const char* name :
          {"EvtID", "event_number", "Event #", "iev", "entry", "BCID", "Time", "timestamp", "t0", "trackTime"}) {

@@ -152,6 +152,17 @@ TEST_F(VertexCommand, KeepsFilesThatExist) {
               2);
 }
 
+TEST_F(VertexCommand, ReplacesOnlyItsOwnTableOfLinesWithoutForce) {
+    const Arguments find{"vertex", scratch().write("a.csv", "x,y,z,dx,dy,dz\n0,0,0,1,0,0\n"), "--out",
+                         scratch() / "b.csv"};
+    const auto second = scratch().write("b.lines.csv", "notes\n");
+    EXPECT_EQ(call(find).status, 2);
+    EXPECT_FALSE(std::filesystem::exists(scratch() / "b.csv"));
+    std::ignore = scratch().write("b.lines.csv", "line,vertex\n0,7\n");
+    EXPECT_EQ(call(find).json["lines_file"], second.string());
+    EXPECT_THAT(linesOf(second), testing::ElementsAre("line,vertex", "0,-1"));
+}
+
 TEST_F(VertexCommand, NeverOverwritesItsInput) {
     const auto lines = scratch().write("a.csv", "x,y,z,dx,dy,dz\n0,0,0,1,0,0\n");
     EXPECT_EQ(call({"vertex", lines, "--out", lines, "--force"}).status, 2);
