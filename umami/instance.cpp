@@ -11,7 +11,7 @@
 #include "db/events/slha_card.hpp"
 #include "db/io/text_decoder.hpp"
 #include "engine/amplitude/shares.hpp"
-#include "engine/cuda/device.hpp"
+#include "engine/cuda/on_gpu.hpp"
 #include "engine/parallel.hpp"
 
 namespace beambench::umami {
@@ -129,7 +129,7 @@ void Instance::chooseOnHost(const Arrays& arrays, unsigned threads) const {
 }
 
 void Instance::chooseForDevice(const Arrays& arrays) const {
-    const int before = cuda::enterGpu(cuda::gpuHolding(arrays.momenta));
+    const cuda::OnGpu onGpu(cuda::gpuHolding(arrays.momenta));
     const std::size_t count = arrays.count;
     const std::size_t components = 4 * particlesOf(config_.process);
     std::vector<double> numbers((components + 2) * count);
@@ -159,7 +159,6 @@ void Instance::chooseForDevice(const Arrays& arrays) const {
         }
     }
     cuda::awaitDefaultStream();
-    cuda::enterGpu(before);
 }
 
 }  // namespace beambench::umami

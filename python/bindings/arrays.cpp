@@ -2,7 +2,6 @@
 
 #include <numeric>
 
-#include "bench/support/log.hpp"
 #include "engine/cuda/device.hpp"
 #include "python/bindings/gpu_array.hpp"
 
@@ -90,20 +89,6 @@ py::object newArray(const Shape& shape, const std::string& type, std::optional<i
             cuda::allocateDevice(numbersIn(shape) * static_cast<unsigned>(type.back() - '0')));
     });
     return py::cast(GpuArray{memory->as<void>(), shape, type, *gpu, false, memory});
-}
-
-OnGpu::OnGpu(std::optional<int> gpu) {
-    if (const int before = gpu ? cuda::enterGpu(*gpu) : 0; gpu && before != gpu) {
-        before_ = before;
-    }
-}
-
-OnGpu::~OnGpu() {
-    try {
-        cuda::chooseGpu(before_);
-    } catch (const BackendUnavailable& error) {
-        bench::logWarning(error.what());
-    }
 }
 
 void bindArrays(py::module_& core) {

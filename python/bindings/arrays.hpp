@@ -9,6 +9,7 @@
 #include <span>
 
 #include "beambench/errors.hpp"
+#include "engine/cuda/on_gpu.hpp"
 #include "python/bindings/values.hpp"
 
 namespace beambench::python {
@@ -76,17 +77,6 @@ private:
 /// An empty array for results: NumPy's, or a GpuArray.
 [[nodiscard]] py::object newArray(const Shape& shape, const std::string& type, std::optional<int> gpu);
 
-/// While it exists, that GPU is the thread's, and what other libraries had queued on it is done.
-class OnGpu {
-public:
-    /// Without a GPU it does nothing.
-    explicit OnGpu(std::optional<int> gpu);
-    OnGpu(const OnGpu&) = delete;
-    OnGpu& operator=(const OnGpu&) = delete;
-    ~OnGpu();
-
-private:
-    std::optional<int> before_;
-};
+using cuda::OnGpu;
 
 }  // namespace beambench::python
