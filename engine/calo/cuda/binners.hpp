@@ -58,6 +58,21 @@ __device__ inline std::int32_t weighed(uint2 packed, int weights) {
     return __dp2a_hi(static_cast<int>(packed.y), weights, __dp2a_lo(static_cast<int>(packed.x), weights, 0));
 }
 
+/// The sum over this lane and those before it. The shuffle itself says whether there is such a lane, which saves a
+/// third of the instructions.
+__device__ inline std::int32_t runningSum(std::int32_t value) {
+#pragma unroll
+    for (unsigned distance = 1; distance < kWarp; distance *= 2) {
+        asm volatile(
+            "{ .reg .s32 before; .reg .pred exists;"
+            "  shfl.sync.up.b32 before|exists, %0, %1, 0, 0xFFFFFFFF;"
+            "  @exists add.s32 %0, %0, before; }"
+            : "+r"(value)
+            : "r"(distance));
+    }
+    return value;
+}
+
 /// Adds a warp's 128 values to bins of any width. Wherever a bin ends, the warp's running sum is added to that bin
 /// and taken from the next, so no lane needs to know where its bin began.
 class Binner {
@@ -132,10 +147,7 @@ public:
         std::int32_t values[kBatch];
 #pragma unroll
         for (unsigned k = 0; k < kBatch; ++k) {
-            std::int32_t running = weighed(batch.packed[k], kAllFour);
-            for (unsigned distance = 1; distance < kWarp; distance *= 2) {
-                running += (lane >= distance ? 1 : 0) * __shfl_up_sync(kAllLanes, running, distance);
-            }
+            const std::int32_t running = runningSum(weighed(batch.packed[k], kAllFour));
             const std::int32_t all = __shfl_sync(kAllLanes, running, kWarp - 1);
             const std::int32_t toBinsEnd =
                 __shfl_sync(kAllLanes, running - weighed(batch.packed[k], late_), source_);

@@ -124,7 +124,7 @@ __device__ bool anyForChannel(bool value) {
 
 /// Whether a channel passes its threshold within a run. The whole warp must call this.
 __device__ bool marksIn(const Rules& rules, const Source& source, Run run) {
-    constexpr unsigned kAtOnce = 8;
+    constexpr unsigned kAtOnce = 5;
     bool hit = false;
     for (unsigned first = run.begin;
          first < run.end && __any_sync(kAllLanes, source.cut != kNever && !hit ? 1 : 0) != 0;
@@ -304,7 +304,7 @@ void addIslands(const Job& job, unsigned multiprocessors, cuda::KernelChain& cha
         if (truncated) {
             chain.add(listCrystals, multiprocessors / 4 + 1, kThreads, job);
         }
-        chain.add(gather, 2 * multiprocessors, kThreads, job);
+        chain.add(gather, multiprocessors, kThreads, job);
         chain.add(deliver, kDeliveringBlocks, kThreads, job);
     });
 }

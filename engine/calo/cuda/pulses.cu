@@ -10,7 +10,7 @@ namespace beambench::calo::gpu {
 namespace {
 
 constexpr unsigned kScreenThreads = 128;
-constexpr unsigned kFitsAtOnce = 20;  ///< the fits that run together on one multiprocessor, if it has room
+constexpr unsigned kFitsAtOnce = 24;  ///< the fits that run together on one multiprocessor, if it has room
 constexpr unsigned kResidentFits = cuda::blocksThatFit(kFitsAtOnce, kWarp, cuda::kCompiledCapability);
 
 static_assert(pulses::kChunk == kWarp);
