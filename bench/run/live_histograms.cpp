@@ -47,10 +47,30 @@ void LiveHistograms::requireClustersFor(const Filler& filler) const {
 }
 
 void LiveHistograms::add(const Fragment& written) {
-    try {
-        if (reader_.read(name_, {.banks = splitter_.splitUnswapped(written.banks)}, event_)) {
-            coincidences_.add(event_);
+    // An event of many crates is counted on another thread, so that the packer can go on with the next.
+    constexpr std::size_t kManyPeaks = 10'000;
+    awaitFilling();
+    warnOfFailure([&] {
+        if (!reader_.read(name_, {.banks = splitter_.splitUnswapped(written.banks)}, event_)) {
+            return;
         }
+        if (event_.peaks.size() < kManyPeaks) {
+            coincidences_.add(event_);
+        } else {
+            filling_ = filler_.start([this] { coincidences_.add(event_); });
+        }
+    });
+}
+
+void LiveHistograms::awaitFilling() {
+    if (filling_.valid()) {
+        warnOfFailure([&] { filling_.get(); });
+    }
+}
+
+void LiveHistograms::warnOfFailure(const std::function<void()>& step) {
+    try {
+        step();
     } catch (const InputError& error) {
         warning_(std::string("an event is left out of the histograms: ") + error.what());
     }
@@ -72,6 +92,7 @@ void LiveHistograms::fill(const SeenEvent& event) {
 }
 
 void LiveHistograms::finish() {
+    awaitFilling();
     coincidences_.finish();
     if (const std::uint64_t late = coincidences_.tooLate(); late > 0) {
         logWarning(counted(late, "hit was", "hits were") +

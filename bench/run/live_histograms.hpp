@@ -48,6 +48,8 @@ public:
 private:
     using Clock = std::chrono::steady_clock;
 
+    void warnOfFailure(const std::function<void()>& step);
+    void awaitFilling();
     void fill(const SeenEvent& event);
     void requireClustersFor(const Filler& filler) const;
     void choose(std::optional<std::uint32_t> crate);
@@ -82,6 +84,8 @@ private:
     Clock::time_point nextOfPicked_;
     std::future<void> coming_;
     Worker<void> renewer_;
+    std::future<void> filling_;  ///< valid while `filler_` has `event_`
+    Worker<void> filler_;
 };
 
 }  // namespace beambench::bench

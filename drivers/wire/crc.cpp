@@ -147,6 +147,28 @@ std::uint32_t crc32Of(std::uint32_t crc, const void* bytes, std::size_t size) {
     return crc32_gzip_refl(crc, static_cast<const unsigned char*>(bytes), size);
 }
 
+/// Multiplies a CRC by x^(8 x bytes), modulo its polynomial. zlib takes long to find that power, and a stream has
+/// only a few different lengths, so the powers are kept.
+std::uint32_t followedByZeros(std::uint32_t crc, std::size_t bytes) {
+    constexpr std::uint32_t kOne = 0x80000000;  // the highest bit stands for the lowest power
+    constexpr std::uint32_t kPolynomial = 0xEDB88320;
+    struct Power {
+        std::size_t bytes = 0;
+        std::uint32_t value = kOne;
+    };
+    thread_local std::array<Power, 61> powers;
+    Power& power = powers[bytes % powers.size()];
+    if (power.bytes != bytes) {
+        power = {bytes, static_cast<std::uint32_t>(crc32_combine(kOne, 0, static_cast<z_off_t>(bytes)))};
+    }
+    std::uint32_t product = 0;
+    for (std::uint32_t factor = power.value; crc != 0; crc <<= 1) {
+        product ^= (crc >> 31) * factor;
+        factor = (factor >> 1) ^ ((factor & 1U) * kPolynomial);
+    }
+    return product;
+}
+
 }  // namespace
 
 std::uint16_t crc16(std::uint16_t crc, std::span<const std::byte> bytes) {
@@ -187,7 +209,7 @@ void Crc32::add(Word word) {
 }
 
 void Crc32::add(const Crc32& later) {
-    value_ = static_cast<std::uint32_t>(crc32_combine(value_, later.value_, static_cast<z_off_t>(later.bytes_)));
+    value_ = followedByZeros(value_, later.bytes_) ^ later.value_;
     bytes_ += later.bytes_;
 }
 

@@ -1,8 +1,10 @@
 #include "bench/digitizers/utca/memory_crate.hpp"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <tuple>
 
 #include "beambench/errors.hpp"
 #include "bench/emulation/emulation.hpp"
@@ -18,11 +20,15 @@ WireEvents::WireEvents(const Settings& settings) : fills(settings.emulator.memor
     }
     inParallel(fills.size(), [&](std::size_t fill) {
         Simulation simulation(settings);
-        fills[fill].reserve(emulator::EventEncoder::eventBytes(simulation.trigger(fill)));
+        std::vector<std::byte> link;
+        link.reserve(emulator::EventEncoder::eventBytes(simulation.trigger(fill)));
         simulation.encode(simulation.trigger(fill), [&](std::span<const std::byte> bytes) {
-            fills[fill].insert(fills[fill].end(), bytes.begin(), bytes.end());
+            link.insert(link.end(), bytes.begin(), bytes.end());
             return true;
         });
+        // Huge pages are quicker to read.
+        fills[fill] = allocateBuffer(Backend::Cpu, link.size());
+        std::ranges::copy(link, fills[fill].bytes().begin());
     });
 }
 
@@ -32,12 +38,17 @@ public:
         : crate_(crate),
           info_{emulatedDetector(crate.settings_.crate), "memory",
                 fmt::format("of {} fills", crate.events_->fills.size()), crate.settings_.crate.samples,
-                crate.events_->fills.front().size() + wire::kMaxFramingBytes},
+                crate.events_->fills.front().bytes().size() + wire::kMaxFramingBytes},
           accounting_({info_.map, info_.samples}) {}
 
     [[nodiscard]] const SourceInfo& info() const override { return info_; }
 
     void read(const wire::Reserve& reserve, const std::function<void(const RawEvent&)>& deliver) override {
+        // No link paces these readers, so during a train they would take the cores from the threads that store the
+        // events. This lowers the priority of the calling thread alone.
+        constexpr int kNiceness = 10;
+        std::ignore = nice(kNiceness);
+
         std::span<const std::byte> left;
         wire::Unpacker unpacker(wire::LendBytes([&](std::size_t bytes) {
                                     const std::span<const std::byte> lent =
@@ -46,11 +57,11 @@ public:
                                     return lent;
                                 }),
                                 false);
-        const std::vector<std::vector<std::byte>>& fills = crate_.events_->fills;
+        const std::vector<Buffer>& fills = crate_.events_->fills;
         for (std::uint64_t number = crate_.settings_.emulator.firstTrigger; const auto trigger = await();
              ++number) {
             // Each crate sends another event, so that none finds its data already in the CPU's cache.
-            left = fills[(trigger->index + crate_.settings_.crate.number) % fills.size()];
+            left = fills[(trigger->index + crate_.settings_.crate.number) % fills.size()].bytes();
             const std::int64_t headerRead = unixNowNs();
             wire::CrateEvent event =
                 unpacker.next(reserve).value_or(wire::CrateEvent{.damage = wire::damage::kCutShort});

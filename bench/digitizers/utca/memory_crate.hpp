@@ -5,6 +5,7 @@
 
 #include <deque>
 
+#include "beambench/backend.hpp"
 #include "bench/readout/source.hpp"
 #include "boards/utca/timing_system.hpp"
 
@@ -14,7 +15,7 @@ namespace beambench::bench {
 struct WireEvents {
     explicit WireEvents(const Settings& settings);
 
-    std::vector<std::vector<std::byte>> fills;
+    std::vector<Buffer> fills;
 };
 
 /// A crate that answers each muon trigger with an event from memory. It ignores triggers of other types.

@@ -176,6 +176,12 @@ TEST_F(LiveAndStored, GiveTheSameCountsForSeveralCrates) {
     expectSameCounts({"experiment.crates=3", "histogram.a.x=height(3:3) - height(1:3)"});
 }
 
+TEST_F(LiveAndStored, GiveTheSameCountsForEventsWithVeryManyPeaks) {
+    expectSameCounts(
+        {"experiment.crates=3", "crate.samples=200000", "beam.lifetime_us=200", "beam.positrons_per_fill=2500"});
+    EXPECT_GT(histogram({"1", "--x", "height"}).at("entries"), 12 * 10'000);
+}
+
 TEST_F(LiveAndStored, BothLeaveDamagedFillsOut) {
     expectSameCounts({"emulator.faults=bad_crc@3"});
     EXPECT_EQ(histogram({"1", "--x", "fill"}).at("fills_left_out"), 1);
