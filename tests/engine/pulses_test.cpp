@@ -165,7 +165,7 @@ TEST_P(PulseFit, PassesOverAFlashButFitsThePulsesOnItsTail) {
 }
 
 TEST_P(PulseFit, LeavesAFillAloneWhoseNoiseMakesOneEndlessIsland) {
-    Config config = fitting(1, 100000);
+    Config config = fitting(1, 2400000);
     config.threshold = 1;
     std::mt19937 bits(1);
     Waveforms fill(1, 0);

@@ -52,7 +52,7 @@ struct Slot {
     std::vector<Buffer> memory;  ///< owns the memory that the job points to
     Buffer staging;
     const std::int16_t** pointers = nullptr;
-    std::int32_t** histogram = nullptr;
+    std::int32_t** histogram = nullptr;  ///< where the kernels learn which histogram to add to
     cuda::KernelChain kernels;
     bool isUploaded = false;
     const HistogramBuffers* flushed = nullptr;  ///< set when this fill completes a histogram

@@ -96,7 +96,7 @@ struct PulseCounters {
     std::uint32_t listed;
     std::uint32_t found;
     std::uint32_t longSignals;
-    unsigned long long cost;  ///< of the listed traces
+    std::uint32_t samples;  ///< in the listed traces
 };
 
 struct PulseJob {

@@ -100,15 +100,14 @@ __global__ void __launch_bounds__(kScreenThreads) screenTraces(const __grid_cons
         if (at.samples != nullptr &&
             pulses::mayHavePulse(job.rules, fit.rules[at.channel], job.output.summaries()[at.channel], at.samples,
                                  at.island.length)) {
-            atomicAdd(&fit.counters->cost,
-                      static_cast<unsigned long long>(pulses::costOfTrace(job.rules, at.island.length)));
+            atomicAdd(&fit.counters->samples, at.island.length);
             fit.listed[atomicAdd(&fit.counters->listed, 1U)] = t;
         }
     }
 }
 
 __device__ bool isTooMuch(const Job& job) {
-    return job.pulses.counters->cost > pulses::mostSamplesToFit(job.rules);
+    return job.pulses.counters->samples > pulses::mostSamplesToFit(job.rules);
 }
 
 /// Each block is a single warp, so that a slow fit does not keep the registers of finished ones occupied.

@@ -37,7 +37,7 @@ void Clusterer::expectLaser() {
 std::size_t Clusterer::lengthOfShot(std::span<const Hit> hits) const {
     // This allows for differences between the cables that are not calibrated.
     constexpr double kShotSamples = 6;
-    // Where a flash fades away, the fit finds fainter pulses than this in all crystals at once.
+    // Fainter pulses in all crystals at once are more likely pick-up or the end of a flash.
     constexpr double kFaintestMev = 50;
     constexpr std::size_t kCrystalsInShower = 9;
     const std::size_t enough = ((2 * crystals_.size()) + 2) / 3;

@@ -14,17 +14,9 @@ inline constexpr double kLeastSignificance = 4.5;
 /// A trace that is longer than this is not screened by mayHavePulse().
 inline constexpr std::uint32_t kLongTrace = 256;
 
-/// A fill's time is bounded by two limits: on the length of a trace that needs a fit, and on the sum of their
-/// lengths.
-inline constexpr std::uint32_t kMostSamplesInTrace = 1U << 16;
-
+/// The traces that need a fit may have this many samples together, which bounds the time that a fill takes.
 BEAMBENCH_SHARED std::uint32_t mostSamplesToFit(const Rules& rules) {
     return (1U << 21) + (rules.channels * rules.samples / 16);
-}
-
-/// What a trace that needs a fit takes of mostSamplesToFit().
-BEAMBENCH_SHARED std::uint64_t costOfTrace(const Rules& rules, std::uint32_t length) {
-    return length <= kMostSamplesInTrace ? length : mostSamplesToFit(rules) + 1;
 }
 
 /// A quick test of whether a trace needs a fit. Here and below, `samples` points to the island's first sample in

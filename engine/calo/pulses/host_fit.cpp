@@ -48,17 +48,15 @@ void forTraces(const Plan& plan, const Result& result, const Visit& visit) {
 }
 
 bool isTooMuch(const Plan& plan, const Result& result) {
-    if (result.islandSamples.size() <= pulses::mostSamplesToFit(plan.rules) &&
-        std::ranges::all_of(result.islands,
-                            [](const Island& own) { return own.length <= pulses::kMostSamplesInTrace; })) {
+    if (result.islandSamples.size() <= pulses::mostSamplesToFit(plan.rules)) {
         return false;
     }
-    std::uint64_t cost = 0;
-    forTraces(plan, result, [&](std::uint32_t, const Island& island, const std::int16_t*) {
-        cost += pulses::costOfTrace(plan.rules, island.length);
+    std::size_t samples = 0;
+    forTraces(plan, result, [&](std::uint32_t /*channel*/, const Island& island, const std::int16_t* /*samples*/) {
+        samples += island.length;
         return true;
     });
-    return cost > pulses::mostSamplesToFit(plan.rules);
+    return samples > pulses::mostSamplesToFit(plan.rules);
 }
 
 }  // namespace
