@@ -164,7 +164,7 @@ TEST_P(PulseFit, PassesOverAFlashButFitsThePulsesOnItsTail) {
     expectFound({result.pulses.begin(), result.pulses.end()}, truth, 0.05, 0.02);
 }
 
-TEST_P(PulseFit, LeavesAFillAloneWhoseNoiseMakesOneEndlessIsland) {
+TEST_P(PulseFit, LeavesAFillAloneWhoseNoisePassesTheThreshold) {
     Config config = fitting(1, 2400000);
     config.threshold = 1;
     std::mt19937 bits(1);
@@ -173,7 +173,7 @@ TEST_P(PulseFit, LeavesAFillAloneWhoseNoiseMakesOneEndlessIsland) {
     const auto engine = makeEngine(config, GetParam());
     const Result result = engine->process(fill.fill());
     EXPECT_TRUE(result.tooManyPulses);
-    EXPECT_EQ(result.islands.size(), 1);
+    EXPECT_GT(result.islandSamples.size(), 0.99 * config.samples);
 }
 
 INSTANTIATE_TEST_SUITE_P(All, PulseFit, testing::Values(Backend::Reference, Backend::Cpu, Backend::Cuda),
