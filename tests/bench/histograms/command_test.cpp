@@ -178,7 +178,7 @@ TEST_F(LiveAndStored, GiveTheSameCountsForSeveralCrates) {
 
 TEST_F(LiveAndStored, GiveTheSameCountsForEventsWithVeryManyPeaks) {
     expectSameCounts(
-        {"experiment.crates=3", "crate.samples=200000", "beam.lifetime_us=200", "beam.positrons_per_fill=2500"});
+        {"experiment.crates=6", "crate.samples=200000", "beam.lifetime_us=200", "beam.positrons_per_fill=2500"});
     EXPECT_GT(histogram({"1", "--x", "height"}).at("entries"), 12 * 10'000);
 }
 
