@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstring>
 #include <numeric>
 #include <vector>
 
@@ -28,6 +27,7 @@ public:
         : HostEngine(config),
           rules_(plan().rules),
           scanner_(plan()),
+          isHit_(rules_.channels),
           isKept_(rules_.channels),
           islandSamples_(makeRoom<std::int16_t>(plan().fillSamples())) {
         islands_.reserve(plan().maxIslands());
@@ -103,30 +103,13 @@ private:
         islands_.push_back(island);
     }
 
-    /// Whether a channel passes its threshold at the times [begin, end).
-    [[nodiscard]] bool passesIn(std::uint32_t c, std::uint32_t begin, std::uint32_t end) const {
-        if (begin >= end || scanner_.cut(c) == kNever) {
-            return false;
-        }
-        const auto [least, most] = cpu::extremesOf(channels_[c].subspan(begin, end - begin));
-        return (plan().channels[c].sign > 0 ? most : -least) > scanner_.cut(c);
-    }
-
     void truncate(Island& island) {
-        const std::uint32_t begin = island.firstSample;
-        const std::uint32_t end = begin + island.length;
-        // These samples have left the cache, so all channels' are asked for at once.
-        for (const std::span<const std::int16_t> samples : channels_) {
-            if (!samples.empty()) {
-                __builtin_prefetch(&samples[begin]);
-                __builtin_prefetch(&samples[end - 1]);
-            }
-        }
+        std::ranges::fill(isHit_, 0);
+        scanner_.flagHits(island.firstSample, island.firstSample + island.length, isHit_);
         std::ranges::fill(isKept_, 0);
         bool anyHit = false;
         for (std::uint32_t c = 0; c < rules_.channels; ++c) {
-            if (passesIn(c, begin, std::min(end, rules_.maskBegin)) ||
-                passesIn(c, std::max(begin, rules_.maskEnd), end)) {
+            if (isHit_[c] != 0) {
                 anyHit = true;
                 for (std::uint32_t n = plan().neighbourBegin[c]; n < plan().neighbourBegin[c + 1]; ++n) {
                     isKept_[plan().neighbours[n]] = 1;
@@ -142,28 +125,53 @@ private:
         island.channelCount = static_cast<std::uint32_t>(islandChannels_.size()) - island.channelOffset;
     }
 
-    /// These samples have left the cache, so each island's are fetched while the one before it is copied.
+    /// One channel of one island.
+    struct Trace {
+        std::size_t island = 0;
+        std::uint32_t nth = 0;
+    };
+
+    /// Returns the trace's samples, which are none if the channel is absent, and moves on to the next trace.
+    std::span<const std::int16_t> take(Trace& trace) const {
+        const Island& island = islands_[trace.island];
+        const auto samples = channels_[islandChannels_[island.channelOffset + trace.nth]];
+        trace =
+            trace.nth + 1 < island.channelCount ? Trace{trace.island, trace.nth + 1} : Trace{trace.island + 1, 0};
+        return samples.empty() ? samples : samples.subspan(island.firstSample, island.length);
+    }
+
+    /// These samples have left the cache, so they are asked for a few traces before they are copied.
     void copyIslands() {
-        for (std::size_t i = 0; i < islands_.size(); ++i) {
-            const Island& island = islands_[i];
-            const Island& next = islands_[std::min(i + 1, islands_.size() - 1)];
-            std::int16_t* to = &islandSamples_[island.sampleOffset];
-            for (std::uint32_t k = 0; k < island.channelCount; ++k, to += island.length) {
-                const auto from = channels_[islandChannels_[island.channelOffset + k]];
-                if (from.empty()) {
-                    std::fill_n(to, island.length, 0);
-                    continue;
+        constexpr int kTracesAhead = 12;
+        constexpr std::size_t kSamplesInLine = 32;
+        constexpr std::size_t kMostFetched = 8 * kSamplesInLine;
+        Trace ahead;
+        const auto fetchNext = [&] {
+            if (const auto samples =
+                    ahead.island < islands_.size() ? take(ahead) : std::span<const std::int16_t>();
+                !samples.empty()) {
+                for (std::size_t at = 0; at < std::min(samples.size(), kMostFetched); at += kSamplesInLine) {
+                    __builtin_prefetch(&samples[at]);
                 }
-                __builtin_prefetch(&from[next.firstSample]);
-                __builtin_prefetch(&from[next.firstSample + next.length - 1]);
-                std::memcpy(to, &from[island.firstSample], island.length * sizeof(std::int16_t));
+                __builtin_prefetch(&samples.back());
             }
+        };
+        for (int i = 0; i < kTracesAhead; ++i) {
+            fetchNext();
+        }
+        std::int16_t* to = islandSamples_.get();
+        for (Trace trace; trace.island < islands_.size();) {
+            fetchNext();
+            const std::uint32_t length = islands_[trace.island].length;
+            const std::span<const std::int16_t> from = take(trace);
+            to = from.empty() ? std::fill_n(to, length, 0) : std::ranges::copy(from, to).out;
         }
     }
 
     Rules rules_;
     cpu::Scanner scanner_;
     std::span<const std::span<const std::int16_t>> channels_;
+    std::vector<std::uint8_t> isHit_;
     std::vector<std::uint8_t> isKept_;
     std::vector<Island> islands_;
     std::vector<std::uint32_t> islandChannels_;

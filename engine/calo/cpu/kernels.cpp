@@ -67,6 +67,9 @@ std::size_t scanWords(const Pass pass, std::size_t& alerts) {
     for (std::uint32_t word = 0; word < words; ++word) {
         const std::size_t first = std::size_t{word} * kWordSamples;
         prefetchAhead(pass.next, 1, first);
+        if (pass.nextBins != nullptr) {
+            prefetchAhead(pass.nextBins, 1, first);
+        }
         Samples least = hn::Set(d, pass.quietMin);
         Samples most = hn::Set(d, pass.quietMax);
         for (std::size_t i = first; i < first + kWordSamples; i += kWidth) {
@@ -185,7 +188,7 @@ void addNarrowly(std::span<const std::int16_t> samples, std::int16_t* HWY_RESTRI
     std::size_t done = 0;
     for (; done + kWordSamples <= samples.size(); done += kWordSamples) {
         prefetchAhead(next, kWordSamples, samples.size() + done);
-        prefetchAhead(nextBins, kWordSamples * sizeof(std::int16_t), done * sizeof(std::int16_t));
+        prefetchAhead(nextBins, kWordSamples, samples.size() + done);
         add(done, kWordSamples);
     }
     add(done, samples.size() - done);

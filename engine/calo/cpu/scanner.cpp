@@ -45,6 +45,10 @@ Scanner::Scanner(const Plan& plan)
       narrowQSum_(rules_.sumBins),
       qSum_(rules_.sumBins) {
     lanes_.reserve(rules_.channels);
+    if (rules_.form == IslandForm::Truncated) {
+        hits_.reserve(wordsPerSet_ * rules_.channels);
+        lastHits_.resize(wordsPerSet_);
+    }
     if (rules_.histogramDecimation == 1) {
         sampleBins_.emplace(rules_);
     }
@@ -71,6 +75,8 @@ void Scanner::scan(const Fill& fill, std::span<std::int32_t> histogram) {
     listLanes(fill, true);
 
     std::ranges::fill(qSum_, 0);
+    hits_.clear();
+    std::ranges::fill(lastHits_, kNoHit);
     for (first_ = 0; first_ < rules_.samples; first_ += tileSamples_) {
         length_ = std::min(tileSamples_, rules_.samples - first_);
         scanTile(histogram);
@@ -92,6 +98,18 @@ void Scanner::scan(const Fill& fill, std::span<std::int32_t> histogram) {
 void Scanner::complete(std::span<std::int32_t> histogram) {
     if (sampleBins_) {
         sampleBins_->spill(histogram);
+    }
+}
+
+void Scanner::flagHits(std::uint32_t begin, std::uint32_t end, std::span<std::uint8_t> isHit) const {
+    for (std::uint32_t word = begin / kWordSamples; word * kWordSamples < end; ++word) {
+        const std::int64_t first = std::int64_t{word} * kWordSamples;
+        const std::uint64_t inside = bitsBetween(begin - first, end - first);
+        for (std::uint32_t at = lastHits_[word]; at != kNoHit; at = hits_[at].previous) {
+            if ((hits_[at].bits & inside) != 0) {
+                isHit[hits_[at].channel] = 1;
+            }
+        }
     }
 }
 
@@ -123,7 +141,7 @@ void Scanner::listLanes(const Fill& fill, bool masked) {
             continue;
         }
         const auto base = static_cast<std::int32_t>(summaries_[c].sum / rules_.pedestalSamples);
-        const std::int32_t cut = rules_.thresholdOn == ThresholdOn::Sum ? kNever : cuts_[c];
+        const std::int32_t cut = rules_.thresholdOn == ThresholdOn::Sum && lastHits_.empty() ? kNever : cuts_[c];
         const bool rises = plan_.channels[c].sign > 0;
         const std::int32_t least = std::max({rules_.adcMin + 1, base - band, rises ? INT32_MIN : -cut});
         const std::int32_t most = std::min({rules_.adcMax - 1, base + band, rises ? cut : INT32_MAX});
@@ -181,11 +199,11 @@ void Scanner::scanLane(std::size_t index, std::span<std::int32_t> histogram) {
          bin += kBinsInLine) {
         __builtin_prefetch(&binsOf(nextLane)[std::min(bin, rules_.histogramBins - 1)]);
     }
+    const std::int16_t* nextBins = sampleBins_ ? sampleBins_->of(nextLane.channel) + nextFirst : nullptr;
     const std::size_t alerts =
-        cpu::scan({samples, sums_.data(), lane.quietMin, lane.quietMax, alerts_.data(), next});
+        cpu::scan({samples, sums_.data(), lane.quietMin, lane.quietMax, alerts_.data(), next, nextBins});
     if (sampleBins_) {
-        addNarrowly(samples, sampleBins_->of(lane.channel) + first_, next,
-                    sampleBins_->of(nextLane.channel) + nextFirst);
+        addNarrowly(samples, sampleBins_->of(lane.channel) + first_, next, nextBins);
     } else {
         addToBins({samples, first_, width, binsOf(lane).data(), next});
     }
@@ -204,24 +222,32 @@ void Scanner::examine(const Lane& lane, std::uint32_t word, std::span<std::int32
     }
     const auto [least, most] = extremesOf(samples);
     summaries_[lane.channel].flags |= rules_.isSaturated(least) || rules_.isSaturated(most) ? kSaturated : 0;
+    const std::uint64_t bits =
+        unmasked(word, marksOf(samples, plan_.channels[lane.channel].sign, cuts_[lane.channel]));
     if (rules_.thresholdOn == ThresholdOn::AnyCrystal) {
-        mark(rules_.form == IslandForm::PerCrystal ? lane.channel : 0, word,
-             marksOf(samples, plan_.channels[lane.channel].sign, cuts_[lane.channel]));
+        mark(rules_.form == IslandForm::PerCrystal ? lane.channel : 0, word, bits);
+    }
+    if (bits != 0 && !lastHits_.empty()) {
+        std::uint32_t& last = lastHits_[(first_ / kWordSamples) + word];
+        hits_.push_back({bits, lane.channel, std::exchange(last, static_cast<std::uint32_t>(hits_.size()))});
     }
 }
 
 void Scanner::markSums() {
     for (std::uint32_t offset = 0; offset < length_; offset += kWordSamples) {
-        mark(0, offset / kWordSamples,
-             marksOfSums(&sums_[offset], &wideSums_[offset], rules_.sumSign, sumCut_) &
-                 bitsBetween(0, length_ - offset));
+        const std::uint32_t word = offset / kWordSamples;
+        const std::uint64_t bits = marksOfSums(&sums_[offset], &wideSums_[offset], rules_.sumSign, sumCut_);
+        mark(0, word, unmasked(word, bits & bitsBetween(0, length_ - offset)));
     }
 }
 
-void Scanner::mark(std::uint32_t set, std::uint32_t word, std::uint64_t bits) {
+std::uint64_t Scanner::unmasked(std::uint32_t word, std::uint64_t bits) const {
     const std::int64_t first = first_ + (word * kWordSamples);
-    marks(set)[(first_ / kWordSamples) + word] |=
-        bits & ~bitsBetween(rules_.maskBegin - first, rules_.maskEnd - first);
+    return bits & ~bitsBetween(rules_.maskBegin - first, rules_.maskEnd - first);
+}
+
+void Scanner::mark(std::uint32_t set, std::uint32_t word, std::uint64_t bits) {
+    marks(set)[(first_ / kWordSamples) + word] |= bits;
 }
 
 void Scanner::addWideSums() {

@@ -25,9 +25,9 @@ public:
 
     [[nodiscard]] std::span<const ChannelSummary> summaries() const { return summaries_; }
     [[nodiscard]] std::span<const std::int64_t> qSum() const { return qSum_; }
-    /// A sample is over the threshold if its sign times its value is above this. It is kNever for a channel that
-    /// is masked or absent.
-    [[nodiscard]] std::int32_t cut(std::uint32_t channel) const { return cuts_[channel]; }
+    /// For truncated islands. Sets the entry of each channel that passes its threshold at an unmasked time in
+    /// [begin, end).
+    void flagHits(std::uint32_t begin, std::uint32_t end, std::span<std::uint8_t> isHit) const;
     /// A bit for each sample. The caller must clear them before the next scan.
     [[nodiscard]] std::span<std::uint64_t> marks(std::uint32_t set) {
         return std::span(marks_).subspan(set * wordsPerSet_, wordsPerSet_);
@@ -43,6 +43,14 @@ private:
         std::int16_t quietMax;
     };
 
+    /// The samples of one word at which one channel passes its threshold.
+    struct Hit {
+        std::uint64_t bits;
+        std::uint32_t channel;
+        std::uint32_t previous;  ///< another hit in the same word, or kNoHit
+    };
+    static constexpr std::uint32_t kNoHit = UINT32_MAX;
+
     void measurePedestal(std::uint32_t channel, std::span<const std::int16_t> samples);
     void listLanes(const Fill& fill, bool masked);
     void scanTile(std::span<std::int32_t> histogram);
@@ -50,6 +58,8 @@ private:
     void scanLane(std::size_t index, std::span<std::int32_t> histogram);
     void examine(const Lane& lane, std::uint32_t word, std::span<std::int32_t> bins);
     void markSums();
+    /// `word` counts from the start of the tile.
+    [[nodiscard]] std::uint64_t unmasked(std::uint32_t word, std::uint64_t bits) const;
     void mark(std::uint32_t set, std::uint32_t word, std::uint64_t bits);
     void addWideSums();
 
@@ -59,6 +69,8 @@ private:
     std::size_t wordsPerSet_;
 
     std::vector<ChannelSummary> summaries_;
+    /// A sample is over the threshold if its sign times its value is above this. It is kNever for a channel that
+    /// is masked or absent.
     std::vector<std::int32_t> cuts_;
     std::vector<Lane> lanes_;  ///< the masked ones last
     std::size_t unmasked_ = 0;
@@ -74,6 +86,8 @@ private:
 
     std::optional<SampleBins> sampleBins_;  ///< only if each sample has a bin of its own
     std::vector<std::uint64_t> marks_;
+    std::vector<Hit> hits_;
+    std::vector<std::uint32_t> lastHits_;  ///< for each word of the fill; empty unless the islands are truncated
     std::vector<std::int32_t> narrowQSum_;
     std::vector<std::int64_t> qSum_;
 };
