@@ -93,7 +93,8 @@ public:
 #pragma unroll
         for (unsigned k = 0; k < kBatch; ++k) {
             if (k < batch.channels) {
-                add(batch.bins + (k * batch.binsInChannel), unpack(batch.packed[k]));
+                const std::uint32_t first = k * batch.binsInChannel;
+                add(batch.bins + first, unpack(batch.packed[k]));
             }
         }
     }

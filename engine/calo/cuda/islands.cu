@@ -116,6 +116,10 @@ constexpr unsigned kLanesForChannel = 8;
 /// These few blocks keep the PCIe bus busy. More would only take the place of other kernels.
 constexpr unsigned kDeliveringBlocks = 3;
 
+__device__ std::uint8_t flagOf(bool value) {
+    return value ? 1 : 0;
+}
+
 /// Whether `value` is true in any of the lanes that share a channel. The whole warp must call this.
 __device__ bool anyForChannel(bool value) {
     const unsigned first = threadIdx.x % kWarp / kLanesForChannel * kLanesForChannel;
@@ -158,7 +162,7 @@ __global__ void __launch_bounds__(kThreads) chooseCrystals(const __grid_constant
             const bool hit = marksIn(rules, c < rules.channels ? job.sources[c] : Source{.cut = kNever}, run);
             anyHit |= hit;
             if (lane == 0 && c < rules.channels) {
-                hits[c] = hit ? 1 : 0;
+                hits[c] = flagOf(hit);
             }
         }
         anyHit = __syncthreads_or(anyHit ? 1 : 0) != 0;
@@ -172,7 +176,7 @@ __global__ void __launch_bounds__(kThreads) chooseCrystals(const __grid_constant
             keep = anyForChannel(keep);
             const bool writes = lane == 0 && c == first + (threadIdx.x / kLanesForChannel);
             if (writes) {
-                kept[c] = keep ? 1 : 0;
+                kept[c] = flagOf(keep);
             }
             count += __syncthreads_count(writes && keep ? 1 : 0);
         }
@@ -286,7 +290,8 @@ __global__ void __launch_bounds__(kThreads) deliver(const __grid_constant__ Job 
     auto* to = reinterpret_cast<uint4*>(job.onHost.base);
     const std::size_t quads = job.output.bytesBeforePulses(job.totals->counts) / sizeof(uint4);
 #pragma unroll 4
-    for (std::size_t i = (blockIdx.x * kThreads) + threadIdx.x; i < quads; i += gridDim.x * kThreads) {
+    for (std::size_t i = (blockIdx.x * kThreads) + threadIdx.x; i < quads;
+         i += std::uint32_t{gridDim.x * kThreads}) {
         to[i] = from[i];
     }
 }

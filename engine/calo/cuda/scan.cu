@@ -104,6 +104,7 @@ public:
         const Rules& rules = job_.rules;
         const HistogramBinner binner(first_, rules.samples, rules.histogramDecimation);
         Batch batch{.bins = job_.totals->histogram, .binsInChannel = rules.histogramBins};
+        // NOLINTNEXTLINE(bugprone-implicit-widening-of-multiplication-result): it fits 32 bits
         for (unsigned c = 0; c < rules.channels; c += kBatch, batch.bins += kBatch * rules.histogramBins) {
             batch.channels = rules.channels - c;
             const bool isQuiet = take(job_.sources + c, batch);
