@@ -44,8 +44,8 @@ public:
     [[nodiscard]] const SourceInfo& info() const override { return info_; }
 
     void read(const wire::Reserve& reserve, const std::function<void(const RawEvent&)>& deliver) override {
-        // No link paces these readers, so during a train they would take the cores from the threads that store the
-        // events. This lowers the priority of the calling thread alone.
+        // No network slows these readers, so during a train of fills they would take the cores from the threads
+        // that store the events. nice() lowers the priority of the calling thread alone.
         constexpr int kNiceness = 10;
         std::ignore = nice(kNiceness);
 

@@ -140,7 +140,7 @@ private:
         return samples.empty() ? samples : samples.subspan(island.firstSample, island.length);
     }
 
-    /// These samples have left the cache, so they are asked for a few traces before they are copied.
+    /// These samples have left the cache, so each trace is prefetched while earlier ones are copied.
     void copyIslands() {
         constexpr int kTracesAhead = 12;
         constexpr std::size_t kSamplesInLine = 32;

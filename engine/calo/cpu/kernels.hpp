@@ -22,7 +22,7 @@ struct Pass {
     /// The samples that will be scanned next. scan() asks the cache for their first half, and addToBins() for the
     /// rest.
     const std::int16_t* next;
-    const std::int16_t* nextBins;  ///< the same for the bins of addNarrowly(); null if that is not used
+    const std::int16_t* nextBins;  ///< the bins that addNarrowly() will add `next` to; null if it is not used
 };
 
 /// Returns the number of words that it has listed in `alerts`. A last word that is not whole is always listed.
@@ -38,7 +38,7 @@ struct Binning {
 
 void addToBins(const Binning& binning);
 
-/// Adds each sample to a bin of its own, which may wrap around. The last two are as in Pass.
+/// Adds each sample to a bin of its own, which may wrap around. `next` and `nextBins` are as in Pass.
 void addNarrowly(std::span<const std::int16_t> samples, std::int16_t* bins, const std::int16_t* next,
                  const std::int16_t* nextBins);
 

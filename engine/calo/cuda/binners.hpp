@@ -30,7 +30,7 @@ struct Batch {
     uint2 packed[kBatch];
     std::int32_t* bins;  ///< those of the first channel
     std::uint32_t binsInChannel;
-    std::uint32_t channels;  ///< it may be more than kBatch
+    std::uint32_t channels;  ///< the fill's channels from the first of this batch on
 
     /// Adds each channel's value to one of its bins.
     __device__ void add(std::uint32_t bin, const std::int32_t (&values)[kBatch]) const {

@@ -57,7 +57,7 @@ struct Slot {
     bool isUploaded = false;
     const HistogramBuffers* flushed = nullptr;  ///< set when this fill completes a histogram
     cuda::Event done = cuda::makeEvent();
-    /// The same moment for a fill that is uploaded. A thread sleeps while it waits for this one.
+    /// Recorded right after `done` if the fill was uploaded. A thread that waits for this event sleeps.
     cuda::Event wakeUp = cuda::makeEvent(cudaEventDisableTiming | cudaEventBlockingSync);
     cuda::Stream stream = cuda::makeStream();
 

@@ -22,7 +22,7 @@ inline constexpr std::uint32_t kTracesInGroup = 256;
 /// One channel of the current fill.
 struct alignas(16) Source {
     const std::int16_t* samples;  ///< null if the channel is absent
-    /// The lowest and the highest sample that the scan need not look at more closely, each twice in 16 bits.
+    /// The scan looks more closely at a sample below x or above y. Each holds its 16-bit limit in both halves.
     uint2 quiet;
     std::int32_t cut;  ///< kNever if masked or absent
     std::uint16_t masked;
@@ -75,7 +75,7 @@ struct Output {
     [[nodiscard]] BEAMBENCH_SHARED Pulse* pulses(Counts counts) const {
         return reinterpret_cast<Pulse*>(base + bytesBeforePulses(counts));
     }
-    /// It is a multiple of 16.
+    /// The size of all results but the pulses, rounded up to a multiple of 16 bytes.
     [[nodiscard]] BEAMBENCH_SHARED std::size_t bytesBeforePulses(Counts counts) const {
         const std::size_t bytes = (channels * sizeof(ChannelSummary)) + (sumBins * sizeof(std::int64_t)) +
                                   (counts.islands * sizeof(Island)) +
@@ -96,7 +96,7 @@ struct PulseCounters {
     std::uint32_t listed;
     std::uint32_t found;
     std::uint32_t longSignals;
-    std::uint32_t samples;  ///< in the listed traces
+    std::uint32_t samples;  ///< the total length of the listed traces
 };
 
 struct PulseJob {

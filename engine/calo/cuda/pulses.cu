@@ -1,5 +1,5 @@
 // The pulse fit. A trace is one channel of one island, and each gets a warp. Pulses are first stored in the order
-// in which they are found; the counts of the traces before then give each its place.
+// in which they are found; counting the pulses of all earlier traces then gives each its place.
 
 #include "engine/calo/cuda/block.hpp"
 #include "engine/calo/cuda/kernels.hpp"

@@ -124,7 +124,7 @@ public:
     BEAMBENCH_SHARED Misfit minimise(int pulses) {
         constexpr int kMaxSteps = 40;
         constexpr int kMaxRetreats = 4;
-        constexpr double kSettled = 0.1;  // the fit ends when a step improves chi2 by less
+        constexpr double kSettled = 0.1;  // the fit ends when a step improves chi2 by less than this
         const int parameters = 1 + (2 * pulses);
         Misfit best{HUGE_VAL, 0};
         for (int steps = 0, retreats = 0; steps < kMaxSteps && retreats <= kMaxRetreats; ++steps) {

@@ -147,6 +147,7 @@ __global__ void __launch_bounds__(Block::width) makeCells(const __grid_constant_
     }
 }
 
+/// Adding two of these keeps the higher density, so that Warp::sum finds the highest.
 struct Highest {
     float density;
 
@@ -268,7 +269,7 @@ __global__ void judgeFits(const __grid_constant__ Task task) {
     }
 }
 
-/// This is quicker than a copy and a memset.
+/// Copies the counters to the host, and clears them. One kernel does that in place of two calls of CUDA.
 __global__ void handOverCounters(Counters* counters, Counters* toHost) {
     *toHost = *counters;
     *counters = {};
