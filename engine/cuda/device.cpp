@@ -144,13 +144,13 @@ Event makeEvent(unsigned flags) {
     return Event(event);
 }
 
-KernelChain::KernelChain() {
+Graph::Graph() {
     cudaGraph_t graph = nullptr;
     check(cudaGraphCreate(&graph, 0), "creating a graph");
     graph_.reset(graph);
 }
 
-void KernelChain::addNode(void* kernel, unsigned blocks, unsigned threads, void* argument, Priority priority) {
+void Graph::addKernel(void* kernel, unsigned blocks, unsigned threads, void* argument, Priority priority) {
     const cudaKernelNodeParams parameters{kernel, blocks, threads, 0, &argument, nullptr};
     cudaGraphNode_t before = last_;
     check(cudaGraphAddKernelNode(&last_, graph_.get(), before != nullptr ? &before : nullptr,
@@ -165,14 +165,31 @@ void KernelChain::addNode(void* kernel, unsigned blocks, unsigned threads, void*
           "setting a kernel's priority");
 }
 
-void KernelChain::launch(cudaStream_t stream) {
+void Graph::addDownload(void* to, const void* from, std::size_t bytes) {
+    cudaGraphNode_t before = last_;
+    check(cudaGraphAddMemcpyNode1D(&last_, graph_.get(), &before, 1, to, from, bytes, cudaMemcpyDeviceToHost),
+          "adding a copy to a graph");
+    download_ = {last_, to, from};
+}
+
+void Graph::resizeDownload(std::size_t bytes) {
+    check(cudaGraphExecMemcpyNodeSetParams1D(ready(), download_.node, download_.to, download_.from, bytes,
+                                             cudaMemcpyDeviceToHost),
+          "changing a graph's copy");
+}
+
+void Graph::launch(cudaStream_t stream) {
+    check(cudaGraphLaunch(ready(), stream), "launching a graph");
+}
+
+cudaGraphExec_t Graph::ready() {
     if (!ready_) {
-        cudaGraphExec_t ready = nullptr;
-        check(cudaGraphInstantiateWithFlags(&ready, graph_.get(), cudaGraphInstantiateFlagUseNodePriority),
+        cudaGraphExec_t made = nullptr;
+        check(cudaGraphInstantiateWithFlags(&made, graph_.get(), cudaGraphInstantiateFlagUseNodePriority),
               "making a graph ready");
-        ready_.reset(ready);
+        ready_.reset(made);
     }
-    check(cudaGraphLaunch(ready_.get(), stream), "launching a graph");
+    return ready_.get();
 }
 
 bool hasHappened(const Event& event) {
@@ -262,11 +279,8 @@ std::function<void()> recorded(const std::function<void(void*)>& queue) {
     queue(stream.get());
     cudaGraph_t captured = nullptr;
     check(cudaStreamEndCapture(stream.get(), &captured), "recording a graph");
-    const std::unique_ptr<CUgraph_st, decltype(&cudaGraphDestroy)> graph(captured, cudaGraphDestroy);
-    cudaGraphExec_t made = nullptr;
-    check(cudaGraphInstantiateWithFlags(&made, captured, 0), "making a graph ready");
-    return [stream, ready = std::shared_ptr<CUgraphExec_st>(made, cudaGraphExecDestroy)] {
-        check(cudaGraphLaunch(ready.get(), stream.get()), "launching a graph");
+    return [stream, graph = std::make_shared<Graph>(captured)] {
+        graph->launch(stream.get());
         check(cudaStreamSynchronize(stream.get()), "waiting for a graph");
     };
 }

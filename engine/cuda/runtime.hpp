@@ -33,32 +33,46 @@ using Event = std::unique_ptr<CUevent_st, EventDeleter>;
 /// Says whose blocks start first, when several kernels are waiting for room on the GPU.
 enum class Priority : std::uint8_t { Low, High };
 
-/// Kernels that run one after another, always with the same arguments. Launching them all costs the host about as
-/// much as launching one of them separately.
-class KernelChain {
+/// Kernels and copies that run one after another, always with the same arguments. Launching them all costs the
+/// host about as much as launching one of them separately. Nothing may be added after the first launch.
+class Graph {
 public:
-    KernelChain();
+    Graph();
+    /// Takes over a graph that was recorded from a stream.
+    explicit Graph(cudaGraph_t recorded) : graph_(recorded, cudaGraphDestroy) {}
 
-    /// Keeps a copy of the argument. No kernel may be added after the first launch.
+    /// Keeps a copy of the argument.
     template <class Argument>
     void add(void (*kernel)(Argument), unsigned blocks, unsigned threads, Argument argument,
              Priority priority = Priority::High) {
-        addNode(reinterpret_cast<void*>(kernel), blocks, threads, &argument, priority);
+        addKernel(reinterpret_cast<void*>(kernel), blocks, threads, &argument, priority);
     }
-    /// The kernels that `addKernels` adds run beside those that are added afterwards.
-    void branch(const std::function<void()>& addKernels) {
+    /// Adds a copy from the GPU to pinned host memory. A graph may have only one, and it must follow a kernel.
+    void addDownload(void* to, const void* from, std::size_t bytes);
+    /// Changes the size of that copy for the launches from now on.
+    void resizeDownload(std::size_t bytes);
+    /// The steps that `addSteps` adds run beside those that are added afterwards.
+    void branch(const std::function<void()>& addSteps) {
         cudaGraphNode_t fork = last_;
-        addKernels();
+        addSteps();
         last_ = fork;
     }
     void launch(cudaStream_t stream);
 
 private:
-    void addNode(void* kernel, unsigned blocks, unsigned threads, void* argument, Priority priority);
+    struct Download {
+        cudaGraphNode_t node;
+        void* to;
+        const void* from;
+    };
+
+    void addKernel(void* kernel, unsigned blocks, unsigned threads, void* argument, Priority priority);
+    [[nodiscard]] cudaGraphExec_t ready();
 
     std::unique_ptr<CUgraph_st, decltype(&cudaGraphDestroy)> graph_{nullptr, cudaGraphDestroy};
     std::unique_ptr<CUgraphExec_st, decltype(&cudaGraphExecDestroy)> ready_{nullptr, cudaGraphExecDestroy};
     cudaGraphNode_t last_ = nullptr;
+    Download download_{};
 };
 
 /// An attribute of the calling thread's GPU. Asking for one is quick.

@@ -261,6 +261,20 @@ TEST_P(Calo, AFillLeavesNothingForTheNext) {
     }
 }
 
+TEST_P(Calo, FillsOfVeryDifferentSizesEachGiveAllTheirSamples) {
+    const auto tested = makeEngine(configFor(3, 200000), GetParam());
+    std::int16_t height = 1000;
+    for (int round = 0; round < 3; ++round) {
+        for (const std::size_t length : {10U, 150000U, 151000U, 190000U, 500U, 60000U, 10U}) {
+            Waveforms waveforms(3, 200000);
+            std::fill_n(&waveforms[2][5000], length, ++height);
+            const Result result = tested->process(waveforms.fill());
+            ASSERT_EQ(result.islands.size(), 1);
+            EXPECT_EQ(std::ranges::count(result.samplesOf(result.islands[0]), height), length);
+        }
+    }
+}
+
 TEST_P(Calo, RefusesWhatItCannotDo) {
     const auto refuses = [](const Config& config, const char* cause) {
         EXPECT_THAT([&] { std::ignore = makeEngine(config, GetParam()); },

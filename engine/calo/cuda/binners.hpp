@@ -73,6 +73,15 @@ __device__ inline std::int32_t runningSum(std::int32_t value) {
     return value;
 }
 
+/// The same for 64 bits, which a single shuffle cannot carry.
+__device__ inline std::int64_t runningSum(std::int64_t value) {
+    for (unsigned distance = 1; distance < kWarp; distance *= 2) {
+        const std::int64_t before = __shfl_up_sync(kAllLanes, value, distance);
+        value += threadIdx.x % kWarp >= distance ? before : 0;
+    }
+    return value;
+}
+
 /// Adds a warp's 128 values to bins of any width. Wherever a bin ends, the warp's running sum is added to that bin
 /// and taken from the next, so no lane needs to know where its bin began.
 class Binner {
@@ -102,12 +111,7 @@ public:
     template <class Bin>
     __device__ void add(Bin* bins, const Four& values) const {
         const Bin own = Bin{values.at[0]} + values.at[1] + values.at[2] + values.at[3];
-        Bin running = own;
-        for (unsigned distance = 1; distance < kWarp; distance *= 2) {
-            const Bin before = __shfl_up_sync(kAllLanes, running, distance);
-            running += threadIdx.x % kWarp >= distance ? before : 0;
-        }
-        running -= own;
+        Bin running = runningSum(own) - own;
         Bin* bin = bins + firstBin_;
 #pragma unroll
         for (unsigned i = 0; i < kOwned; ++i) {

@@ -20,6 +20,8 @@ namespace {
 using cuda::check;
 
 constexpr std::size_t kAlignment = 8;
+/// Downloading this much takes only a microsecond or two.
+constexpr std::size_t kNegligibleBytes = 65536;
 
 template <class T>
 Buffer upload(const std::vector<T>& values) {
@@ -42,6 +44,12 @@ bool fitsOneCopy(const Fill& fill, std::size_t room) {
            });
 }
 
+std::size_t mostOutputBytes(const Plan& plan) {
+    return gpu::Output{nullptr, plan.rules.channels, plan.rules.sumBins}.bytes(
+        {static_cast<std::uint32_t>(plan.maxIslands()), static_cast<std::uint32_t>(plan.maxIslandChannels()),
+         static_cast<std::uint32_t>(plan.fillSamples())});
+}
+
 struct HistogramBuffers {
     Buffer device;
     Buffer host;
@@ -53,7 +61,9 @@ struct Slot {
     Buffer staging;
     const std::int16_t** pointers = nullptr;
     std::int32_t** histogram = nullptr;  ///< where the kernels learn which histogram to add to
-    cuda::KernelChain kernels;
+    gpu::Output onHost{};
+    std::size_t downloadBytes = 0;  ///< how much of the output the graph copies to the host
+    cuda::Graph graph;
     bool isUploaded = false;
     const HistogramBuffers* flushed = nullptr;  ///< set when this fill completes a histogram
     cuda::Event done = cuda::makeEvent();
@@ -78,6 +88,8 @@ public:
           ledger_(plan_.rules.channels),
           multiprocessors_(cuda::multiprocessors()),
           channelStride_((plan_.rules.samples * sizeof(std::int16_t) / kAlignment + 1) * kAlignment),
+          outputBytes_(mostOutputBytes(plan_)),
+          expectedBytes_(std::min(kNegligibleBytes, outputBytes_)),
           channelRules_(upload(plan_.channels)),
           neighbourBegin_(upload(plan_.neighbourBegin)),
           neighbours_(upload(plan_.neighbours)),
@@ -108,7 +120,11 @@ public:
         locateSamples(fill, slot);
         slot.isUploaded = !fill.onDevice;
         *slot.histogram = histograms_[current_].device.as<std::int32_t>();
-        slot.kernels.launch(stream);
+        if (slot.downloadBytes != expectedBytes_) {
+            slot.graph.resizeDownload(expectedBytes_);
+            slot.downloadBytes = expectedBytes_;
+        }
+        slot.graph.launch(stream);
         slot.flushed = ++unflushed_ == plan_.flushEvery ? &fetchHistogram(stream) : nullptr;
         check(cudaEventRecord(slot.done.get(), stream), "recording an event");
         if (slot.isUploaded) {
@@ -132,18 +148,20 @@ public:
         ++collected_;
 
         const gpu::Counts counts = *slot.job.hostCounts;
-        const std::span islands(slot.job.onHost.islands(), counts.islands);
+        completeDownload(slot, slot.onHost.bytes(counts));
+        const gpu::FitOutcome fit = *slot.job.pulses.hostOutcome;
+        const std::span islands(slot.onHost.islands(), counts.islands);
         if (plan_.rules.form == IslandForm::PerCrystal) {
             sortByTime(islands);
         }
-        Result result{.channels = {slot.job.onHost.summaries(), plan_.rules.channels},
+        Result result{.channels = {slot.onHost.summaries(), plan_.rules.channels},
                       .islands = islands,
-                      .islandChannels = {slot.job.onHost.islandChannels(counts), counts.islandChannels},
-                      .islandSamples = {slot.job.onHost.islandSamples(counts), counts.islandSamples},
-                      .qSum = {slot.job.onHost.qSum(), plan_.rules.sumBins},
-                      .pulses = {slot.job.onHost.pulses(counts), counts.pulses},
-                      .tooManyPulses = counts.tooManyPulses,
-                      .hasLongSignal = counts.hasLongSignal};
+                      .islandChannels = {slot.onHost.islandChannels(counts), counts.islandChannels},
+                      .islandSamples = {slot.onHost.islandSamples(counts), counts.islandSamples},
+                      .qSum = {slot.onHost.qSum(), plan_.rules.sumBins},
+                      .pulses = {slot.job.pulses.hostPulses, fit.pulses},
+                      .tooManyPulses = fit.tooManyPulses,
+                      .hasLongSignal = fit.hasLongSignal};
         ledger_.add(result.channels);
         if (slot.flushed != nullptr) {
             result.histogram = close(*slot.flushed);
@@ -174,9 +192,6 @@ private:
         const std::uint32_t maxPulses = plan_.pulses.maxPulses;
         const std::size_t traces = maxPulses != 0 ? plan_.maxIslandsPerSet * rules.channels : 0;
         const std::uint32_t wordsPerSet = (rules.samples / (4 * gpu::kMarksPerWord) + 1) * 4;
-        const std::size_t outputBytes = gpu::Output{nullptr, rules.channels, rules.sumBins}.bytesBeforePulses(
-            {static_cast<std::uint32_t>(runs), static_cast<std::uint32_t>(plan_.maxIslandChannels()),
-             static_cast<std::uint32_t>(plan_.fillSamples())});
 
         // The extra room is for the headers that lie between the channels of a received event.
         slot.staging = cuda::allocateDevice((rules.channels * (channelStride_ + 1024)) + 65536);
@@ -206,14 +221,37 @@ private:
                                .counters = slot.onDevice<gpu::PulseCounters>(1),
                                .listed = slot.onDevice<std::uint32_t>(traces),
                                .traceCounts = slot.onDevice<std::uint32_t>(traces),
-                               .groupCounts = slot.onDevice<std::uint32_t>((traces / gpu::kTracesInGroup) + 1)},
-                    .output = {slot.onDevice<std::byte>(outputBytes), rules.channels, rules.sumBins},
-                    .onHost = {slot.pinned<std::byte>(outputBytes + (maxPulses * sizeof(Pulse))), rules.channels,
-                               rules.sumBins}};
-        gpu::addScan(slot.job, slot.kernels);
-        gpu::addIslands(slot.job, multiprocessors_, slot.kernels);
+                               .groupCounts = slot.onDevice<std::uint32_t>((traces / gpu::kTracesInGroup) + 1),
+                               .hostPulses = slot.pinned<Pulse>(maxPulses),
+                               .hostOutcome = std::construct_at(slot.pinned<gpu::FitOutcome>(1))},
+                    .output = {slot.onDevice<std::byte>(outputBytes_), rules.channels, rules.sumBins}};
+        slot.onHost = {slot.pinned<std::byte>(outputBytes_), rules.channels, rules.sumBins};
+        slot.downloadBytes = expectedBytes_;
+
+        gpu::addScan(slot.job, slot.graph);
+        gpu::addRuns(slot.job, multiprocessors_, slot.graph);
+        slot.graph.branch([&] {
+            gpu::addIslands(slot.job, multiprocessors_, slot.graph);
+            slot.graph.addDownload(slot.onHost.base, slot.job.output.base, slot.downloadBytes);
+        });
         if (maxPulses != 0) {
-            gpu::addPulses(slot.job, multiprocessors_, slot.kernels);
+            gpu::addPulses(slot.job, multiprocessors_, slot.graph);
+        }
+    }
+
+    /// The size of a fill's output is not known when its graph is launched, so the graph downloads a little more
+    /// than recent fills had. This fetches the rest if that was too little, and adjusts the size for later fills.
+    void completeDownload(const Slot& slot, std::size_t bytes) {
+        if (bytes > slot.downloadBytes) {
+            const std::size_t done = slot.downloadBytes;
+            check(cudaMemcpyAsync(slot.onHost.base + done, slot.job.output.base + done, bytes - done,
+                                  cudaMemcpyDeviceToHost, slot.stream.get()),
+                  "fetching a fill's islands");
+            check(cudaStreamSynchronize(slot.stream.get()), "fetching a fill's islands");
+        }
+        // Changing a graph takes time too, so the size stays while it is roughly right.
+        if (bytes > expectedBytes_ || bytes + (bytes / 4) + kNegligibleBytes < expectedBytes_) {
+            expectedBytes_ = std::min(bytes + (bytes / 32), outputBytes_);
         }
     }
 
@@ -272,6 +310,8 @@ private:
     HistogramLedger ledger_;
     unsigned multiprocessors_;
     std::size_t channelStride_;
+    std::size_t outputBytes_;    ///< the room for a fill's output
+    std::size_t expectedBytes_;  ///< how much of it the next fill's graph downloads
     Buffer channelRules_;
     Buffer neighbourBegin_;
     Buffer neighbours_;

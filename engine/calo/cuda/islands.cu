@@ -106,15 +106,16 @@ __global__ void __launch_bounds__(kThreads) findRuns(const __grid_constant__ Job
     share.clear();
     if (threadIdx.x == 0) {
         job.runCounts[blockIdx.x] = runCount.total;
+        atomicMax(&job.totals->mostRuns, runCount.total);
         if (runCount.total != 0) {
             runs[runCount.total - 1].end = rules.islandEnd(lastMark.total - 1);
         }
     }
 }
 
-constexpr unsigned kLanesForChannel = 8;
-/// These few blocks keep the PCIe bus busy. More would only take the place of other kernels.
-constexpr unsigned kDeliveringBlocks = 3;
+/// More lanes would wait less for the memory, but they would take the room of other fills' scans.
+constexpr unsigned kLanesForChannel = 4;
+constexpr unsigned kChooseThreads = 256;
 
 __device__ std::uint8_t flagOf(bool value) {
     return value ? 1 : 0;
@@ -128,7 +129,7 @@ __device__ bool anyForChannel(bool value) {
 
 /// Whether a channel passes its threshold within a run. The whole warp must call this.
 __device__ bool marksIn(const Rules& rules, const Source& source, Run run) {
-    constexpr unsigned kAtOnce = 5;
+    constexpr unsigned kAtOnce = 10;
     bool hit = false;
     for (unsigned first = run.begin;
          first < run.end && __any_sync(kAllLanes, source.cut != kNever && !hit ? 1 : 0) != 0;
@@ -148,8 +149,8 @@ __device__ bool marksIn(const Rules& rules, const Source& source, Run run) {
 
 /// For truncated islands. A block for each run flags the crystals that pass their threshold in it, and then their
 /// neighbours too.
-__global__ void __launch_bounds__(kThreads) chooseCrystals(const __grid_constant__ Job job) {
-    constexpr unsigned kChannelsAtOnce = kThreads / kLanesForChannel;
+__global__ void __launch_bounds__(kChooseThreads) chooseCrystals(const __grid_constant__ Job job) {
+    constexpr unsigned kChannelsAtOnce = kChooseThreads / kLanesForChannel;
     const Rules& rules = job.rules;
     const unsigned lane = threadIdx.x % kLanesForChannel;
     for (unsigned r = blockIdx.x; r < job.runCounts[0]; r += gridDim.x) {
@@ -283,35 +284,21 @@ __global__ void __launch_bounds__(kThreads) gather(const __grid_constant__ Job j
     }
 }
 
-/// Copies all results but the pulses to the host. Their size is known only here, so a copy that the host starts
-/// would have to wait for a round trip.
-__global__ void __launch_bounds__(kThreads) deliver(const __grid_constant__ Job job) {
-    const auto* from = reinterpret_cast<const uint4*>(job.output.base);
-    auto* to = reinterpret_cast<uint4*>(job.onHost.base);
-    const std::size_t quads = job.output.bytesBeforePulses(job.totals->counts) / sizeof(uint4);
-#pragma unroll 4
-    for (std::size_t i = (blockIdx.x * kThreads) + threadIdx.x; i < quads;
-         i += std::uint32_t{gridDim.x * kThreads}) {
-        to[i] = from[i];
+}  // namespace
+
+void addRuns(const Job& job, unsigned multiprocessors, cuda::Graph& graph) {
+    graph.add(findRuns, job.rules.markSets(), kThreads, job);
+    if (job.rules.form == IslandForm::Truncated) {
+        graph.add(chooseCrystals, 4 * multiprocessors, kChooseThreads, job);
     }
 }
 
-}  // namespace
-
-void addIslands(const Job& job, unsigned multiprocessors, cuda::KernelChain& chain) {
-    const bool truncated = job.rules.form == IslandForm::Truncated;
-    chain.add(findRuns, job.rules.markSets(), kThreads, job);
-    if (truncated) {
-        chain.add(chooseCrystals, 4 * multiprocessors, kThreads, job);
+void addIslands(const Job& job, unsigned multiprocessors, cuda::Graph& graph) {
+    graph.add(placeIslands, 1, kThreads, job);
+    if (job.rules.form == IslandForm::Truncated) {
+        graph.add(listCrystals, (multiprocessors / 4) + 1, kThreads, job);
     }
-    chain.add(placeIslands, 1, kThreads, job);
-    chain.branch([&] {
-        if (truncated) {
-            chain.add(listCrystals, multiprocessors / 4 + 1, kThreads, job);
-        }
-        chain.add(gather, multiprocessors, kThreads, job);
-        chain.add(deliver, kDeliveringBlocks, kThreads, job);
-    });
+    graph.add(gather, multiprocessors, kThreads, job);
 }
 
 }  // namespace beambench::calo::gpu

@@ -35,14 +35,11 @@ struct Run {
     std::uint32_t end;
 };
 
-/// The numbers of results that a fill produced.
+/// The sizes of a fill's lists of islands.
 struct Counts {
     std::uint32_t islands;
     std::uint32_t islandChannels;
     std::uint32_t islandSamples;
-    std::uint32_t pulses = 0;
-    bool tooManyPulses = false;
-    bool hasLongSignal = false;
 };
 
 /// What one kernel of a fill leaves for a later one.
@@ -50,10 +47,11 @@ struct Totals {
     std::int32_t* histogram;
     std::int64_t pedestalSum;
     std::int32_t sumCut;
+    std::uint32_t mostRuns;  ///< the number of runs in the set of marks that has the most
     Counts counts;
 };
 
-/// All of a fill's results lie end to end, so that one copy of the exact size brings them to the host.
+/// All of a fill's results but the pulses lie end to end, so that they are copied to the host as one piece.
 struct Output {
     std::byte* base;
     std::uint32_t channels;
@@ -72,16 +70,10 @@ struct Output {
     [[nodiscard]] BEAMBENCH_SHARED std::int16_t* islandSamples(Counts counts) const {
         return reinterpret_cast<std::int16_t*>(islandChannels(counts) + counts.islandChannels);
     }
-    [[nodiscard]] BEAMBENCH_SHARED Pulse* pulses(Counts counts) const {
-        return reinterpret_cast<Pulse*>(base + bytesBeforePulses(counts));
-    }
-    /// The size of all results but the pulses, rounded up to a multiple of 16 bytes.
-    [[nodiscard]] BEAMBENCH_SHARED std::size_t bytesBeforePulses(Counts counts) const {
-        const std::size_t bytes = (channels * sizeof(ChannelSummary)) + (sumBins * sizeof(std::int64_t)) +
-                                  (counts.islands * sizeof(Island)) +
-                                  (counts.islandChannels * sizeof(std::uint32_t)) +
-                                  (counts.islandSamples * sizeof(std::int16_t));
-        return (bytes + 15) / 16 * 16;
+    [[nodiscard]] std::size_t bytes(Counts counts) const {
+        return (channels * sizeof(ChannelSummary)) + (sumBins * sizeof(std::int64_t)) +
+               (counts.islands * sizeof(Island)) + (counts.islandChannels * sizeof(std::uint32_t)) +
+               (counts.islandSamples * sizeof(std::int16_t));
     }
 };
 
@@ -99,6 +91,12 @@ struct PulseCounters {
     std::uint32_t samples;  ///< the total length of the listed traces
 };
 
+struct FitOutcome {
+    std::uint32_t pulses = 0;
+    bool tooManyPulses = false;
+    bool hasLongSignal = false;
+};
+
 struct PulseJob {
     const PulseRule* rules;
     const float* table;
@@ -108,6 +106,8 @@ struct PulseJob {
     std::uint32_t* listed;       ///< the traces that may have a pulse
     std::uint32_t* traceCounts;  ///< each trace's number of pulses
     std::uint32_t* groupCounts;  ///< each group's number of pulses
+    Pulse* hostPulses;           ///< in pinned host memory
+    FitOutcome* hostOutcome;     ///< in pinned host memory
 };
 
 /// The arguments of every kernel. Pointers are to device memory unless they say otherwise.
@@ -134,15 +134,17 @@ struct Job {
     std::uint8_t* kept;
     std::uint32_t* keptCounts;
     PulseJob pulses;
-    Output output;  ///< without the pulses
-    Output onHost;  ///< in pinned host memory
+    Output output;
 };
 
 /// Step 1 of reference.cpp, which gives the pedestals and the cuts. Then steps 2 and 6 to 8, in one read of the
 /// samples.
-void addScan(const Job& job, cuda::KernelChain& chain);
-/// Steps 3 to 5, and the Q-sum's rounding. Later kernels can use the islands' places, but not their samples.
-void addIslands(const Job& job, unsigned multiprocessors, cuda::KernelChain& chain);
-void addPulses(const Job& job, unsigned multiprocessors, cuda::KernelChain& chain);
+void addScan(const Job& job, cuda::Graph& graph);
+/// Finds the runs, and the crystals that each keeps.
+void addRuns(const Job& job, unsigned multiprocessors, cuda::Graph& graph);
+/// Writes the islands into the output, and rounds the Q-sum.
+void addIslands(const Job& job, unsigned multiprocessors, cuda::Graph& graph);
+/// Needs only the runs, so it can run beside addIslands' kernels.
+void addPulses(const Job& job, unsigned multiprocessors, cuda::Graph& graph);
 
 }  // namespace beambench::calo::gpu

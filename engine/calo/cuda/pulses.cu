@@ -36,54 +36,68 @@ struct Warp {
 
     template <class Test>
     [[nodiscard]] __device__ int first(int begin, int end, Test test) const {
-        // Most searches end at once. A longer one loads many samples before it looks at any.
-        constexpr int kAtOnce = 8;
-        const auto firstOf = [&](bool passes) { return __ffsll(__ballot_sync(kAllLanes, passes ? 1 : 0)) - 1; };
-        for (int tried = 0; begin < end; begin += kWarp, ++tried) {
-            for (; tried > 1 && begin + (kAtOnce * static_cast<int>(kWarp)) < end; begin += kAtOnce * kWarp) {
-                bool passes = false;
-#pragma unroll
-                for (int k = 0; k < kAtOnce; ++k) {
-                    passes |= test(begin + (k * static_cast<int>(kWarp)) + lane());
-                }
-                if (firstOf(passes) >= 0) {
-                    tried = -kAtOnce;
-                    break;
-                }
-            }
-            if (const int found = firstOf(begin + lane() < end && test(begin + lane())); found >= 0) {
-                return begin + found;
+        // Most searches end within a few samples. A longer one skips ahead in large steps first.
+        const int near = min(begin + (2 * static_cast<int>(kWarp)), end);
+        const int found = firstInSmallSteps(begin, near, test);
+        return found < near ? found : firstInSmallSteps(skipFailing(near, end, test), end, test);
+    }
+
+    template <class Test>
+    [[nodiscard]] __device__ static int firstInSmallSteps(int begin, int end, Test test) {
+        for (; begin < end; begin += kWarp) {
+            const bool passes = begin + lane() < end && test(begin + lane());
+            if (const unsigned passing = __ballot_sync(kAllLanes, passes ? 1 : 0); passing != 0) {
+                return begin + __ffsll(passing) - 1;
             }
         }
         return end;
     }
 
+    /// Moves `begin` past whole steps in which no sample passes. A step loads many samples before it looks at any.
+    template <class Test>
+    [[nodiscard]] __device__ static int skipFailing(int begin, int end, Test test) {
+        constexpr int kStep = 8 * kWarp;
+        for (; begin + kStep < end; begin += kStep) {
+            bool passes = false;
+#pragma unroll
+            for (int k = 0; k < kStep; k += kWarp) {
+                passes |= test(begin + k + lane());
+            }
+            if (__any_sync(kAllLanes, passes ? 1 : 0) != 0) {
+                break;
+            }
+        }
+        return begin;
+    }
+
     __device__ static int lane() { return static_cast<int>(threadIdx.x); }
 };
 
-/// Traces are numbered channel by channel, which is already the order of per-crystal islands.
+/// Traces are numbered channel by channel. Each channel has as many numbers as the one with the most islands.
 __device__ unsigned countTraces(const Job& job) {
-    return job.totals->counts.islands * (job.rules.form == IslandForm::PerCrystal ? 1 : job.rules.channels);
+    return job.totals->mostRuns * job.rules.channels;
 }
 
 struct Located {
     unsigned channel;
-    Island island;
+    std::uint32_t firstSample;
+    std::uint32_t length;
     /// From the island's first sample on; null if the trace is not to be fitted.
     const std::int16_t* samples;
 };
 
 __device__ Located locate(const Job& job, unsigned trace) {
     const Rules& rules = job.rules;
-    const unsigned islands = job.totals->counts.islands;
-    const std::size_t index = trace % islands;
-    const Island island = job.output.islands()[index];
-    const unsigned channel = rules.form == IslandForm::PerCrystal ? island.channelOffset : trace / islands;
+    const unsigned channel = trace / job.totals->mostRuns;
+    const std::size_t index = trace % job.totals->mostRuns;
+    const std::size_t set = rules.form == IslandForm::PerCrystal ? channel : 0;
+    const Run run = job.runs[(set * job.runsPerSet) + index];
     const std::int16_t* samples = job.sources[channel].samples;
-    const bool kept =
-        rules.form != IslandForm::Truncated || job.kept[(((2 * index) + 1) * rules.channels) + channel] != 0;
+    const bool kept = rules.form == IslandForm::Truncated
+                          ? job.kept[(((2 * index) + 1) * rules.channels) + channel] != 0
+                          : index < job.runCounts[set];
     const bool fitted = kept && samples != nullptr && job.pulses.rules[channel].shape.length != 0;
-    return {channel, island, fitted ? samples + island.firstSample : nullptr};
+    return {channel, run.begin, run.end - run.begin, fitted ? samples + run.begin : nullptr};
 }
 
 /// Nine traces in ten have no pulse, which a single thread can tell. This lists the others, and all long traces,
@@ -99,8 +113,8 @@ __global__ void __launch_bounds__(kScreenThreads) screenTraces(const __grid_cons
         const Located at = locate(job, t);
         if (at.samples != nullptr &&
             pulses::mayHavePulse(job.rules, fit.rules[at.channel], job.output.summaries()[at.channel], at.samples,
-                                 at.island.length)) {
-            atomicAdd(&fit.counters->samples, at.island.length);
+                                 at.length)) {
+            atomicAdd(&fit.counters->samples, at.length);
             fit.listed[atomicAdd(&fit.counters->listed, 1U)] = t;
         }
     }
@@ -117,9 +131,8 @@ __global__ void __launch_bounds__(kWarp, kResidentFits) fitTraces(const __grid_c
     for (unsigned i = blockIdx.x; i < fit.counters->listed && !isTooMuch(job); i += gridDim.x) {
         const unsigned t = fit.listed[i];
         const Located at = locate(job, t);
-        const pulses::Trace trace =
-            pulses::makeTrace(job.rules, fit.rules[at.channel], fit.table, job.output.summaries()[at.channel],
-                              at.samples, at.island.length);
+        const pulses::Trace trace = pulses::makeTrace(job.rules, fit.rules[at.channel], fit.table,
+                                                      job.output.summaries()[at.channel], at.samples, at.length);
         std::uint32_t found = 0;
         const auto take = [&](const Pulse& pulse) {
             if (threadIdx.x == 0) {
@@ -130,8 +143,7 @@ __global__ void __launch_bounds__(kWarp, kResidentFits) fitTraces(const __grid_c
                 atomicAdd(&fit.groupCounts[t / kTracesInGroup], 1U);
             }
         };
-        if (pulses::Finder<Warp>(Warp(), work, trace).run(at.channel, at.island.firstSample, take) &&
-            threadIdx.x == 0) {
+        if (pulses::Finder<Warp>(Warp(), work, trace).run(at.channel, at.firstSample, take) && threadIdx.x == 0) {
             atomicAdd(&fit.counters->longSignals, 1U);
         }
     }
@@ -140,13 +152,13 @@ __global__ void __launch_bounds__(kWarp, kResidentFits) fitTraces(const __grid_c
 /// A warp for each pulse counts the pulses of the traces before its own, and copies it to that place.
 __global__ void __launch_bounds__(kScreenThreads) placePulses(const __grid_constant__ Job job) {
     const PulseJob& fit = job.pulses;
-    Counts counts = job.totals->counts;
-    counts.tooManyPulses = fit.counters->found > fit.maxPulses || isTooMuch(job);
-    counts.hasLongSignal = !counts.tooManyPulses && fit.counters->longSignals > 0;
-    counts.pulses = counts.tooManyPulses ? 0 : fit.counters->found;
+    FitOutcome outcome;
+    outcome.tooManyPulses = fit.counters->found > fit.maxPulses || isTooMuch(job);
+    outcome.hasLongSignal = !outcome.tooManyPulses && fit.counters->longSignals > 0;
+    outcome.pulses = outcome.tooManyPulses ? 0 : fit.counters->found;
     const unsigned thread = (blockIdx.x * kScreenThreads) + threadIdx.x;
     const unsigned lane = thread % kWarp;
-    for (unsigned i = thread / kWarp; i < counts.pulses; i += gridDim.x * kScreenThreads / kWarp) {
+    for (unsigned i = thread / kWarp; i < outcome.pulses; i += gridDim.x * kScreenThreads / kWarp) {
         const FoundPulse& found = fit.found[i];
         const unsigned group = found.trace / kTracesInGroup;
         std::uint32_t before = 0;
@@ -163,21 +175,21 @@ __global__ void __launch_bounds__(kScreenThreads) placePulses(const __grid_const
         }
         // Written together, its words cross the bus as one packet.
         if (lane < sizeof(Pulse) / sizeof(std::uint32_t)) {
-            reinterpret_cast<std::uint32_t*>(job.onHost.pulses(counts) + before + found.ordinal)[lane] =
+            reinterpret_cast<std::uint32_t*>(fit.hostPulses + before + found.ordinal)[lane] =
                 reinterpret_cast<const std::uint32_t*>(&found.pulse)[lane];
         }
     }
     if (thread == 0) {
-        *job.hostCounts = counts;
+        *fit.hostOutcome = outcome;
     }
 }
 
 }  // namespace
 
-void addPulses(const Job& job, unsigned multiprocessors, cuda::KernelChain& chain) {
-    chain.add(screenTraces, 2 * multiprocessors, kScreenThreads, job);
-    chain.add(fitTraces, kFitsAtOnce * multiprocessors, kWarp, job);
-    chain.add(placePulses, 2 * multiprocessors, kScreenThreads, job);
+void addPulses(const Job& job, unsigned multiprocessors, cuda::Graph& graph) {
+    graph.add(screenTraces, 2 * multiprocessors, kScreenThreads, job);
+    graph.add(fitTraces, kFitsAtOnce * multiprocessors, kWarp, job);
+    graph.add(placePulses, 2 * multiprocessors, kScreenThreads, job);
 }
 
 }  // namespace beambench::calo::gpu

@@ -34,6 +34,7 @@ __global__ void __launch_bounds__(kPedestalThreads) pedestals(const __grid_const
         allSum = 0;
         unmaskedSum = 0;
         *job.pulses.counters = {};
+        job.totals->mostRuns = 0;
     }
     if (threadIdx.x == kPedestalThreads - 1) {
         job.totals->histogram = *job.hostHistogram;
@@ -219,15 +220,15 @@ __global__ void __launch_bounds__(kScanThreads, kResidentScans) scan(const __gri
 
 }  // namespace
 
-void addScan(const Job& job, cuda::KernelChain& chain) {
+void addScan(const Job& job, cuda::Graph& graph) {
     const std::uint32_t width = job.rules.histogramDecimation;
     auto* kernel = width >= kOwned ? scan<WideBinner> : scan<Binner>;
     if (width == 1 || width == 16) {
         kernel = width == 1 ? scan<SampleBinner> : scan<SixteenBinner>;
     }
-    chain.add(pedestals, 1, kPedestalThreads, job);
+    graph.add(pedestals, 1, kPedestalThreads, job);
     // The other kernels are short, and those of earlier fills should not have to wait for this one.
-    chain.add(kernel, ((job.rules.samples - 1) / (kScanThreads * kOwned)) + 1, kScanThreads, job,
+    graph.add(kernel, ((job.rules.samples - 1) / (kScanThreads * kOwned)) + 1, kScanThreads, job,
               cuda::Priority::Low);
 }
 
