@@ -4,7 +4,8 @@
 // them.
 //
 // Steps that take a `Team` are shared by its `width` threads, of which the caller is number `lane`. All of them
-// get the same answer from its any(), count() and sum(). The sum is of any type that has an operator +.
+// get the same answer from its any(), count() and sum(). The sum is of any type that has an operator +. Only a
+// team that judges fits needs any().
 
 #include "engine/vertex/rules.hpp"
 

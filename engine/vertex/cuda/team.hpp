@@ -56,7 +56,6 @@ struct Block {
     [[nodiscard]] __device__ static std::uint32_t firstJob() { return blockIdx.x; }
     [[nodiscard]] __device__ static std::uint32_t teams() { return gridDim.x; }
 
-    [[nodiscard]] __device__ static bool any(bool value) { return __syncthreads_or(value ? 1 : 0) != 0; }
     [[nodiscard]] __device__ static std::uint32_t count(bool value) { return __syncthreads_count(value ? 1 : 0); }
 
     /// Each warp adds up its own values, and the first warp then adds up those sums.
