@@ -132,6 +132,10 @@ void Scanner::measurePedestal(std::uint32_t channel, std::span<const std::int16_
     cuts_[channel] = rule.masked ? kNever : cut;
 }
 
+bool Scanner::usesChannelCuts() const {
+    return rules_.thresholdOn == ThresholdOn::AnyCrystal || rules_.form == IslandForm::Truncated;
+}
+
 void Scanner::listLanes(const Fill& fill, bool masked) {
     const auto forSums =
         static_cast<std::int32_t>(INT16_MAX / std::min<std::size_t>(rules_.channels, kMostInGroup));
@@ -141,7 +145,7 @@ void Scanner::listLanes(const Fill& fill, bool masked) {
             continue;
         }
         const auto base = static_cast<std::int32_t>(summaries_[c].sum / rules_.pedestalSamples);
-        const std::int32_t cut = rules_.thresholdOn == ThresholdOn::Sum && lastHits_.empty() ? kNever : cuts_[c];
+        const std::int32_t cut = usesChannelCuts() ? cuts_[c] : kNever;
         const bool rises = plan_.channels[c].sign > 0;
         const std::int32_t least = std::max({rules_.adcMin + 1, base - band, rises ? INT32_MIN : -cut});
         const std::int32_t most = std::min({rules_.adcMax - 1, base + band, rises ? cut : INT32_MAX});
@@ -222,12 +226,15 @@ void Scanner::examine(const Lane& lane, std::uint32_t word, std::span<std::int32
     }
     const auto [least, most] = extremesOf(samples);
     summaries_[lane.channel].flags |= rules_.isSaturated(least) || rules_.isSaturated(most) ? kSaturated : 0;
+    if (!usesChannelCuts()) {
+        return;
+    }
     const std::uint64_t bits =
         unmasked(word, marksOf(samples, plan_.channels[lane.channel].sign, cuts_[lane.channel]));
     if (rules_.thresholdOn == ThresholdOn::AnyCrystal) {
         mark(rules_.form == IslandForm::PerCrystal ? lane.channel : 0, word, bits);
     }
-    if (bits != 0 && !lastHits_.empty()) {
+    if (bits != 0 && rules_.form == IslandForm::Truncated) {
         std::uint32_t& last = lastHits_[(first_ / kWordSamples) + word];
         hits_.push_back({bits, lane.channel, std::exchange(last, static_cast<std::uint32_t>(hits_.size()))});
     }

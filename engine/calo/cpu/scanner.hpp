@@ -52,6 +52,8 @@ private:
     static constexpr std::uint32_t kNoHit = UINT32_MAX;
 
     void measurePedestal(std::uint32_t channel, std::span<const std::int16_t> samples);
+    /// Whether it matters which channels pass their own threshold: to make islands, or to choose their crystals.
+    [[nodiscard]] bool usesChannelCuts() const;
     void listLanes(const Fill& fill, bool masked);
     void scanTile(std::span<std::int32_t> histogram);
     void scanLanes(std::size_t begin, std::size_t end, std::span<std::int32_t> histogram);
