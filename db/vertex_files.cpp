@@ -1,7 +1,6 @@
 #include "db/vertex_files.hpp"
 
 #include <algorithm>
-#include <fstream>
 #include <limits>
 #include <unordered_map>
 
@@ -135,23 +134,17 @@ private:
 
 std::optional<std::filesystem::path> writeVerticesOfLines(const std::filesystem::path& vertices, Existing existing,
                                                           std::span<const std::int32_t> vertexOfLine) {
-    if (std::filesystem::is_other(vertices)) {
+    const std::string header = "line,vertex";
+    const auto second = secondOutputFor(vertices, existing, ".lines.csv", header + "\n");
+    if (!second) {
         return std::nullopt;
     }
-    // Through a link such as /dev/stdout, it goes beside the real file.
-    std::filesystem::path path =
-        std::filesystem::is_symlink(vertices) ? std::filesystem::weakly_canonical(vertices) : vertices;
-    path.replace_extension(".lines.csv");
-    // An older table of this kind is about vertices that are gone.
-    const std::string header = "line,vertex";
-    std::string first(header.size() + 1, ' ');
-    std::ifstream(path).read(first.data(), std::ssize(first));
-    CsvWriter csv(path, first == header + "\n" ? Existing::Replace : existing, header);
+    CsvWriter csv(second->path, second->existing, header);
     for (const std::int32_t vertex : vertexOfLine) {
         csv.row(csv.rows(), vertex);
     }
     csv.commit();
-    return path;
+    return second->path;
 }
 
 }  // namespace

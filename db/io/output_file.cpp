@@ -9,6 +9,15 @@
 namespace beambench::db {
 namespace {
 
+/// Bytes that the file does not have are 0. Reading a pipe could wait for ever, so only a regular file is read.
+std::string firstBytesOf(const std::filesystem::path& path, std::size_t count) {
+    std::string bytes(count, '\0');
+    if (std::error_code absent; std::filesystem::is_regular_file(path, absent)) {
+        std::ifstream(path, std::ios::binary).read(bytes.data(), std::ssize(bytes));
+    }
+    return bytes;
+}
+
 /// If the file is of a kind that no output may replace, such as a run file, this names the kind. Otherwise it is
 /// empty.
 std::string_view protectedKindOf(const std::filesystem::path& path) {
@@ -22,10 +31,9 @@ std::string_view protectedKindOf(const std::filesystem::path& path) {
         {"\x37\x7F\x06\x83", "a database's log"},
         {"beambench_key", "a key"},
     }};
-    std::array<char, 16> start{};
-    std::ifstream(path, std::ios::binary).read(start.data(), start.size());
+    const std::string start = firstBytesOf(path, 16);
     for (const auto& [mark, kind] : kMarks) {
-        if (std::string_view(start.data(), start.size()).starts_with(mark)) {
+        if (start.starts_with(mark)) {
             return kind;
         }
     }
@@ -70,6 +78,17 @@ void requireReplaceable(const std::filesystem::path& path, Existing existing) {
     if (existing == Existing::Keep) {
         throw refusal("exists, and is not overwritten");
     }
+}
+
+std::optional<SecondOutput> secondOutputFor(const std::filesystem::path& first, Existing existing,
+                                            std::string_view extension, std::string_view start) {
+    if (std::error_code absent; std::filesystem::is_other(first, absent)) {
+        return std::nullopt;
+    }
+    // Through a link such as /dev/stdout, it goes beside the real file.
+    std::filesystem::path path = std::filesystem::is_symlink(first) ? placeOf(first) : first;
+    path.replace_extension(extension);
+    return SecondOutput{path, firstBytesOf(path, start.size()) == start ? Existing::Replace : existing};
 }
 
 OutputFile::OutputFile(const std::filesystem::path& path, Existing existing)

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <string_view>
 
 #include "db/io/file.hpp"
@@ -17,6 +18,16 @@ enum class Existing : std::uint8_t {
 
 /// Throws InputError if an OutputFile could not take this name.
 void requireReplaceable(const std::filesystem::path& path, Existing existing);
+
+struct SecondOutput {
+    std::filesystem::path path;
+    Existing existing;
+};
+
+/// Names a file that belongs to the output `first`, and lies beside it with another extension. An older file there
+/// that begins with `start` belonged to an older output, and is replaced. A pipe or a device has no second file.
+[[nodiscard]] std::optional<SecondOutput> secondOutputFor(const std::filesystem::path& first, Existing existing,
+                                                          std::string_view extension, std::string_view start);
 
 /// A file of results. It is written as a draft in the same folder, and commit() gives it its name. A pipe or a
 /// device is written directly.

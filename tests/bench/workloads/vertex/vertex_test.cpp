@@ -1,5 +1,8 @@
 #include <gmock/gmock.h>
 #include <rapidcheck.h>
+#include <sys/stat.h>
+
+#include <future>
 
 #include "beambench/errors.hpp"
 #include "bench/workloads/vertex/study.hpp"
@@ -161,6 +164,17 @@ TEST_F(VertexCommand, ReplacesOnlyItsOwnTableOfLinesWithoutForce) {
     std::ignore = scratch().write("b.lines.csv", "line,vertex\n0,7\n");
     EXPECT_EQ(call(find).json["lines_file"], second.string());
     EXPECT_THAT(linesOf(second), testing::ElementsAre("line,vertex", "0,-1"));
+}
+
+TEST_F(VertexCommand, WritesItsTableOfLinesIntoAPipeOfThatName) {
+    const auto pipe = scratch() / "b.lines.csv";
+    ASSERT_EQ(mkfifo(pipe.c_str(), 0600), 0);
+    auto rows = std::async(std::launch::async, [&] { return linesOf(pipe); });
+    EXPECT_EQ(
+        call({"vertex", scratch().write("a.csv", "x,y,z,dx,dy,dz\n0,0,0,1,0,0\n"), "--out", scratch() / "b.csv"})
+            .status,
+        0);
+    EXPECT_THAT(rows.get(), testing::ElementsAre("line,vertex", "0,-1"));
 }
 
 TEST_F(VertexCommand, NeverOverwritesItsInput) {
