@@ -10,6 +10,7 @@
 #include "bench/emulation/emulation.hpp"
 #include "bench/peaks/peak_measurer.hpp"
 #include "bench/settings/derived.hpp"
+#include "bench/support/log.hpp"
 #include "bench/support/timing.hpp"
 #include "drivers/wire/unpacker.hpp"
 #include "engine/calo/compare.hpp"
@@ -204,6 +205,7 @@ Report reportSuite(const SpeedRequest& request, const MakeCaloEngine& make) {
     Report report;
     Report::Rows rows;
     for (const SuiteCase& own : cases) {
+        logInfo(fmt::format("case {} of {}: {}", speeds.size() + 1, cases.size(), own.name));
         Settings settings = request.settings;
         for (const std::string& assignment : own.assignments) {
             applyAssignment(settings, assignment);
