@@ -32,8 +32,9 @@ std::map<unsigned, calo::MeasuredSag> measureSags(const StoredRun& run, Recluste
     for (const auto& [crate, clusterer] : recluster.clusterers) {
         meters.try_emplace(crate, run.header.crate(crate).map.size(), run.settings.beam.injectionSample);
     }
-    // StoredRun::forEachFill would warn of damage, which the caller's own pass does again.
-    db::RunReader reader(run.path);
+    // A fill gets the same energies whichever subrun the caller starts from. StoredRun::forEachFill is not used,
+    // since it would warn of damage, which the caller's own pass does again.
+    db::RunReader reader(db::earliestSubrunOf(run.path));
     while (const auto event = reader.next()) {
         for (auto& [crate, meter] : meters) {
             const db::BankReader banks(reader.file(), *event, crate);

@@ -157,6 +157,20 @@ std::vector<std::filesystem::path> subrunsAfter(const std::filesystem::path& fil
     return later;
 }
 
+std::filesystem::path earliestSubrunOf(std::filesystem::path file) {
+    const std::optional<RunHeader> header = headerIn(file);
+    for (std::optional<RunName> name = RunName::parse(file.filename().string());
+         header && name && name->subrun > 0;) {
+        --name->subrun;
+        std::filesystem::path earlier = file.parent_path() / name->text();
+        if (const std::optional<RunHeader> other = headerIn(earlier); !other || !isSameRun(*other, *header)) {
+            break;
+        }
+        file = std::move(earlier);
+    }
+    return file;
+}
+
 RunWriter::RunWriter(std::filesystem::path folder, RunHeader header, midas::Compression compression,
                      std::uint64_t subrunBytes)
     : folder_(std::move(folder)),

@@ -25,6 +25,9 @@ namespace beambench::db {
 /// The subruns of the same run whose names follow that of `file`, in their order.
 [[nodiscard]] std::vector<std::filesystem::path> subrunsAfter(const std::filesystem::path& file);
 
+/// The earliest subrun of the same run from which the names lead to `file` without a gap. It may be `file` itself.
+[[nodiscard]] std::filesystem::path earliestSubrunOf(std::filesystem::path file);
+
 class RunWriter {
 public:
     /// Opens the first subrun.

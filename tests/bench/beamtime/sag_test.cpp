@@ -99,6 +99,17 @@ TEST_F(SaggingRun, AnExportHasTheCorrectedEnergies) {
     EXPECT_LT(meanMev(file, "calib.sag=off") / steady, 0.96);
 }
 
+TEST_F(SaggingRun, ALaterSubrunAloneIsCorrectedAsInTheWholeRun) {
+    const auto files = take(request(40, planted({"record.subrun_mb=2"}))).files;
+    ASSERT_GT(files.size(), 3);
+    const auto whole = scratch() / "whole.csv";
+    const auto part = scratch() / "part.csv";
+    ASSERT_EQ(call({"export", files.front(), "--table", "positrons", "--out", whole}).status, 0);
+    ASSERT_EQ(call({"export", files.at(2), "--single", "--table", "positrons", "--out", part}).status, 0);
+    ASSERT_GT(linesOf(part).size(), 1);
+    EXPECT_THAT(linesOf(whole), testing::Contains(linesOf(part).back()));
+}
+
 TEST_F(SaggingRun, TheFitSaysWhyItMadeNoCorrection) {
     for (const auto& [setting, cause] : {std::pair{"emulator.sag_percent=0", "show no sag"},
                                          {"emulator.laser_mev=0", "no laser shot within a fill"}}) {
