@@ -27,6 +27,7 @@ public:
         : HostEngine(config),
           rules_(plan().rules),
           scanner_(plan()),
+          open_(rules_.markSets()),
           isHit_(rules_.channels),
           isKept_(rules_.channels),
           islandSamples_(makeRoom<std::int16_t>(plan().fillSamples())) {
@@ -48,14 +49,16 @@ private:
 
     Result compute(const Fill& fill, std::span<std::int32_t> histogram) override {
         channels_ = fill.channels;
-        scanner_.scan(fill, histogram);
         islands_.clear();
         islandChannels_.resize(rules_.channels);
         sampleCount_ = 0;
-        for (std::uint32_t set = 0; set < rules_.markSets(); ++set) {
-            findIslands(set);
-        }
-        copyIslands();
+        scanner_.scan(fill, histogram, [&](std::uint32_t begin, std::uint32_t end) {
+            const std::size_t earlier = islands_.size();
+            for (std::uint32_t set = 0; set < rules_.markSets(); ++set) {
+                findIslands(set, begin, end);
+            }
+            copyIslandsFrom(earlier);
+        });
         if (rules_.form == IslandForm::PerCrystal) {
             sortByTime(islands_);
         }
@@ -65,11 +68,12 @@ private:
 
     void complete(std::span<std::int32_t> histogram) override { scanner_.complete(histogram); }
 
-    /// Turns one set of marks into islands, and clears the marks for the next fill.
-    void findIslands(std::uint32_t set) {
-        std::optional<Marks> open;
+    /// Turns the words [begin, end) of one set of marks into islands, and clears them for the next fill. The last
+    /// island stays open if a mark in a later word could join it.
+    void findIslands(std::uint32_t set, std::uint32_t begin, std::uint32_t end) {
+        std::optional<Marks>& open = open_[set];
         const std::span<std::uint64_t> words = scanner_.marks(set);
-        for (std::uint32_t w = 0; w < words.size(); ++w) {
+        for (std::uint32_t w = begin; w < end; ++w) {
             while (words[w] != 0) {
                 // Adding the lowest bit clears the unbroken row of marks that it begins.
                 const std::uint64_t rest = words[w] & (words[w] + (words[w] & (0 - words[w])));
@@ -84,8 +88,9 @@ private:
                 open = {open ? open->first : first, last};
             }
         }
-        if (open) {
+        if (open && (end == words.size() || !rules_.joins(open->last, end * cpu::kWordSamples))) {
             addIsland(*open, set);
+            open.reset();
         }
     }
 
@@ -140,12 +145,15 @@ private:
         return samples.empty() ? samples : samples.subspan(island.firstSample, island.length);
     }
 
-    /// These samples have left the cache, so each trace is prefetched while earlier ones are copied.
-    void copyIslands() {
+    /// These samples have left the first-level cache, so each trace is prefetched while earlier ones are copied.
+    void copyIslandsFrom(std::size_t first) {
+        if (first == islands_.size()) {
+            return;
+        }
         constexpr int kTracesAhead = 12;
         constexpr std::size_t kSamplesInLine = 32;
         constexpr std::size_t kMostFetched = 8 * kSamplesInLine;
-        Trace ahead;
+        Trace ahead{first};
         const auto fetchNext = [&] {
             if (const auto samples =
                     ahead.island < islands_.size() ? take(ahead) : std::span<const std::int16_t>();
@@ -159,8 +167,8 @@ private:
         for (int i = 0; i < kTracesAhead; ++i) {
             fetchNext();
         }
-        std::int16_t* to = islandSamples_.get();
-        for (Trace trace; trace.island < islands_.size();) {
+        std::int16_t* to = islandSamples_.get() + islands_[first].sampleOffset;
+        for (Trace trace{first}; trace.island < islands_.size();) {
             fetchNext();
             const std::uint32_t length = islands_[trace.island].length;
             const std::span<const std::int16_t> from = take(trace);
@@ -171,6 +179,7 @@ private:
     Rules rules_;
     cpu::Scanner scanner_;
     std::span<const std::span<const std::int16_t>> channels_;
+    std::vector<std::optional<Marks>> open_;  ///< for each set of marks
     std::vector<std::uint8_t> isHit_;
     std::vector<std::uint8_t> isKept_;
     std::vector<Island> islands_;

@@ -54,7 +54,7 @@ Scanner::Scanner(const Plan& plan)
     }
 }
 
-void Scanner::scan(const Fill& fill, std::span<std::int32_t> histogram) {
+void Scanner::scan(const Fill& fill, std::span<std::int32_t> histogram, const TakeWords& take) {
     for (std::uint32_t c = 0; c < rules_.channels; ++c) {
         measurePedestal(c, fill.channels[c]);
     }
@@ -80,6 +80,7 @@ void Scanner::scan(const Fill& fill, std::span<std::int32_t> histogram) {
     for (first_ = 0; first_ < rules_.samples; first_ += tileSamples_) {
         length_ = std::min(tileSamples_, rules_.samples - first_);
         scanTile(histogram);
+        take(first_ / kWordSamples, (first_ + length_ + kWordSamples - 1) / kWordSamples);
     }
     // The bases have been subtracted from the samples, so they are subtracted from the pedestals too.
     const auto [pedestalSum, bases] = totals();

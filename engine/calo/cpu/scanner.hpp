@@ -6,6 +6,7 @@
 // pedestal. The few words of samples that leave the band are added up in 32 bits instead, and only those are
 // searched for marks.
 
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -19,7 +20,11 @@ public:
     /// The plan must outlive it.
     explicit Scanner(const Plan& plan);
 
-    void scan(const Fill& fill, std::span<std::int32_t> histogram);
+    /// Takes the words [begin, end) of the marks, which are complete. Their samples are still in the cache.
+    using TakeWords = std::function<void(std::uint32_t begin, std::uint32_t end)>;
+
+    /// Gives all the fill's words to `take`, some at a time and in their order.
+    void scan(const Fill& fill, std::span<std::int32_t> histogram, const TakeWords& take);
     /// Adds to the histogram what scan() has held back. Call it before the histogram is used.
     void complete(std::span<std::int32_t> histogram);
 
