@@ -248,6 +248,8 @@ struct LiveWiggle {
     std::vector<precession::EnergyBin> energies;
     std::optional<precession::Fit> fit;  ///< with five parameters
     std::string whyNoFit;
+    /// The laser measures the sag of the gains in this run, but only an analysis of the stored run corrects it.
+    bool lacksSagCorrection = false;
 };
 
 }  // namespace beambench::bench

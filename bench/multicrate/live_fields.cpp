@@ -129,6 +129,7 @@ void linkFields(Fields& field, LiveWiggle& wiggle) {
     field("energies", wiggle.energies);
     field("fit", wiggle.fit);
     field("why_no_fit", wiggle.whyNoFit);
+    field("lacks_sag_correction", wiggle.lacksSagCorrection);
 }
 
 }  // namespace beambench::bench::net

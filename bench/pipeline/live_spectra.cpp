@@ -12,6 +12,7 @@ LiveSpectra::LiveSpectra(const Settings& settings, std::uint32_t samples, double
       sampleNs_(sampleNs),
       hasPrecession_(settings.trigger.source != utca::TriggerSource::FrontPanel &&
                      (samples - injection_) * sampleNs > std::max(1000 * settings.fit.startUs, 0.0)),
+      hasInFillLaser_(settings.beam.inFillLaserEvery != 0),
       // Slow digitizers' records could need more bins than a histogram may have.
       spectrum_(settings.tMethod, std::clamp((samples - injection_) * sampleNs, 0.0, 1e5 * settings.tMethod.binNs),
                 settings.fit.startUs) {}
@@ -65,6 +66,7 @@ std::shared_ptr<const LiveWiggle> LiveSpectra::renew(const LiveWiggle* withFitOf
         return spectrum_;
     }();
     LiveWiggle wiggle{copy.hits(), copy.bins(pileup_), copy.energies()};
+    wiggle.lacksSagCorrection = hasInFillLaser_;
     try {
         wiggle.fit = withFitOf != nullptr ? withFitOf->fit : precession::fitHistogram(wiggle.bins, options_);
         wiggle.whyNoFit = withFitOf != nullptr ? withFitOf->whyNoFit : "";

@@ -34,6 +34,7 @@ private:
     double injection_;
     double sampleNs_;
     bool hasPrecession_;
+    bool hasInFillLaser_;
     std::vector<precession::Hit> hits_;
     std::mutex mutex_;
     precession::TSpectrum spectrum_;

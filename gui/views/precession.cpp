@@ -38,8 +38,10 @@ public:
         for (const precession::Bin& bin : shown_->bins) {
             counts.append({bin.us, bin.counts});
         }
-        wiggle_->setTitle(counts.isEmpty() ? QString("No T-method")
-                                           : QString("T-method, from %1 positrons").arg(shown_->positrons));
+        const char* caveat = shown_->lacksSagCorrection ? ", not corrected for the sag of the gains" : "";
+        wiggle_->setTitle(counts.isEmpty()
+                              ? QString("No T-method")
+                              : QString("T-method, from %1 positrons").arg(shown_->positrons) + caveat);
         residuals_->setTitle((counts.isEmpty() ? "No fit: " : "No fit yet: ") + text(shown_->whyNoFit).left(110));
         double end = counts.isEmpty() ? 1 : counts.back().key;
         if (const std::optional<precession::Fit>& fit = shown_->fit) {

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "bench/emulation/emulation.hpp"
+#include "bench/pipeline/live_spectra.hpp"
 #include "bench/workloads/calo/precession_study.hpp"
 #include "support/cli.hpp"
 
@@ -117,6 +118,16 @@ TEST_F(SaggingRun, TheFitSaysWhyItMadeNoCorrection) {
         EXPECT_EQ(report.at("sag").at(0).at("corrected"), false);
         EXPECT_THAT(report.at("left_out").dump(), testing::HasSubstr(cause));
     }
+}
+
+TEST(LivePlots, SayThatTheyLackTheCorrectionOnlyIfTheLaserMeasuresTheSag) {
+    const auto lacksIt = [](const char* setting) {
+        return bench::LiveSpectra(bench::loadSettings({}, {setting}), 80000, 1.25)
+            .latest(true)
+            ->lacksSagCorrection;
+    };
+    EXPECT_TRUE(lacksIt("beam.in_fill_laser_every=2"));
+    EXPECT_FALSE(lacksIt("beam.in_fill_laser_every=0"));
 }
 
 TEST(SaggingHits, PullsAreStandardOnlyWithTheCorrection) {
