@@ -12,7 +12,6 @@
 #define HWY_TARGET_INCLUDE "engine/calo/cpu/kernels.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
-#include <hwy/cache_control.h>
 // clang-format on
 
 HWY_BEFORE_NAMESPACE();
@@ -25,10 +24,11 @@ constexpr std::size_t kCacheLine = 64;
 constexpr std::size_t kPrefetchBytes = 2048;
 
 /// A prefetch past the end of the data is harmless, but a pointer there is not allowed.
+template <int Level = kSecondLevel>
 HWY_INLINE void prefetchAhead(const void* at, std::size_t bytes, std::size_t distance) {
     for (std::size_t offset = 0; offset < bytes; offset += kCacheLine) {
-        // NOLINTNEXTLINE(performance-no-int-to-ptr)
-        hwy::Prefetch(reinterpret_cast<const char*>(reinterpret_cast<std::uintptr_t>(at) + distance + offset));
+        const std::uintptr_t address = reinterpret_cast<std::uintptr_t>(at) + distance + offset;
+        __builtin_prefetch(reinterpret_cast<const char*>(address), 0, Level);  // NOLINT(performance-no-int-to-ptr)
     }
 }
 
@@ -243,7 +243,7 @@ std::uint64_t readOnly(std::span<const std::byte> bytes) {
     auto even = hn::Zero(d);
     auto odd = hn::Zero(d);
     for (std::size_t i = 0; i + (4 * lanes) <= bytes.size() / sizeof(std::uint64_t); i += 4 * lanes) {
-        prefetchAhead(words + i, 4 * lanes * sizeof(std::uint64_t), kPrefetchBytes);
+        prefetchAhead<kFirstLevel>(words + i, 4 * lanes * sizeof(std::uint64_t), kPrefetchBytes);
         even = hn::Xor(even, hn::Xor(hn::LoadU(d, words + i), hn::LoadU(d, words + i + lanes)));
         odd = hn::Xor(odd, hn::Xor(hn::LoadU(d, words + i + (2 * lanes)), hn::LoadU(d, words + i + (3 * lanes))));
     }

@@ -12,6 +12,11 @@ namespace beambench::calo::cpu {
 /// A word is this many samples in a row. Their marks, one bit for each sample, fill one 64-bit number.
 inline constexpr std::uint32_t kWordSamples = 64;
 
+/// The cache that a prefetch fills, as __builtin_prefetch numbers them. The scan is a few per cent quicker with
+/// the second level. Merely reading is not.
+inline constexpr int kFirstLevel = 3;
+inline constexpr int kSecondLevel = 2;
+
 /// The arguments for scanning a part of one channel once.
 struct Pass {
     std::span<const std::int16_t> samples;

@@ -13,7 +13,7 @@ namespace {
 constexpr std::size_t kMostInGroup = 64;
 
 /// A tile is the samples of one channel that are scanned at a time. It is so short that the first-level cache
-/// holds it, its sums and the next tile. If possible, its length is a multiple of a word and of eight bins.
+/// holds it and its sums. If possible, its length is a multiple of a word and of eight bins.
 std::uint32_t tileFor(std::uint32_t decimation) {
     constexpr std::uint32_t kUsual = 4096;
     const std::uint32_t unit = std::lcm(kWordSamples, 8 * decimation);
@@ -202,7 +202,7 @@ void Scanner::scanLane(std::size_t index, std::span<std::int32_t> histogram) {
     constexpr std::uint32_t kBinsInLine = 16;
     for (std::uint32_t bin = nextFirst / width; width > 1 && bin <= (nextFirst + length_) / width;
          bin += kBinsInLine) {
-        __builtin_prefetch(&binsOf(nextLane)[std::min(bin, rules_.histogramBins - 1)]);
+        __builtin_prefetch(&binsOf(nextLane)[std::min(bin, rules_.histogramBins - 1)], 0, kSecondLevel);
     }
     const std::int16_t* nextBins = sampleBins_ ? sampleBins_->of(nextLane.channel) + nextFirst : nullptr;
     const std::size_t alerts =
