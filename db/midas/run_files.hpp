@@ -25,7 +25,7 @@ namespace beambench::db {
 /// The subruns of the same run whose names follow that of `file`, in their order.
 [[nodiscard]] std::vector<std::filesystem::path> subrunsAfter(const std::filesystem::path& file);
 
-/// The earliest subrun of the same run from which the names lead to `file` without a gap. It may be `file` itself.
+/// Goes back through the run's subruns in this folder until one is missing. The result may be `file` itself.
 [[nodiscard]] std::filesystem::path earliestSubrunOf(std::filesystem::path file);
 
 class RunWriter {

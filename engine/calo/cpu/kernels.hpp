@@ -12,8 +12,8 @@ namespace beambench::calo::cpu {
 /// A word is this many samples in a row. Their marks, one bit for each sample, fill one 64-bit number.
 inline constexpr std::uint32_t kWordSamples = 64;
 
-/// The cache that a prefetch fills, as __builtin_prefetch numbers them. The scan is a few per cent quicker with
-/// the second level. Merely reading is not.
+/// The cache that a prefetch fills, as __builtin_prefetch numbers them. The scan uses the second level, which
+/// is mostly a few per cent quicker for it. readOnly() gains nothing from that, and uses the first.
 inline constexpr int kFirstLevel = 3;
 inline constexpr int kSecondLevel = 2;
 

@@ -20,7 +20,7 @@ public:
     /// The plan must outlive it.
     explicit Scanner(const Plan& plan);
 
-    /// Takes the words [begin, end) of the marks, which are complete. Their samples are still in the cache.
+    /// Is told that the words [begin, end) now have all their marks. Their samples are still in the cache.
     using TakeWords = std::function<void(std::uint32_t begin, std::uint32_t end)>;
 
     /// Gives all the fill's words to `take`, some at a time and in their order.
