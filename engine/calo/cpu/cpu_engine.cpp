@@ -53,11 +53,9 @@ private:
         islandChannels_.resize(rules_.channels);
         sampleCount_ = 0;
         scanner_.scan(fill, histogram, [&](std::uint32_t begin, std::uint32_t end) {
-            const std::size_t earlier = islands_.size();
             for (std::uint32_t set = 0; set < rules_.markSets(); ++set) {
                 findIslands(set, begin, end);
             }
-            copyIslandsFrom(earlier);
         });
         if (rules_.form == IslandForm::PerCrystal) {
             sortByTime(islands_);
@@ -104,6 +102,7 @@ private:
         if (rules_.form == IslandForm::Truncated) {
             truncate(island);
         }
+        copySamples(island);
         sampleCount_ += island.length * island.channelCount;
         islands_.push_back(island);
     }
@@ -130,49 +129,13 @@ private:
         island.channelCount = static_cast<std::uint32_t>(islandChannels_.size()) - island.channelOffset;
     }
 
-    /// One channel of one island.
-    struct Trace {
-        std::size_t island = 0;
-        std::uint32_t nth = 0;
-    };
-
-    /// Returns the trace's samples, which are none if the channel is absent, and moves on to the next trace.
-    std::span<const std::int16_t> take(Trace& trace) const {
-        const Island& island = islands_[trace.island];
-        const auto samples = channels_[islandChannels_[island.channelOffset + trace.nth]];
-        trace =
-            trace.nth + 1 < island.channelCount ? Trace{trace.island, trace.nth + 1} : Trace{trace.island + 1, 0};
-        return samples.empty() ? samples : samples.subspan(island.firstSample, island.length);
-    }
-
-    /// These samples have left the first-level cache, so each trace is prefetched while earlier ones are copied.
-    void copyIslandsFrom(std::size_t first) {
-        if (first == islands_.size()) {
-            return;
-        }
-        constexpr int kTracesAhead = 12;
-        constexpr std::size_t kSamplesInLine = 32;
-        constexpr std::size_t kMostFetched = 8 * kSamplesInLine;
-        Trace ahead{first};
-        const auto fetchNext = [&] {
-            if (const auto samples =
-                    ahead.island < islands_.size() ? take(ahead) : std::span<const std::int16_t>();
-                !samples.empty()) {
-                for (std::size_t at = 0; at < std::min(samples.size(), kMostFetched); at += kSamplesInLine) {
-                    __builtin_prefetch(&samples[at]);
-                }
-                __builtin_prefetch(&samples.back());
-            }
-        };
-        for (int i = 0; i < kTracesAhead; ++i) {
-            fetchNext();
-        }
-        std::int16_t* to = islandSamples_.get() + islands_[first].sampleOffset;
-        for (Trace trace{first}; trace.island < islands_.size();) {
-            fetchNext();
-            const std::uint32_t length = islands_[trace.island].length;
-            const std::span<const std::int16_t> from = take(trace);
-            to = from.empty() ? std::fill_n(to, length, 0) : std::ranges::copy(from, to).out;
+    /// An absent channel gets zeros.
+    void copySamples(const Island& island) {
+        std::int16_t* to = islandSamples_.get() + island.sampleOffset;
+        for (const std::uint32_t c :
+             std::span(islandChannels_).subspan(island.channelOffset, island.channelCount)) {
+            to = channels_[c].empty() ? std::fill_n(to, island.length, 0)
+                                      : std::copy_n(&channels_[c][island.firstSample], island.length, to);
         }
     }
 
