@@ -159,6 +159,19 @@ TEST_P(Calo, QSumIsRoundedOnce) {
     EXPECT_THAT(copyOf(process(configFor(3, 170), waveforms).qSum), ElementsAre(2, -1, -1, -1, -1, 0));
 }
 
+TEST_P(Calo, QSumRoundsHalvesAwayFromZero) {
+    Config config = configFor(1, 8);
+    config.pedestalSamples = 2;
+    config.sumDecimation = 1;
+    for (const int level : {-5, -1, 0, 4}) {
+        Waveforms waveforms(1, 8);
+        // The pedestal is level + 0.5.
+        std::ranges::transform(std::array{0, 1, -2, -1, 0, 1, 2, 3}, waveforms[0].begin(),
+                               [&](int step) { return static_cast<std::int16_t>(level + step); });
+        EXPECT_THAT(copyOf(process(config, waveforms).qSum), ElementsAre(-1, 1, -3, -2, -1, 1, 2, 3)) << level;
+    }
+}
+
 TEST_P(Calo, QSumKeepsAShortLastGroup) {
     Waveforms waveforms(3, 170);
     waveforms[1][165] = 40;
@@ -199,22 +212,50 @@ TEST_P(Calo, HistogramAddsRawSamplesOfThePresentChannels) {
 }
 
 TEST_P(Calo, BinsOfOneSampleStayExactOverManyFills) {
-    Config config = configFor(1, 256);
+    constexpr int kFills = 300;
+    constexpr int kPedestal = -1700;
+    Config config = configFor(1, 1000);
     config.histogramDecimation = 1;
     config.histogramFlush = 1000;
-    config.threshold = 3000;
-    Waveforms waveforms(1, 256, -1700);
-    waveforms[0][130] = -1700 + 255;
-    waveforms[0][131] = -1700 - 255;
-    waveforms[0][200] = -1700 + 256;
-    process(config, waveforms);
-    constexpr int kFills = 300;
-    for (int fill = 1; fill < kFills; ++fill) {
-        engine().process(waveforms.fill());
+    // Each word of 64 samples has one step, so that their sums grow at different rates.
+    Waveforms quiet(1, 1000, kPedestal);
+    for (std::size_t at = 130; const int step : {1, -1, 127, -127, 128, -128, 255, 16383, 16384, -16384, 34467}) {
+        quiet[0][at] = static_cast<std::int16_t>(kPedestal + step);
+        at += 64;
     }
-    std::vector<std::int32_t> expected;
-    std::ranges::transform(waveforms[0], std::back_inserter(expected), [](int sample) { return kFills * sample; });
-    EXPECT_EQ(copyOf(engine().flush().value_or(Histogram{}).bins), expected);
+    quiet[0][999] = INT16_MIN;
+    Waveforms noisy = quiet;
+    noisy[0][10] = kPedestal + 300;
+    noisy[0][11] = kPedestal - 300;
+
+    process(config, quiet);
+    engine().flush();
+    for (const auto& [first, later] : {std::pair{&quiet, &noisy}, {&noisy, &quiet}, {&quiet, &quiet}}) {
+        engine().process(first->fill());
+        for (int fill = 1; fill < kFills; ++fill) {
+            engine().process(later->fill());
+        }
+        std::vector<std::int32_t> expected;
+        std::ranges::transform((*first)[0], (*later)[0], std::back_inserter(expected),
+                               [](int once, int often) { return once + ((kFills - 1) * often); });
+        EXPECT_EQ(copyOf(engine().flush().value_or(Histogram{}).bins), expected);
+    }
+}
+
+TEST(CpuHistogram, BinsOfOneSampleStayExactOverTheWholeRange) {
+    Config config = configFor(1, 256);
+    config.histogramDecimation = 1;
+    config.histogramFlush = 65536;
+    Waveforms waveforms(1, 256, INT16_MIN);
+    waveforms[0][130] = INT16_MAX;
+    const auto engine = makeEngine(config, Backend::Cpu);
+    std::optional<Histogram> histogram;
+    for (std::uint32_t fill = 0; fill < config.histogramFlush; ++fill) {
+        histogram = engine->process(waveforms.fill()).histogram;
+    }
+    std::vector<std::int32_t> expected(256, INT32_MIN);
+    expected[130] = INT16_MAX * 65536;
+    EXPECT_EQ(copyOf(histogram.value_or(Histogram{}).bins), expected);
 }
 
 TEST_P(Calo, HistogramIsFlushedBeforeItCanOverflow) {

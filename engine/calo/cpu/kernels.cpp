@@ -4,7 +4,9 @@
 #include <array>
 #include <bit>
 #include <functional>
+#include <limits>
 #include <numeric>
+#include <optional>
 #include <utility>
 
 // clang-format off
@@ -23,6 +25,11 @@ namespace hn = hwy::HWY_NAMESPACE;
 constexpr std::size_t kCacheLine = 64;
 constexpr std::size_t kPrefetchBytes = 2048;
 
+/// The cache that a prefetch fills, as __builtin_prefetch numbers them. The scan uses the second level, which
+/// is mostly a few per cent quicker for it. readOnly() gains nothing from that, and uses the first.
+constexpr int kFirstLevel = 3;
+constexpr int kSecondLevel = 2;
+
 /// A prefetch past the end of the data is harmless, but a pointer there is not allowed.
 template <int Level = kSecondLevel>
 HWY_INLINE void prefetchAhead(const void* at, std::size_t bytes, std::size_t distance) {
@@ -30,6 +37,11 @@ HWY_INLINE void prefetchAhead(const void* at, std::size_t bytes, std::size_t dis
         const std::uintptr_t address = reinterpret_cast<std::uintptr_t>(at) + distance + offset;
         __builtin_prefetch(reinterpret_cast<const char*>(address), 0, Level);  // NOLINT(performance-no-int-to-ptr)
     }
+}
+
+/// Samples that do not begin at a cache line end in one more line, which the loops' own prefetches miss.
+HWY_INLINE void prefetchLastLine(const std::int16_t* samples, std::size_t count) {
+    prefetchAhead(samples, 1, (count * sizeof(std::int16_t)) - 1);
 }
 
 HWY_INLINE std::int32_t sumOf(std::span<const std::int16_t> samples) {
@@ -47,6 +59,11 @@ std::size_t addWholeBins(const Binning& /*binning*/, std::size_t done) {
     return done;
 }
 
+template <class Bin>
+bool addWordNarrowly(const std::int16_t* /*samples*/, std::int16_t /*base*/, Bin* /*bins*/) {
+    return false;
+}
+
 constexpr std::uint32_t kWidth = 1;
 
 #else
@@ -56,36 +73,80 @@ constexpr std::uint32_t kWidth = HWY_MAX_BYTES >= 32 && !HWY_HAVE_SCALABLE ? 16 
 constexpr std::uint32_t kBinsAtOnce = kWidth / 2;
 using Narrow = hn::FixedTag<std::int16_t, kWidth>;
 using Wide = hn::Repartition<std::int32_t, Narrow>;
+using Bytes = hn::Rebind<std::int8_t, Narrow>;
 using Samples = hn::Vec<Narrow>;
 using Sums = hn::Vec<Wide>;
+
+constexpr std::size_t kLoadsInWord = kWordSamples / kWidth;
+using Word = std::array<Samples, kLoadsInWord>;
+
+HWY_INLINE bool leavesBand(const Word& word, Samples lowest, Samples highest) {
+    Samples least = word[0];
+    Samples most = word[0];
+    for (std::size_t i = 1; i < kLoadsInWord; ++i) {
+        least = hn::Min(least, word[i]);
+        most = hn::Max(most, word[i]);
+    }
+    return !hn::AllFalse(Narrow(), hn::Or(hn::Lt(least, lowest), hn::Gt(most, highest)));
+}
 
 /// Returns the number of samples that it has scanned.
 std::size_t scanWords(const Pass pass, std::size_t& alerts) {
     const Narrow d;
-    const std::size_t words = pass.samples.size() / kWordSamples;
+    const Samples quietMin = hn::Set(d, pass.quietMin);
+    const Samples quietMax = hn::Set(d, pass.quietMax);
+    const std::size_t whole = pass.samples.size() / kWordSamples * kWordSamples;
     std::size_t count = 0;
-    for (std::uint32_t word = 0; word < words; ++word) {
-        const std::size_t first = std::size_t{word} * kWordSamples;
+    for (std::size_t first = 0; first < whole; first += kWordSamples) {
         prefetchAhead(pass.next, 1, first);
-        if (pass.nextBins != nullptr) {
-            prefetchAhead(pass.nextBins, 1, first);
+        Word word;
+        for (std::size_t i = 0; i < kLoadsInWord; ++i) {
+            std::int16_t* sums = pass.sums + first + (i * kWidth);
+            word[i] = hn::LoadU(d, &pass.samples[first + (i * kWidth)]);
+            hn::StoreU(hn::Add(hn::LoadU(d, sums), word[i]), d, sums);
         }
-        Samples least = hn::Set(d, pass.quietMin);
-        Samples most = hn::Set(d, pass.quietMax);
-        for (std::size_t i = first; i < first + kWordSamples; i += kWidth) {
-            const Samples samples = hn::LoadU(d, &pass.samples[i]);
-            least = hn::Min(least, samples);
-            most = hn::Max(most, samples);
-            hn::StoreU(hn::Add(hn::LoadU(d, pass.sums + i), samples), d, pass.sums + i);
-        }
-        const auto loud =
-            hn::Or(hn::Lt(least, hn::Set(d, pass.quietMin)), hn::Gt(most, hn::Set(d, pass.quietMax)));
-        if (HWY_UNLIKELY(!hn::AllFalse(d, loud))) {
-            pass.alerts[count++] = word;
+        if (HWY_UNLIKELY(leavesBand(word, quietMin, quietMax))) {
+            pass.alerts[count++] = static_cast<std::uint32_t>(first / kWordSamples);
         }
     }
     alerts = count;
-    return words * kWordSamples;
+    return whole;
+}
+
+HWY_INLINE Samples loadBins(const std::int16_t* bins) {
+    return hn::LoadU(Narrow(), bins);
+}
+
+HWY_INLINE Samples loadBins(const std::int8_t* bins) {
+    return hn::PromoteTo(Narrow(), hn::LoadU(Bytes(), bins));
+}
+
+HWY_INLINE void storeBins(Samples sums, std::int16_t* bins) {
+    hn::StoreU(sums, Narrow(), bins);
+}
+
+HWY_INLINE void storeBins(Samples sums, std::int8_t* bins) {
+    hn::StoreU(hn::DemoteTo(Bytes(), sums), Bytes(), bins);
+}
+
+/// Adds sample - base to the bins of one word, and returns true. If a sum would be too large, it changes nothing.
+template <class Bin>
+HWY_INLINE bool addWordNarrowly(const std::int16_t* samples, std::int16_t base, Bin* bins) {
+    // With at most half of the 16-bit range in a bin, a difference that saturates always gives too large a sum.
+    constexpr auto kMost = std::min<std::int16_t>(std::numeric_limits<Bin>::max(), INT16_MAX / 2);
+    const Narrow d;
+    Word sums;
+    for (std::size_t i = 0; i < kLoadsInWord; ++i) {
+        const Samples excess = hn::SaturatedSub(hn::LoadU(d, samples + (i * kWidth)), hn::Set(d, base));
+        sums[i] = hn::SaturatedAdd(excess, loadBins(bins + (i * kWidth)));
+    }
+    if (HWY_UNLIKELY(leavesBand(sums, hn::Set(d, -kMost), hn::Set(d, kMost)))) {
+        return false;
+    }
+    for (std::size_t i = 0; i < kLoadsInWord; ++i) {
+        storeBins(sums[i], bins + (i * kWidth));
+    }
+    return true;
 }
 
 HWY_INLINE Sums weighedPairs(const std::int16_t* at, Samples weights) {
@@ -123,7 +184,10 @@ std::size_t addWholeBins(const Binning binning, std::size_t done) {
                            ones);
 
     std::int32_t* bins = binning.bins + ((binning.first + done) / width);
+    std::size_t binBytes = 0;
     for (; done + reach <= binning.samples.size(); done += step, bins += kBinsAtOnce) {
+        binBytes += sizeof(Sums);
+        prefetchAhead(binning.nextBins, 1, binBytes);
         prefetchAhead(binning.next, step, binning.samples.size() + done);
         const auto partial = [&](std::size_t k) HWY_ATTR {
             const std::int16_t* at = &binning.samples[done + (k * width)];
@@ -166,6 +230,8 @@ void addToBins(const Binning& binning) {
         std::ranges::transform(samples, std::span(bin, samples.size()), bin, std::plus());
         return;
     }
+    prefetchAhead(binning.nextBins, 1, 0);
+    prefetchLastLine(binning.next, samples.size());
     std::size_t done = std::min((width - (binning.first % width)) % width, samples.size());
     *bin += sumOf(samples.first(done));
     done = width <= kWidth ? addWholeBins<1>(binning, done)
@@ -178,20 +244,38 @@ void addToBins(const Binning& binning) {
     }
 }
 
-void addNarrowly(std::span<const std::int16_t> samples, std::int16_t* HWY_RESTRICT bins, const std::int16_t* next,
-                 const std::int16_t* nextBins) {
-    const auto add = [&](std::size_t first, std::size_t count) HWY_ATTR {
+template <class Bin, class NextBin>
+void addNarrowlyTo(const NarrowBinning binning, Bin* bins, const NextBin* nextBins) {
+    const std::span<const std::int16_t> samples = binning.samples;
+    const auto spill = [&](std::size_t first, std::size_t count) HWY_ATTR {
         for (std::size_t i = first; i < first + count; ++i) {
-            bins[i] = static_cast<std::int16_t>(bins[i] + samples[i]);
+            binning.wideBins[i] = wrappingSum(binning.wideBins[i], bins[i] + samples[i] - binning.base);
         }
+        std::fill_n(bins + first, count, 0);
     };
+    // A word's wide bins must first be fetched from memory. So its spill waits until the next word needs one.
+    std::optional<std::size_t> waiting;
     std::size_t done = 0;
     for (; done + kWordSamples <= samples.size(); done += kWordSamples) {
-        prefetchAhead(next, kWordSamples, samples.size() + done);
-        prefetchAhead(nextBins, kWordSamples, samples.size() + done);
-        add(done, kWordSamples);
+        prefetchAhead(binning.next, 1, samples.size() + done);
+        prefetchAhead(nextBins, kWordSamples * sizeof(NextBin), done * sizeof(NextBin));
+        if (!addWordNarrowly(&samples[done], binning.base, bins + done)) {
+            prefetchAhead(binning.wideBins + done, kWordSamples * sizeof(std::int32_t), 0);
+            if (const auto first = std::exchange(waiting, done)) {
+                spill(*first, kWordSamples);
+            }
+        }
     }
-    add(done, samples.size() - done);
+    prefetchLastLine(binning.next, samples.size());
+    if (waiting) {
+        spill(*waiting, kWordSamples);
+    }
+    spill(done, samples.size() - done);
+}
+
+void addNarrowly(const NarrowBinning& binning) {
+    std::visit([&](auto* bins, const auto* nextBins) { addNarrowlyTo(binning, bins, nextBins); }, binning.bins,
+               binning.nextBins);
 }
 
 Extremes extremesOf(std::span<const std::int16_t> samples) {
@@ -280,9 +364,8 @@ void addToBins(const Binning& binning) {
     HWY_DYNAMIC_DISPATCH(addToBins)(binning);
 }
 
-void addNarrowly(std::span<const std::int16_t> samples, std::int16_t* bins, const std::int16_t* next,
-                 const std::int16_t* nextBins) {
-    HWY_DYNAMIC_DISPATCH(addNarrowly)(samples, bins, next, nextBins);
+void addNarrowly(const NarrowBinning& binning) {
+    HWY_DYNAMIC_DISPATCH(addNarrowly)(binning);
 }
 
 Extremes extremesOf(std::span<const std::int16_t> samples) {

@@ -6,16 +6,12 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <variant>
 
 namespace beambench::calo::cpu {
 
 /// A word is this many samples in a row. Their marks, one bit for each sample, fill one 64-bit number.
 inline constexpr std::uint32_t kWordSamples = 64;
-
-/// The cache that a prefetch fills, as __builtin_prefetch numbers them. The scan uses the second level, which
-/// is mostly a few per cent quicker for it. readOnly() gains nothing from that, and uses the first.
-inline constexpr int kFirstLevel = 3;
-inline constexpr int kSecondLevel = 2;
 
 /// The arguments for scanning a part of one channel once.
 struct Pass {
@@ -24,10 +20,9 @@ struct Pass {
     std::int16_t quietMin;  ///< a sample outside [quietMin, quietMax] needs a closer look
     std::int16_t quietMax;
     std::uint32_t* alerts;  ///< receives the numbers of the words that need a closer look
-    /// The samples that will be scanned next. scan() asks the cache for their first half, and addToBins() for the
-    /// rest.
+    /// The samples that will be scanned next. scan() asks the cache for their first half, and addToBins() or
+    /// addNarrowly() for the rest.
     const std::int16_t* next;
-    const std::int16_t* nextBins;  ///< the bins that addNarrowly() will add `next` to; null if it is not used
 };
 
 /// Returns the number of words that it has listed in `alerts`. A last word that is not whole is always listed.
@@ -37,15 +32,32 @@ struct Binning {
     std::span<const std::int16_t> samples;
     std::uint32_t first;  ///< the time of the first sample
     std::uint32_t width;
-    std::int32_t* bins;        ///< all the bins, of which the first begins at the time 0
-    const std::int16_t* next;  ///< the same as Pass::next
+    std::int32_t* bins;            ///< all the bins, of which the first begins at the time 0
+    const std::int16_t* next;      ///< the same as Pass::next
+    const std::int32_t* nextBins;  ///< the first of the bins that `next` will be added to
 };
 
 void addToBins(const Binning& binning);
 
-/// Adds each sample to a bin of its own, which may wrap around. `next` and `nextBins` are as in Pass.
-void addNarrowly(std::span<const std::int16_t> samples, std::int16_t* bins, const std::int16_t* next,
-                 const std::int16_t* nextBins);
+/// Adds to a bin of the histogram. A sum of sample - base may wrap around, and adding the bases later undoes that.
+constexpr std::int32_t wrappingSum(std::int32_t bin, std::int64_t addend) {
+    return static_cast<std::int32_t>(bin + addend);
+}
+
+/// Bins of 8 or 16 bits, from a given one on.
+using NarrowBins = std::variant<std::int8_t*, std::int16_t*>;
+
+struct NarrowBinning {
+    std::span<const std::int16_t> samples;
+    std::int16_t base;
+    NarrowBins bins;           ///< one for each of the samples
+    std::int32_t* wideBins;    ///< the same bins of the histogram
+    const std::int16_t* next;  ///< the same as Pass::next
+    NarrowBins nextBins;       ///< the bins that `next` will be added to
+};
+
+/// Adds sample - base to each of `bins`. If a sum grows too large, all the sums of its word move to `wideBins`.
+void addNarrowly(const NarrowBinning& binning);
 
 struct Extremes {
     std::int16_t least;

@@ -1,6 +1,7 @@
 #include "engine/calo/cpu/scanner.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 #include <utility>
 
@@ -37,7 +38,8 @@ Scanner::Scanner(const Plan& plan)
       wordsPerSet_((rules_.samples + kWordSamples - 1) / kWordSamples),
       summaries_(rules_.channels),
       cuts_(rules_.channels),
-      sums_(tileSamples_),
+      sumsRoom_(allocateBuffer(Backend::Cpu, tileSamples_ * sizeof(std::int16_t))),
+      sums_(sumsRoom_.as<std::int16_t>(), tileSamples_),
       wideSums_(tileSamples_),
       isWide_(tileSamples_ / kWordSamples),
       alerts_(isWide_.size()),
@@ -73,6 +75,12 @@ void Scanner::scan(const Fill& fill, std::span<std::int32_t> histogram, const Ta
     sumCut_ = rules_.cut(rules_.sumSign, rules_.scaledSumThreshold,
                          unmaskedSum - (unmaskedBases * rules_.pedestalSamples));
     listLanes(fill, true);
+    if (sampleBins_) {
+        for (const Lane& lane : lanes_) {
+            sampleBins_->beginFill(lane.channel, lane.base,
+                                   summaries_[lane.channel].variance(rules_.pedestalSamples));
+        }
+    }
 
     std::ranges::fill(qSum_, 0);
     hits_.clear();
@@ -84,16 +92,7 @@ void Scanner::scan(const Fill& fill, std::span<std::int32_t> histogram, const Ta
     }
     // The bases have been subtracted from the samples, so they are subtracted from the pedestals too.
     const auto [pedestalSum, bases] = totals();
-    for (std::uint32_t bin = 0; bin < rules_.sumBins; ++bin) {
-        qSum_[bin] = rules_.qBin(bin, qSum_[bin] + std::exchange(narrowQSum_[bin], 0),
-                                 pedestalSum - (bases * rules_.pedestalSamples));
-    }
-    if (sampleBins_) {
-        for (const Lane& lane : lanes_) {
-            sampleBins_->addBase(lane.channel, lane.base);
-        }
-        sampleBins_->endFill(histogram);
-    }
+    finishQSum(pedestalSum - (bases * rules_.pedestalSamples));
 }
 
 void Scanner::complete(std::span<std::int32_t> histogram) {
@@ -138,14 +137,12 @@ bool Scanner::usesChannelCuts() const {
 }
 
 void Scanner::listLanes(const Fill& fill, bool masked) {
-    const auto forSums =
-        static_cast<std::int32_t>(INT16_MAX / std::min<std::size_t>(rules_.channels, kMostInGroup));
-    const std::int32_t band = sampleBins_ ? std::min(forSums, SampleBins::kBand) : forSums;
+    const auto band = static_cast<std::int32_t>(INT16_MAX / std::min<std::size_t>(rules_.channels, kMostInGroup));
     for (std::uint32_t c = 0; c < rules_.channels; ++c) {
         if (fill.channels[c].empty() || plan_.channels[c].masked != masked) {
             continue;
         }
-        const auto base = static_cast<std::int32_t>(summaries_[c].sum / rules_.pedestalSamples);
+        const auto base = static_cast<std::int32_t>(std::lround(summaries_[c].pedestal(rules_.pedestalSamples)));
         const std::int32_t cut = usesChannelCuts() ? cuts_[c] : kNever;
         const bool rises = plan_.channels[c].sign > 0;
         const std::int32_t least = std::max({rules_.adcMin + 1, base - band, rises ? INT32_MIN : -cut});
@@ -166,7 +163,8 @@ void Scanner::scanTile(std::span<std::int32_t> histogram) {
         markSums();
     }
     scanLanes(middle, lanes_.size(), histogram);
-    addToBins({std::span(sums_).first(length_), first_, rules_.sumDecimation, narrowQSum_.data(), sums_.data()});
+    addToBins({std::span(sums_).first(length_), first_, rules_.sumDecimation, narrowQSum_.data(), sums_.data(),
+               narrowQSum_.data()});
     addWideSums();
 }
 
@@ -197,34 +195,26 @@ void Scanner::scanLane(std::size_t index, std::span<std::int32_t> histogram) {
     const std::int16_t* next = nextLane.samples + nextFirst;
     const std::uint32_t width = rules_.histogramDecimation;
     const auto binsOf = [&](const Lane& own) {
-        return histogram.subspan(std::size_t{own.channel} * rules_.histogramBins, rules_.histogramBins);
+        return &histogram[std::size_t{own.channel} * rules_.histogramBins];
     };
-    constexpr std::uint32_t kBinsInLine = 16;
-    for (std::uint32_t bin = nextFirst / width; width > 1 && bin <= (nextFirst + length_) / width;
-         bin += kBinsInLine) {
-        __builtin_prefetch(&binsOf(nextLane)[std::min(bin, rules_.histogramBins - 1)], 0, kSecondLevel);
-    }
-    const std::int16_t* nextBins = sampleBins_ ? sampleBins_->of(nextLane.channel) + nextFirst : nullptr;
     const std::size_t alerts =
-        cpu::scan({samples, sums_.data(), lane.quietMin, lane.quietMax, alerts_.data(), next, nextBins});
+        cpu::scan({samples, sums_.data(), lane.quietMin, lane.quietMax, alerts_.data(), next});
     if (sampleBins_) {
-        addNarrowly(samples, sampleBins_->of(lane.channel) + first_, next, nextBins);
+        addNarrowly({samples, static_cast<std::int16_t>(lane.base), sampleBins_->of(lane.channel, first_),
+                     binsOf(lane) + first_, next, sampleBins_->of(nextLane.channel, nextFirst)});
     } else {
-        addToBins({samples, first_, width, binsOf(lane).data(), next});
+        addToBins({samples, first_, width, binsOf(lane), next, binsOf(nextLane) + (nextFirst / width)});
     }
     for (const std::uint32_t word : std::span(alerts_).first(alerts)) {
-        examine(lane, word, binsOf(lane));
+        examine(lane, word);
     }
 }
 
-void Scanner::examine(const Lane& lane, std::uint32_t word, std::span<std::int32_t> bins) {
+void Scanner::examine(const Lane& lane, std::uint32_t word) {
     const std::uint32_t offset = word * kWordSamples;
     const std::span samples(lane.samples + first_ + offset, std::min(kWordSamples, length_ - offset));
     widen(samples, lane.base, &sums_[offset], &wideSums_[offset]);
     isWide_[word] = 1;
-    if (sampleBins_) {
-        widen(samples, lane.base, sampleBins_->of(lane.channel) + first_ + offset, &bins[first_ + offset]);
-    }
     const auto [least, most] = extremesOf(samples);
     summaries_[lane.channel].flags |= rules_.isSaturated(least) || rules_.isSaturated(most) ? kSaturated : 0;
     if (!usesChannelCuts()) {
@@ -271,6 +261,22 @@ void Scanner::addWideSums() {
         }
         std::fill_n(&wideSums_[offset], kWordSamples, 0);
     }
+}
+
+/// Gives what Rules::qBin() gives, but without dividing for each bin. That works because all whole bins have the
+/// same pedestal.
+void Scanner::finishQSum(std::int64_t pedestalSum) {
+    const std::int64_t pedestal = -rules_.qBin(0, 0, pedestalSum);
+    // This is 0, unless a bin's exact pedestal ends in a half. Then it is 1 or -1, and the bins on that side of
+    // the pedestal need it to round away from 0.
+    const std::int64_t tie = rules_.qBin(0, pedestal, pedestalSum);
+    const std::uint32_t last = rules_.sumBins - 1;
+    for (std::uint32_t bin = 0; bin < last; ++bin) {
+        const std::int64_t excess = qSum_[bin] + narrowQSum_[bin] - pedestal;
+        qSum_[bin] = excess + (excess * tie >= 0 ? tie : 0);
+    }
+    qSum_[last] = rules_.qBin(last, qSum_[last] + narrowQSum_[last], pedestalSum);
+    std::ranges::fill(narrowQSum_, 0);
 }
 
 }  // namespace beambench::calo::cpu

@@ -63,12 +63,13 @@ private:
     void scanTile(std::span<std::int32_t> histogram);
     void scanLanes(std::size_t begin, std::size_t end, std::span<std::int32_t> histogram);
     void scanLane(std::size_t index, std::span<std::int32_t> histogram);
-    void examine(const Lane& lane, std::uint32_t word, std::span<std::int32_t> bins);
+    void examine(const Lane& lane, std::uint32_t word);
     void markSums();
     /// `word` counts from the start of the tile.
     [[nodiscard]] std::uint64_t unmasked(std::uint32_t word, std::uint64_t bits) const;
     void mark(std::uint32_t set, std::uint32_t word, std::uint64_t bits);
     void addWideSums();
+    void finishQSum(std::int64_t pedestalSum);
 
     const Plan& plan_;
     Rules rules_;
@@ -85,8 +86,9 @@ private:
 
     std::uint32_t first_ = 0;  ///< the tile's first sample
     std::uint32_t length_ = 0;
+    Buffer sumsRoom_;  ///< holds `sums_`, aligned to a cache line
     /// For each sample of the tile, these two add up to the sum of sample - base over the lanes so far.
-    std::vector<std::int16_t> sums_;
+    std::span<std::int16_t> sums_;
     std::vector<std::int32_t> wideSums_;
     std::vector<std::uint8_t> isWide_;  ///< for each word, whether `wideSums_` has any of it
     std::vector<std::uint32_t> alerts_;
