@@ -77,15 +77,16 @@ using Bytes = hn::Rebind<std::int8_t, Narrow>;
 using Samples = hn::Vec<Narrow>;
 using Sums = hn::Vec<Wide>;
 
-constexpr std::size_t kLoadsInWord = kWordSamples / kWidth;
-using Word = std::array<Samples, kLoadsInWord>;
-
-HWY_INLINE bool leavesBand(const Word& word, Samples lowest, Samples highest) {
-    Samples least = word[0];
-    Samples most = word[0];
-    for (std::size_t i = 1; i < kLoadsInWord; ++i) {
-        least = hn::Min(least, word[i]);
-        most = hn::Max(most, word[i]);
+/// Whether any value of a word lies outside [lowest, highest]. `vectorAt(i)` gives the values from the i-th on,
+/// and is called once for each vector.
+template <class VectorAt>
+HWY_INLINE bool leavesBand(Samples lowest, Samples highest, const VectorAt& vectorAt) {
+    Samples least = vectorAt(0);
+    Samples most = least;
+    for (std::size_t i = kWidth; i < kWordSamples; i += kWidth) {
+        const Samples values = vectorAt(i);
+        least = hn::Min(least, values);
+        most = hn::Max(most, values);
     }
     return !hn::AllFalse(Narrow(), hn::Or(hn::Lt(least, lowest), hn::Gt(most, highest)));
 }
@@ -99,13 +100,12 @@ std::size_t scanWords(const Pass pass, std::size_t& alerts) {
     std::size_t count = 0;
     for (std::size_t first = 0; first < whole; first += kWordSamples) {
         prefetchAhead(pass.next, 1, first);
-        Word word;
-        for (std::size_t i = 0; i < kLoadsInWord; ++i) {
-            std::int16_t* sums = pass.sums + first + (i * kWidth);
-            word[i] = hn::LoadU(d, &pass.samples[first + (i * kWidth)]);
-            hn::StoreU(hn::Add(hn::LoadU(d, sums), word[i]), d, sums);
-        }
-        if (HWY_UNLIKELY(leavesBand(word, quietMin, quietMax))) {
+        const auto addVector = [&](std::size_t i) HWY_ATTR {
+            const Samples samples = hn::LoadU(d, &pass.samples[first + i]);
+            hn::StoreU(hn::Add(hn::LoadU(d, pass.sums + first + i), samples), d, pass.sums + first + i);
+            return samples;
+        };
+        if (HWY_UNLIKELY(leavesBand(quietMin, quietMax, addVector))) {
             pass.alerts[count++] = static_cast<std::uint32_t>(first / kWordSamples);
         }
     }
@@ -135,16 +135,18 @@ HWY_INLINE bool addWordNarrowly(const std::int16_t* samples, std::int16_t base, 
     // With at most half of the 16-bit range in a bin, a difference that saturates always gives too large a sum.
     constexpr auto kMost = std::min<std::int16_t>(std::numeric_limits<Bin>::max(), INT16_MAX / 2);
     const Narrow d;
-    Word sums;
-    for (std::size_t i = 0; i < kLoadsInWord; ++i) {
-        const Samples excess = hn::SaturatedSub(hn::LoadU(d, samples + (i * kWidth)), hn::Set(d, base));
-        sums[i] = hn::SaturatedAdd(excess, loadBins(bins + (i * kWidth)));
-    }
-    if (HWY_UNLIKELY(leavesBand(sums, hn::Set(d, -kMost), hn::Set(d, kMost)))) {
+    std::array<std::int16_t, kWordSamples> sums{};
+    const auto sumsAt = [&](std::size_t i) HWY_ATTR {
+        const Samples excess = hn::SaturatedSub(hn::LoadU(d, samples + i), hn::Set(d, base));
+        const Samples sum = hn::SaturatedAdd(excess, loadBins(bins + i));
+        hn::StoreU(sum, d, &sums[i]);
+        return sum;
+    };
+    if (HWY_UNLIKELY(leavesBand(hn::Set(d, -kMost), hn::Set(d, kMost), sumsAt))) {
         return false;
     }
-    for (std::size_t i = 0; i < kLoadsInWord; ++i) {
-        storeBins(sums[i], bins + (i * kWidth));
+    for (std::size_t i = 0; i < kWordSamples; i += kWidth) {
+        storeBins(hn::LoadU(d, &sums[i]), bins + i);
     }
     return true;
 }
@@ -186,7 +188,7 @@ std::size_t addWholeBins(const Binning binning, std::size_t done) {
     std::int32_t* bins = binning.bins + ((binning.first + done) / width);
     std::size_t binBytes = 0;
     for (; done + reach <= binning.samples.size(); done += step, bins += kBinsAtOnce) {
-        binBytes += sizeof(Sums);
+        binBytes += kBinsAtOnce * sizeof(std::int32_t);
         prefetchAhead(binning.nextBins, 1, binBytes);
         prefetchAhead(binning.next, step, binning.samples.size() + done);
         const auto partial = [&](std::size_t k) HWY_ATTR {
