@@ -6,7 +6,6 @@
 #include <functional>
 #include <limits>
 #include <numeric>
-#include <optional>
 #include <utility>
 
 // clang-format off
@@ -23,6 +22,7 @@ namespace {
 namespace hn = hwy::HWY_NAMESPACE;
 
 constexpr std::size_t kCacheLine = 64;
+constexpr std::size_t kWordBytes = kWordSamples * sizeof(std::int16_t);
 constexpr std::size_t kPrefetchBytes = 2048;
 
 /// The cache that a prefetch fills, as __builtin_prefetch numbers them. The scan uses the second level, which
@@ -48,10 +48,17 @@ HWY_INLINE std::int32_t sumOf(std::span<const std::int16_t> samples) {
     return std::accumulate(samples.begin(), samples.end(), 0);
 }
 
+HWY_INLINE void addToSums(const Pass& pass, std::size_t begin, std::size_t end) {
+    for (std::size_t t = begin; t < end; ++t) {
+        pass.sums[t] = static_cast<std::int16_t>(pass.sums[t] + pass.samples[t]);
+    }
+}
+
 #if HWY_TARGET == HWY_SCALAR
 
-std::size_t scanWords(const Pass& /*pass*/, std::size_t& /*alerts*/) {
-    return 0;
+bool scanWord(const Pass& pass, std::size_t first) {
+    addToSums(pass, first, first + kWordSamples);
+    return true;
 }
 
 template <std::uint32_t Loads>
@@ -91,26 +98,14 @@ HWY_INLINE bool leavesBand(Samples lowest, Samples highest, const VectorAt& vect
     return !hn::AllFalse(Narrow(), hn::Or(hn::Lt(least, lowest), hn::Gt(most, highest)));
 }
 
-/// Returns the number of samples that it has scanned.
-std::size_t scanWords(const Pass pass, std::size_t& alerts) {
+/// Adds the word that begins at the sample `first` to the sums. Returns whether it needs a closer look.
+HWY_INLINE bool scanWord(const Pass& pass, std::size_t first) {
     const Narrow d;
-    const Samples quietMin = hn::Set(d, pass.quietMin);
-    const Samples quietMax = hn::Set(d, pass.quietMax);
-    const std::size_t whole = pass.samples.size() / kWordSamples * kWordSamples;
-    std::size_t count = 0;
-    for (std::size_t first = 0; first < whole; first += kWordSamples) {
-        prefetchAhead(pass.next, 1, first);
-        const auto addVector = [&](std::size_t i) HWY_ATTR {
-            const Samples samples = hn::LoadU(d, &pass.samples[first + i]);
-            hn::StoreU(hn::Add(hn::LoadU(d, pass.sums + first + i), samples), d, pass.sums + first + i);
-            return samples;
-        };
-        if (HWY_UNLIKELY(leavesBand(quietMin, quietMax, addVector))) {
-            pass.alerts[count++] = static_cast<std::uint32_t>(first / kWordSamples);
-        }
-    }
-    alerts = count;
-    return whole;
+    return leavesBand(hn::Set(d, pass.quietMin), hn::Set(d, pass.quietMax), [&](std::size_t i) HWY_ATTR {
+        const Samples samples = hn::LoadU(d, &pass.samples[first + i]);
+        hn::StoreU(hn::Add(hn::LoadU(d, pass.sums + first + i), samples), d, pass.sums + first + i);
+        return samples;
+    });
 }
 
 HWY_INLINE Samples loadBins(const std::int16_t* bins) {
@@ -211,18 +206,53 @@ std::size_t addWholeBins(const Binning binning, std::size_t done) {
 
 #endif
 
-// The compiler vectorises the plain loops below, for each instruction set.
-
-std::size_t scan(const Pass& pass) {
+/// Does scan()'s work, and calls `afterWord` with the number of each whole word while it is in the cache. With
+/// each word, it asks the cache for `NextBytes` more of the next samples.
+template <std::size_t NextBytes, class AfterWord>
+HWY_INLINE std::size_t scanWords(const Pass pass, const AfterWord& afterWord) {
+    const auto whole = static_cast<std::uint32_t>(pass.samples.size() / kWordSamples);
     std::size_t alerts = 0;
-    for (std::size_t t = scanWords(pass, alerts); t < pass.samples.size(); ++t) {
-        pass.sums[t] = static_cast<std::int16_t>(pass.sums[t] + pass.samples[t]);
-        if (t % kWordSamples == 0) {
-            pass.alerts[alerts++] = static_cast<std::uint32_t>(t / kWordSamples);
+    for (std::size_t word = 0; word < whole; ++word) {
+        prefetchAhead(pass.next, NextBytes, word * NextBytes);
+        if (HWY_UNLIKELY(scanWord(pass, word * kWordSamples))) {
+            pass.alerts[alerts++] = static_cast<std::uint32_t>(word);
         }
+        afterWord(word);
+    }
+    if (pass.samples.size() % kWordSamples != 0) {
+        addToSums(pass, std::size_t{whole} * kWordSamples, pass.samples.size());
+        pass.alerts[alerts++] = whole;
     }
     return alerts;
 }
+
+std::size_t scan(const Pass& pass) {
+    return scanWords<kWordBytes / 2>(pass, [](std::size_t /*word*/) {});
+}
+
+template <class Bin, class NextBin>
+Listed scanAndAddTo(const Pass pass, const NarrowBinning binning, Bin* bins, const NextBin* nextBins) {
+    std::size_t overflows = 0;
+    const std::size_t alerts = scanWords<kWordBytes>(pass, [&](std::size_t word) HWY_ATTR {
+        const std::size_t first = word * kWordSamples;
+        prefetchAhead(nextBins, kWordSamples * sizeof(NextBin), first * sizeof(NextBin));
+        if (!addWordNarrowly(&pass.samples[first], binning.base, bins + first)) {
+            binning.overflows[overflows++] = static_cast<std::uint32_t>(word);
+        }
+    });
+    prefetchLastLine(pass.next, pass.samples.size());
+    if (pass.samples.size() % kWordSamples != 0) {
+        binning.overflows[overflows++] = static_cast<std::uint32_t>(pass.samples.size() / kWordSamples);
+    }
+    return {alerts, overflows};
+}
+
+Listed scanAndAddNarrowly(const Pass& pass, const NarrowBinning& binning) {
+    return std::visit([&](auto* bins, const auto* next) { return scanAndAddTo(pass, binning, bins, next); },
+                      binning.bins, binning.nextBins);
+}
+
+// The compiler vectorises the plain loops below, for each instruction set.
 
 void addToBins(const Binning& binning) {
     const std::span<const std::int16_t> samples = binning.samples;
@@ -246,38 +276,22 @@ void addToBins(const Binning& binning) {
     }
 }
 
-template <class Bin, class NextBin>
-void addNarrowlyTo(const NarrowBinning binning, Bin* bins, const NextBin* nextBins) {
-    const std::span<const std::int16_t> samples = binning.samples;
-    const auto spill = [&](std::size_t first, std::size_t count) HWY_ATTR {
-        for (std::size_t i = first; i < first + count; ++i) {
-            binning.wideBins[i] = wrappingSum(binning.wideBins[i], bins[i] + samples[i] - binning.base);
-        }
-        std::fill_n(bins + first, count, 0);
-    };
-    // A word's wide bins must first be fetched from memory. So its spill waits until the next word needs one.
-    std::optional<std::size_t> waiting;
-    std::size_t done = 0;
-    for (; done + kWordSamples <= samples.size(); done += kWordSamples) {
-        prefetchAhead(binning.next, 1, samples.size() + done);
-        prefetchAhead(nextBins, kWordSamples * sizeof(NextBin), done * sizeof(NextBin));
-        if (!addWordNarrowly(&samples[done], binning.base, bins + done)) {
-            prefetchAhead(binning.wideBins + done, kWordSamples * sizeof(std::int32_t), 0);
-            if (const auto first = std::exchange(waiting, done)) {
-                spill(*first, kWordSamples);
-            }
-        }
+template <class Bin>
+void addWordWidely(const Overflow word, Bin* HWY_RESTRICT bins) {
+    for (std::size_t i = 0; i < word.samples.size(); ++i) {
+        word.wideBins[i] = wrappingSum(word.wideBins[i], std::exchange(bins[i], 0) + word.samples[i] - word.base);
     }
-    prefetchLastLine(binning.next, samples.size());
-    if (waiting) {
-        spill(*waiting, kWordSamples);
-    }
-    spill(done, samples.size() - done);
 }
 
-void addNarrowly(const NarrowBinning& binning) {
-    std::visit([&](auto* bins, const auto* nextBins) { addNarrowlyTo(binning, bins, nextBins); }, binning.bins,
-               binning.nextBins);
+void addWidely(std::span<const Overflow> overflows) {
+    // The wide bins are not in the cache, so those of this many words are fetched at once.
+    constexpr std::size_t kAhead = 16;
+    for (std::size_t i = 0, fetched = 0; i < overflows.size(); ++i) {
+        for (; fetched < std::min(i + kAhead, overflows.size()); ++fetched) {
+            prefetchAhead(overflows[fetched].wideBins, kWordSamples * sizeof(std::int32_t), 0);
+        }
+        std::visit([&](auto* bins) { addWordWidely(overflows[i], bins); }, overflows[i].bins);
+    }
 }
 
 Extremes extremesOf(std::span<const std::int16_t> samples) {
@@ -350,7 +364,8 @@ namespace beambench::calo::cpu {
 
 HWY_EXPORT(scan);
 HWY_EXPORT(addToBins);
-HWY_EXPORT(addNarrowly);
+HWY_EXPORT(scanAndAddNarrowly);
+HWY_EXPORT(addWidely);
 HWY_EXPORT(extremesOf);
 HWY_EXPORT(widen);
 HWY_EXPORT(marksOf);
@@ -366,8 +381,12 @@ void addToBins(const Binning& binning) {
     HWY_DYNAMIC_DISPATCH(addToBins)(binning);
 }
 
-void addNarrowly(const NarrowBinning& binning) {
-    HWY_DYNAMIC_DISPATCH(addNarrowly)(binning);
+Listed scanAndAddNarrowly(const Pass& pass, const NarrowBinning& binning) {
+    return HWY_DYNAMIC_DISPATCH(scanAndAddNarrowly)(pass, binning);
+}
+
+void addWidely(std::span<const Overflow> overflows) {
+    HWY_DYNAMIC_DISPATCH(addWidely)(overflows);
 }
 
 Extremes extremesOf(std::span<const std::int16_t> samples) {

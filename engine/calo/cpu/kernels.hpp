@@ -20,8 +20,8 @@ struct Pass {
     std::int16_t quietMin;  ///< a sample outside [quietMin, quietMax] needs a closer look
     std::int16_t quietMax;
     std::uint32_t* alerts;  ///< receives the numbers of the words that need a closer look
-    /// The samples that will be scanned next. scan() asks the cache for their first half, and addToBins() or
-    /// addNarrowly() for the rest.
+    /// The samples that will be scanned next. scan() asks the cache for their first half, and addToBins() for the
+    /// rest. scanAndAddNarrowly() asks for all of them.
     const std::int16_t* next;
 };
 
@@ -48,16 +48,32 @@ constexpr std::int32_t wrappingSum(std::int32_t bin, std::int64_t addend) {
 using NarrowBins = std::variant<std::int8_t*, std::int16_t*>;
 
 struct NarrowBinning {
-    std::span<const std::int16_t> samples;
     std::int16_t base;
     NarrowBins bins;           ///< one for each of the samples
-    std::int32_t* wideBins;    ///< the same bins of the histogram
-    const std::int16_t* next;  ///< the same as Pass::next
-    NarrowBins nextBins;       ///< the bins that `next` will be added to
+    NarrowBins nextBins;       ///< the bins that Pass::next will be added to
+    std::uint32_t* overflows;  ///< receives the numbers of the words that were not added
 };
 
-/// Adds sample - base to each of `bins`. If a sum grows too large, all the sums of its word move to `wideBins`.
-void addNarrowly(const NarrowBinning& binning);
+/// How many words have been listed.
+struct Listed {
+    std::size_t alerts = 0;
+    std::size_t overflows = 0;
+};
+
+/// Does what scan() does, and adds sample - base to each of `bins`. A word is not added if one of its sums would
+/// be too large, or if it is not whole.
+Listed scanAndAddNarrowly(const Pass& pass, const NarrowBinning& binning);
+
+/// A word that scanAndAddNarrowly() has not added.
+struct Overflow {
+    std::span<const std::int16_t> samples;
+    std::int16_t base;
+    NarrowBins bins;
+    std::int32_t* wideBins;  ///< the same bins of the histogram
+};
+
+/// Adds sample - base and the narrow bin to each wide bin, and clears the narrow bin.
+void addWidely(std::span<const Overflow> overflows);
 
 struct Extremes {
     std::int16_t least;

@@ -2,7 +2,7 @@
 
 // A histogram with a bin for each sample is far larger than the cache, and adding a fill to it takes longer than
 // reading the fill. So only each sample's distance from the pedestal is added up, which needs fewer bits: 8 for a
-// channel with little noise, and 16 for the others. addNarrowly() moves sums that grow too large to the histogram.
+// channel with little noise, and 16 for the others. Sums that grow too large are moved to the histogram.
 
 #include <algorithm>
 #include <utility>
@@ -15,10 +15,19 @@ namespace beambench::calo::cpu {
 
 class SampleBins {
 public:
-    explicit SampleBins(const Rules& rules)
+    /// A channel, and one of its samples.
+    struct Place {
+        std::uint32_t channel;
+        std::uint32_t sample;
+    };
+
+    /// One pass scans at most `tileWords` words.
+    SampleBins(const Rules& rules, std::size_t tileWords)
         : samples_(rules.samples),
           bins_(allocateBuffer(Backend::Cpu, std::size_t{rules.channels} * samples_ * sizeof(std::int16_t))),
-          channels_(rules.channels) {
+          channels_(rules.channels),
+          words_(tileWords) {
+        overflows_.reserve(tileWords * rules.channels);
         std::ranges::fill(bins_.bytes(), std::byte{0});
     }
 
@@ -26,20 +35,35 @@ public:
     /// `variance` is that of their noise.
     void beginFill(std::uint32_t channel, std::int32_t base, double variance) {
         // With a higher rms than this, 8 bits overflow so often that 16 bits are quicker.
-        constexpr double kMostNoiseForBytes = 6;
+        constexpr double kMostNoiseForBytes = 12;
         Account& account = channels_[channel];
         if (std::exchange(account.isEmpty, false)) {
             account.usesBytes = variance <= kMostNoiseForBytes * kMostNoiseForBytes;
         }
+        account.base = static_cast<std::int16_t>(base);
         account.bases += base;
     }
 
-    [[nodiscard]] NarrowBins of(std::uint32_t channel, std::uint32_t firstSample) const {
-        const std::size_t start = channel * samples_;
-        if (channels_[channel].usesBytes) {
-            return bins_.as<std::int8_t>() + (start * sizeof(std::int16_t)) + firstSample;
+    /// Does what cpu::scan() does, and adds the samples to their bins. `own` is where the pass's samples begin,
+    /// and `next` is where its next samples begin. Call finishTile() before the samples are gone.
+    std::size_t scan(const Pass& pass, Place own, Place next, std::span<std::int32_t> histogram) {
+        const std::int16_t base = channels_[own.channel].base;
+        const Listed listed = scanAndAddNarrowly(pass, {base, of(own), of(next), words_.data()});
+        for (const std::uint32_t word : std::span(words_).first(listed.overflows)) {
+            const std::uint32_t offset = word * kWordSamples;
+            const std::size_t count = std::min<std::size_t>(kWordSamples, pass.samples.size() - offset);
+            overflows_.push_back({pass.samples.subspan(offset, count), base,
+                                  of({own.channel, own.sample + offset}),
+                                  &histogram[(own.channel * samples_) + own.sample + offset]});
         }
-        return bins_.as<std::int16_t>() + start + firstSample;
+        return listed.alerts;
+    }
+
+    /// Adds the words that did not fit into their bins to the histogram. Each must wait for memory, which takes
+    /// less time if they all wait together.
+    void finishTile() {
+        addWidely(overflows_);
+        overflows_.clear();
     }
 
     /// Adds the bins to the histogram, and clears them.
@@ -50,7 +74,7 @@ public:
                     bin = wrappingSum(bin, bases + std::exchange(*narrow++, 0));
                 }
             };
-            std::visit(add, of(c, 0));
+            std::visit(add, of({c, 0}));
             channels_[c] = {};
         }
     }
@@ -60,12 +84,23 @@ private:
     struct Account {
         bool isEmpty = true;
         bool usesBytes = false;
-        std::int64_t bases = 0;
+        std::int16_t base = 0;   ///< of this fill
+        std::int64_t bases = 0;  ///< the sum over all fills
     };
+
+    [[nodiscard]] NarrowBins of(Place place) const {
+        const std::size_t start = place.channel * samples_;
+        if (channels_[place.channel].usesBytes) {
+            return bins_.as<std::int8_t>() + (start * sizeof(std::int16_t)) + place.sample;
+        }
+        return bins_.as<std::int16_t>() + start + place.sample;
+    }
 
     std::size_t samples_;
     Buffer bins_;
     std::vector<Account> channels_;
+    std::vector<std::uint32_t> words_;
+    std::vector<Overflow> overflows_;
 };
 
 }  // namespace beambench::calo::cpu

@@ -13,6 +13,10 @@ namespace {
 /// The most channels that are added up in 16 bits. With more, their quiet bands would be too narrow.
 constexpr std::size_t kMostInGroup = 64;
 
+/// While one tile is scanned, the cache is asked for the one that comes this many scans later. With 1, its samples
+/// would often arrive late.
+constexpr std::size_t kScansAhead = 2;
+
 /// A tile is the samples of one channel that are scanned at a time. It is so short that the first-level cache
 /// holds it and its sums. If possible, its length is a multiple of a word and of eight bins.
 std::uint32_t tileFor(std::uint32_t decimation) {
@@ -52,7 +56,7 @@ Scanner::Scanner(const Plan& plan)
         lastHits_.resize(wordsPerSet_);
     }
     if (rules_.histogramDecimation == 1) {
-        sampleBins_.emplace(rules_);
+        sampleBins_.emplace(rules_, alerts_.size());
     }
 }
 
@@ -166,6 +170,9 @@ void Scanner::scanTile(std::span<std::int32_t> histogram) {
     addToBins({std::span(sums_).first(length_), first_, rules_.sumDecimation, narrowQSum_.data(), sums_.data(),
                narrowQSum_.data()});
     addWideSums();
+    if (sampleBins_) {
+        sampleBins_->finishTile();
+    }
 }
 
 void Scanner::scanLanes(std::size_t begin, std::size_t end, std::span<std::int32_t> histogram) {
@@ -188,21 +195,22 @@ void Scanner::scanLanes(std::size_t begin, std::size_t end, std::span<std::int32
 
 void Scanner::scanLane(std::size_t index, std::span<std::int32_t> histogram) {
     const Lane& lane = lanes_[index];
-    const bool isLast = index + 1 == lanes_.size();
-    const Lane& nextLane = lanes_[isLast ? 0 : index + 1];
-    const std::uint32_t nextFirst = isLast ? std::min(first_ + length_, rules_.samples - 1) : first_;
+    const std::size_t ahead = index + kScansAhead;
+    const Lane& nextLane = lanes_[ahead % lanes_.size()];
+    const auto nextFirst = static_cast<std::uint32_t>(
+        std::min<std::size_t>(first_ + (ahead / lanes_.size() * tileSamples_), rules_.samples - 1));
     const std::span samples(lane.samples + first_, length_);
     const std::int16_t* next = nextLane.samples + nextFirst;
-    const std::uint32_t width = rules_.histogramDecimation;
-    const auto binsOf = [&](const Lane& own) {
-        return &histogram[std::size_t{own.channel} * rules_.histogramBins];
-    };
-    const std::size_t alerts =
-        cpu::scan({samples, sums_.data(), lane.quietMin, lane.quietMax, alerts_.data(), next});
+    const Pass pass{samples, sums_.data(), lane.quietMin, lane.quietMax, alerts_.data(), next};
+    std::size_t alerts = 0;
     if (sampleBins_) {
-        addNarrowly({samples, static_cast<std::int16_t>(lane.base), sampleBins_->of(lane.channel, first_),
-                     binsOf(lane) + first_, next, sampleBins_->of(nextLane.channel, nextFirst)});
+        alerts = sampleBins_->scan(pass, {lane.channel, first_}, {nextLane.channel, nextFirst}, histogram);
     } else {
+        const std::uint32_t width = rules_.histogramDecimation;
+        const auto binsOf = [&](const Lane& own) {
+            return &histogram[std::size_t{own.channel} * rules_.histogramBins];
+        };
+        alerts = cpu::scan(pass);
         addToBins({samples, first_, width, binsOf(lane), next, binsOf(nextLane) + (nextFirst / width)});
     }
     for (const std::uint32_t word : std::span(alerts_).first(alerts)) {
