@@ -104,7 +104,8 @@ if(BEAMBENCH_HAVE_CUDA)
         vertex/cuda/cuda_engine.cpp
         vertex/cuda/kernels.cu
         vertex/cuda/sort.cu)
-    set(for_nvrtc chain.hpp layer.hpp numbers.hpp ring.hpp sweeps.hpp tiles.hpp weave.hpp)
+    set(for_nvrtc chain.hpp layer.hpp numbers.hpp ring.hpp sweeps.hpp tile_inputs.hpp tile_layout.hpp tile_outputs.hpp
+        tile_products.hpp tiles.hpp weave.hpp)
     list(TRANSFORM for_nvrtc PREPEND engine/inference/cuda/device/)
     beambench_embed(beambench_engine engine/inference/function.hpp ${for_nvrtc})
     set_source_files_properties(inference/cuda/compiler.cpp PROPERTIES
