@@ -80,6 +80,10 @@ void addWiggle(const LiveWiggle& wiggle, db::Page& page) {
     for (const precession::EnergyBin& bin : wiggle.energies) {
         energies.points.push_back({bin.mev, bin.seen});
     }
+    if (wiggle.lacksSagCorrection) {
+        page.addText(
+            "The energies below are not corrected for the sag of the gains. The command fit corrects them.");
+    }
     // Only muon fills have time bins.
     const bool hasPrecession = !wiggle.bins.empty();
     if (hasPrecession) {

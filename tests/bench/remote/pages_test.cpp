@@ -13,6 +13,14 @@ TEST(StatusPage, ARunThatHasJustBegunHasARateOfZero) {
     EXPECT_THAT(bench::statusPage({.run = bench::RunStatus{}}), testing::Not(HasSubstr("nan<")));
 }
 
+TEST(StatusPage, SaysWhenItsPlotsLackTheSagCorrection) {
+    for (const bool lacksIt : {false, true}) {
+        const bench::LiveWiggle wiggle{.lacksSagCorrection = lacksIt};
+        const std::string page = bench::statusPage({.wiggle = std::make_shared<bench::LiveWiggle>(wiggle)});
+        EXPECT_EQ(page.find("not corrected for the sag") != std::string::npos, lacksIt);
+    }
+}
+
 TEST(StatusPage, WithoutMuonFillsItSpeaksOfClusters) {
     const bench::LiveWiggle wiggle{.energies = {{100, 5, 5}, {200, 9, 9}}};
     EXPECT_THAT(bench::statusPage({.wiggle = std::make_shared<bench::LiveWiggle>(wiggle)}),
