@@ -20,7 +20,7 @@ struct Pass {
     std::int16_t quietMin;  ///< a sample outside [quietMin, quietMax] needs a closer look
     std::int16_t quietMax;
     std::uint32_t* alerts;  ///< receives the numbers of the words that need a closer look
-    /// The samples that will be scanned next. scan() asks the cache for their first half, and addToBins() for the
+    /// The samples that will be scanned soon. scan() asks the cache for their first half, and addToBins() for the
     /// rest. scanAndAddNarrowly() asks for all of them.
     const std::int16_t* next;
 };
