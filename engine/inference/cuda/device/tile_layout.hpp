@@ -116,15 +116,11 @@ public:
         return own;
     }
 
-    /// Applies the steps to one number. Their operands are `length` floats apart, from `offset` on.
-    template <class Steps>
-    __device__ float applied(float value, int offset, int length) const {
-        Array<float, Steps::kOperands + 1> operands{};
-#pragma unroll
-        for (int i = 0; i < Steps::kOperands; ++i) {
-            operands[i] = *list(offset + (i * length));
-        }
-        return Steps::of(value, operands.items);
+    /// Applies the steps to the number in a slot. The lists of their operands begin `Offset` floats into the
+    /// constants, and each has `Length` floats.
+    template <class Steps, int Offset, int Length>
+    __device__ float applied(float value, int slot) const {
+        return Listed<Steps, Offset * sizeof(float), Length>::of(value, constants_, slot);
     }
 
 private:

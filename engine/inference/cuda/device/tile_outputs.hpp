@@ -50,9 +50,8 @@ public:
     __device__ void storeAgain(float sum, unsigned row, int group, int j, bool lost) const {
         const int slot = Layout::slotOf(group, lane() % 4, j);
         const int place = Layout::placeOf(Layout::kOut.run, group, lane() % 4, j);
-        const float value = constants_.template applied<After>(
-            fmaf(sum, *constants_.list(0), *constants_.list(Layout::kBias + slot)), Layout::kAfter + slot,
-            Layout::kPaddedOutputs);
+        const float value = constants_.template applied<After, Layout::kAfter, Layout::kPaddedOutputs>(
+            fmaf(sum, *constants_.list(0), *constants_.list(Layout::kBias + slot)), slot);
         if (lost) {
             put(out_[Own::outRow(row) + Own::outColumn(place)], value);
         }

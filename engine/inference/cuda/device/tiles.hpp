@@ -140,8 +140,9 @@ private:
             if (place >= Layout::kIn.count) {
                 continue;
             }
-            const float input = constants_.template applied<typename Layout::Before>(
-                inputs_.at(row, place), Layout::kBefore + slot, Layout::kPaddedInputs);
+            const float input =
+                constants_.template applied<typename Layout::Before, Layout::kBefore, Layout::kPaddedInputs>(
+                    inputs_.at(row, place), slot);
             const char* word = constants_.weights(slot / kGroup, column) + (j * Layout::kWords / kOwn * 128) +
                                (column % kTile * 16) + (t * 4);
             const auto* parts = reinterpret_cast<const float*>(word);
