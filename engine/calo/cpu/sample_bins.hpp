@@ -40,14 +40,13 @@ public:
         if (std::exchange(account.isEmpty, false)) {
             account.usesBytes = variance <= kMostNoiseForBytes * kMostNoiseForBytes;
         }
-        account.base = static_cast<std::int16_t>(base);
         account.bases += base;
     }
 
-    /// Does what cpu::scan() does, and adds the samples to their bins. `own` is where the pass's samples begin,
-    /// and `next` is where its next samples begin. Call finishTile() before the samples are gone.
-    std::size_t scan(const Pass& pass, Place own, Place next, std::span<std::int32_t> histogram) {
-        const std::int16_t base = channels_[own.channel].base;
+    /// Does what cpu::scan() does, and adds sample - base to each sample's bin. `own` is where the pass's samples
+    /// begin, and `next` is where its next samples begin. Call finishTile() before the samples are gone.
+    std::size_t scan(const Pass& pass, std::int16_t base, Place own, Place next,
+                     std::span<std::int32_t> histogram) {
         const Listed listed = scanAndAddNarrowly(pass, {base, of(own), of(next), words_.data()});
         for (const std::uint32_t word : std::span(words_).first(listed.overflows)) {
             const std::uint32_t offset = word * kWordSamples;
@@ -59,8 +58,8 @@ public:
         return listed.alerts;
     }
 
-    /// Adds the words that did not fit into their bins to the histogram. Each must wait for memory, which takes
-    /// less time if they all wait together.
+    /// Adds the words that did not fit into their bins to the histogram. Their bins in the histogram must be
+    /// fetched from memory, which is quicker for many words at once.
     void finishTile() {
         addWidely(overflows_);
         overflows_.clear();
@@ -84,8 +83,7 @@ private:
     struct Account {
         bool isEmpty = true;
         bool usesBytes = false;
-        std::int16_t base = 0;   ///< of this fill
-        std::int64_t bases = 0;  ///< the sum over all fills
+        std::int64_t bases = 0;  ///< the sum of the bases of the fills in the bins
     };
 
     [[nodiscard]] NarrowBins of(Place place) const {

@@ -13,8 +13,8 @@ namespace {
 /// The most channels that are added up in 16 bits. With more, their quiet bands would be too narrow.
 constexpr std::size_t kMostInGroup = 64;
 
-/// While one tile is scanned, the cache is asked for the one that comes this many scans later. With 1, its samples
-/// would often arrive late.
+/// While some samples are scanned, those that come this many scans later are fetched into the cache. If they
+/// were fetched only one scan ahead, they would often arrive late.
 constexpr std::size_t kScansAhead = 2;
 
 /// A tile is the samples of one channel that are scanned at a time. It is so short that the first-level cache
@@ -204,7 +204,8 @@ void Scanner::scanLane(std::size_t index, std::span<std::int32_t> histogram) {
     const Pass pass{samples, sums_.data(), lane.quietMin, lane.quietMax, alerts_.data(), next};
     std::size_t alerts = 0;
     if (sampleBins_) {
-        alerts = sampleBins_->scan(pass, {lane.channel, first_}, {nextLane.channel, nextFirst}, histogram);
+        alerts = sampleBins_->scan(pass, static_cast<std::int16_t>(lane.base), {lane.channel, first_},
+                                   {nextLane.channel, nextFirst}, histogram);
     } else {
         const std::uint32_t width = rules_.histogramDecimation;
         const auto binsOf = [&](const Lane& own) {
