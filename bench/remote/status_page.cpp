@@ -82,7 +82,7 @@ void addWiggle(const LiveWiggle& wiggle, db::Page& page) {
     }
     if (wiggle.lacksSagCorrection) {
         page.addText(
-            "The energies below are not corrected for the sag of the gains. The command fit corrects them.");
+            "The energies below are not corrected for the sag of the gains. `beambench fit` corrects them.");
     }
     // Only muon fills have time bins.
     const bool hasPrecession = !wiggle.bins.empty();
