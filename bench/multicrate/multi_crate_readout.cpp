@@ -37,6 +37,7 @@ public:
           fills_(request.fills),
           seconds_(request.seconds),
           crates_(cratesOf(settings_)),
+          awaited_(crates_),
           builder_({crates_, Seconds(isReplay_ ? kNeverLateSeconds : settings_.experiment.timeoutSeconds),
                     std::size_t{settings_.experiment.queueMb} * 1'000'000, settings_.experiment.clockTicks,
                     digitizerKindOf(settings.digitizer).clockBits}) {
@@ -72,7 +73,7 @@ public:
     /// If the run never started, a timing system that is not ours may have filled the queues.
     ~MultiCrateReadout() override {
         stop();
-        if (!conductor_.joinable()) {
+        if (!conductor_.joinable() && !inputEnded_) {
             conductor_ = std::jthread([this] { windDown(); });
             while (builder_.next() != nullptr) {
             }
@@ -127,6 +128,8 @@ public:
             stop();
         }
         if (event == nullptr) {
+            // The conductor ends the crates first, and only then notes the end of the input and any error.
+            conductor_.join();
             builder_.settle(fillsSent());
         }
         return event;
@@ -274,18 +277,18 @@ private:
         return lowest != UINT64_MAX ? lowest : 0;
     }
 
-    /// Notes the crates that have ended, and returns whether all have.
+    /// Notes the crates that have ended, and returns whether all have. A crate that was given up is not awaited
+    /// again if it returns, since the builder may have stopped taking its fragments.
     bool noteEnded(bool givingUp) {
-        bool all = true;
-        for (const std::uint32_t crate : crates_) {
+        std::erase_if(awaited_, [&](std::uint32_t crate) {
             const CrateReport report = reportOf(crate);
-            if (report.ended || (givingUp && report.status.unheard)) {
+            const bool ended = report.ended || (givingUp && report.status.unheard);
+            if (ended) {
                 builder_.end(crate);
-            } else {
-                all = false;
             }
-        }
-        return all;
+            return ended;
+        });
+        return awaited_.empty();
     }
 
     /// A crate that fails ends the replay with its error.
@@ -327,6 +330,7 @@ private:
     std::optional<std::uint64_t> fills_;
     std::optional<double> seconds_;
     std::vector<std::uint32_t> crates_;
+    std::vector<std::uint32_t> awaited_;  ///< the crates that have not ended; only the conductor uses it
     db::RunHeader header_;
     EventBuilder builder_;
     std::unique_ptr<FrontEndPort> port_;

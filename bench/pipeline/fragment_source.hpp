@@ -41,7 +41,8 @@ public:
     /// Events that were already triggered are still delivered. Any thread may call it.
     virtual void stop() = 0;
     [[nodiscard]] virtual bool inputEnded() const = 0;
-    /// Waits for an event, which is valid until the next call. Returns null at the end.
+    /// Waits for an event, which is valid until the next call. Returns null once, at the end. By then inputEnded()
+    /// must be true, and error() must be final.
     [[nodiscard]] virtual const Fragment* next() = 0;
 
     /// Sets the fills triggered and lost so far, and all else that the packer does not know. Any thread may call

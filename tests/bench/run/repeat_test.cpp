@@ -1,7 +1,10 @@
 // `process` of one of the bench's own runs.
 
+#include "bench/run/repeat.hpp"
+
 #include <gmock/gmock.h>
 
+#include "bench/multicrate/multi_crate_readout.hpp"
 #include "support/cli.hpp"
 
 namespace beambench::test {
@@ -62,6 +65,22 @@ TEST_F(Repeating, TakesEveryCrateUnlessOneIsNamed) {
     });
     EXPECT_GT(second.size(), 12);
     EXPECT_EQ(table(one.json.at("file").get<std::string>(), "islands"), second);
+}
+
+// The packer may end the run as soon as it has the last event.
+TEST_F(Repeating, TheInputOfSeveralCratesHasEndedOnceTheirEventsHave) {
+    record({"experiment.crates=3"});
+    const bench::RunRequest again{.setup = {.database = scratch() / "bench.sqlite"}, .replay = firstFile()};
+    const auto readout = bench::openMultiCrateReadout(bench::settingsFor(again).settings, again,
+                                                      bench::LiveFills::Off, [] { return false; });
+    readout->start();
+    int fills = 0;
+    while (const bench::Fragment* event = readout->next()) {
+        fills += event->isFill ? 1 : 0;
+    }
+    EXPECT_TRUE(readout->inputEnded());
+    EXPECT_EQ(readout->error(), nullptr);
+    EXPECT_EQ(fills, 12);
 }
 
 TEST_F(Repeating, TakesEachFillOnceWhenAllSubrunsAreNamed) {
