@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "drivers/utca/crate.hpp"
 
 namespace beambench::utca {
