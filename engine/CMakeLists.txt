@@ -107,7 +107,18 @@ if(BEAMBENCH_HAVE_CUDA)
     set(for_nvrtc chain.hpp layer.hpp numbers.hpp ring.hpp sweeps.hpp tile_inputs.hpp tile_layout.hpp tile_outputs.hpp
         tile_products.hpp tiles.hpp weave.hpp)
     list(TRANSFORM for_nvrtc PREPEND engine/inference/cuda/device/)
-    beambench_embed(beambench_engine engine/inference/function.hpp ${for_nvrtc})
+    list(PREPEND for_nvrtc engine/inference/function.hpp)
+    beambench_embed(beambench_engine ${for_nvrtc})
+    # NVRTC takes the headers as two lists in the same order: their names, and their texts.
+    set(header_names "")
+    set(header_texts "")
+    foreach(header IN LISTS for_nvrtc)
+        cmake_path(GET header FILENAME name)
+        string(APPEND header_names "\"${header}\",\n")
+        string(APPEND header_texts "#include \"${name}.inc\"\n,\n")
+    endforeach()
+    file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/embedded/nvrtc_header_names.inc CONTENT "@header_names@" @ONLY)
+    file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/embedded/nvrtc_header_texts.inc CONTENT "@header_texts@" @ONLY)
     set_source_files_properties(inference/cuda/compiler.cpp PROPERTIES
         COMPILE_DEFINITIONS BEAMBENCH_CUDA_LIBRARIES="${CUDAToolkit_LIBRARY_DIR}")
     # Without fused multiply-adds the pulse fit and the vertexer round as on the CPU.

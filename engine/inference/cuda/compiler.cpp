@@ -21,45 +21,13 @@
 namespace beambench::inference {
 namespace {
 
-constexpr std::array kHeaderNames{"engine/inference/function.hpp",
-                                  "engine/inference/cuda/device/chain.hpp",
-                                  "engine/inference/cuda/device/layer.hpp",
-                                  "engine/inference/cuda/device/numbers.hpp",
-                                  "engine/inference/cuda/device/ring.hpp",
-                                  "engine/inference/cuda/device/sweeps.hpp",
-                                  "engine/inference/cuda/device/tile_inputs.hpp",
-                                  "engine/inference/cuda/device/tile_layout.hpp",
-                                  "engine/inference/cuda/device/tile_outputs.hpp",
-                                  "engine/inference/cuda/device/tile_products.hpp",
-                                  "engine/inference/cuda/device/tiles.hpp",
-                                  "engine/inference/cuda/device/weave.hpp"};
-// clang-format off
-constexpr std::array<const char*, kHeaderNames.size()> kHeaders{
-#include "function.hpp.inc"
-    ,
-#include "chain.hpp.inc"
-    ,
-#include "layer.hpp.inc"
-    ,
-#include "numbers.hpp.inc"
-    ,
-#include "ring.hpp.inc"
-    ,
-#include "sweeps.hpp.inc"
-    ,
-#include "tile_inputs.hpp.inc"
-    ,
-#include "tile_layout.hpp.inc"
-    ,
-#include "tile_outputs.hpp.inc"
-    ,
-#include "tile_products.hpp.inc"
-    ,
-#include "tiles.hpp.inc"
-    ,
-#include "weave.hpp.inc"
+// The headers that a model's kernels include. They are listed in engine/CMakeLists.txt.
+constexpr std::array kHeaderNames{
+#include "nvrtc_header_names.inc"
 };
-// clang-format on
+constexpr std::array<const char*, kHeaderNames.size()> kHeaders{
+#include "nvrtc_header_texts.inc"
+};
 
 std::string libraryName() {
     return fmt::format("libnvrtc.so.{}", CUDART_VERSION / 1000);
