@@ -128,7 +128,7 @@ public:
             stop();
         }
         if (event == nullptr) {
-            // The conductor ends the crates first, and only then notes the end of the input and any error.
+            // The conductor's thread sets inputEnded_ and error_, and may not have done so yet.
             conductor_.join();
             builder_.settle(fillsSent());
         }
@@ -277,8 +277,9 @@ private:
         return lowest != UINT64_MAX ? lowest : 0;
     }
 
-    /// Notes the crates that have ended, and returns whether all have. A crate that was given up is not awaited
-    /// again if it returns, since the builder may have stopped taking its fragments.
+    /// Tells the event builder which crates have ended, and returns whether all have. With `givingUp`, a crate
+    /// whose front end is gone counts as ended. It stays ended even if the front end returns, since the builder
+    /// may have stopped taking fragments.
     bool noteEnded(bool givingUp) {
         std::erase_if(awaited_, [&](std::uint32_t crate) {
             const CrateReport report = reportOf(crate);
@@ -330,7 +331,7 @@ private:
     std::optional<std::uint64_t> fills_;
     std::optional<double> seconds_;
     std::vector<std::uint32_t> crates_;
-    std::vector<std::uint32_t> awaited_;  ///< the crates that have not ended; only the conductor uses it
+    std::vector<std::uint32_t> awaited_;  ///< the crates that have not ended; only conductor_'s thread uses it
     db::RunHeader header_;
     EventBuilder builder_;
     std::unique_ptr<FrontEndPort> port_;
@@ -342,7 +343,7 @@ private:
     std::atomic<bool> stopping_ = false;
     std::atomic<bool> inputEnded_ = false;
     FirstError error_;
-    std::jthread conductor_;
+    std::jthread conductor_;  ///< starts and stops the triggers, and waits for every crate to end
 };
 
 }  // namespace

@@ -67,8 +67,8 @@ TEST_F(Repeating, TakesEveryCrateUnlessOneIsNamed) {
     EXPECT_EQ(table(one.json.at("file").get<std::string>(), "islands"), second);
 }
 
-// The packer may end the run as soon as it has the last event.
-TEST_F(Repeating, TheInputOfSeveralCratesHasEndedOnceTheirEventsHave) {
+// A run may finish as soon as its last event is written, but run control refuses that until the input has ended.
+TEST_F(Repeating, SeveralCratesReportTheEndOfTheInputAfterTheLastEvent) {
     record({"experiment.crates=3"});
     const bench::RunRequest again{.setup = {.database = scratch() / "bench.sqlite"}, .replay = firstFile()};
     const auto readout = bench::openMultiCrateReadout(bench::settingsFor(again).settings, again,
